@@ -1,0 +1,106 @@
+import type { Json, JsonSchema } from './schema/schema.js';
+
+export type PermissionName = 'read' | 'write' | 'delete' | 'export' | 'import' | 'admin' | 'impersonate';
+
+export type InputType = 'text' | 'choice' | 'boolean' | 'number' | 'email' | 'password';
+
+export type Choice = string | number | boolean;
+
+/** In an edge, `tool` is a tool's `id`, or the name as written when the build could not resolve it. */
+export interface ToolDependency {
+  readonly kind: 'tool';
+  readonly arg: string;
+  readonly tool: string;
+  readonly resultScope: 'invocation' | 'conversation';
+  readonly revisionPolicy?: 'on_validation_error';
+}
+
+export interface AgentDependency {
+  readonly kind: 'agent';
+  readonly arg: string;
+  /** The agent's name where the build can see it, else the name of the variable that holds it. */
+  readonly agent: string;
+}
+
+export interface PrivateDataDependency {
+  readonly kind: 'privateData';
+  readonly arg: string;
+  readonly key: string;
+}
+
+export interface InterruptDependency {
+  readonly kind: 'interrupt';
+  readonly arg: string;
+  readonly prompt: string;
+  readonly inputType: InputType;
+  readonly choices?: readonly Choice[];
+}
+
+export interface OrderDependency {
+  readonly kind: 'awaitFor' | 'reevaluate';
+  readonly tool: string;
+  readonly timing: 'before' | 'after';
+  readonly instanceControl: 'each' | 'all';
+}
+
+/** Paths are dotted. `[]` after a segment means every element, and `[2]` one: `blocks[].content`. */
+export interface ReferenceDependency {
+  readonly kind: 'producerReference';
+  readonly path: string;
+  readonly tool: string;
+  readonly from?: string;
+}
+
+export type Dependency =
+  | ToolDependency
+  | AgentDependency
+  | PrivateDataDependency
+  | InterruptDependency
+  | OrderDependency
+  | ReferenceDependency;
+
+/** One tool's public contract. */
+export interface ManifestTool {
+  /** `package/path/file.ts#Class.method`, or `#name` for a function or a class tool. */
+  readonly id: string;
+  readonly name: string;
+  readonly description: string;
+  /** Of the schemas, edges and permissions: not of position, prose or body. */
+  readonly hash: string;
+  readonly inputSchema: JsonSchema;
+  /** Absent when the tool returns nothing. */
+  readonly outputSchema?: JsonSchema;
+  readonly permissions: readonly PermissionName[];
+  /** The declared tags of the toolset and the tool, after those derived from permissions. */
+  readonly tags: readonly string[];
+  /** Declared, or implied by a destructive permission. */
+  readonly destructive: boolean;
+  readonly dryRunCapable: boolean;
+  readonly alwaysExecute?: true;
+  readonly finalTool?: true;
+  readonly metadata?: Readonly<Record<string, Json>>;
+  /** The `id` of its toolset. */
+  readonly toolset?: string;
+  readonly dependencies: readonly Dependency[];
+}
+
+export interface ManifestToolset {
+  readonly id: string;
+  readonly name: string;
+  readonly prefix: string;
+  readonly description: string;
+  readonly tags: readonly string[];
+  readonly requireMarker: boolean;
+  readonly metadata?: Readonly<Record<string, Json>>;
+  /** The options given to its `static metadata = new ProviderMetadata(…)`. */
+  readonly provider?: Readonly<Record<string, Json>>;
+  /** The `id` of each of its tools. */
+  readonly tools: readonly string[];
+}
+
+/** The contents of `toolwright.manifest.json`. */
+export interface Manifest {
+  readonly version: 1;
+  readonly tools: readonly ManifestTool[];
+  readonly toolsets: readonly ManifestToolset[];
+}
