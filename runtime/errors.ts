@@ -1,0 +1,81 @@
+import type { PermissionName } from './manifest.js';
+
+/** Why a call did not succeed. */
+export type ErrorCode =
+  | 'unknown_tool'
+  | 'invalid_arguments'
+  | 'invalid_output'
+  | 'limit_exceeded'
+  | 'permission_denied'
+  | 'approval_denied'
+  | 'dependency_missing'
+  | 'dependency_ambiguous'
+  | 'dependency_failed'
+  | 'await_pending'
+  | 'reevaluate_required'
+  | 'invalid_reference'
+  | 'private_data_missing'
+  | 'invalid_answer'
+  | 'dry_run_unsupported'
+  | 'tool_failed'
+  | 'aborted'
+  | 'outcome_unknown';
+
+/** A call's failure as plain data. The message tells a model what to do next. */
+export interface CallError {
+  readonly code: ErrorCode;
+  readonly message: string;
+  /** Whether the planner can succeed by doing what the message says. */
+  readonly retryable: boolean;
+}
+
+// Registered symbols are the same in every copy of the package, which classes are not.
+const TOOL_ERROR = Symbol.for('toolwright.ToolError');
+const VALIDATION_ERROR = Symbol.for('toolwright.ToolValidationError');
+
+/** What `Toolbox#call` throws. A tool may throw one too, to say whether its failure is `retryable`. */
+export class ToolError extends Error implements CallError {
+  override name = 'ToolError';
+  readonly code: ErrorCode;
+  readonly retryable: boolean;
+
+  constructor(code: ErrorCode, message: string, options: { retryable?: boolean; cause?: unknown } = {}) {
+    super(message, options);
+    this.code = code;
+    this.retryable = options.retryable ?? false;
+    Object.defineProperty(this, TOOL_ERROR, { value: true });
+  }
+}
+
+/** Thrown by a tool that rejects a result it was given. See `revisionPolicy`. */
+export class ToolValidationError extends Error {
+  override name = 'ToolValidationError';
+
+  constructor(message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    Object.defineProperty(this, VALIDATION_ERROR, { value: true });
+  }
+}
+
+/** Thrown by `requirePermissions`. */
+export class PermissionError extends Error {
+  override name = 'PermissionError';
+  readonly missing: readonly PermissionName[];
+
+  constructor(missing: readonly PermissionName[]) {
+    super(`Missing required permissions: ${missing.join(', ')}`);
+    this.missing = missing;
+  }
+}
+
+export function isToolError(value: unknown): value is ToolError {
+  return value instanceof Error && TOOL_ERROR in value;
+}
+
+export function isToolValidationError(value: unknown): value is ToolValidationError {
+  return value instanceof Error && VALIDATION_ERROR in value;
+}
+
+export function callError(code: ErrorCode, message: string, retryable = false): CallError {
+  return { code, message, retryable };
+}

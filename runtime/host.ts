@@ -1,0 +1,161 @@
+// What a host passes to a toolbox and gets back.
+
+import type { CallError } from './errors.js';
+import type { Choice, InputType } from './manifest.js';
+import type { DryRunOutcome } from './tools/dry-run.js';
+import type { Permissions } from './tools/permissions.js';
+
+/**
+ * A parameter of this type is hidden from the model and filled by the runtime.
+ * @toolwright ToolContext
+ */
+export interface ToolContext {
+  /** Aborts when the run does. */
+  readonly signal: AbortSignal;
+  readonly callId: string;
+  /** Unique to this call, and the same after a resume or a restart. */
+  readonly idempotencyKey: string;
+  readonly threadId: string | undefined;
+  readonly dryRun: boolean;
+}
+
+/** A call to make. */
+export interface CallRequest {
+  /** A name, a function tool or a class tool. */
+  readonly tool: string | ((...args: never[]) => unknown) | (abstract new (...args: never[]) => unknown);
+  /** An object or JSON text. */
+  readonly args?: unknown;
+  /** Handles, such as `ORDERS_lookup#2`, that pick among a producer's results. */
+  readonly useResults?: readonly string[];
+  /** The call's id in the outcome, events and hooks. Defaults to its handle. */
+  readonly id?: string;
+}
+
+/** What became of one call. */
+export interface CallOutcome {
+  readonly id: string;
+  readonly tool: string;
+  readonly status: 'ok' | 'error' | 'skipped' | 'waiting';
+  readonly output?: unknown;
+  readonly error?: CallError;
+}
+
+/** A question for a person. */
+export interface Interrupt {
+  readonly id: string;
+  readonly kind: 'input' | 'approval';
+  readonly tool: string;
+  readonly callId: string;
+  /** Of an input: the parameter that it fills. */
+  readonly arg?: string;
+  readonly prompt: string;
+  readonly inputType: InputType;
+  readonly choices?: readonly Choice[];
+  /** It may be left unanswered. */
+  readonly optional?: true;
+  /** Why the last answer was refused. */
+  readonly error?: CallError;
+  /** Of an approval: the arguments that it is bound to, with those from tools and people. */
+  readonly args?: Readonly<Record<string, unknown>>;
+  /** Of an approval, where the tool can dry-run. */
+  readonly plan?: DryRunOutcome;
+}
+
+/** Answers a question, at once or with a promise. */
+export type InterruptHandler = (prompt: string, request: Interrupt) => unknown;
+
+/** What became of one turn. */
+export interface Outcome {
+  /** The invocation's id, which `resume` takes. */
+  readonly id: string;
+  readonly status: 'completed' | 'failed' | 'paused';
+  /** The requested calls in their order, then those that the runtime added. */
+  readonly calls: readonly CallOutcome[];
+  readonly interrupts: readonly Interrupt[];
+}
+
+/** What a hook is told, redacted. */
+export interface HookPayload {
+  readonly stage: 'before' | 'after';
+  readonly tool: string;
+  readonly callId: string;
+  readonly args: Readonly<Record<string, unknown>>;
+  readonly result?: unknown;
+  readonly error?: CallError;
+}
+
+/** Observes a call. It is awaited, and cannot change or fail the call. */
+export type ToolHook = (payload: HookPayload) => unknown;
+
+interface CallEvent {
+  readonly runId: string;
+  readonly callId: string;
+  readonly tool: string;
+}
+
+/** What `onEvent` is told, redacted. Every call has one `call_end`; a `call_start` means its body is entered. */
+export type ToolEvent =
+  | (CallEvent & { readonly type: 'call_start'; readonly args: Readonly<Record<string, unknown>> })
+  | (CallEvent & { readonly type: 'call_end' } & Pick<CallOutcome, 'status' | 'output' | 'error'>)
+  | (CallEvent & { readonly type: 'interrupt'; readonly interrupt: Interrupt })
+  | (CallEvent & {
+      readonly type: 'hook_error';
+      readonly stage: 'before' | 'after';
+      readonly message: string;
+    })
+  | {
+      readonly type: 'enrichment';
+      readonly phase: 'reevaluate_accrued';
+      readonly source: 'dependency' | 'llm';
+      readonly triggerTool: string;
+      readonly targetTool: string;
+    };
+
+/** Private values by key. */
+export type PrivateData = Readonly<Record<string, unknown>>;
+
+/** Options of `resume`. A run keeps its thread, its dry-run flag and its grants. */
+export interface ResumeOptions {
+  /** Must be the run's own thread, if given. */
+  readonly threadId?: string;
+  readonly signal?: AbortSignal;
+  /** Looked up before the toolbox's. */
+  readonly privateData?: PrivateData;
+  /** Narrows the toolbox's grants, and never widens them. */
+  readonly grants?: Permissions;
+  /** Stands in for the toolbox's. */
+  readonly onInterrupt?: InterruptHandler;
+  /** Called as well as the toolbox's. */
+  readonly onEvent?: (event: ToolEvent) => unknown;
+}
+
+/** Options of `call`, `run` and `begin`. */
+export interface RunOptions extends ResumeOptions {
+  /** The conversation that this invocation belongs to. */
+  readonly threadId?: string;
+  readonly dryRun?: boolean;
+}
+
+/** Several planning turns that share results. */
+export interface Invocation {
+  readonly id: string;
+  /** Runs one turn. Turns that are started together see each other's calls. */
+  run(calls: readonly CallRequest[], options?: { readonly signal?: AbortSignal }): Promise<Outcome>;
+}
+
+/** Which methods of a toolset to register. A method must pass every filter that is given. */
+export interface ToolsetFilters {
+  /** Names without the prefix. */
+  readonly include?: readonly string[];
+  readonly exclude?: readonly string[];
+  readonly includeTags?: readonly string[];
+  readonly excludeTags?: readonly string[];
+}
+
+/** Arguments beyond these get `limit_exceeded`. */
+export interface Limits {
+  /** Defaults to 10 MB. */
+  readonly maxArgumentBytes?: number;
+  /** Defaults to 200. */
+  readonly maxArgumentDepth?: number;
+}

@@ -1,0 +1,38 @@
+export { PermissionError, ToolError, ToolValidationError } from './errors.js';
+export type { CallError, ErrorCode } from './errors.js';
+export type {
+  CallOutcome,
+  CallRequest,
+  HookPayload,
+  Interrupt,
+  InterruptHandler,
+  Invocation,
+  Outcome,
+  ResumeOptions,
+  RunOptions,
+  ToolContext,
+  ToolEvent,
+  ToolHook,
+} from './host.js';
+export type { Manifest, ManifestTool } from './manifest.js';
+export type { Tool, ToolifyOptions } from './marker-types.js';
+export {
+  dependsOnAgent,
+  dependsOnAwaitFor,
+  dependsOnInterrupt,
+  dependsOnPrivateData,
+  dependsOnReevaluate,
+  dependsOnTool,
+  dryRunCapable,
+  requiresProducerReference,
+  toolify,
+  toolOutput,
+  toolset,
+} from './markers.js';
+export { Toolbox } from './toolbox.js';
+export type { ToolboxOptions } from './toolbox.js';
+export { DryRunOutcome } from './tools/dry-run.js';
+export type { DryRunPlan } from './tools/dry-run.js';
+export { PermissionFlag, PermissionSet, requirePermissions } from './tools/permissions.js';
+export type { Permissions } from './tools/permissions.js';
+export { AuthMode, ProviderCapability, ProviderMetadata } from './tools/provider-metadata.js';
