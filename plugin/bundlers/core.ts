@@ -1,0 +1,36 @@
+// What the hosts that unplugin serves have in common.
+
+import type { UnpluginBuildContext, UnpluginOptions } from 'unplugin';
+import type { ToolBuild, Transformed } from '../tool-build.js';
+
+export const NAME = 'toolwright';
+
+/** With these queries a file is imported as text or as an address, not as a module. */
+const NOT_CODE = /\?(?:.*&)?(?:raw|url|inline|worker|sharedworker)(?:&|$)/;
+
+export interface Host<Context> {
+  readonly build: () => ToolBuild;
+  /** Called before each script is transformed. */
+  readonly before?: (path: string) => void;
+  /** Called after each that may declare tools. */
+  readonly after: (context: Context, result: Transformed) => void;
+}
+
+export function corePlugin<Context = UnpluginBuildContext>(host: Host<Context>): UnpluginOptions {
+  // Types must still be there, so this runs first wherever the user put it in the list.
+  const transform: UnpluginOptions['transform'] & { order: 'pre' } = {
+    order: 'pre',
+    filter: { id: { include: /\.[cm]?[jt]sx?(?:\?|$)/, exclude: NOT_CODE } },
+    handler(code, id) {
+      const path = id.split('?')[0]!;
+      if (path.includes('\0')) return undefined;
+      host.before?.(path);
+      const result = host.build().transform(path, code);
+      if (!result) return undefined;
+      host.after(this as Context, result);
+      const meta = { [NAME]: true };
+      return result.kind === 'edited' ? { code: result.code, map: result.map, meta } : undefined;
+    },
+  };
+  return { name: NAME, enforce: 'pre', transform };
+}

@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { dirname, extname, relative, resolve } from 'node:path';
+import type { BuildOptions, BuildResult, Loader, OnStartResult, PartialMessage, PluginBuild } from 'esbuild';
+import { type Diagnostic, isError, positionOf } from '../../transformer/index.js';
+import { manifestPath, writeManifest } from '../manifest-file.js';
+import type { ToolwrightOptions } from '../options.js';
+import { loaderFor, withInlineMap } from '../strip-types.js';
+import { SOURCE_FILE, ToolBuild } from '../tool-build.js';
+
+export type { ToolwrightOptions };
+
+/**
+ * The Toolwright plugin for esbuild.
+ * (Its type names none of esbuild's, so that it fits whichever version of esbuild is installed.)
+ */
+export default function toolwright(options: ToolwrightOptions = {}): {
+  name: string;
+  setup(build: object): void;
+} {
+  return { name: 'toolwright', setup: (host: PluginBuild) => setUp(host, options) };
+}
+
+function setUp(host: PluginBuild, options: ToolwrightOptions): void {
+  const { absWorkingDir: directory = process.cwd(), tsconfig, outdir, outfile, write } = host.initialOptions;
+  const build = new ToolBuild(directory, { ...options, tsconfig: options.tsconfig ?? tsconfig });
+  const messages = (): OnStartResult => {
+    const news = build.takeDiagnostics();
+    const convert = (one: Diagnostic): PartialMessage => messageOf(one, build.directory);
+    return {
+      errors: news.filter(isError).map(convert),
+      warnings: news.filter((one) => !isError(one)).map(convert),
+    };
+  };
+  // Only a callback for a file can add files to watch. Each is passed on once a run.
+  const watched = new Set<string>();
+  const watchFiles = (): string[] =>
+    build.watchFiles.filter((path) => !watched.has(path) && watched.add(path));
+
+  host.onStart(() => {
+    watched.clear();
+    build.start();
+    return messages();
+  });
+  host.onLoad({ filter: SOURCE_FILE, namespace: 'file' }, async ({ path, with: attributes }) => {
+    const loader = loaderOf(path, host.initialOptions);
+    if (!/^[jt]sx?$/.test(loader) || attributes?.type) return undefined;
+    const result = build.transform(path, await readFile(path, 'utf8'));
+    const common = { ...messages(), watchFiles: watched.size === 0 || result ? watchFiles() : [] };
+    if (result?.kind !== 'edited') return common;
+    return { ...common, contents: withInlineMap(result), loader };
+  });
+  host.onEnd((result) => {
+    const output = outdir ?? (outfile && dirname(outfile));
+    const path = output && manifestPath(options, resolve(directory, output));
+    if (!path || result.errors.length > 0) return;
+    if (write === false) addOutputFile(result, path, build.compilation.manifestText);
+    else writeManifest(path, build.compilation.manifestText);
+  });
+  host.onDispose(() => build.close());
+}
+
+function loaderOf(path: string, { loader = {} }: BuildOptions): Loader {
+  const chosen = Object.keys(loader)
+    .filter((ending) => path.endsWith(ending) && loader[ending] !== 'default')
+    .sort((a, b) => b.length - a.length)[0];
+  return chosen ? loader[chosen]! : loaderFor(extname(path));
+}
+
+function addOutputFile({ outputFiles }: BuildResult, path: string, text: string): void {
+  const hash = createHash('sha256').update(text).digest('base64').slice(0, 11);
+  outputFiles?.push({ path, text, contents: new TextEncoder().encode(text), hash });
+}
+
+function messageOf({ code, message, fix, location }: Diagnostic, directory: string): PartialMessage {
+  const { line, column, lineText, length } = positionOf(location);
+  // esbuild counts columns in bytes, from 0.
+  const bytes = (from: number, to: number): number => Buffer.byteLength(lineText.slice(from, to));
+  return {
+    id: code,
+    text: `${code}: ${message} ${fix}`,
+    location: {
+      file: relative(directory, location.source.path),
+      line,
+      column: bytes(0, column - 1),
+      length: bytes(column - 1, column - 1 + length),
+      lineText,
+    },
+  };
+}

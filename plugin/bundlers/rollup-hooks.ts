@@ -1,0 +1,107 @@
+// Rollup, Rolldown and Vite's build share these hooks.
+
+import { existsSync } from 'node:fs';
+import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import {
+  codeFrame,
+  type Diagnostic,
+  formatDiagnostic,
+  isError,
+  positionOf,
+} from '../../transformer/index.js';
+import { manifestPath, writeManifest } from '../manifest-file.js';
+import type { ToolwrightOptions } from '../options.js';
+import type { ToolBuild } from '../tool-build.js';
+import { NAME } from './core.js';
+
+interface Log {
+  readonly message: string;
+  readonly pluginCode: string;
+  readonly id: string;
+  readonly loc: { readonly file: string; readonly line: number; readonly column: number };
+  readonly frame?: string;
+}
+
+/** The part of the plugin context that is the same in all three. */
+export interface RollupContext {
+  readonly meta: { readonly watchMode: boolean };
+  addWatchFile(path: string): void;
+  emitFile(file: { type: 'asset'; fileName: string; source: string }): string;
+  warn(log: Log): void;
+  error(log: Log): never;
+}
+
+interface Output {
+  readonly dir?: string | undefined;
+  readonly file?: string | undefined;
+}
+
+export interface RollupHooks {
+  buildStart(this: RollupContext): void;
+  buildEnd(this: RollupContext): void;
+  closeWatcher(): void;
+  shouldTransformCachedModule(module: { id: string; meta: object }): true | undefined;
+  generateBundle(this: RollupContext, output: Output, bundle: unknown, isWrite: boolean): void;
+  writeBundle(output: Output): void;
+}
+
+export function rollupHooks(build: () => ToolBuild, options: ToolwrightOptions): RollupHooks {
+  return {
+    buildStart() {
+      build().start();
+      watch(this, build());
+      report(this, build());
+    },
+    buildEnd() {
+      watch(this, build());
+      if (!this.meta.watchMode) build().close();
+    },
+    closeWatcher() {
+      build().close();
+    },
+    // A module's schemas come from other files too.
+    shouldTransformCachedModule: ({ id, meta }) =>
+      NAME in meta || build().compilation.modules.has(id.replaceAll(sep, '/')) || undefined,
+    generateBundle(output, _bundle, isWrite) {
+      const directory = directoryOf(output);
+      const path = directory && manifestPath(options, directory);
+      if (!path || isWrite) return;
+      const fileName = relative(directory, path).replaceAll(sep, '/');
+      if (fileName.startsWith('../') || isAbsolute(fileName)) return;
+      this.emitFile({ type: 'asset', fileName, source: build().compilation.manifestText });
+    },
+    writeBundle(output) {
+      const directory = directoryOf(output);
+      const path = directory && manifestPath(options, directory);
+      if (path) writeManifest(path, build().compilation.manifestText);
+    },
+  };
+}
+
+/** Passes on new warnings, and throws if the project has errors. */
+export function report(context: RollupContext, build: ToolBuild): void {
+  for (const one of build.takeDiagnostics()) {
+    if (isError(one)) continue;
+    const message = `${one.code}: ${one.message}\nFix: ${one.fix}`;
+    context.warn({ ...placeOf(one), message, frame: codeFrame(one.location) });
+  }
+  const errors = build.compilation.diagnostics.filter(isError);
+  // These hosts stop at the first error, so that one has to tell of them all.
+  const message = errors.map((one) => formatDiagnostic(one, build.directory)).join('\n\n');
+  if (errors[0]) context.error({ ...placeOf(errors[0]), message });
+}
+
+function placeOf({ code, location }: Diagnostic): Omit<Log, 'message'> {
+  const { line, column } = positionOf(location);
+  const file = location.source.path;
+  return { pluginCode: code, id: file, loc: { file, line, column: column - 1 } };
+}
+
+function watch(context: RollupContext, build: ToolBuild): void {
+  if (context.meta.watchMode)
+    for (const path of build.watchFiles) if (existsSync(path)) context.addWatchFile(path);
+}
+
+function directoryOf({ dir, file }: Output): string | undefined {
+  return file ? resolve(dirname(file)) : dir && resolve(dir);
+}

@@ -1,0 +1,62 @@
+import { resolve, sep } from 'node:path';
+import type { ViteDevServer } from 'vite';
+import { formatDiagnostic, isError } from '../../transformer/index.js';
+import { manifestPath, writeManifest } from '../manifest-file.js';
+import type { ToolwrightOptions } from '../options.js';
+import type { ToolBuild } from '../tool-build.js';
+
+/** Keeps the modules of a dev server, which is also what Vitest runs on, in step with the types they were compiled from. */
+export class ServerSync {
+  readonly #server: ViteDevServer;
+  readonly #build: ToolBuild;
+  readonly #manifest: string | undefined;
+  readonly #watched = new Set<string>();
+  #written: string | undefined;
+
+  constructor(server: ViteDevServer, build: ToolBuild, options: ToolwrightOptions) {
+    this.#server = server;
+    this.#build = build;
+    // A server has no output, and must not overwrite the manifest of the last build unasked.
+    const { root, build: output } = server.config;
+    this.#manifest = options.manifest ? manifestPath(options, resolve(root, output.outDir)) : undefined;
+    server.watcher.on('all', (event, path) => {
+      if (this.#watched.has(path) || (event === 'add' && /\.[cm]?[jt]sx?$/.test(path))) this.#onChange();
+    });
+  }
+
+  /** Takes in what is on disk now. */
+  refresh(): void {
+    const { config, moduleGraph, watcher } = this.#server;
+    this.#build.refresh();
+    for (const one of this.#build.takeDiagnostics())
+      config.logger[isError(one) ? 'error' : 'warn'](`${formatDiagnostic(one, this.#build.directory)}\n`);
+    this.publish();
+    for (const path of this.#build.takeOutdated()) {
+      moduleGraph.onFileChange(path);
+      // No module graph knows of an imported type. Told this, Vite updates its clients and Vitest runs the tests again.
+      watcher.emit('change', path);
+    }
+  }
+
+  /** Watches the files that the compiler has come to use, and writes the manifest if it is wanted. */
+  publish(): void {
+    const news = this.#build.watchFiles.filter((path) => !this.#watched.has(path));
+    for (const path of news) this.#watched.add(path);
+    // Vite watches its root already.
+    const root = resolve(this.#server.config.root) + sep;
+    this.#server.watcher.add(news.filter((path) => !path.startsWith(root)));
+    const { hasErrors, manifestText } = this.#build.compilation;
+    if (!this.#manifest || hasErrors || manifestText === this.#written) return;
+    writeManifest(this.#manifest, manifestText);
+    this.#written = manifestText;
+  }
+
+  #onChange(): void {
+    try {
+      this.refresh();
+    } catch (error) {
+      // Thrown from a listener, it would end the server.
+      this.#server.config.logger.error(`toolwright: ${String(error)}`, { error: error as Error });
+    }
+  }
+}

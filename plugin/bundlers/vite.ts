@@ -1,0 +1,48 @@
+import { createVitePlugin } from 'unplugin';
+import type { ToolwrightOptions } from '../options.js';
+import { ToolBuild } from '../tool-build.js';
+import { corePlugin } from './core.js';
+import { report, type RollupContext, rollupHooks } from './rollup-hooks.js';
+import { ServerSync } from './vite-server.js';
+
+export type { ToolwrightOptions };
+
+/** The Toolwright plugin for Vite and Vitest. */
+export default function toolwright(options: ToolwrightOptions = {}): { name: string } {
+  let build: ToolBuild;
+  let server: ServerSync | undefined;
+  const hooks = rollupHooks(() => build, options);
+  return createVitePlugin<undefined, false>(() => ({
+    ...corePlugin<RollupContext>({
+      build: () => build,
+      before(path) {
+        // Whoever asks again may know of a change that the watcher has yet to see.
+        if (server && build.hasTransformed(path)) server.refresh();
+      },
+      after(context) {
+        server?.publish();
+        report(context, build);
+      },
+    }),
+    vite: {
+      ...hooks,
+      configResolved({ root }) {
+        (build as ToolBuild | undefined)?.close();
+        build = new ToolBuild(root, options);
+        server = undefined;
+      },
+      configureServer(devServer) {
+        server = new ServerSync(devServer, build, options);
+      },
+      buildStart() {
+        // A server starts in spite of errors, so that they can be fixed while it runs.
+        if (server) server.refresh();
+        else hooks.buildStart.call(this);
+      },
+      buildEnd() {
+        if (server) build.close();
+        else hooks.buildEnd.call(this);
+      },
+    },
+  }))() as { name: string };
+}

@@ -1,0 +1,21 @@
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { MANIFEST_FILE } from '../transformer/index.js';
+import type { ToolwrightOptions } from './options.js';
+
+export function manifestPath(
+  { manifest = true }: ToolwrightOptions,
+  outputDirectory: string,
+): string | undefined {
+  return manifest === false
+    ? undefined
+    : resolve(outputDirectory, manifest === true ? MANIFEST_FILE : manifest);
+}
+
+/** By a rename, so that a reader never sees half a manifest. */
+export function writeManifest(path: string, text: string): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(temporary, text);
+  renameSync(temporary, path);
+}

@@ -1,0 +1,5 @@
+// `node --import toolwright/register app.ts`
+
+import { installHooks } from './install.js';
+
+installHooks({ onErrors: 'exit' });

@@ -1,0 +1,142 @@
+import { readFileSync, writeSync } from 'node:fs';
+import { isBuiltin, type LoadHook, type ResolveHook } from 'node:module';
+import { dirname, resolve } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { formatMessages, type TransformFailure } from 'esbuild';
+import { formatDiagnostic, isError } from '../../transformer/index.js';
+import { findUp } from '../../transformer/project/config.js';
+import { stripTypes, TYPESCRIPT_FILE, withInlineMap } from '../strip-types.js';
+import { SOURCE_FILE, ToolBuild } from '../tool-build.js';
+import { aliasedSource, sourceAt } from './sources.js';
+
+export interface LoaderSettings {
+  readonly onErrors: 'exit' | 'throw';
+}
+
+/** How long the compiler's process waits for another import before it ends. */
+const IDLE_MS = 2000;
+
+const pathOf = (url: string | undefined): string | undefined =>
+  url?.startsWith('file:') ? fileURLToPath(url) : undefined;
+
+/** Finds TypeScript files for Node, compiles their tools and strips their types. */
+export class Loader {
+  #settings: LoaderSettings = { onErrors: 'throw' };
+  readonly #byTsconfig = new Map<string, ToolBuild>();
+  /** A file is compiled with the project of the file that first imported it, as it is by a bundler. */
+  readonly #byFile = new Map<string, ToolBuild>();
+  #idle: NodeJS.Timeout | undefined;
+
+  configure(settings: LoaderSettings): void {
+    this.#settings = settings;
+  }
+
+  readonly resolve: ResolveHook = async (specifier, context, next) => {
+    const parent = pathOf(context.parentURL);
+    const build = parent === undefined ? undefined : this.#byFile.get(parent);
+    const meant = parent && build && sourceMeant(specifier, parent, build);
+    let resolved: Awaited<ReturnType<ResolveHook>>;
+    try {
+      resolved = await next(meant || specifier, context);
+    } catch (error) {
+      // JavaScript, or the `imports` of a package.json, may also name a file by what it is compiled to.
+      const missing = pathOf((error as { url?: string }).url);
+      const source = missing && sourceAt(missing);
+      if (!source || !TYPESCRIPT_FILE.test(source)) throw error;
+      resolved = await next(pathToFileURL(source).href, context);
+    }
+    const path = pathOf(resolved.url);
+    if (!path || !build) return resolved;
+    if (!this.#byFile.has(path) && (TYPESCRIPT_FILE.test(path) || !isInstalled(path)))
+      this.#byFile.set(path, build);
+    return path.endsWith('.json') ? { ...resolved, importAttributes: { type: 'json' } } : resolved;
+  };
+
+  readonly load: LoadHook = async (url, context, next) => {
+    const path = pathOf(url);
+    if (!path || !SOURCE_FILE.test(path)) return next(url, context);
+    const mustStrip = TYPESCRIPT_FILE.test(path) || path.endsWith('.jsx');
+    const build = mustStrip ? this.#buildFor(path) : this.#byFile.get(path);
+    if (!build) return next(url, context);
+
+    const text = readFileSync(path, 'utf8');
+    const result = build.transform(path, text);
+    const settings = build.settingsFor(path);
+    this.#closeWhenIdle();
+    this.#report(build);
+    if (!mustStrip && result?.kind !== 'edited') return next(url, context);
+
+    const isCommonJs = /\.c[jt]s$/.test(path);
+    try {
+      const { code } = await stripTypes(
+        path,
+        result?.kind === 'edited' ? withInlineMap(result) : text,
+        settings,
+        {
+          sourcemap: 'inline',
+          ...(isCommonJs && { format: 'cjs', platform: 'node' }),
+        },
+      );
+      return { format: isCommonJs ? 'commonjs' : 'module', source: code, shortCircuit: true };
+    } catch (error) {
+      const { errors } = error as Partial<TransformFailure>;
+      if (!errors) throw error;
+      return this.#fail((await formatMessages(errors, { kind: 'error' })).join('').trimEnd());
+    }
+  };
+
+  #buildFor(path: string): ToolBuild {
+    const known = this.#byFile.get(path);
+    if (known) return known;
+    const named = process.env.TOOLWRIGHT_TSCONFIG;
+    const tsconfig = named ? resolve(named) : findUp(dirname(path), 'tsconfig.json');
+    const key = tsconfig ?? dirname(path);
+    const build = this.#byTsconfig.get(key) ?? new ToolBuild(dirname(path), { tsconfig });
+    this.#byTsconfig.set(key, build);
+    this.#byFile.set(path, build);
+    return build;
+  }
+
+  #report(build: ToolBuild): void {
+    for (const one of build.takeDiagnostics()) if (!isError(one)) print(formatDiagnostic(one, process.cwd()));
+    const errors = build.compilation.diagnostics.filter(isError);
+    if (errors.length > 0) this.#fail(errors.map((one) => formatDiagnostic(one, process.cwd())).join('\n\n'));
+  }
+
+  #fail(message: string): never {
+    this.#close();
+    if (this.#settings.onErrors === 'throw')
+      throw Object.assign(new Error(message), { code: 'compile_failed' });
+    // Thrown, it would be printed with a stack that says nothing of the user's code.
+    print(message);
+    process.exit(1);
+  }
+
+  #closeWhenIdle(): void {
+    clearTimeout(this.#idle);
+    this.#idle = setTimeout(() => this.#close(), IDLE_MS).unref();
+  }
+
+  #close(): void {
+    for (const build of this.#byTsconfig.values()) build.close();
+  }
+}
+
+function sourceMeant(specifier: string, parent: string, build: ToolBuild): string | undefined {
+  if (/^(?:\.\.?(?:\/|$)|\/|file:)/.test(specifier)) {
+    const url = new URL(specifier, pathToFileURL(parent));
+    const source = sourceAt(fileURLToPath(url));
+    return source && pathToFileURL(source).href + url.search + url.hash;
+  }
+  const source = isBuiltin(specifier) ? undefined : aliasedSource(specifier, build.settingsFor(parent).paths);
+  return source && !isInstalled(source) ? pathToFileURL(source).href : undefined;
+}
+
+function isInstalled(path: string): boolean {
+  return /[\\/]node_modules[\\/]/.test(path);
+}
+
+/** This thread's own `process.stderr` is written later, by the main thread, and so not at all on an exit. */
+function print(text: string): void {
+  writeSync(2, `${text}\n\n`);
+}

@@ -1,0 +1,29 @@
+import { transform, type TransformOptions, type TransformResult } from 'esbuild';
+import type { EmitSettings } from '../transformer/index.js';
+
+export const TYPESCRIPT_FILE = /\.(?:[cm]?ts|tsx)$/;
+
+export function loaderFor(path: string): 'js' | 'jsx' | 'ts' | 'tsx' {
+  return `${/tsx?$/.test(path) ? 'ts' : 'js'}${path.endsWith('x') ? 'x' : ''}`;
+}
+
+/** The code with its source map in it, which is how esbuild takes one. */
+export function withInlineMap({ code, map }: { code: string; map: { toUrl(): string } }): string {
+  return `${code}\n//# sourceMappingURL=${map.toUrl()}`;
+}
+
+/** JavaScript that this version of Node runs. */
+export function stripTypes(
+  path: string,
+  code: string,
+  { syntax }: EmitSettings,
+  options: TransformOptions,
+): Promise<TransformResult> {
+  return transform(code, {
+    loader: loaderFor(path),
+    sourcefile: path,
+    target: `node${process.versions.node}`,
+    tsconfigRaw: { compilerOptions: syntax },
+    ...options,
+  });
+}

@@ -1,0 +1,43 @@
+import { JsxEmit, ScriptTarget } from 'typescript/sync';
+import type { ProjectConfig } from './config.js';
+
+/** What a host needs from a tsconfig to run its files, spelled as in a tsconfig. */
+export interface EmitSettings {
+  /** Absolute, and with `baseUrl` as the pattern `*`. */
+  readonly paths: Readonly<Record<string, readonly string[]>>;
+  readonly syntax: {
+    readonly experimentalDecorators: boolean | undefined;
+    readonly useDefineForClassFields: boolean;
+    readonly verbatimModuleSyntax: boolean | undefined;
+    readonly jsx: 'react' | 'react-jsx' | 'react-jsxdev';
+    readonly jsxFactory: string | undefined;
+    readonly jsxFragmentFactory: string | undefined;
+    readonly jsxImportSource: string | undefined;
+  };
+}
+
+/** Those of the project that lists the file, or else of the first that lists any. */
+export function emitSettings(projects: readonly ProjectConfig[], path: string): EmitSettings {
+  const { options = {} } =
+    projects.find(({ fileNames }) => fileNames.includes(path)) ??
+    projects.find(({ fileNames }) => fileNames.length > 0) ??
+    projects[0] ??
+    {};
+  const { experimentalDecorators, verbatimModuleSyntax, jsxFactory, jsxFragmentFactory, jsxImportSource } =
+    options;
+  // Node cannot run JSX that is preserved.
+  const isClassic = options.jsx === JsxEmit.React || jsxFactory !== undefined;
+  return {
+    paths: options.paths ?? {},
+    syntax: {
+      experimentalDecorators,
+      useDefineForClassFields:
+        options.useDefineForClassFields ?? (options.target ?? Infinity) >= ScriptTarget.ES2022,
+      verbatimModuleSyntax,
+      jsx: isClassic ? 'react' : options.jsx === JsxEmit.ReactJSXDev ? 'react-jsxdev' : 'react-jsx',
+      jsxFactory,
+      jsxFragmentFactory,
+      jsxImportSource,
+    },
+  };
+}
