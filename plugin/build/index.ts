@@ -1,0 +1,36 @@
+// `toolwright build`: what `tsc -b` does, with the tools compiled. TypeScript 7 has no transformer hook.
+
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { configFileAt, findUp } from '../../transformer/project/config.js';
+import type { ToolwrightOptions } from '../options.js';
+import { Builder } from './builder.js';
+
+export interface BuildOptions {
+  /** A tsconfig file or its directory. Defaults to the nearest tsconfig.json. */
+  readonly project?: string | undefined;
+  readonly watch?: boolean | undefined;
+  readonly targets?: ToolwrightOptions['targets'] | undefined;
+}
+
+/** Builds a project and those it refers to, and gives the exit code. With `watch` it goes on for ever. */
+export async function build({ project, watch = false, targets }: BuildOptions = {}): Promise<number> {
+  const tsconfig = project ? configFileAt(resolve(project)) : findUp(process.cwd(), 'tsconfig.json');
+  if (!tsconfig || !existsSync(tsconfig)) {
+    console.error(
+      tsconfig ? `${tsconfig} does not exist.` : 'There is no tsconfig.json here or above. Name one with -p.',
+    );
+    return 1;
+  }
+  const builder = new Builder(realpathSync(tsconfig), targets);
+  try {
+    if (watch) return await (await import('./watch.js')).buildOnChange(builder);
+    const { messages, errorCount } = builder.build();
+    for (const message of messages) console.error(`${message}\n`);
+    if (errorCount === 0) return 0;
+    console.error(`Found ${errorCount} ${errorCount === 1 ? 'error' : 'errors'}. Nothing was written.`);
+    return 1;
+  } finally {
+    builder.close();
+  }
+}

@@ -1,0 +1,37 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { relative } from 'node:path';
+import type { API, ParsedCommandLine, RawCompilerOptions } from 'typescript/sync';
+import { configFileAt } from '../../transformer/project/config.js';
+import { upToDate } from './older-options.js';
+import type { Report } from './report.js';
+
+export interface Project {
+  readonly tsconfig: string;
+  readonly fileNames: readonly string[];
+  readonly options: RawCompilerOptions;
+  readonly projectReferences: ParsedCommandLine['projectReferences'];
+}
+
+/** A project and all that it refers to, each after those it needs. */
+export function projectsInOrder(api: API, root: string, report: Report): Project[] {
+  const projects = new Map<string, Project>();
+  const name = (path: string): string => relative('.', path);
+
+  function visit(tsconfig: string, dependents: readonly string[]): void {
+    if (projects.has(tsconfig)) return;
+    const chain = [...dependents, tsconfig];
+    if (dependents.includes(tsconfig))
+      return report.addError(`Project references form a cycle: ${chain.map(name).join(' → ')}.`);
+    const { fileNames, options, projectReferences, errors } = api.parseConfigFile(tsconfig);
+    report.addTypeScript(errors);
+    for (const reference of projectReferences ?? []) {
+      const path = configFileAt(reference.path);
+      if (existsSync(path)) visit(realpathSync(path), chain);
+      else report.addError(`${name(tsconfig)} refers to ${name(path)}, which does not exist.`);
+    }
+    projects.set(tsconfig, { tsconfig, fileNames, options: upToDate(options), projectReferences });
+  }
+
+  visit(root, []);
+  return [...projects.values()];
+}
