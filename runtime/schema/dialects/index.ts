@@ -1,0 +1,3 @@
+export { type Dialect, type DialectNote, toDialect } from './convert.js';
+export { requestProblem, strictTools } from './request-limits.js';
+export { type Target, TARGETS } from './rules.js';

@@ -1,0 +1,36 @@
+import { isFormat } from './formats.js';
+import type { GuardHelpers } from './schema.js';
+
+export function lengthOf(text: string): number {
+  let length = 0;
+  for (let index = 0; index < text.length; index += text.codePointAt(index)! > 0xffff ? 2 : 1) length += 1;
+  return length;
+}
+
+export function isMultiple(value: number, divisor: number): boolean {
+  if (Number.isInteger(divisor)) return value % divisor === 0;
+  // A decimal fraction is rounded in binary, so 0.3 / 0.1 misses 3 by that rounding and no more.
+  const quotient = value / divisor;
+  return Math.abs(quotient - Math.round(quotient)) <= Math.abs(quotient) * 2 * Number.EPSILON;
+}
+
+function withSortedKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export function isUnique(items: readonly unknown[]): boolean {
+  const texts = items.map((item) =>
+    JSON.stringify(item, typeof item === 'object' ? withSortedKeys : undefined),
+  );
+  return new Set(texts).size === items.length;
+}
+
+export const guardHelpers: GuardHelpers = {
+  isArray: Array.isArray,
+  hasOwn: Object.hasOwn,
+  isFormat,
+  lengthOf,
+  isMultiple,
+  isUnique,
+};

@@ -1,0 +1,62 @@
+// What sort of thing a value is, and what sort a schema wants.
+
+import { listOf } from './issues.js';
+import type { Json, JsonSchema } from './schema.js';
+
+export type Fields = Record<string, unknown>;
+
+/** A JSON type, `Date` or `URL`; otherwise the name of something that JSON cannot carry. */
+export function kindOf(value: unknown): string {
+  const type = typeof value;
+  if (type === 'number') return Number.isFinite(value) ? type : 'non-finite number';
+  if (type !== 'object') return type;
+  if (value === null) return 'null';
+  if (Array.isArray(value)) return 'array';
+  if (value instanceof Date) return Number.isNaN(+value) ? 'invalid Date' : 'Date';
+  if (value instanceof URL) return 'URL';
+  return value instanceof Map ? 'Map' : value instanceof Set ? 'Set' : type;
+}
+
+export const isCarried = (kind: string): boolean =>
+  /^(null|boolean|number|string|array|object|Date|URL)$/.test(kind);
+
+export function fitsKind({ type, native, not }: JsonSchema, kind: string): boolean {
+  if (not) return not.type !== undefined && kind !== 'null';
+  return !type || type === kind || native === kind || (type === 'integer' && kind === 'number');
+}
+
+export function literalsOf(schema: JsonSchema | undefined): readonly Json[] | undefined {
+  return schema?.const === undefined ? schema?.enum : [schema.const];
+}
+
+export const isAny = (schema: JsonSchema): boolean =>
+  !(schema.type ?? schema.$ref ?? schema.anyOf ?? schema.not ?? literalsOf(schema));
+
+/** Getters of a class count; `constructor` and the like, which every object inherits, do not. */
+export function fieldOf(object: Fields, key: string): unknown {
+  return key in Object.prototype && !Object.hasOwn(object, key) ? undefined : object[key];
+}
+
+export function setField(object: Fields, key: string, value: unknown): void {
+  if (key !== '__proto__') object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+export function withArticle(kind: string): string {
+  return kind === 'null' || kind === 'undefined' ? kind : `${'aio'.includes(kind[0]!) ? 'an' : 'a'} ${kind}`;
+}
+
+/** What fits one of these schemas, none of which is a union or a reference. */
+export function describe(members: readonly JsonSchema[]): string {
+  const literals = new Set<Json>();
+  const kinds = new Set<string>();
+  for (const member of members) {
+    const { type, format, not } = member;
+    const own = literalsOf(member);
+    if (own) for (const literal of own) literals.add(literal);
+    else if (not) kinds.add(not.type ? 'anything but null' : 'no value');
+    else kinds.add(withArticle(format ? `string in ${format} format` : (type ?? 'JSON value')));
+  }
+  const listed = literals.size > 0 ? [(literals.size > 1 ? 'one of ' : '') + listOf([...literals])] : [];
+  return [...listed, ...kinds].join(' or ');
+}

@@ -1,0 +1,113 @@
+import { type Issue, MAX_ISSUES, pathOf } from './issues.js';
+import { describe, kindOf, withArticle } from './kinds.js';
+import type { JsonSchema } from './schema.js';
+
+/**
+ * - `explain` changes nothing.
+ * - `arguments` repairs and decodes.
+ * - `project` drops undeclared properties.
+ * - `inject` keeps them.
+ * - `decode` keeps them too, and carries on past any issue.
+ */
+export type Mode = 'explain' | 'arguments' | 'project' | 'inject' | 'decode';
+
+/** What the call stack can take with room to spare. */
+export const MAX_DEPTH = 500;
+
+export const ANY: JsonSchema = {};
+
+/** How a value fared against one member of a union. */
+export interface Attempt {
+  readonly value: unknown;
+  readonly issues: readonly Issue[];
+  readonly repairs: number;
+  readonly kept: number;
+}
+
+type Visit = (walk: Walk, schema: JsonSchema, value: unknown) => unknown;
+
+/** Where one walk is, and what it has found. */
+export class Walk {
+  issues: Issue[] = [];
+  repairs = 0;
+  /** How many values have found a place in the schema. */
+  kept = 0;
+  /** Without these two, unions inside unions would take exponential time. */
+  attempts?: Map<JsonSchema, Map<unknown, Attempt>>;
+  parsed?: Map<string, unknown>;
+
+  readonly mode: Mode;
+  /** The value comes from code, not from JSON. */
+  readonly isResult: boolean;
+  readonly visit: Visit;
+  readonly #root: JsonSchema;
+  readonly #maxDepth: number;
+  readonly #keys: (string | number)[] = [];
+  readonly #ancestors: unknown[] = [];
+  readonly #ancestorSchemas: JsonSchema[] = [];
+
+  constructor(mode: Mode, root: JsonSchema, maxDepth: number, visit: Visit) {
+    this.mode = mode;
+    this.isResult = mode === 'project' || mode === 'inject';
+    this.visit = visit;
+    this.#root = root;
+    this.#maxDepth = maxDepth;
+  }
+
+  get hasEnough(): boolean {
+    return this.issues.length >= MAX_ISSUES && this.mode !== 'decode';
+  }
+
+  /** The alternatives of a schema, with references followed and unions flattened. */
+  membersOf(schema: JsonSchema, members: JsonSchema[] = []): JsonSchema[] {
+    if (schema.$ref) this.membersOf(this.#root.$defs![schema.$ref.slice('#/$defs/'.length)]!, members);
+    else if (schema.anyOf) for (const member of schema.anyOf) this.membersOf(member, members);
+    else members.push(schema);
+    return members;
+  }
+
+  child(key: string | number, schema: JsonSchema, value: unknown): unknown {
+    this.#keys.push(key);
+    const copy = this.visit(this, schema, value);
+    this.#keys.pop();
+    return copy;
+  }
+
+  /** Whether an object or an array may be walked. If so, `leave` must follow. */
+  enter(schema: JsonSchema, value: unknown): boolean {
+    const ancestors = this.#ancestors;
+    // A cycle is harmless where the type does not follow it round.
+    if (ancestors.includes(value) && this.#ancestorSchemas[ancestors.lastIndexOf(value)] === schema) {
+      this.report('expected a JSON value, got a circular reference');
+      return false;
+    }
+    if (ancestors.length >= this.#maxDepth) {
+      const expectation = `expected at most ${this.#maxDepth} levels of nesting`;
+      this.add({ path: pathOf(this.#keys), expectation, tooDeep: true });
+      return false;
+    }
+    ancestors.push(value);
+    this.#ancestorSchemas.push(schema);
+    return true;
+  }
+
+  leave(): void {
+    this.#ancestors.pop();
+    this.#ancestorSchemas.pop();
+  }
+
+  add(issue: Issue): void {
+    if (this.issues.length < MAX_ISSUES) this.issues.push(issue);
+  }
+
+  /** About the current value, or its property `key`. */
+  report(expectation: string, key?: string): void {
+    this.add({ path: pathOf(key === undefined ? this.#keys : [...this.#keys, key]), expectation });
+  }
+
+  /** Reports a value of the wrong kind, and gives it back. */
+  mismatch(members: readonly JsonSchema[], value: unknown): unknown {
+    this.report(`expected ${describe(members)}, got ${withArticle(kindOf(value))}`);
+    return value;
+  }
+}

@@ -1,0 +1,75 @@
+// The one walk of a value along its schema. It checks and copies at once; the mode says what it may change.
+
+import { unmetByNumber, unmetByString } from './constraints.js';
+import { instantOf } from './formats.js';
+import type { Checked } from './issues.js';
+import { describe, type Fields, fitsKind, isCarried, kindOf, literalsOf } from './kinds.js';
+import type { Json, JsonSchema } from './schema.js';
+import { ANY, MAX_DEPTH, type Mode, Walk } from './walk-state.js';
+import { visitArray, visitObject } from './walk-structures.js';
+import { visitUnion } from './walk-unions.js';
+
+export function check(mode: Mode, schema: JsonSchema, value: unknown, maxDepth = MAX_DEPTH): Checked {
+  const walk = startWalk(mode, schema, maxDepth);
+  const copy = visit(walk, schema, value);
+  return walk.issues.length > 0 ? { ok: false, issues: walk.issues } : { ok: true, value: copy };
+}
+
+export function startWalk(mode: Mode, root: JsonSchema, maxDepth = MAX_DEPTH): Walk {
+  return new Walk(mode, root, Math.min(maxDepth, MAX_DEPTH), visit);
+}
+
+function visit(walk: Walk, schema: JsonSchema, value: unknown): unknown {
+  if (schema.$ref || schema.anyOf) return visitUnion(walk, walk.membersOf(schema), value);
+  let kind = kindOf(value);
+  const literals = literalsOf(schema);
+  if (!schema.type && !literals && fitsKind(schema, kind)) {
+    if (walk.mode === 'explain' && isCarried(kind)) return value;
+    if (kind === 'object' && typeof (value as Fields).toJSON === 'function')
+      kind = kindOf((value = (value as { toJSON(): unknown }).toJSON()));
+    if (!isCarried(kind) || !fitsKind(schema, kind)) return walk.mismatch([schema], value);
+    schema = ANY;
+  } else if (!fitsKind(schema, kind)) {
+    // As a union of one, it gets the repair of JSON text and the same words.
+    return visitUnion(walk, [schema], value);
+  } else if (literals && !literals.includes(value as Json)) {
+    walk.report(`expected ${describe([schema])}`);
+    return value;
+  }
+
+  walk.kept += 1;
+  if (kind === 'object' || kind === 'array') {
+    if (!walk.enter(schema, value)) return value;
+    const copy =
+      kind === 'array'
+        ? visitArray(walk, schema, value as unknown[])
+        : visitObject(walk, schema, value as Fields);
+    walk.leave();
+    return copy;
+  }
+  if (kind === 'Date') return new Date(+(value as Date));
+  if (kind === 'URL') return new URL(value as URL);
+  if (kind === 'string' && schema.native && walk.mode !== 'explain')
+    return visitEncoded(walk, schema, value as string);
+  const unmet =
+    kind === 'string'
+      ? unmetByString(schema, value as string)
+      : kind === 'number' && unmetByNumber(schema, value as number);
+  if (unmet) walk.report(`expected ${unmet}`);
+  return value;
+}
+
+/** A string that stands for a `Date` or a `URL`. */
+function visitEncoded(walk: Walk, schema: JsonSchema, text: string): unknown {
+  const unmet = unmetByString(schema, text);
+  const decoded =
+    schema.native === 'Date' ? new Date(unmet ? text : instantOf(text)) : URL.canParse(text) && new URL(text);
+  // These classes write some text that is outside the format: a year after 9999, a `|` in a query.
+  if (decoded && (!unmet || (walk.mode !== 'arguments' && decoded.toJSON() === text))) {
+    // A tool that gave a string meant one, if the type allows both.
+    if (walk.isResult) walk.repairs += 1;
+    return decoded;
+  }
+  walk.report(`expected ${unmet ?? 'a URL with a valid host and port'}`);
+  return text;
+}
