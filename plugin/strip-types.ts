@@ -27,3 +27,15 @@ export function stripTypes(
     ...options,
   });
 }
+
+/** An edited module as tsc would emit it, for a host whose own TypeScript plugin cannot be given the edits. */
+export function asJavaScript(
+  path: string,
+  edited: Parameters<typeof withInlineMap>[0],
+  settings: EmitSettings,
+): Promise<TransformResult> {
+  return stripTypes(path, withInlineMap(edited), settings, {
+    target: settings.target,
+    sourcemap: 'external',
+  });
+}

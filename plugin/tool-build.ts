@@ -42,7 +42,14 @@ export class ToolBuild {
   /** Begins a run, with the project as it is on disk. */
   start(): void {
     this.#reported.clear();
+    this.#served.clear();
     this.refresh();
+  }
+
+  /** Ends a run that has met all its files. One that the tsconfig does not list is forgotten once nothing imports it. */
+  finish(): void {
+    if (this.compilation.hasErrors) return;
+    this.#compilation = this.#compiler.keeping([...this.#served.keys()].filter(existsSync).map(compilerPath));
   }
 
   /** Catches up with the disk within a run, as a server must. */

@@ -1,7 +1,7 @@
 // What the hosts that unplugin serves have in common.
 
 import type { UnpluginBuildContext, UnpluginOptions } from 'unplugin';
-import type { ToolBuild, Transformed } from '../tool-build.js';
+import type { ToolBuild } from '../tool-build.js';
 
 export const NAME = 'toolwright';
 
@@ -10,10 +10,10 @@ const NOT_CODE = /\?(?:.*&)?(?:raw|url|inline|worker|sharedworker)(?:&|$)/;
 
 export interface Host<Context> {
   readonly build: () => ToolBuild;
-  /** Called before each script is transformed. */
-  readonly before?: (path: string) => void;
+  /** Called for each script; `false` leaves it as it is. */
+  readonly before?: (context: Context, path: string) => boolean;
   /** Called after each that may declare tools. */
-  readonly after: (context: Context, result: Transformed) => void;
+  readonly after: (context: Context) => void;
 }
 
 export function corePlugin<Context = UnpluginBuildContext>(host: Host<Context>): UnpluginOptions {
@@ -23,11 +23,10 @@ export function corePlugin<Context = UnpluginBuildContext>(host: Host<Context>):
     filter: { id: { include: /\.[cm]?[jt]sx?(?:\?|$)/, exclude: NOT_CODE } },
     handler(code, id) {
       const path = id.split('?')[0]!;
-      if (path.includes('\0')) return undefined;
-      host.before?.(path);
+      if (path.includes('\0') || host.before?.(this as Context, path) === false) return undefined;
       const result = host.build().transform(path, code);
       if (!result) return undefined;
-      host.after(this as Context, result);
+      host.after(this as Context);
       const meta = { [NAME]: true };
       return result.kind === 'edited' ? { code: result.code, map: result.map, meta } : undefined;
     },

@@ -54,6 +54,7 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
     const output = outdir ?? (outfile && dirname(outfile));
     const path = output && manifestPath(options, resolve(directory, output));
     if (!path || result.errors.length > 0) return;
+    build.finish();
     if (write === false) addOutputFile(result, path, build.compilation.manifestText);
     else writeManifest(path, build.compilation.manifestText);
   });
@@ -77,7 +78,6 @@ function messageOf({ code, message, fix, location }: Diagnostic, directory: stri
   // esbuild counts columns in bytes, from 0.
   const bytes = (from: number, to: number): number => Buffer.byteLength(lineText.slice(from, to));
   return {
-    id: code,
     text: `${code}: ${message} ${fix}`,
     location: {
       file: relative(directory, location.source.path),

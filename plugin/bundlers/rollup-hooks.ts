@@ -1,6 +1,5 @@
 // Rollup, Rolldown and Vite's build share these hooks.
 
-import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import {
   codeFrame,
@@ -38,7 +37,7 @@ interface Output {
 
 export interface RollupHooks {
   buildStart(this: RollupContext): void;
-  buildEnd(this: RollupContext): void;
+  buildEnd(this: RollupContext, error?: Error): void;
   closeWatcher(): void;
   shouldTransformCachedModule(module: { id: string; meta: object }): true | undefined;
   generateBundle(this: RollupContext, output: Output, bundle: unknown, isWrite: boolean): void;
@@ -52,7 +51,8 @@ export function rollupHooks(build: () => ToolBuild, options: ToolwrightOptions):
       watch(this, build());
       report(this, build());
     },
-    buildEnd() {
+    buildEnd(error) {
+      if (!error) build().finish();
       watch(this, build());
       if (!this.meta.watchMode) build().close();
     },
@@ -98,8 +98,7 @@ function placeOf({ code, location }: Diagnostic): Omit<Log, 'message'> {
 }
 
 function watch(context: RollupContext, build: ToolBuild): void {
-  if (context.meta.watchMode)
-    for (const path of build.watchFiles) if (existsSync(path)) context.addWatchFile(path);
+  if (context.meta.watchMode) for (const path of build.watchFiles) context.addWatchFile(path);
 }
 
 function directoryOf({ dir, file }: Output): string | undefined {

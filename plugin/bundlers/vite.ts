@@ -15,9 +15,10 @@ export default function toolwright(options: ToolwrightOptions = {}): { name: str
   return createVitePlugin<undefined, false>(() => ({
     ...corePlugin<RollupContext>({
       build: () => build,
-      before(path) {
+      before(_context, path) {
         // Whoever asks again may know of a change that the watcher has yet to see.
         if (server && build.hasTransformed(path)) server.refresh();
+        return true;
       },
       after(context) {
         server?.publish();
@@ -39,9 +40,9 @@ export default function toolwright(options: ToolwrightOptions = {}): { name: str
         if (server) server.refresh();
         else hooks.buildStart.call(this);
       },
-      buildEnd() {
+      buildEnd(error) {
         if (server) build.close();
-        else hooks.buildEnd.call(this);
+        else hooks.buildEnd.call(this, error);
       },
     },
   }))() as { name: string };

@@ -2,23 +2,33 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { relative, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import type { UnpluginBuildContext, UnpluginContextMeta, UnpluginOptions } from 'unplugin';
-import type { Compilation, Compiler } from 'webpack';
+import type { Compilation, Compiler, LoaderContext } from 'webpack';
 import { type Diagnostic, formatDiagnostic, isError, positionOf } from '../../transformer/index.js';
 import { manifestPath } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
+import { TYPESCRIPT_FILE } from '../strip-types.js';
 import { ToolBuild } from '../tool-build.js';
 import { corePlugin, NAME } from './core.js';
+import { isTypeChecked } from './ts-loader-output.js';
 
 export function webpackPlugin(options: ToolwrightOptions, meta: UnpluginContextMeta): UnpluginOptions {
   // Rspack has webpack's API, with types of its own.
   const { compiler } = (meta as unknown as Record<string, { compiler: Compiler }>)[meta.framework]!;
   const build = new ToolBuild(compiler.options.context ?? process.cwd(), options);
 
+  compiler.options.module.rules.push({
+    test: TYPESCRIPT_FILE,
+    enforce: 'post',
+    loader: fileURLToPath(new URL('ts-loader-output.js', import.meta.url)),
+    options: { build: () => build },
+  });
   compiler.hooks.thisCompilation.tap(NAME, (compilation) => {
     // After the minifiers, which would otherwise take JSON for their business.
     const stage = compiler.webpack.Compilation.PROCESS_ASSETS_STAGE_ANALYSE;
     compilation.hooks.processAssets.tap({ name: NAME, stage }, () => {
+      build.finish();
       for (const one of build.takeDiagnostics())
         (isError(one) ? compilation.errors : compilation.warnings).push(errorOf(one, build, compiler));
       for (const path of build.watchFiles)
@@ -36,12 +46,14 @@ export function webpackPlugin(options: ToolwrightOptions, meta: UnpluginContextM
 
   return corePlugin<UnpluginBuildContext>({
     build: () => build,
-    after(context) {
-      const native = context.getNativeBuildContext?.();
-      // A module's schemas come from other files too.
-      if (native && 'loaderContext' in native) native.loaderContext?.cacheable(false);
-    },
+    before: (context) => !isTypeChecked(loaderOf(context)),
+    // A module's schemas come from other files too.
+    after: (context) => loaderOf(context).cacheable(false),
   });
+}
+
+function loaderOf(context: UnpluginBuildContext): LoaderContext<object> {
+  return (context.getNativeBuildContext!() as { loaderContext: LoaderContext<object> }).loaderContext;
 }
 
 function emitManifest(compilation: Compilation, build: ToolBuild, options: ToolwrightOptions): void {

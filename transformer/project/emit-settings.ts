@@ -5,6 +5,8 @@ import type { ProjectConfig } from './config.js';
 export interface EmitSettings {
   /** Absolute, and with `baseUrl` as the pattern `*`. */
   readonly paths: Readonly<Record<string, readonly string[]>>;
+  /** No later than ES2022, so that other libraries' decorators are always lowered. */
+  readonly target: string;
   readonly syntax: {
     readonly experimentalDecorators: boolean | undefined;
     readonly useDefineForClassFields: boolean;
@@ -29,6 +31,7 @@ export function emitSettings(projects: readonly ProjectConfig[], path: string): 
   const isClassic = options.jsx === JsxEmit.React || jsxFactory !== undefined;
   return {
     paths: options.paths ?? {},
+    target: ScriptTarget[Math.min(options.target ?? Infinity, ScriptTarget.ES2022)]!.toLowerCase(),
     syntax: {
       experimentalDecorators,
       useDefineForClassFields:
