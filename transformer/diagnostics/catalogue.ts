@@ -1,0 +1,140 @@
+// Every message of the compiler. `{name}` stands for a detail. docs/diagnostics.md is written from this.
+
+import { MAX_GENERIC_DEPTH, MAX_GENERIC_INSTANCES } from '../types/model.js';
+
+export const CATALOGUE = {
+  invalid_config: {
+    about: 'The tsconfig file is missing or cannot be read.',
+    message: '{problem}',
+    fix: 'Correct the tsconfig file, or name another with the `tsconfig` option or `-p`.',
+  },
+  syntax_error: {
+    about: 'A file with tools does not parse, so what it declares is not certain.',
+    message: '{problem}',
+    fix: 'Correct the syntax.',
+  },
+  unresolved_import: {
+    about: 'TypeScript cannot find the `toolwright` package, so no marker can be recognised.',
+    message: 'The import of "toolwright" does not resolve from this file.',
+    fix: 'Install toolwright in the package that this file belongs to.',
+  },
+  misplaced_marker: {
+    about:
+      'A marker is on a field, an accessor, a parameter or a static method; on something that is no tool; outside a `use` list; or given twice.',
+    message: '{marker} {problem}.',
+    fix: '{advice}',
+  },
+  not_constant: {
+    about: 'An option that goes into the manifest is known only at run time.',
+    message: '{option} must be a constant, but `{part}` {reason}.',
+    fix: 'Use literals, `const`s, enum members, `|` of flags, or spreads of those.',
+  },
+  invalid_option: {
+    about: 'An option does not exist, or its value is of the wrong kind.',
+    message: '{problem}.',
+    fix: '{advice}',
+  },
+  invalid_name: {
+    about: 'Providers accept only names that match `^[a-zA-Z0-9_-]{1,64}$`.',
+    message: '"{name}" is not a valid tool name: it must be 1 to 64 letters, digits, `_` or `-`.',
+    fix: "Give it another, such as `name: '{suggestion}'`.",
+  },
+  duplicate_name: {
+    about: 'Two tools of one toolset have the same name.',
+    message: 'The toolset {toolset} has two tools named "{name}".',
+    fix: 'Rename one of them.',
+  },
+  unsupported_signature: {
+    about: 'The parameters cannot be given names in one input object.',
+    message: '{problem}.',
+    fix: '{advice}',
+  },
+  overloaded_tool: {
+    about: 'A tool has one input schema, so it must have one signature.',
+    message: '{name} has overloads.',
+    fix: 'Use one signature with a union or optional parameters, or make a tool of each overload.',
+  },
+  unknown_argument: {
+    about: 'A marker names a parameter that the tool does not have.',
+    message: '{tool} has no parameter "{arg}".',
+    fix: '{advice}',
+  },
+  argument_bound_twice: {
+    about: 'Two markers fill the same parameter.',
+    message: 'The parameter "{arg}" of {tool} is already filled by {first}.',
+    fix: 'Remove one of the two, or give it a parameter of its own.',
+  },
+  missing_dry_run_parameter: {
+    about: 'A tool that can dry-run must be told when to.',
+    message: '{tool} is dryRunCapable, but has no boolean parameter "dryRun".',
+    fix: 'Add the parameter `dryRun: boolean`, and return a DryRunOutcome when it is true.',
+  },
+  not_a_tool: {
+    about: 'A reference leads to something that is no tool.',
+    message: '`{reference}` {problem}.',
+    fix: '{advice}',
+  },
+  result_not_assignable: {
+    about: "A producer's result does not fit the parameter that receives it.",
+    message: 'The result of {producer} is not assignable to the parameter "{arg}" of {tool}: {mismatch}.',
+    fix: "Change the parameter's type or the producer's result, or depend on another tool.",
+  },
+  dependency_cycle: {
+    about: 'Tools wait for each other, so none of them could start.',
+    message: 'These tools wait for each other: {cycle}.',
+    fix: 'Remove one of these dependencies.',
+  },
+  unaskable_type: {
+    about: 'A person can be asked for a string, a number, a boolean or one of several literals.',
+    message: 'The parameter "{arg}" of {tool} is {type}, which a person cannot be asked for.',
+    fix: 'Make it a string, a number, a boolean, an enum or a union of literals.',
+  },
+  contradictory_interrupt: {
+    about: "An interrupt's `inputType` or `choices` allows answers that the parameter does not.",
+    message: 'The question for "{arg}" contradicts its type: {problem}.',
+    fix: "Remove the option, so that the type decides, or change the parameter's type.",
+  },
+  unknown_reference_path: {
+    about: 'A path of `requiresProducerReference` is not in the type.',
+    message: 'The path "{path}" is not in {where}: {problem}.',
+    fix: '{advice}',
+  },
+  not_json: {
+    about:
+      'JSON has no `bigint`, `Map`, `Set`, symbol or function, and cannot supply the methods of a class.',
+    message: '{path} is {type}, which JSON cannot carry.',
+    fix: 'Use a string, a number, an array or a plain object. A parameter filled from private data may have any type.',
+  },
+  unresolved_type: {
+    about: 'A type is a type parameter, an implicit `any`, or a name that TypeScript cannot find.',
+    message: 'The type of {path} is not known: it is {type}.',
+    fix: 'Write a concrete type and check that its import resolves. Write `unknown` to allow any JSON.',
+  },
+  endless_type: {
+    about: `A generic type nests more than ${MAX_GENERIC_DEPTH} instances deep, or makes more than ${MAX_GENERIC_INSTANCES} under one parameter or result.`,
+    message: `At {path}, {type} expands without end (the limits are ${MAX_GENERIC_DEPTH} levels and ${MAX_GENERIC_INSTANCES} instances).`,
+    fix: 'Let the type recurse with the same type arguments, or end it at a fixed depth.',
+  },
+  invalid_tag: {
+    about: 'A doc tag has a bad value, does not fit its type, or contradicts another.',
+    message: '@{tag} at {path} {problem}.',
+    fix: '{advice}',
+  },
+  ambiguous_tags: {
+    about: 'The branches of a conditional type give one type different doc tags.',
+    message: 'At {path}, the branches of a conditional type give {type} different doc tags.',
+    fix: 'Write the type of the branch that applies, or move the tags to the property.',
+  },
+  provider_refuses: {
+    severity: 'warning',
+    about: 'A provider in `targets` would refuse the schema as it stands, or in strict mode.',
+    message: '{target} would refuse {tool} at {path}: {problem}',
+    fix: 'Simplify the type there. Until then the tool is offered without strict mode, and validated locally.',
+  },
+  provider_loses: {
+    severity: 'warning',
+    about: 'A provider in `targets` cannot enforce a constraint.',
+    message: '{target} loses a constraint of {tool} at {path}: {problem}',
+    fix: 'Nothing is needed: it moves into the description, and is validated locally.',
+  },
+} as const;

@@ -1,0 +1,106 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import {
+  type API,
+  type Diagnostic as TsDiagnostic,
+  ModuleKind,
+  ModuleResolutionKind,
+  type RawCompilerOptions,
+  ScriptTarget,
+} from 'typescript/sync';
+import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
+
+export interface ProjectConfig {
+  readonly fileNames: readonly string[];
+  readonly options: RawCompilerOptions;
+}
+
+export interface Configuration {
+  /** The named project first, then those it refers to. */
+  readonly projects: readonly ProjectConfig[];
+  readonly configFiles: readonly string[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** The nearest file of that name in the directory or above it. */
+export function findUp(directory: string, name: string): string | undefined {
+  const path = join(directory, name);
+  if (existsSync(path)) return path;
+  return dirname(directory) === directory ? undefined : findUp(dirname(directory), name);
+}
+
+/** As with `tsc -p`, a directory stands for the tsconfig.json in it. */
+export function configFileAt(path: string): string {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, 'tsconfig.json') : path;
+}
+
+/** Without a tsconfig file, a project has only the files that a host brings. */
+export function readConfiguration(api: API, tsconfig: string | undefined): Configuration {
+  if (!tsconfig)
+    return { projects: [{ fileNames: [], options: mended({}) }], configFiles: [], diagnostics: [] };
+  const projects: ProjectConfig[] = [];
+  const diagnostics: Diagnostic[] = [];
+  const extended: string[] = [];
+  const paths = new Set([tsconfig]);
+  for (const path of paths) {
+    if (!existsSync(path)) {
+      const location = { source: { path, text: '' }, start: 0, end: 0 };
+      diagnostics.push(diagnostic('invalid_config', location, { problem: 'This file does not exist.' }));
+      continue;
+    }
+    const { fileNames, options, projectReferences, errors, raw } = api.parseConfigFile(path);
+    projects.push({ fileNames, options: mended(options) });
+    diagnostics.push(
+      ...errors.filter(({ code }) => !HARMLESS.has(code)).map((error) => configError(error, path)),
+    );
+    for (const reference of projectReferences ?? []) paths.add(configFileAt(reference.path));
+    addExtended(api, path, raw, extended);
+  }
+  return { projects, configFiles: [...paths, ...extended], diagnostics };
+}
+
+/** Options and values that only another version of TypeScript knows, and projects without files. */
+const HARMLESS: ReadonlySet<number> = new Set([5023, 5025, 5078, 5079, 6046, 17010, 17018, 18002, 18003]);
+
+function configError({ fileName, pos, end, text }: TsDiagnostic, config: string): Diagnostic {
+  const path = fileName ?? config;
+  const source = { path, text: new TextDecoder().decode(readFileSync(path)) };
+  return diagnostic(
+    'invalid_config',
+    { source, start: Math.max(pos, 0), end: Math.max(end, 0) },
+    { problem: text },
+  );
+}
+
+function addExtended(api: API, path: string, raw: unknown, found: string[]): void {
+  for (const base of [(raw as { extends?: unknown } | undefined)?.extends].flat()) {
+    if (typeof base !== 'string' || !base.startsWith('.')) continue;
+    const file = resolve(dirname(path), base.endsWith('.json') ? base : `${base}.json`);
+    if (found.includes(file) || !existsSync(file)) continue;
+    found.push(file);
+    addExtended(api, file, api.readConfigFile(file).config, found);
+  }
+}
+
+/** Makes the options of an older tsconfig mean to TypeScript 7 what they meant to the user's compiler. */
+function mended(given: object): RawCompilerOptions {
+  const { baseUrl, pathsBasePath, ...options } = given as RawCompilerOptions & { pathsBasePath?: string };
+  const base = baseUrl ?? pathsBasePath ?? '.';
+  const paths = Object.fromEntries(
+    Object.entries(options.paths ?? {}).map(([alias, targets]) => [
+      alias,
+      targets.map((one) => resolve(base, one)),
+    ]),
+  );
+  if (baseUrl) paths['*'] ??= [join(baseUrl, '*')];
+  const isCurrent = (options.moduleResolution ?? Infinity) >= ModuleResolutionKind.Node16;
+  return {
+    ...options,
+    paths,
+    types: options.types ?? ['*'],
+    // Without it, `null` vanishes from types.
+    strictNullChecks: true,
+    ...(!isCurrent && { module: ModuleKind.Preserve, moduleResolution: ModuleResolutionKind.Bundler }),
+    ...((options.target ?? Infinity) < ScriptTarget.ES2015 && { target: ScriptTarget.ES2015 }),
+  };
+}

@@ -1,0 +1,78 @@
+import { dirname, join, relative, sep } from 'node:path';
+import type { Manifest } from '../../runtime/manifest.js';
+import { findUp } from './config.js';
+import type { Files } from './files.js';
+
+export const MANIFEST_FILE = 'toolwright.manifest.json';
+
+interface Package {
+  readonly directory: string;
+  readonly name?: string;
+  readonly json: Readonly<Record<string, unknown>>;
+}
+
+/** The packages that files belong to: for the ids of tools, and for the manifests that libraries ship. */
+export class Packages {
+  readonly #files: Files;
+  readonly #root: string;
+  readonly #byDirectory = new Map<string, Package>();
+  readonly #manifests = new Map<string, Manifest | undefined>();
+
+  /** `root` stands in for the package of a file that has none. */
+  constructor(files: Files, root: string) {
+    this.#files = files;
+    this.#root = root;
+  }
+
+  /** A file's name that is the same on every machine. */
+  moduleId(path: string): string {
+    const { directory, name } = this.#packageAt(dirname(path));
+    return (name ? `${name}/` : '') + relative(directory, path).replaceAll(sep, '/');
+  }
+
+  /** The manifest beside a library's declaration file or above it, or else beside the library's code. */
+  manifestFor(path: string): Manifest | undefined {
+    const { directory, json } = this.#packageAt(dirname(path));
+    const folders = [dirname(path)];
+    while (folders.at(-1)!.length > directory.length) folders.push(dirname(folders.at(-1)!));
+    const entries =
+      JSON.stringify([json.main, json.module, json.exports]).match(/(?<=")[^"]+\.(?:[cm]?js|json)(?=")/g) ??
+      [];
+    folders.push(...entries.map((entry) => dirname(join(directory, entry))));
+    const file = folders.map((folder) => join(folder, MANIFEST_FILE)).find((one) => this.#files.exists(one));
+    if (file && !this.#manifests.has(file)) {
+      const manifest = this.#json(file) as Partial<Manifest>;
+      this.#manifests.set(
+        file,
+        manifest.version === 1 && Array.isArray(manifest.tools) ? (manifest as Manifest) : undefined,
+      );
+    }
+    return file ? this.#manifests.get(file) : undefined;
+  }
+
+  #packageAt(directory: string): Package {
+    let found = this.#byDirectory.get(directory);
+    if (found) return found;
+    const file = findUp(directory, 'package.json');
+    const json = file ? this.#json(file) : {};
+    if (file && typeof json.name === 'string') found = { directory: dirname(file), name: json.name, json };
+    // One without a name inside a package or the project, such as dist/package.json, only sets the module type.
+    else if (
+      file &&
+      (file.includes(`${sep}node_modules${sep}`) || dirname(file).startsWith(this.#root + sep))
+    ) {
+      found = this.#packageAt(dirname(dirname(file)));
+    } else found = { directory: file ? dirname(file) : this.#root, json };
+    this.#byDirectory.set(directory, found);
+    return found;
+  }
+
+  /** A file that does not parse says nothing; the tool that owns it reports why. */
+  #json(path: string): Record<string, unknown> {
+    try {
+      return Object(JSON.parse(this.#files.text(path))) as Record<string, unknown>;
+    } catch {
+      return {};
+    }
+  }
+}

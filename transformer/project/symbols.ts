@@ -1,0 +1,139 @@
+import { type Node, type SourceFile, SyntaxKind, type TypeNode } from 'typescript/ast';
+import {
+  type Checker,
+  type NodeHandle,
+  type Program,
+  type Symbol as TsSymbol,
+  SymbolFlags,
+  type Type,
+} from 'typescript/sync';
+import type { Location, Source } from '../source.js';
+import { type Ask, Memo } from './requests.js';
+
+/** What the names in one program refer to. Like its types, it dies with the program's snapshot. */
+export class Symbols {
+  readonly checker: Checker;
+  readonly #program: Program;
+  readonly #byScope = new Map<Node, Memo<string, TsSymbol | undefined>>();
+  readonly #roles = new Memo<TsSymbol, string | undefined>();
+  readonly #types = new Memo<Node, Type>();
+  readonly #sources = new Map<SourceFile, Source>();
+
+  constructor(program: Program) {
+    this.#program = program;
+    this.checker = program.getProject().checker;
+  }
+
+  /** The symbol of a name in a type, past any imports and re-exports. */
+  typeNamed(name: Node): Ask<TsSymbol | undefined> {
+    return this.#named(name, 'type');
+  }
+
+  /** The symbol of a name in an expression, past any imports and re-exports. */
+  valueNamed(name: Node): Ask<TsSymbol | undefined> {
+    return this.#named(name, 'value');
+  }
+
+  typeOfNode(node: Node): Ask<Type> {
+    const { checker } = this;
+    return this.#types.get(node, () => checker.getTypeFromTypeNode.gen(node as TypeNode));
+  }
+
+  /** The word after `@toolwright` on one of this package's declarations. A lookalike has none. */
+  *roleOf(symbol: TsSymbol | undefined, among: ReadonlySet<string>): Ask<string | undefined> {
+    if (!symbol || !among.has(symbol.name)) return undefined;
+    const { checker } = this;
+    return yield* this.#roles.get(symbol, function* () {
+      const tags = yield* checker.getJsDocTagsOfSymbol.gen(symbol);
+      return tags.find((tag) => tag.name === 'toolwright')?.text?.trim();
+    });
+  }
+
+  /** Whether this is the package's own class or interface of that name. */
+  *isOurs(symbol: TsSymbol | undefined, name: string): Ask<boolean> {
+    return symbol?.name === name && (yield* this.roleOf(symbol, new Set([name]))) === name;
+  }
+
+  *isOurType(type: Type, name: string): Ask<boolean> {
+    return type.isObjectType() && (yield* this.isOurs(yield* type.getSymbol.gen(), name));
+  }
+
+  declarationsOf(symbol: TsSymbol | undefined): Node[] {
+    return symbol?.declarations.flatMap((handle) => handle.resolve(this.#program.getProject()) ?? []) ?? [];
+  }
+
+  /** Answers without fetching the library's syntax tree, which is large. */
+  isBuiltIn(symbol: TsSymbol): boolean {
+    return symbol.declarations.some((handle) => this.#isDefaultLibrary(handle.path));
+  }
+
+  isInDefaultLibrary(node: Node): boolean {
+    return this.#isDefaultLibrary(node.getSourceFile().path);
+  }
+
+  locate(node: Node): Location {
+    return { source: this.sourceOf(node), start: node.getStart(), end: node.end };
+  }
+
+  sourceOf(node: Node): Source {
+    const file = node.getSourceFile();
+    let source = this.#sources.get(file);
+    if (!source) this.#sources.set(file, (source = { path: file.fileName, text: file.text }));
+    return source;
+  }
+
+  #isDefaultLibrary(path: NodeHandle['path']): boolean {
+    return (
+      path.includes('/lib.') && this.#program.getSourceFileMetadataByPath(path)?.isDefaultLibrary === true
+    );
+  }
+
+  #named(name: Node, meaning: 'type' | 'value'): Ask<TsSymbol | undefined> {
+    if (!isDottedName(name)) return this.#resolve(name);
+    const scope = scopeOf(name, meaning);
+    let memo = this.#byScope.get(scope);
+    if (!memo) this.#byScope.set(scope, (memo = new Memo()));
+    return memo.get(`${meaning} ${name.getText()}`, () => this.#resolve(name));
+  }
+
+  *#resolve(name: Node): Ask<TsSymbol | undefined> {
+    const { checker } = this;
+    const symbol =
+      name.parent.kind === SyntaxKind.ShorthandPropertyAssignment
+        ? yield* checker.getShorthandAssignmentValueSymbol.gen(name.parent)
+        : yield* checker.getSymbolAtLocation.gen(name);
+    return symbol && symbol.flags & SymbolFlags.Alias ? yield* checker.getAliasedSymbol.gen(symbol) : symbol;
+  }
+}
+
+function isDottedName(node: Node): boolean {
+  if (node.kind === SyntaxKind.Identifier) return node.parent.kind !== SyntaxKind.ImportType;
+  const { left, expression } = node as { left?: Node; expression?: Node };
+  if (node.kind === SyntaxKind.QualifiedName)
+    return node.parent.kind !== SyntaxKind.ImportType && isDottedName(left!);
+  return node.kind === SyntaxKind.PropertyAccessExpression && isDottedName(expression!);
+}
+
+/** The nearest node that may declare a name. Within it, equal names mean the same. */
+function scopeOf(name: Node, meaning: 'type' | 'value'): Node {
+  for (let child = name, node = name.parent; ; child = node, node = node.parent) {
+    if (SCOPES.has(node.kind)) return node;
+    if (child.kind === SyntaxKind.Decorator) continue;
+    const { typeParameters, parameters } = node as { typeParameters?: unknown; parameters?: unknown };
+    if (meaning === 'type' ? typeParameters : parameters) return node;
+  }
+}
+
+const SCOPES: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.SourceFile,
+  SyntaxKind.Block,
+  SyntaxKind.ModuleBlock,
+  SyntaxKind.CaseBlock,
+  SyntaxKind.ClassExpression,
+  SyntaxKind.EnumDeclaration,
+  SyntaxKind.ForStatement,
+  SyntaxKind.ForInStatement,
+  SyntaxKind.ForOfStatement,
+  SyntaxKind.MappedType,
+  SyntaxKind.ConditionalType,
+]);
