@@ -1,0 +1,179 @@
+// The fast path: syntax that means the same everywhere is read without asking the checker for its type.
+
+import {
+  type ArrayTypeNode,
+  isArrayTypeNode,
+  isInterfaceDeclaration,
+  isParenthesizedTypeNode,
+  isTypeAliasDeclaration,
+  isTypeLiteralNode,
+  isTypeReferenceNode,
+  isUnionTypeNode,
+  type LiteralTypeNode,
+  type Node,
+  SyntaxKind,
+  type TypeLiteralNode,
+  type TypeReferenceNode,
+  type UnionTypeNode,
+} from 'typescript/ast';
+import { type Symbol as TsSymbol, SymbolFlags } from 'typescript/sync';
+import { type Ask, each } from '../project/requests.js';
+import { annotationOf, literalValue, nameOf } from '../project/syntax.js';
+import {
+  ANY,
+  BOOLEAN,
+  documented,
+  NEVER,
+  NUMBER,
+  type Property,
+  STRING,
+  type TypeModel,
+  UNDEFINED,
+  unionOf,
+  UNKNOWN,
+} from './model.js';
+import type { Path, Reading } from './reading.js';
+
+const KEYWORDS: ReadonlyMap<SyntaxKind, TypeModel> = new Map([
+  [SyntaxKind.StringKeyword, STRING],
+  [SyntaxKind.NumberKeyword, NUMBER],
+  [SyntaxKind.BooleanKeyword, BOOLEAN],
+  [SyntaxKind.AnyKeyword, ANY],
+  [SyntaxKind.UnknownKeyword, UNKNOWN],
+  [SyntaxKind.UndefinedKeyword, UNDEFINED],
+  [SyntaxKind.VoidKeyword, UNDEFINED],
+  [SyntaxKind.NeverKeyword, NEVER],
+]);
+
+/** Gives nothing for syntax that only the checker can read. */
+export function* fromSyntax(reader: Reading, node: Node, path: Path): Ask<TypeModel | undefined> {
+  const simple = selfContained(reader, node, 0);
+  if (simple) return simple;
+  if (isParenthesizedTypeNode(node)) return yield* reader.node(node.type, path);
+  if (isArrayTypeNode(node)) return { kind: 'array', element: yield* reader.node(node.elementType, path) };
+  if (isUnionTypeNode(node)) return unionOf(yield* readAll(reader, node.types, path));
+  if (isTypeLiteralNode(node))
+    return arePlain(node.members) ? yield* object(reader, node.members, path) : undefined;
+  return isTypeReferenceNode(node) ? yield* reference(reader, node, path) : undefined;
+}
+
+/** A failed attempt is made again one level down, so a bound on its depth keeps the whole linear. */
+const MAX_ATTEMPT_DEPTH = 4;
+
+/** What names no other type needs no question at all, and so no generator. */
+function selfContained(reader: Reading, node: Node, depth: number): TypeModel | undefined {
+  const { kind } = node;
+  if (kind === SyntaxKind.LiteralType) {
+    const value = literalValue((node as LiteralTypeNode).literal);
+    return value === undefined || value === Infinity || value === -Infinity
+      ? undefined
+      : { kind: 'literal', value };
+  }
+  const keyword = KEYWORDS.get(kind);
+  if (keyword || depth > MAX_ATTEMPT_DEPTH) return keyword;
+  if (kind === SyntaxKind.ArrayType) {
+    const element = selfContained(reader, (node as ArrayTypeNode).elementType, depth + 1);
+    return element && { kind: 'array', element };
+  }
+  const members = kind === SyntaxKind.TypeLiteral ? (node as TypeLiteralNode).members : undefined;
+  if (members ? !arePlain(members) : kind !== SyntaxKind.UnionType) return undefined;
+  const types: TypeModel[] = [];
+  for (const part of members ?? (node as UnionTypeNode).types) {
+    const type = selfContained(reader, members ? annotationOf(part)! : part, depth + 1);
+    if (!type) return undefined;
+    types.push(type);
+  }
+  return members
+    ? { kind: 'object', properties: propertiesOf(reader, members, types), indexes: [] }
+    : unionOf(types);
+}
+
+function* readAll(reader: Reading, nodes: readonly Node[], path: Path): Ask<TypeModel[]> {
+  const simple = nodes.map((node) => selfContained(reader, node, 0));
+  const others = yield* each(
+    nodes.filter((_, index) => !simple[index]),
+    (node) => reader.node(node, path),
+  );
+  let next = 0;
+  return simple.map((type) => type ?? others[next++]!);
+}
+
+function arePlain(members: readonly Node[]): boolean {
+  const isPlain = (member: Node): boolean =>
+    member.kind === SyntaxKind.PropertySignature &&
+    nameOf(member) !== undefined &&
+    annotationOf(member) !== undefined;
+  return members.length > 0 && members.every(isPlain);
+}
+
+function propertiesOf(reader: Reading, members: readonly Node[], types: readonly TypeModel[]): Property[] {
+  return members.map((member, index) => ({
+    name: nameOf(member)!,
+    type: documented(types[index]!, reader.docs.of(member)),
+    optional: (member as { postfixToken?: Node }).postfixToken?.kind === SyntaxKind.QuestionToken,
+  }));
+}
+
+export function* plainProperties(reader: Reading, members: readonly Node[], path: Path): Ask<Property[]> {
+  return propertiesOf(
+    reader,
+    members,
+    yield* readAll(
+      reader,
+      members.map((member) => annotationOf(member)!),
+      path,
+    ),
+  );
+}
+
+function* object(reader: Reading, members: readonly Node[], path: Path): Ask<TypeModel> {
+  return { kind: 'object', properties: yield* plainProperties(reader, members, path), indexes: [] };
+}
+
+/** The members of an object type, if its syntax says all there is to know of them. */
+export function* plainMembers(reader: Reading, node: Node): Ask<readonly Node[] | undefined> {
+  if (isTypeLiteralNode(node)) return arePlain(node.members) ? node.members : undefined;
+  const symbol = isTypeReferenceNode(node) ? yield* reader.symbols.typeNamed(node.typeName) : undefined;
+  const declaration =
+    symbol && !reader.symbols.isBuiltIn(symbol) ? soleDeclaration(reader, symbol) : undefined;
+  return declaration && interfaceMembers(declaration);
+}
+
+function soleDeclaration(reader: Reading, symbol: TsSymbol): Node | undefined {
+  const declarations = reader.symbols
+    .declarationsOf(symbol)
+    .filter(({ kind }) => kind !== SyntaxKind.VariableDeclaration && kind !== SyntaxKind.ModuleDeclaration);
+  return declarations.length === 1 ? declarations[0] : undefined;
+}
+
+function interfaceMembers(declaration: Node): readonly Node[] | undefined {
+  if (!isInterfaceDeclaration(declaration) || declaration.typeParameters || declaration.heritageClauses)
+    return undefined;
+  const code = declaration.getSourceFile().text.slice(declaration.name.end, declaration.end);
+  const mentionsThis = code.includes('this') && /\bthis\b/.test(code.replace(/\/\*[^]*?\*\//g, ''));
+  return arePlain(declaration.members) && !mentionsThis ? declaration.members : undefined;
+}
+
+function* reference(reader: Reading, node: TypeReferenceNode, path: Path): Ask<TypeModel | undefined> {
+  const symbol = yield* reader.symbols.typeNamed(node.typeName);
+  if (!symbol || !(symbol.flags & (SymbolFlags.Interface | SymbolFlags.TypeAlias))) return undefined;
+  if (reader.symbols.isBuiltIn(symbol)) {
+    const isArray = /^(Readonly)?Array$/.test(symbol.name) && node.typeArguments?.length === 1;
+    return isArray
+      ? { kind: 'array', element: yield* reader.node(node.typeArguments![0]!, path) }
+      : undefined;
+  }
+  const known = reader.known(symbol);
+  if (known || node.typeArguments) return known;
+  const declaration = soleDeclaration(reader, symbol);
+  const aliased =
+    declaration && isTypeAliasDeclaration(declaration) && !declaration.typeParameters
+      ? declaration.type
+      : undefined;
+  const members = declaration && interfaceMembers(declaration);
+  if (!aliased && !members) return undefined;
+  return yield* reader.define(symbol, symbol.name, function* () {
+    const type = yield* members ? object(reader, members, path) : reader.node(aliased!, path);
+    return documented(type, reader.docs.of(declaration!));
+  });
+}

@@ -1,0 +1,135 @@
+// Pairs the members of a checker's type with the leaves of its origin.
+
+import { isIdentifier, isPropertyAssignment, isEnumMember, type Node } from 'typescript/ast';
+import { type Type, TypeFlags } from 'typescript/sync';
+import { type Ask, each } from '../project/requests.js';
+import type { Symbols } from '../project/symbols.js';
+import { literalValue, nameOf, type Primitive } from '../project/syntax.js';
+import { covers, isPrimitive, type Leaf, type Origin, partsOf } from './origin.js';
+import { elementsOf } from './trace-members.js';
+import { isTemplate } from './trace-operators.js';
+
+export interface Match {
+  readonly type: Type;
+  /** Several, where differently written members are one type to the checker. */
+  readonly leaves: readonly Leaf[];
+}
+
+export function literalOf(type: Type): Primitive | undefined {
+  if (type.flags & TypeFlags.Null) return null;
+  return type.isLiteralType() && typeof type.value !== 'bigint' ? type.value : undefined;
+}
+
+/** The members in source order. Those whose place is unknown come last, in the checker's order. */
+export function* matchMembers(symbols: Symbols, members: readonly Type[], origin: Origin): Ask<Match[]> {
+  if (origin.length === 0) return members.map((type) => ({ type, leaves: [] }));
+  const cores = yield* each(members, coreOf);
+  const structures = origin.filter((one) => !isPrimitive(one) && !isTemplate(one) && one.kind !== 'value');
+  const isStructure = (type: Type): boolean => type.isObjectType() || type.isIntersectionType();
+  const isOnlyPair = structures.length === 1 && cores.filter(isStructure).length === 1;
+  const byValue = literalsByValue(origin);
+  const templates = origin.filter(isTemplate);
+
+  const matches = yield* each(members, function* (type, index): Ask<Match> {
+    const core = cores[index]!;
+    if (isStructure(core)) {
+      return { type, leaves: isOnlyPair ? structures : yield* structureLeaves(symbols, core, structures) };
+    }
+    const value = literalOf(core);
+    const literals = value === undefined ? undefined : (byValue.get(value) ?? byValue.get(String(value)));
+    if (literals) return { type, leaves: literals };
+    if (core.isTemplateLiteralType() && templates.length > 0) {
+      return { type, leaves: yield* structureLeaves(symbols, core, templates) };
+    }
+    const shape: Leaf = {
+      ...(value === undefined ? keywordOf(core) : { kind: 'literal', value }),
+      notes: [],
+    };
+    return { type, leaves: origin.filter((one) => one.kind === 'keyword' && covers(one, shape)) };
+  });
+
+  const places = new Map(origin.map((one, index) => [one, index]));
+  const written = origin.flatMap((one) => (one.kind === 'value' ? literalsIn(one.node) : []));
+  const placeOf = ({ type, leaves }: Match): number => {
+    if (leaves[0]) return places.get(leaves[0])!;
+    const at = written.indexOf(String(literalOf(type)));
+    return origin.length + (at < 0 ? written.length : at);
+  };
+  const values = origin.filter((one) => one.kind === 'value');
+  return matches
+    .map((match) => ({ match, place: placeOf(match) }))
+    .sort((a, b) => a.place - b.place)
+    .map(({ match }) =>
+      match.leaves.length === 0 && values.length === 1 ? { ...match, leaves: values } : match,
+    );
+}
+
+function literalsByValue(origin: Origin): Map<Primitive, Leaf[]> {
+  const groups = new Map<Primitive, Leaf[]>();
+  for (const one of origin) {
+    if (one.kind === 'literal') groups.set(one.value, [...(groups.get(one.value) ?? []), one]);
+  }
+  return groups;
+}
+
+/** The primitive inside a brand. */
+function* coreOf(type: Type): Ask<Type> {
+  if (!type.isIntersectionType()) return type;
+  return (
+    (yield* type.getTypes.gen()).find(
+      (part) => !(part.flags & (TypeFlags.Object | TypeFlags.NonPrimitive)),
+    ) ?? type
+  );
+}
+
+function keywordOf({ flags }: Type): { kind: 'keyword'; name: string } {
+  const names: [TypeFlags, string][] = [
+    [TypeFlags.StringLike, 'string'],
+    [TypeFlags.NumberLike, 'number'],
+    [TypeFlags.Undefined, 'undefined'],
+    [TypeFlags.NonPrimitive, 'object'],
+  ];
+  return { kind: 'keyword', name: names.find(([flag]) => flags & flag)?.[1] ?? 'unknown' };
+}
+
+function* structureLeaves(symbols: Symbols, type: Type, candidates: readonly Leaf[]): Ask<Leaf[]> {
+  const { checker } = symbols;
+  const written = yield* each(candidates, function* (one) {
+    return one.kind === 'syntax' || one.kind === 'named' ? yield* symbols.typeOfNode(one.node) : undefined;
+  });
+  const same = candidates.filter((_, index) => written[index] === type);
+  if (same.length > 0) return same;
+
+  // Inside a generic the written type is not the instantiated one, but their declarations agree.
+  const parts = type.isIntersectionType() ? yield* type.getTypes.gen() : [type];
+  const declared = (yield* each(parts, (part) => part.getSymbol.gen())).filter(
+    (symbol) => symbol !== undefined,
+  );
+  const isList = type.isTupleType() || (yield* checker.isArrayType.gen(type));
+  const isPart = (part: Leaf): boolean => {
+    if (elementsOf(part)) return isList;
+    if (part.kind === 'named') return declared.includes(part.symbol);
+    if (part.kind !== 'syntax') return false;
+    if (isTemplate(part)) return type.isTemplateLiteralType();
+    return declared.some(
+      (symbol) =>
+        !symbols.isBuiltIn(symbol) === !symbols.isInDefaultLibrary(part.node) &&
+        symbols.declarationsOf(symbol).includes(part.node),
+    );
+  };
+  const alike = candidates.filter((one) => {
+    const isClosed = (one.kind === 'syntax' || one.kind === 'named') && one.scope.size === 0;
+    return !isClosed && partsOf(one).every(isPart);
+  });
+  return alike.length === 1 ? alike : [];
+}
+
+/** The literals and keys written inside a node, as text. */
+function literalsIn(node: Node, found: string[] = []): string[] {
+  const value = literalValue(node);
+  if (value !== undefined) found.push(String(value));
+  else if ((isPropertyAssignment(node) || isEnumMember(node)) && isIdentifier(node.name))
+    found.push(nameOf(node)!);
+  if (value === undefined) node.forEachChild((child) => void literalsIn(child, found));
+  return found;
+}

@@ -1,0 +1,111 @@
+// What the checker's types mean for JSON. It is plain data: the phases after this one never see TypeScript.
+
+import type { Location } from '../source.js';
+
+export interface DocTag {
+  readonly name: string;
+  readonly text: string;
+  readonly location: Location;
+}
+
+/** A doc comment. One comment is always one object, so that it can be told from an equal one. */
+export interface Doc {
+  readonly description: string;
+  readonly tags: readonly DocTag[];
+}
+
+export interface Property {
+  readonly name: string;
+  readonly type: TypeModel;
+  readonly optional: boolean;
+}
+
+export interface IndexSignature {
+  /** What a key must match; any key, if absent. */
+  readonly pattern?: string;
+  readonly type: TypeModel;
+}
+
+export interface ObjectModel {
+  readonly kind: 'object';
+  readonly properties: readonly Property[];
+  readonly indexes: readonly IndexSignature[];
+  /** A method or private member of a class. A result can leave it out, but an argument cannot supply it. */
+  readonly behaviour?: string;
+}
+
+export interface TupleModel {
+  readonly kind: 'tuple';
+  readonly head: readonly TypeModel[];
+  /** How many of `head` are required. */
+  readonly required: number;
+  readonly rest?: TypeModel;
+  readonly tail: readonly TypeModel[];
+}
+
+export interface InvalidModel {
+  readonly kind: 'invalid';
+  readonly problem: 'not_json' | 'unresolved' | 'endless' | 'ambiguous_tags';
+  readonly text: string;
+}
+
+/** A type that is read once and shared. `type` is set by the time reading ends, which is how types recurse. */
+export interface Definition {
+  readonly name: string | undefined;
+  readonly type: TypeModel;
+}
+
+/** A type that is no union and no reference. */
+export type SingleModel =
+  | { readonly kind: 'any' | 'unknown' | 'nonNull' | 'undefined' }
+  | { readonly kind: 'literal'; readonly value: string | number | boolean | null }
+  | { readonly kind: 'number'; readonly brand?: string }
+  | { readonly kind: 'string'; readonly brand?: string; readonly patterns?: readonly string[] }
+  | { readonly kind: 'native'; readonly name: 'Date' | 'URL' }
+  | { readonly kind: 'array'; readonly element: TypeModel }
+  | TupleModel
+  | ObjectModel
+  | InvalidModel;
+
+export type TypeModel =
+  | SingleModel
+  | { readonly kind: 'union'; readonly members: readonly TypeModel[] }
+  | { readonly kind: 'reference'; readonly definition: Definition }
+  | {
+      readonly kind: 'documented';
+      readonly type: TypeModel;
+      readonly doc: Doc;
+      /** The comment was written for another type, or by someone else, so a tag that does not fit is dropped. */
+      readonly lenient: boolean;
+    };
+
+export const ANY: TypeModel = { kind: 'any' };
+export const UNKNOWN: TypeModel = { kind: 'unknown' };
+export const UNDEFINED: TypeModel = { kind: 'undefined' };
+export const STRING: TypeModel = { kind: 'string' };
+export const NUMBER: TypeModel = { kind: 'number' };
+export const NEVER: TypeModel = { kind: 'union', members: [] };
+
+export const BOOLEAN: TypeModel = {
+  kind: 'union',
+  members: [
+    { kind: 'literal', value: true },
+    { kind: 'literal', value: false },
+  ],
+};
+
+export function unionOf(members: readonly TypeModel[]): TypeModel {
+  return members.length === 1 ? members[0]! : { kind: 'union', members };
+}
+
+export function invalid(problem: InvalidModel['problem'], text: string): InvalidModel {
+  return { kind: 'invalid', problem, text };
+}
+
+export function documented(type: TypeModel, doc: Doc | undefined, lenient = false): TypeModel {
+  return doc ? { kind: 'documented', type, doc, lenient } : type;
+}
+
+/** Past these limits a generic type counts as expanding without end. */
+export const MAX_GENERIC_DEPTH = 64;
+export const MAX_GENERIC_INSTANCES = 5000;

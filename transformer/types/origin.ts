@@ -1,0 +1,126 @@
+// The checker sorts unions and forgets aliases of primitives. An origin is the syntax that a type came from,
+// kept only to restore order and doc comments: the shape is always the checker's.
+
+import type { Node } from 'typescript/ast';
+import type { Symbol as TsSymbol } from 'typescript/sync';
+import type { Primitive } from '../project/syntax.js';
+import type { Doc } from './model.js';
+
+export interface Note {
+  readonly doc: Doc;
+  readonly lenient: boolean;
+}
+
+export type LeafShape =
+  | { readonly kind: 'literal'; readonly value: Primitive }
+  | { readonly kind: 'keyword'; readonly name: string }
+  /** An array, a tuple, an object literal, a mapped type or a template literal. */
+  | { readonly kind: 'syntax'; readonly node: Node; readonly scope: Scope }
+  /** A reference to an interface or a class. */
+  | { readonly kind: 'named'; readonly node: Node; readonly scope: Scope; readonly symbol: TsSymbol }
+  | { readonly kind: 'intersection'; readonly parts: readonly Leaf[] }
+  /** The type of a value, of which only the order of the literals in its initializer is known. */
+  | { readonly kind: 'value'; readonly node: Node };
+
+export type Leaf = LeafShape & {
+  /** Outermost first. */
+  readonly notes: readonly Note[];
+  /** The type may not include it: it is from one branch of a condition that syntax cannot decide. */
+  readonly doubtful?: boolean;
+};
+
+/** The members of a union, in source order. Empty when nothing is known. */
+export type Origin = readonly Leaf[];
+
+/** The origin of each type parameter, by its declaration. */
+export type Scope = ReadonlyMap<Node, Origin>;
+
+export const NO_ORIGIN: Origin = [];
+export const NO_SCOPE: Scope = new Map();
+
+export function leaf(shape: LeafShape): Origin {
+  return [{ ...shape, notes: [] }];
+}
+
+export function noted(origin: Origin, doc: Doc | undefined, lenient = false): Origin {
+  return doc ? origin.map((one) => ({ ...one, notes: [{ doc, lenient }, ...one.notes] })) : origin;
+}
+
+/** For what passed through a filter: the member that a tag was meant for may be gone. */
+export function relaxed(origin: Origin, doubtful: boolean): Origin {
+  return origin.map((one) => ({
+    ...one,
+    doubtful: doubtful || one.doubtful === true,
+    notes: one.notes.map(({ doc }) => ({ doc, lenient: true })),
+  }));
+}
+
+export function isPrimitive(one: Leaf): one is Leaf & { kind: 'literal' | 'keyword' } {
+  return one.kind === 'literal' || (one.kind === 'keyword' && one.name !== 'object');
+}
+
+export function partsOf(one: Leaf): readonly Leaf[] {
+  return one.kind === 'intersection' ? one.parts : [one];
+}
+
+const MAX_COMBINATIONS = 1024;
+
+export function intersect(origins: readonly Origin[]): Origin {
+  const known = origins.filter((origin) => origin.length > 0);
+  if (known.length <= 1) return known[0] ?? NO_ORIGIN;
+  if (known.reduce((count, origin) => count * origin.length, 1) > MAX_COMBINATIONS) return NO_ORIGIN;
+  return known.reduce((left, right) => left.flatMap((a) => right.flatMap((b) => meet(a, b) ?? [])));
+}
+
+function meet(a: Leaf, b: Leaf): Leaf | undefined {
+  const doubtful = a.doubtful === true || b.doubtful === true;
+  if (!isPrimitive(a) && !isPrimitive(b)) {
+    return { kind: 'intersection', parts: [...partsOf(a), ...partsOf(b)], notes: [], doubtful };
+  }
+  if (!isPrimitive(a) || !isPrimitive(b)) return { ...(isPrimitive(a) ? a : b), doubtful };
+  const narrower = covers(b, a) ? a : covers(a, b) ? b : undefined;
+  return narrower && { ...narrower, notes: [...a.notes, ...b.notes], doubtful };
+}
+
+/** Whether one primitive includes another. */
+export function covers(wide: Leaf, narrow: Leaf): boolean {
+  if (wide.kind === 'literal') return narrow.kind === 'literal' && narrow.value === wide.value;
+  if (wide.kind !== 'keyword') return false;
+  if (wide.name === 'any' || wide.name === 'unknown') return true;
+  if (narrow.kind === 'keyword') return narrow.name === wide.name;
+  return narrow.kind === 'literal' && narrow.value !== null && typeof narrow.value === wide.name;
+}
+
+/** Gives equal origins the same short key, so that a type is read once for each way it was written. */
+export class OriginKeys {
+  readonly #ids = new Map<unknown, number>();
+  readonly #scopes = new Map<Scope, number>();
+
+  /** Leaves out the notes, which apply around a type and not inside it. */
+  inside(one: Leaf | undefined): string {
+    if (!one) return '';
+    if (one.kind === 'literal') return JSON.stringify(one.value);
+    if (one.kind === 'keyword') return one.name;
+    if (one.kind === 'intersection') return `(${one.parts.map((part) => this.inside(part)).join('&')})`;
+    if (one.kind === 'value') return `v${this.#id(one.node)}`;
+    if (one.kind === 'named' && !(one.node as { typeArguments?: unknown }).typeArguments)
+      return `n${this.#id(one.symbol)}`;
+    return `s${this.#id(one.node)}:${this.#scope(one.scope)}`;
+  }
+
+  #scope(scope: Scope): number {
+    let id = this.#scopes.get(scope);
+    if (id === undefined) {
+      const whole = (one: Leaf): string =>
+        this.inside(one) + one.notes.map(({ doc }) => `@${this.#id(doc)}`).join('');
+      id = this.#id([...scope.values()].map((origin) => origin.map(whole).join('|')).join(';'));
+      this.#scopes.set(scope, id);
+    }
+    return id;
+  }
+
+  #id(thing: unknown): number {
+    if (!this.#ids.has(thing)) this.#ids.set(thing, this.#ids.size);
+    return this.#ids.get(thing)!;
+  }
+}
