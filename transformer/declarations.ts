@@ -1,0 +1,162 @@
+// What scanning finds in a module. It is plain data: the phases after it never see TypeScript.
+
+import type { Parameter } from '../runtime/compiled.js';
+import type {
+  Choice,
+  InputType,
+  ManifestTool,
+  OrderDependency,
+  PermissionName,
+} from '../runtime/manifest.js';
+import type { Json } from '../runtime/schema/schema.js';
+import type { Diagnostic } from './diagnostics/diagnostic.js';
+import type { Code, Location, Source, Span } from './source.js';
+import type { Property, TypeModel } from './types/model.js';
+
+export interface Located<T> {
+  readonly value: T;
+  readonly location: Location;
+}
+
+/** Identifies a declaration across the files of one compilation. */
+export type Anchor = string;
+
+export type Target = { readonly location: Location } & (
+  | { readonly kind: 'name'; readonly name: string }
+  /** The likeliest anchor first. */
+  | { readonly kind: 'declared'; readonly anchors: readonly Anchor[] }
+  | { readonly kind: 'prebuilt'; readonly anchors: readonly Anchor[]; readonly entry: ManifestTool }
+);
+
+export type Edge =
+  | {
+      readonly kind: 'tool';
+      readonly arg: Located<string>;
+      readonly target: Target;
+      readonly resultScope: 'invocation' | 'conversation';
+      readonly revisionPolicy?: 'on_validation_error' | undefined;
+    }
+  | { readonly kind: 'agent'; readonly arg: Located<string>; readonly agent: string }
+  | { readonly kind: 'privateData'; readonly arg: Located<string>; readonly key: string }
+  | InterruptEdge
+  | (Omit<OrderDependency, 'tool'> & { readonly target: Target })
+  | {
+      readonly kind: 'producerReference';
+      readonly path: Located<string>;
+      readonly target: Target;
+      readonly from?: Located<string> | undefined;
+    };
+
+export interface InterruptEdge {
+  readonly kind: 'interrupt';
+  readonly arg: Located<string>;
+  readonly prompt?: string | undefined;
+  readonly inputType?: Located<InputType> | undefined;
+  readonly choices?: Located<readonly Choice[]> | undefined;
+}
+
+/** A named input: a parameter, a property of a destructured one, or a field of a class tool. */
+export interface Argument extends Property {
+  readonly location: Location;
+  readonly isContext?: true | undefined;
+}
+
+export type Output =
+  | { readonly kind: 'type'; readonly type: TypeModel; readonly location: Location }
+  | { readonly kind: 'schema'; readonly schema: Readonly<Record<string, Json>> }
+  /** Of a class tool without `run`. */
+  | { readonly kind: 'fields' };
+
+export interface Signature {
+  readonly arguments: readonly Argument[];
+  readonly parameters: readonly Parameter[];
+  readonly fields?: readonly string[];
+  /** Of a destructured parameter with an index signature, whose keys are then the whole input. */
+  readonly openInput?: Located<TypeModel>;
+}
+
+export interface ToolDeclaration extends Signature {
+  /** Two local functions may share it; linking tells them apart. */
+  readonly id: string;
+  readonly name: Located<string>;
+  readonly description: string;
+  readonly anchor: Anchor;
+  /** The same method in each base class, or the function that was given to `toolify` by name. */
+  readonly aliases: readonly { readonly anchor: Anchor; readonly id?: string }[];
+  readonly method?: { readonly name: string; readonly shortName: string; readonly toolset: Anchor };
+  readonly permissions: readonly PermissionName[];
+  readonly destructive: boolean;
+  readonly alwaysExecute: boolean;
+  readonly finalTool: boolean;
+  readonly tags: readonly string[];
+  readonly metadata: Readonly<Record<string, Json>>;
+  readonly dryRunCapable: Location | undefined;
+  readonly output: Output;
+  readonly edges: readonly Edge[];
+}
+
+export interface ToolsetDeclaration {
+  readonly id: string;
+  readonly anchor: Anchor;
+  readonly bases: readonly Anchor[];
+  readonly name: string;
+  readonly prefix: string;
+  readonly description: string;
+  readonly tags: readonly string[];
+  readonly requireMarker: boolean;
+  readonly metadata: Readonly<Record<string, Json>>;
+  readonly provider: Readonly<Record<string, Json>> | undefined;
+  readonly tools: readonly ToolDeclaration[];
+}
+
+/** The expressions that stay in the user's module. */
+export interface LiveCode {
+  readonly hooks: ReadonlyMap<string, Code>;
+  readonly handlers: ReadonlyMap<string, Code>;
+  readonly agents: ReadonlyMap<string, Code>;
+}
+
+export interface FunctionSite {
+  readonly kind: 'function';
+  /** The function and any options after it. */
+  readonly span: Span;
+  readonly body: Span;
+  readonly tool: ToolDeclaration;
+  readonly live: LiveCode;
+}
+
+export interface ClassSite {
+  readonly kind: 'class';
+  readonly span: Span;
+  readonly anchor: Anchor;
+  readonly decorators: readonly Span[];
+  readonly tool?: { readonly declaration: ToolDeclaration; readonly live: LiveCode };
+  readonly toolset?: ToolsetDeclaration;
+  readonly marked: ReadonlyMap<string, LiveCode>;
+  /** The first marker on a method, where the class is no toolset and so is of use only as the base of one. */
+  readonly needsToolset?: Location;
+  /** A statement that adds the class to a toolbox. */
+  readonly registration?: Code;
+}
+
+export interface MemberSite {
+  readonly kind: 'member';
+  readonly span: Span;
+  readonly edges: readonly Edge[];
+  readonly live: LiveCode;
+}
+
+export type Site = FunctionSite | ClassSite | MemberSite;
+
+export interface ModuleDeclarations {
+  readonly source: Source;
+  /** In source order, the outer before the inner. */
+  readonly sites: readonly Site[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export function toolsAt(site: Site): readonly ToolDeclaration[] {
+  if (site.kind === 'function') return [site.tool];
+  if (site.kind === 'member') return [];
+  return site.tool ? [site.tool.declaration] : (site.toolset?.tools ?? []);
+}

@@ -1,0 +1,87 @@
+// A class as a tool: its fields are the input, and `run` is the body.
+
+import { type ClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import { SymbolFlags, type Type } from 'typescript/sync';
+import type { Argument, ToolDeclaration } from '../declarations.js';
+import { diagnostic } from '../diagnostics/diagnostic.js';
+import { type Ask, each } from '../project/requests.js';
+import { hasModifier } from '../project/syntax.js';
+import { NO_ORIGIN } from '../types/origin.js';
+import { isBehaviour, isSymbolKey } from '../types/properties.js';
+import { anchorOf, idOf, type Scan } from './context.js';
+import { callableOf } from './functions.js';
+import { readFields, withDefault } from './inputs.js';
+import { className, instanceType } from './lineage.js';
+import type { Markers } from './markers.js';
+import { readParameters } from './parameters.js';
+import { declareTool, inputsOf, outputOf, snakeCase } from './tools.js';
+
+export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Markers): Ask<ToolDeclaration> {
+  const { symbols, types } = scan;
+  const at = node.name ?? node;
+  const instance = yield* instanceType(scan, node);
+  yield* checkConstructor(scan, node, instance);
+  const properties = yield* instance.getProperties.gen();
+  const run = properties.find(({ name }) => name === 'run');
+  const runType = run && (yield* symbols.checker.getTypeOfSymbol.gen(run));
+  const callable = runType && (yield* callableOf(scan, runType, at, 'run'));
+  const data = properties.filter(
+    (one) =>
+      !(one === run && callable) &&
+      !(one.flags & SymbolFlags.Accessor) &&
+      !isSymbolKey(one) &&
+      !isBehaviour(symbols, one),
+  );
+
+  const doc = types.docs.of(node);
+  const inputs = inputsOf(scan, markers, doc);
+  // Without `run` every field is part of the result, so the private ones are read too.
+  const read = yield* readFields(callable ? inputs : { ...inputs, unread: new Set() }, data, NO_ORIGIN);
+  const fields = yield* each(read, function* (field): Ask<Argument> {
+    const [declaration = at] = symbols.declarationsOf(data.find(({ name }) => name === field.name));
+    const { initializer, name } = declaration as { initializer?: Node; name?: Node };
+    return {
+      ...field,
+      type: yield* withDefault(scan, field.type, initializer),
+      optional: field.optional || initializer !== undefined,
+      location: symbols.locate(name ?? declaration),
+    };
+  });
+  const own = callable
+    ? yield* readParameters(inputsOf(scan, markers, types.docs.of(callable.declaration)), callable)
+    : undefined;
+
+  const name = className(node);
+  const identity = {
+    id: idOf(scan, node, name ?? 'default'),
+    name: markers.name ?? { value: snakeCase(name ?? ''), location: symbols.locate(at) },
+    anchor: anchorOf(node),
+    aliases: node.kind === SyntaxKind.ClassExpression ? [{ anchor: anchorOf(node.parent) }] : [],
+  };
+  const signature = {
+    ...own,
+    arguments: [...fields, ...(own?.arguments ?? [])],
+    parameters: own?.parameters ?? [],
+    fields: fields.map((field) => field.name),
+  };
+  return declareTool(identity, markers, doc, signature, yield* outputOf(scan, markers, callable));
+}
+
+function* checkConstructor(scan: Scan, node: ClassLikeDeclaration, instance: Type): Ask<void> {
+  const { checker } = scan.symbols;
+  const type = yield* checker.getTypeOfSymbol.gen((yield* instance.getSymbol.gen())!);
+  const [signature] = yield* type.getConstructSignatures.gen();
+  const { parameters = [] } = (signature?.declaration?.resolve() ?? {}) as {
+    parameters?: readonly Record<string, unknown>[];
+  };
+  const needsArguments = parameters.some(
+    (one) => !(one.questionToken ?? one.initializer ?? one.dotDotDotToken),
+  );
+  if (!needsArguments && !hasModifier(node, SyntaxKind.AbstractKeyword)) return;
+  scan.report(
+    diagnostic('unsupported_signature', scan.symbols.locate(node.name ?? node), {
+      problem: 'A class tool is made with `new` and no arguments, which this class does not allow',
+      advice: 'Declare its inputs as fields. For a class that needs a client or a database, use @toolset.',
+    }),
+  );
+}

@@ -1,0 +1,60 @@
+import type { API, Program } from 'typescript/sync';
+import type { ModuleDeclarations } from '../declarations.js';
+import { diagnostic } from '../diagnostics/diagnostic.js';
+import type { Packages } from '../project/packages.js';
+import { answer, each } from '../project/requests.js';
+import { Symbols } from '../project/symbols.js';
+import { TypeReader } from '../types/reader.js';
+import { scanModule } from './module.js';
+import { Roles } from './roles.js';
+
+export interface ScanRequest {
+  readonly api: API;
+  readonly program: Program;
+  readonly packages: Packages;
+  readonly syntaxFastPath: boolean;
+}
+
+/** Enough to make round trips rare, and few enough that the work in flight dies young. */
+const FILES_PER_BATCH = 8;
+
+/** Scans files of one program side by side, so that their questions to the checker travel together. */
+export function scanFiles(
+  { api, program, packages, syntaxFastPath }: ScanRequest,
+  paths: readonly string[],
+): ModuleDeclarations[] {
+  if (paths.length === 0) return [];
+  const symbols = new Symbols(program);
+  const shared = {
+    symbols,
+    packages,
+    types: new TypeReader(symbols, syntaxFastPath),
+    roles: new Roles(symbols),
+  };
+  const modules: ModuleDeclarations[] = [];
+  for (let start = 0; start < paths.length; start += FILES_PER_BATCH) {
+    const files = paths.slice(start, start + FILES_PER_BATCH).map((path) => program.getSourceFile(path)!);
+    modules.push(
+      ...answer(
+        api,
+        each(files, (file) => scanModule(shared, file)),
+      ),
+    );
+  }
+  const broken = new Map(
+    program
+      .getSyntacticDiagnostics(paths)
+      .toReversed()
+      .map((error) => [error.fileName as string, error]),
+  );
+  return modules.map((module) => {
+    const error = broken.get(module.source.path);
+    // A file that only seemed to have tools is its host's to complain about.
+    if (!error || module.sites.length + module.diagnostics.length === 0) return module;
+    const location = { source: module.source, start: error.pos, end: error.end };
+    return {
+      ...module,
+      diagnostics: [diagnostic('syntax_error', location, { problem: error.text }), ...module.diagnostics],
+    };
+  });
+}

@@ -1,0 +1,162 @@
+// Reads all the markers of one declaration.
+
+import { isArrayLiteralExpression, isCallExpression, isDecorator, type Node } from 'typescript/ast';
+import type { Json } from '../../runtime/schema/schema.js';
+import type { Edge, LiveCode, Located, ToolDeclaration } from '../declarations.js';
+import { diagnostic } from '../diagnostics/diagnostic.js';
+import { type Ask, each } from '../project/requests.js';
+import { modifiersOf, unwrap } from '../project/syntax.js';
+import type { Code, Location } from '../source.js';
+import { excerpt, type Scan } from './context.js';
+import { readEdge } from './edges.js';
+import { FLAG, PERMISSIONS, RECORD, TEXT, TEXTS } from './kinds.js';
+import { constant, Options } from './options.js';
+import type { Role } from './roles.js';
+
+/** One marker, as a decorator or in a `use` list, called or bare. */
+export interface MarkerUse {
+  readonly role: Role;
+  readonly node: Node;
+  readonly callee: Node;
+  readonly args: readonly Node[];
+  readonly typeArgument: Node | undefined;
+}
+
+type Settings = Pick<
+  ToolDeclaration,
+  'permissions' | 'destructive' | 'alwaysExecute' | 'finalTool' | 'tags' | 'metadata'
+>;
+
+export interface Markers {
+  readonly name?: Located<string> | undefined;
+  readonly description?: string | undefined;
+  readonly settings: Settings;
+  readonly edges: readonly Edge[];
+  readonly dryRunCapable?: Location | undefined;
+  readonly output?: { readonly node: Node } | { readonly schema: Record<string, Json> } | undefined;
+  readonly live: LiveCode;
+}
+
+export function* markerUse(scan: Scan, node: Node): Ask<MarkerUse | undefined> {
+  const expression = unwrap(isDecorator(node) ? node.expression : node);
+  const call = isCallExpression(expression) ? expression : undefined;
+  const callee = unwrap(call?.expression ?? expression);
+  const role = yield* scan.roles.of(callee);
+  if (!role || role === 'addTool' || role === 'member') return undefined;
+  return { role, node, callee, args: call?.arguments ?? [], typeArgument: call?.typeArguments?.[0] };
+}
+
+export function* decoratorsOf(scan: Scan, declaration: Node): Ask<MarkerUse[]> {
+  const uses = yield* each(modifiersOf(declaration).filter(isDecorator), (decorator) =>
+    markerUse(scan, decorator),
+  );
+  return uses.filter((use) => use !== undefined);
+}
+
+export function isToolify({ role }: MarkerUse): boolean {
+  return role === 'toolify' || role === 'register';
+}
+
+export function misplaced(
+  scan: Scan,
+  { role, node }: Pick<MarkerUse, 'role' | 'node'>,
+  problem: string,
+  advice: string,
+): void {
+  const marker = role === 'register' ? 'toolify' : role;
+  scan.report(diagnostic('misplaced_marker', scan.symbols.locate(node), { marker, problem, advice }));
+}
+
+/** The markers of a `use` option. */
+export function* useList(scan: Scan, list: Node | undefined): Ask<MarkerUse[]> {
+  if (!list) return [];
+  const refuse = (node: Node): [] => {
+    const details = {
+      problem: `"use" takes a list of markers written in place, not \`${excerpt(node)}\``,
+      advice: "Write each marker in the list, as in `use: [dependsOnTool(lookup, 'order')]`.",
+    };
+    scan.report(diagnostic('invalid_option', scan.symbols.locate(node), details));
+    return [];
+  };
+  const array = unwrap(list);
+  if (!isArrayLiteralExpression(array)) return refuse(list);
+  const uses = yield* each(array.elements, (element) => markerUse(scan, element));
+  return uses.flatMap((use, index) => {
+    if (!use) return refuse(array.elements[index]!);
+    if (!isToolify(use) && use.role !== 'toolset') return use;
+    misplaced(scan, use, 'cannot be in a `use` list', 'Remove it.');
+    return [];
+  });
+}
+
+const HOOKS = ['beforeExecute', 'afterExecute'];
+const TOOLIFY_OPTIONS = [
+  'name',
+  'description',
+  'permissions',
+  'destructive',
+  'alwaysExecute',
+  'finalTool',
+  'tags',
+  'metadata',
+  'use',
+  ...HOOKS,
+];
+
+/** `optionsNode` is the options object of `toolify`, and `uses` are the other markers. */
+export function* readMarkers(
+  scan: Scan,
+  optionsNode: Node | undefined,
+  decorators: readonly MarkerUse[],
+): Ask<Markers> {
+  const options = yield* Options.read(scan, 'toolify', optionsNode, TOOLIFY_OPTIONS);
+  const uses = [...decorators, ...(yield* useList(scan, options.node('use')))];
+  const single = (matches: (use: MarkerUse) => boolean): MarkerUse | undefined => {
+    const [first, ...others] = uses.filter(matches);
+    for (const other of others) misplaced(scan, other, 'is given twice', 'Keep one.');
+    return first;
+  };
+  single(isToolify);
+  const dryRun = single(({ role }) => role === 'dryRunCapable');
+  const output = single(({ role }) => role === 'toolOutput');
+  const dependencies = uses.filter(
+    ({ role }) => role.startsWith('dependsOn') || role === 'requiresProducerReference',
+  );
+  const read = (yield* each(dependencies, (use) => readEdge(scan, use))).filter((one) => one !== undefined);
+  const liveOf = (kind: 'interrupt' | 'agent'): Map<string, Code> =>
+    new Map(read.flatMap(({ edge, live }) => (edge.kind === kind && live ? [[edge.arg.value, live]] : [])));
+  return {
+    name: yield* options.located('name', TEXT),
+    description: yield* options.value('description', TEXT),
+    settings: {
+      permissions: (yield* options.value('permissions', PERMISSIONS)) ?? ['read'],
+      destructive: (yield* options.value('destructive', FLAG)) ?? false,
+      alwaysExecute: (yield* options.value('alwaysExecute', FLAG)) ?? false,
+      finalTool: (yield* options.value('finalTool', FLAG)) ?? false,
+      tags: (yield* options.value('tags', TEXTS)) ?? [],
+      metadata: (yield* options.value('metadata', RECORD)) ?? {},
+    },
+    edges: read.map(({ edge }) => edge),
+    dryRunCapable: dryRun && scan.symbols.locate(dryRun.node),
+    output: output && (yield* readOutput(scan, output)),
+    live: {
+      hooks: new Map(HOOKS.flatMap((name) => (options.live(name) ? [[name, options.live(name)!]] : []))),
+      handlers: liveOf('interrupt'),
+      agents: liveOf('agent'),
+    },
+  };
+}
+
+function* readOutput(scan: Scan, { node, args, typeArgument }: MarkerUse): Ask<Markers['output']> {
+  if (args[0]) {
+    const schema = yield* constant(scan, args[0], 'The schema of toolOutput', RECORD);
+    return schema && { schema: schema.value };
+  }
+  if (typeArgument) return { node: typeArgument };
+  const details = {
+    problem: 'toolOutput has neither a type nor a schema',
+    advice: 'Write toolOutput<Result>() or toolOutput(jsonSchema).',
+  };
+  scan.report(diagnostic('invalid_option', scan.symbols.locate(node), details));
+  return undefined;
+}

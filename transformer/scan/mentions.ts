@@ -1,0 +1,82 @@
+// Finds, by syntax alone, the places in a file that may involve this package.
+
+import {
+  type CallExpression,
+  type ClassLikeDeclaration,
+  isCallExpression,
+  isClassLikeDeclaration,
+  isDecorator,
+  isIdentifier,
+  isImportDeclaration,
+  isPropertyAccessExpression,
+  type Node,
+  type SourceFile,
+  SyntaxKind,
+} from 'typescript/ast';
+import { aliasesIn } from '../project/candidates.js';
+import { literalValue, nameOf, unwrap } from '../project/syntax.js';
+import { ROLE_NAMES } from './roles.js';
+import { isInstanceMethod } from './toolsets.js';
+
+export interface Mentions {
+  readonly classes: Set<ClassLikeDeclaration>;
+  /** On something that can be neither a tool nor a toolset. */
+  readonly strayDecorators: Node[];
+  readonly calls: CallExpression[];
+  /** The properties named `tools`. */
+  readonly lists: Node[];
+  /** The specifiers that import this package. */
+  readonly imports: Node[];
+}
+
+/** No expression is inside these. */
+const TYPES_ONLY: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.InterfaceDeclaration,
+  SyntaxKind.TypeAliasDeclaration,
+  SyntaxKind.TypeLiteral,
+  SyntaxKind.TypeReference,
+  SyntaxKind.UnionType,
+]);
+
+export function mentionsIn(file: SourceFile): Mentions {
+  const found: Mentions = { classes: new Set(), strayDecorators: [], calls: [], lists: [], imports: [] };
+  const imported = new Set<string>();
+  const collect = (node: Node): void =>
+    isIdentifier(node) ? void imported.add(node.text) : node.forEachChild(collect);
+  for (const statement of file.statements.filter(isImportDeclaration)) {
+    if (statement.importClause) collect(statement.importClause);
+    if (literalValue(statement.moduleSpecifier) === 'toolwright')
+      found.imports.push(statement.moduleSpecifier);
+  }
+  const aliases = new Set(aliasesIn(file.text, [...imported]));
+  const mayBeOurs = (callee: Node): boolean => {
+    if (isIdentifier(callee))
+      return imported.has(callee.text) || aliases.has(callee.text) || ROLE_NAMES.has(callee.text);
+    if (!isPropertyAccessExpression(callee)) return false;
+    return (
+      ROLE_NAMES.has(callee.name.text) ||
+      (isIdentifier(callee.expression) && imported.has(callee.expression.text))
+    );
+  };
+
+  // With a stack of its own, as generated code can nest deeper than the call stack allows.
+  const stack: Node[] = [file];
+  const push = (child: Node): void => void stack.push(child);
+  for (let node = stack.pop(); node; node = stack.pop()) {
+    if (TYPES_ONLY.has(node.kind)) continue;
+    if (isDecorator(node)) {
+      const owner = isInstanceMethod(node.parent) ? node.parent.parent : node.parent;
+      if (isClassLikeDeclaration(owner)) found.classes.add(owner);
+      else found.strayDecorators.push(node);
+    } else if (isCallExpression(node)) {
+      if (mayBeOurs(unwrap(node.expression))) found.calls.push(node);
+    } else if (
+      node.kind === SyntaxKind.PropertyAssignment ||
+      node.kind === SyntaxKind.ShorthandPropertyAssignment
+    ) {
+      if (nameOf(node) === 'tools') found.lists.push(node);
+    }
+    node.forEachChild(push);
+  }
+  return found;
+}

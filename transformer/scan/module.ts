@@ -1,0 +1,102 @@
+import {
+  type CallExpression,
+  type Expression,
+  isDecorator,
+  isPropertyAssignment,
+  type Node,
+  type SourceFile,
+  SyntaxKind,
+} from 'typescript/ast';
+import type { ModuleDeclarations, Site } from '../declarations.js';
+import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
+import { type Ask, each } from '../project/requests.js';
+import { userOf } from '../project/syntax.js';
+import { scanClass } from './classes.js';
+import type { Scan } from './context.js';
+import { scanAdded, scanList, scanToolify } from './functions.js';
+import { markerUse, misplaced } from './markers.js';
+import { scanMember } from './members.js';
+import { mentionsIn } from './mentions.js';
+
+const TOOLS: ReadonlySet<string> = new Set(['tools']);
+
+export function* scanModule(shared: Omit<Scan, 'report'>, file: SourceFile): Ask<ModuleDeclarations> {
+  const diagnostics: Diagnostic[] = [];
+  const scan: Scan = { ...shared, report: (one) => void diagnostics.push(one) };
+  const mentions = mentionsIn(file);
+  const loose: Parameters<typeof misplaced>[1][] = [];
+  const work: Ask<Site[]>[] = [
+    ...[...mentions.classes].map((node) => scanClass(scan, node)),
+    ...mentions.calls.map((call) => scanCall(scan, call, loose)),
+    ...mentions.lists.map((property) => scanToolsOption(scan, property)),
+    ...mentions.strayDecorators.map((decorator) => refuseDecorator(scan, decorator)),
+    ...mentions.imports.map((specifier) => checkImport(scan, specifier)),
+  ];
+  const sites = (yield* each(work, (one) => one)).flat().sort((a, b) => a.span.start - b.span.start);
+
+  // A marker that no edit erases would throw at run time.
+  const erased = sites.flatMap((site) =>
+    site.kind === 'class'
+      ? site.decorators
+      : { start: site.kind === 'function' ? site.body.end : site.span.start, end: site.span.end },
+  );
+  for (const use of loose) {
+    const { pos, end } = use.node;
+    if (erased.some((span) => span.start <= pos && end <= span.end)) continue;
+    misplaced(
+      scan,
+      use,
+      'is neither a decorator nor in a `use` list written in place',
+      'Put it on a method or a class, or in `toolify(fn, { use: [ … ] })`.',
+    );
+  }
+  return { source: shared.symbols.sourceOf(file), sites, diagnostics };
+}
+
+function* scanCall(scan: Scan, call: CallExpression, loose: Parameters<typeof misplaced>[1][]): Ask<Site[]> {
+  if (isDecorator(userOf(call))) return [];
+  const role = yield* scan.roles.of(call.expression);
+  if (role === 'toolify' || role === 'register') return yield* scanToolify(scan, call, role);
+  if (role === 'addTool')
+    return (yield* each(call.arguments, (argument) => scanAdded(scan, argument))).flat();
+  if (role === 'member') return yield* scanMember(scan, call);
+  if (role) loose.push({ role, node: call });
+  return [];
+}
+
+function* scanToolsOption(scan: Scan, property: Node): Ask<Site[]> {
+  const expected = yield* scan.symbols.checker.getContextualType.gen(property.parent as Expression);
+  const option = expected && (yield* (yield* expected.getNonNullableType.gen()).getProperty.gen('tools'));
+  if ((yield* scan.symbols.roleOf(option, TOOLS)) !== 'tools') return [];
+  return yield* scanList(
+    scan,
+    isPropertyAssignment(property) ? property.initializer : (property as Node & { name: Node }).name,
+  );
+}
+
+const PLACES: ReadonlyMap<SyntaxKind, string> = new Map([
+  [SyntaxKind.PropertyDeclaration, 'a field'],
+  [SyntaxKind.GetAccessor, 'a getter'],
+  [SyntaxKind.SetAccessor, 'a setter'],
+  [SyntaxKind.Parameter, 'a parameter'],
+  [SyntaxKind.MethodDeclaration, 'a method that is static, #private or without a fixed name'],
+]);
+
+function* refuseDecorator(scan: Scan, decorator: Node): Ask<Site[]> {
+  const use = yield* markerUse(scan, decorator);
+  const place = PLACES.get(decorator.parent.kind) ?? 'this kind of declaration';
+  if (use)
+    misplaced(
+      scan,
+      use,
+      `cannot be on ${place}`,
+      'Put it on an instance method or a class. For a function, write `toolify(fn, { use: [ … ] })`.',
+    );
+  return [];
+}
+
+function* checkImport(scan: Scan, specifier: Node): Ask<Site[]> {
+  const module = yield* scan.symbols.checker.getSymbolAtLocation.gen(specifier);
+  if (!module) scan.report(diagnostic('unresolved_import', scan.symbols.locate(specifier), {}));
+  return [];
+}

@@ -1,0 +1,87 @@
+// A toolset may extend one from a library, whose declaration file has no decorators. Its manifest has the same facts.
+
+import type { ClassLikeDeclaration, MethodDeclaration } from 'typescript/ast';
+import type { Dependency, Manifest, ManifestTool } from '../../runtime/manifest.js';
+import type { Edge, Located, Target } from '../declarations.js';
+import { nameOf } from '../project/syntax.js';
+import type { Location } from '../source.js';
+import { anchorOf, type Scan } from './context.js';
+import type { Markers } from './markers.js';
+import { prebuiltTool } from './references.js';
+
+export function prebuiltMarkers(
+  scan: Scan,
+  owner: ClassLikeDeclaration,
+  method: MethodDeclaration,
+  location: Location,
+): Markers | undefined {
+  const entry = prebuiltTool(scan, owner, `.${nameOf(method)}`);
+  const manifest = scan.packages.manifestFor(owner.getSourceFile().fileName);
+  const toolset = manifest?.toolsets.find(({ id }) => id === entry?.toolset);
+  if (!entry || !manifest || !toolset) return undefined;
+  const own = Object.entries(entry.metadata ?? {}).filter(
+    ([key, value]) => JSON.stringify(toolset.metadata?.[key]) !== JSON.stringify(value),
+  );
+  return {
+    name: { value: entry.name.slice(toolset.prefix ? toolset.prefix.length + 1 : 0), location },
+    description: entry.description,
+    settings: {
+      permissions: entry.permissions,
+      destructive: entry.destructive,
+      alwaysExecute: entry.alwaysExecute ?? false,
+      finalTool: entry.finalTool ?? false,
+      tags: entry.tags.filter((tag) => !toolset.tags.includes(tag)),
+      metadata: Object.fromEntries(own),
+    },
+    edges: entry.dependencies.map((dependency) =>
+      edgeOf(dependency, location, (id) => targetOf(manifest, entry, owner, id, location)),
+    ),
+    dryRunCapable: entry.dryRunCapable ? location : undefined,
+    live: { hooks: new Map(), handlers: new Map(), agents: new Map() },
+  };
+}
+
+function targetOf(
+  manifest: Manifest,
+  consumer: ManifestTool,
+  owner: ClassLikeDeclaration,
+  id: string,
+  location: Location,
+): Target {
+  const entry = manifest.tools.find((tool) => tool.id === id);
+  if (!entry) return { kind: 'name', name: id, location };
+  const isSibling = entry.toolset === consumer.toolset;
+  return {
+    kind: 'prebuilt',
+    entry,
+    location,
+    anchors: isSibling ? [anchorOf(owner) + id.slice(entry.toolset!.length)] : [],
+  };
+}
+
+function edgeOf(dependency: Dependency, location: Location, target: (id: string) => Target): Edge {
+  const at = <T>(value: T): Located<T> => ({ value, location });
+  switch (dependency.kind) {
+    case 'tool':
+      return { ...dependency, arg: at(dependency.arg), target: target(dependency.tool) };
+    case 'agent':
+    case 'privateData':
+      return { ...dependency, arg: at(dependency.arg) };
+    case 'interrupt':
+      return {
+        ...dependency,
+        arg: at(dependency.arg),
+        inputType: at(dependency.inputType),
+        choices: dependency.choices && at(dependency.choices),
+      };
+    case 'producerReference':
+      return {
+        ...dependency,
+        path: at(dependency.path),
+        target: target(dependency.tool),
+        from: dependency.from === undefined ? undefined : at(dependency.from),
+      };
+    default:
+      return { ...dependency, target: target(dependency.tool) };
+  }
+}

@@ -1,0 +1,78 @@
+// What every form of tool has in common.
+
+import type { Node } from 'typescript/ast';
+import type { Output, Signature, ToolDeclaration } from '../declarations.js';
+import { diagnostic } from '../diagnostics/diagnostic.js';
+import { type Ask, each } from '../project/requests.js';
+import type { Doc } from '../types/model.js';
+import type { Scan } from './context.js';
+import type { Inputs } from './inputs.js';
+import type { Markers } from './markers.js';
+import { type Callable, readParameters } from './parameters.js';
+import { readResult } from './results.js';
+import { descriptionOf, parameterDocs } from './tool-docs.js';
+
+export type Identity = Pick<ToolDeclaration, 'id' | 'name' | 'anchor' | 'aliases' | 'method'>;
+
+export function inputsOf(scan: Scan, markers: Markers, doc: Doc | undefined): Inputs {
+  const unread = new Set(
+    markers.edges.flatMap((edge) => (edge.kind === 'privateData' ? edge.arg.value : [])),
+  );
+  return { scan, docs: parameterDocs(scan, doc), unread };
+}
+
+/** `callable` is absent for a class tool without `run`. */
+export function* outputOf(scan: Scan, { output }: Markers, callable: Callable | undefined): Ask<Output> {
+  if (output && 'schema' in output) return { kind: 'schema', schema: output.schema };
+  if (output)
+    return {
+      kind: 'type',
+      type: yield* scan.types.node(output.node),
+      location: scan.symbols.locate(output.node),
+    };
+  if (!callable) return { kind: 'fields' };
+  const { declaration } = callable;
+  const location = scan.symbols.locate(
+    declaration.type ?? (declaration as { name?: Node }).name ?? declaration,
+  );
+  return { kind: 'type', type: yield* readResult(scan, callable), location };
+}
+
+export function declareTool(
+  identity: Identity,
+  markers: Markers,
+  doc: Doc | undefined,
+  signature: Signature,
+  output: Output,
+): ToolDeclaration {
+  const { settings, edges, dryRunCapable } = markers;
+  const description = markers.description ?? descriptionOf(doc);
+  return Object.assign({ description, edges, dryRunCapable, output }, identity, settings, signature);
+}
+
+export function* callableTool(
+  scan: Scan,
+  identity: Identity,
+  markers: Markers,
+  doc: Doc | undefined,
+  callable: Callable,
+): Ask<ToolDeclaration> {
+  const work: Ask<Signature | Output>[] = [
+    readParameters(inputsOf(scan, markers, doc), callable),
+    outputOf(scan, markers, callable),
+  ];
+  const [signature, output] = yield* each(work, (part) => part);
+  return declareTool(identity, markers, doc, signature as Signature, output as Output);
+}
+
+export function reportOverloads(scan: Scan, node: Node, name: string): void {
+  scan.report(diagnostic('overloaded_tool', scan.symbols.locate(node), { name }));
+}
+
+/** `HTTPClient` gives `http_client`. */
+export function snakeCase(name: string): string {
+  return name
+    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
+    .replace(/([A-Z]+)([A-Z][a-z])/g, '$1_$2')
+    .toLowerCase();
+}

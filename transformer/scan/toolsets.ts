@@ -1,0 +1,201 @@
+import {
+  type ClassLikeDeclaration,
+  isMethodDeclaration,
+  isNewExpression,
+  isPropertyDeclaration,
+  type MethodDeclaration,
+  type Node,
+  SyntaxKind,
+} from 'typescript/ast';
+import type { Json } from '../../runtime/schema/schema.js';
+import type { ToolDeclaration, ToolsetDeclaration } from '../declarations.js';
+import { type Ask, each } from '../project/requests.js';
+import { hasModifier, nameOf, unwrap } from '../project/syntax.js';
+import { initializerOf } from './constants.js';
+import { anchorOf, idOf, type Scan } from './context.js';
+import { FLAG, RECORD, TEXT, TEXTS } from './kinds.js';
+import { className, type Level, lineageOf } from './lineage.js';
+import { decoratorsOf, isToolify, type Markers, type MarkerUse, misplaced, readMarkers } from './markers.js';
+import { constant, Options } from './options.js';
+import type { Callable } from './parameters.js';
+import { prebuiltMarkers } from './prebuilt.js';
+import { declarationBehind, prebuiltTool } from './references.js';
+import { descriptionOf } from './tool-docs.js';
+import { callableTool, reportOverloads, snakeCase } from './tools.js';
+
+export interface MarkedMethod {
+  readonly uses: readonly MarkerUse[];
+  readonly markers: Markers;
+}
+
+export function* markedMethod(scan: Scan, method: MethodDeclaration): Ask<MarkedMethod | undefined> {
+  const uses = yield* decoratorsOf(scan, method);
+  return uses.length === 0
+    ? undefined
+    : { uses, markers: yield* readMarkers(scan, uses.find(isToolify)?.args[0], uses) };
+}
+
+export function isInstanceMethod(member: Node): member is MethodDeclaration {
+  return (
+    isMethodDeclaration(member) &&
+    !hasModifier(member, SyntaxKind.StaticKeyword) &&
+    nameOf(member) !== undefined
+  );
+}
+
+interface Occurrence {
+  readonly level: Level;
+  readonly method: MethodDeclaration;
+}
+
+type Header = Omit<ToolsetDeclaration, 'tools'>;
+
+/** `own` has the marked methods of the class itself. */
+export function* readToolset(
+  scan: Scan,
+  node: ClassLikeDeclaration,
+  use: MarkerUse,
+  own: ReadonlyMap<Node, MarkedMethod>,
+): Ask<ToolsetDeclaration> {
+  const options = yield* Options.read(scan, 'toolset', use.args[0], [
+    'prefix',
+    'tags',
+    'requireMarker',
+    'metadata',
+  ]);
+  const lineage = yield* lineageOf(scan, node);
+  const name = className(node) ?? 'default';
+  const header: Header = {
+    id: idOf(scan, node, name),
+    anchor: anchorOf(node),
+    bases: lineage.slice(1).map(({ declaration }) => anchorOf(declaration)),
+    name,
+    prefix: ((yield* options.value('prefix', TEXT)) ?? snakeCase(name)).toUpperCase(),
+    description: descriptionOf(scan.types.docs.of(node)),
+    tags: (yield* options.value('tags', TEXTS)) ?? [],
+    requireMarker: (yield* options.value('requireMarker', FLAG)) ?? true,
+    metadata: (yield* options.value('metadata', RECORD)) ?? {},
+    provider: yield* providerOf(scan, lineage),
+  };
+  const byName = new Map<string, Occurrence[]>();
+  for (const level of lineage) {
+    for (const method of level.declaration.members.filter(isInstanceMethod)) {
+      byName.set(nameOf(method)!, [...(byName.get(nameOf(method)!) ?? []), { level, method }]);
+    }
+  }
+  const tools = yield* each([...byName], function* ([method, occurrences]) {
+    const defining = yield* definitionOf(scan, header, lineage[0]!, occurrences, own);
+    return defining ? [yield* methodTool(scan, header, lineage, method, defining)] : [];
+  });
+  return { ...header, tools: tools.flat() };
+}
+
+type Definition = Occurrence & { readonly markers: Markers };
+
+/** The nearest declaration with markers defines the tool. An override without any only replaces its body. */
+function* definitionOf(
+  scan: Scan,
+  header: Header,
+  self: Level,
+  occurrences: readonly Occurrence[],
+  own: ReadonlyMap<Node, MarkedMethod>,
+): Ask<Definition | undefined> {
+  const nearest = occurrences[0]!;
+  const isExposed =
+    !header.requireMarker &&
+    !hasModifier(nearest.method, SyntaxKind.PrivateKeyword, SyntaxKind.ProtectedKeyword);
+  for (const { level, method } of occurrences) {
+    if (method.getSourceFile().isDeclarationFile) {
+      const markers = prebuiltMarkers(
+        scan,
+        level.declaration,
+        method,
+        scan.symbols.locate(self.declaration.name ?? self.declaration),
+      );
+      if (markers) return { level, method, markers };
+      continue;
+    }
+    const marked = level === self ? own.get(method) : yield* markedMethod(scan, method);
+    if (!marked) continue;
+    if (isExposed || marked.uses.some(isToolify)) return { level, method, markers: marked.markers };
+    // `toolOutput` alone makes nothing a tool, and says so by doing nothing.
+    const stray = marked.uses.find(
+      ({ role }) => role !== 'toolset' && (role !== 'toolOutput' || occurrences.length > 1),
+    );
+    if (stray) misplaced(scan, stray, 'is on a method that is not a tool', 'Add @toolify to the method.');
+    return undefined;
+  }
+  const isLibrary = nearest.method.getSourceFile().isDeclarationFile;
+  return isExposed && !isLibrary
+    ? { ...nearest, markers: yield* readMarkers(scan, undefined, []) }
+    : undefined;
+}
+
+function* methodTool(
+  scan: Scan,
+  header: Header,
+  lineage: readonly Level[],
+  name: string,
+  { level, method, markers }: Definition,
+): Ask<ToolDeclaration> {
+  const siblings = level.declaration.members.filter(
+    (member) => isInstanceMethod(member) && nameOf(member) === name,
+  );
+  if (siblings.length > 1) reportOverloads(scan, method.name, name);
+  const shortName = markers.name?.value ?? name;
+  const bases = lineage.slice(1).map(({ declaration }) => declaration);
+  const self = lineage[0]!.declaration;
+  const identity = {
+    id: `${header.id}.${name}`,
+    name: {
+      value: header.prefix ? `${header.prefix}_${shortName}` : shortName,
+      location: markers.name?.location ?? scan.symbols.locate(method.name),
+    },
+    anchor: `${anchorOf(self)}.${name}`,
+    aliases: bases.map((base) => ({
+      anchor: `${anchorOf(base)}.${name}`,
+      id:
+        (base.getSourceFile().isDeclarationFile && prebuiltTool(scan, base, `.${name}`)?.id) ||
+        idOf(scan, base, `${className(base) ?? 'default'}.${name}`),
+    })),
+    method: { name, shortName, toolset: header.anchor },
+  };
+  const { tags, metadata } = markers.settings;
+  const settings = {
+    ...markers.settings,
+    tags: [...header.tags, ...tags],
+    metadata: { ...header.metadata, ...metadata },
+  };
+  const callable = yield* instantiated(scan, lineage, name, { level, method });
+  return yield* callableTool(scan, identity, { ...markers, settings }, scan.types.docs.of(method), callable);
+}
+
+/** A method of a generic base has the types that the subclass gave it. */
+function* instantiated(
+  scan: Scan,
+  lineage: readonly Level[],
+  name: string,
+  { level, method }: Occurrence,
+): Ask<Callable> {
+  if (level === lineage[0] || !level.declaration.typeParameters) return { declaration: method };
+  for (const { type } of lineage) {
+    const property = yield* scan.symbols.checker.getTypeOfPropertyOfType.gen(type!, name);
+    const [signature] = property ? yield* property.getCallSignatures.gen() : [];
+    if (signature?.declaration?.resolve() === method)
+      return { declaration: method, signature, scope: level.scope };
+  }
+  return { declaration: method };
+}
+
+function* providerOf(scan: Scan, lineage: readonly Level[]): Ask<Record<string, Json> | undefined> {
+  const field = lineage
+    .flatMap(({ declaration }) => declaration.members.filter(isPropertyDeclaration))
+    .find((member) => nameOf(member) === 'metadata' && hasModifier(member, SyntaxKind.StaticKeyword));
+  if (!field?.initializer) return undefined;
+  const written = unwrap(field.initializer);
+  const value = unwrap(initializerOf((yield* declarationBehind(scan, written))?.declaration) ?? written);
+  if (!isNewExpression(value) || !value.arguments?.[0]) return undefined;
+  if (!(yield* scan.symbols.isOurs(yield* scan.symbols.valueNamed(value.expression), 'ProviderMetadata')))
+    return undefined;
+  return (yield* constant(scan, value.arguments[0], 'The ProviderMetadata', RECORD))?.value;
+}
