@@ -1,0 +1,329 @@
+// One file each. «…» marks the span that the diagnostic must point at.
+
+const producer = 'const order = toolify((id: string) => ({ id, items: [{ price: 1 }] }));\n';
+
+export const samples: [code: string, source: string, message: string, fix?: string][] = [
+  ['syntax_error', 'export const a = toolify((id: string) => id);\nconst b = «;»', 'Expression expected.'],
+
+  [
+    'misplaced_marker',
+    '@toolset export class A { «@toolify» field = () => 1; }',
+    'toolify cannot be on a field.',
+  ],
+  [
+    'misplaced_marker',
+    '@toolset export class A { «@toolify» get a() { return 1; } }',
+    'cannot be on a getter',
+  ],
+  ['misplaced_marker', '@toolset export class A { «@toolify» static a() {} }', 'static'],
+  ['misplaced_marker', '@toolset export class A { «@toolset» a() {} }', 'toolset is on a method.'],
+  ['misplaced_marker', 'export class A { «@toolify» a() {} }', 'not a toolset', 'Add @toolset'],
+  [
+    'misplaced_marker',
+    "@toolset export class A { «@dependsOnPrivateData('k', 'k')» a(k: string) {} }",
+    'not a tool',
+    'Add @toolify',
+  ],
+  ['misplaced_marker', "«@dependsOnPrivateData('k', 'k')» export class A { k!: string }", 'not a tool'],
+  ['misplaced_marker', '«@toolify» @toolset export class A {}', 'already a toolset'],
+  ['misplaced_marker', '@toolset export class A { @toolify «@toolify» a() {} }', 'is given twice'],
+  [
+    'misplaced_marker',
+    "export const loose = «dependsOnPrivateData('k', 'k')»;",
+    'neither a decorator nor in a `use` list',
+  ],
+  ['misplaced_marker', 'function a() {}\n«toolify(a)»;', 'thrown away'],
+
+  [
+    'not_constant',
+    "let n = 'a';\nexport const a = toolify(() => 1, { name: «n» });",
+    'The option "name" of toolify must be a constant, but `n` is not a const.',
+  ],
+  [
+    'not_constant',
+    "const tags = ['a', «String(1)»];\nexport const a = toolify(() => 1, { tags: [...tags] });",
+    '`String(1)` is a call',
+  ],
+  [
+    'not_constant',
+    'export const a = toolify(() => 1, { metadata: { at: { time: «Date.now()» } } });',
+    '`Date.now()` is a call',
+  ],
+  [
+    'not_constant',
+    'export const make = (options: {}) => toolify(function a() {}, { ...«options» });',
+    'The options object of toolify',
+  ],
+
+  [
+    'invalid_option',
+    'export const a = toolify(() => 1, { «destrucive»: true });',
+    'toolify has no option "destrucive".',
+    'Did you mean "destructive"?',
+  ],
+  [
+    'invalid_option',
+    "export const a = toolify(() => 1, { permissions: «['wirte']» });",
+    'permission names',
+    'Did you mean "write"?',
+  ],
+  [
+    'invalid_option',
+    producer +
+      "export const a = toolify((o: unknown) => 1, { use: [dependsOnTool(order, 'o', { resultScope: «'conversaton'» })] });",
+    'resultScope',
+    'Did you mean "conversation"?',
+  ],
+
+  [
+    'invalid_name',
+    "export const a = toolify(() => 1, { name: «'find order'» });",
+    '"find order" is not a valid tool name',
+    "name: 'find_order'",
+  ],
+  [
+    'invalid_name',
+    `@toolset({ prefix: '${'p'.repeat(60)}' }) export class A { @toolify «lookup»() {} }`,
+    '1 to 64',
+  ],
+  ['invalid_name', 'new Toolbox({ tools: [«() => 1»] });', '"" is not a valid tool name'],
+  [
+    'duplicate_name',
+    "@toolset export class A { @toolify a() {} @toolify({ name: «'a'» }) b() {} }",
+    'The toolset A has two tools named "A_a".',
+  ],
+
+  [
+    'unsupported_signature',
+    'export const a = toolify((«[x, y]»: [number, number]) => x + y);',
+    'array pattern',
+  ],
+  [
+    'unsupported_signature',
+    'export const a = toolify((«{ kind }»: { kind: 1 } | { kind: 2; b: 1 }) => kind);',
+    'Only one object type',
+  ],
+  [
+    'unsupported_signature',
+    'export const a = toolify((id: string, { «id: other» }: { id: string }) => 1);',
+    'Two inputs are named "id"',
+  ],
+  [
+    'unsupported_signature',
+    '@toolify export class «A» { constructor(readonly id: string) {} }',
+    'no arguments',
+  ],
+  [
+    'overloaded_tool',
+    '@toolset export class A { a(x: string): void; a(x: number): void; @toolify «a»(x: unknown) {} }',
+    'a has overloads.',
+  ],
+  [
+    'overloaded_tool',
+    'function f(x: string): void; function f(x: number): void; function f(x: unknown) {}\nexport const a = toolify(«f»);',
+    'f has overloads.',
+  ],
+
+  [
+    'unknown_argument',
+    "export const a = toolify((apiKey: string) => 1, { use: [dependsOnPrivateData('k', «'apikey'»)] });",
+    'a has no parameter "apikey".',
+    'Did you mean "apiKey"?',
+  ],
+  [
+    'argument_bound_twice',
+    "export const a = toolify((k: string) => 1, { use: [dependsOnPrivateData('k', 'k'), dependsOnInterrupt(«'k'»)] });",
+    'already filled by dependsOnPrivateData',
+  ],
+  [
+    'missing_dry_run_parameter',
+    'export const a = toolify((id: string) => 1, { use: [«dryRunCapable»] });',
+    'no boolean parameter "dryRun"',
+  ],
+  [
+    'missing_dry_run_parameter',
+    '@toolset export class A { @toolify «@dryRunCapable» a(dryRun: string) {} }',
+    'no boolean parameter',
+  ],
+
+  [
+    'not_a_tool',
+    "function helper() { return 1; }\nexport const a = toolify((n: number) => n, { use: [dependsOnTool(«() => helper», 'n')] });",
+    '`() => helper` is not a tool.',
+  ],
+  [
+    'not_a_tool',
+    '@toolset export class A { helper() {} @toolify @dependsOnAwaitFor(«() => A.prototype.helper») b() {} }',
+    'is not a tool',
+  ],
+  [
+    'not_a_tool',
+    '@toolset export class A { @toolify a() {} @toolify @dependsOnAwaitFor(«A.prototype.a») b() {} }',
+    'reads a method',
+    'Write `() => A.prototype.a`.',
+  ],
+  [
+    'not_a_tool',
+    'function a() {}\nconst tools = [«a»];\nnew Toolbox({ tools });',
+    'unmarked function in a list',
+    'toolify',
+  ],
+
+  [
+    'result_not_assignable',
+    producer +
+      "export const a = toolify((o: { items: { price: string }[] }) => 1, { use: [dependsOnTool(«order», 'o')] });",
+    'The result of order is not assignable to the parameter "o" of a: result.items[].price is number, where string is needed.',
+  ],
+  [
+    'result_not_assignable',
+    producer +
+      "export const a = toolify((o: { total: number; id: string }) => 1, { use: [dependsOnTool(«order», 'o')] });",
+    'result.total is missing',
+  ],
+  [
+    'result_not_assignable',
+    "const find = toolify(async (): Promise<string | undefined> => 'a');\nexport const a = toolify((s: string) => 1, { use: [dependsOnTool(«find», 's')] });",
+    'may be undefined',
+  ],
+  [
+    'result_not_assignable',
+    "const raw = toolify((): string => 'a');\nexport const a = toolify((s: string & { __sku: 1 }) => 1, { use: [dependsOnTool(«raw», 's')] });",
+    'result is string',
+  ],
+  [
+    'result_not_assignable',
+    "const raw = toolify((): unknown => 1, { name: 'raw_number', use: [toolOutput<number>()] });\nexport const a = toolify((s: string) => 1, { use: [dependsOnTool(«'raw_number'», 's')] });",
+    'result is number',
+  ],
+
+  [
+    'dependency_cycle',
+    `@toolset export class A {
+      @toolify @dependsOnTool(() => A.prototype.b, 'n') a(n: number) { return 'a'; }
+      @toolify @dependsOnAwaitFor(() => A.prototype.c) b() { return 1; }
+      @toolify @dependsOnReevaluate(() => A.prototype.d) c() {}
+      @toolify @requiresProducerReference('s', «() => A.prototype.a») d(s: string) {}
+    }`,
+    'These tools wait for each other: A_a → A_b → A_c → A_d → A_a.',
+  ],
+  [
+    'dependency_cycle',
+    "const first = toolify(() => 1);\nexport const a = toolify((n: number) => n, { use: [dependsOnTool(first, 'n'), dependsOnAwaitFor(«first», { timing: 'before' })] });",
+    'a → first → a',
+  ],
+
+  [
+    'unaskable_type',
+    "export const a = toolify((o: { a: 1 }) => 1, { use: [dependsOnInterrupt(«'o'»)] });",
+    'The parameter "o" of a is an object',
+  ],
+  [
+    'unaskable_type',
+    "export const a = toolify((o: string | number) => 1, { use: [dependsOnInterrupt(«'o'»)] });",
+    'string | number',
+  ],
+  [
+    'contradictory_interrupt',
+    "export const a = toolify((n: number) => n, { use: [dependsOnInterrupt('n', { inputType: «'boolean'» })] });",
+    "cannot be asked as 'boolean'",
+  ],
+  [
+    'contradictory_interrupt',
+    "export const a = toolify((m: 'a' | 'b') => m, { use: [dependsOnInterrupt('m', { choices: «['a', 'c']» })] });",
+    'the choice "c"',
+  ],
+  [
+    'contradictory_interrupt',
+    "export const a = toolify((s: string) => s, { use: [dependsOnInterrupt('s', { inputType: «'choice'» })] });",
+    'no choices',
+  ],
+  [
+    'contradictory_interrupt',
+    "export const a = toolify((/** @format password */ s: string) => 1, { use: [dependsOnInterrupt('s', { inputType: «'text'» })] });",
+    "asked as 'password'",
+  ],
+
+  [
+    'unknown_reference_path',
+    producer +
+      "export const a = toolify((block: { content: string }) => 1, { use: [requiresProducerReference(«'block.contnet'», order)] });",
+    'is not in the input of a',
+    'Did you mean "content"?',
+  ],
+  [
+    'unknown_reference_path',
+    producer +
+      "export const a = toolify((p: number) => 1, { use: [requiresProducerReference('p', order, { from: «'items.price'» })] });",
+    'is not in the result of order',
+    'Did you mean "items[].price"?',
+  ],
+
+  [
+    'not_json',
+    'export const a = toolify((«order»: { items: { price: bigint }[] }) => 1);',
+    'order.items[].price is bigint, which JSON cannot carry.',
+  ],
+  [
+    'not_json',
+    'export const a = toolify((«m»: { by: Map<string, number> }) => 1);',
+    'm.by is Map<string, number>',
+  ],
+  ['not_json', 'export const a = toolify((): «Set<string>» => new Set());', 'result is Set<string>'],
+  ['not_json', 'export const a = toolify((«o»: { done?: () => void }) => 1);', 'o.done is a function'],
+  ['not_json', 'export const a = toolify((«s»: [string, symbol]) => 1);', 's[1] is symbol'],
+  [
+    'not_json',
+    'class Money { cents = 0; format() {} }\nexport const a = toolify((«m»: Money) => 1);',
+    'm.format is a method',
+  ],
+  [
+    'unresolved_type',
+    "import type { Gone } from './gone.js';\nexport const a = toolify((«o»: { gone: Gone[] }) => 1);",
+    'The type of o.gone[] is not known',
+  ],
+  ['unresolved_type', 'export const a = toolify(function <T>(«value»: T) {});', 'it is T'],
+  ['unresolved_type', 'export const a = toolify(function («value») {});', 'an implicit any'],
+  [
+    'endless_type',
+    'type Nest<T> = { value: T; next?: Nest<T[]> };\nexport const a = toolify((«n»: Nest<string>) => 1);',
+    'expands without end',
+  ],
+  [
+    'endless_type',
+    'interface Fork<T> { a?: Fork<[T]>; b?: Fork<{ t: T }>; c?: Fork<T[]> }\nexport const a = toolify((«n»: Fork<string>) => 1);',
+    '5000 instances',
+  ],
+
+  [
+    'invalid_tag',
+    'export const a = toolify((/** «@minimum 1» */ name: string) => 1);',
+    '@minimum at name applies to numbers, not to string.',
+  ],
+  [
+    'invalid_tag',
+    'interface I {\n/** «@maxLength many» */\ns: string }\nexport const a = toolify((i: I) => 1);',
+    'needs a whole number',
+  ],
+  ['invalid_tag', 'export const a = toolify((/** «@pattern (» */ s: string) => 1);', 'regular expression'],
+  [
+    'invalid_tag',
+    'export const a = toolify((/** «@format colour» */ s: string) => 1);',
+    'needs one of date-time',
+  ],
+  [
+    'invalid_tag',
+    'export const a = toolify((/** «@minimum 5» @maximum 1 */ n: number) => 1);',
+    'allows no value',
+  ],
+  [
+    'invalid_tag',
+    'export const a = toolify((/** «@default "x"» */ n?: number) => 1);',
+    'is not a value of its type, number',
+  ],
+  [
+    'ambiguous_tags',
+    '/** @minimum 1 */\ntype Low = number;\n/** @maximum 9 */\ntype High = number;\ntype Either<T> = T extends { low: true } ? Low : High;\nexport const a = toolify((«n»: Either<{ low: true }>) => 1);',
+    'different doc tags',
+  ],
+];

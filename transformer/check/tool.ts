@@ -1,0 +1,159 @@
+// The checks that need only the tool itself.
+
+import type { InterruptDependency } from '../../runtime/manifest.js';
+import type { Argument, Edge, ToolDeclaration } from '../declarations.js';
+import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
+import { suggest } from '../diagnostics/suggest.js';
+import { alternativesOf } from '../types/alternatives.js';
+import { describeType } from '../types/describe.js';
+import type { TypeModel } from '../types/model.js';
+import { resolveInterrupt } from './interrupts.js';
+import { checkPath } from './paths.js';
+import { checkType } from './types.js';
+
+export interface CheckedTool {
+  readonly declaration: ToolDeclaration;
+  /** What a model supplies. */
+  readonly input: TypeModel;
+  /** Absent where the output is a JSON Schema. */
+  readonly output: TypeModel | undefined;
+  readonly interrupts: ReadonlyMap<Edge, InterruptDependency>;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+const MARKER_OF = {
+  tool: 'dependsOnTool',
+  agent: 'dependsOnAgent',
+  privateData: 'dependsOnPrivateData',
+  interrupt: 'dependsOnInterrupt',
+} as const;
+
+type Report = (diagnostic: Diagnostic) => void;
+
+export function checkTool(declaration: ToolDeclaration): CheckedTool {
+  const diagnostics: Diagnostic[] = [];
+  const report: Report = (one) => void diagnostics.push(one);
+  const tool = declaration.name.value;
+  checkName(declaration, report);
+  const byName = argumentsByName(declaration, report);
+  const hidden = bind(declaration, byName, report);
+
+  const broken = new Set<string>();
+  for (const { name, type, location, isContext } of declaration.arguments) {
+    const faults =
+      isContext || hidden.get(name) === MARKER_OF.privateData
+        ? []
+        : checkType({ type, path: name, location, direction: 'input' });
+    if (faults.length > 0) broken.add(name);
+    diagnostics.push(...faults);
+  }
+  const input = inputOf(declaration, hidden, report);
+  const interrupts = new Map<Edge, InterruptDependency>();
+  for (const edge of declaration.edges) {
+    if (edge.kind === 'producerReference')
+      diagnostics.push(...checkPath(edge.path, input, `the input of ${tool}`));
+    if (edge.kind !== 'interrupt') continue;
+    const isSound = !broken.has(edge.arg.value) && hidden.get(edge.arg.value) === MARKER_OF.interrupt;
+    interrupts.set(
+      edge,
+      resolveInterrupt(edge, isSound ? byName.get(edge.arg.value) : undefined, tool, report),
+    );
+  }
+  return { declaration, input, output: outputOf(declaration, hidden, report), interrupts, diagnostics };
+}
+
+function checkName({ name: { value: name, location } }: ToolDeclaration, report: Report): void {
+  if (/^[a-zA-Z0-9_-]{1,64}$/.test(name)) return;
+  const suggestion = name.replace(/[^a-zA-Z0-9_-]+/g, '_').slice(0, 48) || 'my_tool';
+  report(diagnostic('invalid_name', location, { name, suggestion }));
+}
+
+function argumentsByName(declaration: ToolDeclaration, report: Report): Map<string, Argument> {
+  const byName = new Map<string, Argument>();
+  const isConsumer = declaration.edges.some(({ kind }) => kind === 'tool');
+  for (const argument of declaration.arguments) {
+    const { name, location } = argument;
+    const isReserved = isConsumer && name === 'use_results';
+    if (isReserved || byName.has(name)) {
+      const problem = isReserved
+        ? 'A model picks results with "use_results", so a consumer cannot have an input of that name'
+        : `Two inputs are named "${name}"`;
+      report(diagnostic('unsupported_signature', location, { problem, advice: 'Rename the parameter.' }));
+    }
+    byName.set(name, argument);
+  }
+  return byName;
+}
+
+/** The hidden parameters, each with what fills it. */
+function bind(
+  declaration: ToolDeclaration,
+  byName: ReadonlyMap<string, Argument>,
+  report: Report,
+): Map<string, string> {
+  const tool = declaration.name.value;
+  const hidden = new Map(
+    declaration.arguments.filter(({ isContext }) => isContext).map(({ name }) => [name, 'the ToolContext']),
+  );
+  if (declaration.dryRunCapable) {
+    const flag = byName.get('dryRun');
+    if (flag && describeType(flag.type) === 'boolean') hidden.set('dryRun', 'dryRunCapable');
+    else report(diagnostic('missing_dry_run_parameter', declaration.dryRunCapable, { tool }));
+  }
+  for (const edge of declaration.edges) {
+    if (!('arg' in edge)) continue;
+    const { value: arg, location } = edge.arg;
+    const first = hidden.get(arg);
+    if (first) report(diagnostic('argument_bound_twice', location, { arg, tool, first }));
+    else if (byName.has(arg)) hidden.set(arg, MARKER_OF[edge.kind]);
+    else
+      report(
+        diagnostic('unknown_argument', location, {
+          arg,
+          tool,
+          advice: suggest(arg, [...byName.keys()], 'Add the parameter.'),
+        }),
+      );
+  }
+  return hidden;
+}
+
+function inputOf(
+  { arguments: args, openInput }: ToolDeclaration,
+  hidden: ReadonlyMap<string, string>,
+  report: Report,
+): TypeModel {
+  if (!openInput)
+    return { kind: 'object', properties: args.filter(({ name }) => !hidden.has(name)), indexes: [] };
+  const { value: type, location } = openInput;
+  const faults = checkType({ type, path: 'input', location, direction: 'input' });
+  faults.forEach(report);
+  if (faults.length === 0 && args.some(({ isContext }) => !isContext)) {
+    const problem =
+      'A destructured object with an index signature takes every name, so it must be the only parameter';
+    report(diagnostic('unsupported_signature', location, { problem, advice: 'Give the parameter a name.' }));
+  }
+  return type;
+}
+
+function outputOf(
+  { output, arguments: args, name }: ToolDeclaration,
+  hidden: ReadonlyMap<string, string>,
+  report: Report,
+): TypeModel | undefined {
+  if (output.kind === 'schema') return undefined;
+  if (output.kind === 'type') {
+    checkType({ type: output.type, path: 'result', location: output.location, direction: 'output' }).forEach(
+      report,
+    );
+    return output.type;
+  }
+  // Private data may have any type, and is part of the result only where JSON can carry it.
+  const isData = ({ name: field, type, isContext }: Argument): boolean =>
+    !isContext &&
+    hidden.get(field) !== 'dryRunCapable' &&
+    alternativesOf(type).present.length > 0 &&
+    (hidden.get(field) !== MARKER_OF.privateData ||
+      checkType({ type, path: field, location: name.location, direction: 'input' }).length === 0);
+  return { kind: 'object', properties: args.filter(isData), indexes: [] };
+}

@@ -1,0 +1,85 @@
+// Finds what JSON cannot carry in a type, and the doc tags that do not fit.
+
+import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
+import type { Location } from '../source.js';
+import { membersOf } from '../types/alternatives.js';
+import type { InvalidModel, SingleModel, TypeModel } from '../types/model.js';
+import { checkTags } from './tags.js';
+
+export interface TypeSite {
+  readonly type: TypeModel;
+  /** As in `order.items[].price`. */
+  readonly path: string;
+  readonly location: Location;
+  /** A result may leave out the methods of a class; an input would have to supply them. */
+  readonly direction: 'input' | 'output';
+}
+
+const CODES = {
+  not_json: 'not_json',
+  unresolved: 'unresolved_type',
+  endless: 'endless_type',
+  ambiguous_tags: 'ambiguous_tags',
+} as const;
+
+/** A type from a library can be wrong in thousands of places, of which the nearest few say enough. */
+const MAX_PER_TYPE = 10;
+
+export function checkType({ type, path, location, direction }: TypeSite): Diagnostic[] {
+  const diagnostics: Diagnostic[] = [];
+  const seen = new Set<SingleModel>();
+  const refuse = (at: string, { problem, text }: Omit<InvalidModel, 'kind'>): void =>
+    void diagnostics.push(diagnostic(CODES[problem], location, { path: at, type: text }));
+  // Breadth first, so that the shortest path names a fault.
+  const queue: [TypeModel, string][] = [[type, path]];
+  for (const [current, at] of queue) {
+    const members = membersOf(current);
+    const endless = members
+      .map((member) => member.type)
+      .find((one) => one.kind === 'invalid' && one.problem === 'endless');
+    if (endless)
+      return [
+        diagnostic('endless_type', location, { path: shortened(at), type: (endless as InvalidModel).text }),
+      ];
+    if (diagnostics.length >= MAX_PER_TYPE) break;
+    diagnostics.push(...checkTags(members, current, at));
+    for (const { type: member } of members) {
+      if (member.kind === 'invalid') refuse(at, member);
+      if (seen.has(member)) continue;
+      seen.add(member);
+      if (member.kind === 'array') queue.push([member.element, `${at}[]`]);
+      if (member.kind === 'tuple') {
+        queue.push(...member.head.map((element, index): [TypeModel, string] => [element, `${at}[${index}]`]));
+        for (const element of [member.rest ?? [], member.tail].flat()) queue.push([element, `${at}[]`]);
+      }
+      if (member.kind !== 'object') continue;
+      if (member.behaviour !== undefined && direction === 'input') {
+        refuse(joinPath(at, member.behaviour), {
+          problem: 'not_json',
+          text: 'a method, an accessor or a private member of a class',
+        });
+      }
+      for (const property of member.properties) {
+        const inner = joinPath(at, property.name);
+        if (!property.optional && isNever(property.type))
+          refuse(inner, { problem: 'not_json', text: 'never' });
+        queue.push([property.type, inner]);
+      }
+      for (const index of member.indexes) queue.push([index.type, `${at}[key]`]);
+    }
+  }
+  return diagnostics;
+}
+
+function isNever(type: TypeModel): boolean {
+  return membersOf(type).length === 0;
+}
+
+export function joinPath(path: string, key: string): string {
+  if (!/^[\p{ID_Start}_$#][\p{ID_Continue}$]*$/u.test(key)) return `${path}[${JSON.stringify(key)}]`;
+  return path === '' ? key : `${path}.${key}`;
+}
+
+function shortened(path: string): string {
+  return path.length > 60 ? `${path.slice(0, 60)}…` : path;
+}

@@ -1,0 +1,65 @@
+// The part of a tool's data that follows from the tool alone.
+
+import type { InjectedParameter, ToolData } from '../../runtime/compiled.js';
+import type { JsonSchema } from '../../runtime/schema/schema.js';
+import type { CheckedTool } from '../check/tool.js';
+import { alternativesOf } from '../types/alternatives.js';
+import { guardOf } from './guard.js';
+import { exactSchemaOf, type Schemas, schemasOf } from './schema.js';
+
+export interface Contract {
+  readonly input: Schemas;
+  readonly output: Schemas | undefined;
+  readonly guard: string;
+  readonly data: Omit<ToolData, 'entry' | 'names' | 'byName'>;
+}
+
+export function contractOf(tool: CheckedTool): Contract {
+  const { declaration } = tool;
+  const input = schemasOf(tool.input);
+  const result = tool.output && alternativesOf(tool.output);
+  const output: Schemas | undefined =
+    declaration.output.kind === 'schema'
+      ? { published: declaration.output.schema, exact: {}, differ: true }
+      : result!.present.length > 0
+        ? schemasOf(tool.output!)
+        : undefined;
+
+  const injected: [string, InjectedParameter][] = [];
+  const optionalPrivate: string[] = [];
+  for (const edge of declaration.edges) {
+    const argument =
+      'arg' in edge ? declaration.arguments.find(({ name }) => name === edge.arg.value) : undefined;
+    if (!argument) continue;
+    const optional = argument.optional || alternativesOf(argument.type).optional;
+    if (edge.kind === 'privateData') {
+      if (argument.optional) optionalPrivate.push(argument.name);
+      continue;
+    }
+    const schema: JsonSchema = exactSchemaOf(argument.type);
+    const isEmail = tool.interrupts.get(edge)?.inputType === 'email' && schema.type === 'string';
+    injected.push([
+      argument.name,
+      { schema: isEmail ? { ...schema, format: 'email' } : schema, ...(optional && { optional }) },
+    ]);
+  }
+  const context = declaration.arguments.filter(({ isContext }) => isContext).map(({ name }) => name);
+  const aliases = declaration.aliases.flatMap(({ id }) => id ?? []);
+  return {
+    input,
+    output,
+    guard: guardOf(input.exact),
+    data: {
+      parameters: declaration.parameters,
+      ...(declaration.fields && { fields: declaration.fields }),
+      ...(context.length > 0 && { context }),
+      ...(input.differ && { input: input.exact }),
+      ...(output?.differ && { output: output.exact }),
+      ...(output && result?.optional && { optionalOutput: true }),
+      ...(injected.length > 0 && { injected: Object.fromEntries(injected) }),
+      ...(optionalPrivate.length > 0 && { optionalPrivate }),
+      ...(declaration.method && { shortName: declaration.method.shortName }),
+      ...(aliases.length > 0 && { aliases }),
+    },
+  };
+}

@@ -1,0 +1,75 @@
+// The changes to a module, in a form that a host can apply to text or to a syntax tree.
+
+import { COMPILED, COMPILED_VERSION } from '../../runtime/compiled.js';
+import type { ClassSite, LiveCode, MemberSite, Site, ToolDeclaration } from '../declarations.js';
+import type { Code, Span } from '../source.js';
+
+export type Edit =
+  /** Removes a decorator. */
+  | { readonly kind: 'erase'; readonly span: Span }
+  /** Puts one expression in place of another, or in place of all the arguments of a call. */
+  | { readonly kind: 'replace'; readonly span: Span; readonly code: Code }
+  /** Adds members at the end of a class. */
+  | { readonly kind: 'append'; readonly span: Span; readonly code: Code };
+
+export interface Records {
+  /** The properties of a `CompiledTool`. */
+  readonly tool: (declaration: ToolDeclaration) => string;
+  /** A `MemberData`. */
+  readonly member: (site: MemberSite) => unknown;
+}
+
+const MARK = `${JSON.stringify(COMPILED)}:${COMPILED_VERSION}`;
+
+/** JSON as a string literal. Single quotes spare an escape at each of its double ones. */
+export function jsonLiteral(value: unknown): string {
+  const escaped = JSON.stringify(value).replace(/[\\']/g, '\\$&');
+  return `'${escaped.replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}'`;
+}
+
+export function editsAt(site: Site, records: Records): Edit[] {
+  const { span } = site;
+  if (site.kind === 'class') {
+    return [
+      ...site.decorators.map((one): Edit => ({ kind: 'erase', span: one })),
+      { kind: 'append', span, code: classMembers(site, records) },
+    ];
+  }
+  const code: Code =
+    site.kind === 'function'
+      ? [`{${MARK},body:`, site.body, `,${records.tool(site.tool)},`, ...live(site.live), '}']
+      : [`{${MARK},data:${jsonLiteral(records.member(site))},`, ...live(site.live), '}'];
+  return [{ kind: 'replace', span, code }];
+}
+
+function classMembers({ tool, toolset, marked, registration }: ClassSite, records: Records): Code {
+  const methods = toolset?.tools.map(
+    (one) => `{method:${JSON.stringify(one.method!.name)},${records.tool(one)}}`,
+  );
+  return [
+    `static ${JSON.stringify(COMPILED)}={${MARK},`,
+    ...(tool ? [`tool:{${records.tool(tool.declaration)},`, ...live(tool.live), '},'] : []),
+    ...(methods ? [`tools:[${methods.join(',')}],`] : []),
+    ...(toolset?.requireMarker === false ? ['requireMarker:false,'] : []),
+    ...named('marked', new Map([...marked].map(([name, parts]) => [name, ['{', ...live(parts), '}']]))),
+    '};',
+    ...(registration ? ['static{', ...registration, '}'] : []),
+  ];
+}
+
+function live({ hooks, handlers, agents }: LiveCode): Code {
+  return [...properties(hooks), ...named('handlers', handlers), ...named('agents', agents)];
+}
+
+function named(name: string, values: ReadonlyMap<string, Code>): Code {
+  return values.size === 0 ? [] : [`${name}:{`, ...properties(values), '},'];
+}
+
+function properties(values: ReadonlyMap<string, Code>): Code {
+  // Written plainly, `__proto__` would set the prototype.
+  return [...values].flatMap(([key, code]) => [
+    key === '__proto__' ? '["__proto__"]:' : `${JSON.stringify(key)}:`,
+    ...code,
+    ',',
+  ]);
+}

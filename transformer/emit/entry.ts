@@ -1,0 +1,85 @@
+import { createHash } from 'node:crypto';
+import type { ToolData, Wiring } from '../../runtime/compiled.js';
+import type { Dependency, InterruptDependency, ManifestTool } from '../../runtime/manifest.js';
+import { derivedTags } from '../../runtime/tools/permissions.js';
+import type { CheckedTool } from '../check/tool.js';
+import type { Links } from '../check/wiring.js';
+import type { Edge } from '../declarations.js';
+import type { Contract } from './contract.js';
+
+export function dependenciesOf(
+  edges: readonly Edge[],
+  links: Links,
+  interrupts: ReadonlyMap<Edge, InterruptDependency>,
+): Dependency[] {
+  return edges.map((edge): Dependency => {
+    const tool = links.get(edge)?.id ?? '';
+    switch (edge.kind) {
+      case 'tool': {
+        const { resultScope, revisionPolicy } = edge;
+        return {
+          kind: 'tool',
+          arg: edge.arg.value,
+          tool,
+          resultScope,
+          ...(revisionPolicy && { revisionPolicy }),
+        };
+      }
+      case 'agent':
+        return { kind: 'agent', arg: edge.arg.value, agent: edge.agent };
+      case 'privateData':
+        return { kind: 'privateData', arg: edge.arg.value, key: edge.key };
+      case 'interrupt':
+        return interrupts.get(edge)!;
+      case 'producerReference':
+        return { kind: edge.kind, path: edge.path.value, tool, ...(edge.from && { from: edge.from.value }) };
+      default:
+        return { kind: edge.kind, tool, timing: edge.timing, instanceControl: edge.instanceControl };
+    }
+  });
+}
+
+export function wiringOf(links: Links): Wiring {
+  const found = [...links.values()].filter((link) => link !== undefined);
+  const byName = [...new Set(found.filter(({ isByName }) => isByName).map(({ id }) => id))];
+  return {
+    ...(found.length > 0 && { names: Object.fromEntries(found.map(({ id, name }) => [id, name])) }),
+    ...(byName.length > 0 && { byName }),
+  };
+}
+
+export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, links: Links): ToolData {
+  const { declaration } = tool;
+  const { permissions, metadata, method } = declaration;
+  const derived = derivedTags(permissions, declaration.destructive);
+  const dependencies = dependenciesOf(declaration.edges, links, tool.interrupts);
+  const wiring = wiringOf(links);
+  const flags = {
+    destructive: derived.includes('destructive'),
+    dryRunCapable: declaration.dryRunCapable !== undefined,
+    ...(declaration.alwaysExecute && { alwaysExecute: true as const }),
+    ...(declaration.finalTool && { finalTool: true as const }),
+  };
+  // Edges count by name and in no order, as an id holds a path and markers may be written in any order.
+  const edges = dependencies.map((one) =>
+    JSON.stringify({ ...one, prompt: undefined, tool: 'tool' in one ? wiring.names?.[one.tool] : undefined }),
+  );
+  const output = declaration.output.kind === 'schema' ? declaration.output.schema : contract.output?.exact;
+  const injected = Object.entries(contract.data.injected ?? {}).map((one) => JSON.stringify(one));
+  const terms = [contract.input.exact, output, injected.sort(), edges.sort(), permissions, flags];
+  const entry: ManifestTool = {
+    id,
+    name: declaration.name.value,
+    description: declaration.description,
+    hash: createHash('sha256').update(JSON.stringify(terms)).digest('hex').slice(0, 16),
+    inputSchema: contract.input.published,
+    ...(contract.output && { outputSchema: contract.output.published }),
+    permissions,
+    tags: [...new Set([...derived, ...declaration.tags])],
+    ...flags,
+    ...(Object.keys(metadata).length > 0 && { metadata }),
+    ...(method && { toolset: id.slice(0, id.lastIndexOf(`.${method.name}`)) }),
+    dependencies,
+  };
+  return { entry, ...contract.data, ...wiring };
+}

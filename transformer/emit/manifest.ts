@@ -1,0 +1,38 @@
+import type { Manifest, ManifestTool, ManifestToolset } from '../../runtime/manifest.js';
+import type { ToolsetDeclaration } from '../declarations.js';
+
+export function toolsetEntry(toolset: ToolsetDeclaration, tools: readonly string[]): ManifestToolset {
+  const { id, name, prefix, description, tags, requireMarker, metadata, provider } = toolset;
+  return {
+    id,
+    name,
+    prefix,
+    description,
+    tags,
+    requireMarker,
+    ...(Object.keys(metadata).length > 0 && { metadata }),
+    ...(provider && { provider }),
+    tools: tools.toSorted(),
+  };
+}
+
+/** By code unit, as a locale would differ between machines. */
+function byId(a: { readonly id: string }, b: { readonly id: string }): number {
+  return a.id < b.id ? -1 : Number(a.id > b.id);
+}
+
+export function manifestOf(tools: readonly ManifestTool[], toolsets: readonly ManifestToolset[]): Manifest {
+  return { version: 1, tools: tools.toSorted(byId), toolsets: toolsets.toSorted(byId) };
+}
+
+/** The text of the file. `known` remembers the text of each entry, so that a rebuild writes only what changed. */
+export function manifestText({ version, tools, toolsets }: Manifest, known: WeakMap<object, string>): string {
+  const textOf = (entry: object): string => {
+    if (!known.has(entry))
+      known.set(entry, `    ${JSON.stringify(entry, null, 2).replaceAll('\n', '\n    ')}`);
+    return known.get(entry)!;
+  };
+  const list = (entries: readonly object[]): string =>
+    entries.length === 0 ? '[]' : `[\n${entries.map(textOf).join(',\n')}\n  ]`;
+  return `{\n  "version": ${version},\n  "tools": ${list(tools)},\n  "toolsets": ${list(toolsets)}\n}\n`;
+}

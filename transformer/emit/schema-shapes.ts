@@ -1,0 +1,210 @@
+// Turns the type model into a graph with one node for each distinct schema. The graph has cycles where types recurse.
+
+import type { JsonSchema } from '../../runtime/schema/schema.js';
+import { type Alternative, alternativesOf, constraintsKey } from '../types/alternatives.js';
+import type { Doc, SingleModel, TypeModel } from '../types/model.js';
+import { allPatterns, type Constraints, constraintsOf, familyOf } from '../types/tags.js';
+import { objectShape, tupleShape } from './schema-structures.js';
+
+/** One use of a shape, with the doc comments that describe it there. */
+export interface Use {
+  readonly shape: Shape;
+  readonly docs: readonly Doc[];
+  readonly type: TypeModel;
+  readonly optional: boolean;
+}
+
+export interface Writer {
+  /** Whether to write the keywords that only this package's runtime knows. */
+  readonly isExact: boolean;
+  write(use: Use): JsonSchema;
+}
+
+export interface ShapeBody {
+  readonly children: readonly Use[];
+  readonly render: (writer: Writer) => JsonSchema;
+}
+
+export interface Shape {
+  readonly name: string | undefined;
+  /** Absent while its children are being built. */
+  body?: ShapeBody;
+  isRecursive: boolean;
+  uses: number;
+  /** The number of nodes when written out in full. */
+  size: number;
+}
+
+export const NOTHING: JsonSchema = { not: {} };
+
+export class Shapes {
+  readonly #shared = new Map<string, Shape>();
+  readonly #ids = new Map<object, number>();
+  /** Whether the exact schema says more than the published one. */
+  hasUnpublished = false;
+
+  use(type: TypeModel): Use {
+    const { present, optional } = alternativesOf(type);
+    const [only] = present;
+    if (only && present.length === 1)
+      return { shape: this.#single(only, only.names.at(-1)), docs: only.docs, type, optional };
+    // The prose on `Percent` in `Percent | null` describes the whole.
+    const speaking = present.filter((one) => !isNull(one));
+    const docs = speaking[0]?.docs.filter((doc) => speaking.every((one) => one.docs.includes(doc))) ?? [];
+    return { shape: this.#union(present, docs), docs, type, optional };
+  }
+
+  #single(member: Alternative, name: string | undefined): Shape {
+    const { type, docs } = member;
+    const constraints = constraintsOf(docs, familyOf(type));
+    if (!isStructure(type)) {
+      if (type.kind === 'native') this.hasUnpublished = true;
+      return leafShape((writer) => primitive(type, constraints, writer.isExact));
+    }
+    return this.#share(this.#id(type) + constraintsKey(member), name, () => {
+      if (type.kind === 'object') return objectShape(type, (child) => this.use(child));
+      if (type.kind === 'tuple') {
+        if (type.tail.length > 0) this.hasUnpublished = true;
+        return tupleShape(type, constraints, (child) => this.use(child));
+      }
+      const element = this.use(type.element);
+      return {
+        children: [element],
+        render: (writer) => ({ type: 'array', items: writer.write(element), ...constraints }),
+      };
+    });
+  }
+
+  #union(members: readonly Alternative[], shared: readonly Doc[]): Shape {
+    if (members.length === 0) return leafShape(() => NOTHING);
+    const name = members[0]!.names.find((one) => members.every((member) => member.names.includes(one)));
+    const ownDocs = (member: Alternative): Doc[] => member.docs.filter((doc) => !shared.includes(doc));
+    const build = (): ShapeBody => {
+      const children = runsOf(members).map((run): Use => {
+        const [first] = run as [Alternative];
+        const own = first.names.at(-1) === name ? undefined : first.names.at(-1);
+        const shape = run.length > 1 ? leafShape(() => literals(run)) : this.#single(first, own);
+        const docs = ownDocs(first).filter((doc) => run.every((member) => member.docs.includes(doc)));
+        return {
+          shape,
+          docs,
+          type: { kind: 'union', members: run.map(({ type }) => type) },
+          optional: false,
+        };
+      });
+      const [only] = children;
+      return {
+        children,
+        render: (writer) =>
+          children.length === 1
+            ? writer.write(only!)
+            : { anyOf: children.map((child) => writer.write(child)) },
+      };
+    };
+    if (!members.some(({ type }) => isStructure(type)))
+      return { name, body: build(), isRecursive: false, uses: 1, size: 1 };
+    const keys = members.map(
+      (member) =>
+        (isStructure(member.type) ? this.#id(member.type) : JSON.stringify(member.type)) +
+        JSON.stringify([constraintsKey(member), ownDocs(member).map((doc) => this.#id(doc))]),
+    );
+    return this.#share(keys.join('|'), name, build);
+  }
+
+  #share(key: string, name: string | undefined, build: () => ShapeBody): Shape {
+    let shape = this.#shared.get(key);
+    if (!shape) {
+      this.#shared.set(key, (shape = { name, isRecursive: false, uses: 0, size: 1 }));
+      const body = build();
+      shape.body = body;
+      for (const { shape: child } of body.children) shape.size += child.isRecursive ? 1 : child.size;
+    } else if (!shape.body) {
+      shape.isRecursive = true;
+    }
+    shape.uses += 1;
+    return shape;
+  }
+
+  /** Every shape that may be written once and referred to. */
+  get shared(): Shape[] {
+    return [...this.#shared.values()];
+  }
+
+  #id(thing: object): number {
+    if (!this.#ids.has(thing)) this.#ids.set(thing, this.#ids.size);
+    return this.#ids.get(thing)!;
+  }
+}
+
+function leafShape(render: ShapeBody['render']): Shape {
+  return { name: undefined, body: { children: [], render }, isRecursive: false, uses: 1, size: 1 };
+}
+
+function isStructure(type: SingleModel): type is SingleModel & { kind: 'object' | 'array' | 'tuple' } {
+  return type.kind === 'object' || type.kind === 'array' || type.kind === 'tuple';
+}
+
+function isNull({ type }: Alternative): boolean {
+  return type.kind === 'literal' && type.value === null;
+}
+
+/** Neighbouring literals become one `enum`, and `true` with `false` a boolean. */
+function runsOf(members: readonly Alternative[]): Alternative[][] {
+  const booleans = members.filter(({ type }) => type.kind === 'literal' && typeof type.value === 'boolean');
+  const keyOf = (one: Alternative): string | undefined =>
+    one.type.kind === 'literal' && !isNull(one) ? constraintsKey(one) : undefined;
+  const runs: Alternative[][] = [];
+  let open: string | undefined;
+  for (const member of members) {
+    const isPair = booleans.length === 2 && booleans.includes(member);
+    const key = isPair ? undefined : keyOf(member);
+    if (isPair && member !== booleans[0]) continue;
+    if (key !== undefined && key === open) runs.at(-1)!.push(member);
+    else runs.push(isPair ? booleans : [member]);
+    open = key;
+  }
+  return runs;
+}
+
+function literals(run: readonly Alternative[]): JsonSchema {
+  const values = run.map(({ type }) => (type as SingleModel & { kind: 'literal' }).value);
+  const kinds = new Set(values.map((value) => typeof value as 'string' | 'number' | 'boolean'));
+  const [type] = kinds;
+  if (kinds.size > 1) return { enum: values, ...constraintsOf(run[0]!.docs, familyOf(run[0]!.type)) };
+  return type === 'boolean' ? { type } : { type: type!, enum: values, ...constraintsOf(run[0]!.docs, type) };
+}
+
+function primitive(type: SingleModel, constraints: Constraints, isExact: boolean): JsonSchema {
+  switch (type.kind) {
+    case 'literal':
+      return type.value === null
+        ? { type: 'null' }
+        : { type: typeof type.value as 'string', const: type.value, ...constraints };
+    case 'number':
+      return { type: 'number', ...constraints };
+    case 'string': {
+      const patterns = [
+        ...(type.patterns ?? []),
+        ...(constraints.pattern === undefined ? [] : [constraints.pattern]),
+      ];
+      return {
+        type: 'string',
+        ...constraints,
+        ...(patterns.length > 0 && { pattern: allPatterns(patterns) }),
+      };
+    }
+    case 'native':
+      return {
+        type: 'string',
+        format: type.name === 'Date' ? 'date-time' : 'uri',
+        ...(isExact && { native: type.name }),
+      };
+    case 'nonNull':
+      return { not: { type: 'null' } };
+    case 'any':
+    case 'unknown':
+      return {};
+    default:
+      return NOTHING;
+  }
+}
