@@ -1,0 +1,34 @@
+import { parseArgs, type ParseArgsConfig } from 'node:util';
+
+export interface Command {
+  /** Gives the exit code. */
+  run(args: string[]): number | Promise<number>;
+}
+
+/** A mistake in how the command was called, or in a file that it was given. It is shown without a stack. */
+export class UsageError extends Error {}
+
+export const PROJECT_OPTION = { project: { type: 'string', short: 'p' } } as const;
+
+export const TARGET_OPTION = { target: { type: 'string', short: 't', multiple: true } } as const;
+
+type Options = NonNullable<ParseArgsConfig['options']>;
+
+type Parsed<Given extends Options> = ReturnType<typeof parseArgs<{ options: Given; allowPositionals: true }>>;
+
+export function parse<const Given extends Options>(
+  args: string[],
+  options: Given,
+  [least, most]: [number, number] = [0, 0],
+): Parsed<Given> {
+  let parsed: Parsed<Given>;
+  try {
+    parsed = parseArgs({ args, options, allowPositionals: true });
+  } catch (error) {
+    throw new UsageError((error as Error).message);
+  }
+  const { positionals } = parsed;
+  if (positionals.length < least) throw new UsageError('An argument is missing.');
+  if (positionals.length > most) throw new UsageError(`Unexpected argument "${positionals[most]}".`);
+  return parsed;
+}

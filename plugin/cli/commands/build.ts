@@ -1,0 +1,12 @@
+import { build } from '../../build/index.js';
+import { parse, PROJECT_OPTION, TARGET_OPTION } from '../command.js';
+import { targetsOf } from '../project.js';
+
+export function run(args: string[]): Promise<number> {
+  const { values } = parse(args, {
+    ...PROJECT_OPTION,
+    ...TARGET_OPTION,
+    watch: { type: 'boolean', short: 'w' },
+  });
+  return build({ project: values.project, watch: values.watch, targets: targetsOf(values) });
+}

@@ -1,0 +1,10 @@
+import { parse, PROJECT_OPTION } from '../command.js';
+import { manifestFrom } from '../manifests.js';
+import { toolTable } from '../views/table.js';
+
+export async function run(args: string[]): Promise<number> {
+  const { values, positionals } = parse(args, PROJECT_OPTION, [0, 1]);
+  const manifest = await manifestFrom(positionals[0], values.project);
+  if (manifest) console.log(toolTable(manifest));
+  return manifest ? 0 : 1;
+}

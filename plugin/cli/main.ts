@@ -1,0 +1,96 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { suggest } from '../../transformer/diagnostics/suggest.js';
+import { type Command, UsageError } from './command.js';
+
+interface Entry {
+  readonly usage: string;
+  readonly summary: string;
+  /** Lazy, so that a command that needs no compiler loads none. */
+  readonly load: () => Promise<Command>;
+}
+
+const COMMANDS = new Map<string, Entry>(
+  Object.entries({
+    build: {
+      usage: '[-p TSCONFIG] [--target PROVIDER]... [--watch]',
+      summary: 'Type-check and compile the project, in place of tsc, and write the manifest.',
+      load: () => import('./commands/build.js'),
+    },
+    check: {
+      usage: '[-p TSCONFIG] [--target PROVIDER]...',
+      summary: 'Report mistakes in the tools, and what openai, anthropic or gemini would refuse or lose.',
+      load: () => import('./commands/check.js'),
+    },
+    manifest: {
+      usage: '[-p TSCONFIG] [--target PROVIDER]...',
+      summary: 'Print the manifest as JSON.',
+      load: () => import('./commands/manifest.js'),
+    },
+    inspect: {
+      usage: '[-p TSCONFIG | MANIFEST]',
+      summary: 'List the tools with their parameters, permissions and schema size.',
+      load: () => import('./commands/inspect.js'),
+    },
+    graph: {
+      usage: '[-p TSCONFIG | MANIFEST] [--html] [--out FILE]',
+      summary: 'Print the dependency graph as Mermaid, or as a page that also has the schemas.',
+      load: () => import('./commands/graph.js'),
+    },
+    diff: {
+      usage: 'OLD.json NEW.json',
+      summary: 'Compare two manifests. Fails on a breaking change, a new permission or a new secret.',
+      load: () => import('./commands/diff.js'),
+    },
+    call: {
+      usage: 'FILE TOOL [ARGS] [TOOL ARGS]... [--dry-run]',
+      summary: 'Call a tool of the toolbox that FILE exports by default. Further pairs call its producers.',
+      load: () => import('./commands/call.js'),
+    },
+    init: {
+      usage: '[DIRECTORY]',
+      summary: "Add the plugin to the project's build, or print what to add.",
+      load: () => import('./commands/init.js'),
+    },
+  }),
+);
+
+function helpFor(name: string): string {
+  const { usage, summary } = COMMANDS.get(name)!;
+  return `  toolwright ${name} ${usage}\n      ${summary}`;
+}
+
+async function main([name, ...args]: string[]): Promise<number> {
+  const overview = `Usage:\n${[...COMMANDS.keys()].map(helpFor).join('\n')}`;
+  if (name === '--version' || name === '-v') {
+    console.log((createRequire(import.meta.url)('toolwright/package.json') as { version: string }).version);
+    return 0;
+  }
+  if (name === '--help' || name === '-h' || name === 'help') {
+    console.log(overview);
+    return 0;
+  }
+  const entry = COMMANDS.get(name ?? '');
+  if (!name || !entry) {
+    console.error(name ? `Unknown command "${name}". ${suggest(name, [...COMMANDS.keys()], '')}` : overview);
+    return 2;
+  }
+  if (args.includes('--help') || args.includes('-h')) {
+    console.log(`Usage:\n${helpFor(name)}`);
+    return 0;
+  }
+  try {
+    return await (await entry.load()).run(args);
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    console.error(`${error.message}\n\nUsage:\n${helpFor(name)}`);
+    return 2;
+  }
+}
+
+// A reader such as `head` may close the pipe early, which is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+process.exitCode = await main(process.argv.slice(2));

@@ -1,0 +1,48 @@
+import type { Dependency, Manifest, ManifestTool } from '../../../runtime/manifest.js';
+import { namerFor } from '../manifests.js';
+import { counted, printable } from './words.js';
+
+const HEADINGS = ['TOOL', 'THE MODEL GIVES', 'HIDDEN', 'PERMISSIONS', 'SCHEMA'];
+
+const sizeOf = ({ inputSchema }: ManifestTool): number => Buffer.byteLength(JSON.stringify(inputSchema));
+
+export function hiddenParameters(tool: ManifestTool, nameOf: (id: string) => string): string[] {
+  const sourceOf = (dependency: Dependency): string[] => {
+    if (dependency.kind === 'tool') return [`${dependency.arg} ← ${nameOf(dependency.tool)}`];
+    if (dependency.kind === 'agent') return [`${dependency.arg} ← agent ${dependency.agent}`];
+    if (dependency.kind === 'privateData') return [`${dependency.arg} ← secret ${dependency.key}`];
+    return dependency.kind === 'interrupt' ? [`${dependency.arg} ← person (${dependency.inputType})`] : [];
+  };
+  return [...tool.dependencies.flatMap(sourceOf), ...(tool.dryRunCapable ? ['dryRun ← host'] : [])];
+}
+
+export function toolTable(manifest: Manifest): string {
+  const nameOf = namerFor(manifest);
+  // A cell has one line for each of its items.
+  const rows = manifest.tools.map((tool) => {
+    const { properties = {}, required = [] } = tool.inputSchema;
+    const visible = Object.keys(properties).map((name) => (required.includes(name) ? name : `${name}?`));
+    const permissions = [...tool.permissions, ...(tool.destructive ? ['(destructive)'] : [])];
+    const cells = [[tool.name], visible, hiddenParameters(tool, nameOf), permissions, [`${sizeOf(tool)} B`]];
+    return cells.map((cell) => (cell.length === 0 ? ['-'] : cell.map(printable)));
+  });
+  const lines = [
+    HEADINGS,
+    ...rows.flatMap((cells) =>
+      Array.from({ length: Math.max(...cells.map((cell) => cell.length)) }, (_, line) =>
+        cells.map((cell) => cell[line] ?? ''),
+      ),
+    ),
+  ];
+  const widths = HEADINGS.map((_, column) =>
+    lines.reduce((width, line) => Math.max(width, line[column]!.length), 0),
+  );
+  const text = lines.map((line) =>
+    line
+      .map((cell, column) => cell.padEnd(widths[column]!))
+      .join('  ')
+      .trimEnd(),
+  );
+  const total = manifest.tools.reduce((sum, tool) => sum + sizeOf(tool), 0);
+  return `${text.join('\n')}\n\n${counted(rows.length, 'tool')}, ${total} B of input schema.`;
+}
