@@ -1,0 +1,105 @@
+import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { compileDesk, lookup, quote, refund, SECRET } from './desk.js';
+import type { Driver } from './driver.js';
+
+function personWho(approves: boolean) {
+  return { answer: vi.fn((_question) => 'credit'), approve: vi.fn(() => approves) };
+}
+
+/** What every adapter must do with the support desk. */
+export function contract(drivers: Record<string, Driver>) {
+  let openDesk;
+  beforeAll(async () => {
+    openDesk = await compileDesk();
+  });
+
+  describe.each(Object.entries(drivers))('%s', (_name, drive) => {
+    test('offers granted tools, without their hidden parameters', async () => {
+      const { box } = openDesk({ grants: ['read'] });
+      const { tools } = await drive({ box, steps: [[lookup]], person: personWho(true) });
+      expect(tools.map(({ name }) => name)).not.toContain('BILLING_refund');
+      const offered = tools.find(({ name }) => name === 'BILLING_quote')!;
+      expect(Object.keys(offered.inputSchema.properties)).toEqual(['reason', 'use_results']);
+      expect(offered.description).toContain('ORDERS_lookup');
+    });
+
+    test.each([
+      ['in an earlier step', [[lookup], [quote]], 1],
+      ['first in the same step', [[lookup, quote]], 1],
+      ['last in the same step', [[quote, lookup]], 0],
+    ])('injects the result of a producer called %s', async (_order, steps, position) => {
+      const { results } = await drive({ box: openDesk().box, steps, person: personWho(true) });
+      expect(JSON.parse(results[position])).toMatchObject({ orderId: '7', amount: 6300 });
+    });
+
+    test.each([
+      ['step by step', [[lookup], [quote], [refund]], 2],
+      ['all at once, backwards', [[refund, quote, lookup]], 0],
+    ])('asks, pays once and keeps the secret: %s', async (_order, steps, position) => {
+      const { box, backend } = openDesk();
+      const person = personWho(true);
+      const { results, received } = await drive({ box, steps, person });
+
+      expect(person.answer.mock.calls).toMatchObject([
+        [{ prompt: expect.stringContaining('Refund to?'), choices: ['card', 'credit'] }],
+      ]);
+      expect(person.approve).toHaveBeenCalledOnce();
+      expect(backend.refunds).toMatchObject([
+        { amount: 6300, method: 'credit', gatewayLog: expect.stringContaining(SECRET) },
+      ]);
+      expect(JSON.parse(results[position]).gatewayLog).toBe('POST /refunds?key={{private:paymentsKey}} 201');
+      expect(received).toContain('{{private:paymentsKey}}');
+      expect(received).not.toContain(SECRET);
+    });
+
+    test('does not run a destructive call that is refused', async () => {
+      const { box, backend } = openDesk();
+      const person = personWho(false);
+      const { results } = await drive({ box, steps: [[lookup, quote], [refund]], person });
+      expect(person.approve).toHaveBeenCalledOnce();
+      expect(backend.refunds).toEqual([]);
+      expect(results[2]).toMatch(/denied|not approved/);
+    });
+
+    test('keeps the secret out of an error', async () => {
+      const { box, backend } = openDesk({ destructive: 'allow' });
+      backend.pay = (key) => {
+        throw new Error(`401 for key ${key}`);
+      };
+      const steps = [[lookup, quote], [refund]];
+      const { results, received } = await drive({ box, steps, person: personWho(false) });
+      expect(results[2]).toContain('401 for key {{private:paymentsKey}}');
+      expect(received).not.toContain(SECRET);
+    });
+
+    test('tells the model what is wrong with a call', async () => {
+      const { box, backend } = openDesk();
+      const person = personWho(true);
+      const forged = { ...refund, args: { quote: { orderId: '7', amount: 1e6 } } };
+      const steps = [[quote], [{ ...lookup, args: { id: 7 } }], [forged]];
+      const { results } = await drive({ box, steps, person });
+      expect(results[0]).toMatch(/dependency_missing.*ORDERS_lookup/s);
+      expect(results[1]).toMatch(/invalid_arguments.*string/s);
+      expect(results[2]).toMatch(/invalid_arguments.*quote/s);
+      expect(person.approve).not.toHaveBeenCalled();
+      expect(backend.refunds).toEqual([]);
+    });
+
+    test('lets the model pick among results', async () => {
+      const picked = { ...quote, args: { ...quote.args, use_results: ['ORDERS_lookup#2'] } };
+      const steps = [[lookup], [{ ...lookup, args: { id: '8' } }], [quote], [picked]];
+      const { results } = await drive({ box: openDesk().box, steps, person: personWho(true) });
+      expect(results[2]).toMatch(/dependency_ambiguous.*ORDERS_lookup#2/s);
+      expect(JSON.parse(results[3])).toMatchObject({ orderId: '8' });
+    });
+
+    test('changes nothing in a dry run, and asks for no approval', async () => {
+      const { box, backend } = openDesk();
+      const person = personWho(true);
+      const { results } = await drive({ box, steps: [[lookup, quote], [refund]], person, dryRun: true });
+      expect(JSON.parse(results[2]).plans).toMatchObject([{ operation: 'refund', target: 'orders/7' }]);
+      expect(person.approve).not.toHaveBeenCalled();
+      expect(backend.refunds).toEqual([]);
+    });
+  });
+}
