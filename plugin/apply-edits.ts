@@ -35,7 +35,7 @@ function removeAround(text: MagicString, span: Span, kept: readonly Span[]): voi
   if (from < span.end) text.remove(from, span.end);
 }
 
-/** A kept span that begins at `inPlace` is already where it belongs. */
+/** A kept span that begins at `inPlace`, or ends at `at`, is already where it belongs. */
 function insert(text: MagicString, at: number, code: Code, moved: Set<number>, inPlace?: number): void {
   let pending = '';
   let last: Span | undefined;
@@ -46,7 +46,7 @@ function insert(text: MagicString, at: number, code: Code, moved: Set<number>, i
     }
     moved.add(part.start);
     text.appendRight(part.start, pending);
-    if (part.start !== inPlace) text.move(part.start, part.end, at);
+    if (part.start !== inPlace && part.end !== at) text.move(part.start, part.end, at);
     [pending, last] = ['', part];
   }
   if (last) text.prependLeft(last.end, pending);
