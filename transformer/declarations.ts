@@ -92,6 +92,8 @@ export interface ToolDeclaration extends Signature {
   readonly metadata: Readonly<Record<string, Json>>;
   readonly dryRunCapable: Location | undefined;
   readonly output: Output;
+  /** Of a method inherited from a library: its entry in that library's manifest. */
+  readonly published?: ManifestTool | undefined;
   readonly edges: readonly Edge[];
 }
 

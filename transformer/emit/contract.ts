@@ -5,6 +5,7 @@ import type { JsonSchema } from '../../runtime/schema/schema.js';
 import type { CheckedTool } from '../check/tool.js';
 import { alternativesOf } from '../types/alternatives.js';
 import { guardOf } from './guard.js';
+import { asPublished } from './inherited.js';
 import { exactSchemaOf, type Schemas, schemasOf } from './schema.js';
 
 export interface Contract {
@@ -16,14 +17,17 @@ export interface Contract {
 
 export function contractOf(tool: CheckedTool): Contract {
   const { declaration } = tool;
-  const input = schemasOf(tool.input);
+  const { published } = declaration;
+  const typedInput = schemasOf(tool.input);
+  const input = published ? asPublished(published.inputSchema, typedInput) : typedInput;
   const result = tool.output && alternativesOf(tool.output);
-  const output: Schemas | undefined =
+  const typedOutput: Schemas | undefined =
     declaration.output.kind === 'schema'
       ? { published: declaration.output.schema, exact: {}, differ: true }
       : result!.present.length > 0
         ? schemasOf(tool.output!)
         : undefined;
+  const output = published?.outputSchema ? asPublished(published.outputSchema, typedOutput) : typedOutput;
 
   const injected: [string, InjectedParameter][] = [];
   const optionalPrivate: string[] = [];

@@ -1,6 +1,7 @@
 // Reads all the markers of one declaration.
 
 import { isArrayLiteralExpression, isCallExpression, isDecorator, type Node } from 'typescript/ast';
+import type { ManifestTool } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
 import type { Edge, LiveCode, Located, ToolDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
@@ -35,6 +36,7 @@ export interface Markers {
   readonly dryRunCapable?: Location | undefined;
   readonly output?: { readonly node: Node } | { readonly schema: Record<string, Json> } | undefined;
   readonly live: LiveCode;
+  readonly published?: ManifestTool | undefined;
 }
 
 export function* markerUse(scan: Scan, node: Node): Ask<MarkerUse | undefined> {

@@ -1,13 +1,13 @@
 // A toolset may extend one from a library, whose declaration file has no decorators. Its manifest has the same facts.
 
-import type { ClassLikeDeclaration, MethodDeclaration } from 'typescript/ast';
-import type { Dependency, Manifest, ManifestTool } from '../../runtime/manifest.js';
+import type { ClassLikeDeclaration, MethodDeclaration, Node } from 'typescript/ast';
+import type { Dependency, Manifest, ManifestTool, ManifestToolset } from '../../runtime/manifest.js';
 import type { Edge, Located, Target } from '../declarations.js';
 import { nameOf } from '../project/syntax.js';
 import type { Location } from '../source.js';
 import { anchorOf, type Scan } from './context.js';
 import type { Markers } from './markers.js';
-import { prebuiltTool } from './references.js';
+import { entryOf, prebuiltTool } from './references.js';
 
 export function prebuiltMarkers(
   scan: Scan,
@@ -37,8 +37,16 @@ export function prebuiltMarkers(
       edgeOf(dependency, location, (id) => targetOf(manifest, entry, owner, id, location)),
     ),
     dryRunCapable: entry.dryRunCapable ? location : undefined,
+    // The methods of a generic base have the types that the subclass gives them.
+    published: owner.typeParameters ? undefined : entry,
     live: { hooks: new Map(), handlers: new Map(), agents: new Map() },
   };
+}
+
+/** The `ProviderMetadata` of a library's toolset. */
+export function prebuiltProvider(scan: Scan, owner: Node): ManifestToolset['provider'] {
+  const toolsets = scan.packages.manifestFor(owner.getSourceFile().fileName)?.toolsets;
+  return entryOf(toolsets ?? [], owner, '')?.provider;
 }
 
 function targetOf(

@@ -1,6 +1,5 @@
 // Resolves the tools and agents that markers refer to.
 
-import { basename } from 'node:path';
 import {
   isArrowFunction,
   isBlock,
@@ -103,12 +102,26 @@ export function* readTarget(scan: Scan, argument: Node): Ask<Target | undefined>
 
 /** The entry, in its library's manifest, of what a declaration file declares. */
 export function prebuiltTool(scan: Scan, declaration: Node, member: string): ManifestTool | undefined {
-  const file = declaration.getSourceFile().fileName;
+  const manifest = scan.packages.manifestFor(declaration.getSourceFile().fileName);
+  return entryOf(manifest?.tools ?? [], declaration, member);
+}
+
+/** Of several with the declaration's name, the one whose source's path ends most like the declaration file's. */
+export function entryOf<Entry extends { readonly id: string }>(
+  entries: readonly Entry[],
+  declaration: Node,
+  member: string,
+): Entry | undefined {
   const name = nameOf(declaration)?.replace(/^_default$/, 'default') ?? 'default';
-  const entries =
-    scan.packages.manifestFor(file)?.tools.filter(({ id }) => id.endsWith(`#${name}${member}`)) ?? [];
-  const stem = basename(file).replace(/\.d\.[cm]?ts$/, '');
-  return entries.find(({ id }) => id.includes(`/${stem}.`)) ?? entries[0];
+  const found = entries.filter(({ id }) => id.endsWith(`#${name}${member}`));
+  const segments = (path: string): string[] =>
+    path
+      .replace(/(?:\.d)?\.[cm]?[jt]sx?(?:#[^/]*)?$/, '')
+      .split('/')
+      .reverse();
+  const own = segments(declaration.getSourceFile().fileName);
+  const likeness = ({ id }: Entry): number => [...segments(id), '/'].findIndex((one, at) => one !== own[at]);
+  return found.toSorted((a, b) => likeness(b) - likeness(a))[0];
 }
 
 /** A label for the manifest. The runtime uses the expression itself. */

@@ -45,9 +45,14 @@ export function declareTool(
   signature: Signature,
   output: Output,
 ): ToolDeclaration {
-  const { settings, edges, dryRunCapable } = markers;
+  const { settings, edges, dryRunCapable, published } = markers;
   const description = markers.description ?? descriptionOf(doc);
-  return Object.assign({ description, edges, dryRunCapable, output }, identity, settings, signature);
+  return Object.assign(
+    { description, edges, dryRunCapable, output, published },
+    identity,
+    settings,
+    signature,
+  );
 }
 
 export function* callableTool(

@@ -18,7 +18,7 @@ import { className, type Level, lineageOf } from './lineage.js';
 import { decoratorsOf, isToolify, type Markers, type MarkerUse, misplaced, readMarkers } from './markers.js';
 import { constant, Options } from './options.js';
 import type { Callable } from './parameters.js';
-import { prebuiltMarkers } from './prebuilt.js';
+import { prebuiltMarkers, prebuiltProvider } from './prebuilt.js';
 import { declarationBehind, prebuiltTool } from './references.js';
 import { descriptionOf } from './tool-docs.js';
 import { callableTool, reportOverloads, snakeCase } from './tools.js';
@@ -191,6 +191,7 @@ function* providerOf(scan: Scan, lineage: readonly Level[]): Ask<Record<string, 
   const field = lineage
     .flatMap(({ declaration }) => declaration.members.filter(isPropertyDeclaration))
     .find((member) => nameOf(member) === 'metadata' && hasModifier(member, SyntaxKind.StaticKeyword));
+  if (field?.getSourceFile().isDeclarationFile) return prebuiltProvider(scan, field.parent);
   if (!field?.initializer) return undefined;
   const written = unwrap(field.initializer);
   const value = unwrap(initializerOf((yield* declarationBehind(scan, written))?.declaration) ?? written);
