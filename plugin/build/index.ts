@@ -25,10 +25,10 @@ export async function build({ project, watch = false, targets }: BuildOptions = 
   const builder = new Builder(realpathSync(tsconfig), targets);
   try {
     if (watch) return await (await import('./watch.js')).buildOnChange(builder);
-    const { messages, errorCount } = builder.build();
-    for (const message of messages) console.error(`${message}\n`);
-    if (errorCount === 0) return 0;
-    console.error(`Found ${errorCount} ${errorCount === 1 ? 'error' : 'errors'}. Nothing was written.`);
+    const { report } = builder.build();
+    report.print();
+    if (report.errorCount === 0) return 0;
+    console.error(report.summary);
     return 1;
   } finally {
     builder.close();

@@ -1,23 +1,17 @@
-import { join, resolve } from 'node:path';
 import { ModuleKind, ModuleResolutionKind, type RawCompilerOptions, ScriptTarget } from 'typescript/sync';
+import { withoutBaseUrl } from '../../transformer/project/config.js';
 
 /**
  * Makes a tsconfig that was written for TypeScript 5 build as it did. It is known by an option that TypeScript 7
  * refuses, so one that `tsc` 7 accepts keeps its meaning.
  */
 export function upToDate(parsed: object): RawCompilerOptions {
-  const given = parsed as RawCompilerOptions & { pathsBasePath?: string };
-  const { baseUrl, pathsBasePath, downlevelIteration, ...options } = given;
-  const base = baseUrl ?? pathsBasePath ?? '.';
-  const paths = Object.fromEntries(
-    Object.entries(options.paths ?? {}).map(([alias, to]) => [alias, to.map((one) => resolve(base, one))]),
-  );
-  if (baseUrl) paths['*'] ??= [join(baseUrl, '*')];
+  const { downlevelIteration, ...options } = withoutBaseUrl(parsed);
   const hasOldResolution = (options.moduleResolution ?? Infinity) < ModuleResolutionKind.Node16;
   const hasOldTarget = (options.target ?? Infinity) < ScriptTarget.ES2015;
   const turnedOff = ALWAYS_ON.filter((name) => options[name] === false);
   const isOlder =
-    baseUrl !== undefined ||
+    'baseUrl' in parsed ||
     downlevelIteration !== undefined ||
     hasOldResolution ||
     hasOldTarget ||
@@ -27,7 +21,6 @@ export function upToDate(parsed: object): RawCompilerOptions {
     ...(isOlder && { strict: false, noUncheckedSideEffectImports: false }),
     ...(isOlder && (hasOldTarget || options.target === undefined) && { module: ModuleKind.CommonJS }),
     ...options,
-    paths,
     ...(hasOldResolution && { moduleResolution: ModuleResolutionKind.Bundler }),
     ...(hasOldTarget && { target: ScriptTarget.ES2015 }),
     ...Object.fromEntries(turnedOff.map((name) => [name, true])),

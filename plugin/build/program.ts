@@ -1,5 +1,4 @@
 import { dirname } from 'node:path';
-import { createFileSystemLayer } from 'typescript/fs';
 import type { API, Diagnostic, Program, RawCompilerOptions, Snapshot } from 'typescript/sync';
 import { isDeclarationFile } from '../../transformer/project/candidates.js';
 import type { Project } from './projects.js';
@@ -12,11 +11,9 @@ export interface OpenProgram {
 /** "'rootDir' must be explicitly set": TypeScript 5 took the directory that the sources have in common. */
 const NEEDS_ROOT_DIR = 5011;
 
-/** `unwritten` is the output of the projects before it, whose declarations it reads. */
-export function openProgram(api: API, project: Project, unwritten: ReadonlyMap<string, string>): OpenProgram {
+export function openProgram(api: API, project: Project): OpenProgram {
   const { fileNames, options, projectReferences } = project;
   const snapshot = api.createSnapshot({
-    fileSystem: createFileSystemLayer([...unwritten]),
     createPrograms: [{ rootFiles: fileNames, compilerOptions: options, options: { projectReferences } }],
   });
   const [program] = snapshot.operation.createdPrograms;
@@ -27,11 +24,7 @@ export function openProgram(api: API, project: Project, unwritten: ReadonlyMap<s
     .filter(
       (path) => !isDeclarationFile(path) && !program.getSourceFileMetadata(path)?.isFromExternalLibrary,
     );
-  return openProgram(
-    api,
-    { ...project, options: { ...options, rootDir: commonDirectory(sources) } },
-    unwritten,
-  );
+  return openProgram(api, { ...project, options: { ...options, rootDir: commonDirectory(sources) } });
 }
 
 function commonDirectory(paths: readonly string[]): string {

@@ -23,7 +23,8 @@ export function projectsInOrder(api: API, root: string, report: Report): Project
     if (dependents.includes(tsconfig))
       return report.addError(`Project references form a cycle: ${chain.map(name).join(' → ')}.`);
     const { fileNames, options, projectReferences, errors } = api.parseConfigFile(tsconfig);
-    report.addTypeScript(errors);
+    const { error: syntaxError } = api.readConfigFile(tsconfig);
+    report.addTypeScript(syntaxError ? [syntaxError] : errors);
     for (const reference of projectReferences ?? []) {
       const path = configFileAt(reference.path);
       if (existsSync(path)) visit(realpathSync(path), chain);

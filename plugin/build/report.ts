@@ -17,8 +17,12 @@ export class Report {
     this.#api = api;
   }
 
-  get messages(): string[] {
-    return [...this.#isErrorByText.keys()];
+  print(): void {
+    for (const text of this.#isErrorByText.keys()) console.error(`${text}\n`);
+  }
+
+  get summary(): string {
+    return `Found ${this.errorCount} ${this.errorCount === 1 ? 'error' : 'errors'}.`;
   }
 
   get errorCount(): number {

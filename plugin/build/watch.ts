@@ -39,9 +39,8 @@ export async function buildOnChange(builder: Builder): Promise<never> {
     const result = builder.build();
     for (const path of result.outputs) outputs.add(resolve(path));
     await cover(result.inputs);
-    for (const message of result.messages) console.error(`${message}\n`);
-    const { errorCount } = result;
-    console.log(`Found ${errorCount} ${errorCount === 1 ? 'error' : 'errors'}. Watching for file changes.`);
+    result.report.print();
+    console.log(`${result.report.summary} Watching for file changes.`);
     await change.raised;
     await delay(SETTLE_MS);
   }

@@ -82,8 +82,8 @@ function addExtended(api: API, path: string, raw: unknown, found: string[]): voi
   }
 }
 
-/** Makes the options of an older tsconfig mean to TypeScript 7 what they meant to the user's compiler. */
-function mended(given: object): RawCompilerOptions {
+/** With absolute `paths`, which also stand in for the `baseUrl` that TypeScript 7 has dropped. */
+export function withoutBaseUrl(given: object): RawCompilerOptions {
   const { baseUrl, pathsBasePath, ...options } = given as RawCompilerOptions & { pathsBasePath?: string };
   const base = baseUrl ?? pathsBasePath ?? '.';
   const paths = Object.fromEntries(
@@ -93,10 +93,15 @@ function mended(given: object): RawCompilerOptions {
     ]),
   );
   if (baseUrl) paths['*'] ??= [join(baseUrl, '*')];
+  return { ...options, paths };
+}
+
+/** Makes the options of an older tsconfig mean to TypeScript 7 what they meant to the user's compiler. */
+function mended(given: object): RawCompilerOptions {
+  const options = withoutBaseUrl(given);
   const isCurrent = (options.moduleResolution ?? Infinity) >= ModuleResolutionKind.Node16;
   return {
     ...options,
-    paths,
     types: options.types ?? ['*'],
     // Without it, `null` vanishes from types.
     strictNullChecks: true,
