@@ -44,7 +44,8 @@ export function* scanClass(scan: Scan, node: ClassLikeDeclaration): Ask<ClassSit
     {
       ...site,
       tool: { declaration: yield* classTool(scan, node, markers), live: markers.live },
-      ...(toolbox && { registration: [spanOf(toolbox), '.addTool(this)'] }),
+      // By name where it has one: under legacy decorators, TypeScript turns a static `this` into `undefined`.
+      ...(toolbox && { registration: [spanOf(toolbox), `.addTool(${nameOf(node) ?? 'this'})`] }),
     },
   ];
 }
