@@ -10,6 +10,7 @@ export function toolwright(args: string[], cwd: string, input = '') {
     cwd,
     input,
     encoding: 'utf8',
+    timeout: 100_000,
   });
   return { status, stdout, stderr };
 }

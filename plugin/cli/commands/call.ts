@@ -18,15 +18,23 @@ export async function run(args: string[]): Promise<number> {
     const hasArgs = at + 1 < words.length && !names.includes(words[at + 1]!);
     calls.push({ tool, args: hasArgs ? words[++at] : {} });
   }
-  return show(await box.run(calls, { dryRun: values['dry-run'] ?? false, onInterrupt: terminalInterrupt }));
+  const outcome = await box.run(calls, {
+    dryRun: values['dry-run'] ?? false,
+    onInterrupt: terminalInterrupt,
+  });
+  show(outcome);
+  // The user's module may hold a pool or a timer that would keep the process alive.
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
+  );
+  process.exit(outcome.status === 'completed' ? 0 : 1);
 }
 
 /** The first call's output goes to standard output, so that it can be piped. */
-function show({ calls, status }: Outcome): number {
+function show({ calls }: Outcome): void {
   for (const call of calls) {
     if (call.error) console.error(`${call.tool}: ${call.error.code}: ${call.error.message}`);
     else if (call.status !== 'ok') console.error(`${call.tool}: ${call.status}`);
   }
   if (calls[0]?.output !== undefined) console.log(JSON.stringify(calls[0].output, null, 2));
-  return status === 'completed' ? 0 : 1;
 }

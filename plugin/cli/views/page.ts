@@ -14,7 +14,7 @@ h2, pre, li, svg text { font-family: ui-monospace, 'DejaVu Sans Mono', monospace
 figure { margin: 16px 0; overflow: auto; border: 1px solid #d9dee5; border-radius: 8px; background: #f8fafc }
 svg { display: block; margin: auto } svg text { font-size: 13px; text-anchor: middle; fill: #1c2430 }
 svg .caption, .edge text { font-size: 11px; fill: #5b6675 }
-.edge polyline { fill: none; stroke: #64748b; stroke-width: 1.3 } marker { fill: #64748b } .order polyline { stroke-dasharray: 5 4 }
+.edge path { fill: none; stroke: #64748b; stroke-width: 1.3 } marker { fill: #64748b } .order path { stroke-dasharray: 5 4 }
 .edge text { paint-order: stroke; stroke: #f8fafc; stroke-width: 6px }
 .node rect { fill: #fff; stroke: #2563eb; stroke-width: 1.4 } a:hover rect { fill: #eff6ff }
 .destructive rect { stroke: #c2410c; stroke-width: 2.2 } .external rect { stroke: #64748b; stroke-dasharray: 4 3 }
@@ -22,7 +22,7 @@ svg .caption, .edge text { font-size: 11px; fill: #5b6675 }
 section { margin: 12px 0; padding: 12px 16px; border: 1px solid #d9dee5; border-radius: 8px } section:target { border-color: #2563eb }
 ul { margin: 4px 0; padding-left: 20px; font-size: 13px }
 .schemas { display: grid; grid-template-columns: repeat(auto-fit, minmax(320px, 1fr)); gap: 16px }
-pre { margin: 4px 0; padding: 8px; max-height: 320px; overflow: auto; font-size: 12px; background: #f8fafc }
+pre { margin: 4px 0; padding: 8px; max-height: 320px; white-space: pre-wrap; overflow: auto; font-size: 12px; background: #f8fafc }
 `;
 
 function sectionOf(key: string, tool: ManifestTool, hidden: readonly string[]): string {

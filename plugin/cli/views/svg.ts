@@ -17,6 +17,17 @@ interface Placed {
 const shortened = (label: string): string =>
   label.length > MAX_LABEL ? `${label.slice(0, MAX_LABEL - 1)}…` : label;
 
+/** Leaves and enters the boxes level, at their sides, so that it passes behind none of their neighbours. */
+function curve(from: Placed, bends: Placed['points'], to: Placed): string {
+  const stops = [{ x: from.x + from.width / 2, y: from.y }, ...bends, { x: to.x - to.width / 2, y: to.y }];
+  return stops
+    .map(({ x, y }, index) => {
+      const last = stops[index - 1];
+      return last ? `C${(last.x + x) / 2},${last.y} ${(last.x + x) / 2},${y} ${x},${y}` : `M${x},${y}`;
+    })
+    .join('');
+}
+
 export function svgOf({ nodes, edges }: Graph): string {
   const layout = new dagre.graphlib.Graph({ multigraph: true });
   layout.setGraph({ rankdir: 'LR', nodesep: 22, ranksep: 56, marginx: 16, marginy: 16 });
@@ -39,8 +50,8 @@ export function svgOf({ nodes, edges }: Graph): string {
 
   const arrows = edges.map(({ from, to, label, carries }, index) => {
     const { points, x, y } = layout.edge(from, to, String(index)) as Placed;
-    const path = points.map((point) => `${point.x},${point.y}`).join(' ');
-    return `<g class="edge${carries ? '' : ' order'}"><polyline points="${path}" marker-end="url(#arrow)"/><text x="${x}" y="${y + 4}">${escape(shortened(label))}</text></g>`;
+    const path = curve(layout.node(from) as Placed, points.slice(1, -1), layout.node(to) as Placed);
+    return `<g class="edge${carries ? '' : ' order'}"><path d="${path}" marker-end="url(#arrow)"/><text x="${x}" y="${y + 4}">${escape(shortened(label))}</text></g>`;
   });
   const boxes = nodes.map(({ key, label, kind, tool }, index) => {
     const { x, y, width } = layout.node(key) as Placed;
