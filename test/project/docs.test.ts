@@ -1,0 +1,51 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { toolwright } from '../support/cli.js';
+import { compilerOptions, repository, scratchFolder, writeFiles } from '../support/project.js';
+
+const pages = [
+  'README.md',
+  'CONTRIBUTING.md',
+  ...readdirSync(join(repository, 'docs')).map((name) => `docs/${name}`),
+]
+  .filter((path) => path.endsWith('.md'))
+  .map((path) => ({ path, text: readFileSync(join(repository, path), 'utf8') }));
+
+test('every TypeScript example type-checks and compiles', () => {
+  const examples = pages.flatMap(({ path, text }) =>
+    [...text.matchAll(/^```ts\n([^]*?)^```/gm)].map(([, code], index) => [
+      `project/${path.replace('/', '-')}-${index}.ts`,
+      code,
+    ]),
+  );
+  expect(examples.length).toBeGreaterThan(10);
+  const root = scratchFolder();
+  const cwd = join(root, 'project');
+  writeFiles(root, {
+    ...Object.fromEntries(examples),
+    'project/package.json': JSON.stringify({ name: 'shop', type: 'module' }),
+    'project/tsconfig.json': JSON.stringify({
+      compilerOptions: { ...compilerOptions, types: ['node'], moduleDetection: 'force', noEmit: true },
+    }),
+  });
+  symlinkSync(join(repository, 'node_modules'), join(root, 'node_modules'), 'junction');
+  mkdirSync(join(cwd, 'node_modules'));
+  symlinkSync(repository, join(cwd, 'node_modules/toolwright'), 'junction');
+
+  expect(spawnSync(join(repository, 'node_modules/.bin/tsc'), { cwd, encoding: 'utf8' })).toMatchObject({
+    stdout: '',
+    status: 0,
+  });
+  expect(toolwright(['check'], cwd)).toMatchObject({ stderr: '', status: 0 });
+});
+
+test('every link between pages leads somewhere, and the README lists every page', () => {
+  const links = pages.flatMap(({ path, text }) =>
+    [...text.matchAll(/\]\((?!\w+:|#)([^)#]+)/g)].map(([, target]) => join(dirname(path), target)),
+  );
+  expect(links.filter((link) => !existsSync(join(repository, link)))).toEqual([]);
+  const [readme, ...others] = pages;
+  expect(others.map(({ path }) => path).filter((path) => !readme.text.includes(`](${path})`))).toEqual([]);
+});
