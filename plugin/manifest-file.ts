@@ -1,5 +1,5 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import { MANIFEST_FILE } from '../transformer/index.js';
 import type { ToolwrightOptions } from './options.js';
 
@@ -10,6 +10,12 @@ export function manifestPath(
   return manifest === false
     ? undefined
     : resolve(outputDirectory, manifest === true ? MANIFEST_FILE : manifest);
+}
+
+/** A host's name for a file of its output. One outside the output directory has none. */
+export function assetName(path: string, outputDirectory: string): string | undefined {
+  const name = relative(outputDirectory, path).replaceAll(sep, '/');
+  return name.startsWith('../') || isAbsolute(name) ? undefined : name;
 }
 
 /** By a rename, so that a reader never sees half a manifest. */

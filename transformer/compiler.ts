@@ -114,6 +114,9 @@ export class Compiler {
     this.#projects = update.configuration.projects;
     const assembly = this.#assembler.assemble(this.#scan(update));
     const diagnostics = inOrder([...update.configuration.diagnostics, ...assembly.diagnostics]);
+    // A global type may come from a package that only a file without tools imports.
+    if (diagnostics.some(({ code }) => code === 'unresolved_type') && this.#workspace.openAll())
+      return this.#compile(this.#workspace.update(true)!);
     const hasErrors = diagnostics.some(isError);
     if (hasErrors) files.trackMissingImports();
     return { ...assembly, diagnostics, hasErrors, files: files.paths };

@@ -1,6 +1,7 @@
 // Rollup, Rolldown and Vite's build share these hooks.
 
-import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, resolve, sep } from 'node:path';
 import {
   codeFrame,
   type Diagnostic,
@@ -8,7 +9,7 @@ import {
   isError,
   positionOf,
 } from '../../transformer/index.js';
-import { manifestPath, writeManifest } from '../manifest-file.js';
+import { assetName, manifestPath, writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import type { ToolBuild } from '../tool-build.js';
 import { NAME } from './core.js';
@@ -65,10 +66,9 @@ export function rollupHooks(build: () => ToolBuild, options: ToolwrightOptions):
     generateBundle(output, _bundle, isWrite) {
       const directory = directoryOf(output);
       const path = directory && manifestPath(options, directory);
-      if (!path || isWrite) return;
-      const fileName = relative(directory, path).replaceAll(sep, '/');
-      if (fileName.startsWith('../') || isAbsolute(fileName)) return;
-      this.emitFile({ type: 'asset', fileName, source: build().compilation.manifestText });
+      const fileName = path && assetName(path, directory);
+      if (fileName && !isWrite)
+        this.emitFile({ type: 'asset', fileName, source: build().compilation.manifestText });
     },
     writeBundle(output) {
       const directory = directoryOf(output);
@@ -98,7 +98,18 @@ function placeOf({ code, location }: Diagnostic): Omit<Log, 'message'> {
 }
 
 function watch(context: RollupContext, build: ToolBuild): void {
-  if (context.meta.watchMode) for (const path of build.watchFiles) context.addWatchFile(path);
+  if (!context.meta.watchMode) return;
+  for (const path of build.watchFiles) {
+    context.addWatchFile(path);
+    // Rolldown sees a missing file arrive only if it watches the folder.
+    if (build.compilation.hasErrors && !existsSync(path) && isSourceFolder(dirname(path)))
+      context.addWatchFile(dirname(path));
+  }
+}
+
+/** The top of a package also holds the output, and writing that would start the next build. */
+function isSourceFolder(path: string): boolean {
+  return existsSync(path) && !existsSync(resolve(path, 'package.json'));
 }
 
 function directoryOf({ dir, file }: Output): string | undefined {

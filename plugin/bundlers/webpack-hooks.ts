@@ -1,12 +1,12 @@
 // webpack and Rspack share these hooks.
 
 import { existsSync, readFileSync } from 'node:fs';
-import { relative, sep } from 'node:path';
+import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { UnpluginBuildContext, UnpluginContextMeta, UnpluginOptions } from 'unplugin';
 import type { Compilation, Compiler, LoaderContext } from 'webpack';
 import { type Diagnostic, formatDiagnostic, isError, positionOf } from '../../transformer/index.js';
-import { manifestPath } from '../manifest-file.js';
+import { assetName, manifestPath, writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import { TYPESCRIPT_FILE } from '../strip-types.js';
 import { ToolBuild } from '../tool-build.js';
@@ -40,7 +40,7 @@ export function webpackPlugin(options: ToolwrightOptions, meta: UnpluginContextM
   compiler.hooks.watchRun.tap(NAME, () => build.start());
   // Tools that were not compiled cannot run, whatever `emitOnErrors` says.
   compiler.hooks.shouldEmit.tap(NAME, () => (build.compilation.hasErrors ? false : undefined));
-  compiler.hooks.done.tap(NAME, () => void (compiler.watchMode || build.close()));
+  compiler.hooks.done.tap(NAME, () => (compiler.watchMode ? undefined : build.close()));
   compiler.hooks.failed.tap(NAME, () => build.close());
   compiler.hooks.watchClose.tap(NAME, () => build.close());
 
@@ -56,15 +56,19 @@ function loaderOf(context: UnpluginBuildContext): LoaderContext<object> {
   return (context.getNativeBuildContext!() as { loaderContext: LoaderContext<object> }).loaderContext;
 }
 
+/** As an asset, so that it also reaches a dev server's files in memory. */
 function emitManifest(compilation: Compilation, build: ToolBuild, options: ToolwrightOptions): void {
   const directory = compilation.getPath(compilation.outputOptions.path, {});
   const path = manifestPath(options, directory);
-  const hasFailed = compilation.errors.length > 0;
-  if (!path || (hasFailed && !existsSync(path))) return;
-  // A failed build may still be emitted, and `output.clean` removes what is not among its assets.
-  const text = hasFailed ? readFileSync(path) : build.compilation.manifestText;
-  const source = new compilation.compiler.webpack.sources.RawSource(text);
-  compilation.emitAsset(relative(directory, path).replaceAll(sep, '/'), source);
+  if (!path) return;
+  const name = assetName(path, directory);
+  const emit = (text: string | Buffer): void =>
+    compilation.emitAsset(name!, new compilation.compiler.webpack.sources.RawSource(text));
+  if (compilation.errors.length > 0) {
+    // A failed build may still be emitted, and `output.clean` removes what is not among its assets.
+    if (name && existsSync(path)) emit(readFileSync(path));
+  } else if (name) emit(build.compilation.manifestText);
+  else writeManifest(path, build.compilation.manifestText);
 }
 
 function errorOf(diagnostic: Diagnostic, { directory }: ToolBuild, { webpack }: Compiler): Error {

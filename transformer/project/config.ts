@@ -40,7 +40,7 @@ export function readConfiguration(api: API, tsconfig: string | undefined): Confi
     return { projects: [{ fileNames: [], options: mended({}) }], configFiles: [], diagnostics: [] };
   const projects: ProjectConfig[] = [];
   const diagnostics: Diagnostic[] = [];
-  const extended: string[] = [];
+  const read = new Set<string>();
   const paths = new Set([tsconfig]);
   for (const path of paths) {
     if (!existsSync(path)) {
@@ -48,15 +48,15 @@ export function readConfiguration(api: API, tsconfig: string | undefined): Confi
       diagnostics.push(diagnostic('invalid_config', location, { problem: 'This file does not exist.' }));
       continue;
     }
-    const { fileNames, options, projectReferences, errors, raw } = api.parseConfigFile(path);
+    const { fileNames, options, projectReferences, errors } = api.parseConfigFile(path);
     projects.push({ fileNames, options: mended(options) });
     diagnostics.push(
       ...errors.filter(({ code }) => !HARMLESS.has(code)).map((error) => configError(error, path)),
     );
     for (const reference of projectReferences ?? []) paths.add(configFileAt(reference.path));
-    addExtended(api, path, raw, extended);
+    readChain(api, path, read, diagnostics);
   }
-  return { projects, configFiles: [...paths, ...extended], diagnostics };
+  return { projects, configFiles: [...new Set([...paths, ...read])], diagnostics };
 }
 
 /** Options and values that only another version of TypeScript knows, and projects without files. */
@@ -72,13 +72,16 @@ function configError({ fileName, pos, end, text }: TsDiagnostic, config: string)
   );
 }
 
-function addExtended(api: API, path: string, raw: unknown, found: string[]): void {
-  for (const base of [(raw as { extends?: unknown } | undefined)?.extends].flat()) {
+/** Reads a config and those it extends, for their paths and for the syntax errors that parsing passes over. */
+function readChain(api: API, path: string, read: Set<string>, diagnostics: Diagnostic[]): void {
+  if (read.has(path)) return;
+  read.add(path);
+  if (!existsSync(path)) return;
+  const { config, error } = api.readConfigFile(path);
+  if (error) diagnostics.push(configError(error, path));
+  for (const base of [(config as { extends?: unknown } | undefined)?.extends].flat()) {
     if (typeof base !== 'string' || !base.startsWith('.')) continue;
-    const file = resolve(dirname(path), base.endsWith('.json') ? base : `${base}.json`);
-    if (found.includes(file) || !existsSync(file)) continue;
-    found.push(file);
-    addExtended(api, file, api.readConfigFile(file).config, found);
+    readChain(api, resolve(dirname(path), base.endsWith('.json') ? base : `${base}.json`), read, diagnostics);
   }
 }
 

@@ -41,6 +41,7 @@ export class Workspace {
   readonly #extraRoots = new Set<string>();
   readonly #pending = new Set<string>();
   #ambient = new Set<string>();
+  #opensAll = false;
   #listing: string | undefined;
   #session: Session | undefined;
 
@@ -64,6 +65,12 @@ export class Workspace {
       this.#pending.add(path);
     }
     return dropped.length > 0;
+  }
+
+  /** From now on, opens the files without tools too. Says whether that is new. */
+  openAll(): boolean {
+    if (this.#opensAll) return false;
+    return (this.#opensAll = true);
   }
 
   /** Gives nothing if nothing has changed. With `afresh`, nothing that was known is trusted. */
@@ -131,7 +138,9 @@ export class Workspace {
     );
     const createPrograms = projects.map(({ fileNames, options }, index) => {
       const candidates = new Set(this.files.candidates(fileNames.filter((path) => !isDeclarationFile(path))));
-      const roots = fileNames.filter((path) => candidates.has(path) || this.files.isAmbient(path));
+      const roots = fileNames.filter(
+        (path) => this.#opensAll || candidates.has(path) || this.files.isAmbient(path),
+      );
       return { rootFiles: index === host ? [...roots, ...extra] : roots, compilerOptions: options };
     });
     const shape = JSON.stringify([createPrograms, [...this.files.overlays.keys()]]);
