@@ -55,8 +55,10 @@ export interface Interrupt {
   readonly optional?: true;
   /** Why the last answer was refused. */
   readonly error?: CallError;
-  /** Of an approval: the arguments that it is bound to, with those from tools and people. */
+  /** Of an approval: the arguments that it is bound to. */
   readonly args?: Readonly<Record<string, unknown>>;
+  /** Of an approval: what tools, agents and people gave for hidden parameters, if anything. */
+  readonly injected?: Readonly<Record<string, unknown>>;
   /** Of an approval, where the tool can dry-run. */
   readonly plan?: DryRunOutcome;
 }
@@ -93,10 +95,16 @@ interface CallEvent {
   readonly tool: string;
 }
 
+interface CallEnd extends CallEvent, Pick<CallOutcome, 'status' | 'output' | 'error'> {
+  readonly type: 'call_end';
+  /** What the tool threw. */
+  readonly cause?: unknown;
+}
+
 /** What `onEvent` is told, redacted. Every call has one `call_end`; a `call_start` means its body is entered. */
 export type ToolEvent =
   | (CallEvent & { readonly type: 'call_start'; readonly args: Readonly<Record<string, unknown>> })
-  | (CallEvent & { readonly type: 'call_end' } & Pick<CallOutcome, 'status' | 'output' | 'error'>)
+  | CallEnd
   | (CallEvent & { readonly type: 'interrupt'; readonly interrupt: Interrupt })
   | (CallEvent & {
       readonly type: 'hook_error';
@@ -112,7 +120,7 @@ export type ToolEvent =
     };
 
 /** Private values by key. */
-export type PrivateData = Readonly<Record<string, unknown>>;
+export type PrivateData = Record<string, unknown>;
 
 /** Options of `resume`. A run keeps its thread, its dry-run flag and its grants. */
 export interface ResumeOptions {
@@ -129,11 +137,13 @@ export interface ResumeOptions {
   readonly onEvent?: (event: ToolEvent) => unknown;
 }
 
-/** Options of `call`, `run` and `begin`. */
+/** Options of `run` and `begin`, and of `call`. */
 export interface RunOptions extends ResumeOptions {
   /** The conversation that this invocation belongs to. */
   readonly threadId?: string;
   readonly dryRun?: boolean;
+  /** Stands in for the toolbox's. */
+  readonly maxConcurrency?: number;
 }
 
 /** Several planning turns that share results. */

@@ -29,8 +29,10 @@ export {
   toolOutput,
   toolset,
 } from './markers.js';
+export { memoryStore } from './stores/memory.js';
+export type { Store } from './stores/store.js';
 export { Toolbox } from './toolbox.js';
-export type { ToolboxOptions } from './toolbox.js';
+export type { ToolboxOptions } from './toolbox-options.js';
 export { DryRunOutcome } from './tools/dry-run.js';
 export type { DryRunPlan } from './tools/dry-run.js';
 export { PermissionFlag, PermissionSet, requirePermissions } from './tools/permissions.js';

@@ -1,13 +1,12 @@
+import { Engine, ENGINE } from './call/engine.js';
+import { callError, ToolError } from './errors.js';
 import type {
   CallRequest,
-  InterruptHandler,
   Invocation,
-  Limits,
   Outcome,
   PrivateData,
   ResumeOptions,
   RunOptions,
-  ToolEvent,
   ToolsetFilters,
 } from './host.js';
 import type { ManifestTool } from './manifest.js';
@@ -19,38 +18,143 @@ import type {
   Tool,
   ToolifyOptions,
 } from './marker-types.js';
-import type { Permissions } from './tools/permissions.js';
+import type { Store } from './stores/store.js';
+import type { ToolboxOptions } from './toolbox-options.js';
+import { bindTool, isToolset } from './tools/bind.js';
+import type { DryRunOutcome } from './tools/dry-run.js';
+import { functionTool } from './tools/function-tool.js';
 
-/** Options of a `Toolbox`. */
-export interface ToolboxOptions {
+/** What a tool value returns. A class tool without `run` returns its fields. */
+type Returned<Value> = Value extends (...args: never[]) => infer Result
+  ? Awaited<Result>
+  : Value extends abstract new (...args: never[]) => infer Instance
+    ? Instance extends { run(...args: never[]): infer Result }
+      ? Awaited<Result>
+      : Instance
+    : unknown;
+
+/** Holds tools, and runs calls to them with everything that they declare enforced. */
+export class Toolbox {
+  readonly #engine: Engine;
+
+  constructor(options: ToolboxOptions = {}) {
+    this.#engine = new Engine(options);
+    Object.defineProperty(this, ENGINE, { value: this.#engine });
+    for (const tool of options.tools ?? []) {
+      if (isToolset(tool)) this.addToolset(tool);
+      else this.#add(tool);
+    }
+  }
+
+  /** The manifest entries of what is registered, in that order. They are shared: do not change them. */
+  get tools(): ManifestTool[] {
+    return this.#engine.registry.tools.map((tool) => tool.entry);
+  }
+
+  get privateData(): PrivateData {
+    return this.#engine.privateData;
+  }
+
+  set privateData(data: PrivateData) {
+    this.#engine.privateData = data ?? {};
+  }
+
+  /** Where paused runs and threads are kept. */
+  get store(): Store {
+    return this.#engine.store;
+  }
+
   /**
-   * Functions, class tools and toolset instances.
-   * @toolwright tools
+   * Registers a function or a class tool.
+   * @toolwright addTool
    */
-  readonly tools?: readonly object[];
-  readonly privateData?: PrivateData;
-  readonly grants?: Permissions;
-  readonly destructive?: 'ask' | 'allow' | 'deny';
-  readonly onInterrupt?: InterruptHandler;
-  readonly onEvent?: (event: ToolEvent) => unknown;
-  readonly maxConcurrency?: number;
-  readonly limits?: Limits;
-}
+  addTool(tool: AnyFunction | AnyClass): this {
+    this.#add(tool);
+    return this;
+  }
 
-/** Holds tools and runs calls to them. */
-export declare class Toolbox {
-  privateData: PrivateData;
-  constructor(options?: ToolboxOptions);
-  get tools(): ManifestTool[];
-  /** @toolwright addTool */
-  addTool(tool: AnyFunction | AnyClass): this;
-  addToolset(instance: object, filters?: ToolsetFilters): this;
-  /** @toolwright register */
+  /** Registers the tools of a `@toolset` instance. */
+  addToolset(instance: object, filters?: ToolsetFilters): this {
+    this.#engine.registry.addToolset(instance, filters);
+    return this;
+  }
+
+  /**
+   * Declares a tool and registers it: a function, or as a decorator a class.
+   * @toolwright register
+   */
   toolify(...target: ClassTarget): void;
   toolify<Body extends AnyFunction>(body: Body, options?: ToolifyOptions): Tool<Body>;
   toolify(options?: ToolifyOptions): ClassMarker;
-  call(tool: CallRequest['tool'], args?: unknown, options?: RunOptions): Promise<unknown>;
-  run(calls: readonly CallRequest[], options?: RunOptions): Promise<Outcome>;
-  begin(options?: RunOptions): Invocation;
-  resume(id: string, answers?: Readonly<Record<string, unknown>>, options?: ResumeOptions): Promise<Outcome>;
+  toolify(...[compiled]: unknown[]): unknown {
+    const tool = functionTool(compiled);
+    this.#add(tool);
+    return tool;
+  }
+
+  /** Makes one call and gives its output, or throws a `ToolError`. It cannot pause. */
+  call<Value extends CallRequest['tool']>(
+    tool: Value,
+    args?: unknown,
+    options?: RunOptions & { readonly dryRun?: false },
+  ): Promise<Exclude<Returned<Value>, DryRunOutcome>>;
+  call<Value extends CallRequest['tool']>(
+    tool: Value,
+    args: unknown,
+    options: RunOptions,
+  ): Promise<Returned<Value>>;
+  async call(tool: CallRequest['tool'], args?: unknown, options: RunOptions = {}): Promise<unknown> {
+    const run = this.#engine.begin(options);
+    run.driver.settings.canPause = false;
+    const outcome = await this.#engine.turn(run, [{ tool, args }], options);
+    const call = outcome.calls[0]!;
+    if (call.status === 'ok') return call.output;
+    const { code, message, retryable } =
+      call.error ??
+      callError('dependency_failed', `${call.tool} was skipped: a dry run gave it only a plan.`);
+    const [cause] = run.driver.causes.values();
+    throw new ToolError(code, message, { retryable, ...(cause !== undefined && { cause }) });
+  }
+
+  /** Runs an invocation of one turn. A call's failure is in the outcome, not thrown. */
+  async run(calls: readonly CallRequest[], options: RunOptions = {}): Promise<Outcome> {
+    return this.#engine.turn(this.#engine.begin(options), calls, options);
+  }
+
+  /** Starts an invocation of several turns. */
+  begin(options: RunOptions = {}): Invocation {
+    const run = this.#engine.begin(options);
+    return {
+      id: run.id,
+      run: (calls, own) => {
+        const signals = [options.signal, own?.signal].filter((signal) => signal !== undefined);
+        return this.#engine.turn(run, calls, { signal: signals[1] ? AbortSignal.any(signals) : signals[0] });
+      },
+    };
+  }
+
+  /** Goes on with a paused run, given answers by interrupt id. Repeating it runs nothing again. */
+  resume(
+    id: string,
+    answers: Readonly<Record<string, unknown>> = {},
+    options: ResumeOptions = {},
+  ): Promise<Outcome> {
+    return this.#engine.reopen(id, options, (run) => run.resume(answers, options.signal));
+  }
+
+  /** Ends a paused run: its waiting calls become `aborted`. */
+  cancel(id: string): Promise<Outcome> {
+    return this.#engine.reopen(id, {}, (run) => run.resume({}, AbortSignal.abort()));
+  }
+
+  #add(tool: unknown): void {
+    this.#engine.registry.add([bindTool(tool)]);
+  }
+}
+
+/** For agents and adapters. */
+export function engineOf(box: Toolbox): Engine {
+  const engine = (box as { [ENGINE]?: Engine } | undefined)?.[ENGINE];
+  if (!engine) throw new TypeError('Expected a Toolbox.');
+  return engine;
 }

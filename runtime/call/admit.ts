@@ -1,0 +1,109 @@
+import { callError } from '../errors.js';
+import type { Limits } from '../host.js';
+import { readArguments } from '../schema/arguments.js';
+import { formatIssues } from '../schema/issues.js';
+import type { RegisteredTool } from '../tools/registered-tool.js';
+import type { Admission } from './executor.js';
+import { messageOf, type Vault } from './vault.js';
+
+/** The argument with which a model picks among a producer's results. */
+export const USE_RESULTS = 'use_results';
+
+export function takesHandles({ entry }: RegisteredTool): boolean {
+  return (
+    entry.dependencies.some(({ kind }) => kind === 'tool') && !entry.inputSchema.properties?.[USE_RESULTS]
+  );
+}
+
+export function admit(
+  tool: RegisteredTool,
+  given: unknown,
+  limits: Required<Limits>,
+  vault: Vault,
+): Admission {
+  try {
+    return read(tool, given, limits, vault);
+  } catch (thrown) {
+    // Malformed JSON, a getter that throws, or limits set beyond what the stack can take.
+    if (thrown instanceof RangeError) return tooLarge(limits);
+    const reason = thrown instanceof SyntaxError ? 'not valid JSON' : vault.redactText(messageOf(thrown));
+    return invalid(tool, reason);
+  }
+}
+
+function read(tool: RegisteredTool, given: unknown, limits: Required<Limits>, vault: Vault): Admission {
+  if (typeof given === 'string') {
+    if (byteLength(given, limits.maxArgumentBytes) > limits.maxArgumentBytes) return tooLarge(limits);
+    given = given.trim() === '' ? undefined : JSON.parse(given);
+  }
+  let args = given ?? {};
+  const { fits, isJson } = measure(args, limits);
+  if (!fits) return tooLarge(limits);
+
+  let useResults: unknown;
+  if (Object.hasOwn(args, USE_RESULTS) && takesHandles(tool)) {
+    ({ [USE_RESULTS]: useResults, ...args } = args as Record<string, unknown>);
+  }
+  if (useResults != null && !isHandleList(useResults)) {
+    return invalid(tool, `${USE_RESULTS}: expected an array of handles`);
+  }
+
+  const { input, entry } = tool.data;
+  if (input || !isJson || !tool.guard(args)) {
+    const checked = readArguments(input ?? entry.inputSchema, args, limits.maxArgumentDepth);
+    if (checked.ok) args = checked.value as object;
+    else if (checked.issues.some((issue) => issue.tooDeep)) return tooLarge(limits);
+    else return invalid(tool, vault.redactText(formatIssues(checked.issues)));
+  }
+  return { args: vault.seal(args), useResults: useResults ?? undefined };
+}
+
+export function isHandleList(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((handle) => typeof handle === 'string');
+}
+
+/** Stops at the first limit, which a cycle reaches too. The size is about that of the value as JSON. */
+function measure(root: unknown, limits: Required<Limits>): { fits: boolean; isJson: boolean } {
+  let room = limits.maxArgumentBytes;
+  let isJson = true;
+  function fits(value: unknown, depth: number): boolean {
+    room -= 2;
+    if (typeof value === 'string') {
+      room -= byteLength(value, room);
+    } else if (typeof value !== 'object') {
+      isJson &&= typeof value === 'boolean' || Number.isFinite(value);
+      room -= typeof value === 'number' ? String(value).length - 1 : 3;
+    } else if (value) {
+      if (depth > limits.maxArgumentDepth) return false;
+      if (Array.isArray(value)) {
+        for (const item of value) if (!fits(item, depth + 1)) return false;
+      } else if (ArrayBuffer.isView(value)) {
+        isJson = false;
+        room -= value.byteLength;
+      } else {
+        isJson &&= Object.getPrototypeOf(value) === Object.prototype;
+        for (const [key, field] of Object.entries(value)) {
+          if (!fits(key, depth) || !fits(field, depth + 1)) return false;
+        }
+      }
+    }
+    return room >= 0;
+  }
+  return { fits: fits(root, 1), isJson };
+}
+
+/** Exact only where it decides whether the text fits in `room`, or the text is long. */
+function byteLength(text: string, room: number): number {
+  const isMoot = text.length > room || (text.length < 1000 && text.length * 3 < room);
+  return isMoot ? text.length : new TextEncoder().encode(text).length;
+}
+
+function tooLarge({ maxArgumentBytes, maxArgumentDepth }: Required<Limits>): Admission {
+  const message = `Arguments may be ${maxArgumentBytes} bytes long and ${maxArgumentDepth} levels deep. Send less.`;
+  return { error: callError('limit_exceeded', message, true) };
+}
+
+function invalid(tool: RegisteredTool, reason: string): Admission {
+  const message = `Invalid arguments for ${tool.name}:\n${reason.slice(0, 1800)}\nCorrect them and call it again.`;
+  return { error: callError('invalid_arguments', message, true) };
+}

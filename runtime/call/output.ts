@@ -1,0 +1,51 @@
+// What a body returned or threw, as the result of its call.
+
+import { callError, isToolError, isToolValidationError } from '../errors.js';
+import { clip, failure } from '../graph/verdict.js';
+import { formatIssues } from '../schema/issues.js';
+import { projectResult } from '../schema/results.js';
+import { isDryRunOutcome } from '../tools/dry-run.js';
+import type { RegisteredTool } from '../tools/registered-tool.js';
+import type { Result } from './executor.js';
+import { messageOf, type Vault } from './vault.js';
+
+const MAX_MESSAGE = 4000;
+
+export function resultOf(tool: RegisteredTool, returned: unknown, dryRun: boolean, vault: Vault): Result {
+  const { entry, output = entry.outputSchema, optionalOutput } = tool.data;
+  const isPlan = isDryRunOutcome(returned);
+  if (isPlan !== (dryRun && entry.dryRunCapable)) {
+    return invalidOutput(
+      tool,
+      isPlan ? 'a DryRunOutcome outside a dry run' : 'no DryRunOutcome in a dry run',
+    );
+  }
+  const schema = isPlan ? {} : output;
+  if (!schema || (returned === undefined && optionalOutput)) return { status: 'ok' };
+
+  const projected = projectResult(schema, returned);
+  if (!projected.ok) {
+    return invalidOutput(
+      tool,
+      `what its type does not allow:\n${vault.redactText(formatIssues(projected.issues))}`,
+    );
+  }
+  if (projected.value === undefined) return { status: 'ok' };
+  return { status: 'ok', output: vault.seal(projected.value), ...(isPlan && { isPlan }) };
+}
+
+export function failureOf(thrown: unknown, vault: Vault): Result {
+  const message = clip(vault.redactText(messageOf(thrown)), MAX_MESSAGE) || 'The tool gave no reason.';
+  return {
+    status: 'error',
+    error: isToolError(thrown)
+      ? callError(thrown.code, message, thrown.retryable)
+      : callError('tool_failed', message),
+    cause: vault.redactError(thrown),
+    rejected: isToolValidationError(thrown) || undefined,
+  };
+}
+
+function invalidOutput(tool: RegisteredTool, what: string): Result {
+  return failure('invalid_output', `${tool.name} ran, so do not repeat the call, but it returned ${what}`);
+}

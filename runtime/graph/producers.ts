@@ -1,0 +1,118 @@
+// Which result fills a `dependsOnTool` parameter.
+
+import type { ToolDependency } from '../manifest.js';
+import type { Json } from '../schema/schema.js';
+import { type Call, ensure, type Journal, type ToolHistory } from './journal.js';
+import { RECALLED } from './records.js';
+import { clip, dependencyFailed, failure, idleOf, SKIPPED, type Verdict } from './verdict.js';
+
+/** How often a model is asked to replace a rejected result. */
+export const MAX_REVISIONS = 2;
+
+const MAX_LISTED = 20;
+
+export class Producers {
+  readonly #journal: Journal;
+  readonly #newest = new Map<ToolHistory, { seen: number; byArguments: Map<string, Call> }>();
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+  }
+
+  /** The index of the call whose result `call` gets, or why it gets none yet. `handle` is its own pick. */
+  source(call: Call, edge: ToolDependency, handle: string | undefined): number | Verdict {
+    const producer = this.#journal.tool(edge.tool);
+    const withdrawn = this.#journal.withdrawn(call.tool.name, edge.tool);
+    if (handle !== undefined) {
+      const picked = producer.calls[Number(handle.slice(edge.tool.length + 1)) - 1];
+      if (!picked) return unknownHandle(call, handle);
+      return picked.ending ? accept(call, picked, withdrawn) : { until: [picked.handle] };
+    }
+    if (producer.open > 0) return { until: [idleOf(edge.tool)] };
+
+    const [only, ...others] = this.candidates(producer, withdrawn);
+    if (others.length > 0) return ambiguous(call, [only!, ...others]);
+    if (only) return accept(call, only, withdrawn);
+
+    const recalled = edge.resultScope === 'conversation' ? producer.recalled : undefined;
+    if (recalled?.ok) return withdrawn.has(RECALLED) ? rejected(call, edge.tool, withdrawn) : RECALLED;
+    return failure(
+      recalled?.ambiguous ? 'dependency_ambiguous' : 'dependency_missing',
+      `${call.tool.name} needs ${recalled?.ambiguous ? 'one' : 'a'} result of ${edge.tool}. ` +
+        `Call ${edge.tool}, then ${call.tool.name} again; both may be in one turn.`,
+      true,
+    );
+  }
+
+  /**
+   * The calls of an idle producer that a consumer could mean. A failure is among them unless the planner saw
+   * it and went on to a success, as the other result would be a guess.
+   */
+  candidates(producer: ToolHistory, withdrawn?: ReadonlySet<number>): Call[] {
+    const newest = this.#newestByArguments(producer);
+    const usable = (call: Call): boolean => call.ending!.status !== 'error' && !withdrawn?.has(call.index);
+    const found: Call[] = [];
+    for (const call of newest.values()) if (usable(call) && found.push(call) > MAX_LISTED) break;
+    if (found.length === 0) return producer.calls.slice(-1);
+    if (found.length > 1) return found;
+    return [...newest.values()].filter((call) => call === found[0] || call.endedAt > found[0]!.turn.at);
+  }
+
+  #newestByArguments(producer: ToolHistory): Map<string, Call> {
+    const index = ensure(this.#newest, producer, () => ({ seen: 0, byArguments: new Map() }));
+    for (; index.seen < producer.calls.length; index.seen++) {
+      const call = producer.calls[index.seen]!;
+      index.byArguments.set(canonical(call.planned.args?.json ?? null), call);
+    }
+    return index.byArguments;
+  }
+}
+
+export function unknownHandle(call: Call, handle: string): Verdict {
+  return failure(
+    'dependency_missing',
+    `${clip(handle, 80)} is not a result that ${call.tool.name} can use. Give at most one handle, such as ` +
+      `TOOL#1, for each result it needs, or none.`,
+    true,
+  );
+}
+
+function accept(call: Call, source: Call, withdrawn: ReadonlySet<number>): number | Verdict {
+  const { status, isPlan } = source.ending!;
+  if (status === 'error') return dependencyFailed(call, source);
+  if (status === 'skipped' || isPlan) return SKIPPED;
+  return withdrawn.has(source.index) ? rejected(call, source.tool.name, withdrawn) : source.index;
+}
+
+function rejected(call: Call, producer: string, withdrawn: ReadonlySet<number>): Verdict {
+  const message = `${call.tool.name} rejected that result of ${producer}. ${revisionAdvice(producer, withdrawn)}`;
+  return failure('dependency_missing', message, withdrawn.size <= MAX_REVISIONS);
+}
+
+export function revisionAdvice(producer: string, withdrawn: ReadonlySet<number>): string {
+  return withdrawn.size <= MAX_REVISIONS
+    ? `Call ${producer} again for a corrected result, then repeat this call.`
+    : `No revisions of ${producer} are left; report the problem.`;
+}
+
+function ambiguous(call: Call, candidates: readonly Call[]): Verdict {
+  const listed = candidates.slice(0, MAX_LISTED).map(({ handle, planned, ending }) => {
+    const args = clip(JSON.stringify(planned.args?.json ?? {}), 120);
+    return `${handle} ${args}${ending!.error ? ' (failed)' : ''}`;
+  });
+  if (candidates.length > MAX_LISTED) listed.push('and more');
+  return failure(
+    'dependency_ambiguous',
+    `${call.tool.name} could use several results: ${listed.join(', ')}. ` +
+      `Call it again with use_results: [the handle of the one you mean].`,
+    true,
+  );
+}
+
+/** Equal for values that differ only in the order of their keys. */
+export function canonical(value: Json): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  const fields = Object.entries(value).map(([key, field]) => JSON.stringify(key) + canonical(field));
+  return `{${fields.sort().join()}}`;
+}

@@ -1,0 +1,50 @@
+import type { JournalRecord } from '../graph/records.js';
+import type { Interrupt } from '../host.js';
+import type { Json } from '../schema/schema.js';
+
+/** A run that has calls left. */
+export interface WaitingRun {
+  readonly id: string;
+  readonly threadId: string | undefined;
+  /** Empty when it waits for no answer, as after a crash. */
+  readonly interrupts: readonly Interrupt[];
+  readonly updatedAt: Date;
+}
+
+/** The sole right to add to one run's journal. */
+export interface Claim {
+  /** The stored records, from the position that was asked for. */
+  readonly records: readonly JournalRecord[];
+  /** Adds all or none, and resolves once they are safe. Rejects if the claim has been lost. */
+  append(records: readonly JournalRecord[]): Promise<void>;
+  /** `waiting` holds the run's open questions, as JSON; without it the run has no calls left. */
+  release(waiting?: readonly Interrupt[]): Promise<void>;
+}
+
+/** Keeps runs and threads. All that it is given is redacted JSON, which neither side changes afterwards. */
+export interface Store {
+  /**
+   * Whether it outlives the process. If so it gets every run, and a writing call's start before its body.
+   * If not it gets only the runs that pause.
+   */
+  readonly durable: boolean;
+
+  /** Adds an empty run, already claimed. A full store rejects with a `ToolError`, and the pause fails. */
+  create(id: string, threadId: string | undefined): Promise<Claim>;
+  /**
+   * Waits while anyone alive holds the run, and takes over from a holder that has died. Resolves to
+   * `undefined` if there is no such run.
+   */
+  claim(id: string, from: number): Promise<Claim | undefined>;
+  /** The runs that have calls left and no live holder, oldest first. */
+  waiting(): Promise<WaitingRun[]>;
+
+  /** A thread is a set of named lists: its messages, and results that later invocations may use. */
+  readThread(threadId: string, list: string): Promise<readonly Json[]>;
+  /** Adds to the end of a list, then drops all but its last `keep` items. */
+  appendToThread(threadId: string, list: string, items: readonly Json[], keep: number): Promise<void>;
+  /** Deletes a thread's lists and its runs, waiting ones too. */
+  deleteThread(threadId: string): Promise<void>;
+  /** Deletes the threads and the finished runs that were last written before `before`. */
+  prune(before: Date): Promise<void>;
+}

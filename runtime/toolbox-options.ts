@@ -1,0 +1,26 @@
+import type { InterruptHandler, Limits, PrivateData, ToolEvent } from './host.js';
+import type { Store } from './stores/store.js';
+import type { Permissions } from './tools/permissions.js';
+
+/** Options of a `Toolbox`. */
+export interface ToolboxOptions {
+  /**
+   * Functions, class tools and toolset instances.
+   * @toolwright tools
+   */
+  readonly tools?: readonly object[];
+  readonly privateData?: PrivateData;
+  /** A tool that needs more is not offered, and is refused if called. Defaults to everything. */
+  readonly grants?: Permissions;
+  /** Whether a destructive call needs approval (the default), just runs, or cannot be registered. */
+  readonly destructive?: 'ask' | 'allow' | 'deny';
+  /** Answers the questions that have no handler of their own. Without it they pause the run. */
+  readonly onInterrupt?: InterruptHandler;
+  /** It is not awaited, and what it throws is ignored. */
+  readonly onEvent?: (event: ToolEvent) => unknown;
+  /** Defaults to a `memoryStore()` of its own. */
+  readonly store?: Store;
+  /** How many bodies one invocation runs at once. Defaults to no limit. */
+  readonly maxConcurrency?: number;
+  readonly limits?: Limits;
+}

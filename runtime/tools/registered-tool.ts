@@ -1,0 +1,55 @@
+import type { CompiledTool, LiveParts, ToolData } from '../compiled.js';
+import type { ManifestTool } from '../manifest.js';
+import { guardHelpers } from '../schema/guard-helpers.js';
+import type { Guard } from '../schema/schema.js';
+
+/** A call's arguments and hidden parameters, by name. */
+export type NamedValues = Readonly<Record<string, unknown>>;
+
+/** What ties a compiled record to running code. */
+export interface Binding {
+  readonly live: LiveParts;
+  /** Absent when the engine's delegate does the work, as for a swarm's member. */
+  readonly body?: (values: NamedValues, data: ToolData) => unknown;
+  /** The function, method or class, by which a caller may name the tool. */
+  readonly source?: unknown;
+  /** Every tool of the same toolset instance, registered or not. */
+  readonly siblings?: readonly RegisteredTool[];
+}
+
+/** A tool in a toolbox. Its data is parsed, and its guard built, on first use. */
+export class RegisteredTool {
+  readonly name: string;
+  readonly binding: Binding;
+  readonly #compiled: CompiledTool;
+  #data: ToolData | undefined;
+  #guard: Guard | undefined;
+
+  constructor(compiled: CompiledTool, binding: Binding) {
+    this.name = compiled.name;
+    this.binding = binding;
+    this.#compiled = compiled;
+  }
+
+  get data(): ToolData {
+    return (this.#data ??= JSON.parse(this.#compiled.data) as ToolData);
+  }
+
+  get entry(): ManifestTool {
+    return this.data.entry;
+  }
+
+  get guard(): Guard {
+    return (this.#guard ??= this.#compiled.guard(guardHelpers));
+  }
+
+  /** False only if it refers to no other tool. Every edge has this key, so most data needs no parsing. */
+  get mayHaveEdges(): boolean {
+    return this.#compiled.data.includes('"tool"');
+  }
+}
+
+/** Whether a tool may run in a dry run, run again after a crash, and be called by the runtime itself. */
+export function isReadOnly(entry: ManifestTool): boolean {
+  return !entry.destructive && entry.permissions.every((name) => name === 'read');
+}
