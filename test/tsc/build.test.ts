@@ -1,0 +1,96 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { cli } from '../support/cli.js';
+import { expect, test } from 'vitest';
+import { createProject, scratchFolder } from '../support/project.js';
+import { testAsCompiler } from './support/contract.js';
+import { node, read, run } from './support/processes.js';
+import { extra, tsconfig } from './support/shop.js';
+
+const command = [cli, 'build'];
+const attempt = (root: string, ...args: string[]) => run(root, process.execPath, [...command, ...args]);
+
+testAsCompiler({ command: () => command, withReferences: [], options: {} });
+
+test('builds a tsconfig that was written for TypeScript 5', () => {
+  const root = createProject(
+    {
+      'package.json': '{ "name": "shop" }',
+      'base.json':
+        '{ "compilerOptions": { "module": "commonjs", "moduleResolution": "node", "target": "es2020" } }',
+      'paths.json': '{ "compilerOptions": { "baseUrl": "src", "paths": { "@/*": ["model/*"] } } }',
+      'tsconfig.json': `{
+      // No rootDir, types or strict: their defaults have changed.
+      "extends": ["./base.json", "./paths.json"],
+      "compilerOptions": { "outDir": "dist", "downlevelIteration": true, "skipLibCheck": true },
+      "include": ["src"],
+    }`,
+      'src/model/size.ts': `export type Size = 'S' | 'M';`,
+      'src/model/count.ts': `export type Count = 1 | 2;`,
+      'src/main.ts': `import { Toolbox, toolify } from 'toolwright';
+      import type { Size } from '@/size';
+      import type { Count } from 'model/count';
+      const print = (value) => process.stdout.write(JSON.stringify(value));
+      const pick = toolify((size: Size, count: Count) => size.repeat(count));
+      print(new Toolbox({ tools: [pick] }).tools[0].inputSchema.properties);`,
+    },
+    ['@types/node'],
+  );
+  node(root, ...command);
+  expect(JSON.parse(node(root, 'dist/main.js'))).toMatchObject({
+    size: { enum: ['S', 'M'] },
+    count: { enum: [1, 2] },
+  });
+});
+
+test('builds the references of a project that fails, and writes nothing of its own', () => {
+  const root = createProject({
+    'core/tsconfig.json': tsconfig({ composite: true }),
+    'core/src/extra.ts': extra,
+    'app/tsconfig.json': tsconfig({}, { references: [{ path: '../core' }] }),
+    'app/src/main.ts': `export const n: number = 'one';`,
+  });
+  const { status, output } = attempt(root, '-p', 'app');
+  expect(status).toBe(1);
+  expect(output).toContain('app/src/main.ts(1,14): error TS2322');
+  expect(['core/dist', 'app/dist'].filter((path) => existsSync(join(root, path)))).toEqual(['core/dist']);
+});
+
+test('prints the warnings for a provider, and succeeds', () => {
+  const root = createProject({
+    'tsconfig.json': tsconfig(),
+    'src/tree.ts': `import { toolify } from 'toolwright';
+      interface Tree { children: Tree[] }
+      export const count = toolify((tree: Tree) => tree.children.length);`,
+  });
+  const { status, output } = attempt(root, '--target', 'anthropic');
+  expect(status).toBe(0);
+  expect(output).toMatch(/src\/tree\.ts:3:\d+ - warning/);
+  expect(read(root, 'dist/tree.js')).toContain('~toolwright');
+});
+
+test.each([
+  [
+    'a missing reference',
+    tsconfig({}, { references: [{ path: 'gone' }] }),
+    /refers to gone, which does not exist/,
+  ],
+  [
+    'a cycle of references',
+    tsconfig({}, { references: [{ path: '.' }] }),
+    /cycle: tsconfig.json → tsconfig.json/,
+  ],
+  ['a misspelt option', tsconfig({ outdir: 'x' }), /Unknown compiler option 'outdir'/],
+  ['broken JSON', '{ "compilerOptions": { ', /tsconfig\.json\(1,\d+\): error/],
+])('names %s', (_, config, message) => {
+  const { status, output } = attempt(createProject({ 'tsconfig.json': config, 'src/extra.ts': extra }));
+  expect(status).toBe(1);
+  expect(output).toMatch(message);
+});
+
+test('names a project that does not exist', () => {
+  expect(attempt(scratchFolder(), '-p', 'gone.json')).toMatchObject({
+    status: 1,
+    output: expect.stringContaining('gone.json does not exist'),
+  });
+});

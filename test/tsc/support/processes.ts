@@ -1,0 +1,47 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, vi } from 'vitest';
+
+/** Runs a program to its end. That is when its pipes close, so a process left behind would hang the test. */
+export function run(cwd: string, command: string, args: string[]) {
+  const { status, stdout, stderr, error } = spawnSync(command, args, { cwd, encoding: 'utf8' });
+  if (error) throw error;
+  return { status, stdout, output: stdout + stderr };
+}
+
+/** The standard output of a program that must succeed. */
+export function succeed(cwd: string, command: string, args: string[]) {
+  const { status, stdout, output } = run(cwd, command, args);
+  expect(status, output).toBe(0);
+  return stdout;
+}
+
+export const node = (cwd: string, ...args: string[]) => succeed(cwd, process.execPath, args);
+
+export const read = (root: string, path: string) => readFileSync(join(root, path), 'utf8');
+
+/** Starts a watching build, which is ended with the test. */
+export function startWatching(cwd: string, args: string[]) {
+  const child = spawn(process.execPath, args, { cwd });
+  const closed = once(child, 'close');
+  let output = '';
+  for (const stream of [child.stdout, child.stderr])
+    stream.setEncoding('utf8').on('data', (text) => (output += text));
+  onTestFinished(async () => {
+    child.kill();
+    await closed;
+  });
+  return {
+    /** Makes a change, and gives what the build after it printed. */
+    async after(change = () => {}) {
+      output = '';
+      change();
+      const isIdle = () => output.includes('Watching for file changes');
+      await vi.waitUntil(() => isIdle() || child.exitCode !== null, { timeout: 90_000 });
+      expect(child.exitCode, output).toBeNull();
+      return output;
+    },
+  };
+}
