@@ -49,7 +49,9 @@ export class ToolBuild {
   /** Ends a run that has met all its files. One that the tsconfig does not list is forgotten once nothing imports it. */
   finish(): void {
     if (this.compilation.hasErrors) return;
-    this.#compilation = this.#compiler.keeping([...this.#served.keys()].filter(existsSync).map(compilerPath));
+    this.#compilation = this.#compiler.keeping(
+      [...this.#served.keys()].filter(existsSync).map((path) => this.#compiler.nameOf(path)),
+    );
   }
 
   /** Catches up with the disk within a run, as a server must. */
@@ -70,7 +72,7 @@ export class ToolBuild {
   transform(path: string, contents: string): Transformed | undefined {
     const text = contents.replace(/^\uFEFF/, '');
     if (!SOURCE_FILE.test(path) || !existsSync(path)) return undefined;
-    const file = compilerPath(path);
+    const file = this.#compiler.nameOf(path);
     if (!this.#compiler.concerns(file, text)) return undefined;
     this.#compilation = this.#compiler.including(file, text);
     this.#served.set(path, this.#fingerprint(path));
@@ -83,7 +85,7 @@ export class ToolBuild {
   }
 
   settingsFor(path: string): EmitSettings {
-    return this.#compiler.settingsFor(compilerPath(path));
+    return this.#compiler.settingsFor(this.#compiler.nameOf(path));
   }
 
   hasTransformed(path: string): boolean {
@@ -108,13 +110,9 @@ export class ToolBuild {
     const { hasErrors, modules, diagnostics } = this.compilation;
     if (!existsSync(path)) return '';
     return JSON.stringify(
-      hasErrors ? diagnostics.map(keyOf) : (modules.get(compilerPath(path))?.edits ?? []),
+      hasErrors ? diagnostics.map(keyOf) : (modules.get(this.#compiler.nameOf(path))?.edits ?? []),
     );
   }
-}
-
-function compilerPath(path: string): string {
-  return realpathSync(path).replaceAll(sep, '/');
 }
 
 function keyOf({ location, message }: Diagnostic): string {

@@ -34,6 +34,7 @@ export class Compiler {
   readonly #root: string;
   readonly #syntaxFastPath: boolean;
   #scanned: ReadonlyMap<string, ModuleDeclarations> = new Map();
+  #names: ReadonlyMap<string, string> | undefined;
   #projects: readonly ProjectConfig[] = [];
   #last: Compilation | undefined;
 
@@ -86,6 +87,16 @@ export class Compiler {
     return this.#workspace.keepOnly(new Set(paths)) || !this.#last ? this.compile() : this.#last;
   }
 
+  /** The compiler's name for a file that exists. Hosts follow symbolic links, and a tsconfig's `include` does not. */
+  nameOf(path: string): string {
+    if (!this.#last) this.compile();
+    const real = realpathSync(path);
+    this.#names ??= new Map(
+      [...this.#scanned.keys()].filter(existsSync).map((name) => [realpathSync(name), name]),
+    );
+    return this.#names.get(real) ?? real.replaceAll(sep, '/');
+  }
+
   /** Whether a file with this text may declare tools. JavaScript may only if it is part of the project (`allowJs`). */
   concerns(path: string, text: string): boolean {
     const file = path.replaceAll(sep, '/');
@@ -132,6 +143,7 @@ export class Compiler {
       for (const module of modules) scanned.set(module.source.path, module);
     }
     this.#scanned = scanned;
+    this.#names = undefined;
     return [...scanned.keys()].sort().map((path) => scanned.get(path)!);
   }
 }

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
+import { realpathSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, extname, relative, resolve } from 'node:path';
 import type { BuildOptions, BuildResult, Loader, OnStartResult, PartialMessage, PluginBuild } from 'esbuild';
 import { type Diagnostic, isError, positionOf } from '../../transformer/index.js';
 import { manifestPath, writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
+import { projectRoot } from '../project-root.js';
 import { loaderFor, withInlineMap } from '../strip-types.js';
 import { SOURCE_FILE, ToolBuild } from '../tool-build.js';
 
@@ -23,10 +25,11 @@ export default function toolwright(options: ToolwrightOptions = {}): {
 
 function setUp(host: PluginBuild, options: ToolwrightOptions): void {
   const { absWorkingDir: directory = process.cwd(), tsconfig, outdir, outfile, write } = host.initialOptions;
-  const build = new ToolBuild(directory, { ...options, tsconfig: options.tsconfig ?? tsconfig });
+  const settings = { ...options, tsconfig: options.tsconfig ?? tsconfig };
+  const build = new ToolBuild(projectRoot(directory, settings, host.initialOptions.entryPoints), settings);
   const messages = (): OnStartResult => {
     const news = build.takeDiagnostics();
-    const convert = (one: Diagnostic): PartialMessage => messageOf(one, build.directory);
+    const convert = (one: Diagnostic): PartialMessage => messageOf(one, realpathSync(directory));
     return {
       errors: news.filter(isError).map(convert),
       warnings: news.filter((one) => !isError(one)).map(convert),

@@ -1,5 +1,6 @@
 import { createRolldownPlugin } from 'unplugin';
 import type { ToolwrightOptions } from '../options.js';
+import { projectRoot } from '../project-root.js';
 import { ToolBuild } from '../tool-build.js';
 import { corePlugin } from './core.js';
 import { report, type RollupContext, rollupHooks } from './rollup-hooks.js';
@@ -8,16 +9,14 @@ export type { ToolwrightOptions };
 
 /** The Toolwright plugin for Rolldown. */
 export default function toolwright(options: ToolwrightOptions = {}): { name: string } {
-  let build: ToolBuild | undefined;
-  let directory = process.cwd();
-  const current = (): ToolBuild => (build ??= new ToolBuild(directory, options));
-  const hooks = rollupHooks(current, options);
+  let build: ToolBuild;
+  const hooks = rollupHooks(() => build, options);
   return createRolldownPlugin<undefined, false>(() => ({
-    ...corePlugin<RollupContext>({ build: current, after: (context) => report(context, current()) }),
+    ...corePlugin<RollupContext>({ build: () => build, after: (context) => report(context, build) }),
     rolldown: {
       ...hooks,
-      options({ cwd }) {
-        directory = cwd ?? directory;
+      options({ cwd = process.cwd(), input }) {
+        build ??= new ToolBuild(projectRoot(cwd, options, input), options);
       },
     },
   }))() as { name: string };

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createRollupPlugin } from 'unplugin';
 import type { ToolwrightOptions } from '../options.js';
+import { projectRoot } from '../project-root.js';
 import { asJavaScript, TYPESCRIPT_FILE } from '../strip-types.js';
 import { ToolBuild } from '../tool-build.js';
 import { corePlugin, NAME } from './core.js';
@@ -10,7 +11,7 @@ export type { ToolwrightOptions };
 
 /** The Toolwright plugin for Rollup. */
 export default function toolwright(options: ToolwrightOptions = {}): { name: string } {
-  const build = new ToolBuild(process.cwd(), options);
+  let build: ToolBuild;
   const hooks = rollupHooks(() => build, options);
   // @rollup/plugin-typescript loads JavaScript that it compiled from the disk, so no edit could reach it.
   let loadsFromDisk = false;
@@ -22,7 +23,8 @@ export default function toolwright(options: ToolwrightOptions = {}): { name: str
     }),
     rollup: {
       ...hooks,
-      buildStart({ plugins }) {
+      buildStart({ input, plugins }) {
+        build ??= new ToolBuild(projectRoot(process.cwd(), options, input), options);
         loadsFromDisk = plugins.some(({ name, load }) => name === 'typescript' && load);
         hooks.buildStart.call(this);
       },

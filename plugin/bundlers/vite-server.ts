@@ -11,6 +11,7 @@ export class ServerSync {
   readonly #build: ToolBuild;
   readonly #manifest: string | undefined;
   readonly #watched = new Set<string>();
+  #timer: NodeJS.Timeout | undefined;
   #written: string | undefined;
 
   constructor(server: ViteDevServer, build: ToolBuild, options: ToolwrightOptions) {
@@ -51,11 +52,22 @@ export class ServerSync {
     this.#written = manifestText;
   }
 
+  close(): void {
+    clearTimeout(this.#timer);
+    this.#build.close();
+  }
+
+  /** Many files change at once on a checkout, and one look at the disk sees them all. */
   #onChange(): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#refreshOrLog());
+  }
+
+  #refreshOrLog(): void {
     try {
       this.refresh();
     } catch (error) {
-      // Thrown from a listener, it would end the server.
+      // Thrown from a timer, it would end the server.
       this.#server.config.logger.error(`toolwright: ${String(error)}`, { error: error as Error });
     }
   }

@@ -41,7 +41,7 @@ export default function toolwright(options: ToolwrightOptions = {}): { name: str
         else hooks.buildStart.call(this);
       },
       buildEnd(error) {
-        if (server) build.close();
+        if (server) server.close();
         else hooks.buildEnd.call(this, error);
       },
     },

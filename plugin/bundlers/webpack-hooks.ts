@@ -8,6 +8,7 @@ import type { Compilation, Compiler, LoaderContext } from 'webpack';
 import { type Diagnostic, formatDiagnostic, isError, positionOf } from '../../transformer/index.js';
 import { assetName, manifestPath, writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
+import { projectRoot } from '../project-root.js';
 import { TYPESCRIPT_FILE } from '../strip-types.js';
 import { ToolBuild } from '../tool-build.js';
 import { corePlugin, NAME } from './core.js';
@@ -16,7 +17,8 @@ import { isTypeChecked } from './ts-loader-output.js';
 export function webpackPlugin(options: ToolwrightOptions, meta: UnpluginContextMeta): UnpluginOptions {
   // Rspack has webpack's API, with types of its own.
   const { compiler } = (meta as unknown as Record<string, { compiler: Compiler }>)[meta.framework]!;
-  const build = new ToolBuild(compiler.options.context ?? process.cwd(), options);
+  const { context: root = process.cwd(), entry } = compiler.options;
+  const build = new ToolBuild(projectRoot(root, options, entry), options);
 
   compiler.options.module.rules.push({
     test: TYPESCRIPT_FILE,

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type BuildOptions, context } from 'esbuild';
 import toolwright from 'toolwright/esbuild';
@@ -123,4 +123,25 @@ test('a tsconfig that is missing or broken is named', async () => {
       location: { file: tsconfig },
     });
   }
+});
+
+test('a file that the project reaches through a link has its tools once', async () => {
+  const root = smallProject({
+    'shared/extra.ts': tool('extra'),
+    'src/main.ts': `export * from './linked/extra.js';`,
+  });
+  symlinkSync(join(root, 'shared'), join(root, 'src/linked'), 'junction');
+  const { code, names } = await (await rebuilder(root))();
+  expect(names.filter((name) => name === 'extra')).toHaveLength(1);
+  expect(code).toContain('~toolwright');
+});
+
+test("a script that builds another folder gets that folder's tsconfig", async () => {
+  const entryPoints = [join(smallProject(), 'src/main.ts')];
+  const { outputFiles } = await build(config(createProject({ 'own.ts': tool('own') }), { entryPoints }));
+  expect(
+    JSON.parse(outputFiles[1].text)
+      .tools.map(({ name }) => name)
+      .sort(),
+  ).toEqual(['SHIPPING_ship', 'spare']);
 });

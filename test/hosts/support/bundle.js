@@ -1,12 +1,12 @@
 // Builds src/main.ts of the current directory into dist/main.js, as a user's script would.
-// Usage: node bundle.js HOST '{ "watch", "minify", "decorators", "plugin" }'. Prints a line of JSON at the end of each run.
+// Usage: node bundle.js HOST '{ "watch", "minify", "cache", "decorators", "plugin" }'. Prints a line of JSON at the end of each run.
 
 import { subscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 
 const [host, settings = '{}'] = process.argv.slice(2);
-const { watch = false, minify = false, decorators, plugin: options } = JSON.parse(settings);
+const { watch = false, minify = false, cache, decorators, plugin: options } = JSON.parse(settings);
 const toolwright = (await import(`toolwright/${host}`)).default;
 const input = resolve('src/main.ts');
 const alias = { '@domain': resolve('src/domain') };
@@ -45,6 +45,7 @@ async function likeRollup(build, watcher, config) {
 function likeWebpack(webpack, use) {
   const compiler = webpack({
     mode: minify ? 'production' : 'development',
+    ...(cache && { cache }),
     entry: input,
     target: 'node20',
     devtool: 'source-map',
@@ -61,7 +62,7 @@ function likeWebpack(webpack, use) {
     warnings = json.warnings.map(({ message }) => message);
     ended(json.errors.map(({ message }) => message));
   };
-  if (!watch) return compiler.run(done);
+  if (!watch) return compiler.run((error, stats) => compiler.close(() => done(error, stats)));
   const watching = compiler.watch({}, done);
   return () => new Promise((closed) => watching.close(closed));
 }
