@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { toolwright } from '../support/cli.js';
-import { compilerOptions, repository, scratchFolder, writeFiles } from '../support/project.js';
+import { compilerOptions, createProject, repository, scratchFolder, writeFiles } from '../support/project.js';
 
 const pages = [
   'README.md',
@@ -13,12 +13,31 @@ const pages = [
   .filter((path) => path.endsWith('.md'))
   .map((path) => ({ path, text: readFileSync(join(repository, path), 'utf8') }));
 
+/** A block marked `continued` belongs to the one before it. */
+function examplesIn(text: string) {
+  const examples: string[] = [];
+  for (const [, continued, code] of text.matchAll(/^```ts( continued)?\n([^]*?)^```/gm)) {
+    examples.push((continued ? examples.pop() : '') + code);
+  }
+  return examples;
+}
+
+test("the README's example prints and shows what the README says", () => {
+  const [{ text }] = pages;
+  const cwd = createProject({ 'orders.ts': examplesIn(text)[0] });
+  expect(text).toContain(toolwright(['inspect'], cwd).stdout.split('\n\n')[0]);
+  rmSync(join(cwd, 'tsconfig.json'));
+  const { stdout } = spawnSync(process.execPath, ['--import', 'toolwright/register', 'orders.ts'], {
+    cwd,
+    encoding: 'utf8',
+  });
+  expect(stdout).toBe('42 to card for "late", paid with {{private:paymentsKey}}\n');
+  expect(text).toContain(`// ${stdout}`);
+});
+
 test('every TypeScript example type-checks and compiles', () => {
   const examples = pages.flatMap(({ path, text }) =>
-    [...text.matchAll(/^```ts\n([^]*?)^```/gm)].map(([, code], index) => [
-      `project/${path.replace('/', '-')}-${index}.ts`,
-      code,
-    ]),
+    examplesIn(text).map((code, index) => [`project/${path.replace('/', '-')}-${index}.ts`, code]),
   );
   expect(examples.length).toBeGreaterThan(10);
   const root = scratchFolder();
