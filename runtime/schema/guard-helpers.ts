@@ -1,5 +1,5 @@
 import { isFormat } from './formats.js';
-import type { GuardHelpers } from './schema.js';
+import type { Guard, GuardHelpers } from './schema.js';
 
 export function lengthOf(text: string): number {
   let length = 0;
@@ -26,6 +26,22 @@ export function isUnique(items: readonly unknown[]): boolean {
   return new Set(texts).size === items.length;
 }
 
+function memoize(guard: Guard): Guard {
+  let verdicts: Map<unknown, boolean> | undefined;
+  return (value) => {
+    if (verdicts) {
+      if (!verdicts.has(value)) verdicts.set(value, guard(value));
+      return verdicts.get(value)!;
+    }
+    verdicts = new Map();
+    try {
+      return guard(value);
+    } finally {
+      verdicts = undefined;
+    }
+  };
+}
+
 export const guardHelpers: GuardHelpers = {
   isArray: Array.isArray,
   hasOwn: Object.hasOwn,
@@ -33,4 +49,5 @@ export const guardHelpers: GuardHelpers = {
   lengthOf,
   isMultiple,
   isUnique,
+  memoize,
 };

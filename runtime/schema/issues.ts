@@ -24,7 +24,8 @@ const MAX_PATH = 150;
 const MAX_LIST = 300;
 
 function segmentOf(key: string | number): string {
-  if (typeof key === 'string' && key.length < MAX_KEY && /^[a-z_$][\w$]*$/i.test(key)) return `.${key}`;
+  if (typeof key === 'number') return `[${key}]`;
+  if (key.length < MAX_KEY && /^[a-z_$][\w$]*$/i.test(key)) return `.${key}`;
   const quoted = JSON.stringify(key);
   return `[${quoted.length < MAX_KEY ? quoted : 'a long key'}]`;
 }

@@ -12,6 +12,7 @@ export function kindOf(value: unknown): string {
   if (type !== 'object') return type;
   if (value === null) return 'null';
   if (Array.isArray(value)) return 'array';
+  if ((value as object).constructor === Object) return type;
   if (value instanceof Date) return Number.isNaN(+value) ? 'invalid Date' : 'Date';
   if (value instanceof URL) return 'URL';
   return value instanceof Map ? 'Map' : value instanceof Set ? 'Set' : type;
@@ -34,7 +35,7 @@ export const isAny = (schema: JsonSchema): boolean =>
 
 /** Getters of a class count; `constructor` and the like, which every object inherits, do not. */
 export function fieldOf(object: Fields, key: string): unknown {
-  return key in Object.prototype && !Object.hasOwn(object, key) ? undefined : object[key];
+  return Object.hasOwn(object, key) || !(key in Object.prototype) ? object[key] : undefined;
 }
 
 export function setField(object: Fields, key: string, value: unknown): void {

@@ -79,6 +79,8 @@ export interface GuardHelpers {
   readonly lengthOf: (text: string) => number;
   readonly isMultiple: (value: number, divisor: number) => boolean;
   readonly isUnique: (items: readonly unknown[]) => boolean;
+  /** Makes a recursive guard judge each value once, until its outermost call returns. */
+  readonly memoize: (guard: Guard) => Guard;
 }
 
 /** Whether a JSON value is valid as it stands. It never repairs, decodes or explains. */

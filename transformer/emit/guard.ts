@@ -2,6 +2,7 @@
 // the user's text in it is a string or regular expression literal.
 
 import type { JsonSchema } from '../../runtime/schema/schema.js';
+import { hasOverlappingRecursion } from './guard-overlap.js';
 
 /** The source of a function from `GuardHelpers` to a `Guard`. */
 export function guardOf(schema: JsonSchema): string {
@@ -27,9 +28,11 @@ const isNested = (schema: JsonSchema): boolean =>
 class GuardWriter {
   readonly #definitions: Readonly<Record<string, JsonSchema>>;
   readonly #names = new Map<JsonSchema, string>();
+  readonly #memoized: ReadonlySet<JsonSchema>;
 
   constructor(root: JsonSchema) {
     this.#definitions = root.$defs ?? {};
+    this.#memoized = new Set(hasOverlappingRecursion(root) ? Object.values(this.#definitions) : []);
   }
 
   functionFor(schema: JsonSchema): string {
@@ -47,7 +50,8 @@ class GuardWriter {
           : schema.type === 'array'
             ? this.#array(schema)
             : undefined;
-      functions.push(`${name}=(v)=>${body === undefined ? this.#test(schema, 'v') : `{${body}return true}`}`);
+      const code = `(v)=>${body === undefined ? this.#test(schema, 'v') : `{${body}return true}`}`;
+      functions.push(`${name}=${this.#memoized.has(schema) ? `h.memoize(${code})` : code}`);
     }
     return functions;
   }

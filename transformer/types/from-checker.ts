@@ -1,8 +1,9 @@
 // Reads a type as the checker resolved it.
 
+import type { Node } from 'typescript/ast';
 import { type IntersectionType, ObjectFlags, type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
-import { literalOf, type Match, matchMembers } from './match.js';
+import { type Match, matchMembers } from './match.js';
 import {
   ANY,
   documented,
@@ -20,6 +21,7 @@ import {
 import type { Leaf, Origin } from './origin.js';
 import { patternsOf } from './patterns.js';
 import type { Path, Reading } from './reading.js';
+import { literalOf } from './resemblance.js';
 import { readStructure } from './structures.js';
 import { constrains } from './tags.js';
 
@@ -42,7 +44,7 @@ export function* readMembers(
   origin: Origin,
   path: Path,
 ): Ask<TypeModel> {
-  const matches = yield* matchMembers(reader.symbols, members, origin);
+  const matches = yield* matchMembers(reader, members, origin);
   return unionOf(yield* each(matches, (match) => readMatch(reader, match, origin, path)));
 }
 
@@ -123,7 +125,7 @@ function* readBranded(reader: Reading, type: IntersectionType, path: Path): Ask<
 }
 
 function* readOnce(reader: Reading, type: Type, one: Leaf | undefined, path: Path): Ask<TypeModel> {
-  const key = `${type.id} ${reader.keys.inside(one)}`;
+  const key = `${type.id} ${yield* keyOf(reader, one)}`;
   const known = reader.known(key) ?? recurrence(type, path);
   if (known) return known;
   const symbol = (yield* type.getAliasSymbol.gen()) ?? (yield* type.getSymbol.gen());
@@ -145,6 +147,13 @@ function* readOnce(reader: Reading, type: Type, one: Leaf | undefined, path: Pat
       enclosing: { type, model, outer: path },
     }),
   );
+}
+
+/** `Tree<T>` inside `Tree<Count>` is the same type, written the same way, and so recurs at once. */
+function* keyOf(reader: Reading, one: Leaf | undefined): Ask<string> {
+  const given = one?.kind === 'named' && (one.node as { typeArguments?: readonly Node[] }).typeArguments;
+  if (!given) return reader.keys.inside(one);
+  return `g${reader.keys.ofAll(yield* reader.trace().all(given, one.scope))}`;
 }
 
 /** A recursive type may be written differently at each turn. The third turn is taken to be the second. */

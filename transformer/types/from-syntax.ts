@@ -3,6 +3,7 @@
 import {
   type ArrayTypeNode,
   isArrayTypeNode,
+  isIndexSignatureDeclaration,
   isInterfaceDeclaration,
   isParenthesizedTypeNode,
   isTypeAliasDeclaration,
@@ -53,7 +54,9 @@ export function* fromSyntax(reader: Reading, node: Node, path: Path): Ask<TypeMo
   if (isArrayTypeNode(node)) return { kind: 'array', element: yield* reader.node(node.elementType, path) };
   if (isUnionTypeNode(node)) return unionOf(yield* readAll(reader, node.types, path));
   if (isTypeLiteralNode(node))
-    return arePlain(node.members) ? yield* object(reader, node.members, path) : undefined;
+    return arePlain(node.members)
+      ? yield* object(reader, node.members, path)
+      : yield* dictionary(reader, node, path);
   return isTypeReferenceNode(node) ? yield* reference(reader, node, path) : undefined;
 }
 
@@ -130,6 +133,16 @@ function* object(reader: Reading, members: readonly Node[], path: Path): Ask<Typ
   return { kind: 'object', properties: yield* plainProperties(reader, members, path), indexes: [] };
 }
 
+/** `{ [key: string]: T }`. Read here, a recursive JSON type stays one definition. */
+function* dictionary(reader: Reading, { members }: TypeLiteralNode, path: Path): Ask<TypeModel | undefined> {
+  const [only] = members;
+  if (members.length !== 1 || !isIndexSignatureDeclaration(only!) || !only.type) return undefined;
+  if (only.parameters[0]?.type?.kind !== SyntaxKind.StringKeyword) return undefined;
+  return recordOf(documented(yield* reader.node(only.type, path), reader.docs.of(only)));
+}
+
+const recordOf = (type: TypeModel): TypeModel => ({ kind: 'object', properties: [], indexes: [{ type }] });
+
 /** The members of an object type, if its syntax says all there is to know of them. */
 export function* plainMembers(reader: Reading, node: Node): Ask<readonly Node[] | undefined> {
   if (isTypeLiteralNode(node)) return arePlain(node.members) ? node.members : undefined;
@@ -158,6 +171,9 @@ function* reference(reader: Reading, node: TypeReferenceNode, path: Path): Ask<T
   const symbol = yield* reader.symbols.typeNamed(node.typeName);
   if (!symbol || !(symbol.flags & (SymbolFlags.Interface | SymbolFlags.TypeAlias))) return undefined;
   if (reader.symbols.isBuiltIn(symbol)) {
+    const [key, value] = node.typeArguments ?? [];
+    if (symbol.name === 'Record' && key?.kind === SyntaxKind.StringKeyword && value)
+      return recordOf(yield* reader.node(value, path));
     const isArray = /^(Readonly)?Array$/.test(symbol.name) && node.typeArguments?.length === 1;
     return isArray
       ? { kind: 'array', element: yield* reader.node(node.typeArguments![0]!, path) }

@@ -3,9 +3,10 @@
 import { isIdentifier, isPropertyAssignment, isEnumMember, type Node } from 'typescript/ast';
 import { type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
-import type { Symbols } from '../project/symbols.js';
 import { literalValue, nameOf, type Primitive } from '../project/syntax.js';
 import { covers, isPrimitive, type Leaf, type Origin, partsOf } from './origin.js';
+import type { Reading } from './reading.js';
+import { coreOf, literalOf, resembles } from './resemblance.js';
 import { elementsOf } from './trace-members.js';
 import { isTemplate } from './trace-operators.js';
 
@@ -15,13 +16,10 @@ export interface Match {
   readonly leaves: readonly Leaf[];
 }
 
-export function literalOf(type: Type): Primitive | undefined {
-  if (type.flags & TypeFlags.Null) return null;
-  return type.isLiteralType() && typeof type.value !== 'bigint' ? type.value : undefined;
-}
-
 /** The members in source order. Those whose place is unknown come last, in the checker's order. */
-export function* matchMembers(symbols: Symbols, members: readonly Type[], origin: Origin): Ask<Match[]> {
+export function* matchMembers(reader: Reading, members: readonly Type[], origin: Origin): Ask<Match[]> {
+  // The checker puts `null` first, and hardly anyone writes it there.
+  members = members.toSorted((a, b) => (a.flags & TypeFlags.Null) - (b.flags & TypeFlags.Null));
   if (origin.length === 0) return members.map((type) => ({ type, leaves: [] }));
   const cores = yield* each(members, coreOf);
   const structures = origin.filter((one) => !isPrimitive(one) && !isTemplate(one) && one.kind !== 'value');
@@ -33,13 +31,13 @@ export function* matchMembers(symbols: Symbols, members: readonly Type[], origin
   const matches = yield* each(members, function* (type, index): Ask<Match> {
     const core = cores[index]!;
     if (isStructure(core)) {
-      return { type, leaves: isOnlyPair ? structures : yield* structureLeaves(symbols, core, structures) };
+      return { type, leaves: isOnlyPair ? structures : yield* structureLeaves(reader, core, structures) };
     }
     const value = literalOf(core);
     const literals = value === undefined ? undefined : (byValue.get(value) ?? byValue.get(String(value)));
     if (literals) return { type, leaves: literals };
     if (core.isTemplateLiteralType() && templates.length > 0) {
-      return { type, leaves: yield* structureLeaves(symbols, core, templates) };
+      return { type, leaves: yield* structureLeaves(reader, core, templates) };
     }
     const shape: Leaf = {
       ...(value === undefined ? keywordOf(core) : { kind: 'literal', value }),
@@ -56,7 +54,14 @@ export function* matchMembers(symbols: Symbols, members: readonly Type[], origin
     return origin.length + (at < 0 ? written.length : at);
   };
   const values = origin.filter((one) => one.kind === 'value');
+  // Leaves that could not be told apart must not lend their tags to each other's types.
+  const claims = new Map<Leaf, number>();
+  for (const one of matches.flatMap(({ leaves }) => leaves)) claims.set(one, (claims.get(one) ?? 0) + 1);
+  const isShared = (one: Leaf): boolean => !isPrimitive(one) && claims.get(one)! > 1;
   return matches
+    .map((match) =>
+      match.leaves.length > 1 ? { ...match, leaves: match.leaves.filter((one) => !isShared(one)) } : match,
+    )
     .map((match) => ({ match, place: placeOf(match) }))
     .sort((a, b) => a.place - b.place)
     .map(({ match }) =>
@@ -72,16 +77,6 @@ function literalsByValue(origin: Origin): Map<Primitive, Leaf[]> {
   return groups;
 }
 
-/** The primitive inside a brand. */
-function* coreOf(type: Type): Ask<Type> {
-  if (!type.isIntersectionType()) return type;
-  return (
-    (yield* type.getTypes.gen()).find(
-      (part) => !(part.flags & (TypeFlags.Object | TypeFlags.NonPrimitive)),
-    ) ?? type
-  );
-}
-
 function keywordOf({ flags }: Type): { kind: 'keyword'; name: string } {
   const names: [TypeFlags, string][] = [
     [TypeFlags.StringLike, 'string'],
@@ -92,7 +87,8 @@ function keywordOf({ flags }: Type): { kind: 'keyword'; name: string } {
   return { kind: 'keyword', name: names.find(([flag]) => flags & flag)?.[1] ?? 'unknown' };
 }
 
-function* structureLeaves(symbols: Symbols, type: Type, candidates: readonly Leaf[]): Ask<Leaf[]> {
+function* structureLeaves(reader: Reading, type: Type, candidates: readonly Leaf[]): Ask<Leaf[]> {
+  const { symbols } = reader;
   const { checker } = symbols;
   const written = yield* each(candidates, function* (one) {
     return one.kind === 'syntax' || one.kind === 'named' ? yield* symbols.typeOfNode(one.node) : undefined;
@@ -121,7 +117,9 @@ function* structureLeaves(symbols: Symbols, type: Type, candidates: readonly Lea
     const isClosed = (one.kind === 'syntax' || one.kind === 'named') && one.scope.size === 0;
     return !isClosed && partsOf(one).every(isPart);
   });
-  return alike.length === 1 ? alike : [];
+  if (alike.length <= 1 || type.isTemplateLiteralType()) return alike.length === 1 ? alike : [];
+  const verdicts = yield* each(alike, (one) => resembles(reader.trace(), type, one));
+  return alike.filter((_, index) => verdicts[index]);
 }
 
 /** The literals and keys written inside a node, as text. */

@@ -108,15 +108,16 @@ export class OriginKeys {
     return `s${this.#id(one.node)}:${this.#scope(one.scope)}`;
   }
 
+  /** With the notes. */
+  ofAll(origins: readonly Origin[]): number {
+    const whole = (one: Leaf): string =>
+      this.inside(one) + one.notes.map(({ doc }) => `@${this.#id(doc)}`).join('');
+    return this.#id(origins.map((origin) => origin.map(whole).join('|')).join(';'));
+  }
+
   #scope(scope: Scope): number {
-    let id = this.#scopes.get(scope);
-    if (id === undefined) {
-      const whole = (one: Leaf): string =>
-        this.inside(one) + one.notes.map(({ doc }) => `@${this.#id(doc)}`).join('');
-      id = this.#id([...scope.values()].map((origin) => origin.map(whole).join('|')).join(';'));
-      this.#scopes.set(scope, id);
-    }
-    return id;
+    if (!this.#scopes.has(scope)) this.#scopes.set(scope, this.ofAll([...scope.values()]));
+    return this.#scopes.get(scope)!;
   }
 
   #id(thing: unknown): number {

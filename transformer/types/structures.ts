@@ -1,6 +1,6 @@
 // Reads the inside of arrays, tuples and objects.
 
-import { type Node, SyntaxKind } from 'typescript/ast';
+import { type InterfaceDeclaration, type Node, SyntaxKind } from 'typescript/ast';
 import {
   ElementFlags,
   type IndexInfo,
@@ -13,13 +13,14 @@ import {
   type TypeReference,
 } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
+import { nameOf } from '../project/syntax.js';
 import { documented, type IndexSignature, invalid, NEVER, type TypeModel } from './model.js';
-import { type Leaf, NO_ORIGIN } from './origin.js';
+import { intersect, type Leaf, NO_ORIGIN } from './origin.js';
 import { NUMBER_KEY, patternsOf } from './patterns.js';
 import { isBehaviour, isSymbolKey, readProperties } from './properties.js';
 import type { Path, Reading } from './reading.js';
 import { allPatterns } from './tags.js';
-import { elementOrigins, type Member, membersOf, originOfMembers } from './trace-members.js';
+import { elementOrigins, elementsOf, type Member, membersOf, originOfMembers } from './trace-members.js';
 
 export function* readStructure(
   reader: Reading,
@@ -59,8 +60,9 @@ function* readSpecial(
   const symbol = yield* type.getSymbol.gen();
   const isDeclared =
     symbol !== undefined && (symbol.flags & (SymbolFlags.Interface | SymbolFlags.Class)) !== 0;
+  if (type.objectFlags & ObjectFlags.Mapped) return yield* readMappedNative(reader, type);
   if (!isDeclared) {
-    const isWritten = !(type.objectFlags & (ObjectFlags.ObjectLiteral | ObjectFlags.Mapped));
+    const isWritten = !(type.objectFlags & ObjectFlags.ObjectLiteral);
     const isEmpty = isWritten && (yield* symbols.checker.typeToString.gen(type)) === '{}';
     return isEmpty && symbol?.name !== '__object' ? { kind: 'nonNull' } : undefined;
   }
@@ -80,11 +82,32 @@ function* readSpecial(
   if (builtIn.length === properties.length && builtIn.some(({ name }) => name === 'flatMap')) {
     // An interface that only extends an array, as recursive JSON types are often written.
     const element = yield* type.getNumberIndexType.gen();
-    if (element) return { kind: 'array', element: yield* reader.type(element, NO_ORIGIN, path) };
+    const [origin = NO_ORIGIN] = yield* elementOrigins(reader.trace(), yield* arrayBaseOf(reader, one));
+    if (element) return { kind: 'array', element: yield* reader.type(element, origin, path) };
   }
   const isOpaque =
     builtIn.some(({ flags }) => flags & SymbolFlags.Method) || builtIn.some(({ name }) => name === 'stack');
   return isOpaque ? invalid('not_json', yield* symbols.checker.typeToString.gen(type)) : undefined;
+}
+
+/** `DeepReadonly` and the like map over the methods of a `Date` or a `URL` too, and mean nothing by it. */
+function* readMappedNative({ symbols }: Reading, type: Type): Ask<TypeModel | undefined> {
+  const properties = yield* type.getProperties.gen();
+  const telling = properties.find(({ name }) => name === 'toISOString' || name === 'searchParams');
+  const owner = telling && symbols.declarationsOf(telling)[0]?.parent;
+  const name = owner && nameOf(owner);
+  const isWhole = properties.some((property) => property.name === 'toJSON');
+  return isWhole && (name === 'Date' || name === 'URL') ? { kind: 'native', name } : undefined;
+}
+
+function* arrayBaseOf(reader: Reading, one: Leaf | undefined): Ask<Leaf | undefined> {
+  if (one?.kind !== 'named' || elementsOf(one)) return one;
+  const declaration = reader.symbols.declarationsOf(one.symbol).find(isTypeDeclaration);
+  const base = (declaration as InterfaceDeclaration | undefined)?.heritageClauses?.[0]?.types[0];
+  if (!declaration || !base) return undefined;
+  const trace = reader.trace();
+  const [inherited] = yield* trace.origin(base, yield* trace.bind(declaration, one.node, one.scope));
+  return yield* arrayBaseOf(reader, inherited);
 }
 
 function* readTuple(
@@ -131,9 +154,9 @@ function* readObject(reader: Reading, type: Type, one: Leaf | undefined, path: P
 
   const members = one ? yield* membersOf(reader.trace(), one) : [];
   const properties = yield* readProperties(reader, data, members, path);
-  const indexes = yield* each(yield* type.getIndexInfos.gen(), (info) =>
-    readIndex(reader, info, members, path),
-  );
+  const infos = yield* type.getIndexInfos.gen();
+  const isMerged = one?.kind === 'intersection' && infos.length === 1;
+  const indexes = yield* each(infos, (info) => readIndex(reader, info, members, isMerged, path));
   const computed =
     behaviour[0] ?? data.find(({ flags }) => flags & SymbolFlags.Accessor && isInClass(reader, data));
   const object: TypeModel = {
@@ -170,6 +193,7 @@ function* readIndex(
   reader: Reading,
   info: IndexInfo,
   members: readonly Member[],
+  isMerged: boolean,
   path: Path,
 ): Ask<IndexSignature[]> {
   const parts = info.keyType.isIntersectionType() ? yield* info.keyType.getTypes.gen() : [info.keyType];
@@ -179,7 +203,9 @@ function* readIndex(
   const unnamed = members.filter(({ name }) => name === undefined);
   const declaration = info.declaration?.resolve();
   const written = unnamed.filter((member) => member.declaration === declaration);
-  const origin = yield* originOfMembers(reader.trace(), written.length > 0 ? written : unnamed.slice(0, 1));
+  // The parts of an intersection that give one signature all constrain it.
+  const sources = isMerged ? unnamed : written.length > 0 ? written : unnamed.slice(0, 1);
+  const origin = intersect(yield* each(sources, (member) => originOfMembers(reader.trace(), [member])));
   const type = yield* reader.type(info.valueType, origin, path);
   if (key.flags & TypeFlags.String) return [{ type }];
   return [

@@ -169,7 +169,11 @@ export function elementsOf(one: Leaf | undefined): { nodes: readonly Node[]; sco
   }
   if (one?.kind !== 'syntax') return undefined;
   if (isArrayTypeNode(one.node)) return { nodes: [one.node.elementType], scope: one.scope };
-  return isTupleTypeNode(one.node) ? { nodes: one.node.elements, scope: one.scope } : undefined;
+  // A function stands for the tuple of its parameters.
+  const nodes = isTupleTypeNode(one.node)
+    ? one.node.elements
+    : (one.node as { parameters?: readonly Node[] }).parameters;
+  return nodes && { nodes, scope: one.scope };
 }
 
 export function isSpread(element: Node): boolean {
@@ -186,7 +190,8 @@ export function* elementOrigins(tracer: Tracer, one: Leaf | undefined): Ask<Orig
   for (const node of nodes ?? []) {
     const origin = yield* tracer.origin(node, scope!);
     if (!isSpread(node)) {
-      origins.push(node.kind === SyntaxKind.NamedTupleMember ? noted(origin, tracer.docs.of(node)) : origin);
+      const isNamed = node.kind === SyntaxKind.NamedTupleMember || node.kind === SyntaxKind.Parameter;
+      origins.push(isNamed ? noted(origin, tracer.docs.of(node)) : origin);
       continue;
     }
     const inner = yield* tracer.within(node, () => elementOrigins(tracer, origin[0]));

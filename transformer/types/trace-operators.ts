@@ -2,7 +2,6 @@
 
 import {
   type ConditionalTypeNode,
-  isInferTypeNode,
   isTypeOperatorNode,
   isTypeReferenceNode,
   type MappedTypeNode,
@@ -11,9 +10,9 @@ import {
   type TemplateLiteralTypeNode,
 } from 'typescript/ast';
 import type { Ask } from '../project/requests.js';
-import { annotationOf } from '../project/syntax.js';
 import { covers, isPrimitive, type Leaf, leaf, type Origin, relaxed, type Scope } from './origin.js';
-import { elementOrigins, elementsOf, type Tracer } from './trace-members.js';
+import { infer } from './trace-inference.js';
+import { elementsOf, type Tracer } from './trace-members.js';
 
 /** The declaration of the type parameter that a node names, if it is in scope. */
 function* parameterNamed(tracer: Tracer, node: Node, scope: Scope): Ask<Node | undefined> {
@@ -33,7 +32,7 @@ export function* conditional(tracer: Tracer, node: ConditionalTypeNode, outer: S
   for (const origin of cases) {
     const scope = new Map(outer);
     if (parameter) scope.set(parameter, origin);
-    yield* inferElement(tracer, bounds[0], origin[0], scope);
+    yield* infer(tracer, node.extendsType, origin, scope);
     const verdicts = new Set(origin.map((one) => extendsAny(one, bounds)));
     const verdict = verdicts.has(false)
       ? false
@@ -48,19 +47,6 @@ export function* conditional(tracer: Tracer, node: ConditionalTypeNode, outer: S
     found.push(...relaxed(origins.flat(), verdict === undefined));
   }
   return found;
-}
-
-/** Binds the `U` of `T extends (infer U)[]`. */
-function* inferElement(
-  tracer: Tracer,
-  bound: Leaf | undefined,
-  one: Leaf | undefined,
-  scope: Map<Node, Origin>,
-): Ask<void> {
-  const [element, ...others] = elementsOf(bound)?.nodes ?? [];
-  const hole = element?.kind === SyntaxKind.ParenthesizedType ? annotationOf(element) : element;
-  if (!hole || others.length > 0 || !isInferTypeNode(hole)) return;
-  scope.set(hole.typeParameter, (yield* elementOrigins(tracer, one)).flat());
 }
 
 /** Only what is plain from syntax; `undefined` for the rest. */

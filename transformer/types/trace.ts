@@ -25,6 +25,7 @@ import type { Symbols } from '../project/symbols.js';
 import { annotationOf, literalValue } from '../project/syntax.js';
 import type { Docs } from './docs.js';
 import { intersect, leaf, NO_ORIGIN, NO_SCOPE, noted, type Origin, type Scope } from './origin.js';
+import { unwrap, UNWRAPPERS } from './trace-inference.js';
 import { indexed, keysOf, type Tracer } from './trace-members.js';
 import { CASE_CHANGES, changeCase, conditional, mapped, template } from './trace-operators.js';
 
@@ -42,6 +43,7 @@ const TRANSPARENT: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.ParenthesizedType,
   SyntaxKind.NamedTupleMember,
   SyntaxKind.OptionalType,
+  SyntaxKind.Parameter,
   SyntaxKind.RestType,
   SyntaxKind.TypeOperator,
 ]);
@@ -50,6 +52,13 @@ const STRUCTURES: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.ArrayType,
   SyntaxKind.TupleType,
   SyntaxKind.TypeLiteral,
+]);
+
+/** Declarations whose annotation is their own type, and not that of a result. */
+const HOLDERS: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.VariableDeclaration,
+  SyntaxKind.PropertySignature,
+  SyntaxKind.PropertyDeclaration,
 ]);
 
 /** Recursive utility types never end by syntax alone, so a trace stops after this many generic aliases. */
@@ -72,6 +81,7 @@ export class Trace implements Tracer {
     const keyword = KEYWORDS.get(node.kind);
     if (keyword) return leaf({ kind: 'keyword', name: keyword });
     if (STRUCTURES.has(node.kind)) return leaf({ kind: 'syntax', node, scope });
+    if (node.kind === SyntaxKind.FunctionType) return leaf({ kind: 'value', node });
     if (isLiteralTypeNode(node)) {
       const value = literalValue(node.literal);
       return value === undefined ? NO_ORIGIN : leaf({ kind: 'literal', value });
@@ -143,6 +153,9 @@ export class Trace implements Tracer {
     if (CASE_CHANGES.has(symbol.name) && this.symbols.isBuiltIn(symbol)) {
       return changeCase(symbol.name, [...bound.values()].flat());
     }
+    if (UNWRAPPERS.has(symbol.name) && this.symbols.isBuiltIn(symbol)) {
+      return yield* unwrap(this, symbol.name, [...bound.values()].flat());
+    }
     return noted(yield* this.within(alias, () => this.origin(alias.type, bound)), this.docs.of(alias));
   }
 
@@ -160,8 +173,7 @@ export class Trace implements Tracer {
     const [declaration] = this.symbols.declarationsOf(yield* this.symbols.valueNamed(name));
     if (!declaration) return NO_ORIGIN;
     const annotation = annotationOf(declaration);
-    if (!annotation || declaration.kind !== SyntaxKind.VariableDeclaration)
-      return leaf({ kind: 'value', node: declaration });
+    if (!annotation || !HOLDERS.has(declaration.kind)) return leaf({ kind: 'value', node: declaration });
     return yield* this.within(declaration, () => this.origin(annotation, NO_SCOPE));
   }
 }

@@ -1,0 +1,55 @@
+import { beforeAll, expect, test } from 'vitest';
+import { compile } from '../support/compile.js';
+import { compileSubjects, header, type Subjects, toolOf, unanimous } from './subjects.js';
+
+const samples = [
+  {
+    type: "operations['issues/create']['requestBody']['content']['application/json']",
+    accept: { title: 7, labels: ['bug', { name: 'ui', color: null }], milestone: null },
+    reject: { title: 'x', labels: [1] },
+  },
+  {
+    type: "Pick<components['schemas']['pull-request'], 'state' | 'merged_at'>",
+    accept: { state: 'open', merged_at: null },
+    reject: { state: 'merged', merged_at: null },
+  },
+  {
+    type: "operations['repos/create-repo-ruleset']['requestBody']['content']['application/json']",
+    accept: { name: 'main', enforcement: 'active', rules: [{ type: 'deletion' }] },
+    reject: { name: 'main', enforcement: 'active', rules: [{ type: 'delete' }] },
+  },
+  {
+    type: 'Stripe.RefundCreateParams',
+    accept: { amount: 5, reason: 'duplicate', metadata: { order: 7, gone: null } },
+    reject: { metadata: { order: true } },
+  },
+  {
+    type: 'Stripe.PaymentIntentCreateParams',
+    accept: { amount: 5, currency: 'eur', shipping: { name: 'Ada', address: { city: 'Oslo' } } },
+    reject: { amount: 5, currency: 'eur', shipping: { address: {} } },
+  },
+];
+
+const imports = `import type { components, operations } from '@octokit/openapi-types';
+  import type Stripe from 'stripe';\n`;
+const packages = ['@octokit/openapi-types', 'stripe'];
+
+let subjects: Subjects;
+
+beforeAll(async () => {
+  const tools = samples.map(({ type }, index) => toolOf(index, type));
+  subjects = await compileSubjects({ 'main.ts': header + imports + tools.join('') }, packages);
+});
+
+test.each(samples)('$type', (sample) => {
+  const verdicts = subjects.judgesOf(samples.indexOf(sample));
+  expect([verdicts(sample.accept), verdicts(sample.reject)]).toEqual([unanimous(true), unanimous(false)]);
+});
+
+test.each([
+  ["components['schemas']['simple-user']", 'value.id is bigint'],
+  // Nearly all of Stripe's objects can be reached from this one, most of them in cycles.
+  ['Stripe.Charge', '_decimal is Decimal'],
+])('what JSON cannot carry in %s is named', async (type, message) => {
+  await expect(compile(header + imports + toolOf(0, type), packages)).rejects.toThrow(message);
+});
