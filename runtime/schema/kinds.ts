@@ -49,6 +49,9 @@ export function withArticle(kind: string): string {
 
 /** What fits one of these schemas, none of which is a union or a reference. */
 export function describe(members: readonly JsonSchema[]): string {
+  const [first] = members;
+  if (members.length === 1 && first?.type && !first.format && !literalsOf(first))
+    return withArticle(first.type);
   const literals = new Set<Json>();
   const kinds = new Set<string>();
   for (const member of members) {

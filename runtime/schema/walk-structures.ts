@@ -47,6 +47,8 @@ export function visitArray(walk: Walk, schema: JsonSchema, array: readonly unkno
 export function visitObject(walk: Walk, schema: JsonSchema, object: Fields): unknown {
   const { properties = {}, required } = schema;
   const copy: Fields = {};
+  // An explanation has no use for the copy, unless patterns must know which properties are present.
+  const isCopied = walk.mode !== 'explain' || schema.patternProperties !== undefined;
   for (const key of Object.keys(properties)) {
     if (walk.hasEnough) return copy;
     const type = properties[key]!;
@@ -63,7 +65,8 @@ export function visitObject(walk: Walk, schema: JsonSchema, object: Fields): unk
     ) {
       walk.repairs += 1;
     } else {
-      setField(copy, key, walk.child(key, type, value));
+      const checked = walk.child(key, type, value);
+      if (isCopied) setField(copy, key, checked);
     }
   }
   if (walk.mode !== 'project' || schema.patternProperties || schema.additionalProperties !== false)

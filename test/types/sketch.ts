@@ -16,7 +16,7 @@ export function sketch(schema: JsonSchema): string {
   const body =
     $ref?.replace('#/$defs/', '#') ??
     anyOf?.map(sketch).join('|') ??
-    literals?.join('|') ??
+    literals?.map(String).join('|') ??
     (not && `not ${sketch(not)}`) ??
     (type === 'object' ? `{${fields.join()}}` : type === 'array' ? `[${elements.join()}]` : (type ?? 'any'));
   const notes = Object.entries(keywords).map(
