@@ -10,6 +10,9 @@ import { messageOf } from './vault.js';
 
 const MAX_TRIES = 3;
 
+/** What an adapter's handler returns for a question that the run should pause on. */
+export const LEAVE_OPEN = Symbol.for('toolwright.leaveOpen');
+
 /** The questions of one call. */
 export class Questions {
   readonly #run: RunContext;
@@ -94,6 +97,7 @@ export class Questions {
       if (tries === MAX_TRIES) return giveUp(this.#problems.get(question.id)!.message);
       try {
         const answer = await handler(question.prompt, this.show(question));
+        if (answer === LEAVE_OPEN) break;
         if (!isSettled()) this.#take(question, answer);
       } catch (thrown) {
         return giveUp(this.#run.executor.redactText(messageOf(thrown)));
