@@ -1,5 +1,6 @@
 // What a host passes to a toolbox and gets back.
 
+import type { AgentEvent } from './agent-events.js';
 import type { CallError } from './errors.js';
 import type { Choice, InputType } from './manifest.js';
 import type { DryRunOutcome } from './tools/dry-run.js';
@@ -105,6 +106,7 @@ interface CallEnd extends CallEvent, Pick<CallOutcome, 'status' | 'output' | 'er
 export type ToolEvent =
   | (CallEvent & { readonly type: 'call_start'; readonly args: Readonly<Record<string, unknown>> })
   | CallEnd
+  | AgentEvent
   | (CallEvent & { readonly type: 'interrupt'; readonly interrupt: Interrupt })
   | (CallEvent & {
       readonly type: 'hook_error';
