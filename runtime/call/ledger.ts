@@ -57,17 +57,17 @@ export class Ledger {
   /** Saves the journal and gives up the claim. */
   release(waiting: readonly Interrupt[] | undefined): Promise<void> | undefined {
     if (!this.#queue) return undefined;
-    const free = async (isComplete: boolean): Promise<void> => {
+    const free = async (isSaved: boolean): Promise<void> => {
       const claim = this.#claim;
       this.#claim = undefined;
       await claim?.release(
-        isComplete && !waiting ? undefined : (JSON.parse(JSON.stringify(waiting ?? [])) as Interrupt[]),
+        isSaved ? waiting && (JSON.parse(JSON.stringify(waiting)) as Interrupt[]) : 'unchanged',
       );
     };
     return (this.#queue = this.enqueue(() => this.#save()).then(
       () => free(true),
       async (thrown: unknown) => {
-        // The first failure is the one to report. The run stays listed, as its stored journal is unfinished.
+        // The first failure is the one to report.
         await free(false).catch(() => undefined);
         throw thrown;
       },

@@ -17,7 +17,8 @@ export interface MemoryStoreOptions {
 interface StoredRun {
   readonly threadId: string | undefined;
   readonly records: JournalRecord[];
-  interrupts: readonly Interrupt[];
+  /** Absent while it has no call to finish. */
+  interrupts?: readonly Interrupt[];
   writtenAt: number;
   /** Present while it is claimed. */
   released?: Promise<void>;
@@ -45,12 +46,14 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       async append(records) {
         if (waiting.get(id) !== run) throw new Error(`The run ${id} was deleted.`);
         for (const record of records) run.records.push(record);
+        keepNewest(waiting, id, run, Infinity);
+        run.interrupts = [];
         run.writtenAt = Date.now();
       },
       async release(interrupts) {
-        run.interrupts = interrupts ?? [];
+        if (interrupts !== 'unchanged') run.interrupts = interrupts;
         run.released = undefined;
-        if (!interrupts && waiting.delete(id)) keepNewest(finished, id, run, maxFinishedRuns);
+        if (!run.interrupts && waiting.delete(id)) keepNewest(finished, id, run, maxFinishedRuns);
         unlock();
       },
     };
@@ -63,7 +66,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
         const advice = 'Resume or cancel some, or raise maxWaitingRuns.';
         throw new ToolError('limit_exceeded', `${waiting.size} runs are already waiting. ${advice}`);
       }
-      return take(id, { threadId, records: [], interrupts: [], writtenAt: Date.now() }, 0);
+      return take(id, { threadId, records: [], writtenAt: Date.now() }, 0);
     },
     async claim(id, from) {
       for (let run; (run = waiting.get(id) ?? finished.get(id)); await run.released) {
@@ -73,7 +76,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
     },
     async waiting() {
       return [...waiting].flatMap(([id, { threadId, interrupts, writtenAt, released }]) =>
-        released ? [] : [{ id, threadId, interrupts, updatedAt: new Date(writtenAt) }],
+        released || !interrupts ? [] : [{ id, threadId, interrupts, updatedAt: new Date(writtenAt) }],
       );
     },
     async readThread(threadId, list) {
@@ -93,9 +96,10 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       }
     },
     async prune(before) {
-      for (const map of [finished, threads]) {
-        for (const [key, { writtenAt }] of map) if (writtenAt < before.getTime()) map.delete(key);
-      }
+      const inUse = new Set([...waiting.values()].map((run) => run.threadId));
+      for (const [id, run] of finished) if (run.writtenAt < +before) finished.delete(id);
+      for (const [id, thread] of threads)
+        if (thread.writtenAt < +before && !inUse.has(id)) threads.delete(id);
     },
   };
 }

@@ -17,14 +17,17 @@ export interface Claim {
   readonly records: readonly JournalRecord[];
   /** Adds all or none, and resolves once they are safe. Rejects if the claim has been lost. */
   append(records: readonly JournalRecord[]): Promise<void>;
-  /** `waiting` holds the run's open questions, as JSON; without it the run has no calls left. */
-  release(waiting?: readonly Interrupt[]): Promise<void>;
+  /**
+   * `waiting` holds the run's open questions, as JSON; without it the run has no calls left. After a failure
+   * it is `'unchanged'`, which leaves the run as a crash would.
+   */
+  release(waiting?: readonly Interrupt[] | 'unchanged'): Promise<void>;
 }
 
 /** Keeps runs and threads. All that it is given is redacted JSON, which neither side changes afterwards. */
 export interface Store {
   /**
-   * Whether it outlives the process. If so it gets every run, and a writing call's start before its body.
+   * Whether it outlives the process. If so it gets every run, and each call's start before its body.
    * If not it gets only the runs that pause.
    */
   readonly durable: boolean;
@@ -45,6 +48,6 @@ export interface Store {
   appendToThread(threadId: string, list: string, items: readonly Json[], keep: number): Promise<void>;
   /** Deletes a thread's lists and its runs, waiting ones too. */
   deleteThread(threadId: string): Promise<void>;
-  /** Deletes the threads and the finished runs that were last written before `before`. */
+  /** Deletes the runs and threads last written before `before`, except waiting runs and their threads. */
   prune(before: Date): Promise<void>;
 }

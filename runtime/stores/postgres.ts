@@ -1,0 +1,177 @@
+import { randomUUID } from 'node:crypto';
+import type { JournalRecord } from '../graph/records.js';
+import type { Json } from '../schema/schema.js';
+import { checkSchema } from './postgres-schema.js';
+import { lockKey, type PostgresPool, Session } from './postgres-session.js';
+import { CLAIM_LOST, storeFailure, toKey, toWaitingRun, type WaitingRow, whileHeld } from './rows.js';
+import type { Claim, Store } from './store.js';
+
+const MAX_INTEGER = 2 ** 31 - 1;
+
+// Every write is one statement, so it is atomic without a transaction that would tie up a connection.
+
+const IS_UNHELD = `(holder IS NULL OR ${lockKey('id')} NOT IN (
+  SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())))`;
+
+// Matching the holder shuts out a process that has lost its lock and does not know yet.
+const APPEND = `
+  WITH run AS (
+    UPDATE toolwright_runs SET length = length + cardinality($3::text[]), interrupts = '[]', written_at = now()
+    WHERE id = $1 AND holder = $2 RETURNING length - cardinality($3::text[]) AS start
+  ), added AS (
+    INSERT INTO toolwright_records
+    SELECT $1, start + ordinal - 1, record FROM run, unnest($3::text[]) WITH ORDINALITY AS new (record, ordinal)
+  ) SELECT 1 FROM run`;
+
+const WAITING = `
+  SELECT id, thread_id, interrupts, floor(extract(epoch FROM written_at) * 1000)::text AS written_at
+  FROM toolwright_runs AS run WHERE interrupts IS NOT NULL AND ${IS_UNHELD} ORDER BY run.written_at`;
+
+const APPEND_TO_THREAD = `
+  INSERT INTO toolwright_threads AS old VALUES ($1, $2, ($3::text[])[cardinality($3::text[]) - $4 + 1:])
+  ON CONFLICT (thread_id, list) DO UPDATE SET written_at = now(),
+    items = (old.items || excluded.items)[cardinality(old.items) + cardinality(excluded.items) - $4 + 1:]`;
+
+const DELETE_THREAD = `
+  WITH lists AS (DELETE FROM toolwright_threads WHERE thread_id = $1)
+  DELETE FROM toolwright_runs WHERE thread_id = $1`;
+
+const PRUNE = `
+  WITH runs AS (DELETE FROM toolwright_runs WHERE interrupts IS NULL AND written_at < $1 AND ${IS_UNHELD})
+  DELETE FROM toolwright_threads WHERE written_at < $1 AND thread_id IN (
+    SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < $1
+    EXCEPT SELECT thread_id FROM toolwright_runs WHERE interrupts IS NOT NULL)`;
+
+/**
+ * Keeps runs and threads in Postgres, for any number of processes and machines. `pool` is a `Pool` of the
+ * `pg` package, and stays yours to end. The tables are created on first use.
+ */
+export function postgresStore(pool: PostgresPool): Store {
+  if (typeof pool?.idleCount !== 'number') {
+    throw new TypeError('postgresStore needs a Pool of the pg package: new pg.Pool({ connectionString }).');
+  }
+  // Without a listener, an idle connection that breaks would end the process. The pool replaces it.
+  if (pool.listenerCount('error') === 0) pool.on('error', () => {});
+  let current: Session | undefined;
+
+  function leave(session: Session): void {
+    if (--session.users > 0) return;
+    if (current === session) current = undefined;
+    session.close();
+  }
+
+  async function explained<Result>(action: string, work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (error) {
+      throw storeFailure('The Postgres store', action, error);
+    }
+  }
+
+  /** The version is checked every time, as a newer deploy may share the database. */
+  function operate<Result>(action: string, work: (session: Session) => Promise<Result>): Promise<Result> {
+    if (!current || current.lost) current = new Session(pool);
+    const session = current;
+    session.users++;
+    return explained(action, async () => {
+      await checkSchema(session);
+      return work(session);
+    }).finally(() => leave(session));
+  }
+
+  function query<Row>(action: string, sql: string, ...values: unknown[]): Promise<Row[]> {
+    return operate(action, (session) => session.query<Row>(sql, values));
+  }
+
+  /** Locks a run. `enter` then writes the holder to its row and gives its records, if there is such a run. */
+  async function hold(
+    session: Session,
+    key: string,
+    enter: (holder: string) => Promise<JournalRecord[] | undefined>,
+  ): Promise<Claim | 'held' | undefined> {
+    if (!(await session.tryLock(key))) return 'held';
+    const holder = randomUUID();
+    let records: JournalRecord[] | undefined;
+    try {
+      records = await enter(holder);
+      return records && claimOf(session, key, holder, records);
+    } finally {
+      if (!records) await session.unlock(key);
+    }
+  }
+
+  function claimOf(session: Session, key: string, holder: string, records: JournalRecord[]): Claim {
+    let isReleased = false;
+    session.users++;
+    return {
+      records,
+      append: (added) =>
+        explained(`add to the run ${key}`, async () => {
+          const texts = added.map((record) => JSON.stringify(record));
+          const rows = isReleased ? [] : await session.query(APPEND, [key, holder, texts]);
+          if (rows.length === 0) throw new Error(CLAIM_LOST);
+        }),
+      async release(waiting) {
+        if (isReleased) return;
+        isReleased = true;
+        const sql = 'UPDATE toolwright_runs SET holder = NULL, interrupts = $3 WHERE id = $1 AND holder = $2';
+        const values = [key, holder, waiting ? JSON.stringify(waiting) : null];
+        try {
+          // A row may go on naming a holder whose lock is gone, just as after a crash.
+          if (waiting !== 'unchanged')
+            await explained(`release the run ${key}`, () => session.query(sql, values));
+        } finally {
+          await session.unlock(key);
+          leave(session);
+        }
+      },
+    };
+  }
+
+  function tryClaim(key: string, from: number): Promise<Claim | 'held' | undefined> {
+    return operate(`claim the run ${key}`, (session) =>
+      hold(session, key, async (holder) => {
+        const take = 'UPDATE toolwright_runs SET holder = $2 WHERE id = $1 RETURNING 1';
+        if ((await session.query(take, [key, holder])).length === 0) return undefined;
+        // A statement of its own, so that it sees a last write of the holder before.
+        const read =
+          'SELECT record FROM toolwright_records WHERE run_id = $1 AND position >= $2 ORDER BY position';
+        const rows = await session.query<{ record: string }>(read, [key, from]);
+        return rows.map(({ record }) => JSON.parse(record) as JournalRecord);
+      }),
+    );
+  }
+
+  return {
+    durable: true,
+    create: (id, threadId) =>
+      operate('start a run', async (session) => {
+        const claim = await hold(session, toKey(id), async (holder) => {
+          const row = [toKey(id), threadId === undefined ? null : toKey(threadId), holder];
+          await session.query('INSERT INTO toolwright_runs VALUES ($1, $2, $3)', row);
+          return [];
+        });
+        if (typeof claim !== 'object') throw new Error(`the run ${id} exists already`);
+        return claim;
+      }),
+    claim: (id, from) => whileHeld(() => tryClaim(toKey(id), from)),
+    waiting: async () => (await query<WaitingRow>('list the waiting runs', WAITING)).map(toWaitingRun),
+    async readThread(threadId, list) {
+      const sql = 'SELECT items FROM toolwright_threads WHERE thread_id = $1 AND list = $2';
+      const [row] = await query<{ items: string[] }>('read a thread', sql, toKey(threadId), toKey(list));
+      return row?.items.map((item) => JSON.parse(item) as Json) ?? [];
+    },
+    async appendToThread(threadId, list, items, keep) {
+      const texts = items.map((item) => JSON.stringify(item));
+      const values = [toKey(threadId), toKey(list), texts, Math.min(keep, MAX_INTEGER)];
+      await query('add to a thread', APPEND_TO_THREAD, ...values);
+    },
+    async deleteThread(threadId) {
+      await query('delete a thread', DELETE_THREAD, toKey(threadId));
+    },
+    async prune(before) {
+      await query('prune', PRUNE, before);
+    },
+  };
+}

@@ -1,0 +1,65 @@
+// What the SQL stores share: their schema's version, how values become text, and how failures read.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { WaitingRun } from './store.js';
+
+/** Of the tables. The records in them carry a version of their own. */
+export const SCHEMA_VERSION = 1;
+
+const LONGEST_PAUSE_MS = 200;
+
+export const CLAIM_LOST = 'the run was deleted, or taken over by another process';
+
+export function checkSchemaVersion(found: unknown): void {
+  if (found === SCHEMA_VERSION) return;
+  if (typeof found !== 'number' || found < SCHEMA_VERSION) {
+    throw new Error('the table toolwright_schema holds no version. Restore it from a backup');
+  }
+  throw new Error(
+    `its schema is version ${found}, written by a newer Toolwright, and this one reads version ` +
+      `${SCHEMA_VERSION}. Upgrade the toolwright package`,
+  );
+}
+
+/** A host's id as text that a database keeps exactly, which NUL and lone surrogates are not. */
+export function toKey(id: string): string {
+  return JSON.stringify(id).slice(1, -1);
+}
+
+function fromKey(key: string): string {
+  return JSON.parse(`"${key}"`) as string;
+}
+
+export interface WaitingRow {
+  readonly id: string;
+  readonly thread_id: string | null;
+  readonly interrupts: string;
+  /** Milliseconds since 1970. */
+  readonly written_at: number | string;
+}
+
+export function toWaitingRun(row: WaitingRow): WaitingRun {
+  return {
+    id: fromKey(row.id),
+    threadId: row.thread_id === null ? undefined : fromKey(row.thread_id),
+    interrupts: JSON.parse(row.interrupts) as WaitingRun['interrupts'],
+    updatedAt: new Date(Number(row.written_at)),
+  };
+}
+
+/** Repeats `attempt` for as long as somebody else holds what it wants. */
+export async function whileHeld<Result>(
+  attempt: () => Result | 'held' | Promise<Result | 'held'>,
+): Promise<Result> {
+  for (let pause = 2; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+    const result = await attempt();
+    if (result !== 'held') return result;
+    await sleep(pause);
+  }
+}
+
+export function storeFailure(store: string, action: string, cause: unknown): Error {
+  // A refused connection to a name with several addresses has no message of its own.
+  const { message } = (cause instanceof AggregateError ? cause.errors[0] : cause) as Error;
+  return new Error(`${store} could not ${action}: ${message.replace(/\.$/, '')}.`, { cause });
+}

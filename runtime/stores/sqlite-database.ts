@@ -1,0 +1,143 @@
+import { mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { checkSchemaVersion, SCHEMA_VERSION } from './rows.js';
+
+type Value = string | number | null;
+
+interface Statement {
+  all(...values: Value[]): unknown[];
+}
+
+/** The part of `DatabaseSync` in use. The types of Node 20, which the package supports, have none. */
+export interface Connection {
+  exec(sql: string): void;
+  prepare(sql: string): Statement;
+  close(): void;
+}
+
+export type Driver = new (path: string, options?: { readOnly: boolean }) => Connection;
+
+export const IN_MEMORY = ':memory:';
+
+const BUSY_TIMEOUT_MS = 30_000;
+const SQLITE_BUSY = 5;
+
+const SCHEMA = `
+  CREATE TABLE toolwright_schema (version INTEGER NOT NULL);
+  INSERT INTO toolwright_schema VALUES (${SCHEMA_VERSION});
+  CREATE TABLE toolwright_runs (
+    id TEXT PRIMARY KEY,
+    thread_id TEXT,
+    holder TEXT,
+    interrupts TEXT, -- NULL while the run has no call to finish
+    written_at INTEGER NOT NULL
+  );
+  CREATE INDEX toolwright_runs_thread ON toolwright_runs (thread_id);
+  CREATE INDEX toolwright_runs_waiting ON toolwright_runs (written_at) WHERE interrupts IS NOT NULL;
+  CREATE TABLE toolwright_records (
+    run_id TEXT NOT NULL REFERENCES toolwright_runs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (run_id, position)
+  );
+  CREATE TABLE toolwright_threads (
+    thread_id TEXT NOT NULL,
+    list TEXT NOT NULL,
+    items TEXT NOT NULL,
+    written_at INTEGER NOT NULL,
+    PRIMARY KEY (thread_id, list)
+  );`;
+
+/** Asked for at run time, so that importing the module works on every Node and in every bundler. */
+export function loadDriver(): Driver {
+  const sqlite = process.getBuiltinModule('node:sqlite') as { DatabaseSync: Driver } | undefined;
+  if (sqlite) return sqlite.DatabaseSync;
+  throw new Error(
+    `sqliteStore needs node:sqlite, which Node ${process.versions.node} does not provide. ` +
+      'Use Node 22.13 or later, or postgresStore from toolwright/postgres.',
+  );
+}
+
+export function isBusy(error: unknown): boolean {
+  // The higher bits of an extended code say why.
+  return (((error as { errcode?: number }).errcode ?? 0) & 0xff) === SQLITE_BUSY;
+}
+
+/** An open database with the store's tables. */
+export class Database {
+  readonly #connection: Connection;
+  readonly #statements = new Map<string, Statement>();
+
+  constructor(driver: Driver, path: string) {
+    if (path !== IN_MEMORY) mkdirSync(dirname(path), { recursive: true });
+    this.#connection = new driver(path);
+    try {
+      this.#prepareFile();
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  query<Row>(sql: string, ...values: Value[]): Row[] {
+    if (!this.#statements.has(sql)) this.#statements.set(sql, this.#connection.prepare(sql));
+    return this.#statements.get(sql)!.all(...values) as Row[];
+  }
+
+  /** The version is checked every time, as a newer deploy may share the file. */
+  transaction<Result>(mode: 'read' | 'write', work: () => Result): Result {
+    return this.#atomically(mode, () => {
+      this.#checkVersion();
+      return work();
+    });
+  }
+
+  close(): void {
+    this.#connection.close();
+  }
+
+  #prepareFile(): void {
+    // FULL, because a call's start must outlive a power cut once its body is entered.
+    this.#connection.exec(`
+      PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS};
+      PRAGMA synchronous = FULL;
+      PRAGMA foreign_keys = ON;
+      PRAGMA secure_delete = ON;`);
+    if (!this.#hasTables()) {
+      this.#atomically('write', () => this.#hasTables() || this.#connection.exec(SCHEMA));
+    }
+    this.#checkVersion();
+    // SQLite does not wait for this change by itself when processes open a new file together.
+    for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ;) {
+      try {
+        return this.#connection.exec('PRAGMA journal_mode = WAL');
+      } catch (error) {
+        if (!isBusy(error) || Date.now() > deadline) throw error;
+      }
+    }
+  }
+
+  #hasTables(): boolean {
+    return this.query(`SELECT 1 FROM sqlite_schema WHERE name = 'toolwright_schema'`).length > 0;
+  }
+
+  #checkVersion(): void {
+    checkSchemaVersion(this.query<{ version: unknown }>('SELECT version FROM toolwright_schema')[0]?.version);
+  }
+
+  #atomically<Result>(mode: 'read' | 'write', work: () => Result): Result {
+    this.#connection.exec(mode === 'write' ? 'BEGIN IMMEDIATE' : 'BEGIN');
+    try {
+      const result = work();
+      this.#connection.exec('COMMIT');
+      return result;
+    } catch (error) {
+      try {
+        this.#connection.exec('ROLLBACK');
+      } catch {
+        // After some failures, a full disk among them, SQLite has rolled back already.
+      }
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,172 @@
+import { fileURLToPath } from 'node:url';
+import type { JournalRecord } from '../graph/records.js';
+import type { Json } from '../schema/schema.js';
+import { CLAIM_LOST, storeFailure, toKey, toWaitingRun, type WaitingRow, whileHeld } from './rows.js';
+import { Database, loadDriver } from './sqlite-database.js';
+import { Holders } from './sqlite-holders.js';
+import type { Claim, Store } from './store.js';
+
+/** A store in one SQLite file. */
+export interface SqliteStore extends Store {
+  /** Closes the file. Runs that are under way fail, and can be resumed as after a crash. */
+  close(): void;
+}
+
+interface Held {
+  readonly holder: string | null;
+}
+
+/**
+ * Keeps runs and threads in the SQLite file at `path`, which is created if need be. Processes on one
+ * machine may share it. Needs Node 22.13 or later.
+ */
+export function sqliteStore(path: string | URL): SqliteStore {
+  const driver = loadDriver();
+  const file = path instanceof URL ? fileURLToPath(path) : path;
+  // SQLite would take an empty path for a temporary database, and lose every run.
+  if (!file || typeof file !== 'string') throw new TypeError('sqliteStore needs the path of a file.');
+  const database = explained('open its file', () => new Database(driver, file));
+  const holders = new Holders(driver, file);
+  let isOpen = true;
+
+  function explained<Result>(action: string, work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      throw storeFailure(`The SQLite store at ${file}`, action, error);
+    }
+  }
+
+  function read<Result>(action: string, work: () => Result): Result {
+    return explained(action, () => database.transaction('read', work));
+  }
+
+  function write<Result>(action: string, work: () => Result): Result {
+    return explained(action, () => database.transaction('write', work));
+  }
+
+  /** A write that may make a holder, which must not outlive a failure to commit. */
+  function writeHolding<Result>(action: string, work: (hold: () => string) => Result): Result {
+    let holder: string | undefined;
+    try {
+      return write(action, () => work(() => (holder = holders.add())));
+    } catch (error) {
+      if (holder) holders.remove(holder);
+      throw error;
+    }
+  }
+
+  function claimOf(key: string, holder: string, records: JournalRecord[]): Claim {
+    return {
+      records,
+      async append(added) {
+        write(`add to the run ${key}`, () => {
+          const [run] = database.query<{ length: number }>(
+            `UPDATE toolwright_runs SET interrupts = '[]', written_at = ? WHERE id = ? AND holder = ? RETURNING
+               (SELECT coalesce(max(position) + 1, 0) FROM toolwright_records WHERE run_id = id) AS length`,
+            Date.now(),
+            key,
+            holder,
+          );
+          if (!run) throw new Error(CLAIM_LOST);
+          for (const [offset, record] of added.entries()) {
+            const row = [key, run.length + offset, JSON.stringify(record)];
+            database.query('INSERT INTO toolwright_records VALUES (?, ?, ?)', ...row);
+          }
+        });
+      },
+      async release(waiting) {
+        // A row may go on naming a holder whose lock is gone, just as after a crash.
+        const sql = 'UPDATE toolwright_runs SET holder = NULL, interrupts = ? WHERE id = ? AND holder = ?';
+        const interrupts = waiting ? JSON.stringify(waiting) : null;
+        try {
+          if (waiting !== 'unchanged')
+            write(`release the run ${key}`, () => database.query(sql, interrupts, key, holder));
+        } finally {
+          holders.remove(holder);
+        }
+      },
+    };
+  }
+
+  function tryClaim(key: string, from: number): Claim | 'held' | undefined {
+    return writeHolding(`claim the run ${key}`, (hold) => {
+      const [run] = database.query<Held>('SELECT holder FROM toolwright_runs WHERE id = ?', key);
+      if (!run) return undefined;
+      if (holders.isAlive(run.holder)) return 'held';
+      if (run.holder) holders.remove(run.holder);
+      const holder = hold();
+      database.query('UPDATE toolwright_runs SET holder = ? WHERE id = ?', holder, key);
+      const sql =
+        'SELECT record FROM toolwright_records WHERE run_id = ? AND position >= ? ORDER BY position';
+      const rows = database.query<{ record: string }>(sql, key, from);
+      const records = rows.map(({ record }) => JSON.parse(record) as JournalRecord);
+      return claimOf(key, holder, records);
+    });
+  }
+
+  function itemsOf(threadId: string, list: string): Json[] {
+    const sql = 'SELECT items FROM toolwright_threads WHERE thread_id = ? AND list = ?';
+    const [row] = database.query<{ items: string }>(sql, toKey(threadId), toKey(list));
+    return row ? (JSON.parse(row.items) as Json[]) : [];
+  }
+
+  return {
+    durable: true,
+    async create(id, threadId) {
+      return writeHolding('start a run', (hold) => {
+        const holder = hold();
+        const row = [toKey(id), threadId === undefined ? null : toKey(threadId), holder, Date.now()];
+        database.query(`INSERT INTO toolwright_runs VALUES (?, ?, ?, NULL, ?)`, ...row);
+        return claimOf(toKey(id), holder, []);
+      });
+    },
+    claim: (id, from) => whileHeld(() => tryClaim(toKey(id), from)),
+    async waiting() {
+      const sql = 'SELECT * FROM toolwright_runs WHERE interrupts IS NOT NULL ORDER BY written_at, rowid';
+      // As a write, or a holder could finish between its row being read and its lock being tried.
+      return write('list the waiting runs', () =>
+        database
+          .query<WaitingRow & Held>(sql)
+          .filter(({ holder }) => !holders.isAlive(holder))
+          .map(toWaitingRun),
+      );
+    },
+    readThread: async (threadId, list) => read('read a thread', () => itemsOf(threadId, list)),
+    async appendToThread(threadId, list, items, keep) {
+      write('add to a thread', () => {
+        const all = [...itemsOf(threadId, list), ...items];
+        const kept = JSON.stringify(all.slice(Math.max(0, all.length - keep)));
+        const row = [toKey(threadId), toKey(list), kept, Date.now()];
+        database.query('INSERT OR REPLACE INTO toolwright_threads VALUES (?, ?, ?, ?)', ...row);
+      });
+    },
+    async deleteThread(threadId) {
+      write('delete a thread', () => {
+        database.query('DELETE FROM toolwright_threads WHERE thread_id = ?', toKey(threadId));
+        database.query('DELETE FROM toolwright_runs WHERE thread_id = ?', toKey(threadId));
+      });
+    },
+    async prune(before) {
+      write('prune', () => {
+        const old = 'SELECT id, holder FROM toolwright_runs WHERE interrupts IS NULL AND written_at < ?';
+        for (const { id, holder } of database.query<Held & { id: string }>(old, before.getTime())) {
+          if (!holders.isAlive(holder)) database.query('DELETE FROM toolwright_runs WHERE id = ?', id);
+        }
+        database.query(
+          `DELETE FROM toolwright_threads WHERE thread_id IN (
+             SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < ?
+             EXCEPT SELECT thread_id FROM toolwright_runs WHERE interrupts IS NOT NULL)`,
+          before.getTime(),
+        );
+        holders.sweep();
+      });
+    },
+    close() {
+      if (!isOpen) return;
+      isOpen = false;
+      holders.close();
+      database.close();
+    },
+  };
+}

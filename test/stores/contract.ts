@@ -1,0 +1,247 @@
+// What every store must do. It uses node:assert, so that a newer Node can run it without Vitest.
+
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Store } from 'toolwright';
+
+/** Gives a store on the same data each time, as each process would have. */
+export type Open = () => Store;
+
+const note = (value) => ({ type: 'noted', key: 'note', value }) as const;
+const question = {
+  id: 'q',
+  kind: 'input',
+  tool: 'refund',
+  callId: 'refund#1',
+  prompt: 'Refund to?',
+  inputType: 'text',
+} as const;
+
+const awkwardTexts = [
+  '',
+  `'; DROP TABLE toolwright_runs; --`,
+  'NULL',
+  '{"a",b}\\',
+  '%_$1?',
+  'nul\0byte',
+  'nul\\u0000byte',
+  'lone \ud800',
+  'lone \ud801',
+  'Grüße 😀\r\n',
+  '__proto__',
+];
+
+async function add(store: Store, id: string, state: 'paused' | 'finished', threadId?: string) {
+  const claim = await store.create(id, threadId);
+  await claim.append([note(id)]);
+  await claim.release(state === 'paused' ? [question] : undefined);
+}
+
+async function recordsOf(store: Store, id: string, from = 0) {
+  const claim = await store.claim(id, from);
+  await claim?.release('unchanged');
+  return claim?.records;
+}
+
+async function waitingIds(store: Store) {
+  return (await store.waiting()).map(({ id }) => id);
+}
+
+/** A moment that no write shares its millisecond with. */
+async function instant() {
+  await sleep(3);
+  const now = new Date();
+  await sleep(3);
+  return now;
+}
+
+export const contract: Record<string, (open: Open) => Promise<void>> = {
+  async 'starts empty'(open) {
+    const store = open();
+    assert.equal(await store.claim('absent', 0), undefined);
+    assert.deepEqual(await store.waiting(), []);
+    assert.deepEqual(await store.readThread('absent', 'messages'), []);
+    await store.deleteThread('absent');
+    await store.prune(new Date());
+  },
+
+  async 'gives records back in order, from any position'(open) {
+    const notes = Array.from({ length: 25 }, (_, index) => note(index));
+    const claim = await open().create('run', undefined);
+    assert.deepEqual(claim.records, []);
+    await claim.append(notes.slice(0, 12));
+    await claim.append(notes.slice(12, 20));
+    await claim.release([question]);
+    const next = await open().claim('run', 20);
+    await next!.append(notes.slice(20));
+    await next!.release();
+    for (const from of [0, 11, 25]) assert.deepEqual(await recordsOf(open(), 'run', from), notes.slice(from));
+  },
+
+  async 'keeps any text exactly, as an id or as a value'(open) {
+    const store = open();
+    for (const text of awkwardTexts) {
+      await add(store, text, 'paused', text);
+      await store.appendToThread(text, text, [text, { [text]: null }], 10);
+    }
+    const waiting = await store.waiting();
+    assert.deepEqual(
+      new Map(waiting.map((run) => [run.id, run.threadId])),
+      new Map(awkwardTexts.map((text) => [text, text])),
+    );
+    for (const text of awkwardTexts) {
+      assert.deepEqual(await recordsOf(store, text), [note(text)]);
+      assert.deepEqual(await store.readThread(text, text), [text, { [text]: null }]);
+    }
+  },
+
+  async 'keeps the order of keys, extreme numbers and large values'(open) {
+    const value = { zebra: 1e308, a: 5e-324, large: 'é'.repeat(3_000_000) };
+    const claim = await open().create('run', undefined);
+    await claim.append([note(value)]);
+    await claim.release();
+    assert.ok(JSON.stringify(await recordsOf(open(), 'run')) === JSON.stringify([note(value)]));
+  },
+
+  async 'lets one holder at a time have a run'(open) {
+    const stores = [open(), open(), open()];
+    await add(stores[0], 'run', 'paused');
+    let holders = 0;
+    await Promise.all(
+      [...stores, ...stores, ...stores].map(async (store) => {
+        const claim = (await store.claim('run', 1))!;
+        assert.equal(++holders, 1);
+        await sleep(2);
+        await claim.append([note(claim.records.length)]);
+        holders--;
+        await claim.release([question]);
+      }),
+    );
+    assert.deepEqual(await recordsOf(stores[0], 'run', 1), [0, 1, 2, 3, 4, 5, 6, 7, 8].map(note));
+  },
+
+  async 'holds many runs at once, and still reads and writes'(open) {
+    const store = open();
+    const ids = Array.from({ length: 50 }, (_, index) => `run-${index}`);
+    const claims = await Promise.all(ids.map((id) => store.create(id, undefined)));
+    await Promise.all(claims.map((claim) => claim.append([note(1)])));
+    assert.deepEqual(await store.readThread('thread', 'messages'), []);
+    await Promise.all(claims.map((claim) => claim.release([question])));
+    assert.deepEqual(new Set(await waitingIds(store)), new Set(ids));
+  },
+
+  async 'lists what waits, oldest first, without what is finished or held'(open) {
+    const store = open();
+    await add(store, 'b', 'paused', 'thread');
+    const between = await instant();
+    await add(store, 'a', 'paused');
+    await add(store, 'finished', 'finished');
+    const [first, second, ...rest] = await open().waiting();
+    assert.deepEqual(
+      { ...first, updatedAt: first.updatedAt < between },
+      { id: 'b', threadId: 'thread', interrupts: [question], updatedAt: true },
+    );
+    assert.deepEqual(
+      [second.id, second.threadId, second.updatedAt > between, rest],
+      ['a', undefined, true, []],
+    );
+
+    const claim = (await store.claim('b', 0))!;
+    assert.deepEqual(await waitingIds(open()), ['a']);
+    await instant();
+    await claim.append([note('more')]);
+    await claim.release([question]);
+    assert.deepEqual(await waitingIds(open()), ['a', 'b']);
+  },
+
+  async 'leaves a run as it was when its holder gives up'(open) {
+    const store = open();
+    await add(store, 'paused', 'paused');
+    await add(store, 'finished', 'finished');
+    await (await store.create('empty', undefined)).release('unchanged');
+    const before = await store.waiting();
+    for (const id of ['paused', 'finished']) await recordsOf(store, id);
+    assert.deepEqual(await store.waiting(), before);
+    assert.deepEqual(await waitingIds(store), ['paused']);
+  },
+
+  async 'lists a run that was given up midway, without its stale questions'(open) {
+    const store = open();
+    for (const id of ['finished', 'paused'] as const) {
+      await add(store, id, id);
+      const claim = (await store.claim(id, 0))!;
+      await claim.append([note('more')]);
+      await claim.release('unchanged');
+    }
+    assert.deepEqual(
+      (await store.waiting()).map((run) => run.interrupts),
+      [[], []],
+    );
+  },
+
+  async 'keeps the last items of each list of a thread'(open) {
+    const store = open();
+    await store.appendToThread('thread', 'a', [1, 2, 3, 4], 3);
+    await store.appendToThread('thread', 'b', [null], Infinity);
+    await store.appendToThread('other', 'a', [], 3);
+    assert.deepEqual(await open().readThread('thread', 'a'), [2, 3, 4]);
+    await store.appendToThread('thread', 'a', [[5]], 3);
+    await store.appendToThread('thread', 'b', ['x'], Infinity);
+    await store.appendToThread('other', 'a', [6], 3);
+    assert.deepEqual(await open().readThread('thread', 'a'), [3, 4, [5]]);
+    assert.deepEqual(await open().readThread('thread', 'b'), [null, 'x']);
+    assert.deepEqual(await open().readThread('other', 'a'), [6]);
+  },
+
+  async 'loses and splits nothing that is added to a thread at once'(open) {
+    const stores = [open(), open()];
+    await Promise.all(
+      Array.from({ length: 20 }, (_, n) => stores[n % 2].appendToThread('thread', 'a', [n, n], 100)),
+    );
+    const items = await open().readThread('thread', 'a');
+    assert.equal(new Set(items).size, 20);
+    assert.deepEqual(
+      items,
+      [...new Set(items)].flatMap((n) => [n, n]),
+    );
+  },
+
+  async 'deletes a thread with its runs, and nothing else'(open) {
+    const store = open();
+    for (const thread of ['gone', 'kept']) {
+      await add(store, `${thread} paused`, 'paused', thread);
+      await add(store, `${thread} finished`, 'finished', thread);
+      await store.appendToThread(thread, 'a', [1], 10);
+    }
+    const held = await store.create('held', 'gone');
+    await open().deleteThread('gone');
+    await assert.rejects(held.append([note(1)]), /deleted/);
+    await held.release([question]);
+    assert.deepEqual(await waitingIds(store), ['kept paused']);
+    for (const id of ['gone paused', 'gone finished', 'held'])
+      assert.equal(await recordsOf(store, id), undefined);
+    assert.deepEqual(await recordsOf(store, 'kept finished'), [note('kept finished')]);
+    assert.deepEqual([await store.readThread('gone', 'a'), await store.readThread('kept', 'a')], [[], [1]]);
+  },
+
+  async 'prunes what is old, but no run that waits or is held, and no thread of one that waits'(open) {
+    const store = open();
+    for (const id of ['old', 'held']) await add(store, id, 'finished');
+    await add(store, 'paused', 'paused', 'needed');
+    const threads = ['old', 'needed', 'active'];
+    for (const thread of threads) await store.appendToThread(thread, 'a', [1], 10);
+    const before = await instant();
+    await add(store, 'new', 'finished');
+    await store.appendToThread('active', 'b', [2], 10);
+    const held = await store.claim('held', 0);
+    await open().prune(before);
+    await held!.release();
+    assert.equal(await recordsOf(store, 'old'), undefined);
+    for (const id of ['held', 'paused', 'new']) assert.deepEqual(await recordsOf(store, id), [note(id)]);
+    assert.deepEqual(await Promise.all(threads.map((thread) => store.readThread(thread, 'a'))), [
+      [],
+      [1],
+      [1],
+    ]);
+  },
+};
