@@ -1,0 +1,10 @@
+import { contract } from './contract.js';
+import { aiDrivers } from './drivers/ai.js';
+import { langChainDrivers } from './drivers/langchain.js';
+import { openAiAgentsDrivers } from './drivers/openai-agents.js';
+
+contract({
+  ...aiDrivers,
+  ...openAiAgentsDrivers,
+  ...langChainDrivers,
+});
