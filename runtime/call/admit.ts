@@ -50,7 +50,7 @@ function read(tool: RegisteredTool, given: unknown, limits: Required<Limits>, va
 
   const { input, entry } = tool.data;
   if (input || !isJson || !tool.guard(args)) {
-    const checked = readArguments(input ?? entry.inputSchema, args, limits.maxArgumentDepth);
+    const checked = readArguments(input ?? entry.inputSchema, args, limits.maxArgumentDepth, tool.layouts);
     if (checked.ok) args = checked.value as object;
     else if (checked.issues.some((issue) => issue.tooDeep)) return tooLarge(limits);
     else return invalid(tool, vault.redactText(formatIssues(checked.issues)));

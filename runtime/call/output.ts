@@ -23,7 +23,7 @@ export function resultOf(tool: RegisteredTool, returned: unknown, dryRun: boolea
   const schema = isPlan ? {} : output;
   if (!schema || (returned === undefined && optionalOutput)) return { status: 'ok' };
 
-  const projected = projectResult(schema, returned);
+  const projected = projectResult(schema, returned, tool.layouts);
   if (!projected.ok) {
     return invalidOutput(
       tool,

@@ -50,6 +50,7 @@ export function withArticle(kind: string): string {
 /** What fits one of these schemas, none of which is a union or a reference. */
 export function describe(members: readonly JsonSchema[]): string {
   const [first] = members;
+  if (members.length === 1 && first?.enum?.[1] !== undefined) return `one of ${listOf(first.enum)}`;
   if (members.length === 1 && first?.type && !first.format && !literalsOf(first))
     return withArticle(first.type);
   const literals = new Set<Json>();

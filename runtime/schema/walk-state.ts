@@ -1,5 +1,6 @@
 import { type Issue, MAX_ISSUES, pathOf } from './issues.js';
 import { describe, kindOf, withArticle } from './kinds.js';
+import type { Layouts } from './layout.js';
 import type { JsonSchema } from './schema.js';
 
 /**
@@ -7,9 +8,8 @@ import type { JsonSchema } from './schema.js';
  * - `arguments` repairs and decodes.
  * - `project` drops undeclared properties.
  * - `inject` keeps them.
- * - `decode` keeps them too, and carries on past any issue.
  */
-export type Mode = 'explain' | 'arguments' | 'project' | 'inject' | 'decode';
+export type Mode = 'explain' | 'arguments' | 'project' | 'inject';
 
 /** What the call stack can take with room to spare. */
 export const MAX_DEPTH = 500;
@@ -40,13 +40,15 @@ export class Walk {
   /** The value comes from code, not from JSON. */
   readonly isResult: boolean;
   readonly visit: Visit;
+  readonly layouts: Layouts;
   readonly #root: JsonSchema;
   readonly #maxDepth: number;
   readonly #keys: (string | number)[] = [];
   readonly #ancestors: unknown[] = [];
   readonly #ancestorSchemas: JsonSchema[] = [];
 
-  constructor(mode: Mode, root: JsonSchema, maxDepth: number, visit: Visit) {
+  constructor(mode: Mode, root: JsonSchema, maxDepth: number, visit: Visit, layouts: Layouts) {
+    this.layouts = layouts;
     this.mode = mode;
     this.isResult = mode === 'project' || mode === 'inject';
     this.visit = visit;
@@ -55,7 +57,7 @@ export class Walk {
   }
 
   get hasEnough(): boolean {
-    return this.issues.length >= MAX_ISSUES && this.mode !== 'decode';
+    return this.issues.length >= MAX_ISSUES;
   }
 
   /** The alternatives of a schema, with references followed and unions flattened. */

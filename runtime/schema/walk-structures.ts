@@ -2,6 +2,7 @@ import { unmetRange } from './constraints.js';
 import { isUnique } from './guard-helpers.js';
 import { listOf } from './issues.js';
 import { describe, type Fields, fieldOf, fitsKind, isAny, literalsOf, setField } from './kinds.js';
+import { type Layout, layoutOf } from './layout.js';
 import type { JsonSchema } from './schema.js';
 import { ANY, type Walk } from './walk-state.js';
 
@@ -38,43 +39,45 @@ export function visitArray(walk: Walk, schema: JsonSchema, array: readonly unkno
   }
   if (schema.uniqueItems && issues.length === known && !walk.hasEnough) {
     // Two spellings of one instant are different JSON, so intact arguments are compared as they came.
-    const isIntact = !walk.isResult && walk.repairs === repairs;
+    // After an issue the copy is not whole.
+    const isIntact = known > 0 || (!walk.isResult && walk.repairs === repairs);
     if (!isUnique(isIntact ? array : copy)) walk.report('expected no two items to be equal');
   }
   return copy;
 }
 
 export function visitObject(walk: Walk, schema: JsonSchema, object: Fields): unknown {
-  const { properties = {}, required } = schema;
+  const layout = layoutOf(schema, walk.layouts);
   const copy: Fields = {};
-  // An explanation has no use for the copy, unless patterns must know which properties are present.
-  const isCopied = walk.mode !== 'explain' || schema.patternProperties !== undefined;
-  for (const key of Object.keys(properties)) {
+  let present = 0;
+  for (const { key, type, isRequired, isInherited, plain, literals } of layout.fields) {
     if (walk.hasEnough) return copy;
-    const type = properties[key]!;
-    const value = fieldOf(object, key);
+    let value = isInherited ? fieldOf(object, key) : object[key];
     if (value === undefined) {
       // `undefined` is a proper value of the type `unknown`.
-      if (required?.includes(key) && !(walk.isResult && isAny(type) && key in object))
+      if (isRequired && !(walk.isResult && isAny(type) && key in object))
         walk.report(`missing; expected ${describe(walk.membersOf(type))}`, key);
-    } else if (
-      value === null &&
-      walk.mode === 'arguments' &&
-      !required?.includes(key) &&
-      !allowsNull(walk, type)
-    ) {
-      walk.repairs += 1;
-    } else {
-      const checked = walk.child(key, type, value);
-      if (isCopied) setField(copy, key, checked);
+      continue;
     }
+    present += 1;
+    if (plain === 'number' ? Number.isFinite(value) : typeof value === plain || literals?.includes(value)) {
+      walk.kept += 1;
+    } else if (value === null && walk.mode === 'arguments' && !isRequired && !allowsNull(walk, type)) {
+      walk.repairs += 1;
+      continue;
+    } else {
+      value = walk.child(key, type, value);
+    }
+    // A value with an issue is not used, unless patterns must know which properties are present.
+    if (walk.issues.length === 0 || !layout.isClosed) setField(copy, key, value);
   }
-  if (walk.mode !== 'project' || schema.patternProperties || schema.additionalProperties !== false)
-    visitUndeclared(walk, schema, object, copy);
+  const isDone =
+    walk.mode === 'project' || (object.constructor === Object && Object.keys(object).length === present);
+  if (!layout.isClosed || !isDone) visitUndeclared(walk, schema, layout, object, copy);
   return copy;
 }
 
-function visitUndeclared(walk: Walk, schema: JsonSchema, object: Fields, copy: Fields): void {
+function visitUndeclared(walk: Walk, schema: JsonSchema, layout: Layout, object: Fields, copy: Fields): void {
   const { properties = {}, patternProperties, additionalProperties = ANY } = schema;
   const patterns = patternProperties ? Object.keys(patternProperties) : [];
   let hasListed = false;
@@ -91,7 +94,10 @@ function visitUndeclared(walk: Walk, schema: JsonSchema, object: Fields, copy: F
       if (additionalProperties) {
         types.push(additionalProperties);
       } else if (walk.mode === 'explain' || walk.mode === 'arguments') {
-        walk.report(`unknown property${hasListed ? '' : `; ${allowedKeys(properties, patterns)}`}`, key);
+        walk.report(
+          `unknown property${hasListed ? '' : `; ${(layout.allowed ??= allowedKeys(properties, patterns))}`}`,
+          key,
+        );
         hasListed = true;
       } else if (walk.mode !== 'project' && !isUnwritten(value)) {
         // It is only carried along, so it does not speak for this member of a union.

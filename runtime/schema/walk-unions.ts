@@ -58,8 +58,6 @@ function discriminate(walk: Walk, members: JsonSchema[], object: Fields): JsonSc
         ((tag === undefined || tag === null) && !required?.includes(key)),
     );
     if (left.length === 0) {
-      // A stored tag may have been redacted.
-      if (walk.mode === 'decode') continue;
       const allowed = describe(members.map(({ properties }) => properties![key]!));
       walk.report(`${tag === undefined ? 'missing; ' : ''}expected ${allowed}`, key);
       return left;

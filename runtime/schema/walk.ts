@@ -4,24 +4,29 @@ import { unmetByNumber, unmetByString } from './constraints.js';
 import { instantOf } from './formats.js';
 import type { Checked } from './issues.js';
 import { describe, type Fields, fitsKind, isCarried, kindOf, literalsOf } from './kinds.js';
+import type { Layouts } from './layout.js';
 import type { Json, JsonSchema } from './schema.js';
 import { ANY, MAX_DEPTH, type Mode, Walk } from './walk-state.js';
 import { visitArray, visitObject } from './walk-structures.js';
 import { visitUnion } from './walk-unions.js';
 
-export function check(mode: Mode, schema: JsonSchema, value: unknown, maxDepth = MAX_DEPTH): Checked {
-  const walk = startWalk(mode, schema, maxDepth);
+export function check(
+  mode: Mode,
+  schema: JsonSchema,
+  value: unknown,
+  maxDepth = MAX_DEPTH,
+  layouts: Layouts = new Map(),
+): Checked {
+  const walk = new Walk(mode, schema, Math.min(maxDepth, MAX_DEPTH), visit, layouts);
   const copy = visit(walk, schema, value);
   return walk.issues.length > 0 ? { ok: false, issues: walk.issues } : { ok: true, value: copy };
 }
 
-export function startWalk(mode: Mode, root: JsonSchema, maxDepth = MAX_DEPTH): Walk {
-  return new Walk(mode, root, Math.min(maxDepth, MAX_DEPTH), visit);
-}
-
 function visit(walk: Walk, schema: JsonSchema, value: unknown): unknown {
-  if (schema.$ref || schema.anyOf) return visitUnion(walk, walk.membersOf(schema), value);
   let kind = kindOf(value);
+  if ((kind === 'object' || kind === 'array') && schema.type === kind)
+    return visitStructure(walk, schema, value);
+  if (schema.$ref || schema.anyOf) return visitUnion(walk, walk.membersOf(schema), value);
   const literals = literalsOf(schema);
   if (!schema.type && !literals && fitsKind(schema, kind)) {
     if (walk.mode === 'explain' && isCarried(kind)) return value;
@@ -37,16 +42,8 @@ function visit(walk: Walk, schema: JsonSchema, value: unknown): unknown {
     return value;
   }
 
+  if (kind === 'object' || kind === 'array') return visitStructure(walk, schema, value);
   walk.kept += 1;
-  if (kind === 'object' || kind === 'array') {
-    if (!walk.enter(schema, value)) return value;
-    const copy =
-      kind === 'array'
-        ? visitArray(walk, schema, value as unknown[])
-        : visitObject(walk, schema, value as Fields);
-    walk.leave();
-    return copy;
-  }
   if (kind === 'Date') return new Date(+(value as Date));
   if (kind === 'URL') return new URL(value as URL);
   if (kind === 'string' && schema.native && walk.mode !== 'explain')
@@ -57,6 +54,16 @@ function visit(walk: Walk, schema: JsonSchema, value: unknown): unknown {
       : kind === 'number' && unmetByNumber(schema, value as number);
   if (unmet) walk.report(`expected ${unmet}`);
   return value;
+}
+
+function visitStructure(walk: Walk, schema: JsonSchema, value: unknown): unknown {
+  walk.kept += 1;
+  if (!walk.enter(schema, value)) return value;
+  const copy = Array.isArray(value)
+    ? visitArray(walk, schema, value)
+    : visitObject(walk, schema, value as Fields);
+  walk.leave();
+  return copy;
 }
 
 /** A string that stands for a `Date` or a `URL`. */

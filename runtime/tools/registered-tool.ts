@@ -1,6 +1,7 @@
 import type { CompiledTool, LiveParts, ToolData } from '../compiled.js';
 import type { ManifestTool } from '../manifest.js';
 import { guardHelpers } from '../schema/guard-helpers.js';
+import type { Layouts } from '../schema/layout.js';
 import type { Guard } from '../schema/schema.js';
 
 /** A call's arguments and hidden parameters, by name. */
@@ -24,6 +25,7 @@ export class RegisteredTool {
   readonly #compiled: CompiledTool;
   #data: ToolData | undefined;
   #guard: Guard | undefined;
+  #layouts: Layouts | undefined;
 
   constructor(compiled: CompiledTool, binding: Binding) {
     this.name = compiled.name;
@@ -41,6 +43,11 @@ export class RegisteredTool {
 
   get guard(): Guard {
     return (this.#guard ??= this.#compiled.guard(guardHelpers));
+  }
+
+  /** What the walker has worked out about its schemas. */
+  get layouts(): Layouts {
+    return (this.#layouts ??= new Map());
   }
 
   /** False only if it refers to no other tool. Every edge has this key, so most data needs no parsing. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkInjected, decode, projectResult } from '../../runtime/schema/results.js';
+import { checkInjected, projectResult } from '../../runtime/schema/results.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
 import { array, date, literal, number, object, outcome, string, union, url } from './shapes.js';
 
@@ -70,17 +70,4 @@ test('an injected value keeps what the parameter does not declare', () => {
     extra: [epoch],
   });
   expect(outcome(checkInjected(schema, { at: epoch, n: 1.5 }))).toBe('n: expected an integer');
-});
-
-test('decodes stored values around those that were redacted', () => {
-  const schema = array(
-    union(object({ kind: literal('a'), at: date, link: url }), object({ kind: literal('b'), at: string })),
-  );
-  const hidden = '{{private:key}}';
-  const rows = [
-    ...Array.from({ length: 12 }, () => ({ kind: 'a', at: epoch, link: hidden })),
-    { kind: hidden, at: new Date(8e15), link: new URL('http://a/?b=|') },
-    { kind: 'b', at: epoch.toISOString() },
-  ];
-  expect(decode(schema, JSON.parse(JSON.stringify(rows)))).toEqual(rows);
 });
