@@ -1,0 +1,20 @@
+// npm run bench [-- SUITE...] [--rounds N]
+
+import { cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import * as build from './suites/build.js';
+import * as runtime from './suites/runtime.js';
+
+const suites = { ...build, ...runtime };
+const { values, positionals } = parseArgs({
+  options: { rounds: { type: 'string', default: '5' } },
+  allowPositionals: true,
+});
+const unknown = positionals.find((name) => !Object.hasOwn(suites, name));
+if (unknown) throw new Error(`There is no suite "${unknown}". Use ${Object.keys(suites).join(', ')}.`);
+
+console.log(
+  `Node ${process.version}, ${cpus().length} × ${cpus()[0].model}; medians of ${values.rounds} interleaved runs`,
+);
+for (const name of positionals.length > 0 ? positionals : Object.keys(suites))
+  await suites[name](Number(values.rounds));
