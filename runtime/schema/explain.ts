@@ -1,10 +1,9 @@
 import type { Issue } from './issues.js';
 import type { JsonSchema } from './schema.js';
-import { startWalk } from './walk.js';
+import { check } from './walk.js';
 
 /** Why a value is not valid as it stands: ten issues at most, and none when it is valid. */
-export function explain(schema: JsonSchema, value: unknown): Issue[] {
-  const walk = startWalk('explain', schema);
-  walk.visit(walk, schema, value);
-  return walk.issues;
+export function explain(schema: JsonSchema, value: unknown): readonly Issue[] {
+  const checked = check('explain', schema, value);
+  return checked.ok ? [] : checked.issues;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { checkInjected, projectResult } from '../../runtime/schema/results.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
-import { array, date, literal, number, object, outcome, string, union, url } from './shapes.js';
+import { array, date, number, object, outcome, string, union } from './shapes.js';
 
 const project = (schema: JsonSchema, value: unknown) => outcome(projectResult(schema, value));
 const epoch = new Date(0);
