@@ -31,6 +31,11 @@ export class Vault {
     this.#source = source;
   }
 
+  /** How many texts it searches for. */
+  get size(): number {
+    return this.#secrets.size;
+  }
+
   /** Reads the private data again, after adding `own` to the run's. */
   refresh(own?: PrivateData): void {
     if (own) this.#own = { ...this.#own, ...own };

@@ -46,6 +46,8 @@ export interface Call {
 export class ToolHistory {
   readonly name: string;
   readonly calls: Call[] = [];
+  /** How many earlier calls have been dropped from `calls`. Handles go on counting them. */
+  forgotten = 0;
   open = 0;
   /** Calls that ended without starting. */
   turnedAway = 0;
@@ -107,7 +109,7 @@ export class Journal {
   #plan(planned: Planned, at: number): void {
     const tool = this.tool(planned.tool);
     const turn = (this.turns[planned.turn] ??= { index: planned.turn, at, calls: [], open: 0 });
-    const ordinal = tool.calls.length + 1;
+    const ordinal = tool.forgotten + tool.calls.length + 1;
     const handle = `${tool.name}#${ordinal}`;
     const rank = ordinal - tool.turnedAway;
     const call = {

@@ -12,12 +12,9 @@ export function awaitFor(call: Call, edge: OrderDependency, other: ToolHistory):
   if (other.successes >= needed) return undefined;
   if (other.open > 0) return { until: [idleOf(other.name), successOf(other.name, needed)] };
   if (other.successes + other.skipped >= needed) return SKIPPED;
-  if (other.calls.length >= needed) {
-    return dependencyFailed(
-      call,
-      other.calls.findLast(({ ending }) => ending!.error)!,
-    );
-  }
+  const wasTried = other.forgotten + other.calls.length >= needed;
+  const failed = wasTried && other.calls.findLast(({ ending }) => ending!.error);
+  if (failed) return dependencyFailed(call, failed);
   const { name } = call.tool;
   const rule =
     edge.instanceControl === 'each' ? `Each call of ${name} follows one` : `${name} follows a call`;

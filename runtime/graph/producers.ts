@@ -11,9 +11,15 @@ export const MAX_REVISIONS = 2;
 
 const MAX_LISTED = 20;
 
+interface ArgumentIndex {
+  readonly forgotten: number;
+  seen: number;
+  readonly byArguments: Map<string, Call>;
+}
+
 export class Producers {
   readonly #journal: Journal;
-  readonly #newest = new Map<ToolHistory, { seen: number; byArguments: Map<string, Call> }>();
+  readonly #newest = new Map<ToolHistory, ArgumentIndex>();
 
   constructor(journal: Journal) {
     this.#journal = journal;
@@ -24,7 +30,7 @@ export class Producers {
     const producer = this.#journal.tool(edge.tool);
     const withdrawn = this.#journal.withdrawn(call.tool.name, edge.tool);
     if (handle !== undefined) {
-      const picked = producer.calls[Number(handle.slice(edge.tool.length + 1)) - 1];
+      const picked = producer.calls[Number(handle.slice(edge.tool.length + 1)) - 1 - producer.forgotten];
       if (!picked) return unknownHandle(call, handle);
       return picked.ending ? accept(call, picked, withdrawn) : { until: [picked.handle] };
     }
@@ -54,18 +60,34 @@ export class Producers {
     const found: Call[] = [];
     for (const call of newest.values()) if (usable(call) && found.push(call) > MAX_LISTED) break;
     if (found.length === 0) return producer.calls.slice(-1);
+    if (found.length > MAX_LISTED) return latestOf(producer, usable);
     if (found.length > 1) return found;
     return [...newest.values()].filter((call) => call === found[0] || call.endedAt > found[0]!.turn.at);
   }
 
   #newestByArguments(producer: ToolHistory): Map<string, Call> {
-    const index = ensure(this.#newest, producer, () => ({ seen: 0, byArguments: new Map() }));
+    const { forgotten } = producer;
+    if (this.#newest.get(producer)?.forgotten !== forgotten) this.#newest.delete(producer);
+    const index = ensure(this.#newest, producer, () => ({ forgotten, seen: 0, byArguments: new Map() }));
     for (; index.seen < producer.calls.length; index.seen++) {
       const call = producer.calls[index.seen]!;
       index.byArguments.set(canonical(call.planned.args?.json ?? null), call);
     }
     return index.byArguments;
   }
+}
+
+/** When there are too many to list, the planner most likely means a recent one. Newest first. */
+function latestOf({ calls }: ToolHistory, usable: (call: Call) => boolean): Call[] {
+  const seen = new Set<string>();
+  const found: Call[] = [];
+  for (let at = calls.length - 1; at >= 0 && found.length <= MAX_LISTED; at--) {
+    const call = calls[at]!;
+    const args = canonical(call.planned.args?.json ?? null);
+    if (!seen.has(args) && usable(call)) found.push(call);
+    seen.add(args);
+  }
+  return found;
 }
 
 export function unknownHandle(call: Call, handle: string): Verdict {

@@ -37,6 +37,11 @@ export class ToolGraph {
     return this.#nodes.get(name) ?? this.#unwired;
   }
 
+  /** Whether it is at either end of an edge. */
+  isWired(name: string): boolean {
+    return this.#nodes.has(name);
+  }
+
   #connect(name: string, edge: Edge): void {
     const own = ensure(this.#nodes, name, () => new ToolNode());
     const other = ensure(this.#nodes, edge.tool, () => new ToolNode());
