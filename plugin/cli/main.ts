@@ -47,6 +47,11 @@ const COMMANDS = new Map<string, Entry>(
       summary: 'Call a tool of the toolbox that FILE exports by default. Further pairs call its producers.',
       load: () => import('./commands/call.js'),
     },
+    mcp: {
+      usage: 'FILE [--dry-run] [--http [--port PORT] [--host HOST] [--allow-host NAME]...]',
+      summary: 'Serve the toolbox that FILE exports by default to MCP clients, on stdio or over HTTP.',
+      load: () => import('./commands/mcp.js'),
+    },
     init: {
       usage: '[DIRECTORY]',
       summary: "Add the plugin to the project's build, or print what to add.",

@@ -1,0 +1,3 @@
+export { createHandler, type HandlerOptions, type McpHandler } from './http.js';
+export type { Caller } from './options.js';
+export { serveStdio, type StdioOptions } from './stdio.js';

@@ -1,0 +1,24 @@
+import type { PrivateData } from '../../host.js';
+import type { Permissions } from '../../tools/permissions.js';
+
+/** Options of `serveStdio` and `createHandler`. */
+export interface McpOptions {
+  /** What the server calls itself. Defaults to `toolwright`. */
+  readonly name?: string;
+  /** Defaults to `0.0.0`. */
+  readonly version?: string;
+  /** Given to the client, for its model. */
+  readonly instructions?: string;
+  /** Makes every call a dry run. */
+  readonly dryRun?: boolean;
+}
+
+/** Who is making an HTTP request, in the host's judgement. */
+export interface Caller {
+  /** Requests with the same id and grants share results. It is also their `threadId`. */
+  readonly id: string;
+  /** Narrows the toolbox's grants, and never widens them. */
+  readonly grants?: Permissions;
+  /** Looked up before the toolbox's. */
+  readonly privateData?: PrivateData;
+}

@@ -1,0 +1,161 @@
+import { createHandler } from 'toolwright/mcp';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { connect, listen, NEW, OLD, overHttp, post, textOf } from './connect.js';
+import { compileShop } from './shop.js';
+
+const openShop = await compileShop();
+
+/** A server on which each of `users` is the caller whose name is in the Authorization header. */
+async function serve(users: Record<string, object> = { ann: {}, bob: {} }) {
+  const { box, log } = openShop();
+  const caller = (request: Request) => {
+    const id = request.headers.get('authorization') ?? '';
+    return users[id] && { id, ...users[id] };
+  };
+  return { log, url: await listen(box, { caller }) };
+}
+
+describe.each([OLD, NEW])('callers on %s', (version) => {
+  const as = (url: string, user?: string) => connect(overHttp(url, user), version);
+
+  test("get their own results, on any connection, and never another's", async () => {
+    const { url } = await serve();
+    const bob = await as(url, 'bob');
+    await (await as(url, 'ann')).call('SHOP_lookup', { id: 'of-ann' });
+    for (const args of [{}, { use_results: ['SHOP_lookup#1'] }]) {
+      expect(textOf(await bob.call('SHOP_ship', args))).toMatch(/^dependency_missing/);
+    }
+    await bob.call('SHOP_lookup', { id: 'of-bob' });
+    expect((await bob.call('SHOP_ship')).structuredContent).toEqual({ shipped: 'of-bob' });
+    expect((await (await as(url, 'ann')).call('SHOP_ship')).structuredContent).toEqual({ shipped: 'of-ann' });
+    expect(JSON.stringify(bob.received)).not.toContain('of-ann');
+  });
+
+  test('have the private data of each request', async () => {
+    const users = { ann: { privateData: { token: 'first-token' } } as object, bob: {} };
+    const { url, log } = await serve(users);
+    const ann = await as(url, 'ann');
+    expect((await ann.call('SHOP_whoami')).structuredContent).toEqual({ token: '{{private:token}}' });
+    expect(textOf(await (await as(url, 'bob')).call('SHOP_whoami'))).toMatch(/^private_data_missing/);
+    users.ann = { privateData: { token: 'second-token' } };
+    await ann.call('SHOP_whoami');
+    users.ann = {};
+    expect(textOf(await ann.call('SHOP_whoami'))).toMatch(/^private_data_missing/);
+    expect(log).toEqual(['token first-token', 'token second-token']);
+    expect(JSON.stringify(ann.received)).not.toContain('-token');
+  });
+
+  test('have the grants of each request', async () => {
+    const users = { ann: {} };
+    const { url } = await serve(users);
+    const { call, client } = await as(url, 'ann');
+    await call('SHOP_lookup', { id: '7' });
+    expect((await call('SHOP_ship')).isError).toBeUndefined();
+    users.ann = { grants: ['read'] };
+    expect((await client.listTools()).tools.map(({ name }) => name)).not.toContain('SHOP_ship');
+    expect(textOf(await call('SHOP_ship'))).toMatch(/^permission_denied/);
+  });
+
+  test('are kept apart when the host names none', async () => {
+    const url = await listen(openShop().box);
+    const [first, second] = [await as(url), await as(url)];
+    const { content } = await first.call('SHOP_lookup', { id: '7' });
+    expect(textOf(await second.call('SHOP_ship'))).toMatch(/^dependency_missing/);
+    // As a model would, from the text.
+    const args = version === NEW ? { use_conversation: /"(.*)"/.exec(content[1].text)![1] } : {};
+    expect((await first.call('SHOP_ship', args)).structuredContent).toEqual({ shipped: '7' });
+    const { tools } = await first.client.listTools();
+    expect(Object.keys(tools[0].inputSchema.properties!)).toEqual(['id', ...Object.keys(args)]);
+  });
+});
+
+test('an invented use_conversation is shared with nobody', async () => {
+  const url = await listen(openShop().box);
+  await post(url, undefined, { name: 'SHOP_lookup', arguments: { id: '7', use_conversation: 'main' } });
+  const { result } = await post(url, undefined, {
+    name: 'SHOP_ship',
+    arguments: { use_conversation: 'main' },
+  });
+  expect(textOf(result)).toMatch(/^dependency_missing/);
+});
+
+test('a session is for the caller that opened it', async () => {
+  const { url } = await serve();
+  const transport = overHttp(url, 'ann');
+  const { call } = await connect(transport, OLD);
+  const headers = { authorization: 'bob', 'mcp-session-id': transport.sessionId! };
+  expect((await fetch(url, { method: 'DELETE', headers })).status).toBe(404);
+  expect((await call('SHOP_lookup', { id: '7' })).isError).toBeUndefined();
+});
+
+test('the host can refuse a request, and must give each caller an id', async () => {
+  const request = () => new Request('http://127.0.0.1/mcp', { method: 'POST' });
+  const answer = (caller) => createHandler(openShop().box, { caller }).fetch(request());
+  expect((await answer(() => undefined)).status).toBe(401);
+  expect((await answer(() => new Response(null, { status: 402 }))).status).toBe(402);
+  await expect(answer(() => ({ id: undefined }))).rejects.toThrow('A caller must have an id.');
+});
+
+describe('requestState', () => {
+  const erase = { name: 'SHOP_erase', arguments: { id: '7' } };
+  const refused = { error: { code: -32602, message: expect.stringContaining('ran nothing') } };
+  const inputResponses = { approve: { action: 'accept', content: { approve: true } } };
+
+  async function asked(users?) {
+    const { url, log } = await serve(users);
+    const { requestState } = (await post(url, 'ann', erase)).result;
+    return { url, log, approval: { ...erase, requestState, inputResponses } };
+  }
+
+  test('runs the call once, however often it is sent', async () => {
+    const { url, log, approval } = await asked();
+    const replies = await Promise.all([1, 2, 3, 4].map(() => post(url, 'ann', approval)));
+    expect(replies.filter(({ result }) => result)).toHaveLength(1);
+    expect(await post(url, 'ann', approval)).toMatchObject(refused);
+    expect(log).toEqual(['erase 7']);
+  });
+
+  test('is refused for another caller, tool or arguments, or when altered, and stays usable', async () => {
+    const { url, log, approval } = await asked();
+    expect(await post(url, 'bob', approval)).toMatchObject(refused);
+    for (const change of [{ name: 'SHOP_lookup' }, { arguments: { id: '8' } }, { requestState: 'made-up' }]) {
+      expect(await post(url, 'ann', { ...approval, ...change })).toMatchObject(refused);
+    }
+    expect(log).toEqual([]);
+    await post(url, 'ann', approval);
+    expect(log).toEqual(['erase 7']);
+  });
+
+  test('is needed: an answer to nothing approves nothing', async () => {
+    const { url, log } = await serve();
+    const { result } = await post(url, 'ann', { ...erase, inputResponses });
+    expect(result.resultType).toBe('input_required');
+    expect(log).toEqual([]);
+  });
+
+  test('without an answer gets the form again', async () => {
+    const { url, log, approval } = await asked();
+    const { result } = await post(url, 'ann', { ...approval, inputResponses: {} });
+    expect(Object.keys(result.inputRequests)).toEqual(['approve']);
+    await post(url, 'ann', { ...approval, requestState: result.requestState });
+    expect(log).toEqual(['erase 7']);
+  });
+
+  test('does not outlive the grants that it was issued under', async () => {
+    const users = { ann: {} };
+    const { url, log, approval } = await asked(users);
+    users.ann = { grants: ['read'] };
+    expect(await post(url, 'ann', approval)).toMatchObject(refused);
+    expect(log).toEqual([]);
+  });
+
+  test('expires, which ends its call', async () => {
+    const timers = vi.spyOn(globalThis, 'setTimeout');
+    onTestFinished(() => timers.mockRestore());
+    const { url, log, approval } = await asked();
+    const [expire] = timers.mock.calls.find(([, delay]) => delay === 10 * 60 * 1000)!;
+    expire();
+    expect(await post(url, 'ann', approval)).toMatchObject(refused);
+    expect(log).toEqual([]);
+  });
+});

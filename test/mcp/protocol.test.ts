@@ -1,0 +1,144 @@
+import { describe, expect, test, vi } from 'vitest';
+import { accept, OLD, open, textOf, WAYS } from './connect.js';
+import { compileShop } from './shop.js';
+
+const openShop = await compileShop();
+
+describe.each(WAYS)('%s, %s', (way, version) => {
+  async function start(onForm?, options = {}) {
+    const shop = openShop(options);
+    const connection = await open(shop.box, way, version, onForm);
+    // The client checks results against the schemas that it has listed.
+    const { tools } = await connection.client.listTools();
+    return { ...shop, ...connection, tool: (name) => tools.find((tool) => tool.name === name)! };
+  }
+
+  test('lists tools with their schemas, and annotations from permissions', async () => {
+    const { box, client, tool } = await start();
+    const { inputSchema, outputSchema } = box.tools[0];
+    expect(client.getNegotiatedProtocolVersion()).toBe(version);
+    expect(tool('SHOP_lookup')).toEqual({
+      name: 'SHOP_lookup',
+      description: 'Find an order.',
+      inputSchema,
+      outputSchema,
+      annotations: { readOnlyHint: true, destructiveHint: false },
+    });
+    expect(tool('SHOP_ship').annotations).toEqual({ readOnlyHint: false, destructiveHint: false });
+    expect(tool('SHOP_erase').annotations).toEqual({ readOnlyHint: false, destructiveHint: true });
+  });
+
+  test('gives structured content, mirrored as text', async () => {
+    const { call } = await start();
+    const order = await call('SHOP_lookup', { id: '7' });
+    const names = await call('SHOP_names');
+    expect(order.structuredContent).toEqual({ id: '7', placed: '1970-01-01T00:00:00.000Z' });
+    expect(names.structuredContent).toEqual(version === OLD ? { result: ['a', 'b'] } : ['a', 'b']);
+    for (const result of [order, names, await call('SHOP_tree')]) {
+      expect(JSON.parse(textOf(result))).toEqual(result.structuredContent);
+    }
+  });
+
+  test('promises no schema that a result could break', async () => {
+    const { call, tool } = await start(undefined, { privateData: { token: 'hunter22' } });
+    expect(tool('SHOP_maybe').outputSchema).toBeUndefined();
+    expect(textOf(await call('SHOP_maybe'))).toBe('Done.');
+    expect(textOf(await call('SHOP_mailbox'))).toMatch(/ran, so do not repeat.*{{private:token}}@example/);
+  });
+
+  test('reports failures as tool errors', async () => {
+    const { call } = await start(undefined, { limits: { maxArgumentBytes: 100 } });
+    const failed = (text) => ({ isError: true, content: [{ text: expect.stringMatching(text) }] });
+    expect(await call('SHOP_fail')).toMatchObject(failed(/^tool_failed: Out of stock\.$/));
+    expect(await call('SHOP_lookup', { id: 7 })).toMatchObject(failed(/^invalid_arguments/));
+    expect(await call('SHOP_lookup', { id: 'x'.repeat(200) })).toMatchObject(failed(/^limit_exceeded/));
+    await expect(call('SHOP_nothing')).rejects.toThrow(/no tool named SHOP_nothing/);
+  });
+
+  test('passes a cancellation to the tool, and goes on serving', async () => {
+    const { call, log } = await start();
+    const controller = new AbortController();
+    const hanging = call('SHOP_hang', {}, { signal: controller.signal });
+    await expect.poll(() => log, { timeout: 20_000 }).toEqual(['started']);
+    controller.abort(new Error('Stop.'));
+    await expect(hanging).rejects.toThrow('Stop.');
+    await expect.poll(() => log, { timeout: 20_000 }).toEqual(['started', 'aborted']);
+    expect((await call('SHOP_lookup', { id: '7' })).isError).toBeUndefined();
+  });
+
+  test('asks with forms of the inferred types', async () => {
+    const answers = { name: 'Ada', age: 36, agrees: true, size: '2', email: 'ada@example.com' };
+    const forms = {};
+    const { call } = await start(({ message, requestedSchema: { properties, required } }) => {
+      const [field] = Object.keys(properties);
+      forms[message] = [properties[field], required.length];
+      return field in answers
+        ? { action: 'accept', content: { [field]: answers[field] } }
+        : { action: 'decline' };
+    });
+    expect((await call('SHOP_survey')).structuredContent).toEqual({ ...answers, size: 2 });
+    expect(forms).toEqual({
+      'Name?': [{ type: 'string' }, 1],
+      'Age?': [{ type: 'number' }, 1],
+      'Agree?': [{ type: 'boolean' }, 1],
+      'Size?': [{ type: 'string', enum: ['1', '2'] }, 1],
+      'Email?': [{ type: 'string', format: 'email' }, 1],
+      'Note?': [{ type: 'string' }, 0],
+    });
+  });
+
+  test('asks again after a bad answer, and says why', async () => {
+    const onForm = vi.fn(accept(5)).mockImplementationOnce(accept(0));
+    const { call, log } = await start(onForm);
+    await call('SHOP_tip');
+    expect(onForm.mock.calls[1][0].message).toMatch(/\b1\b.*How much\?/s);
+    expect(log).toEqual(['tip 5']);
+  });
+
+  test('asks the question of a producer that the runtime added', async () => {
+    const { call } = await start(accept(3));
+    expect((await call('SHOP_thank')).structuredContent).toEqual({ thanks: 3 });
+  });
+
+  test('keeps the approvals of parallel calls apart', async () => {
+    const { call, log } = await start((form) => accept(form.message.includes('"b"'))(form));
+    const results = await Promise.all(['a', 'b', 'c'].map((id) => call('SHOP_erase', { id })));
+    expect(results.map((result) => textOf(result).split(':')[0])).toEqual([
+      'approval_denied',
+      'Done.',
+      'approval_denied',
+    ]);
+    expect(log).toEqual(['erase b']);
+  });
+
+  test.each(['decline', 'cancel'])('runs nothing when the person chooses to %s', async (action) => {
+    const { call, log } = await start(() => ({ action }));
+    expect(textOf(await call('SHOP_erase', { id: '7' }))).toMatch(/^approval_denied/);
+    expect(textOf(await call('SHOP_tip'))).toMatch(/declined to answer/);
+    expect(log).toEqual([]);
+  });
+
+  test('runs nothing for a client that cannot elicit', async () => {
+    const { call, log } = await start();
+    for (const result of [await call('SHOP_erase', { id: '7' }), await call('SHOP_tip')]) {
+      expect(result.isError).toBe(true);
+      expect(textOf(result)).toMatch(/does not support elicitation forms, so it did not run/);
+    }
+    expect(log).toEqual([]);
+  });
+
+  test('never asks for a password', async () => {
+    const onForm = vi.fn(accept('hunter22'));
+    const { call, log } = await start(onForm);
+    expect(textOf(await call('SHOP_login'))).toMatch(/password must not go through an MCP form/);
+    expect(onForm).not.toHaveBeenCalled();
+    expect(log).toEqual([]);
+  });
+
+  test("leaves questions to the toolbox's own handler", async () => {
+    const onForm = vi.fn(accept(true));
+    const { call } = await start(onForm, { onInterrupt: () => false });
+    expect(textOf(await call('SHOP_erase', { id: '7' }))).toMatch(/^approval_denied/);
+    expect(onForm).not.toHaveBeenCalled();
+  });
+});
