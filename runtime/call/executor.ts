@@ -46,8 +46,11 @@ export interface Executor {
   handlerOf(tool: string, question: Question): InterruptHandler | undefined;
   /** Converts and validates an answer. */
   readAnswer(tool: string, question: Question, answer: unknown): { value?: Sealed; error?: CallError };
-  /** Hooks, body, projection and redaction. It does not reject. */
-  execute(job: Job, control: JobControl): Promise<Result>;
+  /**
+   * Hooks, body, projection and redaction. It does not reject. `paused` means that another process ran the
+   * body and was lost, which leaves the call in doubt.
+   */
+  execute(job: Job, control: JobControl): Promise<Result | 'paused'>;
   /** A redacted copy for the host. */
   show(sealed: Sealed): unknown;
   redactText(text: string): string;

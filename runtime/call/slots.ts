@@ -2,11 +2,12 @@ import { Queue } from '../graph/queue.js';
 
 /** Holds the number of bodies that run at once to `maxConcurrency`. */
 export class Slots {
+  readonly count: number;
   #free: number;
   readonly #queue = new Queue<() => void>();
 
   constructor(count: number) {
-    this.#free = count;
+    this.count = this.#free = count;
   }
 
   /** Each take needs a `give`. Returns nothing when a slot was free. */
