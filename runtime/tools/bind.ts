@@ -95,7 +95,10 @@ function liveParts(lineage: readonly CompiledClass[], method: string): LiveParts
 }
 
 function uncompiled(value: unknown): Error {
-  if (typeof value === 'function') return notCompiled(`The tool "${value.name}"`);
+  if (typeof value === 'function')
+    return notCompiled(
+      `The tool "${value.name}", which needs toolify() unless it is named right where it is added,`,
+    );
   if (typeof value !== 'object' || !value) return new TypeError(`${String(value)} is not a tool.`);
   return notCompiled(`The class "${value.constructor?.name}", if it has @toolset,`);
 }
@@ -106,12 +109,19 @@ function runClassTool(instance: Instance, values: NamedValues, data: ToolData): 
 }
 
 function positional(values: NamedValues, { parameters }: ToolData): unknown[] {
-  return parameters.flatMap((parameter) => {
-    if (typeof parameter === 'string') return [values[parameter]];
-    if ('spread' in parameter) return (values[parameter.spread] as unknown[] | undefined) ?? [];
-    const { fields } = parameter;
-    const names = fields === true ? Object.keys(values).filter((name) => !parameters.includes(name)) : fields;
-    const present = names.filter((name) => values[name] !== undefined);
-    return [Object.fromEntries(present.map((name) => [name, values[name]]))];
-  });
+  let list: unknown[] = [];
+  for (const parameter of parameters) {
+    if (typeof parameter === 'string') {
+      list.push(values[parameter]);
+    } else if ('spread' in parameter) {
+      list = list.concat(values[parameter.spread] ?? []);
+    } else {
+      const { fields } = parameter;
+      const names =
+        fields === true ? Object.keys(values).filter((name) => !parameters.includes(name)) : fields;
+      const present = names.filter((name) => values[name] !== undefined);
+      list.push(Object.fromEntries(present.map((name) => [name, values[name]])));
+    }
+  }
+  return list;
 }

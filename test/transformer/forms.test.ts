@@ -201,6 +201,29 @@ describe('toolsets', () => {
   });
 });
 
+test('a wrapped function keeps its parameters, and a condition may choose unmarked ones', async () => {
+  const { tool, module } = await compile(`${imports}
+  const logged = <A extends unknown[], R>(body: (...args: A) => R) => (...args: A): R => body(...args);
+  const weather = toolify(logged((city: string, /** @maximum 7 */ days: number = 2) => city + days));
+  const pair = toolify((...both: [string, number]) => both.join());
+  function yes() { return true; }
+  function no() { return false; }
+  const on = Date.now() > 0;
+  export const box = new Toolbox({ tools: [weather, pair, on ? yes : no, ...(on ? [no] : [])] });`);
+  expect(tool('weather').inputSchema).toMatchObject({
+    properties: { city: { type: 'string' }, days: { maximum: 7, default: 2 } },
+    required: ['city'],
+  });
+  expect(tool('pair').inputSchema.required).toEqual(['both']);
+  const { calls } = await module.box.run([
+    { tool: 'weather', args: { city: 'York' } },
+    { tool: 'pair', args: { both: ['a', 1] } },
+    { tool: 'yes' },
+    { tool: 'no' },
+  ]);
+  expect(calls.map(({ output }) => output)).toEqual(['York2', 'a,1', true, false]);
+});
+
 test('markers are known by symbol, not by spelling', async () => {
   const { manifest, module } = await compile({
     'kit.ts':

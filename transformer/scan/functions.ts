@@ -4,6 +4,7 @@ import {
   type CallExpression,
   isArrayLiteralExpression,
   isArrowFunction,
+  isConditionalExpression,
   isExportAssignment,
   isExpressionStatement,
   isFunctionDeclaration,
@@ -73,6 +74,9 @@ export function* scanToolify(
 
 /** An argument of `addTool`, or an element of `tools`. Anything but an unmarked function is left as it is. */
 export function* scanAdded(scan: Scan, expression: Node): Ask<FunctionSite[]> {
+  const choice = unwrap(expression);
+  if (isConditionalExpression(choice))
+    return (yield* each([choice.whenTrue, choice.whenFalse], (one) => scanAdded(scan, one))).flat();
   const site = (yield* isUnmarked(scan, expression))
     ? yield* functionSite(scan, expression, undefined, undefined)
     : undefined;
@@ -82,6 +86,10 @@ export function* scanAdded(scan: Scan, expression: Node): Ask<FunctionSite[]> {
 /** The value of a `tools` option. */
 export function* scanList(scan: Scan, list: Node, isInPlace = true, hops = 0): Ask<FunctionSite[]> {
   const array = unwrap(list);
+  if (isConditionalExpression(array))
+    return (yield* each([array.whenTrue, array.whenFalse], (one) =>
+      scanList(scan, one, isInPlace, hops),
+    )).flat();
   if (!isArrayLiteralExpression(array)) {
     const initializer =
       hops < 8 ? initializerOf((yield* declarationBehind(scan, array))?.declaration) : undefined;

@@ -1,18 +1,14 @@
 // Turns the parameters of a function into the named inputs of a tool.
 
 import { isIdentifier, isObjectBindingPattern, type Node, type ParameterDeclaration } from 'typescript/ast';
-import {
-  type Signature as TsSignature,
-  type Symbol as TsSymbol,
-  type Type,
-  TypeFlags,
-} from 'typescript/sync';
+import { type Signature as TsSignature, ElementFlags, type Type, TypeFlags } from 'typescript/sync';
 import type { Parameter } from '../../runtime/compiled.js';
 import type { Argument, Signature } from '../declarations.js';
 import { type Ask, each } from '../project/requests.js';
 import { nameOf } from '../project/syntax.js';
 import { documented, invalid, type TypeModel, UNKNOWN } from '../types/model.js';
 import { NO_SCOPE, type Origin, type Scope } from '../types/origin.js';
+import type { Scan } from './context.js';
 import { readPattern } from './destructuring.js';
 import { type Inputs, isContextAt, unsupported, withDefault } from './inputs.js';
 
@@ -26,12 +22,15 @@ export interface Callable {
   readonly scope?: Scope;
 }
 
+interface Slot {
+  readonly node: ParameterDeclaration;
+  /** Where it is not simply what the node says. */
+  readonly type?: Type | undefined;
+}
+
 export function* readParameters(inputs: Inputs, callable: Callable): Ask<Signature> {
-  const declared = callable.declaration.parameters.filter((parameter) => nameOf(parameter) !== 'this');
-  const symbols = callable.signature && (yield* callable.signature.getParameters.gen());
-  const parts = yield* each(declared, (parameter, index) =>
-    readParameter(inputs, callable, parameter, symbols?.[index], index),
-  );
+  const slots = yield* slotsOf(inputs.scan, callable);
+  const parts = yield* each(slots, (slot, index) => readParameter(inputs, callable, slot, index));
   const openInput = parts.find((part) => part.openInput)?.openInput;
   return {
     arguments: parts.flatMap((part) => part.arguments),
@@ -40,26 +39,44 @@ export function* readParameters(inputs: Inputs, callable: Callable): Ask<Signatu
   };
 }
 
+/** A wrapper's `...args: A` stands for the parameters of the function that it wraps. */
+function* slotsOf({ symbols: { checker } }: Scan, { declaration, signature }: Callable): Ask<Slot[]> {
+  const nodes = declaration.parameters.filter((parameter) => nameOf(parameter) !== 'this');
+  const types = signature
+    ? yield* each(yield* signature.getParameters.gen(), (symbol) => checker.getTypeOfSymbol.gen(symbol))
+    : [];
+  const slots = nodes.map((node, index): Slot => ({ node, type: types[index] }));
+  const last = slots.at(-1);
+  const rest = last?.node.dotDotDotToken && (last.type ?? (yield* checker.getTypeAtLocation.gen(last.node)));
+  if (!rest?.isTupleType()) return slots;
+  const { elementFlags, labeledElementDeclarations: labels = [] } = yield* rest.getTarget.gen();
+  const named = labels.flatMap((label) => (label?.resolve() as ParameterDeclaration | undefined) ?? []);
+  if (named.length < elementFlags.length || elementFlags.some((flags) => flags & ElementFlags.Variable))
+    return slots;
+  const elements = yield* checker.getTypeArguments.gen(rest);
+  return [...slots.slice(0, -1), ...named.map((node, index) => ({ node, type: elements[index] }))];
+}
+
 function* readParameter(
   inputs: Inputs,
   callable: Callable,
-  node: ParameterDeclaration,
-  symbol: TsSymbol | undefined,
+  { node, type: given }: Slot,
   index: number,
 ): Ask<Signature> {
   const { scan, docs, unread } = inputs;
-  const { checker } = scan.symbols;
   const location = scan.symbols.locate(node.name);
-  const checked = (): Ask<Type> =>
-    symbol ? checker.getTypeOfSymbol.gen(symbol) : checker.getTypeAtLocation.gen(node);
+  const written = given ? undefined : node.type;
+  function* checked(): Ask<Type> {
+    return given ?? (yield* scan.symbols.checker.getTypeAtLocation.gen(node));
+  }
   const origin = (): Ask<Origin> => scan.types.trace().origin(node.type, callable.scope ?? NO_SCOPE);
-  const optional = Boolean(node.questionToken ?? node.initializer ?? node.dotDotDotToken);
+  const optional = Boolean(node.questionToken ?? node.initializer);
   const only = (argument: Argument, parameter: Parameter = argument.name): Signature => ({
     arguments: [argument],
     parameters: [parameter],
   });
 
-  if (yield* isContextAt(scan, symbol ? undefined : node.type, checked)) {
+  if (yield* isContextAt(scan, written, checked)) {
     return only({
       name: nameOf(node) ?? `context ${index}`,
       type: UNKNOWN,
@@ -69,14 +86,14 @@ function* readParameter(
     });
   }
   if (isObjectBindingPattern(node.name))
-    return yield* readPattern(inputs, node.name, symbol ? undefined : node.type, checked, origin);
+    return yield* readPattern(inputs, node.name, written, checked, origin);
   if (!isIdentifier(node.name))
     return unsupported(scan, node.name, 'An array pattern has no name to give its input');
 
   const name = node.name.text;
   let type: TypeModel;
   if (unread.has(name)) type = UNKNOWN;
-  else if (node.type && !symbol) type = yield* scan.types.node(node.type);
+  else if (written) type = yield* scan.types.node(written);
   else {
     const resolved = yield* checked();
     // In a function written inside `toolify(…)`, a parameter without a type gets `never` from the context.
@@ -89,5 +106,6 @@ function* readParameter(
     documented(yield* withDefault(scan, type, node.initializer), docs.get(name)),
     scan.types.docs.of(node),
   );
-  return only({ name, type, optional, location }, node.dotDotDotToken ? { spread: name } : name);
+  if (!node.dotDotDotToken) return only({ name, type, optional, location });
+  return only({ name, type, optional: !(yield* checked()).isTupleType(), location }, { spread: name });
 }
