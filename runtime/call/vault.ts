@@ -36,6 +36,20 @@ export class Vault {
     return this.#secrets.size;
   }
 
+  get secrets(): Secret[] {
+    return [...this.#secrets.values()];
+  }
+
+  /** The run's private data, without the toolbox's. */
+  get own(): PrivateData {
+    return this.#own;
+  }
+
+  /** Also redacts the secrets of another agent, which it cannot restore after a restart. */
+  adopt(secrets: readonly Secret[]): void {
+    for (const secret of secrets) this.#add({ ...secret, id: null });
+  }
+
   /** Reads the private data again, after adding `own` to the run's. */
   refresh(own?: PrivateData): void {
     if (own) this.#own = { ...this.#own, ...own };
@@ -98,16 +112,20 @@ export class Vault {
   #learn(key: string, value: unknown, restorable: boolean): void {
     for (const secret of secretsIn(key, value, restorable)) {
       if (restorable) this.#current.set(secret.id, secret.text);
-      if (this.#secrets.has(secret.text)) continue;
-      this.#secrets.set(secret.text, secret);
-      if (this.#finder) this.#hasLateSecrets = true;
-      this.#finder = undefined;
+      this.#add(secret);
     }
+  }
+
+  #add(secret: Secret): void {
+    if (this.#secrets.has(secret.text)) return;
+    this.#secrets.set(secret.text, secret);
+    if (this.#finder) this.#hasLateSecrets = true;
+    this.#finder = undefined;
   }
 
   #find(): SecretFinder {
     if (this.#finder) return this.#finder;
-    const secrets = [...this.#secrets.values()];
+    const { secrets } = this;
     const shared = this.#source.finder;
     const isSame = (secret: Secret, index: number): boolean =>
       secret.text === secrets[index]!.text && secret.id === secrets[index]!.id;
