@@ -1,0 +1,44 @@
+// Reads an answer from data alone, so that a workflow can refuse it before it enters the history.
+
+import { readAnswer } from '../../call/answers.js';
+import { seal, unseal } from '../../call/sealing.js';
+import { placeholder } from '../../call/secrets.js';
+import { callError } from '../../errors.js';
+import type { Sealed } from '../../graph/records.js';
+import { formatIssues } from '../../schema/issues.js';
+import { type Form, isPassword, type ReadAnswer } from './protocol.js';
+
+export function readForm({ question, schema }: Form, answer: unknown, sealValue = seal): ReadAnswer {
+  if (isPassword(question)) return readPassword(question, answer);
+  const read = readAnswer({ ...question, id: '' }, schema, answer);
+  if (!read.ok) return refusal(formatIssues(read.issues));
+  return read.value === undefined ? {} : { value: sealValue(read.value) };
+}
+
+/** An answer that held a private value was read by its client. The tool's activity validates it again. */
+export function readSealed(form: Form, answer: Sealed): ReadAnswer {
+  const { kind } = form.question;
+  const isOpaque = kind === 'input' && !isPassword(form.question) && isRedacted(answer);
+  return isOpaque ? { value: answer } : readForm(form, unseal(answer));
+}
+
+export function isRedacted({ marks }: Sealed): boolean {
+  return marks?.some((mark) => mark.parts) ?? false;
+}
+
+/** The history gets only a reference to the private value that has the parameter's name. */
+function readPassword({ arg, optional }: Form['question'], answer: unknown): ReadAnswer {
+  if (optional && (answer ?? '') === '') return {};
+  if (answer !== true) {
+    return refusal(
+      `a password would stay in the workflow's history. Give it to the workers as this run's private value ` +
+        `"${arg}", then answer true`,
+    );
+  }
+  const parts = [{ secret: arg!, form: 0, skip: 0 }];
+  return { value: { json: placeholder(arg!), marks: [{ path: [], parts }] } };
+}
+
+function refusal(reason: string): ReadAnswer {
+  return { error: callError('invalid_answer', `Invalid answer: ${reason}.`, true) };
+}

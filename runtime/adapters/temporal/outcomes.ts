@@ -1,0 +1,27 @@
+// Outcomes and interrupts to JSON and back.
+
+import { seal, unseal } from '../../call/sealing.js';
+import type { Interrupt, Outcome } from '../../host.js';
+import { DryRunOutcome, isDryRunOutcome } from '../../tools/dry-run.js';
+import type { WireOutcome } from './protocol.js';
+
+export function packOutcome(outcome: Outcome): WireOutcome {
+  const { json, marks } = seal(outcome);
+  const plans = outcome.calls.flatMap((call, index) => (isDryRunOutcome(call.output) ? [index] : []));
+  return { ...(json as unknown as Outcome), ...(marks && { marks }), ...(plans.length > 0 && { plans }) };
+}
+
+export function unpackOutcome({ marks, plans = [], ...json }: WireOutcome): Outcome {
+  const outcome = unseal({ json: json as never, marks }) as Outcome;
+  return {
+    ...outcome,
+    calls: outcome.calls.map((call, index) =>
+      plans.includes(index) ? { ...call, output: new DryRunOutcome(call.output as DryRunOutcome) } : call,
+    ),
+    interrupts: outcome.interrupts.map(withPlan),
+  };
+}
+
+export function withPlan(interrupt: Interrupt): Interrupt {
+  return interrupt.plan ? { ...interrupt, plan: new DryRunOutcome(interrupt.plan) } : interrupt;
+}

@@ -1,0 +1,148 @@
+// What clients, workflows and activities say to each other. All of it is redacted JSON and ends up in
+// histories, which outlive a deploy: a released version never changes meaning.
+
+import type { Admission, Job, Result } from '../../call/executor.js';
+import type { CallError } from '../../errors.js';
+import type { Mark, Question, Sealed } from '../../graph/records.js';
+import type { Interrupt, Outcome } from '../../host.js';
+import type { ManifestTool } from '../../manifest.js';
+import type { Json, JsonSchema } from '../../schema/schema.js';
+import type { Edge } from '../../tools/link.js';
+import type { Permissions } from '../../tools/permissions.js';
+
+export const PROTOCOL_VERSION = 1;
+
+export const RUN_WORKFLOW = 'toolwrightRun';
+export const WAIT_UPDATE = 'toolwright.wait';
+export const RESUME_UPDATE = 'toolwright.resume';
+export const STATE_QUERY = 'toolwright.state';
+export const FORM_QUERY = 'toolwright.form';
+
+/** The type of a failure that did nothing, and that trying again at once would not cure. */
+export const BLOCKED = 'ToolwrightBlocked';
+
+/** Which run an activity works for. */
+export interface RunIdentity {
+  /** The workflow's id. */
+  readonly id: string;
+  readonly threadId?: string;
+}
+
+/** How long a run's activities may take, in milliseconds. */
+export interface ActivityLimits {
+  /** For one attempt. Defaults to an hour. */
+  readonly timeout?: number;
+  /** The silence after which a worker counts as lost. Defaults to 30 seconds. */
+  readonly heartbeatTimeout?: number;
+  /** For activities that are safe to repeat. Defaults to 5. */
+  readonly maxAttempts?: number;
+}
+
+export interface WireCall {
+  readonly tool: string;
+  readonly args?: unknown;
+  /** Where `args` held a private value or a `Date`. */
+  readonly marks?: readonly Mark[];
+  readonly useResults?: readonly string[];
+  readonly id?: string;
+}
+
+export interface StartInput {
+  readonly version?: number;
+  readonly threadId?: string;
+  readonly dryRun?: boolean;
+  readonly grants?: Permissions;
+  readonly maxConcurrency?: number;
+  readonly activities?: ActivityLimits;
+}
+
+export interface RunInput extends StartInput {
+  readonly calls: readonly WireCall[];
+}
+
+export interface ResumeInput {
+  readonly answers?: Readonly<Record<string, Json>>;
+  /** By interrupt id, where an answer held a private value or a `Date`. */
+  readonly marks?: Readonly<Record<string, readonly Mark[]>>;
+}
+
+/** An outcome as JSON, with what it takes to bring back its `Date`s, `URL`s and plans. */
+export interface WireOutcome extends Outcome {
+  readonly marks?: readonly Mark[];
+  /** The positions of the calls whose output is a `DryRunOutcome`. */
+  readonly plans?: readonly number[];
+}
+
+export interface WireState {
+  readonly threadId?: string;
+  readonly isBusy: boolean;
+  readonly blocked?: string;
+  /** The last outcome, with the questions that are open now. */
+  readonly outcome: WireOutcome;
+}
+
+/** A question, and the type of the parameter that it fills. */
+export interface Form {
+  readonly question: Omit<Question, 'id'>;
+  readonly schema: JsonSchema;
+  /** The tool or the toolbox has a handler for it. */
+  readonly isHandled?: boolean;
+}
+
+export interface ToolFacts {
+  /** Without prose, and of the schemas only the names of the required arguments. */
+  readonly entry: ManifestTool;
+  readonly forms: readonly Form[];
+  /** For a call without arguments, which is what the scheduler adds. */
+  readonly bare: Admission;
+}
+
+/** The manifest data that one turn needs, and the verdict on each call's arguments. */
+export interface Plan {
+  readonly tools: readonly ToolFacts[];
+  readonly edges: readonly (readonly [string, readonly Edge[]])[];
+  /** Empty for a tool that does not exist. */
+  readonly admissions: readonly Admission[];
+  readonly grants: number;
+  readonly approve: boolean;
+  /** The toolbox has an `onInterrupt`. */
+  readonly hasHandler: boolean;
+  readonly maxConcurrency?: number;
+}
+
+export interface Contract {
+  readonly tool: string;
+  readonly hash: string;
+}
+
+export interface ReadAnswer {
+  readonly value?: Sealed;
+  readonly error?: CallError;
+}
+
+/** Each is registered as `toolwright.<name>`, and takes the run's identity first. */
+export interface Operations {
+  plan(calls: readonly WireCall[]): Plan;
+  verify(contracts: readonly Contract[]): null;
+  check(contract: Contract, job: Job): Result | null;
+  /** `isPreview` marks the dry run that gives an approval its plan. */
+  execute(contract: Contract, job: Job, isPreview: boolean): Result;
+  ask(contract: Contract, question: Question, interrupt: Sealed): ReadAnswer & { readonly thrown?: string };
+  readThread(threadId: string, list: string): readonly Json[];
+  appendToThread(threadId: string, list: string, items: readonly Json[], keep: number): null;
+}
+
+export function activityName(operation: string): string {
+  return `toolwright.${operation}`;
+}
+
+export function changedTool(tool: string): string {
+  return (
+    `${tool} has changed or gone since this run began. The run is intact: resume it on workers that have the ` +
+    `earlier version, or cancel it.`
+  );
+}
+
+export function isPassword({ inputType }: Pick<Interrupt, 'inputType'>): boolean {
+  return inputType === 'password';
+}

@@ -1,0 +1,63 @@
+// What a host sends to a workflow, redacted on the way: Temporal records it before any worker sees it.
+
+import { isHandleList } from '../../call/admit.js';
+import { seal } from '../../call/sealing.js';
+import type { Vault } from '../../call/vault.js';
+import { ToolError } from '../../errors.js';
+import type { Sealed } from '../../graph/records.js';
+import type { CallRequest } from '../../host.js';
+import { isRedacted, readForm } from './forms.js';
+import { type Form, isPassword, type ResumeInput, type WireCall } from './protocol.js';
+
+export function sealCalls(calls: readonly CallRequest[], vault: Vault): WireCall[] {
+  if (!Array.isArray(calls)) throw new TypeError('Give the calls as an array of { tool, args }.');
+  return calls.map((call: CallRequest) => {
+    if (typeof call?.tool !== 'string') throw new TypeError('On Temporal, a call gives its tool by name.');
+    if (call.useResults && !isHandleList(call.useResults)) {
+      throw new TypeError('useResults must be an array of handles.');
+    }
+    const { json: args, marks } = vault.seal(call.args);
+    const useResults = call.useResults?.map((handle) => vault.redactText(handle));
+    return {
+      tool: vault.redactText(call.tool),
+      args,
+      marks,
+      useResults,
+      id: call.id && vault.redactText(call.id),
+    };
+  });
+}
+
+export async function sealAnswers(
+  answers: Readonly<Record<string, unknown>>,
+  vault: Vault,
+  formOf: (id: string) => Promise<Form | null>,
+): Promise<ResumeInput> {
+  const sealed: [string, Sealed][] = [];
+  for (const [id, answer] of Object.entries(answers)) {
+    let value = vault.seal(answer);
+    // The workflow cannot validate what it may not see, so that is done here.
+    const form = isRedacted(value) && (await formOf(id));
+    if (form && !isPassword(form.question)) {
+      const read = readForm(form, answer, (real) => vault.seal(real));
+      if (read.error) {
+        throw new ToolError('invalid_answer', vault.redactText(`${id}: ${read.error.message}`), {
+          retryable: true,
+        });
+      }
+      value = read.value ?? seal(null);
+    }
+    sealed.push([id, value]);
+  }
+  return {
+    answers: Object.fromEntries(sealed.map(([id, { json }]) => [id, json])),
+    marks: Object.fromEntries(sealed.flatMap(([id, { marks }]) => (marks ? [[id, marks]] : []))),
+  };
+}
+
+export function checkCounts(counts: Readonly<Record<string, number | undefined>>): void {
+  for (const [name, value] of Object.entries(counts)) {
+    if (value === undefined || (Number.isInteger(value) && value > 0)) continue;
+    throw new TypeError(`${name} must be a whole number above zero.`);
+  }
+}

@@ -1,0 +1,24 @@
+// `toolwright/temporal/workflow`: everything that this imports must run in Temporal's sandbox.
+
+import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
+import { PROTOCOL_VERSION, type RunInput, type StartInput, type WireOutcome } from './protocol.js';
+import { Session, type Work } from './sandbox/session.js';
+import { ToolRun } from './sandbox/tool-run.js';
+import { Workers } from './sandbox/workers.js';
+
+/** Runs one turn of calls, as `Toolbox#run` does, and stays open until none is left. */
+export async function toolwrightRun(input: RunInput): Promise<WireOutcome> {
+  if (!Array.isArray(input?.calls) || input.calls.some((call) => typeof call?.tool !== 'string')) {
+    throw ApplicationFailure.nonRetryable('Give { calls }, an array of { tool, args } that names each tool.');
+  }
+  return serve(input, (id, workers) => new ToolRun(id, input, workers));
+}
+
+function serve(input: StartInput, create: (id: string, workers: Workers) => Work): Promise<WireOutcome> {
+  if ((input.version ?? PROTOCOL_VERSION) > PROTOCOL_VERSION) {
+    throw ApplicationFailure.nonRetryable('This run was started by a newer Toolwright. Upgrade the workers.');
+  }
+  const identity = { id: workflowInfo().workflowId, threadId: input.threadId };
+  const workers = new Workers(identity, input.activities);
+  return new Session(identity, workers, create(identity.id, workers)).serve();
+}
