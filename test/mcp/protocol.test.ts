@@ -135,6 +135,20 @@ describe.each(WAYS)('%s, %s', (way, version) => {
     expect(log).toEqual([]);
   });
 
+  test('works on a durable store, and starts afresh after the store fails', async () => {
+    const memory = openShop().box.store;
+    const claim = vi.fn(memory.claim);
+    const onError = vi.fn();
+    const { box } = openShop({ store: { ...memory, durable: true, claim } });
+    const { call } = await open(box, way, version, accept(true), { onError });
+    await call('SHOP_lookup', { id: '7' });
+    expect((await call('SHOP_cancel')).structuredContent).toEqual({ cancelled: '7' });
+    claim.mockRejectedValueOnce(new Error('Cannot reach db.internal.'));
+    expect(textOf(await call('SHOP_lookup', { id: '8' }))).toMatch(/^outcome_unknown: [^.]*\. Do not repeat/);
+    expect(onError.mock.calls).toMatchObject([[{ message: 'Cannot reach db.internal.' }]]);
+    expect((await call('SHOP_lookup', { id: '8' })).isError).toBeUndefined();
+  });
+
   test("leaves questions to the toolbox's own handler", async () => {
     const onForm = vi.fn(accept(true));
     const { call } = await start(onForm, { onInterrupt: () => false });

@@ -1,4 +1,5 @@
 import type { Engine, LocalRun } from '../../call/engine.js';
+import { callError } from '../../errors.js';
 import type { CallOutcome, Interrupt, PrivateData, RunOptions } from '../../host.js';
 import { isReadOnly } from '../../tools/registered-tool.js';
 import { Exchange } from './exchange.js';
@@ -19,6 +20,7 @@ const MAX_RECORDS = { stored: 25_000, dropped: 5_000_000 };
 export class Conversation {
   readonly #engine: Engine;
   readonly #options: RunOptions;
+  readonly #onError: (error: unknown) => void;
   readonly #open = new Map<string, Exchange>();
   #run: LocalRun | undefined;
   #keptRecords = 1;
@@ -27,7 +29,8 @@ export class Conversation {
   #gatheringSince = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(engine: Engine, options: RunOptions) {
+  constructor(engine: Engine, options: RunOptions, onError: (error: unknown) => void) {
+    this.#onError = onError;
     this.#engine = engine;
     this.#options = options;
   }
@@ -94,7 +97,9 @@ export class Conversation {
     } catch (thrown) {
       // After a store's failure a run can do nothing more.
       if (run === this.#run) this.#run = undefined;
-      throw thrown;
+      this.#onError(thrown);
+      const message = `The server failed, and ${tool} may have taken effect. Do not repeat it; tell the user.`;
+      return { id, tool, status: 'error', error: callError('outcome_unknown', message) };
     }
   }
 

@@ -11,6 +11,8 @@ export interface McpOptions {
   readonly instructions?: string;
   /** Makes every call a dry run. */
   readonly dryRun?: boolean;
+  /** Told of a fault outside any tool, such as a store's, which the client is not shown. Defaults to `console.error`. */
+  readonly onError?: (error: unknown) => void;
 }
 
 /** Who is making an HTTP request, in the host's judgement. */

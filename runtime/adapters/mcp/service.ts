@@ -148,8 +148,8 @@ export class Service {
   }
 
   #begin(caller?: Caller): Conversation {
-    const { dryRun } = this.#options;
-    return new Conversation(this.#engine, { threadId: caller?.id, grants: caller?.grants, dryRun });
+    const { dryRun, onError = console.error } = this.#options;
+    return new Conversation(this.#engine, { threadId: caller?.id, grants: caller?.grants, dryRun }, onError);
   }
 
   /** An invocation keeps its grants, so other grants mean another conversation. */

@@ -1,0 +1,55 @@
+/** The tools that the conformance suite calls, under the names and with the fields that it expects. */
+export const TOOLS = `
+import { dependsOnInterrupt, Toolbox, toolify } from 'toolwright';
+
+/** Says something. */
+const test_simple_text = toolify(() => 'This is a simple text response for testing.');
+
+/** Always fails. */
+const test_error_handling = toolify((): void => {
+  throw new Error('This tool intentionally returns an error for testing');
+});
+
+/** Asks who you are. */
+const test_elicitation = toolify((message: string, username: string, email: string) => ({ message, username, email }), {
+  use: [dependsOnInterrupt('username', { prompt: 'Name?' }), dependsOnInterrupt('email', { prompt: 'Email?' })],
+});
+
+/** Greets you. */
+const test_input_required_result_elicitation = toolify((user_name = 'stranger') => 'Hello, ' + user_name, {
+  use: [dependsOnInterrupt('user_name', { prompt: 'What is your name?' })],
+});
+
+/** Asks for a confirmation. */
+const test_input_required_result_request_state = toolify((ok: boolean) => (ok ? 'state-ok' : 'refused'), {
+  use: [dependsOnInterrupt('ok', { prompt: 'Please confirm' })],
+});
+
+/** Asks two questions. */
+const test_input_required_result_multi_round = toolify((name: string, color: string) => ({ name, color }), {
+  use: [dependsOnInterrupt('name', { prompt: 'Name?' }), dependsOnInterrupt('color', { prompt: 'Colour?' })],
+});
+
+/** Needs approval. */
+const test_input_required_result_tampered_state = toolify(() => 'done', { destructive: true });
+
+/** Asks, so that the suite can see what the response's stream holds. */
+const test_streaming_elicitation = toolify(() => 'done', { destructive: true });
+
+/** Must send no log message, as no level was asked for. */
+const test_logging_tool = toolify(() => 'done');
+
+export default new Toolbox({
+  tools: [
+    test_simple_text,
+    test_streaming_elicitation,
+    test_logging_tool,
+    test_error_handling,
+    test_elicitation,
+    test_input_required_result_elicitation,
+    test_input_required_result_request_state,
+    test_input_required_result_multi_round,
+    test_input_required_result_tampered_state,
+  ],
+});
+`;
