@@ -36,10 +36,14 @@ export class Builder {
         // A project's errors would only come again, in disguise, in those that depend on it.
         if (build.report.errorCount === 0 && project.fileNames.length > 0) this.#add(api, project, build);
       }
-      return build;
+    } catch (error) {
+      // Such as an output that cannot be written. A watcher outlives it.
+      if (!(error instanceof Error && 'syscall' in error)) throw error;
+      build.report.addError(error.message);
     } finally {
       api.close();
     }
+    return build;
   }
 
   close(): void {

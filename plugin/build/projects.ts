@@ -22,13 +22,16 @@ export function projectsInOrder(api: API, root: string, report: Report): Project
     const chain = [...dependents, tsconfig];
     if (dependents.includes(tsconfig))
       return report.addError(`Project references form a cycle: ${chain.map(name).join(' → ')}.`);
+    if (!existsSync(tsconfig)) {
+      const referrer = dependents.length > 0 ? ` ${name(dependents.at(-1)!)} refers to it.` : '';
+      return report.addError(`${name(tsconfig)} does not exist.${referrer}`);
+    }
     const { fileNames, options, projectReferences, errors } = api.parseConfigFile(tsconfig);
     const { error: syntaxError } = api.readConfigFile(tsconfig);
     report.addTypeScript(syntaxError ? [syntaxError] : errors);
     for (const reference of projectReferences ?? []) {
       const path = configFileAt(reference.path);
-      if (existsSync(path)) visit(realpathSync(path), chain);
-      else report.addError(`${name(tsconfig)} refers to ${name(path)}, which does not exist.`);
+      visit(existsSync(path) ? realpathSync(path) : path, chain);
     }
     projects.set(tsconfig, { tsconfig, fileNames, options: upToDate(options), projectReferences });
   }

@@ -65,6 +65,7 @@ export interface Program {
     readonly configFilePath?: string;
     readonly outDir?: string;
     readonly noEmit?: boolean;
+    plugins?: readonly object[];
   };
   getCurrentDirectory(): string;
   getSourceFiles(): readonly SourceFile[];

@@ -1,29 +1,41 @@
-// Under `--watch`, `-b` and `incremental`, tsc emits a file again only if its own text or a direct import's
-// declarations have changed, and runs no transformer if there is nothing to emit. A tool's schema reaches further.
+// Under `--watch`, `-b` and `incremental`, tsc emits a file again only if its own text or its imports' declarations
+// have changed, and runs no transformer if there is nothing to emit. A tool's schema reaches further than that.
 
-import type { Program, SourceFile, TypeScript } from './classic.js';
+import { createHash } from 'node:crypto';
+import type { Program, TypeScript } from './classic.js';
+import type { CompiledProgram } from './compile.js';
 
-/** What tsc remembers of one build for the next, in memory and in its .tsbuildinfo file. */
-export class BuildMemory {
-  readonly #forgotten = new Set<string>();
+const MARK = '*';
 
-  /** A failed build is not recorded, so that the next one goes over the same ground. */
-  constructor(ts: TypeScript, program: Program, hasFailed: boolean) {
-    const { emitBuildInfo } = program;
-    program.emitBuildInfo = (writeFile = (path, text) => ts.sys.writeFile(path, text)) =>
-      hasFailed
-        ? { emitSkipped: true, diagnostics: [] }
-        : emitBuildInfo((path, text, ...rest) => writeFile(path, this.#withoutForgotten(text), ...rest));
-  }
+/** Makes the next run start afresh. Were the file left as it was, `-b` would touch it and then trust it. */
+const FAILED = JSON.stringify({ errors: true });
 
-  /** Makes the next build take the file for changed. */
-  forget(file: SourceFile): void {
-    if (file.version === undefined) return;
-    this.#forgotten.add(file.version);
-    file.version += '*';
-  }
+/** For the next run of tsc: its .tsbuildinfo file is made to say that the files with tools have changed. */
+export function distrustBuildInfo(ts: TypeScript, program: Program, compiled: CompiledProgram): void {
+  const { sources, edits, errors } = compiled;
+  // With one file besides, tsc still loads the plugin after the last file with tools is deleted.
+  const spare = sources.findLast((file) => !edits.has(file.fileName) && ts.isExternalModule(file));
+  const versions = new Set(
+    sources.filter((file) => edits.has(file.fileName) || file === spare).map(({ version }) => version),
+  );
+  const marked = (buildInfo: string): string =>
+    buildInfo.replace(/(?<=")[\w*]+(?=")/g, (word) => (versions.has(word) ? word + MARK : word));
+  const { emitBuildInfo } = program;
+  program.emitBuildInfo = (writeFile = (path, text) => ts.sys.writeFile(path, text)) =>
+    emitBuildInfo((path, text, ...rest) =>
+      writeFile(path, errors.length > 0 ? FAILED : marked(text), ...rest),
+    );
+}
 
-  #withoutForgotten(buildInfo: string): string {
-    return buildInfo.replace(/(?<=")\w+(?=")/g, (word) => (this.#forgotten.has(word) ? `${word}*` : word));
+/** For a rebuild that is about to begin: a file counts as changed if its edits have, or the project's errors. */
+export function versionByEdits({ sources, edits, errors }: CompiledProgram): void {
+  const failure = errors.map(({ file, start, messageText }) => [file?.fileName, start, messageText]);
+  for (const file of sources) {
+    const own = file.version?.split(MARK)[0];
+    if (own === undefined) continue;
+    const hash = createHash('sha256').update(JSON.stringify([edits.get(file.fileName), failure]));
+    file.version = own + MARK + hash.digest('hex');
+    // The watcher compares versions with the disk's to tell whether there is anything to do.
+    process.nextTick(() => (file.version = own));
   }
 }

@@ -10,7 +10,7 @@ import { extra, tsconfig } from './support/shop.js';
 const command = [cli, 'build'];
 const attempt = (root: string, ...args: string[]) => run(root, process.execPath, [...command, ...args]);
 
-testAsCompiler({ command: () => command, withReferences: [], options: {} });
+testAsCompiler({ command: () => command, withReferences: [], watching: ['--watch'], options: {} });
 
 test('builds a tsconfig that was written for TypeScript 5', () => {
   const root = createProject(
@@ -73,7 +73,7 @@ test.each([
   [
     'a missing reference',
     tsconfig({}, { references: [{ path: 'gone' }] }),
-    /refers to gone, which does not exist/,
+    /gone does not exist\. tsconfig\.json refers to it/,
   ],
   [
     'a cycle of references',
@@ -81,6 +81,11 @@ test.each([
     /cycle: tsconfig.json → tsconfig.json/,
   ],
   ['a misspelt option', tsconfig({ outdir: 'x' }), /Unknown compiler option 'outdir'/],
+  [
+    'an output that cannot be written',
+    tsconfig({ outDir: 'package.json/dist' }),
+    /^error: E[A-Z]+: .*package\.json/,
+  ],
   ['broken JSON', '{ "compilerOptions": { ', /tsconfig\.json\(1,\d+\): error/],
 ])('names %s', (_, config, message) => {
   const { status, output } = attempt(createProject({ 'tsconfig.json': config, 'src/extra.ts': extra }));

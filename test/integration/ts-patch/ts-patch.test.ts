@@ -23,7 +23,12 @@ describe.each([
     tsc = join(folder, 'node_modules/typescript/bin/tsc');
   });
 
-  testAsCompiler({ command: () => [tsc], withReferences: ['-b'], options: { plugins: [entry] } });
+  testAsCompiler({
+    command: () => [tsc],
+    withReferences: ['-b'],
+    watching: ['--watch', '-b --watch'],
+    options: { plugins: [entry] },
+  });
 
   test.each([
     ['alone', [{ ...entry, transformProgram: true }]],

@@ -12,6 +12,8 @@ export interface Host {
   command: () => string[];
   /** Added to those, to build a project with its references. */
   withReferences: string[];
+  /** The ways to make it watch. */
+  watching: string[];
   /** What it needs in `compilerOptions`. */
   options: object;
 }
@@ -122,9 +124,9 @@ export function testAsCompiler(host: Host) {
     expect(read(root, MANIFEST)).not.toContain('#extra');
   });
 
-  test('does the same while it watches', async () => {
+  test.each(host.watching)('does the same while it watches, given %s', async (flags) => {
     const root = createShop();
-    const watcher = startWatching(root, [...host.command(), '--watch']);
+    const watcher = startWatching(root, [...host.command(), ...flags.split(' ')]);
     const write = (files) => watcher.after(() => writeFiles(root, files));
     expect(await watcher.after()).toContain('Found 0 errors');
     await write({ 'src/size.ts': sizes(`'S' | 'M' | 'L'`) });
@@ -135,7 +137,8 @@ export function testAsCompiler(host: Host) {
     expect(read(root, MANIFEST)).toBe(good);
     expect(await write({ 'src/item.ts': shop['src/item.ts'] })).toContain('Found 0 errors');
 
-    await watcher.after(() => rmSync(join(root, 'src/extra.ts')));
+    // tsc may first complain that the file is missing.
+    await watcher.after(() => rmSync(join(root, 'src/extra.ts')), 'Found 0 errors');
     expect(read(root, MANIFEST)).not.toContain('#extra');
     await write({ 'src/later.ts': extra });
     expect(read(root, MANIFEST)).toContain('src/later.ts#extra');

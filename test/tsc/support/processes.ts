@@ -35,10 +35,10 @@ export function startWatching(cwd: string, args: string[]) {
   });
   return {
     /** Makes a change, and gives what the build after it printed. */
-    async after(change = () => {}) {
+    async after(change = () => {}, awaited = 'Watching for file changes') {
       output = '';
       change();
-      const isIdle = () => output.includes('Watching for file changes');
+      const isIdle = () => output.includes(awaited);
       await vi.waitUntil(() => isIdle() || child.exitCode !== null, { timeout: 90_000 });
       expect(child.exitCode, output).toBeNull();
       return output;
