@@ -1,3 +1,4 @@
+import { pathToFileURL } from 'node:url';
 import { transform, type TransformOptions, type TransformResult } from 'esbuild';
 import type { EmitSettings } from '../transformer/index.js';
 
@@ -7,9 +8,15 @@ export function loaderFor(path: string): 'js' | 'jsx' | 'ts' | 'tsx' {
   return `${/tsx?$/.test(path) ? 'ts' : 'js'}${path.endsWith('x') ? 'x' : ''}`;
 }
 
-/** The code with its source map in it, which is how esbuild takes one. */
-export function withInlineMap({ code, map }: { code: string; map: { toUrl(): string } }): string {
-  return `${code}\n//# sourceMappingURL=${map.toUrl()}`;
+interface Edited {
+  readonly code: string;
+  readonly map: object;
+}
+
+/** The code with its source map in it, which is how esbuild takes one. It reads the sources of a map as URLs. */
+export function withInlineMap(path: string, { code, map }: Edited): string {
+  const json = JSON.stringify({ ...map, sources: [pathToFileURL(path).href] });
+  return `${code}\n//# sourceMappingURL=data:application/json;base64,${Buffer.from(json).toString('base64')}`;
 }
 
 /** JavaScript that this version of Node runs. */
@@ -29,13 +36,12 @@ export function stripTypes(
 }
 
 /** An edited module as tsc would emit it, for a host whose own TypeScript plugin cannot be given the edits. */
-export function asJavaScript(
+export async function asJavaScript(
   path: string,
-  edited: Parameters<typeof withInlineMap>[0],
+  edited: Edited,
   settings: EmitSettings,
-): Promise<TransformResult> {
-  return stripTypes(path, withInlineMap(edited), settings, {
-    target: settings.target,
-    sourcemap: 'external',
-  });
+): Promise<{ code: string; map: string }> {
+  const options = { target: settings.target, sourcemap: 'external' } as const;
+  const { code, map } = await stripTypes(path, withInlineMap(path, edited), settings, options);
+  return { code, map: JSON.stringify({ ...(JSON.parse(map) as object), sources: [path] }) };
 }

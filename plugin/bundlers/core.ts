@@ -1,6 +1,7 @@
 // What the hosts that unplugin serves have in common.
 
 import type { UnpluginBuildContext, UnpluginOptions } from 'unplugin';
+import { withInlineMap } from '../strip-types.js';
 import type { ToolBuild } from '../tool-build.js';
 
 export const NAME = 'toolwright';
@@ -12,6 +13,8 @@ export interface Host<Context> {
   readonly build: () => ToolBuild;
   /** Called for each script; `false` leaves it as it is. */
   readonly before?: (context: Context, path: string) => boolean;
+  /** Whether the next step looks for a source map only in the code. */
+  readonly needsInlineMap?: (context: Context) => boolean;
   /** Called after each that may declare tools. */
   readonly after: (context: Context) => void;
 }
@@ -27,8 +30,9 @@ export function corePlugin<Context = UnpluginBuildContext>(host: Host<Context>):
       const result = host.build().transform(path, code);
       if (!result) return undefined;
       host.after(this as Context);
-      const meta = { [NAME]: true };
-      return result.kind === 'edited' ? { code: result.code, map: result.map, meta } : undefined;
+      if (result.kind !== 'edited') return undefined;
+      const edited = host.needsInlineMap?.(this as Context) ? withInlineMap(path, result) : result.code;
+      return { code: edited, map: result.map, meta: { [NAME]: true } };
     },
   };
   return { name: NAME, enforce: 'pre', transform };

@@ -51,7 +51,7 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
     const result = build.transform(path, await readFile(path, 'utf8'));
     const common = { ...messages(), watchFiles: watched.size === 0 || result ? watchFiles() : [] };
     if (result?.kind !== 'edited') return common;
-    return { ...common, contents: withInlineMap(result), loader };
+    return { ...common, contents: withInlineMap(path, result), loader };
   });
   host.onEnd((result) => {
     const output = outdir ?? (outfile && dirname(outfile));

@@ -1,6 +1,5 @@
 // Rollup, Rolldown and Vite's build share these hooks.
 
-import { existsSync } from 'node:fs';
 import { dirname, resolve, sep } from 'node:path';
 import {
   codeFrame,
@@ -13,6 +12,7 @@ import { assetName, manifestPath, writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import type { ToolBuild } from '../tool-build.js';
 import { NAME } from './core.js';
+import { WatchList } from './watch-list.js';
 
 interface Log {
   readonly message: string;
@@ -46,19 +46,25 @@ export interface RollupHooks {
 }
 
 export function rollupHooks(build: () => ToolBuild, options: ToolwrightOptions): RollupHooks {
+  const watchList = new WatchList();
+  // A run that is under way when the watcher closes goes on, and starts the compiler again.
+  let isWatching = false;
   return {
     buildStart() {
+      isWatching = this.meta.watchMode;
       build().start();
-      watch(this, build());
+      if (this.meta.watchMode) for (const path of watchList.paths(build())) this.addWatchFile(path);
       report(this, build());
     },
     buildEnd(error) {
       if (!error) build().finish();
-      watch(this, build());
-      if (!this.meta.watchMode) build().close();
+      if (this.meta.watchMode) for (const path of watchList.paths(build())) this.addWatchFile(path);
+      if (!isWatching) build().close();
     },
     closeWatcher() {
-      build().close();
+      isWatching = false;
+      // The watcher may close before its first run.
+      (build() as ToolBuild | undefined)?.close();
     },
     // A module's schemas come from other files too.
     shouldTransformCachedModule: ({ id, meta }) =>
@@ -95,21 +101,6 @@ function placeOf({ code, location }: Diagnostic): Omit<Log, 'message'> {
   const { line, column } = positionOf(location);
   const file = location.source.path;
   return { pluginCode: code, id: file, loc: { file, line, column: column - 1 } };
-}
-
-function watch(context: RollupContext, build: ToolBuild): void {
-  if (!context.meta.watchMode) return;
-  for (const path of build.watchFiles) {
-    context.addWatchFile(path);
-    // Rolldown sees a missing file arrive only if it watches the folder.
-    if (build.compilation.hasErrors && !existsSync(path) && isSourceFolder(dirname(path)))
-      context.addWatchFile(dirname(path));
-  }
-}
-
-/** The top of a package also holds the output, and writing that would start the next build. */
-function isSourceFolder(path: string): boolean {
-  return existsSync(path) && !existsSync(resolve(path, 'package.json'));
 }
 
 function directoryOf({ dir, file }: Output): string | undefined {

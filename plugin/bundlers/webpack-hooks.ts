@@ -49,6 +49,8 @@ export function webpackPlugin(options: ToolwrightOptions, meta: UnpluginContextM
   return corePlugin<UnpluginBuildContext>({
     build: () => build,
     before: (context) => !isTypeChecked(loaderOf(context)),
+    needsInlineMap: (context) =>
+      loaderOf(context).loaders.some(({ path }) => /[\\/]esbuild-loader[\\/]/.test(path)),
     // A module's schemas come from other files too.
     after: (context) => loaderOf(context).cacheable(false),
   });

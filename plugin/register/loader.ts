@@ -70,7 +70,7 @@ export class Loader {
     try {
       const { code } = await stripTypes(
         path,
-        result?.kind === 'edited' ? withInlineMap(result) : text,
+        result?.kind === 'edited' ? withInlineMap(path, result) : text,
         settings,
         {
           sourcemap: 'inline',

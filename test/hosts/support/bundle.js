@@ -80,6 +80,7 @@ const HOSTS = {
       entryPoints: [input],
       outdir: 'dist',
       bundle: true,
+      alias,
       format: 'esm',
       target: 'node20',
       external: ['toolwright'],

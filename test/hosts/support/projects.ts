@@ -97,7 +97,7 @@ export async function main() {
     stack = (error as Error).stack!;
   }
   const results = [found, await box.call('badge', { text: 'é' }), await box.call('count', { items: ['a'] })];
-  await box.call('ORDERS_refund', { id: '7', reason: 'late', amount: { cents: 5 } });
+  await box.run([{ tool: 'ORDERS_lookup', args: { id: '7' } }, { tool: 'ORDERS_refund', args: { reason: 'late', amount: { cents: 5 } } }]);
   return { results, log, stack, tools: box.tools };
 }
 `;
