@@ -32,7 +32,7 @@ export class CallPath {
   }
 
   get interrupts(): Interrupt[] {
-    const relayed = structuredClone(this.#call.relayed ?? []);
+    const relayed = (this.#call.relayed ?? []).map((interrupt) => ({ ...interrupt }));
     return [...relayed, ...this.#asking.open.map((question) => this.#asking.show(question))];
   }
 

@@ -14,6 +14,7 @@ import { revise } from './revision.js';
 import { eventOf, PAUSED, type RunContext, type RunSettings } from './run-context.js';
 import { Slots } from './slots.js';
 import { recallResult, rememberResult } from './thread-results.js';
+import { Watchers } from './watchers.js';
 
 export interface RunSetup<Runner extends Executor = Executor> {
   readonly id: string;
@@ -42,7 +43,7 @@ export class Driver implements RunContext {
   readonly #paths = new Map<Call, CallPath>();
   /** The calls on their path now, and whether answers have come for them since they set out. */
   readonly #busy = new Map<Call, boolean>();
-  readonly #watchers = new Set<() => void>();
+  readonly #watchers = new Watchers();
   #recalls = 0;
   /** A store's error, or a fault in the runtime. The run cannot go on in this process. */
   #fault: { thrown: unknown } | undefined;
@@ -106,6 +107,7 @@ export class Driver implements RunContext {
     if (call.ending) return;
     const { cause } = result;
     this.record({ type: 'ended', call: call.index, ending: revise(this, call, result) });
+    if (call.turn.open === 0) this.#watchers.turnEnded(call.turn);
     this.#paths.delete(call);
     this.#busy.delete(call);
     if (cause !== undefined) this.causes.set(call, cause);
@@ -131,17 +133,10 @@ export class Driver implements RunContext {
     for (const path of paths) path?.abort(reason);
   }
 
-  /** Resolves when these turns have no call left, or none that can go on. */
-  settle(turns: readonly Turn[]): Promise<void> {
+  /** Waits until these turns have no call left, or none that can go on, and calls `read` at that moment. */
+  settle<Value>(turns: readonly Turn[], read: () => Value): Promise<Value> {
     return new Promise((resolve, reject) => {
-      const watcher = (): void => {
-        const isMoving = this.#busy.size + this.#recalls > 0 && turns.some((turn) => turn.open > 0);
-        if (isMoving && !this.#fault) return;
-        this.#watchers.delete(watcher);
-        if (this.#fault) reject(this.#fault.thrown);
-        else resolve();
-      };
-      this.#watchers.add(watcher);
+      this.#watchers.add(turns, () => (this.#fault ? reject(this.#fault.thrown) : resolve(read())));
       this.proceed();
     });
   }
@@ -153,16 +148,15 @@ export class Driver implements RunContext {
 
   /** Every step is taken from here, so steps never nest, whatever a body or a listener does. */
   #follow<Value>(work: Promise<Value>, then: (value: Value) => void): void {
-    const notify = (): void => this.#watchers.forEach((watcher) => watcher());
     work
       .then((value) => {
         then(value);
         for (let step; !this.#fault && (step = this.scheduler.next());) this.#take(step);
-        notify();
+        this.#watchers.notify(!!this.#fault || this.#busy.size + this.#recalls === 0);
       })
       .catch((thrown: unknown) => {
         this.#fault ??= { thrown };
-        notify();
+        this.#watchers.notify(true);
       });
   }
 

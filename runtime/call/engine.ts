@@ -33,7 +33,7 @@ export class Engine {
   finalLast = false;
   readonly #settings: ToolboxOptions;
   readonly #grants: number;
-  /** Paused runs, with what the store may not have of them. */
+  /** Running and paused runs, with what the store may not have of them. */
   readonly #remembered = new Map<string, LocalRun>();
   #wiring: { links: Links; graph: ToolGraph } | undefined;
 
@@ -85,10 +85,10 @@ export class Engine {
     if (!Array.isArray(calls)) throw new TypeError('Give the calls as an array of { tool, args }.');
     run.driver.scheduler.graph = this.graph;
     run.executor.vault.refresh();
-    return run.turn(
-      calls.map((call: CallRequest) => this.#named(call)),
-      options,
-    );
+    const named = calls.map((call: CallRequest) => this.#named(call));
+    // A host that hears of a question by event may answer it before the turn has paused.
+    this.#remembered.set(run.id, run);
+    return run.turn(named, options);
   }
 
   /** Does `work` on a stored run, which is claimed meanwhile and has taken `options`. */

@@ -31,8 +31,8 @@ export class LocalExecutor implements Executor {
     const tool = this.#tool(name);
     const admission = admit(tool, args, this.#limits, this.vault);
     // Refused now, so that nobody is asked anything, even by its producers.
-    const error = admission.error ?? this.#lacksPrivateData(tool)?.error;
-    return { ...admission, error };
+    const error = admission.args && this.#lacksPrivateData(tool)?.error;
+    return error ? { args: admission.args, error } : admission;
   }
 
   check(job: Job): Result | undefined {

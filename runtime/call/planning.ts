@@ -7,6 +7,7 @@ import type { CallRequest } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
 import { permissionFlags, permissionNames } from '../tools/permissions.js';
 import { isReadOnly } from '../tools/registered-tool.js';
+import type { Admission } from './executor.js';
 import type { RunContext } from './run-context.js';
 
 export interface NamedRequest extends CallRequest {
@@ -22,23 +23,30 @@ export function planCall(
   const { executor } = run;
   const entry = run.graph.entry(request.tool);
   const tool = entry ? request.tool : clip(executor.redactText(request.tool), 100);
-  const base = { type: 'planned', turn, tool, id: request.id, hash: entry?.hash } as const;
-  if (!entry) {
-    const message = `There is no tool named ${tool}. Use the exact name of a tool that you were given.`;
-    return { planned: base, error: callError('unknown_tool', message, true) };
-  }
-  const denial = checkGrants(entry, run.settings.grants);
-  if (denial) return { planned: base, error: denial };
-
-  const admission = executor.admit(tool, request.args);
+  const admission = entry ? admitCall(run, entry, request.args) : unknownTool(tool);
+  const { args, error } = admission;
   const useResults = (request.useResults ?? admission.useResults)?.map((handle) =>
     executor.redactText(handle),
   );
-  let { error } = admission;
-  if (admission.args && run.journal.header.dryRun && !entry.dryRunCapable && !isReadOnly(entry)) {
-    error = callError('dry_run_unsupported', `${tool} cannot dry-run, so it did not run. Go on without it.`);
-  }
-  return { planned: { ...base, args: admission.args, useResults }, error };
+  return {
+    planned: { type: 'planned', turn, tool, id: request.id, hash: entry?.hash, args, useResults },
+    error,
+  };
+}
+
+function unknownTool(name: string): Admission {
+  const message = `There is no tool named ${name}. Use the exact name of a tool that you were given.`;
+  return { error: callError('unknown_tool', message, true) };
+}
+
+function admitCall(run: RunContext, entry: ManifestTool, given: unknown): Admission {
+  const error = checkGrants(entry, run.settings.grants);
+  if (error) return { error };
+  const admission = run.executor.admit(entry.name, given);
+  if (!admission.args || !run.journal.header.dryRun || entry.dryRunCapable || isReadOnly(entry))
+    return admission;
+  const message = `${entry.name} cannot dry-run, so it did not run. Go on without it.`;
+  return { args: admission.args, error: callError('dry_run_unsupported', message) };
 }
 
 export function checkGrants(entry: ManifestTool, grants: number): CallError | undefined {

@@ -25,7 +25,7 @@ export function showEnding(ending: Ending, executor: Shower): Omit<CallOutcome, 
 export function showCall(call: Call, isInDoubt: boolean, executor: Shower): CallOutcome {
   const { id, ending } = call;
   const tool = call.tool.name;
-  if (ending) return { id, tool, ...showEnding(ending, executor) };
+  if (ending) return Object.assign({ id, tool }, showEnding(ending, executor));
   if (!isInDoubt) return { id, tool, status: 'waiting' };
   const message = `${tool} started and may have taken effect, but its end was not recorded. Do not repeat it; tell the user.`;
   return { id, tool, status: 'error', error: callError('outcome_unknown', message) };

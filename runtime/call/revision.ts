@@ -6,10 +6,11 @@ import type { Result } from './executor.js';
 import type { RunContext } from './run-context.js';
 
 /** The ending for a result. Withdraws what the call rejected along edges that have a `revisionPolicy`. */
-export function revise(run: RunContext, call: Call, { rejected, cause: _cause, ...ending }: Result): Ending {
-  if (!rejected) return ending;
+export function revise(run: RunContext, call: Call, result: Result): Ending {
+  const { status, output, isPlan, error, rejected } = result;
+  if (!rejected) return { status, output, isPlan, error };
   const { needs } = run.graph.node(call.tool.name);
-  let { message } = ending.error!;
+  let { message } = error!;
   let retryable = false;
   for (const [arg, source, producer] of call.sources!) {
     const isRevisable = needs.some((edge) => edge.kind === 'tool' && edge.arg === arg && edge.revisionPolicy);
@@ -19,5 +20,5 @@ export function revise(run: RunContext, call: Call, { rejected, cause: _cause, .
     message += `\n${revisionAdvice(producer, withdrawn)}`;
     retryable ||= withdrawn.size <= MAX_REVISIONS;
   }
-  return failure(ending.error!.code, message, retryable);
+  return failure(error!.code, message, retryable);
 }

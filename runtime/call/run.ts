@@ -100,12 +100,14 @@ export class Run<Runner extends Executor = Executor> {
     if (signal?.aborted) abort();
     signal?.addEventListener('abort', abort);
     try {
-      await driver.settle(turns);
-      if (turns.some((turn) => turn.open > 0)) await this.#pause(turns);
+      const read = (): Outcome => this.#outcomeOf(turns);
+      const ended = await driver.settle(turns, () => turns.every((turn) => turn.open === 0) && read());
+      if (ended) return ended;
+      await this.#pause(turns);
+      return await driver.settle(turns, read);
     } finally {
       signal?.removeEventListener('abort', abort);
     }
-    return this.#outcomeOf(turns);
   }
 
   /** A pause that the store has no room for fails its calls, rather than costing another run its place. */
@@ -117,7 +119,6 @@ export class Run<Runner extends Executor = Executor> {
     } else if (refusal) {
       throw refusal;
     }
-    await this.driver.settle(turns);
   }
 
   #outcomeOf(turns: readonly Turn[]): Outcome {
