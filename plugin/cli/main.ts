@@ -87,6 +87,10 @@ async function main([name, ...args]: string[]): Promise<number> {
   try {
     return await (await entry.load()).run(args);
   } catch (error) {
+    if ((error as NodeJS.ErrnoException | undefined)?.code === 'compile_failed') {
+      console.error((error as Error).message);
+      return 1;
+    }
     if (!(error instanceof UsageError)) throw error;
     console.error(`${error.message}\n\nUsage:\n${helpFor(name)}`);
     return 2;
