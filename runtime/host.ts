@@ -39,7 +39,12 @@ export interface CallOutcome {
   readonly status: 'ok' | 'error' | 'skipped' | 'waiting';
   readonly output?: unknown;
   readonly error?: CallError;
+  /** The `answeredBy` of its approval. */
+  readonly approvedBy?: string;
 }
+
+/** What the host has found out about a call that is `outcome_unknown`: its result, or why it failed. */
+export type Settlement = { readonly output: unknown } | { readonly error: string };
 
 /** A question for a person. */
 export interface Interrupt {
@@ -62,6 +67,8 @@ export interface Interrupt {
   readonly injected?: Readonly<Record<string, unknown>>;
   /** Of an approval, where the tool can dry-run. */
   readonly plan?: DryRunOutcome;
+  /** Of an approval under `approvalTtlMs`: when it lapses, as an ISO date-time. */
+  readonly expiresAt?: string;
 }
 
 /** Answers a question, at once or with a promise. */
@@ -129,6 +136,8 @@ export interface ResumeOptions {
   /** Must be the run's own thread, if given. */
   readonly threadId?: string;
   readonly signal?: AbortSignal;
+  /** Who gives the answers. It is stored with them, and shown as `approvedBy`. */
+  readonly answeredBy?: string;
   /** Looked up before the toolbox's. */
   readonly privateData?: PrivateData;
   /** Narrows the toolbox's grants, and never widens them. */

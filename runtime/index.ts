@@ -10,6 +10,7 @@ export type {
   Outcome,
   ResumeOptions,
   RunOptions,
+  Settlement,
   ToolContext,
   ToolEvent,
   ToolHook,

@@ -14,6 +14,8 @@ export interface ToolboxOptions {
   readonly grants?: Permissions;
   /** Whether a destructive call needs approval (the default), just runs, or cannot be registered. */
   readonly destructive?: 'ask' | 'allow' | 'deny';
+  /** How long after it is raised an approval can still let its call go ahead. Defaults to no limit. */
+  readonly approvalTtlMs?: number;
   /** Answers the questions that have no handler of their own. Without it they pause the run. */
   readonly onInterrupt?: InterruptHandler;
   /** It is not awaited, and what it throws is ignored. */

@@ -1,4 +1,6 @@
 import { Engine, ENGINE } from './call/engine.js';
+import { NO_ANSWERS } from './call/questions.js';
+import { resolveDoubt } from './call/settlement.js';
 import { callError, ToolError } from './errors.js';
 import type {
   CallRequest,
@@ -7,6 +9,7 @@ import type {
   PrivateData,
   ResumeOptions,
   RunOptions,
+  Settlement,
   ToolsetFilters,
 } from './host.js';
 import type { ManifestTool } from './manifest.js';
@@ -145,6 +148,28 @@ export class Toolbox {
   /** Ends a paused run: its waiting calls become `aborted`. */
   cancel(id: string): Promise<Outcome> {
     return this.#engine.reopen(id, {}, (run) => run.resume({}, AbortSignal.abort()));
+  }
+
+  /** Ends a call that is `outcome_unknown` with what really happened, and goes on with its run. */
+  settle(id: string, callId: string, settlement: Settlement, options: ResumeOptions = {}): Promise<Outcome> {
+    return this.#resolve(id, callId, { ...settlement }, options);
+  }
+
+  /** Runs a call that is `outcome_unknown` again, under the same `idempotencyKey`, and goes on with its run. */
+  retry(id: string, callId: string, options: ResumeOptions = {}): Promise<Outcome> {
+    return this.#resolve(id, callId, 'retry', options);
+  }
+
+  #resolve(
+    id: string,
+    callId: string,
+    decision: Settlement | 'retry',
+    options: ResumeOptions,
+  ): Promise<Outcome> {
+    return this.#engine.reopen(id, options, (run) => {
+      resolveDoubt(run, this.#engine.registry, callId, decision);
+      return this.resume(id, NO_ANSWERS, options);
+    });
   }
 
   #add(tool: unknown): void {

@@ -5,6 +5,7 @@ import { clip, failure } from '../graph/verdict.js';
 import type { HookPayload, Interrupt } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
 import { isReadOnly } from '../tools/registered-tool.js';
+import { seekApproval } from './approval.js';
 import type { Job, JobControl, Result } from './executor.js';
 import { checkGrants } from './planning.js';
 import { Questions } from './questions.js';
@@ -25,6 +26,8 @@ export class CallPath {
   #questions: Questions | undefined;
   #relayedAnswers: Record<string, unknown> = {};
   #hasSlot = false;
+  /** Its body was started by this process, which will therefore learn how it ends. */
+  isRunning = false;
 
   constructor(run: RunContext, call: Call) {
     this.#run = run;
@@ -40,6 +43,7 @@ export class CallPath {
   get isInDoubt(): boolean {
     return (
       !!this.#call.started &&
+      !this.#call.mayRepeat &&
       !isReadOnly(this.#entry) &&
       !this.#isDelegated &&
       !this.#run.journal.header.dryRun
@@ -70,7 +74,9 @@ export class CallPath {
       stop ??= await this.#checkReferences();
       stop ??= await this.#collectInput();
     }
-    if (destructive && settings.approve && !journal.header.dryRun) stop ??= await this.#approve();
+    // An approval that was raised still counts in a process that would not have asked.
+    const mustAsk = settings.approve || this.#call.questions?.has(this.#key);
+    if (destructive && mustAsk && !journal.header.dryRun) stop ??= await this.#approve();
     return stop ?? this.#inSlot(() => this.#execute());
   }
 
@@ -183,20 +189,16 @@ export class CallPath {
       plan = preview.output;
     }
     const prompt = `Allow ${name} with ${clip(JSON.stringify(this.#call.planned.args!.json), 500)}?`;
-    const stop = await this.#asking.ask([{ id, kind: 'approval', prompt, inputType: 'boolean', plan }]);
-    if (stop || this.#asking.answerTo(id)?.json === true) return stop;
-    return failure(
-      'approval_denied',
-      `A person declined this call of ${name}. Do not retry it unless asked to.`,
-    );
+    return seekApproval(this.#run, this.#call, this.#asking, { id, prompt, plan });
   }
 
   async #execute(): Promise<Result | typeof PAUSED> {
     const run = this.#run;
     const call = this.#call;
     const isResumedDelegate = call.started && this.#isDelegated;
-    if (!call.started) run.record({ type: 'started', call: call.index });
-    if (!isReadOnly(this.#entry)) await run.flush();
+    if (!call.started || call.mayRepeat) run.record({ type: 'started', call: call.index });
+    this.isRunning = true;
+    if (run.store.durable) await run.flush();
     if (!call.ending && !isResumedDelegate) {
       const args = (): HookPayload['args'] => run.executor.show(call.planned.args!) as HookPayload['args'];
       run.emit(() => ({ type: 'call_start', ...eventOf(run, call), args: args() }));

@@ -49,6 +49,7 @@ export class Engine {
       maxArgumentBytes: count('maxArgumentBytes', limits?.maxArgumentBytes ?? 10 * 2 ** 20),
       maxArgumentDepth: count('maxArgumentDepth', limits?.maxArgumentDepth ?? 200),
     };
+    count('approvalTtlMs', settings.approvalTtlMs ?? 1);
     this.#grants = permissionFlags(settings.grants ?? PermissionSet.all());
     this.#settings = {
       ...settings,
@@ -121,6 +122,7 @@ export class Engine {
       settings: {
         grants: 0,
         approve: destructive !== 'allow',
+        approvalTtlMs: this.#settings.approvalTtlMs,
         canPause: true,
         onInterrupt,
         listeners: [onEvent],
@@ -137,10 +139,12 @@ export class Engine {
 
   #configure(run: LocalRun, options: ResumeOptions): void {
     const { settings } = run.driver;
+    if (typeof (options.answeredBy ?? '') !== 'string') throw new TypeError('answeredBy must be a string.');
     settings.grants = run.journal.header.grants & this.grants(options.grants);
     if (options.onInterrupt) settings.onInterrupt = options.onInterrupt;
     if (options.onEvent) settings.listeners = [this.#settings.onEvent, options.onEvent];
     run.executor.vault.refresh(options.privateData);
+    settings.answeredBy = options.answeredBy && run.executor.redactText(options.answeredBy);
   }
 
   #named(call: CallRequest): NamedRequest {

@@ -23,12 +23,13 @@ export function showEnding(ending: Ending, executor: Shower): Omit<CallOutcome, 
 }
 
 export function showCall(call: Call, isInDoubt: boolean, executor: Shower): CallOutcome {
-  const { id, ending } = call;
+  const { id, ending, approvedBy } = call;
   const tool = call.tool.name;
-  if (ending) return Object.assign({ id, tool }, showEnding(ending, executor));
-  if (!isInDoubt) return { id, tool, status: 'waiting' };
+  const known = approvedBy === undefined ? { id, tool } : { id, tool, approvedBy };
+  if (ending) return Object.assign(known, showEnding(ending, executor));
+  if (!isInDoubt) return { ...known, status: 'waiting' };
   const message = `${tool} started and may have taken effect, but its end was not recorded. Do not repeat it; tell the user.`;
-  return { id, tool, status: 'error', error: callError('outcome_unknown', message) };
+  return { ...known, status: 'error', error: callError('outcome_unknown', message) };
 }
 
 export function showQuestion(

@@ -13,6 +13,9 @@ const MAX_TRIES = 3;
 /** What an adapter's handler returns for a question that the run should pause on. */
 export const LEAVE_OPEN = Symbol.for('toolwright.leaveOpen');
 
+/** Answers that, unlike an empty form, leave optional questions open. */
+export const NO_ANSWERS = Object.freeze({});
+
 /** The questions of one call. */
 export class Questions {
   readonly #run: RunContext;
@@ -57,10 +60,13 @@ export class Questions {
       run.record({ type: 'asked', call: call.index, question });
       run.emit(() => ({ type: 'interrupt', ...eventOf(run, call), interrupt: this.show(question) }));
     }
+    // Questions are stored before a handler waits on a person, and answers before anything acts on them.
+    if (run.store.durable) await run.flush();
     for (const question of this.open) {
       const handler = run.executor.handlerOf(call.tool.name, question) ?? run.settings.onInterrupt;
       const ending = handler && (await this.#converse(question, handler));
       if (ending) return ending;
+      if (handler && run.store.durable) await run.flush();
     }
     const [unanswered] = this.open;
     if (!unanswered) return undefined;
@@ -77,6 +83,7 @@ export class Questions {
    * the call has no other.
    */
   receive(answers: Readonly<Record<string, unknown>>): void {
+    if (answers === NO_ANSWERS) return;
     const addressed = this.open.filter(({ id }) => Object.hasOwn(answers, id));
     for (const question of addressed) this.#take(question, answers[question.id]);
     const rest = this.open;
@@ -93,12 +100,14 @@ export class Questions {
         'invalid_answer',
         `${this.#call.tool.name} got no usable ${question.arg ?? 'approval'}. ${reason}`,
       );
+    // A later resume may name somebody else while the handler is still thinking.
+    const by = this.#run.settings.answeredBy;
     for (let tries = 0; !isSettled(); tries++) {
       if (tries === MAX_TRIES) return giveUp(this.#problems.get(question.id)!.message);
       try {
         const answer = await handler(question.prompt, this.show(question));
         if (answer === LEAVE_OPEN) break;
-        if (!isSettled()) this.#take(question, answer);
+        if (!isSettled()) this.#take(question, answer, by);
       } catch (thrown) {
         return giveUp(this.#run.executor.redactText(messageOf(thrown)));
       }
@@ -106,11 +115,11 @@ export class Questions {
     return undefined;
   }
 
-  #take(question: Question, answer: unknown): void {
+  #take(question: Question, answer: unknown, by = this.#run.settings.answeredBy): void {
     const { id } = question;
     const { value, error } = this.#run.executor.readAnswer(this.#call.tool.name, question, answer);
     if (error) this.#problems.set(id, error);
     else if (question.inputType === 'password' && value) this.#passwords.set(id, value);
-    else this.#run.record({ type: 'answered', call: this.#call.index, id, value });
+    else this.#run.record({ type: 'answered', call: this.#call.index, id, value, by });
   }
 }

@@ -32,6 +32,9 @@ export interface RunSettings {
   grants: number;
   /** Destructive calls need approval. */
   approve: boolean;
+  approvalTtlMs?: number;
+  /** Redacted. */
+  answeredBy?: string;
   /** If not, a question that no handler takes fails its call. */
   canPause: boolean;
   onInterrupt?: InterruptHandler;

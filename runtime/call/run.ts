@@ -39,7 +39,7 @@ export class Run<Runner extends Executor = Executor> {
       const { turns } = this.journal;
       const index = turns.length;
       // With overlapping turns the first has checked, and a check each would take quadratic time.
-      if (this.#users === 1) this.#checkContracts();
+      if (this.#users === 1) this.checkContracts();
       if (reevaluate) this.driver.reevaluatingTurns.add(index);
       for (const request of requests) this.driver.plan(request, index);
       return this.#finish(turns.slice(index, index + 1), signal);
@@ -53,7 +53,7 @@ export class Run<Runner extends Executor = Executor> {
       const turns = this.#turnsOf(answers);
       // Cancelling must work whatever has been deployed since.
       if (!signal?.aborted) {
-        this.#checkContracts();
+        this.checkContracts();
         const paused = [...journal.open].filter((call) => call.sources);
         for (const call of paused) driver.pathOf(call).receive(answers);
         void driver.flush();
@@ -153,7 +153,7 @@ export class Run<Runner extends Executor = Executor> {
     return chosen[0] ? chosen : turns.slice(-1);
   }
 
-  #checkContracts(): void {
+  checkContracts(): void {
     for (const { planned } of this.journal.open) {
       if (this.driver.graph.entry(planned.tool)?.hash === planned.hash) continue;
       throw new Error(

@@ -37,7 +37,10 @@ export interface Call {
   relayed?: readonly Interrupt[];
   questions?: Map<string, Question>;
   answers?: Map<string, Sealed | undefined>;
+  approvedBy?: string;
   started?: true;
+  /** The host has asked for a retry, which has not started yet. */
+  mayRepeat?: boolean;
   ending?: Ending;
   endedAt: number;
 }
@@ -139,8 +142,14 @@ export class Journal {
     } else if (record.type === 'asked') {
       (call.questions ??= new Map()).set(record.question.id, record.question);
       this.askers.set(record.question.id, call);
-    } else if (record.type === 'answered') (call.answers ??= new Map()).set(record.id, record.value);
-    else if (record.type === 'started') call.started = true;
+    } else if (record.type === 'answered') {
+      (call.answers ??= new Map()).set(record.id, record.value);
+      const isApproval = call.questions?.get(record.id)?.kind === 'approval';
+      if (isApproval && record.value?.json === true) call.approvedBy = record.by;
+    } else if (record.type === 'started') {
+      call.started = true;
+      call.mayRepeat = false;
+    } else if (record.type === 'retried') call.mayRepeat = true;
     else if (record.type === 'withdrawn') this.withdrawn(call.tool.name, record.producer).add(record.source);
     else this.#end(call, record.ending, at);
   }

@@ -43,7 +43,7 @@ export interface ThreadResult {
 
 export type Question = Pick<
   Interrupt,
-  'id' | 'kind' | 'arg' | 'prompt' | 'inputType' | 'choices' | 'optional'
+  'id' | 'kind' | 'arg' | 'prompt' | 'inputType' | 'choices' | 'optional' | 'expiresAt'
 > & {
   readonly plan?: Sealed;
 };
@@ -91,8 +91,10 @@ export type CallRecord = { readonly call: number } & (
   | { readonly type: 'relayed'; readonly interrupts: readonly Interrupt[] }
   | { readonly type: 'asked'; readonly question: Question }
   /** Never written for a password. */
-  | { readonly type: 'answered'; readonly id: string; readonly value?: Sealed }
+  | { readonly type: 'answered'; readonly id: string; readonly value?: Sealed; readonly by?: string }
   | { readonly type: 'started' }
+  /** The host lets a call in doubt start once more. */
+  | { readonly type: 'retried' }
   /** The result of `source` is no longer offered to this call's tool. */
   | { readonly type: 'withdrawn'; readonly producer: string; readonly source: number }
   | { readonly type: 'ended'; readonly ending: Ending }
