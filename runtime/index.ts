@@ -1,3 +1,10 @@
+export type { StopReason, Usage } from './agent-events.js';
+export { Agent } from './agent/agent.js';
+export { ModelError } from './agent/model-error.js';
+export type { LanguageModel } from './agent/model/protocol.js';
+export type { AgentOptions, InvokeOptions, Reply, StreamEvent } from './agent/options.js';
+export { Swarm } from './agent/swarm.js';
+export type { MemberOptions, SwarmOptions } from './agent/swarm.js';
 export { PermissionError, ToolError, ToolValidationError } from './errors.js';
 export type { CallError, ErrorCode } from './errors.js';
 export type {

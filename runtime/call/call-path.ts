@@ -9,7 +9,7 @@ import { seekApproval } from './approval.js';
 import type { Job, JobControl, Result } from './executor.js';
 import { checkGrants } from './planning.js';
 import { Questions } from './questions.js';
-import { type Delegated, eventOf, PAUSED, type RunContext } from './run-context.js';
+import { type Delegated, type Delegation, eventOf, PAUSED, type RunContext } from './run-context.js';
 import { referableResults } from './thread-results.js';
 
 /** `undefined` lets the call go on to the next step. */
@@ -24,7 +24,7 @@ export class CallPath {
   readonly #call: Call;
   readonly #abort = new AbortController();
   #questions: Questions | undefined;
-  #relayedAnswers: Record<string, unknown> = {};
+  #relayedAnswers: Delegation['answers'];
   #hasSlot = false;
   /** Its body was started by this process, which will therefore learn how it ends. */
   isRunning = false;
@@ -52,9 +52,7 @@ export class CallPath {
 
   receive(answers: Readonly<Record<string, unknown>>): void {
     this.#asking.receive(answers);
-    for (const { id } of this.#call.relayed ?? []) {
-      if (Object.hasOwn(answers, id)) this.#relayedAnswers[id] = answers[id];
-    }
+    if (this.#call.relayed?.[0]) this.#relayedAnswers = answers;
   }
 
   abort(reason: unknown): void {
@@ -127,6 +125,7 @@ export class CallPath {
       const reply = await this.#delegate(edge.arg);
       if (reply === PAUSED) return reply;
       if (reply.error) return { status: 'error', error: reply.error };
+      if (reply.isPlan) return { status: 'skipped' };
       this.#run.record({ type: 'supplied', call: this.#call.index, arg: edge.arg, value: reply.value });
     }
     return undefined;
@@ -143,7 +142,7 @@ export class CallPath {
       );
     }
     const answers = this.#relayedAnswers;
-    this.#relayedAnswers = {};
+    this.#relayedAnswers = undefined;
     const reply = await delegate({ call, arg, job: this.#job(), signal: this.#abort.signal, answers });
     const { interrupts = [] } = reply;
     if (interrupts[0] || call.relayed?.[0]) {
@@ -208,7 +207,12 @@ export class CallPath {
       const reply = await this.#delegate();
       return reply === PAUSED
         ? reply
-        : { status: reply.error ? 'error' : 'ok', output: reply.value, error: reply.error };
+        : {
+            status: reply.error ? 'error' : 'ok',
+            output: reply.value,
+            isPlan: reply.isPlan,
+            error: reply.error,
+          };
     }
     const onHookError: JobControl['onHookError'] = (stage, message) =>
       run.emit(() => ({ type: 'hook_error', ...eventOf(run, call), stage, message }));

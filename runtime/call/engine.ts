@@ -11,6 +11,7 @@ import { unknownRun } from './ledger.js';
 import { LocalExecutor } from './local-executor.js';
 import type { NamedRequest } from './planning.js';
 import { Run, type TurnOptions } from './run.js';
+import type { Delegated, Delegation } from './run-context.js';
 import type { SecretFinder } from './secrets.js';
 import { Vault } from './vault.js';
 
@@ -31,6 +32,8 @@ export class Engine {
   finder: SecretFinder | undefined;
   /** Set by an agent: final tools wait for the other calls. */
   finalLast = false;
+  /** Set by an agent: it runs the other agents that calls need. */
+  delegate: ((run: LocalRun, delegation: Delegation) => Promise<Delegated>) | undefined;
   readonly #settings: ToolboxOptions;
   readonly #grants: number;
   /** Running and paused runs, with what the store may not have of them. */
@@ -73,12 +76,12 @@ export class Engine {
 
   begin(options: RunOptions = {}): LocalRun {
     const { threadId, dryRun, grants } = options;
-    const run = this.#create(crypto.randomUUID(), options, {
+    const run = this.create(crypto.randomUUID(), options, {
       threadId,
       dryRun: !!dryRun,
       grants: this.grants(grants),
     });
-    this.#configure(run, options);
+    this.configure(run, options);
     return run;
   }
 
@@ -98,25 +101,31 @@ export class Engine {
     options: ResumeOptions,
     work: (run: LocalRun) => Promise<Value>,
   ): Promise<Value> {
-    const run = this.#remembered.get(id) ?? this.#create(id, {});
+    const run = this.#remembered.get(id) ?? this.create(id, {});
     run.driver.scheduler.graph = this.graph;
     // Remembered at once, so that a resume that overlaps this one shares its claim.
     this.#remembered.set(id, run);
     return run.hold(async () => {
       if (options.threadId !== undefined && options.threadId !== run.journal.header.threadId)
         throw unknownRun(id);
-      this.#configure(run, options);
+      this.configure(run, options);
       return work(run);
     });
   }
 
-  #create(id: string, options: RunOptions, header?: ConstructorParameters<typeof Run>[1]): LocalRun {
+  /** Without `header` the run is loaded from `store`. It needs `configure` before use. */
+  create(
+    id: string,
+    options: RunOptions,
+    header?: ConstructorParameters<typeof Run>[1],
+    store = this.store,
+  ): LocalRun {
     const { destructive, onInterrupt, onEvent, maxConcurrency } = this.#settings;
     const setup = {
       id,
       graph: this.graph,
       executor: new LocalExecutor(this.registry, new Vault(this), this.limits),
-      store: this.store,
+      store,
       maxConcurrency: count('maxConcurrency', options.maxConcurrency ?? maxConcurrency!),
       finalLast: this.finalLast,
       settings: {
@@ -130,6 +139,7 @@ export class Engine {
       },
     };
     const run = new Run(setup, header);
+    run.driver.settings.delegate = this.delegate?.bind(this, run);
     run.onIdle = (isWaiting) => {
       if (isWaiting) keepNewest(this.#remembered, id, run, MAX_REMEMBERED);
       else this.#remembered.delete(id);
@@ -137,7 +147,7 @@ export class Engine {
     return run;
   }
 
-  #configure(run: LocalRun, options: ResumeOptions): void {
+  configure(run: LocalRun, options: ResumeOptions): void {
     const { settings } = run.driver;
     if (typeof (options.answeredBy ?? '') !== 'string') throw new TypeError('answeredBy must be a string.');
     settings.grants = run.journal.header.grants & this.grants(options.grants);

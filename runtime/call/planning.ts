@@ -12,6 +12,8 @@ import type { RunContext } from './run-context.js';
 
 export interface NamedRequest extends CallRequest {
   readonly tool: string;
+  /** The planner's own reason why the call must not run. */
+  readonly refusal?: CallError;
 }
 
 /** A call's record, and why it ends at once if it does. */
@@ -30,7 +32,7 @@ export function planCall(
   );
   return {
     planned: { type: 'planned', turn, tool, id: request.id, hash: entry?.hash, args, useResults },
-    error,
+    error: request.refusal ?? error,
   };
 }
 

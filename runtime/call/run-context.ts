@@ -16,13 +16,15 @@ export interface Delegation {
   readonly arg?: string;
   readonly job: Job;
   readonly signal: AbortSignal;
-  /** To the questions that it last paused on, by id. Raw, and never stored. */
-  readonly answers: Readonly<Record<string, unknown>>;
+  /** All those of the resume that woke it, if one did. Raw, and never stored. */
+  readonly answers?: Readonly<Record<string, unknown>>;
 }
 
 /** With `interrupts` the run pauses on them, and asks again after each `resume`. All must be redacted. */
 export interface Delegated {
   readonly value?: Sealed;
+  /** The value is a dry run's plan. */
+  readonly isPlan?: true;
   readonly error?: CallError;
   readonly interrupts?: readonly Interrupt[];
 }

@@ -84,7 +84,7 @@ export class Run<Runner extends Executor = Executor> {
     const { open } = this.journal;
     let isWaiting = false;
     try {
-      await this.driver.ledger.release(open.size > 0 ? this.#interrupts : undefined);
+      await this.driver.ledger.release(open.size > 0 ? this.interrupts : undefined);
       isWaiting = open.size > 0;
     } finally {
       if (this.#users === 0) this.onIdle?.(isWaiting);
@@ -128,13 +128,15 @@ export class Run<Runner extends Executor = Executor> {
       .map((call) => showCall(call, !call.ending && driver.pathOf(call).isInDoubt, this.executor));
     const has = (status: string): boolean => calls.some((call) => call.status === status);
     // A call that waits for one in an earlier turn waits for that turn's questions.
-    const interrupts = has('waiting') ? this.#interrupts : [];
+    const interrupts = has('waiting') ? this.interrupts : [];
     const status = interrupts[0] ? 'paused' : has('error') || has('waiting') ? 'failed' : 'completed';
     return { id: this.id, status, calls, interrupts };
   }
 
-  get #interrupts(): Interrupt[] {
-    return [...this.journal.open].flatMap((call) => this.driver.pathOf(call).interrupts);
+  /** The open questions. Calls that wait for the same agent share its questions. */
+  get interrupts(): Interrupt[] {
+    const all = [...this.journal.open].flatMap((call) => this.driver.pathOf(call).interrupts);
+    return [...new Map(all.map((interrupt) => [interrupt.id, interrupt])).values()];
   }
 
   #turnsOf(answers: Readonly<Record<string, unknown>>): Turn[] {

@@ -1,0 +1,81 @@
+import { COMPILED, type CompiledMember, type MemberData, type ToolData } from '../compiled.js';
+import type { Dependency, ManifestTool } from '../manifest.js';
+import type { JsonSchema } from '../schema/schema.js';
+import { RegisteredTool } from '../tools/registered-tool.js';
+import type { Profile } from './profile.js';
+import { UNLABELLED } from './prompts.js';
+import { agentOf } from './team.js';
+
+const INPUT: JsonSchema = {
+  type: 'object',
+  properties: {
+    prompt: {
+      type: 'string',
+      description: "What this agent should do. It is given the user's request in any case.",
+    },
+  },
+  additionalProperties: false,
+};
+
+/** An agent as a swarm's tool. It has no body: the swarm's delegator does its work. */
+export class MemberTool extends RegisteredTool {
+  readonly #data: ToolData;
+
+  constructor(swarm: Profile, member: Profile, use: CompiledMember | undefined, isFinal: boolean) {
+    const name = member.name.replace(/[^\w-]+/g, '_').slice(0, 64);
+    // A guard that passes nothing leaves the arguments to the schema.
+    super({ name, data: '', guard: () => () => false }, { live: use ?? {} });
+    const { dependencies = [], ...wiring } = (use ? JSON.parse(use.data) : {}) as Partial<MemberData>;
+    const entry: ManifestTool = {
+      id: `${swarm.name}#${name}`,
+      name,
+      description: member.options.description ?? `Ask the agent ${member.name}.`,
+      hash: 'member',
+      inputSchema: INPUT,
+      outputSchema: {},
+      // The member's own tools are held to the grants, the dry run and approval.
+      permissions: [],
+      tags: [],
+      destructive: false,
+      dryRunCapable: false,
+      ...(isFinal && { finalTool: true, alwaysExecute: true }),
+      // It may depend on a member that joins later.
+      get dependencies() {
+        return [
+          ...dependencies.map((edge) => asSwarmEdge(edge, use!, swarm)),
+          ...impliedEdges(member, swarm),
+        ];
+      },
+    };
+    const args = dependencies.flatMap((edge) => ('arg' in edge ? [[edge.arg, { schema: {} }]] : []));
+    this.#data = { ...wiring, entry, parameters: [], injected: Object.fromEntries(args) };
+  }
+
+  override get data(): ToolData {
+    return this.#data;
+  }
+
+  override get mayHaveEdges(): boolean {
+    return true;
+  }
+}
+
+/** A fellow member is a producer like any other, so it runs with its own dependencies and the model knows of it. */
+function asSwarmEdge(edge: Dependency, use: CompiledMember, swarm: Profile): Dependency {
+  if (edge.kind !== 'agent') return edge;
+  const tool = toolOf(use.agents![edge.arg], swarm);
+  return tool ? { kind: 'tool', arg: edge.arg, tool, resultScope: 'invocation' } : edge;
+}
+
+/** If a member's tools need a fellow that has dependencies, only the swarm can meet those: it goes first. */
+function impliedEdges(member: Profile, swarm: Profile): Dependency[] {
+  const needed = new Set(member.references.map((reference) => toolOf(reference, swarm)));
+  return swarm.engine.registry.tools
+    .filter(({ name, binding }) => needed.has(name) && COMPILED in binding.live)
+    .map(({ name }) => ({ kind: 'tool', arg: UNLABELLED + name, tool: name, resultScope: 'invocation' }));
+}
+
+function toolOf(reference: unknown, swarm: Profile): string | undefined {
+  const agent = agentOf(reference, [swarm]);
+  return [...swarm.members].find(([, member]) => member === agent)?.[0];
+}

@@ -1,0 +1,45 @@
+import type { Content, Finish, ModelResponse, ProviderData, StreamPart } from './protocol.js';
+
+interface OpenText {
+  readonly type: 'text' | 'reasoning';
+  text: string;
+  providerMetadata?: ProviderData;
+}
+
+/** Gathers a stream into what `doGenerate` would have given. Throws unless the model finished. */
+export async function readStream(
+  stream: ReadableStream<StreamPart>,
+  onText: (delta: string) => void,
+): Promise<ModelResponse> {
+  const content: Content[] = [];
+  const open = new Map<string, OpenText>();
+  let finish: Finish | undefined;
+
+  for await (const part of stream) {
+    if (part.type === 'error') throw part.error;
+    if (part.type === 'finish') finish = part;
+    else if (part.type === 'tool-call' || part.type === 'custom') content.push(part);
+    else {
+      const [type, stage] = part.type.split('-');
+      if ((type !== 'text' && type !== 'reasoning') || stage === 'file') continue;
+      const key = type + part.id;
+      let text = open.get(key);
+      if (!text) {
+        text = { type, text: '' };
+        open.set(key, text);
+        content.push(text);
+      }
+      text.text += part.delta ?? '';
+      // A signature comes with the last piece of what it signs.
+      text.providerMetadata = part.providerMetadata ?? text.providerMetadata;
+      if (stage === 'end') open.delete(key);
+      if (type === 'text' && part.delta) onText(part.delta);
+    }
+  }
+
+  // When a connection closes early a v4 SDK says `interrupted`, and a v3 one makes up a finish with no reason.
+  const { unified, raw }: { unified?: string; raw?: string } = finish?.finishReason ?? {};
+  if (!finish || unified === 'interrupted' || (unified === 'other' && !raw))
+    throw new Error('it ended before the model had finished.');
+  return { content, finishReason: finish.finishReason, usage: finish.usage };
+}

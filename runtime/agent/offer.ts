@@ -1,0 +1,56 @@
+import type { ToolDefinition } from '../call/definitions.js';
+import type { ManifestTool } from '../manifest.js';
+import { requestProblem, strictTools, type Target, toDialect } from '../schema/dialects/index.js';
+import type { FunctionTool, LanguageModel } from './model/protocol.js';
+
+export const REEVALUATE = 'reevaluate';
+
+/** The tools that one set of grants puts before one model. */
+export interface Offer {
+  readonly tools: readonly FunctionTool[];
+  readonly always: readonly ManifestTool[];
+  readonly final: ManifestTool | undefined;
+  /** `tools` has a `reevaluate` that the agent itself answers. */
+  readonly reevaluates: boolean;
+}
+
+const REEVALUATE_TOOL = {
+  name: REEVALUATE,
+  description: 'Call this last in a turn to see its results and plan again before going on.',
+  inputSchema: { type: 'object', properties: {}, required: [], additionalProperties: false },
+} as const;
+
+export function offerOf(definitions: readonly ToolDefinition[], target: Target | undefined): Offer {
+  const entries = definitions.map(({ entry }) => entry);
+  const reevaluates =
+    entries.some(({ dependencies }) => dependencies.some(({ kind }) => kind === 'reevaluate')) &&
+    !entries.some(({ name }) => name === REEVALUATE);
+  const listed = reevaluates ? [...definitions, REEVALUATE_TOOL] : definitions;
+  const problem = target && requestProblem(listed.length, target);
+  if (problem) throw new Error(`Too many tools: ${problem}. Narrow the grants, or split them over a Swarm.`);
+
+  const dialects = listed.map(({ inputSchema }) =>
+    target ? toDialect(inputSchema, target) : { schema: structuredClone(inputSchema), strict: false },
+  );
+  const strict = target && strictTools(dialects, target);
+  return {
+    tools: listed.map(({ name, description }, index) => ({
+      type: 'function',
+      name,
+      description,
+      inputSchema: dialects[index]!.schema,
+      strict: strict?.[index] ?? false,
+    })),
+    always: entries.filter((entry) => entry.alwaysExecute),
+    final: entries.find((entry) => entry.finalTool),
+    reevaluates,
+  };
+}
+
+/** A gateway names the maker in the model's id. A merely compatible server gets plain JSON Schema. */
+export function targetOf({ provider, modelId }: LanguageModel): Target | undefined {
+  const name = `${provider} ${modelId}`;
+  if (/anthropic|claude/i.test(name)) return 'anthropic';
+  if (/^google|gemini/i.test(name)) return 'gemini';
+  return /^(openai|azure)[. ]|^gateway openai\//i.test(name) ? 'openai' : undefined;
+}

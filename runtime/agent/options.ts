@@ -1,0 +1,57 @@
+// What a host passes to an agent and gets back.
+
+import type { StopReason, Usage } from '../agent-events.js';
+import type { Outcome, RunOptions, ToolEvent } from '../host.js';
+import type { Target } from '../schema/dialects/index.js';
+import type { ToolboxOptions } from '../toolbox-options.js';
+import type { LanguageModel, ModelSettings } from './model/protocol.js';
+
+/** Options of an `Agent`. */
+export interface AgentOptions extends ToolboxOptions {
+  /** Names it in events, in threads, and as a swarm's tool. Defaults to `agent`. */
+  readonly name?: string;
+  readonly model: LanguageModel;
+  /** The system prompt. */
+  readonly instructions?: string;
+  /** What a swarm's model is told of it. */
+  readonly description?: string;
+  /** How often one invocation may ask the model. Defaults to 20. */
+  readonly maxSteps?: number;
+  /** How often a failed request to the model is repeated. Defaults to 2. */
+  readonly maxRetries?: number;
+  /** How many of a thread's earlier invocations the model is shown. Defaults to all. */
+  readonly maxHistory?: number;
+  readonly modelSettings?: ModelSettings;
+  /** The provider whose schema rules to follow. Defaults to what the model's provider and id suggest. */
+  readonly dialect?: Target | 'none';
+}
+
+/** Options of `invoke` and `stream`. */
+export interface InvokeOptions extends RunOptions {
+  /** The model must end with the `finalTool`. */
+  readonly forceFinalTool?: boolean;
+}
+
+/** What became of an invocation. `calls` has those of every step. */
+export interface Reply extends Outcome {
+  /** `completed` means that the agent finished, even if some calls failed on the way. */
+  readonly status: Outcome['status'];
+  /** What the model said in its last step. */
+  readonly text: string;
+  /** The output of the `finalTool`. */
+  readonly result: unknown;
+  /** Of every step so far, those of other agents that worked for it included. */
+  readonly usage: Usage;
+  readonly threadId: string;
+  readonly stopReason: StopReason;
+}
+
+/** A piece of what a model says. */
+export interface TextDelta {
+  readonly type: 'text_delta';
+  readonly agent: string;
+  readonly text: string;
+}
+
+/** What `stream` yields. The last is the reply. */
+export type StreamEvent = ToolEvent | TextDelta | { readonly type: 'reply'; readonly reply: Reply };

@@ -1,0 +1,82 @@
+import type { LocalRun } from '../call/engine.js';
+import type { NamedRequest } from '../call/planning.js';
+import { callError } from '../errors.js';
+import { notice, outputOf, partOf, redactPart } from './messages.js';
+import type { AssistantPart, Message, ModelResponse, ResultPart } from './model/protocol.js';
+import { REEVALUATE } from './offer.js';
+import { read, write } from './state.js';
+
+const CUT_OFF = callError(
+  'invalid_arguments',
+  'Your output reached its limit in the middle of this call, so it did not run. Call it again with less.',
+  true,
+);
+
+/** The messages of one invocation. */
+export class Transcript {
+  readonly messages: Message[] = [];
+  readonly #run: LocalRun;
+  readonly #callIds = new Set<string>();
+
+  constructor(run: LocalRun) {
+    this.#run = run;
+    for (let message; (message = read(run, `message:${this.messages.length}`));) this.messages.push(message);
+    for (const { id } of run.journal.calls) this.#callIds.add(id);
+  }
+
+  add(message: Message): void {
+    write(this.#run, `message:${this.messages.length}`, message);
+    this.messages.push(message);
+  }
+
+  /** Adds a model's step, and gives what it said and the calls it asked for. */
+  addStep({ content, finishReason }: ModelResponse): { text: string; calls: NamedRequest[] } {
+    const { vault } = this.#run.executor;
+    const parts: AssistantPart[] = [];
+    const calls: NamedRequest[] = [];
+    let text = '';
+    for (const item of content) {
+      if (item.type === 'text') text += item.text;
+      let part = partOf(item);
+      if (!part) continue;
+      if (item.type === 'tool-call') {
+        const id = this.#unique(item.toolCallId);
+        // Some providers close a cut-off call's JSON, so it may look valid and lack half of what was meant.
+        const isCut = finishReason.unified === 'length' && item === content.at(-1);
+        calls.push({ id, tool: item.toolName, args: item.input, refusal: isCut ? CUT_OFF : undefined });
+        part = { ...part, toolCallId: id } as AssistantPart;
+      }
+      parts.push(redactPart(part, vault));
+    }
+    // Providers refuse a message that is empty, and reasoning that leads to nothing.
+    if (calls[0] || text.trim()) this.add({ role: 'assistant', content: parts });
+    return { text: vault.redactText(text), calls };
+  }
+
+  /** The results of the last step's calls as they stand now, unless it has them already. */
+  pendingResults(): Message | undefined {
+    const last = this.messages.at(-1);
+    const asked = last?.role === 'assistant' ? last.content.filter((part) => part.type === 'tool-call') : [];
+    if (!asked[0]) return undefined;
+    const { journal, driver } = this.#run;
+    const calls = new Map(journal.turns.at(-1)?.calls.map((call) => [call.id, call]));
+    const content = asked.map(({ toolCallId, toolName }): ResultPart => {
+      const call = calls.get(toolCallId);
+      const output = call
+        ? outputOf(call.ending, !call.ending && driver.pathOf(call).isInDoubt)
+        : notice(
+            toolName === REEVALUATE ? 'Review the results, then go on.' : 'It did not run. Call it again.',
+          );
+      return { type: 'tool-result', toolCallId, toolName, output };
+    });
+    return { role: 'tool', content };
+  }
+
+  /** Some servers give every call the same id, or none. */
+  #unique(given: string): string {
+    let id = given;
+    for (let count = this.#callIds.size; !id || this.#callIds.has(id);) id = `${given || 'call'}_${++count}`;
+    this.#callIds.add(id);
+    return id;
+  }
+}
