@@ -152,7 +152,7 @@ export class CallPath {
         interrupts: JSON.parse(JSON.stringify(interrupts)) as Interrupt[],
       });
     }
-    return interrupts[0] ? PAUSED : reply;
+    return reply.interrupts ? PAUSED : reply;
   }
 
   async #checkReferences(): Promise<Progress> {

@@ -20,7 +20,7 @@ export interface Delegation {
   readonly answers?: Readonly<Record<string, unknown>>;
 }
 
-/** With `interrupts` the run pauses on them, and asks again after each `resume`. All must be redacted. */
+/** With `interrupts`, even none, the call waits and asks again after each `resume`. All must be redacted. */
 export interface Delegated {
   readonly value?: Sealed;
   /** The value is a dry run's plan. */
