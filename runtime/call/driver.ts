@@ -98,8 +98,10 @@ export class Driver implements RunContext {
     this.#follow(this.pathOf(call).advance(), (result) => {
       const hasNews = this.#busy.get(call);
       this.#busy.delete(call);
-      if (result !== PAUSED) this.end(call, result);
-      else if (hasNews && !call.ending) this.drive(call);
+      if (result !== PAUSED) return this.end(call, result);
+      if (call.ending) return;
+      this.pathOf(call).isRunning = false;
+      if (hasNews) this.drive(call);
     });
   }
 
