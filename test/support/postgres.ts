@@ -30,8 +30,8 @@ export async function sql(url: string, text: string, values?: unknown[]) {
   }
 }
 
-/** A throwaway Postgres on loopback. Call `stop` when done. */
-export async function startPostgres() {
+/** A throwaway Postgres on loopback. Call `stop` when done. `wrapper` is a command that runs the server's. */
+export async function startPostgres(wrapper: string[] = []) {
   const folder = mkdtempSync(join(tmpdir(), 'toolwright-postgres-'));
   if (account) chownSync(folder, account.uid, account.gid);
   const options = { ...account, cwd: folder };
@@ -44,7 +44,8 @@ export async function startPostgres() {
   async function launch() {
     // The tests kill processes and never the machine, so nothing needs to reach the disk itself.
     const flags = ['-D', folder, '-p', String(port), '-h', '127.0.0.1', '-k', '', '-c', 'fsync=off'];
-    const child = spawn(program('postgres'), flags, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
+    const [command, ...args] = [...wrapper, program('postgres'), ...flags];
+    const child = spawn(command, args, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
     const exited = once(child, 'exit');
     let log = '';
     child.stderr.on('data', (chunk) => (log += chunk));
@@ -64,6 +65,7 @@ export async function startPostgres() {
   }
 
   return {
+    pid: () => server.child.pid!,
     crash,
     async restart() {
       server = await launch();

@@ -1,0 +1,51 @@
+// The samples are databases that version 1 wrote for frozen/app.ts. They are never written again: a change of
+// format gets a new version and new samples, and must still read these.
+
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { compile } from '../../support/compile.js';
+import { databases, deployment } from './hosts.js';
+
+const sample = (name: string) => readFileSync(join(import.meta.dirname, 'frozen', name), 'utf8');
+
+const { kinds } = await databases();
+const app = (await compile(sample('app.ts'))).outfile;
+const refund = { type: 'effect', link: '/orders?key=frozen%2Fsecret', year: 1970, method: 'credit' };
+
+describe.each(kinds)('a version 1 database of $name', ({ name, create, execute }) => {
+  test('has runs that resume, repeat and retry, and a thread whose result is reused', async () => {
+    const { start, entries, location } = deployment(app, await create());
+    await execute(location, sample(`${name.toLowerCase()}-v1.sql`));
+    const host = start();
+
+    expect(await host.waiting()).toMatchObject([
+      {
+        id: 'paused',
+        threadId: 'thread',
+        interrupts: [{ id: 'paused.1', kind: 'approval', expiresAt: expect.any(String) }],
+      },
+      { id: 'in-doubt', interrupts: [] },
+    ]);
+    expect((await host.ask('resume', 'finished', { 'finished.1': true })).calls).toMatchObject([
+      { output: { placedAt: '1970-01-01T00:00:00.000Z', link: '/orders?key={{private:key}}' } },
+      { output: 'Refunded 1', approvedBy: 'user-1' },
+    ]);
+    expect((await host.ask('resume', 'in-doubt')).calls[1].error?.code).toBe('outcome_unknown');
+    expect(entries('effect')).toEqual([]);
+
+    expect((await host.ask('resume', 'paused', { 'paused.1': true })).calls[1].output).toBe('Refunded 2');
+    expect((await host.ask('retry', 'in-doubt', 'refund#1')).calls[1].output).toBe('Refunded 3');
+    expect(entries('effect')).toEqual([
+      { ...refund, key: 'paused.1' },
+      { ...refund, key: 'in-doubt.1' },
+    ]);
+
+    const { id, interrupts } = await host.ask('run', [{ tool: 'refund' }], { threadId: 'thread' });
+    const [approval] = (await host.ask('resume', id, { [interrupts[0].id]: 'credit' })).interrupts;
+    expect((await host.ask('resume', id, { [approval.id]: true })).calls).toMatchObject([
+      { output: 'Refunded 2' },
+    ]);
+    expect(entries('effect')[2]).toMatchObject(refund);
+  });
+});
