@@ -42,9 +42,13 @@ export interface EmitResult {
   readonly diagnostics: readonly Diagnostic[];
 }
 
+export interface Context {
+  getCompilerOptions(): object;
+}
+
 export type WriteFile = (path: string, text: string, ...rest: unknown[]) => void;
 export type Visitor = (node: Node) => Node | undefined;
-export type Transformer = (context: unknown) => (file: SourceFile) => Node;
+export type Transformer = (context: Context) => (file: SourceFile) => Node;
 
 export type Emit = (
   file: SourceFile | undefined,
@@ -84,9 +88,10 @@ type UpdateClass = (
 export interface TypeScript {
   readonly DiagnosticCategory: { readonly Error: number };
   readonly NodeFlags: { readonly Synthesized: number };
-  readonly ScriptTarget: { readonly Latest: number };
+  readonly ScriptTarget: { readonly ES2022: number; readonly Latest: number };
   readonly sys: { write(text: string): void; writeFile(path: string, text: string): void };
   readonly factory: {
+    createDecorator(expression: Node): Node;
     readonly updateClassDeclaration: UpdateClass;
     readonly updateClassExpression: UpdateClass;
   };
@@ -97,7 +102,9 @@ export interface TypeScript {
     visit: (child: Node) => T | undefined,
     visitList?: (children: readonly Node[] & Range) => T | undefined,
   ): T | undefined;
-  visitEachChild(node: Node, visit: Visitor, context: unknown): Node;
+  visitEachChild(node: Node, visit: Visitor, context: Context): Node;
+  getEmitScriptTarget(options: object): number;
+  getDecorators(node: Node): readonly Node[] | undefined;
   isExternalModule(file: SourceFile): boolean;
   isCallExpression(node: Node): node is Node & { readonly arguments: readonly Node[] };
   isClassDeclaration(node: Node): boolean;

@@ -2,11 +2,11 @@
 // source positions and what the checker knows of them, such as which names are imports.
 
 import type { Code, Span } from '../../transformer/index.js';
-import type { ClassLike, Node, Range, TypeScript } from './classic.js';
+import type { ClassLike, Context, Node, Range, TypeScript } from './classic.js';
 
 export interface Generation {
   readonly ts: TypeScript;
-  readonly context: unknown;
+  readonly context: Context;
   readonly keptNode: (span: Span) => Node;
 }
 

@@ -1,11 +1,11 @@
-import type { Edit, Span } from '../../transformer/index.js';
-import type { ClassLike, Node, SourceFile, TypeScript } from './classic.js';
-import { classMembersOf, expressionOf } from './generated.js';
+import type { Code, Edit, Span } from '../../transformer/index.js';
+import type { ClassLike, Context, Node, SourceFile, TypeScript } from './classic.js';
+import { classMembersOf, expressionOf, type Generation } from './generated.js';
 
 /** The file with its edits made on the syntax tree. */
 export function transformFile(
   ts: TypeScript,
-  context: unknown,
+  context: Context,
   file: SourceFile,
   edits: readonly Edit[],
 ): Node {
@@ -24,9 +24,7 @@ export function transformFile(
     for (const one of covered) changes.set(one, () => undefined);
     if (edit.kind === 'replace') changes.set(node, () => expressionOf(edit.code, generation));
     if (edit.kind === 'append') {
-      changes.set(node, () =>
-        withMembers(ts, visitChildren(node) as ClassLike, classMembersOf(edit.code, generation)),
-      );
+      changes.set(node, () => withMembers(node, visitChildren(node) as ClassLike, edit.code, generation));
     }
   }
   return visitChildren(file);
@@ -44,10 +42,31 @@ function nodesAt(ts: TypeScript, file: SourceFile, { start, end }: Span): readon
     : [node];
 }
 
-function withMembers(ts: TypeScript, node: ClassLike, added: readonly Node[]): Node {
-  const { modifiers, name, typeParameters, heritageClauses, members } = node;
-  const update = ts.isClassDeclaration(node)
-    ? ts.factory.updateClassDeclaration
-    : ts.factory.updateClassExpression;
-  return update(node, modifiers, name, typeParameters, heritageClauses, [...members, ...added]);
+function withMembers(written: Node, erased: ClassLike, code: Code, generation: Generation): Node {
+  const { ts, context } = generation;
+  const { modifiers = [], name, typeParameters, heritageClauses } = erased;
+  const members = [...erased.members, ...classMembersOf(code, generation)];
+  if (ts.isClassDeclaration(written))
+    return ts.factory.updateClassDeclaration(
+      erased,
+      modifiers,
+      name,
+      typeParameters,
+      heritageClauses,
+      members,
+    );
+  // tsc lowers the static members of a class expression that was written with a decorator only if it still has one.
+  const isLowered = ts.getEmitScriptTarget(context.getCompilerOptions()) < ts.ScriptTarget.ES2022;
+  const standIn =
+    isLowered && ts.getDecorators(written)
+      ? [ts.factory.createDecorator(expressionOf(['(() => {})'], generation))]
+      : [];
+  return ts.factory.updateClassExpression(
+    erased,
+    [...standIn, ...modifiers],
+    name,
+    typeParameters,
+    heritageClauses,
+    members,
+  );
 }

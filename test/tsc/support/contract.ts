@@ -5,7 +5,7 @@ import toolwright from 'toolwright/esbuild';
 import { expect, test } from 'vitest';
 import { createProject, writeFiles } from '../../support/project.js';
 import { node, read, run, startWatching } from './processes.js';
-import { extra, shop, shopRun, sizes, tsconfig } from './shop.js';
+import { extra, oddForms, shop, shopRun, sizes, tsconfig } from './shop.js';
 
 export interface Host {
   /** Node's arguments to build one project. */
@@ -66,6 +66,12 @@ export function testAsCompiler(host: Host) {
     expect(script).toContain('exports.Orders');
     const map = JSON.parse(Buffer.from(script.split('base64,').at(-1)!, 'base64').toString());
     expect(map.sourcesContent).toEqual([shop['src/orders.ts']]);
+  });
+
+  test('lowers class expressions, nested tools and namespaces for an older target', () => {
+    const root = createProject({ 'tsconfig.json': config({ target: 'es2017' }), 'src/main.ts': oddForms });
+    compile(root);
+    expect(JSON.parse(node(root, 'dist/main.js'))).toEqual(['hook', 1, 2, 3, 4, 5]);
   });
 
   test('takes a BOM, CRLF, .mts and .tsx files, and a path with spaces', async () => {

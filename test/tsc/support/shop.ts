@@ -95,3 +95,21 @@ export function tsconfig(options: object = {}, rest: object = {}) {
     ...rest,
   });
 }
+
+export const oddForms = `import * as tw from 'toolwright';
+const box = new tw.Toolbox({ tools: [] });
+const Named = @tw.toolset() class Inner {
+  static seen: unknown[] = [];
+  @tw.toolify({ beforeExecute: () => void Inner.seen.push('hook') }) one() { return 1; }
+};
+const Anonymous = @tw.toolset() class { @tw.toolify two() { return 2; } };
+const Registered = @box.toolify({ name: 'three' }) class Three { run() { return 3; } };
+namespace Space {
+  export const four = tw.toolify(() => { box.addTool(function five() { return 5; }); return 4; }, {},);
+}
+box.addToolset(new Named());
+box.addToolset(new Anonymous());
+box.addTool(Space.four);
+for (const name of ['INNER_one', 'ANONYMOUS_two', 'three', 'four', 'five']) Named.seen.push(await box.call(name, {}));
+console.log(JSON.stringify(Named.seen));
+`;
