@@ -14,10 +14,6 @@ export type { FrameworkOptions };
 /** Beyond this the least recently used thread starts a new invocation. Its paused calls stay in the store. */
 const MAX_THREADS = 1000;
 
-interface CallConfig extends ToolRunnableConfig {
-  readonly state?: { readonly messages?: readonly unknown[] };
-}
-
 /**
  * The granted tools of `box`, for LangChain and LangGraph. They share one invocation for each `thread_id`.
  * In a graph with a checkpointer, questions and approvals become LangGraph interrupts.
@@ -26,7 +22,7 @@ export function toLangChainTools(box: Toolbox, options: FrameworkOptions = {}): 
   const engine = engineOf(box);
   const threads = new Map<string, GraphFlow | Bridge>();
 
-  function flowOf({ configurable = {} }: CallConfig): GraphFlow | Bridge {
+  function flowOf({ configurable = {} }: ToolRunnableConfig): GraphFlow | Bridge {
     const own = configurable.thread_id === undefined ? undefined : String(configurable.thread_id);
     const canPause = Boolean(configurable['__pregel_checkpointer']);
     const key = JSON.stringify([own, canPause]);
@@ -38,14 +34,12 @@ export function toLangChainTools(box: Toolbox, options: FrameworkOptions = {}): 
     return flow;
   }
 
-  async function execute(tool: string, args: unknown, config: CallConfig): Promise<Reply> {
+  async function execute(tool: string, args: unknown, config: ToolRunnableConfig): Promise<Reply> {
     const flow = flowOf(config);
     const call = { id: config.toolCall?.id, tool, args, signal: config.signal };
     if (flow instanceof Bridge) return replyTo((await flow.submit(call)).outcome);
     const task = String(config.configurable?.checkpoint_ns);
-    // Some providers number the calls of every step from zero, so an id alone may mean an earlier call.
-    const key =
-      call.id === undefined ? `${task} ${tool}` : `${call.id} ${config.state?.messages?.length ?? task}`;
+    const key = call.id ?? `${task} ${tool} ${JSON.stringify(args)}`;
     return replyTo((await flow.run({ ...call, key }, task)).outcome);
   }
 
@@ -55,7 +49,7 @@ export function toLangChainTools(box: Toolbox, options: FrameworkOptions = {}): 
         name,
         description,
         schema: inputSchema as JSONSchema,
-        async func(args, _manager, config: CallConfig = {}) {
+        async func(args, _manager, config: ToolRunnableConfig = {}) {
           const reply = await execute(name, args, config);
           const id = config.toolCall?.id;
           const status = reply.error ? 'error' : 'success';

@@ -83,6 +83,10 @@ class AgentsApprovals {
     const ids = Object.values(context.toJSON().approvals).flatMap(({ rejected }) =>
       Array.isArray(rejected) ? rejected : [],
     );
+    // `alwaysReject` lists no ids.
+    for (const { call } of this.flow.bridge.open) {
+      if (context.isToolApproved({ toolName: call.tool.name, callId: call.id }) === false) ids.push(call.id);
+    }
     for (const id of ids) {
       if (this.#rejected.has(id)) continue;
       this.#rejected.add(id);

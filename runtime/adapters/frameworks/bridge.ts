@@ -45,6 +45,11 @@ export class Bridge {
     this.#options = { ...options, onInterrupt: settings.onInterrupt };
   }
 
+  /** The calls that have not ended. */
+  get open(): Ticket[] {
+    return [...this.#run.journal.open].map((call) => new Ticket(this.#run, call));
+  }
+
   /** Whether a call of this tool must be approved. */
   isGated(tool: string): boolean {
     const { driver, journal } = this.#run;

@@ -25,6 +25,7 @@ type Asked = readonly (Interrupt | null)[];
  */
 export class GraphFlow {
   readonly #bridge: Bridge;
+  readonly #calls = new Batcher<FrameworkCall, Ticket>((calls) => this.#ticketsOf(calls));
   readonly #steps = new Batcher<Arrival, (() => never) | undefined>((arrivals) => this.#settle(arrivals));
 
   constructor(engine: Engine, options: FrameworkOptions) {
@@ -37,7 +38,7 @@ export class GraphFlow {
   async run(call: FrameworkCall, task: string): Promise<Ticket> {
     // Loaded only inside a graph, so that LangChain alone is enough for the rest.
     const { interrupt, GraphInterrupt } = await import('@langchain/langgraph');
-    const ticket = (await this.#bridge.find(call)) ?? (await this.#bridge.submit(call));
+    const ticket = await this.#calls.add(call);
     if (!ticket.isWaiting && !ticket.run.journal.notes.has(noteOf(task))) return ticket;
 
     const rethrow = await this.#steps.add({
@@ -50,6 +51,13 @@ export class GraphFlow {
     // Another task is asking. This one has nothing to ask, and runs again when that one does.
     if (ticket.isWaiting) throw new GraphInterrupt([]);
     return ticket;
+  }
+
+  /** All at once, however slow the store is, so that a step's calls stay together. */
+  async #ticketsOf(calls: readonly FrameworkCall[]): Promise<Ticket[]> {
+    const known: (Ticket | undefined)[] = [];
+    for (const call of calls) known.push(await this.#bridge.find(call));
+    return Promise.all(calls.map(async (call, at) => known[at] ?? this.#bridge.submit(call)));
   }
 
   async #settle(arrivals: readonly Arrival[]): Promise<((() => never) | undefined)[]> {

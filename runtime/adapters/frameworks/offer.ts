@@ -1,14 +1,16 @@
 import { type ToolDefinition, ToolDefinitions } from '../../call/definitions.js';
 import type { Engine } from '../../call/engine.js';
-import { strictTools, TARGETS, toDialect } from '../../schema/dialects/index.js';
-import type { FrameworkOptions } from './options.js';
+import { strictTools, toDialect } from '../../schema/dialects/index.js';
+import { checkOptions, type FrameworkOptions } from './options.js';
 
 export interface OfferedTool extends ToolDefinition {
   readonly strict: boolean;
 }
 
 /** The granted tools. Each has its own copy of its schema, because frameworks change what they are given. */
-export function offeredTools(engine: Engine, { grants, target }: FrameworkOptions): OfferedTool[] {
+export function offeredTools(engine: Engine, options: FrameworkOptions): OfferedTool[] {
+  checkOptions(options);
+  const { grants, target } = options;
   const definitions = new ToolDefinitions(engine).list(grants);
   if (target === undefined) {
     return definitions.map((tool) => ({
@@ -17,7 +19,6 @@ export function offeredTools(engine: Engine, { grants, target }: FrameworkOption
       strict: false,
     }));
   }
-  if (!TARGETS.includes(target)) throw new TypeError(`target must be one of ${TARGETS.join(', ')}.`);
   const dialects = definitions.map(({ inputSchema }) => toDialect(inputSchema, target));
   const strict = strictTools(dialects, target);
   return definitions.map((tool, at) => ({ ...tool, inputSchema: dialects[at]!.schema, strict: strict[at]! }));

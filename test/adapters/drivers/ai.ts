@@ -30,8 +30,8 @@ export function aiModel(steps: (Call & { id: string })[][], Model = MockLanguage
 }
 
 /** Runs the SDK's loop until it stops. Gives the history and the approvals that it waits for. */
-export async function aiTurn(options, loop = ai7.generateText) {
-  const result = await loop({ stopWhen: ai7.stepCountIs(20), ...options });
+export async function aiTurn(options, loop?) {
+  const result = await (loop ?? ai7.generateText)({ stopWhen: ai7.stepCountIs(20), ...options });
   const added = (await result.responseMessages) ?? (await result.response).messages;
   const approvals = (await result.content).filter(({ type }) => type === 'tool-approval-request');
   const messages = [...options.messages, ...added];

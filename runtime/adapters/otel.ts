@@ -1,0 +1,20 @@
+import { trace, type Tracer } from '@opentelemetry/api';
+import type { ToolEvent } from '../host.js';
+import { Spans } from './tracing/spans.js';
+
+/** Options of `traceEvents`. */
+export interface TraceOptions {
+  /** Defaults to the global provider's tracer named `toolwright`. */
+  readonly tracer?: Tracer;
+  /** Also records each call's arguments and result, redacted. They may hold personal data, so it is off. */
+  readonly captureContent?: boolean;
+}
+
+/**
+ * An `onEvent` listener that makes an OpenTelemetry span of each call, model step and agent invocation, by the
+ * GenAI conventions. It sees only events, which are redacted.
+ */
+export function traceEvents(options: TraceOptions = {}): (event: ToolEvent) => void {
+  const spans = new Spans(options.tracer ?? trace.getTracer('toolwright'), options.captureContent ?? false);
+  return (event) => spans.record(event);
+}

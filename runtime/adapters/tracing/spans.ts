@@ -1,0 +1,149 @@
+import {
+  type Attributes,
+  context,
+  type Span,
+  SpanKind,
+  SpanStatusCode,
+  trace,
+  type Tracer,
+} from '@opentelemetry/api';
+import { ensure } from '../../graph/journal.js';
+import type { ToolEvent } from '../../host.js';
+import {
+  agentAttributes,
+  callAttributes,
+  type EventOf,
+  providerName,
+  requestAttributes,
+  responseAttributes,
+} from './attributes.js';
+
+/** Pairs each start with its end. No span stays open while its run waits for a person. */
+export class Spans {
+  readonly #tracer: Tracer;
+  readonly #captureContent: boolean;
+  readonly #agents = new Map<string, { readonly span: Span; readonly threadId: string | undefined }>();
+  readonly #steps = new Map<string, Span>();
+  /** By run, then by call id. */
+  readonly #calls = new Map<string, Map<string, Span>>();
+
+  constructor(tracer: Tracer, captureContent: boolean) {
+    this.#tracer = tracer;
+    this.#captureContent = captureContent;
+  }
+
+  record(event: ToolEvent): void {
+    switch (event.type) {
+      case 'call_start':
+        return this.#startCall(event);
+      case 'call_end':
+        return this.#endCall(event);
+      case 'hook_error': {
+        const attributes = { 'toolwright.hook.stage': event.stage, 'exception.message': event.message };
+        return void this.#calls
+          .get(event.runId)
+          ?.get(event.callId)
+          ?.addEvent('toolwright.hook_error', attributes);
+      }
+      case 'interrupt': {
+        const attributes = {
+          'gen_ai.tool.name': event.tool,
+          'toolwright.interrupt.kind': event.interrupt.kind,
+        };
+        const span = this.#agents.get(event.runId)?.span ?? trace.getActiveSpan();
+        return void span?.addEvent('toolwright.interrupt', attributes);
+      }
+      case 'agent_start':
+        return this.#startAgent(event);
+      case 'agent_end':
+        return this.#endAgent(event);
+      case 'model_start':
+        return this.#startStep(event);
+      case 'model_retry': {
+        const attributes = { 'toolwright.attempt': event.attempt, 'exception.message': event.error };
+        return void this.#steps.get(event.runId)?.addEvent('toolwright.retry', attributes);
+      }
+      case 'model_end':
+        return this.#endStep(event);
+      case 'enrichment':
+        return undefined;
+    }
+  }
+
+  #startCall(event: EventOf<'call_start'>): void {
+    const span = this.#startInRun(`execute_tool ${event.tool}`, event.runId, callAttributes(event));
+    if (this.#captureContent) span.setAttribute('gen_ai.tool.call.arguments', JSON.stringify(event.args));
+    ensure(this.#calls, event.runId, () => new Map<string, Span>()).set(event.callId, span);
+  }
+
+  #endCall(event: EventOf<'call_end'>): void {
+    const { runId, callId, status, output, error } = event;
+    const calls = this.#calls.get(runId);
+    // A call that was refused never started, and gets a span of no length.
+    const span =
+      calls?.get(callId) ?? this.#startInRun(`execute_tool ${event.tool}`, runId, callAttributes(event));
+    calls?.delete(callId);
+    if (calls?.size === 0) this.#calls.delete(runId);
+
+    span.setAttribute('toolwright.call.status', status);
+    if (this.#captureContent && output !== undefined) {
+      span.setAttribute('gen_ai.tool.call.result', JSON.stringify(output));
+    }
+    if (error) fail(span, error.code, error.message);
+    span.end();
+  }
+
+  #startAgent(event: EventOf<'agent_start'>): void {
+    const { runId, agent, threadId, parent } = event;
+    const caller =
+      parent && (this.#calls.get(parent.runId)?.get(parent.callId) ?? this.#agents.get(parent.runId)?.span);
+    const span = this.#start(`invoke_agent ${agent}`, agentAttributes(event), caller);
+    this.#agents.set(runId, { span, threadId });
+  }
+
+  #endAgent({ runId, stopReason }: EventOf<'agent_end'>): void {
+    // A member's call stays open over a pause, which may last days and end in another process.
+    for (const span of this.#calls.get(runId)?.values() ?? [])
+      span.setAttribute('toolwright.call.status', 'waiting').end();
+    this.#calls.delete(runId);
+
+    const span = this.#agents.get(runId)?.span;
+    this.#agents.delete(runId);
+    if (!span) return;
+    span.setAttributes({ 'toolwright.stop_reason': stopReason });
+    if (!stopReason || stopReason === 'model_error') fail(span, stopReason ?? '_OTHER');
+    span.end();
+  }
+
+  #startStep(event: EventOf<'model_start'>): void {
+    const { runId, modelId, provider } = event;
+    this.#agents.get(runId)?.span.setAttribute('gen_ai.provider.name', providerName(provider));
+    this.#steps.set(
+      runId,
+      this.#startInRun(`chat ${modelId}`, runId, requestAttributes(event), SpanKind.CLIENT),
+    );
+  }
+
+  #endStep(event: EventOf<'model_end'>): void {
+    const span = this.#steps.get(event.runId);
+    this.#steps.delete(event.runId);
+    if (!span) return;
+    span.setAttributes(responseAttributes(event));
+    if (event.error !== undefined) fail(span, 'model_error', event.error);
+    span.end();
+  }
+
+  #startInRun(name: string, runId: string, attributes: Attributes, kind?: SpanKind): Span {
+    const agent = this.#agents.get(runId);
+    return this.#start(name, { ...attributes, 'gen_ai.conversation.id': agent?.threadId }, agent?.span, kind);
+  }
+
+  #start(name: string, attributes: Attributes, parent: Span | undefined, kind = SpanKind.INTERNAL): Span {
+    const within = parent ? trace.setSpan(context.active(), parent) : context.active();
+    return this.#tracer.startSpan(name, { kind, attributes }, within);
+  }
+}
+
+function fail(span: Span, type: string, message?: string): void {
+  span.setAttribute('error.type', type).setStatus({ code: SpanStatusCode.ERROR, message });
+}

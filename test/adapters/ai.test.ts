@@ -1,0 +1,85 @@
+import { readFileSync } from 'node:fs';
+import { toAiTools } from 'toolwright/ai';
+import { beforeAll, expect, test, vi } from 'vitest';
+import { withIds } from './driver.js';
+import { aiModel, aiResults, aiTurn } from './drivers/ai.js';
+import { call, compileSamples } from './samples.js';
+
+let open;
+beforeAll(async () => {
+  open = await compileSamples();
+});
+
+const messages = [{ role: 'user', content: 'Go.' }];
+const removal = [[call('remove', { path: 'a' })]];
+
+async function start(tools, steps, settings = {}) {
+  const model = aiModel(withIds(steps));
+  const turn = await aiTurn({ model, tools, messages, ...settings });
+  const resume = async (messages) =>
+    Object.values(aiResults((await aiTurn({ model, tools, messages, ...settings })).messages));
+  return { ...turn, resume, results: Object.values(aiResults(turn.messages)) };
+}
+
+test('an approval does not cover arguments that were changed in the history', async () => {
+  const { box, files } = open();
+  const { answered, resume } = await start(toAiTools(box), removal);
+  const changed = JSON.parse(JSON.stringify(answered(() => true)).replaceAll('"path":"a"', '"path":"b"'));
+  expect(await resume(changed)).toEqual([expect.stringContaining('approval_denied')]);
+  expect(files.log).toEqual([]);
+});
+
+test('a toolApproval setting may ask, but cannot waive the approval', async () => {
+  const { box, files } = open();
+  const waived = await start(toAiTools(box), removal, { toolApproval: () => undefined });
+  expect(waived.results).toEqual([expect.stringContaining('onInterrupt')]);
+  expect(files.log).toEqual([]);
+
+  const asked = await start(toAiTools(box), removal, { toolApproval: { FILES_remove: 'user-approval' } });
+  expect(await asked.resume(asked.answered(() => true))).toEqual(['{"removed":"a"}']);
+});
+
+test("approvals: 'onInterrupt' asks without stopping the loop", async () => {
+  const onInterrupt = vi.fn(() => 'yes');
+  const { approvals, results } = await start(
+    toAiTools(open({ onInterrupt }).box, { approvals: 'onInterrupt' }),
+    removal,
+  );
+  expect([approvals, results]).toEqual([[], ['{"removed":"a"}']]);
+  expect(onInterrupt).toHaveBeenCalledOnce();
+});
+
+test('a question that nobody can be asked fails its call and leaves nothing waiting', async () => {
+  const { box, files } = open();
+  const { results } = await start(toAiTools(box), [[call('copy', { path: 'a' })]]);
+  expect(results).toEqual([expect.stringMatching(/invalid_answer.*onInterrupt/)]);
+  expect(files.log).toEqual([]);
+  expect(await box.store.waiting()).toEqual([]);
+});
+
+test('two sets of tools share no results', async () => {
+  const { box } = open({ onInterrupt: () => 2 });
+  await start(toAiTools(box), [[call('copy', { path: 'a' })]]);
+  const { results } = await start(toAiTools(box), [[call('total')]]);
+  expect(results).toEqual([expect.stringContaining('dependency_missing')]);
+});
+
+test('an abort reaches the tool', async () => {
+  const { box, files } = open();
+  const abort = new AbortController();
+  files.onWait = vi.fn(() => abort.abort());
+  await start(toAiTools(box), [[call('wait')]], { abortSignal: abort.signal }).catch(() => undefined);
+  expect(files.onWait.mock.calls[0][0].aborted).toBe(true);
+});
+
+test('an index of paused calls that version 1 stored still leads to its call', async () => {
+  const frozen = JSON.parse(readFileSync(new URL('frozen/framework-calls-1.json', import.meta.url), 'utf8'));
+  const { box, files } = open();
+  const script = [[{ ...call('remove', { path: 'a' }), id: 'call_1' }]];
+  const request = await aiTurn({ model: aiModel(script), tools: toAiTools(open().box), messages });
+
+  const { id } = await box.run(script[0]);
+  await box.store.appendToThread(frozen.thread, frozen.list, [{ ...frozen.entry, run: id }], 1);
+  await aiTurn({ model: aiModel(script), tools: toAiTools(box), messages: request.answered(() => true) });
+  expect(files.log).toEqual(['remove a']);
+});

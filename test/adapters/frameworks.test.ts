@@ -1,0 +1,125 @@
+import { Toolbox } from 'toolwright';
+import { toAiTools } from 'toolwright/ai';
+import { toLangChainTools } from 'toolwright/langchain';
+import { toAgentsTools } from 'toolwright/openai-agents';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { compileDesk, lookup, quote, refund } from './desk.js';
+import { aiDrivers } from './drivers/ai.js';
+import { langChainDrivers } from './drivers/langchain.js';
+import { openAiAgentsDrivers } from './drivers/openai-agents.js';
+import { call, compileSamples } from './samples.js';
+
+let openDesk, openSamples;
+beforeAll(async () => {
+  [openDesk, openSamples] = await Promise.all([compileDesk(), compileSamples()]);
+});
+
+const person = { answer: () => 'card', approve: () => true };
+
+describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChainDrivers }))(
+  '%s',
+  (_name, drive) => {
+    test('repairs arguments, and sends results as JSON whatever they look like', async () => {
+      const since = '2026-01-02T03:04:05.000Z';
+      const steps = [
+        [
+          call('stat', { tags: '["a"]', since: null }),
+          call('stat', { tags: [], since }),
+          { tool: 'ping-all', args: {} },
+        ],
+      ];
+      const { results } = await drive({ box: openSamples().box, steps, person });
+      expect(results.map((text) => JSON.parse(text))).toEqual([
+        { type: 'image', tags: ['a'] },
+        { type: 'image', tags: [], since },
+        null,
+      ]);
+    });
+
+    test('keeps the approvals of one step apart', async () => {
+      const { box, files } = openSamples();
+      const approve = vi.fn().mockReturnValueOnce(false).mockReturnValueOnce(true);
+      const steps = [
+        [call('remove', { path: 'a' }), call('remove', { path: 'b' })],
+        [call('stat', { tags: [] })],
+      ];
+      const { results } = await drive({ box, steps, person: { ...person, approve } });
+      expect(files.log).toEqual(['remove b']);
+      expect(results.slice(0, 2)).toEqual([expect.stringMatching(/denied|not approved/), '{"removed":"b"}']);
+      expect(await box.store.waiting()).toEqual([]);
+    });
+
+    test('gives each question of one step its own answer, and asks again after a bad one', async () => {
+      const { box, files } = openSamples();
+      const bad = new Set();
+      const answer = ({ callId }) =>
+        bad.size === bad.add(callId).size ? [...bad].indexOf(callId) + 1 : 'many';
+      const steps = [[call('copy', { path: 'a' }), call('copy', { path: 'b' })]];
+      await drive({ box, steps, person: { ...person, answer } });
+      expect(files.log).toEqual(['copy a 1', 'copy b 2']);
+    });
+
+    test('lets a consumer wait for a producer that asks a question', async () => {
+      const steps = [[call('total'), call('copy', { path: 'a' })]];
+      const { results } = await drive({
+        box: openSamples().box,
+        steps,
+        person: { ...person, answer: () => '3' },
+      });
+      expect(results[0]).toBe('3');
+    });
+
+    test("binds an approval to the step's own producer, though an earlier result exists", async () => {
+      const { box, backend } = openDesk();
+      const requote = { ...quote, args: { reason: 'unwanted' } };
+      const picked = { ...refund, args: { use_results: ['BILLING_quote#2'] } };
+      const { results } = await drive({ box, steps: [[lookup, quote], [refund, requote], [picked]], person });
+      expect(results[2]).toContain('dependency_ambiguous');
+      expect(backend.refunds).toMatchObject([{ amount: 5800 }]);
+    });
+  },
+);
+
+describe('the consumer of a call that waits for approval', () => {
+  const steps = [[call('report'), call('remove', { path: 'a' })]];
+
+  test.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers }))(
+    'is told to call again in %s',
+    async (_name, drive) => {
+      const { box, files } = openSamples();
+      const { results } = await drive({ box, steps: [...steps, [call('report')]], person });
+      expect(results).toEqual([expect.stringContaining('await_pending'), '{"removed":"a"}', 'reported a']);
+      expect(files.log).toEqual(['remove a', 'report a']);
+    },
+  );
+
+  test.each(Object.entries(langChainDrivers))('waits in %s', async (_name, drive) => {
+    const { results } = await drive({ box: openSamples().box, steps, person });
+    expect(results).toEqual(['reported a', '{"removed":"a"}']);
+  });
+});
+
+describe.each([
+  ['toAiTools', toAiTools, (tools) => Object.values(tools).map(({ inputSchema }) => inputSchema.jsonSchema)],
+  ['toAgentsTools', toAgentsTools, (tools) => tools.map(({ parameters }) => parameters)],
+  ['toLangChainTools', toLangChainTools, (tools) => tools.map(({ schema }) => schema)],
+])('%s', (_name, toTools, schemasOf) => {
+  test('hands out copies of the schemas', () => {
+    const { box } = openDesk();
+    const before = structuredClone(box.tools);
+    schemasOf(toTools(box))[0].properties.id.type = 'number';
+    expect(box.tools).toEqual(before);
+  });
+
+  test("writes a provider's dialect", () => {
+    const search = (target) => schemasOf(toTools(openDesk().box, { target }))[1];
+    expect(search('openai').required).toEqual(['filter', 'limit']);
+    expect(search('anthropic').properties.limit).not.toHaveProperty('maximum');
+  });
+
+  test('refuses what is no toolbox, and bad options', () => {
+    expect(() => toTools([])).toThrow('Expected a Toolbox.');
+    expect(() => toTools(new Toolbox(), { target: 'claude' })).toThrow('target must be one of');
+    expect(() => toTools(new Toolbox(), { approvals: 'none' })).toThrow('approvals must be');
+  });
+});

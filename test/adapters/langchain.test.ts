@@ -1,0 +1,105 @@
+import { Command, MemorySaver } from '@langchain/langgraph';
+import { createAgent } from 'langchain';
+import { toLangChainTools } from 'toolwright/langchain';
+import { beforeAll, expect, test, vi } from 'vitest';
+import { withIds } from './driver.js';
+import { langChainResults, ScriptedChat } from './drivers/langchain.js';
+import { call, compileSamples } from './samples.js';
+
+let open;
+beforeAll(async () => {
+  open = await compileSamples();
+});
+
+const input = { messages: [{ role: 'user', content: 'Go.' }] };
+const thread = (id) => ({ configurable: { thread_id: id } });
+const resultsOf = ({ messages }) => Object.values(langChainResults(messages));
+
+function agentOf(tools, steps, checkpointer?) {
+  return createAgent({ model: new ScriptedChat(withIds(steps)), tools, checkpointer });
+}
+
+test('without a checkpointer, onInterrupt takes approvals too', async () => {
+  const { box, files } = open({ onInterrupt: (_prompt, { args }) => args.path === 'b' });
+  const steps = [[call('remove', { path: 'a' }), call('remove', { path: 'b' })]];
+  const { messages } = await agentOf(toLangChainTools(box), steps).invoke(input);
+  expect(messages.filter(({ type }) => type === 'tool')).toMatchObject([
+    { status: 'error', content: expect.stringContaining('approval_denied') },
+    { status: 'success' },
+  ]);
+  expect(files.log).toEqual(['remove b']);
+});
+
+test('with neither, a destructive call fails and says why', async () => {
+  const { box, files } = open();
+  const state = await agentOf(toLangChainTools(box), [[call('remove', { path: 'a' })]]).invoke(input);
+  expect(resultsOf(state)).toEqual([expect.stringContaining('onInterrupt')]);
+  expect(files.log).toEqual([]);
+});
+
+test('a password never goes through the checkpointer', async () => {
+  const run = (options) =>
+    agentOf(toLangChainTools(open().box, options), [[call('unlock')]], new MemorySaver()).invoke(
+      input,
+      thread('a'),
+    );
+  const refused = await run({});
+  expect(refused.__interrupt__).toBeUndefined();
+  expect(resultsOf(refused)).toEqual([expect.stringContaining('onInterrupt')]);
+  expect(resultsOf(await run({ onInterrupt: () => 'open sesame' }))).toEqual([
+    'unlocked with {{private:password}}',
+  ]);
+});
+
+test('threads that share the tools share no results', async () => {
+  const tools = toLangChainTools(open({ onInterrupt: () => 2 }).box);
+  const run = async (step, id) => resultsOf(await agentOf(tools, [[step]]).invoke(input, thread(id)));
+  await run(call('copy', { path: 'a' }), 'a');
+  expect(await run(call('total'), 'a')).toEqual(['2']);
+  expect(await run(call('total'), 'b')).toEqual([expect.stringContaining('dependency_missing')]);
+});
+
+test('a plain resume value answers the open question', async () => {
+  const agent = agentOf(
+    toLangChainTools(open().box),
+    [[call('total'), call('copy', { path: 'a' })]],
+    new MemorySaver(),
+  );
+  const paused = await agent.invoke(input, thread('a'));
+  expect(paused.__interrupt__).toMatchObject([
+    { value: { kind: 'input', prompt: 'How many?', inputType: 'number' } },
+  ]);
+  const refused = await agent.invoke(new Command({ resume: 'many' }), thread('a'));
+  expect(refused.__interrupt__).toMatchObject([{ value: { error: { code: 'invalid_answer' } } }]);
+  expect(resultsOf(await agent.invoke(new Command({ resume: 4 }), thread('a')))[0]).toBe('4');
+});
+
+test('after the run is lost, the approval is asked for again', async () => {
+  const checkpointer = new MemorySaver();
+  const steps = [[call('remove', { path: 'a' })]];
+  await agentOf(toLangChainTools(open().box), steps, checkpointer).invoke(input, thread('a'));
+
+  const { box, files } = open();
+  const restarted = agentOf(toLangChainTools(box), steps, checkpointer);
+  const again = await restarted.invoke(new Command({ resume: true }), thread('a'));
+  expect(again.__interrupt__).toMatchObject([{ value: { kind: 'approval', args: { path: 'a' } } }]);
+  expect(files.log).toEqual([]);
+  await restarted.invoke(new Command({ resume: true }), thread('a'));
+  expect(files.log).toEqual(['remove a']);
+});
+
+test('invoked directly, a tool gives its output or throws', async () => {
+  const stat = toLangChainTools(open().box).find(({ name }) => name === 'FILES_stat')!;
+  expect(await stat.invoke({ tags: ['a'] })).toEqual({ type: 'image', tags: ['a'] });
+  await expect(stat.invoke({})).rejects.toMatchObject({ code: 'invalid_arguments' });
+});
+
+test('an abort reaches the tool', async () => {
+  const { box, files } = open();
+  const abort = new AbortController();
+  files.onWait = vi.fn(() => abort.abort());
+  await expect(
+    agentOf(toLangChainTools(box), [[call('wait')]]).invoke(input, { signal: abort.signal }),
+  ).rejects.toThrow();
+  expect(files.onWait.mock.calls[0][0].aborted).toBe(true);
+});

@@ -1,0 +1,63 @@
+import { Agent, RunContext } from '@openai/agents';
+import { toAgentsTools } from 'toolwright/openai-agents';
+import { beforeAll, expect, test, vi } from 'vitest';
+import { withIds } from './driver.js';
+import { agentsModel, runner } from './drivers/openai-agents.js';
+import { call, compileSamples } from './samples.js';
+
+let open;
+beforeAll(async () => {
+  open = await compileSamples();
+});
+
+const agentOf = (box, steps) =>
+  new Agent({ name: 'Files', model: agentsModel(withIds(steps)), tools: toAgentsTools(box) });
+const remove = (path) => call('remove', { path });
+
+test('alwaysApprove covers later calls', async () => {
+  const { box, files } = open();
+  const agent = agentOf(box, [[remove('a')], [remove('b')]]);
+  const { state, interruptions } = await runner.run(agent, 'Go.');
+  state.approve(interruptions[0], { alwaysApprove: true });
+  expect((await runner.run(agent, state)).finalOutput).toBe('Done.');
+  expect(files.log).toEqual(['remove a', 'remove b']);
+});
+
+test('approvals can be given one at a time', async () => {
+  const { box, files } = open();
+  const agent = agentOf(box, [[remove('a'), remove('b')]]);
+  let result = await runner.run(agent, 'Go.');
+  result.state.approve(result.interruptions[1]);
+  result = await runner.run(agent, result.state);
+  expect(files.log).toEqual(['remove b']);
+
+  result.state.approve(result.interruptions[0]);
+  await runner.run(agent, result.state);
+  expect(files.log).toEqual(['remove b', 'remove a']);
+  expect(await box.store.waiting()).toEqual([]);
+});
+
+test.each([false, true])('a rejection ends the waiting call (alwaysReject: %s)', async (alwaysReject) => {
+  const { box } = open();
+  const agent = agentOf(box, [[remove('a')]]);
+  const { state, interruptions } = await runner.run(agent, 'Go.');
+  expect(await box.store.waiting()).toHaveLength(1);
+  state.reject(interruptions[0], { alwaysReject });
+  await runner.run(agent, state);
+  expect(await box.store.waiting()).toEqual([]);
+});
+
+test('invoking a destructive tool directly does not get round the approval', async () => {
+  const { box, files } = open();
+  const [tool] = toAgentsTools(box);
+  expect(await tool.invoke(new RunContext(), '{"path":"a"}')).toContain('onInterrupt');
+  expect(files.log).toEqual([]);
+});
+
+test('an abort reaches the tool', async () => {
+  const { box, files } = open();
+  const abort = new AbortController();
+  files.onWait = vi.fn(() => abort.abort());
+  await runner.run(agentOf(box, [[call('wait')]]), 'Go.', { signal: abort.signal }).catch(() => undefined);
+  expect(files.onWait.mock.calls[0][0].aborted).toBe(true);
+});
