@@ -8,17 +8,23 @@ import type { WireOutcome } from './protocol.js';
 export function packOutcome(outcome: Outcome): WireOutcome {
   const { json, marks } = seal(outcome);
   const plans = outcome.calls.flatMap((call, index) => (isDryRunOutcome(call.output) ? [index] : []));
-  return { ...(json as unknown as Outcome), ...(marks && { marks }), ...(plans.length > 0 && { plans }) };
+  return {
+    ...(json as unknown as Outcome),
+    ...(marks && { marks }),
+    ...(plans.length > 0 && { plans }),
+    ...('result' in outcome && isDryRunOutcome(outcome.result) && { isPlan: true }),
+  };
 }
 
-export function unpackOutcome({ marks, plans = [], ...json }: WireOutcome): Outcome {
-  const outcome = unseal({ json: json as never, marks }) as Outcome;
+export function unpackOutcome({ marks, plans = [], isPlan, ...json }: WireOutcome): Outcome {
+  const outcome = unseal({ json: json as never, marks }) as Outcome & { result?: DryRunOutcome };
   return {
     ...outcome,
     calls: outcome.calls.map((call, index) =>
       plans.includes(index) ? { ...call, output: new DryRunOutcome(call.output as DryRunOutcome) } : call,
     ),
     interrupts: outcome.interrupts.map(withPlan),
+    ...(isPlan && { result: new DryRunOutcome(outcome.result!) }),
   };
 }
 

@@ -1,6 +1,7 @@
 // What clients, workflows and activities say to each other. All of it is redacted JSON and ends up in
 // histories, which outlive a deploy: a released version never changes meaning.
 
+import type { ModelRequest, ModelResponse } from '../../agent/model/protocol.js';
 import type { Admission, Job, Result } from '../../call/executor.js';
 import type { CallError } from '../../errors.js';
 import type { Mark, Question, Sealed } from '../../graph/records.js';
@@ -13,8 +14,10 @@ import type { Permissions } from '../../tools/permissions.js';
 export const PROTOCOL_VERSION = 1;
 
 export const RUN_WORKFLOW = 'toolwrightRun';
+export const AGENT_WORKFLOW = 'toolwrightAgent';
 export const WAIT_UPDATE = 'toolwright.wait';
 export const RESUME_UPDATE = 'toolwright.resume';
+export const DECIDE_UPDATE = 'toolwright.decide';
 export const STATE_QUERY = 'toolwright.state';
 export const FORM_QUERY = 'toolwright.form';
 
@@ -51,6 +54,7 @@ export interface StartInput {
   readonly version?: number;
   readonly threadId?: string;
   readonly dryRun?: boolean;
+  readonly answeredBy?: string;
   readonly grants?: Permissions;
   readonly maxConcurrency?: number;
   readonly activities?: ActivityLimits;
@@ -60,10 +64,25 @@ export interface RunInput extends StartInput {
   readonly calls: readonly WireCall[];
 }
 
+export interface AgentInput extends StartInput {
+  readonly prompt: string;
+  readonly forceFinalTool?: boolean;
+}
+
 export interface ResumeInput {
   readonly answers?: Readonly<Record<string, Json>>;
   /** By interrupt id, where an answer held a private value or a `Date`. */
   readonly marks?: Readonly<Record<string, readonly Mark[]>>;
+  readonly answeredBy?: string;
+}
+
+/** The host's word on a call that is `outcome_unknown`. It has one of `retry`, `error` and `output`. */
+export interface Decision {
+  readonly callId: string;
+  readonly retry?: true;
+  readonly error?: string;
+  /** Empty for a tool that returned nothing. */
+  readonly output?: Partial<Sealed>;
 }
 
 /** An outcome as JSON, with what it takes to bring back its `Date`s, `URL`s and plans. */
@@ -71,6 +90,8 @@ export interface WireOutcome extends Outcome {
   readonly marks?: readonly Mark[];
   /** The positions of the calls whose output is a `DryRunOutcome`. */
   readonly plans?: readonly number[];
+  /** So is an agent's result. */
+  readonly isPlan?: true;
 }
 
 export interface WireState {
@@ -90,7 +111,6 @@ export interface Form {
 }
 
 export interface ToolFacts {
-  /** Without prose, and of the schemas only the names of the required arguments. */
   readonly entry: ManifestTool;
   readonly forms: readonly Form[];
   /** For a call without arguments, which is what the scheduler adds. */
@@ -105,9 +125,30 @@ export interface Plan {
   readonly admissions: readonly Admission[];
   readonly grants: number;
   readonly approve: boolean;
+  readonly approvalTtlMs?: number;
   /** The toolbox has an `onInterrupt`. */
   readonly hasHandler: boolean;
   readonly maxConcurrency?: number;
+}
+
+/** What an agent's loop needs to know. Its instructions, settings and schemas stay with the workers. */
+export interface Brief {
+  /** With no calls. */
+  readonly plan: Plan;
+  readonly prompt: string;
+  readonly name: string;
+  readonly maxSteps?: number;
+  readonly maxHistory?: number;
+  readonly canForceTools: boolean;
+  readonly hasTools: boolean;
+  readonly always: readonly ManifestTool[];
+  readonly final?: ManifestTool;
+  readonly reevaluates: boolean;
+}
+
+export interface AgentOperations {
+  brief(prompt: string, grants: number): Brief;
+  model(step: number, grants: number, request: Pick<ModelRequest, 'prompt' | 'toolChoice'>): ModelResponse;
 }
 
 export interface Contract {
@@ -128,6 +169,7 @@ export interface Operations {
   /** `isPreview` marks the dry run that gives an approval its plan. */
   execute(contract: Contract, job: Job, isPreview: boolean): Result;
   ask(contract: Contract, question: Question, interrupt: Sealed): ReadAnswer & { readonly thrown?: string };
+  settle(contract: Contract, decision: Decision): Result;
   readThread(threadId: string, list: string): readonly Json[];
   appendToThread(threadId: string, list: string, items: readonly Json[], keep: number): null;
 }
@@ -145,4 +187,9 @@ export function changedTool(tool: string): string {
 
 export function isPassword({ inputType }: Pick<Interrupt, 'inputType'>): boolean {
   return inputType === 'password';
+}
+
+/** JSON has no `Infinity`. */
+export function toCount(count: number | undefined): number | undefined {
+  return count === Infinity ? Number.MAX_SAFE_INTEGER : count;
 }

@@ -1,9 +1,17 @@
 // `toolwright/temporal/workflow`: everything that this imports must run in Temporal's sandbox.
 
-import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
-import { PROTOCOL_VERSION, type RunInput, type StartInput, type WireOutcome } from './protocol.js';
-import { Session, type Work } from './sandbox/session.js';
+import { ApplicationFailure, uuid4, workflowInfo } from '@temporalio/workflow';
+import {
+  type AgentInput,
+  PROTOCOL_VERSION,
+  type RunInput,
+  type StartInput,
+  type WireOutcome,
+} from './protocol.js';
+import { AgentRun } from './sandbox/agent-run.js';
+import { Session } from './sandbox/session.js';
 import { ToolRun } from './sandbox/tool-run.js';
+import type { Work } from './sandbox/work.js';
 import { Workers } from './sandbox/workers.js';
 
 /** Runs one turn of calls, as `Toolbox#run` does, and stays open until none is left. */
@@ -12,6 +20,15 @@ export async function toolwrightRun(input: RunInput): Promise<WireOutcome> {
     throw ApplicationFailure.nonRetryable('Give { calls }, an array of { tool, args } that names each tool.');
   }
   return serve(input, (id, workers) => new ToolRun(id, input, workers));
+}
+
+/** Works on one request, as `Agent#invoke` does, and stays open until the agent has finished. */
+export async function toolwrightAgent(input: AgentInput): Promise<WireOutcome> {
+  if (typeof input?.prompt !== 'string' || !input.prompt.trim()) {
+    throw ApplicationFailure.nonRetryable('Give { prompt }, with some text.');
+  }
+  const threaded = { ...input, threadId: input.threadId ?? uuid4() };
+  return serve(threaded, (id, workers) => new AgentRun(id, threaded, workers));
 }
 
 function serve(input: StartInput, create: (id: string, workers: Workers) => Work): Promise<WireOutcome> {

@@ -2,7 +2,7 @@ import { DryRunOutcome, Toolbox, ToolError } from 'toolwright';
 import { createActivities, TemporalToolbox } from 'toolwright/temporal';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { startTemporal } from './support/server.js';
-import { answer, bundleWorkflows, compileDesk, REFUND, startWorker } from './support/workers.js';
+import { answer, bundleWorkflows, compileDesk, REFUND, startDeployableWorker } from './support/workers.js';
 
 const EXTRAS = `
 import { dependsOnInterrupt, dependsOnPrivateData, dependsOnTool, toolify, type ToolContext } from 'toolwright';
@@ -49,33 +49,25 @@ let temporal: Awaited<ReturnType<typeof startTemporal>>;
 let desk;
 let backend;
 let runs: TemporalToolbox;
-let stopWorker: () => Promise<void>;
-let deployed: Record<string, unknown>;
+let worker: Awaited<ReturnType<typeof startDeployableWorker>>;
 const events: unknown[] = [];
 const ownData = new Map<string, () => Record<string, unknown>>();
 
 function deploy(module, options = {}) {
   const tools = [...module.deskTools(backend), ...(module.extras ?? [])];
   const box = new Toolbox({ tools, privateData, onEvent: (event) => events.push(event), ...options });
-  deployed = createActivities(box, { privateData: ({ id }) => ownData.get(id)?.() });
+  worker.deploy(createActivities(box, { privateData: ({ id }) => ownData.get(id)?.() }));
 }
 
 beforeAll(async () => {
   temporal = await startTemporal();
-  const workflowBundle = await bundleWorkflows();
+  worker = await startDeployableWorker(temporal.address, await bundleWorkflows());
   desk = (await compileDesk(EXTRAS)).module;
-  deploy(desk);
-  const current = Object.keys(deployed).map((name) => [
-    name,
-    (...args) => (deployed[name] as Function)(...args),
-  ]);
-  const worker = { taskQueue: 'desk', workflowBundle, activities: Object.fromEntries(current) };
-  stopWorker = await startWorker(temporal.address, worker);
   runs = new TemporalToolbox(temporal.client, { taskQueue: 'desk', privateData, activities });
 });
 
 afterAll(async () => {
-  await stopWorker?.();
+  await worker?.stop();
   await temporal?.stop();
 });
 
@@ -187,6 +179,20 @@ describe('answers', () => {
     expect(outcomes).toEqual(Array(5).fill(outcomes[0]));
     expect(outcomes[0].status).toBe('completed');
     expect(backend.refunds).toHaveLength(1);
+  });
+
+  test('record who approved, and approvals expire', async () => {
+    deploy(desk, { approvalTtlMs: 3_600_000 });
+    const paused = await untilApproval();
+    expect(Date.parse(paused.interrupts[0].expiresAt!)).toBeGreaterThan(Date.now());
+    const approved = await runs.resume(paused.id, answer(paused, true), { answeredBy: 'user-12' });
+    expect(approved.calls[0]).toMatchObject({ status: 'ok', approvedBy: 'user-12' });
+
+    backend = new desk.Backend();
+    deploy(desk, { approvalTtlMs: 1 });
+    const stale = await untilApproval();
+    expect((await runs.resume(stale.id, answer(stale, true))).calls[0].error!.message).toContain('expired');
+    expect(backend.refunds).toEqual([]);
   });
 
   test('may decline', async () => {

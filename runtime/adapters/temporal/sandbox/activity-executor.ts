@@ -2,6 +2,7 @@ import { ActivityFailure } from '@temporalio/workflow';
 import type { Admission, Executor, Job, JobControl, Result } from '../../../call/executor.js';
 import { PAUSED } from '../../../call/run-context.js';
 import { seal, unseal } from '../../../call/sealing.js';
+import { Vault } from '../../../call/vault.js';
 import type { Question, Sealed } from '../../../graph/records.js';
 import { ToolGraph } from '../../../graph/tool-graph.js';
 import { failure } from '../../../graph/verdict.js';
@@ -31,6 +32,8 @@ const CANCELLED = failure('aborted', 'The call was aborted.');
 
 /** Gives a run its code and its private data through activities, and the rest from manifest data. */
 export class ActivityExecutor implements Executor {
+  /** Empty, as all that reaches a workflow has been redacted. An agent's loop uses it. */
+  readonly vault = new Vault({ privateData: {} });
   readonly #workers: Workers;
   readonly #tools = new Map<string, ToolFacts>();
   #hasHandler = false;
@@ -108,7 +111,6 @@ export class ActivityExecutor implements Executor {
     return unseal(sealed);
   }
 
-  /** All text that reaches a workflow has been redacted. */
   redactText(text: string): string {
     return text;
   }

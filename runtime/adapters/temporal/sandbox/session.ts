@@ -1,5 +1,4 @@
 import {
-  ActivityFailure,
   allHandlersFinished,
   ApplicationFailure,
   CancellationScope,
@@ -9,14 +8,13 @@ import {
   isCancellation,
   setHandler,
 } from '@temporalio/workflow';
-import { messageOf } from '../../../call/vault.js';
-import { isToolError } from '../../../errors.js';
-import type { Interrupt, Outcome } from '../../../host.js';
-import { readSealed } from '../forms.js';
+import { NO_ANSWERS } from '../../../call/questions.js';
+import type { Outcome } from '../../../host.js';
 import { packOutcome } from '../outcomes.js';
 import {
   BLOCKED,
-  type Contract,
+  DECIDE_UPDATE,
+  type Decision,
   type Form,
   FORM_QUERY,
   RESUME_UPDATE,
@@ -27,19 +25,9 @@ import {
   type WireOutcome,
   type WireState,
 } from '../protocol.js';
-import { Read } from './activity-executor.js';
+import { asFailure, checkDecision, readAnswers } from './updates.js';
+import type { Work } from './work.js';
 import type { Workers } from './workers.js';
-
-/** What a workflow runs. Until `start` has planned something, it has no calls and no questions. */
-export interface Work {
-  readonly interrupts: readonly Interrupt[];
-  /** Of the calls that have not ended. */
-  readonly contracts: readonly Contract[];
-  /** For any question that was ever raised. */
-  formOf(id: string): Form | undefined;
-  start(signal: AbortSignal): Promise<Outcome>;
-  resume(answers: Readonly<Record<string, Read>>, signal: AbortSignal): Promise<Outcome>;
-}
 
 /** Keeps a workflow open while its work has calls left, and serves its updates and queries. */
 export class Session {
@@ -67,11 +55,14 @@ export class Session {
       defineUpdate<WireOutcome, [ResumeInput?]>(RESUME_UPDATE),
       (input?: ResumeInput) => this.#resume(input),
       {
-        validator: (input?: ResumeInput) => void this.#read(input),
+        validator: (input?: ResumeInput) => void readAnswers(this.#work, input),
       },
     );
+    setHandler(defineUpdate<WireOutcome, [Decision]>(DECIDE_UPDATE), (decision) => this.#decide(decision), {
+      validator: (decision: Decision) => checkDecision(this.#work, decision),
+    });
     try {
-      await condition(() => !!this.#fault || (this.#isOver && allHandlersFinished()));
+      await condition(() => !!this.#fault || (this.#busy === 0 && !this.#hasCalls && allHandlersFinished()));
     } catch (thrown) {
       if (isCancellation(thrown)) await CancellationScope.nonCancellable(() => this.#cancel());
       throw thrown;
@@ -82,8 +73,8 @@ export class Session {
     throw this.#fault;
   }
 
-  get #isOver(): boolean {
-    return this.#busy === 0 && this.#work.contracts.length === 0;
+  get #hasCalls(): boolean {
+    return this.#work.contracts.length > 0;
   }
 
   #state(): WireState {
@@ -95,37 +86,30 @@ export class Session {
     };
   }
 
-  /** Throws unless every answer is good, so that the update is refused whole and leaves no trace. */
-  #read(input: ResumeInput | undefined): Record<string, Read> {
-    const read = Object.entries(input?.answers ?? {}).map(([id, json]) => {
-      const form = this.#work.formOf(id);
-      const unknown = `This run has no interrupt "${id}". Give each answer under its interrupt's id.`;
-      if (!form) throw ApplicationFailure.nonRetryable(unknown, 'invalid_answer');
-      const answer = readSealed(form, { json, marks: input?.marks?.[id] });
-      if (answer.error)
-        throw ApplicationFailure.nonRetryable(`${id}: ${answer.error.message}`, 'invalid_answer');
-      return [id, new Read(answer)] as const;
+  #resume(input: ResumeInput | undefined): Promise<WireOutcome> {
+    const answers = readAnswers(this.#work, input);
+    return this.#update(async () => {
+      if (this.#hasCalls) this.#do(() => this.#work.resume(answers, this.#abort.signal, input?.answeredBy));
     });
-    return Object.fromEntries(read);
   }
 
-  async #resume(input: ResumeInput | undefined): Promise<WireOutcome> {
-    const answers = this.#read(input);
-    const { contracts } = this.#work;
-    if (contracts.length > 0) await this.#verify(contracts);
-    this.#workers.blocked = undefined;
-    if (this.#work.contracts.length > 0) this.#do(() => this.#work.resume(answers, this.#abort.signal));
-    return this.#report();
+  #decide(decision: Decision): Promise<WireOutcome> {
+    return this.#update(async () => {
+      await this.#work.decide(decision);
+      this.#do(() => this.#work.resume(NO_ANSWERS, this.#abort.signal));
+    });
   }
 
-  /** Before any answer is taken, so that an approval is not spent on a tool that cannot run. */
-  async #verify(contracts: readonly Contract[]): Promise<void> {
+  /** The tools are verified before anything is taken, so that an approval is not spent on one that cannot run. */
+  async #update(apply: () => Promise<void>): Promise<WireOutcome> {
     try {
-      await this.#workers.once('verify', [contracts]);
+      if (this.#hasCalls) await this.#workers.once('verify', [this.#work.contracts]);
+      await apply();
+      this.#workers.blocked = undefined;
     } catch (thrown) {
-      if (!this.#workers.isStopped)
-        throw thrown instanceof ActivityFailure ? (thrown.cause ?? thrown) : thrown;
+      if (!this.#workers.isStopped) throw asFailure(thrown);
     }
+    return this.#report();
   }
 
   async #report(): Promise<WireOutcome> {
@@ -142,7 +126,7 @@ export class Session {
     const { signal } = this.#abort;
     this.#abort.abort();
     this.#workers.stop();
-    if (this.#work.contracts.length > 0) this.#do(() => this.#work.resume({}, signal));
+    if (this.#hasCalls) this.#do(() => this.#work.resume({}, signal));
     await condition(() => this.#busy === 0 && allHandlersFinished());
   }
 
@@ -155,10 +139,4 @@ export class Session {
       )
       .finally(() => this.#busy--);
   }
-}
-
-/** Any other kind of error would have Temporal try the workflow task again for ever. */
-export function asFailure(thrown: unknown): ApplicationFailure {
-  if (thrown instanceof ApplicationFailure) return thrown;
-  return ApplicationFailure.nonRetryable(messageOf(thrown), isToolError(thrown) ? thrown.code : 'Error');
 }

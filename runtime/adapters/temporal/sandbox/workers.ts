@@ -11,9 +11,12 @@ import {
   type ActivityLimits,
   activityName,
   BLOCKED,
+  type AgentOperations,
   type Operations,
   type RunIdentity,
 } from '../protocol.js';
+
+type All = Operations & AgentOperations;
 
 export interface Attempt {
   /** Shown beside the activity in Temporal's UI. */
@@ -42,11 +45,11 @@ export class Workers {
   }
 
   /** Rejects if the run or `signal` is cancelled, or as `attempt` allows. */
-  async call<Name extends keyof Operations>(
+  async call<Name extends keyof All>(
     name: Name,
-    args: Parameters<Operations[Name]>,
+    args: Parameters<All[Name]>,
     attempt: Attempt = {},
-  ): Promise<ReturnType<Operations[Name]>> {
+  ): Promise<ReturnType<All[Name]>> {
     for (;;) {
       try {
         return await this.once(name, args, attempt);
@@ -65,11 +68,11 @@ export class Workers {
   }
 
   /** One activity, with Temporal's retries if it is safe to repeat. */
-  async once<Name extends keyof Operations>(
+  async once<Name extends keyof All>(
     name: Name,
-    args: Parameters<Operations[Name]>,
+    args: Parameters<All[Name]>,
     { summary, isWrite, signal }: Attempt = {},
-  ): Promise<ReturnType<Operations[Name]>> {
+  ): Promise<ReturnType<All[Name]>> {
     const { timeout = 3_600_000, heartbeatTimeout = 30_000, maxAttempts = 5 } = this.#limits;
     const scope = new CancellationScope({ cancellable: true, parent: this.#root });
     const cancel = (): void => scope.cancel();

@@ -1,10 +1,13 @@
 import { activityInfo, ApplicationFailure, CancelledFailure, heartbeat, log } from '@temporalio/activity';
+import { profileOf } from '../../../agent/profile.js';
+import { ToolDefinitions } from '../../../call/definitions.js';
 import type { Engine } from '../../../call/engine.js';
 import { messageOf } from '../../../call/vault.js';
 import type { PrivateData } from '../../../host.js';
 import { engineOf, type Toolbox } from '../../../toolbox.js';
-import { activityName, BLOCKED, type RunIdentity } from '../protocol.js';
-import { type Bench, blocked, operations } from './operations.js';
+import { activityName, type RunIdentity } from '../protocol.js';
+import { agentOperations } from './agent-operations.js';
+import { type Bench, operations, Refusal } from './operations.js';
 
 /** Options of `createActivities`. */
 export interface ActivitiesOptions {
@@ -12,19 +15,21 @@ export interface ActivitiesOptions {
   readonly privateData?: (run: RunIdentity) => PrivateData | undefined | Promise<PrivateData | undefined>;
 }
 
+type Activities = Record<string, (...args: never[]) => Promise<unknown>>;
 type Operation = (bench: Bench, ...args: never[]) => unknown;
 
 /** The activities that Toolwright's workflows need, for a Temporal `Worker`. One task queue serves one toolbox. */
-export function createActivities(box: Toolbox, options: ActivitiesOptions = {}): Record<string, unknown> {
+export function createActivities(box: Toolbox, options: ActivitiesOptions = {}): Activities {
   const engine = engineOf(box);
   // Wrong wiring should stop the worker, rather than every run.
-  void engine.graph;
-  const activities = Object.entries<Operation>(operations).map(([name, operation]) => [
+  new ToolDefinitions(engine).list();
+  const all = { ...operations, ...agentOperations(profileOf(box)) };
+  const activities = Object.entries<Operation>(all).map(([name, operation]) => [
     activityName(name),
     (identity: RunIdentity, ...args: never[]) =>
       beating(async () => redacting(await benchOf(engine, identity, options), operation, args)),
   ]);
-  return Object.fromEntries(activities) as Record<string, unknown>;
+  return Object.fromEntries(activities) as Activities;
 }
 
 /** Heartbeats tell Temporal that this worker lives, and bring back a cancellation. */
@@ -40,11 +45,17 @@ async function beating(work: () => Promise<unknown>): Promise<unknown> {
 async function benchOf(engine: Engine, identity: RunIdentity, options: ActivitiesOptions): Promise<Bench> {
   try {
     const privateData = await options.privateData?.(identity);
-    return { engine, run: engine.begin({ privateData }), runId: identity.id };
+    const run = engine.create(
+      identity.id,
+      {},
+      { threadId: identity.threadId, dryRun: false, grants: engine.grants() },
+    );
+    engine.configure(run, { privateData });
+    return { engine, run };
   } catch (error) {
     // It may quote a secret, and without the private data there is no telling.
     log.error('The privateData function of createActivities failed.', { error });
-    throw blocked(
+    throw new Refusal(
       "A worker could not get this run's private data; its log says why. Resume the run to try again.",
     );
   }
@@ -55,8 +66,7 @@ async function redacting(bench: Bench, operation: Operation, args: never[]): Pro
   try {
     return await operation(bench, ...args);
   } catch (thrown) {
-    const isOurs = thrown instanceof ApplicationFailure && thrown.type === BLOCKED;
-    if (isOurs || thrown instanceof CancelledFailure) throw thrown;
+    if (thrown instanceof Refusal || thrown instanceof CancelledFailure) throw thrown;
     throw ApplicationFailure.retryable(bench.run.executor.redactText(messageOf(thrown)));
   }
 }

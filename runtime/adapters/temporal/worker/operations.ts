@@ -1,10 +1,12 @@
 import { ApplicationFailure, cancellationSignal } from '@temporalio/activity';
 import type { Engine, LocalRun } from '../../../call/engine.js';
 import type { Job, JobControl, Result } from '../../../call/executor.js';
+import { failureOf, resultOf } from '../../../call/output.js';
 import { checkGrants } from '../../../call/planning.js';
 import { showEnding } from '../../../call/present.js';
 import { unseal } from '../../../call/sealing.js';
 import { messageOf } from '../../../call/vault.js';
+import type { Sealed } from '../../../graph/records.js';
 import type { HookPayload, Interrupt } from '../../../host.js';
 import { withPlan } from '../outcomes.js';
 import { BLOCKED, changedTool, type Contract, type Operations } from '../protocol.js';
@@ -14,7 +16,6 @@ import { planTurn } from './plan.js';
 export interface Bench {
   readonly engine: Engine;
   readonly run: LocalRun;
-  readonly runId: string;
 }
 
 export type Implementations<All> = {
@@ -28,7 +29,7 @@ export const operations: Implementations<Operations> = {
     try {
       return planTurn(engine, run, calls);
     } catch (thrown) {
-      throw blocked(run.executor.redactText(messageOf(thrown)));
+      throw new Refusal(run.executor.redactText(messageOf(thrown)));
     }
   },
 
@@ -74,6 +75,16 @@ export const operations: Implementations<Operations> = {
     }
   },
 
+  settle({ engine, run }, contract, { error, output }) {
+    verify(engine, contract);
+    const { vault } = run.executor;
+    if (!output) return withoutCause(failureOf(error, vault));
+    const returned = output.json === undefined ? undefined : vault.open(output as Sealed);
+    const result = resultOf(engine.registry.links.byName.get(contract.tool)!, returned, false, vault);
+    if (result.error) throw new Refusal(`The call is not settled. ${result.error.message}`, 'invalid_output');
+    return result;
+  },
+
   readThread: ({ engine }, threadId, list) => engine.store.readThread(threadId, list),
 
   async appendToThread({ engine }, ...args) {
@@ -82,18 +93,21 @@ export const operations: Implementations<Operations> = {
   },
 };
 
-export function blocked(message: string): ApplicationFailure {
-  return ApplicationFailure.nonRetryable(message, BLOCKED);
+/** A failure that is already redacted. */
+export class Refusal extends ApplicationFailure {
+  constructor(message: string, type = BLOCKED) {
+    super(message, type, true);
+  }
 }
 
 function verify(engine: Engine, { tool, hash }: Contract): void {
-  if (engine.graph.entry(tool)?.hash !== hash) throw blocked(changedTool(tool));
+  if (engine.graph.entry(tool)?.hash !== hash) throw new Refusal(changedTool(tool));
 }
 
 /** Runs a body, and tells the toolbox's `onEvent` of it. */
-async function observe({ run, runId }: Bench, job: Job, abort: AbortController): Promise<Result> {
+async function observe({ run }: Bench, job: Job, abort: AbortController): Promise<Result> {
   const { driver, executor } = run;
-  const call = { runId, callId: job.callId, tool: job.tool };
+  const call = { runId: run.id, callId: job.callId, tool: job.tool };
   const onHookError: JobControl['onHookError'] = (stage, message) =>
     driver.emit(() => ({ type: 'hook_error', ...call, stage, message }));
   driver.emit(() => ({ type: 'call_start', ...call, args: executor.show(job.args) as HookPayload['args'] }));

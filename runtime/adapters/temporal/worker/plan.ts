@@ -4,8 +4,9 @@ import type { Engine, LocalRun } from '../../../call/engine.js';
 import type { Admission } from '../../../call/executor.js';
 import { failureOf } from '../../../call/output.js';
 import type { Sealed } from '../../../graph/records.js';
+import type { ManifestTool } from '../../../manifest.js';
 import { missingTool } from '../../../tools/link.js';
-import type { Plan, ToolFacts, WireCall } from '../protocol.js';
+import { type Plan, toCount, type ToolFacts, type WireCall } from '../protocol.js';
 
 export function planTurn(engine: Engine, run: LocalRun, calls: readonly WireCall[]): Plan {
   const { byName, edges, missing } = engine.registry.links;
@@ -20,8 +21,9 @@ export function planTurn(engine: Engine, run: LocalRun, calls: readonly WireCall
     admissions: calls.map((call) => (byName.has(call.tool) ? admit(run, call) : {})),
     grants: settings.grants,
     approve: settings.approve,
+    approvalTtlMs: toCount(settings.approvalTtlMs),
     hasHandler: !!settings.onInterrupt,
-    ...(Number.isFinite(slots.count) && { maxConcurrency: slots.count }),
+    maxConcurrency: toCount(slots.count),
   };
 }
 
@@ -35,19 +37,29 @@ function admit({ executor }: LocalRun, { tool, args = null, marks }: WireCall): 
 
 function factsOf(engine: Engine, { executor, driver }: LocalRun, name: string): ToolFacts {
   const { entry, injected } = engine.registry.links.byName.get(name)!.data;
-  const { outputSchema: _output, metadata: _metadata, inputSchema, dependencies, ...rest } = entry;
   return {
-    entry: {
-      ...rest,
-      description: '',
-      inputSchema: { required: inputSchema.required },
-      dependencies: dependencies.map((edge) => (edge.kind === 'interrupt' ? { ...edge, prompt: '' } : edge)),
-    },
+    entry: outline(entry),
     forms: executor.questionsOf(name).map((question) => ({
       question,
       schema: injected![question.arg!]!.schema,
       isHandled: !!(executor.handlerOf(name, { ...question, id: '' }) ?? driver.settings.onInterrupt),
     })),
-    bare: inputSchema.required?.length ? {} : executor.admit(name, undefined),
+    bare: entry.inputSchema.required?.length ? {} : executor.admit(name, undefined),
+  };
+}
+
+/** Without prose, and of the schemas only the names of the required arguments. */
+export function outline({
+  outputSchema: _output,
+  metadata: _metadata,
+  ...entry
+}: ManifestTool): ManifestTool {
+  return {
+    ...entry,
+    description: '',
+    inputSchema: { required: entry.inputSchema.required },
+    dependencies: entry.dependencies.map((edge) =>
+      edge.kind === 'interrupt' ? { ...edge, prompt: '' } : edge,
+    ),
   };
 }

@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { Toolbox } from 'toolwright';
+import { createActivities } from 'toolwright/temporal';
 import { compile } from '../../../support/compile.js';
 import { createProject, repository } from '../../../support/project.js';
 
@@ -28,15 +30,23 @@ export function compileDesk(source = '', edit = (text: string) => text) {
   return compile({ ...Object.fromEntries(files), 'main.ts': main });
 }
 
-/** A worker in this process. Without `workflowBundle` it runs only activities, and the other way round. */
-export async function startWorker(address: string, options: Parameters<typeof Worker.create>[0]) {
+/** A worker for the queue `desk` in this process, whose activities `deploy` replaces. */
+export async function startDeployableWorker(address: string, workflowBundle: { code: string }) {
+  let deployed = createActivities(new Toolbox());
+  const current = Object.keys(deployed).map((name) => [name, (...args: never[]) => deployed[name](...args)]);
   const connection = await NativeConnection.connect({ address });
-  const worker = await Worker.create({ connection, identity: 'worker', ...options });
+  const options = { connection, identity: 'worker', taskQueue: 'desk', workflowBundle };
+  const worker = await Worker.create({ ...options, activities: Object.fromEntries(current) });
   const running = worker.run();
-  return async () => {
-    worker.shutdown();
-    await running;
-    await connection.close();
+  return {
+    deploy(activities: typeof deployed) {
+      deployed = activities;
+    },
+    async stop() {
+      worker.shutdown();
+      await running;
+      await connection.close();
+    },
   };
 }
 

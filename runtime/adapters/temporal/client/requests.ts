@@ -1,13 +1,52 @@
 // What a host sends to a workflow, redacted on the way: Temporal records it before any worker sees it.
 
-import { isHandleList } from '../../call/admit.js';
-import { seal } from '../../call/sealing.js';
-import type { Vault } from '../../call/vault.js';
-import { ToolError } from '../../errors.js';
-import type { Sealed } from '../../graph/records.js';
-import type { CallRequest } from '../../host.js';
-import { isRedacted, readForm } from './forms.js';
-import { type Form, isPassword, type ResumeInput, type WireCall } from './protocol.js';
+import { isHandleList } from '../../../call/admit.js';
+import { seal } from '../../../call/sealing.js';
+import { messageOf, type Vault } from '../../../call/vault.js';
+import { ToolError } from '../../../errors.js';
+import type { Sealed } from '../../../graph/records.js';
+import type { CallRequest, RunOptions, Settlement } from '../../../host.js';
+import { permissionFlags } from '../../../tools/permissions.js';
+import { isRedacted, readForm } from '../forms.js';
+import {
+  type Decision,
+  type Form,
+  isPassword,
+  PROTOCOL_VERSION,
+  type ResumeInput,
+  type StartInput,
+  toCount,
+  type WireCall,
+} from '../protocol.js';
+
+export function termsOf(options: RunOptions, vault: Vault): StartInput {
+  const { threadId, dryRun } = options;
+  const grants = options.grants === undefined ? undefined : permissionFlags(options.grants);
+  const maxConcurrency = toCount(options.maxConcurrency);
+  checkCounts({ maxConcurrency });
+  return {
+    version: PROTOCOL_VERSION,
+    threadId,
+    dryRun,
+    grants,
+    maxConcurrency,
+    answeredBy: nameOf(options, vault),
+  };
+}
+
+export function nameOf({ answeredBy }: RunOptions, vault: Vault): string | undefined {
+  if (typeof (answeredBy ?? '') !== 'string') throw new TypeError('answeredBy must be a string.');
+  return answeredBy && vault.redactText(answeredBy);
+}
+
+export function sealSettlement(settlement: Settlement, vault: Vault): Omit<Decision, 'callId'> {
+  return {
+    ...('error' in settlement && { error: vault.redactText(messageOf(settlement.error)) }),
+    ...('output' in settlement && {
+      output: settlement.output === undefined ? {} : vault.seal(settlement.output),
+    }),
+  };
+}
 
 export function sealCalls(calls: readonly CallRequest[], vault: Vault): WireCall[] {
   if (!Array.isArray(calls)) throw new TypeError('Give the calls as an array of { tool, args }.');

@@ -1,33 +1,23 @@
-import {
-  ApplicationFailure,
-  type Client,
-  CancelledFailure,
-  WorkflowExecutionAlreadyStartedError,
-  WorkflowFailedError,
-  type WorkflowHandle,
-  WorkflowNotFoundError,
-  WorkflowUpdateFailedError,
-} from '@temporalio/client';
-import { Vault } from '../../call/vault.js';
-import { ToolError } from '../../errors.js';
-import type { CallRequest, Interrupt, Outcome, PrivateData, RunOptions } from '../../host.js';
-import { permissionFlags } from '../../tools/permissions.js';
-import { unpackOutcome } from './outcomes.js';
+import { type Client, WorkflowExecutionAlreadyStartedError, type WorkflowHandle } from '@temporalio/client';
+import { Vault } from '../../../call/vault.js';
+import type { Interrupt, Outcome, PrivateData, RunOptions, Settlement } from '../../../host.js';
+import { unpackOutcome } from '../outcomes.js';
 import {
   type ActivityLimits,
+  DECIDE_UPDATE,
+  type Decision,
   FORM_QUERY,
-  PROTOCOL_VERSION,
   RESUME_UPDATE,
-  RUN_WORKFLOW,
   STATE_QUERY,
   WAIT_UPDATE,
   type WireOutcome,
   type WireState,
-} from './protocol.js';
-import { checkCounts, sealAnswers, sealCalls } from './requests.js';
+} from '../protocol.js';
+import { explain, recorded, resultOf } from './replies.js';
+import { checkCounts, nameOf, sealAnswers, sealSettlement, termsOf } from './requests.js';
 
-/** Options of a `TemporalToolbox`. */
-export interface TemporalToolboxOptions {
+/** Options of a `TemporalToolbox` or a `TemporalAgent`. */
+export interface TemporalOptions {
   /** The queue that the toolbox's workers poll. */
   readonly taskQueue: string;
   /** Values to keep out of what is sent, under the keys by which the workers know them. */
@@ -35,10 +25,10 @@ export interface TemporalToolboxOptions {
   readonly activities?: ActivityLimits;
 }
 
-/** Options of `TemporalToolbox#run` and `start`. */
+/** Options of a run on Temporal. */
 export interface TemporalRunOptions extends Pick<
   RunOptions,
-  'threadId' | 'dryRun' | 'grants' | 'maxConcurrency'
+  'threadId' | 'answeredBy' | 'dryRun' | 'grants' | 'maxConcurrency'
 > {
   /** The run's id, and its workflow's. An id that is already taken starts nothing. Defaults to a UUID. */
   readonly id?: string;
@@ -58,31 +48,20 @@ export interface TemporalRunState {
   readonly reason?: string;
 }
 
-/** Starts and steers runs on the workers of one task queue. It needs none of the tools' code. */
-export class TemporalToolbox {
+/** Steers runs on the workers of one task queue. */
+export abstract class TemporalRuns<Result extends Outcome> {
   readonly #client: Client;
-  readonly #options: TemporalToolboxOptions;
+  readonly #options: TemporalOptions;
 
-  constructor(client: Client, options: TemporalToolboxOptions) {
+  constructor(client: Client, options: TemporalOptions) {
     if (!options?.taskQueue) throw new TypeError('Give the taskQueue that the workers poll.');
     checkCounts({ ...options.activities });
     this.#client = client;
     this.#options = options;
   }
 
-  /** Starts a run and gives its id, without waiting for a worker. */
-  async start(calls: readonly CallRequest[], options: TemporalRunOptions = {}): Promise<string> {
-    const input = { calls: sealCalls(calls, this.#vault(options.privateData)) };
-    return this.#start(RUN_WORKFLOW, input, options);
-  }
-
-  /** Starts a run and waits until it ends or pauses. */
-  async run(calls: readonly CallRequest[], options?: TemporalRunOptions): Promise<Outcome> {
-    return this.wait(await this.start(calls, options));
-  }
-
   /** Waits until a run ends or pauses. Throws if it is blocked. */
-  wait(id: string): Promise<Outcome> {
+  wait(id: string): Promise<Result> {
     return this.#update(id, (handle) => handle.executeUpdate(WAIT_UPDATE));
   }
 
@@ -90,17 +69,34 @@ export class TemporalToolbox {
   resume(
     id: string,
     answers: Readonly<Record<string, unknown>> = {},
-    options: Pick<TemporalRunOptions, 'privateData'> = {},
-  ): Promise<Outcome> {
+    options: Pick<TemporalRunOptions, 'privateData' | 'answeredBy'> = {},
+  ): Promise<Result> {
     return this.#update(id, async (handle) => {
-      const vault = this.#vault(options.privateData);
+      const vault = this.vault(options.privateData);
       const input = await sealAnswers(answers, vault, (key) => handle.query(FORM_QUERY, key));
-      return handle.executeUpdate(RESUME_UPDATE, { args: [input] });
+      return handle.executeUpdate(RESUME_UPDATE, {
+        args: [{ ...input, answeredBy: nameOf(options, vault) }],
+      });
     });
   }
 
+  /** Ends a call that is `outcome_unknown` with what really happened, and goes on with its run. */
+  async settle(
+    id: string,
+    callId: string,
+    settlement: Settlement,
+    options: Pick<TemporalRunOptions, 'privateData'> = {},
+  ): Promise<Result> {
+    return this.#decide(id, { callId, ...sealSettlement(settlement, this.vault(options.privateData)) });
+  }
+
+  /** Runs a call that is `outcome_unknown` again, under the same `idempotencyKey`, and goes on with its run. */
+  retry(id: string, callId: string): Promise<Result> {
+    return this.#decide(id, { callId, retry: true });
+  }
+
   /** Ends a run: its open calls become `aborted`, and running tools see their signal abort. */
-  async cancel(id: string): Promise<Outcome> {
+  async cancel(id: string): Promise<Result> {
     return this.#update(id, async (handle) => {
       await handle.cancel();
       return resultOf(handle);
@@ -131,20 +127,17 @@ export class TemporalToolbox {
     }
   }
 
-  async #start(workflow: string, input: object, options: TemporalRunOptions): Promise<string> {
-    const { id = crypto.randomUUID(), threadId, dryRun } = options;
+  protected async launch(workflow: string, input: object, options: TemporalRunOptions): Promise<string> {
+    const { id = crypto.randomUUID() } = options;
     const { taskQueue, activities } = this.#options;
-    const grants = options.grants === undefined ? undefined : permissionFlags(options.grants);
-    const maxConcurrency =
-      options.maxConcurrency === Infinity ? Number.MAX_SAFE_INTEGER : options.maxConcurrency;
-    checkCounts({ maxConcurrency });
+    const terms = termsOf(options, this.vault(options.privateData));
     try {
       await this.#client.workflow.start(workflow, {
         workflowId: id,
         taskQueue,
         // A second run under one id would repeat its idempotency keys.
         workflowIdReusePolicy: 'REJECT_DUPLICATE',
-        args: [{ version: PROTOCOL_VERSION, ...input, threadId, dryRun, grants, maxConcurrency, activities }],
+        args: [{ ...input, ...terms, activities }],
       });
     } catch (thrown) {
       if (!(thrown instanceof WorkflowExecutionAlreadyStartedError)) throw thrown;
@@ -152,49 +145,22 @@ export class TemporalToolbox {
     return id;
   }
 
-  async #update(id: string, send: (handle: WorkflowHandle) => Promise<WireOutcome>): Promise<Outcome> {
+  #decide(id: string, decision: Decision): Promise<Result> {
+    return this.#update(id, (handle) => handle.executeUpdate(DECIDE_UPDATE, { args: [decision] }));
+  }
+
+  async #update(id: string, send: (handle: WorkflowHandle) => Promise<WireOutcome>): Promise<Result> {
     const handle = this.#client.workflow.getHandle(id);
     try {
-      return unpackOutcome(await send(handle).catch((thrown: unknown) => recorded(handle, thrown)));
+      return unpackOutcome(await send(handle).catch((thrown: unknown) => recorded(handle, thrown))) as Result;
     } catch (thrown) {
       throw explain(id, thrown);
     }
   }
 
-  #vault(own: PrivateData | undefined): Vault {
+  protected vault(own: PrivateData | undefined): Vault {
     const vault = new Vault({ privateData: this.#options.privateData ?? {} });
     vault.refresh(own);
     return vault;
   }
-}
-
-/** An update that came too late gets the outcome that the run ended with. */
-async function recorded(handle: WorkflowHandle, thrown: unknown): Promise<WireOutcome> {
-  if ((await handle.describe()).status.name === 'RUNNING') throw thrown;
-  return resultOf(handle);
-}
-
-async function resultOf(handle: WorkflowHandle): Promise<WireOutcome> {
-  try {
-    return (await handle.result()) as WireOutcome;
-  } catch (thrown) {
-    // A cancelled workflow has no result.
-    if (!(thrown instanceof WorkflowFailedError && thrown.cause instanceof CancelledFailure)) throw thrown;
-    return (await handle.query<WireState>(STATE_QUERY)).outcome;
-  }
-}
-
-/** Temporal's own messages say only that an update or a workflow failed. */
-function explain(id: string, thrown: unknown): unknown {
-  if (thrown instanceof WorkflowNotFoundError) {
-    return new Error(`Temporal has no run "${id}": it never began, or its history has expired.`, {
-      cause: thrown,
-    });
-  }
-  const isWrapped = thrown instanceof WorkflowUpdateFailedError || thrown instanceof WorkflowFailedError;
-  const cause = isWrapped ? thrown.cause : undefined;
-  if (!cause) return thrown;
-  return cause instanceof ApplicationFailure && cause.type === 'invalid_answer'
-    ? new ToolError('invalid_answer', cause.message, { retryable: true })
-    : new Error(cause.message, { cause: thrown });
 }

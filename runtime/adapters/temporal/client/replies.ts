@@ -1,0 +1,42 @@
+import {
+  ApplicationFailure,
+  CancelledFailure,
+  WorkflowFailedError,
+  type WorkflowHandle,
+  WorkflowNotFoundError,
+  WorkflowUpdateFailedError,
+} from '@temporalio/client';
+import { ToolError } from '../../../errors.js';
+import { STATE_QUERY, type WireOutcome, type WireState } from '../protocol.js';
+
+/** An update that came too late gets the outcome that the run ended with. */
+export async function recorded(handle: WorkflowHandle, thrown: unknown): Promise<WireOutcome> {
+  if ((await handle.describe()).status.name === 'RUNNING') throw thrown;
+  return resultOf(handle);
+}
+
+export async function resultOf(handle: WorkflowHandle): Promise<WireOutcome> {
+  try {
+    return (await handle.result()) as WireOutcome;
+  } catch (thrown) {
+    // A cancelled workflow has no result.
+    if (!(thrown instanceof WorkflowFailedError && thrown.cause instanceof CancelledFailure)) throw thrown;
+    return (await handle.query<WireState>(STATE_QUERY)).outcome;
+  }
+}
+
+/** Temporal's own messages say only that an update or a workflow failed. */
+export function explain(id: string, thrown: unknown): unknown {
+  if (thrown instanceof WorkflowNotFoundError) {
+    return new Error(`Temporal has no run "${id}": it never began, or its history has expired.`, {
+      cause: thrown,
+    });
+  }
+  const isWrapped = thrown instanceof WorkflowUpdateFailedError || thrown instanceof WorkflowFailedError;
+  const cause = isWrapped ? thrown.cause : undefined;
+  if (!cause) return thrown;
+  const code = cause instanceof ApplicationFailure && cause.type;
+  return code === 'invalid_answer' || code === 'invalid_output'
+    ? new ToolError(code, cause.message, { retryable: true })
+    : new Error(cause.message, { cause: thrown });
+}

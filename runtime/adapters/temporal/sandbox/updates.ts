@@ -1,0 +1,34 @@
+// The validators of updates. An update that one refuses leaves no trace in the history.
+
+import { ActivityFailure, ApplicationFailure } from '@temporalio/workflow';
+import { messageOf } from '../../../call/vault.js';
+import { readSealed } from '../forms.js';
+import type { Decision, ResumeInput } from '../protocol.js';
+import { Read } from './activity-executor.js';
+import type { Answers, Work } from './work.js';
+
+/** Throws unless every answer is good. */
+export function readAnswers(work: Work, input: ResumeInput | undefined): Answers {
+  const refuse = (message: string): Error => ApplicationFailure.nonRetryable(message, 'invalid_answer');
+  const read = Object.entries(input?.answers ?? {}).map(([id, json]) => {
+    const form = work.formOf(id);
+    if (!form) throw refuse(`This run has no interrupt "${id}". Give each answer under its interrupt's id.`);
+    const answer = readSealed(form, { json, marks: input?.marks?.[id] });
+    if (answer.error) throw refuse(`${id}: ${answer.error.message}`);
+    return [id, new Read(answer)] as const;
+  });
+  return Object.fromEntries(read);
+}
+
+export function checkDecision(work: Work, { callId, retry, error, output }: Decision): void {
+  if ([retry === true, typeof error === 'string', !!output].filter(Boolean).length !== 1) {
+    throw ApplicationFailure.nonRetryable('Settle a call with either { output } or { error }.');
+  }
+  work.callInDoubt(callId);
+}
+
+/** Any other kind of error would have Temporal try the workflow task again for ever. */
+export function asFailure(thrown: unknown): ApplicationFailure {
+  const cause = thrown instanceof ActivityFailure ? thrown.cause : thrown;
+  return cause instanceof ApplicationFailure ? cause : ApplicationFailure.nonRetryable(messageOf(cause));
+}

@@ -1,0 +1,82 @@
+import { cancellationSignal } from '@temporalio/activity';
+import { redactPart } from '../../../agent/messages.js';
+import type { Content, Message, ModelResponse } from '../../../agent/model/protocol.js';
+import type { Profile } from '../../../agent/profile.js';
+import { askModel } from '../../../agent/step.js';
+import type { Vault } from '../../../call/vault.js';
+import { type AgentOperations, toCount } from '../protocol.js';
+import { type Implementations, Refusal } from './operations.js';
+import { outline, planTurn } from './plan.js';
+
+/** Without a profile the workers have a bare toolbox, which these then say. */
+export function agentOperations(profile: Profile | undefined): Implementations<AgentOperations> {
+  if (profile && (profile.members.size > 0 || profile.references.length > 0)) {
+    throw new Error(
+      `${profile.name} works with other agents, which cannot be done on Temporal. Give each agent a task queue ` +
+        `of its own, or keep the team's runs in postgresStore.`,
+    );
+  }
+
+  function agent(): Profile {
+    if (profile) return profile;
+    throw new Refusal("This task queue's workers have a Toolbox. Give createActivities an Agent.");
+  }
+
+  return {
+    brief({ engine, run }, prompt, grants) {
+      const { name, options, canForceTools } = agent();
+      const { tools, always, final, reevaluates } = agent().offer(engine.grants(grants));
+      return {
+        plan: planTurn(engine, run, []),
+        prompt: run.executor.redactText(prompt),
+        name,
+        maxSteps: toCount(options.maxSteps),
+        maxHistory: toCount(options.maxHistory),
+        canForceTools,
+        hasTools: tools.length > 0,
+        always: always.map(outline),
+        final: final && outline(final),
+        reevaluates,
+      };
+    },
+
+    async model({ engine, run }, step, grants, { prompt, toolChoice }) {
+      const { vault } = run.executor;
+      const { instructions } = agent().options;
+      const { tools } = agent().offer(engine.grants(grants));
+      const system: Message[] = instructions
+        ? [{ role: 'system', content: vault.redactText(instructions) }]
+        : [];
+      const signal = cancellationSignal();
+      const response = await askModel({ profile: agent(), run, root: run, signal }, step, {
+        prompt: [...system, ...prompt.map((message) => redactMessage(message, vault))],
+        ...(tools[0] && { tools, toolChoice }),
+      });
+      signal.throwIfAborted();
+      if ('content' in response) return redactResponse(response, vault);
+      throw new Refusal(`${response.message}\nThe run is intact: resume it to ask again.`);
+    },
+  };
+}
+
+/** A provider's response also holds the request, its headers and its raw body. None of that is kept. */
+function redactResponse({ content, finishReason, usage }: ModelResponse, vault: Vault): ModelResponse {
+  const parts = content.flatMap((part): Content[] => {
+    if (part.type === 'custom') return [part];
+    if (part.type === 'text' || part.type === 'reasoning')
+      return [{ ...part, text: vault.redactText(part.text) }];
+    if (part.type !== 'tool-call') return [];
+    return [{ ...part, toolName: vault.redactText(part.toolName), input: vault.redactText(part.input) }];
+  });
+  return {
+    content: parts,
+    finishReason: { unified: finishReason.unified },
+    usage: { inputTokens: usage?.inputTokens, outputTokens: usage?.outputTokens },
+  };
+}
+
+/** More may be private by now than when a thread's messages were stored. */
+function redactMessage(message: Message, vault: Vault): Message {
+  if (message.role === 'system') return message;
+  return { ...message, content: message.content.map((part) => redactPart(part, vault)) } as Message;
+}

@@ -1,0 +1,133 @@
+import { Agent, Swarm, Toolbox } from 'toolwright';
+import { createActivities, TemporalAgent } from 'toolwright/temporal';
+import { scriptedModel } from 'toolwright/testing';
+import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { startTemporal } from './support/server.js';
+import { answer, bundleWorkflows, compileDesk, REFUND, startDeployableWorker } from './support/workers.js';
+
+const EXTRAS = `
+import { toolify } from 'toolwright';
+
+export const audit = toolify(() => 'audited', { alwaysExecute: true });
+export const summary = toolify((text: string) => ({ text, at: new Date(0) }), { finalTool: true });
+`;
+
+const privateData = { paymentsKey: 'sk-live-51Hq7-payments' };
+const usage = { inputTokens: 10, outputTokens: 2 };
+const SCRIPT = [
+  { calls: REFUND, usage },
+  { text: 'Refunded.', usage },
+];
+
+let temporal: Awaited<ReturnType<typeof startTemporal>>;
+let worker: Awaited<ReturnType<typeof startDeployableWorker>>;
+let remote: TemporalAgent;
+let desk;
+let backend;
+
+function deploy(turns: Parameters<typeof scriptedModel>[0], options = {}) {
+  const model = scriptedModel(turns);
+  const agent = new Agent({ model, tools: desk.deskTools(backend), privateData, maxRetries: 0, ...options });
+  worker.deploy(createActivities(agent));
+  return { agent, model };
+}
+
+beforeAll(async () => {
+  temporal = await startTemporal();
+  worker = await startDeployableWorker(temporal.address, await bundleWorkflows());
+  desk = (await compileDesk(EXTRAS)).module;
+  const activities = { heartbeatTimeout: 3000 };
+  remote = new TemporalAgent(temporal.client, { taskQueue: 'desk', privateData, activities });
+});
+
+afterAll(async () => {
+  await worker?.stop();
+  await temporal?.stop();
+});
+
+beforeEach(() => {
+  backend = new desk.Backend();
+});
+
+const sent = (model) => model.requests.map(({ abortSignal: _signal, ...request }) => request);
+
+test('replies, and asks its model, just as it does in one process', async () => {
+  const options = { instructions: 'Be brief.', modelSettings: { temperature: 0 } };
+  const here = deploy(SCRIPT, { ...options, tools: desk.deskTools(new desk.Backend()) });
+  const there = deploy(SCRIPT, options);
+  let local = await here.agent.invoke('Refund order 7', { threadId: 't' });
+  let reply = await remote.invoke('Refund order 7', { threadId: 't', id: local.id });
+  for (const value of ['card', true]) {
+    expect(reply).toEqual(local);
+    const answers = answer(reply, value);
+    local = await here.agent.resume(local.id, answers);
+    [reply] = await Promise.all([remote.resume(reply.id, answers), remote.resume(reply.id, answers)]);
+  }
+  expect(reply).toEqual(local);
+  expect(reply).toMatchObject({ status: 'completed', text: 'Refunded.', usage: { totalTokens: 24 } });
+  expect(sent(there.model)).toEqual(sent(here.model));
+  expect(backend.refunds).toHaveLength(1);
+});
+
+test('runs what is owed, and the final tool last', async () => {
+  deploy([{ calls: [{ tool: 'summary', args: { text: 'Done' } }] }], { tools: [desk.summary, desk.audit] });
+  const reply = await remote.invoke('Sum up', { forceFinalTool: true });
+  expect(reply).toMatchObject({ stopReason: 'final_tool', result: { text: 'Done', at: new Date(0) } });
+  expect(reply.calls.map(({ tool }) => tool)).toEqual(['summary', 'audit']);
+});
+
+test("keeps a thread's messages in the agent's store", async () => {
+  const { model } = deploy([{ text: 'Hello.' }, { text: 'Again.' }]);
+  const { threadId } = await remote.invoke('First');
+  await remote.invoke('Second', { threadId });
+  expect(JSON.stringify(model.requests[1].prompt)).toMatch(/First.*Hello\..*Second/);
+});
+
+test('stops at maxSteps', async () => {
+  deploy([{ calls: [REFUND[2]] }], { maxSteps: 1 });
+  expect(await remote.invoke('Look')).toMatchObject({ status: 'failed', stopReason: 'max_steps' });
+});
+
+test("keeps secrets in the prompt, the model's words, its errors and its settings out of the history", async () => {
+  const { paymentsKey } = privateData;
+  const fail = () => Promise.reject(Object.assign(new Error(`Bad key ${paymentsKey}`), { statusCode: 401 }));
+  const modelSettings = { headers: { authorization: 'Bearer provider-token' } };
+  const { model } = deploy([{ calls: [REFUND[2]] }, fail, { text: `It is ${paymentsKey}` }], {
+    modelSettings,
+  });
+
+  const id = await remote.start(`My key is ${paymentsKey}`);
+  await expect(remote.wait(id)).rejects.toThrow('failed with HTTP 401: Bad key {{private:paymentsKey}}');
+  expect((await remote.state(id)).status).toBe('blocked');
+  const reply = await remote.resume(id);
+  expect(reply).toMatchObject({ status: 'completed', text: 'It is {{private:paymentsKey}}', calls: [{}] });
+
+  for (const text of [await temporal.historyText(id), temporal.databaseText()]) {
+    expect(text.includes('My key is {{private:paymentsKey}}')).toBe(true);
+    expect([paymentsKey, 'provider-token'].filter((secret) => text.includes(secret))).toEqual([]);
+  }
+  expect(JSON.stringify(model.requests)).not.toContain(paymentsKey);
+});
+
+test('can be cancelled while paused, or while its model thinks', async () => {
+  let thinking: AbortSignal | undefined;
+  deploy([SCRIPT[0], ({ abortSignal }) => new Promise(() => (thinking = abortSignal))]);
+  const paused = await remote.invoke('Refund order 7');
+  const cancelled = await remote.cancel(paused.id);
+  expect(cancelled).toMatchObject({ status: 'failed', stopReason: 'aborted' });
+  expect(cancelled.calls[0].error!.code).toBe('aborted');
+
+  const id = await remote.start('Think');
+  await expect.poll(() => thinking, { timeout: 30_000 }).toBeDefined();
+  expect((await remote.cancel(id)).stopReason).toBe('aborted');
+  await expect.poll(() => thinking!.aborted, { timeout: 30_000 }).toBe(true);
+});
+
+test('says what it cannot do', async () => {
+  const { agent } = deploy([]);
+  await expect(remote.invoke('Go', { forceFinalTool: true })).rejects.toThrow('needs a finalTool');
+  await expect(remote.invoke(' ')).rejects.toThrow('must be some text');
+  expect(() => createActivities(new Swarm({ agents: [agent] }))).toThrow('works with other agents');
+  worker.deploy(createActivities(new Toolbox()));
+  await expect(remote.invoke('Go')).rejects.toThrow('Give createActivities an Agent');
+});
