@@ -1,5 +1,7 @@
 import type { LocalRun } from '../call/engine.js';
-import type { ResumeOptions } from '../host.js';
+import { NO_ANSWERS } from '../call/questions.js';
+import { resolveDoubt } from '../call/settlement.js';
+import type { ResumeOptions, Settlement } from '../host.js';
 import { engineOf, Toolbox } from '../toolbox.js';
 import { Delegator } from './delegation.js';
 import { streamOf } from './event-stream.js';
@@ -55,6 +57,35 @@ export class Agent extends Toolbox {
     return this.#resume(id, {}, { signal: AbortSignal.abort() });
   }
 
+  /** Ends a call that is `outcome_unknown` with what really happened, and goes on with its invocation. */
+  override settle(
+    id: string,
+    callId: string,
+    settlement: Settlement,
+    options: ResumeOptions = {},
+  ): Promise<Reply> {
+    return this.#resolve(id, callId, { ...settlement }, options);
+  }
+
+  /** Runs a call that is `outcome_unknown` again, and goes on with its invocation. */
+  override retry(id: string, callId: string, options: ResumeOptions = {}): Promise<Reply> {
+    return this.#resolve(id, callId, 'retry', options);
+  }
+
+  #resolve(
+    id: string,
+    callId: string,
+    decision: Settlement | 'retry',
+    options: ResumeOptions,
+  ): Promise<Reply> {
+    return this.#profile.engine.reopen(id, options, async (root) => {
+      await this.#delegatorOf(root).withCall(callId, ({ run, profile }, ownId) =>
+        resolveDoubt(run, profile.engine.registry, ownId, decision),
+      );
+      return this.#enqueue(root, NO_ANSWERS, options.signal);
+    });
+  }
+
   async #invoke(prompt: string, options: InvokeOptions, onText?: OnText): Promise<Reply> {
     if (typeof prompt !== 'string' || !prompt.trim()) throw new TypeError('The prompt must be some text.');
     const { threadId = crypto.randomUUID(), forceFinalTool = false, signal } = options;
@@ -88,8 +119,8 @@ export class Agent extends Toolbox {
     const stop = read(run, 'request')
       ? await new Loop({ profile: this.#profile, run, root: run, signal, onText }).advance(answers)
       : await resumeWithoutModel(run, answers ?? {}, signal);
-    await delegator.settle();
-    const reply = replyOf(run, stop);
+    await delegator.finish();
+    const reply = replyOf(run, stop, delegator.runs);
     if (stop.failure) throw new ModelError(stop.failure, reply);
     return reply;
   }

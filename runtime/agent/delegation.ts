@@ -1,4 +1,5 @@
 import type { LocalRun } from '../call/engine.js';
+import { NO_ANSWERS } from '../call/questions.js';
 import type { Delegated, Delegation } from '../call/run-context.js';
 import { secretsIn } from '../call/secrets.js';
 import { messageOf } from '../call/vault.js';
@@ -16,15 +17,17 @@ import { Team } from './team.js';
 export class Delegator {
   /** While the host is streaming. */
   onText: ((delta: TextDelta) => void) | undefined;
+  /** By key, those that this process has worked on. */
+  readonly runs = new Map<string, NestedRun>();
   readonly #lead: Caller;
   readonly #team: Team;
-  readonly #runs = new Map<string, NestedRun>();
+  readonly #faults: unknown[] = [];
   /** By key. Calls that need the same run take turns, and the later ones find its work done. */
   readonly #queues = new Map<string, Promise<Delegated>>();
 
   constructor(lead: Caller) {
     this.#lead = lead;
-    this.#team = new Team(lead.profile);
+    this.#team = new Team(lead.profile, lead.run.driver.settings.grants);
     // What is private to one agent of the team must not reach the model of another.
     for (const { engine } of this.#team.keys.keys()) {
       if (engine === lead.profile.engine) continue;
@@ -34,8 +37,24 @@ export class Delegator {
   }
 
   /** An abort ends a call at once, and the agent behind it a moment later. */
-  async settle(): Promise<void> {
+  async finish(): Promise<void> {
     for (const queue of this.#queues.values()) await queue;
+    if (this.#faults.length > 0) throw this.#faults.splice(0)[0];
+  }
+
+  /** Does `work` on the run that has a call. In a reply, the id of an inner agent's call starts with its run's key. */
+  async withCall(callId: string, work: (owner: Caller, ownId: string) => void): Promise<void> {
+    const lead = this.#lead;
+    for (const [profile, first] of this.#team.keys) {
+      const key = callId.slice(0, callId.indexOf('/', first.length));
+      if (key.replace(/#\d+$/, '') !== first || !read(lead.run, `run:${key}:0`)) continue;
+      const nested = ensure(this.runs, key, () => new NestedRun(lead.run, key, profile, lead));
+      return nested.run.hold(async () => {
+        nested.takeTerms(lead);
+        work(nested, callId.slice(key.length + 1));
+      });
+    }
+    work(lead, callId);
   }
 
   delegate(delegation: Delegation, caller = this.#lead): Promise<Delegated> {
@@ -47,7 +66,12 @@ export class Delegator {
     const key = this.#keyOf(agent, delegation, caller);
     const queue = Promise.resolve(this.#queues.get(key))
       .then(() => this.#consult(key, agent, delegation, caller))
-      .catch((thrown: unknown) => failed(agent, caller.run.executor.redactText(messageOf(thrown)), arg));
+      .catch((thrown: unknown): Delegated => {
+        if (!call.relayed?.[0]) return failed(agent, caller.run.executor.redactText(messageOf(thrown)), arg);
+        // A paused run that cannot go on here, as when its tool has changed, must stay as it is.
+        this.#faults.push(thrown);
+        return { interrupts: call.relayed };
+      });
     this.#queues.set(key, queue);
     return queue;
   }
@@ -77,7 +101,7 @@ export class Delegator {
   async #consult(key: string, profile: Profile, delegation: Delegation, caller: Caller): Promise<Delegated> {
     const { call, arg, signal } = delegation;
     const root = this.#lead.run;
-    const nested = ensure(this.#runs, key, () => new NestedRun(root, key, profile, caller));
+    const nested = ensure(this.runs, key, () => new NestedRun(root, key, profile, caller));
     const { run } = nested;
     const isFinal = arg === undefined && caller.run.driver.graph.entry(call.tool.name)!.finalTool;
     const onText = isFinal && caller === this.#lead ? this.onText : undefined;
@@ -90,7 +114,7 @@ export class Delegator {
       if (!read(run, 'request')) writeRequest(run, read(root, `prompt:${key}`)!, false);
       const answers = answersFor(run, delegation.answers);
       const stop = await new Loop({ profile, alias, run, root, signal, parent, onText }).advance(answers);
-      if (stop.reason === 'paused') return { interrupts: run.interrupts };
+      if (run.journal.open.size > 0) return { interrupts: run.interrupts };
       if (!stop.isComplete)
         return failed(profile, stop.failure?.message ?? `It stopped with ${stop.reason}.`, arg);
       // A password that it was given may be in its result.
@@ -111,13 +135,9 @@ function failed({ name }: Profile, reason: string, arg: string | undefined): Del
   return { error: callError(code, `The agent ${name} did not finish. ${reason}`) };
 }
 
-/** The answers to resume `run` with, or nothing if it should stay as it is. */
-function answersFor(run: LocalRun, given: Answers | undefined): Answers | undefined {
-  const { askers, open } = run.journal;
-  if (open.size === 0) return undefined;
-  const entries = Object.entries(given ?? {});
-  const own = entries.filter(([id]) => askers.has(id));
-  // An empty resume would leave optional questions blank, which answers meant for others must not do.
-  const isForOthers = !own[0] && (!given || entries.length > 0);
-  return isForOthers && run.interrupts.some(({ optional }) => optional) ? undefined : Object.fromEntries(own);
+/** The part of a resume's answers that is for `run`. Only an empty resume leaves its optional questions blank. */
+function answersFor(run: LocalRun, given: Answers = NO_ANSWERS): Answers {
+  const entries = Object.entries(given);
+  const own = entries.filter(([id]) => run.journal.askers.has(id));
+  return own[0] ? Object.fromEntries(own) : entries[0] ? NO_ANSWERS : given;
 }

@@ -36,7 +36,12 @@ function inputOf(text: string): unknown {
 export function redactPart<Part extends AssistantPart | ResultPart>(part: Part, vault: Vault): Part {
   if (part.type === 'custom') return part;
   if ('text' in part) return { ...part, text: vault.redactText(part.text) };
-  const toolName = vault.redactText(part.toolName);
+  // Providers refuse a history with an ill-formed name, even one that their model made up.
+  const toolName =
+    vault
+      .redactText(part.toolName)
+      .replace(/[^\w-]/g, '_')
+      .slice(0, 64) || '_';
   if (part.type === 'tool-result')
     return { ...part, toolName, output: { ...part.output, value: vault.seal(part.output.value).json } };
   try {

@@ -70,7 +70,8 @@ export class Profile {
   /** The same object for the same grants until a tool is added, so that prompt caches hit. */
   offer(grants: number): Offer {
     const definitions = this.#definitions.list(grants);
-    const { dialect = targetOf(this.model) } = this.options;
+    const { model } = this;
+    const { dialect = targetOf(model) } = this.options;
     return ensure(this.#offers, definitions, () =>
       offerOf(definitions, dialect === 'none' ? undefined : dialect),
     );

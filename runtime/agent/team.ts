@@ -5,8 +5,9 @@ export class Team {
   /** By agent, a name that no other in the team has, and that a restart does not change. */
   readonly keys = new Map<Profile, string>();
 
-  constructor(lead: Profile) {
+  constructor(lead: Profile, grants: number) {
     this.#survey(lead, []);
+    for (const agent of this.keys.keys()) agent.offer(agent.engine.grants(grants));
   }
 
   /** An agent that joined while the invocation was paused has only its name. */

@@ -133,7 +133,7 @@ describe('invoke', () => {
         ['lookup', '{"id": "7'],
         ['lookup', '[1]'],
         ['lookup', `{"id":${'['.repeat(2e4)}${']'.repeat(2e4)}}`],
-        'nope',
+        'no.pe',
       ),
       calls(['lookup', { id: '7' }], ['lookup', { id: '8' }], 'total'),
       calls(['total', { use_results: ['lookup#5'] }]),
@@ -142,11 +142,13 @@ describe('invoke', () => {
     const reply = await agent.invoke('Go');
     expect(reply.status).toBe('completed');
     expect(statuses(reply).join()).toBe(
-      'lookup invalid_arguments,lookup invalid_arguments,lookup limit_exceeded,nope unknown_tool,' +
+      'lookup invalid_arguments,lookup invalid_arguments,lookup limit_exceeded,no.pe unknown_tool,' +
         'lookup ok,lookup ok,total dependency_ambiguous,total ok',
     );
     expect(resultsSent(model).at(-1)).toBe('total of 8');
-    expect(model.requests[1].prompt[1].content).toMatchObject([{}, {}, {}, {}].map(() => ({ input: {} })));
+    expect(model.requests[1].prompt[1].content).toMatchObject(
+      ['lookup', 'lookup', 'lookup', 'no_pe'].map((toolName) => ({ toolName, input: {} })),
+    );
   });
 
   test('tells calls apart when a server repeats or omits ids', async () => {

@@ -131,6 +131,17 @@ describe.each(providers)('$name', ({ name, start }) => {
     expect(bodies).toHaveLength(3);
   });
 
+  test('retries a connection that is dropped before any answer', async () => {
+    const { agent } = await setUp([{ hangUp: true }, { text: 'Hello.' }]);
+    expect((await agent.invoke('Hi')).text).toBe('Hello.');
+  });
+
+  test('does not wait for hours', async () => {
+    const { agent, bodies } = await setUp([{ status: 429, headers: { 'retry-after': '7200' } }]);
+    await expect(agent.invoke('Hi')).rejects.toMatchObject({ statusCode: 429 });
+    expect(bodies).toHaveLength(1);
+  });
+
   test('does not retry a 4xx, and redacts it', async () => {
     const { agent, bodies } = await setUp([{ status: 401, text: `Bad key ${KEY}` }]);
     await expect(agent.invoke('Hi')).rejects.toThrow(

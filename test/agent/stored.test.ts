@@ -1,13 +1,16 @@
 import { readFileSync } from 'node:fs';
-import { Agent, memoryStore, Swarm } from 'toolwright';
+import { Agent, memoryStore, type Store, Swarm } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { compile } from '../support/compile.js';
-import { resultsSent, textsSent } from './support.js';
+import { answer, calls, resultsSent, statuses, textsSent } from './support.js';
 
 const { module: shop } = await compile(`
   import { dependsOnInterrupt, toolify } from 'toolwright';
   export const lookup = toolify((id: string) => ({ id }));
+  export const paid: number[] = [];
+  export const pay = toolify((cents: number) => (paid.push(cents), 'receipt'), { permissions: ['write'] });
+  export const askCount = toolify((topic: number) => topic, { name: 'ask', use: [dependsOnInterrupt('topic')] });
   export const ask = toolify((topic: string) => topic, { use: [dependsOnInterrupt('topic')] });
 `);
 
@@ -41,4 +44,58 @@ test('a later version is refused', async () => {
   later.lists['messages:team'][0].version = 2;
   const { swarm } = await restore(JSON.stringify(later));
   await expect(swarm.invoke('Go', { threadId: 't' })).rejects.toThrow('newer Toolwright');
+});
+
+type Turns = Parameters<typeof scriptedModel>[0];
+
+function swarmOn(store: Store, tools: object[], memberTurns: Turns, leadTurns: Turns) {
+  const member = scriptedModel(memberTurns);
+  const agents = [new Agent({ name: 'clerk', model: member, tools })];
+  return { member, swarm: new Swarm({ model: scriptedModel(leadTurns), agents, store }) };
+}
+
+test("a swarm stays paused for a process in which a member's tool has changed", async () => {
+  const store = memoryStore();
+  const paused = await swarmOn(store, [shop.ask], [calls('ask')], [calls('clerk')]).swarm.invoke('Go');
+  const resume = (tool: object) =>
+    swarmOn(store, [tool], [{ text: 'a' }], [{ text: 'b' }]).swarm.resume(paused.id, answer(paused, '1'));
+  await expect(resume(shop.askCount)).rejects.toThrow('ask has changed');
+  expect((await resume(shop.ask)).text).toBe('b');
+});
+
+describe("a crash after a member's payment", () => {
+  /** Nothing is written from the payment on, until the restart. */
+  async function crash() {
+    const data = memoryStore();
+    const guard = (claim) => ({
+      ...claim,
+      append: (records) => (shop.paid[0] ? Promise.reject(new Error('Gone')) : claim.append(records)),
+    });
+    const failing = { ...data, durable: true, create: (id, thread) => data.create(id, thread).then(guard) };
+    shop.paid.length = 0;
+    const { swarm } = swarmOn(failing, [shop.pay], [calls(['pay', { cents: 5 }])], [calls('clerk')]);
+    await expect(swarm.invoke('Pay')).rejects.toThrow('Gone');
+    const [{ id }] = await data.waiting();
+    const restart = () => swarmOn({ ...data, durable: true }, [shop.pay], [{ text: 'a' }], [{ text: 'b' }]);
+    const reply = await restart().swarm.resume(id);
+    expect([reply.stopReason, ...statuses(reply)]).toEqual([
+      'outcome_unknown',
+      'clerk waiting',
+      'pay outcome_unknown',
+    ]);
+    return { id, callId: reply.calls[1].id, ...restart() };
+  }
+
+  test('is settled without paying again', async () => {
+    const { id, callId, swarm, member } = await crash();
+    expect((await swarm.settle(id, callId, { output: 'found' })).text).toBe('b');
+    expect((await swarm.settle(id, callId, { output: 'again' })).text).toBe('b');
+    expect([resultsSent(member), shop.paid]).toEqual([['found'], [5]]);
+  });
+
+  test('or retried', async () => {
+    const { id, callId, swarm } = await crash();
+    expect((await swarm.retry(id, callId)).status).toBe('completed');
+    expect(shop.paid).toEqual([5, 5]);
+  });
 });

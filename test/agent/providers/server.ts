@@ -16,6 +16,7 @@ export interface Turn {
   /** Fails with this status instead of answering. */
   status?: number;
   headers?: Record<string, string>;
+  hangUp?: boolean;
   /** A stream stops short of its last events, by closing cleanly or by dropping the connection. */
   cut?: 'close' | 'drop';
   /** A stream stays open until then. */
@@ -79,6 +80,7 @@ export async function startProvider(wire: Wire, turns: Turn[]) {
     }
 
     const turn = turns[step++];
+    if (turn.hangUp) return request.socket.destroy();
     if (turn.status) return send(turn.status, wire.error(turn.status, turn.text ?? 'Trouble'), turn.headers);
     if (!body.stream && !request.url!.includes('alt=sse')) return send(200, wire.answer(turn, step));
 
