@@ -98,48 +98,35 @@ describe.each(BUNDLERS)('%s', (host) => {
   test('follows an indirect type, a mistake, its fix, a deleted tool and a new one while watching', async () => {
     const root = smallProject();
     const watcher = watch(host, root);
-    const built = (check: () => void) =>
-      vi.waitFor(() => {
-        expect(watcher.last()?.errors).toEqual([]);
-        check();
-      }, PATIENCE);
-    const change = (files: Record<string, string>) => {
-      watcher.forget();
-      writeFiles(root, files);
+    const builds = (word: string) => {
+      expect(watcher.last()?.errors).toEqual([]);
+      expect(manifestText(root)).toContain(word);
     };
-    const hasSpeed = (speed: string) => () => {
-      expect(manifestText(root)).toContain(speed);
+    const serves = (speed: string) => () => {
+      builds(speed);
       expect(bundleText(root)).toContain(speed);
     };
-    await built(hasSpeed('slow'));
-
-    change({ 'src/speed.ts': speeds('slow', 'express') });
-    await built(hasSpeed('express'));
+    const fails = (code: string) => () => expect(watcher.last()?.errors.join()).toContain(code);
+    await vi.waitFor(serves('slow'), PATIENCE);
+    await watcher.save({ 'src/speed.ts': speeds('slow', 'express') }, serves('express'));
 
     const good = manifestText(root);
-    change({ 'src/speed.ts': 'export type Speed = symbol;\n' });
-    await vi.waitFor(() => expect(watcher.last()?.errors.join()).toContain('not_json'), PATIENCE);
+    await watcher.save({ 'src/speed.ts': 'export type Speed = symbol;' }, fails('not_json'));
     expect(manifestText(root)).toBe(good);
+    await watcher.save({ 'src/speed.ts': speeds('overnight') }, serves('overnight'));
 
-    change({ 'src/speed.ts': speeds('overnight') });
-    await built(hasSpeed('overnight'));
-
-    expect(manifestText(root)).toContain('spare');
-    change({});
+    builds('spare');
     rmSync(join(root, 'src/spare.ts'));
-    await built(() => expect(manifestText(root)).not.toContain('spare'));
+    await vi.waitFor(() => expect(JSON.parse(manifestText(root)).tools).toHaveLength(1), PATIENCE);
 
-    change({ 'src/parcel.ts': `export type { Parcel } from './later.js';\n` });
-    await vi.waitFor(() => expect(watcher.last()?.errors.length).toBeGreaterThan(0), PATIENCE);
-    change({ 'src/later.ts': `export interface Parcel { speed: 'eventually' }\n` });
-    await built(hasSpeed('eventually'));
+    await watcher.save({ 'src/parcel.ts': `export type { Parcel } from './later.js';` }, fails('unresolved'));
+    await watcher.save(
+      { 'src/later.ts': `export type Parcel = { speed: 'eventually' };` },
+      serves('eventually'),
+    );
 
-    change({
-      'src/fresh.ts': tool('fresh'),
-      'src/speed.ts': speeds('slow'),
-      'src/parcel.ts': 'export type Parcel = { speed: 1 };',
-    });
-    await built(() => expect(manifestText(root)).toContain('fresh'));
+    const more = { 'src/fresh.ts': tool('fresh'), 'src/parcel.ts': 'export type Parcel = { speed: 1 };' };
+    await watcher.save(more, () => builds('fresh'));
 
     expect(await watcher.close()).toBe(0);
   });

@@ -4,7 +4,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
+import { writeFiles } from '../../support/project.js';
 
 export const BUNDLERS = ['esbuild', 'vite', 'rollup', 'rolldown', 'webpack', 'rspack'];
 
@@ -42,7 +43,14 @@ export function watch(host: string, root: string) {
   createInterface(child.stdout).on('line', (line) => runs.push(JSON.parse(line)));
   return {
     last: () => runs.at(-1),
-    forget: () => void runs.splice(0),
+    /** Saves the files until the check passes: a watcher does not say when it has taken up a new file. */
+    async save(files: Record<string, string>, check: () => void) {
+      runs.length = 0;
+      await vi.waitFor(() => {
+        writeFiles(root, files);
+        return vi.waitFor(check, { ...PATIENCE, timeout: 2000 });
+      }, PATIENCE);
+    },
     /** Closes the watcher, and gives the exit code. */
     async close() {
       child.stdin.end();
