@@ -1,0 +1,49 @@
+import { gzipSync } from 'node:zlib';
+import { build } from 'esbuild';
+import toolwright from 'toolwright/esbuild';
+import { expect, test } from 'vitest';
+import { createProject } from '../support/project.js';
+
+async function bundle(name: string, options: string) {
+  const source = `import { ${name} } from 'toolwright';
+    export default (model: any) => new ${name}({ ${options}tools: [function add(a: number, b: number) { return a + b; }] });`;
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: createProject({ 'main.ts': source }),
+    entryPoints: ['main.ts'],
+    outfile: 'out.js',
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    // Any `node:` import fails here.
+    platform: 'neutral',
+    write: false,
+    metafile: true,
+    plugins: [toolwright({ manifest: false })],
+  });
+  const inputs = Object.entries(metafile.outputs['out.js'].inputs).filter(
+    ([, { bytesInOutput }]) => bytesInOutput > 0,
+  );
+  return {
+    kilobytes: gzipSync(outputFiles[0].contents).length / 1000,
+    modules: inputs.map(([path]) => path),
+  };
+}
+
+// These ceilings stop growth. They are not the targets, which docs/performance.md gives and which are not met.
+test('a one-tool Toolbox bundle stays under 26 kB, and holds no agent, dialect or dependency', async () => {
+  const { kilobytes, modules } = await bundle('Toolbox', '');
+  expect(kilobytes).toBeLessThan(26);
+  expect(
+    modules.filter(
+      (path) => path !== 'main.ts' && !/dist\/runtime\/(?!agent\/|adapters\/|schema\/dialects\/)/.test(path),
+    ),
+  ).toEqual([]);
+});
+
+test('a one-tool Agent bundle stays under 37 kB, and holds no dependency', async () => {
+  const { kilobytes, modules } = await bundle('Agent', "name: 'a', model, ");
+  expect(kilobytes).toBeLessThan(37);
+  expect(modules.filter((path) => path !== 'main.ts' && !/dist\/runtime\/(?!adapters\/)/.test(path))).toEqual(
+    [],
+  );
+});
