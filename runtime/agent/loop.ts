@@ -1,5 +1,4 @@
 import type { StopReason } from '../agent-events.js';
-import type { LocalRun } from '../call/engine.js';
 import type { NamedRequest } from '../call/planning.js';
 import type { Call } from '../graph/journal.js';
 import { Duties, namesOf } from './duties.js';
@@ -7,7 +6,7 @@ import { userMessage } from './messages.js';
 import type { Failure } from './model/failure.js';
 import type { Message, ToolChoice } from './model/protocol.js';
 import { type Offer, REEVALUATE } from './offer.js';
-import { checkVersion, type Progress, read, write } from './state.js';
+import { checkVersion, type LoopRun, type Progress, read, write } from './state.js';
 import { askModel, type Assignment } from './step.js';
 import { readHistory, writeExchange } from './thread.js';
 import { Transcript } from './transcript.js';
@@ -32,7 +31,7 @@ const RESUMABLE: readonly StopReason[] = ['paused', 'outcome_unknown', 'model_er
  */
 export class Loop {
   readonly #job: Assignment;
-  readonly #run: LocalRun;
+  readonly #run: LoopRun;
   readonly #offer: Offer;
   readonly #duties: Duties;
   readonly #transcript: Transcript;

@@ -1,4 +1,3 @@
-import type { LocalRun } from '../call/engine.js';
 import { showCall, showOutput } from '../call/present.js';
 import type { Call } from '../graph/journal.js';
 import type { CallOutcome } from '../host.js';
@@ -6,11 +5,11 @@ import type { Stop } from './loop.js';
 import { usageOf } from './model/usage.js';
 import type { Caller } from './nested-run.js';
 import type { Reply } from './options.js';
-import { read } from './state.js';
+import { type LoopRun, read } from './state.js';
 
 /** `inner` has, by key, the runs of the agents that worked for it. */
 export function replyOf(
-  run: LocalRun,
+  run: LoopRun,
   { reason, isComplete, text, finalCall }: Stop,
   inner: ReadonlyMap<string, Caller> = new Map(),
 ): Reply {
@@ -33,12 +32,12 @@ export function replyOf(
   };
 }
 
-function show({ driver, executor }: LocalRun, call: Call): CallOutcome {
+function show({ driver, executor }: LoopRun, call: Call): CallOutcome {
   return showCall(call, !call.ending && driver.pathOf(call).isInDoubt, executor);
 }
 
 /** An inner agent's calls are its own affair, except those that the host must settle. */
-function doubtsOf(key: string, run: LocalRun): CallOutcome[] {
+function doubtsOf(key: string, run: LoopRun): CallOutcome[] {
   const open = [...run.journal.open].map((call) => ({ ...show(run, call), id: `${key}/${call.id}` }));
   return open.filter(({ error }) => error);
 }

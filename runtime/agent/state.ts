@@ -1,13 +1,18 @@
 // An invocation's state is a set of notes in its run's journal, so whatever stores the run stores it too.
 
 import type { StopReason, Usage } from '../agent-events.js';
-import type { LocalRun } from '../call/engine.js';
+import type { Executor } from '../call/executor.js';
+import type { Run } from '../call/run.js';
+import type { Vault } from '../call/vault.js';
 import type { JournalRecord } from '../graph/records.js';
 import type { Json } from '../schema/schema.js';
 import type { Message } from './model/protocol.js';
 
 /** Of the notes, and of a thread's exchanges. A released version never changes meaning. */
 export const AGENT_VERSION = 1;
+
+/** A run that a loop can drive, whether its calls run in this process or elsewhere. */
+export type LoopRun = Run<Executor & { readonly vault: Vault }>;
 
 export interface Progress {
   readonly steps: number;
@@ -34,15 +39,15 @@ interface Notes {
   [key: `member:${number}`]: string;
 }
 
-export function read<Key extends keyof Notes>(run: LocalRun, key: Key): Notes[Key] | undefined {
+export function read<Key extends keyof Notes>(run: LoopRun, key: Key): Notes[Key] | undefined {
   return run.journal.notes.get(key) as Notes[Key] | undefined;
 }
 
-export function write<Key extends keyof Notes>(run: LocalRun, key: Key, value: Notes[Key]): void {
+export function write<Key extends keyof Notes>(run: LoopRun, key: Key, value: Notes[Key]): void {
   run.note(key, value as Json);
 }
 
-export function writeRequest(run: LocalRun, prompt: string, forceFinalTool: boolean): void {
+export function writeRequest(run: LoopRun, prompt: string, forceFinalTool: boolean): void {
   write(run, 'request', { version: AGENT_VERSION, prompt: run.executor.redactText(prompt), forceFinalTool });
 }
 

@@ -1,4 +1,5 @@
-import type { LocalRun } from '../call/engine.js';
+import type { NamedRequest } from '../call/planning.js';
+import type { TurnOptions } from '../call/run.js';
 import { clip } from '../graph/verdict.js';
 import type { Failure } from './model/failure.js';
 import type { ModelRequest, ModelResponse } from './model/protocol.js';
@@ -6,17 +7,24 @@ import { requestStep } from './model/request.js';
 import { addUsage, usageOf } from './model/usage.js';
 import type { TextDelta } from './options.js';
 import type { Profile } from './profile.js';
-import { read, write } from './state.js';
+import { type LoopRun, read, write } from './state.js';
 import { TextRedactor } from './text-redactor.js';
+
+/** As much of an agent as its loop uses. */
+export interface Planner extends Pick<Profile, 'name' | 'options' | 'model' | 'canForceTools' | 'offer'> {
+  readonly engine: {
+    turn(run: LoopRun, calls: readonly NamedRequest[], options: TurnOptions): Promise<unknown>;
+  };
+}
 
 /** One agent at work on one run, from an invoke or a resume until it stops. */
 export interface Assignment {
-  readonly profile: Profile;
+  readonly profile: Planner;
   /** What its messages are kept under in the thread, if another in the team has its name too. */
   readonly alias?: string;
-  readonly run: LocalRun;
+  readonly run: LoopRun;
   /** The outermost run, which is charged for tokens. */
-  readonly root: LocalRun;
+  readonly root: LoopRun;
   readonly signal?: AbortSignal;
   readonly parent?: { readonly runId: string; readonly callId: string };
   /** Makes its requests streaming ones. */

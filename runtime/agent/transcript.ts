@@ -1,10 +1,9 @@
-import type { LocalRun } from '../call/engine.js';
 import type { NamedRequest } from '../call/planning.js';
 import { callError } from '../errors.js';
 import { notice, outputOf, partOf, redactPart } from './messages.js';
 import type { AssistantPart, Message, ModelResponse, ResultPart } from './model/protocol.js';
 import { REEVALUATE } from './offer.js';
-import { read, write } from './state.js';
+import { type LoopRun, read, write } from './state.js';
 
 const CUT_OFF = callError(
   'invalid_arguments',
@@ -15,10 +14,10 @@ const CUT_OFF = callError(
 /** The messages of one invocation. */
 export class Transcript {
   readonly messages: Message[] = [];
-  readonly #run: LocalRun;
+  readonly #run: LoopRun;
   readonly #callIds = new Set<string>();
 
-  constructor(run: LocalRun) {
+  constructor(run: LoopRun) {
     this.#run = run;
     for (let message; (message = read(run, `message:${this.messages.length}`));) this.messages.push(message);
     for (const { id } of run.journal.calls) this.#callIds.add(id);
