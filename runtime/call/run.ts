@@ -48,9 +48,12 @@ export class Run<Runner extends Executor = Executor> {
 
   /** Reports on the turns that were unfinished or that `answers` belong to, or else on the last. */
   resume(answers: Readonly<Record<string, unknown>>, signal?: AbortSignal): Promise<Outcome> {
+    const { answeredBy } = this.driver.settings;
     return this.hold(() => {
       const { driver, journal } = this;
       const turns = this.#turnsOf(answers);
+      // An overlapping resume may have named somebody else meanwhile.
+      driver.settings.answeredBy = answeredBy;
       // Cancelling must work whatever has been deployed since.
       if (!signal?.aborted) {
         this.checkContracts();
