@@ -117,6 +117,29 @@ describe.each(kinds)('on $name', ({ create, contents }) => {
     expect(contents(location)).not.toContain(PAYMENTS_KEY);
   });
 
+  test('an agent that is killed after a payment goes on elsewhere, and its thread outlives both', async () => {
+    const { start, entries, location } = deployment(desk, await create());
+    const asking = start({ turns: [{ calls: deskJob('7').slice(0, 3) }], options: { destructive: 'allow' } });
+    const { id, interrupts } = await asking.ask('invoke', 'Refund order 7', { threadId: 'thread' });
+    const paying = start({ turns: [], killAt: 'effect', options: { destructive: 'allow' } });
+    await expect(paying.ask('resume', id, { [interrupts[0].id]: 'card' })).rejects.toThrow(KILLED);
+
+    const settling = start({ turns: [{ text: 'It is paid.' }] });
+    const [inDoubt] = (await settling.ask('resume', id)).calls;
+    expect(inDoubt.error?.code).toBe('outcome_unknown');
+    const reply = await settling.ask('settle', id, inDoubt.id, { output: entries('effect')[0].output });
+    expect(reply).toMatchObject({ status: 'completed', text: 'It is paid.' });
+    expect(await asking.ask('resume', id)).toEqual(reply);
+    expect(entries('effect')).toHaveLength(1);
+
+    const later = start({ turns: [{ text: 'Yes.' }] });
+    await later.ask('invoke', 'Was it paid?', { threadId: 'thread' });
+    expect(JSON.stringify(await later.ask('requests'))).toMatch(
+      /Refund order 7.*rf-1.*It is paid\..*Was it paid\?/,
+    );
+    expect(contents(location)).not.toContain(PAYMENTS_KEY);
+  });
+
   test('eight processes that race to resume the same 200 runs cause each effect once', async () => {
     const { start, entries } = deployment(desk, await create());
     const hosts = Array.from({ length: 8 }, () => start());

@@ -3,11 +3,12 @@
 import { appendFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import pg from 'pg';
-import { type Store, Toolbox } from 'toolwright';
+import { Agent, type Store, Toolbox } from 'toolwright';
 import { postgresStore } from 'toolwright/postgres';
 import { sqliteStore } from 'toolwright/sqlite';
+import { scriptedModel } from 'toolwright/testing';
 
-const { app, location, log, killAt, options } = JSON.parse(process.argv[2]);
+const { app, location, log, killAt, turns, options } = JSON.parse(process.argv[2]);
 const { createTools, privateData } = await import(pathToFileURL(app).href);
 let boundaries = 0;
 
@@ -45,18 +46,21 @@ function effect(details: object) {
   boundary({ type: 'effect', ...details });
 }
 
+const model = turns && scriptedModel(turns);
 let box: Toolbox | undefined;
 
 function open() {
   const store = location.startsWith('postgres://')
     ? postgresStore(new pg.Pool({ connectionString: location, max: 4 }))
     : sqliteStore(location);
-  return new Toolbox({ tools: createTools(effect), privateData, store: observed(store), ...options });
+  const settings = { tools: createTools(effect), privateData, store: observed(store), ...options };
+  return model ? new Agent({ ...settings, name: 'desk', model }) : new Toolbox(settings);
 }
 
 process.on('message', async ({ ticket, method, args }) => {
   try {
     box ??= open();
+    if (method === 'requests') return void process.send!({ ticket, value: model.requests });
     const target = method in box ? box : box.store;
     process.send!({ ticket, value: await target[method](...args) });
   } catch (error) {

@@ -18,6 +18,8 @@ export interface HostOptions {
   app?: string;
   /** A command that runs the host's own. */
   wrapper?: string[];
+  /** With a model that plays these, it is an agent. */
+  turns?: object[];
   options?: object;
 }
 
