@@ -32,7 +32,8 @@ export class NestedRun implements Caller {
   /** Use it while the run is held. */
   takeTerms(caller: Caller): void {
     const { run, profile } = this;
-    const { grants, canPause, onInterrupt, listeners } = caller.run.driver.settings;
+    const { grants, canPause, onInterrupt, listeners, answeredBy, approvalTtlMs } =
+      caller.run.driver.settings;
     const { vault } = caller.run.executor;
     const inherited = Object.entries({ ...caller.profile.engine.privateData, ...vault.own }).filter(
       ([key]) => profile.engine.privateData[key] === undefined,
@@ -42,6 +43,8 @@ export class NestedRun implements Caller {
     run.executor.vault.adopt(vault.secrets);
     Object.assign(run.driver.settings, {
       canPause,
+      answeredBy,
+      approvalTtlMs: this.#own.approvalTtlMs ?? approvalTtlMs,
       onInterrupt: this.#own.onInterrupt ?? onInterrupt,
       listeners: [...new Set([...this.#own.listeners, ...listeners])],
     });

@@ -1,4 +1,5 @@
-import { memoryStore, type Store, Toolbox } from 'toolwright';
+import { Agent, memoryStore, type Store, Swarm, Toolbox } from 'toolwright';
+import { scriptedModel } from 'toolwright/testing';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { compile } from '../support/compile.js';
 
@@ -229,6 +230,24 @@ describe('an approval', () => {
     const slow = restart({ approvalTtlMs: 1000, onInterrupt: () => !!vi.setSystemTime(5000) });
     expect((await slow.run(job)).calls[0].error?.message).toContain('expired');
     expect((await restart().retry(id, 'pay#1')).status).toBe('completed');
+  });
+
+  test("of a swarm's member has the swarm's expiry, and records who gave it", async () => {
+    vi.useFakeTimers({ toFake: ['Date'], now: 0 });
+    const { disk, store } = setUp();
+    const done = { text: 'Done.' };
+    const payer = new Agent({
+      name: 'payer',
+      tools: [pay],
+      model: scriptedModel([{ calls: [job[0]] }, done]),
+    });
+    const model = scriptedModel([{ calls: [{ tool: 'payer' }] }, done]);
+    const swarm = new Swarm({ agents: [payer], model, store, approvalTtlMs: 1000 });
+    const { id, interrupts } = await swarm.invoke('Pay');
+    expect(interrupts[0].expiresAt).toBe('1970-01-01T00:00:01.000Z');
+    await swarm.resume(id, { [interrupts[0].id]: true }, { answeredBy: 'user-1' });
+    expect(JSON.stringify(disk.written)).toContain('"by":"user-1"');
+    expect(world.keys).toHaveLength(1);
   });
 
   test.each([0, -1, NaN, '1h'])('cannot last %s', (approvalTtlMs) => {
