@@ -31,6 +31,7 @@ export interface CallError {
 
 // Registered symbols are the same in every copy of the package, which classes are not.
 const TOOL_ERROR = Symbol.for('toolwright.ToolError');
+const CALL_ERROR = Symbol.for('toolwright.callError');
 const VALIDATION_ERROR = Symbol.for('toolwright.ToolValidationError');
 
 /** What `Toolbox#call` throws. A tool may throw one too, to say whether its failure is `retryable`. */
@@ -72,10 +73,25 @@ export function isToolError(value: unknown): value is ToolError {
   return value instanceof Error && TOOL_ERROR in value;
 }
 
+/** Whether `Toolbox#call` threw it, so that its code speaks of that call. */
+export function isFromCall(error: ToolError): boolean {
+  return CALL_ERROR in error;
+}
+
 export function isToolValidationError(value: unknown): value is ToolValidationError {
   return value instanceof Error && VALIDATION_ERROR in value;
 }
 
 export function callError(code: ErrorCode, message: string, retryable = false): CallError {
   return { code, message, retryable };
+}
+
+/** A call's failure as an exception. Its stack starts where `cause` was thrown, as many loggers print only that. */
+export function thrownError({ code, message, retryable }: CallError, cause: unknown): ToolError {
+  const error = new ToolError(code, message, { retryable, ...(cause !== undefined && { cause }) });
+  const framesOf = (thrown: unknown): string[] =>
+    (thrown instanceof Error && thrown.stack?.match(/^ +at .*/gm)) || [];
+  const inner = framesOf(cause);
+  if (inner.length > 0) error.stack = [String(error), ...inner, ...framesOf(error)].join('\n');
+  return Object.defineProperty(error, CALL_ERROR, { value: true });
 }

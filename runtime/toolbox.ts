@@ -1,7 +1,7 @@
 import { Engine, ENGINE } from './call/engine.js';
 import { NO_ANSWERS } from './call/questions.js';
 import { resolveDoubt } from './call/settlement.js';
-import { callError, ToolError } from './errors.js';
+import { callError, thrownError } from './errors.js';
 import type {
   CallRequest,
   Invocation,
@@ -49,9 +49,9 @@ export class Toolbox {
     }
   }
 
-  /** The manifest entries of what is registered, in that order. They are shared: do not change them. */
+  /** The manifest entries of what is registered, in that order. Changing one changes no call. */
   get tools(): ManifestTool[] {
-    return this.#engine.registry.tools.map((tool) => tool.entry);
+    return this.#engine.registry.tools.map((tool) => tool.published);
   }
 
   get privateData(): PrivateData {
@@ -112,11 +112,12 @@ export class Toolbox {
     const outcome = await this.#engine.turn(run, [{ tool, args }], options);
     const call = outcome.calls[0]!;
     if (call.status === 'ok') return call.output;
-    const { code, message, retryable } =
-      call.error ??
-      callError('dependency_failed', `${call.tool} was skipped: a dry run gave it only a plan.`);
     const [cause] = run.driver.causes.values();
-    throw new ToolError(code, message, { retryable, ...(cause !== undefined && { cause }) });
+    throw thrownError(
+      call.error ??
+        callError('dependency_failed', `${call.tool} was skipped: a dry run gave it only a plan.`),
+      cause,
+    );
   }
 
   /** Runs an invocation of one turn. A call's failure is in the outcome, not thrown. */
@@ -129,7 +130,8 @@ export class Toolbox {
     const run = this.#engine.begin(options);
     return {
       id: run.id,
-      run: (calls, own) => {
+      run: async (calls, own) => {
+        refuseChanges(options, own);
         const signals = [options.signal, own?.signal].filter((signal) => signal !== undefined);
         return this.#engine.turn(run, calls, { signal: signals[1] ? AbortSignal.any(signals) : signals[0] });
       },
@@ -174,6 +176,14 @@ export class Toolbox {
 
   #add(tool: unknown): void {
     this.#engine.registry.add([bindTool(tool)]);
+  }
+}
+
+/** An option that was ignored, such as `dryRun` or `grants`, would let a turn do what its caller ruled out. */
+function refuseChanges(invocation: RunOptions, turn: RunOptions = {}): void {
+  for (const name of Object.keys(turn) as (keyof RunOptions)[]) {
+    if (name !== 'signal' && turn[name] !== undefined && turn[name] !== invocation[name])
+      throw new TypeError(`A turn takes only a signal. Give ${name} to begin().`);
   }
 }
 

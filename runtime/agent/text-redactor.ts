@@ -1,4 +1,4 @@
-import { formsOf } from '../call/secrets.js';
+import { formsOf } from '../call/secret-forms.js';
 import type { Vault } from '../call/vault.js';
 
 /** Redacts text that comes in pieces. It holds back only what may be the start of a private value. */

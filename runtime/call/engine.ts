@@ -108,6 +108,8 @@ export class Engine {
     return run.hold(async () => {
       if (options.threadId !== undefined && options.threadId !== run.journal.header.threadId)
         throw unknownRun(id);
+      if ((options as RunOptions).dryRun && !run.journal.header.dryRun)
+        throw new TypeError('This run began as a real one, and cannot go on as a dry run.');
       this.configure(run, options);
       return work(run);
     });

@@ -1,6 +1,6 @@
 // What a body returned or threw, as the result of its call.
 
-import { callError, isToolError, isToolValidationError } from '../errors.js';
+import { callError, isFromCall, isToolError, isToolValidationError } from '../errors.js';
 import { clip, failure } from '../graph/verdict.js';
 import { formatIssues } from '../schema/issues.js';
 import { projectResult } from '../schema/results.js';
@@ -38,9 +38,11 @@ export function failureOf(thrown: unknown, vault: Vault): Result {
   const message = clip(vault.redactText(messageOf(thrown)), MAX_MESSAGE) || 'The tool gave no reason.';
   return {
     status: 'error',
-    error: isToolError(thrown)
-      ? callError(thrown.code, message, thrown.retryable)
-      : callError('tool_failed', message),
+    // An inner call's `invalid_arguments` would tell a model that this tool did not run.
+    error:
+      isToolError(thrown) && !isFromCall(thrown)
+        ? callError(thrown.code, message, thrown.retryable)
+        : callError('tool_failed', message),
     cause: vault.redactError(thrown),
     rejected: isToolValidationError(thrown) || undefined,
   };

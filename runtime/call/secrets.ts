@@ -1,6 +1,7 @@
 // Finds private values in text, in the forms that programs commonly give them.
 
 import type { Part } from '../graph/records.js';
+import { formsOf } from './secret-forms.js';
 
 /** A shorter value would be found all over ordinary text. */
 const MIN_LENGTH = 4;
@@ -37,37 +38,6 @@ function textOf(value: unknown): string | undefined {
   if (typeof value === 'number' || typeof value === 'bigint' || value instanceof URL) return String(value);
   if (value instanceof Date) return value.toJSON() ?? undefined;
   return value instanceof Uint8Array ? new TextDecoder().decode(value) : undefined;
-}
-
-/** Stored marks refer to these by position, so new forms go at the end. */
-export function formsOf(text: string): string[] {
-  const bytes = Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join('');
-  const escaped = escapeJson(text);
-  // Lone surrogates would make the URL encoders throw.
-  const wellFormed = text.replace(/\p{Cs}/gu, '\ufffd');
-  const component = encodeURIComponent(wellFormed);
-  const padded = btoa(bytes);
-  // Inside a longer encoded text, such as Basic credentials, it starts at one of three offsets, and its
-  // first and last characters depend on its neighbours.
-  const embedded = [0, 1, 2].map((offset) =>
-    btoa('..'.slice(0, offset) + bytes).slice(Math.ceil((offset * 4) / 3), ((offset + bytes.length) * 4) / 3),
-  );
-  const base64 = [padded, padded.replace(/=+$/, ''), ...embedded];
-  return [
-    text,
-    escaped,
-    escapeJson(escaped),
-    component,
-    component.replace(/%../g, (code) => code.toLowerCase()),
-    encodeURI(wellFormed),
-    String(new URLSearchParams({ '': text })).slice(1),
-    ...base64,
-    ...base64.map((form) => form.replaceAll('+', '-').replaceAll('/', '_')),
-  ];
-}
-
-function escapeJson(text: string): string {
-  return JSON.stringify(text).slice(1, -1);
 }
 
 export function placeholder(key: string): string {

@@ -2,7 +2,8 @@ import { ToolError } from '../errors.js';
 import type { Part, Sealed } from '../graph/records.js';
 import type { PrivateData } from '../host.js';
 import { seal, unseal } from './sealing.js';
-import { formsOf, placeholder, type Secret, SecretFinder, secretsIn } from './secrets.js';
+import { formsOf } from './secret-forms.js';
+import { placeholder, type Secret, SecretFinder, secretsIn } from './secrets.js';
 
 /** What the vaults of one toolbox share. */
 export interface VaultSource {

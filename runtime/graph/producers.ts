@@ -119,8 +119,8 @@ export function revisionAdvice(producer: string, withdrawn: ReadonlySet<number>)
 
 function ambiguous(call: Call, candidates: readonly Call[]): Verdict {
   const listed = candidates.slice(0, MAX_LISTED).map(({ handle, planned, ending }) => {
-    const args = clip(JSON.stringify(planned.args?.json ?? {}), 120);
-    return `${handle} ${args}${ending!.error ? ' (failed)' : ''}`;
+    const args = planned.args ? ` ${clip(JSON.stringify(planned.args.json), 120)}` : '';
+    return `${handle}${args}${ending!.error ? ' (failed)' : ''}`;
   });
   if (candidates.length > MAX_LISTED) listed.push('and more');
   return failure(

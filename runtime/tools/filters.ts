@@ -3,7 +3,11 @@ import type { RegisteredTool } from './registered-tool.js';
 
 /** The tools that pass every filter. A name that matches nothing throws, as a typo would expose a tool. */
 export function filterTools(tools: readonly RegisteredTool[], filters: ToolsetFilters): RegisteredTool[] {
-  const { include, exclude, includeTags, excludeTags } = filters;
+  const { include, exclude, includeTags, excludeTags, ...others } = filters;
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined) {
+    throw new TypeError(`There is no filter "${unknown}". Use include, exclude, includeTags or excludeTags.`);
+  }
   for (const name of [...(include ?? []), ...(exclude ?? [])]) {
     if (!tools.some((tool) => shortName(tool) === name)) {
       throw new Error(

@@ -24,6 +24,7 @@ export class RegisteredTool {
   readonly binding: Binding;
   readonly #compiled: CompiledTool;
   #data: ToolData | undefined;
+  #published: ManifestTool | undefined;
   #guard: Guard | undefined;
   #layouts: Layouts | undefined;
 
@@ -39,6 +40,11 @@ export class RegisteredTool {
 
   get entry(): ManifestTool {
     return this.data.entry;
+  }
+
+  /** The entry for a host, parsed apart: some frameworks change the schemas that they are given. */
+  get published(): ManifestTool {
+    return (this.#published ??= (JSON.parse(this.#compiled.data) as ToolData).entry);
   }
 
   get guard(): Guard {

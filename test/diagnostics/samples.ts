@@ -258,6 +258,13 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     'is not in the result of order',
     'Did you mean "items[].price"?',
   ],
+  [
+    'unknown_reference_path',
+    producer +
+      "export const a = toolify((id: string) => 1, { use: [dependsOnPrivateData('id', 'id'), requiresProducerReference(«'id'», order)] });",
+    'is not in the input of a',
+    'Name a property that is not hidden.',
+  ],
 
   [
     'not_json',

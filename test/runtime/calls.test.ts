@@ -20,6 +20,8 @@ export const typed = toolify(function typed(): unknown { return { ids: ['a'], mo
   { use: [toolOutput<{ ids: string[] }>()] });
 export const published = toolify(function published(): unknown { return { more: 1 }; },
   { use: [toolOutput({ type: 'string' })] });
+export const outer = toolify(function outer() { return new Toolbox({ tools: [add] }).call(add, {}); });
+export const erase = toolify(function erase() { log.push('erased'); }, { permissions: ['delete'] });
 export const nothing = toolify(function nothing(): void {});
 export const fail = toolify(function fail(how: 'error' | 'text' | 'retryable'): number {
   if (how === 'text') throw 'plain text';
@@ -210,5 +212,31 @@ describe('limits', () => {
     const { error } = (await box.run(calls(['sum', { numbers: Array(1e6).fill('x') }]))).calls[0];
     expect(error?.code).toBe('invalid_arguments');
     expect(Buffer.byteLength(JSON.stringify(error))).toBeLessThan(2000);
+  });
+});
+
+it("does not report an inner call's code as that of the tool which made it", async () => {
+  await expect(toolbox({ tools: [m.outer] }).call('outer')).rejects.toMatchObject({
+    code: 'tool_failed',
+    retryable: false,
+    cause: { code: 'invalid_arguments' },
+  });
+});
+
+describe('an option that comes too late', () => {
+  it.each<object>([{ dryRun: true }, { grants: ['read'] }])('%j is refused on a turn', async (options) => {
+    const box = toolbox({ tools: [m.erase], destructive: 'allow' });
+    await expect(box.begin().run(calls('erase'), options)).rejects.toThrow('to begin()');
+    expect((await box.begin(options).run(calls('erase'), options)).status).toBe('failed');
+    expect(m.log).toEqual([]);
+  });
+
+  it('dryRun is refused on a resume, which can then be repeated', async () => {
+    const box = toolbox({ tools: [m.erase] });
+    const { id, interrupts } = await box.run(calls('erase'));
+    const yes = { [interrupts[0].id]: true };
+    await expect(box.resume(id, yes, { dryRun: true } as object)).rejects.toThrow('began as a real one');
+    expect(m.log).toEqual([]);
+    expect(endings(await box.resume(id, yes))).toEqual(['ok']);
   });
 });

@@ -69,6 +69,34 @@ describe('redaction', () => {
     expect(await toolbox().call('leak')).toEqual({ [HIDDEN]: [`(${HIDDEN})`] });
   });
 
+  const inUrl = (part: string) => (key: string) =>
+    Object.assign(new URL('https://me@example.com'), { [part]: key })[part].replace(/^[/?#]/, '');
+  const units = (pattern: RegExp) => (key: string) =>
+    JSON.stringify(key)
+      .slice(1, -1)
+      .replace(pattern, (unit) => `\\u00${unit.charCodeAt(0).toString(16)}`);
+  it.each<[string, (key: string) => string]>([
+    ...['pathname', 'search', 'hash', 'password'].map((part): [string, (key: string) => string] => [
+      `in the ${part} of a URL`,
+      inUrl(part),
+    ]),
+    ['strictly URL-encoded', (key) => encodeURIComponent(key).replace("'", '%27').replace('!', '%21')],
+    ['URL-encoded twice', (key) => encodeURIComponent(encodeURIComponent(key))],
+    ['in ASCII-only JSON', units(/é/g)],
+    ['in JSON with escaped slashes', (key) => units(/é/g)(key).replaceAll('/', '\\/')],
+    ['in HTML-safe JSON', units(/[&<>]/g)],
+    ['in URL-encoded base64', (key) => encodeURIComponent(base64(key))],
+    ['in base64 of Latin-1', btoa],
+  ])('finds a value %s, and restores it after a restart', async (_, encode) => {
+    const privateData = { key: `p@ss/w'é "{!}" &>>>?^#=` };
+    const { store } = serialisingStore();
+    m.source.make = encode;
+    const paused = await toolbox({ store, privateData }).run(calls('later'));
+    expect(paused.calls[1].output).toBe(HIDDEN);
+    await toolbox({ store, privateData }).resume(paused.id, answers(paused, true));
+    expect(m.log).toEqual([encode(privateData.key)]);
+  });
+
   it.each(['u:', 'us:', 'use:'])(
     'finds a value inside the base64 of a longer text after "%s"',
     async (prefix) => {
@@ -92,6 +120,19 @@ describe('redaction', () => {
   it('finds a token that the tool renewed', async () => {
     m.source.make = (key) => (key.token = 'new token');
     expect(await toolbox({ privateData: { key: { token: 'old token' } } }).call('leak')).toBe(HIDDEN);
+  });
+
+  it("starts a thrown error's stack where the tool threw, redacted", async () => {
+    m.source.make = function charge(key) {
+      throw new Error(`401 for ${key}`);
+    };
+    const { stack } = await toolbox()
+      .call('leak')
+      .then(undefined, (error) => error);
+    expect(stack.split('\n').slice(0, 2)).toEqual([
+      `ToolError: 401 for ${HIDDEN}`,
+      expect.stringMatching(/charge .*private-data\.test\.ts:/),
+    ]);
   });
 
   it('covers errors, causes, hooks and events', async () => {

@@ -50,6 +50,7 @@ describe('toolsets', () => {
 
   it('refuse a filter name that matches nothing, and filters that leave nothing', () => {
     expect(() => namesWith({ exclude: ['erse'] })).toThrow('"erse" matches no tool');
+    expect(() => namesWith({ exclude_tags: ['destructive'] })).toThrow('no filter "exclude_tags"');
     expect(() => namesWith({ includeTags: ['admin'] })).toThrow('leave no tool of Files');
     expect(namesWith({ includeTags: ['admin'] }, new m.OpenSet())).toEqual([]);
   });
@@ -79,6 +80,13 @@ describe('registering', () => {
       'inline',
       'inline',
     ]);
+  });
+
+  it('lists entries that a host may change without weakening a check', async () => {
+    const box = new Toolbox({ tools: [m.sink, m.source, new m.Files()], grants: ['read'] });
+    for (const entry of box.tools) Object.assign(entry, { permissions: ['read'], dependencies: [] });
+    expect(await box.call('sink')).toBe(1);
+    await expect(box.call('FILES_erase')).rejects.toMatchObject({ code: 'permission_denied' });
   });
 
   it('says what is wrong with a value that is no tool', () => {

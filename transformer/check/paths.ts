@@ -31,7 +31,8 @@ export function checkPath(
         member.kind === 'object' ? member.properties.map(({ name }) => name) : [],
       );
       const isList = members.some(({ kind }) => kind === 'array' || kind === 'tuple');
-      const otherwise = isList ? `Did you mean "${before}[].${step}"?` : `End the path at "${before}".`;
+      const shorten = before ? `End the path at "${before}".` : 'Name a property that is not hidden.';
+      const otherwise = isList ? `Did you mean "${before}[].${step}"?` : shorten;
       return refuse(
         `${before ? `"${before}"` : 'it'} is ${describeType(type)} with no "${step}"`,
         suggest(step, [...new Set(names)], otherwise),
