@@ -149,6 +149,12 @@ describe('a run', () => {
     await expect(runs.state('nothing')).rejects.toThrow('Temporal has no run "nothing"');
     await expect(runs.run([{ tool: desk.echo }])).rejects.toThrow('gives its tool by name');
     await expect(runs.run([], { maxConcurrency: 0 })).rejects.toThrow('maxConcurrency must be');
+    const cycle: unknown[] = [];
+    cycle.push(cycle);
+    await expect(runs.run([{ tool: 'echo', args: cycle }])).rejects.toThrow('hold a cycle');
+    await expect(runs.run([{ tool: 'echo', args: { text: 'x'.repeat(3e6) } }])).rejects.toThrow(
+      /size|limit/i,
+    );
     const args = [{ version: 2, calls: [] }];
     await temporal.client.workflow.start('toolwrightRun', { taskQueue: 'desk', workflowId: 'newer', args });
     await expect(runs.wait('newer')).rejects.toThrow('newer Toolwright');
@@ -195,6 +201,16 @@ describe('answers', () => {
     expect(backend.refunds).toEqual([]);
   });
 
+  test('are put down to the person who gave them, however they overlap', async () => {
+    const paused = await untilApproval();
+    const [, approved] = await Promise.all([
+      runs.resume(paused.id, {}, { answeredBy: 'onlooker' }),
+      runs.resume(paused.id, answer(paused, true), { answeredBy: 'approver' }),
+      runs.resume(paused.id, {}, { answeredBy: 'onlooker' }),
+    ]);
+    expect(approved.calls[0].approvedBy).toBe('approver');
+  });
+
   test('may decline', async () => {
     const paused = await untilApproval();
     expect(paused.interrupts[0].plan).toBeInstanceOf(DryRunOutcome);
@@ -235,6 +251,16 @@ describe('cancelling', () => {
     expect(await runs.resume(paused.id, answer(paused, true))).toEqual(cancelled);
     expect(await runs.cancel(paused.id)).toEqual(cancelled);
     expect(backend.refunds).toEqual([]);
+  });
+
+  test('ends a run that has planned nothing yet', async () => {
+    ownData.set('early', () => {
+      throw new Error('Not yet');
+    });
+    const id = await runs.start(REFUND, { id: 'early' });
+    const box = new Toolbox({ tools: desk.deskTools(backend), privateData });
+    const { calls } = await box.run(REFUND, { signal: AbortSignal.abort() });
+    expect(await runs.cancel(id)).toEqual({ id, status: 'failed', calls: calls.slice(0, 3), interrupts: [] });
   });
 
   test("reaches a running tool's signal", async () => {

@@ -1,6 +1,7 @@
 import {
   ApplicationFailure,
   CancelledFailure,
+  ServiceError,
   WorkflowFailedError,
   type WorkflowHandle,
   WorkflowNotFoundError,
@@ -25,12 +26,15 @@ export async function resultOf(handle: WorkflowHandle): Promise<WireOutcome> {
   }
 }
 
-/** Temporal's own messages say only that an update or a workflow failed. */
+/** Temporal's own messages say only that a request, an update or a workflow failed. */
 export function explain(id: string, thrown: unknown): unknown {
   if (thrown instanceof WorkflowNotFoundError) {
     return new Error(`Temporal has no run "${id}": it never began, or its history has expired.`, {
       cause: thrown,
     });
+  }
+  if (thrown instanceof ServiceError && thrown.cause instanceof Error) {
+    return new Error(`${thrown.message}: ${thrown.cause.message}`, { cause: thrown });
   }
   const isWrapped = thrown instanceof WorkflowUpdateFailedError || thrown instanceof WorkflowFailedError;
   const cause = isWrapped ? thrown.cause : undefined;

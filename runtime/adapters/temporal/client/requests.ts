@@ -55,7 +55,7 @@ export function sealCalls(calls: readonly CallRequest[], vault: Vault): WireCall
     if (call.useResults && !isHandleList(call.useResults)) {
       throw new TypeError('useResults must be an array of handles.');
     }
-    const { json: args, marks } = vault.seal(call.args);
+    const { json: args, marks } = sealArguments(call.args, vault);
     const useResults = call.useResults?.map((handle) => vault.redactText(handle));
     return {
       tool: vault.redactText(call.tool),
@@ -65,6 +65,15 @@ export function sealCalls(calls: readonly CallRequest[], vault: Vault): WireCall
       id: call.id && vault.redactText(call.id),
     };
   });
+}
+
+function sealArguments(args: unknown, vault: Vault): Sealed {
+  try {
+    return vault.seal(args);
+  } catch (thrown) {
+    if (!(thrown instanceof RangeError)) throw thrown;
+    throw new ToolError('limit_exceeded', 'The arguments hold a cycle, or are nested too deeply to send.');
+  }
 }
 
 export async function sealAnswers(

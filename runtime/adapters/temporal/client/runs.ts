@@ -140,7 +140,7 @@ export abstract class TemporalRuns<Result extends Outcome> {
         args: [{ ...input, ...terms, activities }],
       });
     } catch (thrown) {
-      if (!(thrown instanceof WorkflowExecutionAlreadyStartedError)) throw thrown;
+      if (!(thrown instanceof WorkflowExecutionAlreadyStartedError)) throw explain(id, thrown);
     }
     return id;
   }

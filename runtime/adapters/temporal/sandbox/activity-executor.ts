@@ -1,4 +1,4 @@
-import { ActivityFailure } from '@temporalio/workflow';
+import { ActivityFailure, workflowInfo } from '@temporalio/workflow';
 import type { Admission, Executor, Job, JobControl, Result } from '../../../call/executor.js';
 import { PAUSED } from '../../../call/run-context.js';
 import { seal, unseal } from '../../../call/sealing.js';
@@ -17,7 +17,7 @@ import {
   type ReadAnswer,
   type ToolFacts,
 } from '../protocol.js';
-import type { Workers } from './workers.js';
+import type { Attempt, Workers } from './workers.js';
 
 /** An answer that a validator or an activity has read already. */
 export class Read {
@@ -27,8 +27,6 @@ export class Read {
     this.answer = answer;
   }
 }
-
-const CANCELLED = failure('aborted', 'The call was aborted.');
 
 /** Gives a run its code and its private data through activities, and the rest from manifest data. */
 export class ActivityExecutor implements Executor {
@@ -57,15 +55,10 @@ export class ActivityExecutor implements Executor {
   async check(job: Job): Promise<Result | undefined> {
     // Without such values the activity could only find private data missing, as the plan already would have.
     if (job.injected.length === 0) return undefined;
-    try {
-      return (
-        (await this.#workers.call('check', [this.#contract(job.tool), job], { summary: job.tool })) ??
-        undefined
-      );
-    } catch (thrown) {
-      if (this.#workers.isStopped) return CANCELLED;
-      throw thrown;
-    }
+    const attempt = labelOf(job.tool, job.idempotencyKey);
+    return (
+      (await this.#workers.unlessStopped('check', [this.#contract(job.tool), job], attempt)) ?? undefined
+    );
   }
 
   questionsOf(tool: string): Omit<Question, 'id'>[] {
@@ -81,9 +74,11 @@ export class ActivityExecutor implements Executor {
     // What a handler typed could not reach the tool's activity without passing through the history.
     if (!this.formOf(tool, question).isHandled || isPassword(question)) return undefined;
     return async (_prompt, interrupt) => {
-      const reply = await this.#workers.call('ask', [this.#contract(tool), question, seal(interrupt)], {
-        summary: tool,
-      });
+      const reply = await this.#workers.call(
+        'ask',
+        [this.#contract(tool), question, seal(interrupt)],
+        labelOf(tool, question.id),
+      );
       if (reply.thrown !== undefined) throw new Error(reply.thrown);
       return new Read(reply);
     };
@@ -95,11 +90,16 @@ export class ActivityExecutor implements Executor {
 
   async execute(job: Job, { abort, onHookError }: JobControl): Promise<Result | typeof PAUSED> {
     const isWrite = !job.dryRun && !isReadOnly(this.#tools.get(job.tool)!.entry);
-    const attempt = { summary: job.tool, isWrite, mayBeLost: true, signal: abort.signal };
+    const attempt = {
+      ...labelOf(job.tool, job.idempotencyKey),
+      isWrite,
+      mayBeLost: true,
+      signal: abort.signal,
+    };
     try {
       return await this.#workers.call('execute', [this.#contract(job.tool), job, !onHookError], attempt);
     } catch (thrown) {
-      if (abort.signal.aborted || this.#workers.isStopped) return CANCELLED;
+      if (abort.signal.aborted || this.#workers.isStopped) return failure('aborted', 'The call was aborted.');
       if (!(thrown instanceof ActivityFailure)) throw thrown;
       // Started and not ended, which is how the journal says that its outcome is unknown.
       if (isWrite) return PAUSED;
@@ -118,4 +118,9 @@ export class ActivityExecutor implements Executor {
   #contract(tool: string): Contract {
     return { tool, hash: this.#tools.get(tool)!.entry.hash };
   }
+}
+
+/** `key` is an idempotency key or an interrupt's id. Both start with the run's id, which may be long. */
+function labelOf(tool: string, key: string): Attempt {
+  return { summary: tool, about: key.slice(workflowInfo().workflowId.length + 1) };
 }

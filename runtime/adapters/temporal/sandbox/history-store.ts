@@ -8,17 +8,14 @@ const CLAIM: Claim = { records: [], append: async () => undefined, release: asyn
 
 /** Threads outlive a workflow, so they are in the store of the workers' toolbox. */
 export function historyStore(workers: Workers): RunStore {
-  const unlessStopped = (thrown: unknown): [] => {
-    if (workers.isStopped) return [];
-    throw thrown;
-  };
   return {
     durable: false,
     create: async () => CLAIM,
     claim: async () => CLAIM,
-    readThread: (...args) => workers.call('readThread', args).catch(unlessStopped),
+    readThread: async (...args) =>
+      (await workers.unlessStopped('readThread', args, { about: args[1] })) ?? [],
     async appendToThread(...args) {
-      await workers.call('appendToThread', args).catch(unlessStopped);
+      await workers.unlessStopped('appendToThread', args, { about: args[1] });
     },
   };
 }

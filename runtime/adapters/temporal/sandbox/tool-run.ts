@@ -1,12 +1,14 @@
-import type { Outcome } from '../../../host.js';
-import type { RunInput } from '../protocol.js';
+import { callError } from '../../../errors.js';
+import type { CallOutcome, Outcome } from '../../../host.js';
+import type { RunInput, WireCall } from '../protocol.js';
 import { type Answers, Work } from './work.js';
 
 /** One turn of calls. */
 export class ToolRun extends Work<RunInput> {
   async start(signal: AbortSignal): Promise<Outcome> {
     const { calls } = this.input;
-    const plan = await this.workers.call('plan', [calls]);
+    const plan = await this.workers.unlessStopped('plan', [calls]);
+    if (!plan) return { id: this.id, status: 'failed', calls: calls.map(abortedCall), interrupts: [] };
     this.open(plan);
     return this.turn(calls, plan, { signal });
   }
@@ -15,4 +17,10 @@ export class ToolRun extends Work<RunInput> {
     this.run!.driver.settings.answeredBy = answeredBy;
     return this.run!.resume(answers, signal);
   }
+}
+
+function abortedCall({ id, tool }: WireCall, index: number, calls: readonly WireCall[]): CallOutcome {
+  const ordinal = calls.slice(0, index + 1).filter((call) => call.tool === tool).length;
+  const error = callError('aborted', `${tool} was aborted before it ran.`);
+  return { id: id ?? `${tool}#${ordinal}`, tool, status: 'error', error };
 }

@@ -14,14 +14,14 @@ export type Answers = Readonly<Record<string, Read>>;
 
 /** What a workflow does with the same `Run` that a toolbox uses. */
 export abstract class Work<Input extends StartInput = StartInput> {
+  protected readonly id: string;
   protected readonly input: Input;
   protected readonly workers: Workers;
   /** Undefined until the first activity has said what the tools are. */
   protected run: Run<ActivityExecutor> | undefined;
-  readonly #id: string;
 
   constructor(id: string, input: Input, workers: Workers) {
-    this.#id = id;
+    this.id = id;
     this.input = input;
     this.workers = workers;
   }
@@ -60,7 +60,10 @@ export abstract class Work<Input extends StartInput = StartInput> {
     const { driver } = this.run!;
     if (decision.retry) return driver.record({ type: 'retried', call: call.index });
     const contract = { tool: call.tool.name, hash: call.planned.hash! };
-    const result = await this.workers.once('settle', [contract, decision], { summary: contract.tool });
+    const result = await this.workers.once('settle', [contract, decision], {
+      about: String(call.index),
+      summary: contract.tool,
+    });
     // Another decision may have come first.
     if (this.callInDoubt(decision.callId) === call) driver.end(call, result);
   }
@@ -81,7 +84,7 @@ export abstract class Work<Input extends StartInput = StartInput> {
     const executor = new ActivityExecutor(this.workers);
     const grants = plan.grants & this.grants;
     const setup = {
-      id: this.#id,
+      id: this.id,
       graph: executor.learn(plan),
       executor,
       store: historyStore(this.workers) as Store,

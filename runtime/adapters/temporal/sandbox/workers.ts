@@ -15,10 +15,13 @@ import {
   type Operations,
   type RunIdentity,
 } from '../protocol.js';
+import { Lineup } from './lineup.js';
 
 type All = Operations & AgentOperations;
 
 export interface Attempt {
+  /** Tells it from others of its name that may be due at the same time. */
+  readonly about?: string;
   /** Shown beside the activity in Temporal's UI. */
   readonly summary?: string;
   /** It may have an effect, so Temporal must not repeat it. */
@@ -36,6 +39,7 @@ export class Workers {
   readonly #limits: ActivityLimits;
   /** Apart from the workflow's own, so that calls are recorded as aborted before their activities end. */
   readonly #root = new CancellationScope({ cancellable: false });
+  readonly #lineup = new Lineup(this.#root);
   readonly #running = new Set<CancellationScope>();
   #isStopped = false;
 
@@ -67,11 +71,25 @@ export class Workers {
     }
   }
 
+  /** As `call`, but gives nothing if the run is cancelled meanwhile. */
+  async unlessStopped<Name extends keyof All>(
+    name: Name,
+    args: Parameters<All[Name]>,
+    attempt?: Attempt,
+  ): Promise<ReturnType<All[Name]> | undefined> {
+    try {
+      return await this.call(name, args, attempt);
+    } catch (thrown) {
+      if (this.#isStopped) return undefined;
+      throw thrown;
+    }
+  }
+
   /** One activity, with Temporal's retries if it is safe to repeat. */
   async once<Name extends keyof All>(
     name: Name,
     args: Parameters<All[Name]>,
-    { summary, isWrite, signal }: Attempt = {},
+    { about, summary, isWrite, signal }: Attempt = {},
   ): Promise<ReturnType<All[Name]>> {
     const { timeout = 3_600_000, heartbeatTimeout = 30_000, maxAttempts = 5 } = this.#limits;
     const scope = new CancellationScope({ cancellable: true, parent: this.#root });
@@ -79,8 +97,10 @@ export class Workers {
     this.#running.add(scope);
     signal?.addEventListener('abort', cancel);
     try {
+      const activityId = await this.#lineup.join(about ? `${name} ${about}` : name);
       return await scope.run(() =>
         scheduleActivity(activityName(name), [this.#identity, ...args], {
+          activityId,
           summary,
           startToCloseTimeout: timeout,
           heartbeatTimeout,
