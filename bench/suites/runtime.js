@@ -126,9 +126,9 @@ export async function calls(rounds) {
   const run = (file, steps, width, repeats) => [worker('calls'), file, json(valid(0)), steps, width, repeats];
   const results = interleaved(
     {
-      'toolwright, 10 tools': run(ten, 20, 1, 100),
-      'toolwright, 1,000 tools': run(thousand, 20, 1, 100),
-      'ai, 10 tools': run(peer, 20, 1, 100),
+      'toolwright, 10 tools': run(ten, 20, 1, 1000),
+      'toolwright, 1,000 tools': run(thousand, 20, 1, 1000),
+      'ai, 10 tools': run(peer, 20, 1, 1000),
       'toolwright, 1,000 at once': run(ten, 1, 1000, 20),
       'toolwright, 10,000 at once': run(ten, 1, 10_000, 2),
     },

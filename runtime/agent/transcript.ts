@@ -42,7 +42,10 @@ export class Transcript {
         const id = this.#unique(item.toolCallId);
         // Some providers close a cut-off call's JSON, so it may look valid and lack half of what was meant.
         const isCut = finishReason.unified === 'length' && item === content.at(-1);
-        calls.push({ id, tool: item.toolName, args: item.input, refusal: isCut ? CUT_OFF : undefined });
+        // What was read for the history need not be parsed again. An empty object may stand for text that was not JSON.
+        const { input } = part as { input: object };
+        const args = Object.keys(input).length > 0 ? input : item.input;
+        calls.push({ id, tool: item.toolName, args, refusal: isCut ? CUT_OFF : undefined });
         part = { ...part, toolCallId: id } as AssistantPart;
       }
       parts.push(redactPart(part, vault));

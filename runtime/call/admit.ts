@@ -82,8 +82,8 @@ function measure(root: unknown, limits: Required<Limits>): { fits: boolean; isJs
         room -= value.byteLength;
       } else {
         isJson &&= Object.getPrototypeOf(value) === Object.prototype;
-        for (const [key, field] of Object.entries(value)) {
-          if (!fits(key, depth) || !fits(field, depth + 1)) return false;
+        for (const key of Object.keys(value)) {
+          if (!fits(key, depth) || !fits((value as Record<string, unknown>)[key], depth + 1)) return false;
         }
       }
     }

@@ -126,9 +126,9 @@ export class Run<Runner extends Executor = Executor> {
 
   #outcomeOf(turns: readonly Turn[]): Outcome {
     const { driver } = this;
-    const calls = turns
-      .flatMap((turn) => turn.calls)
-      .map((call) => showCall(call, !call.ending && driver.pathOf(call).isInDoubt, this.executor));
+    const calls = (turns.length === 1 ? turns[0]!.calls : turns.flatMap((turn) => turn.calls)).map((call) =>
+      showCall(call, !call.ending && driver.pathOf(call).isInDoubt, this.executor),
+    );
     const has = (status: string): boolean => calls.some((call) => call.status === status);
     // A call that waits for one in an earlier turn waits for that turn's questions.
     const interrupts = has('waiting') ? this.interrupts : [];

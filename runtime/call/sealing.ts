@@ -36,7 +36,8 @@ export function seal(root: unknown, finder?: SecretFinder): Sealed {
       return leaf(value.toJSON(), value instanceof Date ? 'Date' : 'URL') ?? value.toJSON();
     }
     const copy: Record<string, Json> = {};
-    for (const [name, field] of Object.entries(value)) {
+    for (const name of Object.keys(value)) {
+      const field = (value as Container)[name];
       if (field === undefined) continue;
       const found = finder?.redact(name);
       let key = found?.redacted ?? name;
@@ -83,6 +84,6 @@ function copyJson(value: Json): Json {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(copyJson);
   const copy = {};
-  for (const [key, field] of Object.entries(value)) setField(copy, key, copyJson(field));
+  for (const key of Object.keys(value)) setField(copy, key, copyJson((value as Record<string, Json>)[key]!));
   return copy;
 }

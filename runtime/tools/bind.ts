@@ -8,6 +8,7 @@ import {
   type LiveParts,
   type ToolData,
 } from '../compiled.js';
+import { setField } from '../schema/kinds.js';
 import { notCompiled } from './function-tool.js';
 import { type NamedValues, RegisteredTool } from './registered-tool.js';
 
@@ -119,8 +120,9 @@ function positional(values: NamedValues, { parameters }: ToolData): unknown[] {
       const { fields } = parameter;
       const names =
         fields === true ? Object.keys(values).filter((name) => !parameters.includes(name)) : fields;
-      const present = names.filter((name) => values[name] !== undefined);
-      list.push(Object.fromEntries(present.map((name) => [name, values[name]])));
+      const object = {};
+      for (const name of names) if (values[name] !== undefined) setField(object, name, values[name]);
+      list.push(object);
     }
   }
   return list;
