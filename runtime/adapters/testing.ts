@@ -18,8 +18,13 @@ export interface ScriptedTurn {
   readonly usage?: { readonly inputTokens?: number; readonly outputTokens?: number };
 }
 
-/** A language model that plays a script. */
+/** A language model that plays a script. The AI SDK's own functions take it too. */
 export interface ScriptedModel extends LanguageModel {
+  readonly specificationVersion: 'v4';
+  readonly supportedUrls: Record<string, RegExp[]>;
+  // `never` fits the SDK's result types, which this package's types must not import.
+  doGenerate(request: unknown): PromiseLike<never>;
+  doStream(request: unknown): PromiseLike<never>;
   /** What it was sent, in order, as AI SDK call options: `prompt`, `tools`, `toolChoice`. */
   readonly requests: readonly ModelRequest[];
 }
@@ -51,7 +56,7 @@ export function scriptedModel(
 
   const identity = { specificationVersion: 'v4', provider: 'scripted', modelId: 'scripted' } as const;
   const model = { ...identity, supportedUrls: {}, requests, doGenerate, doStream };
-  return model;
+  return model as LanguageModel as ScriptedModel;
 }
 
 function responseOf({ text, calls = [], usage }: ScriptedTurn, step: number): ModelResponse {

@@ -55,6 +55,10 @@ export class MemberTool extends RegisteredTool {
     return this.#data;
   }
 
+  override get published(): ManifestTool {
+    return structuredClone(this.entry);
+  }
+
   override get mayHaveEdges(): boolean {
     return true;
   }

@@ -12,6 +12,7 @@ import { TextRedactor } from './text-redactor.js';
 
 /** As much of an agent as its loop uses. */
 export interface Planner extends Pick<Profile, 'name' | 'options' | 'model' | 'canForceTools' | 'offer'> {
+  readonly members?: Profile['members'];
   readonly engine: {
     turn(run: LoopRun, calls: readonly NamedRequest[], options: TurnOptions): Promise<unknown>;
   };
@@ -45,12 +46,17 @@ export async function askModel(
     `The model ${modelId} of ${agent} failed${statusCode ? ` with HTTP ${statusCode}` : ''}: ` +
     clip(executor.redactText(message), 2000);
 
+  // A member's description is written at run time, as instructions are, so it may hold a private value.
+  const tools = profile.members?.size
+    ? request.tools?.map((tool) => ({ ...tool, description: executor.redactText(tool.description) }))
+    : request.tools;
+
   driver.emit(() => ({ type: 'model_start', ...about }));
   const redactor =
     onText && new TextRedactor(executor.vault, (text) => onText({ type: 'text_delta', agent, text }));
   const response = await requestStep(
     model,
-    { ...options.modelSettings, ...request, abortSignal: signal },
+    { ...options.modelSettings, ...request, ...(tools && { tools }), abortSignal: signal },
     {
       maxRetries: options.maxRetries ?? 2,
       onText: redactor && ((delta) => redactor.push(delta)),

@@ -24,13 +24,17 @@ export interface MemberOptions {
 
 /** An agent whose tools are other agents. */
 export class Swarm extends Agent {
+  /** Those of `agents` that `member` has not yet given options. */
+  readonly #listed = new Set<Agent>();
+
   constructor(options: SwarmOptions = {}) {
     super({ ...options, name: options.name ?? 'swarm' } as AgentOptions);
-    for (const agent of options.agents ?? []) this.member(agent);
+    const members = (options.agents ?? []).map((agent) => this.member(agent));
+    for (const member of members) this.#listed.add(member);
   }
 
   /**
-   * Adds an agent, or the one that a function makes, and returns it.
+   * Adds an agent, or the one that a function makes, and returns it. One of `agents` is given the options.
    * @toolwright member
    */
   member<Member extends Agent>(agent: Member | (() => Member), options: MemberOptions = {}): Member {
@@ -43,13 +47,19 @@ export class Swarm extends Agent {
     if (!compiled && use.length > 0) throw notCompiled('swarm.member');
 
     const tool = new MemberTool(swarm, member, compiled, useAsFinalOutput);
-    if (swarm.members.has(tool.name))
+    const { registry } = swarm.engine;
+    if (this.#listed.delete(made)) {
+      const index = registry.tools.findIndex(
+        (other) => other instanceof MemberTool && other.name === tool.name,
+      );
+      registry.tools.splice(index, 1);
+    } else if (swarm.members.has(tool.name)) {
       throw new Error(
         `${this.name} already has a member named ${tool.name}. Add each once, with its own name.`,
       );
-    swarm.engine.registry.add([tool]);
+    } else member.swarms.push(swarm);
+    registry.add([tool]);
     swarm.members.set(tool.name, member);
-    member.swarms.push(swarm);
     return made;
   }
 }

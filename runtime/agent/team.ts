@@ -33,12 +33,24 @@ export class Team {
       const names = onward.slice(path.indexOf(agent)).map(({ name }) => name);
       throw new Error(`Agents form a cycle: ${names.join(' -> ')}.`);
     }
-    if (this.keys.has(agent)) return;
-    const namesakes = [...this.keys.keys()].filter(({ name }) => name === agent.name).length;
-    this.keys.set(agent, namesakes > 0 ? `${agent.name}~${namesakes + 1}` : agent.name);
+    const denier = path.find(({ options }) => options.destructive === 'deny');
+    if (denier) refuseDestructive(agent, denier);
+    if (!this.keys.has(agent)) {
+      const namesakes = [...this.keys.keys()].filter(({ name }) => name === agent.name).length;
+      this.keys.set(agent, namesakes > 0 ? `${agent.name}~${namesakes + 1}` : agent.name);
+    } else if (!denier) return;
     for (const member of agent.members.values()) this.#survey(member, onward);
     for (const reference of agent.references) this.#survey(this.resolve(agent, reference), onward);
   }
+}
+
+/** An agent that may hold no destructive tool must not reach one through another. */
+function refuseDestructive(agent: Profile, denier: Profile): void {
+  const tool = agent.engine.registry.tools.find(({ entry }) => entry.destructive);
+  if (!tool) return;
+  throw new Error(
+    `${tool.name} of ${agent.name} is destructive, and ${denier.name} has destructive: 'deny'. Leave it out.`,
+  );
 }
 
 /** The agent behind an agent, a thunk of one, or the name of a member of one of `swarms`. */

@@ -45,15 +45,20 @@ test('the document builder runs on its script, and on the model that MODEL names
   expect(await node(demo, env)).toMatch(/Running on anthropic.*> Rinse it/s);
 });
 
-test('models of both protocol versions type-check as a model', async () => {
+test('models of both protocol versions type-check as a model, and a scripted one in the AI SDK', async () => {
   const source = `
     import { anthropic } from '@ai-sdk/anthropic';
     import { openai } from 'ai-sdk-openai-v4';
+    import { generateText } from 'ai';
     import { Agent, Swarm } from 'toolwright';
+    import { scriptedModel } from 'toolwright/testing';
+    await generateText({ model: scriptedModel([{ text: 'Hello.' }]), prompt: 'Hello?' });
     export const swarm = new Swarm({ model: openai('gpt-5'), agents: [new Agent({ model: anthropic('claude') })] });
     // @ts-expect-error An id is not a model.
     new Agent({ model: 'gpt-5' });`;
-  expect(await tsc(createProject({ 'main.ts': source }, ['@ai-sdk/anthropic', 'ai-sdk-openai-v4']))).toBe('');
+  expect(
+    await tsc(createProject({ 'main.ts': source }, ['@ai-sdk/anthropic', 'ai-sdk-openai-v4', 'ai'])),
+  ).toBe('');
 });
 
 test.each([

@@ -17,6 +17,7 @@ const { module: desk } = await compile(`
   export const save = toolify(() => void log.push('save'), { permissions: ['write'] });
   export const file = toolify((dryRun: boolean): string | DryRunOutcome => dryRun ? new DryRunOutcome({ tool: 'file', plans: [] }) : 'filed',
     { permissions: ['write'], finalTool: true, use: [dryRunCapable] });
+  export const wipe = toolify(() => void log.push('wipe'), { destructive: true });
   export const hang = toolify((context: ToolContext) => new Promise<void>(() => {
     context.signal.addEventListener('abort', () => log.push('told'));
   }));
@@ -261,6 +262,35 @@ describe('Swarm', () => {
       { agent: 'm', parent: { runId: reply.id, callId: reply.calls[0].id } },
     ]);
     expect(JSON.stringify(events)).not.toContain(KEY);
+  });
+
+  test('gives options, once, to a member that `agents` listed', async () => {
+    const researcher = agentOf('researcher', [], [{ text: 'notes' }]);
+    const editor = agentOf('editor', [], [{ text: 'Final.' }]);
+    const swarm = swarmOf([researcher, editor], [calls('editor')], { tools: [desk.brief] });
+    desk.wire(swarm, researcher, editor);
+    expect(await swarm.invoke('Go')).toMatchObject({ status: 'completed', result: 'Final.' });
+    expect(textsSent(editor.model).join()).toContain('notes: "notes"');
+    expect(swarm.tools.map(({ name }) => name)).toEqual(['brief', 'editor', 'researcher']);
+    expect(() => swarm.member(editor)).toThrow('already has a member named editor');
+    expect(() => swarmOf([editor, editor], [])).toThrow('already has a member named editor');
+  });
+
+  test("redacts a member's description", async () => {
+    const member = agentOf('a', [], [], { description: `Uses ${KEY}.`, privateData: { key: KEY } });
+    const swarm = swarmOf([member], [{ text: 'Done.' }]);
+    await swarm.invoke('Go');
+    expect(swarm.model.requests[0].tools![0].description).toBe('Uses {{private:key}}.');
+  });
+
+  test("destructive: 'deny' holds for every agent that it reaches", async () => {
+    const researcher = agentOf('researcher', [desk.wipe], [], { destructive: 'allow' });
+    const writer = agentOf('writer', [desk.quote], []);
+    const careful = swarmOf([writer], [], { name: 'careful', destructive: 'deny' });
+    const outer = swarmOf([writer, careful], []);
+    for (const swarm of [careful, outer])
+      await expect(swarm.invoke('Go')).rejects.toThrow('wipe of researcher is destructive, and careful has');
+    expect([researcher, writer, careful, outer].flatMap(({ model }) => model.requests)).toEqual([]);
   });
 
   test('refuses cycles, two final owners, a repeated name and an uncompiled list', async () => {
