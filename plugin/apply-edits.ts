@@ -4,22 +4,25 @@ import type { Code, CompiledModule, Span } from '../transformer/index.js';
 /** The module with its edits made. Kept expressions are moved, not copied, so that they keep their source positions. */
 export function applyEdits({ source, edits }: CompiledModule): MagicString {
   const text = new MagicString(source.text);
-  const kept = new Set(edits.flatMap((edit) => (edit.kind === 'erase' ? [] : edit.code.filter(isSpan))));
-  const moved = new Set<number>();
-  for (const edit of edits) {
-    const { span } = edit;
-    if (edit.kind !== 'append')
-      removeAround(
-        text,
-        span,
-        [...kept].filter((one) => span.start <= one.start && one.end <= span.end),
-      );
+  const kept = edits.flatMap((edit) => (edit.kind === 'erase' ? [] : edit.code.filter(isSpan))).sort(byStart);
+  const removed = edits.flatMap((edit) => (edit.kind === 'append' ? [] : edit.span)).sort(byStart);
+  let first = 0;
+  for (const span of removed) {
+    while (first < kept.length && kept[first]!.start < span.start) first += 1;
+    let last = first;
+    while (last < kept.length && kept[last]!.start < span.end) last += 1;
+    removeAround(text, span, kept.slice(first, last));
   }
+  const moved = new Set<number>();
   for (const edit of edits) {
     if (edit.kind === 'replace') insert(text, edit.span.end, edit.code, moved, edit.span.start);
     if (edit.kind === 'append') insert(text, edit.span.end - 1, [';', ...edit.code], moved);
   }
   return text;
+}
+
+function byStart(a: Span, b: Span): number {
+  return a.start - b.start;
 }
 
 function isSpan(part: Code[number]): part is Span {
@@ -28,7 +31,7 @@ function isSpan(part: Code[number]): part is Span {
 
 function removeAround(text: MagicString, span: Span, kept: readonly Span[]): void {
   let from = span.start;
-  for (const { start, end } of kept.toSorted((a, b) => a.start - b.start)) {
+  for (const { start, end } of kept) {
     if (start > from) text.remove(from, start);
     from = Math.max(from, end);
   }

@@ -17,6 +17,7 @@ export class Symbols {
   readonly #byScope = new Map<Node, Memo<string, TsSymbol | undefined>>();
   readonly #roles = new Memo<TsSymbol, string | undefined>();
   readonly #types = new Memo<Node, Type>();
+  readonly #libraries = new Map<SourceFile, boolean>();
   readonly #sources = new Map<SourceFile, Source>();
 
   constructor(program: Program) {
@@ -68,7 +69,10 @@ export class Symbols {
   }
 
   isInDefaultLibrary(node: Node): boolean {
-    return this.#isDefaultLibrary(node.getSourceFile().path);
+    const file = node.getSourceFile();
+    // Each read of `path` decodes it anew.
+    if (!this.#libraries.has(file)) this.#libraries.set(file, this.#isDefaultLibrary(file.path));
+    return this.#libraries.get(file)!;
   }
 
   locate(node: Node): Location {

@@ -33,6 +33,14 @@ export function nameOf(declaration: Node): string | undefined {
   return isIdentifier(name) ? name.text : literalValue(name)?.toString();
 }
 
+/** As `nameOf(declaration) !== undefined`, without decoding the name. */
+export function hasFixedName(declaration: Node): boolean {
+  const kind = (declaration as { name?: Node }).name?.kind;
+  return (
+    kind === SyntaxKind.Identifier || kind === SyntaxKind.StringLiteral || kind === SyntaxKind.NumericLiteral
+  );
+}
+
 export function modifiersOf(node: Node): readonly Node[] {
   return (node as { modifiers?: readonly Node[] }).modifiers ?? [];
 }

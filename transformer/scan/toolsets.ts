@@ -10,7 +10,7 @@ import {
 import type { Json } from '../../runtime/schema/schema.js';
 import type { ToolDeclaration, ToolsetDeclaration } from '../declarations.js';
 import { type Ask, each } from '../project/requests.js';
-import { hasModifier, nameOf, unwrap } from '../project/syntax.js';
+import { hasFixedName, hasModifier, nameOf, unwrap } from '../project/syntax.js';
 import { initializerOf } from './constants.js';
 import { anchorOf, idOf, type Scan } from './context.js';
 import { FLAG, RECORD, TEXT, TEXTS } from './kinds.js';
@@ -37,9 +37,7 @@ export function* markedMethod(scan: Scan, method: MethodDeclaration): Ask<Marked
 
 export function isInstanceMethod(member: Node): member is MethodDeclaration {
   return (
-    isMethodDeclaration(member) &&
-    !hasModifier(member, SyntaxKind.StaticKeyword) &&
-    nameOf(member) !== undefined
+    isMethodDeclaration(member) && !hasModifier(member, SyntaxKind.StaticKeyword) && hasFixedName(member)
   );
 }
 
@@ -85,7 +83,10 @@ export function* readToolset(
   }
   const tools = yield* each([...byName], function* ([method, occurrences]) {
     const defining = yield* definitionOf(scan, header, lineage[0]!, occurrences, own);
-    return defining ? [yield* methodTool(scan, header, lineage, method, defining)] : [];
+    if (!defining) return [];
+    const signatures = occurrences.filter(({ level }) => level === defining.level);
+    if (signatures.length > 1) reportOverloads(scan, defining.method.name, method);
+    return [yield* methodTool(scan, header, lineage, method, defining)];
   });
   return { ...header, tools: tools.flat() };
 }
@@ -138,10 +139,6 @@ function* methodTool(
   name: string,
   { level, method, markers }: Definition,
 ): Ask<ToolDeclaration> {
-  const siblings = level.declaration.members.filter(
-    (member) => isInstanceMethod(member) && nameOf(member) === name,
-  );
-  if (siblings.length > 1) reportOverloads(scan, method.name, name);
   const shortName = markers.name?.value ?? name;
   const bases = lineage.slice(1).map(({ declaration }) => declaration);
   const self = lineage[0]!.declaration;

@@ -19,7 +19,7 @@ import {
 } from 'typescript/ast';
 import { type Symbol as TsSymbol, SymbolFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
-import { annotationOf, literalValue, nameOf } from '../project/syntax.js';
+import { annotationOf, hasFixedName, literalValue, nameOf } from '../project/syntax.js';
 import {
   ANY,
   BOOLEAN,
@@ -104,7 +104,7 @@ function* readAll(reader: Reading, nodes: readonly Node[], path: Path): Ask<Type
 function arePlain(members: readonly Node[]): boolean {
   const isPlain = (member: Node): boolean =>
     member.kind === SyntaxKind.PropertySignature &&
-    nameOf(member) !== undefined &&
+    hasFixedName(member) &&
     annotationOf(member) !== undefined;
   return members.length > 0 && members.every(isPlain);
 }
