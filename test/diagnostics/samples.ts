@@ -265,6 +265,11 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     'is not in the input of a',
     'Name a property that is not hidden.',
   ],
+  [
+    'invalid_tag',
+    '/** @param cuont How many. «@minimum 1» */\nexport const a = toolify((count: number) => 1);',
+    '@minimum at @param cuont constrains nothing',
+  ],
 
   [
     'not_json',

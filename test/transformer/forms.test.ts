@@ -284,3 +284,17 @@ test('options are constants from anywhere, and hooks stay in their scope', async
   expect(await box.call('get_thing', {})).toBe('closure');
   expect(module.calls).toEqual(['spread', 'spread after']);
 });
+
+test("a dotted @param describes a flattened input, and never another parameter of the property's name", async () => {
+  const { module } = await compile(`${imports}
+    /**
+     * @param id The order.
+     * @param customer.id The customer.
+     * @param page.size How many. @minimum 1
+     */
+    export const find = toolify((id: string, customer: { id: string }, { size }: { size: number }) => id);`);
+  expect(new Toolbox({ tools: [module.find] }).tools[0].inputSchema.properties).toMatchObject({
+    id: { description: 'The order.' },
+    size: { description: 'How many.', minimum: 1 },
+  });
+});

@@ -11,6 +11,7 @@ import { NO_SCOPE, type Origin, type Scope } from '../types/origin.js';
 import type { Scan } from './context.js';
 import { readPattern } from './destructuring.js';
 import { type Inputs, isContextAt, unsupported, withDefault } from './inputs.js';
+import { byInputName, reportUnused } from './tool-docs.js';
 
 export interface Callable {
   readonly declaration: Node & {
@@ -30,10 +31,22 @@ interface Slot {
 
 export function* readParameters(inputs: Inputs, callable: Callable): Ask<Signature> {
   const slots = yield* slotsOf(inputs.scan, callable);
-  const parts = yield* each(slots, (slot, index) => readParameter(inputs, callable, slot, index));
+  const docs = byInputName(
+    inputs.docs,
+    slots.map(({ node }) => nameOf(node)),
+  );
+  const parts = yield* each(slots, (slot, index) =>
+    readParameter({ ...inputs, docs }, callable, slot, index),
+  );
+  const args = parts.flatMap((part) => part.arguments);
+  reportUnused(
+    inputs.scan,
+    docs,
+    args.map(({ name }) => name),
+  );
   const openInput = parts.find((part) => part.openInput)?.openInput;
   return {
-    arguments: parts.flatMap((part) => part.arguments),
+    arguments: args,
     parameters: parts.flatMap((part) => part.parameters),
     ...(openInput && { openInput }),
   };

@@ -4,6 +4,7 @@ import type { Doc, DocTag } from '../types/model.js';
 import { CONSTRAINTS } from '../types/tags.js';
 import type { Scan } from './context.js';
 
+/** By what follows `@param`: a name, or a path such as `options.limit`. */
 export type ParameterDocs = ReadonlyMap<string, Doc>;
 
 export function descriptionOf(doc: Doc | undefined): string {
@@ -18,22 +19,40 @@ export function parameterDocs(scan: Scan, doc: Doc | undefined): ParameterDocs {
     if (tag.name === 'param') {
       const [, path = '', text = ''] =
         /^(?:\{[^}]*\}\s*)?\[?([^\s\]=]+)(?:=[^\]]*)?\]?\s*(?:-\s+)?([^]*)$/.exec(tag.text) ?? [];
-      docs.set(path.split('.').at(-1)!, { description: withoutLinks(text), tags: (tags = []) });
+      docs.set(path, { description: withoutLinks(text), tags: (tags = []) });
     } else if (!CONSTRAINTS.has(tag.name)) {
       tags = undefined;
     } else if (tags) {
       tags.push(tag);
     } else {
-      const advice = 'Move it to the doc comment of a parameter, a property or a type alias.';
-      scan.report(
-        diagnostic('invalid_tag', tag.location, {
-          tag: tag.name,
-          path: "the tool's own comment",
-          problem: 'constrains nothing',
-          advice,
-        }),
-      );
+      reportIdle(scan, tag, "the tool's own comment");
     }
   }
   return docs;
+}
+
+/** `@param options.limit` speaks of the input `limit` only if `options` is destructured, and so has no name. */
+export function byInputName(docs: ParameterDocs, named: readonly (string | undefined)[]): ParameterDocs {
+  const inputs = new Map(docs);
+  for (const [path, doc] of docs) {
+    const [, root, key] = /^([^.]+)\.([^.]+)$/.exec(path) ?? [];
+    if (key === undefined || named.includes(root) || named.includes(key) || docs.has(key)) continue;
+    inputs.delete(path);
+    inputs.set(key, doc);
+  }
+  return inputs;
+}
+
+/** A constraint under a `@param` that names no input would be lost without a word. */
+export function reportUnused(scan: Scan, docs: ParameterDocs, inputs: readonly string[]): void {
+  for (const [path, { tags }] of docs) {
+    if (!inputs.includes(path)) for (const tag of tags) reportIdle(scan, tag, `@param ${path}`);
+  }
+}
+
+function reportIdle(scan: Scan, { name, location }: DocTag, path: string): void {
+  const advice = 'Move it to the doc comment of a parameter, a property or a type alias.';
+  scan.report(
+    diagnostic('invalid_tag', location, { tag: name, path, problem: 'constrains nothing', advice }),
+  );
 }
