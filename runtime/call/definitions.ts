@@ -23,9 +23,9 @@ export interface ToolDefinition {
 const USE_RESULTS_SCHEMA: JsonSchema = {
   type: 'array',
   items: { type: 'string' },
+  // A model that counted calls itself would include those of the thread's earlier invocations.
   description:
-    'Only when a tool that this one depends on has several results: the handle of the one to use. ' +
-    "TOOL#2 is that tool's second call.",
+    'Only after a dependency_ambiguous error: the handle of the result to use, as that error lists it.',
 };
 
 /** Gives the same list for the same grants until a tool is added, so that prompt caches hit. */
