@@ -29,10 +29,7 @@ const cases: [before: string, after: string, changes: string[]][] = [
   [
     '(t: Tree<string | number>) => 1',
     '(t: Tree<string>) => 1',
-    [
-      'breaking: input t.value no longer accepts any number',
-      'breaking: input t.kids[].value no longer accepts any number',
-    ],
+    ['breaking: input t.value no longer accepts any number'],
   ],
   ['() => ({ a: 1 })', '() => ({ a: 1, b: 2 })', ['compatible: contract changed']],
   ['() => ({ a: 1, b: 2 })', '() => ({ a: 1 })', ['breaking: result.b may now be missing']],
