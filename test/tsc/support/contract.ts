@@ -135,7 +135,13 @@ export function testAsCompiler(host: Host) {
     const watcher = startWatching(root, [...host.command(), ...flags.split(' ')]);
     const write = (files) => watcher.after(() => writeFiles(root, files));
     expect(await watcher.after()).toContain('Found 0 errors');
-    await write({ 'src/size.ts': sizes(`'S' | 'M' | 'L'`) });
+    const wider = { 'src/size.ts': sizes(`'S' | 'M' | 'L'`) };
+    // `tsc -b` says that it is watching just before it starts to, so it can miss a change made at once.
+    const saveAgain = setInterval(
+      () => flags.includes('-b') && watcher.isSilent() && writeFiles(root, wider),
+      5000,
+    );
+    await write(wider).finally(() => clearInterval(saveAgain));
     expect(sizesIn(runShop(root))).toEqual(['S', 'M', 'L']);
     const good = read(root, MANIFEST);
 

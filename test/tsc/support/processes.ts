@@ -34,6 +34,8 @@ export function startWatching(cwd: string, args: string[]) {
     await closed;
   });
   return {
+    /** Whether the build has said nothing since the last change. */
+    isSilent: () => output === '',
     /** Makes a change, and gives what the build after it printed. */
     async after(change = () => {}, awaited = 'Watching for file changes') {
       output = '';
