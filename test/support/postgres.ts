@@ -1,23 +1,15 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, mkdtempSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import { freePort } from './ports.js';
 import { program } from './programs.js';
 
 // Postgres refuses to run as root, so then it runs as `nobody`.
 const account = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** The rows of one statement, on a connection of its own. */
 export async function sql(url: string, text: string, values?: unknown[]) {
