@@ -58,10 +58,10 @@ export async function validate(rounds) {
     1,
     `import { readArguments } from ${path('../../dist/runtime/schema/arguments.js')};
     import { guardHelpers } from ${path('../../dist/runtime/schema/guard-helpers.js')};
+    import { Rule } from ${path('../../dist/runtime/schema/rule.js')};
     const [record] = tools[0].constructor['~toolwright'].tools;
-    const [guard, schema] = [record.guard(guardHelpers), JSON.parse(record.data).entry.inputSchema];
-    const layouts = new Map();
-    export default (value) => guard(value) || readArguments(schema, value, 200, layouts).ok;`,
+    const [guard, rule] = [record.guard(guardHelpers), new Rule(JSON.parse(record.data).entry.inputSchema)];
+    export default (value) => guard(value) || readArguments(rule, value).ok;`,
   );
   const programs = {
     toolwright: program,

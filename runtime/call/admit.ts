@@ -48,9 +48,8 @@ function read(tool: RegisteredTool, given: unknown, limits: Required<Limits>, va
     return invalid(tool, `${USE_RESULTS}: expected an array of handles`);
   }
 
-  const { input, entry } = tool.data;
-  if (input || !isJson || !tool.guard(args)) {
-    const checked = readArguments(input ?? entry.inputSchema, args, limits.maxArgumentDepth, tool.layouts);
+  if (tool.data.input || !isJson || !tool.guard(args)) {
+    const checked = readArguments(tool.input, args, limits.maxArgumentDepth);
     if (checked.ok) args = checked.value as object;
     else if (checked.issues.some((issue) => issue.tooDeep)) return tooLarge(limits);
     else return invalid(tool, vault.redactText(formatIssues(checked.issues)));

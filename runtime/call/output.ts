@@ -4,6 +4,7 @@ import { callError, isFromCall, isToolError, isToolValidationError } from '../er
 import { clip, failure } from '../graph/verdict.js';
 import { formatIssues } from '../schema/issues.js';
 import { projectResult } from '../schema/results.js';
+import { ANY, Rule } from '../schema/rule.js';
 import { isDryRunOutcome } from '../tools/dry-run.js';
 import type { RegisteredTool } from '../tools/registered-tool.js';
 import type { Result } from './executor.js';
@@ -12,7 +13,7 @@ import { messageOf, type Vault } from './vault.js';
 const MAX_MESSAGE = 4000;
 
 export function resultOf(tool: RegisteredTool, returned: unknown, dryRun: boolean, vault: Vault): Result {
-  const { entry, output = entry.outputSchema, optionalOutput } = tool.data;
+  const { entry, optionalOutput } = tool.data;
   const isPlan = isDryRunOutcome(returned);
   if (isPlan !== (dryRun && entry.dryRunCapable)) {
     return invalidOutput(
@@ -20,10 +21,10 @@ export function resultOf(tool: RegisteredTool, returned: unknown, dryRun: boolea
       isPlan ? 'a DryRunOutcome outside a dry run' : 'no DryRunOutcome in a dry run',
     );
   }
-  const schema = isPlan ? {} : output;
-  if (!schema || (returned === undefined && optionalOutput)) return { status: 'ok' };
+  const rule = isPlan ? new Rule(ANY) : tool.output;
+  if (!rule || (returned === undefined && optionalOutput)) return { status: 'ok' };
 
-  const projected = projectResult(schema, returned, tool.layouts);
+  const projected = projectResult(rule, returned);
   if (!projected.ok) {
     return invalidOutput(
       tool,

@@ -1,6 +1,5 @@
 import type { Checked } from './issues.js';
-import type { Layouts } from './layout.js';
-import type { JsonSchema } from './schema.js';
+import type { Rule } from './rule.js';
 import { parseJson } from './walk-unions.js';
 import { check } from './walk.js';
 
@@ -9,14 +8,13 @@ import { check } from './walk.js';
  * Nesting beyond `maxDepth` gives an issue that is marked `tooDeep`.
  */
 export function readArguments(
-  schema: JsonSchema,
+  rule: Rule,
   value: unknown,
   maxDepth = 200,
-  layouts?: Layouts,
 ): Checked {
   if (typeof value === 'string') {
     const parsed = value.trim() === '' ? null : parseJson(value);
     if (parsed !== undefined) value = parsed;
   }
-  return check('arguments', schema, value ?? {}, maxDepth, layouts);
+  return check('arguments', rule, value ?? {}, maxDepth);
 }

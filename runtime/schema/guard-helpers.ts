@@ -1,6 +1,16 @@
 import { isFormat } from './formats.js';
 import type { Guard, GuardHelpers } from './schema.js';
 
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function sizeOf(object: object): number {
+  let size = 0;
+  for (const _ in object) size += 1;
+  return size;
+}
+
 export function lengthOf(text: string): number {
   let length = 0;
   for (let index = 0; index < text.length; index += text.codePointAt(index)! > 0xffff ? 2 : 1) length += 1;
@@ -15,8 +25,7 @@ export function isMultiple(value: number, divisor: number): boolean {
 }
 
 function withSortedKeys(_key: string, value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }
 
 export function isUnique(items: readonly unknown[]): boolean {
@@ -44,6 +53,10 @@ function memoize(guard: Guard): Guard {
 
 export const guardHelpers: GuardHelpers = {
   isArray: Array.isArray,
+  isObject,
+  isNumber: Number.isFinite,
+  sizeOf,
+  everyField: (object, test) => Object.entries(object).every(([key, value]) => test(value, key)),
   hasOwn: Object.hasOwn,
   isFormat,
   lengthOf,

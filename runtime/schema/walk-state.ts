@@ -1,7 +1,6 @@
 import { type Issue, MAX_ISSUES, pathOf } from './issues.js';
-import { describe, kindOf, withArticle } from './kinds.js';
-import type { Layouts } from './layout.js';
-import type { JsonSchema } from './schema.js';
+import { kindOf, withArticle } from './kinds.js';
+import type { Rule } from './rule.js';
 
 /**
  * - `explain` changes nothing.
@@ -14,8 +13,6 @@ export type Mode = 'explain' | 'arguments' | 'project' | 'inject';
 /** What the call stack can take with room to spare. */
 export const MAX_DEPTH = 500;
 
-export const ANY: JsonSchema = {};
-
 /** How a value fared against one member of a union. */
 export interface Attempt {
   readonly value: unknown;
@@ -24,7 +21,7 @@ export interface Attempt {
   readonly kept: number;
 }
 
-type Visit = (walk: Walk, schema: JsonSchema, value: unknown) => unknown;
+type Visit = (walk: Walk, rule: Rule, value: unknown) => unknown;
 
 /** Where one walk is, and what it has found. */
 export class Walk {
@@ -33,26 +30,22 @@ export class Walk {
   /** How many values have found a place in the schema. */
   kept = 0;
   /** Without these two, unions inside unions would take exponential time. */
-  attempts?: Map<JsonSchema, Map<unknown, Attempt>>;
+  attempts?: Map<Rule, Map<unknown, Attempt>>;
   parsed?: Map<string, unknown>;
 
   readonly mode: Mode;
   /** The value comes from code, not from JSON. */
   readonly isResult: boolean;
   readonly visit: Visit;
-  readonly layouts: Layouts;
-  readonly #root: JsonSchema;
   readonly #maxDepth: number;
   readonly #keys: (string | number)[] = [];
   readonly #ancestors: unknown[] = [];
-  readonly #ancestorSchemas: JsonSchema[] = [];
+  readonly #ancestorRules: Rule[] = [];
 
-  constructor(mode: Mode, root: JsonSchema, maxDepth: number, visit: Visit, layouts: Layouts) {
-    this.layouts = layouts;
+  constructor(mode: Mode, maxDepth: number, visit: Visit) {
     this.mode = mode;
     this.isResult = mode === 'project' || mode === 'inject';
     this.visit = visit;
-    this.#root = root;
     this.#maxDepth = maxDepth;
   }
 
@@ -60,26 +53,22 @@ export class Walk {
     return this.issues.length >= MAX_ISSUES;
   }
 
-  /** The alternatives of a schema, with references followed and unions flattened. */
-  membersOf(schema: JsonSchema, members: JsonSchema[] = []): JsonSchema[] {
-    if (schema.$ref) this.membersOf(this.#root.$defs![schema.$ref.slice('#/$defs/'.length)]!, members);
-    else if (schema.anyOf) for (const member of schema.anyOf) this.membersOf(member, members);
-    else members.push(schema);
-    return members;
-  }
-
-  child(key: string | number, schema: JsonSchema, value: unknown): unknown {
+  child(key: string | number, rule: Rule, value: unknown): unknown {
+    if (rule.takes(value)) {
+      this.kept += 1;
+      return value;
+    }
     this.#keys.push(key);
-    const copy = this.visit(this, schema, value);
+    const copy = this.visit(this, rule, value);
     this.#keys.pop();
     return copy;
   }
 
   /** Whether an object or an array may be walked. If so, `leave` must follow. */
-  enter(schema: JsonSchema, value: unknown): boolean {
+  enter(rule: Rule, value: unknown): boolean {
     const ancestors = this.#ancestors;
     // A cycle is harmless where the type does not follow it round.
-    if (ancestors.includes(value) && this.#ancestorSchemas[ancestors.lastIndexOf(value)] === schema) {
+    if (ancestors.includes(value) && this.#ancestorRules[ancestors.lastIndexOf(value)] === rule) {
       this.report('expected a JSON value, got a circular reference');
       return false;
     }
@@ -89,13 +78,13 @@ export class Walk {
       return false;
     }
     ancestors.push(value);
-    this.#ancestorSchemas.push(schema);
+    this.#ancestorRules.push(rule);
     return true;
   }
 
   leave(): void {
     this.#ancestors.pop();
-    this.#ancestorSchemas.pop();
+    this.#ancestorRules.pop();
   }
 
   add(issue: Issue): void {
@@ -108,8 +97,8 @@ export class Walk {
   }
 
   /** Reports a value of the wrong kind, and gives it back. */
-  mismatch(members: readonly JsonSchema[], value: unknown): unknown {
-    this.report(`expected ${describe(members)}, got ${withArticle(kindOf(value))}`);
+  mismatch(rule: Rule, value: unknown): unknown {
+    this.report(`${rule.expected}, got ${withArticle(kindOf(value))}`);
     return value;
   }
 }

@@ -1,26 +1,28 @@
 import { describe, type Fields, fieldOf, fitsKind, kindOf, literalsOf } from './kinds.js';
-import type { Json, JsonSchema } from './schema.js';
+import type { Rule } from './rule.js';
+import type { Json } from './schema.js';
 import type { Attempt, Walk } from './walk-state.js';
 
-export function visitUnion(walk: Walk, members: readonly JsonSchema[], value: unknown): unknown {
+export function visitUnion(walk: Walk, rule: Rule, value: unknown): unknown {
+  const { members } = rule;
   const kind = kindOf(value);
-  let candidates = members.filter((member) => fitsKind(member, kind));
+  let candidates = members.filter(({ schema }) => fitsKind(schema, kind));
   if (kind === 'object' && candidates.length > 1) {
     candidates = discriminate(walk, candidates, value as Fields);
     if (candidates.length === 0) return value;
   }
 
   const mayParse = kind === 'string' && walk.mode === 'arguments' && /^\s*[[{]/.test(value as string);
-  if (candidates.length === 1 && !mayParse && !literalsOf(candidates[0]))
+  if (candidates.length === 1 && !mayParse && !candidates[0]!.literals)
     return walk.visit(walk, candidates[0]!, value);
 
   let best: Attempt | undefined;
   for (const member of candidates) {
-    if (literalsOf(member)?.includes(value as Json) === false) continue;
+    if (member.literals?.includes(value as Json) === false) continue;
     const next = attempt(walk, member, value);
     if (!best || isBetter(next, best)) best = next;
     // Where properties may go undeclared, a later member may know more of them.
-    const isClosed = walk.mode === 'explain' || walk.mode === 'arguments' || typeof value !== 'object';
+    const isClosed = !walk.isResult || typeof value !== 'object';
     if (isClosed && best.issues.length + best.repairs === 0) break;
   }
 
@@ -29,8 +31,8 @@ export function visitUnion(walk: Walk, members: readonly JsonSchema[], value: un
     if (members.some(({ type }) => type === wanted)) {
       const parsed = parse(walk, value as string);
       walk.repairs += 1;
-      if (parsed) return visitUnion(walk, members, parsed);
-      walk.report(`expected ${describe(members)}, got a string that is not valid JSON`);
+      if (parsed) return visitUnion(walk, rule, parsed);
+      walk.report(`${rule.expected}, got a string that is not valid JSON`);
       return value;
     }
   }
@@ -41,24 +43,24 @@ export function visitUnion(walk: Walk, members: readonly JsonSchema[], value: un
     walk.kept += best.kept;
     return best.value;
   }
-  if (candidates.length === 0) return walk.mismatch(members, value);
-  walk.report(`expected ${describe(members)}`);
+  if (candidates.length === 0) return walk.mismatch(rule, value);
+  walk.report(rule.expected);
   return value;
 }
 
 /** Drops the members that a literal property rules out. If that is all of them, it reports the property. */
-function discriminate(walk: Walk, members: JsonSchema[], object: Fields): JsonSchema[] {
-  for (const key of Object.keys(members[0]!.properties ?? {})) {
+function discriminate(walk: Walk, members: Rule[], object: Fields): Rule[] {
+  for (const { key } of members[0]!.fields) {
     if (members.length === 1) break;
-    if (!members.some(({ properties }) => literalsOf(properties?.[key]))) continue;
+    if (!members.some(({ schema }) => literalsOf(schema.properties?.[key]))) continue;
     const tag = fieldOf(object, key) as Json | undefined;
     const left = members.filter(
-      ({ properties, required }) =>
+      ({ schema: { properties, required } }) =>
         literalsOf(properties?.[key])?.includes(tag!) !== false ||
         ((tag === undefined || tag === null) && !required?.includes(key)),
     );
     if (left.length === 0) {
-      const allowed = describe(members.map(({ properties }) => properties![key]!));
+      const allowed = describe(members.map(({ schema }) => schema.properties![key]!));
       walk.report(`${tag === undefined ? 'missing; ' : ''}expected ${allowed}`, key);
       return left;
     }
@@ -67,7 +69,7 @@ function discriminate(walk: Walk, members: JsonSchema[], object: Fields): JsonSc
   return members;
 }
 
-function attempt(walk: Walk, member: JsonSchema, value: unknown): Attempt {
+function attempt(walk: Walk, member: Rule, value: unknown): Attempt {
   let known: Map<unknown, Attempt> | undefined;
   if (typeof value === 'object' && value !== null) {
     known = (walk.attempts ??= new Map()).get(member);

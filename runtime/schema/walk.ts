@@ -3,46 +3,38 @@
 import { unmetByNumber, unmetByString } from './constraints.js';
 import { instantOf } from './formats.js';
 import type { Checked } from './issues.js';
-import { describe, type Fields, fitsKind, isCarried, kindOf, literalsOf } from './kinds.js';
-import type { Layouts } from './layout.js';
+import { type Fields, fitsKind, isCarried, kindOf } from './kinds.js';
+import { ANY, type Rule } from './rule.js';
 import type { Json, JsonSchema } from './schema.js';
-import { ANY, MAX_DEPTH, type Mode, Walk } from './walk-state.js';
+import { MAX_DEPTH, type Mode, Walk } from './walk-state.js';
 import { visitArray, visitObject } from './walk-structures.js';
 import { visitUnion } from './walk-unions.js';
 
-export function check(
-  mode: Mode,
-  schema: JsonSchema,
-  value: unknown,
-  maxDepth = MAX_DEPTH,
-  layouts: Layouts = new Map(),
-): Checked {
-  const walk = new Walk(mode, schema, Math.min(maxDepth, MAX_DEPTH), visit, layouts);
-  const copy = visit(walk, schema, value);
+export function check(mode: Mode, rule: Rule, value: unknown, maxDepth = MAX_DEPTH): Checked {
+  if (rule.takes(value)) return { ok: true, value };
+  const walk = new Walk(mode, Math.min(maxDepth, MAX_DEPTH), visit);
+  const copy = visit(walk, rule, value);
   return walk.issues.length > 0 ? { ok: false, issues: walk.issues } : { ok: true, value: copy };
 }
 
-function visit(walk: Walk, schema: JsonSchema, value: unknown): unknown {
+function visit(walk: Walk, rule: Rule, value: unknown): unknown {
   let kind = kindOf(value);
-  if ((kind === 'object' || kind === 'array') && schema.type === kind)
-    return visitStructure(walk, schema, value);
-  if (schema.$ref || schema.anyOf) return visitUnion(walk, walk.membersOf(schema), value);
-  const literals = literalsOf(schema);
-  if (!schema.type && !literals && fitsKind(schema, kind)) {
+  if ((kind === 'object' || kind === 'array') && rule.type === kind) return visitStructure(walk, rule, value);
+  const { schema, literals } = rule;
+  // What does not fit is taken as a union of one, to get the repair of JSON text and the same words.
+  if (rule.members[0] !== rule || !fitsKind(schema, kind)) return visitUnion(walk, rule, value);
+  if (!rule.type && !literals) {
     if (walk.mode === 'explain' && isCarried(kind)) return value;
     if (kind === 'object' && typeof (value as Fields).toJSON === 'function')
       kind = kindOf((value = (value as { toJSON(): unknown }).toJSON()));
-    if (!isCarried(kind) || !fitsKind(schema, kind)) return walk.mismatch([schema], value);
-    schema = ANY;
-  } else if (!fitsKind(schema, kind)) {
-    // As a union of one, it gets the repair of JSON text and the same words.
-    return visitUnion(walk, [schema], value);
+    if (!isCarried(kind) || !fitsKind(schema, kind)) return walk.mismatch(rule, value);
+    rule = rule.of(ANY);
   } else if (literals && !literals.includes(value as Json)) {
-    walk.report(`expected ${describe([schema])}`);
+    walk.report(rule.expected);
     return value;
   }
 
-  if (kind === 'object' || kind === 'array') return visitStructure(walk, schema, value);
+  if (kind === 'object' || kind === 'array') return visitStructure(walk, rule, value);
   walk.kept += 1;
   if (kind === 'Date') return new Date(+(value as Date));
   if (kind === 'URL') return new URL(value as URL);
@@ -50,18 +42,18 @@ function visit(walk: Walk, schema: JsonSchema, value: unknown): unknown {
     return visitEncoded(walk, schema, value as string);
   const unmet =
     kind === 'string'
-      ? unmetByString(schema, value as string)
-      : kind === 'number' && unmetByNumber(schema, value as number);
+      ? unmetByString(rule.schema, value as string)
+      : kind === 'number' && unmetByNumber(rule.schema, value as number);
   if (unmet) walk.report(`expected ${unmet}`);
   return value;
 }
 
-function visitStructure(walk: Walk, schema: JsonSchema, value: unknown): unknown {
+function visitStructure(walk: Walk, rule: Rule, value: unknown): unknown {
   walk.kept += 1;
-  if (!walk.enter(schema, value)) return value;
+  if (!walk.enter(rule, value)) return value;
   const copy = Array.isArray(value)
-    ? visitArray(walk, schema, value)
-    : visitObject(walk, schema, value as Fields);
+    ? visitArray(walk, rule, value)
+    : visitObject(walk, rule, value as Fields);
   walk.leave();
   return copy;
 }

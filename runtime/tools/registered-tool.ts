@@ -1,7 +1,7 @@
 import type { CompiledTool, LiveParts, ToolData } from '../compiled.js';
 import type { ManifestTool } from '../manifest.js';
 import { guardHelpers } from '../schema/guard-helpers.js';
-import type { Layouts } from '../schema/layout.js';
+import { Rule } from '../schema/rule.js';
 import type { Guard } from '../schema/schema.js';
 
 /** A call's arguments and hidden parameters, by name. */
@@ -26,7 +26,8 @@ export class RegisteredTool {
   #data: ToolData | undefined;
   #published: ManifestTool | undefined;
   #guard: Guard | undefined;
-  #layouts: Layouts | undefined;
+  #input: Rule | undefined;
+  #output: Rule | undefined;
 
   constructor(compiled: CompiledTool, binding: Binding) {
     this.name = compiled.name;
@@ -51,9 +52,14 @@ export class RegisteredTool {
     return (this.#guard ??= this.#compiled.guard(guardHelpers));
   }
 
-  /** What the walker has worked out about its schemas. */
-  get layouts(): Layouts {
-    return (this.#layouts ??= new Map());
+  get input(): Rule {
+    return (this.#input ??= new Rule(this.data.input ?? this.entry.inputSchema));
+  }
+
+  /** Absent if it returns nothing. */
+  get output(): Rule | undefined {
+    const schema = this.data.output ?? this.entry.outputSchema;
+    return schema && (this.#output ??= new Rule(schema));
   }
 
   /** False only if it refers to no other tool. Every edge has this key, so most data needs no parsing. */

@@ -2,10 +2,11 @@ import { describe, expect, test } from 'vitest';
 import { readArguments } from '../../runtime/schema/arguments.js';
 import { explain } from '../../runtime/schema/explain.js';
 import { formatIssues } from '../../runtime/schema/issues.js';
+import { Rule } from '../../runtime/schema/rule.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
 import { array, date, literal, number, object, outcome, string, union, url } from './shapes.js';
 
-const read = (schema: JsonSchema, value: unknown) => outcome(readArguments(schema, value));
+const read = (schema: JsonSchema, value: unknown) => outcome(readArguments(new Rule(schema), value));
 const field = (type: JsonSchema, value: unknown) => read(object({ x: type }), { x: value });
 const self: JsonSchema = { $ref: '#/$defs/T' };
 
@@ -38,9 +39,9 @@ describe('repairs', () => {
   test.each([{}, self])('parsed text is held to the depth limit', (type) => {
     const schema = { ...object({ x: array(type) }), $defs: { T: array(self) } };
     const nested = (depth: number) => ({ x: '['.repeat(depth) + ']'.repeat(depth) });
-    expect(readArguments(schema, nested(199)).ok).toBe(true);
-    expect(readArguments(schema, nested(200))).toMatchObject({ issues: [{ tooDeep: true }] });
-    expect(readArguments(schema, nested(50_000), Infinity)).toMatchObject({ issues: [{ tooDeep: true }] });
+    expect(readArguments(new Rule(schema), nested(199)).ok).toBe(true);
+    expect(readArguments(new Rule(schema), nested(200))).toMatchObject({ issues: [{ tooDeep: true }] });
+    expect(readArguments(new Rule(schema), nested(50_000), Infinity)).toMatchObject({ issues: [{ tooDeep: true }] });
   });
 });
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { readArguments } from '../../runtime/schema/arguments.js';
 import { requestProblem, strictTools, TARGETS, toDialect } from '../../runtime/schema/dialects/index.js';
+import { Rule } from '../../runtime/schema/rule.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
 import { judge } from '../support/ajv.js';
 import { array, date, literal, number, object, string } from './shapes.js';
@@ -37,7 +38,7 @@ test('the nulls that openai must send are read as absent', () => {
     pair: ['a', 1],
   };
   expect([accepts(sent), accepts({ ...sent, lines: [{}] })]).toEqual([true, false]);
-  expect(readArguments(order, sent)).toEqual({
+  expect(readArguments(new Rule(order), sent)).toEqual({
     ok: true,
     value: { kind: 'order', at: new Date(sent.at), lines: [{}], pair: ['a', 1] },
   });

@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { checkInjected, projectResult } from '../../runtime/schema/results.js';
+import { Rule } from '../../runtime/schema/rule.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
 import { array, date, number, object, outcome, string, union } from './shapes.js';
 
-const project = (schema: JsonSchema, value: unknown) => outcome(projectResult(schema, value));
+const project = (schema: JsonSchema, value: unknown) => outcome(projectResult(new Rule(schema), value));
 const epoch = new Date(0);
 
 test('keeps the declared fields of an instance, getters included, in a copy', () => {
@@ -42,7 +43,7 @@ test('enforces constraints', () => {
 test('copies anything as JSON would', () => {
   const value = { at: epoch, gone: undefined, call() {}, list: [undefined], money: { toJSON: () => '1.00' } };
   expect(project({}, value)).toStrictEqual({ at: epoch, list: [null], money: '1.00' });
-  expect(projectResult({}, undefined)).toEqual({ ok: true, value: undefined });
+  expect(projectResult(new Rule({}), undefined)).toEqual({ ok: true, value: undefined });
 });
 
 test.each([

@@ -1,0 +1,99 @@
+import { listOf } from './issues.js';
+import { describe, isAny, literalsOf } from './kinds.js';
+import type { Json, JsonSchema, JsonType } from './schema.js';
+
+/** One declared property. */
+interface Field {
+  readonly key: string;
+  readonly rule: Rule;
+  readonly isRequired: boolean;
+  /** Every object has it, like `constructor`, so only an own one counts. */
+  readonly isInherited: boolean;
+}
+
+const UNCONSTRAINING = /^(type|enum|const|description|default|examples|deprecated|properties|required|additionalProperties|items)$/;
+
+export const ANY: JsonSchema = {};
+
+/**
+ * A schema as the walker reads it. Schemas come in too many shapes for an engine to read quickly, and rules
+ * in one. What is worked out from a schema is kept here, so keep the rule of a schema that is used often.
+ */
+export class Rule {
+  readonly schema: JsonSchema;
+  readonly type: JsonType | undefined;
+  readonly literals: readonly Json[] | undefined;
+  readonly isAny: boolean;
+  /** It has no keyword that bounds a value of its type. */
+  readonly isPlain: boolean;
+  /** It allows only the keys of its `fields`. */
+  readonly isClosed: boolean;
+  readonly #root: JsonSchema;
+  readonly #known: Map<JsonSchema, Rule>;
+  #members: Rule[] | undefined;
+  #fields: Field[] | undefined;
+  #items: Rule | false | undefined;
+  #expected: string | undefined;
+  #allowed: string | undefined;
+
+  constructor(schema: JsonSchema, root = schema, known = new Map<JsonSchema, Rule>()) {
+    this.schema = schema;
+    this.type = schema.type;
+    this.literals = literalsOf(schema);
+    this.isAny = isAny(schema);
+    this.isPlain = Object.keys(schema).every((keyword) => UNCONSTRAINING.test(keyword));
+    this.isClosed = schema.additionalProperties === false && !schema.patternProperties;
+    this.#root = root;
+    this.#known = known.set(schema, this);
+  }
+
+  /** The one rule of another part of the same root. */
+  of(schema: JsonSchema): Rule {
+    return this.#known.get(schema) ?? new Rule(schema, this.#root, this.#known);
+  }
+
+  /** Whether the value is a primitive that is seen to fit at a glance. */
+  takes(value: unknown): boolean {
+    if (!this.isPlain) return false;
+    if (this.literals) return this.literals.includes(value as Json);
+    if (this.type === 'string') return typeof value === 'string';
+    return this.type === 'number' ? Number.isFinite(value) : this.type === 'boolean' && typeof value === 'boolean';
+  }
+
+  /** Its alternatives, with references followed and unions flattened. */
+  get members(): readonly Rule[] {
+    if (this.#members) return this.#members;
+    const { $ref, anyOf } = this.schema;
+    const inner = $ref ? [this.#root.$defs![$ref.slice('#/$defs/'.length)]!] : anyOf;
+    return (this.#members = inner?.flatMap((schema) => this.of(schema).members) ?? [this]);
+  }
+
+  get fields(): readonly Field[] {
+    if (this.#fields) return this.#fields;
+    const required = new Set(this.schema.required);
+    return (this.#fields = Object.entries(this.schema.properties ?? {}).map(([key, schema]) => ({
+      key,
+      rule: this.of(schema),
+      isRequired: required.has(key),
+      isInherited: key in Object.prototype,
+    })));
+  }
+
+  get items(): Rule | false {
+    return (this.#items ??= this.schema.items !== false && this.of(this.schema.items ?? ANY));
+  }
+
+  /** The words for what fits. */
+  get expected(): string {
+    return (this.#expected ??= `expected ${describe(this.members.map(({ schema }) => schema))}`);
+  }
+
+  /** The words for the keys that it allows. */
+  get allowed(): string {
+    if (this.#allowed) return this.#allowed;
+    const { properties = {}, patternProperties = {} } = this.schema;
+    const patterns = Object.keys(patternProperties).map((pattern) => `keys matching ${pattern}`);
+    const keys = [...Object.keys(properties), ...patterns];
+    return (this.#allowed = keys.length > 0 ? `allowed: ${listOf(keys)}` : 'none is allowed');
+  }
+}
