@@ -7,7 +7,8 @@ import type { Guard, GuardHelpers, JsonSchema } from './schema/schema.js';
 /** On a record it holds the format's version; on a class or a function tool it holds the record. */
 export const COMPILED = '~toolwright';
 
-export const COMPILED_VERSION = 1;
+/** The guards of version 1 use neither `isObject`, `isNumber`, `sizeOf` nor `everyField`. */
+export const COMPILED_VERSION = 2;
 
 /** How one positional parameter is filled from the named values of a call. */
 export type Parameter =

@@ -25,7 +25,9 @@ export function isMultiple(value: number, divisor: number): boolean {
 }
 
 function withSortedKeys(_key: string, value: unknown): unknown {
-  return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
 }
 
 export function isUnique(items: readonly unknown[]): boolean {

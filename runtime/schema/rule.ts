@@ -11,7 +11,8 @@ interface Field {
   readonly isInherited: boolean;
 }
 
-const UNCONSTRAINING = /^(type|enum|const|description|default|examples|deprecated|properties|required|additionalProperties|items)$/;
+const UNCONSTRAINING =
+  /^(type|enum|const|description|default|examples|deprecated|properties|required|additionalProperties|items)$/;
 
 export const ANY: JsonSchema = {};
 
@@ -57,7 +58,9 @@ export class Rule {
     if (!this.isPlain) return false;
     if (this.literals) return this.literals.includes(value as Json);
     if (this.type === 'string') return typeof value === 'string';
-    return this.type === 'number' ? Number.isFinite(value) : this.type === 'boolean' && typeof value === 'boolean';
+    return this.type === 'number'
+      ? Number.isFinite(value)
+      : this.type === 'boolean' && typeof value === 'boolean';
   }
 
   /** Its alternatives, with references followed and unions flattened. */

@@ -9,7 +9,9 @@ const isUnwritten = (value: unknown): boolean =>
   value === undefined || typeof value === 'function' || typeof value === 'symbol';
 
 function allowsNull({ members }: Rule): boolean {
-  return members.some(({ schema, literals }) => fitsKind(schema, 'null') && (literals?.includes(null) ?? true));
+  return members.some(
+    ({ schema, literals }) => fitsKind(schema, 'null') && (literals?.includes(null) ?? true),
+  );
 }
 
 export function visitArray(walk: Walk, rule: Rule, array: readonly unknown[]): unknown {
@@ -30,7 +32,9 @@ export function visitArray(walk: Walk, rule: Rule, array: readonly unknown[]): u
   const suffixStart = length - suffixItems.length;
   for (let index = 0; index < length && !walk.hasEnough; index += 1) {
     const fixed =
-      index < prefixItems.length ? prefixItems[index] : index >= suffixStart && suffixItems[index - suffixStart];
+      index < prefixItems.length
+        ? prefixItems[index]
+        : index >= suffixStart && suffixItems[index - suffixStart];
     const type = fixed ? rule.of(fixed) : items;
     if (!type) break;
     const item = array[index];

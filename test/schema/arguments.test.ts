@@ -41,7 +41,9 @@ describe('repairs', () => {
     const nested = (depth: number) => ({ x: '['.repeat(depth) + ']'.repeat(depth) });
     expect(readArguments(new Rule(schema), nested(199)).ok).toBe(true);
     expect(readArguments(new Rule(schema), nested(200))).toMatchObject({ issues: [{ tooDeep: true }] });
-    expect(readArguments(new Rule(schema), nested(50_000), Infinity)).toMatchObject({ issues: [{ tooDeep: true }] });
+    expect(readArguments(new Rule(schema), nested(50_000), Infinity)).toMatchObject({
+      issues: [{ tooDeep: true }],
+    });
   });
 });
 

@@ -1,23 +1,35 @@
 // Writes the code that answers "valid as it stands?" for a schema. It names no global, and every piece of
-// the user's text in it is a string or regular expression literal.
+// the user's text in it is a string or regular expression literal. It is all expressions, without statements
+// or variables, because a program scans every guard when it starts.
 
+import { nameOf } from '../../runtime/schema/dialects/rules.js';
+import { literalsOf } from '../../runtime/schema/kinds.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
 import { hasOverlappingRecursion } from './guard-overlap.js';
 
 /** The source of a function from `GuardHelpers` to a `Guard`. */
 export function guardOf(schema: JsonSchema): string {
-  const writer = new GuardWriter(schema);
-  const root = writer.functionFor(schema);
-  return `(h)=>{const ${writer.finish().join(',')};return ${root}}`;
+  return new GuardWriter(schema).write();
 }
 
-const INHERITED: ReadonlySet<string> = new Set(Object.getOwnPropertyNames(Object.prototype));
-
-const literal = (value: unknown): string => JSON.stringify(value);
+const literal: (value: unknown) => string = JSON.stringify;
 
 const regex = (pattern: string): string => String(new RegExp(pattern, 'u'));
 
-const unless = (test: string): string => (test === 'true' ? '' : `if(!(${test}))return false;`);
+/** A chain of operators is as deep as it is long, and the tools that read it next may recurse. */
+const MAX_CHAIN = 100;
+
+// Past either, a structure gets a function of its own. Its path is repeated for everything inside it.
+const MAX_PATH = 24;
+const MAX_NESTING = 8;
+
+function chain(terms: readonly string[], operator: string): string {
+  if (terms.length <= MAX_CHAIN) return terms.join(operator);
+  const half = terms.length >> 1;
+  return `(${chain(terms.slice(0, half), operator)})${operator}(${chain(terms.slice(half), operator)})`;
+}
+
+const anyOf = (tests: readonly string[]): string => `(${chain(tests, '||')})`;
 
 const isNested = (schema: JsonSchema): boolean =>
   schema.$ref !== undefined ||
@@ -25,115 +37,133 @@ const isNested = (schema: JsonSchema): boolean =>
   schema.type === 'array' ||
   (schema.anyOf?.some(isNested) ?? false);
 
+/** Every test that it writes gives a boolean, and `false` for `undefined`. */
 class GuardWriter {
-  readonly #definitions: Readonly<Record<string, JsonSchema>>;
-  readonly #names = new Map<JsonSchema, string>();
-  readonly #memoized: ReadonlySet<JsonSchema>;
+  readonly #root: JsonSchema;
+  readonly #functions = new Map<JsonSchema, string>();
+  #nesting = 0;
 
   constructor(root: JsonSchema) {
-    this.#definitions = root.$defs ?? {};
-    this.#memoized = new Set(hasOverlappingRecursion(root) ? Object.values(this.#definitions) : []);
+    this.#root = root;
   }
 
-  functionFor(schema: JsonSchema): string {
-    if (!this.#names.has(schema)) this.#names.set(schema, `f${this.#names.size}`);
-    return this.#names.get(schema)!;
-  }
-
-  /** Writing one function may ask for more, which the loop then reaches. */
-  finish(): string[] {
+  write(): string {
+    const root = `v=>${this.#test(this.#root, 'v')}`;
+    if (this.#functions.size === 0) return `h=>${root}`;
+    const memoized = new Set(hasOverlappingRecursion(this.#root) ? Object.values(this.#root.$defs!) : []);
     const functions: string[] = [];
-    for (const [schema, name] of this.#names) {
-      const body =
-        schema.type === 'object'
-          ? this.#object(schema)
-          : schema.type === 'array'
-            ? this.#array(schema)
-            : undefined;
-      const code = `(v)=>${body === undefined ? this.#test(schema, 'v') : `{${body}return true}`}`;
-      functions.push(`${name}=${this.#memoized.has(schema) ? `h.memoize(${code})` : code}`);
+    // Writing one function may ask for more, which the loop then reaches.
+    for (const [schema, name] of this.#functions) {
+      const code = `v=>${this.#test(schema, 'v')}`;
+      functions.push(`${name}=${memoized.has(schema) ? `h.memoize(${code})` : code}`);
     }
-    return functions;
+    return `h=>{const ${functions.join()};return ${root}}`;
   }
 
-  /** An expression. `value` is a variable's name. */
+  #call(schema: JsonSchema, value: string): string {
+    if (!this.#functions.has(schema)) this.#functions.set(schema, `f${this.#functions.size}`);
+    return `${this.#functions.get(schema)}(${value})`;
+  }
+
+  /** `value` is an expression that may be repeated. */
   #test(schema: JsonSchema | false, value: string): string {
     if (schema === false) return 'false';
-    if (schema.$ref)
-      return `${this.functionFor(this.#definitions[schema.$ref.slice('#/$defs/'.length)]!)}(${value})`;
-    if (schema.anyOf) return `(${schema.anyOf.map((member) => this.#test(member, value)).join('||')})`;
+    const { type } = schema;
+    if (type === 'object' || type === 'array') {
+      if (value.length > MAX_PATH || this.#nesting === MAX_NESTING) return this.#call(schema, value);
+      this.#nesting += 1;
+      const test = type === 'object' ? this.#object(schema, value) : this.#array(schema, value);
+      this.#nesting -= 1;
+      return test;
+    }
+    if (schema.$ref) return this.#call(this.#root.$defs![nameOf(schema.$ref)]!, value);
+    if (schema.anyOf) return anyOf(schema.anyOf.map((member) => this.#test(member, value)));
     if (schema.not) return schema.not.type ? `${value}!=null` : 'false';
-    if (schema.type === 'object' || schema.type === 'array') return `${this.functionFor(schema)}(${value})`;
-    const values = schema.enum ?? (schema.const === undefined ? undefined : [schema.const]);
-    const tests = values ? [`(${values.map((one) => `${value}===${literal(one)}`).join('||')})`] : [];
-    if (schema.type === 'null') tests.push(`${value}===null`);
-    else if (schema.type && !values)
-      tests.push(`typeof ${value}=="${schema.type === 'integer' ? 'number' : schema.type}"`);
-    if (schema.type === 'integer') tests.push(`${value}%1===0`);
-    else if (schema.type === 'number' && !values) tests.push(`${value}-${value}===0`);
-    if (schema.minimum !== undefined) tests.push(`${value}>=${schema.minimum}`);
-    if (schema.maximum !== undefined) tests.push(`${value}<=${schema.maximum}`);
-    if (schema.exclusiveMinimum !== undefined) tests.push(`${value}>${schema.exclusiveMinimum}`);
-    if (schema.exclusiveMaximum !== undefined) tests.push(`${schema.exclusiveMaximum}>${value}`);
-    if (schema.multipleOf) tests.push(`h.isMultiple(${value},${schema.multipleOf})`);
-    // A string has at most as many code points as UTF-16 units, and at least half as many.
-    const { minLength, maxLength } = schema;
-    if (minLength) tests.push(`(${value}.length>=${2 * minLength - 1}||h.lengthOf(${value})>=${minLength})`);
-    if (maxLength !== undefined)
-      tests.push(`(${value}.length<=${maxLength}||h.lengthOf(${value})<=${maxLength})`);
-    if (schema.format && schema.format !== 'password') tests.push(`h.isFormat("${schema.format}",${value})`);
-    if (schema.pattern !== undefined) tests.push(`${regex(schema.pattern)}.test(${value})`);
-    return tests.length === 0 ? `${value}!==void 0` : tests.join('&&');
+    return kindTest(schema, value) + constraintTests(schema, value);
   }
 
-  #object(schema: JsonSchema): string {
-    const { properties = {} } = schema;
+  #object(schema: JsonSchema, value: string): string {
+    const { properties, patternProperties, additionalProperties = {} } = schema;
+    const isClosed = additionalProperties === false && !patternProperties;
     const required = new Set(schema.required);
-    const optional: string[] = [];
-    let [reads, cheap, nested, index] = ['', '', '', 0];
-    for (const name in properties) {
-      const [type, key, value] = [properties[name]!, literal(name), `p${index++}`];
-      // Every object inherits `constructor` and the like.
-      reads += `const ${value}=${INHERITED.has(name) ? `h.hasOwn(v,${key})?v[${key}]:void 0` : `v[${key}]`};`;
-      if (!required.has(name)) optional.push(value);
-      const check = unless((required.has(name) ? '' : `${value}===void 0||`) + this.#test(type, value));
-      if (isNested(type)) nested += check;
-      else cheap += check;
-    }
     // The cheap tests come first, so that the wrong member of a union fails before it descends.
-    return `if(typeof v!="object"||v===null||h.isArray(v))return false;${reads}${cheap}${this.#keys(schema, optional)}${nested}`;
-  }
-
-  #keys(schema: JsonSchema, optional: readonly string[]): string {
-    const patterns = Object.entries(schema.patternProperties ?? {});
-    const others = schema.additionalProperties ?? {};
-    if (patterns.length === 0 && others === false) {
-      const expected = [schema.required?.length ?? 0, ...optional.map((value) => `(${value}===void 0?0:1)`)];
-      return `let n=0;for(const k in v)n++;if(n!==${expected.join('+')})return false;`;
+    const cheap = [`h.isObject(${value})`];
+    const nested: string[] = [];
+    const size = [`${required.size}`];
+    for (const name in properties) {
+      const type = properties[name]!;
+      const read = `${value}[${literal(name)}]`;
+      const field = name in Object.prototype ? `(h.hasOwn(${value},${literal(name)})?${read}:void 0)` : read;
+      const test = this.#test(type, field);
+      const tests = isNested(type) ? nested : cheap;
+      if (required.has(name)) tests.push(test);
+      // Only a valid one is counted, so an invalid one is a key too many.
+      else if (isClosed && tests === cheap) size.push(`(${test})`);
+      else {
+        tests.push(`(${field}===void 0||${test})`);
+        size.push(`(${field}!==void 0)`);
+      }
     }
-    const declared = Object.keys(schema.properties ?? {}).map((name) => `k===${literal(name)}`);
-    const matched = patterns.map(
-      ([pattern, type]) => `if(${regex(pattern)}.test(k)){${unless(this.#test(type, 'x'))}m=true}`,
-    );
-    return `for(const k in v){const x=v[k];let m=${declared.join('||') || 'false'};${matched.join('')}${unless(`m||${this.#test(others, 'x')}`)}}`;
+    cheap.push(isClosed ? `h.sizeOf(${value})===${chain(size, '+')}` : this.#undeclared(schema, value));
+    return chain([...cheap, ...nested], '&&');
   }
 
-  #array(schema: JsonSchema): string {
+  #undeclared(schema: JsonSchema, value: string): string {
+    const patterns = Object.entries(schema.patternProperties ?? {});
+    const allowed = anyOf([
+      ...Object.keys(schema.properties ?? {}).map((name) => `k===${literal(name)}`),
+      ...patterns.map(([pattern]) => `${regex(pattern)}.test(k)`),
+      this.#test(schema.additionalProperties ?? {}, 'v'),
+    ]);
+    const matched = patterns.map(
+      ([pattern, type]) => `(!${regex(pattern)}.test(k)||${this.#test(type, 'v')})`,
+    );
+    return `h.everyField(${value},(v,k)=>${chain([...matched, allowed], '&&')})`;
+  }
+
+  #array(schema: JsonSchema, value: string): string {
     const { prefixItems = [], suffixItems = [], items = {}, minItems = 0, maxItems } = schema;
-    const lines = ['if(!h.isArray(v))return false;const n=v.length;let x;'];
-    if (minItems > 0) lines.push(unless(`n>=${minItems}`));
-    if (maxItems !== undefined) lines.push(unless(`n<=${maxItems}`));
+    const length = `${value}.length`;
+    const tests = [`h.isArray(${value})`];
+    if (minItems > 0) tests.push(`${length}>=${minItems}`);
+    if (maxItems !== undefined) tests.push(`${length}<=${maxItems}`);
     prefixItems.forEach((type, index) => {
-      lines.push(
-        `x=v[${index}];${unless(index < minItems ? this.#test(type, 'x') : `n<=${index}||${this.#test(type, 'x')}`)}`,
-      );
+      const test = this.#test(type, `${value}[${index}]`);
+      tests.push(index < minItems ? test : `(${length}<=${index}||${test})`);
     });
     suffixItems.forEach((type, index) =>
-      lines.push(`x=v[n-${suffixItems.length - index}];${unless(this.#test(type, 'x'))}`),
+      tests.push(this.#test(type, `${value}[${length}-${suffixItems.length - index}]`)),
     );
-    const end = suffixItems.length > 0 ? `n-${suffixItems.length}` : 'n';
-    lines.push(`for(let i=${prefixItems.length};i<${end};i++){x=v[i];${unless(this.#test(items, 'x'))}}`);
-    if (schema.uniqueItems) lines.push(unless('h.isUnique(v)'));
-    return lines.join('');
+    const isTuple = prefixItems.length + suffixItems.length > 0;
+    const rest = isTuple ? `${value}.slice(${prefixItems.length},${length}-${suffixItems.length})` : value;
+    tests.push(`${rest}.every(v=>${this.#test(items, 'v')})`);
+    if (schema.uniqueItems) tests.push(`h.isUnique(${value})`);
+    return chain(tests, '&&');
   }
+}
+
+function kindTest(schema: JsonSchema, value: string): string {
+  const { type } = schema;
+  const literals = literalsOf(schema);
+  if (literals) return anyOf(literals.map((one) => `${value}===${literal(one)}`));
+  if (type === 'number' || type === 'integer') return `h.isNumber(${value})`;
+  if (type === 'null') return `${value}===null`;
+  return type ? `typeof ${value}=="${type}"` : `${value}!==void 0`;
+}
+
+/** Each with `&&` before it. */
+function constraintTests(schema: JsonSchema, value: string): string {
+  const { minLength, maxLength, format, pattern } = schema;
+  let tests = schema.type === 'integer' ? `&&${value}%1===0` : '';
+  if (schema.minimum !== undefined) tests += `&&${value}>=${schema.minimum}`;
+  if (schema.maximum !== undefined) tests += `&&${value}<=${schema.maximum}`;
+  if (schema.exclusiveMinimum !== undefined) tests += `&&${value}>${schema.exclusiveMinimum}`;
+  if (schema.exclusiveMaximum !== undefined) tests += `&&${schema.exclusiveMaximum}>${value}`;
+  if (schema.multipleOf) tests += `&&h.isMultiple(${value},${schema.multipleOf})`;
+  // A string has at most as many code points as UTF-16 units, and at least half as many.
+  if (minLength) tests += `&&(${value}.length>=${2 * minLength - 1}||h.lengthOf(${value})>=${minLength})`;
+  if (maxLength !== undefined)
+    tests += `&&(${value}.length<=${maxLength}||h.lengthOf(${value})<=${maxLength})`;
+  if (format && format !== 'password') tests += `&&h.isFormat("${format}",${value})`;
+  return pattern === undefined ? tests : `${tests}&&${regex(pattern)}.test(${value})`;
 }
