@@ -1,7 +1,14 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { sep } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { SourceMap } from 'magic-string';
-import { type Compilation, Compiler, type Diagnostic, type EmitSettings } from '../transformer/index.js';
+import {
+  type Compilation,
+  type CompiledModule,
+  Compiler,
+  type Diagnostic,
+  type EmitSettings,
+} from '../transformer/index.js';
 import { applyEdits } from './apply-edits.js';
 import type { ToolwrightOptions } from './options.js';
 
@@ -9,6 +16,7 @@ export const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
 
 /** What became of a file that may declare tools. */
 export type Transformed =
+  /** The same object for as long as the file's edits are. Each read of `map` makes one, which is slow. */
   | { readonly kind: 'edited'; readonly code: string; readonly map: SourceMap }
   | { readonly kind: 'unchanged' }
   /** The project has errors. */
@@ -19,9 +27,12 @@ export class ToolBuild {
   readonly directory: string;
   readonly #compiler: Compiler;
   #compilation: Compilation | undefined;
+  readonly #watched = new Set<string>();
+  #watchedFor: Compilation | undefined;
   readonly #reported = new Set<string>();
   /** What each file was last transformed with, by the host's name for it. */
-  readonly #served = new Map<string, string>();
+  readonly #served = new Map<string, unknown>();
+  readonly #edited = new Map<string, { module: CompiledModule; result: Transformed }>();
 
   constructor(directory: string, { tsconfig, targets }: ToolwrightOptions) {
     this.directory = realpathSync(directory);
@@ -39,10 +50,19 @@ export class ToolBuild {
       .map((path) => path.replaceAll('/', sep));
   }
 
+  /** Those of `watchFiles` that this run has not given yet. A host may ask after every file. */
+  takeWatchFiles(): string[] {
+    if (this.#watchedFor === this.compilation) return [];
+    this.#watchedFor = this.compilation;
+    return this.watchFiles.filter((path) => !this.#watched.has(path) && this.#watched.add(path));
+  }
+
   /** Begins a run, with the project as it is on disk. */
   start(): void {
     this.#reported.clear();
     this.#served.clear();
+    this.#watched.clear();
+    this.#watchedFor = undefined;
     this.refresh();
   }
 
@@ -75,13 +95,13 @@ export class ToolBuild {
     const file = this.#compiler.nameOf(path);
     if (!this.#compiler.concerns(file, text)) return undefined;
     this.#compilation = this.#compiler.including(file, text);
-    this.#served.set(path, this.#fingerprint(path));
+    this.#served.set(path, this.#basisOf(file));
     if (this.#compilation.hasErrors) return { kind: 'failed' };
     const module = this.#compilation.modules.get(file);
     if (!module) return { kind: 'unchanged' };
-    const edited = applyEdits(module);
-    const map = edited.generateMap({ source: path, hires: 'boundary', includeContent: true });
-    return { kind: 'edited', code: edited.toString(), map };
+    if (this.#edited.get(path)?.module !== module)
+      this.#edited.set(path, { module, result: edit(module, path) });
+    return this.#edited.get(path)!.result;
   }
 
   settingsFor(path: string): EmitSettings {
@@ -94,10 +114,12 @@ export class ToolBuild {
 
   /** The files that would not be transformed now as they were. Each is given once. */
   takeOutdated(): string[] {
-    const outdated = [...this.#served.keys()].filter(
-      (path) => this.#served.get(path) !== this.#fingerprint(path),
-    );
-    for (const path of outdated) this.#served.set(path, this.#fingerprint(path));
+    const outdated: string[] = [];
+    for (const [path, before] of this.#served) {
+      const now = existsSync(path) ? this.#basisOf(this.#compiler.nameOf(path)) : undefined;
+      if (!isDeepStrictEqual(now, before)) outdated.push(path);
+      this.#served.set(path, now);
+    }
     return outdated;
   }
 
@@ -106,13 +128,22 @@ export class ToolBuild {
     this.#compiler.close();
   }
 
-  #fingerprint(path: string): string {
+  /** All that decides what becomes of a file, besides its text. */
+  #basisOf(file: string): unknown {
     const { hasErrors, modules, diagnostics } = this.compilation;
-    if (!existsSync(path)) return '';
-    return JSON.stringify(
-      hasErrors ? diagnostics.map(keyOf) : (modules.get(this.#compiler.nameOf(path))?.edits ?? []),
-    );
+    return hasErrors ? diagnostics.map(keyOf) : (modules.get(file)?.edits ?? []);
   }
+}
+
+function edit(module: CompiledModule, path: string): Transformed {
+  const text = applyEdits(module);
+  return {
+    kind: 'edited',
+    code: text.toString(),
+    get map() {
+      return text.generateMap({ source: path, hires: 'boundary', includeContent: true });
+    },
+  };
 }
 
 function keyOf({ location, message }: Diagnostic): string {

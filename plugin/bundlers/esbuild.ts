@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import { realpathSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { readFileSync, realpathSync } from 'node:fs';
 import { dirname, extname, relative, resolve } from 'node:path';
 import type { BuildOptions, BuildResult, Loader, OnStartResult, PartialMessage, PluginBuild } from 'esbuild';
 import { type Diagnostic, isError, positionOf } from '../../transformer/index.js';
@@ -8,7 +7,7 @@ import { manifestPath, writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import { projectRoot } from '../project-root.js';
 import { loaderFor, withInlineMap } from '../strip-types.js';
-import { SOURCE_FILE, ToolBuild } from '../tool-build.js';
+import { SOURCE_FILE, ToolBuild, type Transformed } from '../tool-build.js';
 
 export type { ToolwrightOptions };
 
@@ -35,23 +34,22 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
       warnings: news.filter((one) => !isError(one)).map(convert),
     };
   };
-  // Only a callback for a file can add files to watch. Each is passed on once a run.
-  const watched = new Set<string>();
-  const watchFiles = (): string[] =>
-    build.watchFiles.filter((path) => !watched.has(path) && watched.add(path));
+  const contents = new WeakMap<Transformed, string>();
 
   host.onStart(() => {
-    watched.clear();
     build.start();
     return messages();
   });
-  host.onLoad({ filter: SOURCE_FILE, namespace: 'file' }, async ({ path, with: attributes }) => {
+  host.onLoad({ filter: SOURCE_FILE, namespace: 'file' }, ({ path, with: attributes }) => {
     const loader = loaderOf(path, host.initialOptions);
     if (!/^[jt]sx?$/.test(loader) || attributes?.type) return undefined;
-    const result = build.transform(path, await readFile(path, 'utf8'));
-    const common = { ...messages(), watchFiles: watched.size === 0 || result ? watchFiles() : [] };
+    const result = build.transform(path, readFileSync(path, 'utf8'));
+    // Only a callback for a file can add files to watch.
+    const common = { ...messages(), watchFiles: build.takeWatchFiles() };
     if (result?.kind !== 'edited') return common;
-    return { ...common, contents: withInlineMap(path, result), loader };
+    if (!contents.has(result))
+      contents.set(result, host.initialOptions.sourcemap ? withInlineMap(path, result) : result.code);
+    return { ...common, contents: contents.get(result)!, loader };
   });
   host.onEnd((result) => {
     const output = outdir ?? (outfile && dirname(outfile));

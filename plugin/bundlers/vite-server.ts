@@ -41,7 +41,7 @@ export class ServerSync {
 
   /** Watches the files that the compiler has come to use, and writes the manifest if it is wanted. */
   publish(): void {
-    const news = this.#build.watchFiles.filter((path) => !this.#watched.has(path));
+    const news = this.#build.takeWatchFiles();
     for (const path of news) this.#watched.add(path);
     // Vite watches its root already.
     const root = resolve(this.#server.config.root) + sep;
