@@ -65,23 +65,28 @@ export class Assembler {
     const linker = new Linker(declarations);
     const linksOf = (edges: readonly Edge[], consumer?: ToolDeclaration): Links =>
       new Map(
-        edges.flatMap((edge) => ('target' in edge ? [[edge, linker.resolve(edge.target, consumer)]] : [])),
+        edges.filter((edge) => 'target' in edge).map((edge) => [edge, linker.resolve(edge.target, consumer)]),
       );
     const links = new Map(declarations.map((tool) => [tool, linksOf(tool.edges, tool)]));
     const emitted = new Map(
       declarations.map((tool) => [tool, this.#emit(tool, linker.idOf(tool), links.get(tool)!)]),
     );
+    const members = new Map(
+      sites
+        .filter((site) => site.kind === 'member')
+        .map((site) => [site, this.#member(site, linksOf(site.edges))]),
+    );
     const classes = sites.filter((site) => site.kind === 'class');
     const diagnostics = [
       ...modules.flatMap((module) => module.diagnostics),
-      ...[...emitted.values()].flatMap((tool) => tool.diagnostics),
+      ...[...emitted.values(), ...members.values()].flatMap((one) => one.diagnostics),
       ...checkToolsets(classes),
       ...checkCycles(links),
     ];
 
     const records = {
       tool: (tool: ToolDeclaration) => emitted.get(tool)!.record,
-      member: (site: MemberSite) => this.#member(site, linksOf(site.edges), diagnostics),
+      member: (site: MemberSite) => members.get(site)!.record,
     };
     const compiled = modules
       .filter((module) => module.sites.length > 0)
@@ -111,10 +116,8 @@ export class Assembler {
   };
 
   #emit(declaration: ToolDeclaration, id: string, links: Links): Emitted {
-    const inputs = [
-      id,
-      ...[...links.values()].flatMap((link) => [link?.id, link?.kind === 'local' && link.tool]),
-    ];
+    const inputs: unknown[] = [id];
+    for (const link of links.values()) inputs.push(link?.id, link?.kind === 'local' && link.tool);
     const known = this.#emitted.get(declaration);
     if (known?.inputs.every((input, index) => input === inputs[index])) return known;
 
@@ -135,7 +138,7 @@ export class Assembler {
   /** The same object for as long as its edits are the same, so that a host can keep what it made of it. */
   #edit(module: ModuleDeclarations, records: Records): CompiledModule {
     const inputs = module.sites.flatMap((site) =>
-      site.kind === 'member' ? JSON.stringify(records.member(site)) : toolsAt(site).map(records.tool),
+      site.kind === 'member' ? records.member(site) : toolsAt(site).map(records.tool),
     );
     const known = this.#modules.get(module);
     if (known?.inputs.every((input, index) => input === inputs[index])) return known.compiled;
@@ -144,9 +147,9 @@ export class Assembler {
     return compiled;
   }
 
-  #member({ edges }: MemberSite, links: Links, diagnostics: Diagnostic[]): MemberData {
+  #member({ edges }: MemberSite, links: Links): Pick<Emitted, 'diagnostics' | 'record'> {
+    const diagnostics = checkWiring(undefined, links, this.#check);
     const report = (one: Diagnostic): void => void diagnostics.push(one);
-    checkWiring(undefined, links, this.#check).forEach(report);
     const interrupts = new Map(
       edges.flatMap((edge) =>
         edge.kind === 'interrupt'
@@ -154,6 +157,7 @@ export class Assembler {
           : [],
       ),
     );
-    return { dependencies: dependenciesOf(edges, links, interrupts), ...wiringOf(links) };
+    const data: MemberData = { dependencies: dependenciesOf(edges, links, interrupts), ...wiringOf(links) };
+    return { diagnostics, record: `data:${jsonLiteral(data)}` };
   }
 }

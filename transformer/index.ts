@@ -1,4 +1,5 @@
 // What the hosts in plugin/ use. It is not an entry point of the package.
+// `npm run build` joins all it imports into this one file, as loading them one by one slows every cold build.
 
 export type { CompiledModule } from './assembler.js';
 export { type Compilation, Compiler, type CompilerOptions } from './compiler.js';

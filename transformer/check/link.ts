@@ -2,6 +2,7 @@
 
 import type { ManifestTool } from '../../runtime/manifest.js';
 import type { Anchor, Target, ToolDeclaration } from '../declarations.js';
+import { groupBy } from '../group.js';
 
 export type Link = { readonly id: string; readonly name: string; readonly isByName: boolean } & (
   | { readonly kind: 'local'; readonly tool: ToolDeclaration }
@@ -10,21 +11,12 @@ export type Link = { readonly id: string; readonly name: string; readonly isByNa
   | { readonly kind: 'open' }
 );
 
-function group<Key, Value>(entries: readonly (readonly [Key, Value])[]): Map<Key, Value[]> {
-  const groups = new Map<Key, Value[]>();
-  for (const [key, value] of entries) {
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(value);
-  }
-  return groups;
-}
-
 export class Linker {
   /** Once each: an unmarked function is declared anew wherever it is added. */
   readonly tools: ToolDeclaration[] = [];
   readonly #ids = new Map<ToolDeclaration, string>();
   readonly #byAnchor = new Map<Anchor, ToolDeclaration>();
-  readonly #byAlias: ReadonlyMap<Anchor, readonly ToolDeclaration[]>;
+  readonly #byAlias: ReadonlyMap<Anchor, readonly { readonly tool: ToolDeclaration }[]>;
   readonly #byName: ReadonlyMap<string, readonly ToolDeclaration[]>;
 
   /** The declarations must come in an order that is the same on every machine. */
@@ -42,10 +34,11 @@ export class Linker {
       }
       this.#ids.set(tool, distinct.get(key)!);
     }
-    this.#byAlias = group(
-      this.tools.flatMap((tool) => tool.aliases.map(({ anchor }) => [anchor, tool] as const)),
+    this.#byAlias = groupBy(
+      this.tools.flatMap((tool) => tool.aliases.map(({ anchor }) => ({ anchor, tool }))),
+      ({ anchor }) => anchor,
     );
-    this.#byName = group(this.tools.map((tool) => [tool.name.value, tool] as const));
+    this.#byName = groupBy(this.tools, (tool) => tool.name.value);
   }
 
   idOf(tool: ToolDeclaration): string {
@@ -69,7 +62,7 @@ export class Linker {
       return tool ? local(tool) : { kind: 'open', id: target.name, name: target.name, isByName: true };
     }
     for (const anchor of target.anchors) {
-      const heirs = this.#byAlias.get(anchor) ?? [];
+      const heirs = this.#byAlias.get(anchor)?.map(({ tool }) => tool) ?? [];
       const tool = heirs.find(isSibling) ?? this.#byAnchor.get(anchor);
       if (tool) return local(tool);
       if (heirs[0] && target.kind === 'declared') {

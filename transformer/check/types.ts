@@ -26,6 +26,7 @@ const CODES = {
 const MAX_PER_TYPE = 10;
 
 export function checkType({ type, path, location, direction }: TypeSite): Diagnostic[] {
+  if (isFaultless(type, 0)) return [];
   const diagnostics: Diagnostic[] = [];
   const seen = new Set<SingleModel>();
   const refuse = (at: string, { problem, text }: Omit<InvalidModel, 'kind'>): void =>
@@ -69,6 +70,26 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
     }
   }
   return diagnostics;
+}
+
+/** Bounds a glance at a type whose parts are shared. */
+const MAX_GLANCE_DEPTH = 6;
+
+/** Whether a glance shows that nothing can be wrong: no tag, no name to follow, and only plain JSON. */
+function isFaultless(type: TypeModel, depth: number): boolean {
+  const { kind } = type;
+  if (kind === 'string' || kind === 'number' || kind === 'literal') return true;
+  if (depth === MAX_GLANCE_DEPTH) return false;
+  if (kind === 'documented') return type.doc.tags.length === 0 && isFaultless(type.type, depth + 1);
+  if (kind === 'array') return isFaultless(type.element, depth + 1);
+  if (kind === 'union')
+    return type.members.length > 0 && type.members.every((one) => isFaultless(one, depth + 1));
+  return (
+    kind === 'object' &&
+    type.behaviour === undefined &&
+    type.indexes.length === 0 &&
+    type.properties.every((property) => isFaultless(property.type, depth + 1))
+  );
 }
 
 function isNever(type: TypeModel): boolean {

@@ -15,16 +15,19 @@ export type Edit =
 export interface Records {
   /** The properties of a `CompiledTool`. */
   readonly tool: (declaration: ToolDeclaration) => string;
-  /** A `MemberData`. */
-  readonly member: (site: MemberSite) => unknown;
+  /** The `data` of a `CompiledMember`. */
+  readonly member: (site: MemberSite) => string;
 }
 
 const MARK = `${JSON.stringify(COMPILED)}:${COMPILED_VERSION}`;
 
 /** JSON as a string literal. Single quotes spare an escape at each of its double ones. */
 export function jsonLiteral(value: unknown): string {
-  const escaped = JSON.stringify(value).replace(/[\\']/g, '\\$&');
-  return `'${escaped.replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}'`;
+  return `'${JSON.stringify(value).replace(/[\\'\u2028\u2029]/g, escaped)}'`;
+}
+
+function escaped(character: string): string {
+  return `\\${character < '\u2028' ? character : `u${character.charCodeAt(0).toString(16)}`}`;
 }
 
 export function editsAt(site: Site, records: Records): Edit[] {
@@ -38,7 +41,7 @@ export function editsAt(site: Site, records: Records): Edit[] {
   const code: Code =
     site.kind === 'function'
       ? [`{${MARK},body:`, site.body, `,${records.tool(site.tool)},`, ...live(site.live), '}']
-      : [`{${MARK},data:${jsonLiteral(records.member(site))},`, ...live(site.live), '}'];
+      : [`{${MARK},${records.member(site)},`, ...live(site.live), '}'];
   return [{ kind: 'replace', span, code }];
 }
 

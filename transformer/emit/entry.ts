@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { ToolData, Wiring } from '../../runtime/compiled.js';
 import type { Dependency, InterruptDependency, ManifestTool } from '../../runtime/manifest.js';
 import { derivedTags } from '../../runtime/tools/permissions.js';
@@ -71,7 +71,7 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     id,
     name: declaration.name.value,
     description: declaration.description,
-    hash: createHash('sha256').update(JSON.stringify(terms)).digest('hex').slice(0, 16),
+    hash: hash('sha256', JSON.stringify(terms)).slice(0, 16),
     inputSchema: contract.input.published,
     ...(contract.output && { outputSchema: contract.output.published }),
     permissions,

@@ -28,8 +28,8 @@ export function manifestOf(tools: readonly ManifestTool[], toolsets: readonly Ma
 /** The text of the file. `known` remembers the text of each entry, so that a rebuild writes only what changed. */
 export function manifestText({ version, tools, toolsets }: Manifest, known: WeakMap<object, string>): string {
   const textOf = (entry: object): string => {
-    if (!known.has(entry))
-      known.set(entry, `    ${JSON.stringify(entry, null, 2).replaceAll('\n', '\n    ')}`);
+    // Two arrays indent it as deep as it stands in the file.
+    if (!known.has(entry)) known.set(entry, JSON.stringify([[entry]], null, 2).slice(6, -6));
     return known.get(entry)!;
   };
   const list = (entries: readonly object[]): string =>

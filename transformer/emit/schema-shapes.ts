@@ -2,8 +2,9 @@
 
 import type { JsonSchema } from '../../runtime/schema/schema.js';
 import { type Alternative, alternativesOf, constraintsKey } from '../types/alternatives.js';
-import type { Doc, SingleModel, TypeModel } from '../types/model.js';
-import { allPatterns, type Constraints, constraintsOf, familyOf } from '../types/tags.js';
+import { BOOLEAN, type Doc, NUMBER, type SingleModel, STRING, type TypeModel } from '../types/model.js';
+import { constraintsOf, familyOf } from '../types/tags.js';
+import { isNull, literals, NOTHING, primitive, runsOf } from './schema-primitives.js';
 import { objectShape, tupleShape } from './schema-structures.js';
 
 /** One use of a shape, with the doc comments that describe it there. */
@@ -12,6 +13,8 @@ export interface Use {
   readonly docs: readonly Doc[];
   readonly type: TypeModel;
   readonly optional: boolean;
+  /** It allows no value but `undefined`. */
+  readonly isEmpty: boolean;
 }
 
 export interface Writer {
@@ -35,7 +38,12 @@ export interface Shape {
   size: number;
 }
 
-export const NOTHING: JsonSchema = { not: {} };
+/** Most of what is in any schema. */
+const PLAIN: ReadonlyMap<TypeModel, Shape> = new Map([
+  [STRING, leafShape(() => ({ type: 'string' }))],
+  [NUMBER, leafShape(() => ({ type: 'number' }))],
+  [BOOLEAN, leafShape(() => ({ type: 'boolean' }))],
+]);
 
 export class Shapes {
   readonly #shared = new Map<string, Shape>();
@@ -44,14 +52,19 @@ export class Shapes {
   hasUnpublished = false;
 
   use(type: TypeModel): Use {
+    const isProse = type.kind === 'documented' && type.doc.tags.length === 0;
+    const plain = PLAIN.get(isProse ? type.type : type);
+    if (plain)
+      return { shape: plain, docs: isProse ? [type.doc] : [], type, optional: false, isEmpty: false };
     const { present, optional } = alternativesOf(type);
+    const isEmpty = present.length === 0;
     const [only] = present;
     if (only && present.length === 1)
-      return { shape: this.#single(only, only.names.at(-1)), docs: only.docs, type, optional };
+      return { shape: this.#single(only, only.names.at(-1)), docs: only.docs, type, optional, isEmpty };
     // The prose on `Percent` in `Percent | null` describes the whole.
     const speaking = present.filter((one) => !isNull(one));
     const docs = speaking[0]?.docs.filter((doc) => speaking.every((one) => one.docs.includes(doc))) ?? [];
-    return { shape: this.#union(present, docs), docs, type, optional };
+    return { shape: this.#union(present, docs), docs, type, optional, isEmpty };
   }
 
   #single(member: Alternative, name: string | undefined): Shape {
@@ -90,6 +103,7 @@ export class Shapes {
           docs,
           type: { kind: 'union', members: run.map(({ type }) => type) },
           optional: false,
+          isEmpty: false,
         };
       });
       const [only] = children;
@@ -142,69 +156,4 @@ function leafShape(render: ShapeBody['render']): Shape {
 
 function isStructure(type: SingleModel): type is SingleModel & { kind: 'object' | 'array' | 'tuple' } {
   return type.kind === 'object' || type.kind === 'array' || type.kind === 'tuple';
-}
-
-function isNull({ type }: Alternative): boolean {
-  return type.kind === 'literal' && type.value === null;
-}
-
-/** Neighbouring literals become one `enum`, and `true` with `false` a boolean. */
-function runsOf(members: readonly Alternative[]): Alternative[][] {
-  const booleans = members.filter(({ type }) => type.kind === 'literal' && typeof type.value === 'boolean');
-  const keyOf = (one: Alternative): string | undefined =>
-    one.type.kind === 'literal' && !isNull(one) ? constraintsKey(one) : undefined;
-  const runs: Alternative[][] = [];
-  let open: string | undefined;
-  for (const member of members) {
-    const isPair = booleans.length === 2 && booleans.includes(member);
-    const key = isPair ? undefined : keyOf(member);
-    if (isPair && member !== booleans[0]) continue;
-    if (key !== undefined && key === open) runs.at(-1)!.push(member);
-    else runs.push(isPair ? booleans : [member]);
-    open = key;
-  }
-  return runs;
-}
-
-function literals(run: readonly Alternative[]): JsonSchema {
-  const values = run.map(({ type }) => (type as SingleModel & { kind: 'literal' }).value);
-  const kinds = new Set(values.map((value) => typeof value as 'string' | 'number' | 'boolean'));
-  const [type] = kinds;
-  if (kinds.size > 1) return { enum: values, ...constraintsOf(run[0]!.docs, familyOf(run[0]!.type)) };
-  return type === 'boolean' ? { type } : { type: type!, enum: values, ...constraintsOf(run[0]!.docs, type) };
-}
-
-function primitive(type: SingleModel, constraints: Constraints, isExact: boolean): JsonSchema {
-  switch (type.kind) {
-    case 'literal':
-      return type.value === null
-        ? { type: 'null' }
-        : { type: typeof type.value as 'string', const: type.value, ...constraints };
-    case 'number':
-      return { type: 'number', ...constraints };
-    case 'string': {
-      const patterns = [
-        ...(type.patterns ?? []),
-        ...(constraints.pattern === undefined ? [] : [constraints.pattern]),
-      ];
-      return {
-        type: 'string',
-        ...constraints,
-        ...(patterns.length > 0 && { pattern: allPatterns(patterns) }),
-      };
-    }
-    case 'native':
-      return {
-        type: 'string',
-        format: type.name === 'Date' ? 'date-time' : 'uri',
-        ...(isExact && { native: type.name }),
-      };
-    case 'nonNull':
-      return { not: { type: 'null' } };
-    case 'any':
-    case 'unknown':
-      return {};
-    default:
-      return NOTHING;
-  }
 }

@@ -13,23 +13,24 @@ export function objectShape(object: ObjectModel, useOf: UseOf): ShapeBody {
   const indexes = object.indexes.filter(({ type, pattern }) => pattern !== undefined || !isEmpty(type));
   const properties: [string, Use][] = [];
   const required: string[] = [];
+  const children: Use[] = [];
   for (const { name, type, optional } of object.properties) {
-    // A closed object already refuses a property that can hold nothing.
-    if (indexes.length === 0 && isEmpty(type)) continue;
     const use = useOf(type);
+    // A closed object already refuses a property that can hold nothing.
+    if (indexes.length === 0 && use.isEmpty) continue;
+    children.push(use);
     properties.push([name, use]);
     if (!optional && !use.optional) required.push(name);
   }
-  const patterns = indexes.flatMap(({ pattern, type }): [string, Use][] =>
-    pattern === undefined ? [] : [[pattern, useOf(type)]],
-  );
+  const patterns = indexes
+    .filter(({ pattern }) => pattern !== undefined)
+    .map(({ pattern, type }): [string, Use] => [pattern!, useOf(type)]);
   const open = indexes.find(({ pattern }) => pattern === undefined);
   const others = open && useOf(open.type);
+  for (const [, use] of patterns) children.push(use);
+  if (others) children.push(others);
   return {
-    children: properties
-      .concat(patterns)
-      .map((entry) => entry[1])
-      .concat(others ?? []),
+    children,
     render(writer) {
       const schema: Constraints =
         properties.length > 0 || indexes.length === 0

@@ -1,7 +1,7 @@
 import { explain } from '../../runtime/schema/explain.js';
 import type { Json, JsonSchema } from '../../runtime/schema/schema.js';
 import type { DocTag, TypeModel } from '../types/model.js';
-import { tagValues } from '../types/tags.js';
+import { descriptionOf, tagValues } from '../types/tags.js';
 import { type Shape, Shapes, type Use, type Writer } from './schema-shapes.js';
 
 export interface Schemas {
@@ -77,20 +77,19 @@ function write(root: Use, names: ReadonlyMap<Shape, string>, isExact: boolean): 
 
 /** The outermost comment that says a thing wins. */
 function annotationsOf({ docs, type }: Use): JsonSchema {
+  const description = docs.map(descriptionOf).find(Boolean);
+  const prose = description ? { description } : {};
+  if (docs.every(({ tags }) => tags.length === 0)) return prose;
   const tagsNamed = (name: string): DocTag[] =>
     docs.flatMap((doc) => doc.tags.filter((tag) => tag.name === name));
   const valuesOf = (name: string): Json[] =>
     tagsNamed(name)
       .map((tag) => fittingValue(tag, type))
       .filter((value) => value !== undefined);
-  const description = docs
-    .map((doc) => doc.description || doc.tags.find(({ name }) => name === 'description')?.text)
-    .find(Boolean);
-  if (docs.every(({ tags }) => tags.length === 0)) return description ? { description } : {};
   const [fallback] = valuesOf('default');
   const examples = valuesOf('example');
   return {
-    ...(description && { description }),
+    ...prose,
     ...(fallback !== undefined && { default: fallback }),
     ...(examples.length > 0 && { examples }),
     ...(tagsNamed('deprecated').length > 0 && { deprecated: true }),

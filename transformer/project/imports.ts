@@ -1,5 +1,6 @@
 import type { StringLiteralLikeNode } from 'typescript/ast';
 import type { API, Program } from 'typescript/sync';
+import { groupBy } from '../group.js';
 import { answer, type Ask, each } from './requests.js';
 
 /** Which of the user's files import which. It is first needed after an edit, so a single build never pays for it. */
@@ -16,15 +17,10 @@ export class ImportGraph {
     );
     unknown.forEach((path, index) => this.#imports.set(path, found[index]!));
 
-    const importers = new Map<string, string[]>();
-    for (const path of files) {
-      for (const imported of this.#imports.get(path)!) {
-        if (!importers.has(imported)) importers.set(imported, []);
-        importers.get(imported)!.push(path);
-      }
-    }
+    const imports = files.flatMap((by) => this.#imports.get(by)!.map((path) => ({ path, by })));
+    const importsByPath = groupBy(imports, ({ path }) => path);
     const affected = new Set(changed);
-    for (const path of affected) for (const importer of importers.get(path) ?? []) affected.add(importer);
+    for (const path of affected) for (const { by } of importsByPath.get(path) ?? []) affected.add(by);
     return affected;
   }
 }

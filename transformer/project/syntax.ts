@@ -41,8 +41,15 @@ export function hasFixedName(declaration: Node): boolean {
   );
 }
 
+/** A list of nodes as a real array. On TypeScript's own lists every array method takes a slow path. */
+export function listed<Item extends Node>(list: readonly Item[] | undefined): Item[] {
+  const items: Item[] = [];
+  if (list) for (let index = 0; index < list.length; index += 1) items.push(list.at(index)!);
+  return items;
+}
+
 export function modifiersOf(node: Node): readonly Node[] {
-  return (node as { modifiers?: readonly Node[] }).modifiers ?? [];
+  return listed((node as { modifiers?: readonly Node[] }).modifiers);
 }
 
 export function hasModifier(node: Node, ...kinds: SyntaxKind[]): boolean {

@@ -1,7 +1,7 @@
 import { type ClassLikeDeclaration, isPropertyAccessExpression, type Node, SyntaxKind } from 'typescript/ast';
 import type { ClassSite } from '../declarations.js';
 import { type Ask, each } from '../project/requests.js';
-import { hasModifier, nameOf } from '../project/syntax.js';
+import { hasModifier, listed, nameOf } from '../project/syntax.js';
 import { classTool } from './class-tools.js';
 import { anchorOf, type Scan, spanOf } from './context.js';
 import { decoratorsOf, isToolify, type MarkerUse, misplaced, readMarkers } from './markers.js';
@@ -9,7 +9,7 @@ import { isInstanceMethod, type MarkedMethod, markedMethod, readToolset } from '
 
 /** A class with a decorator on it or in it. */
 export function* scanClass(scan: Scan, node: ClassLikeDeclaration): Ask<ClassSite[]> {
-  const methods = node.members.filter(isInstanceMethod);
+  const methods = listed(node.members).filter(isInstanceMethod);
   const read = yield* each(methods, (method) => markedMethod(scan, method));
   const own = new Map<Node, MarkedMethod>(
     methods.flatMap((method, index) => (read[index] ? [[method, read[index]]] : [])),

@@ -4,7 +4,7 @@ import { type BindingElement, isIdentifier, type Node, type ObjectBindingPattern
 import { type Type, TypeFlags } from 'typescript/sync';
 import type { Argument, Signature } from '../declarations.js';
 import type { Ask } from '../project/requests.js';
-import { annotationOf, literalValue } from '../project/syntax.js';
+import { annotationOf, listed, literalValue } from '../project/syntax.js';
 import { plainMembers, plainProperties } from '../types/from-syntax.js';
 import { documented } from '../types/model.js';
 import type { Origin } from '../types/origin.js';
@@ -66,7 +66,7 @@ function* flattened(
   pattern: ObjectBindingPattern,
   fields: readonly Field[],
 ): Ask<Signature> {
-  const elements = new Map(pattern.elements.map((element) => [keyOf(element), element]));
+  const elements = new Map(listed(pattern.elements).map((element) => [keyOf(element), element]));
   const whole = scan.symbols.locate(pattern);
   const args: Argument[] = [];
   for (const { name, type, optional, isContext } of fields) {

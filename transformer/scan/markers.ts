@@ -105,12 +105,26 @@ const TOOLIFY_OPTIONS = [
   ...HOOKS,
 ];
 
+const NO_MARKERS: Markers = {
+  settings: {
+    permissions: ['read'],
+    destructive: false,
+    alwaysExecute: false,
+    finalTool: false,
+    tags: [],
+    metadata: {},
+  },
+  edges: [],
+  live: { hooks: new Map(), handlers: new Map(), agents: new Map() },
+};
+
 /** `optionsNode` is the options object of `toolify`, and `uses` are the other markers. */
 export function* readMarkers(
   scan: Scan,
   optionsNode: Node | undefined,
   decorators: readonly MarkerUse[],
 ): Ask<Markers> {
+  if (!optionsNode && decorators.length <= 1 && decorators.every(isToolify)) return NO_MARKERS;
   const options = yield* Options.read(scan, 'toolify', optionsNode, TOOLIFY_OPTIONS);
   const uses = [...decorators, ...(yield* useList(scan, options.node('use')))];
   const single = (matches: (use: MarkerUse) => boolean): MarkerUse | undefined => {
@@ -127,16 +141,17 @@ export function* readMarkers(
   const read = (yield* each(dependencies, (use) => readEdge(scan, use))).filter((one) => one !== undefined);
   const liveOf = (kind: 'interrupt' | 'agent'): Map<string, Code> =>
     new Map(read.flatMap(({ edge, live }) => (edge.kind === kind && live ? [[edge.arg.value, live]] : [])));
+  const defaults = NO_MARKERS.settings;
   return {
     name: yield* options.located('name', TEXT),
     description: yield* options.value('description', TEXT),
     settings: {
-      permissions: (yield* options.value('permissions', PERMISSIONS)) ?? ['read'],
-      destructive: (yield* options.value('destructive', FLAG)) ?? false,
-      alwaysExecute: (yield* options.value('alwaysExecute', FLAG)) ?? false,
-      finalTool: (yield* options.value('finalTool', FLAG)) ?? false,
-      tags: (yield* options.value('tags', TEXTS)) ?? [],
-      metadata: (yield* options.value('metadata', RECORD)) ?? {},
+      permissions: (yield* options.value('permissions', PERMISSIONS)) ?? defaults.permissions,
+      destructive: (yield* options.value('destructive', FLAG)) ?? defaults.destructive,
+      alwaysExecute: (yield* options.value('alwaysExecute', FLAG)) ?? defaults.alwaysExecute,
+      finalTool: (yield* options.value('finalTool', FLAG)) ?? defaults.finalTool,
+      tags: (yield* options.value('tags', TEXTS)) ?? defaults.tags,
+      metadata: (yield* options.value('metadata', RECORD)) ?? defaults.metadata,
     },
     edges: read.map(({ edge }) => edge),
     dryRunCapable: dryRun && scan.symbols.locate(dryRun.node),

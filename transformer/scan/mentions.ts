@@ -14,7 +14,7 @@ import {
   SyntaxKind,
 } from 'typescript/ast';
 import { aliasesIn } from '../project/candidates.js';
-import { literalValue, nameOf, unwrap } from '../project/syntax.js';
+import { listed, literalValue, nameOf, unwrap } from '../project/syntax.js';
 import { ROLE_NAMES } from './roles.js';
 import { isInstanceMethod } from './toolsets.js';
 
@@ -43,7 +43,7 @@ export function mentionsIn(file: SourceFile): Mentions {
   const imported = new Set<string>();
   const collect = (node: Node): void =>
     isIdentifier(node) ? void imported.add(node.text) : node.forEachChild(collect);
-  for (const statement of file.statements.filter(isImportDeclaration)) {
+  for (const statement of listed(file.statements).filter(isImportDeclaration)) {
     if (statement.importClause) collect(statement.importClause);
     if (literalValue(statement.moduleSpecifier) === 'toolwright')
       found.imports.push(statement.moduleSpecifier);

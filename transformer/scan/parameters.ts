@@ -5,7 +5,7 @@ import { type Signature as TsSignature, ElementFlags, type Type, TypeFlags } fro
 import type { Parameter } from '../../runtime/compiled.js';
 import type { Argument, Signature } from '../declarations.js';
 import { type Ask, each } from '../project/requests.js';
-import { nameOf } from '../project/syntax.js';
+import { listed, nameOf } from '../project/syntax.js';
 import { documented, invalid, type TypeModel, UNKNOWN } from '../types/model.js';
 import { NO_SCOPE, type Origin, type Scope } from '../types/origin.js';
 import type { Scan } from './context.js';
@@ -31,36 +31,34 @@ interface Slot {
 
 export function* readParameters(inputs: Inputs, callable: Callable): Ask<Signature> {
   const slots = yield* slotsOf(inputs.scan, callable);
-  const docs = byInputName(
-    inputs.docs,
-    slots.map(({ node }) => nameOf(node)),
-  );
+  const docs = byInputName(inputs.docs, (name) => slots.some(({ node }) => nameOf(node) === name));
   const parts = yield* each(slots, (slot, index) =>
     readParameter({ ...inputs, docs }, callable, slot, index),
   );
-  const args = parts.flatMap((part) => part.arguments);
-  reportUnused(
-    inputs.scan,
-    docs,
-    args.map(({ name }) => name),
-  );
+  const signature = parts.length === 1 ? parts[0]! : joined(parts);
+  reportUnused(inputs.scan, docs, signature.arguments);
+  return signature;
+}
+
+function joined(parts: readonly Signature[]): Signature {
   const openInput = parts.find((part) => part.openInput)?.openInput;
   return {
-    arguments: args,
+    arguments: parts.flatMap((part) => part.arguments),
     parameters: parts.flatMap((part) => part.parameters),
     ...(openInput && { openInput }),
   };
 }
 
 /** A wrapper's `...args: A` stands for the parameters of the function that it wraps. */
-function* slotsOf({ symbols: { checker } }: Scan, { declaration, signature }: Callable): Ask<Slot[]> {
-  const nodes = declaration.parameters.filter((parameter) => nameOf(parameter) !== 'this');
+function* slotsOf(scan: Scan, { declaration, signature }: Callable): Ask<Slot[]> {
+  const { checker } = scan.symbols;
+  const nodes = listed(declaration.parameters).filter((parameter) => nameOf(parameter) !== 'this');
   const types = signature
     ? yield* each(yield* signature.getParameters.gen(), (symbol) => checker.getTypeOfSymbol.gen(symbol))
     : [];
   const slots = nodes.map((node, index): Slot => ({ node, type: types[index] }));
   const last = slots.at(-1);
-  const rest = last?.node.dotDotDotToken && (last.type ?? (yield* checker.getTypeAtLocation.gen(last.node)));
+  const rest = last?.node.dotDotDotToken && (yield* typeOfSlot(scan, last.node, last.type));
   if (!rest?.isTupleType()) return slots;
   const { elementFlags, labeledElementDeclarations: labels = [] } = yield* rest.getTarget.gen();
   const named = labels.flatMap((label) => (label?.resolve() as ParameterDeclaration | undefined) ?? []);
@@ -68,6 +66,10 @@ function* slotsOf({ symbols: { checker } }: Scan, { declaration, signature }: Ca
     return slots;
   const elements = yield* checker.getTypeArguments.gen(rest);
   return [...slots.slice(0, -1), ...named.map((node, index) => ({ node, type: elements[index] }))];
+}
+
+function* typeOfSlot({ symbols }: Scan, node: Node, given: Type | undefined): Ask<Type> {
+  return given ?? (yield* symbols.checker.getTypeAtLocation.gen(node));
 }
 
 function* readParameter(
@@ -79,9 +81,7 @@ function* readParameter(
   const { scan, docs, unread } = inputs;
   const location = scan.symbols.locate(node.name);
   const written = given ? undefined : node.type;
-  function* checked(): Ask<Type> {
-    return given ?? (yield* scan.symbols.checker.getTypeAtLocation.gen(node));
-  }
+  const checked = (): Ask<Type> => typeOfSlot(scan, node, given);
   const origin = (): Ask<Origin> => scan.types.trace().origin(node.type, callable.scope ?? NO_SCOPE);
   const optional = Boolean(node.questionToken ?? node.initializer);
   const only = (argument: Argument, parameter: Parameter = argument.name): Signature => ({

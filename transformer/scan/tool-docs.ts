@@ -1,3 +1,4 @@
+import type { Argument } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { withoutLinks } from '../types/doc-comment.js';
 import type { Doc, DocTag } from '../types/model.js';
@@ -6,10 +7,6 @@ import type { Scan } from './context.js';
 
 /** By what follows `@param`: a name, or a path such as `options.limit`. */
 export type ParameterDocs = ReadonlyMap<string, Doc>;
-
-export function descriptionOf(doc: Doc | undefined): string {
-  return doc?.description || (doc?.tags.find(({ name }) => name === 'description')?.text ?? '');
-}
 
 /** What the `@param` tags of a tool's comment say. A constraint belongs to the `@param` before it. */
 export function parameterDocs(scan: Scan, doc: Doc | undefined): ParameterDocs {
@@ -32,11 +29,12 @@ export function parameterDocs(scan: Scan, doc: Doc | undefined): ParameterDocs {
 }
 
 /** `@param options.limit` speaks of the input `limit` only if `options` is destructured, and so has no name. */
-export function byInputName(docs: ParameterDocs, named: readonly (string | undefined)[]): ParameterDocs {
+export function byInputName(docs: ParameterDocs, isNamed: (name: string) => boolean): ParameterDocs {
+  if (docs.size === 0) return docs;
   const inputs = new Map(docs);
   for (const [path, doc] of docs) {
     const [, root, key] = /^([^.]+)\.([^.]+)$/.exec(path) ?? [];
-    if (key === undefined || named.includes(root) || named.includes(key) || docs.has(key)) continue;
+    if (key === undefined || isNamed(root!) || isNamed(key) || docs.has(key)) continue;
     inputs.delete(path);
     inputs.set(key, doc);
   }
@@ -44,9 +42,10 @@ export function byInputName(docs: ParameterDocs, named: readonly (string | undef
 }
 
 /** A constraint under a `@param` that names no input would be lost without a word. */
-export function reportUnused(scan: Scan, docs: ParameterDocs, inputs: readonly string[]): void {
+export function reportUnused(scan: Scan, docs: ParameterDocs, inputs: readonly Argument[]): void {
   for (const [path, { tags }] of docs) {
-    if (!inputs.includes(path)) for (const tag of tags) reportIdle(scan, tag, `@param ${path}`);
+    if (!inputs.some(({ name }) => name === path))
+      for (const tag of tags) reportIdle(scan, tag, `@param ${path}`);
   }
 }
 

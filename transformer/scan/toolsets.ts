@@ -9,8 +9,10 @@ import {
 } from 'typescript/ast';
 import type { Json } from '../../runtime/schema/schema.js';
 import type { ToolDeclaration, ToolsetDeclaration } from '../declarations.js';
+import { groupBy } from '../group.js';
 import { type Ask, each } from '../project/requests.js';
-import { hasFixedName, hasModifier, nameOf, unwrap } from '../project/syntax.js';
+import { hasFixedName, hasModifier, listed, nameOf, unwrap } from '../project/syntax.js';
+import { descriptionOf } from '../types/tags.js';
 import { initializerOf } from './constants.js';
 import { anchorOf, idOf, type Scan } from './context.js';
 import { FLAG, RECORD, TEXT, TEXTS } from './kinds.js';
@@ -20,7 +22,6 @@ import { constant, Options } from './options.js';
 import type { Callable } from './parameters.js';
 import { prebuiltMarkers, prebuiltProvider } from './prebuilt.js';
 import { declarationBehind, prebuiltTool } from './references.js';
-import { descriptionOf } from './tool-docs.js';
 import { callableTool, reportOverloads, snakeCase } from './tools.js';
 
 export interface MarkedMethod {
@@ -42,6 +43,7 @@ export function isInstanceMethod(member: Node): member is MethodDeclaration {
 }
 
 interface Occurrence {
+  readonly name: string;
   readonly level: Level;
   readonly method: MethodDeclaration;
 }
@@ -75,23 +77,21 @@ export function* readToolset(
     metadata: (yield* options.value('metadata', RECORD)) ?? {},
     provider: yield* providerOf(scan, lineage),
   };
-  const byName = new Map<string, Occurrence[]>();
-  for (const level of lineage) {
-    for (const method of level.declaration.members.filter(isInstanceMethod)) {
-      byName.set(nameOf(method)!, [...(byName.get(nameOf(method)!) ?? []), { level, method }]);
-    }
-  }
-  const tools = yield* each([...byName], function* ([method, occurrences]) {
-    const defining = yield* definitionOf(scan, header, lineage[0]!, occurrences, own);
-    if (!defining) return [];
-    const signatures = occurrences.filter(({ level }) => level === defining.level);
-    if (signatures.length > 1) reportOverloads(scan, defining.method.name, method);
-    return [yield* methodTool(scan, header, lineage, method, defining)];
-  });
-  return { ...header, tools: tools.flat() };
+  const byName = groupBy(
+    lineage.flatMap((level) =>
+      listed(level.declaration.members)
+        .filter(isInstanceMethod)
+        .map((method): Occurrence => ({ name: nameOf(method)!, level, method })),
+    ),
+    ({ name }) => name,
+  );
+  const tools = yield* each([...byName.values()], (occurrences) =>
+    methodTool(scan, header, lineage, occurrences, own),
+  );
+  return { ...header, tools: tools.filter((tool) => tool !== undefined) };
 }
 
-type Definition = Occurrence & { readonly markers: Markers };
+type Definition = Omit<Occurrence, 'name'> & { readonly markers: Markers };
 
 /** The nearest declaration with markers defines the tool. An override without any only replaces its body. */
 function* definitionOf(
@@ -136,19 +136,23 @@ function* methodTool(
   scan: Scan,
   header: Header,
   lineage: readonly Level[],
-  name: string,
-  { level, method, markers }: Definition,
-): Ask<ToolDeclaration> {
+  occurrences: readonly Occurrence[],
+  own: ReadonlyMap<Node, MarkedMethod>,
+): Ask<ToolDeclaration | undefined> {
+  const defining = yield* definitionOf(scan, header, lineage[0]!, occurrences, own);
+  if (!defining) return undefined;
+  const { level, method, markers } = defining;
+  const { name } = occurrences[0]!;
+  if (occurrences.filter((one) => one.level === level).length > 1) reportOverloads(scan, method.name, name);
   const shortName = markers.name?.value ?? name;
   const bases = lineage.slice(1).map(({ declaration }) => declaration);
-  const self = lineage[0]!.declaration;
   const identity = {
     id: `${header.id}.${name}`,
     name: {
       value: header.prefix ? `${header.prefix}_${shortName}` : shortName,
       location: markers.name?.location ?? scan.symbols.locate(method.name),
     },
-    anchor: `${anchorOf(self)}.${name}`,
+    anchor: `${header.anchor}.${name}`,
     aliases: bases.map((base) => ({
       anchor: `${anchorOf(base)}.${name}`,
       id:
@@ -163,7 +167,7 @@ function* methodTool(
     tags: [...header.tags, ...tags],
     metadata: { ...header.metadata, ...metadata },
   };
-  const callable = yield* instantiated(scan, lineage, name, { level, method });
+  const callable = yield* instantiated(scan, lineage, { name, level, method });
   return yield* callableTool(scan, identity, { ...markers, settings }, scan.types.docs.of(method), callable);
 }
 
@@ -171,8 +175,7 @@ function* methodTool(
 function* instantiated(
   scan: Scan,
   lineage: readonly Level[],
-  name: string,
-  { level, method }: Occurrence,
+  { name, level, method }: Occurrence,
 ): Ask<Callable> {
   if (level === lineage[0] || !level.declaration.typeParameters) return { declaration: method };
   for (const { type } of lineage) {
@@ -186,7 +189,7 @@ function* instantiated(
 
 function* providerOf(scan: Scan, lineage: readonly Level[]): Ask<Record<string, Json> | undefined> {
   const field = lineage
-    .flatMap(({ declaration }) => declaration.members.filter(isPropertyDeclaration))
+    .flatMap(({ declaration }) => listed(declaration.members).filter(isPropertyDeclaration))
     .find((member) => nameOf(member) === 'metadata' && hasModifier(member, SyntaxKind.StaticKeyword));
   if (field?.getSourceFile().isDeclarationFile) return prebuiltProvider(scan, field.parent);
   if (!field?.initializer) return undefined;

@@ -34,13 +34,13 @@ function collect(
     const { name, type: target } = type.definition;
     // An alias that is its own member is a type error; it must not hang the build.
     if (!open.includes(target))
-      collect(target, docs, lenient, name ? names.concat(name) : names, open.concat(target), found);
+      collect(target, docs, lenient, name ? [...names, name] : names, [...open, target], found);
   } else if (type.kind === 'documented') {
     const { doc } = type;
     collect(
       type.type,
-      docs.includes(doc) ? docs : docs.concat(doc),
-      type.lenient ? lenient.concat(doc) : lenient,
+      docs.includes(doc) ? docs : [...docs, doc],
+      type.lenient ? [...lenient, doc] : lenient,
       names,
       open,
       found,

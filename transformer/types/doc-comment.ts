@@ -5,10 +5,15 @@ import type { Location, Source } from '../source.js';
 import type { Doc, DocTag } from './model.js';
 import { KNOWN_TAGS } from './tags.js';
 
+/** The usual case: nothing but a short comment without tags, on a line of its own. */
+const ONE_PLAIN_LINE = /^[ \t]*[\r\n]\s*\/\*\*([^*@\r\n/][^*@\r\n]*)\*\/\s*$/;
+
 /** The doc comment in the trivia from `start` to `end`, where a declaration begins. */
 export function docBefore(source: Source, start: number, end: number): Doc | undefined {
   const trivia = source.text.slice(start, end);
   if (!trivia.includes('/**')) return undefined;
+  const line = ONE_PLAIN_LINE.exec(trivia);
+  if (line) return { description: line[1]!.trim(), tags: [] };
   let found: RegExpExecArray | undefined;
   for (const comment of trivia.matchAll(/\/\/.*|\/\*[^]*?\*\//g)) {
     if (!comment[0].startsWith('/**') || comment[0] === '/**/') continue;

@@ -1,28 +1,31 @@
 import { isTypeAliasDeclaration, isVariableDeclaration, type Node, SyntaxKind } from 'typescript/ast';
 import type { Symbols } from '../project/symbols.js';
 import { modifiersOf } from '../project/syntax.js';
+import type { Source } from '../source.js';
 import { docBefore } from './doc-comment.js';
 import type { Doc } from './model.js';
 
 /** The doc comments of one program's declarations, each parsed once. */
 export class Docs {
   readonly #symbols: Symbols;
-  readonly #parsed = new Map<Node, Doc | undefined>();
+  readonly #parsed = new Map<Node, Doc | null>();
 
   constructor(symbols: Symbols) {
     this.#symbols = symbols;
   }
 
   of(declaration: Node): Doc | undefined {
-    if (!this.#parsed.has(declaration)) this.#parsed.set(declaration, this.#read(declaration));
-    return this.#parsed.get(declaration);
+    let doc = this.#parsed.get(declaration);
+    if (doc === undefined) this.#parsed.set(declaration, (doc = this.#read(declaration) ?? null));
+    return doc ?? undefined;
   }
 
   #read(declaration: Node): Doc | undefined {
-    if (this.#symbols.isInDefaultLibrary(declaration)) return undefined;
     const node = isVariableDeclaration(declaration) ? declaration.parent.parent : declaration;
     const source = this.#symbols.sourceOf(node);
-    const doc = docBefore(source, node.pos, node.getStart()) ?? this.#afterDecorators(node);
+    if (!source.text.slice(node.pos, node.end).includes('/**') || this.#symbols.isInDefaultLibrary(node))
+      return undefined;
+    const doc = docBefore(source, node.pos, node.getStart()) ?? this.#afterDecorators(node, source);
     // The prose on a utility such as `Simplify<T>` is about the utility, not about the user's value.
     const isUtility =
       isTypeAliasDeclaration(node) && node.typeParameters && node.type.kind !== SyntaxKind.TypeLiteral;
@@ -33,8 +36,7 @@ export class Docs {
     };
   }
 
-  #afterDecorators(node: Node): Doc | undefined {
-    const source = this.#symbols.sourceOf(node);
+  #afterDecorators(node: Node, source: Source): Doc | undefined {
     for (const { kind, end } of modifiersOf(node)) {
       if (kind !== SyntaxKind.Decorator) continue;
       const trivia = /(?:\s|\/\/.*|\/\*[^]*?\*\/)*/y;

@@ -19,10 +19,11 @@ import {
 } from 'typescript/ast';
 import { type Symbol as TsSymbol, SymbolFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
-import { annotationOf, hasFixedName, literalValue, nameOf } from '../project/syntax.js';
+import { annotationOf, hasFixedName, listed, literalValue, nameOf } from '../project/syntax.js';
 import {
   ANY,
   BOOLEAN,
+  type Doc,
   documented,
   NEVER,
   NUMBER,
@@ -52,11 +53,11 @@ export function* fromSyntax(reader: Reading, node: Node, path: Path): Ask<TypeMo
   if (simple) return simple;
   if (isParenthesizedTypeNode(node)) return yield* reader.node(node.type, path);
   if (isArrayTypeNode(node)) return { kind: 'array', element: yield* reader.node(node.elementType, path) };
-  if (isUnionTypeNode(node)) return unionOf(yield* readAll(reader, node.types, path));
-  if (isTypeLiteralNode(node))
-    return arePlain(node.members)
-      ? yield* object(reader, node.members, path)
-      : yield* dictionary(reader, node, path);
+  if (isUnionTypeNode(node)) return unionOf(yield* readAll(reader, listed(node.types), path));
+  if (isTypeLiteralNode(node)) {
+    const members = ifPlain(node.members);
+    return yield* members ? object(reader, members, path) : dictionary(reader, node, path);
+  }
   return isTypeReferenceNode(node) ? yield* reference(reader, node, path) : undefined;
 }
 
@@ -78,10 +79,10 @@ function selfContained(reader: Reading, node: Node, depth: number): TypeModel | 
     const element = selfContained(reader, (node as ArrayTypeNode).elementType, depth + 1);
     return element && { kind: 'array', element };
   }
-  const members = kind === SyntaxKind.TypeLiteral ? (node as TypeLiteralNode).members : undefined;
-  if (members ? !arePlain(members) : kind !== SyntaxKind.UnionType) return undefined;
+  const members = kind === SyntaxKind.TypeLiteral ? ifPlain((node as TypeLiteralNode).members) : undefined;
+  if (!members && kind !== SyntaxKind.UnionType) return undefined;
   const types: TypeModel[] = [];
-  for (const part of members ?? (node as UnionTypeNode).types) {
+  for (const part of members ?? listed((node as UnionTypeNode).types)) {
     const type = selfContained(reader, members ? annotationOf(part)! : part, depth + 1);
     if (!type) return undefined;
     types.push(type);
@@ -93,6 +94,7 @@ function selfContained(reader: Reading, node: Node, depth: number): TypeModel | 
 
 function* readAll(reader: Reading, nodes: readonly Node[], path: Path): Ask<TypeModel[]> {
   const simple = nodes.map((node) => selfContained(reader, node, 0));
+  if (!simple.includes(undefined)) return simple as TypeModel[];
   const others = yield* each(
     nodes.filter((_, index) => !simple[index]),
     (node) => reader.node(node, path),
@@ -101,12 +103,15 @@ function* readAll(reader: Reading, nodes: readonly Node[], path: Path): Ask<Type
   return simple.map((type) => type ?? others[next++]!);
 }
 
-function arePlain(members: readonly Node[]): boolean {
-  const isPlain = (member: Node): boolean =>
-    member.kind === SyntaxKind.PropertySignature &&
-    hasFixedName(member) &&
-    annotationOf(member) !== undefined;
-  return members.length > 0 && members.every(isPlain);
+function isPlain(member: Node): boolean {
+  return (
+    member.kind === SyntaxKind.PropertySignature && hasFixedName(member) && annotationOf(member) !== undefined
+  );
+}
+
+function ifPlain(list: readonly Node[]): Node[] | undefined {
+  const members = listed(list);
+  return members.length > 0 && members.every(isPlain) ? members : undefined;
 }
 
 function propertiesOf(reader: Reading, members: readonly Node[], types: readonly TypeModel[]): Property[] {
@@ -145,7 +150,7 @@ const recordOf = (type: TypeModel): TypeModel => ({ kind: 'object', properties: 
 
 /** The members of an object type, if its syntax says all there is to know of them. */
 export function* plainMembers(reader: Reading, node: Node): Ask<readonly Node[] | undefined> {
-  if (isTypeLiteralNode(node)) return arePlain(node.members) ? node.members : undefined;
+  if (isTypeLiteralNode(node)) return ifPlain(node.members);
   const symbol = isTypeReferenceNode(node) ? yield* reader.symbols.typeNamed(node.typeName) : undefined;
   const declaration =
     symbol && !reader.symbols.isBuiltIn(symbol) ? soleDeclaration(reader, symbol) : undefined;
@@ -164,7 +169,7 @@ function interfaceMembers(declaration: Node): readonly Node[] | undefined {
     return undefined;
   const code = declaration.getSourceFile().text.slice(declaration.name.end, declaration.end);
   const mentionsThis = code.includes('this') && /\bthis\b/.test(code.replace(/\/\*[^]*?\*\//g, ''));
-  return arePlain(declaration.members) && !mentionsThis ? declaration.members : undefined;
+  return mentionsThis ? undefined : ifPlain(declaration.members);
 }
 
 function* reference(reader: Reading, node: TypeReferenceNode, path: Path): Ask<TypeModel | undefined> {
@@ -188,8 +193,10 @@ function* reference(reader: Reading, node: TypeReferenceNode, path: Path): Ask<T
       : undefined;
   const members = declaration && interfaceMembers(declaration);
   if (!aliased && !members) return undefined;
-  return yield* reader.define(symbol, symbol.name, function* () {
-    const type = yield* members ? object(reader, members, path) : reader.node(aliased!, path);
-    return documented(type, reader.docs.of(declaration!));
-  });
+  const type = members ? object(reader, members, path) : reader.node(aliased!, path);
+  return yield* reader.define(symbol, symbol.name, () => withDoc(type, reader.docs.of(declaration!)));
+}
+
+function* withDoc(type: Ask<TypeModel>, doc: Doc | undefined): Ask<TypeModel> {
+  return documented(yield* type, doc);
 }

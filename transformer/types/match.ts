@@ -2,6 +2,7 @@
 
 import { isIdentifier, isPropertyAssignment, isEnumMember, type Node } from 'typescript/ast';
 import { type Type, TypeFlags } from 'typescript/sync';
+import { groupBy } from '../group.js';
 import { type Ask, each } from '../project/requests.js';
 import { literalValue, nameOf, type Primitive } from '../project/syntax.js';
 import { covers, isPrimitive, type Leaf, type Origin, partsOf } from './origin.js';
@@ -70,11 +71,10 @@ export function* matchMembers(reader: Reading, members: readonly Type[], origin:
 }
 
 function literalsByValue(origin: Origin): Map<Primitive, Leaf[]> {
-  const groups = new Map<Primitive, Leaf[]>();
-  for (const one of origin) {
-    if (one.kind === 'literal') groups.set(one.value, [...(groups.get(one.value) ?? []), one]);
-  }
-  return groups;
+  return groupBy(
+    origin.filter((one) => one.kind === 'literal'),
+    ({ value }) => value,
+  );
 }
 
 function keywordOf({ flags }: Type): { kind: 'keyword'; name: string } {

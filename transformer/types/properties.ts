@@ -1,5 +1,6 @@
 import { isClassLikeDeclaration, isMappedTypeNode, type Node, SyntaxKind } from 'typescript/ast';
 import { type Symbol as TsSymbol, SymbolFlags, TypeFlags } from 'typescript/sync';
+import { groupBy } from '../group.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, hasModifier } from '../project/syntax.js';
@@ -33,8 +34,7 @@ export function* readProperties(
   path?: Path,
   unread?: ReadonlySet<TsSymbol>,
 ): Ask<Property[]> {
-  const written = new Map<string | undefined, Member[]>();
-  for (const member of members) written.set(member.name, [...(written.get(member.name) ?? []), member]);
+  const written = groupBy(members, ({ name }) => name);
   // The checker keeps declared properties in order, and sorts those that a mapped type made up.
   const order = new Map([...written.keys()].map((name, index) => [name, index]));
   const isSorted =

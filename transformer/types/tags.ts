@@ -80,6 +80,10 @@ export function familyOf(type: SingleModel): Family | undefined {
   return kind === 'number' || kind === 'string' || kind === 'array' ? kind : undefined;
 }
 
+export function descriptionOf(doc: Doc | undefined): string {
+  return doc?.description || (doc?.tags.find(({ name }) => name === 'description')?.text ?? '');
+}
+
 export function constrains(doc: Doc): boolean {
   return doc.tags.some((tag) => CONSTRAINTS.has(tag.name));
 }
