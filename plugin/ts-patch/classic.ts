@@ -65,6 +65,10 @@ export interface Program {
   /** Where ts-patch keeps the `emit` that it wraps. */
   originalEmit?: Emit;
   emitBuildInfo: (writeFile?: WriteFile) => EmitResult;
+  /** Set by the builder that plans the program's emits, under `--watch`, `-b` and `incremental`. */
+  readonly getBuildInfo?: unknown;
+  /** Only a builder calls it from outside: for each file in every build, whatever it has cached. */
+  getProgramDiagnostics: (file: SourceFile) => readonly Diagnostic[];
   getCompilerOptions(): {
     readonly configFilePath?: string;
     readonly outDir?: string;

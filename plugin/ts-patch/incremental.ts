@@ -39,3 +39,12 @@ export function versionByEdits({ sources, edits, errors }: CompiledProgram): voi
     process.nextTick(() => (file.version = own));
   }
 }
+
+/** Under `noEmit` a builder never calls `emit`, so the project's errors go with those of its first file. */
+export function reportWithoutEmit(program: Program, compiled: () => CompiledProgram): void {
+  const { getProgramDiagnostics } = program;
+  program.getProgramDiagnostics = (file) => [
+    ...getProgramDiagnostics(file),
+    ...(file === program.getSourceFiles()[0] ? compiled().errors : []),
+  ];
+}

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { createProject, scratchFolder, writeFiles } from '../../support/project.js';
 import { testAsCompiler } from '../../tsc/support/contract.js';
-import { node, read, succeed } from '../../tsc/support/processes.js';
-import { shop, shopRun, tsconfig } from '../../tsc/support/shop.js';
+import { node, read, run, startWatching, succeed } from '../../tsc/support/processes.js';
+import { shop, shopRun, tsconfig, unsupportedItem } from '../../tsc/support/shop.js';
 
 const entry = { transform: 'toolwright/transformer' };
+const programEntry = { ...entry, transformProgram: true };
 
 describe.each([
   { typescript: '6.0', patch: '4.0' },
@@ -23,20 +24,55 @@ describe.each([
     tsc = join(folder, 'node_modules/typescript/bin/tsc');
   });
 
-  testAsCompiler({
-    command: () => [tsc],
-    withReferences: ['-b'],
-    watching: ['--watch', '-b --watch'],
-    options: { plugins: [entry] },
-  });
+  describe.each([
+    ['a plain entry', entry],
+    ['a transformProgram entry', programEntry],
+  ])('given %s', (_, plugin) =>
+    testAsCompiler({
+      command: () => [tsc],
+      withReferences: ['-b'],
+      watching: ['--watch', '-b --watch'],
+      options: { plugins: [plugin] },
+    }),
+  );
 
-  test.each([
-    ['alone', [{ ...entry, transformProgram: true }]],
-    ['beside a plain one', [entry, { ...entry, transformProgram: true }]],
-  ])('takes a transformProgram entry %s', (_, plugins) => {
-    const root = createProject({ ...shop, 'tsconfig.json': tsconfig({ plugins }) });
+  test('takes both entries together', () => {
+    const root = createProject({ ...shop, 'tsconfig.json': tsconfig({ plugins: [entry, programEntry] }) });
     node(root, tsc);
     expect(JSON.parse(node(root, '--enable-source-maps', 'dist/main.js'))).toMatchObject(shopRun);
+  });
+
+  describe('under noEmit, a transformProgram entry', () => {
+    const createShop = (files = {}) =>
+      createProject({
+        ...shop,
+        'tsconfig.json': tsconfig({ plugins: [programEntry], noEmit: true }),
+        ...files,
+      });
+    const broken = { 'src/item.ts': unsupportedItem };
+    const mended = { 'src/item.ts': shop['src/item.ts'] };
+
+    test.each(['--incremental', '-b', '-b --incremental'])('checks the tools, given %s', (flags) => {
+      const root = createShop(broken);
+      const again = (files = {}) => {
+        writeFiles(root, files);
+        return run(root, process.execPath, [tsc, ...flags.split(' ')]);
+      };
+      expect(again().output).toContain('not_json');
+      expect(again().status).not.toBe(0);
+      expect(again(mended)).toMatchObject({ status: 0, output: '' });
+      const { output } = again({ 'src/item.ts': `${unsupportedItem}export const n: number = '';` });
+      expect(output.match(/not_json|TS2322/g)?.sort()).toEqual(['TS2322', 'not_json']);
+      expect(existsSync(join(root, 'dist/toolwright.manifest.json'))).toBe(false);
+    });
+
+    test.each(['--watch', '-b --watch'])('checks the tools, given %s', async (flags) => {
+      const root = createShop(broken);
+      const watcher = startWatching(root, [tsc, ...flags.split(' ')]);
+      expect(await watcher.after()).toMatch(/not_json[^]*Found 1 error\./);
+      expect(await watcher.afterFirst(() => writeFiles(root, mended))).toContain('Found 0 errors');
+      expect(await watcher.after(() => writeFiles(root, broken))).toMatch(/not_json[^]*Found 1 error\./);
+    });
   });
 
   test('takes the options of the other plugins, and a warning fails nothing', () => {

@@ -5,7 +5,7 @@ import toolwright from 'toolwright/esbuild';
 import { expect, test } from 'vitest';
 import { createProject, writeFiles } from '../../support/project.js';
 import { node, read, run, startWatching } from './processes.js';
-import { extra, oddForms, shop, shopRun, sizes, tsconfig } from './shop.js';
+import { extra, oddForms, shop, shopRun, sizes, tsconfig, unsupportedItem } from './shop.js';
 
 export interface Host {
   /** Node's arguments to build one project. */
@@ -135,13 +135,7 @@ export function testAsCompiler(host: Host) {
     const watcher = startWatching(root, [...host.command(), ...flags.split(' ')]);
     const write = (files) => watcher.after(() => writeFiles(root, files));
     expect(await watcher.after()).toContain('Found 0 errors');
-    const wider = { 'src/size.ts': sizes(`'S' | 'M' | 'L'`) };
-    // `tsc -b` says that it is watching just before it starts to, so it can miss a change made at once.
-    const saveAgain = setInterval(
-      () => flags.includes('-b') && watcher.isSilent() && writeFiles(root, wider),
-      5000,
-    );
-    await write(wider).finally(() => clearInterval(saveAgain));
+    await watcher.afterFirst(() => writeFiles(root, { 'src/size.ts': sizes(`'S' | 'M' | 'L'`) }));
     expect(sizesIn(runShop(root))).toEqual(['S', 'M', 'L']);
     const good = read(root, MANIFEST);
 
@@ -187,5 +181,3 @@ export function testAsCompiler(host: Host) {
     expect(existsSync(join(root, 'dist'))).toBe(false);
   });
 }
-
-const unsupportedItem = `export interface Item { size: string; weight?: bigint }\n`;

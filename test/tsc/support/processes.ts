@@ -34,8 +34,6 @@ export function startWatching(cwd: string, args: string[]) {
     await closed;
   });
   return {
-    /** Whether the build has said nothing since the last change. */
-    isSilent: () => output === '',
     /** Makes a change, and gives what the build after it printed. */
     async after(change = () => {}, awaited = 'Watching for file changes') {
       output = '';
@@ -44,6 +42,11 @@ export function startWatching(cwd: string, args: string[]) {
       await vi.waitUntil(() => isIdle() || child.exitCode !== null, { timeout: 90_000 });
       expect(child.exitCode, output).toBeNull();
       return output;
+    },
+    /** `tsc -b` says that it is watching just before it starts to, so it can miss a change made at once. */
+    afterFirst(change: () => void): Promise<string> {
+      const again = setInterval(() => args.includes('-b') && output === '' && change(), 5000);
+      return this.after(change).finally(() => clearInterval(again));
     },
   };
 }

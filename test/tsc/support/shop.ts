@@ -87,6 +87,8 @@ export const shopRun = {
   thrownAt: 'src/orders.ts:23:11',
 };
 
+export const unsupportedItem = `export interface Item { size: string; weight?: bigint }\n`;
+
 export function tsconfig(options: object = {}, rest: object = {}) {
   const output = { lib: ['es2023', 'dom'], rootDir: 'src', outDir: 'dist', sourceMap: true };
   return JSON.stringify({
