@@ -20,11 +20,13 @@ export interface Build {
 export class Builder {
   readonly tsconfig: string;
   readonly #targets: ToolwrightOptions['targets'];
+  readonly #isWatching: boolean;
   readonly #compilers = new Map<string, Compiler>();
 
-  constructor(tsconfig: string, targets: ToolwrightOptions['targets']) {
+  constructor(tsconfig: string, targets: ToolwrightOptions['targets'], isWatching: boolean) {
     this.tsconfig = tsconfig;
     this.#targets = targets;
+    this.#isWatching = isWatching;
   }
 
   build(): Build {
@@ -54,7 +56,10 @@ export class Builder {
     const { tsconfig, options } = project;
     const opened = openProgram(api, project);
     report.addTypeScript(checkProgram(opened.program, options));
-    const compilation = this.#compilerOf(tsconfig).compile();
+    const compiler = this.#compilerOf(tsconfig);
+    const compilation = compiler.compile();
+    // Each has a process that holds a whole program, which only a rebuild can use.
+    if (!this.#isWatching) compiler.close();
     report.addToolwright(compilation.diagnostics);
     for (const path of [...opened.program.getSourceFileNames(), ...compilation.files]) inputs.add(path);
     if (report.errorCount > 0) return;

@@ -22,7 +22,7 @@ export async function build({ project, watch = false, targets }: BuildOptions = 
     );
     return 1;
   }
-  const builder = new Builder(realpathSync(tsconfig), targets);
+  const builder = new Builder(realpathSync(tsconfig), targets, watch);
   try {
     if (watch) return await (await import('./watch.js')).buildOnChange(builder);
     const { report } = builder.build();

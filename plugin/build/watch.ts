@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { watch } from 'chokidar';
@@ -26,7 +25,8 @@ export async function buildOnChange(builder: Builder): Promise<never> {
       if (/\.(?:[cm]?[jt]sx?|json)$/.test(path) && !outputs.has(path)) change.raise();
     });
     watcher.on('error', (error) => console.error(`Cannot watch for changes: ${String(error)}`));
-    await once(watcher, 'ready');
+    // `events.once` would reject on such an error.
+    await new Promise<void>((ready) => watcher.once('ready', ready));
   }
 
   const root = dirname(builder.tsconfig);

@@ -1,10 +1,12 @@
-import { existsSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { build } from '../../dist/plugin/build/index.js';
+import { Compiler } from '../../dist/transformer/index.js';
 import { cli } from '../support/cli.js';
-import { expect, test } from 'vitest';
-import { createProject, scratchFolder } from '../support/project.js';
+import { createProject, scratchFolder, writeFiles } from '../support/project.js';
 import { testAsCompiler } from './support/contract.js';
-import { node, read, run } from './support/processes.js';
+import { node, read, run, startWatching } from './support/processes.js';
 import { extra, tsconfig } from './support/shop.js';
 
 const command = [cli, 'build'];
@@ -98,4 +100,28 @@ test('names a project that does not exist', () => {
     status: 1,
     output: expect.stringContaining('gone.json does not exist'),
   });
+});
+
+test('runs one compiler at a time, however many projects there are', async () => {
+  const names = ['a', 'b', 'c'];
+  const root = createProject({
+    'tsconfig.json': JSON.stringify({ files: [], references: names.map((path) => ({ path })) }),
+  });
+  for (const name of names)
+    writeFiles(join(root, name), { 'tsconfig.json': tsconfig({ composite: true }), 'src/extra.ts': extra });
+  const compile = vi.spyOn(Compiler.prototype, 'compile');
+  const close = vi.spyOn(Compiler.prototype, 'close');
+  onTestFinished(() => void vi.restoreAllMocks());
+  expect(await build({ project: root })).toBe(0);
+  const [started, ended] = [compile, close].map(({ mock }) => mock.invocationCallOrder);
+  expect([started[1] > ended[0], started[2] > ended[1]]).toEqual([true, true]);
+});
+
+test('goes on watching beside a path that cannot be watched', async () => {
+  const root = createProject({ 'tsconfig.json': tsconfig(), 'src/extra.ts': extra });
+  symlinkSync('loop', join(root, 'loop'));
+  const watcher = startWatching(root, [...command, '--watch']);
+  expect(await watcher.after()).toContain('Found 0 errors');
+  const mistyped = { 'src/extra.ts': `export const n: number = '';` };
+  expect(await watcher.after(() => writeFiles(root, mistyped))).toContain('TS2322');
 });
