@@ -3,6 +3,9 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync } from 'node:f
 import { join } from 'node:path';
 import { type Connection, type Driver, IN_MEMORY, isBusy } from './sqlite-database.js';
 
+/** A file manager or a backup may put files of its own in the folder. */
+const HOLDER = /^[\da-f-]{36}$/;
+
 /**
  * Tells live holders of runs from dead ones. A holder keeps a lock on an empty file, which the operating
  * system lets go when its process ends. Unlike a timeout, that never mistakes a slow holder for a dead
@@ -55,7 +58,8 @@ export class Holders {
   /** Removes the files that dead holders left. */
   sweep(): void {
     if (!this.#folder || !existsSync(this.#folder)) return;
-    for (const holder of readdirSync(this.#folder)) if (!this.isAlive(holder)) this.remove(holder);
+    for (const name of readdirSync(this.#folder))
+      if (HOLDER.test(name) && !this.isAlive(name)) this.remove(name);
   }
 
   close(): void {

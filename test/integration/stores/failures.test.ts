@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import pg from 'pg';
 import { Toolbox } from 'toolwright';
@@ -10,7 +10,7 @@ import { postgresStore } from 'toolwright/postgres';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { sql, startPostgres } from '../../support/postgres.js';
 import { program } from '../../support/programs.js';
-import { scratchFolder } from '../../support/project.js';
+import { repository, scratchFolder } from '../../support/project.js';
 import { buildDesk, databases, deployment, deskJob, type Host, pauseAtApproval } from './hosts.js';
 
 const { postgres, kinds } = await databases();
@@ -143,6 +143,17 @@ test('a file that is no database is named and left alone', async () => {
     /notes\.txt could not open.*not a database/,
   );
   expect(readFileSync(path, 'utf8')).toBe(text);
+});
+
+test('prune leaves alone what others have put among the lock files', () => {
+  const path = join(scratchFolder(), 'runs.db');
+  const foreign = join(`${path}-locks`, '.DS_Store');
+  mkdirSync(dirname(foreign));
+  writeFileSync(foreign, 'not a database');
+  const script = `import { sqliteStore } from 'toolwright/sqlite';
+    await sqliteStore(process.argv[1]).prune(new Date());`;
+  execFileSync(program('node'), ['--input-type=module', '-e', script, path], { cwd: repository });
+  expect(readFileSync(foreign, 'utf8')).toBe('not a database');
 });
 
 describe('a lost connection', () => {
