@@ -15,7 +15,8 @@ export async function terminalInterrupt(prompt: string, request: Interrupt): Pro
   return request.optional && !line ? undefined : line;
 }
 
-function questionOf(prompt: string, { error, args, plan, inputType, choices, optional }: Interrupt): string {
+function questionOf(prompt: string, request: Interrupt): string {
+  const { error, args, injected, plan, inputType, choices, optional } = request;
   const hints = [
     inputType === 'boolean' ? 'yes/no' : choices?.join(' / '),
     (inputType === 'number' || inputType === 'email') && inputType,
@@ -24,6 +25,7 @@ function questionOf(prompt: string, { error, args, plan, inputType, choices, opt
   const lines = [
     error?.message,
     args && `Arguments: ${JSON.stringify(args, undefined, 2)}`,
+    injected && `Also given: ${JSON.stringify(injected, undefined, 2)}`,
     plan && `Plan: ${JSON.stringify({ plans: plan.plans, warnings: plan.warnings }, undefined, 2)}`,
     hints.length > 0 ? `${prompt} [${hints.join(', ')}] ` : `${prompt} `,
   ];

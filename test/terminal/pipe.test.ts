@@ -33,7 +33,12 @@ test('shows what is being approved, with control characters made harmless', () =
   const args = { reason: 'late\u202e\u009b' };
   const plan = { plans: [{ operation: 'refund', target: 'order 7' }], warnings: ['final'] };
   const error = { message: 'Say yes or no.' };
-  const { shown } = ask([{ prompt: '\x1b[2KRun?', inputType: 'boolean', args, plan, error }], 'y\n');
+  const injected = { quote: { amount: 6300 } };
+  const { shown } = ask(
+    [{ prompt: '\x1b[2KRun?', inputType: 'boolean', args, injected, plan, error }],
+    'y\n',
+  );
+  expect(shown).toContain('"amount": 6300');
   for (const part of ['late\\u202e\\u009b', 'order 7', 'final', 'Say yes or no.', '\\u001b[2KRun? [yes/no]'])
     expect(shown).toContain(part);
 });
