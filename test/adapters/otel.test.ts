@@ -152,3 +152,19 @@ test("a swarm's member is nested in its call, and a pause leaves no span open", 
   expect(tree()).toContain('invoke_agent clerk > execute_tool FILES_remove');
   expect(tree()).toContain('invoke_agent team > invoke_agent clerk');
 });
+
+test('calls that share an id each get their span', async () => {
+  const { box } = openSamples({ onEvent: traceEvents({ captureContent: true }) });
+  const calls = [call('stat', { tags: ['a'] }), { tool: 'ping-all' }, call('stat', { tags: ['b'] })];
+  await box.run(calls.map((one) => ({ ...one, id: 'call_0' })));
+  const content = spans().map(({ name, attributes }) => [
+    name,
+    attributes['gen_ai.tool.call.arguments'],
+    attributes['gen_ai.tool.call.result'],
+  ]);
+  expect(content).toEqual([
+    ['execute_tool FILES_stat', '{"tags":["a"]}', '{"type":"image","tags":["a"]}'],
+    ['execute_tool ping-all', '{}', undefined],
+    ['execute_tool FILES_stat', '{"tags":["b"]}', '{"type":"image","tags":["b"]}'],
+  ]);
+});

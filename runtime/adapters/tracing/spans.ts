@@ -18,14 +18,19 @@ import {
   responseAttributes,
 } from './attributes.js';
 
+interface OpenCall {
+  readonly tool: string;
+  readonly span: Span;
+}
+
 /** Pairs each start with its end. No span stays open while its run waits for a person. */
 export class Spans {
   readonly #tracer: Tracer;
   readonly #captureContent: boolean;
   readonly #agents = new Map<string, { readonly span: Span; readonly threadId: string | undefined }>();
   readonly #steps = new Map<string, Span>();
-  /** By run, then by call id. */
-  readonly #calls = new Map<string, Map<string, Span>>();
+  /** By run, then by call id, oldest first: the ids that a host or a model gives may repeat. */
+  readonly #calls = new Map<string, Map<string, OpenCall[]>>();
 
   constructor(tracer: Tracer, captureContent: boolean) {
     this.#tracer = tracer;
@@ -40,10 +45,7 @@ export class Spans {
         return this.#endCall(event);
       case 'hook_error': {
         const attributes = { 'toolwright.hook.stage': event.stage, 'exception.message': event.message };
-        return void this.#calls
-          .get(event.runId)
-          ?.get(event.callId)
-          ?.addEvent('toolwright.hook_error', attributes);
+        return void this.#openCall(event)?.span.addEvent('toolwright.hook_error', attributes);
       }
       case 'interrupt': {
         const attributes = {
@@ -73,16 +75,24 @@ export class Spans {
   #startCall(event: EventOf<'call_start'>): void {
     const span = this.#startInRun(`execute_tool ${event.tool}`, event.runId, callAttributes(event));
     if (this.#captureContent) span.setAttribute('gen_ai.tool.call.arguments', JSON.stringify(event.args));
-    ensure(this.#calls, event.runId, () => new Map<string, Span>()).set(event.callId, span);
+    const calls = ensure(this.#calls, event.runId, () => new Map<string, OpenCall[]>());
+    ensure(calls, event.callId, () => []).push({ tool: event.tool, span });
+  }
+
+  #openCall({ runId, callId, tool }: { runId: string; callId: string; tool?: string }): OpenCall | undefined {
+    const open = this.#calls.get(runId)?.get(callId);
+    return open?.find((one) => tool === undefined || one.tool === tool);
   }
 
   #endCall(event: EventOf<'call_end'>): void {
     const { runId, callId, status, output, error } = event;
     const calls = this.#calls.get(runId);
+    const open = this.#openCall(event);
     // A call that was refused never started, and gets a span of no length.
-    const span =
-      calls?.get(callId) ?? this.#startInRun(`execute_tool ${event.tool}`, runId, callAttributes(event));
-    calls?.delete(callId);
+    const span = open?.span ?? this.#startInRun(`execute_tool ${event.tool}`, runId, callAttributes(event));
+    const others = calls?.get(callId)?.filter((one) => one !== open);
+    if (others?.[0]) calls!.set(callId, others);
+    else calls?.delete(callId);
     if (calls?.size === 0) this.#calls.delete(runId);
 
     span.setAttribute('toolwright.call.status', status);
@@ -95,15 +105,14 @@ export class Spans {
 
   #startAgent(event: EventOf<'agent_start'>): void {
     const { runId, agent, threadId, parent } = event;
-    const caller =
-      parent && (this.#calls.get(parent.runId)?.get(parent.callId) ?? this.#agents.get(parent.runId)?.span);
+    const caller = parent && (this.#openCall(parent)?.span ?? this.#agents.get(parent.runId)?.span);
     const span = this.#start(`invoke_agent ${agent}`, agentAttributes(event), caller);
     this.#agents.set(runId, { span, threadId });
   }
 
   #endAgent({ runId, stopReason }: EventOf<'agent_end'>): void {
     // A member's call stays open over a pause, which may last days and end in another process.
-    for (const span of this.#calls.get(runId)?.values() ?? [])
+    for (const { span } of [...(this.#calls.get(runId)?.values() ?? [])].flat())
       span.setAttribute('toolwright.call.status', 'waiting').end();
     this.#calls.delete(runId);
 
