@@ -1,7 +1,7 @@
 import { ToolMessage } from '@langchain/core/messages';
 import { DynamicStructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
 import type { JSONSchema } from '@langchain/core/utils/json_schema';
-import { keepNewest } from '../stores/memory.js';
+import { keepNewest } from '../stores/keep-newest.js';
 import { engineOf, type Toolbox } from '../toolbox.js';
 import { Bridge } from './frameworks/bridge.js';
 import { GraphFlow } from './frameworks/graph-flow.js';

@@ -1,8 +1,11 @@
 import { ToolError } from '../errors.js';
 import type { JournalRecord } from '../graph/records.js';
 import type { Interrupt } from '../host.js';
-import type { Json } from '../schema/schema.js';
-import type { Claim, Store } from './store.js';
+import { keepNewest } from './keep-newest.js';
+import { MemoryThreads } from './memory-threads.js';
+import { type Claim, NO_THREAD, type Store } from './store.js';
+
+export { keepNewest };
 
 /** The bounds of a memory store. */
 export interface MemoryStoreOptions {
@@ -10,7 +13,7 @@ export interface MemoryStoreOptions {
   readonly maxWaitingRuns?: number;
   /** Resumed runs that are kept, so that a repeated `resume` gets its outcome. Defaults to 1,000. */
   readonly maxFinishedRuns?: number;
-  /** The least recently used goes first. Defaults to 1,000. */
+  /** The least recently used goes first, but never that of a waiting run. Defaults to 1,000. */
   readonly maxThreads?: number;
 }
 
@@ -24,22 +27,24 @@ interface StoredRun {
   released?: Promise<void>;
 }
 
-interface StoredThread {
-  readonly lists: Map<string, readonly Json[]>;
-  writtenAt: number;
-}
-
 /** The default store. It lives and dies with the process. */
 export function memoryStore(options: MemoryStoreOptions = {}): Store {
   const { maxWaitingRuns = 10_000, maxFinishedRuns = 1000, maxThreads = 1000 } = options;
   const waiting = new Map<string, StoredRun>();
   const finished = new Map<string, StoredRun>();
-  const threads = new Map<string, StoredThread>();
+  const threads = new MemoryThreads(maxThreads);
+
+  function stopWaiting(id: string, run: StoredRun): boolean {
+    const wasWaiting = waiting.get(id) === run && waiting.delete(id);
+    if (wasWaiting) threads.unpin(run.threadId ?? NO_THREAD);
+    return wasWaiting;
+  }
 
   function take(id: string, run: StoredRun, from: number): Claim {
     let unlock: () => void;
     run.released = new Promise((resolve) => (unlock = resolve));
     finished.delete(id);
+    if (!waiting.has(id)) threads.pin(run.threadId ?? NO_THREAD);
     waiting.set(id, run);
     return {
       records: run.records.slice(from),
@@ -53,7 +58,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       async release(interrupts) {
         if (interrupts !== 'unchanged') run.interrupts = interrupts;
         run.released = undefined;
-        if (!run.interrupts && waiting.delete(id)) keepNewest(finished, id, run, maxFinishedRuns);
+        if (!run.interrupts && stopWaiting(id, run)) keepNewest(finished, id, run, maxFinishedRuns);
         unlock();
       },
     };
@@ -79,34 +84,16 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
         released || !interrupts ? [] : [{ id, threadId, interrupts, updatedAt: new Date(writtenAt) }],
       );
     },
-    async readThread(threadId, list) {
-      const thread = threads.get(threadId);
-      if (thread) keepNewest(threads, threadId, thread, maxThreads);
-      return thread?.lists.get(list) ?? [];
-    },
-    async appendToThread(threadId, list, items, keep) {
-      const lists = threads.get(threadId)?.lists ?? new Map<string, readonly Json[]>();
-      lists.set(list, [...(lists.get(list) ?? []), ...items].slice(-keep));
-      keepNewest(threads, threadId, { lists, writtenAt: Date.now() }, maxThreads);
-    },
+    readThread: async (threadId, list) => threads.read(threadId, list),
+    appendToThread: async (threadId, list, items, keep) => threads.append(threadId, list, items, keep),
     async deleteThread(threadId) {
       threads.delete(threadId);
-      for (const runs of [waiting, finished]) {
-        for (const [id, run] of runs) if (run.threadId === threadId) runs.delete(id);
-      }
+      for (const [id, run] of waiting) if (run.threadId === threadId) stopWaiting(id, run);
+      for (const [id, run] of finished) if (run.threadId === threadId) finished.delete(id);
     },
     async prune(before) {
-      const inUse = new Set([...waiting.values()].map((run) => run.threadId));
       for (const [id, run] of finished) if (run.writtenAt < +before) finished.delete(id);
-      for (const [id, thread] of threads)
-        if (thread.writtenAt < +before && !inUse.has(id)) threads.delete(id);
+      threads.prune(before);
     },
   };
-}
-
-/** Makes `key` the newest entry, and drops the oldest if there are more than `limit`. */
-export function keepNewest<Value>(map: Map<string, Value>, key: string, value: Value, limit: number): void {
-  map.delete(key);
-  map.set(key, value);
-  if (map.size > limit) map.delete(map.keys().next().value!);
 }

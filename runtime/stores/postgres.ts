@@ -4,7 +4,7 @@ import type { Json } from '../schema/schema.js';
 import { checkSchema } from './postgres-schema.js';
 import { lockKey, type PostgresPool, Session } from './postgres-session.js';
 import { CLAIM_LOST, storeFailure, toKey, toWaitingRun, type WaitingRow, whileHeld } from './rows.js';
-import type { Claim, Store } from './store.js';
+import { type Claim, NO_THREAD, type Store } from './store.js';
 
 const MAX_INTEGER = 2 ** 31 - 1;
 
@@ -41,7 +41,7 @@ const PRUNE = `
   WITH runs AS (DELETE FROM toolwright_runs WHERE interrupts IS NULL AND written_at < $1 AND ${IS_UNHELD})
   DELETE FROM toolwright_threads WHERE written_at < $1 AND thread_id IN (
     SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < $1
-    EXCEPT SELECT thread_id FROM toolwright_runs WHERE interrupts IS NOT NULL)`;
+    EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs WHERE interrupts IS NOT NULL)`;
 
 /**
  * Keeps runs and threads in Postgres, for any number of processes and machines. `pool` is a `Pool` of the

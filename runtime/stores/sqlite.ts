@@ -4,7 +4,7 @@ import type { Json } from '../schema/schema.js';
 import { CLAIM_LOST, storeFailure, toKey, toWaitingRun, type WaitingRow, whileHeld } from './rows.js';
 import { Database, loadDriver } from './sqlite-database.js';
 import { Holders } from './sqlite-holders.js';
-import type { Claim, Store } from './store.js';
+import { type Claim, NO_THREAD, type Store } from './store.js';
 
 /** A store in one SQLite file. */
 export interface SqliteStore extends Store {
@@ -156,7 +156,7 @@ export function sqliteStore(path: string | URL): SqliteStore {
         database.query(
           `DELETE FROM toolwright_threads WHERE thread_id IN (
              SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < ?
-             EXCEPT SELECT thread_id FROM toolwright_runs WHERE interrupts IS NOT NULL)`,
+             EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs WHERE interrupts IS NOT NULL)`,
           before.getTime(),
         );
         holders.sweep();

@@ -2,6 +2,9 @@ import type { JournalRecord } from '../graph/records.js';
 import type { Interrupt } from '../host.js';
 import type { Json } from '../schema/schema.js';
 
+/** Holds the index of a framework's paused calls for the runs without a thread, and so counts as their thread. */
+export const NO_THREAD = 'toolwright:framework-calls';
+
 /** A run that has calls left. */
 export interface WaitingRun {
   readonly id: string;

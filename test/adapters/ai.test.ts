@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { memoryStore } from 'toolwright';
 import { toAiTools } from 'toolwright/ai';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { withIds } from './driver.js';
@@ -82,4 +83,20 @@ test('an index of paused calls that version 1 stored still leads to its call', a
   await box.store.appendToThread(frozen.thread, frozen.list, [{ ...frozen.entry, run: id }], 1);
   await aiTurn({ model: aiModel(script), tools: toAiTools(box), messages: request.answered(() => true) });
   expect(files.log).toEqual(['remove a']);
+});
+
+test('an approval outlives the threads that come after it', async () => {
+  const { box } = open({ store: memoryStore({ maxThreads: 2 }) });
+  const turns = [];
+  for (const threadId of [undefined, 'a', 'b', 'c', 'd'])
+    turns.push(await start(toAiTools(box, { threadId }), removal));
+  for (const { answered, resume } of turns)
+    expect(await resume(answered(() => true))).toEqual(['{"removed":"a"}']);
+});
+
+test('an approval without a thread outlives a prune', async () => {
+  const { box } = open();
+  const { answered, resume } = await start(toAiTools(box), removal);
+  await box.store.prune(new Date(Date.now() + 1000));
+  expect(await resume(answered(() => true))).toEqual(['{"removed":"a"}']);
 });

@@ -244,4 +244,22 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
       [1],
     ]);
   },
+
+  async 'keeps the index of paused framework calls while a run without a thread waits'(open) {
+    const store = open();
+    const index = 'toolwright:framework-calls';
+    await add(store, 'paused', 'paused');
+    await store.appendToThread(index, 'a', [1], 10);
+    await store.prune(await instant());
+    assert.deepEqual(await store.readThread(index, 'a'), [1]);
+    await (await store.claim('paused', 0))!.release();
+    await store.prune(await instant());
+    assert.deepEqual(await store.readThread(index, 'a'), []);
+  },
+
+  async 'keeps nothing of a list when told to keep none'(open) {
+    const store = open();
+    for (const item of [1, 2]) await store.appendToThread('thread', 'a', [item], 0);
+    assert.deepEqual(await store.readThread('thread', 'a'), []);
+  },
 };

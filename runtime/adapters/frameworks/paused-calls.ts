@@ -1,11 +1,9 @@
 // A framework knows a call only by its own id. This index, kept in the store, leads from that id back to the
 // run, so that another set of tools, in this process or another, goes on with the same call.
 
-import type { Store } from '../../stores/store.js';
+import { NO_THREAD, type Store } from '../../stores/store.js';
 
 const VERSION = 1;
-/** Stands in for the thread of an invocation that has none. */
-const NO_THREAD = 'toolwright:framework-calls';
 // Spread over lists, so that one look-up reads little.
 const LISTS = 256;
 const KEPT_PER_LIST = 200;
