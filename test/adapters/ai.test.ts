@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { memoryStore } from 'toolwright';
 import { toAiTools } from 'toolwright/ai';
 import { beforeAll, expect, test, vi } from 'vitest';
+import { compile } from '../support/compile.js';
 import { withIds } from './driver.js';
 import { aiModel, aiResults, aiTurn } from './drivers/ai.js';
 import { call, compileSamples } from './samples.js';
@@ -99,4 +100,13 @@ test('an approval without a thread outlives a prune', async () => {
   const { answered, resume } = await start(toAiTools(box), removal);
   await box.store.prune(new Date(Date.now() + 1000));
   expect(await resume(answered(() => true))).toEqual(['{"removed":"a"}']);
+});
+
+test('a tool that is wired wrongly and added later fails the call, and not the process', async () => {
+  const { box } = open({ destructive: 'allow' });
+  const { FILES_stat: stat } = toAiTools(box);
+  const { module } = await compile(`import { dependsOnTool, toolify } from 'toolwright';
+    export const late = toolify((n: number) => n, { use: [dependsOnTool('absent', 'n')] });`);
+  box.addTool(module.late);
+  await expect(stat.execute({ tags: [] }, { toolCallId: '1', messages: [] })).rejects.toThrow('absent');
 });

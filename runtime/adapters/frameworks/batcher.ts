@@ -27,9 +27,18 @@ export class Batcher<Item, Result> {
     const { items, results } = this.#open;
     const at = items.push(item) - 1;
     this.#after(0, () =>
-      this.#isComplete(items) ? this.#close() : this.#after(PATIENCE_MS, () => this.#close()),
+      this.#mayClose(items) ? this.#close() : this.#after(PATIENCE_MS, () => this.#close()),
     );
     return (await results)[at]!;
+  }
+
+  #mayClose(items: readonly Item[]): boolean {
+    try {
+      return this.#isComplete(items);
+    } catch {
+      // Thrown from a timer, it would end the process. `work` meets the same fault, and has callers to tell.
+      return true;
+    }
   }
 
   #after(delay: number, then: () => void): void {
