@@ -70,6 +70,8 @@ export interface ManifestTool {
   readonly inputSchema: JsonSchema;
   /** Absent when the tool returns nothing. */
   readonly outputSchema?: JsonSchema;
+  /** The output schema was given as JSON Schema, and results are not held to it. */
+  readonly outputUnchecked?: true;
   readonly permissions: readonly PermissionName[];
   /** The declared tags of the toolset and the tool, after those derived from permissions. */
   readonly tags: readonly string[];

@@ -112,3 +112,23 @@ test('tools of one name in files of one name are told apart, and a renamed expor
   node(root, cli, 'build');
   expect(node(root, 'dist/main.js')).toBe('aaa\n');
 });
+
+test('a subclass does not enforce an output schema that its library only published', () => {
+  const base = `import { toolify, toolOutput, toolset } from 'toolwright';
+    @toolset export class Base {
+      @toolify @toolOutput({ type: ['string', 'null'] }) read(): unknown { return { raw: 1 }; }
+    }`;
+  const library = createLibrary({ 'src/index.ts': base }, './dist/index.js', {});
+  node(library, cli, 'build');
+  const root = createProject({
+    'tsconfig.json': tsconfig(),
+    'src/main.ts': `import { Base } from 'bank-tools';
+      import { Toolbox, toolset } from 'toolwright';
+      @toolset class Heir extends Base {}
+      const box = new Toolbox({ tools: [new Heir()] });
+      console.log(JSON.stringify([box.tools[0]!.outputSchema, await box.call('HEIR_read')]));`,
+  });
+  install(root, library);
+  node(root, cli, 'build');
+  expect(JSON.parse(node(root, 'dist/main.js'))).toEqual([{ type: ['string', 'null'] }, { raw: 1 }]);
+});

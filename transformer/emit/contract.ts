@@ -21,13 +21,13 @@ export function contractOf(tool: CheckedTool): Contract {
   const typedInput = schemasOf(tool.input);
   const input = published ? asPublished(published.inputSchema, typedInput) : typedInput;
   const result = tool.output && alternativesOf(tool.output);
-  const typedOutput: Schemas | undefined =
+  const typedOutput = result?.present[0] && schemasOf(tool.output!);
+  const output: Schemas | undefined =
     declaration.output.kind === 'schema'
       ? { published: declaration.output.schema, exact: {}, differ: true }
-      : result!.present.length > 0
-        ? schemasOf(tool.output!)
-        : undefined;
-  const output = published?.outputSchema ? asPublished(published.outputSchema, typedOutput) : typedOutput;
+      : published?.outputSchema
+        ? asPublished(published.outputSchema, typedOutput)
+        : typedOutput;
 
   const injected: [string, InjectedParameter][] = [];
   const optionalPrivate: string[] = [];

@@ -74,6 +74,7 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     hash: hash('sha256', JSON.stringify(terms)).slice(0, 16),
     inputSchema: contract.input.published,
     ...(contract.output && { outputSchema: contract.output.published }),
+    ...(declaration.output.kind === 'schema' && { outputUnchecked: true }),
     permissions,
     tags: [...new Set([...derived, ...declaration.tags])],
     ...flags,

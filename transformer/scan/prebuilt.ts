@@ -2,6 +2,7 @@
 
 import type { ClassLikeDeclaration, MethodDeclaration, Node } from 'typescript/ast';
 import type { Dependency, Manifest, ManifestTool, ManifestToolset } from '../../runtime/manifest.js';
+import type { Json } from '../../runtime/schema/schema.js';
 import type { Edge, Located, Target } from '../declarations.js';
 import { nameOf } from '../project/syntax.js';
 import type { Location } from '../source.js';
@@ -37,6 +38,7 @@ export function prebuiltMarkers(
       edgeOf(dependency, location, (id) => targetOf(manifest, entry, owner, id, location)),
     ),
     dryRunCapable: entry.dryRunCapable ? location : undefined,
+    output: entry.outputUnchecked && { schema: entry.outputSchema as Record<string, Json> },
     // The methods of a generic base have the types that the subclass gives them.
     published: owner.typeParameters ? undefined : entry,
     live: { hooks: new Map(), handlers: new Map(), agents: new Map() },
