@@ -3,6 +3,7 @@ import type { Question, Sealed } from '../graph/records.js';
 import { failure } from '../graph/verdict.js';
 import type { HookPayload, InterruptHandler, Limits, ToolContext, ToolHook } from '../host.js';
 import { formatIssues } from '../schema/issues.js';
+import type { Fields } from '../schema/kinds.js';
 import { checkInjected } from '../schema/results.js';
 import type { RegisteredTool } from '../tools/registered-tool.js';
 import type { Registry } from '../tools/registry.js';
@@ -12,8 +13,6 @@ import type { Admission, Executor, Job, JobControl, Result } from './executor.js
 import { failureOf, resultOf } from './output.js';
 import { showOutput } from './present.js';
 import { messageOf, type Vault } from './vault.js';
-
-type Values = Record<string, unknown>;
 
 /** Runs one invocation's bodies in this process. */
 export class LocalExecutor implements Executor {
@@ -36,7 +35,7 @@ export class LocalExecutor implements Executor {
   }
 
   check(job: Job): Result | undefined {
-    return this.#inject(job, Object.create(null) as Values);
+    return this.#inject(job, new Map());
   }
 
   questionsOf(name: string): Omit<Question, 'id'>[] {
@@ -96,24 +95,18 @@ export class LocalExecutor implements Executor {
   async #runBody(tool: RegisteredTool, job: Job, control: JobControl): Promise<Result> {
     const { data } = tool;
     const { callId, idempotencyKey, threadId, dryRun } = job;
-    // With no prototype, an absent parameter named `constructor` is undefined like any other.
-    const values = Object.create(null) as Values;
-    const refusal = this.#inject(job, values);
+    const hidden = new Map<string, unknown>();
+    const refusal = this.#inject(job, hidden);
     if (refusal) return refusal;
-    if (data.entry.dryRunCapable) values.dryRun = dryRun;
+    if (data.entry.dryRunCapable) hidden.set('dryRun', dryRun);
     for (const name of data.context ?? []) {
-      values[name] = {
-        signal: control.abort.signal,
-        callId,
-        idempotencyKey,
-        threadId,
-        dryRun,
-      } satisfies ToolContext;
+      const { signal } = control.abort;
+      hidden.set(name, { signal, callId, idempotencyKey, threadId, dryRun } satisfies ToolContext);
     }
     try {
       let returned: unknown;
       try {
-        returned = await tool.binding.body!(Object.assign(values, this.vault.open(job.args)), data);
+        returned = await tool.binding.body!({ args: this.vault.open(job.args) as Fields, hidden }, data);
       } finally {
         // The tool may have renewed a token inside a private object.
         if (data.entry.dependencies.some(({ kind }) => kind === 'privateData')) this.vault.refresh();
@@ -124,18 +117,18 @@ export class LocalExecutor implements Executor {
     }
   }
 
-  /** Fills `values` with the hidden parameters that come from outside the runtime, or says why it cannot. */
-  #inject(job: Job, values: Values): Result | undefined {
+  /** Fills `hidden` with the parameters that come from outside the runtime, or says why it cannot. */
+  #inject(job: Job, hidden: Map<string, unknown>): Result | undefined {
     const tool = this.#tool(job.tool);
     for (const edge of tool.entry.dependencies) {
-      if (edge.kind === 'privateData') values[edge.arg] = this.vault.get(edge.key);
+      if (edge.kind === 'privateData') hidden.set(edge.arg, this.vault.get(edge.key));
     }
     try {
       for (const [arg, sealed] of job.injected) {
         const { schema, optional } = tool.data.injected?.[arg] ?? { schema: {} };
         if (!sealed && optional) continue;
         const checked = checkInjected(schema, sealed ? this.vault.open(sealed) : undefined);
-        if (checked.ok) values[arg] = checked.value;
+        if (checked.ok) hidden.set(arg, checked.value);
         else if (sealed || Object.keys(schema).length > 0) {
           const issues = this.redactText(formatIssues(checked.issues));
           const message = `${tool.name} cannot use the value it was given for ${arg}:\n${issues}`;

@@ -8,9 +8,9 @@ import {
   type LiveParts,
   type ToolData,
 } from '../compiled.js';
-import { setField } from '../schema/kinds.js';
 import { notCompiled } from './function-tool.js';
-import { type NamedValues, RegisteredTool } from './registered-tool.js';
+import { assignFields, positional } from './parameters.js';
+import { RegisteredTool, type Values } from './registered-tool.js';
 
 type Carrier = { readonly name?: string; readonly [COMPILED]?: unknown };
 type Instance = Record<string, unknown>;
@@ -55,7 +55,7 @@ export function bindToolset(instance: unknown): { tools: RegisteredTool[]; requi
       live: liveParts(lineage, method),
       source: owner[method],
       siblings: tools,
-      body: (values: NamedValues, data: ToolData) => owner[method]!(...positional(values, data)),
+      body: (values: Values, data: ToolData) => owner[method]!(...positional(values, data)),
     };
     tools.push(new RegisteredTool(compiled, binding));
   }
@@ -104,26 +104,7 @@ function uncompiled(value: unknown): Error {
   return notCompiled(`The class "${value.constructor?.name}", if it has @toolset,`);
 }
 
-function runClassTool(instance: Instance, values: NamedValues, data: ToolData): unknown {
-  for (const name of data.fields ?? []) if (values[name] !== undefined) instance[name] = values[name];
+function runClassTool(instance: Instance, values: Values, data: ToolData): unknown {
+  assignFields(instance, data.fields ?? [], values);
   return typeof instance.run === 'function' ? instance.run(...positional(values, data)) : { ...instance };
-}
-
-function positional(values: NamedValues, { parameters }: ToolData): unknown[] {
-  let list: unknown[] = [];
-  for (const parameter of parameters) {
-    if (typeof parameter === 'string') {
-      list.push(values[parameter]);
-    } else if ('spread' in parameter) {
-      list = list.concat(values[parameter.spread] ?? []);
-    } else {
-      const { fields } = parameter;
-      const names =
-        fields === true ? Object.keys(values).filter((name) => !parameters.includes(name)) : fields;
-      const object = {};
-      for (const name of names) if (values[name] !== undefined) setField(object, name, values[name]);
-      list.push(object);
-    }
-  }
-  return list;
 }

@@ -1,17 +1,21 @@
 import type { CompiledTool, LiveParts, ToolData } from '../compiled.js';
 import type { ManifestTool } from '../manifest.js';
 import { guardHelpers } from '../schema/guard-helpers.js';
+import type { Fields } from '../schema/kinds.js';
 import { Rule } from '../schema/rule.js';
 import type { Guard } from '../schema/schema.js';
 
-/** A call's arguments and hidden parameters, by name. */
-export type NamedValues = Readonly<Record<string, unknown>>;
+/** What fills a tool's parameters. The two stay apart, as an input with an index signature may use any name. */
+export interface Values {
+  readonly args: Fields;
+  readonly hidden: ReadonlyMap<string, unknown>;
+}
 
 /** What ties a compiled record to running code. */
 export interface Binding {
   readonly live: LiveParts;
   /** Absent when the engine's delegate does the work, as for a swarm's member. */
-  readonly body?: (values: NamedValues, data: ToolData) => unknown;
+  readonly body?: (values: Values, data: ToolData) => unknown;
   /** The function, method or class, by which a caller may name the tool. */
   readonly source?: unknown;
   /** Every tool of the same toolset instance, registered or not. */

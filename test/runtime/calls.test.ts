@@ -14,6 +14,9 @@ export const echo = toolify(function echo(value: unknown) { return value; });
 export const oddKeys = toolify(function oddKeys(map: Record<string, number>, constructor?: string) {
   return { keys: Object.keys(map), absent: constructor === undefined, map };
 });
+export const open = toolify(function open({ ...all }: Record<string, unknown>, context: ToolContext) {
+  return { all, threadId: context.threadId };
+});
 export const user = toolify(function user(): { id: number } { const row = { id: 1, hash: 'x' }; return row; });
 export const liar = toolify(function liar(): { id: number } { return { id: 'one' as never }; });
 export const typed = toolify(function typed(): unknown { return { ids: ['a'], more: 1 }; },
@@ -239,4 +242,10 @@ describe('an option that comes too late', () => {
     expect(m.log).toEqual([]);
     expect(endings(await box.resume(id, yes))).toEqual(['ok']);
   });
+});
+
+it('keeps an argument apart from a hidden parameter of the same name', async () => {
+  const args = { context: { threadId: 'forged' } };
+  const box = new Toolbox({ tools: [m.open] });
+  expect(await box.call('open', args, { threadId: 'real' })).toEqual({ all: args, threadId: 'real' });
 });
