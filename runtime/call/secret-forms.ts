@@ -39,6 +39,8 @@ export function formsOf(text: string): string[] {
     ...base64.map(encodeURIComponent),
     // `btoa` alone reads text as Latin-1.
     ...(/[\u0100-\uffff]/.test(text) ? base64 : base64Of(text)),
+    // A value that is an address loses its default port, its dot segments and the capitals of its host.
+    text.includes('://') && URL.canParse(text) ? new URL(text).href : text,
   ];
 }
 

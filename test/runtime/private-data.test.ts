@@ -97,6 +97,12 @@ describe('redaction', () => {
     expect(m.log).toEqual([encode(privateData.key)]);
   });
 
+  it('finds an address that the URL parser has rewritten', async () => {
+    m.source.make = (key) => `POST ${new URL(key)} failed`;
+    const privateData = { key: 'HTTPS://Hooks.example.com:443/a/../t0ken' };
+    expect(await toolbox({ privateData }).call('leak')).toBe(`POST ${HIDDEN} failed`);
+  });
+
   it.each(['u:', 'us:', 'use:'])(
     'finds a value inside the base64 of a longer text after "%s"',
     async (prefix) => {
