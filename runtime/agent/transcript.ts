@@ -1,5 +1,6 @@
 import type { NamedRequest } from '../call/planning.js';
 import { callError } from '../errors.js';
+import type { Call } from '../graph/journal.js';
 import { notice, outputOf, partOf, redactPart } from './messages.js';
 import type { AssistantPart, Message, ModelResponse, ResultPart } from './model/protocol.js';
 import { REEVALUATE } from './offer.js';
@@ -61,7 +62,8 @@ export class Transcript {
     const asked = last?.role === 'assistant' ? last.content.filter((part) => part.type === 'tool-call') : [];
     if (!asked[0]) return undefined;
     const { journal, driver } = this.#run;
-    const calls = new Map(journal.turns.at(-1)?.calls.map((call) => [call.id, call]));
+    const calls = new Map<string, Call>();
+    for (const call of journal.turns.at(-1)?.calls ?? []) calls.set(call.id, call);
     const content = asked.map(({ toolCallId, toolName }): ResultPart => {
       const call = calls.get(toolCallId);
       const output = call

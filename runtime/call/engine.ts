@@ -1,7 +1,8 @@
 import { ToolGraph } from '../graph/tool-graph.js';
 import type { CallRequest, Limits, Outcome, PrivateData, ResumeOptions, RunOptions } from '../host.js';
 import type { ToolboxOptions } from '../toolbox-options.js';
-import { keepNewest, memoryStore } from '../stores/memory.js';
+import { keepNewest } from '../stores/keep-newest.js';
+import { memoryStore } from '../stores/memory.js';
 import type { Store } from '../stores/store.js';
 import { type Links, missingTool } from '../tools/link.js';
 import { permissionFlags, type Permissions, PermissionSet } from '../tools/permissions.js';

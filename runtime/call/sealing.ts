@@ -10,17 +10,18 @@ type Container = Record<string, unknown>;
 /** `root` is JSON, apart from `Date`s, `URL`s and undefined properties. Without `finder` nothing is redacted. */
 export function seal(root: unknown, finder?: SecretFinder): Sealed {
   const marks: Mark[] = [];
-  const path: string[] = [];
+  const path: (string | number)[] = [];
 
   function leaf(text: string, was: Mark['was']): string | undefined {
     const found = finder?.redact(text);
     if (found || was === 'Date' || was === 'URL') {
-      marks.push({ path: [...path], ...(was && { was }), ...(found && { parts: found.parts }) });
+      marks.push({ path: path.map(String), ...(was && { was }), ...(found && { parts: found.parts }) });
     }
     return found?.redacted;
   }
 
-  function child(key: string, value: unknown): Json {
+  function child(key: string | number, value: unknown): Json {
+    if (!finder && typeof value !== 'object') return (value ?? null) as Json;
     path.push(key);
     const json = visit(value);
     path.pop();
@@ -31,7 +32,7 @@ export function seal(root: unknown, finder?: SecretFinder): Sealed {
     if (typeof value === 'string') return leaf(value, undefined) ?? value;
     if (typeof value === 'number') return finder?.isSecret(value) ? leaf(String(value), 'number')! : value;
     if (typeof value !== 'object' || value === null) return (value ?? null) as Json;
-    if (Array.isArray(value)) return value.map((item, index) => child(String(index), item));
+    if (Array.isArray(value)) return value.map((item, index) => child(index, item));
     if (value instanceof Date || value instanceof URL) {
       return leaf(value.toJSON(), value instanceof Date ? 'Date' : 'URL') ?? value.toJSON();
     }
@@ -45,13 +46,17 @@ export function seal(root: unknown, finder?: SecretFinder): Sealed {
       if (found) while (Object.hasOwn(copy, key) || Object.hasOwn(value, key)) key += '*';
       setField(copy, key, child(key, field));
       // After the marks below it, whose paths use the redacted key.
-      if (found) marks.push({ path: [...path, key], was: 'key', parts: found.parts });
+      if (found) marks.push({ path: [...path, key].map(String), was: 'key', parts: found.parts });
     }
     return copy;
   }
 
   const json = visit(root);
   return marks.length > 0 ? { json, marks } : { json };
+}
+
+export function isRedacted({ marks }: Sealed): boolean {
+  return marks?.some((mark) => mark.parts) ?? false;
 }
 
 /** A fresh copy with its `Date`s and `URL`s. What was redacted stays so unless `reveal` is given. */

@@ -1,7 +1,7 @@
 import { ToolError } from '../errors.js';
 import type { Part, Sealed } from '../graph/records.js';
 import type { PrivateData } from '../host.js';
-import { seal, unseal } from './sealing.js';
+import { isRedacted, seal, unseal } from './sealing.js';
 import { formsOf } from './secret-forms.js';
 import { placeholder, type Secret, SecretFinder, secretsIn } from './secrets.js';
 
@@ -23,6 +23,7 @@ export class Vault {
   /** By id, the text of each secret as it is now. */
   readonly #current = new Map<string | null, string>();
   #finder: SecretFinder | undefined;
+  #hasSealed = false;
   /** Some secret was learnt after a value had been sealed. */
   #hasLateSecrets = false;
   /** What this process redacted needs no restoring, so it may hold a password or a replaced value. */
@@ -94,7 +95,7 @@ export class Vault {
   }
 
   redactText(text: string): string {
-    return this.#find().redact(text)?.redacted ?? text;
+    return this.#find()?.redact(text)?.redacted ?? text;
   }
 
   /** What a tool threw, or with private data about, a copy of its name, message, stack and causes. */
@@ -120,12 +121,14 @@ export class Vault {
   #add(secret: Secret): void {
     if (this.#secrets.has(secret.text)) return;
     this.#secrets.set(secret.text, secret);
-    if (this.#finder) this.#hasLateSecrets = true;
+    if (this.#hasSealed) this.#hasLateSecrets = true;
     this.#finder = undefined;
   }
 
-  #find(): SecretFinder {
-    if (this.#finder) return this.#finder;
+  /** Gives nothing while there is nothing to find. */
+  #find(): SecretFinder | undefined {
+    this.#hasSealed = true;
+    if (this.#finder || this.#secrets.size === 0) return this.#finder;
     const { secrets } = this;
     const shared = this.#source.finder;
     const isSame = (secret: Secret, index: number): boolean =>
@@ -145,10 +148,6 @@ export class Vault {
     const what = part.secret === null ? 'a password' : `the private value "${part.secret.split('\n')[0]}"`;
     throw new ToolError('private_data_missing', `A stored value held ${what}, which is no longer available.`);
   };
-}
-
-function isRedacted({ marks }: Sealed): boolean {
-  return marks?.some((mark) => mark.parts) ?? false;
 }
 
 /** The message of anything that can be thrown. Not redacted. */

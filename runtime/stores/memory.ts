@@ -5,8 +5,6 @@ import { keepNewest } from './keep-newest.js';
 import { MemoryThreads } from './memory-threads.js';
 import { type Claim, NO_THREAD, type Store } from './store.js';
 
-export { keepNewest };
-
 /** The bounds of a memory store. */
 export interface MemoryStoreOptions {
   /** No waiting run is ever evicted: beyond this many, a new pause fails its calls. Defaults to 10,000. */

@@ -1,7 +1,7 @@
 // Reads an answer from data alone, so that a workflow can refuse it before it enters the history.
 
 import { readAnswer } from '../../call/answers.js';
-import { seal, unseal } from '../../call/sealing.js';
+import { isRedacted, seal, unseal } from '../../call/sealing.js';
 import { placeholder } from '../../call/secrets.js';
 import { callError } from '../../errors.js';
 import type { Sealed } from '../../graph/records.js';
@@ -20,10 +20,6 @@ export function readSealed(form: Form, answer: Sealed): ReadAnswer {
   const { kind } = form.question;
   const isOpaque = kind === 'input' && !isPassword(form.question) && isRedacted(answer);
   return isOpaque ? { value: answer } : readForm(form, unseal(answer));
-}
-
-export function isRedacted({ marks }: Sealed): boolean {
-  return marks?.some((mark) => mark.parts) ?? false;
 }
 
 /** The history gets only a reference to the private value that has the parameter's name. */

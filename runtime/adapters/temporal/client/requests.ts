@@ -1,13 +1,13 @@
 // What a host sends to a workflow, redacted on the way: Temporal records it before any worker sees it.
 
 import { isHandleList } from '../../../call/admit.js';
-import { seal } from '../../../call/sealing.js';
+import { isRedacted, seal } from '../../../call/sealing.js';
 import { messageOf, type Vault } from '../../../call/vault.js';
 import { ToolError } from '../../../errors.js';
 import type { Sealed } from '../../../graph/records.js';
 import type { CallRequest, RunOptions, Settlement } from '../../../host.js';
 import { permissionFlags } from '../../../tools/permissions.js';
-import { isRedacted, readForm } from '../forms.js';
+import { readForm } from '../forms.js';
 import {
   type Decision,
   type Form,
