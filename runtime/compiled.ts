@@ -7,7 +7,7 @@ import type { Guard, GuardHelpers, JsonSchema } from './schema/schema.js';
 /** On a record it holds the format's version; on a class or a function tool it holds the record. */
 export const COMPILED = '~toolwright';
 
-/** The guards of version 1 use neither `isObject`, `isNumber`, `sizeOf` nor `everyField`. */
+/** The guards of version 1 use none of `isNumber`, `sizeOf` and `everyField`. */
 export const COMPILED_VERSION = 2;
 
 /** How one positional parameter is filled from the named values of a call. */

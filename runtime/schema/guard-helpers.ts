@@ -5,7 +5,8 @@ function isObject(value: unknown): value is object {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function sizeOf(object: object): number {
+export function sizeOf(object: unknown): number {
+  if (!isObject(object)) return -1;
   let size = 0;
   for (const _ in object) size += 1;
   return size;
@@ -55,10 +56,10 @@ function memoize(guard: Guard): Guard {
 
 export const guardHelpers: GuardHelpers = {
   isArray: Array.isArray,
-  isObject,
-  isNumber: Number.isFinite,
+  isNumber: (value) => typeof value === 'number' && value - value === 0,
   sizeOf,
-  everyField: (object, test) => Object.entries(object).every(([key, value]) => test(value, key)),
+  everyField: (object, test) =>
+    isObject(object) && Object.entries(object).every(([key, value]) => test(value, key)),
   hasOwn: Object.hasOwn,
   isFormat,
   lengthOf,

@@ -23,21 +23,34 @@ const MAX_KEY = 70;
 const MAX_PATH = 150;
 const MAX_LIST = 300;
 
-function segmentOf(key: string | number): string {
-  if (typeof key === 'number') return `[${key}]`;
-  if (key.length < MAX_KEY && /^[a-z_$][\w$]*$/i.test(key)) return `.${key}`;
+/** A name, an index, or a declared property, which knows its `stepOf`. */
+export type Key = string | number | { readonly step: string };
+
+/** A path, from its end. */
+export interface Place {
+  readonly key: Key | undefined;
+  readonly outer: Place | undefined;
+}
+
+/** A key as it stands in a path, less the dot before a name. */
+export function stepOf(key: Key): string {
+  if (typeof key !== 'string') return typeof key === 'number' ? `[${key}]` : key.step;
+  if (key.length < MAX_KEY && /^[a-z_$][\w$]*$/i.test(key)) return key;
   const quoted = JSON.stringify(key);
   return `[${quoted.length < MAX_KEY ? quoted : 'a long key'}]`;
 }
 
 /** A path that is too long loses its start. */
-export function pathOf(keys: readonly (string | number)[]): string {
-  let path = '';
-  for (let index = keys.length - 1; index >= 0; index -= 1) {
-    if (path.length > MAX_PATH) return `…${path}`;
-    path = segmentOf(keys[index]!) + path;
+export function pathOf(place: Place | undefined): string {
+  let [path, dot] = ['', ''];
+  for (; place; place = place.outer) {
+    if (place.key === undefined) continue;
+    if (dot.length + path.length > MAX_PATH) return `…${dot}${path}`;
+    const step = stepOf(place.key);
+    path = step + dot + path;
+    dot = step[0] === '[' ? '' : '.';
   }
-  return path[0] === '.' ? path.slice(1) : path;
+  return path;
 }
 
 /** As many of the values as fit, and a count of the rest. */

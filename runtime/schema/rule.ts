@@ -1,10 +1,11 @@
-import { listOf } from './issues.js';
+import { listOf, stepOf } from './issues.js';
 import { describe, isAny, literalsOf } from './kinds.js';
 import type { Json, JsonSchema, JsonType } from './schema.js';
 
 /** One declared property. */
 interface Field {
   readonly key: string;
+  readonly step: string;
   readonly rule: Rule;
   readonly isRequired: boolean;
   /** Every object has it, like `constructor`, so only an own one counts. */
@@ -76,6 +77,7 @@ export class Rule {
     const required = new Set(this.schema.required);
     return (this.#fields = Object.entries(this.schema.properties ?? {}).map(([key, schema]) => ({
       key,
+      step: stepOf(key),
       rule: this.of(schema),
       isRequired: required.has(key),
       isInherited: key in Object.prototype,

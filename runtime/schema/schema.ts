@@ -73,13 +73,12 @@ export type JsonSchema = {
 /** What the runtime lends to generated guards, which then name no global that a user's module could shadow. */
 export interface GuardHelpers {
   readonly isArray: (value: unknown) => boolean;
-  /** Neither `null` nor an array. */
-  readonly isObject: (value: unknown) => boolean;
   /** A finite one. */
   readonly isNumber: (value: unknown) => boolean;
-  /** How many keys it has. */
-  readonly sizeOf: (object: object) => number;
-  readonly everyField: (object: object, test: (value: unknown, key: string) => boolean) => boolean;
+  /** How many keys an object has. For an array or a primitive it is -1. */
+  readonly sizeOf: (value: unknown) => number;
+  /** False for an array or a primitive. */
+  readonly everyField: (object: unknown, test: (value: unknown, key: string) => boolean) => boolean;
   readonly hasOwn: (object: object, key: string) => boolean;
   readonly isFormat: (format: Format, text: string) => boolean;
   /** Length in code points, which is how JSON Schema counts. */

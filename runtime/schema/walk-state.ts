@@ -1,4 +1,4 @@
-import { type Issue, MAX_ISSUES, pathOf } from './issues.js';
+import { type Issue, type Key, MAX_ISSUES, pathOf, type Place } from './issues.js';
 import { kindOf, withArticle } from './kinds.js';
 import type { Rule } from './rule.js';
 
@@ -21,6 +21,15 @@ export interface Attempt {
   readonly kept: number;
 }
 
+/** An object or an array that is being walked. */
+interface Frame extends Place {
+  key: Key | undefined;
+  readonly outer: Frame | undefined;
+  readonly depth: number;
+  readonly rule: Rule;
+  readonly value: unknown;
+}
+
 type Visit = (walk: Walk, rule: Rule, value: unknown) => unknown;
 
 /** Where one walk is, and what it has found. */
@@ -38,9 +47,7 @@ export class Walk {
   readonly isResult: boolean;
   readonly visit: Visit;
   readonly #maxDepth: number;
-  readonly #keys: (string | number)[] = [];
-  readonly #ancestors: unknown[] = [];
-  readonly #ancestorRules: Rule[] = [];
+  #inside: Frame | undefined;
 
   constructor(mode: Mode, maxDepth: number, visit: Visit) {
     this.mode = mode;
@@ -53,38 +60,40 @@ export class Walk {
     return this.issues.length >= MAX_ISSUES;
   }
 
-  child(key: string | number, rule: Rule, value: unknown): unknown {
+  child(key: Key, rule: Rule, value: unknown): unknown {
     if (rule.takes(value)) {
       this.kept += 1;
       return value;
     }
-    this.#keys.push(key);
+    const frame = this.#inside!;
+    frame.key = key;
     const copy = this.visit(this, rule, value);
-    this.#keys.pop();
+    frame.key = undefined;
     return copy;
   }
 
   /** Whether an object or an array may be walked. If so, `leave` must follow. */
   enter(rule: Rule, value: unknown): boolean {
-    const ancestors = this.#ancestors;
+    const outer = this.#inside;
+    const depth = (outer?.depth ?? 0) + 1;
+    let same = outer;
+    while (same && same.value !== value) same = same.outer;
     // A cycle is harmless where the type does not follow it round.
-    if (ancestors.includes(value) && this.#ancestorRules[ancestors.lastIndexOf(value)] === rule) {
+    if (same?.rule === rule) {
       this.report('expected a JSON value, got a circular reference');
       return false;
     }
-    if (ancestors.length >= this.#maxDepth) {
+    if (depth > this.#maxDepth) {
       const expectation = `expected at most ${this.#maxDepth} levels of nesting`;
-      this.add({ path: pathOf(this.#keys), expectation, tooDeep: true });
+      this.add({ path: pathOf(outer), expectation, tooDeep: true });
       return false;
     }
-    ancestors.push(value);
-    this.#ancestorRules.push(rule);
+    this.#inside = { key: undefined, outer, depth, rule, value };
     return true;
   }
 
   leave(): void {
-    this.#ancestors.pop();
-    this.#ancestorRules.pop();
+    this.#inside = this.#inside!.outer;
   }
 
   add(issue: Issue): void {
@@ -92,8 +101,8 @@ export class Walk {
   }
 
   /** About the current value, or its property `key`. */
-  report(expectation: string, key?: string): void {
-    this.add({ path: pathOf(key === undefined ? this.#keys : [...this.#keys, key]), expectation });
+  report(expectation: string, key?: Key): void {
+    this.add({ path: pathOf({ key, outer: this.#inside }), expectation });
   }
 
   /** Reports a value of the wrong kind, and gives it back. */

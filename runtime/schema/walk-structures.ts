@@ -52,13 +52,14 @@ export function visitArray(walk: Walk, rule: Rule, array: readonly unknown[]): u
 export function visitObject(walk: Walk, rule: Rule, object: Fields): unknown {
   const copy: Fields = {};
   let present = 0;
-  for (const { key, rule: type, isRequired, isInherited } of rule.fields) {
+  for (const field of rule.fields) {
+    const { key, rule: type, isRequired, isInherited } = field;
     if (walk.hasEnough) return copy;
     let value = isInherited ? fieldOf(object, key) : object[key];
     if (value === undefined) {
       // `undefined` is a proper value of the type `unknown`.
       if (isRequired && !(walk.isResult && type.isAny && key in object))
-        walk.report(`missing; ${type.expected}`, key);
+        walk.report(`missing; ${type.expected}`, field);
       continue;
     }
     present += 1;
@@ -66,7 +67,7 @@ export function visitObject(walk: Walk, rule: Rule, object: Fields): unknown {
       walk.repairs += 1;
       continue;
     }
-    value = walk.child(key, type, value);
+    value = walk.child(field, type, value);
     // A value with an issue is not used, unless patterns must know which properties are present.
     if (walk.issues.length === 0 || !rule.isClosed) setField(copy, key, value);
   }

@@ -87,7 +87,7 @@ class GuardWriter {
     const isClosed = additionalProperties === false && !patternProperties;
     const required = new Set(schema.required);
     // The cheap tests come first, so that the wrong member of a union fails before it descends.
-    const cheap = [`h.isObject(${value})`];
+    const cheap = [`${value}!=null`];
     const nested: string[] = [];
     const size = [`${required.size}`];
     for (const name in properties) {
