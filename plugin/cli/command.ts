@@ -1,3 +1,4 @@
+import { existsSync, statSync } from 'node:fs';
 import { parseArgs, type ParseArgsConfig } from 'node:util';
 
 export interface Command {
@@ -29,6 +30,15 @@ export function parse<const Given extends Options>(
   }
   const { positionals } = parsed;
   if (positionals.length < least) throw new UsageError('An argument is missing.');
+  if ('project' in options) refuseSource(positionals[0]);
   if (positionals.length > most) throw new UsageError(`Unexpected argument "${positionals[most]}".`);
   return parsed;
+}
+
+/** `tsc` and `toolwright call` take a source file, so people give one to the commands that take a project. */
+export function refuseSource(path: string | undefined): void {
+  if (!path || !/\.[cm]?[jt]sx?$/.test(path) || (existsSync(path) && statSync(path).isDirectory())) return;
+  throw new UsageError(
+    `${path} is a source file, and this command reads a whole project. Leave it out, or name a tsconfig with -p.`,
+  );
 }

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { suggest } from '../../transformer/diagnostics/suggest.js';
 import { type Command, UsageError } from './command.js';
+import { exit } from './streams.js';
 
 interface Entry {
   readonly usage: string;
@@ -72,7 +73,8 @@ async function main([name, ...args]: string[]): Promise<number> {
     return 0;
   }
   if (name === '--help' || name === '-h' || name === 'help') {
-    console.log(overview);
+    const [topic = ''] = args;
+    console.log(COMMANDS.has(topic) ? `Usage:\n${helpFor(topic)}` : overview);
     return 0;
   }
   const entry = COMMANDS.get(name ?? '');
@@ -89,11 +91,11 @@ async function main([name, ...args]: string[]): Promise<number> {
   } catch (error) {
     if ((error as NodeJS.ErrnoException | undefined)?.code === 'compile_failed') {
       console.error((error as Error).message);
-      return 1;
+      return exit(1);
     }
     if (!(error instanceof UsageError)) throw error;
     console.error(`${error.message}\n\nUsage:\n${helpFor(name)}`);
-    return 2;
+    return exit(2);
   }
 }
 

@@ -1,8 +1,8 @@
 import { type Target, TARGETS } from '../../runtime/schema/dialects/index.js';
 import { suggest } from '../../transformer/diagnostics/suggest.js';
 import { type Compilation, Compiler, formatDiagnostic, isError } from '../../transformer/index.js';
-import { findUp } from '../../transformer/project/config.js';
 import { UsageError } from './command.js';
+import { tsconfigOf } from './tsconfig.js';
 import { counted } from './views/words.js';
 
 export interface ProjectFlags {
@@ -22,9 +22,7 @@ export function targetsOf({ target = [] }: ProjectFlags): Target[] {
 
 /** Compiles the project's tools and prints the diagnostics. Gives nothing if one is an error. */
 export function compileProject(flags: ProjectFlags): Compilation | undefined {
-  const tsconfig = flags.project ?? findUp(process.cwd(), 'tsconfig.json');
-  if (!tsconfig) throw new UsageError('There is no tsconfig.json here or above. Name one with -p.');
-  const compiler = new Compiler({ tsconfig, targets: targetsOf(flags) });
+  const compiler = new Compiler({ tsconfig: tsconfigOf(flags.project), targets: targetsOf(flags) });
   try {
     const compilation = compiler.compile();
     for (const diagnostic of compilation.diagnostics)

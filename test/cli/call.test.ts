@@ -63,3 +63,41 @@ test('ends when the call does, although the program keeps a connection open', ()
   });
   expect(toolwright(['call', 'box.ts', 'ping'], root)).toMatchObject({ status: 0, stdout: '"pong"\n' });
 });
+
+const noisy = {
+  'box.ts': `${imports}declare function setInterval(work: () => void, ms: number): void;
+    setInterval(() => {}, 1000);
+    console.log('connected');
+    function repeat(times: number) { console.log('working'); return 'x'.repeat(times); }
+    const leak = toolify((key: string) => {
+      throw new Error('refused ' + key);
+    }, { use: [dependsOnPrivateData('k', 'key')] });
+    export default new Toolbox({ tools: [repeat, leak], privateData: { k: 'sk-4242' } });`,
+};
+
+test('keeps what the program logs out of the JSON, and writes all of a long result', () => {
+  expect(toolwright(['call', 'box.ts', 'repeat', '{"times":500000}'], createProject(noisy))).toEqual({
+    status: 0,
+    stdout: `"${'x'.repeat(500_000)}"\n`,
+    stderr: 'connected\nworking\n',
+  });
+});
+
+test('shows where a tool threw, without the secret', () => {
+  const { status, stderr } = toolwright(['call', 'box.ts', 'leak'], createProject(noisy));
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/refused \{\{private:k\}\}\n +at .*box\.ts:7:/);
+  expect(stderr).not.toContain('sk-4242');
+});
+
+test.each([
+  [['box.ts', 'repaet'], 'Did you mean "repeat"?'],
+  [['box.ts', 'repeat', '1', '2'], 'After repeat comes 1, which is neither a JSON object'],
+  [['box.ts', 'repeat', '{times:1}'], 'After repeat comes {times:1}, which is neither a JSON object'],
+  [['.', 'repeat'], 'There is no file .'],
+])('ends on the mistake in %j, although the program keeps a connection open', (args, message) => {
+  expect(toolwright(['call', ...args], createProject(noisy))).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(message),
+  });
+});

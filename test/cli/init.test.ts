@@ -49,3 +49,12 @@ test('prints what to add where it cannot be sure', () => {
   );
   expect(init({ 'package.json': '{}' }).stdout).toContain('"build": "toolwright build"');
 });
+
+test('covers both the build and Vitest', () => {
+  const packages = { 'package.json': '{ "devDependencies": { "vitest": "*" } }' };
+  expect(init(packages).stdout).toMatch(/"toolwright build"[^]*Save this as vitest\.config\.mts/);
+  expect(init({ ...packages, 'vitest.config.ts': 'export default {};' }).stdout).toMatch(
+    /^Added the plugin to vitest\.config\.ts[^]*"toolwright build"/,
+  );
+  expect(init({ ...packages, 'vite.config.ts': 'export default {};' }).stdout).not.toContain('Vitest');
+});

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { analyse, imports } from '../support/analyse.js';
@@ -52,11 +52,18 @@ test('help and mistakes in the command line', () => {
     status: 0,
     stdout: expect.stringContaining('-p TSCONFIG'),
   });
+  expect(toolwright(['help', 'check'], cwd)).toEqual(toolwright(['check', '--help'], cwd));
   const mistakes = [
     [['chekc'], 'Did you mean "check"?'],
     [['check', '--fast'], "Unknown option '--fast'"],
     [['check', '-p', desk, '--target', 'opnai'], 'Did you mean "openai"?'],
     [['check'], 'no tsconfig.json'],
+    [['build'], 'npx tsc --init'],
+    [['inspect', 'tools.ts'], 'tools.ts is a source file'],
+    [['build', 'tools.ts'], 'tools.ts is a source file'],
+    [['check', '-p', 'tools.ts'], 'tools.ts is a source file'],
+    [['graph', '-p', desk, '--out', '.'], 'Cannot write .'],
+    [['init', join(desk, 'tsconfig.json')], 'There is no directory'],
     [['diff', 'one.json'], 'An argument is missing'],
   ] as const;
   for (const [args, message] of mistakes) {
@@ -96,4 +103,10 @@ test('graph prints Mermaid in which a prompt stays text', () => {
     '  n1 -.->|"await each"| n3',
     '',
   ]);
+});
+
+test('graph writes the page to a file that is named as one', () => {
+  const file = join(scratchFolder(), 'graph.html');
+  toolwright(['graph', '--out', file], desk);
+  expect(readFileSync(file, 'utf8')).toBe(toolwright(['graph', '--html'], desk).stdout);
 });

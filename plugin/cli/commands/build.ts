@@ -1,6 +1,7 @@
 import { build } from '../../build/index.js';
 import { parse, PROJECT_OPTION, TARGET_OPTION } from '../command.js';
 import { targetsOf } from '../project.js';
+import { tsconfigOf } from '../tsconfig.js';
 
 export function run(args: string[]): Promise<number> {
   const { values } = parse(args, {
@@ -8,5 +9,5 @@ export function run(args: string[]): Promise<number> {
     ...TARGET_OPTION,
     watch: { type: 'boolean', short: 'w' },
   });
-  return build({ project: values.project, watch: values.watch, targets: targetsOf(values) });
+  return build({ project: tsconfigOf(values.project), watch: values.watch, targets: targetsOf(values) });
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { parse, PROJECT_OPTION } from '../command.js';
+import { parse, PROJECT_OPTION, UsageError } from '../command.js';
 import { manifestFrom } from '../manifests.js';
 import { graphOf } from '../views/graph.js';
 import { mermaidOf } from '../views/mermaid.js';
@@ -15,12 +15,18 @@ export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parse(args, options, [0, 1]);
   const manifest = await manifestFrom(positionals[0], values.project);
   if (!manifest) return 1;
-  const text = values.html ? pageOf(manifest) : mermaidOf(graphOf(manifest));
-  if (values.out === undefined) {
-    process.stdout.write(text);
-  } else {
-    mkdirSync(dirname(values.out), { recursive: true });
-    writeFileSync(values.out, text);
-  }
+  const isPage = values.html ?? /\.html?$/i.test(values.out ?? '');
+  const text = isPage ? pageOf(manifest) : mermaidOf(graphOf(manifest));
+  if (values.out === undefined) process.stdout.write(text);
+  else save(values.out, text);
   return 0;
+}
+
+function save(path: string, text: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  } catch (error) {
+    throw new UsageError(`Cannot write ${path}: ${(error as Error).message}`);
+  }
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, UsageError } from '../command.js';
 import { withPlugin } from '../init/config-edit.js';
@@ -22,9 +22,17 @@ Or run TypeScript directly:
   node --import toolwright/register app.ts
 `;
 
+const VITEST = `Vitest needs the plugin too. Save this as vitest.config.mts:
+
+  import toolwright from 'toolwright/vite';
+
+  export default { plugins: [toolwright()] };
+`;
+
 export function run(args: string[]): number {
   const [directory = '.'] = parse(args, {}, [0, 1]).positionals;
-  if (!existsSync(directory)) throw new UsageError(`There is no directory ${directory}.`);
+  if (!existsSync(directory) || !statSync(directory).isDirectory())
+    throw new UsageError(`There is no directory ${directory}.`);
   const configs = readdirSync(directory).filter((name) => CONFIG.test(name));
   for (const name of configs)
     console.log(addTo(join(directory, name), CONFIG.exec(name)![1]!.replace('vitest', 'vite')));
@@ -32,13 +40,15 @@ export function run(args: string[]): number {
   const manifest = join(directory, 'package.json');
   const packages = existsSync(manifest) ? readFileSync(manifest, 'utf8') : '';
   const has = (name: string): boolean => new RegExp(`"@?${name}(?:/core)?"\\s*:`).test(packages);
-  if (configs.length === 0) {
+  // Vitest's config serves only the tests.
+  if (configs.every((name) => name.startsWith('vitest'))) {
     const host = HOSTS.find(has);
     console.log(
       host ? byHand(host, `the options of your ${host} build`) : has('ts-patch') ? TS_PATCH : NO_BUNDLER,
     );
   }
-  if (!has('toolwright')) console.log('Install the package too: npm install toolwright');
+  if (has('vitest') && !configs.some((name) => name.startsWith('vite'))) console.log(VITEST);
+  if (!has('toolwright')) console.log('Install toolwright in this package too.');
   return 0;
 }
 

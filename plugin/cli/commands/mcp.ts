@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
-import { Writable } from 'node:stream';
 import { parse, UsageError } from '../command.js';
 import { loadToolbox } from '../load-toolbox.js';
+import { reserveStdout } from '../streams.js';
 
 const OPTIONS = {
   'dry-run': { type: 'boolean' },
@@ -35,13 +35,6 @@ async function overStdio(file: string, dryRun: boolean | undefined): Promise<num
   // The file may hold a database open, and the client has gone. Aborted tools get a moment to clean up.
   setTimeout(() => process.exit(), 1000).unref();
   return 0;
-}
-
-/** From now on, whatever the user's code prints goes to standard error. Gives the real standard output. */
-function reserveStdout(): Writable {
-  const write = process.stdout.write.bind(process.stdout);
-  process.stdout.write = process.stderr.write.bind(process.stderr);
-  return new Writable({ write: (chunk: Buffer, _encoding, done) => void write(chunk, done) });
 }
 
 async function overHttp(
