@@ -58,3 +58,11 @@ test('covers both the build and Vitest', () => {
   );
   expect(init({ ...packages, 'vite.config.ts': 'export default {};' }).stdout).not.toContain('Vitest');
 });
+
+test('sees the ts-patch entry that a tsconfig already has', () => {
+  const { stdout } = init({
+    'package.json': '{ "devDependencies": { "ts-patch": "*", "toolwright": "*" } }',
+    'tsconfig.json': '{ "compilerOptions": { "plugins": [{ "transform": "toolwright/transformer" }] } }',
+  });
+  expect(stdout).toBe('tsconfig.json already has the plugin.\n');
+});

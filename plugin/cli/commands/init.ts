@@ -44,12 +44,22 @@ export function run(args: string[]): number {
   if (configs.every((name) => name.startsWith('vitest'))) {
     const host = HOSTS.find(has);
     console.log(
-      host ? byHand(host, `the options of your ${host} build`) : has('ts-patch') ? TS_PATCH : NO_BUNDLER,
+      host
+        ? byHand(host, `the options of your ${host} build`)
+        : has('ts-patch')
+          ? forTsPatch(directory)
+          : NO_BUNDLER,
     );
   }
   if (has('vitest') && !configs.some((name) => name.startsWith('vite'))) console.log(VITEST);
   if (!has('toolwright')) console.log('Install toolwright in this package too.');
   return 0;
+}
+
+function forTsPatch(directory: string): string {
+  const path = join(directory, 'tsconfig.json');
+  const isThere = existsSync(path) && readFileSync(path, 'utf8').includes('toolwright/transformer');
+  return isThere ? `${path} already has the plugin.` : TS_PATCH;
 }
 
 function addTo(path: string, host: string): string {
