@@ -42,6 +42,7 @@ const libraries = {
     return root;
   },
   'frozen in format version 1': async () => join(import.meta.dirname, 'frozen/v1'),
+  'frozen in format version 2': async () => join(import.meta.dirname, 'frozen/v2'),
 };
 
 describe.each(Object.entries(libraries))('a library %s', (_, create) => {

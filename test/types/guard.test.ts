@@ -36,3 +36,40 @@ test('the end of a long tuple is checked exactly', () => {
   for (const value of [['a', ...rest], ['a', ...rest, true, true], ['a'], [true]])
     expect(verdicts(1, value)).toEqual([false, false]);
 });
+
+test('wide and deep types are judged as the walker judges them', async () => {
+  const names = Array.from({ length: 400 }, (_, index) => `p${index}`);
+  const wide = `{ ${names.map((name, index) => `${name}${index % 2 ? '?' : ''}: number`).join('; ')} }`;
+  const deep = names
+    .slice(0, 30)
+    .reduce(
+      (inner, name) => `{ ${name}: ${inner}; more?: ${name === 'p0' ? 'string' : 'number[]'} }[]`,
+      'string',
+    );
+  const { module } = await compile(
+    header + toolOf(0, wide) + toolOf(1, deep) + toolOf(2, '{ length?: number }'),
+  );
+  const accepts = (index: number, value: unknown) => {
+    const record = module[`t${index}`]['~toolwright'];
+    const verdict = record.guard(guardHelpers)({ value });
+    expect(explain(JSON.parse(record.data).entry.inputSchema, { value }).length === 0).toBe(verdict);
+    return verdict;
+  };
+
+  const full = Object.fromEntries(names.map((name) => [name, 1]));
+  const { p399: _optional, ...short } = full;
+  const objects = [full, short, { ...full, p399: 'x' }, { ...short, other: 1 }, { ...full, p398: null }];
+  expect(objects.map((value) => accepts(0, value))).toEqual([true, true, false, false, false]);
+
+  const nested = (leaf: unknown) => names.slice(0, 30).reduce((inner, name) => [{ [name]: inner }], leaf);
+  expect([accepts(1, nested('x')), accepts(1, nested(1))]).toEqual([true, false]);
+
+  // Text and arrays have a length too.
+  expect([{ length: 1 }, 'a', [], [1], null].map((value) => accepts(2, value))).toEqual([
+    true,
+    false,
+    false,
+    false,
+    false,
+  ]);
+});
