@@ -24,7 +24,9 @@ describe('one run reports every sample', () => {
       const [{ location, ...diagnostic }] = found;
       expect(diagnostic.message).toContain(message);
       expect(diagnostic.fix).toContain(fix);
-      expect(diagnostic.severity).toBe('error');
+      expect(diagnostic.severity).toBe(
+        ['unused_body', 'missing_prefix'].includes(code) ? 'warning' : 'error',
+      );
       const start = imports.length + source.indexOf('«');
       expect(location.source.text.slice(location.start, location.end)).toBe(/«([^]*)»/.exec(source)[1]);
       expect(location.start).toBe(start);

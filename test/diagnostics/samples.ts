@@ -86,7 +86,7 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     `@toolset({ prefix: '${'p'.repeat(60)}' }) export class A { @toolify «lookup»() {} }`,
     '1 to 64',
   ],
-  ['invalid_name', 'new Toolbox({ tools: [«() => 1»] });', '"" is not a valid tool name'],
+  ['invalid_name', 'new Toolbox({ tools: [«() => 1»] });', 'This tool has no name.'],
   [
     'duplicate_name',
     "@toolset export class A { @toolify a() {} @toolify({ name: «'a'» }) b() {} }",
@@ -332,6 +332,25 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     'invalid_tag',
     'export const a = toolify((/** «@default "x"» */ n?: number) => 1);',
     'is not a value of its type, number',
+  ],
+  [
+    'invalid_option',
+    "@toolset(«'orders'») export class A { @toolify a() {} }",
+    'takes an options object',
+    'prefix, tags',
+  ],
+  [
+    'invalid_option',
+    "export const a = toolify(() => 1, { permissions: «'write'» });",
+    'must be',
+    '["write"]',
+  ],
+  ['unused_body', '@toolify export class A { x!: string; «execute»() {} }', 'execute() is never called'],
+  [
+    'missing_prefix',
+    "@toolset export class Notes { @toolify list() {} @toolify @dependsOnAwaitFor(«'list'») add() {} }",
+    'named "list"',
+    "'NOTES_list'",
   ],
   [
     'ambiguous_tags',

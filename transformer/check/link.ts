@@ -7,8 +7,8 @@ import { groupBy } from '../group.js';
 export type Link = { readonly id: string; readonly name: string; readonly isByName: boolean } & (
   | { readonly kind: 'local'; readonly tool: ToolDeclaration }
   | { readonly kind: 'prebuilt'; readonly entry: ManifestTool }
-  /** A name that no single tool of the project has. The toolbox checks it. */
-  | { readonly kind: 'open' }
+  /** A name that no single tool of the project has. The toolbox checks it. It may be short for `sibling`. */
+  | { readonly kind: 'open'; readonly sibling: string | undefined }
 );
 
 export class Linker {
@@ -18,6 +18,7 @@ export class Linker {
   readonly #byAnchor = new Map<Anchor, ToolDeclaration>();
   readonly #byAlias: ReadonlyMap<Anchor, readonly { readonly tool: ToolDeclaration }[]>;
   readonly #byName: ReadonlyMap<string, readonly ToolDeclaration[]>;
+  readonly #byShortName: ReadonlyMap<string | undefined, readonly ToolDeclaration[]>;
 
   /** The declarations must come in an order that is the same on every machine. */
   constructor(declarations: readonly ToolDeclaration[]) {
@@ -39,6 +40,7 @@ export class Linker {
       ({ anchor }) => anchor,
     );
     this.#byName = groupBy(this.tools, (tool) => tool.name.value);
+    this.#byShortName = groupBy(this.tools, (tool) => tool.method?.shortName);
   }
 
   idOf(tool: ToolDeclaration): string {
@@ -59,7 +61,9 @@ export class Linker {
     if (target.kind === 'name') {
       const named = this.#byName.get(target.name) ?? [];
       const tool = named.length === 1 ? named[0] : named.find(isSibling);
-      return tool ? local(tool) : { kind: 'open', id: target.name, name: target.name, isByName: true };
+      if (tool) return local(tool);
+      const sibling = named[0] ? undefined : this.#byShortName.get(target.name)?.find(isSibling)?.name.value;
+      return { kind: 'open', id: target.name, name: target.name, isByName: true, sibling };
     }
     for (const anchor of target.anchors) {
       const heirs = this.#byAlias.get(anchor)?.map(({ tool }) => tool) ?? [];

@@ -65,7 +65,10 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
 function checkName({ name: { value: name, location } }: ToolDeclaration, report: Report): void {
   if (/^[a-zA-Z0-9_-]{1,64}$/.test(name)) return;
   const suggestion = name.replace(/[^a-zA-Z0-9_-]+/g, '_').slice(0, 48) || 'my_tool';
-  report(diagnostic('invalid_name', location, { name, suggestion }));
+  const problem = name
+    ? `"${name}" is not a valid tool name: it must be 1 to 64 letters, digits, \`_\` or \`-\``
+    : 'This tool has no name';
+  report(diagnostic('invalid_name', location, { problem, suggestion }));
 }
 
 function argumentsByName(declaration: ToolDeclaration, report: Report): Map<string, Argument> {

@@ -25,6 +25,8 @@ export function checkWiring(
       const advice = 'Mark it with toolify; a method also needs @toolset on its class.';
       return [diagnostic('not_a_tool', location, { reference, problem: 'is not a tool', advice })];
     }
+    if (link.kind === 'open' && link.sibling)
+      return [diagnostic('missing_prefix', location, { name: link.name, sibling: link.sibling })];
     const result = resultOf(link, checked);
     if (!result) return [];
     if (edge.kind === 'producerReference' && edge.from)

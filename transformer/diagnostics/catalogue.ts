@@ -36,8 +36,8 @@ export const CATALOGUE = {
   },
   invalid_name: {
     about: 'Providers accept only names that match `^[a-zA-Z0-9_-]{1,64}$`.',
-    message: '"{name}" is not a valid tool name: it must be 1 to 64 letters, digits, `_` or `-`.',
-    fix: "Give it another, such as `name: '{suggestion}'`.",
+    message: '{problem}.',
+    fix: "Give it one, such as `name: '{suggestion}'`.",
   },
   duplicate_name: {
     about: 'Two tools of one toolset have the same name.',
@@ -124,6 +124,19 @@ export const CATALOGUE = {
     about: 'The branches of a conditional type give one type different doc tags.',
     message: 'At {path}, the branches of a conditional type give {type} different doc tags.',
     fix: 'Write the type of the branch that applies, or move the tags to the property.',
+  },
+  unused_body: {
+    severity: 'warning',
+    about:
+      'A class tool has no `run`, so its result is its fields, but it has a method that looks like its body.',
+    message: '{method}() is never called: the body of a class tool is `run`.',
+    fix: 'Rename it to `run`. If it is not the body, give it another name.',
+  },
+  missing_prefix: {
+    severity: 'warning',
+    about: 'A string names no tool of the project, and is the name of a sibling without its prefix.',
+    message: 'No tool of this project is named "{name}".',
+    fix: "For the sibling, write '{sibling}' or a thunk. A tool from elsewhere must be in the toolbox.",
   },
   provider_refuses: {
     severity: 'warning',

@@ -5,7 +5,7 @@ import { SymbolFlags, type Type } from 'typescript/sync';
 import type { Argument, ToolDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
-import { hasModifier } from '../project/syntax.js';
+import { hasModifier, nameOf } from '../project/syntax.js';
 import { NO_ORIGIN } from '../types/origin.js';
 import { isBehaviour, isSymbolKey } from '../types/properties.js';
 import { anchorOf, idOf, type Scan } from './context.js';
@@ -15,6 +15,7 @@ import { className, instanceType } from './lineage.js';
 import type { Markers } from './markers.js';
 import { readParameters } from './parameters.js';
 import { declareTool, inputsOf, outputOf, snakeCase } from './tools.js';
+import { isInstanceMethod } from './toolsets.js';
 
 export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Markers): Ask<ToolDeclaration> {
   const { symbols, types } = scan;
@@ -25,6 +26,7 @@ export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Mark
   const run = properties.find(({ name }) => name === 'run');
   const runType = run && (yield* symbols.checker.getTypeOfSymbol.gen(run));
   const callable = runType && (yield* callableOf(scan, runType, at, 'run'));
+  if (!callable) warnOfUnusedBody(scan, node);
   const data = properties.filter(
     (one) =>
       !(one === run && callable) &&
@@ -65,6 +67,22 @@ export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Mark
     fields: fields.map((field) => field.name),
   };
   return declareTool(identity, markers, doc, signature, yield* outputOf(scan, markers, callable));
+}
+
+/** What other frameworks call a tool's body. */
+const BODY_NAMES: ReadonlySet<string | undefined> = new Set([
+  'execute',
+  'invoke',
+  'call',
+  '_call',
+  '_run',
+  'handle',
+  'handler',
+]);
+
+function warnOfUnusedBody(scan: Scan, node: ClassLikeDeclaration): void {
+  const body = node.members.filter(isInstanceMethod).find((method) => BODY_NAMES.has(nameOf(method)));
+  if (body) scan.report(diagnostic('unused_body', scan.symbols.locate(body.name), { method: nameOf(body)! }));
 }
 
 function* checkConstructor(scan: Scan, node: ClassLikeDeclaration, instance: Type): Ask<void> {

@@ -66,6 +66,7 @@ export const PERMISSIONS: Kind<readonly PermissionName[]> = {
     }
   },
   advise(value) {
+    if (typeof value === 'string') return `Put it in an array: [${JSON.stringify(value)}].`;
     const names: string[] = PermissionSet.all().toList();
     return suggest(String([value].flat().find((name) => !names.includes(name as string))), names, '');
   },

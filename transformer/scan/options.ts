@@ -55,14 +55,16 @@ export class Options {
   readonly #scan: Scan;
   readonly #options = new Map<string, Option>();
   readonly #marker: string;
+  readonly #allowed: readonly string[];
 
-  private constructor(scan: Scan, marker: string) {
+  private constructor(scan: Scan, marker: string, allowed: readonly string[]) {
+    this.#allowed = allowed;
     this.#scan = scan;
     this.#marker = marker;
   }
 
   static *read(scan: Scan, marker: string, node: Node | undefined, allowed: readonly string[]): Ask<Options> {
-    const options = new Options(scan, marker);
+    const options = new Options(scan, marker, allowed);
     if (node) yield* options.#open(node, undefined, new Set());
     for (const [name, option] of options.#options) {
       if (allowed.includes(name)) continue;
@@ -115,6 +117,11 @@ export class Options {
       const whole = yield* evaluate(symbols, node);
       if (whole instanceof NotConstant)
         return notConstant(this.#scan, `The options object of ${this.#marker}`, whole);
+      if (whole != null && (typeof whole !== 'object' || Array.isArray(whole))) {
+        const problem = `${this.#marker} takes an options object here, not \`${excerpt(node)}\``;
+        const advice = `Its options are ${this.#allowed.join(', ')}.`;
+        return this.#scan.report(diagnostic('invalid_option', symbols.locate(node), { problem, advice }));
+      }
       for (const [name, known] of Object.entries(whole ?? {}))
         this.#options.set(name, { node, live: through(name), known });
       return;
