@@ -1,6 +1,6 @@
 import type { LocalRun } from '../call/engine.js';
 import { NO_ANSWERS } from '../call/questions.js';
-import type { Delegated, Delegation } from '../call/run-context.js';
+import type { Delegation, Progress } from '../call/run-context.js';
 import { secretsIn } from '../call/secrets.js';
 import { messageOf } from '../call/vault.js';
 import { callError } from '../errors.js';
@@ -10,6 +10,7 @@ import { type Caller, NestedRun } from './nested-run.js';
 import type { TextDelta } from './options.js';
 import type { Profile } from './profile.js';
 import { memberPrompt, requestOf } from './prompts.js';
+import { type Delegated, relay } from './relay.js';
 import { read, write, writeRequest } from './state.js';
 import { Team } from './team.js';
 
@@ -57,7 +58,7 @@ export class Delegator {
     work(lead, callId);
   }
 
-  delegate(delegation: Delegation, caller = this.#lead): Promise<Delegated> {
+  async delegate(delegation: Delegation, caller = this.#lead): Promise<Progress> {
     const { call, arg } = delegation;
     const { members, engine } = caller.profile;
     const { agents } = engine.registry.links.byName.get(call.tool.name)!.binding.live;
@@ -73,7 +74,7 @@ export class Delegator {
         return { interrupts: call.relayed };
       });
     this.#queues.set(key, queue);
-    return queue;
+    return relay(caller.run.driver, delegation, await queue);
   }
 
   /**

@@ -9,11 +9,8 @@ import { seekApproval } from './approval.js';
 import type { Job, JobControl, Result } from './executor.js';
 import { checkGrants } from './planning.js';
 import { Questions } from './questions.js';
-import { type Delegated, type Delegation, eventOf, PAUSED, type RunContext } from './run-context.js';
+import { type Delegation, eventOf, PAUSED, type Progress, type RunContext } from './run-context.js';
 import { referableResults } from './thread-results.js';
-
-/** `undefined` lets the call go on to the next step. */
-type Progress = Result | typeof PAUSED | undefined;
 
 /**
  * Takes a call whose dependencies are met through the rest of the path. Each step skips what the journal
@@ -122,37 +119,21 @@ export class CallPath {
   async #consultAgents(): Promise<Progress> {
     for (const edge of this.#entry.dependencies) {
       if (edge.kind !== 'agent' || this.#call.supplied?.has(edge.arg)) continue;
-      const reply = await this.#delegate(edge.arg);
-      if (reply === PAUSED) return reply;
-      if (reply.error) return { status: 'error', error: reply.error };
-      if (reply.isPlan) return { status: 'skipped' };
-      this.#run.record({ type: 'supplied', call: this.#call.index, arg: edge.arg, value: reply.value });
+      const stop = await this.#delegate(edge.arg);
+      if (stop) return stop;
     }
     return undefined;
   }
 
-  async #delegate(arg?: string): Promise<Delegated | typeof PAUSED> {
-    const { delegate } = this.#run.settings;
+  async #delegate(arg?: string): Promise<Progress> {
     const call = this.#call;
     if (call.ending) return PAUSED;
-    if (!delegate) {
-      return failure(
-        'dependency_missing',
-        `${call.tool.name} depends on an agent, so only an Agent can run it.`,
-      );
-    }
     const answers = this.#relayedAnswers;
     this.#relayedAnswers = undefined;
-    const reply = await delegate({ call, arg, job: this.#job(), signal: this.#abort.signal, answers });
-    const { interrupts = [] } = reply;
-    if (interrupts[0] || call.relayed?.[0]) {
-      this.#run.record({
-        type: 'relayed',
-        call: call.index,
-        interrupts: JSON.parse(JSON.stringify(interrupts)) as Interrupt[],
-      });
-    }
-    return reply.interrupts ? PAUSED : reply;
+    return (
+      this.#run.settings.delegate?.({ call, arg, job: this.#job(), signal: this.#abort.signal, answers }) ??
+      failure('dependency_missing', `${call.tool.name} depends on an agent, so only an Agent can run it.`)
+    );
   }
 
   async #checkReferences(): Promise<Progress> {
@@ -203,17 +184,7 @@ export class CallPath {
       run.emit(() => ({ type: 'call_start', ...eventOf(run, call), args: args() }));
     }
     if (call.ending) return PAUSED;
-    if (this.#isDelegated) {
-      const reply = await this.#delegate();
-      return reply === PAUSED
-        ? reply
-        : {
-            status: reply.error ? 'error' : 'ok',
-            output: reply.value,
-            isPlan: reply.isPlan,
-            error: reply.error,
-          };
-    }
+    if (this.#isDelegated) return (await this.#delegate())!;
     const onHookError: JobControl['onHookError'] = (stage, message) =>
       run.emit(() => ({ type: 'hook_error', ...eventOf(run, call), stage, message }));
     return run.executor.execute(this.#job(), { abort: this.#abort, onHookError });

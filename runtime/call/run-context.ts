@@ -1,12 +1,11 @@
 // What the steps of a call may use of their run.
 
-import type { CallError } from '../errors.js';
 import type { Call, Journal } from '../graph/journal.js';
-import type { JournalRecord, Sealed } from '../graph/records.js';
+import type { JournalRecord } from '../graph/records.js';
 import type { ToolGraph } from '../graph/tool-graph.js';
-import type { Interrupt, InterruptHandler, ToolEvent } from '../host.js';
+import type { InterruptHandler, ToolEvent } from '../host.js';
 import type { Store } from '../stores/store.js';
-import type { Executor, Job } from './executor.js';
+import type { Executor, Job, Result } from './executor.js';
 import type { Slots } from './slots.js';
 
 /** Work that an agent does for a call: filling a `dependsOnAgent` parameter, or standing in for the body. */
@@ -20,14 +19,8 @@ export interface Delegation {
   readonly answers?: Readonly<Record<string, unknown>>;
 }
 
-/** With `interrupts`, even none, the call waits and asks again after each `resume`. All must be redacted. */
-export interface Delegated {
-  readonly value?: Sealed;
-  /** The value is a dry run's plan. */
-  readonly isPlan?: true;
-  readonly error?: CallError;
-  readonly interrupts?: readonly Interrupt[];
-}
+/** What a step says of its call. `undefined` lets it go on to the next. */
+export type Progress = Result | typeof PAUSED | undefined;
 
 /** How a run behaves in this process. None of it is stored, and a resume may change it. */
 export interface RunSettings {
@@ -41,7 +34,7 @@ export interface RunSettings {
   canPause: boolean;
   onInterrupt?: InterruptHandler;
   listeners: readonly (((event: ToolEvent) => unknown) | undefined)[];
-  delegate?: (delegation: Delegation) => Promise<Delegated>;
+  delegate?: (delegation: Delegation) => Promise<Progress>;
   /** Whether a tool has no body, and `delegate` does its work. */
   isDelegated?: (tool: string) => boolean;
 }
