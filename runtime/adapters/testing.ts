@@ -39,7 +39,10 @@ export function scriptedModel(
     const step = requests.push(request);
     const turn = turns[step - 1];
     if (!turn) throw new Error(`The script has no turn ${step}: it ends after ${turns.length}.`);
-    return responseOf(typeof turn === 'function' ? await turn(request) : turn, step);
+    const played = typeof turn === 'function' ? await turn(request) : turn;
+    if (typeof played !== 'object')
+      throw new TypeError(`Turn ${step} must be an object: { text } or { calls }.`);
+    return responseOf(played, step);
   }
 
   async function doStream(request: ModelRequest): Promise<{ stream: ReadableStream<StreamPart> }> {

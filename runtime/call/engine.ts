@@ -12,7 +12,7 @@ import { unknownRun } from './ledger.js';
 import { LocalExecutor } from './local-executor.js';
 import type { NamedRequest } from './planning.js';
 import { Run, type TurnOptions } from './run.js';
-import type { Delegated, Delegation } from './run-context.js';
+import type { Delegation, Progress } from './run-context.js';
 import type { SecretFinder } from './secrets.js';
 import { Vault } from './vault.js';
 
@@ -34,7 +34,7 @@ export class Engine {
   /** Set by an agent: final tools wait for the other calls. */
   finalLast = false;
   /** Set by an agent: it runs the other agents that calls need. */
-  delegate: ((run: LocalRun, delegation: Delegation) => Promise<Delegated>) | undefined;
+  delegate: ((run: LocalRun, delegation: Delegation) => Promise<Progress>) | undefined;
   readonly #settings: ToolboxOptions;
   readonly #grants: number;
   /** Running and paused runs, with what the store may not have of them. */
@@ -43,6 +43,10 @@ export class Engine {
 
   constructor(settings: ToolboxOptions) {
     const { destructive = 'ask', limits } = settings;
+    refuseStrayDryRun(settings, /^dry.?run$/i);
+    if (Array.isArray(settings)) throw new TypeError('Give the tools as { tools }.');
+    if (settings.store && !settings.store.claim)
+      throw new TypeError('store must be a Store, such as memoryStore().');
     if (!['ask', 'allow', 'deny'].includes(destructive)) {
       throw new TypeError(`destructive must be 'ask', 'allow' or 'deny'.`);
     }
@@ -77,6 +81,7 @@ export class Engine {
 
   begin(options: RunOptions = {}): LocalRun {
     const { threadId, dryRun, grants } = options;
+    refuseStrayDryRun(options, /^(?!dryRun)[dD]ry.?[rR]un$/);
     const run = this.create(crypto.randomUUID(), options, {
       threadId,
       dryRun: !!dryRun,
@@ -167,6 +172,14 @@ export class Engine {
     if (call.useResults && !isHandleList(call.useResults))
       throw new TypeError('useResults must be an array of handles.');
     return { ...call, tool };
+  }
+}
+
+/** Left unnoticed, it would let tools act. */
+function refuseStrayDryRun(options: object, stray: RegExp): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (value && stray.test(name))
+      throw new TypeError(`${name} does nothing here. Give dryRun to a call or a run.`);
   }
 }
 

@@ -144,6 +144,7 @@ export class Run<Runner extends Executor = Executor> {
 
   #turnsOf(answers: Readonly<Record<string, unknown>>): Turn[] {
     const { askers, turns } = this.journal;
+    if (typeof answers !== 'object') throw new TypeError('Give the answers as { [interrupt.id]: answer }.');
     const answered = new Set<Turn>();
     for (const id of Object.keys(answers)) {
       const call = askers.get(id);

@@ -34,7 +34,9 @@ export function bindTool(value: unknown): RegisteredTool {
     });
   }
   if (record || isToolset(value)) {
-    throw new TypeError('This is not a single tool. Give an instance of a @toolset class to addToolset.');
+    throw new TypeError(
+      'This is not a single tool. Give an instance of a @toolset class, made with new, to tools or addToolset.',
+    );
   }
   throw uncompiled(value);
 }
@@ -100,6 +102,7 @@ function uncompiled(value: unknown): Error {
     return notCompiled(
       `The tool "${value.name}", which needs toolify() unless it is named right where it is added,`,
     );
+  if (Array.isArray(value)) return new TypeError('A list is not a tool. Spread it.');
   if (typeof value !== 'object' || !value) return new TypeError(`${String(value)} is not a tool.`);
   return notCompiled(`The class "${value.constructor?.name}", if it has @toolset,`);
 }

@@ -89,8 +89,21 @@ describe('registering', () => {
     await expect(box.call('FILES_erase')).rejects.toMatchObject({ code: 'permission_denied' });
   });
 
+  it('refuses options that would be ignored or fail later', async () => {
+    expect(() => new Toolbox({ dryRun: true } as never)).toThrow('dryRun does nothing here');
+    expect(() => new Toolbox([m.source] as never)).toThrow('{ tools }');
+    expect(() => new Toolbox({ store: 'runs.db' as never })).toThrow('must be a Store');
+    const box = new Toolbox({ tools: [m.source, new m.Files()] });
+    for (const name of ['dry_run', 'dryrun', 'dry-run'])
+      await expect(box.call('source', {}, { [name]: true })).rejects.toThrow(`${name} does nothing here`);
+    const paused = await box.run([{ tool: 'FILES_erase' }]);
+    await expect(box.resume(paused.id, true as never)).rejects.toThrow('Give the answers as');
+    expect((await box.resume(paused.id, { [paused.interrupts[0].id]: true })).status).toBe('completed');
+  });
+
   it('says what is wrong with a value that is no tool', () => {
     const box = new Toolbox();
+    expect(() => box.addTool([m.source] as never)).toThrow('Spread it');
     expect(() => box.addTool(function plain() {})).toThrow('Add the plugin');
     expect(() => box.addToolset(new (class Plain {})())).toThrow('Add the plugin');
     expect(() => box.addTool(m.Files)).toThrow('addToolset');
