@@ -46,7 +46,13 @@ test('every TypeScript example type-checks and compiles', () => {
     ...Object.fromEntries(examples),
     'project/package.json': JSON.stringify({ name: 'shop', type: 'module' }),
     'project/tsconfig.json': JSON.stringify({
-      compilerOptions: { ...compilerOptions, types: ['node'], moduleDetection: 'force', noEmit: true },
+      compilerOptions: {
+        ...compilerOptions,
+        noUncheckedIndexedAccess: true,
+        types: ['node'],
+        moduleDetection: 'force',
+        noEmit: true,
+      },
     }),
   });
   symlinkSync(join(repository, 'node_modules'), join(root, 'node_modules'), 'junction');
