@@ -2,24 +2,22 @@
 
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { configFileAt, findUp } from '../../transformer/project/config.js';
+import { configFileAt } from '../../transformer/project/config.js';
 import type { ToolwrightOptions } from '../options.js';
 import { Builder } from './builder.js';
 
 export interface BuildOptions {
-  /** A tsconfig file or its directory. Defaults to the nearest tsconfig.json. */
-  readonly project?: string | undefined;
+  /** A tsconfig file or its directory. */
+  readonly project: string;
   readonly watch?: boolean | undefined;
   readonly targets?: ToolwrightOptions['targets'] | undefined;
 }
 
 /** Builds a project and those it refers to, and gives the exit code. With `watch` it goes on for ever. */
-export async function build({ project, watch = false, targets }: BuildOptions = {}): Promise<number> {
-  const tsconfig = project ? configFileAt(resolve(project)) : findUp(process.cwd(), 'tsconfig.json');
-  if (!tsconfig || !existsSync(tsconfig)) {
-    console.error(
-      tsconfig ? `${tsconfig} does not exist.` : 'There is no tsconfig.json here or above. Name one with -p.',
-    );
+export async function build({ project, watch = false, targets }: BuildOptions): Promise<number> {
+  const tsconfig = configFileAt(resolve(project));
+  if (!existsSync(tsconfig)) {
+    console.error(`${tsconfig} does not exist.`);
     return 1;
   }
   const builder = new Builder(realpathSync(tsconfig), targets, watch);

@@ -61,7 +61,7 @@ export function isRedacted({ marks }: Sealed): boolean {
 
 /** A fresh copy with its `Date`s and `URL`s. What was redacted stays so unless `reveal` is given. */
 export function unseal({ json, marks = [] }: Sealed, reveal?: (parts: readonly Part[]) => string): unknown {
-  const top = { root: copyJson(json) };
+  const top = { root: seal(json).json };
   for (const { path, was, parts } of marks) {
     if (parts && !reveal) continue;
     let parent: Container = top;
@@ -83,12 +83,4 @@ function revive(text: string, was: Mark['was']): unknown {
   if (was === 'Date') return new Date(text);
   if (was === 'URL') return new URL(text);
   return was === 'number' ? Number(text) : text;
-}
-
-function copyJson(value: Json): Json {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(copyJson);
-  const copy = {};
-  for (const key of Object.keys(value)) setField(copy, key, copyJson((value as Record<string, Json>)[key]!));
-  return copy;
 }

@@ -1,7 +1,7 @@
 // Which result fills a `dependsOnTool` parameter.
 
 import type { ToolDependency } from '../manifest.js';
-import type { Json } from '../schema/schema.js';
+import { canonical } from '../schema/canonical.js';
 import { type Call, ensure, type Journal, type ToolHistory } from './journal.js';
 import { RECALLED } from './records.js';
 import { clip, dependencyFailed, failure, idleOf, SKIPPED, type Verdict } from './verdict.js';
@@ -129,12 +129,4 @@ function ambiguous(call: Call, candidates: readonly Call[]): Verdict {
       `Call it again with use_results: [the handle of the one you mean].`,
     true,
   );
-}
-
-/** Equal for values that differ only in the order of their keys. */
-export function canonical(value: Json): string {
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
-  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
-  const fields = Object.entries(value).map(([key, field]) => JSON.stringify(key) + canonical(field));
-  return `{${fields.sort().join()}}`;
 }

@@ -1,9 +1,7 @@
+import { canonical } from './canonical.js';
 import { isFormat } from './formats.js';
+import { isObject } from './kinds.js';
 import type { Guard, GuardHelpers } from './schema.js';
-
-function isObject(value: unknown): value is object {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 export function sizeOf(object: unknown): number {
   if (!isObject(object)) return -1;
@@ -25,17 +23,8 @@ export function isMultiple(value: number, divisor: number): boolean {
   return Math.abs(quotient - Math.round(quotient)) <= Math.abs(quotient) * 2 * Number.EPSILON;
 }
 
-function withSortedKeys(_key: string, value: unknown): unknown {
-  return isObject(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
-}
-
 export function isUnique(items: readonly unknown[]): boolean {
-  const texts = items.map((item) =>
-    JSON.stringify(item, typeof item === 'object' ? withSortedKeys : undefined),
-  );
-  return new Set(texts).size === items.length;
+  return new Set(items.map(canonical)).size === items.length;
 }
 
 function memoize(guard: Guard): Guard {

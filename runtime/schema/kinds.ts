@@ -18,6 +18,10 @@ export function kindOf(value: unknown): string {
   return value instanceof Map ? 'Map' : value instanceof Set ? 'Set' : type;
 }
 
+export function isObject(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
 export const isCarried = (kind: string): boolean =>
   /^(null|boolean|number|string|array|object|Date|URL)$/.test(kind);
 

@@ -1,7 +1,7 @@
 import type { Engine, LocalRun } from '../../call/engine.js';
 import { unknownRun } from '../../call/ledger.js';
 import { LEAVE_OPEN } from '../../call/questions.js';
-import { canonical } from '../../graph/producers.js';
+import { canonical } from '../../schema/canonical.js';
 import type { Sealed } from '../../graph/records.js';
 import type { Interrupt, InterruptHandler, RunOptions } from '../../host.js';
 import { isReadOnly } from '../../tools/registered-tool.js';

@@ -12,9 +12,8 @@ import {
 import { ToolDefinitions } from '../../call/definitions.js';
 import type { Engine } from '../../call/engine.js';
 import { callError } from '../../errors.js';
-import { canonical } from '../../graph/producers.js';
+import { canonical } from '../../schema/canonical.js';
 import { clip } from '../../graph/verdict.js';
-import type { Json } from '../../schema/schema.js';
 import { engineOf, type Toolbox } from '../../toolbox.js';
 import { Conversation } from './conversation.js';
 import { askClient, capabilitiesOf, deliver, fieldOf, obstacle, toForm } from './forms.js';
@@ -91,7 +90,7 @@ export class Service {
     }
     const key = caller ? this.#keyOf(caller) : '';
     // Made only when a form is involved, by which time the arguments are known to be within limits.
-    const owner = (): string => JSON.stringify([key, name, canonical(args as Json)]);
+    const owner = (): string => JSON.stringify([key, name, canonical(args)]);
     const state = context.mcpReq.requestState<string>();
     const resumed = state === undefined ? undefined : this.#states.redeem(state, owner());
     const progress = resumed ?? this.#start(name, args, caller);
