@@ -9,7 +9,7 @@ export async function timeRebuilds(root, edits, rebuild, output) {
   const file = join(root, 'src/tools0.ts');
   const original = readFileSync(file, 'utf8');
   for (let edit = 0; edit < edits; edit += 1) {
-    writeFileSync(file, original.replace("'mode0'", `'edit${edit}'`));
+    writeFileSync(file, original.replaceAll('mode0', `edit${edit}`));
     const start = performance.now();
     await rebuild();
     times.push(performance.now() - start);

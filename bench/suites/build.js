@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { generate, invalid, valid } from '../lib/generate.js';
-import { interleaved, table, target, worker } from '../lib/measure.js';
+import { interleaved, runOnce, table, target, worker } from '../lib/measure.js';
 
 const json = (root, file) => JSON.parse(readFileSync(join(root, file), 'utf8'));
 
@@ -69,12 +69,18 @@ export function scale(rounds) {
 export function rebuild(rounds) {
   const root = generate('toolwright', 1000);
   const [alone, bundled] = [worker('compile-toolwright'), worker('build-toolwright')];
+  const compiled = `${root}-compiled`;
+  runOnce([alone, root]);
+  cpSync(root, compiled, { recursive: true, filter: (path) => !path.endsWith('node_modules') });
+  cpSync(join(root, 'edited/src'), join(compiled, 'src'), { recursive: true });
   const results = interleaved(
     {
       alone: [alone, root],
       aloneAgain: [alone, root, 9],
       bundled: [bundled, root],
       bundledAgain: [bundled, root, 9],
+      bare: [bundled, compiled, 0, 'compiled'],
+      bareAgain: [bundled, compiled, 9, 'compiled'],
     },
     rounds,
   );
@@ -82,7 +88,10 @@ export function rebuild(rounds) {
     toolwright: { cold: results.alone.wall, rebuild: results.aloneAgain.rebuild },
     'toolwright in esbuild': { cold: results.bundled.wall, rebuild: results.bundledAgain.rebuild },
   };
-  table('Rebuild after one edit, 1,000 tools (wall ms)', rows);
+  table('Rebuild after one edit, 1,000 tools (wall ms)', {
+    ...rows,
+    'esbuild alone, on compiled sources': { cold: results.bare.wall, rebuild: results.bareAgain.rebuild },
+  });
   for (const [name, row] of Object.entries(rows))
     target(`${name}, against its cold build`, row.rebuild / row.cold, 0.05);
 }

@@ -1,11 +1,12 @@
 // A whole esbuild build with the plugin. With a second argument, also rebuilds after editing one file.
+// With a third, it leaves the plugin out, for sources that are compiled already.
 
 import { context } from 'esbuild';
 import toolwright from '../../dist/plugin/bundlers/esbuild.js';
 import { timeRebuilds } from '../lib/rebuilds.js';
 import { childUsage, report } from '../lib/usage.js';
 
-const [root, edits = 0] = process.argv.slice(2);
+const [root, edits = 0, isCompiled] = process.argv.slice(2);
 const build = await context({
   absWorkingDir: root,
   entryPoints: ['src/index.ts'],
@@ -13,7 +14,7 @@ const build = await context({
   bundle: true,
   format: 'esm',
   packages: 'external',
-  plugins: [toolwright()],
+  plugins: isCompiled ? [] : [toolwright()],
 });
 await build.rebuild();
 
