@@ -1,12 +1,12 @@
 import { isObject } from './kinds.js';
 
-/** Equal for values that differ only in the order of their keys. Stored keys hold it, so it never changes. */
+/** JSON text that is equal for values that differ only in the order of their keys. */
 export function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
-  if (!isObject(value) || typeof value.toJSON === 'function') return JSON.stringify(value);
-  const fields = Object.entries(value).filter(([, field]) => field !== undefined);
-  return `{${fields
-    .map(([key, field]) => JSON.stringify(key) + canonical(field))
-    .sort()
-    .join()}}`;
+  return JSON.stringify(value, typeof value === 'object' ? withSortedKeys : undefined);
+}
+
+function withSortedKeys(_key: string, value: unknown): unknown {
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
 }

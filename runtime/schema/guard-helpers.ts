@@ -10,6 +10,12 @@ export function sizeOf(object: unknown): number {
   return size;
 }
 
+function everyField(object: unknown, test: (value: unknown, key: string) => boolean): boolean {
+  if (!isObject(object)) return false;
+  for (const key in object) if (!test(object[key], key)) return false;
+  return true;
+}
+
 export function lengthOf(text: string): number {
   let length = 0;
   for (let index = 0; index < text.length; index += text.codePointAt(index)! > 0xffff ? 2 : 1) length += 1;
@@ -47,8 +53,7 @@ export const guardHelpers: GuardHelpers = {
   isArray: Array.isArray,
   isNumber: (value) => typeof value === 'number' && value - value === 0,
   sizeOf,
-  everyField: (object, test) =>
-    isObject(object) && Object.entries(object).every(([key, value]) => test(value, key)),
+  everyField,
   hasOwn: Object.hasOwn,
   isFormat,
   lengthOf,

@@ -71,6 +71,13 @@ test('uniqueness ignores the order of keys and nothing else', () => {
     ]),
   ).toBe(false);
   expect(isUnique([1, '1', [1], { 0: 1 }, null, 'null', [1, 2], [2, 1]])).toBe(true);
+  expect(
+    [
+      [[undefined], [null]],
+      [{ method() {} }, {}],
+      [[undefined], []],
+    ].map(isUnique),
+  ).toEqual([false, false, true]);
   expect(isUnique(Array.from({ length: 100_000 }, (_, id) => ({ id })))).toBe(true);
 });
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Toolbox } from 'toolwright';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { imports } from '../support/analyse.js';
+import { analyse, imports } from '../support/analyse.js';
 import { compile } from '../support/compile.js';
 
 const visible = (tool) => Object.keys(tool.inputSchema.properties);
@@ -297,4 +297,13 @@ test("a dotted @param describes a flattened input, and never another parameter o
     id: { description: 'The order.' },
     size: { description: 'How many.', minimum: 1 },
   });
+});
+
+test('a constant that is false may be spread into options', () => {
+  const { diagnostics, manifest } = analyse({
+    'a.ts': `${imports}const more = false as false | { destructive: true };
+      export const a = toolify(() => 1, { ...more });`,
+  });
+  expect(diagnostics).toEqual([]);
+  expect(manifest.tools).toMatchObject([{ name: 'a', destructive: false }]);
 });

@@ -1,6 +1,6 @@
 // Writes the code that answers "valid as it stands?" for a schema. It names no global, and every piece of
-// the user's text in it is a string or regular expression literal. It is all expressions, without statements
-// or variables, because a program scans every guard when it starts.
+// the user's text in it is a string or regular expression literal. Each of its functions is one
+// expression, because a program scans every guard when it starts.
 
 import { nameOf } from '../../runtime/schema/dialects/rules.js';
 import { literalsOf } from '../../runtime/schema/kinds.js';

@@ -117,7 +117,7 @@ export class Options {
       const whole = yield* evaluate(symbols, node);
       if (whole instanceof NotConstant)
         return notConstant(this.#scan, `The options object of ${this.#marker}`, whole);
-      if (whole != null && (typeof whole !== 'object' || Array.isArray(whole))) {
+      if (whole && (typeof whole !== 'object' || Array.isArray(whole))) {
         const problem = `${this.#marker} takes an options object here, not \`${excerpt(node)}\``;
         const advice = `Its options are ${this.#allowed.join(', ')}.`;
         return this.#scan.report(diagnostic('invalid_option', symbols.locate(node), { problem, advice }));
