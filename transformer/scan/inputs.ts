@@ -8,7 +8,7 @@ import { type Ask, each } from '../project/requests.js';
 import { documented, type TypeModel } from '../types/model.js';
 import type { Origin } from '../types/origin.js';
 import { readProperties } from '../types/properties.js';
-import { membersOf } from '../types/trace-members.js';
+import { membersAmong } from '../types/trace-constraints.js';
 import { evaluate, NotConstant } from './constants.js';
 import type { Scan } from './context.js';
 import type { ParameterDocs } from './tool-docs.js';
@@ -65,7 +65,7 @@ export function* readFields(
   );
   const skipped = new Set(symbols.filter(({ name }, index) => contexts[index] || unread.has(name)));
   const structure = origin.find(({ kind }) => kind !== 'keyword' && kind !== 'literal');
-  const members = structure ? yield* membersOf(scan.types.trace(), structure) : [];
+  const members = structure ? yield* membersAmong(scan.types.trace(), structure, symbols) : [];
   const properties = yield* readProperties(scan.types, symbols, members, undefined, skipped);
   const contextNames = new Set(symbols.filter((_, index) => contexts[index]).map(({ name }) => name));
   return properties.map((property) =>

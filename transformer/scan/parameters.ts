@@ -82,7 +82,7 @@ function* readParameter(
   const location = scan.symbols.locate(node.name);
   const written = given ? undefined : node.type;
   const checked = (): Ask<Type> => typeOfSlot(scan, node, given);
-  const origin = (): Ask<Origin> => scan.types.trace().origin(node.type, callable.scope ?? NO_SCOPE);
+  const origin = (): Ask<Origin> => scan.types.trace().origin(node.type ?? node, callable.scope ?? NO_SCOPE);
   const optional = Boolean(node.questionToken ?? node.initializer);
   const only = (argument: Argument, parameter: Parameter = argument.name): Signature => ({
     arguments: [argument],

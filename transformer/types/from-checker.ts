@@ -59,6 +59,10 @@ function* readMatch(reader: Reading, { type, leaves }: Match, origin: Origin, pa
       .flatMap(({ doc }) => (constrains(doc) ? doc.tags.map(({ name, text }) => name + text) : []))
       .join();
   if (leaves.some((one) => one.doubtful) && new Set(leaves.map(tagsOf)).size > 1) {
+    // Had a branch of `unknown` or `any` been taken, that would be the whole type.
+    const others = leaves.filter((one) => one.kind !== 'keyword' || !/^(any|unknown)$/.test(one.name));
+    if (others.length < leaves.length && !(type.flags & (TypeFlags.Any | TypeFlags.Unknown)))
+      return yield* readMatch(reader, { type, leaves: others }, origin, path);
     return invalid('ambiguous_tags', yield* reader.symbols.checker.typeToString.gen(type));
   }
   const written = yield* each(leaves, function* (one) {

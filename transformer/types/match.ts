@@ -1,11 +1,11 @@
 // Pairs the members of a checker's type with the leaves of its origin.
 
-import { isIdentifier, isPropertyAssignment, isEnumMember, type Node } from 'typescript/ast';
+import { SyntaxKind } from 'typescript/ast';
 import { type Type, TypeFlags } from 'typescript/sync';
 import { groupBy } from '../group.js';
 import { type Ask, each } from '../project/requests.js';
-import { literalValue, nameOf, type Primitive } from '../project/syntax.js';
-import { covers, isPrimitive, type Leaf, type Origin, partsOf } from './origin.js';
+import type { Primitive } from '../project/syntax.js';
+import { covers, isPrimitive, type Leaf, literalsIn, type Origin, partsOf } from './origin.js';
 import type { Reading } from './reading.js';
 import { coreOf, literalOf, resembles } from './resemblance.js';
 import { elementsOf } from './trace-members.js';
@@ -59,15 +59,28 @@ export function* matchMembers(reader: Reading, members: readonly Type[], origin:
   const claims = new Map<Leaf, number>();
   for (const one of matches.flatMap(({ leaves }) => leaves)) claims.set(one, (claims.get(one) ?? 0) + 1);
   const isShared = (one: Leaf): boolean => !isPrimitive(one) && claims.get(one)! > 1;
-  return matches
+  const sorted = matches
     .map((match) =>
       match.leaves.length > 1 ? { ...match, leaves: match.leaves.filter((one) => !isShared(one)) } : match,
     )
     .map((match) => ({ match, place: placeOf(match) }))
     .sort((a, b) => a.place - b.place)
-    .map(({ match }) =>
-      match.leaves.length === 0 && values.length === 1 ? { ...match, leaves: values } : match,
-    );
+    .map(({ match }) => match);
+  return values.length === 0 ? sorted : yield* each(sorted, (match) => withValue(match, values));
+}
+
+/** A member that no syntax accounts for comes from the only value, or from the one whose literal declares it. */
+function* withValue(match: Match, values: readonly Leaf[]): Ask<Match> {
+  if (match.leaves.length > 0) return match;
+  if (values.length === 1) return { ...match, leaves: values };
+  if (!match.type.isObjectType()) return match;
+  const literal = (yield* match.type.getSymbol.gen())?.valueDeclaration;
+  if (literal?.kind !== SyntaxKind.ObjectLiteralExpression) return match;
+  const node = literal.resolve();
+  return {
+    ...match,
+    leaves: values.filter((one) => one.kind === 'value' && one.literal === node).slice(0, 1),
+  };
 }
 
 function literalsByValue(origin: Origin): Map<Primitive, Leaf[]> {
@@ -120,14 +133,4 @@ function* structureLeaves(reader: Reading, type: Type, candidates: readonly Leaf
   if (alike.length <= 1 || type.isTemplateLiteralType()) return alike.length === 1 ? alike : [];
   const verdicts = yield* each(alike, (one) => resembles(reader.trace(), type, one));
   return alike.filter((_, index) => verdicts[index]);
-}
-
-/** The literals and keys written inside a node, as text. */
-function literalsIn(node: Node, found: string[] = []): string[] {
-  const value = literalValue(node);
-  if (value !== undefined) found.push(String(value));
-  else if ((isPropertyAssignment(node) || isEnumMember(node)) && isIdentifier(node.name))
-    found.push(nameOf(node)!);
-  if (value === undefined) node.forEachChild((child) => void literalsIn(child, found));
-  return found;
 }

@@ -1,9 +1,9 @@
 // The checker sorts unions and forgets aliases of primitives. An origin is the syntax that a type came from,
 // kept only to restore order and doc comments: the shape is always the checker's.
 
-import type { Node } from 'typescript/ast';
+import { isEnumMember, isIdentifier, isPropertyAssignment, type Node } from 'typescript/ast';
 import type { Symbol as TsSymbol } from 'typescript/sync';
-import type { Primitive } from '../project/syntax.js';
+import { literalValue, nameOf, type Primitive } from '../project/syntax.js';
 import type { Doc } from './model.js';
 
 export interface Note {
@@ -14,13 +14,16 @@ export interface Note {
 export type LeafShape =
   | { readonly kind: 'literal'; readonly value: Primitive }
   | { readonly kind: 'keyword'; readonly name: string }
-  /** An array, a tuple, an object literal, a mapped type or a template literal. */
-  | { readonly kind: 'syntax'; readonly node: Node; readonly scope: Scope }
+  /** An array, a tuple, an object literal, a mapped type or a template literal. `only` is a part of a tuple. */
+  | { readonly kind: 'syntax'; readonly node: Node; readonly scope: Scope; readonly only?: readonly Node[] }
   /** A reference to an interface or a class. */
   | { readonly kind: 'named'; readonly node: Node; readonly scope: Scope; readonly symbol: TsSymbol }
   | { readonly kind: 'intersection'; readonly parts: readonly Leaf[] }
-  /** The type of a value, of which only the order of the literals in its initializer is known. */
-  | { readonly kind: 'value'; readonly node: Node };
+  /**
+   * The type of a value, of which the order of the literals in its initializer is known. `literal` is the object,
+   * array or binding pattern that it has its type from.
+   */
+  | { readonly kind: 'value'; readonly node: Node; readonly literal?: Node | undefined };
 
 export type Leaf = LeafShape & {
   /** Outermost first. */
@@ -91,6 +94,16 @@ export function covers(wide: Leaf, narrow: Leaf): boolean {
   return narrow.kind === 'literal' && narrow.value !== null && typeof narrow.value === wide.name;
 }
 
+/** The literals and keys written inside a node, as text. */
+export function literalsIn(node: Node, found: string[] = []): string[] {
+  const value = literalValue(node);
+  if (value !== undefined) found.push(String(value));
+  else if ((isPropertyAssignment(node) || isEnumMember(node)) && isIdentifier(node.name))
+    found.push(nameOf(node)!);
+  if (value === undefined) node.forEachChild((child) => void literalsIn(child, found));
+  return found;
+}
+
 /** Gives equal origins the same short key, so that a type is read once for each way it was written. */
 export class OriginKeys {
   readonly #ids = new Map<unknown, number>();
@@ -102,10 +115,12 @@ export class OriginKeys {
     if (one.kind === 'literal') return JSON.stringify(one.value);
     if (one.kind === 'keyword') return one.name;
     if (one.kind === 'intersection') return `(${one.parts.map((part) => this.inside(part)).join('&')})`;
-    if (one.kind === 'value') return `v${this.#id(one.node)}`;
+    if (one.kind === 'value') return `v${this.#id(one.node)}:${this.#id(one.literal)}`;
     if (one.kind === 'named' && !(one.node as { typeArguments?: unknown }).typeArguments)
       return `n${this.#id(one.symbol)}`;
-    return `s${this.#id(one.node)}:${this.#scope(one.scope)}`;
+    const only =
+      one.kind === 'syntax' && one.only ? `[${one.only.map((node) => this.#id(node)).join()}]` : '';
+    return `s${this.#id(one.node)}${only}:${this.#scope(one.scope)}`;
   }
 
   /** With the notes. */

@@ -36,7 +36,8 @@ export function* readProperties(
 ): Ask<Property[]> {
   const written = groupBy(members, ({ name }) => name);
   // The checker keeps declared properties in order, and sorts those that a mapped type made up.
-  const order = new Map([...written.keys()].map((name, index) => [name, index]));
+  const names = new Set(members.filter(({ isPicked }) => !isPicked).map(({ name }) => name));
+  const order = new Map([...names].map((name, index) => [name, index]));
   const isSorted =
     symbols.some(({ declarations }) => declarations.length === 0) &&
     symbols.every(({ name }) => order.has(name));
@@ -95,15 +96,18 @@ function isUntyped(declaration: Node): boolean {
   );
 }
 
+function isField({ kind }: Node): boolean {
+  return kind === SyntaxKind.PropertyDeclaration || kind === SyntaxKind.Parameter;
+}
+
 function* declaredOrigin(reader: Reading, declarations: readonly Node[], isMapped: boolean): Ask<Origin> {
   const origins: Origin[] = [];
   for (const declaration of declarations) {
     const annotation = annotationOf(declaration);
-    origins.push(
-      annotation
-        ? yield* reader.trace().origin(annotation, NO_SCOPE)
-        : leaf({ kind: 'value', node: declaration }),
-    );
+    if (annotation) origins.push(yield* reader.trace().origin(annotation, NO_SCOPE));
+    else if (isField(declaration)) origins.push(yield* reader.trace().value(declaration, NO_SCOPE));
+    // An object that no type names is one that a body builds, and its parts promise nothing of a result.
+    else origins.push(leaf({ kind: 'value', node: declaration }));
   }
   return isMapped ? relaxed(intersect(origins), false) : intersect(origins);
 }

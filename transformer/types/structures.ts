@@ -20,7 +20,8 @@ import { NUMBER_KEY, patternsOf } from './patterns.js';
 import { isBehaviour, isSymbolKey, readProperties } from './properties.js';
 import type { Path, Reading } from './reading.js';
 import { allPatterns } from './tags.js';
-import { elementOrigins, elementsOf, type Member, membersOf, originOfMembers } from './trace-members.js';
+import { literalElements, membersAmong } from './trace-constraints.js';
+import { elementOrigins, elementsOf, type Member, originOfMembers } from './trace-members.js';
 
 export function* readStructure(
   reader: Reading,
@@ -73,7 +74,8 @@ function* readSpecial(
     if (symbol.name === 'Object') return { kind: 'nonNull' };
     if (/^(Readonly)?Array$/.test(symbol.name)) {
       const [element] = yield* symbols.checker.getTypeArguments.gen(type as TypeReference);
-      const [origin = NO_ORIGIN] = yield* elementOrigins(reader.trace(), one);
+      const [written] = yield* elementOrigins(reader.trace(), one);
+      const origin = written ?? (yield* literalElements(reader.trace(), one));
       return { kind: 'array', element: yield* reader.type(element!, origin, path) };
     }
   }
@@ -152,7 +154,7 @@ function* readObject(reader: Reading, type: Type, one: Leaf | undefined, path: P
   }
   if (data.some(isSymbolKey)) return invalid('not_json', 'an object with a symbol as a key');
 
-  const members = one ? yield* membersOf(reader.trace(), one) : [];
+  const members = one ? yield* membersAmong(reader.trace(), one, data) : [];
   const properties = yield* readProperties(reader, data, members, path);
   const infos = yield* type.getIndexInfos.gen();
   const isMerged = one?.kind === 'intersection' && infos.length === 1;

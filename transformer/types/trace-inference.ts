@@ -1,15 +1,25 @@
 // Origins through `infer`, and through the built-in utility types that are made of it.
 
-import { isInferTypeNode, isTypeLiteralNode, type Node, SyntaxKind } from 'typescript/ast';
+import {
+  isFunctionTypeNode,
+  isInferTypeNode,
+  isTupleTypeNode,
+  isTypeLiteralNode,
+  type Node,
+  SyntaxKind,
+} from 'typescript/ast';
 import type { Ask } from '../project/requests.js';
-import { annotationOf, nameOf } from '../project/syntax.js';
+import { annotationOf, listed, nameOf } from '../project/syntax.js';
 import { type Leaf, leaf, NO_SCOPE, type Origin } from './origin.js';
+import { isConstrained } from './trace-constraints.js';
 import { elementOrigins, elementsOf, indexed, isSpread, type Tracer } from './trace-members.js';
 
 const WRAPPERS: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.ParenthesizedType,
   SyntaxKind.NamedTupleMember,
   SyntaxKind.OptionalType,
+  SyntaxKind.Parameter,
+  SyntaxKind.RestType,
 ]);
 
 const argumentsOf = (node: Node): readonly Node[] =>
@@ -24,8 +34,11 @@ export function* infer(tracer: Tracer, pattern: Node, origin: Origin, scope: Map
   if (isInferTypeNode(pattern)) return void scope.set(pattern.typeParameter, origin);
   if (origin.length !== 1 || !hasInfer(pattern)) return;
   if (WRAPPERS.has(pattern.kind)) return yield* infer(tracer, annotationOf(pattern)!, origin, scope);
-  const [bound] = yield* tracer.origin(pattern, scope);
   const [one] = origin as [Leaf];
+  for (const [hole, part] of yield* signatureAndSpreadParts(tracer, pattern, one)) {
+    if (yield* isConstrained(tracer, part)) yield* infer(tracer, hole, part, scope);
+  }
+  const [bound] = yield* tracer.origin(pattern, scope);
   if (bound?.kind === 'syntax' && one.kind === 'syntax' && bound.node === one.node) {
     // Both are instances of one alias, whose scope lists its arguments in order.
     const given = [...one.scope.values()];
@@ -36,6 +49,38 @@ export function* infer(tracer: Tracer, pattern: Node, origin: Origin, scope: Map
   for (const [hole, part] of bound ? yield* partsInPlace(tracer, bound, one) : []) {
     yield* infer(tracer, hole, part, scope);
   }
+}
+
+function* signatureAndSpreadParts(
+  tracer: Tracer,
+  pattern: Node,
+  one: Leaf,
+): Ask<(readonly [Node, Origin])[]> {
+  if (isTupleTypeNode(pattern)) return spreadPart(listed(pattern.elements), one);
+  if (!isFunctionTypeNode(pattern)) return [];
+  const [parameters] = yield* unwrap(tracer, 'Parameters', [one]);
+  if (parameters?.kind !== 'syntax') return [];
+  const given = { ...parameters, only: elementsOf(parameters)!.nodes.filter(isArgument) };
+  const holes = listed(pattern.parameters).filter(isArgument);
+  const elements = yield* elementOrigins(tracer, given);
+  return [
+    ...holes.flatMap((hole, index) => (isSpread(hole) ? [] : [[hole, elements[index] ?? []] as const])),
+    ...spreadPart(holes, given),
+    [pattern.type!, yield* unwrap(tracer, 'ReturnType', [one])],
+  ];
+}
+
+const isArgument = (parameter: Node): boolean => nameOf(parameter) !== 'this';
+
+/** The elements that the other holes leave to `...infer R`. */
+function spreadPart(holes: readonly Node[], one: Leaf): (readonly [Node, Origin])[] {
+  const start = holes.findIndex(isSpread);
+  const nodes = listed(elementsOf(one)?.nodes);
+  if (start < 0 || one.kind !== 'syntax' || one.node.kind === SyntaxKind.ArrayType) return [];
+  const only = nodes.slice(start, nodes.length - (holes.length - start - 1));
+  // A hole that meets a spread takes only one of its elements.
+  if (nodes.some((node) => isSpread(node) && !only.includes(node))) return [];
+  return [[holes[start]!, [{ ...one, only, notes: [] }]]];
 }
 
 function* partsInPlace(tracer: Tracer, bound: Leaf, one: Leaf): Ask<(readonly [Node, Origin])[]> {

@@ -22,6 +22,10 @@ export interface Tracer {
   readonly docs: Docs;
   origin(node: Node | undefined, scope: Scope): Ask<Origin>;
   all(nodes: readonly Node[], scope: Scope): Ask<Origin[]>;
+  /** For a declaration without an annotation, or an expression. */
+  value(node: Node, scope: Scope): Ask<Origin>;
+  /** Those members of an object literal or a binding pattern that hold a constraint. */
+  literalMembers(literal: Node): Ask<readonly Member[]>;
   /** The scope inside a generic declaration, for one reference to it. */
   bind(declaration: Node, reference: Node, scope: Scope): Ask<Scope>;
   /** Does work inside a declaration, or gives nothing where that would go round for ever. */
@@ -33,6 +37,8 @@ export interface Member {
   readonly name: string | undefined;
   readonly declaration: Node;
   readonly scope: Scope;
+  /** It was picked out for its constraint, and says nothing of the order. */
+  readonly isPicked?: boolean;
 }
 
 /** In source order. Several members of one name come from an intersection, and all of them hold. */
@@ -43,6 +49,7 @@ export function* membersOf(tracer: Tracer, one: Leaf): Ask<readonly Member[]> {
     return members;
   }
   if (one.kind === 'named') return yield* namedMembers(tracer, one);
+  if (one.kind === 'value' && one.literal) return yield* tracer.literalMembers(one.literal);
   if (one.kind !== 'syntax') return [];
   if (isMappedTypeNode(one.node)) return yield* mappedMembers(tracer, one.node, one.scope);
   return isTypeLiteralNode(one.node) ? declaredMembers(one.node.members, one.scope) : [];
@@ -111,7 +118,7 @@ export function* originOfMembers(tracer: Tracer, members: readonly Member[]): As
     const annotation = annotationOf(declaration);
     const origin = annotation
       ? yield* tracer.origin(annotation, scope)
-      : leaf({ kind: 'value', node: declaration });
+      : yield* tracer.value(declaration, scope);
     origins.push(isMappedTypeNode(declaration) ? origin : noted(origin, tracer.docs.of(declaration)));
   }
   // Keys that are renamed to one name give a union.
@@ -125,8 +132,8 @@ export function* keysOf(tracer: Tracer, origin: Origin): Ask<Origin> {
   const keys: Leaf[] = [];
   const seen = new Set<string | undefined>();
   for (const one of origin) {
-    if (one.kind === 'value') keys.push(one);
-    for (const { name } of yield* membersOf(tracer, one)) {
+    if (one.kind === 'value') keys.push({ ...one, literal: undefined });
+    for (const { name } of one.kind === 'value' ? [] : yield* membersOf(tracer, one)) {
       if (seen.has(name)) continue;
       seen.add(name);
       keys.push(
@@ -140,13 +147,19 @@ export function* keysOf(tracer: Tracer, origin: Origin): Ask<Origin> {
 export function* indexed(tracer: Tracer, objects: Origin, keys: Origin): Ask<Origin> {
   const found: Leaf[] = [];
   for (const one of objects) {
-    if (one.kind === 'value') found.push({ ...one, notes: [] });
     const members = yield* membersOf(tracer, one);
+    const isKnown = (key: Leaf): boolean =>
+      key.kind === 'literal' && members.some(({ name }) => name === String(key.value));
+    if (one.kind === 'value' && !(keys.length > 0 && keys.every(isKnown))) {
+      found.push({ ...one, literal: undefined, notes: [] });
+      continue;
+    }
     const elements = elementsOf(one);
     for (const key of keys) {
       const name = key.kind === 'literal' ? String(key.value) : undefined;
       if (elements) {
-        const isTuple = one.kind === 'syntax' && isTupleTypeNode(one.node);
+        const isTuple =
+          one.kind === 'syntax' && (one.only ? !one.only.some(isSpread) : isTupleTypeNode(one.node));
         const picked =
           isTuple && name ? elements.nodes.filter((_, index) => String(index) === name) : elements.nodes;
         if (name !== 'length') found.push(...(yield* tracer.all(picked, elements.scope)).flat());
@@ -168,6 +181,7 @@ export function elementsOf(one: Leaf | undefined): { nodes: readonly Node[]; sco
     return { nodes: (one.node as { typeArguments?: readonly Node[] }).typeArguments ?? [], scope: one.scope };
   }
   if (one?.kind !== 'syntax') return undefined;
+  if (one.only) return { nodes: one.only, scope: one.scope };
   if (isArrayTypeNode(one.node)) return { nodes: [one.node.elementType], scope: one.scope };
   // A function stands for the tuple of its parameters.
   const nodes = isTupleTypeNode(one.node)

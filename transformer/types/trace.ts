@@ -25,9 +25,11 @@ import type { Symbols } from '../project/symbols.js';
 import { annotationOf, literalValue } from '../project/syntax.js';
 import type { Docs } from './docs.js';
 import { intersect, leaf, NO_ORIGIN, NO_SCOPE, noted, type Origin, type Scope } from './origin.js';
+import { literalMembers } from './trace-constraints.js';
 import { unwrap, UNWRAPPERS } from './trace-inference.js';
-import { indexed, keysOf, type Tracer } from './trace-members.js';
+import { indexed, keysOf, type Member, type Tracer } from './trace-members.js';
 import { CASE_CHANGES, changeCase, conditional, mapped, template } from './trace-operators.js';
+import { defaultOrigin, HOLDERS, valueOrigin } from './trace-values.js';
 
 const KEYWORDS: ReadonlyMap<SyntaxKind, string> = new Map([
   [SyntaxKind.StringKeyword, 'string'],
@@ -52,13 +54,6 @@ const STRUCTURES: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.ArrayType,
   SyntaxKind.TupleType,
   SyntaxKind.TypeLiteral,
-]);
-
-/** Declarations whose annotation is their own type, and not that of a result. */
-const HOLDERS: ReadonlySet<SyntaxKind> = new Set([
-  SyntaxKind.VariableDeclaration,
-  SyntaxKind.PropertySignature,
-  SyntaxKind.PropertyDeclaration,
 ]);
 
 /** Recursive utility types never end by syntax alone, so a trace stops after this many generic aliases. */
@@ -91,6 +86,8 @@ export class Trace implements Tracer {
     if (isTypeOperatorNode(node) && node.operator === SyntaxKind.KeyOfKeyword) {
       return yield* keysOf(this, yield* this.origin(node.type, scope));
     }
+    if (node.kind === SyntaxKind.Parameter && !annotationOf(node))
+      return yield* defaultOrigin(this, node, scope);
     if (TRANSPARENT.has(node.kind)) return yield* this.origin(annotationOf(node), scope);
     if (isIndexedAccessTypeNode(node)) {
       return yield* indexed(
@@ -113,6 +110,14 @@ export class Trace implements Tracer {
     const origins: Origin[] = [];
     for (const node of nodes) origins.push(yield* this.origin(node, scope));
     return origins;
+  }
+
+  value(node: Node, scope: Scope): Ask<Origin> {
+    return valueOrigin(this, node, scope);
+  }
+
+  literalMembers(literal: Node): Ask<readonly Member[]> {
+    return this.within(literal, () => literalMembers(this, literal));
   }
 
   *bind(declaration: Node, reference: Node, scope: Scope): Ask<Scope> {
@@ -173,7 +178,8 @@ export class Trace implements Tracer {
     const [declaration] = this.symbols.declarationsOf(yield* this.symbols.valueNamed(name));
     if (!declaration) return NO_ORIGIN;
     const annotation = annotationOf(declaration);
-    if (!annotation || !HOLDERS.has(declaration.kind)) return leaf({ kind: 'value', node: declaration });
+    if (!annotation) return yield* this.value(declaration, NO_SCOPE);
+    if (!HOLDERS.has(declaration.kind)) return leaf({ kind: 'value', node: declaration });
     return yield* this.within(declaration, () => this.origin(annotation, NO_SCOPE));
   }
 }
