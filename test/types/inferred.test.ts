@@ -37,6 +37,8 @@ const cases = [
   ['{ n, plain } = defaults', `n:${count},plain:number`],
   ['class { n = 1 as Count; m = DEFAULT; run(k = CAST): void {} }', `n?:${one},m?:${one},k?:${one}`],
   ['class { o = { n: DEFAULT }; run(): void {} }', `o?:{n:${count}}(default={"n":1})`],
+  ['class extends Holder<Count> { own!: Code; run(): void {} }', `own:${code},held:${count}`],
+  ['class extends ListHolder<Count> { run(): void {} }', `held:[...${count}]`],
   // The type of a value
   ['v: typeof CAST', `v:${count}`],
   ['v: typeof defaults', `v:{n:${count},plain:number}`],
@@ -102,7 +104,6 @@ const cases = [
   ['v: { [K in keyof typeof fixed as `x${K}`]: (typeof fixed)[K] }', 'v:{xn:number}'],
   ['v: First<Handler<Count>>', 'v:number'],
   ['v: Parameters<Handler<Count>>[0]', 'v:number'],
-  ['class extends Cell<Count> { run(): void {} }', 'item:number'],
 ].map(([source, expected], index) => ({ source: source!, expected, index }));
 
 const toolOf = ({ source, index }: (typeof cases)[number]) =>

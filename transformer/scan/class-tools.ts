@@ -6,7 +6,7 @@ import type { Argument, ToolDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
 import { hasModifier, nameOf } from '../project/syntax.js';
-import { NO_ORIGIN } from '../types/origin.js';
+import { leaf, NO_ORIGIN, NO_SCOPE } from '../types/origin.js';
 import { isBehaviour, isSymbolKey } from '../types/properties.js';
 import { anchorOf, idOf, type Scan } from './context.js';
 import { callableOf } from './functions.js';
@@ -37,8 +37,11 @@ export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Mark
 
   const doc = types.docs.of(node);
   const inputs = inputsOf(scan, markers, doc);
+  // The type arguments of a base class may carry doc tags.
+  const symbol = node.heritageClauses && (yield* instance.getSymbol.gen());
+  const origin = symbol ? leaf({ kind: 'named', node, scope: NO_SCOPE, symbol }) : NO_ORIGIN;
   // Without `run` every field is part of the result, so the private ones are read too.
-  const read = yield* readFields(callable ? inputs : { ...inputs, unread: new Set() }, data, NO_ORIGIN);
+  const read = yield* readFields(callable ? inputs : { ...inputs, unread: new Set() }, data, origin);
   const fields = yield* each(read, function* (field): Ask<Argument> {
     const [declaration = at] = symbols.declarationsOf(data.find(({ name }) => name === field.name));
     const { initializer, name } = declaration as { initializer?: Node; name?: Node };
