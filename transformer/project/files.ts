@@ -2,8 +2,10 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { exportedAliases, isAmbient, isCompiled, mayDeclareTools } from './candidates.js';
 
+type Stamp = readonly [modified: number, changed: number, size: number];
+
 interface FileState {
-  readonly stamp: string;
+  readonly stamp: Stamp;
   text?: string;
   isAmbient?: boolean;
   /** The verdict, and the aliases that were known for it. */
@@ -12,11 +14,11 @@ interface FileState {
 
 const RELATIVE_IMPORT = /\b(?:from|import)[\s(]*['"](\.\.?\/[^'"\n]+)['"]/g;
 
-const MISSING = 'missing';
+const MISSING: Stamp = [0, 0, -1];
 
-function stampOf(path: string): string {
+function stampOf(path: string): Stamp {
   const stats = statSync(path, { throwIfNoEntry: false });
-  return stats ? `${stats.mtimeMs} ${stats.ctimeMs} ${stats.size}` : MISSING;
+  return stats ? [stats.mtimeMs, stats.ctimeMs, stats.size] : MISSING;
 }
 
 /** The files that a compilation consulted, and whether they have changed on disk since. */
@@ -58,7 +60,7 @@ export class Files {
     const state = this.#state(path);
     state.text ??=
       this.overlays.get(path) ??
-      (state.stamp === MISSING ? '' : new TextDecoder().decode(readFileSync(path)));
+      (state.stamp === MISSING ? '' : readFileSync(path, 'utf8').replace(/^\uFEFF/, ''));
     return state.text;
   }
 
@@ -72,7 +74,7 @@ export class Files {
     const changed: string[] = [];
     for (const [path, state] of this.#states) {
       const stamp = stampOf(path);
-      if (stamp === state.stamp) continue;
+      if (stamp.every((part, index) => part === state.stamp[index])) continue;
       changed.push(path);
       this.overlays.delete(path);
       this.#states.set(path, { stamp });
