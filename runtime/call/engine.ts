@@ -45,7 +45,7 @@ export class Engine {
     const { destructive = 'ask', limits } = settings;
     refuseStrayDryRun(settings, /^dry.?run$/i);
     if (Array.isArray(settings)) throw new TypeError('Give the tools as { tools }.');
-    if (settings.store && !settings.store.claim)
+    if (settings.store && typeof settings.store !== 'object')
       throw new TypeError('store must be a Store, such as memoryStore().');
     if (!['ask', 'allow', 'deny'].includes(destructive)) {
       throw new TypeError(`destructive must be 'ask', 'allow' or 'deny'.`);
