@@ -32,8 +32,15 @@ function inputOf(text: string): unknown {
   }
 }
 
-/** Ids and provider data are left alone: a short secret could occur in a signature by chance. */
-export function redactPart<Part extends AssistantPart | ResultPart>(part: Part, vault: Vault): Part {
+/**
+ * Ids and provider data are left alone: a short secret could occur in a signature by chance. With `mayShare`, a
+ * call's input is copied only to redact it.
+ */
+export function redactPart<Part extends AssistantPart | ResultPart>(
+  part: Part,
+  vault: Vault,
+  mayShare = false,
+): Part {
   if (part.type === 'custom') return part;
   if ('text' in part) return { ...part, text: vault.redactText(part.text) };
   // Providers refuse a history with an ill-formed name, even one that their model made up.
@@ -44,6 +51,7 @@ export function redactPart<Part extends AssistantPart | ResultPart>(part: Part, 
       .slice(0, 64) || '_';
   if (part.type === 'tool-result')
     return { ...part, toolName, output: { ...part.output, value: vault.seal(part.output.value).json } };
+  if (mayShare && vault.size === 0) return { ...part, toolName };
   try {
     return { ...part, toolName, input: vault.seal(part.input).json };
   } catch {

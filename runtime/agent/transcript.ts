@@ -12,6 +12,9 @@ const CUT_OFF = callError(
   true,
 );
 
+/** JSON text this short cannot nest deeper than a provider's SDK can write. */
+const SURELY_SHALLOW = 1000;
+
 /** The messages of one invocation. */
 export class Transcript {
   readonly messages: Message[] = [];
@@ -47,9 +50,9 @@ export class Transcript {
         const { input } = part as { input: object };
         const args = Object.keys(input).length > 0 ? input : item.input;
         calls.push({ id, tool: item.toolName, args, refusal: isCut ? CUT_OFF : undefined });
-        part = { ...part, toolCallId: id } as AssistantPart;
+        if (id !== item.toolCallId) part = { ...part, toolCallId: id } as AssistantPart;
       }
-      parts.push(redactPart(part, vault));
+      parts.push(redactPart(part, vault, item.type === 'tool-call' && item.input.length < SURELY_SHALLOW));
     }
     // Providers refuse a message that is empty, and reasoning that leads to nothing.
     if (calls[0] || text.trim()) this.add({ role: 'assistant', content: parts });

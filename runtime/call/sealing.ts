@@ -9,6 +9,7 @@ type Container = Record<string, unknown>;
 
 /** `root` is JSON, apart from `Date`s, `URL`s and undefined properties. Without `finder` nothing is redacted. */
 export function seal(root: unknown, finder?: SecretFinder): Sealed {
+  if (!finder && typeof root !== 'object') return { json: (root ?? null) as Json };
   const marks: Mark[] = [];
   const path: (string | number)[] = [];
 
