@@ -33,7 +33,9 @@ export class Builder {
     const api = new API({ cwd: process.cwd() });
     const build: Build = { report: new Report(api), inputs: new Set(), outputs: new Set() };
     try {
-      for (const project of projectsInOrder(api, this.tsconfig, build.report)) {
+      const projects = projectsInOrder(api, this.tsconfig, build.report);
+      this.#keepOnly(projects.filter(({ fileNames }) => fileNames.length > 0));
+      for (const project of projects) {
         build.inputs.add(dirname(project.tsconfig));
         // A project's errors would only come again, in disguise, in those that depend on it.
         if (build.report.errorCount === 0 && project.fileNames.length > 0) this.#add(api, project, build);
@@ -49,7 +51,17 @@ export class Builder {
   }
 
   close(): void {
-    for (const compiler of this.#compilers.values()) compiler.close();
+    this.#keepOnly([]);
+  }
+
+  /** Ends the compilers of all other projects. */
+  #keepOnly(projects: readonly Project[]): void {
+    const kept = new Set(projects.map(({ tsconfig }) => tsconfig));
+    for (const [tsconfig, compiler] of this.#compilers) {
+      if (kept.has(tsconfig)) continue;
+      compiler.close();
+      this.#compilers.delete(tsconfig);
+    }
   }
 
   #add(api: API, project: Project, { report, inputs, outputs }: Build): void {

@@ -1,6 +1,7 @@
 import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Builder } from '../../dist/plugin/build/builder.js';
 import { build } from '../../dist/plugin/build/index.js';
 import { Compiler } from '../../dist/transformer/index.js';
 import { cli } from '../support/cli.js';
@@ -115,6 +116,27 @@ test('runs one compiler at a time, however many projects there are', async () =>
   expect(await build({ project: root })).toBe(0);
   const [started, ended] = [compile, close].map(({ mock }) => mock.invocationCallOrder);
   expect([started[1] > ended[0], started[2] > ended[1]]).toEqual([true, true]);
+});
+
+test('ends the compiler of a project that leaves a watching build', () => {
+  const referring = (...names) => ({
+    'tsconfig.json': JSON.stringify({ files: [], references: names.map((path) => ({ path })) }),
+  });
+  const root = createProject(referring('a', 'b'));
+  for (const name of ['a', 'b'])
+    writeFiles(join(root, name), { 'tsconfig.json': tsconfig({ composite: true }), 'src/extra.ts': extra });
+  const compile = vi.spyOn(Compiler.prototype, 'compile');
+  const close = vi.spyOn(Compiler.prototype, 'close');
+  const builder = new Builder(join(root, 'tsconfig.json'), undefined, true);
+  onTestFinished(() => {
+    builder.close();
+    vi.restoreAllMocks();
+  });
+  builder.build();
+  writeFiles(root, referring('a'));
+  expect(builder.build().report.errorCount).toBe(0);
+  const [a, b, again] = compile.mock.contexts;
+  expect([again === a, close.mock.contexts.map((compiler) => compiler === b)]).toEqual([true, [true]]);
 });
 
 test('goes on watching beside a path that cannot be watched', async () => {
