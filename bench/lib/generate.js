@@ -70,7 +70,7 @@ ${numbers.map(input).join('\n')}
 export default [
 ${numbers.map((n) => `  { schema: typia.json.schema<Input${n}>(), validate: typia.createValidateEquals<Input${n}>() },`).join('\n')}
 ];`,
-  zod: (numbers) => `import { z } from 'zod';
+  zod: (numbers) => `import * as z from 'zod';
 export default [
 ${numbers
   .map(

@@ -39,7 +39,7 @@ export async function start(rounds) {
     zod: await zod(
       'start',
       1000,
-      `import { z } from 'zod';\n${must(`tools.map((tool) => z.toJSONSchema(tool)).length === 1000 && tools[0].safeParse(${args}).success`)}`,
+      `import * as z from 'zod';\n${must(`tools.map((tool) => z.toJSONSchema(tool)).length === 1000 && tools[0].safeParse(${args}).success`)}`,
     ),
   };
   const results = interleaved(
