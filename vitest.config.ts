@@ -8,7 +8,7 @@ const server = { deps: { external: [/\/dist\//] } };
 
 export default defineConfig({
   test: {
-    globalSetup: 'test/support/scratch.ts',
+    globalSetup: ['test/support/unchanged-build.ts', 'test/support/scratch.ts'],
     // Tests mostly wait for the builds and servers that they start, so no core need be kept free.
     maxWorkers: '100%',
     projects: [

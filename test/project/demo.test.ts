@@ -7,8 +7,9 @@ import { repository } from '../support/project.js';
 test('the demo compiles the support desk, shows it and runs it', () => {
   const { scripts } = JSON.parse(readFileSync(join(repository, 'package.json'), 'utf8'));
   // The package is built already, and other tests are reading it.
-  const steps = scripts.demo.replace(/^tsc && /, '');
-  const { status, stdout, stderr } = spawnSync(steps, {
+  const [build, ...steps] = scripts.demo.split(' && ');
+  expect(build).toBe('npm run build');
+  const { status, stdout, stderr } = spawnSync(steps.join(' && '), {
     cwd: repository,
     shell: true,
     encoding: 'utf8',
