@@ -34,11 +34,11 @@ export class Builder {
     const build: Build = { report: new Report(api), inputs: new Set(), outputs: new Set() };
     try {
       const projects = projectsInOrder(api, this.tsconfig, build.report);
-      this.#keepOnly(projects.filter(({ fileNames }) => fileNames.length > 0));
+      this.#keepOnly(projects.filter(hasSources));
       for (const project of projects) {
         build.inputs.add(dirname(project.tsconfig));
         // A project's errors would only come again, in disguise, in those that depend on it.
-        if (build.report.errorCount === 0 && project.fileNames.length > 0) this.#add(api, project, build);
+        if (build.report.errorCount === 0 && hasSources(project)) this.#add(api, project, build);
       }
     } catch (error) {
       // Such as an output that cannot be written. A watcher outlives it.
@@ -97,6 +97,10 @@ export class Builder {
     this.#compilers.set(tsconfig, compiler);
     return compiler;
   }
+}
+
+function hasSources({ fileNames }: Project): boolean {
+  return fileNames.length > 0;
 }
 
 /** Such a file is left alone, so that whatever watches the output sleeps on. */

@@ -103,13 +103,19 @@ test('names a project that does not exist', () => {
   });
 });
 
-test('runs one compiler at a time, however many projects there are', async () => {
-  const names = ['a', 'b', 'c'];
-  const root = createProject({
-    'tsconfig.json': JSON.stringify({ files: [], references: names.map((path) => ({ path })) }),
-  });
+const referring = (...names) => ({
+  'tsconfig.json': JSON.stringify({ files: [], references: names.map((path) => ({ path })) }),
+});
+
+function createSolution(...names) {
+  const root = createProject(referring(...names));
   for (const name of names)
     writeFiles(join(root, name), { 'tsconfig.json': tsconfig({ composite: true }), 'src/extra.ts': extra });
+  return root;
+}
+
+test('runs one compiler at a time, however many projects there are', async () => {
+  const root = createSolution('a', 'b', 'c');
   const compile = vi.spyOn(Compiler.prototype, 'compile');
   const close = vi.spyOn(Compiler.prototype, 'close');
   onTestFinished(() => void vi.restoreAllMocks());
@@ -119,12 +125,7 @@ test('runs one compiler at a time, however many projects there are', async () =>
 });
 
 test('ends the compiler of a project that leaves a watching build', () => {
-  const referring = (...names) => ({
-    'tsconfig.json': JSON.stringify({ files: [], references: names.map((path) => ({ path })) }),
-  });
-  const root = createProject(referring('a', 'b'));
-  for (const name of ['a', 'b'])
-    writeFiles(join(root, name), { 'tsconfig.json': tsconfig({ composite: true }), 'src/extra.ts': extra });
+  const root = createSolution('a', 'b');
   const compile = vi.spyOn(Compiler.prototype, 'compile');
   const close = vi.spyOn(Compiler.prototype, 'close');
   const builder = new Builder(join(root, 'tsconfig.json'), undefined, true);
