@@ -3,7 +3,7 @@ import { SymbolFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import { readMembers } from '../types/from-checker.js';
 import type { TypeModel } from '../types/model.js';
-import { type Leaf, NO_SCOPE, type Origin } from '../types/origin.js';
+import { type Leaf, NO_SCOPE, type Origin, unite } from '../types/origin.js';
 import type { Scan } from './context.js';
 import type { Callable } from './parameters.js';
 
@@ -22,8 +22,7 @@ export function* readResult(
   const awaited = (yield* checker.getAwaitedType.gen(returned)) ?? returned;
   const members = awaited.isUnionType() ? yield* awaited.getTypes.gen() : [awaited];
   const arePlans = yield* each(members, (member) => scan.symbols.isOurType(member, 'DryRunOutcome'));
-  const written = yield* scan.types.trace().origin(declaration.type, scope);
-  const origin = (yield* each(written, (one) => awaitedOrigin(scan, one))).flat();
+  const origin = yield* awaitedOrigin(scan, yield* scan.types.trace().origin(declaration.type, scope));
   if (!arePlans.includes(true)) return yield* scan.types.type(awaited, origin);
   return yield* readMembers(
     scan.types,
@@ -55,12 +54,16 @@ function* plainResult(scan: Scan, node: Node): Ask<Node | undefined> {
     : undefined;
 }
 
-function* awaitedOrigin(scan: Scan, one: Leaf): Ask<Origin> {
+function* awaitedOrigin(scan: Scan, written: Origin): Ask<Origin> {
+  return unite(yield* each(written, (one) => awaitedLeaf(scan, one)), written);
+}
+
+function* awaitedLeaf(scan: Scan, one: Leaf): Ask<Origin> {
   if (one.kind !== 'named') return [one];
   if (yield* scan.symbols.isOurs(one.symbol, 'DryRunOutcome')) return [];
   if (!/^Promise(Like)?$/.test(one.symbol.name)) return [one];
   const inner = yield* scan.types
     .trace()
     .origin((one.node as { typeArguments?: readonly Node[] }).typeArguments?.[0], one.scope);
-  return (yield* each(inner, (other) => awaitedOrigin(scan, other))).flat();
+  return yield* awaitedOrigin(scan, inner);
 }

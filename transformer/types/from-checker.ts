@@ -3,7 +3,7 @@
 import type { Node } from 'typescript/ast';
 import { type IntersectionType, ObjectFlags, type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
-import { type Match, matchMembers } from './match.js';
+import { matchMembers } from './match.js';
 import {
   ANY,
   documented,
@@ -18,6 +18,7 @@ import {
   unionOf,
   UNKNOWN,
 } from './model.js';
+import type { Match } from './order.js';
 import type { Leaf, Origin } from './origin.js';
 import { patternsOf } from './patterns.js';
 import type { Path, Reading } from './reading.js';

@@ -5,23 +5,29 @@ import { type Type, TypeFlags } from 'typescript/sync';
 import { groupBy } from '../group.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Primitive } from '../project/syntax.js';
-import { covers, isPrimitive, type Leaf, literalsIn, type Origin, partsOf } from './origin.js';
+import { holdersOf, inSourceOrder, type Match } from './order.js';
+import { covers, type Gap, isPrimitive, type Leaf, type Origin, partsOf } from './origin.js';
 import type { Reading } from './reading.js';
 import { coreOf, literalOf, resembles } from './resemblance.js';
 import { elementsOf } from './trace-members.js';
 import { isTemplate } from './trace-operators.js';
 
-export interface Match {
-  readonly type: Type;
-  /** Several, where differently written members are one type to the checker. */
-  readonly leaves: readonly Leaf[];
-}
-
-/** The members in source order. Those whose place is unknown come last, in the checker's order. */
-export function* matchMembers(reader: Reading, members: readonly Type[], origin: Origin): Ask<Match[]> {
+/** The members in source order. */
+export function* matchMembers(
+  reader: Reading,
+  members: readonly Type[],
+  origin: Origin,
+): Ask<readonly Match[]> {
   // The checker puts `null` first, and hardly anyone writes it there.
   members = members.toSorted((a, b) => (a.flags & TypeFlags.Null) - (b.flags & TypeFlags.Null));
-  if (origin.length === 0) return members.map((type) => ({ type, leaves: [] }));
+  const holders = yield* holdersOf(origin);
+  if (origin.length === 0) {
+    return inSourceOrder(
+      members.map((type) => ({ type, leaves: [] })),
+      origin,
+      holders,
+    );
+  }
   const cores = yield* each(members, coreOf);
   const structures = origin.filter((one) => !isPrimitive(one) && !isTemplate(one) && one.kind !== 'value');
   const isStructure = (type: Type): boolean => type.isObjectType() || type.isIntersectionType();
@@ -47,32 +53,33 @@ export function* matchMembers(reader: Reading, members: readonly Type[], origin:
     return { type, leaves: origin.filter((one) => one.kind === 'keyword' && covers(one, shape)) };
   });
 
-  const places = new Map(origin.map((one, index) => [one, index]));
-  const written = origin.flatMap((one) => (one.kind === 'value' ? literalsIn(one.node) : []));
-  const placeOf = ({ type, leaves }: Match): number => {
-    if (leaves[0]) return places.get(leaves[0])!;
-    const at = written.indexOf(String(literalOf(type)));
-    return origin.length + (at < 0 ? written.length : at);
-  };
   const values = origin.filter((one) => one.kind === 'value');
   // Leaves that could not be told apart must not lend their tags to each other's types.
   const claims = new Map<Leaf, number>();
   for (const one of matches.flatMap(({ leaves }) => leaves)) claims.set(one, (claims.get(one) ?? 0) + 1);
   const isShared = (one: Leaf): boolean => !isPrimitive(one) && claims.get(one)! > 1;
-  const sorted = matches
-    .map((match) =>
-      match.leaves.length > 1 ? { ...match, leaves: match.leaves.filter((one) => !isShared(one)) } : match,
-    )
-    .map((match) => ({ match, place: placeOf(match) }))
-    .sort((a, b) => a.place - b.place)
-    .map(({ match }) => match);
-  return values.length === 0 ? sorted : yield* each(sorted, (match) => withValue(match, values));
+  const distinct = matches.map((match) =>
+    match.leaves.length > 1 ? { ...match, leaves: match.leaves.filter((one) => !isShared(one)) } : match,
+  );
+  const sorted = inSourceOrder(distinct, origin, holders);
+  if (values.length === 0) return sorted;
+  return yield* each(sorted, (match) => {
+    const gaps = holders.get(match.type)?.map((index) => origin.gaps![index]!);
+    return withValue(match, gaps ? valuesInAll(gaps, origin) : values, values);
+  });
 }
 
-/** A member that no syntax accounts for comes from the only value, or from the one whose literal declares it. */
-function* withValue(match: Match, values: readonly Leaf[]): Ask<Match> {
+/** None where two written members are one type, since the tags of either would narrow the other. */
+function valuesInAll(gaps: readonly Gap[], origin: Origin): Leaf[] {
+  const from = gaps.reduce((latest, gap) => Math.max(latest, gap.from), 0);
+  const to = gaps.reduce((earliest, gap) => Math.min(earliest, gap.to), origin.length);
+  return origin.slice(from, to).filter((one) => one.kind === 'value');
+}
+
+/** A member that no syntax accounts for comes from the only value near it, or from the one whose literal declares it. */
+function* withValue(match: Match, near: readonly Leaf[], values: readonly Leaf[]): Ask<Match> {
   if (match.leaves.length > 0) return match;
-  if (values.length === 1) return { ...match, leaves: values };
+  if (near.length === 1) return { ...match, leaves: near };
   if (!match.type.isObjectType()) return match;
   const literal = (yield* match.type.getSymbol.gen())?.valueDeclaration;
   if (literal?.kind !== SyntaxKind.ObjectLiteralExpression) return match;

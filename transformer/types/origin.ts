@@ -2,7 +2,7 @@
 // kept only to restore order and doc comments: the shape is always the checker's.
 
 import { isEnumMember, isIdentifier, isPropertyAssignment, type Node } from 'typescript/ast';
-import type { Symbol as TsSymbol } from 'typescript/sync';
+import type { Symbol as TsSymbol, Type } from 'typescript/sync';
 import { literalValue, nameOf, type Primitive } from '../project/syntax.js';
 import type { Doc } from './model.js';
 
@@ -30,10 +30,19 @@ export type Leaf = LeafShape & {
   readonly notes: readonly Note[];
   /** The type may not include it: it is from one branch of a condition that syntax cannot decide. */
   readonly doubtful?: boolean;
+  /** It only carries the doc comment of an alias that syntax cannot read, so a tag that does not fit is let go. */
+  readonly isStandIn?: boolean;
 };
 
+/** A written type whose members only the checker knows, and the range of leaves that it gave, which may be empty. */
+export interface Gap {
+  readonly type: Type;
+  readonly from: number;
+  readonly to: number;
+}
+
 /** The members of a union, in source order. Empty when nothing is known. */
-export type Origin = readonly Leaf[];
+export type Origin = readonly Leaf[] & { readonly gaps?: readonly Gap[] };
 
 /** The origin of each type parameter, by its declaration. */
 export type Scope = ReadonlyMap<Node, Origin>;
@@ -45,17 +54,41 @@ export function leaf(shape: LeafShape): Origin {
   return [{ ...shape, notes: [] }];
 }
 
+export function withGaps(leaves: readonly Leaf[], gaps: readonly Gap[] | undefined): Origin {
+  return gaps?.length ? Object.assign([...leaves], { gaps }) : leaves;
+}
+
+/** Where each part stands for one leaf of `whole`, the gaps of that are kept too. */
+export function unite(parts: readonly Origin[], whole: Origin = NO_ORIGIN): Origin {
+  const gaps: Gap[] = [];
+  const starts = [0];
+  for (const part of parts) {
+    const start = starts.at(-1)!;
+    for (const { type, from, to } of part.gaps ?? []) gaps.push({ type, from: start + from, to: start + to });
+    starts.push(start + part.length);
+  }
+  for (const { type, from, to } of whole.gaps ?? [])
+    gaps.push({ type, from: starts[from]!, to: starts[to]! });
+  return withGaps(parts.flat(), gaps);
+}
+
 export function noted(origin: Origin, doc: Doc | undefined, lenient = false): Origin {
-  return doc ? origin.map((one) => ({ ...one, notes: [{ doc, lenient }, ...one.notes] })) : origin;
+  if (!doc) return origin;
+  const leaves = origin.map((one) => ({
+    ...one,
+    notes: [{ doc, lenient: lenient || one.isStandIn === true }, ...one.notes],
+  }));
+  return withGaps(leaves, origin.gaps);
 }
 
 /** For what passed through a filter: the member that a tag was meant for may be gone. */
 export function relaxed(origin: Origin, doubtful: boolean): Origin {
-  return origin.map((one) => ({
+  const leaves = origin.map((one) => ({
     ...one,
     doubtful: doubtful || one.doubtful === true,
     notes: one.notes.map(({ doc }) => ({ doc, lenient: true })),
   }));
+  return withGaps(leaves, origin.gaps);
 }
 
 export function isPrimitive(one: Leaf): one is Leaf & { kind: 'literal' | 'keyword' } {
@@ -70,9 +103,14 @@ const MAX_COMBINATIONS = 1024;
 
 export function intersect(origins: readonly Origin[]): Origin {
   const known = origins.filter((origin) => origin.length > 0);
-  if (known.length <= 1) return known[0] ?? NO_ORIGIN;
+  if (known.length <= 1) return known[0] ?? origins[0] ?? NO_ORIGIN;
   if (known.reduce((count, origin) => count * origin.length, 1) > MAX_COMBINATIONS) return NO_ORIGIN;
-  return known.reduce((left, right) => left.flatMap((a) => right.flatMap((b) => meet(a, b) ?? [])));
+  return known.reduce((left, right) =>
+    unite(
+      left.map((a) => right.flatMap((b) => meet(a, b) ?? [])),
+      left,
+    ),
+  );
 }
 
 function meet(a: Leaf, b: Leaf): Leaf | undefined {
@@ -127,7 +165,9 @@ export class OriginKeys {
   ofAll(origins: readonly Origin[]): number {
     const whole = (one: Leaf): string =>
       this.inside(one) + one.notes.map(({ doc }) => `@${this.#id(doc)}`).join('');
-    return this.#id(origins.map((origin) => origin.map(whole).join('|')).join(';'));
+    const gapsOf = ({ gaps = [] }: Origin): string[] =>
+      gaps.map(({ type, to }) => `g${this.#id(type)}:${to}`);
+    return this.#id(origins.map((origin) => [...origin.map(whole), ...gapsOf(origin)].join('|')).join(';'));
   }
 
   #scope(scope: Scope): number {

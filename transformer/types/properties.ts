@@ -5,7 +5,7 @@ import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, hasModifier } from '../project/syntax.js';
 import { documented, invalid, type Property, type TypeModel, UNKNOWN } from './model.js';
-import { intersect, leaf, NO_SCOPE, type Origin, relaxed } from './origin.js';
+import { intersect, leaf, NO_ORIGIN, NO_SCOPE, type Origin, relaxed } from './origin.js';
 import type { Path, Reading } from './reading.js';
 import { type Member, originOfMembers } from './trace-members.js';
 
@@ -73,8 +73,9 @@ function* readProperty(
     return invalid('unresolved', 'an implicit any');
 
   const isMapped = members ? members.some((member) => isMappedTypeNode(member.declaration)) : !isAsDeclared;
-  const traced = members ? yield* originOfMembers(reader.trace(), members) : [];
-  const origin = traced.length > 0 ? traced : yield* declaredOrigin(reader, declarations, isMapped);
+  const traced = members ? yield* originOfMembers(reader.trace(), members) : NO_ORIGIN;
+  const declared = traced.length > 0 ? traced : yield* declaredOrigin(reader, declarations, isMapped);
+  const origin = declared.length === 0 && traced.gaps ? traced : declared;
   const model = yield* reader.type(type, origin, path);
   return declarations.reduceRight((inner, one) => {
     const doc = reader.docs.of(one);

@@ -15,7 +15,7 @@ import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, hasModifier, modifiersOf, nameOf } from '../project/syntax.js';
 import type { Docs } from './docs.js';
-import { intersect, type Leaf, leaf, NO_ORIGIN, noted, type Origin, type Scope } from './origin.js';
+import { intersect, type Leaf, leaf, NO_ORIGIN, noted, type Origin, type Scope, unite } from './origin.js';
 
 export interface Tracer {
   readonly symbols: Symbols;
@@ -124,7 +124,7 @@ export function* originOfMembers(tracer: Tracer, members: readonly Member[]): As
   // Keys that are renamed to one name give a union.
   const [first] = members;
   return members.every(({ declaration }) => declaration === first!.declaration)
-    ? origins.flat()
+    ? unite(origins)
     : intersect(origins);
 }
 
@@ -145,13 +145,13 @@ export function* keysOf(tracer: Tracer, origin: Origin): Ask<Origin> {
 }
 
 export function* indexed(tracer: Tracer, objects: Origin, keys: Origin): Ask<Origin> {
-  const found: Leaf[] = [];
+  const found: Origin[] = [];
   for (const one of objects) {
     const members = yield* membersOf(tracer, one);
     const isKnown = (key: Leaf): boolean =>
       key.kind === 'literal' && members.some(({ name }) => name === String(key.value));
     if (one.kind === 'value' && !(keys.length > 0 && keys.every(isKnown))) {
-      found.push({ ...one, literal: undefined, notes: [] });
+      found.push([{ ...one, literal: undefined, notes: [] }]);
       continue;
     }
     const elements = elementsOf(one);
@@ -162,16 +162,16 @@ export function* indexed(tracer: Tracer, objects: Origin, keys: Origin): Ask<Ori
           one.kind === 'syntax' && (one.only ? !one.only.some(isSpread) : isTupleTypeNode(one.node));
         const picked =
           isTuple && name ? elements.nodes.filter((_, index) => String(index) === name) : elements.nodes;
-        if (name !== 'length') found.push(...(yield* tracer.all(picked, elements.scope)).flat());
+        if (name !== 'length') found.push(unite(yield* tracer.all(picked, elements.scope)));
         continue;
       }
       const named = members.filter((member) => member.name === name);
       const picked = named.length > 0 ? named : members.filter((member) => member.name === undefined);
       if (picked[0])
-        found.push(...(yield* tracer.within(picked[0].declaration, () => originOfMembers(tracer, picked))));
+        found.push(yield* tracer.within(picked[0].declaration, () => originOfMembers(tracer, picked)));
     }
   }
-  return found;
+  return unite(found);
 }
 
 /** The syntax of an array's element, or of each of a tuple's. */

@@ -10,7 +10,7 @@ import {
   type TemplateLiteralTypeNode,
 } from 'typescript/ast';
 import type { Ask } from '../project/requests.js';
-import { covers, isPrimitive, type Leaf, leaf, type Origin, relaxed, type Scope } from './origin.js';
+import { covers, isPrimitive, type Leaf, leaf, type Origin, relaxed, type Scope, unite } from './origin.js';
 import { infer } from './trace-inference.js';
 import { elementsOf, type Tracer } from './trace-members.js';
 
@@ -27,8 +27,9 @@ export function* conditional(tracer: Tracer, node: ConditionalTypeNode, outer: S
   const checked = yield* tracer.origin(node.checkType, outer);
   const bounds = yield* tracer.origin(node.extendsType, outer);
   const parameter = yield* parameterNamed(tracer, node.checkType, outer);
-  const cases = parameter && checked.length > 0 ? checked.map((one) => [one]) : [checked];
-  const found: Leaf[] = [];
+  const isDistributed = parameter !== undefined && checked.length > 0;
+  const cases = isDistributed ? checked.map((one) => [one]) : [checked];
+  const found: Origin[] = [];
   for (const origin of cases) {
     const scope = new Map(outer);
     if (parameter) scope.set(parameter, origin);
@@ -44,9 +45,9 @@ export function* conditional(tracer: Tracer, node: ConditionalTypeNode, outer: S
       branches.filter((branch) => branch !== false),
       scope,
     );
-    found.push(...relaxed(origins.flat(), verdict === undefined));
+    found.push(relaxed(unite(origins), verdict === undefined));
   }
-  return found;
+  return unite(found, isDistributed ? checked : undefined);
 }
 
 /** Only what is plain from syntax; `undefined` for the rest. */
@@ -75,11 +76,12 @@ export function* mapped(tracer: Tracer, node: MappedTypeNode, scope: Scope): Ask
   const parameter = isKeyOf ? yield* parameterNamed(tracer, constraint.type, scope) : undefined;
   const members = parameter && scope.get(parameter);
   if (!members?.length) return leaf({ kind: 'syntax', node, scope });
-  return members.flatMap((one) => {
+  const parts = members.map((one) => {
     if (isPrimitive(one) || isTemplate(one)) return [one];
     if (elementsOf(one)) return relaxed([one], false);
     return leaf({ kind: 'syntax', node, scope: new Map(scope).set(parameter!, [one]) });
   });
+  return unite(parts, members);
 }
 
 const MAX_TEMPLATE_LITERALS = 4096;

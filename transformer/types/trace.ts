@@ -19,12 +19,23 @@ import {
   type Node,
   SyntaxKind,
 } from 'typescript/ast';
-import { type Symbol as TsSymbol, SymbolFlags } from 'typescript/sync';
+import { type Symbol as TsSymbol, SymbolFlags, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, literalValue } from '../project/syntax.js';
 import type { Docs } from './docs.js';
-import { intersect, leaf, NO_ORIGIN, NO_SCOPE, noted, type Origin, type Scope } from './origin.js';
+import {
+  intersect,
+  type Leaf,
+  leaf,
+  NO_ORIGIN,
+  NO_SCOPE,
+  noted,
+  type Origin,
+  type Scope,
+  unite,
+  withGaps,
+} from './origin.js';
 import { literalMembers } from './trace-constraints.js';
 import { unwrap, UNWRAPPERS } from './trace-inference.js';
 import { indexed, keysOf, type Member, type Tracer } from './trace-members.js';
@@ -81,7 +92,7 @@ export class Trace implements Tracer {
       const value = literalValue(node.literal);
       return value === undefined ? NO_ORIGIN : leaf({ kind: 'literal', value });
     }
-    if (isUnionTypeNode(node)) return (yield* this.all(node.types, scope)).flat();
+    if (isUnionTypeNode(node)) return yield* this.#union(node.types, scope);
     if (isIntersectionTypeNode(node)) return intersect(yield* this.all(node.types, scope));
     if (isTypeOperatorNode(node) && node.operator === SyntaxKind.KeyOfKeyword) {
       return yield* keysOf(this, yield* this.origin(node.type, scope));
@@ -129,7 +140,7 @@ export class Trace implements Tracer {
       const given = typeArguments[index];
       bound.set(
         parameter,
-        yield* this.origin(given ?? parameter.defaultType, given ? scope : new Map(bound)),
+        yield* this.#placed(given ?? parameter.defaultType, given ? scope : new Map(bound)),
       );
     }
     return bound;
@@ -143,6 +154,29 @@ export class Trace implements Tracer {
     const result = yield* work();
     this.#open.pop();
     return result;
+  }
+
+  *#union(members: readonly Node[], scope: Scope, isNoted = false): Ask<Origin> {
+    const origins: Origin[] = [];
+    for (const member of members) origins.push(yield* this.#placed(member, scope, isNoted));
+    return unite(origins);
+  }
+
+  /** The origin of what is, or may become, a member of a union: where syntax says too little, with a gap. */
+  *#placed(node: Node | undefined, scope: Scope, isNoted = false): Ask<Origin> {
+    if (node && isUnionTypeNode(node)) return yield* this.#union(node.types, scope, isNoted);
+    const origin = yield* this.origin(node, scope);
+    const isVague = origin.length === 0 || origin.some((one) => one.kind === 'value' || one.doubtful);
+    // Inside a generic, the gaps that came with its arguments say more than an uninstantiated type.
+    if (!node || !isVague || (origin.gaps && scope.size > 0)) return origin;
+    const type = yield* this.symbols.typeOfNode(node);
+    // A doc comment needs a leaf to travel on.
+    const isBare = origin.every((one) => one.doubtful && one.kind !== 'value');
+    const isEmpty = type.flags & (TypeFlags.Never | TypeFlags.Void);
+    const standIn: Leaf = { kind: 'value', node, notes: [], isStandIn: true };
+    const leaves = isNoted && isBare && !isEmpty && scope.size === 0 ? [...origin, standIn] : origin;
+    const inner = origin.gaps?.filter((gap) => gap.type !== type) ?? [];
+    return withGaps(leaves, [...inner, { type, from: 0, to: leaves.length }]);
   }
 
   *#reference(node: Node, symbol: TsSymbol, scope: Scope): Ask<Origin> {
@@ -161,7 +195,10 @@ export class Trace implements Tracer {
     if (UNWRAPPERS.has(symbol.name) && this.symbols.isBuiltIn(symbol)) {
       return yield* unwrap(this, symbol.name, [...bound.values()].flat());
     }
-    return noted(yield* this.within(alias, () => this.origin(alias.type, bound)), this.docs.of(alias));
+    const doc = this.docs.of(alias);
+    const traced = (): Ask<Origin> =>
+      doc ? this.#placed(alias.type, bound, true) : this.origin(alias.type, bound);
+    return noted(yield* this.within(alias, traced), doc);
   }
 
   *#enum(declarations: readonly Node[]): Ask<Origin> {
