@@ -5,6 +5,7 @@ import { type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'type
 import type { Argument, Signature } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
+import { unionMembers } from '../project/union-members.js';
 import { documented, type TypeModel } from '../types/model.js';
 import type { Origin } from '../types/origin.js';
 import { readProperties } from '../types/properties.js';
@@ -35,7 +36,7 @@ export function* isContextAt(scan: Scan, written: Node | undefined, checked: () 
   if (symbol && symbol.flags & SymbolFlags.Interface)
     return yield* scan.symbols.isOurs(symbol, 'ToolContext');
   const type = yield* checked();
-  const members = type.isUnionType() ? yield* type.getTypes.gen() : [type];
+  const members = yield* unionMembers(type);
   const present = members.filter(({ flags }) => !(flags & TypeFlags.Undefined));
   return present.length === 1 && (yield* scan.symbols.isOurType(present[0]!, 'ToolContext'));
 }

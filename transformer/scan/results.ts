@@ -1,6 +1,7 @@
 import { isTypeReferenceNode, type Node, SyntaxKind } from 'typescript/ast';
 import { SymbolFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
+import { unionMembers } from '../project/union-members.js';
 import { readMembers } from '../types/from-checker.js';
 import type { TypeModel } from '../types/model.js';
 import { type Leaf, NO_SCOPE, type Origin, unite } from '../types/origin.js';
@@ -20,7 +21,7 @@ export function* readResult(
     signature ?? (yield* checker.getSignatureFromDeclaration.gen(declaration))
   ).getReturnType.gen();
   const awaited = (yield* checker.getAwaitedType.gen(returned)) ?? returned;
-  const members = awaited.isUnionType() ? yield* awaited.getTypes.gen() : [awaited];
+  const members = yield* unionMembers(awaited);
   const arePlans = yield* each(members, (member) => scan.symbols.isOurType(member, 'DryRunOutcome'));
   const origin = yield* awaitedOrigin(scan, yield* scan.types.trace().origin(declaration.type, scope));
   if (!arePlans.includes(true)) return yield* scan.types.type(awaited, origin);

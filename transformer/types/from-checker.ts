@@ -3,6 +3,7 @@
 import type { Node } from 'typescript/ast';
 import { type IntersectionType, ObjectFlags, type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
+import { unionMembers } from '../project/union-members.js';
 import { matchMembers } from './match.js';
 import {
   ANY,
@@ -32,7 +33,7 @@ const ANY_OBJECT: TypeModel = unionOf([
 ]);
 
 export function* fromChecker(reader: Reading, type: Type, origin: Origin, path: Path): Ask<TypeModel> {
-  const members = type.isUnionType() ? yield* type.getTypes.gen() : [type];
+  const members = yield* unionMembers(type);
   const union = yield* readMembers(reader, members, origin, path);
   const alias =
     type.isUnionType() && members.some(isStructure) ? yield* type.getAliasSymbol.gen() : undefined;

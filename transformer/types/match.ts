@@ -64,7 +64,7 @@ export function* matchMembers(
   const sorted = inSourceOrder(distinct, origin, holders);
   if (values.length === 0) return sorted;
   return yield* each(sorted, (match) => {
-    const gaps = holders.get(match.type)?.map((index) => origin.gaps![index]!);
+    const gaps = holders.get(match.type)?.map(({ gap }) => gap);
     return withValue(match, gaps ? valuesInAll(gaps, origin) : values, values);
   });
 }

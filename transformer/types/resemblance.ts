@@ -3,6 +3,7 @@
 import { type Type, TypeFlags, type TypeReference } from 'typescript/sync';
 import type { Ask } from '../project/requests.js';
 import type { Primitive } from '../project/syntax.js';
+import { unionMembers } from '../project/union-members.js';
 import { covers, isPrimitive, type Leaf, type Origin } from './origin.js';
 import { elementOrigins, elementsOf, membersOf, originOfMembers, type Tracer } from './trace-members.js';
 import { isTemplate } from './trace-operators.js';
@@ -57,7 +58,7 @@ function* isWrittenAs(tracer: Tracer, type: Type, origin: Origin, depth: number)
   if (origin.length === 0 || origin.some(isVague)) return true;
   if (type.flags & (TypeFlags.Any | TypeFlags.Unknown | TypeFlags.NonPrimitive)) return true;
   const members: Type[] = [];
-  for (const member of type.isUnionType() ? yield* type.getTypes.gen() : [type]) {
+  for (const member of yield* unionMembers(type)) {
     if (!(member.flags & TypeFlags.Undefined)) members.push(yield* coreOf(member));
   }
   const actual = new Set(members.map(labelOfType));
