@@ -2,8 +2,9 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { Compiler } from '../../dist/transformer/index.js';
+import { PATIENCE } from '../support/patience.js';
 import { writeFiles } from '../support/project.js';
-import { bundle, BUNDLERS, bundleText, manifestText, PATIENCE, run, watch } from './support/hosts.js';
+import { bundle, BUNDLERS, bundleText, manifestText, run, watch } from './support/hosts.js';
 import {
   awkwardProject,
   DECORATED_OUTPUT,

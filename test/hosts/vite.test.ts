@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import toolwright from 'toolwright/vite';
 import { build, createServer } from 'vite';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { PATIENCE } from '../support/patience.js';
 import { repository, scratchFolder, writeFiles } from '../support/project.js';
-import { manifestText, PATIENCE } from './support/hosts.js';
+import { manifestText } from './support/hosts.js';
 import { smallProject, speeds } from './support/projects.js';
 
 async function serve(root: string, options = {}, server = {}) {

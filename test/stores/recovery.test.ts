@@ -2,6 +2,7 @@ import { Agent, memoryStore, type Store, Swarm, Toolbox } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { compile } from '../support/compile.js';
+import { PATIENCE } from '../support/patience.js';
 
 const { module } = await compile(`
   import { dependsOnInterrupt, dependsOnPrivateData, dependsOnTool, toolify, type ToolContext } from 'toolwright';
@@ -178,7 +179,7 @@ describe('a call in doubt', () => {
     world.gate = new Promise<void>((resolve) => (finish = resolve));
     const invocation = box.begin();
     const running = invocation.run(job);
-    await vi.waitFor(() => expect(world.keys).toHaveLength(1));
+    await vi.waitFor(() => expect(world.keys).toHaveLength(1), PATIENCE);
     const decisions = [
       box.retry(invocation.id, 'pay#1'),
       box.settle(invocation.id, 'pay#1', { error: 'No.' }),

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, vi } from 'vitest';
+import { PATIENCE } from '../../support/patience.js';
 import { writeFiles } from '../../support/project.js';
 
 export const BUNDLERS = ['esbuild', 'vite', 'rollup', 'rolldown', 'webpack', 'rspack'];
@@ -58,9 +59,6 @@ export function watch(host: string, root: string) {
     },
   };
 }
-
-/** For `vi.waitFor`: long enough for a busy machine. */
-export const PATIENCE = { timeout: 40_000, interval: 50 };
 
 export const manifestText = (root: string) =>
   readFileSync(join(root, 'dist/toolwright.manifest.json'), 'utf8');

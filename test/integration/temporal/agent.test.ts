@@ -102,7 +102,7 @@ test("keeps secrets in the prompt, the model's words, its errors and its setting
   const reply = await remote.resume(id);
   expect(reply).toMatchObject({ status: 'completed', text: 'It is {{private:paymentsKey}}', calls: [{}] });
 
-  for (const text of [await temporal.historyText(id), temporal.databaseText()]) {
+  for (const text of [await temporal.historyText(id), await temporal.databaseText()]) {
     expect(text.includes('My key is {{private:paymentsKey}}')).toBe(true);
     expect([paymentsKey, 'provider-token'].filter((secret) => text.includes(secret))).toEqual([]);
   }

@@ -53,7 +53,7 @@ async function approve(client: TemporalToolbox | TemporalAgent, asked) {
 async function expectSoundHistory(id: string) {
   const history = await temporal.client.workflow.getHandle(id).fetchHistory();
   await Worker.runReplayHistory({ workflowBundle }, history, id);
-  for (const text of [await temporal.historyText(id), temporal.databaseText()]) {
+  for (const text of [await temporal.historyText(id), await temporal.databaseText()]) {
     expect(text.includes('Gooseneck kettle')).toBe(true);
     expect(text.includes(privateData.paymentsKey)).toBe(false);
   }

@@ -376,7 +376,7 @@ describe('private data', () => {
   test("is nowhere in the server's database", async () => {
     const paused = await untilApproval();
     await runs.resume(paused.id, answer(paused, true));
-    const stored = temporal.databaseText();
+    const stored = await temporal.databaseText();
     expect(stored.includes('POST /refunds?key={{private:paymentsKey}}')).toBe(true);
     expect([...Object.values(privateData), PIN].filter((secret) => stored.includes(secret))).toEqual([]);
   });

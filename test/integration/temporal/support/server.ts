@@ -4,6 +4,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
+import { vi } from 'vitest';
+import { PATIENCE } from '../../../support/patience.js';
 import { freePort } from '../../../support/ports.js';
 import { program } from '../../../support/programs.js';
 import { scratchFolder } from '../../../support/project.js';
@@ -25,6 +27,7 @@ export async function startTemporal() {
   const address = `127.0.0.1:${port}`;
   const connection = await Connection.connect({ address });
   const client = new Client({ connection, identity: 'client' });
+  const readFiles = () => readdirSync(folder).map((name) => readFileSync(join(folder, name), 'latin1'));
 
   return {
     address,
@@ -35,10 +38,12 @@ export async function startTemporal() {
     },
     /** Every byte that the server has written, its log included. */
     databaseText() {
-      return readdirSync(folder).reduce(
-        (text, name) => text + readFileSync(join(folder, name), 'latin1'),
-        log,
-      );
+      // The server goes on writing, and its journal comes and goes: only a reading that repeats is whole.
+      return vi.waitFor(() => {
+        const text = readFiles().join('');
+        if (text !== readFiles().join('')) throw new Error('The database keeps changing.');
+        return log + text;
+      }, PATIENCE);
     },
     async stop() {
       await connection.close();
