@@ -7,8 +7,7 @@ import { PermissionSet } from './permissions.js';
 export function notCompiled(what: string): Error {
   return new Error(
     `${what} was not compiled by Toolwright. Add the plugin to your build: ` +
-      `import toolwright from 'toolwright/vite' (or /esbuild, /rollup, /rolldown, /webpack, /rspack) and put ` +
-      `toolwright() in plugins. With no bundler, use "toolwright build" or "node --import toolwright/register".`,
+      `"npx toolwright init" does so, or prints the steps for your stack.`,
   );
 }
 

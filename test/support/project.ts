@@ -26,6 +26,8 @@ export function writeFiles(root: string, files: Record<string, string>) {
   }
 }
 
+const OWN_PACKAGES = { toolwright: '.', 'toolwright-runtime': 'runtime' };
+
 /** A user's project, with this package and the `packages` of its own node_modules linked in. */
 export function createProject(files: Record<string, string>, packages: string[] = []) {
   const root = scratchFolder();
@@ -37,11 +39,7 @@ export function createProject(files: Record<string, string>, packages: string[] 
   for (const name of ['toolwright', ...packages]) {
     const link = join(root, 'node_modules', name);
     mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(
-      name === 'toolwright' ? repository : join(repository, 'node_modules', name),
-      link,
-      'junction',
-    );
+    symlinkSync(join(repository, OWN_PACKAGES[name] ?? `node_modules/${name}`), link, 'junction');
   }
   return root;
 }

@@ -14,9 +14,9 @@ export const CATALOGUE = {
     fix: 'Correct the syntax.',
   },
   unresolved_import: {
-    about: 'TypeScript cannot find the `toolwright` package, so no marker can be recognised.',
-    message: 'The import of "toolwright" does not resolve from this file.',
-    fix: 'Install toolwright in the package that this file belongs to.',
+    about: 'TypeScript cannot find `toolwright` or `toolwright-runtime`, so no marker can be recognised.',
+    message: 'The import of "{name}" does not resolve from this file.',
+    fix: 'Install {name} in the package that this file belongs to.',
   },
   misplaced_marker: {
     about:

@@ -29,6 +29,8 @@ export interface Mentions {
   readonly imports: Node[];
 }
 
+const PACKAGE_NAMES: ReadonlySet<unknown> = new Set(['toolwright', 'toolwright-runtime']);
+
 /** No expression is inside these. */
 const TYPES_ONLY: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.InterfaceDeclaration,
@@ -45,7 +47,7 @@ export function mentionsIn(file: SourceFile): Mentions {
     isIdentifier(node) ? void imported.add(node.text) : node.forEachChild(collect);
   for (const statement of listed(file.statements).filter(isImportDeclaration)) {
     if (statement.importClause) collect(statement.importClause);
-    if (literalValue(statement.moduleSpecifier) === 'toolwright')
+    if (PACKAGE_NAMES.has(literalValue(statement.moduleSpecifier)))
       found.imports.push(statement.moduleSpecifier);
   }
   const aliases = new Set(aliasesIn(file.text, [...imported]));

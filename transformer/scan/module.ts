@@ -10,7 +10,7 @@ import {
 import type { ModuleDeclarations, Site } from '../declarations.js';
 import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
-import { userOf } from '../project/syntax.js';
+import { literalValue, userOf } from '../project/syntax.js';
 import { scanClass } from './classes.js';
 import type { Scan } from './context.js';
 import { scanAdded, scanList, scanToolify } from './functions.js';
@@ -97,6 +97,7 @@ function* refuseDecorator(scan: Scan, decorator: Node): Ask<Site[]> {
 
 function* checkImport(scan: Scan, specifier: Node): Ask<Site[]> {
   const module = yield* scan.symbols.checker.getSymbolAtLocation.gen(specifier);
-  if (!module) scan.report(diagnostic('unresolved_import', scan.symbols.locate(specifier), {}));
+  const name = String(literalValue(specifier));
+  if (!module) scan.report(diagnostic('unresolved_import', scan.symbols.locate(specifier), { name }));
   return [];
 }
