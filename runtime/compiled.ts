@@ -7,8 +7,8 @@ import type { Guard, GuardHelpers, JsonSchema } from './schema/schema.js';
 /** On a record it holds the format's version; on a class or a function tool it holds the record. */
 export const COMPILED = '~toolwright';
 
-/** The guards of version 1 use none of `isNumber`, `sizeOf` and `everyField`. */
-export const COMPILED_VERSION = 2;
+/** Version 3 adds options that a runtime must not ignore, such as `needsApproval` and `untrusted`. */
+export const COMPILED_VERSION = 3;
 
 /** How one positional parameter is filled from the named values of a call. */
 export type Parameter =
@@ -62,6 +62,9 @@ export interface ToolData extends Wiring {
 export interface LiveParts {
   readonly beforeExecute?: unknown;
   readonly afterExecute?: unknown;
+  /** Present where the entry's `needsApproval` is `conditional`: a function, or a flag known only at run time. */
+  readonly needsApproval?: unknown;
+  readonly toModelOutput?: unknown;
   /** Interrupt handlers, by parameter name. */
   readonly handlers?: Readonly<Record<string, unknown>>;
   /** An agent, a thunk of one or a name, by parameter name. */

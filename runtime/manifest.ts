@@ -59,11 +59,30 @@ export type Dependency =
   | OrderDependency
   | ReferenceDependency;
 
+/** How the calls of a tool are treated. A toolset may give each of these as a default. */
+export interface CallTraits {
+  /** A second call with the same arguments changes nothing more. */
+  readonly idempotent?: boolean;
+  /** It reaches parties outside the application. Absent where the author did not say. */
+  readonly openWorld?: boolean;
+  readonly timeoutMs?: number;
+  /** Further attempts after a failure. Only a read-only or idempotent tool has any. */
+  readonly retries?: number;
+  /** Strangers write its results and its errors. */
+  readonly untrusted?: boolean;
+  /** A model is shown only the handle of its result. */
+  readonly withhold?: boolean;
+  /** With `conditional`, the `needsApproval` of the compiled record decides for each call. */
+  readonly needsApproval?: boolean | 'conditional';
+}
+
 /** One tool's public contract. */
-export interface ManifestTool {
+export interface ManifestTool extends CallTraits {
   /** `package/path/file.ts#Class.method`, or `#name` for a function or a class tool. */
   readonly id: string;
   readonly name: string;
+  /** A name for people. */
+  readonly title?: string;
   readonly description: string;
   /** Of the schemas, edges and permissions: not of position, prose or body. */
   readonly hash: string;
@@ -77,6 +96,8 @@ export interface ManifestTool {
   readonly tags: readonly string[];
   /** Declared, or implied by a destructive permission. */
   readonly destructive: boolean;
+  /** The author wrote `destructive: false`, and no permission says otherwise. */
+  readonly nonDestructive?: true;
   readonly dryRunCapable: boolean;
   readonly alwaysExecute?: true;
   readonly finalTool?: true;
@@ -94,6 +115,8 @@ export interface ManifestToolset {
   readonly tags: readonly string[];
   readonly requireMarker: boolean;
   readonly metadata?: Readonly<Record<string, Json>>;
+  /** Already applied to the entries of its tools. A subclass in another package starts from them. */
+  readonly defaults?: CallTraits;
   /** The options given to its `static metadata = new ProviderMetadata(…)`. */
   readonly provider?: Readonly<Record<string, Json>>;
   /** The `id` of each of its tools. */

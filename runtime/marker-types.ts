@@ -3,6 +3,7 @@
 import type { InterruptHandler, ToolHook } from './host.js';
 import type { Choice, InputType } from './manifest.js';
 import type { Json } from './schema/schema.js';
+import type { DryRunOutcome } from './tools/dry-run.js';
 import type { Permissions, PermissionSet } from './tools/permissions.js';
 
 export type AnyFunction = (...args: never[]) => unknown;
@@ -33,16 +34,57 @@ export type Marker = (...target: MethodTarget | ClassTarget) => void;
 /** Goes on a class. */
 export type ClassMarker = (...target: ClassTarget) => void;
 
-/** Options of `toolify`. All but the hooks must be constants. */
-export interface ToolifyOptions {
+/** What a tool's body gives in the end: of an async generator, what it returns, or else what it yields. */
+export type ResultOf<Returned> =
+  Returned extends AsyncIterable<infer Yielded, infer Last>
+    ? unknown extends Last
+      ? Yielded
+      : Last extends void
+        ? Yielded
+        : Last
+    : Exclude<Awaited<Returned>, DryRunOutcome>;
+
+/** A decorator cannot see the types of its method, and no type can see the names of parameters. */
+// oxlint-disable-next-line typescript/no-explicit-any -- with `unknown`, each use would need a cast
+type Unseen = any;
+
+/** It is declared as a method, so that a function may name a narrower type for its arguments. */
+type ApprovalRule = {
+  decide(args: Record<string, Unseen>): boolean | Promise<boolean>;
+}['decide'];
+
+/** Options of a tool, which a toolset may give as defaults. */
+interface TraitOptions {
+  /** A second call with the same arguments changes nothing more. */
+  readonly idempotent?: boolean;
+  /** It reaches parties outside the application, such as the web or a mailbox. */
+  readonly openWorld?: boolean;
+  /** A call that takes longer fails. If the tool writes, it fails with `outcome_unknown`. */
+  readonly timeoutMs?: number;
+  /** Further attempts after a failure. Only for a tool that is read-only or idempotent. */
+  readonly retries?: number;
+  /** Strangers write its results: pages, mail, tickets. */
+  readonly untrusted?: boolean;
+  /** A model is shown only a handle. Tools that depend on this one get the result. */
+  readonly withhold?: boolean;
+}
+
+/** Options of `toolify`. All but the functions must be constants. */
+export interface ToolifyOptions<Result = Unseen> extends TraitOptions {
   /** Defaults to the name of the method, `const` or function, or of the class in snake_case. */
   readonly name?: string;
+  /** A name for people, which MCP clients show. */
+  readonly title?: string;
   /** Defaults to the doc comment. */
   readonly description?: string;
   /** Defaults to `read`. */
   readonly permissions?: Permissions;
   /** Each call needs approval, unless the toolbox's `destructive` policy says otherwise. */
   readonly destructive?: boolean;
+  /** Whether a call needs approval. A function is given the call's arguments by name. */
+  readonly needsApproval?: boolean | ApprovalRule;
+  /** Shapes what a model is shown of a result. Other tools and the host get the result itself. */
+  readonly toModelOutput?: (result: Result) => unknown;
   /** An agent runs it at least once before it answers. */
   readonly alwaysExecute?: boolean;
   /** An agent runs it last, and its output is the reply's `result`. */
@@ -56,7 +98,9 @@ export interface ToolifyOptions {
 }
 
 /** Options of `toolset`. All must be constants. */
-export interface ToolsetOptions {
+export interface ToolsetOptions extends TraitOptions {
+  /** Each call needs approval, unless the tool says otherwise. */
+  readonly needsApproval?: boolean;
   /** Tools are named `PREFIX_method`. Defaults to the class name in upper snake case. */
   readonly prefix?: string;
   readonly tags?: readonly string[];

@@ -8,6 +8,7 @@ import type {
   Marker,
   MethodTarget,
   OrderOptions,
+  ResultOf,
   Tool,
   ToolDependencyOptions,
   ToolifyOptions,
@@ -21,7 +22,10 @@ import { functionTool, notCompiled } from './tools/function-tool.js';
  * @toolwright toolify
  */
 export function toolify(...target: MethodTarget | ClassTarget): void;
-export function toolify<Body extends AnyFunction>(body: Body, options?: ToolifyOptions): Tool<Body>;
+export function toolify<Body extends AnyFunction>(
+  body: Body,
+  options?: ToolifyOptions<ResultOf<ReturnType<Body>>>,
+): Tool<Body>;
 export function toolify(options?: ToolifyOptions): Marker;
 export function toolify(...[compiled]: unknown[]): unknown {
   return functionTool(compiled);

@@ -2,6 +2,7 @@
 
 import type { Parameter } from '../runtime/compiled.js';
 import type {
+  CallTraits,
   Choice,
   InputType,
   ManifestTool,
@@ -85,7 +86,13 @@ export interface ToolDeclaration extends Signature {
   readonly aliases: readonly { readonly anchor: Anchor; readonly id?: string }[];
   readonly method?: { readonly name: string; readonly shortName: string; readonly toolset: Anchor };
   readonly permissions: readonly PermissionName[];
-  readonly destructive: boolean;
+  /** Absent where the author did not say. */
+  readonly destructive: boolean | undefined;
+  readonly title: string | undefined;
+  /** Its own, over the defaults of its toolset. */
+  readonly traits: CallTraits;
+  /** Where the tool itself asks for retries. */
+  readonly retriesAt: Location | undefined;
   readonly alwaysExecute: boolean;
   readonly finalTool: boolean;
   readonly tags: readonly string[];
@@ -107,6 +114,7 @@ export interface ToolsetDeclaration {
   readonly tags: readonly string[];
   readonly requireMarker: boolean;
   readonly metadata: Readonly<Record<string, Json>>;
+  readonly defaults: CallTraits;
   readonly provider: Readonly<Record<string, Json>> | undefined;
   readonly tools: readonly ToolDeclaration[];
 }

@@ -51,6 +51,22 @@ const cases: [before: string, after: string, changes: string[]][] = [
     ['breaking: now needs a result of other'],
   ],
   ['() => 1', "() => 1, { name: 'renamed' }", ['breaking: renamed to renamed']],
+  ['() => 1, { untrusted: true }', '() => 1', ['access: is no longer untrusted']],
+  ['() => 1, { withhold: true }', '() => 1', ['access: no longer withholds its result']],
+  ['() => 1', '() => 1, { withhold: true }', ['breaking: now withholds its result']],
+  ['() => 1', '() => 1, { openWorld: true }', ['access: now reaches the open world']],
+  ['() => 1, { openWorld: true }', '() => 1', ['access: is no longer guarded as openWorld']],
+  [
+    '() => 1, { needsApproval: true }',
+    '() => 1, { needsApproval: () => true }',
+    ['access: needs approval less often'],
+  ],
+  ['() => 1', '() => 1, { needsApproval: true }', ['compatible: needs approval more often']],
+  [
+    '() => 1, { timeoutMs: 5 }',
+    "() => 1, { title: 'One', retries: 2 }",
+    ['compatible: title is now "One"', 'compatible: has no timeoutMs now', 'compatible: retries is now 2'],
+  ],
 ];
 
 let manifests;

@@ -56,6 +56,18 @@ export const samples: [code: string, source: string, message: string, fix?: stri
   ],
 
   [
+    'unsafe_retries',
+    "export const a = toolify(() => 1, { permissions: ['write'], retries: «2» });",
+    'a has retries, but it is neither read-only nor idempotent.',
+  ],
+  ['invalid_option', 'export const a = toolify(() => 1, { timeoutMs: «0.5» });', 'a whole number from 1'],
+  ['invalid_option', "export const a = toolify(() => 1, { needsApproval: «'yes'» });", 'true or false'],
+  [
+    'not_constant',
+    '@toolset({ needsApproval: «() => true» }) export class A {}',
+    'The option "needsApproval" of toolset must be a constant',
+  ],
+  [
     'invalid_option',
     'export const a = toolify(() => 1, { «destrucive»: true });',
     'toolify has no option "destrucive".',

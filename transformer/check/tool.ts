@@ -35,6 +35,8 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
   const report: Report = (one) => void diagnostics.push(one);
   const tool = declaration.name.value;
   checkName(declaration, report);
+  if (declaration.retriesAt && declaration.traits.retries && !isRepeatable(declaration))
+    report(diagnostic('unsafe_retries', declaration.retriesAt, { tool }));
   const byName = argumentsByName(declaration, report);
   const hidden = bind(declaration, byName, report);
 
@@ -60,6 +62,10 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
     );
   }
   return { declaration, input, output: outputOf(declaration, hidden, report), interrupts, diagnostics };
+}
+
+export function isRepeatable({ permissions, destructive, traits }: ToolDeclaration): boolean {
+  return traits.idempotent === true || (!destructive && permissions.every((name) => name === 'read'));
 }
 
 function checkName({ name: { value: name, location } }: ToolDeclaration, report: Report): void {

@@ -69,6 +69,11 @@ export const CATALOGUE = {
     message: '{tool} is dryRunCapable, but has no boolean parameter "dryRun".',
     fix: 'Add the parameter `dryRun: boolean`, and return a DryRunOutcome when it is true.',
   },
+  unsafe_retries: {
+    about: 'A call that failed may still have done its work, so only a harmless one is tried again.',
+    message: '{tool} has retries, but it is neither read-only nor idempotent.',
+    fix: 'Remove `retries`, or add `idempotent: true` if a second call with the same arguments changes nothing more.',
+  },
   not_a_tool: {
     about: 'A reference leads to something that is no tool.',
     message: '`{reference}` {problem}.',

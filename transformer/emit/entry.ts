@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { ToolData, Wiring } from '../../runtime/compiled.js';
 import type { Dependency, InterruptDependency, ManifestTool } from '../../runtime/manifest.js';
 import { derivedTags } from '../../runtime/tools/permissions.js';
-import type { CheckedTool } from '../check/tool.js';
+import { type CheckedTool, isRepeatable } from '../check/tool.js';
 import type { Links } from '../check/wiring.js';
 import type { Edge } from '../declarations.js';
 import type { Contract } from './contract.js';
@@ -50,8 +50,8 @@ export function wiringOf(links: Links): Wiring {
 
 export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, links: Links): ToolData {
   const { declaration } = tool;
-  const { permissions, metadata, method } = declaration;
-  const derived = derivedTags(permissions, declaration.destructive);
+  const { permissions, metadata, method, title, traits } = declaration;
+  const derived = derivedTags(permissions, declaration.destructive ?? false);
   const dependencies = dependenciesOf(declaration.edges, links, tool.interrupts);
   const wiring = wiringOf(links);
   const flags = {
@@ -59,6 +59,11 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     dryRunCapable: declaration.dryRunCapable !== undefined,
     ...(declaration.alwaysExecute && { alwaysExecute: true as const }),
     ...(declaration.finalTool && { finalTool: true as const }),
+    ...(traits.idempotent && { idempotent: true }),
+    ...(traits.openWorld !== undefined && { openWorld: traits.openWorld }),
+    ...(traits.untrusted && { untrusted: true }),
+    ...(traits.withhold && { withhold: true }),
+    ...(traits.needsApproval && { needsApproval: traits.needsApproval }),
   };
   // Edges count by name and in no order, as an id holds a path and markers may be written in any order.
   const edges = dependencies.map((one) =>
@@ -70,6 +75,7 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
   const entry: ManifestTool = {
     id,
     name: declaration.name.value,
+    ...(title && { title }),
     description: declaration.description,
     hash: hash('sha256', JSON.stringify(terms)).slice(0, 16),
     inputSchema: contract.input.published,
@@ -78,6 +84,10 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     permissions,
     tags: [...new Set([...derived, ...declaration.tags])],
     ...flags,
+    ...(declaration.destructive === false && !flags.destructive && { nonDestructive: true }),
+    ...(traits.timeoutMs && { timeoutMs: traits.timeoutMs }),
+    // A toolset's default passes over the tools that must not run twice.
+    ...(traits.retries && isRepeatable(declaration) && { retries: traits.retries }),
     ...(Object.keys(metadata).length > 0 && { metadata }),
     ...(method && { toolset: id.slice(0, id.lastIndexOf(`.${method.name}`)) }),
     dependencies,

@@ -2,7 +2,7 @@ import type { Manifest, ManifestTool, ManifestToolset } from '../../runtime/mani
 import type { ToolsetDeclaration } from '../declarations.js';
 
 export function toolsetEntry(toolset: ToolsetDeclaration, tools: readonly string[]): ManifestToolset {
-  const { id, name, prefix, description, tags, requireMarker, metadata, provider } = toolset;
+  const { id, name, prefix, description, tags, requireMarker, metadata, defaults, provider } = toolset;
   return {
     id,
     name,
@@ -11,6 +11,7 @@ export function toolsetEntry(toolset: ToolsetDeclaration, tools: readonly string
     tags,
     requireMarker,
     ...(Object.keys(metadata).length > 0 && { metadata }),
+    ...(Object.keys(defaults).length > 0 && { defaults }),
     ...(provider && { provider }),
     tools: tools.toSorted(),
   };

@@ -32,6 +32,14 @@ function isJson(value: unknown): boolean {
 
 export const TEXT = kind<string>('a string', isString);
 export const FLAG = kind<boolean>('true or false', (value) => typeof value === 'boolean');
+
+export function wholeNumber(least: number, most: number): Kind<number> {
+  return kind(
+    `a whole number from ${least} to ${most}`,
+    (value) => Number.isInteger(value) && (value as number) >= least && (value as number) <= most,
+  );
+}
+
 export const TEXTS = kind<string[]>(
   'an array of strings',
   (value) => Array.isArray(value) && value.every(isString),

@@ -13,6 +13,7 @@ import { readEdge } from './edges.js';
 import { FLAG, PERMISSIONS, RECORD, TEXT, TEXTS } from './kinds.js';
 import { constant, Options } from './options.js';
 import type { Role } from './roles.js';
+import { readToolTraits, TRAITS } from './traits.js';
 
 /** One marker, as a decorator or in a `use` list, called or bare. */
 export interface MarkerUse {
@@ -25,13 +26,14 @@ export interface MarkerUse {
 
 type Settings = Pick<
   ToolDeclaration,
-  'permissions' | 'destructive' | 'alwaysExecute' | 'finalTool' | 'tags' | 'metadata'
+  'permissions' | 'destructive' | 'title' | 'traits' | 'alwaysExecute' | 'finalTool' | 'tags' | 'metadata'
 >;
 
 export interface Markers {
   readonly name?: Located<string> | undefined;
   readonly description?: string | undefined;
   readonly settings: Settings;
+  readonly retriesAt?: Location | undefined;
   readonly edges: readonly Edge[];
   readonly dryRunCapable?: Location | undefined;
   readonly output?: { readonly node: Node } | { readonly schema: Record<string, Json> } | undefined;
@@ -91,9 +93,10 @@ export function* useList(scan: Scan, list: Node | undefined): Ask<MarkerUse[]> {
   });
 }
 
-const HOOKS = ['beforeExecute', 'afterExecute'];
+const HOOKS = ['beforeExecute', 'afterExecute', 'toModelOutput'];
 const TOOLIFY_OPTIONS = [
   'name',
+  'title',
   'description',
   'permissions',
   'destructive',
@@ -102,13 +105,16 @@ const TOOLIFY_OPTIONS = [
   'tags',
   'metadata',
   'use',
+  ...TRAITS,
   ...HOOKS,
 ];
 
 const NO_MARKERS: Markers = {
   settings: {
     permissions: ['read'],
-    destructive: false,
+    destructive: undefined,
+    title: undefined,
+    traits: {},
     alwaysExecute: false,
     finalTool: false,
     tags: [],
@@ -142,22 +148,27 @@ export function* readMarkers(
   const liveOf = (kind: 'interrupt' | 'agent'): Map<string, Code> =>
     new Map(read.flatMap(({ edge, live }) => (edge.kind === kind && live ? [[edge.arg.value, live]] : [])));
   const defaults = NO_MARKERS.settings;
+  const traits = yield* readToolTraits(options);
+  const functions = traits.needsApproval === 'conditional' ? [...HOOKS, 'needsApproval'] : HOOKS;
   return {
     name: yield* options.located('name', TEXT),
     description: yield* options.value('description', TEXT),
     settings: {
       permissions: (yield* options.value('permissions', PERMISSIONS)) ?? defaults.permissions,
-      destructive: (yield* options.value('destructive', FLAG)) ?? defaults.destructive,
+      destructive: yield* options.value('destructive', FLAG),
+      title: yield* options.value('title', TEXT),
+      traits,
       alwaysExecute: (yield* options.value('alwaysExecute', FLAG)) ?? defaults.alwaysExecute,
       finalTool: (yield* options.value('finalTool', FLAG)) ?? defaults.finalTool,
       tags: (yield* options.value('tags', TEXTS)) ?? defaults.tags,
       metadata: (yield* options.value('metadata', RECORD)) ?? defaults.metadata,
     },
+    retriesAt: options.node('retries') && scan.symbols.locate(options.node('retries')!),
     edges: read.map(({ edge }) => edge),
     dryRunCapable: dryRun && scan.symbols.locate(dryRun.node),
     output: output && (yield* readOutput(scan, output)),
     live: {
-      hooks: new Map(HOOKS.flatMap((name) => (options.live(name) ? [[name, options.live(name)!]] : []))),
+      hooks: new Map(functions.flatMap((name) => (options.live(name) ? [[name, options.live(name)!]] : []))),
       handlers: liveOf('interrupt'),
       agents: liveOf('agent'),
     },

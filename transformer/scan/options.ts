@@ -87,6 +87,13 @@ export class Options {
     return this.#options.get(name)?.live;
   }
 
+  /** Whether the option is there, and its value is known only at run time. */
+  *isLive(name: string): Ask<boolean> {
+    const option = this.#options.get(name);
+    if (!option || option.known !== undefined) return false;
+    return (yield* evaluate(this.#scan.symbols, option.node)) instanceof NotConstant;
+  }
+
   *located<T>(name: string, kind: Kind<T>): Ask<Located<T> | undefined> {
     const option = this.#options.get(name);
     return (

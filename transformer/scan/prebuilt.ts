@@ -9,6 +9,7 @@ import type { Location } from '../source.js';
 import { anchorOf, type Scan } from './context.js';
 import type { Markers } from './markers.js';
 import { entryOf, prebuiltTool } from './references.js';
+import { ownTraits } from './traits.js';
 
 export function prebuiltMarkers(
   scan: Scan,
@@ -28,7 +29,9 @@ export function prebuiltMarkers(
     description: entry.description,
     settings: {
       permissions: entry.permissions,
-      destructive: entry.destructive,
+      destructive: entry.nonDestructive ? false : entry.destructive || undefined,
+      title: entry.title,
+      traits: ownTraits(entry, toolset.defaults ?? {}),
       alwaysExecute: entry.alwaysExecute ?? false,
       finalTool: entry.finalTool ?? false,
       tags: entry.tags.filter((tag) => !toolset.tags.includes(tag)),
@@ -45,10 +48,10 @@ export function prebuiltMarkers(
   };
 }
 
-/** The `ProviderMetadata` of a library's toolset. */
-export function prebuiltProvider(scan: Scan, owner: Node): ManifestToolset['provider'] {
+/** The entry of a library's toolset. */
+export function prebuiltToolset(scan: Scan, owner: Node): ManifestToolset | undefined {
   const toolsets = scan.packages.manifestFor(owner.getSourceFile().fileName)?.toolsets;
-  return entryOf(toolsets ?? [], owner, '')?.provider;
+  return entryOf(toolsets ?? [], owner, '');
 }
 
 function targetOf(

@@ -6,9 +6,10 @@ import { readMembers } from '../types/from-checker.js';
 import type { TypeModel } from '../types/model.js';
 import { type Leaf, NO_SCOPE, type Origin, unite } from '../types/origin.js';
 import type { Scan } from './context.js';
+import { lastValueOf } from './generators.js';
 import type { Callable } from './parameters.js';
 
-/** The awaited return type, less `DryRunOutcome`. */
+/** The awaited return type, or the last value of an async generator, less `DryRunOutcome`. */
 export function* readResult(
   scan: Scan,
   { declaration, signature, scope = NO_SCOPE }: Callable,
@@ -21,10 +22,15 @@ export function* readResult(
     signature ?? (yield* checker.getSignatureFromDeclaration.gen(declaration))
   ).getReturnType.gen();
   const awaited = (yield* checker.getAwaitedType.gen(returned)) ?? returned;
-  const members = yield* unionMembers(awaited);
+  const last = yield* lastValueOf(scan, awaited, declaration.type);
+  const members = last?.members ?? (yield* unionMembers(awaited));
   const arePlans = yield* each(members, (member) => scan.symbols.isOurType(member, 'DryRunOutcome'));
-  const origin = yield* awaitedOrigin(scan, yield* scan.types.trace().origin(declaration.type, scope));
-  if (!arePlans.includes(true)) return yield* scan.types.type(awaited, origin);
+  const origin = yield* awaitedOrigin(
+    scan,
+    yield* scan.types.trace().origin(last ? last.written : declaration.type, scope),
+  );
+  const whole = last ? last.whole : awaited;
+  if (whole && !arePlans.includes(true)) return yield* scan.types.type(whole, origin);
   return yield* readMembers(
     scan.types,
     members.filter((_, index) => !arePlans[index]),

@@ -46,10 +46,10 @@ export function declareTool(
   signature: Signature,
   output: Output,
 ): ToolDeclaration {
-  const { settings, edges, dryRunCapable, published } = markers;
+  const { settings, retriesAt, edges, dryRunCapable, published } = markers;
   const description = markers.description ?? descriptionOf(doc);
   return Object.assign(
-    { description, edges, dryRunCapable, output, published },
+    { description, retriesAt, edges, dryRunCapable, output, published },
     identity,
     settings,
     signature,

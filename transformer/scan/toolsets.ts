@@ -7,6 +7,7 @@ import {
   type Node,
   SyntaxKind,
 } from 'typescript/ast';
+import type { CallTraits } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
 import type { ToolDeclaration, ToolsetDeclaration } from '../declarations.js';
 import { groupBy } from '../group.js';
@@ -20,9 +21,10 @@ import { className, type Level, lineageOf } from './lineage.js';
 import { decoratorsOf, isToolify, type Markers, type MarkerUse, misplaced, readMarkers } from './markers.js';
 import { constant, Options } from './options.js';
 import type { Callable } from './parameters.js';
-import { prebuiltMarkers, prebuiltProvider } from './prebuilt.js';
+import { prebuiltMarkers, prebuiltToolset } from './prebuilt.js';
 import { declarationBehind, prebuiltTool } from './references.js';
 import { callableTool, reportOverloads, snakeCase } from './tools.js';
+import { readTraits, TRAITS } from './traits.js';
 
 export interface MarkedMethod {
   readonly uses: readonly MarkerUse[];
@@ -48,6 +50,8 @@ interface Occurrence {
   readonly method: MethodDeclaration;
 }
 
+const TOOLSET_OPTIONS = ['prefix', 'tags', 'requireMarker', 'metadata', ...TRAITS];
+
 type Header = Omit<ToolsetDeclaration, 'tools'>;
 
 /** `own` has the marked methods of the class itself. */
@@ -57,12 +61,7 @@ export function* readToolset(
   use: MarkerUse,
   own: ReadonlyMap<Node, MarkedMethod>,
 ): Ask<ToolsetDeclaration> {
-  const options = yield* Options.read(scan, 'toolset', use.args[0], [
-    'prefix',
-    'tags',
-    'requireMarker',
-    'metadata',
-  ]);
+  const options = yield* Options.read(scan, 'toolset', use.args[0], TOOLSET_OPTIONS);
   const lineage = yield* lineageOf(scan, node);
   const name = className(node) ?? 'default';
   const header: Header = {
@@ -75,6 +74,7 @@ export function* readToolset(
     tags: (yield* options.value('tags', TEXTS)) ?? [],
     requireMarker: (yield* options.value('requireMarker', FLAG)) ?? true,
     metadata: (yield* options.value('metadata', RECORD)) ?? {},
+    defaults: { ...(yield* inheritedDefaults(scan, lineage)), ...(yield* readTraits(options)) },
     provider: yield* providerOf(scan, lineage),
   };
   const byName = groupBy(
@@ -89,6 +89,16 @@ export function* readToolset(
     methodTool(scan, header, lineage, occurrences, own),
   );
   return { ...header, tools: tools.filter((tool) => tool !== undefined) };
+}
+
+/** The defaults of a base hold in its subclasses, or extending a toolset would drop `untrusted`. */
+function* inheritedDefaults(scan: Scan, lineage: readonly Level[]): Ask<CallTraits> {
+  const given = yield* each(lineage.slice(1), function* ({ declaration }) {
+    if (declaration.getSourceFile().isDeclarationFile) return prebuiltToolset(scan, declaration)?.defaults;
+    const use = (yield* decoratorsOf(scan, declaration)).find(({ role }) => role === 'toolset');
+    return use && (yield* readTraits(yield* Options.read(scan, 'toolset', use.args[0], TOOLSET_OPTIONS)));
+  });
+  return Object.assign({}, ...given.toReversed()) as CallTraits;
 }
 
 type Definition = Omit<Occurrence, 'name'> & { readonly markers: Markers };
@@ -161,9 +171,10 @@ function* methodTool(
     })),
     method: { name, shortName, toolset: header.anchor },
   };
-  const { tags, metadata } = markers.settings;
+  const { tags, metadata, traits } = markers.settings;
   const settings = {
     ...markers.settings,
+    traits: { ...header.defaults, ...traits },
     tags: [...header.tags, ...tags],
     metadata: { ...header.metadata, ...metadata },
   };
@@ -191,7 +202,7 @@ function* providerOf(scan: Scan, lineage: readonly Level[]): Ask<Record<string, 
   const field = lineage
     .flatMap(({ declaration }) => listed(declaration.members).filter(isPropertyDeclaration))
     .find((member) => nameOf(member) === 'metadata' && hasModifier(member, SyntaxKind.StaticKeyword));
-  if (field?.getSourceFile().isDeclarationFile) return prebuiltProvider(scan, field.parent);
+  if (field?.getSourceFile().isDeclarationFile) return prebuiltToolset(scan, field.parent)?.provider;
   if (!field?.initializer) return undefined;
   const written = unwrap(field.initializer);
   const value = unwrap(initializerOf((yield* declarationBehind(scan, written))?.declaration) ?? written);

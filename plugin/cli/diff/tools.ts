@@ -1,9 +1,10 @@
 import type { Dependency, Manifest, ManifestTool } from '../../../runtime/manifest.js';
 import { namerFor } from '../manifests.js';
 import { gapsBetween } from './schemas.js';
+import { traitChanges } from './traits.js';
 
 export interface Change {
-  /** `access` is a permission or a secret that the tool did not have. */
+  /** `access` is a permission, a secret or an effect that the tool did not have, or a safeguard that it lost. */
   readonly kind: 'breaking' | 'access' | 'compatible';
   readonly tool: string;
   readonly text: string;
@@ -34,6 +35,7 @@ export function changesBetween(before: Manifest, after: Manifest): Change[] {
       ...contractChanges(old, next),
       ...edgeChanges(edgesOf(old, oldName), edgesOf(next, newName)),
       ...gains(old, next),
+      ...traitChanges(old, next),
     ];
     const isChanged = old.hash !== next.hash || old.description !== next.description;
     add(
@@ -115,8 +117,12 @@ function gains(old: ManifestTool | undefined, next: ManifestTool): Finding[] {
     ...secretsOf(next)
       .filter((key) => !secretsOf(old).includes(key))
       .map((key) => `gains the secret ${key}`),
+    ...(next.openWorld && !old?.openWorld ? ['now reaches the open world'] : []),
     ...(next.destructive && !old?.destructive ? ['is now destructive'] : []),
-    ...(old?.destructive && !next.destructive && next.permissions.some((name) => name !== 'read')
+    ...(old?.destructive &&
+    !next.destructive &&
+    next.needsApproval !== true &&
+    next.permissions.some((name) => name !== 'read')
       ? ['now writes without approval']
       : []),
   ];

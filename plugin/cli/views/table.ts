@@ -16,13 +16,26 @@ export function hiddenParameters(tool: ManifestTool, nameOf: (id: string) => str
   return [...tool.dependencies.flatMap(sourceOf), ...(tool.dryRunCapable ? ['dryRun ← host'] : [])];
 }
 
+export function traitsOf(tool: ManifestTool): string[] {
+  return [
+    tool.destructive && 'destructive',
+    tool.needsApproval && (tool.needsApproval === true ? 'needs approval' : 'may need approval'),
+    tool.idempotent && 'idempotent',
+    tool.openWorld && 'open world',
+    tool.untrusted && 'untrusted',
+    tool.withhold && 'withheld',
+    tool.timeoutMs && `timeout ${tool.timeoutMs} ms`,
+    tool.retries && `retries ${tool.retries}`,
+  ].filter((trait) => typeof trait === 'string');
+}
+
 export function toolTable(manifest: Manifest): string {
   const nameOf = namerFor(manifest);
   // A cell has one line for each of its items.
   const rows = manifest.tools.map((tool) => {
     const { properties = {}, required = [] } = tool.inputSchema;
     const visible = Object.keys(properties).map((name) => (required.includes(name) ? name : `${name}?`));
-    const permissions = [...tool.permissions, ...(tool.destructive ? ['(destructive)'] : [])];
+    const permissions = [...tool.permissions, ...traitsOf(tool).map((trait) => `(${trait})`)];
     const cells = [[tool.name], visible, hiddenParameters(tool, nameOf), permissions, [`${sizeOf(tool)} B`]];
     return cells.map((cell) => (cell.length === 0 ? ['-'] : cell.map(printable)));
   });

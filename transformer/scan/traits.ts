@@ -1,0 +1,46 @@
+// The options that a tool may have, and a toolset may give as defaults.
+
+import type { CallTraits } from '../../runtime/manifest.js';
+import type { Ask } from '../project/requests.js';
+import { FLAG, type Kind, wholeNumber } from './kinds.js';
+import type { Options } from './options.js';
+
+/** A timer fires at once when it is given more milliseconds than this. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+const KINDS: Readonly<Record<keyof CallTraits, Kind<unknown>>> = {
+  idempotent: FLAG,
+  openWorld: FLAG,
+  timeoutMs: wholeNumber(1, LONGEST_TIMER),
+  retries: wholeNumber(0, 100),
+  untrusted: FLAG,
+  withhold: FLAG,
+  needsApproval: FLAG,
+};
+
+export const TRAITS = Object.keys(KINDS) as (keyof CallTraits)[];
+
+/** Has only the keys that were written, so that it can be spread over defaults. */
+export function* readTraits(options: Options, names = TRAITS): Ask<CallTraits> {
+  const traits: Record<string, unknown> = {};
+  for (const name of names) {
+    const value = yield* options.value(name, KINDS[name]);
+    if (value !== undefined) traits[name] = value;
+  }
+  return traits;
+}
+
+/** On a tool, `needsApproval` may also be code. */
+export function* readToolTraits(options: Options): Ask<CallTraits> {
+  if (!(yield* options.isLive('needsApproval'))) return yield* readTraits(options);
+  const constants = TRAITS.filter((name) => name !== 'needsApproval');
+  return { ...(yield* readTraits(options, constants)), needsApproval: 'conditional' };
+}
+
+/** What a library's tool must have said itself, for its entry to differ from the defaults of its toolset. */
+export function ownTraits(entry: CallTraits, defaults: CallTraits): CallTraits {
+  const differing = TRAITS.filter(
+    (name) => entry[name] !== defaults[name] && (name in entry || defaults[name]),
+  );
+  return Object.fromEntries(differing.map((name) => [name, entry[name] ?? (name === 'retries' ? 0 : false)]));
+}
