@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve, sep } from 'node:path';
-import { findUp } from '../transformer/project/config.js';
+import { findUp } from '../transformer/project/locate.js';
 import type { ToolwrightOptions } from './options.js';
 
 /**

@@ -1,15 +1,16 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, resolve, sep } from 'node:path';
 import { type Target as Provider, TARGETS } from '../runtime/schema/dialects/index.js';
-import { Assembler, type Assembly } from './assembler.js';
-import type { ModuleDeclarations } from './declarations.js';
-import { inOrder, isError } from './diagnostics/diagnostic.js';
+import { CompilationCache, type Compiled } from './cache/compilations.js';
+import type { Compilation, Project } from './compilation.js';
+import type { Pipeline } from './pipeline.js';
 import { isDeclarationFile, mayDeclareTools } from './project/candidates.js';
-import { configFileAt, findUp, type ProjectConfig } from './project/config.js';
-import { type EmitSettings, emitSettings } from './project/emit-settings.js';
-import { Packages } from './project/packages.js';
-import { type Update, Workspace } from './project/workspace.js';
-import { scanFiles } from './scan/index.js';
+import { Connection } from './project/connection.js';
+import { type Changes, Disk, isUnchanged } from './project/disk.js';
+import type { EmitSettings } from './project/emit-settings.js';
+import { configFileAt, findUp } from './project/locate.js';
 
 export interface CompilerOptions {
   /** Where a relative `tsconfig` is resolved, and the search for one begins. */
@@ -18,54 +19,36 @@ export interface CompilerOptions {
   readonly targets?: readonly Provider[] | undefined;
   /** With `false`, every type is read through the checker. The result is the same, only slower. */
   readonly syntaxFastPath?: boolean;
+  /** With `false`, the cache on disk is neither read nor written. The result is the same, only slower. */
+  readonly cache?: boolean;
 }
 
-export interface Compilation extends Assembly {
-  /** If so, neither the manifest nor the edits may be used. */
-  readonly hasErrors: boolean;
-  /** Every file that was consulted. */
-  readonly files: readonly string[];
+interface Session {
+  readonly disk: Disk;
+  readonly connection: Connection;
+  readonly pipeline: Pipeline;
 }
 
-/** Compiles the tools of one project, and again as its files change. */
+const require = createRequire(import.meta.url);
+
+/** Gives the tools of one project as they are now: from memory, from the cache on disk, or by compiling them. */
 export class Compiler {
-  readonly #workspace: Workspace;
-  readonly #assembler: Assembler;
-  readonly #root: string;
-  readonly #syntaxFastPath: boolean;
-  #scanned: ReadonlyMap<string, ModuleDeclarations> = new Map();
+  readonly #project: Project;
+  readonly #cache: CompilationCache | undefined;
+  readonly #added = new Map<string, string | undefined>();
+  #session: Session | undefined;
+  #last: Compiled | undefined;
   #names: ReadonlyMap<string, string> | undefined;
-  #projects: readonly ProjectConfig[] = [];
-  #last: Compilation | undefined;
 
-  constructor({ directory = '.', tsconfig, targets = [], syntaxFastPath = true }: CompilerOptions = {}) {
-    const unknown = targets.find((target) => !TARGETS.includes(target));
-    if (unknown !== undefined)
-      throw new TypeError(`Unknown target "${String(unknown)}". Use ${TARGETS.join(', ')}.`);
-    const start = realpathSync(directory);
-    const named =
-      tsconfig === undefined ? findUp(start, 'tsconfig.json') : configFileAt(resolve(start, tsconfig));
-    const config = named && existsSync(named) ? realpathSync(named) : named;
-    this.#root = config ? dirname(config) : start;
-    this.#workspace = new Workspace(start, config);
-    this.#assembler = new Assembler(targets);
-    this.#syntaxFastPath = syntaxFastPath;
+  constructor({ cache = true, ...options }: CompilerOptions = {}) {
+    this.#project = projectOf(options);
+    this.#cache = cache ? new CompilationCache(this.#project, compilerVersion()) : undefined;
   }
 
   /** The project as it is on disk. If nothing has changed, this is the same object as last time. */
   compile(): Compilation {
-    const last = this.#last;
-    try {
-      // An error may come from a file that is missing, and so cannot be seen to change.
-      const update = this.#workspace.update(last?.hasErrors ?? true);
-      return (this.#last = update ? this.#compile(update) : last!);
-    } catch (error) {
-      // The compiler's process may have died since the last time, so a new one gets one try.
-      this.#last = undefined;
-      this.close();
-      if (!last) throw error;
-      return this.compile();
-    }
+    const changes = this.#takeChanges();
+    return this.#last && isUnchanged(changes) ? this.#last.compilation : this.#renew(changes);
   }
 
   /**
@@ -74,76 +57,124 @@ export class Compiler {
    */
   including(path: string, text: string): Compilation {
     const file = path.replaceAll(sep, '/');
-    const last = this.#last ?? this.compile();
-    if (!this.concerns(file, text) || this.#scanned.get(file)?.source.text === text) return last;
-    const fresh = this.compile();
-    if (this.#scanned.get(file)?.source.text === text) return fresh;
-    this.#workspace.add(file, text);
-    return this.compile();
+    const covers = ({ scanned }: Compilation): boolean => scanned.get(file)?.text === text;
+    if (!this.concerns(file, text) || covers(this.#current)) return this.#current;
+    if (covers(this.compile())) return this.#current;
+    const saved = existsSync(file) ? readFileSync(file, 'utf8').replace(/^\uFEFF/, '') : undefined;
+    this.#added.set(file, text === saved ? undefined : text);
+    return this.#renew({ edited: [], moved: [] });
   }
 
   /** A compilation without the files that `including` added, other than these. */
   keeping(paths: readonly string[]): Compilation {
-    return this.#workspace.keepOnly(new Set(paths)) || !this.#last ? this.compile() : this.#last;
+    const kept = new Set(paths);
+    const dropped = [...this.#added.keys()].filter((path) => !kept.has(path));
+    for (const path of dropped) this.#added.delete(path);
+    return dropped.length > 0 ? this.#renew(this.#takeChanges()) : this.#current;
   }
 
   /** The compiler's name for a file that exists. Hosts follow symbolic links, and a tsconfig's `include` does not. */
   nameOf(path: string): string {
-    if (!this.#last) this.compile();
-    const real = realpathSync(path);
+    const { scanned } = this.#current;
+    const real = realpathSync.native(path);
     this.#names ??= new Map(
-      [...this.#scanned.keys()].filter(existsSync).map((name) => [realpathSync(name), name]),
+      [...scanned.keys()].filter(existsSync).map((name) => [realpathSync.native(name), name]),
     );
-    return this.#names.get(real) ?? real.replaceAll(sep, '/');
+    return this.#names.get(real) ?? realpathSync(path).replaceAll(sep, '/');
   }
 
   /** Whether a file with this text may declare tools. JavaScript may only if it is part of the project (`allowJs`). */
   concerns(path: string, text: string): boolean {
     const file = path.replaceAll(sep, '/');
-    if (!this.#last) this.compile();
-    if (this.#scanned.has(file)) return true;
-    return (
-      /\.[cm]?tsx?$/.test(file) &&
-      !isDeclarationFile(file) &&
-      mayDeclareTools(text, this.#workspace.files.aliases)
-    );
+    const { scanned, aliases } = this.#current;
+    if (scanned.has(file)) return true;
+    return /\.[cm]?tsx?$/.test(file) && !isDeclarationFile(file) && mayDeclareTools(text, aliases);
   }
 
-  /** What the tsconfig that a file belongs to says of turning it into JavaScript. */
+  /** How to turn a file into JavaScript, by the tsconfig that lists it, or else by the first that lists any. */
   settingsFor(path: string): EmitSettings {
-    if (!this.#last) this.compile();
-    return emitSettings(this.#projects, path.replaceAll(sep, '/'));
+    const file = path.replaceAll(sep, '/');
+    const { configs } = this.#current;
+    const config =
+      configs.find(({ files }) => files.has(file)) ?? configs.find(({ files }) => files.size > 0);
+    return (config ?? configs[0]!).settings;
   }
 
-  /** Ends the compiler's process. It starts again if the compiler is used again. */
+  /** Ends TypeScript's process. It starts again if it is needed again. */
   close(): void {
-    this.#workspace.close();
+    this.#cache?.flush();
+    this.#session?.connection.close();
   }
 
-  #compile(update: Update): Compilation {
-    const { files } = this.#workspace;
-    this.#projects = update.configuration.projects;
-    const assembly = this.#assembler.assemble(this.#scan(update));
-    const diagnostics = inOrder([...update.configuration.diagnostics, ...assembly.diagnostics]);
-    // A global type may come from a package that only a file without tools imports.
-    if (diagnostics.some(({ code }) => code === 'unresolved_type') && this.#workspace.openAll())
-      return this.#compile(this.#workspace.update(true)!);
-    const hasErrors = diagnostics.some(isError);
-    if (hasErrors) files.trackMissingImports();
-    return { ...assembly, diagnostics, hasErrors, files: files.paths };
+  get #current(): Compilation {
+    return this.#last?.compilation ?? this.compile();
   }
 
-  #scan({ api, units, isStale }: Update): ModuleDeclarations[] {
-    const packages = new Packages(this.#workspace.files, this.#root);
-    const scanned = new Map<string, ModuleDeclarations>();
-    for (const { program, candidates } of units) {
-      const stale = candidates.filter((path) => !this.#scanned.has(path) || isStale(path));
-      for (const path of candidates) if (this.#scanned.has(path)) scanned.set(path, this.#scanned.get(path)!);
-      const modules = scanFiles({ api, program, packages, syntaxFastPath: this.#syntaxFastPath }, stale);
-      for (const module of modules) scanned.set(module.source.path, module);
+  /** A host's text for a file stands only until the file is saved. */
+  #takeChanges(): Changes {
+    const changes = this.#last?.disk.takeChanges() ?? { edited: [], moved: [] };
+    for (const path of changes.edited) if (this.#added.has(path)) this.#added.set(path, undefined);
+    return changes;
+  }
+
+  #renew(changes: Changes): Compilation {
+    this.#last = this.#names = undefined;
+    this.#cache?.abandon();
+    // A session knows all but the changes already, and must hear of every one.
+    this.#last = (this.#session ? undefined : this.#cache?.find(this.#added)) ?? this.#run(changes);
+    return this.#last.compilation;
+  }
+
+  #run(changes: Changes): Compiled {
+    const isFirst = !this.#session;
+    const { disk, connection, pipeline } = (this.#session ??= startSession(this.#project));
+    let compilation: Compilation;
+    try {
+      compilation = pipeline.run(changes, this.#added);
+    } catch (error) {
+      connection.close();
+      this.#session = undefined;
+      if (isFirst) throw error;
+      // TypeScript's process may have died since the last time, so a new one gets one try.
+      return this.#run(changes);
     }
-    this.#scanned = scanned;
-    this.#names = undefined;
-    return [...scanned.keys()].sort().map((path) => scanned.get(path)!);
+    this.#cache?.keep(this.#added, { compilation, disk });
+    return { compilation, disk };
   }
+}
+
+function projectOf({
+  directory = '.',
+  tsconfig,
+  targets = [],
+  syntaxFastPath = true,
+}: CompilerOptions): Project {
+  const unknown = targets.find((target) => !TARGETS.includes(target));
+  if (unknown !== undefined)
+    throw new TypeError(`Unknown target "${String(unknown)}". Use ${TARGETS.join(', ')}.`);
+  const start = realpathSync(directory);
+  const named =
+    tsconfig === undefined ? findUp(start, 'tsconfig.json') : configFileAt(resolve(start, tsconfig));
+  const config = named && existsSync(named) ? realpathSync(named) : named;
+  return { root: config ? dirname(config) : start, tsconfig: config, targets, syntaxFastPath };
+}
+
+function startSession(project: Project): Session {
+  const disk = new Disk();
+  const connection = new Connection(project.root, disk);
+  // TypeScript's process starts up while the pipeline loads.
+  connection.open();
+  const { Pipeline } = require('./pipeline.js') as typeof import('./pipeline.js');
+  return { disk, connection, pipeline: new Pipeline(project, disk, connection) };
+}
+
+let version: string | undefined;
+
+/** A digest of the compiler's code and TypeScript's version. Two installs from git may differ under one version number. */
+export function compilerVersion(): string {
+  return (version ??= createHash('sha256')
+    .update(readFileSync(new URL('index.js', import.meta.url)))
+    .update(readFileSync(new URL('pipeline.js', import.meta.url)))
+    .update(readFileSync(require.resolve('typescript/package.json')))
+    .digest('base64'));
 }

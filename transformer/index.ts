@@ -1,11 +1,14 @@
 // What the hosts in plugin/ use. It is not an entry point of the package.
-// `npm run build` joins all it imports into this one file, as loading them one by one slows every cold build.
+// `npm run build` joins all it imports into this one file. Nothing here may import TypeScript or the phases, which
+// are loaded with pipeline.ts, and only when the cache has no answer.
 
-export type { CompiledModule } from './assembler.js';
-export { type Compilation, Compiler, type CompilerOptions } from './compiler.js';
+export { Store } from './cache/store.js';
+export type { Compilation, CompiledModule } from './compilation.js';
+export { Compiler, type CompilerOptions, compilerVersion } from './compiler.js';
 export { type Diagnostic, isError } from './diagnostics/diagnostic.js';
 export { codeFrame, formatDiagnostic, positionOf } from './diagnostics/format.js';
 export type { Edit } from './emit/edits.js';
 export type { EmitSettings } from './project/emit-settings.js';
+export { configFileAt, findUp } from './project/locate.js';
 export { MANIFEST_FILE } from './project/packages.js';
 export type { Code, Span } from './source.js';

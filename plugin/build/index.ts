@@ -2,7 +2,7 @@
 
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { configFileAt } from '../../transformer/project/config.js';
+import { configFileAt } from '../../transformer/project/locate.js';
 import type { ToolwrightOptions } from '../options.js';
 import { Builder } from './builder.js';
 

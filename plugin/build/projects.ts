@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { API, ParsedCommandLine, RawCompilerOptions } from 'typescript/sync';
-import { configFileAt } from '../../transformer/project/config.js';
+import { configFileAt } from '../../transformer/project/locate.js';
 import { upToDate } from './older-options.js';
 import type { Report } from './report.js';
 

@@ -1,4 +1,4 @@
-import { findUp } from '../../transformer/project/config.js';
+import { findUp } from '../../transformer/project/locate.js';
 import { refuseSource, UsageError } from './command.js';
 
 /** What `-p` names, or else the nearest tsconfig. */

@@ -1,5 +1,6 @@
 import type { Manifest, ManifestTool, ManifestToolset } from '../../runtime/manifest.js';
 import type { ToolsetDeclaration } from '../declarations.js';
+import { memoize } from '../memoize.js';
 
 export function toolsetEntry(toolset: ToolsetDeclaration, tools: readonly string[]): ManifestToolset {
   const { id, name, prefix, description, tags, requireMarker, metadata, defaults, provider } = toolset;
@@ -26,14 +27,12 @@ export function manifestOf(tools: readonly ManifestTool[], toolsets: readonly Ma
   return { version: 1, tools: tools.toSorted(byId), toolsets: toolsets.toSorted(byId) };
 }
 
-/** The text of the file. `known` remembers the text of each entry, so that a rebuild writes only what changed. */
-export function manifestText({ version, tools, toolsets }: Manifest, known: WeakMap<object, string>): string {
-  const textOf = (entry: object): string => {
-    // Two arrays indent it as deep as it stands in the file.
-    if (!known.has(entry)) known.set(entry, JSON.stringify([[entry]], null, 2).slice(6, -6));
-    return known.get(entry)!;
-  };
+/** Two arrays indent an entry as deep as it stands in the file. */
+const textOf = memoize((entry: object) => JSON.stringify([[entry]], null, 2).slice(6, -6));
+
+/** The text of the file. A rebuild writes only the entries that changed. */
+export function manifestText({ version, tools, toolsets }: Manifest): string {
   const list = (entries: readonly object[]): string =>
-    entries.length === 0 ? '[]' : `[\n${entries.map(textOf).join(',\n')}\n  ]`;
+    entries.length === 0 ? '[]' : `[\n${entries.map((entry) => textOf(entry)).join(',\n')}\n  ]`;
   return `{\n  "version": ${version},\n  "tools": ${list(tools)},\n  "toolsets": ${list(toolsets)}\n}\n`;
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import {
   type API,
@@ -9,6 +9,7 @@ import {
   ScriptTarget,
 } from 'typescript/sync';
 import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
+import { configFileAt } from './locate.js';
 
 export interface ProjectConfig {
   readonly fileNames: readonly string[];
@@ -20,18 +21,6 @@ export interface Configuration {
   readonly projects: readonly ProjectConfig[];
   readonly configFiles: readonly string[];
   readonly diagnostics: readonly Diagnostic[];
-}
-
-/** The nearest file of that name in the directory or above it. */
-export function findUp(directory: string, name: string): string | undefined {
-  const path = join(directory, name);
-  if (existsSync(path)) return path;
-  return dirname(directory) === directory ? undefined : findUp(dirname(directory), name);
-}
-
-/** As with `tsc -p`, a directory stands for the tsconfig.json in it. */
-export function configFileAt(path: string): string {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, 'tsconfig.json') : path;
 }
 
 /** Without a tsconfig file, a project has only the files that a host brings. */
@@ -56,6 +45,7 @@ export function readConfiguration(api: API, tsconfig: string | undefined): Confi
     for (const reference of projectReferences ?? []) paths.add(configFileAt(reference.path));
     readChain(api, path, read, diagnostics);
   }
+  if (projects.length === 0) projects.push({ fileNames: [], options: mended({}) });
   return { projects, configFiles: [...new Set([...paths, ...read])], diagnostics };
 }
 

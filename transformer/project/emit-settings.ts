@@ -1,5 +1,4 @@
-import { JsxEmit, ScriptTarget } from 'typescript/sync';
-import type { ProjectConfig } from './config.js';
+import { JsxEmit, type RawCompilerOptions, ScriptTarget } from 'typescript/sync';
 
 /** What a host needs from a tsconfig to run its files, spelled as in a tsconfig. */
 export interface EmitSettings {
@@ -18,13 +17,7 @@ export interface EmitSettings {
   };
 }
 
-/** Those of the project that lists the file, or else of the first that lists any. */
-export function emitSettings(projects: readonly ProjectConfig[], path: string): EmitSettings {
-  const { options = {} } =
-    projects.find(({ fileNames }) => fileNames.includes(path)) ??
-    projects.find(({ fileNames }) => fileNames.length > 0) ??
-    projects[0] ??
-    {};
+export function emitSettings(options: RawCompilerOptions): EmitSettings {
   const { experimentalDecorators, verbatimModuleSyntax, jsxFactory, jsxFragmentFactory, jsxImportSource } =
     options;
   // Node cannot run JSX that is preserved.

@@ -1,11 +1,9 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { exportedAliases, isAmbient, isCompiled, mayDeclareTools } from './candidates.js';
-
-type Stamp = readonly [modified: number, changed: number, size: number];
+import type { Disk } from './disk.js';
+import { findUp } from './locate.js';
 
 interface FileState {
-  readonly stamp: Stamp;
   text?: string;
   isAmbient?: boolean;
   /** The verdict, and the aliases that were known for it. */
@@ -14,19 +12,17 @@ interface FileState {
 
 const RELATIVE_IMPORT = /\b(?:from|import)[\s(]*['"](\.\.?\/[^'"\n]+)['"]/g;
 
-const MISSING: Stamp = [0, 0, -1];
-
-function stampOf(path: string): Stamp {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats ? [stats.mtimeMs, stats.ctimeMs, stats.size] : MISSING;
-}
-
-/** The files that a compilation consulted, and whether they have changed on disk since. */
+/** The text of the files that a compilation consulted. Every read goes through `Disk`, which the cache relies on. */
 export class Files {
+  readonly #disk: Disk;
   readonly #states = new Map<string, FileState>();
   /** Text that a host has in place of what is on disk. */
   readonly overlays = new Map<string, string>();
   #aliases: readonly string[] = [];
+
+  constructor(disk: Disk) {
+    this.#disk = disk;
+  }
 
   get paths(): string[] {
     return [...this.#states.keys()];
@@ -38,6 +34,7 @@ export class Files {
 
   track(path: string): void {
     this.#state(path);
+    if (!this.#disk.observations.contents.has(path)) this.#disk.kindOf(path);
   }
 
   /** Tracks where the files that are imported and do not exist would be, so that a watcher sees one arrive. */
@@ -47,39 +44,45 @@ export class Files {
         const target = posix.join(posix.dirname(path), specifier!);
         const [, stem, format] = /^(.*?)(?:\.([cm]?)jsx?)?$/.exec(target)!;
         const places = [`${stem}.${format ?? ''}ts`, `${stem}.tsx`, `${stem}.d.ts`, target];
-        if (!places.some(existsSync)) for (const place of places) this.track(place);
+        if (!places.some((place) => this.#isOnDisk(place))) for (const place of places) this.track(place);
       }
     }
   }
 
   exists(path: string): boolean {
-    return this.overlays.has(path) || this.#state(path).stamp !== MISSING;
+    this.track(path);
+    return this.overlays.has(path) || this.#isOnDisk(path);
+  }
+
+  /** The nearest file of that name in the directory or above it. */
+  nearest(directory: string, name: string): string | undefined {
+    return findUp(directory, name, (path) => this.#isOnDisk(path));
   }
 
   text(path: string): string {
     const state = this.#state(path);
     state.text ??=
       this.overlays.get(path) ??
-      (state.stamp === MISSING ? '' : readFileSync(path, 'utf8').replace(/^\uFEFF/, ''));
+      this.#disk
+        .read(path)
+        ?.toString()
+        .replace(/^\uFEFF/, '') ??
+      '';
     return state.text;
   }
 
-  overlay(path: string, text: string): void {
-    this.overlays.set(path, text);
-    this.#states.set(path, { stamp: stampOf(path) });
+  /** Puts a host's text in place of a file's, or with none takes it back. */
+  overlay(path: string, text: string | undefined): void {
+    if (text === undefined) this.overlays.delete(path);
+    else this.overlays.set(path, text);
+    // Saving the file ends the overlay, so the save must be seen.
+    this.#disk.noteContent(path);
+    this.#states.set(path, {});
   }
 
-  /** The files that differ from when they were last seen. From now on they are seen as they are. */
-  takeChanges(): string[] {
-    const changed: string[] = [];
-    for (const [path, state] of this.#states) {
-      const stamp = stampOf(path);
-      if (stamp.every((part, index) => part === state.stamp[index])) continue;
-      changed.push(path);
-      this.overlays.delete(path);
-      this.#states.set(path, { stamp });
-    }
-    return changed;
+  /** Forgets what was read of a file that has changed. */
+  forget(path: string): void {
+    if (this.#states.has(path)) this.#states.set(path, {});
   }
 
   isAmbient(path: string): boolean {
@@ -111,9 +114,13 @@ export class Files {
     return state.look;
   }
 
+  #isOnDisk(path: string): boolean {
+    return this.#disk.kindOf(path) !== 'missing';
+  }
+
   #state(path: string): FileState {
     let state = this.#states.get(path);
-    if (!state) this.#states.set(path, (state = { stamp: stampOf(path) }));
+    if (!state) this.#states.set(path, (state = {}));
     return state;
   }
 }

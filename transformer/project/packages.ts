@@ -1,6 +1,5 @@
 import { dirname, join, relative, sep } from 'node:path';
 import type { Manifest } from '../../runtime/manifest.js';
-import { findUp } from './config.js';
 import type { Files } from './files.js';
 
 export const MANIFEST_FILE = 'toolwright.manifest.json';
@@ -53,7 +52,7 @@ export class Packages {
   #packageAt(directory: string): Package {
     let found = this.#byDirectory.get(directory);
     if (found) return found;
-    const file = findUp(directory, 'package.json');
+    const file = this.#files.nearest(directory, 'package.json');
     const json = file ? this.#json(file) : {};
     if (file && typeof json.name === 'string') found = { directory: dirname(file), name: json.name, json };
     // One without a name inside a package or the project, such as dist/package.json, only sets the module type.

@@ -1,7 +1,10 @@
 import { createFileSystemLayer } from 'typescript/fs';
-import { API, type Program, type Snapshot, type SyntheticProjectId } from 'typescript/sync';
+import type { API, Program, Snapshot, SyntheticProjectId } from 'typescript/sync';
+import type { AddedFiles } from '../compilation.js';
 import { isDeclarationFile } from './candidates.js';
 import { type Configuration, readConfiguration } from './config.js';
+import { type Connection, isDefaultLibrary } from './connection.js';
+import type { Changes, Disk } from './disk.js';
 import { Files } from './files.js';
 import { ImportGraph } from './imports.js';
 
@@ -27,68 +30,47 @@ interface Session {
   shape?: string;
 }
 
-const isDefaultLibrary = (path: string): boolean =>
-  /(?:typescript[^/]*\/lib|^bundled:.*)\/lib\.[\w.]*d\.ts$/.test(path);
-
 const isInstalled = (path: string): boolean => path.includes('/node_modules/');
 
-/** The connection to TypeScript, kept in step with the disk. */
+/** TypeScript's programs for a project, kept in step with the disk. */
 export class Workspace {
-  readonly files = new Files();
-  readonly #directory: string;
+  readonly files: Files;
   readonly #tsconfig: string | undefined;
-  /** Files that a host met and the tsconfig does not list. */
-  readonly #extraRoots = new Set<string>();
-  readonly #pending = new Set<string>();
+  readonly #disk: Disk;
+  readonly #connection: Connection;
+  #added: AddedFiles = new Map();
   #ambient = new Set<string>();
   #opensAll = false;
-  #listing: string | undefined;
+  /** Absent when nothing that was known can be trusted. */
+  #configuration: Configuration | undefined;
   #session: Session | undefined;
 
-  constructor(directory: string, tsconfig: string | undefined) {
-    this.#directory = directory;
+  constructor(tsconfig: string | undefined, disk: Disk, connection: Connection) {
+    this.files = new Files(disk);
     this.#tsconfig = tsconfig;
-  }
-
-  /** Makes the next update include this file, with this text. */
-  add(path: string, text: string): void {
-    this.#extraRoots.add(path);
-    this.#pending.add(path);
-    if (this.files.text(path) !== text) this.files.overlay(path, text);
-  }
-
-  /** Takes back what was added, but for these files. Says whether there was any. */
-  keepOnly(paths: ReadonlySet<string>): boolean {
-    const dropped = [...this.#extraRoots].filter((path) => !paths.has(path));
-    for (const path of dropped) {
-      this.#extraRoots.delete(path);
-      this.#pending.add(path);
-    }
-    return dropped.length > 0;
+    this.#disk = disk;
+    this.#connection = connection;
   }
 
   /** From now on, opens the files without tools too. Says whether that is new. */
   openAll(): boolean {
     if (this.#opensAll) return false;
+    this.#configuration = undefined;
     return (this.#opensAll = true);
   }
 
-  /** Gives nothing if nothing has changed. With `afresh`, nothing that was known is trusted. */
-  update(afresh: boolean): Update | undefined {
-    const session = (this.#session ??= { api: new API({ cwd: this.#directory }), programs: [] });
-    const { api } = session;
-    const changed = [...new Set([...this.files.takeChanges(), ...this.#pending])];
-    this.#pending.clear();
-    const configuration = readConfiguration(api, this.#tsconfig);
-    const listing = JSON.stringify(configuration.projects);
-    if (!afresh && changed.length === 0 && listing === this.#listing) return undefined;
-    for (const path of configuration.configFiles) this.files.track(path);
+  update({ edited, moved }: Changes, added: AddedFiles): Update {
+    const api = this.#connection.open();
+    if (this.#session?.api !== api) this.#session = { api, programs: [] };
+    const session = this.#session;
+    for (const path of [...edited, ...moved]) this.files.forget(path);
+    const changed = [...new Set([...edited, ...this.#takeAdded(added)])];
 
     const wasAmbient = this.#ambient;
     const isContained = (path: string): boolean =>
       /\.[cm]?[jt]sx?$/.test(path) && !isInstalled(path) && this.files.exists(path) && !wasAmbient.has(path);
-    const isWide = afresh || listing !== this.#listing || !changed.every(isContained);
-    this.#listing = listing;
+    const isWide = !this.#configuration || moved.length > 0 || !changed.every(isContained);
+    const configuration = isWide ? this.#configure(api) : this.#configuration!;
     const programs = this.#open(session, configuration, changed, isWide);
 
     const own = programs.map((program) =>
@@ -114,14 +96,24 @@ export class Workspace {
     };
   }
 
-  /** Ends the compiler process. The next update starts another. */
-  close(): void {
-    try {
-      this.#session?.api.close();
-    } catch {
-      // It says goodbye first, which fails if the process has died, as on Ctrl+C.
-    }
-    this.#session = undefined;
+  /** The files that a host has brought, taken back or given another text since the last update. */
+  #takeAdded(added: AddedFiles): string[] {
+    const before = this.#added;
+    this.#added = new Map(added);
+    const paths = [...new Set([...before.keys(), ...added.keys()])].filter(
+      (path) => before.has(path) !== added.has(path) || before.get(path) !== added.get(path),
+    );
+    for (const path of paths) this.files.overlay(path, added.get(path));
+    return paths;
+  }
+
+  #configure(api: API): Configuration {
+    const configuration = readConfiguration(api, this.#tsconfig);
+    for (const path of configuration.configFiles) this.files.track(path);
+    this.#disk.observations.allowsJs = configuration.projects.some(
+      ({ options }) => options.allowJs ?? options.checkJs,
+    );
+    return (this.#configuration = configuration);
   }
 
   #open(
@@ -131,7 +123,9 @@ export class Workspace {
     isWide: boolean,
   ): Program[] {
     const listed = new Set(projects.flatMap(({ fileNames }) => fileNames));
-    const extra = [...this.#extraRoots].filter((path) => !listed.has(path) && this.files.exists(path)).sort();
+    const extra = [...this.#added.keys()]
+      .filter((path) => !listed.has(path) && this.files.exists(path))
+      .sort();
     const host = Math.max(
       0,
       projects.findIndex(({ fileNames }) => fileNames.length > 0),

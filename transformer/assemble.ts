@@ -1,0 +1,155 @@
+// The phases after scanning: link, check, emit. They are pure functions of plain data.
+
+import type { MemberData } from '../runtime/compiled.js';
+import type { Manifest, ManifestTool } from '../runtime/manifest.js';
+import type { Target as Provider } from '../runtime/schema/dialects/index.js';
+import { checkCycles } from './check/cycles.js';
+import { resolveInterrupt } from './check/interrupts.js';
+import { Linker } from './check/link.js';
+import { checkProviders } from './check/providers.js';
+import { checkTool } from './check/tool.js';
+import { checkToolsets } from './check/toolsets.js';
+import { checkWiring, type Links } from './check/wiring.js';
+import type { Assembly, CompiledModule } from './compilation.js';
+import {
+  type ClassSite,
+  type Edge,
+  type MemberSite,
+  type ModuleDeclarations,
+  type ToolDeclaration,
+  toolsAt,
+} from './declarations.js';
+import { type Diagnostic, isError } from './diagnostics/diagnostic.js';
+import { contractOf } from './emit/contract.js';
+import { editsAt, jsonLiteral, type Records } from './emit/edits.js';
+import { dependenciesOf, toolDataOf, wiringOf } from './emit/entry.js';
+import { manifestOf, manifestText, toolsetEntry } from './emit/manifest.js';
+import { memoize } from './memoize.js';
+
+interface Linked {
+  readonly linker: Linker;
+  readonly tools: ReadonlyMap<ToolDeclaration, Links>;
+  readonly members: ReadonlyMap<MemberSite, Links>;
+  readonly classes: readonly ClassSite[];
+}
+
+/** What one tool or member compiles to. */
+interface Output {
+  readonly diagnostics: readonly Diagnostic[];
+  /** Absent for a member, and for a tool with an error. */
+  readonly entry?: ManifestTool;
+  readonly record: string;
+}
+
+type Outputs = ReadonlyMap<ToolDeclaration | MemberSite, Output>;
+
+export function assemble(modules: readonly ModuleDeclarations[], providers: readonly Provider[]): Assembly {
+  const linked = link(modules);
+  const outputs = compileEach(linked, providers);
+  const diagnostics = [
+    ...modules.flatMap((module) => module.diagnostics),
+    ...[...outputs.values()].flatMap((output) => output.diagnostics),
+    ...checkToolsets(linked.classes),
+    ...checkCycles(linked.tools),
+  ];
+  const manifest = emitManifest(linked, outputs);
+  return {
+    diagnostics,
+    manifest,
+    manifestText: manifestText(manifest),
+    modules: emitModules(modules, outputs),
+  };
+}
+
+function link(modules: readonly ModuleDeclarations[]): Linked {
+  const sites = modules.flatMap((module) => module.sites);
+  const declarations = sites.flatMap(toolsAt);
+  const linker = new Linker(declarations);
+  const linksOf = (edges: readonly Edge[], consumer?: ToolDeclaration): Links =>
+    new Map(
+      edges.filter((edge) => 'target' in edge).map((edge) => [edge, linker.resolve(edge.target, consumer)]),
+    );
+  return {
+    linker,
+    tools: new Map(declarations.map((tool) => [tool, linksOf(tool.edges, tool)])),
+    members: new Map(
+      sites.filter((site) => site.kind === 'member').map((site) => [site, linksOf(site.edges)]),
+    ),
+    classes: sites.filter((site) => site.kind === 'class'),
+  };
+}
+
+function compileEach({ linker, tools, members }: Linked, providers: readonly Provider[]): Outputs {
+  const outputs = new Map<ToolDeclaration | MemberSite, Output>();
+  for (const [tool, links] of tools)
+    outputs.set(tool, compiledTool(tool, linker.idOf(tool), links, providers));
+  for (const [member, links] of members) outputs.set(member, compileMember(member, links));
+  return outputs;
+}
+
+function compileTool(
+  declaration: ToolDeclaration,
+  id: string,
+  links: Links,
+  providers: readonly Provider[],
+): Output {
+  const tool = checkedTool(declaration);
+  const diagnostics = [...tool.diagnostics, ...checkWiring(declaration, links, checkedTool)];
+  if (diagnostics.some(isError)) return { diagnostics, record: '' };
+  const contract = contractOf(tool);
+  const data = toolDataOf(tool, contract, id, links);
+  diagnostics.push(...checkProviders(declaration, data.entry.inputSchema, providers));
+  const record = `name:${JSON.stringify(data.entry.name)},data:${jsonLiteral(data)},guard:${contract.guard}`;
+  return { diagnostics, entry: data.entry, record };
+}
+
+function compileMember({ edges }: MemberSite, links: Links): Output {
+  const diagnostics = checkWiring(undefined, links, checkedTool);
+  const report = (one: Diagnostic): void => void diagnostics.push(one);
+  const interrupts = new Map(
+    edges.flatMap((edge) =>
+      edge.kind === 'interrupt'
+        ? [[edge as Edge, resolveInterrupt(edge, undefined, 'the member', report)]]
+        : [],
+    ),
+  );
+  const data: MemberData = { dependencies: dependenciesOf(edges, links, interrupts), ...wiringOf(links) };
+  return { diagnostics, record: `data:${jsonLiteral(data)}` };
+}
+
+function emitManifest({ linker, classes }: Linked, outputs: Outputs): Manifest {
+  const idOf = (tool: ToolDeclaration): string => linker.idOf(tool);
+  return manifestOf(
+    linker.tools.flatMap((tool) => outputs.get(tool)!.entry ?? []),
+    classes.flatMap(({ toolset }) => (toolset ? toolsetEntry(toolset, toolset.tools.map(idOf)) : [])),
+  );
+}
+
+function emitModules(modules: readonly ModuleDeclarations[], outputs: Outputs): Map<string, CompiledModule> {
+  const recordOf = (declared: ToolDeclaration | MemberSite): string => outputs.get(declared)!.record;
+  const records = { tool: recordOf, member: recordOf };
+  return new Map(
+    modules
+      .filter((module) => module.sites.length > 0)
+      .map((module) => [module.source.path, editedModule(module, records)]),
+  );
+}
+
+function editModule({ source, sites }: ModuleDeclarations, records: Records): CompiledModule {
+  return { source, edits: sites.flatMap((site) => editsAt(site, records)) };
+}
+
+// What a rebuild reuses. Each lists all that its result is made from, besides its first argument.
+
+const checkedTool = memoize(checkTool);
+
+const compiledTool = memoize(compileTool, (_declaration, id, links, providers) => [
+  id,
+  providers,
+  ...[...links.values()].flatMap((one) => [one?.id, one?.kind === 'local' && one.tool]),
+]);
+
+/** The same object for as long as its edits are the same, so that a host can keep what it made of it. */
+const editedModule = memoize(editModule, ({ sites }, records) =>
+  sites.flatMap((site) => (site.kind === 'member' ? records.member(site) : toolsAt(site).map(records.tool))),
+);

@@ -1,0 +1,55 @@
+import { createRequire } from 'node:module';
+import type * as TypeScriptFs from 'typescript/fs';
+import type * as TypeScript from 'typescript/sync';
+import type { Disk } from './disk.js';
+
+export const isDefaultLibrary = (path: string): boolean =>
+  /(?:typescript[^/]*\/lib|^bundled:.*)\/lib\.[\w.]*d\.ts$/.test(path);
+
+/** TypeScript's process. Its API is loaded only when it is opened, which a cached project never needs. */
+export class Connection {
+  readonly #directory: string;
+  readonly #disk: Disk;
+  #api: TypeScript.API | undefined;
+
+  constructor(directory: string, disk: Disk) {
+    this.#directory = directory;
+    this.#disk = disk;
+  }
+
+  /** Starts the process, unless it is running. */
+  open(): TypeScript.API {
+    if (this.#api) return this.#api;
+    const require = createRequire(import.meta.url);
+    const { API } = require('typescript/sync') as typeof TypeScript;
+    const { serverFS } = require('typescript/fs') as typeof TypeScriptFs;
+    const disk = this.#disk;
+    // The default libraries change only with TypeScript's version, which is part of the cache's key.
+    const noting =
+      (note: (path: string) => void) =>
+      (path: string): typeof TypeScriptFs.serverFS.useOS => {
+        if (!isDefaultLibrary(path)) note(path);
+        return serverFS.useOS;
+      };
+    const fs: TypeScriptFs.FileSystemCallbacks = {
+      fileExists: (path) => disk.kindOf(path) === 'file',
+      directoryExists: (path) => disk.kindOf(path) === 'folder',
+      stat: noting((path) => disk.kindOf(path)),
+      readFile: noting((path) => disk.noteContent(path)),
+      getAccessibleEntries: noting((path) => disk.noteListing(path)),
+      realpath: noting((path) => disk.noteRealPath(path)),
+      writeFile: serverFS.error,
+      removeFile: serverFS.error,
+    };
+    return (this.#api = new API({ cwd: this.#directory, fs }));
+  }
+
+  close(): void {
+    try {
+      this.#api?.close();
+    } catch {
+      // It says goodbye first, which fails if the process has died, as on Ctrl+C.
+    }
+    this.#api = undefined;
+  }
+}
