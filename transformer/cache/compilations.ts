@@ -11,7 +11,7 @@ export interface Compiled {
 
 interface Entry {
   /** Few hosts need the manifest as data, and it is quicker to parse than to store twice. */
-  readonly compilation: Omit<Compilation, 'manifest'>;
+  readonly compilation: Omit<Compilation, 'manifest'> & { readonly manifest: undefined };
   readonly observations: Observations;
 }
 
@@ -48,10 +48,10 @@ export class CompilationCache {
     return { compilation, disk };
   }
 
-  keep(added: AddedFiles, { compilation: { manifest: _, ...compilation }, disk }: Compiled): void {
+  keep(added: AddedFiles, { compilation, disk }: Compiled): void {
     const [name, key] = [this.#nameOf(added), this.#keyOf(added)];
     const write = (): void => {
-      const entry: Entry = { compilation, observations: disk.observations };
+      const entry: Entry = { compilation: { ...compilation, manifest: undefined }, observations: disk.observations };
       // A file that was saved during the compilation may have been read in either state.
       if (isUnchanged(disk.copy().takeChanges())) this.#store.write(name, key, entry);
     };
