@@ -4,9 +4,11 @@ import { MANIFEST_FILE } from '../transformer/index.js';
 import type { ToolwrightOptions } from './options.js';
 
 export function manifestPath(
-  { manifest = true }: ToolwrightOptions,
+  options: ToolwrightOptions,
   outputDirectory: string,
+  isForBrowser = false,
 ): string | undefined {
+  const { manifest = !isForBrowser } = options;
   return manifest === false
     ? undefined
     : resolve(outputDirectory, manifest === true ? MANIFEST_FILE : manifest);

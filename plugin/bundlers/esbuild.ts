@@ -8,6 +8,7 @@ import type { ToolwrightOptions } from '../options.js';
 import { projectRoot } from '../project-root.js';
 import { loaderFor, withInlineMap } from '../strip-types.js';
 import { SOURCE_FILE, ToolBuild, type Transformed } from '../tool-build.js';
+import { esbuildIsForBrowser } from './browser-build.js';
 
 export type { ToolwrightOptions };
 
@@ -35,8 +36,10 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
     };
   };
   const contents = new WeakMap<Transformed, string>();
+  let hasTools = false;
 
   host.onStart(() => {
+    hasTools = false;
     build.start();
     return messages();
   });
@@ -47,15 +50,18 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
     // Only a callback for a file can add files to watch.
     const common = { ...messages(), watchFiles: build.takeWatchFiles() };
     if (result?.kind !== 'edited') return common;
+    hasTools = true;
     if (!contents.has(result))
       contents.set(result, host.initialOptions.sourcemap ? withInlineMap(path, result) : result.code);
     return { ...common, contents: contents.get(result)!, loader };
   });
   host.onEnd((result) => {
-    const output = outdir ?? (outfile && dirname(outfile));
-    const path = output && manifestPath(options, resolve(directory, output));
-    if (!path || result.errors.length > 0) return;
+    if (result.errors.length > 0) return;
     build.finish();
+    const output = outdir ?? (outfile && dirname(outfile));
+    const isForBrowser = esbuildIsForBrowser(host.initialOptions, hasTools);
+    const path = output && manifestPath(options, resolve(directory, output), isForBrowser);
+    if (!path) return;
     if (write === false) addOutputFile(result, path, build.compilation.manifestText);
     else writeManifest(path, build.compilation.manifestText);
   });

@@ -10,12 +10,18 @@ export type { ToolwrightOptions };
 /** The Toolwright plugin for Rolldown. */
 export default function toolwright(options: ToolwrightOptions = {}): { name: string } {
   let build: ToolBuild;
-  const hooks = rollupHooks(() => build, options);
+  let isForBrowser: boolean | undefined;
+  const hooks = rollupHooks(
+    () => build,
+    options,
+    () => isForBrowser,
+  );
   return createRolldownPlugin<undefined, false>(() => ({
     ...corePlugin<RollupContext>({ build: () => build, after: (context) => report(context, build) }),
     rolldown: {
       ...hooks,
-      options({ cwd = process.cwd(), input }) {
+      options({ cwd = process.cwd(), input, platform }) {
+        isForBrowser = platform && platform === 'browser';
         build ??= new ToolBuild(projectRoot(cwd, options, input), options);
       },
     },

@@ -11,6 +11,7 @@ import {
 import { assetName, manifestPath, writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import type { ToolBuild } from '../tool-build.js';
+import { type Bundle, bundleIsForBrowser, type Resolver } from './browser-build.js';
 import { NAME } from './core.js';
 import { WatchList } from './watch-list.js';
 
@@ -23,7 +24,7 @@ interface Log {
 }
 
 /** The part of the plugin context that is the same in all three. */
-export interface RollupContext {
+export interface RollupContext extends Resolver {
   readonly meta: { readonly watchMode: boolean };
   addWatchFile(path: string): void;
   emitFile(file: { type: 'asset'; fileName: string; source: string }): string;
@@ -34,6 +35,7 @@ export interface RollupContext {
 interface Output {
   readonly dir?: string | undefined;
   readonly file?: string | undefined;
+  readonly format?: string | undefined;
 }
 
 export interface RollupHooks {
@@ -41,11 +43,27 @@ export interface RollupHooks {
   buildEnd(this: RollupContext, error?: Error): void;
   closeWatcher(): void;
   shouldTransformCachedModule(module: { id: string; meta: object }): true | undefined;
-  generateBundle(this: RollupContext, output: Output, bundle: unknown, isWrite: boolean): void;
-  writeBundle(output: Output): void;
+  generateBundle(this: RollupContext, output: Output, bundle: Bundle, isWrite: boolean): Promise<void>;
+  writeBundle(this: RollupContext, output: Output, bundle: Bundle): Promise<void>;
 }
 
-export function rollupHooks(build: () => ToolBuild, options: ToolwrightOptions): RollupHooks {
+/** `isForBrowser` is what the host's settings say, if anything. */
+export function rollupHooks(
+  build: () => ToolBuild,
+  options: ToolwrightOptions,
+  isForBrowser?: (context: RollupContext) => boolean | undefined,
+): RollupHooks {
+  async function pathFor(
+    context: RollupContext,
+    output: Output,
+    bundle: Bundle,
+  ): Promise<string | undefined> {
+    const directory = directoryOf(output);
+    const isPublic =
+      isForBrowser?.(context) ??
+      (await bundleIsForBrowser(context, output.format, bundle, build().compilation));
+    return directory && manifestPath(options, directory, isPublic);
+  }
   const watchList = new WatchList();
   // A run that is under way when the watcher closes goes on, and starts the compiler again.
   let isWatching = false;
@@ -69,16 +87,13 @@ export function rollupHooks(build: () => ToolBuild, options: ToolwrightOptions):
     // A module's schemas come from other files too.
     shouldTransformCachedModule: ({ id, meta }) =>
       NAME in meta || build().compilation.modules.has(id.replaceAll(sep, '/')) || undefined,
-    generateBundle(output, _bundle, isWrite) {
-      const directory = directoryOf(output);
-      const path = directory && manifestPath(options, directory);
-      const fileName = path && assetName(path, directory);
-      if (fileName && !isWrite)
-        this.emitFile({ type: 'asset', fileName, source: build().compilation.manifestText });
+    async generateBundle(output, bundle, isWrite) {
+      const path = isWrite ? undefined : await pathFor(this, output, bundle);
+      const fileName = path && assetName(path, directoryOf(output)!);
+      if (fileName) this.emitFile({ type: 'asset', fileName, source: build().compilation.manifestText });
     },
-    writeBundle(output) {
-      const directory = directoryOf(output);
-      const path = directory && manifestPath(options, directory);
+    async writeBundle(output, bundle) {
+      const path = await pathFor(this, output, bundle);
       if (path) writeManifest(path, build().compilation.manifestText);
     },
   };

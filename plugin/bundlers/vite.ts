@@ -7,11 +7,26 @@ import { ServerSync } from './vite-server.js';
 
 export type { ToolwrightOptions };
 
+interface Settings {
+  readonly consumer?: 'client' | 'server';
+  readonly build: { readonly lib: unknown; readonly ssr: unknown };
+}
+
 /** The Toolwright plugin for Vite and Vitest. */
 export default function toolwright(options: ToolwrightOptions = {}): { name: string } {
   let build: ToolBuild;
   let server: ServerSync | undefined;
-  const hooks = rollupHooks(() => build, options);
+  let resolved: Settings;
+  const hooks = rollupHooks(
+    () => build,
+    options,
+    (context) => {
+      // One config may build several environments. Vite 5 has none.
+      const { consumer, build: output } =
+        (context as { environment?: { config: Settings } }).environment?.config ?? resolved;
+      return !output.lib && (consumer ? consumer === 'client' : !output.ssr);
+    },
+  );
   return createVitePlugin<undefined, false>(() => ({
     ...corePlugin<RollupContext>({
       build: () => build,
@@ -27,9 +42,10 @@ export default function toolwright(options: ToolwrightOptions = {}): { name: str
     }),
     vite: {
       ...hooks,
-      configResolved({ root }) {
+      configResolved(config) {
+        resolved = config;
         (build as ToolBuild | undefined)?.close();
-        build = new ToolBuild(root, options);
+        build = new ToolBuild(config.root, options);
         server = undefined;
       },
       configureServer(devServer) {

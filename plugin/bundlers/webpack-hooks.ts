@@ -11,6 +11,7 @@ import type { ToolwrightOptions } from '../options.js';
 import { projectRoot } from '../project-root.js';
 import { TYPESCRIPT_FILE } from '../strip-types.js';
 import { ToolBuild } from '../tool-build.js';
+import { webpackIsForBrowser } from './browser-build.js';
 import { corePlugin, NAME } from './core.js';
 import { isTypeChecked } from './ts-loader-output.js';
 
@@ -63,7 +64,7 @@ function loaderOf(context: UnpluginBuildContext): LoaderContext<object> {
 /** As an asset, so that it also reaches a dev server's files in memory. */
 function emitManifest(compilation: Compilation, build: ToolBuild, options: ToolwrightOptions): void {
   const directory = compilation.getPath(compilation.outputOptions.path, {});
-  const path = manifestPath(options, directory);
+  const path = manifestPath(options, directory, webpackIsForBrowser(compilation.compiler));
   if (!path) return;
   const name = assetName(path, directory);
   const emit = (text: string | Buffer): void =>

@@ -13,6 +13,7 @@ const config = (root: string, more: BuildOptions = {}) =>
     outdir: 'dist',
     bundle: true,
     format: 'esm',
+    platform: 'node',
     packages: 'external',
     logLevel: 'silent',
     plugins: [toolwright()],

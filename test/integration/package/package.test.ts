@@ -15,7 +15,7 @@ const files = {
   'src/main.ts': orders,
   'esbuild.js': `import { build } from 'esbuild';
     import toolwright from 'toolwright/esbuild';
-    await build({ entryPoints: ['src/main.ts'], outdir: 'by-esbuild', bundle: true, format: 'esm', plugins: [toolwright()] });`,
+    await build({ entryPoints: ['src/main.ts'], outdir: 'by-esbuild', bundle: true, format: 'esm', platform: 'node', plugins: [toolwright()] });`,
   'vite.config.js': `import toolwright from 'toolwright/vite';
     export default { plugins: [toolwright()], build: { ssr: 'src/main.ts', outDir: 'by-vite' } };`,
 };
