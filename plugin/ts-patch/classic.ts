@@ -73,6 +73,8 @@ export interface Program {
     readonly configFilePath?: string;
     readonly outDir?: string;
     readonly noEmit?: boolean;
+    readonly composite?: boolean;
+    readonly watch?: boolean;
     plugins?: readonly object[];
   };
   getCurrentDirectory(): string;

@@ -2,7 +2,7 @@ import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import toolwright from 'toolwright/esbuild';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { createProject, writeFiles } from '../../support/project.js';
 import { node, read, run, startWatching } from './processes.js';
 import { extra, oddForms, shop, shopRun, sizes, tsconfig, unsupportedItem } from './shop.js';
@@ -171,6 +171,49 @@ export function testAsCompiler(host: Host) {
     expect(node(root, 'app/dist/main.js').trim()).toBe('500');
     expect(read(root, `core/${MANIFEST}`)).toContain('"shop/core/src/price.ts#price"');
     expect(read(root, `app/${MANIFEST}`)).toContain('"shop/app/src/main.ts#total"');
+  });
+
+  describe('a subclass follows a marker two projects away', () => {
+    const base = (destructive: boolean) => ({
+      'core/src/store.ts': `import { toolify } from 'toolwright';
+        export abstract class Store { @toolify({ permissions: ['write'], destructive: ${destructive} }) clear(): void {} }`,
+    });
+    const createLayers = () =>
+      createProject({
+        'tsconfig.json': JSON.stringify({ files: [], references: [{ path: 'app' }] }),
+        'core/tsconfig.json': config({ composite: true, declarationMap: true }),
+        ...base(false),
+        'mid/tsconfig.json': config({ composite: true }, { references: [{ path: '../core' }] }),
+        'mid/src/cache.ts': `import { Store } from '../../core/dist/store.js';
+          export abstract class Cache extends Store {}`,
+        'app/tsconfig.json': config({}, { references: [{ path: '../mid' }] }),
+        'app/src/main.ts': `import { Toolbox, toolset } from 'toolwright';
+          import { Cache } from '../../mid/dist/cache.js';
+          @toolset class Pages extends Cache {}
+          console.log(new Toolbox({ tools: [new Pages()] }).tools.map((tool) => tool.name + ' ' + tool.destructive).join());`,
+      });
+    const printed = (root: string) => node(root, 'app/dist/main.js').trim();
+
+    test('from one build to the next', () => {
+      const root = createLayers();
+      compile(root, ...host.withReferences);
+      expect(printed(root)).toBe('PAGES_clear false');
+      writeFiles(root, base(true));
+      compile(root, ...host.withReferences);
+      expect(printed(root)).toBe('PAGES_clear true');
+    });
+
+    test('while it watches', async () => {
+      const root = createLayers();
+      const watcher = startWatching(root, [...host.command(), ...host.withReferences, '--watch']);
+      await watcher.after();
+      const declarations = read(root, 'core/dist/store.d.ts');
+      await watcher.afterFirst(() => writeFiles(root, base(true)));
+      expect(printed(root)).toBe('PAGES_clear true');
+      await watcher.after(() => writeFiles(root, base(false)));
+      expect(printed(root)).toBe('PAGES_clear false');
+      expect(read(root, 'core/dist/store.d.ts')).toBe(declarations);
+    });
   });
 
   test('under noEmit, reports errors and writes nothing', () => {
