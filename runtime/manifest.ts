@@ -128,4 +128,6 @@ export interface Manifest {
   readonly version: 1;
   readonly tools: readonly ManifestTool[];
   readonly toolsets: readonly ManifestToolset[];
+  /** The classes with marked methods that are no toolsets, for the builds of their subclasses. They offer no tool. */
+  readonly bases?: Pick<Manifest, 'tools' | 'toolsets'>;
 }

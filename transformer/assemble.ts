@@ -20,6 +20,7 @@ import {
   toolsAt,
 } from './declarations.js';
 import { type Diagnostic, isError } from './diagnostics/diagnostic.js';
+import { basesOf } from './emit/bases.js';
 import { contractOf } from './emit/contract.js';
 import { editsAt, jsonLiteral, type Records } from './emit/edits.js';
 import { dependenciesOf, toolDataOf, wiringOf } from './emit/entry.js';
@@ -122,6 +123,7 @@ function emitManifest({ linker, classes }: Linked, outputs: Outputs): Manifest {
   return manifestOf(
     linker.tools.flatMap((tool) => outputs.get(tool)!.entry ?? []),
     classes.flatMap(({ toolset }) => (toolset ? toolsetEntry(toolset, toolset.tools.map(idOf)) : [])),
+    basesOf(classes, linker.tools),
   );
 }
 

@@ -142,6 +142,8 @@ export interface ClassSite {
   readonly decorators: readonly Span[];
   readonly tool?: { readonly declaration: ToolDeclaration; readonly live: LiveCode };
   readonly toolset?: ToolsetDeclaration;
+  /** Of a class that is no toolset: its own marked methods, as a subclass would inherit them. */
+  readonly base?: ToolsetDeclaration;
   readonly marked: ReadonlyMap<string, LiveCode>;
   /** The first marker on a method, where the class is no toolset and so is of use only as the base of one. */
   readonly needsToolset?: Location;

@@ -87,6 +87,13 @@ test('provider_refuses and provider_loses are warnings, and only with targets', 
 });
 
 test('every code has a sample', () => {
-  const above = ['invalid_config', 'unresolved_import', 'provider_refuses', 'provider_loses'];
+  // test/libraries/bases.test.ts has the first.
+  const above = [
+    'base_without_manifest',
+    'invalid_config',
+    'unresolved_import',
+    'provider_refuses',
+    'provider_loses',
+  ];
   expect(new Set([...samples.map(([code]) => code), ...above])).toEqual(new Set(Object.keys(CATALOGUE)));
 });

@@ -137,6 +137,12 @@ export const CATALOGUE = {
     message: '{method}() is never called: the body of a class tool is `run`.',
     fix: 'Rename it to `run`. If it is not the body, give it another name.',
   },
+  base_without_manifest: {
+    severity: 'warning',
+    about: 'A toolset extends a compiled class with marked methods, which no manifest describes.',
+    message: 'The tools of {base} are not inherited, because no manifest of its package lists them.',
+    fix: 'Build that package with this version of Toolwright, and ship toolwright.manifest.json beside its code.',
+  },
   missing_prefix: {
     severity: 'warning',
     about: 'A string names no tool of the project, and is the name of a sibling without its prefix.',

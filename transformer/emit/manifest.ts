@@ -23,16 +23,26 @@ function byId(a: { readonly id: string }, b: { readonly id: string }): number {
   return a.id < b.id ? -1 : Number(a.id > b.id);
 }
 
-export function manifestOf(tools: readonly ManifestTool[], toolsets: readonly ManifestToolset[]): Manifest {
-  return { version: 1, tools: tools.toSorted(byId), toolsets: toolsets.toSorted(byId) };
+export function manifestOf(
+  tools: readonly ManifestTool[],
+  toolsets: readonly ManifestToolset[],
+  bases?: Manifest['bases'],
+): Manifest {
+  return {
+    version: 1,
+    tools: tools.toSorted(byId),
+    toolsets: toolsets.toSorted(byId),
+    ...(bases && { bases: { tools: bases.tools.toSorted(byId), toolsets: bases.toolsets.toSorted(byId) } }),
+  };
 }
 
 /** Two arrays indent an entry as deep as it stands in the file. */
 const textOf = memoize((entry: object) => JSON.stringify([[entry]], null, 2).slice(6, -6));
 
 /** The text of the file. A rebuild writes only the entries that changed. */
-export function manifestText({ version, tools, toolsets }: Manifest): string {
+export function manifestText({ version, tools, toolsets, bases }: Manifest): string {
   const list = (entries: readonly object[]): string =>
     entries.length === 0 ? '[]' : `[\n${entries.map((entry) => textOf(entry)).join(',\n')}\n  ]`;
-  return `{\n  "version": ${version},\n  "tools": ${list(tools)},\n  "toolsets": ${list(toolsets)}\n}\n`;
+  const rest = bases ? `,${JSON.stringify({ bases }, null, 2).slice(1, -2)}` : '';
+  return `{\n  "version": ${version},\n  "tools": ${list(tools)},\n  "toolsets": ${list(toolsets)}${rest}\n}\n`;
 }

@@ -31,22 +31,28 @@ export class Packages {
 
   /** The manifest beside a library's declaration file or above it, or else beside the library's code. */
   manifestFor(path: string): Manifest | undefined {
-    const { directory, json } = this.#packageAt(dirname(path));
+    const home = this.#packageAt(dirname(path));
     const folders = [dirname(path)];
-    while (folders.at(-1)!.length > directory.length) folders.push(dirname(folders.at(-1)!));
-    const entries =
-      JSON.stringify([json.main, json.module, json.exports]).match(/(?<=")[^"]+\.(?:[cm]?js|json)(?=")/g) ??
-      [];
-    folders.push(...entries.map((entry) => dirname(join(directory, entry))));
+    while (folders.at(-1)!.length > home.directory.length) folders.push(dirname(folders.at(-1)!));
+    folders.push(...entriesOf(home).map(dirname));
     const file = folders.map((folder) => join(folder, MANIFEST_FILE)).find((one) => this.#files.exists(one));
     if (file && !this.#manifests.has(file)) {
       const manifest = this.#json(file) as Partial<Manifest>;
       this.#manifests.set(
         file,
-        manifest.version === 1 && Array.isArray(manifest.tools) ? (manifest as Manifest) : undefined,
+        manifest.version === 1 && Array.isArray(manifest.tools) ? withBases(manifest as Manifest) : undefined,
       );
     }
     return file ? this.#manifests.get(file) : undefined;
+  }
+
+  /** The JavaScript that a declaration file describes, if that may have been compiled with tools. */
+  codeFor(path: string): string[] {
+    const home = this.#packageAt(dirname(path));
+    if (path.includes('/node_modules/') && !JSON.stringify(home.json).includes('toolwright')) return [];
+    const beside = path.replace(/\.d\.([cm]?)ts$/, '.$1js');
+    const files = this.#files.exists(beside) ? [beside] : entriesOf(home);
+    return files.map((file) => this.#files.text(file));
   }
 
   #packageAt(directory: string): Package {
@@ -74,4 +80,19 @@ export class Packages {
       return {};
     }
   }
+}
+
+function entriesOf({ directory, json }: Package): string[] {
+  const named = JSON.stringify([json.main, json.module, json.exports]);
+  return (named.match(/(?<=")[^"]+\.(?:[cm]?js|json)(?=")/g) ?? []).map((entry) => join(directory, entry));
+}
+
+/** To a subclass or a reference, a base is like a toolset. */
+function withBases({ bases, ...manifest }: Manifest): Manifest {
+  if (!bases) return manifest;
+  return {
+    ...manifest,
+    tools: [...manifest.tools, ...bases.tools],
+    toolsets: [...manifest.toolsets, ...bases.toolsets],
+  };
 }

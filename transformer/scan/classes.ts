@@ -5,7 +5,7 @@ import { hasModifier, listed, nameOf } from '../project/syntax.js';
 import { classTool } from './class-tools.js';
 import { anchorOf, type Scan, spanOf } from './context.js';
 import { decoratorsOf, isToolify, type MarkerUse, misplaced, readMarkers } from './markers.js';
-import { isInstanceMethod, type MarkedMethod, markedMethod, readToolset } from './toolsets.js';
+import { isInstanceMethod, type MarkedMethod, markedMethod, readBase, readToolset } from './toolsets.js';
 
 /** A class with a decorator on it or in it. */
 export function* scanClass(scan: Scan, node: ClassLikeDeclaration): Ask<ClassSite[]> {
@@ -28,12 +28,15 @@ export function* scanClass(scan: Scan, node: ClassLikeDeclaration): Ask<ClassSit
     decorators: [...onClass, ...onMethods].map((use) => spanOf(use.node)),
     marked: new Map([...own].map(([method, { markers }]) => [nameOf(method)!, markers.live])),
   };
-  if (toolset) return [{ ...site, toolset: yield* readToolset(scan, node, toolset, own) }];
+  if (toolset) return [{ ...site, toolset: yield* readToolset(scan, node, toolset.args[0], own) }];
   if (!toolify) {
     const first = hasModifier(node, SyntaxKind.AbstractKeyword)
       ? undefined
       : onMethods.find(({ role }) => role !== 'toolOutput');
-    return [{ ...site, ...(first && { needsToolset: scan.symbols.locate(first.node) }) }];
+    const base = onMethods.some(isToolify) && (yield* readBase(scan, node, own));
+    return [
+      { ...site, ...(base && { base }), ...(first && { needsToolset: scan.symbols.locate(first.node) }) },
+    ];
   }
   const markers = yield* readMarkers(scan, toolify.args[0], onClass);
   const toolbox =

@@ -1,12 +1,20 @@
 // A toolset may extend one from a library, whose declaration file has no decorators. Its manifest has the same facts.
 
-import type { ClassLikeDeclaration, MethodDeclaration, Node } from 'typescript/ast';
+import {
+  type ClassLikeDeclaration,
+  isMethodDeclaration,
+  type MethodDeclaration,
+  type Node,
+} from 'typescript/ast';
+import { COMPILED } from '../../runtime/compiled.js';
 import type { Dependency, Manifest, ManifestTool, ManifestToolset } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
 import type { Edge, Located, Target } from '../declarations.js';
-import { nameOf } from '../project/syntax.js';
+import { diagnostic } from '../diagnostics/diagnostic.js';
+import { listed, nameOf } from '../project/syntax.js';
 import type { Location } from '../source.js';
 import { anchorOf, type Scan } from './context.js';
+import type { Level } from './lineage.js';
 import type { Markers } from './markers.js';
 import { entryOf, prebuiltTool } from './references.js';
 import { ownTraits } from './traits.js';
@@ -42,8 +50,8 @@ export function prebuiltMarkers(
     ),
     dryRunCapable: entry.dryRunCapable ? location : undefined,
     output: entry.outputUnchecked && { schema: entry.outputSchema as Record<string, Json> },
-    // The methods of a generic base have the types that the subclass gives them.
-    published: owner.typeParameters ? undefined : entry,
+    // The methods of a generic base have the types that the subclass gives them, and its entry may have no schema.
+    published: owner.typeParameters || !entry.inputSchema.type ? undefined : entry,
     live: { hooks: new Map(), handlers: new Map(), agents: new Map() },
   };
 }
@@ -54,6 +62,30 @@ export function prebuiltToolset(scan: Scan, owner: Node): ManifestToolset | unde
   return entryOf(toolsets ?? [], owner, '');
 }
 
+/** Warns of a compiled base that no manifest describes. `found` are the methods that became tools. */
+export function checkBasesAreKnown(scan: Scan, lineage: readonly Level[], found: ReadonlySet<string>): void {
+  const self = lineage[0]!.declaration;
+  for (const { declaration } of lineage) {
+    const { isDeclarationFile, fileName } = declaration.getSourceFile();
+    if (!isDeclarationFile || prebuiltToolset(scan, declaration)) continue;
+    const base = nameOf(declaration) ?? 'default';
+    const isMissed = (member: Node): boolean => isMethodDeclaration(member) && !found.has(nameOf(member)!);
+    if (!listed(declaration.members).some(isMissed)) continue;
+    const hasManifest = scan.packages.manifestFor(fileName) !== undefined;
+    if (scan.packages.codeFor(fileName).some((code) => hasMarkedMethods(code, base) ?? !hasManifest))
+      scan.report(diagnostic('base_without_manifest', scan.symbols.locate(self.name ?? self), { base }));
+  }
+}
+
+/** Gives nothing where some class of the code has them, and this one cannot be told, as after minifying. */
+function hasMarkedMethods(code: string, name: string): boolean | undefined {
+  const isMarked = (text: string): boolean => text.includes(COMPILED) && /\bmarked:\s*\{/.test(text);
+  if (!isMarked(code)) return false;
+  const heads = [...code.matchAll(/(?:\b([\w$]+) ?= ?)?\bclass\b ?([\w$]*)[^{};\n]*\{/g)];
+  const at = heads.findIndex(([, variable, own]) => variable === name || own === name);
+  return at < 0 ? undefined : isMarked(code.slice(heads[at]!.index, heads[at + 1]?.index));
+}
+
 function targetOf(
   manifest: Manifest,
   consumer: ManifestTool,
@@ -62,7 +94,10 @@ function targetOf(
   location: Location,
 ): Target {
   const entry = manifest.tools.find((tool) => tool.id === id);
-  if (!entry) return { kind: 'name', name: id, location };
+  // A method of an abstract class, which the subclass is to mark.
+  if (!entry && id.startsWith(`${consumer.toolset}.`))
+    return { kind: 'declared', anchors: [anchorOf(owner) + id.slice(consumer.toolset!.length)], location };
+  if (!entry) return id ? { kind: 'name', name: id, location } : { kind: 'declared', anchors: [], location };
   const isSibling = entry.toolset === consumer.toolset;
   return {
     kind: 'prebuilt',

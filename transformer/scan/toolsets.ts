@@ -21,7 +21,7 @@ import { className, type Level, lineageOf } from './lineage.js';
 import { decoratorsOf, isToolify, type Markers, type MarkerUse, misplaced, readMarkers } from './markers.js';
 import { constant, Options } from './options.js';
 import type { Callable } from './parameters.js';
-import { prebuiltMarkers, prebuiltToolset } from './prebuilt.js';
+import { checkBasesAreKnown, prebuiltMarkers, prebuiltToolset } from './prebuilt.js';
 import { declarationBehind, prebuiltTool } from './references.js';
 import { callableTool, reportOverloads, snakeCase } from './tools.js';
 import { readTraits, TRAITS } from './traits.js';
@@ -58,10 +58,10 @@ type Header = Omit<ToolsetDeclaration, 'tools'>;
 export function* readToolset(
   scan: Scan,
   node: ClassLikeDeclaration,
-  use: MarkerUse,
+  optionsNode: Node | undefined,
   own: ReadonlyMap<Node, MarkedMethod>,
 ): Ask<ToolsetDeclaration> {
-  const options = yield* Options.read(scan, 'toolset', use.args[0], TOOLSET_OPTIONS);
+  const options = yield* Options.read(scan, 'toolset', optionsNode, TOOLSET_OPTIONS);
   const lineage = yield* lineageOf(scan, node);
   const name = className(node) ?? 'default';
   const header: Header = {
@@ -88,7 +88,23 @@ export function* readToolset(
   const tools = yield* each([...byName.values()], (occurrences) =>
     methodTool(scan, header, lineage, occurrences, own),
   );
-  return { ...header, tools: tools.filter((tool) => tool !== undefined) };
+  const found = tools.filter((tool) => tool !== undefined);
+  checkBasesAreKnown(scan, lineage, new Set(found.map(({ method }) => method!.name)));
+  return { ...header, tools: found };
+}
+
+/** A class that is no toolset. What is wrong with its methods is reported for each toolset that extends it. */
+export function* readBase(
+  scan: Scan,
+  node: ClassLikeDeclaration,
+  own: ReadonlyMap<Node, MarkedMethod>,
+): Ask<ToolsetDeclaration> {
+  const base = yield* readToolset({ ...scan, report: () => {} }, node, undefined, own);
+  const names = new Set([...own.keys()].map(nameOf));
+  const tools = base.tools
+    .filter(({ method }) => names.has(method!.name))
+    .map((tool) => ({ ...tool, name: { ...tool.name, value: tool.method!.shortName } }));
+  return { ...base, prefix: '', tools };
 }
 
 /** The defaults of a base hold in its subclasses, or extending a toolset would drop `untrusted`. */
@@ -107,22 +123,30 @@ type Definition = Omit<Occurrence, 'name'> & { readonly markers: Markers };
 function* definitionOf(
   scan: Scan,
   header: Header,
-  self: Level,
+  lineage: readonly Level[],
   occurrences: readonly Occurrence[],
   own: ReadonlyMap<Node, MarkedMethod>,
 ): Ask<Definition | undefined> {
+  const self = lineage[0]!;
   const nearest = occurrences[0]!;
   const isExposed =
     !header.requireMarker &&
     !hasModifier(nearest.method, SyntaxKind.PrivateKeyword, SyntaxKind.ProtectedKeyword);
   for (const { level, method } of occurrences) {
     if (method.getSourceFile().isDeclarationFile) {
-      const markers = prebuiltMarkers(
-        scan,
-        level.declaration,
-        method,
-        scan.symbols.locate(self.declaration.name ?? self.declaration),
-      );
+      // A manifest without `bases` lists the method only under the toolsets that inherit it.
+      const markers = lineage
+        .slice(0, lineage.indexOf(level) + 1)
+        .filter(({ declaration }) => declaration.getSourceFile().isDeclarationFile)
+        .map(({ declaration }) =>
+          prebuiltMarkers(
+            scan,
+            declaration,
+            method,
+            scan.symbols.locate(self.declaration.name ?? self.declaration),
+          ),
+        )
+        .findLast(Boolean);
       if (markers) return { level, method, markers };
       continue;
     }
@@ -149,7 +173,7 @@ function* methodTool(
   occurrences: readonly Occurrence[],
   own: ReadonlyMap<Node, MarkedMethod>,
 ): Ask<ToolDeclaration | undefined> {
-  const defining = yield* definitionOf(scan, header, lineage[0]!, occurrences, own);
+  const defining = yield* definitionOf(scan, header, lineage, occurrences, own);
   if (!defining) return undefined;
   const { level, method, markers } = defining;
   const { name } = occurrences[0]!;
