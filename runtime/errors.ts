@@ -11,6 +11,7 @@ export type ErrorCode =
   | 'dependency_missing'
   | 'dependency_ambiguous'
   | 'dependency_failed'
+  | 'dependency_stale'
   | 'await_pending'
   | 'reevaluate_required'
   | 'invalid_reference'
@@ -94,4 +95,19 @@ export function thrownError({ code, message, retryable }: CallError, cause: unkn
   const inner = framesOf(cause);
   if (inner.length > 0) error.stack = [String(error), ...inner, ...framesOf(error)].join('\n');
   return Object.defineProperty(error, CALL_ERROR, { value: true });
+}
+
+/** The message of anything that can be thrown. Not redacted. */
+export function messageOf(thrown: unknown): string {
+  try {
+    const message = (thrown as Error | undefined)?.message ?? thrown;
+    return typeof message === 'string' ? message : (JSON.stringify(message) ?? 'no reason given');
+  } catch {
+    return 'an unprintable value';
+  }
+}
+
+/** Only for text that is already redacted: half a secret would not be found. */
+export function clip(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
 }

@@ -3,8 +3,8 @@
 import type { AgentEvent } from './agent-events.js';
 import type { CallError } from './errors.js';
 import type { Choice, InputType } from './manifest.js';
-import type { DryRunOutcome } from './tools/dry-run.js';
-import type { Permissions } from './tools/permissions.js';
+import type { DryRunOutcome } from './tool/dry-run.js';
+import type { Permissions } from './tool/permissions.js';
 
 /**
  * A parameter of this type is hidden from the model and filled by the runtime.
@@ -96,6 +96,22 @@ export interface HookPayload {
 
 /** Observes a call. It is awaited, and cannot change or fail the call. */
 export type ToolHook = (payload: HookPayload) => unknown;
+
+/** The call that a middleware wraps. */
+export interface MiddlewareCall {
+  readonly tool: string;
+  readonly callId: string;
+  /** A redacted copy: changing it changes no call. */
+  readonly args: Readonly<Record<string, unknown>>;
+  /** The body is only asked for a plan, in a dry run or for an approval. */
+  readonly dryRun?: true;
+}
+
+/** Wraps a tool's body, which `next` enters. What it returns or throws counts as the body's. */
+export type Middleware = (call: MiddlewareCall, next: () => Promise<unknown>) => unknown;
+
+/** Answers by the id of their interrupt. */
+export type Answers = Readonly<Record<string, unknown>>;
 
 interface CallEvent {
   readonly runId: string;

@@ -14,6 +14,7 @@ export type {
   Interrupt,
   InterruptHandler,
   Invocation,
+  Middleware,
   Outcome,
   ResumeOptions,
   RunOptions,
@@ -41,8 +42,8 @@ export { memoryStore } from './stores/memory.js';
 export type { Store } from './stores/store.js';
 export { Toolbox } from './toolbox.js';
 export type { ToolboxOptions } from './toolbox-options.js';
-export { DryRunOutcome } from './tools/dry-run.js';
-export type { DryRunPlan } from './tools/dry-run.js';
-export { PermissionFlag, PermissionSet, requirePermissions } from './tools/permissions.js';
-export type { Permissions } from './tools/permissions.js';
-export { AuthMode, ProviderCapability, ProviderMetadata } from './tools/provider-metadata.js';
+export { DryRunOutcome } from './tool/dry-run.js';
+export type { DryRunPlan } from './tool/dry-run.js';
+export { PermissionFlag, PermissionSet, requirePermissions } from './tool/permissions.js';
+export type { Permissions } from './tool/permissions.js';
+export { AuthMode, ProviderCapability, ProviderMetadata } from './tool/provider-metadata.js';

@@ -3,8 +3,8 @@
 import type { InterruptHandler, ToolHook } from './host.js';
 import type { Choice, InputType } from './manifest.js';
 import type { Json } from './schema/schema.js';
-import type { DryRunOutcome } from './tools/dry-run.js';
-import type { Permissions, PermissionSet } from './tools/permissions.js';
+import type { DryRunOutcome } from './tool/dry-run.js';
+import type { Permissions, PermissionSet } from './tool/permissions.js';
 
 export type AnyFunction = (...args: never[]) => unknown;
 

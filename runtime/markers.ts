@@ -15,7 +15,7 @@ import type {
   ToolReference,
   ToolsetOptions,
 } from './marker-types.js';
-import { functionTool, notCompiled } from './tools/function-tool.js';
+import { functionTool, notCompiled } from './tool/function-tool.js';
 
 /**
  * Makes a method, a class or a function a tool.

@@ -1,6 +1,6 @@
-import type { InterruptHandler, Limits, PrivateData, ToolEvent } from './host.js';
+import type { InterruptHandler, Limits, Middleware, PrivateData, ToolEvent } from './host.js';
 import type { Store } from './stores/store.js';
-import type { Permissions } from './tools/permissions.js';
+import type { Permissions } from './tool/permissions.js';
 
 /** Options of a `Toolbox`. */
 export interface ToolboxOptions {
@@ -20,6 +20,8 @@ export interface ToolboxOptions {
   readonly onInterrupt?: InterruptHandler;
   /** It is not awaited, and what it throws is ignored. */
   readonly onEvent?: (event: ToolEvent) => unknown;
+  /** Wraps every tool's body. The first is the outermost. */
+  readonly middleware?: readonly Middleware[];
   /** Defaults to a `memoryStore()` of its own. */
   readonly store?: Store;
   /** How many bodies one invocation runs at once. Defaults to no limit. */

@@ -1,8 +1,6 @@
-import { Engine, ENGINE } from './call/engine.js';
-import { NO_ANSWERS } from './call/questions.js';
-import { resolveDoubt } from './call/settlement.js';
 import { callError, thrownError } from './errors.js';
 import type {
+  Answers,
   CallRequest,
   Invocation,
   Outcome,
@@ -21,11 +19,12 @@ import type {
   Tool,
   ToolifyOptions,
 } from './marker-types.js';
+import { CORE, Core } from './run/index.js';
 import type { Store } from './stores/store.js';
 import type { ToolboxOptions } from './toolbox-options.js';
-import { bindTool, isToolset } from './tools/bind.js';
-import type { DryRunOutcome } from './tools/dry-run.js';
-import { functionTool } from './tools/function-tool.js';
+import { bindTool, isToolset } from './tool/bind.js';
+import type { DryRunOutcome } from './tool/dry-run.js';
+import { functionTool } from './tool/function-tool.js';
 
 /** What a tool value returns. A class tool without `run` returns its fields. */
 type Returned<Value> = Value extends (...args: never[]) => infer Result
@@ -38,11 +37,11 @@ type Returned<Value> = Value extends (...args: never[]) => infer Result
 
 /** Holds tools, and runs calls to them with everything that they declare enforced. */
 export class Toolbox {
-  readonly #engine: Engine;
+  readonly #core: Core;
 
   constructor(options: ToolboxOptions = {}) {
-    this.#engine = new Engine(options);
-    Object.defineProperty(this, ENGINE, { value: this.#engine });
+    this.#core = new Core(options);
+    Object.defineProperty(this, CORE, { value: this.#core });
     for (const tool of options.tools ?? []) {
       if (isToolset(tool)) this.addToolset(tool);
       else this.#add(tool);
@@ -51,20 +50,20 @@ export class Toolbox {
 
   /** The manifest entries of what is registered, in that order. Changing one changes no call. */
   get tools(): ManifestTool[] {
-    return this.#engine.registry.tools.map((tool) => tool.published);
+    return this.#core.registry.tools.map((tool) => tool.published);
   }
 
   get privateData(): PrivateData {
-    return this.#engine.privateData;
+    return this.#core.privateData;
   }
 
   set privateData(data: PrivateData) {
-    this.#engine.privateData = data ?? {};
+    this.#core.privateData = data ?? {};
   }
 
   /** Where paused runs and threads are kept. */
   get store(): Store {
-    return this.#engine.store;
+    return this.#core.store;
   }
 
   /**
@@ -78,7 +77,7 @@ export class Toolbox {
 
   /** Registers the tools of a `@toolset` instance. */
   addToolset(instance: object, filters?: ToolsetFilters): this {
-    this.#engine.registry.addToolset(instance, filters);
+    this.#core.registry.addToolset(instance, filters);
     return this;
   }
 
@@ -107,49 +106,45 @@ export class Toolbox {
     options: RunOptions,
   ): Promise<Returned<Value>>;
   async call(tool: CallRequest['tool'], args?: unknown, options: RunOptions = {}): Promise<unknown> {
-    const run = this.#engine.begin(options);
-    run.driver.settings.canPause = false;
-    const outcome = await this.#engine.turn(run, [{ tool, args }], options);
+    const session = this.#core.open({ ...options, pauses: () => false });
+    const outcome = await session.turn(this.#core.named([{ tool, args }]), options);
     const call = outcome.calls[0]!;
     if (call.status === 'ok') return call.output;
-    const [cause] = run.driver.causes.values();
     throw thrownError(
       call.error ??
         callError('dependency_failed', `${call.tool} was skipped: a dry run gave it only a plan.`),
-      cause,
+      session.cause,
     );
   }
 
   /** Runs an invocation of one turn. A call's failure is in the outcome, not thrown. */
   async run(calls: readonly CallRequest[], options: RunOptions = {}): Promise<Outcome> {
-    return this.#engine.turn(this.#engine.begin(options), calls, options);
+    return this.#core.open(options).turn(this.#core.named(calls), options);
   }
 
   /** Starts an invocation of several turns. */
   begin(options: RunOptions = {}): Invocation {
-    const run = this.#engine.begin(options);
+    const session = this.#core.open(options);
     return {
-      id: run.id,
+      id: session.id,
       run: async (calls, own) => {
         refuseChanges(options, own);
         const signals = [options.signal, own?.signal].filter((signal) => signal !== undefined);
-        return this.#engine.turn(run, calls, { signal: signals[1] ? AbortSignal.any(signals) : signals[0] });
+        return session.turn(this.#core.named(calls), {
+          signal: signals[1] ? AbortSignal.any(signals) : signals[0],
+        });
       },
     };
   }
 
   /** Goes on with a paused run, given answers by interrupt id. Repeating it runs nothing again. */
-  resume(
-    id: string,
-    answers: Readonly<Record<string, unknown>> = {},
-    options: ResumeOptions = {},
-  ): Promise<Outcome> {
-    return this.#engine.reopen(id, options, (run) => run.resume(answers, options.signal));
+  resume(id: string, answers: Answers = {}, options: ResumeOptions = {}): Promise<Outcome> {
+    return this.#core.reopen(id, options, (session) => session.resume(answers, options.signal));
   }
 
   /** Ends a paused run: its waiting calls become `aborted`. */
   cancel(id: string): Promise<Outcome> {
-    return this.#engine.reopen(id, {}, (run) => run.resume({}, AbortSignal.abort()));
+    return this.#core.reopen(id, {}, (session) => session.resume({}, AbortSignal.abort()));
   }
 
   /** Ends a call that is `outcome_unknown` with what really happened, and goes on with its run. */
@@ -168,14 +163,14 @@ export class Toolbox {
     decision: Settlement | 'retry',
     options: ResumeOptions,
   ): Promise<Outcome> {
-    return this.#engine.reopen(id, options, (run) => {
-      resolveDoubt(run, this.#engine.registry, callId, decision);
-      return this.resume(id, NO_ANSWERS, options);
+    return this.#core.reopen(id, options, async (session) => {
+      await session.decide(callId, decision);
+      return session.resume(undefined, options.signal);
     });
   }
 
   #add(tool: unknown): void {
-    this.#engine.registry.add([bindTool(tool)]);
+    this.#core.registry.add([bindTool(tool)]);
   }
 }
 
@@ -185,11 +180,4 @@ function refuseChanges(invocation: RunOptions, turn: RunOptions = {}): void {
     if (name !== 'signal' && turn[name] !== undefined && turn[name] !== invocation[name])
       throw new TypeError(`A turn takes only a signal. Give ${name} to begin().`);
   }
-}
-
-/** For agents and adapters. */
-export function engineOf(box: Toolbox): Engine {
-  const engine = (box as { [ENGINE]?: Engine } | undefined)?.[ENGINE];
-  if (!engine) throw new TypeError('Expected a Toolbox.');
-  return engine;
 }

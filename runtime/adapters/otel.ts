@@ -12,9 +12,9 @@ export interface TraceOptions {
 
 /**
  * An `onEvent` listener that makes an OpenTelemetry span of each call, model step and agent invocation, by the
- * GenAI conventions. It sees only events, which are redacted.
+ * GenAI conventions. It sees only events, which are redacted. A call's span is the active one inside its body.
  */
-export function traceEvents(options: TraceOptions = {}): (event: ToolEvent) => void {
+export function traceEvents(options: TraceOptions = {}): (event: ToolEvent) => unknown {
   const spans = new Spans(options.tracer ?? trace.getTracer('toolwright'), options.captureContent ?? false);
   return (event) => spans.record(event);
 }

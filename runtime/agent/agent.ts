@@ -1,11 +1,10 @@
-import type { LocalRun } from '../call/engine.js';
-import { NO_ANSWERS } from '../call/questions.js';
-import { resolveDoubt } from '../call/settlement.js';
-import type { ResumeOptions, Settlement } from '../host.js';
-import { engineOf, Toolbox } from '../toolbox.js';
+import type { Answers, ResumeOptions, Settlement } from '../host.js';
+import { ensure } from '../maps.js';
+import { coreOf, type Session } from '../run/index.js';
+import { Toolbox } from '../toolbox.js';
 import { Delegator } from './delegation.js';
 import { streamOf } from './event-stream.js';
-import { type Answers, Loop, type Stop } from './loop.js';
+import { Loop, type Stop } from './loop.js';
 import { ModelError } from './model-error.js';
 import type { AgentOptions, InvokeOptions, Reply, StreamEvent, TextDelta } from './options.js';
 import { Profile, PROFILE } from './profile.js';
@@ -18,16 +17,15 @@ type OnText = (delta: TextDelta) => void;
 export class Agent extends Toolbox {
   readonly name: string;
   readonly #profile: Profile;
-  readonly #delegators = new WeakMap<LocalRun, Delegator>();
-  /** An invoke and the resumes that overlap it take turns, or each would ask the model. */
-  readonly #queues = new WeakMap<LocalRun, Promise<Reply>>();
+  readonly #delegators = new WeakMap<object, Delegator>();
+  /** By run. An invoke and the resumes that overlap it take turns, or each would ask the model. */
+  readonly #queues = new WeakMap<object, Promise<Reply>>();
 
   constructor(options: AgentOptions) {
     super(options);
-    const engine = engineOf(this);
-    engine.finalLast = true;
-    engine.delegate = (run, delegation) => this.#delegatorOf(run).delegate(delegation);
-    this.#profile = new Profile(engine, options);
+    const core = coreOf(this);
+    core.delegate = (session, delegation) => this.#delegatorOf(session).delegate(session, delegation);
+    this.#profile = new Profile(core, options);
     this.name = this.#profile.name;
     Object.defineProperty(this, PROFILE, { value: this.#profile });
   }
@@ -78,63 +76,59 @@ export class Agent extends Toolbox {
     decision: Settlement | 'retry',
     options: ResumeOptions,
   ): Promise<Reply> {
-    return this.#profile.engine.reopen(id, options, async (root) => {
-      await this.#delegatorOf(root).withCall(callId, ({ run, profile }, ownId) =>
-        resolveDoubt(run, profile.engine.registry, ownId, decision),
-      );
-      return this.#enqueue(root, NO_ANSWERS, options.signal);
+    return this.#profile.core.reopen(id, options, async (session) => {
+      await this.#delegatorOf(session).decide(session, callId, decision);
+      return this.#enqueue(session, undefined, options.signal);
     });
   }
 
   async #invoke(prompt: string, options: InvokeOptions, onText?: OnText): Promise<Reply> {
     if (typeof prompt !== 'string' || !prompt.trim()) throw new TypeError('The prompt must be some text.');
     const { threadId = crypto.randomUUID(), forceFinalTool = false, signal } = options;
-    const run = this.#profile.engine.begin({ ...options, threadId });
+    const session = this.#profile.core.open({ ...options, threadId });
     // It checks the team's wiring and learns its secrets, which the prompt may hold.
-    this.#delegatorOf(run);
-    if (!this.#profile.offer(run.driver.settings.grants).final && forceFinalTool)
+    this.#delegatorOf(session);
+    if (!this.#profile.offer(session.grants).final && forceFinalTool)
       throw new Error(`forceFinalTool needs a finalTool, and ${this.name} has none that is granted.`);
-    return run.hold(() => {
-      writeRequest(run, prompt, forceFinalTool);
-      return this.#enqueue(run, undefined, signal, onText);
+    return session.hold(() => {
+      writeRequest(session, prompt, forceFinalTool);
+      return this.#enqueue(session, undefined, signal, onText);
     });
   }
 
   #resume(id: string, answers: Answers, options: ResumeOptions, onText?: OnText): Promise<Reply> {
-    return this.#profile.engine.reopen(id, options, (run) =>
-      this.#enqueue(run, answers, options.signal, onText),
+    return this.#profile.core.reopen(id, options, (session) =>
+      this.#enqueue(session, answers, options.signal, onText),
     );
   }
 
-  #enqueue(run: LocalRun, answers?: Answers, signal?: AbortSignal, onText?: OnText): Promise<Reply> {
-    const advance = (): Promise<Reply> => this.#advance(run, answers, signal, onText);
-    const reply = Promise.resolve(this.#queues.get(run)).then(advance, advance);
-    this.#queues.set(run, reply);
+  #enqueue(session: Session, answers?: Answers, signal?: AbortSignal, onText?: OnText): Promise<Reply> {
+    const advance = (): Promise<Reply> => this.#advance(session, answers, signal, onText);
+    const reply = Promise.resolve(this.#queues.get(session.identity)).then(advance, advance);
+    this.#queues.set(session.identity, reply);
     return reply;
   }
 
-  async #advance(run: LocalRun, answers?: Answers, signal?: AbortSignal, onText?: OnText): Promise<Reply> {
-    const delegator = this.#delegatorOf(run);
+  async #advance(session: Session, answers?: Answers, signal?: AbortSignal, onText?: OnText): Promise<Reply> {
+    const delegator = this.#delegatorOf(session);
     delegator.onText = onText;
-    const stop = read(run, 'request')
-      ? await new Loop({ profile: this.#profile, run, root: run, signal, onText }).advance(answers)
-      : await resumeWithoutModel(run, answers ?? {}, signal);
+    const stop = read(session, 'request')
+      ? await new Loop({ planner: this.#profile, session, root: session, signal, onText }).advance(answers)
+      : await resumeWithoutModel(session, answers, signal);
     await delegator.finish();
-    const reply = replyOf(run, stop, delegator.runs);
+    const reply = replyOf(session, stop, this.#profile.members, delegator.sessions);
     if (stop.failure) throw new ModelError(stop.failure, reply);
     return reply;
   }
 
-  #delegatorOf(run: LocalRun): Delegator {
-    const delegator = this.#delegators.get(run) ?? new Delegator({ profile: this.#profile, run });
-    this.#delegators.set(run, delegator);
-    return delegator;
+  #delegatorOf(session: Session): Delegator {
+    return ensure(this.#delegators, session.identity, () => new Delegator(this.#profile, session));
   }
 }
 
 /** For a run that the host planned itself, with `run` or `begin`. */
-async function resumeWithoutModel(run: LocalRun, answers: Answers, signal?: AbortSignal): Promise<Stop> {
-  const { status } = await run.resume(answers, signal);
+async function resumeWithoutModel(session: Session, answers?: Answers, signal?: AbortSignal): Promise<Stop> {
+  const { status } = await session.resume(answers, signal);
   const reason = status === 'paused' ? status : signal?.aborted ? 'aborted' : 'answer';
   return { reason, isComplete: status === 'completed', text: '' };
 }

@@ -1,18 +1,17 @@
 // What must happen before an invocation may end: `alwaysExecute` tools, then the final tool.
 
-import type { NamedRequest } from '../call/planning.js';
 import { callError } from '../errors.js';
-import type { Call, Journal } from '../graph/journal.js';
 import type { ManifestTool } from '../manifest.js';
+import type { CallStatus, PlannedCall, Session } from '../run/index.js';
 import type { Offer } from './offer.js';
 
 export class Duties {
-  readonly #journal: Journal;
+  readonly #session: Session;
   readonly #final: ManifestTool | undefined;
   #owed: readonly ManifestTool[];
 
-  constructor(journal: Journal, { always, final }: Offer, forceFinalTool: boolean) {
-    this.#journal = journal;
+  constructor(session: Session, { always, final }: Omit<Offer, 'tools'>, forceFinalTool: boolean) {
+    this.#session = session;
     this.#final = final;
     const isForced = final && (forceFinalTool || final.alwaysExecute);
     this.#owed = [...always.filter((entry) => entry !== final), ...(isForced ? [final] : [])];
@@ -20,18 +19,18 @@ export class Duties {
 
   /** The tools that have yet to run, the final one last. One that cannot succeed is not owed. */
   get owed(): readonly ManifestTool[] {
-    const isSettled = ({ ending }: Call): boolean => !!ending && !ending.error?.retryable;
-    return (this.#owed = this.#owed.filter(({ name }) => !this.#journal.tool(name).calls.some(isSettled)));
+    const isSettled = ({ ending }: CallStatus): boolean => !!ending && !ending.error?.retryable;
+    return (this.#owed = this.#owed.filter(({ name }) => !this.#session.callsOf(name).some(isSettled)));
   }
 
   /** The call whose output is the result. */
-  get finalCall(): Call | undefined {
-    const calls = this.#final ? this.#journal.tool(this.#final.name).calls : [];
+  get finalCall(): CallStatus | undefined {
+    const calls = this.#final ? this.#session.callsOf(this.#final.name) : [];
     return calls.findLast(({ ending }) => ending?.status === 'ok');
   }
 
   /** The owed calls that need no model, now that it has answered. */
-  unprompted(): NamedRequest[] {
+  unprompted(): PlannedCall[] {
     const { owed } = this;
     const ready = owed.filter((entry) => this.#needsNoModel(entry));
     return ready
@@ -40,7 +39,7 @@ export class Duties {
   }
 
   /** A model's turn, changed so that the final tool does not run before one that is owed. */
-  arrange(calls: readonly NamedRequest[]): readonly NamedRequest[] {
+  arrange(calls: readonly PlannedCall[]): readonly PlannedCall[] {
     const isPlanned = ({ name }: ManifestTool): boolean => calls.some(({ tool }) => tool === name);
     const final = this.#final;
     if (!final || !isPlanned(final)) return calls;
@@ -53,7 +52,7 @@ export class Duties {
   }
 
   #needsNoModel({ name, inputSchema }: ManifestTool): boolean {
-    return !inputSchema.required?.length && this.#journal.tool(name).calls.length === 0;
+    return !inputSchema.required?.length && this.#session.callsOf(name).length === 0;
   }
 }
 

@@ -1,24 +1,23 @@
 import type { StopReason } from '../agent-events.js';
-import type { NamedRequest } from '../call/planning.js';
-import type { Call } from '../graph/journal.js';
+import type { Answers } from '../host.js';
+import type { CallStatus, PlannedCall, Session } from '../run/index.js';
+import type { Assignment } from './assignment.js';
 import { Duties, namesOf } from './duties.js';
-import { userMessage } from './messages.js';
+import { lastHandles, userMessage } from './messages.js';
 import type { Failure } from './model/failure.js';
 import type { Message, ToolChoice } from './model/protocol.js';
+import { addUsage, usageOf } from './model/usage.js';
 import { type Offer, REEVALUATE } from './offer.js';
-import { checkVersion, type LoopRun, type Progress, read, write } from './state.js';
-import { askModel, type Assignment } from './step.js';
+import { checkVersion, read, type Standing, write } from './state.js';
 import { readHistory, writeExchange } from './thread.js';
 import { Transcript } from './transcript.js';
-
-export type Answers = Readonly<Record<string, unknown>>;
 
 /** Where a loop stopped. */
 export interface Stop {
   readonly reason: StopReason;
   readonly isComplete: boolean;
   readonly text: string;
-  readonly finalCall?: Call;
+  readonly finalCall?: CallStatus;
   readonly failure?: Failure;
 }
 
@@ -31,122 +30,116 @@ const RESUMABLE: readonly StopReason[] = ['paused', 'outcome_unknown', 'model_er
  */
 export class Loop {
   readonly #job: Assignment;
-  readonly #run: LoopRun;
-  readonly #offer: Offer;
+  readonly #session: Session;
+  readonly #offer: Omit<Offer, 'tools'>;
   readonly #duties: Duties;
   readonly #transcript: Transcript;
   readonly #isForced: boolean;
-  #preamble: readonly Message[] | undefined;
+  #history: readonly Message[] | undefined;
+  #shownHandles: ReadonlyMap<string, number> | undefined;
   #failure: Failure | undefined;
 
   constructor(job: Assignment) {
-    const { run, profile } = job;
-    const request = read(run, 'request')!;
+    const { session, planner } = job;
+    const request = read(session, 'request')!;
     checkVersion(request);
     this.#job = job;
-    this.#run = run;
-    this.#offer = profile.offer(run.driver.settings.grants);
+    this.#session = session;
+    this.#offer = planner.offer(session.grants);
     this.#isForced = request.forceFinalTool;
-    this.#duties = new Duties(run.journal, this.#offer, request.forceFinalTool);
-    this.#transcript = new Transcript(run);
+    this.#duties = new Duties(session, this.#offer, request.forceFinalTool);
+    this.#transcript = new Transcript(session);
     if (!this.#transcript.messages[0]) this.#transcript.add(userMessage(request.prompt));
   }
 
   async advance(answers?: Answers): Promise<Stop> {
-    const { run, profile, signal, parent } = this.#job;
-    const about = { runId: run.id, agent: profile.name };
-    let reason = read(run, 'stop');
+    const { session, planner, signal, parent } = this.#job;
+    const about = { runId: session.id, agent: planner.name };
+    let reason = read(session, 'stop');
     if (reason) return this.#stop(reason);
 
-    run.driver.emit(() => ({ type: 'agent_start', ...about, threadId: run.journal.header.threadId, parent }));
+    session.emit(() => ({ type: 'agent_start', ...about, threadId: session.header.threadId, parent }));
     try {
-      if (answers) await run.resume(answers, signal);
+      if (answers || session.open[0]) await session.resume(answers, signal);
       while (!reason) reason = await this.#next();
-      if (!RESUMABLE.includes(reason)) write(run, 'stop', reason);
+      if (!RESUMABLE.includes(reason)) write(session, 'stop', reason);
       const waiting = this.#transcript.pendingResults() ?? [];
       await writeExchange(this.#job, this.#transcript.messages.concat(waiting));
       return this.#stop(reason);
     } finally {
-      run.driver.emit(() => ({ type: 'agent_end', ...about, stopReason: reason }));
+      session.emit(() => ({ type: 'agent_end', ...about, stopReason: reason }));
     }
   }
 
-  get #progress(): Progress {
-    return read(this.#run, 'progress') ?? { steps: 0, text: '' };
+  get #standing(): Standing {
+    return read(this.#session, 'progress') ?? { steps: 0, text: '' };
   }
 
   #stop(reason: StopReason): Stop {
     const { finalCall } = this.#duties;
     const needsResult = this.#isForced || this.#offer.final?.alwaysExecute;
     const isComplete = reason === 'final_tool' || (reason === 'answer' && !needsResult);
-    return { reason, isComplete, text: this.#progress.text, finalCall, failure: this.#failure };
+    return { reason, isComplete, text: this.#standing.text, finalCall, failure: this.#failure };
   }
 
   /** Does one thing, or says why nothing is left to do. */
   async #next(): Promise<StopReason | undefined> {
-    const { run, profile, signal } = this.#job;
-    if (run.journal.open.size > 0) return run.interrupts[0] ? 'paused' : 'outcome_unknown';
+    const { session, planner, signal } = this.#job;
+    if (session.open[0])
+      return signal?.aborted ? 'aborted' : session.interrupts[0] ? 'paused' : 'outcome_unknown';
     const results = this.#transcript.pendingResults();
     if (results) this.#transcript.add(results);
     if (signal?.aborted) return 'aborted';
 
     const { owed, finalCall } = this.#duties;
-    const { steps, text, answered } = this.#progress;
+    const { steps, text, answered } = this.#standing;
     if (finalCall && !owed[0]) return 'final_tool';
     if (answered) {
       if (answered !== 'answer' || !owed[0]) return answered;
       const calls = this.#duties.unprompted();
       if (calls[0]) return this.#turn(calls);
     }
-    const stepsLeft = (profile.options.maxSteps ?? 20) - steps;
+    const stepsLeft = (planner.options.maxSteps ?? 20) - steps;
     if (stepsLeft <= 0) return 'max_steps';
     if (answered) {
       this.#transcript.add(userMessage(`You have not finished: call ${namesOf(owed)} now.`));
-      write(run, 'progress', { steps, text });
+      write(session, 'progress', { steps, text });
     }
     if (owed[0] && (answered || (this.#isForced && stepsLeft === 1)))
       return this.#step({ type: 'tool', toolName: owed[0].name });
     return this.#step({ type: owed[0] && this.#isForced ? 'required' : 'auto' });
   }
 
-  async #step(choice: ToolChoice): Promise<StopReason | undefined> {
-    const { run, profile, signal } = this.#job;
-    const { tools } = this.#offer;
-    const steps = this.#progress.steps + 1;
-    this.#preamble ??= await this.#readPreamble();
+  async #step(toolChoice: ToolChoice): Promise<StopReason | undefined> {
+    const { session, root, planner, signal, onText } = this.#job;
+    const steps = this.#standing.steps + 1;
+    this.#history ??= await readHistory(this.#job);
     // What has been done so far must outlive a crash during the wait.
-    const flushed = run.driver.flush();
+    const flushed = session.flush();
     if (flushed) await flushed;
-    const response = await askModel(this.#job, steps, {
-      prompt: this.#preamble.concat(this.#transcript.messages),
-      ...(tools[0] && { tools, toolChoice: profile.canForceTools ? choice : { type: 'auto' } }),
-    });
+    const prompt = this.#history.concat(this.#transcript.messages);
+    const response = await planner.ask(session, { step: steps, prompt, toolChoice, signal, onText });
     if (!('content' in response)) {
       if (signal?.aborted) return 'aborted';
       this.#failure = response;
       return 'model_error';
     }
 
+    write(root, 'usage', addUsage(read(root, 'usage') ?? usageOf(), usageOf(response.usage)));
     const { text, calls } = this.#transcript.addStep(response);
     const { unified } = response.finishReason;
     const answered =
       unified === 'length' ? unified : unified === 'content-filter' ? 'content_filter' : 'answer';
-    write(run, 'progress', calls[0] ? { steps, text } : { steps, text, answered });
+    write(session, 'progress', calls[0] ? { steps, text } : { steps, text, answered });
     const real = this.#offer.reevaluates ? calls.filter(({ tool }) => tool !== REEVALUATE) : calls;
     return real[0] && this.#turn(this.#duties.arrange(real), real.length < calls.length);
   }
 
-  async #turn(calls: readonly NamedRequest[], reevaluate = false): Promise<undefined> {
-    const { run, profile, signal } = this.#job;
-    await profile.engine.turn(run, calls, { signal, reevaluate });
-  }
-
-  async #readPreamble(): Promise<Message[]> {
-    const { run, profile } = this.#job;
-    const { instructions } = profile.options;
-    const history = await readHistory(this.#job);
-    return instructions
-      ? [{ role: 'system', content: run.executor.redactText(instructions) }, ...history]
-      : history;
+  async #turn(calls: readonly PlannedCall[], reevaluate = false): Promise<undefined> {
+    const { session, planner, signal } = this.#job;
+    // The model still sees the handles of the thread's earlier invocations, so no new result may have one of them.
+    const shown = (this.#shownHandles ??= this.#history && lastHandles(this.#history));
+    const numbered = shown?.size ? calls.map((call) => ({ ...call, after: shown.get(call.tool) })) : calls;
+    await planner.turn(session, numbered, { signal, reevaluate });
   }
 }

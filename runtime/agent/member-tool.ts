@@ -1,7 +1,7 @@
-import { COMPILED, type CompiledMember, type MemberData, type ToolData } from '../compiled.js';
+import { COMPILED, type CompiledMember, type MemberData } from '../compiled.js';
 import type { Dependency, ManifestTool } from '../manifest.js';
 import type { JsonSchema } from '../schema/schema.js';
-import { RegisteredTool } from '../tools/registered-tool.js';
+import { RegisteredTool, type ToolSpec } from '../tool/registered-tool.js';
 import type { Profile } from './profile.js';
 import { UNLABELLED } from './prompts.js';
 import { agentOf } from './team.js';
@@ -18,20 +18,22 @@ const INPUT: JsonSchema = {
 };
 
 /** An agent as a swarm's tool. It has no body: the swarm's delegator does its work. */
-export class MemberTool extends RegisteredTool {
-  readonly #data: ToolData;
+export function memberTool(
+  swarm: Profile,
+  member: Profile,
+  use: CompiledMember | undefined,
+  isFinal: boolean,
+): RegisteredTool {
+  const name = member.name.replace(/[^\w-]+/g, '_').slice(0, 64);
 
-  constructor(swarm: Profile, member: Profile, use: CompiledMember | undefined, isFinal: boolean) {
-    const name = member.name.replace(/[^\w-]+/g, '_').slice(0, 64);
-    // A guard that passes nothing leaves the arguments to the schema.
-    super({ name, data: '', guard: () => () => false }, { live: use ?? {} });
+  function spec(): ToolSpec {
     const { dependencies = [], ...wiring } = (use ? JSON.parse(use.data) : {}) as Partial<MemberData>;
     const entry: ManifestTool = {
       id: `${swarm.name}#${name}`,
       name,
       description: member.options.description ?? `Ask the agent ${member.name}.`,
       hash: 'member',
-      inputSchema: INPUT,
+      inputSchema: structuredClone(INPUT),
       outputSchema: {},
       // The member's own tools are held to the grants, the dry run and approval.
       permissions: [],
@@ -48,20 +50,10 @@ export class MemberTool extends RegisteredTool {
       },
     };
     const args = dependencies.flatMap((edge) => ('arg' in edge ? [[edge.arg, { schema: {} }]] : []));
-    this.#data = { ...wiring, entry, parameters: [], injected: Object.fromEntries(args) };
+    return { ...wiring, entry, injected: Object.fromEntries(args) };
   }
 
-  override get data(): ToolData {
-    return this.#data;
-  }
-
-  override get published(): ManifestTool {
-    return structuredClone(this.entry);
-  }
-
-  override get mayHaveEdges(): boolean {
-    return true;
-  }
+  return new RegisteredTool({ name, spec, live: use ?? {} });
 }
 
 /** A fellow member is a producer like any other, so it runs with its own dependencies and the model knows of it. */
@@ -74,8 +66,8 @@ function asSwarmEdge(edge: Dependency, use: CompiledMember, swarm: Profile): Dep
 /** If a member's tools need a fellow that has dependencies, only the swarm can meet those: it goes first. */
 function impliedEdges(member: Profile, swarm: Profile): Dependency[] {
   const needed = new Set(member.references.map((reference) => toolOf(reference, swarm)));
-  return swarm.engine.registry.tools
-    .filter(({ name, binding }) => needed.has(name) && COMPILED in binding.live)
+  return swarm.core.registry.tools
+    .filter(({ name, origin }) => needed.has(name) && COMPILED in origin.live)
     .map(({ name }) => ({ kind: 'tool', arg: UNLABELLED + name, tool: name, resultScope: 'invocation' }));
 }
 

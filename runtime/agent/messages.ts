@@ -1,7 +1,8 @@
 // Turns what models and calls produce into messages.
 
-import type { Vault } from '../call/vault.js';
-import type { Ending } from '../graph/records.js';
+import { type CallStatus, render, RESULT_HANDLE, withHandle } from '../run/index.js';
+import type { Fields } from '../schema/kinds.js';
+import type { Vault } from '../secrets/vault.js';
 import type { AssistantPart, Content, Message, ResultPart } from './model/protocol.js';
 
 type Output = ResultPart['output'];
@@ -60,16 +61,29 @@ export function redactPart<Part extends AssistantPart | ResultPart>(
   }
 }
 
-/** What a model is told of a call. Without an ending the call is waiting. */
-export function outputOf(ending: Ending | undefined, isInDoubt: boolean): Output {
-  if (isInDoubt)
-    return notice('This call may have taken effect, but its end was not recorded. Do not repeat it.');
-  if (!ending) return notice('This call has not finished: it is waiting for an answer from a person.');
-  const { status, error, output, isPlan } = ending;
+/** More may be private by now than when a message was stored. */
+export function redactMessage(message: Message, vault: Vault): Message {
+  if (message.role === 'system') return message;
+  return { ...message, content: message.content.map((part) => redactPart(part, vault)) } as Message;
+}
+
+export function outputOf(call: CallStatus): Output {
+  const { value, error, handle } = render(call);
   if (error) return { type: 'error-json', value: { error } };
-  if (status === 'skipped') return notice('Skipped: this is a dry run, and what it needs gave only a plan.');
-  if (!output) return notice('Done.');
-  return { type: 'json', value: isPlan ? { dryRun: true, outcome: output.json } : output.json };
+  const shown = withHandle(value, handle);
+  return { type: typeof shown === 'string' ? 'text' : 'json', value: shown };
+}
+
+/** By tool, the highest number among the handles that these messages show. */
+export function lastHandles(messages: readonly Message[]): Map<string, number> {
+  const numbers = new Map<string, number>();
+  for (const { toolName, output } of messages.flatMap((message) =>
+    message.role === 'tool' ? message.content : [],
+  )) {
+    const number = Number(String((output.value as Fields | null)?.[RESULT_HANDLE]).split('#')[1]);
+    if (Number.isSafeInteger(number) && number > (numbers.get(toolName) ?? 0)) numbers.set(toolName, number);
+  }
+  return numbers;
 }
 
 export function notice(value: string): Output {

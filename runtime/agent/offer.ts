@@ -1,4 +1,4 @@
-import type { ToolDefinition } from '../call/definitions.js';
+import type { ToolDefinition } from '../run/index.js';
 import type { ManifestTool } from '../manifest.js';
 import { requestProblem, strictTools, type Target, toDialect } from '../schema/dialects/index.js';
 import type { FunctionTool, LanguageModel } from './model/protocol.js';

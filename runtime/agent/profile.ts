@@ -1,30 +1,31 @@
-import { type ToolDefinition, ToolDefinitions } from '../call/definitions.js';
-import type { Engine } from '../call/engine.js';
-import { ensure } from '../graph/journal.js';
-import type { ToolGraph } from '../graph/tool-graph.js';
+import { ensure } from '../maps.js';
+import { type Core, definitionsOf } from '../run/index.js';
+import type { PlannedCall, Session, ToolDefinition, ToolGraph, TurnOptions } from '../run/index.js';
 import { TARGETS } from '../schema/dialects/index.js';
-import type { CallableModel } from './model/protocol.js';
+import type { Planner } from './assignment.js';
+import type { Failure } from './model/failure.js';
+import type { CallableModel, ModelResponse } from './model/protocol.js';
 import { type Offer, offerOf, targetOf } from './offer.js';
 import type { AgentOptions } from './options.js';
+import { askModel, type StepRequest, type StepSession } from './step.js';
 
 /** The key of an agent's profile. It is registered so that agents from two copies of the package can meet. */
 export const PROFILE = Symbol.for('toolwright.agent');
 
 /** What is behind an agent and lasts longer than an invocation. */
-export class Profile {
+export class Profile implements Planner {
   readonly name: string;
-  readonly engine: Engine;
+  readonly core: Core;
   readonly options: Partial<AgentOptions>;
   /** Of a swarm, by the name of each member's tool. */
   readonly members = new Map<string, Profile>();
   /** The swarms that it is a member of. */
   readonly swarms: Profile[] = [];
-  readonly #definitions: ToolDefinitions;
   readonly #offers = new Map<readonly ToolDefinition[], Offer>();
   #graph: ToolGraph | undefined;
   #references: unknown[] = [];
 
-  constructor(engine: Engine, options: Partial<AgentOptions>) {
+  constructor(core: Core, options: Partial<AgentOptions>) {
     const { name = 'agent', model, dialect = 'none' } = options;
     for (const [option, least] of Object.entries({ maxSteps: 1, maxRetries: 0, maxHistory: 0 })) {
       const value = (options[option as keyof AgentOptions] ?? least) as number;
@@ -36,9 +37,8 @@ export class Profile {
       throw new TypeError(`dialect must be ${TARGETS.join(', ')} or none.`);
     if (model && !['v3', 'v4'].includes(model.specificationVersion)) throw needsModel(name);
     this.name = name;
-    this.engine = engine;
+    this.core = core;
     this.options = options;
-    this.#definitions = new ToolDefinitions(engine);
   }
 
   get model(): CallableModel {
@@ -47,34 +47,41 @@ export class Profile {
     return model as CallableModel;
   }
 
-  /** Anthropic refuses a forced tool choice while thinking is on. The model is then only told to call it. */
-  get canForceTools(): boolean {
-    const thinking = this.options.modelSettings?.providerOptions?.anthropic?.thinking;
-    return !thinking || (thinking as { type?: string }).type === 'disabled';
-  }
-
   /** What its tools' `dependsOnAgent` name: agents, thunks and names. Throws if the tools cannot be used. */
   get references(): readonly unknown[] {
-    const { graph, registry } = this.engine;
+    const { graph, registry } = this.core;
     if (graph === this.#graph) return this.#references;
     const finals = registry.tools.filter(({ entry }) => entry.finalTool).map(({ name }) => name);
     if (finals.length > 1)
       throw new Error(`Only one may give the final output of ${this.name}, but ${finals.join(' and ')} do.`);
     this.#offers.clear();
     this.#graph = graph;
-    return (this.#references = registry.tools.flatMap(({ binding }) =>
-      Object.values(binding.live.agents ?? {}),
+    return (this.#references = registry.tools.flatMap(({ origin }) =>
+      Object.values(origin.live.agents ?? {}),
     ));
   }
 
   /** The same object for the same grants until a tool is added, so that prompt caches hit. */
   offer(grants: number): Offer {
-    const definitions = this.#definitions.list(grants);
+    const definitions = definitionsOf(this.core, grants);
     const { model } = this;
     const { dialect = targetOf(model) } = this.options;
     return ensure(this.#offers, definitions, () =>
       offerOf(definitions, dialect === 'none' ? undefined : dialect),
     );
+  }
+
+  ask(session: StepSession, request: StepRequest): Promise<ModelResponse | Failure> {
+    const { tools } = this.offer(session.grants);
+    // A member's description is written at run time, as instructions are, so it may hold a private value.
+    const shown = this.members.size
+      ? tools.map((tool) => ({ ...tool, description: session.vault.redactText(tool.description) }))
+      : tools;
+    return askModel(this, shown, session, request);
+  }
+
+  turn(session: Session, calls: readonly PlannedCall[], options: TurnOptions): Promise<unknown> {
+    return session.turn(calls, options);
   }
 }
 

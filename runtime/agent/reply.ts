@@ -1,43 +1,32 @@
-import { showCall, showOutput } from '../call/present.js';
-import type { Call } from '../graph/journal.js';
 import type { CallOutcome } from '../host.js';
+import type { Session } from '../run/index.js';
 import type { Stop } from './loop.js';
 import { usageOf } from './model/usage.js';
-import type { Caller } from './nested-run.js';
 import type { Reply } from './options.js';
-import { type LoopRun, read } from './state.js';
+import { read } from './state.js';
 
-/** `inner` has, by key, the runs of the agents that worked for it. */
+/** `members` names the tools that are agents. `inner` has, by key, the sessions of those that worked for it. */
 export function replyOf(
-  run: LoopRun,
+  session: Session,
   { reason, isComplete, text, finalCall }: Stop,
-  inner: ReadonlyMap<string, Caller> = new Map(),
+  members?: ReadonlyMap<string, unknown>,
+  inner: ReadonlyMap<string, Session> = new Map(),
 ): Reply {
-  const { id, journal, driver, executor, interrupts } = run;
-  const result = finalCall && showOutput(finalCall.ending!, executor);
-  const isMemberText = typeof result === 'string' && driver.settings.isDelegated?.(finalCall!.tool.name);
+  const result = finalCall?.outcome.output;
   return {
-    id,
+    id: session.id,
     status: isComplete ? 'completed' : reason === 'paused' ? reason : 'failed',
-    calls: [
-      ...journal.calls.map((call) => show(run, call)),
-      ...[...inner].flatMap(([key, { run }]) => doubtsOf(key, run)),
-    ],
-    interrupts,
-    text: isMemberText ? result : text,
+    calls: [...session.calls.map((call) => call.outcome), ...[...inner].flatMap(doubtsOf)],
+    interrupts: session.interrupts,
+    text: typeof result === 'string' && members?.has(finalCall!.tool) ? result : text,
     result,
-    usage: { ...(read(run, 'usage') ?? usageOf()) },
-    threadId: journal.header.threadId ?? '',
+    usage: { ...(read(session, 'usage') ?? usageOf()) },
+    threadId: session.header.threadId ?? '',
     stopReason: reason,
   };
 }
 
-function show({ driver, executor }: LoopRun, call: Call): CallOutcome {
-  return showCall(call, !call.ending && driver.pathOf(call).isInDoubt, executor);
-}
-
 /** An inner agent's calls are its own affair, except those that the host must settle. */
-function doubtsOf(key: string, run: LoopRun): CallOutcome[] {
-  const open = [...run.journal.open].map((call) => ({ ...show(run, call), id: `${key}/${call.id}` }));
-  return open.filter(({ error }) => error);
+function doubtsOf([key, { open }]: [string, Session]): CallOutcome[] {
+  return open.filter((call) => call.isInDoubt).map((call) => ({ ...call.outcome, id: `${key}/${call.id}` }));
 }

@@ -1,8 +1,8 @@
 import { COMPILED, type CompiledMember } from '../compiled.js';
 import type { Marker } from '../marker-types.js';
-import { notCompiled } from '../tools/function-tool.js';
+import { notCompiled } from '../tool/function-tool.js';
 import { Agent } from './agent.js';
-import { MemberTool } from './member-tool.js';
+import { memberTool } from './member-tool.js';
 import type { LanguageModel } from './model/protocol.js';
 import type { AgentOptions } from './options.js';
 import { profileOf } from './profile.js';
@@ -46,12 +46,10 @@ export class Swarm extends Agent {
     const compiled = COMPILED in use ? (use as unknown as CompiledMember) : undefined;
     if (!compiled && use.length > 0) throw notCompiled('swarm.member');
 
-    const tool = new MemberTool(swarm, member, compiled, useAsFinalOutput);
-    const { registry } = swarm.engine;
+    const tool = memberTool(swarm, member, compiled, useAsFinalOutput);
+    const { registry } = swarm.core;
     if (this.#listed.delete(made)) {
-      const index = registry.tools.findIndex(
-        (other) => other instanceof MemberTool && other.name === tool.name,
-      );
+      const index = registry.tools.findIndex((other) => !other.origin.body && other.name === tool.name);
       registry.tools.splice(index, 1);
     } else if (swarm.members.has(tool.name)) {
       throw new Error(

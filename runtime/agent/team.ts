@@ -7,7 +7,7 @@ export class Team {
 
   constructor(lead: Profile, grants: number) {
     this.#survey(lead, []);
-    for (const agent of this.keys.keys()) agent.offer(agent.engine.grants(grants));
+    for (const agent of this.keys.keys()) agent.offer(agent.core.grants(grants));
   }
 
   /** An agent that joined while the invocation was paused has only its name. */
@@ -46,7 +46,7 @@ export class Team {
 
 /** An agent that may hold no destructive tool must not reach one through another. */
 function refuseDestructive(agent: Profile, denier: Profile): void {
-  const tool = agent.engine.registry.tools.find(({ entry }) => entry.destructive);
+  const tool = agent.core.registry.tools.find(({ entry }) => entry.destructive);
   if (!tool) return;
   throw new Error(
     `${tool.name} of ${agent.name} is destructive, and ${denier.name} has destructive: 'deny'. Leave it out.`,

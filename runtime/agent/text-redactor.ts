@@ -1,5 +1,5 @@
-import { formsOf } from '../call/secret-forms.js';
-import type { Vault } from '../call/vault.js';
+import { formsOf } from '../secrets/forms.js';
+import type { Vault } from '../secrets/vault.js';
 
 /** Redacts text that comes in pieces. It holds back only what may be the start of a private value. */
 export class TextRedactor {

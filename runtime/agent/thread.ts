@@ -1,10 +1,10 @@
 // The messages that a thread keeps: one exchange for each invocation, in a list for each agent.
 
 import type { Json } from '../schema/schema.js';
-import { redactPart } from './messages.js';
+import type { Assignment } from './assignment.js';
+import { redactMessage } from './messages.js';
 import type { Message } from './model/protocol.js';
 import { AGENT_VERSION, checkVersion } from './state.js';
-import type { Assignment } from './step.js';
 
 /** Every call in it has its result. A run writes one each time it stops, and its last one counts. */
 interface Exchange {
@@ -17,36 +17,33 @@ interface Exchange {
 const KEEP_ALL = 1e9;
 
 /** The thread's other invocations, redacted again since more may be private by now. */
-export async function readHistory({ run, profile, alias = profile.name }: Assignment): Promise<Message[]> {
-  const { threadId } = run.journal.header;
-  const stored = threadId ? await run.driver.store.readThread(threadId, `messages:${alias}`) : [];
+export async function readHistory({
+  session,
+  planner,
+  alias = planner.name,
+}: Assignment): Promise<Message[]> {
+  const { threadId } = session.header;
+  const stored = threadId ? await session.threads.readThread(threadId, `messages:${alias}`) : [];
   const latest = new Map<string, readonly Message[]>();
   for (const exchange of stored as unknown as Exchange[]) {
     checkVersion(exchange);
     latest.delete(exchange.run);
-    if (exchange.run !== run.id) latest.set(exchange.run, exchange.messages);
+    if (exchange.run !== session.id) latest.set(exchange.run, exchange.messages);
   }
   const shown = [...latest.values()].slice(
-    Math.max(0, latest.size - (profile.options.maxHistory ?? Infinity)),
+    Math.max(0, latest.size - (planner.options.maxHistory ?? Infinity)),
   );
-  return shown.flat().map((message) =>
-    message.role === 'system'
-      ? message
-      : ({
-          ...message,
-          content: message.content.map((part) => redactPart(part, run.executor.vault)),
-        } as Message),
-  );
+  return shown.flat().map((message) => redactMessage(message, session.vault));
 }
 
 export async function writeExchange(
-  { run, profile, alias = profile.name }: Assignment,
+  { session, planner, alias = planner.name }: Assignment,
   messages: readonly Message[],
 ): Promise<void> {
-  const { threadId } = run.journal.header;
-  const exchange: Exchange = { version: AGENT_VERSION, run: run.id, messages };
+  const { threadId } = session.header;
+  const exchange: Exchange = { version: AGENT_VERSION, run: session.id, messages };
   if (threadId)
-    await run.driver.store.appendToThread(
+    await session.threads.appendToThread(
       threadId,
       `messages:${alias}`,
       [exchange as unknown as Json],

@@ -1,10 +1,9 @@
-import type { NamedRequest } from '../call/planning.js';
 import { callError } from '../errors.js';
-import type { Call } from '../graph/journal.js';
+import type { PlannedCall, Session } from '../run/index.js';
 import { notice, outputOf, partOf, redactPart } from './messages.js';
 import type { AssistantPart, Message, ModelResponse, ResultPart } from './model/protocol.js';
 import { REEVALUATE } from './offer.js';
-import { type LoopRun, read, write } from './state.js';
+import { read, write } from './state.js';
 
 const CUT_OFF = callError(
   'invalid_arguments',
@@ -18,25 +17,26 @@ const SURELY_SHALLOW = 1000;
 /** The messages of one invocation. */
 export class Transcript {
   readonly messages: Message[] = [];
-  readonly #run: LoopRun;
+  readonly #session: Session;
   readonly #callIds = new Set<string>();
 
-  constructor(run: LoopRun) {
-    this.#run = run;
-    for (let message; (message = read(run, `message:${this.messages.length}`));) this.messages.push(message);
-    for (const { id } of run.journal.calls) this.#callIds.add(id);
+  constructor(session: Session) {
+    this.#session = session;
+    for (let message; (message = read(session, `message:${this.messages.length}`));)
+      this.messages.push(message);
+    for (const { id } of session.calls) this.#callIds.add(id);
   }
 
   add(message: Message): void {
-    write(this.#run, `message:${this.messages.length}`, message);
+    write(this.#session, `message:${this.messages.length}`, message);
     this.messages.push(message);
   }
 
   /** Adds a model's step, and gives what it said and the calls it asked for. */
-  addStep({ content, finishReason }: ModelResponse): { text: string; calls: NamedRequest[] } {
-    const { vault } = this.#run.executor;
+  addStep({ content, finishReason }: ModelResponse): { text: string; calls: PlannedCall[] } {
+    const { vault } = this.#session;
     const parts: AssistantPart[] = [];
-    const calls: NamedRequest[] = [];
+    const calls: PlannedCall[] = [];
     let text = '';
     for (const item of content) {
       if (item.type === 'text') text += item.text;
@@ -64,13 +64,11 @@ export class Transcript {
     const last = this.messages.at(-1);
     const asked = last?.role === 'assistant' ? last.content.filter((part) => part.type === 'tool-call') : [];
     if (!asked[0]) return undefined;
-    const { journal, driver } = this.#run;
-    const calls = new Map<string, Call>();
-    for (const call of journal.turns.at(-1)?.calls ?? []) calls.set(call.id, call);
+    const calls = new Map(this.#session.lastTurn.map((call) => [call.id, call]));
     const content = asked.map(({ toolCallId, toolName }): ResultPart => {
       const call = calls.get(toolCallId);
       const output = call
-        ? outputOf(call.ending, !call.ending && driver.pathOf(call).isInDoubt)
+        ? outputOf(call)
         : notice(
             toolName === REEVALUATE ? 'Review the results, then go on.' : 'It did not run. Call it again.',
           );

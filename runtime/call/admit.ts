@@ -1,10 +1,9 @@
-import { callError } from '../errors.js';
+import { callError, messageOf } from '../errors.js';
 import type { Limits } from '../host.js';
-import { readArguments } from '../schema/arguments.js';
 import { formatIssues } from '../schema/issues.js';
-import type { RegisteredTool } from '../tools/registered-tool.js';
-import type { Admission } from './executor.js';
-import { messageOf, type Vault } from './vault.js';
+import type { Vault } from '../secrets/vault.js';
+import type { RegisteredTool } from '../tool/registered-tool.js';
+import type { Admission } from './job.js';
 
 /** The argument with which a model picks among a producer's results. */
 export const USE_RESULTS = 'use_results';
@@ -48,13 +47,10 @@ function read(tool: RegisteredTool, given: unknown, limits: Required<Limits>, va
     return invalid(tool, `${USE_RESULTS}: expected an array of handles`);
   }
 
-  if (tool.data.input || !isJson || !tool.guard(args)) {
-    const checked = readArguments(tool.input, args, limits.maxArgumentDepth);
-    if (checked.ok) args = checked.value as object;
-    else if (checked.issues.some((issue) => issue.tooDeep)) return tooLarge(limits);
-    else return invalid(tool, vault.redactText(formatIssues(checked.issues)));
-  }
-  return { args: vault.seal(args), useResults: useResults ?? undefined };
+  const checked = tool.validate(args, isJson, limits.maxArgumentDepth);
+  if (checked.ok) return { args: vault.seal(checked.value), useResults: useResults ?? undefined };
+  if (checked.issues.some((issue) => issue.tooDeep)) return tooLarge(limits);
+  return invalid(tool, vault.redactText(formatIssues(checked.issues)));
 }
 
 export function isHandleList(value: unknown): value is string[] {

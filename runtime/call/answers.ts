@@ -1,9 +1,9 @@
 // Turns what a person typed into a value of the parameter's type.
 
-import type { Question } from '../graph/records.js';
 import type { Checked } from '../schema/issues.js';
 import { checkInjected } from '../schema/results.js';
 import type { JsonSchema } from '../schema/schema.js';
+import type { Question } from './job.js';
 
 export function readAnswer(question: Question, schema: JsonSchema, answer: unknown): Checked {
   const { inputType, choices = [], optional } = question;

@@ -1,42 +1,21 @@
 // The line between a run, which sees only redacted JSON, and whatever needs code or private data.
 
-import type { CallError } from '../errors.js';
-import type { Ending, Question, Sealed } from '../graph/records.js';
-import type { HookPayload, InterruptHandler } from '../host.js';
-
-/** Everything about one call that its body needs. Plain JSON, so it can be sent to another process. */
-export interface Job {
-  readonly tool: string;
-  readonly callId: string;
-  readonly idempotencyKey: string;
-  readonly threadId: string | undefined;
-  readonly dryRun: boolean;
-  readonly args: Sealed;
-  /** What tools, agents and people have given so far. `null` stands for no value. */
-  readonly injected: readonly (readonly [arg: string, value: Sealed | null])[];
-}
-
-export interface Result extends Ending {
-  /** The parameters whose injected values were refused, or `true` if the tool did not say which. */
-  readonly rejected?: readonly string[] | true;
-  /** What the body threw, redacted. It is not journalled. */
-  readonly cause?: unknown;
-}
-
-export interface Admission {
-  readonly args?: Sealed;
-  readonly useResults?: readonly string[];
-  readonly error?: CallError;
-}
-
-export interface JobControl {
-  /** Aborted when the call is. Its signal is slow to make, so leave it alone unless it is needed. */
-  readonly abort: AbortController;
-  /** Absent for the dry run that gives an approval its plan, which calls no hook. */
-  readonly onHookError?: (stage: HookPayload['stage'], message: string) => void;
-}
+import { callError, ToolError } from '../errors.js';
+import type { InterruptHandler, Limits, Middleware, Settlement } from '../host.js';
+import { formatIssues } from '../schema/issues.js';
+import type { Vault } from '../secrets/vault.js';
+import type { RegisteredTool } from '../tool/registered-tool.js';
+import type { Registry } from '../tool/registry.js';
+import { admit } from './admit.js';
+import { readAnswer } from './answers.js';
+import { call, type JobControl } from './call.js';
+import { inject, lackOfPrivateData } from './inject.js';
+import type { Admission, Job, Question, ReadAnswer, Result } from './job.js';
+import { observe } from './observe.js';
+import { failureOf, resultOf } from './output.js';
 
 export interface Executor {
+  readonly vault: Vault;
   /** Applies the limits to a call's arguments, then repairs and validates them. */
   admit(tool: string, args: unknown): Admission;
   /** Refuses a job that lacks private data, or whose injected values do not fit their parameters. */
@@ -45,13 +24,93 @@ export interface Executor {
   questionsOf(tool: string): Omit<Question, 'id'>[];
   handlerOf(tool: string, question: Question): InterruptHandler | undefined;
   /** Converts and validates an answer. */
-  readAnswer(tool: string, question: Question, answer: unknown): { value?: Sealed; error?: CallError };
-  /**
-   * Hooks, body, projection and redaction. It does not reject. `paused` means that another process ran the
-   * body and was lost, which leaves the call in doubt.
-   */
-  execute(job: Job, control: JobControl): Promise<Result | 'paused'>;
-  /** A redacted copy for the host. */
-  show(sealed: Sealed): unknown;
-  redactText(text: string): string;
+  readAnswer(tool: string, question: Question, answer: unknown): ReadAnswer;
+  /** If not, an agent does the tool's work. */
+  hasBody(tool: string): boolean;
+  /** It does not reject. Without a result the body's end was lost, which leaves a write in doubt. */
+  execute(job: Job, control: JobControl): Promise<Result | undefined>;
+  /** The result that a host's word on a call in doubt comes to. Throws if it does not fit the tool's type. */
+  settle(job: Job, settlement: Settlement): Result | Promise<Result>;
+}
+
+/** What the executors of one toolbox share. */
+export interface ExecutorSource {
+  readonly registry: Registry;
+  readonly limits: Required<Limits>;
+  readonly middleware: readonly Middleware[];
+}
+
+/** Runs one invocation's bodies in this process. */
+export class LocalExecutor implements Executor {
+  readonly vault: Vault;
+  readonly #source: ExecutorSource;
+
+  constructor(source: ExecutorSource, vault: Vault) {
+    this.#source = source;
+    this.vault = vault;
+  }
+
+  admit(name: string, args: unknown): Admission {
+    const tool = this.#tool(name);
+    const admission = admit(tool, args, this.#source.limits, this.vault);
+    // Refused now, so that nobody is asked anything, even by its producers.
+    const error = admission.args && lackOfPrivateData(tool, this.vault)?.error;
+    return error ? { args: admission.args, error } : admission;
+  }
+
+  check(job: Job): Result | undefined {
+    const hidden = inject(this.#tool(job.tool), job, this.vault);
+    return hidden instanceof Map ? undefined : hidden;
+  }
+
+  questionsOf(name: string): Omit<Question, 'id'>[] {
+    const { entry, injected } = this.#tool(name).spec;
+    return entry.dependencies.flatMap((edge) => {
+      if (edge.kind !== 'interrupt') return [];
+      const prompt = this.vault.redactText(edge.prompt);
+      return { ...edge, kind: 'input', prompt, ...(injected?.[edge.arg]?.optional && { optional: true }) };
+    });
+  }
+
+  handlerOf(name: string, { arg }: Question): InterruptHandler | undefined {
+    const { handlers = {} } = this.#tool(name).origin.live;
+    return arg !== undefined && Object.hasOwn(handlers, arg)
+      ? (handlers[arg] as InterruptHandler)
+      : undefined;
+  }
+
+  readAnswer(name: string, question: Question, answer: unknown): ReadAnswer {
+    const { arg, inputType } = question;
+    const schema = arg === undefined ? {} : this.#tool(name).spec.injected![arg]!.schema;
+    const read = readAnswer(question, schema, answer);
+    if (!read.ok) {
+      return { error: callError('invalid_answer', `Invalid answer: ${formatIssues(read.issues)}.`, true) };
+    }
+    if (read.value === undefined) return {};
+    return {
+      value: inputType === 'password' ? this.vault.conceal(arg!, read.value) : this.vault.seal(read.value),
+    };
+  }
+
+  hasBody(name: string): boolean {
+    return !!this.#tool(name)?.origin.body;
+  }
+
+  execute(job: Job, control: JobControl): Promise<Result | undefined> {
+    const tool = this.#tool(job.tool);
+    const work = (): Promise<Result> => call(tool, job, control, this.vault, this.#source.middleware);
+    return control.isPreview ? work() : observe(tool, job, control, this.vault, work);
+  }
+
+  settle({ tool }: Pick<Job, 'tool'>, settlement: Settlement): Result {
+    if ('error' in settlement) return failureOf(settlement.error, this.vault);
+    const result = resultOf(this.#tool(tool), settlement.output, false, this.vault);
+    if (result.error)
+      throw new ToolError('invalid_output', `The call is not settled. ${result.error.message}`);
+    return result;
+  }
+
+  #tool(name: string): RegisteredTool {
+    return this.#source.registry.links.byName.get(name)!;
+  }
 }

@@ -1,19 +1,18 @@
 // What a body returned or threw, as the result of its call.
 
-import { callError, isFromCall, isToolError, isToolValidationError } from '../errors.js';
-import { clip, failure } from '../graph/verdict.js';
+import { callError, clip, isFromCall, isToolError, isToolValidationError, messageOf } from '../errors.js';
 import { formatIssues } from '../schema/issues.js';
 import { projectResult } from '../schema/results.js';
 import { ANY, Rule } from '../schema/rule.js';
-import { isDryRunOutcome } from '../tools/dry-run.js';
-import type { RegisteredTool } from '../tools/registered-tool.js';
-import type { Result } from './executor.js';
-import { messageOf, type Vault } from './vault.js';
+import type { Vault } from '../secrets/vault.js';
+import { isDryRunOutcome } from '../tool/dry-run.js';
+import type { RegisteredTool } from '../tool/registered-tool.js';
+import { failure, type Result } from './job.js';
 
 const MAX_MESSAGE = 4000;
 
 export function resultOf(tool: RegisteredTool, returned: unknown, dryRun: boolean, vault: Vault): Result {
-  const { entry, optionalOutput } = tool.data;
+  const { entry, optionalOutput } = tool.spec;
   const isPlan = isDryRunOutcome(returned);
   if (isPlan !== (dryRun && entry.dryRunCapable)) {
     return invalidOutput(

@@ -1,5 +1,5 @@
 import type { Json } from '../schema/schema.js';
-import { keepNewest } from './keep-newest.js';
+import { keepNewest } from '../maps.js';
 
 interface Thread {
   readonly lists: Map<string, readonly Json[]>;

@@ -1,7 +1,7 @@
 import { ToolError } from '../errors.js';
-import type { JournalRecord } from '../graph/records.js';
+import type { JournalRecord } from '../run/records.js';
 import type { Interrupt } from '../host.js';
-import { keepNewest } from './keep-newest.js';
+import { keepNewest } from '../maps.js';
 import { MemoryThreads } from './memory-threads.js';
 import { type Claim, NO_THREAD, type Store } from './store.js';
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { JournalRecord } from '../graph/records.js';
+import type { JournalRecord } from '../run/records.js';
 import type { Json } from '../schema/schema.js';
 import { checkSchema } from './postgres-schema.js';
 import { lockKey, type PostgresPool, Session } from './postgres-session.js';

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import type { JournalRecord } from '../graph/records.js';
+import type { JournalRecord } from '../run/records.js';
 import type { Json } from '../schema/schema.js';
 import { CLAIM_LOST, storeFailure, toKey, toWaitingRun, type WaitingRow, whileHeld } from './rows.js';
 import { Database, loadDriver } from './sqlite-database.js';

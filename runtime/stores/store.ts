@@ -1,4 +1,4 @@
-import type { JournalRecord } from '../graph/records.js';
+import type { JournalRecord } from '../run/records.js';
 import type { Interrupt } from '../host.js';
 import type { Json } from '../schema/schema.js';
 

@@ -1,7 +1,6 @@
 import { Toolbox } from 'toolwright';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { ToolDefinitions } from '../../dist/runtime/call/definitions.js';
-import { engineOf } from '../../dist/runtime/toolbox.js';
+import { coreOf, definitionsOf } from '../../dist/runtime/run/index.js';
 import { compile } from '../support/compile.js';
 import { calls, endings, preamble, serialisingStore } from './support.js';
 
@@ -262,8 +261,8 @@ it('fails dependsOnAgent in a toolbox, which has no request to pass on', async (
 });
 
 describe('what a model is told', () => {
-  const definitions = new ToolDefinitions(engineOf(box));
-  const named = (name: string) => definitions.list().find((definition) => definition.name === name)!;
+  const core = coreOf(box);
+  const named = (name: string) => definitionsOf(core).find((definition) => definition.name === name)!;
 
   it('names producers and references, and offers use_results to consumers', () => {
     expect(named('ship').description).toMatch(/^Ship the order.\nUses the result of lookup/);
@@ -274,7 +273,7 @@ describe('what a model is told', () => {
   });
 
   it('holds granted tools only, and is stable', () => {
-    expect(definitions.list(['write']).map(({ name }) => name)).toEqual(['reserve']);
-    expect(definitions.list()).toBe(definitions.list());
+    expect(definitionsOf(core, ['write']).map(({ name }) => name)).toEqual(['reserve']);
+    expect(definitionsOf(core)).toBe(definitionsOf(core));
   });
 });

@@ -1,6 +1,7 @@
-import { Toolbox } from 'toolwright';
+import { Agent, Toolbox } from 'toolwright';
+import { scriptedModel } from 'toolwright/testing';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { engineOf } from '../../dist/runtime/toolbox.js';
+import { coreOf } from '../../dist/runtime/run/index.js';
 import { compile } from '../support/compile.js';
 import { calls, endings, gate, idle, preamble } from './support.js';
 
@@ -133,15 +134,13 @@ describe('dependsOnReevaluate', () => {
 
   it('credits a model that planned the boundary itself, with no second event', async () => {
     const { box, events } = start(m.reevaluating['after each']);
-    const engine = engineOf(box);
-    await engine.turn(engine.begin(), calls('other'), { reevaluate: true });
+    await coreOf(box).open().turn(calls('other'), { reevaluate: true });
     expect(events).toMatchObject([{ source: 'llm' }]);
   });
 });
 
 it("runs an agent's final tool after every call that does not wait for it", async () => {
-  const box = new Toolbox({ tools: [m.other, m.finish, m.tidy] });
-  engineOf(box).finalLast = true;
+  const box = new Agent({ model: scriptedModel([]), tools: [m.other, m.finish, m.tidy] });
   m.gates.push(idle());
   await box.run(calls('tidy', 'finish', ['other', { gate: 0 }]));
   expect(m.log).toEqual(['other', 'finish', 'tidy']);

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { ToolData, Wiring } from '../../runtime/compiled.js';
 import type { Dependency, InterruptDependency, ManifestTool } from '../../runtime/manifest.js';
-import { derivedTags } from '../../runtime/tools/permissions.js';
+import { derivedTags } from '../../runtime/tool/permissions.js';
 import { type CheckedTool, isRepeatable } from '../check/tool.js';
 import type { Links } from '../check/wiring.js';
 import type { Edge } from '../declarations.js';

@@ -28,7 +28,7 @@ import {
   type ObjectLiteralExpression,
   SyntaxKind,
 } from 'typescript/ast';
-import { PermissionSet } from '../../runtime/tools/permissions.js';
+import { PermissionSet } from '../../runtime/tool/permissions.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { hasModifier, literalValue, nameOf, unwrap } from '../project/syntax.js';

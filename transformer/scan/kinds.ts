@@ -2,7 +2,7 @@
 
 import type { Choice, PermissionName } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
-import { PermissionSet } from '../../runtime/tools/permissions.js';
+import { PermissionSet } from '../../runtime/tool/permissions.js';
 import { suggest } from '../diagnostics/suggest.js';
 
 export interface Kind<T> {

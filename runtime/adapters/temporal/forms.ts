@@ -1,12 +1,12 @@
 // Reads an answer from data alone, so that a workflow can refuse it before it enters the history.
 
-import { readAnswer } from '../../call/answers.js';
-import { isRedacted, seal, unseal } from '../../call/sealing.js';
-import { placeholder } from '../../call/secrets.js';
 import { callError } from '../../errors.js';
-import type { Sealed } from '../../graph/records.js';
+import { type ReadAnswer, readAnswer } from '../../run/index.js';
 import { formatIssues } from '../../schema/issues.js';
-import { type Form, isPassword, type ReadAnswer } from './protocol.js';
+import { placeholder } from '../../secrets/finder.js';
+import type { Sealed } from '../../secrets/sealed.js';
+import { isRedacted, seal, unseal } from '../../secrets/sealing.js';
+import { type Form, isPassword } from './protocol.js';
 
 export function readForm({ question, schema }: Form, answer: unknown, sealValue = seal): ReadAnswer {
   if (isPassword(question)) return readPassword(question, answer);

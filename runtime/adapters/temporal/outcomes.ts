@@ -1,8 +1,8 @@
 // Outcomes and interrupts to JSON and back.
 
-import { seal, unseal } from '../../call/sealing.js';
+import { seal, unseal } from '../../secrets/sealing.js';
 import type { Interrupt, Outcome } from '../../host.js';
-import { DryRunOutcome, isDryRunOutcome } from '../../tools/dry-run.js';
+import { DryRunOutcome, isDryRunOutcome } from '../../tool/dry-run.js';
 import type { WireOutcome } from './protocol.js';
 
 export function packOutcome(outcome: Outcome): WireOutcome {

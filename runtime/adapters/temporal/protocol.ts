@@ -2,14 +2,13 @@
 // histories, which outlive a deploy: a released version never changes meaning.
 
 import type { ModelRequest, ModelResponse } from '../../agent/model/protocol.js';
-import type { Admission, Job, Result } from '../../call/executor.js';
-import type { CallError } from '../../errors.js';
-import type { Mark, Question, Sealed } from '../../graph/records.js';
 import type { Interrupt, Outcome } from '../../host.js';
 import type { ManifestTool } from '../../manifest.js';
+import type { Admission, Job, Question, ReadAnswer, Result } from '../../run/index.js';
 import type { Json, JsonSchema } from '../../schema/schema.js';
-import type { Edge } from '../../tools/link.js';
-import type { Permissions } from '../../tools/permissions.js';
+import type { Mark, Sealed } from '../../secrets/sealed.js';
+import type { Edge } from '../../tool/link.js';
+import type { Permissions } from '../../tool/permissions.js';
 
 export const PROTOCOL_VERSION = 1;
 
@@ -139,8 +138,6 @@ export interface Brief {
   readonly name: string;
   readonly maxSteps?: number;
   readonly maxHistory?: number;
-  readonly canForceTools: boolean;
-  readonly hasTools: boolean;
   readonly always: readonly ManifestTool[];
   readonly final?: ManifestTool;
   readonly reevaluates: boolean;
@@ -154,11 +151,6 @@ export interface AgentOperations {
 export interface Contract {
   readonly tool: string;
   readonly hash: string;
-}
-
-export interface ReadAnswer {
-  readonly value?: Sealed;
-  readonly error?: CallError;
 }
 
 /** Each is registered as `toolwright.<name>`, and takes the run's identity first. */

@@ -9,9 +9,9 @@ import {
   type WireOutcome,
 } from './protocol.js';
 import { AgentRun } from './sandbox/agent-run.js';
-import { Session } from './sandbox/session.js';
+import { Handlers } from './sandbox/handlers.js';
 import { ToolRun } from './sandbox/tool-run.js';
-import type { Work } from './sandbox/work.js';
+import type { WorkflowRun } from './sandbox/workflow-run.js';
 import { Workers } from './sandbox/workers.js';
 
 /** Runs one turn of calls, as `Toolbox#run` does, and stays open until none is left. */
@@ -31,11 +31,14 @@ export async function toolwrightAgent(input: AgentInput): Promise<WireOutcome> {
   return serve(threaded, (id, workers) => new AgentRun(id, threaded, workers));
 }
 
-function serve(input: StartInput, create: (id: string, workers: Workers) => Work): Promise<WireOutcome> {
+function serve(
+  input: StartInput,
+  create: (id: string, workers: Workers) => WorkflowRun,
+): Promise<WireOutcome> {
   if ((input.version ?? PROTOCOL_VERSION) > PROTOCOL_VERSION) {
     throw ApplicationFailure.nonRetryable('This run was started by a newer Toolwright. Upgrade the workers.');
   }
   const identity = { id: workflowInfo().workflowId, threadId: input.threadId };
   const workers = new Workers(identity, input.activities);
-  return new Session(identity, workers, create(identity.id, workers)).serve();
+  return new Handlers(identity, workers, create(identity.id, workers)).serve();
 }

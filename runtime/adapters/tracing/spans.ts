@@ -7,8 +7,9 @@ import {
   trace,
   type Tracer,
 } from '@opentelemetry/api';
-import { ensure } from '../../graph/journal.js';
 import type { ToolEvent } from '../../host.js';
+import { ensure } from '../../maps.js';
+import { AROUND, type Around } from '../../run/index.js';
 import {
   agentAttributes,
   callAttributes,
@@ -37,7 +38,7 @@ export class Spans {
     this.#captureContent = captureContent;
   }
 
-  record(event: ToolEvent): void {
+  record(event: ToolEvent): unknown {
     switch (event.type) {
       case 'call_start':
         return this.#startCall(event);
@@ -72,11 +73,12 @@ export class Spans {
     }
   }
 
-  #startCall(event: EventOf<'call_start'>): void {
+  #startCall(event: EventOf<'call_start'>): { [AROUND]: Around } {
     const span = this.#startInRun(`execute_tool ${event.tool}`, event.runId, callAttributes(event));
     if (this.#captureContent) span.setAttribute('gen_ai.tool.call.arguments', JSON.stringify(event.args));
     const calls = ensure(this.#calls, event.runId, () => new Map<string, OpenCall[]>());
     ensure(calls, event.callId, () => []).push({ tool: event.tool, span });
+    return { [AROUND]: (work) => context.with(trace.setSpan(context.active(), span), work) };
   }
 
   #openCall({ runId, callId, tool }: { runId: string; callId: string; tool?: string }): OpenCall | undefined {

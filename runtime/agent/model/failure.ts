@@ -1,4 +1,4 @@
-import { messageOf } from '../../call/vault.js';
+import { messageOf } from '../../errors.js';
 
 /** A failed request to a model. It keeps nothing of the request, which an SDK's own errors carry whole. */
 export interface Failure {

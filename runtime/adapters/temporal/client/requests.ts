@@ -1,12 +1,12 @@
 // What a host sends to a workflow, redacted on the way: Temporal records it before any worker sees it.
 
-import { isHandleList } from '../../../call/admit.js';
-import { isRedacted, seal } from '../../../call/sealing.js';
-import { messageOf, type Vault } from '../../../call/vault.js';
-import { ToolError } from '../../../errors.js';
-import type { Sealed } from '../../../graph/records.js';
+import { messageOf, ToolError } from '../../../errors.js';
 import type { CallRequest, RunOptions, Settlement } from '../../../host.js';
-import { permissionFlags } from '../../../tools/permissions.js';
+import { checkCounts, isHandleList } from '../../../run/index.js';
+import type { Sealed } from '../../../secrets/sealed.js';
+import { isRedacted, seal } from '../../../secrets/sealing.js';
+import type { Vault } from '../../../secrets/vault.js';
+import { permissionFlags } from '../../../tool/permissions.js';
 import { readForm } from '../forms.js';
 import {
   type Decision,
@@ -101,11 +101,4 @@ export async function sealAnswers(
     answers: Object.fromEntries(sealed.map(([id, { json }]) => [id, json])),
     marks: Object.fromEntries(sealed.flatMap(([id, { marks }]) => (marks ? [[id, marks]] : []))),
   };
-}
-
-export function checkCounts(counts: Readonly<Record<string, number | undefined>>): void {
-  for (const [name, value] of Object.entries(counts)) {
-    if (value === undefined || (Number.isInteger(value) && value > 0)) continue;
-    throw new TypeError(`${name} must be a whole number above zero.`);
-  }
 }

@@ -1,6 +1,7 @@
 import { type Client, WorkflowExecutionAlreadyStartedError, type WorkflowHandle } from '@temporalio/client';
-import { Vault } from '../../../call/vault.js';
+import { Vault } from '../../../secrets/vault.js';
 import type { Interrupt, Outcome, PrivateData, RunOptions, Settlement } from '../../../host.js';
+import { checkCounts } from '../../../run/index.js';
 import { unpackOutcome } from '../outcomes.js';
 import {
   type ActivityLimits,
@@ -13,8 +14,8 @@ import {
   type WireOutcome,
   type WireState,
 } from '../protocol.js';
-import { explain, recorded, resultOf } from './replies.js';
-import { checkCounts, nameOf, sealAnswers, sealSettlement, termsOf } from './requests.js';
+import { explain, recorded, resultOf } from './endings.js';
+import { nameOf, sealAnswers, sealSettlement, termsOf } from './requests.js';
 
 /** Options of a `TemporalToolbox` or a `TemporalAgent`. */
 export interface TemporalOptions {

@@ -1,20 +1,25 @@
 import { ActivityFailure, workflowInfo } from '@temporalio/workflow';
-import type { Admission, Executor, Job, JobControl, Result } from '../../../call/executor.js';
-import { PAUSED } from '../../../call/run-context.js';
-import { seal, unseal } from '../../../call/sealing.js';
-import { Vault } from '../../../call/vault.js';
-import type { Question, Sealed } from '../../../graph/records.js';
-import { ToolGraph } from '../../../graph/tool-graph.js';
-import { failure } from '../../../graph/verdict.js';
-import type { InterruptHandler } from '../../../host.js';
-import { isReadOnly } from '../../../tools/registered-tool.js';
+import type { InterruptHandler, Settlement } from '../../../host.js';
+import { failure, ToolGraph, unknownOutcome } from '../../../run/index.js';
+import type {
+  Admission,
+  Executor,
+  Job,
+  JobControl,
+  Question,
+  ReadAnswer,
+  Result,
+} from '../../../run/index.js';
+import { seal } from '../../../secrets/sealing.js';
+import { Vault } from '../../../secrets/vault.js';
+import { isReadOnly } from '../../../tool/registered-tool.js';
 import { readForm } from '../forms.js';
 import {
   type Contract,
+  type Decision,
   type Form,
   isPassword,
   type Plan,
-  type ReadAnswer,
   type ToolFacts,
 } from '../protocol.js';
 import type { Attempt, Workers } from './workers.js';
@@ -35,16 +40,18 @@ export class ActivityExecutor implements Executor {
   readonly #workers: Workers;
   readonly #tools = new Map<string, ToolFacts>();
   #hasHandler = false;
+  /** What the latest turn is scheduled by. */
+  graph!: ToolGraph;
 
   constructor(workers: Workers) {
     this.#workers = workers;
   }
 
-  /** Takes in the tools of a turn, and gives the graph to schedule it by. */
-  learn({ tools, edges, hasHandler }: Plan): ToolGraph {
+  /** Takes in the tools of a turn. */
+  learn({ tools, edges, hasHandler }: Plan): void {
     for (const facts of tools) this.#tools.set(facts.entry.name, facts);
     this.#hasHandler = hasHandler;
-    return new ToolGraph(edges, (name) => this.#tools.get(name)?.entry);
+    this.graph = new ToolGraph(edges, (name) => this.#tools.get(name)?.entry);
   }
 
   /** A requested call has its admission from the plan in place of arguments. */
@@ -74,13 +81,13 @@ export class ActivityExecutor implements Executor {
     // What a handler typed could not reach the tool's activity without passing through the history.
     if (!this.formOf(tool, question).isHandled || isPassword(question)) return undefined;
     return async (_prompt, interrupt) => {
-      const reply = await this.#workers.call(
+      const asked = await this.#workers.call(
         'ask',
         [this.#contract(tool), question, seal(interrupt)],
         labelOf(tool, question.id),
       );
-      if (reply.thrown !== undefined) throw new Error(reply.thrown);
-      return new Read(reply);
+      if (asked.thrown !== undefined) throw new Error(asked.thrown);
+      return new Read(asked);
     };
   }
 
@@ -88,7 +95,7 @@ export class ActivityExecutor implements Executor {
     return answer instanceof Read ? answer.answer : readForm(this.formOf(tool, question), answer);
   }
 
-  async execute(job: Job, { abort, onHookError }: JobControl): Promise<Result | typeof PAUSED> {
+  async execute(job: Job, { abort, isPreview = false }: JobControl): Promise<Result | undefined> {
     const isWrite = !job.dryRun && !isReadOnly(this.#tools.get(job.tool)!.entry);
     const attempt = {
       ...labelOf(job.tool, job.idempotencyKey),
@@ -97,22 +104,25 @@ export class ActivityExecutor implements Executor {
       signal: abort.signal,
     };
     try {
-      return await this.#workers.call('execute', [this.#contract(job.tool), job, !onHookError], attempt);
+      return await this.#workers.call('execute', [this.#contract(job.tool), job, isPreview], attempt);
     } catch (thrown) {
-      if (abort.signal.aborted || this.#workers.isStopped) return failure('aborted', 'The call was aborted.');
+      if (abort.signal.aborted || this.#workers.isStopped)
+        return isWrite ? unknownOutcome(job.tool) : failure('aborted', 'The call was aborted.');
       if (!(thrown instanceof ActivityFailure)) throw thrown;
       // Started and not ended, which is how the journal says that its outcome is unknown.
-      if (isWrite) return PAUSED;
+      if (isWrite) return undefined;
       return failure('tool_failed', `No worker finished ${job.tool}: ${thrown.cause?.message}`, true);
     }
   }
 
-  show(sealed: Sealed): unknown {
-    return unseal(sealed);
+  /** The output is sealed, as its client sent it. */
+  settle({ tool, callId, idempotencyKey }: Job, settlement: Settlement): Promise<Result> {
+    const decision = { callId, ...settlement } as Decision;
+    return this.#workers.once('settle', [this.#contract(tool), decision], labelOf(tool, idempotencyKey));
   }
 
-  redactText(text: string): string {
-    return text;
+  hasBody(): boolean {
+    return true;
   }
 
   #contract(tool: string): Contract {

@@ -1,21 +1,19 @@
 import { callError } from '../../../errors.js';
-import type { CallOutcome, Outcome } from '../../../host.js';
+import type { Answers, CallOutcome, Outcome } from '../../../host.js';
 import type { RunInput, WireCall } from '../protocol.js';
-import { type Answers, Work } from './work.js';
+import { WorkflowRun } from './workflow-run.js';
 
 /** One turn of calls. */
-export class ToolRun extends Work<RunInput> {
+export class ToolRun extends WorkflowRun<RunInput> {
   async start(signal: AbortSignal): Promise<Outcome> {
     const { calls } = this.input;
     const plan = await this.workers.unlessStopped('plan', [calls]);
     if (!plan) return { id: this.id, status: 'failed', calls: calls.map(abortedCall), interrupts: [] };
-    this.open(plan);
-    return this.turn(calls, plan, { signal });
+    return this.turn(this.open(plan), calls, plan, { signal });
   }
 
-  resume(answers: Answers, signal: AbortSignal, answeredBy?: string): Promise<Outcome> {
-    this.run!.driver.settings.answeredBy = answeredBy;
-    return this.run!.resume(answers, signal);
+  resume(answers: Answers | undefined, signal: AbortSignal, answeredBy?: string): Promise<Outcome> {
+    return this.sessionFor!(answeredBy).resume(answers, signal);
   }
 }
 

@@ -1,17 +1,18 @@
 // The validators of updates. An update that one refuses leaves no trace in the history.
 
 import { ActivityFailure, ApplicationFailure } from '@temporalio/workflow';
-import { messageOf } from '../../../call/vault.js';
+import { messageOf } from '../../../errors.js';
+import type { Answers } from '../../../host.js';
 import { readSealed } from '../forms.js';
 import type { Decision, ResumeInput } from '../protocol.js';
 import { Read } from './activity-executor.js';
-import type { Answers, Work } from './work.js';
+import type { WorkflowRun } from './workflow-run.js';
 
 /** Throws unless every answer is good. */
-export function readAnswers(work: Work, input: ResumeInput | undefined): Answers {
+export function readAnswers(run: WorkflowRun, input: ResumeInput | undefined): Answers {
   const refuse = (message: string): Error => ApplicationFailure.nonRetryable(message, 'invalid_answer');
   const read = Object.entries(input?.answers ?? {}).map(([id, json]) => {
-    const form = work.formOf(id);
+    const form = run.formOf(id);
     if (!form) throw refuse(`This run has no interrupt "${id}". Give each answer under its interrupt's id.`);
     const answer = readSealed(form, { json, marks: input?.marks?.[id] });
     if (answer.error) throw refuse(`${id}: ${answer.error.message}`);
@@ -20,11 +21,11 @@ export function readAnswers(work: Work, input: ResumeInput | undefined): Answers
   return Object.fromEntries(read);
 }
 
-export function checkDecision(work: Work, { callId, retry, error, output }: Decision): void {
+export function checkDecision(run: WorkflowRun, { callId, retry, error, output }: Decision): void {
   if ([retry === true, typeof error === 'string', !!output].filter(Boolean).length !== 1) {
     throw ApplicationFailure.nonRetryable('Settle a call with either { output } or { error }.');
   }
-  work.callInDoubt(callId);
+  run.checkStarted(callId);
 }
 
 /** Any other kind of error would have Temporal try the workflow task again for ever. */

@@ -15,7 +15,7 @@ import {
   type Operations,
   type RunIdentity,
 } from '../protocol.js';
-import { Lineup } from './lineup.js';
+import { ActivityOrder } from './activity-order.js';
 
 type All = Operations & AgentOperations;
 
@@ -39,7 +39,7 @@ export class Workers {
   readonly #limits: ActivityLimits;
   /** Apart from the workflow's own, so that calls are recorded as aborted before their activities end. */
   readonly #root = new CancellationScope({ cancellable: false });
-  readonly #lineup = new Lineup(this.#root);
+  readonly #order = new ActivityOrder(this.#root);
   readonly #running = new Set<CancellationScope>();
   #isStopped = false;
 
@@ -97,7 +97,7 @@ export class Workers {
     this.#running.add(scope);
     signal?.addEventListener('abort', cancel);
     try {
-      const activityId = await this.#lineup.join(about ? `${name} ${about}` : name);
+      const activityId = await this.#order.join(about ? `${name} ${about}` : name);
       return await scope.run(() =>
         scheduleActivity(activityName(name), [this.#identity, ...args], {
           activityId,

@@ -1,13 +1,12 @@
 import { activityInfo, ApplicationFailure, CancelledFailure, heartbeat, log } from '@temporalio/activity';
 import { profileOf } from '../../../agent/profile.js';
-import { ToolDefinitions } from '../../../call/definitions.js';
-import type { Engine } from '../../../call/engine.js';
-import { messageOf } from '../../../call/vault.js';
+import { messageOf } from '../../../errors.js';
 import type { PrivateData } from '../../../host.js';
-import { engineOf, type Toolbox } from '../../../toolbox.js';
+import { type Core, coreOf, definitionsOf } from '../../../run/index.js';
+import type { Toolbox } from '../../../toolbox.js';
 import { activityName, type RunIdentity } from '../protocol.js';
 import { agentOperations } from './agent-operations.js';
-import { type Bench, operations, Refusal } from './operations.js';
+import { type ActivityContext, operations, Refusal } from './operations.js';
 
 /** Options of `createActivities`. */
 export interface ActivitiesOptions {
@@ -16,18 +15,18 @@ export interface ActivitiesOptions {
 }
 
 type Activities = Record<string, (...args: never[]) => Promise<unknown>>;
-type Operation = (bench: Bench, ...args: never[]) => unknown;
+type Operation = (context: ActivityContext, ...args: never[]) => unknown;
 
 /** The activities that Toolwright's workflows need, for a Temporal `Worker`. One task queue serves one toolbox. */
 export function createActivities(box: Toolbox, options: ActivitiesOptions = {}): Activities {
-  const engine = engineOf(box);
+  const core = coreOf(box);
   // Wrong wiring should stop the worker, rather than every run.
-  new ToolDefinitions(engine).list();
+  definitionsOf(core);
   const all = { ...operations, ...agentOperations(profileOf(box)) };
   const activities = Object.entries<Operation>(all).map(([name, operation]) => [
     activityName(name),
     (identity: RunIdentity, ...args: never[]) =>
-      beating(async () => redacting(await benchOf(engine, identity, options), operation, args)),
+      beating(async () => redacting(await contextOf(core, identity, options), operation, args)),
   ]);
   return Object.fromEntries(activities) as Activities;
 }
@@ -42,16 +41,16 @@ async function beating(work: () => Promise<unknown>): Promise<unknown> {
   }
 }
 
-async function benchOf(engine: Engine, identity: RunIdentity, options: ActivitiesOptions): Promise<Bench> {
+async function contextOf(
+  core: Core,
+  identity: RunIdentity,
+  options: ActivitiesOptions,
+): Promise<ActivityContext> {
   try {
-    const privateData = await options.privateData?.(identity);
-    const run = engine.create(
-      identity.id,
-      {},
-      { threadId: identity.threadId, dryRun: false, grants: engine.grants() },
-    );
-    engine.configure(run, { privateData });
-    return { engine, run };
+    const executor = core.executor();
+    executor.vault.refresh(await options.privateData?.(identity));
+    const { onEvent } = core.options;
+    return { core, executor, runId: identity.id, listeners: onEvent ? [onEvent] : [] };
   } catch (error) {
     // It may quote a secret, and without the private data there is no telling.
     log.error('The privateData function of createActivities failed.', { error });
@@ -62,11 +61,11 @@ async function benchOf(engine: Engine, identity: RunIdentity, options: Activitie
 }
 
 /** Temporal records what an activity throws in plain text, with its stack and causes. */
-async function redacting(bench: Bench, operation: Operation, args: never[]): Promise<unknown> {
+async function redacting(context: ActivityContext, operation: Operation, args: never[]): Promise<unknown> {
   try {
-    return await operation(bench, ...args);
+    return await operation(context, ...args);
   } catch (thrown) {
     if (thrown instanceof Refusal || thrown instanceof CancelledFailure) throw thrown;
-    throw ApplicationFailure.retryable(bench.run.executor.redactText(messageOf(thrown)));
+    throw ApplicationFailure.retryable(context.executor.vault.redactText(messageOf(thrown)));
   }
 }

@@ -1,9 +1,9 @@
 import { cancellationSignal } from '@temporalio/activity';
-import { redactPart } from '../../../agent/messages.js';
-import type { Content, Message, ModelResponse } from '../../../agent/model/protocol.js';
+import { redactMessage } from '../../../agent/messages.js';
+import type { Content, ModelResponse } from '../../../agent/model/protocol.js';
 import type { Profile } from '../../../agent/profile.js';
-import { askModel } from '../../../agent/step.js';
-import type { Vault } from '../../../call/vault.js';
+import { emit } from '../../../run/index.js';
+import type { Vault } from '../../../secrets/vault.js';
 import { type AgentOperations, toCount } from '../protocol.js';
 import { type Implementations, Refusal } from './operations.js';
 import { outline, planTurn } from './plan.js';
@@ -23,35 +23,32 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
   }
 
   return {
-    brief({ engine, run }, prompt, grants) {
-      const { name, options, canForceTools } = agent();
-      const { tools, always, final, reevaluates } = agent().offer(engine.grants(grants));
+    brief({ core, executor }, prompt, grants) {
+      const { name, options } = agent();
+      const { always, final, reevaluates } = agent().offer(core.grants(grants));
       return {
-        plan: planTurn(engine, run, []),
-        prompt: run.executor.redactText(prompt),
+        plan: planTurn(core, executor, []),
+        prompt: executor.vault.redactText(prompt),
         name,
         maxSteps: toCount(options.maxSteps),
         maxHistory: toCount(options.maxHistory),
-        canForceTools,
-        hasTools: tools.length > 0,
         always: always.map(outline),
         final: final && outline(final),
         reevaluates,
       };
     },
 
-    async model({ engine, run }, step, grants, { prompt, toolChoice }) {
-      const { vault } = run.executor;
-      const { instructions } = agent().options;
-      const { tools } = agent().offer(engine.grants(grants));
-      const system: Message[] = instructions
-        ? [{ role: 'system', content: vault.redactText(instructions) }]
-        : [];
+    async model({ core, executor: { vault }, runId, listeners }, step, grants, { prompt, toolChoice }) {
       const signal = cancellationSignal();
-      const response = await askModel({ profile: agent(), run, root: run, signal }, step, {
-        prompt: [...system, ...prompt.map((message) => redactMessage(message, vault))],
-        ...(tools[0] && { tools, toolChoice }),
-      });
+      const response = await agent().ask(
+        { id: runId, grants: core.grants(grants), vault, emit: (event) => emit(listeners, event) },
+        {
+          step,
+          prompt: prompt.map((message) => redactMessage(message, vault)),
+          toolChoice: toolChoice ?? { type: 'auto' },
+          signal,
+        },
+      );
       signal.throwIfAborted();
       if ('content' in response) return redactResponse(response, vault);
       throw new Refusal(`${response.message}\nThe run is intact: resume it to ask again.`);
@@ -73,10 +70,4 @@ function redactResponse({ content, finishReason, usage }: ModelResponse, vault: 
     finishReason: { unified: finishReason.unified },
     usage: { inputTokens: usage?.inputTokens, outputTokens: usage?.outputTokens },
   };
-}
-
-/** More may be private by now than when a thread's messages were stored. */
-function redactMessage(message: Message, vault: Vault): Message {
-  if (message.role === 'system') return message;
-  return { ...message, content: message.content.map((part) => redactPart(part, vault)) } as Message;
 }

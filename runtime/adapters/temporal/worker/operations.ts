@@ -1,94 +1,89 @@
 import { ApplicationFailure, cancellationSignal } from '@temporalio/activity';
-import type { Engine, LocalRun } from '../../../call/engine.js';
-import type { Job, JobControl, Result } from '../../../call/executor.js';
-import { failureOf, resultOf } from '../../../call/output.js';
-import { checkGrants } from '../../../call/planning.js';
-import { showEnding } from '../../../call/present.js';
-import { unseal } from '../../../call/sealing.js';
-import { messageOf } from '../../../call/vault.js';
-import type { Sealed } from '../../../graph/records.js';
-import type { HookPayload, Interrupt } from '../../../host.js';
+import { isToolError, messageOf } from '../../../errors.js';
+import type { Interrupt } from '../../../host.js';
+import { checkGrants, type Core, emitEnd } from '../../../run/index.js';
+import type { JobControl, LocalExecutor, Result } from '../../../run/index.js';
+import type { Sealed } from '../../../secrets/sealed.js';
+import { unseal } from '../../../secrets/sealing.js';
 import { withPlan } from '../outcomes.js';
 import { BLOCKED, changedTool, type Contract, type Operations } from '../protocol.js';
 import { planTurn } from './plan.js';
 
-/** What one activity works with. `run` is never started: it lends its executor, vault and listeners. */
-export interface Bench {
-  readonly engine: Engine;
-  readonly run: LocalRun;
+/** What one activity works with. The executor has its run's private data. */
+export interface ActivityContext extends Pick<JobControl, 'runId' | 'listeners'> {
+  readonly core: Core;
+  readonly executor: LocalExecutor;
 }
 
 export type Implementations<All> = {
   readonly [Name in keyof All]: All[Name] extends (...args: infer Args) => infer Value
-    ? (bench: Bench, ...args: Args) => Value | Promise<Value>
+    ? (context: ActivityContext, ...args: Args) => Value | Promise<Value>
     : never;
 };
 
 export const operations: Implementations<Operations> = {
-  plan({ engine, run }, calls) {
+  plan({ core, executor }, calls) {
     try {
-      return planTurn(engine, run, calls);
+      return planTurn(core, executor, calls);
     } catch (thrown) {
-      throw new Refusal(run.executor.redactText(messageOf(thrown)));
+      throw new Refusal(executor.vault.redactText(messageOf(thrown)));
     }
   },
 
-  verify({ engine }, contracts) {
-    for (const contract of contracts) verify(engine, contract);
+  verify({ core }, contracts) {
+    for (const contract of contracts) verify(core, contract);
     return null;
   },
 
-  check({ engine, run }, contract, job) {
-    verify(engine, contract);
-    const refusal = run.executor.check(job);
+  check({ core, executor }, contract, job) {
+    verify(core, contract);
+    const refusal = executor.check(job);
     return refusal ? withoutCause(refusal) : null;
   },
 
-  async execute(bench, contract, job, isPreview) {
-    const { engine } = bench;
-    verify(engine, contract);
+  async execute({ core, executor, runId, listeners }, contract, job, isPreview) {
+    verify(core, contract);
     // A deploy may have narrowed the grants since the run began.
-    const error = checkGrants(engine.graph.entry(job.tool)!, engine.grants());
+    const error = checkGrants(core.graph.entry(job.tool)!, core.grants());
     if (error) return { status: 'error', error };
 
     const signal = cancellationSignal();
     const abort = new AbortController();
     signal.throwIfAborted();
     signal.addEventListener('abort', () => abort.abort(signal.reason));
-    const result = await (isPreview
-      ? bench.run.executor.execute(job, { abort })
-      : observe(bench, job, abort));
+    const result = (await executor.execute(job, { runId, listeners, abort, isPreview }))!;
+    if (!isPreview) emitEnd(listeners, { runId, callId: job.callId, tool: job.tool }, result, executor.vault);
     // A body that gave up because its worker is shutting down has not failed: it was lost.
     if (result.error) signal.throwIfAborted();
     return withoutCause(result);
   },
 
-  async ask({ engine, run }, contract, question, interrupt) {
-    verify(engine, contract);
-    const { executor } = run;
+  async ask({ core, executor }, contract, question, interrupt) {
+    verify(core, contract);
     try {
-      const handler = executor.handlerOf(contract.tool, question) ?? run.driver.settings.onInterrupt;
+      const handler = executor.handlerOf(contract.tool, question) ?? core.options.onInterrupt;
       const answer = await handler?.(question.prompt, withPlan(unseal(interrupt) as Interrupt));
       return executor.readAnswer(contract.tool, question, answer);
     } catch (thrown) {
-      return { thrown: executor.redactText(messageOf(thrown)) };
+      return { thrown: executor.vault.redactText(messageOf(thrown)) };
     }
   },
 
-  settle({ engine, run }, contract, { error, output }) {
-    verify(engine, contract);
-    const { vault } = run.executor;
-    if (!output) return withoutCause(failureOf(error, vault));
-    const returned = output.json === undefined ? undefined : vault.open(output as Sealed);
-    const result = resultOf(engine.registry.links.byName.get(contract.tool)!, returned, false, vault);
-    if (result.error) throw new Refusal(`The call is not settled. ${result.error.message}`, 'invalid_output');
-    return result;
+  settle({ core, executor }, contract, { error, output }) {
+    verify(core, contract);
+    if (!output) return withoutCause(executor.settle(contract, { error: error! }));
+    const returned = output.json === undefined ? undefined : executor.vault.open(output as Sealed);
+    try {
+      return executor.settle(contract, { output: returned });
+    } catch (thrown) {
+      throw isToolError(thrown) ? new Refusal(thrown.message, thrown.code) : thrown;
+    }
   },
 
-  readThread: ({ engine }, threadId, list) => engine.store.readThread(threadId, list),
+  readThread: ({ core }, threadId, list) => core.store.readThread(threadId, list),
 
-  async appendToThread({ engine }, ...args) {
-    await engine.store.appendToThread(...args);
+  async appendToThread({ core }, ...args) {
+    await core.store.appendToThread(...args);
     return null;
   },
 };
@@ -100,26 +95,8 @@ export class Refusal extends ApplicationFailure {
   }
 }
 
-function verify(engine: Engine, { tool, hash }: Contract): void {
-  if (engine.graph.entry(tool)?.hash !== hash) throw new Refusal(changedTool(tool));
-}
-
-/** Runs a body, and tells the toolbox's `onEvent` of it. */
-async function observe({ run }: Bench, job: Job, abort: AbortController): Promise<Result> {
-  const { driver, executor } = run;
-  const call = { runId: run.id, callId: job.callId, tool: job.tool };
-  const onHookError: JobControl['onHookError'] = (stage, message) =>
-    driver.emit(() => ({ type: 'hook_error', ...call, stage, message }));
-  driver.emit(() => ({ type: 'call_start', ...call, args: executor.show(job.args) as HookPayload['args'] }));
-  const result = await executor.execute(job, { abort, onHookError });
-  const { cause } = result;
-  driver.emit(() => ({
-    type: 'call_end',
-    ...call,
-    ...showEnding(result, executor),
-    ...(cause !== undefined && { cause }),
-  }));
-  return result;
+function verify(core: Core, { tool, hash }: Contract): void {
+  if (core.graph.entry(tool)?.hash !== hash) throw new Refusal(changedTool(tool));
 }
 
 function withoutCause({ cause: _cause, ...result }: Result): Result {

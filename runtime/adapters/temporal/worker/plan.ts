@@ -1,48 +1,46 @@
 // The manifest data that a workflow needs for one turn. It goes into the history, so it is kept small.
 
-import type { Engine, LocalRun } from '../../../call/engine.js';
-import type { Admission } from '../../../call/executor.js';
-import { failureOf } from '../../../call/output.js';
-import type { Sealed } from '../../../graph/records.js';
+import { isToolError } from '../../../errors.js';
 import type { ManifestTool } from '../../../manifest.js';
-import { missingTool } from '../../../tools/link.js';
+import type { Admission, Core, Executor } from '../../../run/index.js';
+import type { Sealed } from '../../../secrets/sealed.js';
 import { type Plan, toCount, type ToolFacts, type WireCall } from '../protocol.js';
 
-export function planTurn(engine: Engine, run: LocalRun, calls: readonly WireCall[]): Plan {
-  const { byName, edges, missing } = engine.registry.links;
-  const names = new Set(calls.map(({ tool }) => tool).filter((name) => byName.has(name)));
-  for (const name of names) if (missing.has(name)) throw missingTool(name, missing.get(name)!);
-  for (const name of names) for (const edge of engine.graph.node(name).needs) names.add(edge.tool);
+export function planTurn(core: Core, executor: Executor, calls: readonly WireCall[]): Plan {
+  const { byName, edges } = core.registry.links;
+  const names = new Set(core.named(calls).flatMap(({ tool }) => (byName.has(tool) ? tool : [])));
+  for (const name of names) for (const edge of core.graph.node(name).needs) names.add(edge.tool);
 
-  const { settings, slots } = run.driver;
+  const { destructive, approvalTtlMs, onInterrupt, maxConcurrency } = core.options;
   return {
-    tools: [...names].map((name) => factsOf(engine, run, name)),
+    tools: [...names].map((name) => factsOf(core, executor, name)),
     edges: [...edges],
-    admissions: calls.map((call) => (byName.has(call.tool) ? admit(run, call) : {})),
-    grants: settings.grants,
-    approve: settings.approve,
-    approvalTtlMs: toCount(settings.approvalTtlMs),
-    hasHandler: !!settings.onInterrupt,
-    maxConcurrency: toCount(slots.count),
+    admissions: calls.map((call) => (byName.has(call.tool) ? admit(executor, call) : {})),
+    grants: core.grants(),
+    approve: destructive !== 'allow',
+    approvalTtlMs: toCount(approvalTtlMs),
+    hasHandler: !!onInterrupt,
+    maxConcurrency: toCount(maxConcurrency),
   };
 }
 
-function admit({ executor }: LocalRun, { tool, args = null, marks }: WireCall): Admission {
+function admit(executor: Executor, { tool, args = null, marks }: WireCall): Admission {
   try {
     return executor.admit(tool, executor.vault.open({ json: args, marks } as Sealed));
   } catch (thrown) {
-    return { error: failureOf(thrown, executor.vault).error };
+    if (!isToolError(thrown)) throw thrown;
+    return { error: { code: thrown.code, message: thrown.message, retryable: thrown.retryable } };
   }
 }
 
-function factsOf(engine: Engine, { executor, driver }: LocalRun, name: string): ToolFacts {
-  const { entry, injected } = engine.registry.links.byName.get(name)!.data;
+function factsOf(core: Core, executor: Executor, name: string): ToolFacts {
+  const { entry, injected } = core.registry.links.byName.get(name)!.spec;
   return {
     entry: outline(entry),
     forms: executor.questionsOf(name).map((question) => ({
       question,
       schema: injected![question.arg!]!.schema,
-      isHandled: !!(executor.handlerOf(name, { ...question, id: '' }) ?? driver.settings.onInterrupt),
+      isHandled: !!(executor.handlerOf(name, { ...question, id: '' }) ?? core.options.onInterrupt),
     })),
     bare: entry.inputSchema.required?.length ? {} : executor.admit(name, undefined),
   };

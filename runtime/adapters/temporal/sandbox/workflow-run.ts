@@ -1,0 +1,112 @@
+import { patched } from '@temporalio/workflow';
+import type { Answers, Interrupt, Outcome } from '../../../host.js';
+import {
+  openRemote,
+  type PlannedCall,
+  type Session,
+  type Threads,
+  type TurnOptions,
+} from '../../../run/index.js';
+import { permissionFlags, PermissionSet } from '../../../tool/permissions.js';
+import type { Contract, Decision, Form, Plan, StartInput } from '../protocol.js';
+import { ActivityExecutor } from './activity-executor.js';
+import type { Workers } from './workers.js';
+
+/** The run of one workflow. Temporal keeps it, and lets one worker at a time advance it, so it needs no store. */
+export abstract class WorkflowRun<Input extends StartInput = StartInput> {
+  protected readonly id: string;
+  protected readonly input: Input;
+  protected readonly workers: Workers;
+  /** Undefined until the first activity has said what the tools are. */
+  protected sessionFor: ((answeredBy?: string) => Session) | undefined;
+  readonly #executor: ActivityExecutor;
+
+  constructor(id: string, input: Input, workers: Workers) {
+    this.id = id;
+    this.input = input;
+    this.workers = workers;
+    this.#executor = new ActivityExecutor(workers);
+  }
+
+  abstract start(signal: AbortSignal): Promise<Outcome>;
+  abstract resume(answers: Answers | undefined, signal: AbortSignal, answeredBy?: string): Promise<Outcome>;
+
+  get interrupts(): Interrupt[] {
+    return this.sessionFor?.().interrupts ?? [];
+  }
+
+  /** Of the calls that have not ended. */
+  get contracts(): Contract[] {
+    return this.sessionFor?.().open.map(({ tool, hash }) => ({ tool, hash: hash! })) ?? [];
+  }
+
+  /** For any question that was ever raised. */
+  formOf(id: string): Form | undefined {
+    const call = this.sessionFor?.().askerOf(id);
+    return (
+      call &&
+      this.#executor.formOf(
+        call.tool,
+        call.questions.find((question) => question.id === id)!,
+      )
+    );
+  }
+
+  checkStarted(callId: string): void {
+    if (!this.sessionFor) throw new Error(`No call "${callId}" of this run has started.`);
+    this.sessionFor().inDoubt(callId);
+  }
+
+  /** Follow it with a resume. */
+  decide({ callId, retry, error, output }: Decision): Promise<void> {
+    return this.sessionFor!().decide(callId, retry ? 'retry' : output ? { output } : { error: error! });
+  }
+
+  /** What the host allows, before the workers' toolbox narrows it. */
+  protected get grants(): number {
+    return permissionFlags(this.input.grants ?? PermissionSet.all());
+  }
+
+  protected open(plan: Plan, finalLast = false): Session {
+    const { threadId, dryRun = false, maxConcurrency = plan.maxConcurrency ?? Infinity } = this.input;
+    const { approve, approvalTtlMs } = plan;
+    const executor = this.#executor;
+    const grants = plan.grants & this.grants;
+    executor.learn(plan);
+    const sessionOf = openRemote({
+      id: this.id,
+      graph: () => executor.graph,
+      executor,
+      threads: threadsOf(this.workers),
+      maxConcurrency,
+      finalLast,
+      // A history is replayed by the rules under which it was made.
+      header: { threadId, dryRun, grants, ...(!patched('journal-2') && { version: 1 }) },
+    });
+    this.sessionFor = (answeredBy) =>
+      sessionOf({ grants, approve, approvalTtlMs, answeredBy, listeners: [] });
+    return this.sessionFor(this.input.answeredBy);
+  }
+
+  protected turn(
+    session: Session,
+    calls: readonly PlannedCall[],
+    plan: Plan,
+    options: TurnOptions,
+  ): Promise<Outcome> {
+    this.#executor.learn(plan);
+    const admitted = calls.map((call, index) => ({ ...call, args: plan.admissions[index] }));
+    return session.turn(admitted, options);
+  }
+}
+
+/** Threads outlive a workflow, so they are in the store of the workers' toolbox. */
+function threadsOf(workers: Workers): Threads {
+  return {
+    readThread: async (...args) =>
+      (await workers.unlessStopped('readThread', args, { about: args[1] })) ?? [],
+    async appendToThread(...args) {
+      await workers.unlessStopped('appendToThread', args, { about: args[1] });
+    },
+  };
+}

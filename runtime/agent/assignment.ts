@@ -1,0 +1,29 @@
+import type { PlannedCall, Session, TurnOptions } from '../run/index.js';
+import type { Failure } from './model/failure.js';
+import type { ModelResponse } from './model/protocol.js';
+import type { Offer } from './offer.js';
+import type { AgentOptions, TextDelta } from './options.js';
+import type { StepRequest } from './step.js';
+
+/** As much of an agent as its loop uses, whether its model and tools are in this process or elsewhere. */
+export interface Planner {
+  readonly name: string;
+  readonly options: Pick<AgentOptions, 'maxSteps' | 'maxHistory'>;
+  offer(grants: number): Omit<Offer, 'tools'>;
+  ask(session: Session, request: StepRequest): Promise<ModelResponse | Failure>;
+  turn(session: Session, calls: readonly PlannedCall[], options: TurnOptions): Promise<unknown>;
+}
+
+/** One agent at work on one run, from an invoke or a resume until it stops. */
+export interface Assignment {
+  readonly planner: Planner;
+  /** What its messages are kept under in the thread, if another in the team has its name too. */
+  readonly alias?: string;
+  readonly session: Session;
+  /** Of the outermost run, which is charged for tokens. */
+  readonly root: Session;
+  readonly signal?: AbortSignal;
+  readonly parent?: { readonly runId: string; readonly callId: string };
+  /** Makes its requests streaming ones. */
+  readonly onText?: (delta: TextDelta) => void;
+}

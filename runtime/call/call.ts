@@ -1,0 +1,83 @@
+// One call, from valid arguments to a redacted result. `admit.ts` has validated the arguments already, when the
+// call was planned, so that nobody is asked to approve a call that could never run.
+
+import type { Middleware, ToolContext } from '../host.js';
+import type { Fields } from '../schema/kinds.js';
+import type { Vault } from '../secrets/vault.js';
+import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
+import type { Listener } from './events.js';
+import { inject } from './inject.js';
+import { type Job, type Result, unknownOutcome } from './job.js';
+import { failureOf, resultOf } from './output.js';
+
+/** What a call has of the request that made it. None of it is stored. */
+export interface JobControl {
+  readonly runId: string;
+  /** Aborted when the call is. Its signal is slow to make, so leave it alone unless it is needed. */
+  readonly abort: AbortController;
+  readonly listeners: readonly Listener[];
+  readonly locals?: unknown;
+  /** This is the dry run that gives an approval its plan, which has no hooks and no events. */
+  readonly isPreview?: boolean;
+}
+
+/** It does not reject: whatever goes wrong is in the result. */
+export async function call(
+  tool: RegisteredTool,
+  job: Job,
+  control: JobControl,
+  vault: Vault,
+  middleware: readonly Middleware[],
+): Promise<Result> {
+  const { callId, idempotencyKey, threadId, dryRun } = job;
+  try {
+    // Inject: private data, and what producers, agents and people gave.
+    const hidden = inject(tool, job, vault);
+    if (!(hidden instanceof Map)) return hidden;
+    const args = vault.open(job.args) as Fields;
+    const context = (): ToolContext => ({
+      signal: control.abort.signal,
+      callId,
+      idempotencyKey,
+      threadId,
+      dryRun,
+    });
+
+    // Middleware, and inside the last of them the body.
+    const enter = async (depth: number): Promise<unknown> => {
+      const wrap = middleware[depth];
+      if (!wrap) return tool.origin.body!({ args, hidden, dryRun, context });
+      const shown = {
+        tool: tool.name,
+        callId,
+        args: vault.show(job.args) as Fields,
+        ...(dryRun && { dryRun }),
+      };
+      return wrap(shown, () => enter(depth + 1));
+    };
+    let returned: unknown;
+    try {
+      returned = await enter(0);
+    } finally {
+      // The tool may have renewed a token inside a private object.
+      if (tool.entry.dependencies.some(({ kind }) => kind === 'privateData')) vault.refresh();
+    }
+
+    // Project onto the declared type, and redact.
+    return resultOf(tool, returned, dryRun, vault);
+  } catch (thrown) {
+    const isWrite = !dryRun && !isReadOnly(tool.entry);
+    const result = failureOf(thrown, vault);
+    return isWrite && gaveUp(thrown, control.abort.signal)
+      ? { ...result, ...unknownOutcome(tool.name) }
+      : result;
+  }
+}
+
+/** A request that is dropped halfway may have arrived all the same. */
+function gaveUp(thrown: unknown, signal: AbortSignal): boolean {
+  return (
+    signal.aborted &&
+    (thrown === signal.reason || /abort|cancel|timeout/i.test(String((thrown as Error)?.name)))
+  );
+}

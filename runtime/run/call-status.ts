@@ -1,0 +1,86 @@
+import { showEnding } from '../call/events.js';
+import { type Ending, type Question, unknownOutcome } from '../call/job.js';
+import type { CallOutcome, Interrupt } from '../host.js';
+import type { Sealed } from '../secrets/sealed.js';
+import type { Call } from './journal.js';
+import type { Run } from './run.js';
+import type { ToolGraph } from './tool-graph.js';
+
+/** Leads from a session or a call's status to what is behind it. Only `run/` uses it. */
+export const INNER = Symbol.for('toolwright.inner');
+
+/** One call of a session, as it stands whenever it is asked. */
+export class CallStatus {
+  readonly [INNER]: Call;
+  readonly #run: Run;
+  /** Its position in its run. */
+  readonly index: number;
+  readonly id: string;
+  readonly tool: string;
+  readonly handle: string;
+  /** Valid, repaired and redacted. Absent when the call was refused before they were read. */
+  readonly args: Sealed | undefined;
+
+  constructor(run: Run, call: Call) {
+    this[INNER] = call;
+    this.#run = run;
+    this.index = call.index;
+    this.id = call.id;
+    this.tool = call.tool.name;
+    this.handle = call.handle;
+    this.args = call.planned.args;
+  }
+
+  get graph(): ToolGraph {
+    return this.#run.scheduler.graph;
+  }
+
+  /** Of its tool's contract when it was planned. */
+  get hash(): string | undefined {
+    return this[INNER].planned.hash;
+  }
+
+  /** The runtime added it for a consumer. */
+  get isAdded(): boolean {
+    return !!this[INNER].planned.added;
+  }
+
+  /** Which call of its tool this is, from 1, leaving out those that were turned away. */
+  get rank(): number {
+    return this[INNER].rank;
+  }
+
+  get hasStarted(): boolean {
+    return !!this[INNER].started;
+  }
+
+  get isInDoubt(): boolean {
+    return this.#run.isInDoubt(this[INNER]);
+  }
+
+  /** How it ended, redacted; for a call in doubt, `outcome_unknown`. Absent while it waits or runs. */
+  get ending(): Ending | undefined {
+    return this[INNER].ending ?? (this.isInDoubt ? unknownOutcome(this.tool) : undefined);
+  }
+
+  /** A fresh copy for the host. */
+  get outcome(): CallOutcome {
+    const { id, tool, ending } = this;
+    const { approvedBy } = this[INNER];
+    const known = approvedBy === undefined ? { id, tool } : { id, tool, approvedBy };
+    return Object.assign(
+      known,
+      ending ? showEnding(ending, this.#run.executor.vault) : { status: 'waiting' as const },
+    );
+  }
+
+  /** Its open questions, and those of the agents that work for it. */
+  get interrupts(): Interrupt[] {
+    return this[INNER].ending ? [] : this.#run.pathOf(this[INNER]).interrupts;
+  }
+
+  /** Every question that it has raised, open or not. */
+  get questions(): Question[] {
+    return [...(this[INNER].questions?.values() ?? [])];
+  }
+}

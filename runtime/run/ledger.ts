@@ -1,0 +1,107 @@
+import type { Interrupt } from '../host.js';
+import type { Claim, Store } from '../stores/store.js';
+import type { Scheduler } from './scheduler.js';
+
+/** Where a run's journal is kept: in a store, or inside the journal of another run. */
+export type Keeper = Pick<Store, 'durable' | 'create' | 'claim'>;
+
+const UNKNOWN_RUN = 'UnknownRunError';
+
+export function unknownRun(id: string): Error {
+  const error = new Error(
+    `No run "${id}" is stored: it never paused, or it has since been evicted or deleted.`,
+  );
+  return Object.assign(error, { name: UNKNOWN_RUN });
+}
+
+export function isUnknownRun(thrown: unknown): boolean {
+  return (thrown as Error | undefined)?.name === UNKNOWN_RUN;
+}
+
+/** Keeps one run's journal and its stored copy in step. It uses the store in order, one operation at a time. */
+export class Ledger {
+  readonly #id: string;
+  readonly #scheduler: Scheduler;
+  readonly #keeper: Keeper | undefined;
+  /** The run is stored from its start, and not only once it pauses. */
+  readonly #isEager: boolean;
+  #claim: Claim | undefined;
+  /** How many records the store has. */
+  #saved = 0;
+  /** Once one operation fails the journal may be ahead of the store, so every later one fails too. */
+  #queue: Promise<void> | undefined;
+
+  /** Without a keeper nothing is saved or locked, as where Temporal keeps the run. */
+  constructor(id: string, scheduler: Scheduler, keeper?: Keeper, storeOnPause?: boolean) {
+    this.#id = id;
+    this.#scheduler = scheduler;
+    this.#keeper = keeper;
+    this.#isEager = !!keeper?.durable && !storeOnPause;
+  }
+
+  /** Claims the run and appends what others have added to it. Returns nothing if there is nothing to do. */
+  acquire(): Promise<void> | undefined {
+    const { journal } = this.#scheduler;
+    if (!this.#queue && journal.header && !this.#isEager) return undefined;
+    return this.enqueue(async () => {
+      if (this.#claim) return;
+      if (this.#saved > 0 || !journal.header) {
+        this.#claim = await this.#keeper!.claim(this.#id, this.#saved);
+        for (const record of this.#claim?.records ?? []) this.#scheduler.append(record);
+        if (!journal.header || (!this.#claim && journal.open.size > 0)) throw unknownRun(this.#id);
+        // A finished run that was evicted is stored afresh if it goes on.
+        this.#saved = this.#claim ? this.#saved + this.#claim.records.length : 0;
+      }
+      if (this.#isEager) await this.#create();
+    });
+  }
+
+  /** Resolves when every record so far would survive a crash. Returns nothing if the store would not. */
+  flush(): Promise<void> | undefined {
+    return this.#keeper?.durable ? this.enqueue(() => this.#save()) : undefined;
+  }
+
+  /** Makes room in the store for a run that is about to pause. Resolves to the store's refusal, if any. */
+  async reserve(): Promise<unknown> {
+    let refusal: unknown;
+    await this.enqueue(() => this.#create().catch((thrown: unknown) => void (refusal = thrown)));
+    return refusal;
+  }
+
+  /** Saves the journal and gives up the claim. */
+  release(waiting: readonly Interrupt[] | undefined): Promise<void> | undefined {
+    if (!this.#queue) return undefined;
+    const free = async (isSaved: boolean): Promise<void> => {
+      const claim = this.#claim;
+      this.#claim = undefined;
+      await claim?.release(
+        isSaved ? waiting && (JSON.parse(JSON.stringify(waiting)) as Interrupt[]) : 'unchanged',
+      );
+    };
+    return (this.#queue = this.enqueue(() => this.#save()).then(
+      () => free(true),
+      async (thrown: unknown) => {
+        // The first failure is the one to report.
+        await free(false).catch(() => undefined);
+        throw thrown;
+      },
+    ));
+  }
+
+  /** A failure also comes out of the next `release`, so a caller need not wait for it. */
+  enqueue(operation: () => Promise<void>): Promise<void> {
+    const queue = (this.#queue ?? Promise.resolve()).then(operation);
+    queue.catch(() => undefined);
+    return (this.#queue = queue);
+  }
+
+  async #create(): Promise<void> {
+    this.#claim ??= await this.#keeper?.create(this.#id, this.#scheduler.journal.header.threadId);
+  }
+
+  async #save(): Promise<void> {
+    const records = this.#claim ? this.#scheduler.journal.records.slice(this.#saved) : [];
+    if (records.length > 0) await this.#claim!.append(records);
+    this.#saved += records.length;
+  }
+}

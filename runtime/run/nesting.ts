@@ -1,0 +1,89 @@
+// The run of an agent that works for another is kept inside the outermost run's journal. A whole swarm is then one
+// stored run under one claim, whatever stores its members have.
+
+import type { Json } from '../schema/schema.js';
+import type { Claim } from '../stores/store.js';
+import { INNER } from './call-status.js';
+import type { Core } from './core.js';
+import type { Keeper } from './ledger.js';
+import type { JournalRecord } from './records.js';
+import { Run } from './run.js';
+import { Session } from './session.js';
+import type { Delegated, Delegation } from './terms.js';
+
+export interface Nesting {
+  readonly root: Session;
+  /** The session whose call needs the work. The inner run takes on its terms. */
+  readonly caller: Session;
+  /** Names the inner run among those of `root`. */
+  readonly key: string;
+  /** A session that this process has had on the same inner run. */
+  readonly earlier?: Session;
+  readonly delegate: (session: Session, delegation: Delegation) => Promise<Delegated>;
+}
+
+export function hasNested(root: Session, key: string): boolean {
+  return !!root.noted(`run:${key}:0`);
+}
+
+/** A session on the inner run, with the tools of `core`. Use it inside `hold`. */
+export function openNested(core: Core, { root, caller, key, earlier, delegate }: Nesting): Session {
+  const { threadId, dryRun, threadGives } = root[INNER].journal.header;
+  const grants = core.grants(caller.grants);
+  const run =
+    earlier?.[INNER] ??
+    new Run({
+      ...core.setup(`${root.id}/${key}`, {}),
+      threads: root.threads,
+      keeper: nestedKeeper(root, key),
+      header: hasNested(root, key) ? undefined : { threadId, dryRun, grants, threadGives },
+      // Only the outermost run can be resumed by its id.
+      onUse: undefined,
+    });
+
+  const { vault } = run.executor;
+  const inherited = Object.keys({ ...caller.vault.shared, ...caller.vault.own })
+    .filter((name) => core.privateData[name] === undefined)
+    .map((name) => [name, caller.vault.get(name)] as const);
+  for (const name of root.vault.reserved) vault.reserved.add(name);
+  vault.refresh({ ...Object.fromEntries(inherited), ...root.vault.own });
+  vault.adopt(caller.vault.secrets);
+
+  const { destructive, approvalTtlMs, onInterrupt, onEvent } = core.options;
+  const { terms } = caller;
+  const session: Session = new Session(run, {
+    ...terms,
+    grants,
+    approve: destructive !== 'allow',
+    approvalTtlMs: approvalTtlMs ?? terms.approvalTtlMs,
+    onInterrupt: onInterrupt ?? terms.onInterrupt,
+    listeners: [...new Set([onEvent ?? [], terms.listeners].flat())],
+    delegate: (delegation) => delegate(session, delegation),
+  });
+  return session;
+}
+
+function nestedKeeper(root: Session, key: string): Keeper {
+  async function claim(from: number): Promise<Claim> {
+    const records: JournalRecord[] = [];
+    let count = from;
+    for (
+      let batch;
+      (batch = root.noted(`run:${key}:${count}`) as JournalRecord[] | undefined);
+      count += batch.length
+    )
+      for (const record of batch) records.push(record);
+    return {
+      records,
+      append: (batch) =>
+        root.hold(() => {
+          root.note(`run:${key}:${count}`, batch as unknown as Json);
+          count += batch.length;
+          return root.flush();
+        }),
+      release: async () => undefined,
+    };
+  }
+  // Even a run that never pauses is kept, as the outer one may.
+  return { durable: true, create: () => claim(0), claim: (_id, from) => claim(from) };
+}

@@ -1,0 +1,37 @@
+import type { RunOptions } from '../host.js';
+import type { ToolboxOptions } from '../toolbox-options.js';
+
+export function checkToolboxOptions(options: ToolboxOptions): void {
+  const { destructive = 'ask', store, middleware = [], limits, approvalTtlMs, maxConcurrency } = options;
+  refuseStrayDryRun(options, /^dry.?run$/i);
+  if (Array.isArray(options)) throw new TypeError('Give the tools as { tools }.');
+  if (store && typeof store !== 'object')
+    throw new TypeError('store must be a Store, such as memoryStore().');
+  if (!['ask', 'allow', 'deny'].includes(destructive))
+    throw new TypeError(`destructive must be 'ask', 'allow' or 'deny'.`);
+  if (!Array.isArray(middleware) || middleware.some((wrap) => typeof wrap !== 'function'))
+    throw new TypeError('middleware must be an array of functions, each (call, next) => result.');
+  checkCounts({ ...limits, approvalTtlMs, maxConcurrency });
+}
+
+export function checkRunOptions(options: RunOptions): void {
+  refuseStrayDryRun(options, /^(?!dryRun)[dD]ry.?[rR]un$/);
+  if (typeof (options.answeredBy ?? '') !== 'string') throw new TypeError('answeredBy must be a string.');
+  checkCounts({ maxConcurrency: options.maxConcurrency });
+}
+
+export function checkCounts(counts: Readonly<Record<string, number | undefined>>): void {
+  for (const name in counts) {
+    const value = counts[name] ?? Infinity;
+    if (value !== Infinity && !(Number.isInteger(value) && value > 0))
+      throw new TypeError(`${name} must be a whole number above zero.`);
+  }
+}
+
+/** Left unnoticed, it would let tools act. */
+function refuseStrayDryRun(options: object, stray: RegExp): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (value && stray.test(name))
+      throw new TypeError(`${name} does nothing here. Give dryRun to a call or a run.`);
+  }
+}

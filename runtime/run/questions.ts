@@ -1,0 +1,146 @@
+import { emit, showEnding } from '../call/events.js';
+import type { Executor } from '../call/executor.js';
+import { type Ending, failure, type Job, type Question } from '../call/job.js';
+import { type CallError, messageOf } from '../errors.js';
+import type { Answers, Interrupt, InterruptHandler } from '../host.js';
+import type { Sealed } from '../secrets/sealed.js';
+import type { Call } from './journal.js';
+import type { Ledger } from './ledger.js';
+import type { Scheduler } from './scheduler.js';
+import type { Terms } from './terms.js';
+
+const MAX_TRIES = 3;
+
+/** A step's way of saying that its call must wait for a resume. */
+export const PAUSED = 'paused';
+
+interface Asker {
+  readonly id: string;
+  readonly executor: Executor;
+  readonly scheduler: Scheduler;
+  readonly ledger: Ledger;
+}
+
+/** The questions of one call, its approval among them. */
+export class Questions {
+  readonly #run: Asker;
+  readonly #call: Call;
+  readonly #job: () => Job;
+  /** Kept here rather than in the journal, so after a restart they are asked again. */
+  readonly #passwords = new Map<string, Sealed | undefined>();
+  readonly #problems = new Map<string, CallError>();
+
+  constructor(run: Asker, call: Call, job: () => Job) {
+    this.#run = run;
+    this.#call = call;
+    this.#job = job;
+  }
+
+  get open(): Question[] {
+    return [...(this.#call.questions?.values() ?? [])].filter(({ id }) => !this.#isAnswered(id));
+  }
+
+  answerTo(id: string): Sealed | undefined {
+    return this.#passwords.get(id) ?? this.#call.answers?.get(id);
+  }
+
+  /** A fresh copy for the host. */
+  show({ plan, choices, ...question }: Question): Interrupt {
+    const { vault } = this.#run.executor;
+    const { tool, callId, args, injected } = this.#job();
+    const error = this.#problems.get(question.id);
+    const shown = {
+      ...question,
+      tool,
+      callId,
+      ...(choices && { choices: [...choices] }),
+      ...(error && { error }),
+    };
+    if (question.kind === 'input') return shown;
+    const given = injected.flatMap(([arg, value]) => (value ? [[arg, vault.show(value)] as const] : []));
+    return {
+      ...shown,
+      args: vault.show(args),
+      ...(given[0] && { injected: Object.fromEntries(given) }),
+      ...(plan && { plan: showEnding({ status: 'ok', output: plan, isPlan: true }, vault).output }),
+    } as Interrupt;
+  }
+
+  /** Raises the questions that are new, then puts the open ones to their handlers, one at a time. */
+  async ask(questions: readonly Question[], terms: Terms): Promise<Ending | typeof PAUSED | undefined> {
+    const { id: runId, executor, scheduler, ledger } = this.#run;
+    const call = this.#call;
+    const tool = call.tool.name;
+    for (const question of questions) {
+      if (call.ending || call.questions?.has(question.id)) continue;
+      scheduler.append({ type: 'asked', call: call.index, question });
+      const subject = { runId, callId: call.id, tool };
+      emit(terms.listeners, () => ({ type: 'interrupt', ...subject, interrupt: this.show(question) }));
+    }
+    // Questions are stored before a handler waits on a person, and answers before anything acts on them.
+    await ledger.flush();
+    for (const question of this.open) {
+      const own = executor.handlerOf(tool, question);
+      const handler = own ?? terms.onInterrupt;
+      if (!own && (terms.pauses?.(this.show(question), !!handler) ?? !handler)) continue;
+      if (!handler && !question.optional) return unasked(tool, question);
+      const ending = await this.#converse(question, handler ?? (() => undefined), terms);
+      if (ending) return ending;
+      await ledger.flush();
+    }
+    return this.open[0] && PAUSED;
+  }
+
+  /**
+   * Takes a resume's answers. As on a form, optional questions that it leaves out count as left blank, once
+   * the call has no other.
+   */
+  receive(answers: Answers, terms: Terms): void {
+    const addressed = this.open.filter(({ id }) => Object.hasOwn(answers, id));
+    for (const question of addressed) this.#take(question, answers[question.id], terms);
+    const rest = this.open;
+    if (addressed.length === 0 && Object.keys(answers).length > 0) return;
+    if (rest.every((question) => question.optional && !addressed.includes(question))) {
+      for (const question of rest) this.#take(question, undefined, terms);
+    }
+  }
+
+  #isAnswered(id: string): boolean {
+    return this.#passwords.has(id) || this.#call.answers?.has(id) === true;
+  }
+
+  async #converse(question: Question, handler: InterruptHandler, terms: Terms): Promise<Ending | undefined> {
+    const isSettled = (): boolean => !!this.#call.ending || this.#isAnswered(question.id);
+    const giveUp = (reason: string): Ending =>
+      failure(
+        'invalid_answer',
+        `${this.#call.tool.name} got no usable ${question.arg ?? 'approval'}. ${reason}`,
+      );
+    for (let tries = 0; !isSettled(); tries++) {
+      if (tries === MAX_TRIES) return giveUp(this.#problems.get(question.id)!.message);
+      try {
+        const answer = await handler(question.prompt, this.show(question));
+        if (!isSettled()) this.#take(question, answer, terms);
+      } catch (thrown) {
+        return giveUp(this.#run.executor.vault.redactText(messageOf(thrown)));
+      }
+    }
+    return undefined;
+  }
+
+  #take(question: Question, answer: unknown, { answeredBy: by }: Terms): void {
+    const { id } = question;
+    const { value, error } = this.#run.executor.readAnswer(this.#call.tool.name, question, answer);
+    if (error) this.#problems.set(id, error);
+    else if (question.inputType === 'password' && value) this.#passwords.set(id, value);
+    else this.#run.scheduler.append({ type: 'answered', call: this.#call.index, id, value, by });
+  }
+}
+
+function unasked(tool: string, { kind, arg }: Question): Ending {
+  return failure(
+    kind === 'approval' ? 'approval_denied' : 'invalid_answer',
+    `${tool} needs a person's ${arg ?? 'approval'}, but this call cannot pause and nobody can be asked. ` +
+      `Do not retry; the host must give onInterrupt, or use run() and resume().`,
+  );
+}

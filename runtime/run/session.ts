@@ -1,0 +1,238 @@
+import { emit } from '../call/events.js';
+import { failure } from '../call/job.js';
+import { type CallError, isToolError } from '../errors.js';
+import type { Answers, Interrupt, Outcome, Settlement, ToolEvent } from '../host.js';
+import type { Json } from '../schema/schema.js';
+import type { Vault } from '../secrets/vault.js';
+import { CallStatus, INNER } from './call-status.js';
+import type { Call, Turn } from './journal.js';
+import type { PlannedCall } from './planning.js';
+import type { Opened } from './records.js';
+import { checkContracts, checkOwnKeys, turnsToReport } from './resuming.js';
+import type { Run, Sponsor } from './run.js';
+import { captureScope } from './scope.js';
+import type { Terms } from './terms.js';
+import type { Threads } from './thread-results.js';
+
+export interface TurnOptions {
+  readonly signal?: AbortSignal;
+  /** The model asked to reevaluate, so this turn's boundaries have the source `llm`. */
+  readonly reevaluate?: boolean;
+}
+
+/**
+ * One request's way into a run: it takes calls and answers, and tells each call's status. Its terms are fixed,
+ * so another request on the same run has a session of its own.
+ */
+export class Session {
+  readonly [INNER]: Run;
+  readonly id: string;
+  readonly terms: Terms;
+  readonly vault: Vault;
+  readonly threads: Threads;
+
+  constructor(run: Run, terms: Terms) {
+    this[INNER] = run;
+    this.id = run.id;
+    this.terms = terms;
+    this.vault = run.executor.vault;
+    this.threads = run.setup.threads;
+  }
+
+  /** The same object for every session on this run in this process, to key a `WeakMap` with. */
+  get identity(): object {
+    return this[INNER];
+  }
+
+  get header(): Pick<Opened, 'threadId' | 'dryRun'> {
+    return this[INNER].journal.header;
+  }
+
+  get grants(): number {
+    return this[INNER].journal.header.grants & this.terms.grants;
+  }
+
+  /** In the order in which they were planned, without those that were replayed. */
+  get calls(): CallStatus[] {
+    return this.#statuses(this[INNER].journal.calls.filter(({ planned }) => !planned.replayed));
+  }
+
+  /** The calls that have not ended, those in doubt included. */
+  get open(): CallStatus[] {
+    return this.#statuses([...this[INNER].journal.open]);
+  }
+
+  get lastTurn(): CallStatus[] {
+    return this.#statuses(this[INNER].journal.turns.at(-1)?.calls ?? []);
+  }
+
+  get interrupts(): Interrupt[] {
+    return this[INNER].interrupts;
+  }
+
+  /** What the first body that failed threw, redacted. */
+  get cause(): unknown {
+    return this[INNER].cause;
+  }
+
+  /** Present once a write was left running. It settles when the ends of all such writes are recorded. */
+  get lateEnds(): Promise<unknown> | undefined {
+    return this[INNER].lateEnds;
+  }
+
+  call(index: number): CallStatus {
+    return new CallStatus(this[INNER], this[INNER].journal.calls[index]!);
+  }
+
+  callsOf(tool: string): CallStatus[] {
+    return this.#statuses(this[INNER].journal.tool(tool).calls);
+  }
+
+  /** The call that raised an interrupt, if any ever did. */
+  askerOf(interruptId: string): CallStatus | undefined {
+    const call = this[INNER].journal.askers.get(interruptId);
+    return call && this.call(call.index);
+  }
+
+  /** Runs calls, and resolves when all have ended or none can go on. */
+  turn(requests: readonly PlannedCall[], { signal, reevaluate }: TurnOptions = {}): Promise<Outcome> {
+    return this.#work(signal, reevaluate, (run, sponsor) => {
+      const { turns } = run.journal;
+      const index = turns.length;
+      // With overlapping turns the first has checked, and a check each would take quadratic time.
+      if (run.users === 1) checkContracts(run);
+      for (const request of requests) run.plan(request, index, sponsor);
+      return turns.slice(index);
+    });
+  }
+
+  /**
+   * Goes on with the open calls, and reports on their turns. Empty answers leave optional questions blank, as an
+   * empty form does; without `answers` those stay open. With an aborted signal it cancels the calls.
+   */
+  resume(answers?: Answers, signal?: AbortSignal): Promise<Outcome> {
+    return this.#work(signal, false, (run, sponsor) => {
+      const turns = turnsToReport(run, answers ?? {});
+      const open = [...run.journal.open];
+      // Cancelling must work whatever has been deployed since.
+      if (signal?.aborted) return turns;
+      checkContracts(run);
+      checkOwnKeys(run);
+      for (const call of open) run.sponsors.set(call, sponsor);
+      const paused = open.filter((call) => call.sources);
+      if (answers) for (const call of paused) run.pathOf(call).receive(answers, this.terms);
+      void run.ledger.flush();
+      for (const call of paused) run.drive(call);
+      return turns;
+    });
+  }
+
+  /** Ends a call that has not started with the caller's own error, and lets the calls that need it end too. */
+  async refuse({ [INNER]: call }: CallStatus, error: CallError): Promise<void> {
+    await this.#work(undefined, false, (run) => {
+      if (!call.started) run.end(call, { status: 'error', error });
+      return [call.turn];
+    });
+  }
+
+  /** The call of that id that waits for the host's decision, if any does. Throws if none has ever started. */
+  inDoubt(callId: string): CallStatus | undefined {
+    // The ids that a host or a model gives may repeat.
+    const started = this.calls.filter((call) => call.id === callId && call.hasStarted);
+    if (!started[0]) throw new Error(`No call "${this.vault.redactText(callId)}" of this run has started.`);
+    return started.find((call) => call.isInDoubt);
+  }
+
+  /** Takes the host's word on a call in doubt. On any other it does nothing, so it is safe to repeat. Resume next. */
+  decide(callId: string, decision: Settlement | 'retry'): Promise<void> {
+    const run = this[INNER];
+    if (decision !== 'retry' && 'output' in decision === 'error' in decision)
+      throw new TypeError('Settle a call with either { output } or { error }.');
+    return run.hold(async () => {
+      checkContracts(run);
+      const call = this.inDoubt(callId)?.[INNER];
+      if (!call) return;
+      if (decision === 'retry') return run.scheduler.append({ type: 'retried', call: call.index });
+      const result = await run.executor.settle(run.pathOf(call).job, decision);
+      if (run.isInDoubt(call)) run.end(call, result, this.terms.listeners);
+    });
+  }
+
+  /** Does `work` with the run claimed and up to date, as notes need it to be. Holds may nest and overlap. */
+  hold<Value>(work: () => Value | Promise<Value>): Promise<Value> {
+    return this[INNER].hold(work);
+  }
+
+  /** Keeps redacted state of the caller's with the run. */
+  note(key: string, value: Json): void {
+    this[INNER].scheduler.append({ type: 'noted', key, value });
+  }
+
+  noted(key: string): Json | undefined {
+    return this[INNER].journal.notes.get(key);
+  }
+
+  /** Resolves when all so far would survive a crash. Returns nothing if the store would not. */
+  flush(): Promise<void> | undefined {
+    return this[INNER].ledger.flush();
+  }
+
+  /** `event` is called only if anyone listens. */
+  emit(event: () => ToolEvent): void {
+    emit(this.terms.listeners, event);
+  }
+
+  #statuses(calls: readonly Call[]): CallStatus[] {
+    return calls.map((call) => new CallStatus(this[INNER], call));
+  }
+
+  /** Starts something under this request's terms and async context, then waits for the turns that it names. */
+  #work(
+    signal: AbortSignal | undefined,
+    reevaluates: boolean | undefined,
+    start: (run: Run, sponsor: Sponsor) => readonly Turn[],
+  ): Promise<Outcome> {
+    const run = this[INNER];
+    const sponsor = { terms: this.terms, scope: captureScope(), reevaluates };
+    return run.hold(async () => {
+      run.scheduler.graph = run.setup.graph();
+      this.vault.refresh();
+      // Calls that were paused before have nobody else, and what is started now may let them go on.
+      if (run.sponsors.size === 0) for (const call of run.journal.open) run.sponsors.set(call, sponsor);
+      const turns = start(run, sponsor);
+      const abort = (): void => run.abort(turns, signal!.reason);
+      if (signal?.aborted) abort();
+      signal?.addEventListener('abort', abort);
+      try {
+        const read = (): Outcome => this.#outcomeOf(turns);
+        const ended = await run.settle(turns, () => turns.every((turn) => turn.open === 0) && read());
+        if (ended) return ended;
+        await this.#pause(turns);
+        return await run.settle(turns, read);
+      } finally {
+        signal?.removeEventListener('abort', abort);
+      }
+    });
+  }
+
+  /** A pause that the store has no room for fails its calls, rather than costing another run its place. */
+  async #pause(turns: readonly Turn[]): Promise<void> {
+    const run = this[INNER];
+    const refusal = await run.ledger.reserve();
+    if (!refusal) return;
+    if (!isToolError(refusal)) throw refusal;
+    for (const call of turns.flatMap((turn) => turn.calls)) {
+      if (!run.isInDoubt(call)) run.end(call, failure(refusal.code, refusal.message));
+    }
+  }
+
+  #outcomeOf(turns: readonly Turn[]): Outcome {
+    const planned = turns.length === 1 ? turns[0]!.calls : turns.flatMap((turn) => turn.calls);
+    const calls = this.#statuses(planned).map((call) => call.outcome);
+    const has = (status: string): boolean => calls.some((call) => call.status === status);
+    // A call that waits for one in an earlier turn waits for that turn's questions.
+    const interrupts = has('waiting') ? this.interrupts : [];
+    const status = interrupts[0] ? 'paused' : has('error') || has('waiting') ? 'failed' : 'completed';
+    return { id: this.id, status, calls, interrupts };
+  }
+}

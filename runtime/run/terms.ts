@@ -1,0 +1,47 @@
+// What one request brings to a run. None of it is stored, and none of it outlives that request.
+
+import type { Listener } from '../call/events.js';
+import type { Job } from '../call/job.js';
+import type { CallError } from '../errors.js';
+import type { Answers, Interrupt, InterruptHandler } from '../host.js';
+import type { Sealed } from '../secrets/sealed.js';
+
+export interface Terms {
+  /** Narrow those that the run began with. */
+  readonly grants: number;
+  /** Destructive calls need approval. */
+  readonly approve: boolean;
+  readonly approvalTtlMs?: number;
+  /** Redacted. */
+  readonly answeredBy?: string;
+  readonly locals?: unknown;
+  readonly onInterrupt?: InterruptHandler;
+  /**
+   * Whether the run pauses on a question that has no handler of its own. By default it does when there is no
+   * `onInterrupt`. A question that neither pauses nor has anyone to ask fails its call.
+   */
+  readonly pauses?: (question: Interrupt, hasHandler: boolean) => boolean;
+  readonly listeners: readonly Listener[];
+  readonly delegate?: (delegation: Delegation) => Promise<Delegated>;
+}
+
+/** Work that an agent does for a call: filling a `dependsOnAgent` parameter, or standing in for the body. */
+export interface Delegation {
+  /** The call's position in its run. */
+  readonly call: number;
+  /** Absent for the body. */
+  readonly arg?: string;
+  readonly job: Job;
+  readonly signal: AbortSignal;
+  /** All those of the resume that woke it, if one did. Raw, and never stored. */
+  readonly answers?: Answers;
+}
+
+/** What came of it, redacted. With `interrupts`, even none, the call waits and asks again after each resume. */
+export interface Delegated {
+  readonly value?: Sealed;
+  /** The value is a dry run's plan. */
+  readonly isPlan?: true;
+  readonly error?: CallError;
+  readonly interrupts?: readonly Interrupt[];
+}

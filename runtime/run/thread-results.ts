@@ -1,0 +1,90 @@
+// The results that a thread keeps for its later invocations, and what has happened to them since.
+
+import type { Json } from '../schema/schema.js';
+import type { Store } from '../stores/store.js';
+import { hasFreshness } from './freshness.js';
+import type { Call } from './journal.js';
+import type { Ledger } from './ledger.js';
+import { RECALLED, type ThreadResult } from './records.js';
+import type { Scheduler } from './scheduler.js';
+
+export type Threads = Pick<Store, 'readThread' | 'appendToThread'>;
+
+/** How many of one producer's results can still be referred to, and how many writes on them are remembered. */
+const MAX_KEPT = 100;
+
+export class ThreadResults {
+  readonly #runId: string;
+  readonly #scheduler: Scheduler;
+  readonly #ledger: Ledger;
+  readonly #threads: Threads;
+
+  constructor(runId: string, scheduler: Scheduler, ledger: Ledger, threads: Threads) {
+    this.#runId = runId;
+    this.#scheduler = scheduler;
+    this.#ledger = ledger;
+    this.#threads = threads;
+  }
+
+  /** A write spends the readings that it was given. */
+  started({ writes, sources, tool }: Call): void {
+    const { journal, graph } = this.#scheduler;
+    if (!writes || journal.header.threadGives || !hasFreshness(journal)) return;
+    for (const [, source, producer] of sources!) {
+      if (!graph.recalled.has(producer)) continue;
+      const key = source === RECALLED ? journal.tool(producer).recalled!.key : `${this.#runId}.${source}`;
+      this.#append(`spent:${producer}`, [[key ?? null, tool.name]], MAX_KEPT);
+    }
+  }
+
+  ended({ tool, ending, writes }: Call): void {
+    const { journal, graph, producers } = this.#scheduler;
+    const { threadId, threadGives } = journal.header;
+    if (!threadId || threadGives === 'nothing') return;
+    if (graph.recalled.has(tool.name) && !threadGives && tool.open === 0) {
+      const [only, other] = producers.candidates(tool) as [Call, Call?];
+      const { hash, added } = only.planned;
+      const { status, output } = only.ending!;
+      const success = { ok: true, output, added, handle: only.handle, key: `${this.#runId}.${only.index}` };
+      const latest = { hash, ...(other ? { ambiguous: true } : status === 'ok' && success) };
+      this.#append(`latest:${tool.name}`, [latest as Json], 1);
+      if (added && hasFreshness(journal)) this.#append(`outdated:${tool.name}`, [false], 1);
+    }
+    if (graph.node(tool.name).isReferenced && ending!.output) {
+      this.#append(`results:${tool.name}`, [ending!.output.json], MAX_KEPT);
+    }
+    if (!writes || threadGives || !hasFreshness(journal)) return;
+    for (const name of graph.recalled) {
+      // A Temporal workflow knows only the tools that it has used.
+      if (!graph.entry(name) || graph.mayAdd(name)) this.#append(`outdated:${name}`, [true], 1);
+    }
+  }
+
+  /** The producer's last word in the thread, unless its contract has changed or the runtime should ask again. */
+  async recall(tool: string): Promise<ThreadResult | null> {
+    const { journal, graph } = this.#scheduler;
+    const latest = (await this.#read(`latest:${tool}`)).at(-1) as unknown as ThreadResult | undefined;
+    if (!latest || latest.hash !== graph.entry(tool)!.hash) return null;
+    if (!latest.ok || !hasFreshness(journal)) return latest;
+    const spent = (await this.#read(`spent:${tool}`)) as [string | null, string][];
+    const spentBy = spent.filter(([key]) => key === (latest.key ?? null)).map(([, writer]) => writer);
+    const isOutdated = latest.added && (spentBy[0] ?? (await this.#read(`outdated:${tool}`)).at(-1));
+    return isOutdated ? null : { ...latest, spentBy };
+  }
+
+  /** The producer's results from the thread's other invocations. */
+  async referable(tool: string): Promise<readonly Json[]> {
+    const { threadId, threadGives } = this.#scheduler.journal.header;
+    return threadId && threadGives !== 'nothing' ? this.#read(`results:${tool}`) : [];
+  }
+
+  #read(list: string): Promise<readonly Json[]> {
+    return this.#threads.readThread(this.#scheduler.journal.header.threadId!, list);
+  }
+
+  #append(list: string, items: Json[], keep: number): void {
+    const { threadId, dryRun } = this.#scheduler.journal.header;
+    if (threadId && !dryRun)
+      void this.#ledger.enqueue(() => this.#threads.appendToThread(threadId, list, items, keep));
+  }
+}

@@ -1,0 +1,98 @@
+import type { ManifestTool, OrderDependency } from '../manifest.js';
+import { ensure } from '../maps.js';
+import type { Edge } from '../tool/link.js';
+import { isReadOnly } from '../tool/registered-tool.js';
+
+/** A reevaluate edge, seen from both ends. */
+export interface Reevaluation extends Pick<OrderDependency, 'timing' | 'instanceControl'> {
+  readonly trigger: string;
+  readonly target: string;
+}
+
+/** One tool's place in the graph. */
+export class ToolNode {
+  /** What its calls must satisfy. An `awaitFor` that says `before` is listed at its other end. */
+  readonly needs: Edge[] = [];
+  readonly triggers: Reevaluation[] = [];
+  /** Some parameter is filled with its result. */
+  isProducer = false;
+  /** Another tool's calls depend on its calls, in any way. */
+  isNeeded = false;
+  /** Some argument must come from one of its results. */
+  isReferenced = false;
+  /** It waits, however indirectly, for a final tool. */
+  followsFinal = false;
+}
+
+/** The wiring of a set of tools, from manifest data alone. Throws on a cycle. */
+export class ToolGraph {
+  readonly entry: (name: string) => ManifestTool | undefined;
+  /** The tools whose results some edge may reuse later in the thread. */
+  readonly recalled = new Set<string>();
+  readonly #nodes = new Map<string, ToolNode>();
+  readonly #unwired = new ToolNode();
+
+  constructor(edges: Iterable<readonly [string, readonly Edge[]]>, entry: ToolGraph['entry']) {
+    this.entry = entry;
+    for (const [name, list] of edges) for (const edge of list) this.#connect(name, edge);
+    this.#sort();
+  }
+
+  node(name: string): ToolNode {
+    return this.#nodes.get(name) ?? this.#unwired;
+  }
+
+  /** Whether it is at either end of an edge. */
+  isWired(name: string): boolean {
+    return this.#nodes.has(name);
+  }
+
+  /** Whether the runtime may call it for a consumer, unasked: it only reads, and needs no input. */
+  mayAdd(name: string): boolean {
+    const entry = this.entry(name);
+    return !!entry && isReadOnly(entry) && !entry.inputSchema.required?.length;
+  }
+
+  #connect(name: string, edge: Edge): void {
+    const own = ensure(this.#nodes, name, () => new ToolNode());
+    const other = ensure(this.#nodes, edge.tool, () => new ToolNode());
+    const isReversed = edge.kind === 'awaitFor' && edge.timing === 'before';
+    if (isReversed) other.needs.push({ ...edge, tool: name });
+    else own.needs.push(edge);
+    (isReversed ? own : other).isNeeded = true;
+
+    if (edge.kind === 'reevaluate') other.triggers.push({ ...edge, trigger: edge.tool, target: name });
+    if (edge.kind === 'producerReference') other.isReferenced = true;
+    if (edge.kind === 'tool') other.isProducer = true;
+    if (edge.kind === 'tool' && edge.resultScope === 'conversation') this.recalled.add(edge.tool);
+  }
+
+  /** The compiler cannot see a cycle that runs through a name. The walk keeps its own stack: chains are long. */
+  #sort(): void {
+    const done = new Set<string>();
+    for (const start of this.#nodes.keys()) {
+      const path = [start];
+      const onPath = new Set(path);
+      for (let name; (name = path.at(-1)) !== undefined;) {
+        const node = this.node(name);
+        const awaited = node.needs.filter((edge) => edge.kind !== 'reevaluate' || edge.timing === 'after');
+        const next = awaited.find((edge) => !done.has(edge.tool))?.tool;
+        if (next === undefined) {
+          node.followsFinal = awaited.some((edge) => this.runsLast(edge.tool));
+          done.add(name);
+          onPath.delete(path.pop()!);
+        } else if (onPath.has(next)) {
+          throw new Error(`Tools form a cycle: ${[...path.slice(path.indexOf(next)), next].join(' -> ')}.`);
+        } else {
+          path.push(next);
+          onPath.add(next);
+        }
+      }
+    }
+  }
+
+  /** Whether it is a final tool or waits for one. */
+  runsLast(name: string): boolean {
+    return this.node(name).followsFinal || this.entry(name)?.finalTool === true;
+  }
+}

@@ -1,0 +1,36 @@
+import { type Ending, failure } from '../call/job.js';
+import { clip } from '../errors.js';
+import type { Call } from './journal.js';
+
+/** Nothing can be decided until one of these happens. */
+export interface Wait {
+  readonly until: readonly string[];
+}
+
+/** What one edge says of a call. `undefined` lets it pass. */
+export type Verdict = Ending | Wait | undefined;
+
+export const SKIPPED: Ending = { status: 'skipped' };
+
+// The things to wait for. A call's handle stands for its end.
+export const idleOf = (tool: string): string => `${tool} idle`;
+export const successOf = (tool: string, count: number): string => `${tool} ${count}`;
+
+export function dependencyMissing(call: Call, producer: string): Ending {
+  const { name } = call.tool;
+  const advice = `Call ${producer}, then ${name} again; both may be in one turn.`;
+  return failure('dependency_missing', `${name} needs a result of ${producer}. ${advice}`, true);
+}
+
+export function dependencyFailed(call: Call, cause: Call): Ending {
+  if (!cause.planned.hash) return dependencyMissing(call, cause.tool.name);
+  const { code, message, retryable } = cause.ending!.error!;
+  // Quoting a quotation would make the message grow along a chain.
+  const reason = code === 'dependency_failed' ? code : `${code}: ${clip(message, 300)}`;
+  return failure(
+    'dependency_failed',
+    `${call.tool.name} did not run because ${cause.handle} failed (${reason}). ` +
+      `It needs a successful call of ${cause.tool.name}.`,
+    retryable,
+  );
+}

@@ -1,0 +1,21 @@
+// The stored form of a value. It is part of the journal's format.
+
+import type { Json } from '../schema/schema.js';
+
+/** A run of text, or one form of a private value less the `skip` characters it shares with the part before. */
+export type Part = string | { readonly secret: string | null; readonly form: number; readonly skip: number };
+
+/** How to bring back what was at one position of a sealed value. */
+export interface Mark {
+  readonly path: readonly string[];
+  /** What it was, unless a string. `key` means the property's name. */
+  readonly was?: 'key' | 'number' | 'Date' | 'URL';
+  /** Present when it was redacted. */
+  readonly parts?: readonly Part[];
+}
+
+/** A value, redacted and made JSON. Only its marks are ever restored, never text that looks like them. */
+export interface Sealed {
+  readonly json: Json;
+  readonly marks?: readonly Mark[];
+}

@@ -1,0 +1,87 @@
+// Turns a value into redacted JSON with marks, and back.
+
+import { setField } from '../schema/kinds.js';
+import type { Json } from '../schema/schema.js';
+import type { SecretFinder } from './finder.js';
+import type { Mark, Part, Sealed } from './sealed.js';
+
+type Container = Record<string, unknown>;
+
+/** `root` is JSON, apart from `Date`s, `URL`s and undefined properties. Without `finder` nothing is redacted. */
+export function seal(root: unknown, finder?: SecretFinder): Sealed {
+  if (!finder && typeof root !== 'object') return { json: (root ?? null) as Json };
+  const marks: Mark[] = [];
+  const path: (string | number)[] = [];
+
+  function leaf(text: string, was: Mark['was']): string | undefined {
+    const found = finder?.redact(text);
+    if (found || was === 'Date' || was === 'URL') {
+      marks.push({ path: path.map(String), ...(was && { was }), ...(found && { parts: found.parts }) });
+    }
+    return found?.redacted;
+  }
+
+  function child(key: string | number, value: unknown): Json {
+    if (!finder && typeof value !== 'object') return (value ?? null) as Json;
+    path.push(key);
+    const json = visit(value);
+    path.pop();
+    return json;
+  }
+
+  function visit(value: unknown): Json {
+    if (typeof value === 'string') return leaf(value, undefined) ?? value;
+    if (typeof value === 'number') return finder?.isSecret(value) ? leaf(String(value), 'number')! : value;
+    if (typeof value !== 'object' || value === null) return (value ?? null) as Json;
+    if (Array.isArray(value)) return value.map((item, index) => child(index, item));
+    if (value instanceof Date || value instanceof URL) {
+      return leaf(value.toJSON(), value instanceof Date ? 'Date' : 'URL') ?? value.toJSON();
+    }
+    const copy: Record<string, Json> = {};
+    for (const name of Object.keys(value)) {
+      const field = (value as Container)[name];
+      if (field === undefined) continue;
+      const found = finder?.redact(name);
+      let key = found?.redacted ?? name;
+      // Two keys may come to the same placeholder.
+      if (found) while (Object.hasOwn(copy, key) || Object.hasOwn(value, key)) key += '*';
+      setField(copy, key, child(key, field));
+      // After the marks below it, whose paths use the redacted key.
+      if (found) marks.push({ path: [...path, key].map(String), was: 'key', parts: found.parts });
+    }
+    return copy;
+  }
+
+  const json = visit(root);
+  return marks.length > 0 ? { json, marks } : { json };
+}
+
+export function isRedacted({ marks }: Sealed): boolean {
+  return marks?.some((mark) => mark.parts) ?? false;
+}
+
+/** A fresh copy with its `Date`s and `URL`s. What was redacted stays so unless `reveal` is given. */
+export function unseal({ json, marks = [] }: Sealed, reveal?: (parts: readonly Part[]) => string): unknown {
+  const top = { root: seal(json).json };
+  for (const { path, was, parts } of marks) {
+    if (parts && !reveal) continue;
+    let parent: Container = top;
+    let key = 'root';
+    for (const next of path) [parent, key] = [parent[key] as Container, next];
+    const text = parts ? reveal!(parts) : (parent[key] as string);
+    if (was === 'key') {
+      const value = parent[key];
+      delete parent[key];
+      setField(parent, text, value);
+    } else {
+      setField(parent, key, revive(text, was));
+    }
+  }
+  return top.root;
+}
+
+function revive(text: string, was: Mark['was']): unknown {
+  if (was === 'Date') return new Date(text);
+  if (was === 'URL') return new URL(text);
+  return was === 'number' ? Number(text) : text;
+}

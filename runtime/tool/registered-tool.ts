@@ -1,0 +1,89 @@
+import type { CompiledTool, LiveParts, ToolData } from '../compiled.js';
+import type { ToolContext } from '../host.js';
+import type { ManifestTool } from '../manifest.js';
+import { readArguments } from '../schema/arguments.js';
+import { guardHelpers } from '../schema/guard-helpers.js';
+import type { Checked } from '../schema/issues.js';
+import type { Fields } from '../schema/kinds.js';
+import { Rule } from '../schema/rule.js';
+import type { Guard } from '../schema/schema.js';
+
+/** What is known of a tool as data, whatever its signature. */
+export type ToolSpec = Omit<ToolData, 'parameters' | 'fields' | 'context'>;
+
+/** What a body is given. */
+export interface Values {
+  readonly args: Fields;
+  /** By parameter. They stay apart from `args`, as an input with an index signature may use any name. */
+  readonly hidden: Map<string, unknown>;
+  readonly dryRun: boolean;
+  readonly context: () => ToolContext;
+}
+
+/** What the compiler, a swarm or a definition at run time supplies to make a tool. */
+export interface ToolOrigin {
+  readonly name: string;
+  /** Gives a fresh copy. It is first called when the tool is first used. */
+  readonly spec: () => ToolSpec;
+  readonly live: LiveParts;
+  /** Absent when an agent does the work, as for a swarm's member. */
+  readonly body?: (values: Values) => unknown;
+  /** A quick check that arguments are valid as they stand. Without it the schema decides. */
+  readonly guard?: CompiledTool['guard'];
+  /** Spares linking from reading the spec. */
+  readonly hasNoEdges?: boolean;
+  /** The function, method or class, by which a caller may name the tool. */
+  readonly source?: unknown;
+  /** Every tool of the same toolset instance, registered or not. */
+  readonly siblings?: readonly RegisteredTool[];
+}
+
+/** The one shape of a tool in a toolbox. Each part is made on first use. */
+export class RegisteredTool {
+  readonly name: string;
+  readonly origin: ToolOrigin;
+  #spec: ToolSpec | undefined;
+  #published: ManifestTool | undefined;
+  #guard: Guard | undefined;
+  #input: Rule | undefined;
+  #output: Rule | undefined;
+
+  constructor(origin: ToolOrigin) {
+    this.name = origin.name;
+    this.origin = origin;
+  }
+
+  get spec(): ToolSpec {
+    return (this.#spec ??= this.origin.spec());
+  }
+
+  get entry(): ManifestTool {
+    return this.spec.entry;
+  }
+
+  /** The entry for a host, as a copy of its own: some frameworks change the schemas that they are given. */
+  get published(): ManifestTool {
+    return (this.#published ??= this.origin.spec().entry);
+  }
+
+  get input(): Rule {
+    return (this.#input ??= new Rule(this.spec.input ?? this.entry.inputSchema));
+  }
+
+  /** Absent if it returns nothing. */
+  get output(): Rule | undefined {
+    const schema = this.spec.output ?? this.entry.outputSchema;
+    return schema && (this.#output ??= new Rule(schema));
+  }
+
+  /** The arguments, repaired and decoded. `isJson` says that they hold nothing but plain JSON. */
+  validate(args: object, isJson: boolean, maxDepth: number): Checked {
+    const guard = isJson && !this.spec.input && (this.#guard ??= this.origin.guard?.(guardHelpers));
+    return guard && guard(args) ? { ok: true, value: args } : readArguments(this.input, args, maxDepth);
+  }
+}
+
+/** Whether a tool may run in a dry run, run again after a crash, and be called by the runtime itself. */
+export function isReadOnly(entry: ManifestTool): boolean {
+  return !entry.destructive && entry.permissions.every((name) => name === 'read');
+}

@@ -1,0 +1,56 @@
+import type { ToolsetFilters } from '../host.js';
+import { bindToolset } from './bind.js';
+import { filterTools } from './filters.js';
+import { link, type Links } from './link.js';
+import type { RegisteredTool } from './registered-tool.js';
+
+/** The tools of one toolbox. They may be added in any order, so wiring is checked on first use. */
+export class Registry {
+  readonly tools: RegisteredTool[] = [];
+  readonly #bySource = new Map<unknown, RegisteredTool>();
+  readonly #denyDestructive: boolean;
+  #links: Links | undefined;
+
+  constructor(denyDestructive: boolean) {
+    this.#denyDestructive = denyDestructive;
+  }
+
+  /** Adds all of them or none. */
+  add(tools: readonly RegisteredTool[]): void {
+    const denied = this.#denyDestructive && tools.find((tool) => tool.entry.destructive);
+    if (denied) {
+      throw new Error(
+        `${denied.name} is destructive, and this toolbox has destructive: 'deny'. Leave it out; ` +
+          `for a toolset, use excludeTags: ['destructive'].`,
+      );
+    }
+    for (const tool of tools) {
+      this.tools.push(tool);
+      this.#bySource.set(tool.origin.source, tool);
+    }
+    this.#links = undefined;
+  }
+
+  addToolset(instance: unknown, filters: ToolsetFilters = {}): void {
+    const { tools, requireMarker } = bindToolset(instance);
+    const kept = filterTools(tools, filters);
+    if (requireMarker && kept.length === 0) {
+      const reason = tools.length > 0 ? 'The filters leave no tool of' : 'No method has @toolify in';
+      throw new Error(`${reason} ${(instance as object).constructor.name}.`);
+    }
+    this.add(kept);
+  }
+
+  /** The same object until a tool is added. Throws on a duplicate name or a name that is no tool's. */
+  get links(): Links {
+    return (this.#links ??= link(this.tools));
+  }
+
+  /** The name that a caller means by a string or a tool value. */
+  nameOf(tool: unknown): string {
+    if (typeof tool === 'string') return tool;
+    if (typeof tool !== 'function') throw new TypeError('A call needs a tool: its name, or the tool itself.');
+    // The mark keeps an unregistered function from being taken for a registered tool of the same name.
+    return this.#bySource.get(tool)?.name ?? `${tool.name}()`;
+  }
+}
