@@ -141,6 +141,6 @@ function unasked(tool: string, { kind, arg }: Question): Ending {
   return failure(
     kind === 'approval' ? 'approval_denied' : 'invalid_answer',
     `${tool} needs a person's ${arg ?? 'approval'}, but this call cannot pause and nobody can be asked. ` +
-      `Do not retry; the host must give onInterrupt, or use run() and resume().`,
+      `Do not retry; tell the user. For the host: Give onInterrupt, or use run() and resume().`,
   );
 }

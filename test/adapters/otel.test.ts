@@ -5,10 +5,11 @@ import {
   InMemorySpanExporter,
   SimpleSpanProcessor,
 } from '@opentelemetry/sdk-trace-base';
-import { Agent, Swarm } from 'toolwright';
+import { Agent, Swarm, Toolbox } from 'toolwright';
 import { traceEvents } from 'toolwright/otel';
 import { scriptedModel } from 'toolwright/testing';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
+import { compile } from '../support/compile.js';
 import { compileDesk, lookup, quote, refund, SECRET } from './desk.js';
 import { call, compileSamples } from './samples.js';
 
@@ -167,4 +168,14 @@ test('calls that share an id each get their span', async () => {
     ['execute_tool ping-all', '{}', undefined],
     ['execute_tool FILES_stat', '{"tags":["b"]}', '{"type":"image","tags":["b"]}'],
   ]);
+});
+
+test("a call's span is the active one in its body, also behind another listener", async () => {
+  const { module } = await compile(`import { toolify } from 'toolwright';
+    export const hooks = { inside() {} };
+    export const work = toolify(async () => { await Promise.resolve(); hooks.inside(); });`);
+  module.hooks.inside = () => provider.getTracer('app').startSpan('query').end();
+  const record = traceEvents();
+  await new Toolbox({ tools: [module.work], onEvent: (event) => record(event) }).call('work');
+  expect(tree()).toEqual(['execute_tool work > query', ' > execute_tool work']);
 });

@@ -87,7 +87,10 @@ describe('invoke', () => {
     });
     expect(reply.usage).toMatchObject({ inputTokens: 20, outputTokens: 4, totalTokens: 24 });
     expect(reply.calls[1].output).toEqual({ id: '7', placed: new Date(0) });
-    expect(resultsSent(model)).toEqual(['total of 7', { id: '7', placed: '1970-01-01T00:00:00.000Z' }]);
+    expect(resultsSent(model)).toEqual([
+      'total of 7',
+      { result_handle: 'lookup#1', id: '7', placed: '1970-01-01T00:00:00.000Z' },
+    ]);
     expect(textsSent(model)).toEqual(['Be brief.', 'Total of 7?']);
     expect(model.requests.map(({ prompt, temperature }) => [prompt.length, temperature])).toEqual([
       [2, 0],

@@ -41,7 +41,6 @@ const libraries = {
     node(root, join(repository, 'node_modules/typescript/bin/tsc'), '--emitDeclarationOnly');
     return root;
   },
-  'frozen in format version 1': async () => join(import.meta.dirname, 'frozen/v1'),
   'frozen in format version 2': async () => join(import.meta.dirname, 'frozen/v2'),
 };
 

@@ -24,7 +24,7 @@ function tool(name: string, dependencies, body, { destructive = false, writes = 
   };
   const injected = Object.fromEntries(args.map((arg) => [arg, { schema: {} }]));
   const data = JSON.stringify({ entry, parameters: [...args, 'context'], context: ['context'], injected });
-  return { '~toolwright': 1, name, data, guard: () => () => true, body };
+  return { '~toolwright': 2, name, data, guard: () => () => true, body };
 }
 
 const edge = fc.record({
@@ -119,6 +119,8 @@ it('keeps its promises over random graphs, failures, delays, pauses and aborts',
         }
       }
 
+      // A write that was aborted while it ran ends a little later.
+      for (let tick = 0; tick < 4; tick++) await idle();
       const ends: string[] = events.filter((event) => event.type === 'call_end').map((event) => event.callId);
       expect(faults).toEqual([]);
       expect(new Set(entered).size).toBe(entered.length);

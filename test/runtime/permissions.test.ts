@@ -136,7 +136,7 @@ describe('a destructive call', () => {
 
     expect((await invocation.run(calls(remove))).status).toBe('paused');
     expect((await resume(box)).status).toBe('paused');
-    expect(m.log).toEqual(['find', 'remove a old']);
+    expect(m.log).toEqual(['find', 'remove a old', 'find']);
   });
 
   it('follows the policy', async () => {
