@@ -2,8 +2,6 @@ import { pathToFileURL } from 'node:url';
 import { transform, type TransformOptions, type TransformResult } from 'esbuild';
 import type { EmitSettings } from '../transformer/index.js';
 
-export const TYPESCRIPT_FILE = /\.(?:[cm]?ts|tsx)$/;
-
 export function loaderFor(path: string): 'js' | 'jsx' | 'ts' | 'tsx' {
   return `${/tsx?$/.test(path) ? 'ts' : 'js'}${path.endsWith('x') ? 'x' : ''}`;
 }

@@ -1,23 +1,32 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { SourceMap } from 'magic-string';
+import type { default as MagicString, SourceMap } from 'magic-string';
 import {
   type Compilation,
   type CompiledModule,
   Compiler,
   type Diagnostic,
+  type Edit,
   type EmitSettings,
+  type Store,
 } from '../transformer/index.js';
 import { applyEdits } from './apply-edits.js';
 import type { ToolwrightOptions } from './options.js';
 
 export const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
 
+export const TYPESCRIPT_FILE = /\.(?:[cm]?ts|tsx)$/;
+
 /** What became of a file that may declare tools. */
 export type Transformed =
   /** The same object for as long as the file's edits are. Each read of `map` makes one, which is slow. */
-  | { readonly kind: 'edited'; readonly code: string; readonly map: SourceMap }
+  | {
+      readonly kind: 'edited';
+      readonly edits: readonly Edit[];
+      readonly code: string;
+      readonly map: SourceMap;
+    }
   | { readonly kind: 'unchanged' }
   /** The project has errors. */
   | { readonly kind: 'failed' };
@@ -37,6 +46,11 @@ export class ToolBuild {
   constructor(directory: string, { tsconfig, targets }: ToolwrightOptions) {
     this.directory = realpathSync(directory);
     this.#compiler = new Compiler({ directory, tsconfig, targets });
+  }
+
+  /** The project's cache on disk, for what a host makes of the result. */
+  get store(): Store {
+    return this.#compiler.store;
   }
 
   get compilation(): Compilation {
@@ -88,12 +102,18 @@ export class ToolBuild {
     return news;
   }
 
-  /** Gives nothing for a file that cannot declare tools, whatever other files say. */
+  /** Whether a file may declare tools. If not, it stays as it is, whatever other files say. */
+  concerns(path: string, text: string): boolean {
+    return (
+      SOURCE_FILE.test(path) && existsSync(path) && this.#compiler.concerns(this.#compiler.nameOf(path), text)
+    );
+  }
+
+  /** Gives nothing for a file that is of no concern. */
   transform(path: string, contents: string): Transformed | undefined {
     const text = contents.replace(/^\uFEFF/, '');
-    if (!SOURCE_FILE.test(path) || !existsSync(path)) return undefined;
+    if (!this.concerns(path, text)) return undefined;
     const file = this.#compiler.nameOf(path);
-    if (!this.#compiler.concerns(file, text)) return undefined;
     this.#compilation = this.#compiler.including(file, text);
     this.#served.set(path, this.#basisOf(file));
     if (this.#compilation.hasErrors) return { kind: 'failed' };
@@ -135,13 +155,19 @@ export class ToolBuild {
   }
 }
 
+/** The edits are made on first use, as a host may have cached what it makes of them. */
 function edit(module: CompiledModule, path: string): Transformed {
-  const text = applyEdits(module);
+  let text: MagicString | undefined;
+  let code: string | undefined;
+  const edited = (): MagicString => (text ??= applyEdits(module));
   return {
     kind: 'edited',
-    code: text.toString(),
+    edits: module.edits,
+    get code() {
+      return (code ??= edited().toString());
+    },
     get map() {
-      return text.generateMap({ source: path, hires: 'boundary', includeContent: true });
+      return edited().generateMap({ source: path, hires: 'boundary', includeContent: true });
     },
   };
 }

@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { dirname, resolve, sep } from 'node:path';
 import { type Target as Provider, TARGETS } from '../runtime/schema/dialects/index.js';
 import { CompilationCache, type Compiled } from './cache/compilations.js';
+import { Store } from './cache/store.js';
 import type { Compilation, Project } from './compilation.js';
 import type { Pipeline } from './pipeline.js';
 import { isDeclarationFile, mayDeclareTools } from './project/candidates.js';
@@ -33,6 +34,8 @@ const require = createRequire(import.meta.url);
 
 /** Gives the tools of one project as they are now: from memory, from the cache on disk, or by compiling them. */
 export class Compiler {
+  /** The project's cache on disk, which hosts may use too. */
+  readonly store: Store;
   readonly #project: Project;
   readonly #cache: CompilationCache | undefined;
   readonly #added = new Map<string, string | undefined>();
@@ -42,7 +45,8 @@ export class Compiler {
 
   constructor({ cache = true, ...options }: CompilerOptions = {}) {
     this.#project = projectOf(options);
-    this.#cache = cache ? new CompilationCache(this.#project, compilerVersion()) : undefined;
+    this.store = new Store(this.#project.root, codeVersion());
+    this.#cache = cache ? new CompilationCache(this.#project, this.store) : undefined;
   }
 
   /** The project as it is on disk. If nothing has changed, this is the same object as last time. */
@@ -170,11 +174,12 @@ function startSession(project: Project): Session {
 
 let version: string | undefined;
 
-/** A digest of the compiler's code and TypeScript's version. Two installs from git may differ under one version number. */
-export function compilerVersion(): string {
+/** A digest of the code as well as the versions, since two installs from git may differ under one version number. */
+function codeVersion(): string {
   return (version ??= createHash('sha256')
     .update(readFileSync(new URL('index.js', import.meta.url)))
     .update(readFileSync(new URL('pipeline.js', import.meta.url)))
+    .update(readFileSync(new URL('../../package.json', import.meta.url)))
     .update(readFileSync(require.resolve('typescript/package.json')))
     .digest('base64'));
 }

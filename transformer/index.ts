@@ -2,9 +2,9 @@
 // `npm run build` joins all it imports into this one file. Nothing here may import TypeScript or the phases, which
 // are loaded with pipeline.ts, and only when the cache has no answer.
 
-export { Store } from './cache/store.js';
+export type { Store } from './cache/store.js';
 export type { Compilation, CompiledModule } from './compilation.js';
-export { Compiler, type CompilerOptions, compilerVersion } from './compiler.js';
+export { Compiler, type CompilerOptions } from './compiler.js';
 export { type Diagnostic, isError } from './diagnostics/diagnostic.js';
 export { codeFrame, formatDiagnostic, positionOf } from './diagnostics/format.js';
 export type { Edit } from './emit/edits.js';

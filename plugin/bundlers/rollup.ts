@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createRollupPlugin } from 'unplugin';
 import type { ToolwrightOptions } from '../options.js';
 import { projectRoot } from '../project-root.js';
-import { asJavaScript, TYPESCRIPT_FILE } from '../strip-types.js';
-import { ToolBuild } from '../tool-build.js';
+import { asJavaScript } from '../strip-types.js';
+import { ToolBuild, TYPESCRIPT_FILE } from '../tool-build.js';
 import { corePlugin, NAME } from './core.js';
 import { report, type RollupContext, rollupHooks } from './rollup-hooks.js';
 

@@ -4,6 +4,7 @@ import { ToolBuild } from '../tool-build.js';
 import { corePlugin } from './core.js';
 import { report, type RollupContext, rollupHooks } from './rollup-hooks.js';
 import { ServerSync } from './vite-server.js';
+import { vitestHooks } from './vitest.js';
 
 export type { ToolwrightOptions };
 
@@ -42,6 +43,7 @@ export default function toolwright(options: ToolwrightOptions = {}): { name: str
     }),
     vite: {
       ...hooks,
+      ...vitestHooks(() => build),
       configResolved(config) {
         resolved = config;
         (build as ToolBuild | undefined)?.close();

@@ -9,8 +9,7 @@ import { type Diagnostic, formatDiagnostic, isError, positionOf } from '../../tr
 import { assetName, manifestPath, writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import { projectRoot } from '../project-root.js';
-import { TYPESCRIPT_FILE } from '../strip-types.js';
-import { ToolBuild } from '../tool-build.js';
+import { ToolBuild, TYPESCRIPT_FILE } from '../tool-build.js';
 import { webpackIsForBrowser } from './browser-build.js';
 import { corePlugin, NAME } from './core.js';
 import { isTypeChecked } from './ts-loader-output.js';

@@ -2,10 +2,8 @@ import { readFileSync, writeSync } from 'node:fs';
 import { isBuiltin, type LoadHook, type ResolveHook } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { formatMessages, type TransformFailure } from 'esbuild';
 import { findUp, formatDiagnostic, isError } from '../../transformer/index.js';
-import { stripTypes, TYPESCRIPT_FILE, withInlineMap } from '../strip-types.js';
-import { SOURCE_FILE, ToolBuild } from '../tool-build.js';
+import { SOURCE_FILE, ToolBuild, TYPESCRIPT_FILE } from '../tool-build.js';
 import { aliasedSource, sourceAt } from './sources.js';
 
 export interface LoaderSettings {
@@ -65,23 +63,18 @@ export class Loader {
     this.#report(build);
     if (!mustStrip && result?.kind !== 'edited') return next(url, context);
 
-    const isCommonJs = /\.c[jt]s$/.test(path);
-    try {
-      const { code } = await stripTypes(
-        path,
-        result?.kind === 'edited' ? withInlineMap(path, result) : text,
-        settings,
-        {
-          sourcemap: 'inline',
-          ...(isCommonJs && { format: 'cjs', platform: 'node' }),
-        },
-      );
-      return { format: isCommonJs ? 'commonjs' : 'module', source: code, shortCircuit: true };
-    } catch (error) {
-      const { errors } = error as Partial<TransformFailure>;
-      if (!errors) throw error;
-      return this.#fail((await formatMessages(errors, { kind: 'error' })).join('').trimEnd());
+    const format = /\.c[jt]s$/.test(path) ? 'commonjs' : 'module';
+    const edits = result?.kind === 'edited' ? result.edits : [];
+    const name = `register ${path}`;
+    const key = JSON.stringify([process.version, settings, text, edits]);
+    let source = build.store.read(name, key) as string | undefined;
+    if (source === undefined) {
+      const { transpile } = await import('./transpile.js');
+      const output = await transpile(path, text, result, settings, format);
+      if ('problem' in output) return this.#fail(output.problem);
+      build.store.write(name, key, (source = output.code));
     }
+    return { format, source, shortCircuit: true };
   };
 
   #buildFor(path: string): ToolBuild {
@@ -127,7 +120,7 @@ function sourceMeant(specifier: string, parent: string, build: ToolBuild): strin
     const source = sourceAt(fileURLToPath(url));
     return source && pathToFileURL(source).href + url.search + url.hash;
   }
-  const source = isBuiltin(specifier) ? undefined : aliasedSource(specifier, build.settingsFor(parent).paths);
+  const source = isBuiltin(specifier) ? undefined : aliasedSource(specifier, build.settingsFor(parent));
   return source && !isInstalled(source) ? pathToFileURL(source).href : undefined;
 }
 

@@ -1,7 +1,8 @@
 // Which file an import means to TypeScript.
 
 import { existsSync, statSync } from 'node:fs';
-import { extname, join } from 'node:path';
+import { extname, join, resolve } from 'node:path';
+import { createPathsMatcher, type PathsMatcher } from 'get-tsconfig';
 import type { EmitSettings } from '../../transformer/index.js';
 
 const SOURCES_OF: Readonly<Record<string, readonly string[]>> = {
@@ -25,20 +26,18 @@ export function sourceAt(path: string): string | undefined {
   ].find(isFile);
 }
 
-/** The file that `paths` gives: by the exact pattern, or else by the one with the longest prefix. */
-export function aliasedSource(specifier: string, paths: EmitSettings['paths']): string | undefined {
-  const [best] = Object.entries(paths)
-    .flatMap(([pattern, targets]) => {
-      const [prefix = '', suffix] = pattern.split('*');
-      if (suffix === undefined) return pattern === specifier ? [{ rank: Infinity, targets }] : [];
-      const rest = specifier.slice(prefix.length);
-      if (!specifier.startsWith(prefix) || !rest.endsWith(suffix)) return [];
-      const middle = rest.slice(0, rest.length - suffix.length);
-      return [{ rank: prefix.length, targets: targets.map((one) => one.replace('*', () => middle)) }];
-    })
-    .sort((a, b) => b.rank - a.rank);
+const matchers = new WeakMap<EmitSettings, PathsMatcher | null>();
+
+/** The file that a tsconfig's `paths` give for an import. */
+export function aliasedSource(specifier: string, settings: EmitSettings): string | undefined {
+  if (!matchers.has(settings)) {
+    // The targets are absolute, so the place of the tsconfig does not matter.
+    const config = { compilerOptions: { paths: settings.paths as Record<string, string[]> } };
+    matchers.set(settings, createPathsMatcher({ path: resolve('tsconfig.json'), config }));
+  }
+  const places = matchers.get(settings)?.(specifier) ?? [];
   // An alias that points at declarations only gives types to an installed package.
-  return best?.targets.map(sourceAt).find((path) => path !== undefined && !/\.d\.[cm]?ts$/.test(path));
+  return places.map(sourceAt).find((path) => path !== undefined && !/\.d\.[cm]?ts$/.test(path));
 }
 
 function isFile(path: string): boolean {

@@ -7,7 +7,7 @@ import { build, createServer } from 'vite';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { PATIENCE } from '../support/patience.js';
 import { repository, scratchFolder, writeFiles } from '../support/project.js';
-import { manifestText } from './support/hosts.js';
+import { manifestText, run } from './support/hosts.js';
 import { smallProject, speeds } from './support/projects.js';
 
 async function serve(root: string, options = {}, server = {}) {
@@ -128,4 +128,26 @@ test('tools', async () => {
   await vi.waitFor(() => expect(output).toMatch(/slow.*1 passed.*Waiting/s), PATIENCE);
   writeFiles(root, { 'src/speed.ts': speeds('express') });
   await vi.waitFor(() => expect(output).toMatch(/express.*1 passed/s), PATIENCE);
+});
+
+test("Vitest's module cache does not keep a tool whose type has changed", async () => {
+  const root = smallProject(
+    {
+      'vitest.config.js': `import toolwright from 'toolwright/vite';
+export default {
+  plugins: [toolwright()],
+  test: { experimental: { fsModuleCache: true }, server: { deps: { external: [/\\/dist\\//] } } },
+};`,
+      'test/ship.test.ts': `import { test } from 'vitest';
+import { box } from '../src/main.js';
+test('tools', () => console.log(JSON.stringify(box.tools)));`,
+    },
+    ['vitest'],
+  );
+  const printed = async () =>
+    (await run(root, [join(repository, 'node_modules/vitest/vitest.mjs'), 'run'])).stdout;
+  expect(await printed()).toContain('slow');
+  expect(existsSync(join(root, 'node_modules/.experimental-vitest-cache'))).toBe(true);
+  writeFiles(root, { 'src/speed.ts': speeds('express') });
+  expect(await printed()).toContain('express');
 });

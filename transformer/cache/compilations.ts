@@ -1,7 +1,7 @@
 import type { Manifest } from '../../runtime/manifest.js';
 import type { AddedFiles, Compilation, Project } from '../compilation.js';
 import { Disk, isUnchanged, type Observations } from '../project/disk.js';
-import { Store } from './store.js';
+import type { Store } from './store.js';
 
 export interface Compiled {
   readonly compilation: Compilation;
@@ -22,14 +22,12 @@ const PAUSE_MS = 500;
 export class CompilationCache {
   readonly #store: Store;
   readonly #project: Project;
-  readonly #version: string;
   readonly #written = new Set<string>();
   #pending: { readonly timer: NodeJS.Timeout; readonly write: () => void } | undefined;
 
-  constructor(project: Project, version: string) {
-    this.#store = new Store(project.root);
+  constructor(project: Project, store: Store) {
+    this.#store = store;
     this.#project = project;
-    this.#version = version;
   }
 
   /** Gives nothing unless the disk still answers every question as it did. */
@@ -51,7 +49,10 @@ export class CompilationCache {
   keep(added: AddedFiles, { compilation, disk }: Compiled): void {
     const [name, key] = [this.#nameOf(added), this.#keyOf(added)];
     const write = (): void => {
-      const entry: Entry = { compilation: { ...compilation, manifest: undefined }, observations: disk.observations };
+      const entry: Entry = {
+        compilation: { ...compilation, manifest: undefined },
+        observations: disk.observations,
+      };
       // A file that was saved during the compilation may have been read in either state.
       if (isUnchanged(disk.copy().takeChanges())) this.#store.write(name, key, entry);
     };
@@ -81,6 +82,6 @@ export class CompilationCache {
   }
 
   #keyOf(added: AddedFiles): string {
-    return JSON.stringify([this.#version, [...added.keys()].sort().map((path) => added.get(path))]);
+    return JSON.stringify([...added.keys()].sort().map((path) => added.get(path)));
   }
 }

@@ -15,9 +15,11 @@ const SEAL_BYTES = 32;
  */
 export class Store {
   readonly #folder: string | undefined;
+  readonly #version: string;
   #isPruned = false;
 
-  constructor(directory: string) {
+  constructor(directory: string, version: string) {
+    this.#version = version;
     const modules = findUp(directory, 'node_modules');
     this.#folder = modules && join(modules, '.cache', 'toolwright');
   }
@@ -27,7 +29,9 @@ export class Store {
     try {
       const entry = readFileSync(join(this.#folder, hash('sha256', name)));
       const data = entry.subarray(SEAL_BYTES);
-      return sealOf(name, key, data).equals(entry.subarray(0, SEAL_BYTES)) ? deserialize(data) : undefined;
+      return this.#sealOf(name, key, data).equals(entry.subarray(0, SEAL_BYTES))
+        ? deserialize(data)
+        : undefined;
     } catch {
       return undefined;
     }
@@ -41,20 +45,18 @@ export class Store {
       mkdirSync(this.#folder, { recursive: true });
       if (!this.#isPruned) prune(this.#folder);
       this.#isPruned = true;
-      writeFileSync(temporary, Buffer.concat([sealOf(name, key, data), data]));
+      writeFileSync(temporary, Buffer.concat([this.#sealOf(name, key, data), data]));
       renameSync(temporary, join(this.#folder, hash('sha256', name)));
     } catch {
       // A disk that is full or read-only costs the next build time, and must not fail this one.
     }
   }
-}
 
-/** An entry that is torn, or was written for anything else, does not match its seal. */
-function sealOf(name: string, key: string, data: Buffer): Buffer {
-  return createHash('sha256')
-    .update(JSON.stringify([name, key, process.versions.v8]))
-    .update(data)
-    .digest();
+  /** An entry that is torn, or was written for anything else, does not match its seal. */
+  #sealOf(name: string, key: string, data: Buffer): Buffer {
+    const head = JSON.stringify([this.#version, process.versions.v8, name, key.length]);
+    return createHash('sha256').update(head).update(key).update(data).digest();
+  }
 }
 
 function prune(folder: string): void {

@@ -73,6 +73,27 @@ console.log(name, await new Toolbox({ tools: [one] }).call('one', { n: null }));
     expect((await start(root, 'src/app.ts', { TOOLWRIGHT_TSCONFIG: 'app.json' })).stdout).toBe('ran\n');
   });
 
+  test('a second run starts no other process, and a change to a type or the tsconfig is seen', async () => {
+    const root = createProject({
+      'size.ts': `export type Size = 'a' | 'b';`,
+      'pick.ts': `import type { Size } from './size.js';\n${tool('pick', 'size: Size')}`,
+      'app.ts': `import { Toolbox } from 'toolwright';
+import { pick } from './pick.js';
+class Fields { declared?: number }
+console.log(new Toolbox({ tools: [pick] }).tools[0].inputSchema.properties.size.enum, 'declared' in new Fields());`,
+    });
+    const printed = async () => {
+      const { stdout, stderr } = await start(root, 'app.ts', { NODE_DEBUG: 'child_process' });
+      return [stdout.trim(), /CHILD_PROCESS \d+: spawn/.test(stderr)];
+    };
+    expect(await printed()).toEqual([`[ 'a', 'b' ] true`, true]);
+    expect(await printed()).toEqual([`[ 'a', 'b' ] true`, false]);
+    writeFiles(root, { 'size.ts': `export type Size = 'a' | 'c';` });
+    expect(await printed()).toEqual([`[ 'a', 'c' ] true`, true]);
+    writeFiles(root, { 'tsconfig.json': '{ "compilerOptions": { "useDefineForClassFields": false } }' });
+    expect(await printed()).toEqual([`[ 'a', 'c' ] false`, true]);
+  });
+
   test('names the place of a syntax error', async () => {
     const { status, stderr } = await start(createProject({ 'app.ts': '\nconst = 1;' }), 'app.ts');
     expect([status, stderr]).toEqual([1, expect.stringContaining('app.ts:2:')]);
