@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, resolve, sep } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { type Target as Provider, TARGETS } from '../runtime/schema/dialects/index.js';
 import { CompilationCache, type Compiled } from './cache/compilations.js';
 import { Store } from './cache/store.js';
@@ -12,6 +13,7 @@ import { Connection } from './project/connection.js';
 import { type Changes, Disk, isUnchanged } from './project/disk.js';
 import type { EmitSettings } from './project/emit-settings.js';
 import { configFileAt, findUp } from './project/locate.js';
+import type { Source } from './source.js';
 
 export interface CompilerOptions {
   /** Where a relative `tsconfig` is resolved, and the search for one begins. */
@@ -67,6 +69,16 @@ export class Compiler {
     const saved = existsSync(file) ? readFileSync(file, 'utf8').replace(/^\uFEFF/, '') : undefined;
     this.#added.set(file, text === saved ? undefined : text);
     return this.#renew({ edited: [], moved: [] });
+  }
+
+  /** The project as it is on disk, but for the text that an editor has of one file. Any earlier text is dropped. */
+  withUnsaved(unsaved: Source | undefined): Compilation {
+    const changes = this.#takeChanges();
+    const before = new Map(this.#added);
+    for (const [path, text] of before) if (text !== undefined) this.#added.delete(path);
+    if (unsaved) this.#added.set(unsaved.path, unsaved.text);
+    const isSame = this.#last && isUnchanged(changes) && isDeepStrictEqual(before, this.#added);
+    return isSame ? this.#current : this.#renew(changes);
   }
 
   /** A compilation without the files that `including` added, other than these. */

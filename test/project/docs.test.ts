@@ -8,7 +8,7 @@ import { compilerOptions, createProject, repository, scratchFolder, writeFiles }
 const pages = [
   'README.md',
   'CONTRIBUTING.md',
-  ...readdirSync(join(repository, 'docs')).map((name) => `docs/${name}`),
+  ...readdirSync(join(repository, 'docs'), { recursive: true }).map((name) => `docs/${name}`),
 ]
   .filter((path) => path.endsWith('.md'))
   .map((path) => ({ path, text: readFileSync(join(repository, path), 'utf8') }));
@@ -37,7 +37,7 @@ test("the README's example prints and shows what the README says", () => {
 
 test('every TypeScript example type-checks and compiles', () => {
   const examples = pages.flatMap(({ path, text }) =>
-    examplesIn(text).map((code, index) => [`project/${path.replace('/', '-')}-${index}.ts`, code]),
+    examplesIn(text).map((code, index) => [`project/${path.replaceAll('/', '-')}-${index}.ts`, code]),
   );
   expect(examples.length).toBeGreaterThan(10);
   const root = scratchFolder();
