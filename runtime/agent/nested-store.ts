@@ -36,5 +36,7 @@ export function nestedStore(root: LocalRun, key: string): Store {
     appendToThread: (...args) => outer.appendToThread(...args),
     deleteThread: (threadId) => outer.deleteThread(threadId),
     prune: (before) => outer.prune(before),
+    put: (...args) => outer.put(...args),
+    get: (keys) => outer.get(keys),
   };
 }

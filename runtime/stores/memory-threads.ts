@@ -2,8 +2,12 @@ import type { Json } from '../schema/schema.js';
 import { keepNewest } from './keep-newest.js';
 
 interface Thread {
-  readonly lists: Map<string, readonly Json[]>;
+  readonly lists: Map<string, Json[]>;
   readonly writtenAt: number;
+}
+
+export function lastOf(items: readonly Json[], count: number): Json[] {
+  return items.slice(Math.max(0, items.length - count));
 }
 
 /** The threads of a memory store. One that is pinned is neither evicted nor pruned, and does not count. */
@@ -24,9 +28,10 @@ export class MemoryThreads {
   }
 
   append(id: string, list: string, items: readonly Json[], keep: number): void {
-    const lists = this.#get(id)?.lists ?? new Map<string, readonly Json[]>();
-    const all = [...(lists.get(list) ?? []), ...items];
-    lists.set(list, all.slice(Math.max(0, all.length - keep)));
+    const lists = this.#get(id)?.lists ?? new Map<string, Json[]>();
+    const all = lists.get(list) ?? [];
+    for (const item of items) all.push(item);
+    lists.set(list, all.length > keep ? lastOf(all, keep) : all);
     this.#set(id, { lists, writtenAt: Date.now() });
   }
 

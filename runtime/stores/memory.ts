@@ -2,7 +2,8 @@ import { ToolError } from '../errors.js';
 import type { JournalRecord } from '../graph/records.js';
 import type { Interrupt } from '../host.js';
 import { keepNewest } from './keep-newest.js';
-import { MemoryThreads } from './memory-threads.js';
+import { lastOf, MemoryThreads } from './memory-threads.js';
+import { MemoryValues } from './memory-values.js';
 import { type Claim, NO_THREAD, type Store } from './store.js';
 
 /** The bounds of a memory store. */
@@ -13,6 +14,8 @@ export interface MemoryStoreOptions {
   readonly maxFinishedRuns?: number;
   /** The least recently used goes first, but never that of a waiting run. Defaults to 1,000. */
   readonly maxThreads?: number;
+  /** The size of all values together, as JSON. The oldest goes first. Defaults to 64 million. */
+  readonly maxValueChars?: number;
 }
 
 interface StoredRun {
@@ -31,6 +34,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
   const waiting = new Map<string, StoredRun>();
   const finished = new Map<string, StoredRun>();
   const threads = new MemoryThreads(maxThreads);
+  const values = new MemoryValues(options.maxValueChars ?? 64e6);
 
   function stopWaiting(id: string, run: StoredRun): boolean {
     const wasWaiting = waiting.get(id) === run && waiting.delete(id);
@@ -82,16 +86,20 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
         released || !interrupts ? [] : [{ id, threadId, interrupts, updatedAt: new Date(writtenAt) }],
       );
     },
-    readThread: async (threadId, list) => threads.read(threadId, list),
+    readThread: async (threadId, list, last = Infinity) => lastOf(threads.read(threadId, list), last),
     appendToThread: async (threadId, list, items, keep) => threads.append(threadId, list, items, keep),
     async deleteThread(threadId) {
       threads.delete(threadId);
+      values.sweep(threadId);
       for (const [id, run] of waiting) if (run.threadId === threadId) stopWaiting(id, run);
       for (const [id, run] of finished) if (run.threadId === threadId) finished.delete(id);
     },
     async prune(before) {
       for (const [id, run] of finished) if (run.writtenAt < +before) finished.delete(id);
       threads.prune(before);
+      values.sweep();
     },
+    put: async (key, value, until, threadId) => values.put(key, value, until, threadId),
+    get: async (keys) => keys.map((key) => values.get(key)),
   };
 }

@@ -2,46 +2,28 @@ import { randomUUID } from 'node:crypto';
 import type { JournalRecord } from '../graph/records.js';
 import type { Json } from '../schema/schema.js';
 import { checkSchema } from './postgres-schema.js';
-import { lockKey, type PostgresPool, Session } from './postgres-session.js';
-import { CLAIM_LOST, storeFailure, toKey, toWaitingRun, type WaitingRow, whileHeld } from './rows.js';
-import { type Claim, NO_THREAD, type Store } from './store.js';
-
-const MAX_INTEGER = 2 ** 31 - 1;
-
-// Every write is one statement, so it is atomic without a transaction that would tie up a connection.
-
-const IS_UNHELD = `(holder IS NULL OR ${lockKey('id')} NOT IN (
-  SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
-    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())))`;
-
-// Matching the holder shuts out a process that has lost its lock and does not know yet.
-const APPEND = `
-  WITH run AS (
-    UPDATE toolwright_runs SET length = length + cardinality($3::text[]), interrupts = '[]', written_at = now()
-    WHERE id = $1 AND holder = $2 RETURNING length - cardinality($3::text[]) AS start
-  ), added AS (
-    INSERT INTO toolwright_records
-    SELECT $1, start + ordinal - 1, record FROM run, unnest($3::text[]) WITH ORDINALITY AS new (record, ordinal)
-  ) SELECT 1 FROM run`;
-
-const WAITING = `
-  SELECT id, thread_id, interrupts, floor(extract(epoch FROM written_at) * 1000)::text AS written_at
-  FROM toolwright_runs AS run WHERE interrupts IS NOT NULL AND ${IS_UNHELD} ORDER BY run.written_at`;
-
-const APPEND_TO_THREAD = `
-  INSERT INTO toolwright_threads AS old VALUES ($1, $2, ($3::text[])[cardinality($3::text[]) - $4 + 1:])
-  ON CONFLICT (thread_id, list) DO UPDATE SET written_at = now(),
-    items = (old.items || excluded.items)[cardinality(old.items) + cardinality(excluded.items) - $4 + 1:]`;
-
-const DELETE_THREAD = `
-  WITH lists AS (DELETE FROM toolwright_threads WHERE thread_id = $1)
-  DELETE FROM toolwright_runs WHERE thread_id = $1`;
-
-const PRUNE = `
-  WITH runs AS (DELETE FROM toolwright_runs WHERE interrupts IS NULL AND written_at < $1 AND ${IS_UNHELD})
-  DELETE FROM toolwright_threads WHERE written_at < $1 AND thread_id IN (
-    SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < $1
-    EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs WHERE interrupts IS NOT NULL)`;
+import { type PostgresPool, Session } from './postgres-session.js';
+import {
+  APPEND,
+  APPEND_TO_THREAD,
+  DELETE_THREAD,
+  GET,
+  PRUNE,
+  PUT,
+  READ_THREAD,
+  WAITING,
+} from './postgres-statements.js';
+import {
+  CLAIM_LOST,
+  storeFailure,
+  toCount,
+  toKey,
+  toValueKey,
+  toWaitingRun,
+  type WaitingRow,
+  whileHeld,
+} from './rows.js';
+import type { Claim, Store } from './store.js';
 
 /**
  * Keeps runs and threads in Postgres, for any number of processes and machines. `pool` is a `Pool` of the
@@ -157,21 +139,36 @@ export function postgresStore(pool: PostgresPool): Store {
       }),
     claim: (id, from) => whileHeld(() => tryClaim(toKey(id), from)),
     waiting: async () => (await query<WaitingRow>('list the waiting runs', WAITING)).map(toWaitingRun),
-    async readThread(threadId, list) {
-      const sql = 'SELECT items FROM toolwright_threads WHERE thread_id = $1 AND list = $2';
-      const [row] = await query<{ items: string[] }>('read a thread', sql, toKey(threadId), toKey(list));
-      return row?.items.map((item) => JSON.parse(item) as Json) ?? [];
+    async readThread(threadId, list, last) {
+      const values = [toKey(threadId), toKey(list), toCount(last)];
+      const rows = await query<{ item: string }>('read a thread', READ_THREAD, ...values);
+      return rows.map(({ item }) => JSON.parse(item) as Json);
     },
     async appendToThread(threadId, list, items, keep) {
       const texts = items.map((item) => JSON.stringify(item));
-      const values = [toKey(threadId), toKey(list), texts, Math.min(keep, MAX_INTEGER)];
+      const values = [toKey(threadId), toKey(list), texts, toCount(keep)];
       await query('add to a thread', APPEND_TO_THREAD, ...values);
     },
     async deleteThread(threadId) {
       await query('delete a thread', DELETE_THREAD, toKey(threadId));
     },
     async prune(before) {
-      await query('prune', PRUNE, before);
+      await query('prune', PRUNE, before, Date.now());
+    },
+    async put(key, value, until, threadId) {
+      const row = [
+        toValueKey(key),
+        threadId === undefined ? null : toKey(threadId),
+        +until,
+        JSON.stringify(value),
+      ];
+      await query('keep a value', PUT, ...row, Date.now());
+    },
+    async get(keys) {
+      const wanted = keys.map(toValueKey);
+      const rows = await query<{ key: string; value: string }>('read values', GET, wanted, Date.now());
+      const found = new Map(rows.map(({ key, value }) => [key, JSON.parse(value) as Json]));
+      return wanted.map((key) => found.get(key));
     },
   };
 }

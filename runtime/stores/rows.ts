@@ -1,10 +1,14 @@
 // What the SQL stores share: their schema's version, how values become text, and how failures read.
 
+import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WaitingRun } from './store.js';
 
 /** Of the tables. The records in them carry a version of their own. */
-export const SCHEMA_VERSION = 1;
+export const SCHEMA_VERSION = 2;
+
+/** How many expired values a `put` deletes at most, so that no single one pays for a long silence. */
+export const SWEPT_PER_PUT = 100;
 
 const LONGEST_PAUSE_MS = 200;
 
@@ -12,7 +16,7 @@ export const CLAIM_LOST = 'the run was deleted, or taken over by another process
 
 export function checkSchemaVersion(found: unknown): void {
   if (found === SCHEMA_VERSION) return;
-  if (typeof found !== 'number' || found < SCHEMA_VERSION) {
+  if (typeof found !== 'number' || !(found > SCHEMA_VERSION)) {
     throw new Error('the table toolwright_schema holds no version. Restore it from a backup');
   }
   throw new Error(
@@ -24,6 +28,16 @@ export function checkSchemaVersion(found: unknown): void {
 /** A host's id as text that a database keeps exactly, which NUL and lone surrogates are not. */
 export function toKey(id: string): string {
   return JSON.stringify(id).slice(1, -1);
+}
+
+/** A value's key may have any length, which an entry of an index may not. */
+export function toValueKey(key: string): string {
+  return createHash('sha256').update(toKey(key)).digest('base64url');
+}
+
+/** A number of items that a database takes, which `Infinity` is not. */
+export function toCount(count = Infinity): number {
+  return Math.min(count, Number.MAX_SAFE_INTEGER);
 }
 
 function fromKey(key: string): string {

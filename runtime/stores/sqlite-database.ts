@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { checkSchemaVersion, SCHEMA_VERSION } from './rows.js';
+import { checkSchemaVersion } from './rows.js';
+import { MIGRATIONS } from './sqlite-schema.js';
 
 type Value = string | number | null;
 
@@ -21,32 +22,6 @@ export const IN_MEMORY = ':memory:';
 
 const BUSY_TIMEOUT_MS = 30_000;
 const SQLITE_BUSY = 5;
-
-const SCHEMA = `
-  CREATE TABLE toolwright_schema (version INTEGER NOT NULL);
-  INSERT INTO toolwright_schema VALUES (${SCHEMA_VERSION});
-  CREATE TABLE toolwright_runs (
-    id TEXT PRIMARY KEY,
-    thread_id TEXT,
-    holder TEXT,
-    interrupts TEXT, -- NULL while the run has no call to finish
-    written_at INTEGER NOT NULL
-  );
-  CREATE INDEX toolwright_runs_thread ON toolwright_runs (thread_id);
-  CREATE INDEX toolwright_runs_waiting ON toolwright_runs (written_at) WHERE interrupts IS NOT NULL;
-  CREATE TABLE toolwright_records (
-    run_id TEXT NOT NULL REFERENCES toolwright_runs ON DELETE CASCADE,
-    position INTEGER NOT NULL,
-    record TEXT NOT NULL,
-    PRIMARY KEY (run_id, position)
-  );
-  CREATE TABLE toolwright_threads (
-    thread_id TEXT NOT NULL,
-    list TEXT NOT NULL,
-    items TEXT NOT NULL,
-    written_at INTEGER NOT NULL,
-    PRIMARY KEY (thread_id, list)
-  );`;
 
 /** Asked for at run time, so that importing the module works on every Node and in every bundler. */
 export function loadDriver(): Driver {
@@ -84,10 +59,14 @@ export class Database {
     return this.#statements.get(sql)!.all(...values) as Row[];
   }
 
+  execute(statements: string): void {
+    this.#connection.exec(statements);
+  }
+
   /** The version is checked every time, as a newer deploy may share the file. */
   transaction<Result>(mode: 'read' | 'write', work: () => Result): Result {
     return this.#atomically(mode, () => {
-      this.#checkVersion();
+      checkSchemaVersion(this.#versionOfTables());
       return work();
     });
   }
@@ -103,10 +82,13 @@ export class Database {
       PRAGMA synchronous = FULL;
       PRAGMA foreign_keys = ON;
       PRAGMA secure_delete = ON;`);
-    if (!this.#hasTables()) {
-      this.#atomically('write', () => this.#hasTables() || this.#connection.exec(SCHEMA));
+    if (MIGRATIONS[this.#version()]) {
+      // The version is read again under the lock, as another process may have been first.
+      this.#atomically('write', () => {
+        for (const migrate of MIGRATIONS.slice(this.#version())) migrate(this);
+      });
     }
-    this.#checkVersion();
+    checkSchemaVersion(this.#version());
     // SQLite does not wait for this change by itself when processes open a new file together.
     for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ;) {
       try {
@@ -117,12 +99,14 @@ export class Database {
     }
   }
 
-  #hasTables(): boolean {
-    return this.query(`SELECT 1 FROM sqlite_schema WHERE name = 'toolwright_schema'`).length > 0;
+  /** Zero for a file without the tables. */
+  #version(): number {
+    const hasTables = this.query(`SELECT 1 FROM sqlite_schema WHERE name = 'toolwright_schema'`).length > 0;
+    return hasTables ? this.#versionOfTables() : 0;
   }
 
-  #checkVersion(): void {
-    checkSchemaVersion(this.query<{ version: unknown }>('SELECT version FROM toolwright_schema')[0]?.version);
+  #versionOfTables(): number {
+    return Number(this.query<{ version: unknown }>('SELECT version FROM toolwright_schema')[0]?.version);
   }
 
   #atomically<Result>(mode: 'read' | 'write', work: () => Result): Result {

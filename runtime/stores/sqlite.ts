@@ -1,9 +1,9 @@
 import { fileURLToPath } from 'node:url';
 import type { JournalRecord } from '../graph/records.js';
-import type { Json } from '../schema/schema.js';
 import { CLAIM_LOST, storeFailure, toKey, toWaitingRun, type WaitingRow, whileHeld } from './rows.js';
 import { Database, loadDriver } from './sqlite-database.js';
 import { Holders } from './sqlite-holders.js';
+import { appendItems, getValue, putValue, readItems } from './sqlite-threads.js';
 import { type Claim, NO_THREAD, type Store } from './store.js';
 
 /** A store in one SQLite file. */
@@ -105,12 +105,6 @@ export function sqliteStore(path: string | URL): SqliteStore {
     });
   }
 
-  function itemsOf(threadId: string, list: string): Json[] {
-    const sql = 'SELECT items FROM toolwright_threads WHERE thread_id = ? AND list = ?';
-    const [row] = database.query<{ items: string }>(sql, toKey(threadId), toKey(list));
-    return row ? (JSON.parse(row.items) as Json[]) : [];
-  }
-
   return {
     durable: true,
     async create(id, threadId) {
@@ -132,19 +126,12 @@ export function sqliteStore(path: string | URL): SqliteStore {
           .map(toWaitingRun),
       );
     },
-    readThread: async (threadId, list) => read('read a thread', () => itemsOf(threadId, list)),
-    async appendToThread(threadId, list, items, keep) {
-      write('add to a thread', () => {
-        const all = [...itemsOf(threadId, list), ...items];
-        const kept = JSON.stringify(all.slice(Math.max(0, all.length - keep)));
-        const row = [toKey(threadId), toKey(list), kept, Date.now()];
-        database.query('INSERT OR REPLACE INTO toolwright_threads VALUES (?, ?, ?, ?)', ...row);
-      });
-    },
+    readThread: async (...args) => read('read a thread', () => readItems(database, ...args)),
+    appendToThread: async (...args) => write('add to a thread', () => appendItems(database, ...args)),
     async deleteThread(threadId) {
       write('delete a thread', () => {
-        database.query('DELETE FROM toolwright_threads WHERE thread_id = ?', toKey(threadId));
-        database.query('DELETE FROM toolwright_runs WHERE thread_id = ?', toKey(threadId));
+        for (const table of ['runs', 'threads', 'values'])
+          database.query(`DELETE FROM toolwright_${table} WHERE thread_id = ?`, toKey(threadId));
       });
     },
     async prune(before) {
@@ -159,9 +146,12 @@ export function sqliteStore(path: string | URL): SqliteStore {
              EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs WHERE interrupts IS NOT NULL)`,
           before.getTime(),
         );
+        database.query('DELETE FROM toolwright_values WHERE expires_at <= ?', Date.now());
         holders.sweep();
       });
     },
+    put: async (...args) => write('keep a value', () => putValue(database, ...args)),
+    get: async (keys) => read('read values', () => keys.map((key) => getValue(database, key))),
     close() {
       if (!isOpen) return;
       isOpen = false;

@@ -45,12 +45,23 @@ export interface Store {
   /** The runs that have calls left and no live holder, oldest first. */
   waiting(): Promise<WaitingRun[]>;
 
-  /** A thread is a set of named lists: its messages, and results that later invocations may use. */
-  readThread(threadId: string, list: string): Promise<readonly Json[]>;
+  /**
+   * A thread is a set of named lists: its messages, and results that later invocations may use. Gives a
+   * list's items in order, or only its `last` ones.
+   */
+  readThread(threadId: string, list: string, last?: number): Promise<readonly Json[]>;
   /** Adds to the end of a list, then drops all but its last `keep` items. */
   appendToThread(threadId: string, list: string, items: readonly Json[], keep: number): Promise<void>;
-  /** Deletes a thread's lists and its runs, waiting ones too. */
+  /** Deletes a thread's lists, its values and its runs, waiting ones too. */
   deleteThread(threadId: string): Promise<void>;
-  /** Deletes the runs and threads last written before `before`, except waiting runs and their threads. */
+  /**
+   * Deletes the runs and threads last written before `before`, except waiting runs and their threads, and
+   * the values that have expired.
+   */
   prune(before: Date): Promise<void>;
+
+  /** Keeps a value in place of any under that key. It is gone after `until`, or when its thread is deleted. */
+  put(key: string, value: Json, until: Date, threadId?: string): Promise<void>;
+  /** Gives the value of each key, or `undefined` where there is none. */
+  get(keys: readonly string[]): Promise<(Json | undefined)[]>;
 }

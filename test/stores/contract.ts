@@ -1,6 +1,7 @@
 // What every store must do. It uses node:assert, so that a newer Node can run it without Vitest.
 
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Store } from 'toolwright';
 
@@ -54,6 +55,8 @@ async function instant() {
   await sleep(3);
   return now;
 }
+
+const inAnHour = () => new Date(Date.now() + 3_600_000);
 
 export const contract: Record<string, (open: Open) => Promise<void>> = {
   async 'starts empty'(open) {
@@ -255,6 +258,59 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     await (await store.claim('paused', 0))!.release();
     await store.prune(await instant());
     assert.deepEqual(await store.readThread(index, 'a'), []);
+  },
+
+  async 'reads only the last items of a list if asked to'(open) {
+    const store = open();
+    await store.appendToThread('thread', 'a', [1, 2, 3], 4);
+    await store.appendToThread('thread', 'a', [4, 5], 4);
+    assert.deepEqual(
+      await Promise.all([0, 2, 9, Infinity].map((last) => store.readThread('thread', 'a', last))),
+      [[], [4, 5], [2, 3, 4, 5], [2, 3, 4, 5]],
+    );
+  },
+
+  async 'keeps no more of a list than it should when it is added to at once'(open) {
+    const stores = [open(), open()];
+    await Promise.all(
+      Array.from({ length: 20 }, (_, n) => stores[n % 2].appendToThread('thread', 'a', [n], 3)),
+    );
+    assert.equal((await open().readThread('thread', 'a')).length, 3);
+  },
+
+  async 'gives values in the order of their keys, and the last that was put'(open) {
+    const store = open();
+    const keys = [...awkwardTexts, randomBytes(10_000).toString('hex')];
+    await Promise.all(keys.map((key) => store.put(key, 'old', inAnHour())));
+    await Promise.all(keys.map((key) => store.put(key, { [key]: key }, new Date(8.64e15))));
+    await store.put('null', null, inAnHour());
+    assert.deepEqual(
+      await open().get(keys),
+      keys.map((key) => ({ [key]: key })),
+    );
+    assert.deepEqual(await open().get(['null', 'absent', 'null']), [null, undefined, null]);
+    assert.deepEqual(await open().get([]), []);
+  },
+
+  async 'forgets a value when its time is up, and no sooner'(open) {
+    const store = open();
+    await store.put('shortened', 1, inAnHour());
+    await store.put('extended', 2, new Date(0));
+    await store.put('extended', 3, inAnHour());
+    await store.put('shortened', 4, new Date(Date.now() + 2));
+    await instant();
+    assert.deepEqual(await store.get(['shortened', 'extended']), [undefined, 3]);
+    await store.prune(inAnHour());
+    assert.deepEqual(await store.get(['shortened', 'extended']), [undefined, 3]);
+  },
+
+  async 'deletes the values of a thread with it'(open) {
+    const store = open();
+    await store.put('moved', 0, inAnHour(), 'gone');
+    const threads = { gone: 'gone', kept: 'kept', moved: 'kept', none: undefined };
+    for (const [key, thread] of Object.entries(threads)) await store.put(key, key, inAnHour(), thread);
+    await open().deleteThread('gone');
+    assert.deepEqual(await store.get(Object.keys(threads)), [undefined, 'kept', 'moved', 'none']);
   },
 
   async 'keeps nothing of a list when told to keep none'(open) {

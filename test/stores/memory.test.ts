@@ -22,3 +22,20 @@ test.each(['finishes', 'is deleted'])('a thread is spared eviction until its wai
   for (const threadId of ['needed', 'c']) await write(threadId);
   expect(await store.readThread('needed', 'list')).toEqual([]);
 });
+
+test('values are bounded by their size, oldest first, and push no thread out', async () => {
+  const store = memoryStore({ maxThreads: 1, maxValueChars: 30 });
+  const until = new Date(Date.now() + 60_000);
+  await store.appendToThread('thread', 'list', [1], 10);
+  for (const key of ['a', 'b', 'c', 'a', 'd']) await store.put(key, '1234567', until, key);
+  await expect(store.put('e', 'x'.repeat(30), until)).rejects.toThrow('larger than maxValueChars');
+  expect((await store.get(['a', 'b', 'c', 'd', 'e'])).map(Boolean)).toEqual([true, false, true, true, false]);
+  expect(await store.readThread('thread', 'list')).toEqual([1]);
+});
+
+test('expired values are swept before they push a live one out', async () => {
+  const store = memoryStore({ maxValueChars: 100 });
+  await store.put('live', 1, new Date(Date.now() + 60_000));
+  for (let n = 0; n < 100; n++) await store.put(`old ${n}`, 1, new Date(0));
+  expect(await store.get(['live'])).toEqual([1]);
+});

@@ -170,7 +170,7 @@ export interface Operations {
   execute(contract: Contract, job: Job, isPreview: boolean): Result;
   ask(contract: Contract, question: Question, interrupt: Sealed): ReadAnswer & { readonly thrown?: string };
   settle(contract: Contract, decision: Decision): Result;
-  readThread(threadId: string, list: string): readonly Json[];
+  readThread(threadId: string, list: string, last?: number): readonly Json[];
   appendToThread(threadId: string, list: string, items: readonly Json[], keep: number): null;
 }
 

@@ -102,7 +102,7 @@ describe.each(kinds)('on $name', ({ create, execute }) => {
     const running = start();
     const approval = await pauseAtApproval(running);
     const waiting = await running.waiting();
-    await execute(location, 'UPDATE toolwright_schema SET version = 2');
+    await execute(location, 'UPDATE toolwright_schema SET version = 3');
     for (const host of [running, start()]) {
       for (const [method, ...args] of [
         ['resume', ...approval],
@@ -111,11 +111,11 @@ describe.each(kinds)('on $name', ({ create, execute }) => {
         ['waiting'],
       ]) {
         await expect(host.ask(method as string, ...args)).rejects.toThrow(
-          /version 2.*reads version 1\. Upgrade/,
+          /version 3.*reads version 2\. Upgrade/,
         );
       }
     }
-    await execute(location, 'UPDATE toolwright_schema SET version = 1');
+    await execute(location, 'UPDATE toolwright_schema SET version = 2');
     expect(await running.waiting()).toEqual(waiting);
     expect((await running.ask('resume', ...approval)).status).toBe('completed');
     expect(refunds(entries('effect'))).toBe(1);

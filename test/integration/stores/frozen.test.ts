@@ -14,6 +14,20 @@ const app = (await compile(sample('app.ts'))).outfile;
 const refund = { type: 'effect', link: '/orders?key=frozen%2Fsecret', year: 1970, method: 'credit' };
 
 describe.each(kinds)('a version 1 database of $name', ({ name, create, execute }) => {
+  test('is migrated once when several processes start together, and its lists go on', async () => {
+    const { start, location } = deployment(app, await create());
+    await execute(location, sample(`${name.toLowerCase()}-v1.sql`));
+    const items = name === 'SQLite' ? `'[1,"two",{"n":null}]'` : `ARRAY['1', '"two"', '{"n":null}']`;
+    const columns = `'long', 'list', ${items}, written_at`;
+    await execute(
+      location,
+      `INSERT INTO toolwright_threads SELECT ${columns} FROM toolwright_threads LIMIT 1`,
+    );
+    const hosts = [start(), start(), start()];
+    await Promise.all(hosts.map((host) => host.ask('appendToThread', 'long', 'list', [4], 10)));
+    expect(await hosts[0].ask('readThread', 'long', 'list')).toEqual([1, 'two', { n: null }, 4, 4, 4]);
+  });
+
   test('has runs that resume, repeat and retry, and a thread whose result is reused', async () => {
     const { start, entries, location } = deployment(app, await create());
     await execute(location, sample(`${name.toLowerCase()}-v1.sql`));

@@ -85,7 +85,7 @@ export const operations: Implementations<Operations> = {
     return result;
   },
 
-  readThread: ({ engine }, threadId, list) => engine.store.readThread(threadId, list),
+  readThread: ({ engine }, ...args) => engine.store.readThread(...args),
 
   async appendToThread({ engine }, ...args) {
     await engine.store.appendToThread(...args);

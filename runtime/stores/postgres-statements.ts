@@ -1,0 +1,65 @@
+// Every write is one statement, so it is atomic without a transaction that would tie up a connection.
+
+import { lockKey } from './postgres-session.js';
+import { SWEPT_PER_PUT } from './rows.js';
+import { NO_THREAD } from './store.js';
+
+const IS_UNHELD = `(holder IS NULL OR ${lockKey('id')} NOT IN (
+  SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())))`;
+
+// Matching the holder shuts out a process that has lost its lock and does not know yet.
+export const APPEND = `
+  WITH run AS (
+    UPDATE toolwright_runs SET length = length + cardinality($3::text[]), interrupts = '[]', written_at = now()
+    WHERE id = $1 AND holder = $2 RETURNING length - cardinality($3::text[]) AS start
+  ), added AS (
+    INSERT INTO toolwright_records
+    SELECT $1, start + ordinal - 1, record FROM run, unnest($3::text[]) WITH ORDINALITY AS new (record, ordinal)
+  ) SELECT 1 FROM run`;
+
+export const WAITING = `
+  SELECT id, thread_id, interrupts, floor(extract(epoch FROM written_at) * 1000)::text AS written_at
+  FROM toolwright_runs AS run WHERE interrupts IS NOT NULL AND ${IS_UNHELD} ORDER BY run.written_at`;
+
+export const READ_THREAD = `
+  SELECT item FROM toolwright_items WHERE thread_id = $1 AND list = $2 AND position >= (
+    SELECT greatest(start, length - $3::bigint) FROM toolwright_threads WHERE thread_id = $1 AND list = $2
+  ) ORDER BY position`;
+
+// The list's own row hands out positions, so writers take turns on it. One that had to wait cannot see the
+// items of the one before and leaves them for the next to drop, which is why a reader goes by `start`.
+export const APPEND_TO_THREAD = `
+  WITH head AS (
+    INSERT INTO toolwright_threads AS old (thread_id, list, start, length)
+    SELECT $1, $2, greatest(0, cardinality($3::text[]) - $4::bigint), cardinality($3::text[])
+    ON CONFLICT (thread_id, list) DO UPDATE SET written_at = now(), length = old.length + excluded.length,
+      start = greatest(old.start, old.length + excluded.length - $4::bigint)
+    RETURNING start, length - cardinality($3::text[]) - 1 AS last
+  ), dropped AS (
+    DELETE FROM toolwright_items WHERE thread_id = $1 AND list = $2 AND position < (SELECT start FROM head)
+  ) INSERT INTO toolwright_items SELECT $1, $2, last + ordinal, item
+    FROM head, unnest($3::text[]) WITH ORDINALITY AS new (item, ordinal) WHERE last + ordinal >= start`;
+
+export const DELETE_THREAD = `
+  WITH lists AS (DELETE FROM toolwright_threads WHERE thread_id = $1),
+    kept AS (DELETE FROM toolwright_values WHERE thread_id = $1)
+  DELETE FROM toolwright_runs WHERE thread_id = $1`;
+
+// The sweep depends on the insert so that it comes second, and skips locked rows, so two puts never deadlock.
+export const PUT = `
+  WITH put AS (
+    INSERT INTO toolwright_values VALUES ($1, $2, $3, $4) ON CONFLICT (key) DO UPDATE
+    SET thread_id = excluded.thread_id, expires_at = excluded.expires_at, value = excluded.value RETURNING key
+  ) DELETE FROM toolwright_values WHERE key = ANY (ARRAY(
+    SELECT key FROM toolwright_values WHERE expires_at <= $5 AND key <> (SELECT key FROM put)
+    ORDER BY expires_at LIMIT ${SWEPT_PER_PUT} FOR UPDATE SKIP LOCKED))`;
+
+export const GET = 'SELECT key, value FROM toolwright_values WHERE key = ANY ($1) AND expires_at > $2';
+
+export const PRUNE = `
+  WITH runs AS (DELETE FROM toolwright_runs WHERE interrupts IS NULL AND written_at < $1 AND ${IS_UNHELD}),
+    expired AS (DELETE FROM toolwright_values WHERE expires_at <= $2)
+  DELETE FROM toolwright_threads WHERE written_at < $1 AND thread_id IN (
+    SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < $1
+    EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs WHERE interrupts IS NOT NULL)`;
