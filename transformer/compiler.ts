@@ -2,8 +2,10 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, resolve, sep } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { type Target as Provider, TARGETS } from '../runtime/schema/dialects/index.js';
 import { CompilationCache, type Compiled } from './cache/compilations.js';
+import { Store } from './cache/store.js';
 import type { Compilation, Project } from './compilation.js';
 import type { Pipeline } from './pipeline.js';
 import { isDeclarationFile, mayDeclareTools } from './project/candidates.js';
@@ -11,6 +13,7 @@ import { Connection } from './project/connection.js';
 import { type Changes, Disk, isUnchanged } from './project/disk.js';
 import type { EmitSettings } from './project/emit-settings.js';
 import { configFileAt, findUp } from './project/locate.js';
+import type { Source } from './source.js';
 
 export interface CompilerOptions {
   /** Where a relative `tsconfig` is resolved, and the search for one begins. */
@@ -33,6 +36,8 @@ const require = createRequire(import.meta.url);
 
 /** Gives the tools of one project as they are now: from memory, from the cache on disk, or by compiling them. */
 export class Compiler {
+  /** The project's cache on disk, which hosts may use too. */
+  readonly store: Store;
   readonly #project: Project;
   readonly #cache: CompilationCache | undefined;
   readonly #added = new Map<string, string | undefined>();
@@ -42,7 +47,8 @@ export class Compiler {
 
   constructor({ cache = true, ...options }: CompilerOptions = {}) {
     this.#project = projectOf(options);
-    this.#cache = cache ? new CompilationCache(this.#project, compilerVersion()) : undefined;
+    this.store = new Store(this.#project.root, codeVersion());
+    this.#cache = cache ? new CompilationCache(this.#project, this.store) : undefined;
   }
 
   /** The project as it is on disk. If nothing has changed, this is the same object as last time. */
@@ -63,6 +69,16 @@ export class Compiler {
     const saved = existsSync(file) ? readFileSync(file, 'utf8').replace(/^\uFEFF/, '') : undefined;
     this.#added.set(file, text === saved ? undefined : text);
     return this.#renew({ edited: [], moved: [] });
+  }
+
+  /** The project as it is on disk, but for the text that an editor has of one file. Any earlier text is dropped. */
+  withUnsaved(unsaved: Source | undefined): Compilation {
+    const changes = this.#takeChanges();
+    const before = new Map(this.#added);
+    for (const [path, text] of before) if (text !== undefined) this.#added.delete(path);
+    if (unsaved) this.#added.set(unsaved.path, unsaved.text);
+    const isSame = this.#last && isUnchanged(changes) && isDeepStrictEqual(before, this.#added);
+    return isSame ? this.#current : this.#renew(changes);
   }
 
   /** A compilation without the files that `including` added, other than these. */
@@ -170,11 +186,12 @@ function startSession(project: Project): Session {
 
 let version: string | undefined;
 
-/** A digest of the compiler's code and TypeScript's version. Two installs from git may differ under one version number. */
-export function compilerVersion(): string {
+/** A digest of the code as well as the versions, since two installs from git may differ under one version number. */
+function codeVersion(): string {
   return (version ??= createHash('sha256')
     .update(readFileSync(new URL('index.js', import.meta.url)))
     .update(readFileSync(new URL('pipeline.js', import.meta.url)))
+    .update(readFileSync(new URL('../../package.json', import.meta.url)))
     .update(readFileSync(require.resolve('typescript/package.json')))
     .digest('base64'));
 }

@@ -80,7 +80,7 @@ export const operations: Implementations<Operations> = {
     }
   },
 
-  readThread: ({ core }, threadId, list) => core.store.readThread(threadId, list),
+  readThread: ({ core }, ...args) => core.store.readThread(...args),
 
   async appendToThread({ core }, ...args) {
     await core.store.appendToThread(...args);
