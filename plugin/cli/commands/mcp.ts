@@ -48,11 +48,11 @@ async function overHttp(
   const names = [...LOOPBACK, hostname, ...allowed.map(hostnameOf)];
   const { createHandler } = await needing('server', import('../../../runtime/adapters/mcp/index.js'));
   const sdk = await needing('node', import('@modelcontextprotocol/node'));
-  const serve = sdk.toNodeHandler(createHandler(await loadToolbox(file), { dryRun }));
+  const serve = sdk.toNodeHandler(createHandler(await loadToolbox(file), { dryRun, allowedOrigins: names }));
   // A web page can reach a local port, under its own name if that is rebound to this address.
-  const checks = [sdk.hostHeaderValidation(names), sdk.originValidation(names)];
+  const checkHost = sdk.hostHeaderValidation(names);
   const server = createServer((request, response) => {
-    if (!checks.every((passes) => passes(request, response))) return;
+    if (!checkHost(request, response)) return;
     if (request.url?.split('?')[0] === '/mcp') void serve(request, response);
     else response.writeHead(404).end('The MCP endpoint is /mcp.\n');
   });

@@ -1,75 +1,66 @@
 // Questions and approvals as elicitation forms of one field each.
 
 import {
-  CLIENT_CAPABILITIES_META_KEY,
   type ClientCapabilities,
   type ElicitRequestFormParams,
   inputResponse,
   type PrimitiveSchemaDefinition,
-  type Server,
-  type ServerContext,
 } from '@modelcontextprotocol/server';
-import { messageOf } from '../../call/vault.js';
-import type { Interrupt } from '../../host.js';
-import type { Asking } from './exchange.js';
-import { ANSWER_TIMEOUT_MS } from './states.js';
+import type { Answers, Interrupt } from '../../host.js';
 
-export function capabilitiesOf(server: Server, { mcpReq }: ServerContext): ClientCapabilities | undefined {
-  const envelope = mcpReq.envelope as Record<string, ClientCapabilities> | undefined;
-  return envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
+/** By the name of each form, which is also that of its field. */
+export type Forms = Record<string, ElicitRequestFormParams>;
+
+const fieldOf = (question: Interrupt): string => question.arg ?? 'approve';
+
+/** Optional questions go with the last required one, as a resume without them would leave them blank. */
+export function nextQuestions(open: readonly Interrupt[]): Interrupt[] {
+  const ofOneCall = open.filter(({ callId }) => callId === open[0]!.callId);
+  const required = ofOneCall.filter(({ optional }) => !optional);
+  return required.length > 1 ? [required[0]!] : ofOneCall;
 }
 
-/** Names both the form and its field. */
-export function fieldOf(question: Interrupt): string {
-  return question.arg ?? 'approve';
-}
-
-/** Why this client cannot be asked this, if it cannot. */
-export function obstacle(question: Interrupt, client: ClientCapabilities | undefined): string | undefined {
-  if (question.inputType === 'password') {
+/** Why this client cannot be asked these, if it cannot. */
+export function obstacle(
+  open: readonly Interrupt[],
+  client: ClientCapabilities | undefined,
+): string | undefined {
+  if (open.some(({ inputType }) => inputType === 'password'))
     return 'A password must not go through an MCP form, so it did not run. The server must supply it.';
-  }
   // A capability that names no mode means forms.
   const modes = client?.elicitation;
   if (modes && (modes.form || !modes.url)) return undefined;
-  return `This client does not support elicitation forms, so it did not run. It would have asked: ${question.prompt}`;
+  return `This client does not support elicitation forms, so it did not run. It would have asked: ${open[0]!.prompt}`;
 }
 
-export function toForm(question: Interrupt): ElicitRequestFormParams {
-  const field = fieldOf(question);
-  return {
-    mode: 'form',
-    message: textOf(question),
-    requestedSchema: {
-      type: 'object',
-      properties: { [field]: schemaOf(question) },
-      required: question.optional ? [] : [field],
-    },
-  };
+export function toForms(questions: readonly Interrupt[]): Forms {
+  const forms = questions.map((question) => {
+    const field = fieldOf(question);
+    const required = question.optional ? [] : [field];
+    const requestedSchema = { type: 'object', properties: { [field]: schemaOf(question) }, required };
+    return [field, { mode: 'form', message: textOf(question), requestedSchema }];
+  });
+  return Object.fromEntries(forms) as Forms;
 }
 
-/** The 2025 protocol: asks within the request, which stays open meanwhile. */
-export async function askClient(asking: Asking, { mcpReq }: ServerContext): Promise<void> {
-  const request = { method: 'elicitation/create', params: toForm(asking.question) } as const;
-  try {
-    const response = await mcpReq.send(request, { signal: mcpReq.signal, timeout: ANSWER_TIMEOUT_MS });
-    deliver(asking, { [fieldOf(asking.question)]: response });
-  } catch (thrown) {
-    asking.refuse(`The client could not ask: ${messageOf(thrown)}`);
+/** Gives nothing if the person declined a question that needs an answer. The run converts and validates answers. */
+export function readAnswers(
+  questions: readonly Interrupt[],
+  responses?: Record<string, unknown>,
+): Answers | undefined {
+  const answers: Record<string, unknown> = {};
+  for (const question of questions) {
+    const field = fieldOf(question);
+    const response = inputResponse(responses, field);
+    if (response.kind !== 'elicit') continue;
+    const { action, content = {} } = response;
+    if (action === 'accept')
+      answers[question.id] = Object.hasOwn(content, field) ? content[field] : undefined;
+    else if (question.kind === 'approval') answers[question.id] = false;
+    else if (question.optional && action === 'decline') answers[question.id] = undefined;
+    else return undefined;
   }
-}
-
-/** Without a response the question stays open. An answer is converted and validated by the call path. */
-export function deliver(asking: Asking, responses: Record<string, unknown> | undefined): void {
-  const { question } = asking;
-  const field = fieldOf(question);
-  const response = inputResponse(responses, field);
-  if (response.kind !== 'elicit') return;
-  const { action, content = {} } = response;
-  if (action === 'accept') asking.answer(Object.hasOwn(content, field) ? content[field] : undefined);
-  else if (question.kind === 'approval') asking.answer(false);
-  else if (question.optional && action === 'decline') asking.answer(undefined);
-  else asking.refuse('The person declined to answer, so it did not run. Do not retry it unless asked to.');
+  return answers;
 }
 
 function textOf({ prompt, error, args, injected, plan }: Interrupt): string {

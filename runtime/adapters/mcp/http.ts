@@ -5,9 +5,11 @@ import {
   type McpHandlerRequestOptions,
 } from '@modelcontextprotocol/server';
 import type { Toolbox } from '../../toolbox.js';
+import { Connections, refusal } from './connections.js';
 import type { Caller, McpOptions } from './options.js';
 import { Service } from './service.js';
-import { refusal, Sessions } from './sessions.js';
+
+const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
 type Verdict = Caller | Response | undefined;
 
@@ -15,9 +17,11 @@ type Verdict = Caller | Response | undefined;
 export interface HandlerOptions extends McpOptions {
   /**
    * Says who is making each request; `authInfo` is what was given to `fetch`. Return a `Response`, or nothing
-   * for a 401, to refuse it. Without this option every client is let in, and kept apart from the others.
+   * for a 401, to refuse it. Without this option every client is let in.
    */
   readonly caller?: (request: Request, authInfo: AuthInfo | undefined) => Verdict | Promise<Verdict>;
+  /** The other sites whose pages may call it, each as an origin (`https://app.example`) or a host name. */
+  readonly allowedOrigins?: readonly string[];
 }
 
 /** A Streamable HTTP endpoint. For `node:http` or Express, wrap it in the SDK's `toNodeHandler`. */
@@ -27,41 +31,48 @@ export interface McpHandler {
   readonly close: () => Promise<void>;
 }
 
-/** Serves the toolbox over Streamable HTTP, on both generations of the protocol. It checks neither Host nor Origin. */
+/** Serves the toolbox over Streamable HTTP, on both generations of the protocol. */
 export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHandler {
   const service = new Service(box, options);
   const limit = { maxRequestBodySize: service.maxMessageBytes };
   const callers = new WeakMap<Request, Caller>();
-  const sessions = new Sessions(service, ({ http }) => callers.get(http!.req!));
+  const connections = new Connections(service, callers);
   const stateless = createMcpHandler(
-    ({ era, requestInfo }) => service.createServer(era, () => callers.get(requestInfo!)),
-    {
-      legacy: 'reject',
-      ...limit,
-    },
+    ({ requestInfo }) => service.createServer(() => callers.get(requestInfo!)),
+    { legacy: 'reject', ...limit },
   );
   let isClosed = false;
 
   return {
     async fetch(request, extra) {
       if (isClosed) return refusal(503, 'The server is closing');
+      if (isForeign(request, options)) return refusal(403, 'This Origin is not among the allowedOrigins');
       if (options.caller) {
         const caller = await options.caller(request, extra?.authInfo);
         if (caller instanceof Response) return caller;
-        if (!caller) return refusal(401, 'Unauthorized');
+        if (!caller) return refusal(401, 'Unauthorized', { 'www-authenticate': 'Bearer' });
         // Everyone whose id was left out by mistake would otherwise be one caller.
         if (typeof caller.id !== 'string' || !caller.id) throw new TypeError('A caller must have an id.');
         callers.set(request, caller);
       }
       return (await isLegacyRequest(request, extra?.parsedBody, limit))
-        ? sessions.fetch(request, callers.get(request), extra)
+        ? connections.fetch(request, extra)
         : stateless.fetch(request, extra);
     },
     close() {
       isClosed = true;
-      service.close();
-      sessions.close();
+      connections.close();
       return stateless.close();
     },
   };
+}
+
+function isForeign({ headers, url }: Request, { allowedOrigins = [], caller }: HandlerOptions): boolean {
+  const given = headers.get('origin');
+  if (given === null || allowedOrigins.includes(given)) return false;
+  if (!URL.canParse(given)) return true;
+  const [page, own] = [new URL(given), new URL(url)];
+  const isLocal = LOOPBACK.includes(page.hostname) && LOOPBACK.includes(own.hostname);
+  // A page whose name is rebound to this address looks like the server's own, and only authentication stops it.
+  return !(isLocal || allowedOrigins.includes(page.hostname) || (caller && page.host === own.host));
 }

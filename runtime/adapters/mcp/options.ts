@@ -1,5 +1,5 @@
 import type { PrivateData } from '../../host.js';
-import type { Permissions } from '../../tools/permissions.js';
+import type { Permissions } from '../../tool/permissions.js';
 
 /** Options of `serveStdio` and `createHandler`. */
 export interface McpOptions {
@@ -17,7 +17,7 @@ export interface McpOptions {
 
 /** Who is making an HTTP request, in the host's judgement. */
 export interface Caller {
-  /** Requests with the same id and grants share results. It is also their `threadId`. */
+  /** Handles, references and open questions are good only for requests with this id. It is their `threadId`. */
   readonly id: string;
   /** Narrows the toolbox's grants, and never widens them. */
   readonly grants?: Permissions;

@@ -1,66 +1,44 @@
-// Tools and their outcomes in MCP's shapes.
+// A call's end in MCP's shapes.
 
-import {
-  type CallToolResult,
-  fromJsonSchema,
-  type JsonSchemaType,
-  type Server,
-  type Tool,
-} from '@modelcontextprotocol/server';
-import type { ToolDefinition } from '../../call/definitions.js';
-import { type CallError, callError } from '../../errors.js';
-import type { CallOutcome } from '../../host.js';
-import { isReadOnly, type RegisteredTool } from '../../tools/registered-tool.js';
+import { type CallToolResult, fromJsonSchema, type JsonSchemaType } from '@modelcontextprotocol/server';
+import type { CallError } from '../../errors.js';
+import { type Rendered, RESULT_HANDLE, textOf, USE_RESULTS, withHandle } from '../../run/index.js';
+import { isObject } from '../../schema/kinds.js';
+import type { Json, JsonSchema } from '../../schema/schema.js';
+import { hasRoomForHandle } from './listing.js';
 
-type OutputSchema = Tool['outputSchema'];
-
-/** A published schema is a promise about every result, which a plan or a missing result would break. */
-export function outputSchemaOf({ entry, data }: RegisteredTool, dryRun: boolean): OutputSchema {
-  return dryRun || data.optionalOutput ? undefined : entry.outputSchema;
+export function errorResult({ code, message }: Pick<CallError, 'code' | 'message'>): CallToolResult {
+  return { content: [{ type: 'text', text: `${code}: ${message}` }], isError: true };
 }
 
-export function toTool(definition: ToolDefinition, outputSchema: OutputSchema): Tool {
-  const { name, description, inputSchema, entry } = definition;
-  return {
-    name,
-    description,
-    inputSchema: inputSchema as Tool['inputSchema'],
-    ...(outputSchema && { outputSchema }),
-    annotations: { readOnlyHint: isReadOnly(entry), destructiveHint: entry.destructive },
-  };
-}
-
-export function errorResult({ code, message }: CallError): CallToolResult {
-  return { ...textResult(`${code}: ${message}`), isError: true };
-}
-
+/** `schema` is what the client was promised of the output. The 2025 protocol has `onlyObjects`. */
 export async function toResult(
-  server: Server,
-  { tool, status, output, error }: CallOutcome,
-  schema: OutputSchema,
+  { value, output, error }: Rendered,
+  handle: string | undefined,
+  schema: JsonSchema | undefined,
+  onlyObjects: boolean,
 ): Promise<CallToolResult> {
-  if (error) return errorResult(error);
-  if (status === 'skipped') return textResult(`${tool} was skipped: a dry run gave it only a plan.`);
-  if (output === undefined) return textResult('Done.');
+  const advice = handle ? ` Then pass ${USE_RESULTS}: ["${handle}"].` : '';
+  if (error) return errorResult({ ...error, message: error.message + advice });
 
-  const json = JSON.stringify(output);
-  const value: unknown = JSON.parse(json);
-  if (schema && json.includes('{{private:') && !(await fits(schema, value))) {
-    const message = `${tool} ran, so do not repeat the call. Redacted, its result does not fit its schema: ${json}`;
-    return errorResult(callError('invalid_output', message));
+  let structured = output;
+  if (handle && schema && !hasRoomForHandle(schema))
+    structured = { result: output!, [RESULT_HANDLE]: handle };
+  else if (handle) structured = withHandle(output === undefined ? {} : output, handle);
+  else if (onlyObjects && output !== undefined && !(schema ? schema.type === 'object' : isObject(output)))
+    structured = { result: output };
+
+  const isMirrored = value === output && typeof value !== 'string';
+  const texts = [textOf(isMirrored ? structured! : value)];
+  if (schema && texts[0]!.includes('{{private:') && !(await fits(schema, output!))) {
+    const message = `It ran, so do not repeat the call. Redacted, its result does not fit its schema: ${texts[0]}`;
+    return errorResult({ code: 'invalid_output', message });
   }
-  // The 2025 protocol has only objects, so there the SDK wraps anything else as `{ result }`.
-  const { structuredContent } = server.projectCallToolResult(
-    { content: [], structuredContent: value },
-    schema,
-  );
-  return { ...textResult(JSON.stringify(structuredContent)), structuredContent };
+  if (handle && !isMirrored) texts.push(JSON.stringify({ [RESULT_HANDLE]: handle }));
+  const content = texts.map((text) => ({ type: 'text' as const, text }));
+  return { content, ...(structured !== undefined && { structuredContent: structured }) };
 }
 
-function textResult(text: string): CallToolResult {
-  return { content: [{ type: 'text', text }] };
-}
-
-async function fits(schema: NonNullable<OutputSchema>, value: unknown): Promise<boolean> {
+async function fits(schema: JsonSchema, value: Json): Promise<boolean> {
   return !(await fromJsonSchema(schema as JsonSchemaType)['~standard'].validate(value)).issues;
 }

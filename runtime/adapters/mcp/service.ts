@@ -1,6 +1,8 @@
 import {
   type CallToolRequest,
   type CallToolResult,
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
   inputRequired,
   type InputRequiredResult,
   ProtocolError,
@@ -9,161 +11,112 @@ import {
   type ServerContext,
   type Tool,
 } from '@modelcontextprotocol/server';
-import { ToolDefinitions } from '../../call/definitions.js';
-import type { Engine } from '../../call/engine.js';
-import { callError } from '../../errors.js';
-import { canonical } from '../../schema/canonical.js';
-import { clip } from '../../graph/verdict.js';
-import { engineOf, type Toolbox } from '../../toolbox.js';
-import { Conversation } from './conversation.js';
-import { askClient, capabilitiesOf, deliver, fieldOf, obstacle, toForm } from './forms.js';
+import { clip, isToolError, messageOf } from '../../errors.js';
+import { type Core, coreOf, definitionsOf } from '../../run/index.js';
+import type { JsonSchema } from '../../schema/schema.js';
+import type { Toolbox } from '../../toolbox.js';
+import type { Forms } from './forms.js';
+import { toTool } from './listing.js';
 import type { Caller, McpOptions } from './options.js';
-import { Pool } from './pool.js';
-import { errorResult, outputSchemaOf, toResult, toTool } from './results.js';
-import { type Progress, RequestStates } from './states.js';
-import { offerTicket, readTicket, takesTicket, withTicket } from './tickets.js';
+import { ANSWER_TIMEOUT_MS, sweep } from './pauses.js';
+import { errorResult, toResult } from './results.js';
+import { ToolCall } from './tool-call.js';
 
-/** `legacy` is the protocol of 2025, and `modern` that of 2026. */
-type Era = 'legacy' | 'modern';
-
-/** Nothing for a client that has neither an identity nor a connection of its own. */
-export type Identify = (context: ServerContext) => Caller | undefined;
-
-/** A toolbox as MCP tools: what outlives the SDK's servers, which may last for one request each. */
+/** A toolbox as MCP tools. It holds nothing of any caller, so any process on the same store can take any request. */
 export class Service {
-  readonly #engine: Engine;
+  /** Well above the toolbox's limit, so that large arguments get its error and do not end the connection. */
+  readonly maxMessageBytes: number;
+  readonly #core: Core;
   readonly #options: McpOptions;
-  readonly #definitions: ToolDefinitions;
-  readonly #conversations = new Pool<Conversation>();
-  readonly #states = new RequestStates();
 
   /** Throws if the tools are wired wrongly, rather than failing every request. */
   constructor(box: Toolbox, options: McpOptions) {
-    this.#engine = engineOf(box);
+    this.#core = coreOf(box);
     this.#options = options;
-    this.#definitions = new ToolDefinitions(this.#engine);
-    this.#definitions.list();
+    this.maxMessageBytes = Math.min(
+      2 * this.#core.limits.maxArgumentBytes + 2 ** 20,
+      Number.MAX_SAFE_INTEGER,
+    );
+    definitionsOf(this.#core);
   }
 
-  /** Well above the toolbox's limit, so that large arguments get its error and do not end the connection. */
-  get maxMessageBytes(): number {
-    return Math.min(2 * this.#engine.limits.maxArgumentBytes + 2 ** 20, Number.MAX_SAFE_INTEGER);
-  }
-
-  /** The low-level server, because the call path validates arguments and the list depends on the caller. */
-  createServer(era: Era, identify: Identify): Server {
+  /** The low-level server, because the run validates arguments and the list depends on the caller. */
+  createServer(identify: (context: ServerContext) => Caller | undefined): Server {
     const { name = 'toolwright', version = '0.0.0', instructions } = this.#options;
     const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
-    server.setRequestHandler('tools/list', (_request, context) => ({ tools: this.#list(identify(context)) }));
+    server.setRequestHandler('tools/list', (_request, context) => ({ tools: this.list(identify(context)) }));
     server.setRequestHandler('tools/call', ({ params }, context) =>
-      this.#call(server, era, params, context, identify(context)),
+      this.call(server, params, context, identify(context)),
     );
     return server;
   }
 
-  isBusy(caller: Caller): boolean {
-    return this.#conversations.peek(this.#keyOf(caller))?.isBusy() ?? false;
+  list(caller: Caller | undefined): Tool[] {
+    const { graph } = this.#core;
+    return definitionsOf(this.#core, caller?.grants).map(({ entry }) =>
+      toTool(entry, graph, this.#outputOf(entry.name)),
+    );
   }
 
-  close(): void {
-    this.#conversations.close();
-    this.#states.close();
-  }
-
-  #list(caller: Caller | undefined): Tool[] {
-    return this.#definitions.list(caller?.grants).map((definition) => {
-      const tool = toTool(definition, this.#outputSchemaOf(definition.name));
-      return !caller && takesTicket(this.#engine.graph, tool.name) ? offerTicket(tool) : tool;
-    });
-  }
-
-  async #call(
+  async call(
     server: Server,
-    era: Era,
     { name, arguments: args = {} }: CallToolRequest['params'],
-    context: ServerContext,
+    { mcpReq }: ServerContext,
     caller: Caller | undefined,
   ): Promise<CallToolResult | InputRequiredResult> {
-    if (!this.#engine.graph.entry(name)) {
-      const message = `unknown_tool: There is no tool named ${clip(name, 100)}.`;
-      throw new ProtocolError(ProtocolErrorCode.InvalidParams, message);
-    }
-    const key = caller ? this.#keyOf(caller) : '';
-    // Made only when a form is involved, by which time the arguments are known to be within limits.
-    const owner = (): string => JSON.stringify([key, name, canonical(args)]);
-    const state = context.mcpReq.requestState<string>();
-    const resumed = state === undefined ? undefined : this.#states.redeem(state, owner());
-    const progress = resumed ?? this.#start(name, args, caller);
-    if (!progress) {
-      const message = 'Too many of your calls are unfinished. Wait for some, then call again.';
-      return errorResult(callError('limit_exceeded', message, true));
-    }
-    if (resumed) {
-      resumed.conversation.supply(caller?.privateData);
-      deliver(resumed.asking, context.mcpReq.inputResponses);
-    }
-
-    for (;;) {
-      const step = await progress.exchange.next(context.mcpReq.signal);
-      if (!('question' in step)) {
-        const result = await toResult(server, step, this.#outputSchemaOf(name));
-        return progress.ticket ? withTicket(result, progress.ticket) : result;
-      }
-      const reason = obstacle(step.question, capabilitiesOf(server, context));
-      if (reason) step.refuse(reason);
-      else if (era === 'legacy') await askClient(step, context);
-      else if (this.#states.isFull()) step.refuse('Too many questions are unanswered. Try again later.');
-      else {
-        return inputRequired({
-          inputRequests: { [fieldOf(step.question)]: inputRequired.elicit(toForm(step.question)) },
-          requestState: this.#states.issue({ ...progress, asking: step, owner: owner() }),
-        });
-      }
-    }
-  }
-
-  #start(name: string, given: Record<string, unknown>, caller: Caller | undefined): Progress | undefined {
-    const { conversation, args = given, ticket } = caller ? this.#join(caller) : this.#admit(name, given);
-    if (conversation.isFull()) return undefined;
-    conversation.supply(caller?.privateData);
-    return { conversation, exchange: conversation.call(name, args), ticket };
-  }
-
-  #join(caller: Caller): Seat {
-    const key = this.#keyOf(caller);
-    return {
-      conversation: this.#conversations.get(key) ?? this.#conversations.set(key, this.#begin(caller)),
-    };
-  }
-
-  /** A ticket that this server did not issue opens nothing, so two models that invent the same one stay apart. */
-  #admit(name: string, given: Record<string, unknown>): Seat {
-    if (!takesTicket(this.#engine.graph, name)) return { conversation: this.#begin() };
-    const { ticket, args } = readTicket(given);
-    const conversation = this.#conversations.get(`ticket ${ticket}`);
-    if (conversation) return { conversation, args, ticket };
-    const id = crypto.randomUUID();
-    return { conversation: this.#conversations.set(`ticket ${id}`, this.#begin()), args, ticket: id };
-  }
-
-  #begin(caller?: Caller): Conversation {
+    if (!this.#core.graph.entry(name))
+      throw new ProtocolError(
+        ProtocolErrorCode.InvalidParams,
+        `unknown_tool: There is no tool named ${clip(name, 100)}.`,
+      );
     const { dryRun, onError = console.error } = this.#options;
-    return new Conversation(this.#engine, { threadId: caller?.id, grants: caller?.grants, dryRun }, onError);
+    const isOld = (server.getNegotiatedProtocolVersion() ?? '') < '2026';
+    const envelope = mcpReq.envelope as Record<string, ClientCapabilities> | undefined;
+    const client = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
+    const { id: threadId, grants, privateData } = caller ?? {};
+    const options = { threadId, grants, privateData, dryRun, signal: mcpReq.signal };
+    const call = new ToolCall(this.#core, { name, args, options, client });
+    const state = mcpReq.requestState<string>();
+    await sweep(this.#core)?.catch(onError);
+    try {
+      let step = await (state === undefined ? call.begin() : call.answer(state, mcpReq.inputResponses));
+      while (isOld && 'forms' in step)
+        step = await call.answer(step.requestState, await askClient(step.forms, mcpReq));
+      if ('rendered' in step) return await toResult(step.rendered, step.handle, this.#outputOf(name), isOld);
+      const requests = Object.entries(step.forms).map(
+        ([field, form]) => [field, inputRequired.elicit(form)] as const,
+      );
+      return inputRequired({ inputRequests: Object.fromEntries(requests), requestState: step.requestState });
+    } catch (thrown) {
+      if (thrown instanceof ProtocolError) throw thrown;
+      if (isToolError(thrown)) return errorResult(thrown);
+      onError(thrown);
+      const message = `The server failed, and ${name} may have taken effect. Do not repeat it; tell the user.`;
+      return errorResult({ code: 'outcome_unknown', message });
+    }
   }
 
-  /** An invocation keeps its grants, so other grants mean another conversation. */
-  #keyOf({ id, grants }: Caller): string {
-    return `${this.#engine.grants(grants)} ${id}`;
-  }
-
-  #outputSchemaOf(name: string): Tool['outputSchema'] {
-    return outputSchemaOf(this.#engine.registry.links.byName.get(name)!, !!this.#options.dryRun);
+  /** A published schema is a promise about every result, which a plan or a missing result would break. */
+  #outputOf(name: string): JsonSchema | undefined {
+    const { entry, optionalOutput } = this.#core.registry.links.byName.get(name)!.spec;
+    return this.#options.dryRun || optionalOutput ? undefined : entry.outputSchema;
   }
 }
 
-interface Seat {
-  readonly conversation: Conversation;
-  /** The arguments without the ticket. */
-  readonly args?: unknown;
-  readonly ticket?: string;
+/** The 2025 protocol asks within the request, which stays open meanwhile. Gives the responses, or why it failed. */
+async function askClient(
+  forms: Forms,
+  { send, signal }: ServerContext['mcpReq'],
+): Promise<Record<string, unknown> | string> {
+  const responses: Record<string, unknown> = {};
+  try {
+    for (const [field, params] of Object.entries(forms))
+      responses[field] = await send(
+        { method: 'elicitation/create', params },
+        { signal, timeout: ANSWER_TIMEOUT_MS - 1000 },
+      );
+    return responses;
+  } catch (thrown) {
+    return `The client could not ask, so it did not run: ${messageOf(thrown)}`;
+  }
 }

@@ -12,19 +12,16 @@ export interface StdioOptions extends McpOptions {
   readonly output?: Writable;
 }
 
+const served = new WeakSet<Toolbox>();
+
 /** Serves the toolbox to the one client that started this process, until the input ends or `close` is called. */
 export function serveStdio(box: Toolbox, options: StdioOptions = {}): { close(): Promise<void> } {
   const { input = process.stdin, output = process.stdout } = options;
   const service = new Service(box, options);
-  const caller = { id: crypto.randomUUID() };
-  const connection = serve(({ era }) => service.createServer(era, () => caller), {
+  // A process has one client, whose name must outlast a restart as its handles do. Any further one is a stranger.
+  const caller = { id: served.has(box) ? crypto.randomUUID() : 'stdio' };
+  served.add(box);
+  return serve(() => service.createServer(() => caller), {
     transport: new StdioServerTransport(input, output, { maxBufferSize: service.maxMessageBytes }),
   });
-  input.once('end', () => service.close());
-  return {
-    close() {
-      service.close();
-      return connection.close();
-    },
-  };
 }
