@@ -1,6 +1,6 @@
 import { createHandler } from 'toolwright/mcp';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { connect, listen, NEW, OLD, overHttp, post, textOf } from './connect.js';
+import { connect, listen, NEW, OLD, open, overHttp, post, textOf, using } from './connect.js';
 import { compileShop } from './shop.js';
 
 const openShop = await compileShop();
@@ -12,7 +12,7 @@ async function serve(users: Record<string, object> = { ann: {}, bob: {} }) {
     const id = request.headers.get('authorization') ?? '';
     return users[id] && { id, ...users[id] };
   };
-  return { log, url: await listen(box, { caller }) };
+  return { box, log, url: await listen(box, { caller }) };
 }
 
 describe.each([OLD, NEW])('callers on %s', (version) => {
@@ -21,14 +21,29 @@ describe.each([OLD, NEW])('callers on %s', (version) => {
   test("get their own results, on any connection, and never another's", async () => {
     const { url } = await serve();
     const bob = await as(url, 'bob');
-    await (await as(url, 'ann')).call('SHOP_lookup', { id: 'of-ann' });
-    for (const args of [{}, { use_results: ['SHOP_lookup#1'] }]) {
+    const order = await (await as(url, 'ann')).call('SHOP_lookup', { id: 'of-ann' });
+    await bob.call('SHOP_lookup', { id: 'of-bob' });
+    for (const args of [{}, using(order), { use_results: ['SHOP_lookup#1'] }]) {
       expect(textOf(await bob.call('SHOP_ship', args))).toMatch(/^dependency_missing/);
     }
-    await bob.call('SHOP_lookup', { id: 'of-bob' });
-    expect((await bob.call('SHOP_ship')).structuredContent).toEqual({ shipped: 'of-bob' });
-    expect((await (await as(url, 'ann')).call('SHOP_ship')).structuredContent).toEqual({ shipped: 'of-ann' });
+    const shipped = await (await as(url, 'ann')).call('SHOP_ship', using(order));
+    expect(shipped.structuredContent).toEqual({ shipped: 'of-ann' });
     expect(JSON.stringify(bob.received)).not.toContain('of-ann');
+  });
+
+  test("do not end one another's handles", async () => {
+    const { url } = await serve();
+    const [ann, bob] = [await as(url, 'ann'), await as(url, 'bob')];
+    const order = await ann.call('SHOP_lookup', { id: '7' });
+    await bob.call('SHOP_lookup', { id: '7' });
+    expect((await ann.call('SHOP_ship', using(order))).isError).toBeUndefined();
+  });
+
+  test('may refer only to what they were given', async () => {
+    const { url } = await serve();
+    await (await as(url, 'ann')).call('SHOP_lookup', { id: '7' });
+    expect(textOf(await (await as(url, 'bob')).call('SHOP_track', { id: '7' }))).toMatch(/^invalid_reference/);
+    expect((await (await as(url, 'ann')).call('SHOP_track', { id: '7' })).isError).toBeUndefined();
   });
 
   test('have the private data of each request', async () => {
@@ -49,8 +64,8 @@ describe.each([OLD, NEW])('callers on %s', (version) => {
     const users = { ann: {} };
     const { url } = await serve(users);
     const { call, client } = await as(url, 'ann');
-    await call('SHOP_lookup', { id: '7' });
-    expect((await call('SHOP_ship')).isError).toBeUndefined();
+    const order = await call('SHOP_lookup', { id: '7' });
+    expect((await call('SHOP_ship', using(order))).isError).toBeUndefined();
     users.ann = { grants: ['read'] };
     expect((await client.listTools()).tools.map(({ name }) => name)).not.toContain('SHOP_ship');
     expect(textOf(await call('SHOP_ship'))).toMatch(/^permission_denied/);
@@ -59,24 +74,39 @@ describe.each([OLD, NEW])('callers on %s', (version) => {
   test('are kept apart when the host names none', async () => {
     const url = await listen(openShop().box);
     const [first, second] = [await as(url), await as(url)];
-    const { content } = await first.call('SHOP_lookup', { id: '7' });
+    const order = await first.call('SHOP_lookup', { id: '7' });
     expect(textOf(await second.call('SHOP_ship'))).toMatch(/^dependency_missing/);
-    // As a model would, from the text.
-    const args = version === NEW ? { use_conversation: /"(.*)"/.exec(content[1].text)![1] } : {};
-    expect((await first.call('SHOP_ship', args)).structuredContent).toEqual({ shipped: '7' });
-    const { tools } = await first.client.listTools();
-    expect(Object.keys(tools[0].inputSchema.properties!)).toEqual(['id', ...Object.keys(args)]);
+    expect(textOf(await second.call('SHOP_track', { id: '7' }))).toMatch(/^invalid_reference.*use_results/);
+    await second.call('SHOP_lookup', { id: '7' });
+    expect((await first.call('SHOP_ship', using(order))).structuredContent).toEqual({ shipped: '7' });
+    expect((await first.call('SHOP_track', { id: '7', ...using(order) })).isError).toBeUndefined();
   });
 });
 
-test('an invented use_conversation is shared with nobody', async () => {
-  const url = await listen(openShop().box);
-  await post(url, undefined, { name: 'SHOP_lookup', arguments: { id: '7', use_conversation: 'main' } });
-  const { result } = await post(url, undefined, {
-    name: 'SHOP_ship',
-    arguments: { use_conversation: 'main' },
-  });
-  expect(textOf(result)).toMatch(/^dependency_missing/);
+test('two clients of one toolbox on streams are two callers', async () => {
+  const { box } = openShop();
+  const [first, second] = [await open(box, 'stdio', OLD), await open(box, 'stdio', OLD)];
+  const order = await first.call('SHOP_lookup', { id: '7' });
+  expect(textOf(await second.call('SHOP_ship', using(order)))).toMatch(/^dependency_missing/);
+});
+
+const anyone = () => ({ id: 'ann' });
+
+// A GET that gets through is refused by the protocol, with a 406.
+test.each([
+  ['http://127.0.0.1:1', 'http://other.test', {}, 403],
+  ['http://127.0.0.1:1', 'http://other.test', { caller: anyone }, 403],
+  ['http://127.0.0.1:1', 'null', {}, 403],
+  ['http://127.0.0.1:1', 'http://localhost:2', {}, 406],
+  ['https://api.test', 'http://localhost:2', {}, 403],
+  ['https://api.test', 'https://api.test', {}, 403],
+  ['https://api.test', 'https://api.test', { caller: anyone }, 406],
+  ['https://api.test', 'https://app.test', { allowedOrigins: ['https://app.test'] }, 406],
+  ['https://api.test', 'http://app.test', { allowedOrigins: ['https://app.test'] }, 403],
+  ['https://api.test', 'http://app.test:8', { allowedOrigins: ['app.test'] }, 406],
+])('a handler at %s answers a page of %s, given %j, with %i', async (url, origin, options, status) => {
+  const response = await createHandler(openShop().box, options).fetch(new Request(url, { headers: { origin } }));
+  expect(response.status).toBe(status);
 });
 
 test('a session is for the caller that opened it', async () => {
@@ -91,7 +121,8 @@ test('a session is for the caller that opened it', async () => {
 test('the host can refuse a request, and must give each caller an id', async () => {
   const request = () => new Request('http://127.0.0.1/mcp', { method: 'POST' });
   const answer = (caller) => createHandler(openShop().box, { caller }).fetch(request());
-  expect((await answer(() => undefined)).status).toBe(401);
+  const { status, headers } = await answer(() => undefined);
+  expect([status, headers.get('www-authenticate')]).toEqual([401, 'Bearer']);
   expect((await answer(() => new Response(null, { status: 402 }))).status).toBe(402);
   await expect(answer(() => ({ id: undefined }))).rejects.toThrow('A caller must have an id.');
 });
@@ -102,9 +133,9 @@ describe('requestState', () => {
   const inputResponses = { approve: { action: 'accept', content: { approve: true } } };
 
   async function asked(users?) {
-    const { url, log } = await serve(users);
+    const { box, url, log } = await serve(users);
     const { requestState } = (await post(url, 'ann', erase)).result;
-    return { url, log, approval: { ...erase, requestState, inputResponses } };
+    return { box, url, log, approval: { ...erase, requestState, inputResponses } };
   }
 
   test('runs the call once, however often it is sent', async () => {
@@ -149,13 +180,15 @@ describe('requestState', () => {
     expect(log).toEqual([]);
   });
 
-  test('expires, which ends its call', async () => {
-    const timers = vi.spyOn(globalThis, 'setTimeout');
-    onTestFinished(() => timers.mockRestore());
-    const { url, log, approval } = await asked();
-    const [expire] = timers.mock.calls.find(([, delay]) => delay === 10 * 60 * 1000)!;
-    expire();
+  test("expires, and its run then leaves the store, while the host's own stay", async () => {
+    const { box, url, log, approval } = await asked();
+    const own = await box.run([{ tool: erase.name, args: erase.arguments }]);
+    const [form] = await box.store.waiting();
+    vi.setSystemTime(Date.now() + 11 * 60 * 1000);
+    onTestFinished(() => void vi.useRealTimers());
     expect(await post(url, 'ann', approval)).toMatchObject(refused);
+    expect(await box.store.waiting()).toMatchObject([{ id: own.id }]);
+    expect(await box.store.claim(form.id, 0)).toBeUndefined();
     expect(log).toEqual([]);
   });
 });

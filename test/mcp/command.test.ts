@@ -8,7 +8,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { cli, toolwright } from '../support/cli.js';
 import { createProject, repository, scratchFolder } from '../support/project.js';
 import { startCommand } from './command.js';
-import { accept, connect, NEW, OLD, overHttp, textOf } from './connect.js';
+import { accept, connect, NEW, OLD, overHttp, using } from './connect.js';
 
 const desk = `${repository}examples/support-desk/src/desk.ts`;
 
@@ -36,9 +36,9 @@ test.each([OLD, NEW])('serves the support desk on stdio from any folder: %s', as
   });
   const onForm = (form) => accept(form.requestedSchema.properties.approve ? true : 'card')(form);
   const { call } = await connect(transport, version, onForm);
-  await call('ORDERS_lookup', { id: '7' });
-  await call('BILLING_quote', { reason: 'late' });
-  expect((await call('BILLING_refund')).structuredContent).toMatchObject({
+  const order = await call('ORDERS_lookup', { id: '7' });
+  const quote = await call('BILLING_quote', { reason: 'late', ...using(order) });
+  expect((await call('BILLING_refund', using(quote))).structuredContent).toMatchObject({
     method: 'card',
     gatewayLog: expect.stringContaining('{{private:paymentsKey}}'),
   });
@@ -88,16 +88,16 @@ test('shows a mistake in the tools without a stack', () => {
 describe('--http', () => {
   let server;
   beforeAll(async () => {
-    server = await startCommand(root, desk, '--dry-run', '--allow-host', 'tools.test');
+    server = await startCommand(root, [desk, '--dry-run', '--allow-host', 'tools.test']);
   });
   afterAll(() => server.stop());
 
   test('serves on loopback', async () => {
     expect(new URL(server.url).hostname).toBe('127.0.0.1');
     const { call } = await connect(overHttp(server.url), OLD, accept('card'));
-    await call('ORDERS_lookup', { id: '7' });
-    await call('BILLING_quote', { reason: 'late' });
-    expect(JSON.parse(textOf(await call('BILLING_refund'))).plans).toMatchObject([{ target: 'orders/7' }]);
+    const order = await call('ORDERS_lookup', { id: '7' });
+    const quote = await call('BILLING_quote', { reason: 'late', ...using(order) });
+    expect((await call('BILLING_refund', using(quote))).structuredContent.plans).toMatchObject([{ target: 'orders/7' }]);
   });
 
   // A GET that gets through is refused by the protocol, with a 406.

@@ -3,8 +3,8 @@ import { createInterface } from 'node:readline';
 import { cli } from '../support/cli.js';
 
 /** Starts `toolwright mcp FILE --http` on a free port. */
-export async function startCommand(cwd: string, ...args: string[]) {
-  const child = spawn(process.execPath, [cli, 'mcp', ...args, '--http', '--port', '0'], { cwd });
+export async function startCommand(cwd: string, args: string[], node = process.execPath) {
+  const child = spawn(node, [cli, 'mcp', ...args, '--http', '--port', '0'], { cwd });
   const lines: string[] = [];
   for await (const line of createInterface(child.stderr)) {
     const url = /^Serving MCP at (.*)/.exec(line)?.[1];

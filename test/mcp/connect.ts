@@ -33,6 +33,11 @@ export function textOf(result): string {
   return result.content[0].text;
 }
 
+/** The arguments that pass these results on. */
+export function using(...results) {
+  return { use_results: results.map(({ structuredContent }) => structuredContent.result_handle) };
+}
+
 /** The official client, closed when the test ends. `received` collects all that the server sends it. */
 export async function connect(transport, version: string, onForm?: OnForm) {
   const client = new Client(

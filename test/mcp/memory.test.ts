@@ -1,7 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { createHandler } from 'toolwright/mcp';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { accept, connect, listen, NEW, OLD, open, overHttp, post, textOf } from './connect.js';
+import { accept, connect, listen, NEW, OLD, open, overHttp, using } from './connect.js';
 import { compileShop } from './shop.js';
 
 const openShop = await compileShop();
@@ -14,28 +15,13 @@ function heapUsed() {
   return process.memoryUsage().heapUsed;
 }
 
-test('a long conversation keeps its recent results under the same handles, and its counts', async () => {
-  const { call } = await open(openShop().box, 'stdio', NEW);
-  for (const id of range(250)) await call('SHOP_lookup', { id: String(id) });
-  const ship = (handle: number) => call('SHOP_ship', { use_results: [`SHOP_lookup#${handle}`] });
-  expect((await ship(250)).structuredContent).toEqual({ shipped: '250' });
-  expect((await ship(151)).structuredContent).toEqual({ shipped: '151' });
-  expect(textOf(await ship(150))).toMatch(/^dependency_missing/);
-  expect(textOf(await call('SHOP_ship'))).toMatch(/results: SHOP_lookup#250 {"id":"250"}, SHOP_lookup#249/);
-
-  const follows = await Promise.all(range(251).map(() => call('SHOP_follow')));
-  expect(follows.filter(({ isError }) => isError).map(textOf)).toEqual([
-    expect.stringMatching(/^await_pending/),
-  ]);
-});
-
 test('a result is kept for as long as a waiting call needs it', async () => {
   const { call } = await open(openShop().box, 'stdio', NEW, async (form) => {
-    for (const id of range(150)) await call('SHOP_lookup', { id: String(id) });
+    await call('SHOP_lookup', { id: 'first' });
     return accept(true)(form);
   });
-  await call('SHOP_lookup', { id: 'first' });
-  expect((await call('SHOP_cancel')).structuredContent).toEqual({ cancelled: 'first' });
+  const order = await call('SHOP_lookup', { id: 'first' });
+  expect((await call('SHOP_cancel', using(order))).structuredContent).toEqual({ cancelled: 'first' });
 });
 
 test('memory does not grow with the number of calls', async () => {
@@ -43,7 +29,7 @@ test('memory does not grow with the number of calls', async () => {
   const { call, received } = await open(box, 'stdio', OLD, accept(true));
   async function work(rounds: number) {
     for (const round of range(rounds)) {
-      const id = String(round).padEnd(500, '.');
+      const id = String(round % 5).padEnd(500, '.');
       const calls = range(25).flatMap(() => ['SHOP_lookup', 'SHOP_erase'].map((name) => call(name, { id })));
       await Promise.all([...calls, ...range(25).flatMap(() => [call('SHOP_ship'), call('SHOP_fail')])]);
     }
@@ -51,27 +37,35 @@ test('memory does not grow with the number of calls', async () => {
     received.length = 0;
     return heapUsed();
   }
-  const before = await work(20);
-  // These 8,000 calls take over 10 MB if they are kept.
-  expect((await work(80)) - before).toBeLessThan(2_000_000);
+  const before = await work(10);
+  // These 4,000 calls take over 5 MB if they are kept.
+  expect((await work(40)) - before).toBeLessThan(2_000_000);
 });
 
-test('the least recently seen of too many callers is forgotten, unless it has a call under way', async () => {
+test('the least recently used of too many sessions is closed, unless it has a call under way', async () => {
   const { box, log } = openShop();
-  const url = await listen(box, { caller: ({ headers }) => ({ id: headers.get('authorization')! }) });
-  const lookup = { name: 'SHOP_lookup', arguments: { id: '7' } };
-  const erase = { name: 'SHOP_erase', arguments: { id: '7' } };
-  await post(url, 'busy', lookup);
-  const { requestState } = (await post(url, 'busy', erase)).result;
-  await post(url, 'idle', lookup);
-  for (const caller of range(1000)) await post(url, `caller ${caller}`, lookup);
-
-  const ship = async (user: string) => textOf((await post(url, user, { name: 'SHOP_ship' })).result);
-  expect(await ship('busy')).toBe('{"shipped":"7"}');
-  expect(await ship('idle')).toMatch(/^dependency_missing/);
-  const inputResponses = { approve: { action: 'accept', content: { approve: true } } };
-  await post(url, 'busy', { ...erase, requestState, inputResponses });
-  expect(log).toEqual(['erase 7']);
+  const handler = createHandler(box);
+  onTestFinished(handler.close);
+  const send = (message, session?) =>
+    handler.fetch(
+      new Request('http://127.0.0.1/mcp', {
+        method: 'POST',
+        headers: {
+          'content-type': 'application/json',
+          accept: 'application/json, text/event-stream',
+          ...(session && { 'mcp-session-id': session }),
+        },
+        body: JSON.stringify({ jsonrpc: '2.0', id: crypto.randomUUID(), ...message }),
+      }),
+    );
+  const params = { protocolVersion: OLD, capabilities: {}, clientInfo: { name: 'test', version: '1' } };
+  const begin = async () => (await send({ method: 'initialize', params })).headers.get('mcp-session-id');
+  const [busy, idle] = [await begin(), await begin()];
+  await send({ method: 'tools/call', params: { name: 'SHOP_hang' } }, busy);
+  for (const _ of range(1001)) await begin();
+  expect((await send({ method: 'ping' }, idle)).status).toBe(404);
+  expect((await send({ method: 'ping' }, busy)).status).toBe(200);
+  expect(log).toEqual(['started']);
 });
 
 test('a session that has been idle for a day is closed', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { accept, OLD, open, textOf, WAYS } from './connect.js';
+import { accept, OLD, open, textOf, using, WAYS } from './connect.js';
 import { compileShop } from './shop.js';
 
 const openShop = await compileShop();
@@ -21,7 +21,7 @@ describe.each(WAYS)('%s, %s', (way, version) => {
       name: 'SHOP_lookup',
       description: 'Find an order.',
       inputSchema,
-      outputSchema,
+      outputSchema: { ...outputSchema, properties: { ...outputSchema.properties, result_handle: { type: 'string' } } },
       annotations: { readOnlyHint: true, destructiveHint: false },
     });
     expect(tool('SHOP_ship').annotations).toEqual({ readOnlyHint: false, destructiveHint: false });
@@ -32,7 +32,7 @@ describe.each(WAYS)('%s, %s', (way, version) => {
     const { call } = await start();
     const order = await call('SHOP_lookup', { id: '7' });
     const names = await call('SHOP_names');
-    expect(order.structuredContent).toEqual({ id: '7', placed: '1970-01-01T00:00:00.000Z' });
+    expect(order.structuredContent).toEqual({ id: '7', placed: '1970-01-01T00:00:00.000Z', result_handle: expect.any(String) });
     expect(names.structuredContent).toEqual(version === OLD ? { result: ['a', 'b'] } : ['a', 'b']);
     for (const result of [order, names, await call('SHOP_tree')]) {
       expect(JSON.parse(textOf(result))).toEqual(result.structuredContent);
@@ -42,7 +42,7 @@ describe.each(WAYS)('%s, %s', (way, version) => {
   test('promises no schema that a result could break', async () => {
     const { call, tool } = await start(undefined, { privateData: { token: 'hunter22' } });
     expect(tool('SHOP_maybe').outputSchema).toBeUndefined();
-    expect(textOf(await call('SHOP_maybe'))).toBe('Done.');
+    expect(textOf(await call('SHOP_maybe'))).toBe('SHOP_maybe gave no result.');
     expect(textOf(await call('SHOP_mailbox'))).toMatch(/ran, so do not repeat.*{{private:token}}@example/);
   });
 
@@ -95,6 +95,13 @@ describe.each(WAYS)('%s, %s', (way, version) => {
     expect(log).toEqual(['tip 5']);
   });
 
+  test('gives up after three bad answers', async () => {
+    const onForm = vi.fn(accept(0));
+    const { call, log } = await start(onForm);
+    expect(textOf(await call('SHOP_tip'))).toMatch(/^invalid_answer/);
+    expect([onForm.mock.calls.length, log]).toEqual([3, []]);
+  });
+
   test('asks the question of a producer that the runtime added', async () => {
     const { call } = await start(accept(3));
     expect((await call('SHOP_thank')).structuredContent).toEqual({ thanks: 3 });
@@ -135,18 +142,21 @@ describe.each(WAYS)('%s, %s', (way, version) => {
     expect(log).toEqual([]);
   });
 
-  test('works on a durable store, and starts afresh after the store fails', async () => {
+  test('tells the host of a store that fails, and not the client', async () => {
     const memory = openShop().box.store;
-    const claim = vi.fn(memory.claim);
+    const [put, create] = [vi.fn(memory.put), vi.fn(memory.create)];
     const onError = vi.fn();
-    const { box } = openShop({ store: { ...memory, durable: true, claim } });
+    const { box } = openShop({ store: { ...memory, durable: true, put, create } });
     const { call } = await open(box, way, version, accept(true), { onError });
-    await call('SHOP_lookup', { id: '7' });
-    expect((await call('SHOP_cancel')).structuredContent).toEqual({ cancelled: '7' });
-    claim.mockRejectedValueOnce(new Error('Cannot reach db.internal.'));
+    await call('SHOP_names');
+    expect([put.mock.calls, create.mock.calls]).toEqual([[], []]);
+    put.mockRejectedValue(new Error('Cannot reach db.internal.'));
     expect(textOf(await call('SHOP_lookup', { id: '8' }))).toMatch(/^outcome_unknown: [^.]*\. Do not repeat/);
     expect(onError.mock.calls).toMatchObject([[{ message: 'Cannot reach db.internal.' }]]);
-    expect((await call('SHOP_lookup', { id: '8' })).isError).toBeUndefined();
+    put.mockImplementation(memory.put);
+    const order = await call('SHOP_lookup', { id: '7' });
+    expect((await call('SHOP_cancel', using(order))).structuredContent).toEqual({ cancelled: '7' });
+    expect(await memory.claim(create.mock.calls[0][0], 0)).toBeUndefined();
   });
 
   test("leaves questions to the toolbox's own handler", async () => {

@@ -2,7 +2,7 @@ import { Toolbox, type ToolboxOptions } from 'toolwright';
 import { compile } from '../support/compile.js';
 
 const SHOP = `
-import { dependsOnAwaitFor, dependsOnInterrupt, dependsOnPrivateData, dependsOnTool, toolify, toolset, type ToolContext } from 'toolwright';
+import { dependsOnAwaitFor, dependsOnInterrupt, dependsOnPrivateData, dependsOnTool, requiresProducerReference, toolify, toolset, type ToolContext } from 'toolwright';
 
 /** @format email */
 type Email = string;
@@ -29,6 +29,10 @@ export class Shop {
 
   @toolify({ permissions: ['delete'] })
   erase(id: string): void { this.log.push('erase ' + id); }
+
+  @toolify
+  @requiresProducerReference(() => Shop.prototype.lookup, 'id')
+  track(id: string): boolean { return true; }
 
   @toolify
   @dependsOnAwaitFor(() => Shop.prototype.lookup)

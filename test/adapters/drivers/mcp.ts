@@ -1,5 +1,5 @@
 import { accept, open, textOf, WAYS } from '../../mcp/connect.js';
-import type { Driver } from '../driver.js';
+import type { Call, Driver } from '../driver.js';
 
 function driver(way: string, version: string): Driver {
   return async ({ box, steps, person, dryRun }) => {
@@ -12,8 +12,27 @@ function driver(way: string, version: string): Driver {
     const { client, call, received } = await open(box, way, version, onForm, { dryRun });
     const { tools } = await client.listTools();
     const results: string[] = [];
+    const handles: Record<string, string[]> = {};
+    const needsOf = (name: string) => {
+      const { description = '' } = tools.find((tool) => tool.name === name) ?? {};
+      return [...description.matchAll(/result_handle of a call of (\w+)/g)].map(([, producer]) => producer);
+    };
+    // As a model does, it calls a producer first and passes its handle on. `tool#n` stands for the n-th handle.
     for (const step of steps) {
-      results.push(...(await Promise.all(step.map(({ tool, args }) => call(tool, args)))).map(textOf));
+      const started = new Map<Call, Promise<string>>();
+      const start = (one: Call) => started.get(one) ?? started.set(one, make(one)).get(one)!;
+      const make = async ({ tool, args }: Call) => {
+        await Promise.all(step.filter((other) => needsOf(tool).includes(other.tool)).map(start));
+        const picked = (args.use_results as string[] | undefined)?.map((one) => one.split('#'));
+        const use_results =
+          picked?.map(([name, number]) => handles[name][+number - 1]) ??
+          needsOf(tool).flatMap((name) => (handles[name]?.length === 1 ? handles[name] : []));
+        const result = await call(tool, use_results[0] ? { ...args, use_results } : args);
+        const handle = result.structuredContent?.result_handle;
+        if (handle) (handles[tool] ??= []).push(handle);
+        return textOf(result);
+      };
+      results.push(...(await Promise.all(step.map(start))));
     }
     return { tools, results, received: JSON.stringify(received) };
   };

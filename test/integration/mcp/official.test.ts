@@ -74,7 +74,7 @@ const OFFERED = {
 test.each([OLD, NEW])(
   'the conformance suite of %s passes, but for what the manual lists',
   async (version) => {
-    const { url, stop } = await startCommand(createProject({ 'tools.ts': TOOLS }), 'tools.ts');
+    const { url, stop } = await startCommand(createProject({ 'tools.ts': TOOLS }), ['tools.ts']);
     onTestFinished(stop);
     const reports = scratchFolder();
     await run(
@@ -111,7 +111,7 @@ describe("the inspector's command line", () => {
   const desk = join(repository, 'examples/support-desk/src/desk.ts');
   let server;
   beforeAll(async () => {
-    server = await startCommand(repository, desk);
+    server = await startCommand(repository, [desk]);
   });
   afterAll(() => server.stop());
 
