@@ -10,7 +10,7 @@ import { type Links, missingTool } from '../tool/link.js';
 import { permissionFlags, type Permissions, PermissionSet } from '../tool/permissions.js';
 import { Registry } from '../tool/registry.js';
 import type { ToolboxOptions } from '../toolbox-options.js';
-import { unknownRun } from './ledger.js';
+import { DISPOSABLE, unknownRun } from './ledger.js';
 import { checkRunOptions, checkToolboxOptions } from './option-checks.js';
 import type { PlannedCall } from './planning.js';
 import type { Opened } from './records.js';
@@ -30,6 +30,8 @@ export interface SessionOptions
   extends RunOptions, Pick<Terms, 'pauses' | 'locals'>, Pick<Opened, 'threadGives'> {
   /** Even a durable store gets the run only if it pauses, for a protocol that could not resume it otherwise. */
   readonly storeOnPause?: boolean;
+  /** The store forgets the run as it ends. Its id begins with `DISPOSABLE`. */
+  readonly disposable?: boolean;
 }
 
 /** What the runs of one toolbox share. It opens the sessions through which agents and adapters work. */
@@ -93,7 +95,8 @@ export class Core {
     checkRunOptions(options);
     const { threadId, dryRun, threadGives } = options;
     const header = { threadId, dryRun: !!dryRun, grants: this.grants(options.grants), threadGives };
-    return this.#enter(new Run({ ...this.setup(crypto.randomUUID(), options), header }), options);
+    const id = (options.disposable ? DISPOSABLE : '') + crypto.randomUUID();
+    return this.#enter(new Run({ ...this.setup(id, options), header }), options);
   }
 
   /** Does `work` on a stored run, which is claimed meanwhile. If there is none, `isUnknownRun` knows the error. */

@@ -3,7 +3,7 @@
 // A toolbox's core opens sessions, which take calls and answers and tell each call's status.
 export { CallStatus } from './call-status.js';
 export { CORE, Core, coreOf, type SessionOptions } from './core.js';
-export { isUnknownRun } from './ledger.js';
+export { DISPOSABLE, isUnknownRun } from './ledger.js';
 export type { PlannedCall } from './planning.js';
 export { captureScope, type Scope } from './scope.js';
 export type { Session, TurnOptions } from './session.js';
@@ -13,6 +13,7 @@ export { ToolGraph } from './tool-graph.js';
 // What a model is told of tools and of their results.
 export { isHandleList, USE_RESULTS } from '../call/admit.js';
 export { definitionsOf, type ToolDefinition } from './definitions.js';
+export { referenceRule } from './references.js';
 export { type Media, render, type Rendered, RESULT_HANDLE, textOf, withHandle } from './render.js';
 
 // For a protocol with no lasting invocation, and for an agent that works for another.

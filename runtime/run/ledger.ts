@@ -7,6 +7,9 @@ export type Keeper = Pick<Store, 'durable' | 'create' | 'claim'>;
 
 const UNKNOWN_RUN = 'UnknownRunError';
 
+/** Begins the id of a run that is deleted once it has no calls left, whichever process finishes it. */
+export const DISPOSABLE = 'disposable-';
+
 export function unknownRun(id: string): Error {
   const error = new Error(
     `No run "${id}" is stored: it never paused, or it has since been evicted or deleted.`,
@@ -76,6 +79,7 @@ export class Ledger {
       this.#claim = undefined;
       await claim?.release(
         isSaved ? waiting && (JSON.parse(JSON.stringify(waiting)) as Interrupt[]) : 'unchanged',
+        this.#id.startsWith(DISPOSABLE),
       );
     };
     return (this.#queue = this.enqueue(() => this.#save()).then(

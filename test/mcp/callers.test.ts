@@ -42,7 +42,9 @@ describe.each([OLD, NEW])('callers on %s', (version) => {
   test('may refer only to what they were given', async () => {
     const { url } = await serve();
     await (await as(url, 'ann')).call('SHOP_lookup', { id: '7' });
-    expect(textOf(await (await as(url, 'bob')).call('SHOP_track', { id: '7' }))).toMatch(/^invalid_reference/);
+    expect(textOf(await (await as(url, 'bob')).call('SHOP_track', { id: '7' }))).toMatch(
+      /^invalid_reference/,
+    );
     expect((await (await as(url, 'ann')).call('SHOP_track', { id: '7' })).isError).toBeUndefined();
   });
 
@@ -105,7 +107,9 @@ test.each([
   ['https://api.test', 'http://app.test', { allowedOrigins: ['https://app.test'] }, 403],
   ['https://api.test', 'http://app.test:8', { allowedOrigins: ['app.test'] }, 406],
 ])('a handler at %s answers a page of %s, given %j, with %i', async (url, origin, options, status) => {
-  const response = await createHandler(openShop().box, options).fetch(new Request(url, { headers: { origin } }));
+  const response = await createHandler(openShop().box, options).fetch(
+    new Request(url, { headers: { origin } }),
+  );
   expect(response.status).toBe(status);
 });
 

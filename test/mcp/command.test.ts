@@ -97,7 +97,9 @@ describe('--http', () => {
     const { call } = await connect(overHttp(server.url), OLD, accept('card'));
     const order = await call('ORDERS_lookup', { id: '7' });
     const quote = await call('BILLING_quote', { reason: 'late', ...using(order) });
-    expect((await call('BILLING_refund', using(quote))).structuredContent.plans).toMatchObject([{ target: 'orders/7' }]);
+    expect((await call('BILLING_refund', using(quote))).structuredContent.plans).toMatchObject([
+      { target: 'orders/7' },
+    ]);
   });
 
   // A GET that gets through is refused by the protocol, with a 406.

@@ -120,7 +120,9 @@ describe.each([OLD, NEW])('%s', (version) => {
     const { bank, call, code } = await start();
     const first = await call('B_account', { id: 'a', page: 1 });
     await call('B_account', { page: 1, id: 'a' });
-    expect(textOf(await call('B_route', using(first)))).toMatch(/^dependency_missing.*replaced by a later call/);
+    expect(textOf(await call('B_route', using(first)))).toMatch(
+      /^dependency_missing.*replaced by a later call/,
+    );
     const green = await call('B_audit', { year: 1 });
     bank.isUp = false;
     await call('B_audit', { year: 1 });
@@ -142,7 +144,10 @@ describe.each([OLD, NEW])('%s', (version) => {
   test('a tool that the runtime may call runs afresh for each consumer', async () => {
     const { bank, code } = await start();
     bank.isUp = false;
-    expect([await code('B_withdraw', { amount: 100 }), await code('B_report')]).toEqual(['dependency_failed', 'dependency_failed']);
+    expect([await code('B_withdraw', { amount: 100 }), await code('B_report')]).toEqual([
+      'dependency_failed',
+      'dependency_failed',
+    ]);
     bank.isUp = true;
     expect([await code('B_withdraw', { amount: 100 }), await code('B_report')]).toEqual(['ok', 'ok']);
     expect(await code('B_withdraw', { amount: 100 })).toBe('tool_failed');
@@ -157,15 +162,18 @@ describe.each([OLD, NEW])('%s', (version) => {
   test.each([
     [100, ['dependency_stale', 'dependency_stale', 'ok']],
     [0, ['ok', 'ok', 'ok']],
-  ])('writes of %i that waited for approval go on only if their reading still holds', async (amount, expected) => {
-    const onForm = vi.fn(async (form) => {
-      await vi.waitUntil(() => onForm.mock.calls.length === 3, 20_000);
-      return accept(true)(form);
-    });
-    const { bank, code } = await start(onForm);
-    const codes = await Promise.all([1, 2, 3].map(() => code('B_wire', { amount })));
-    expect([codes.sort(), bank.funds]).toEqual([expected, 100 - amount]);
-  });
+  ])(
+    'writes of %i that waited for approval go on only if their reading still holds',
+    async (amount, expected) => {
+      const onForm = vi.fn(async (form) => {
+        await vi.waitUntil(() => onForm.mock.calls.length === 3, 20_000);
+        return accept(true)(form);
+      });
+      const { bank, code } = await start(onForm);
+      const codes = await Promise.all([1, 2, 3].map(() => code('B_wire', { amount })));
+      expect([codes.sort(), bank.funds]).toEqual([expected, 100 - amount]);
+    },
+  );
 
   test('an `each` edge takes a handle for one call that starts', async () => {
     const { bank, call, code } = await start();

@@ -21,7 +21,10 @@ describe.each(WAYS)('%s, %s', (way, version) => {
       name: 'SHOP_lookup',
       description: 'Find an order.',
       inputSchema,
-      outputSchema: { ...outputSchema, properties: { ...outputSchema.properties, result_handle: { type: 'string' } } },
+      outputSchema: {
+        ...outputSchema,
+        properties: { ...outputSchema.properties, result_handle: { type: 'string' } },
+      },
       annotations: { readOnlyHint: true, destructiveHint: false },
     });
     expect(tool('SHOP_ship').annotations).toEqual({ readOnlyHint: false, destructiveHint: false });
@@ -32,7 +35,11 @@ describe.each(WAYS)('%s, %s', (way, version) => {
     const { call } = await start();
     const order = await call('SHOP_lookup', { id: '7' });
     const names = await call('SHOP_names');
-    expect(order.structuredContent).toEqual({ id: '7', placed: '1970-01-01T00:00:00.000Z', result_handle: expect.any(String) });
+    expect(order.structuredContent).toEqual({
+      id: '7',
+      placed: '1970-01-01T00:00:00.000Z',
+      result_handle: expect.any(String),
+    });
     expect(names.structuredContent).toEqual(version === OLD ? { result: ['a', 'b'] } : ['a', 'b']);
     for (const result of [order, names, await call('SHOP_tree')]) {
       expect(JSON.parse(textOf(result))).toEqual(result.structuredContent);

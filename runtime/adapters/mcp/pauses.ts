@@ -2,14 +2,11 @@
 // token that works once, so it tells the client nothing and there is nothing in it to forge.
 
 import { ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
-import { type Core, isUnknownRun, type Session, type SessionOptions } from '../../run/index.js';
+import { type Core, DISPOSABLE, isUnknownRun, type Session, type SessionOptions } from '../../run/index.js';
 import type { Json } from '../../schema/schema.js';
 import { randomToken } from './handles.js';
 
 export const ANSWER_TIMEOUT_MS = 10 * 60 * 1000;
-
-/** Tells these runs from the host's own in a store that has both. */
-export const RUN_PREFIX = 'mcp-';
 
 const NOTE = 'mcp1';
 const SWEEP_EVERY_MS = 60_000;
@@ -47,7 +44,7 @@ export async function redeem<Value>(
     reason: 'invalid_request_state',
   });
   const [, id, token] = /^([\w-]{1,80})\.([\w-]+)$/.exec(requestState) ?? [];
-  if (!id?.startsWith(RUN_PREFIX)) throw refusal;
+  if (!id?.startsWith(DISPOSABLE)) throw refusal;
   try {
     return await core.reopen(id, options, (session) => {
       const state = session.noted(NOTE) as unknown as (Pause & { token: string; until: number }) | null;
@@ -67,7 +64,7 @@ export function sweep(core: Core): Promise<void> | undefined {
   return core.store.waiting().then(async (runs) => {
     const before = Date.now() - ANSWER_TIMEOUT_MS;
     const expired = runs.filter(
-      (run) => run.id.startsWith(RUN_PREFIX) && run.interrupts[0] && +run.updatedAt < before,
+      (run) => run.id.startsWith(DISPOSABLE) && run.interrupts[0] && +run.updatedAt < before,
     );
     for (const { id } of expired.slice(0, MAX_SWEPT)) {
       await core

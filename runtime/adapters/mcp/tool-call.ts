@@ -14,7 +14,7 @@ import type { Json } from '../../schema/schema.js';
 import { type Forms, nextQuestions, obstacle, readAnswers, toForms } from './forms.js';
 import { digest, Handles, HOUR_MS, randomToken, toolOf } from './handles.js';
 import { explain, type Needs, needsOf } from './needs.js';
-import { type Pause, pause, redeem, RUN_PREFIX } from './pauses.js';
+import { type Pause, pause, redeem } from './pauses.js';
 
 const MAX_BAD_ANSWERS = 3;
 
@@ -185,7 +185,7 @@ export class ToolCall {
     const { name, options } = this.#request;
     const fixed = {
       ...options,
-      idPrefix: RUN_PREFIX,
+      disposable: true,
       storeOnPause: true,
       threadGives: 'references' as const,
     };

@@ -35,7 +35,9 @@ test('a handle and an approval from one process are good on others, once', async
 
   const inputResponses = { approve: { action: 'accept', content: { approve: true } } };
   const replies = await Promise.all(
-    [second, third, second, third].map(({ url }) => post(url, undefined, { ...refund, requestState, inputResponses })),
+    [second, third, second, third].map(({ url }) =>
+      post(url, undefined, { ...refund, requestState, inputResponses }),
+    ),
   );
   expect(replies.flatMap(({ result }) => result?.content ?? [])).toEqual([{ type: 'text', text: 'Done.' }]);
   expect(readFileSync(join(root, 'paid'), 'utf8')).toBe('7');
