@@ -31,7 +31,7 @@ export class Shop {
   erase(id: string): void { this.log.push('erase ' + id); }
 
   @toolify
-  @requiresProducerReference(() => Shop.prototype.lookup, 'id')
+  @requiresProducerReference('id', () => Shop.prototype.lookup)
   track(id: string): boolean { return true; }
 
   @toolify

@@ -48,33 +48,31 @@ export function needsOf(graph: ToolGraph, name: string, given: Record<string, un
   };
 }
 
+export function badHandle(name: string, handle: string): CallError {
+  const message =
+    `${name} cannot use ${clip(handle, 120)}: it is unknown, expired, used up, or replaced by a later call. ` +
+    `Call its tool again, and pass the new ${RESULT_HANDLE} in ${USE_RESULTS}.`;
+  return callError('dependency_missing', message, true);
+}
+
 /** A run words an unmet edge for a planner that has turns. This says it for one that has only handles. */
 export function explain(
   error: CallError,
   graph: ToolGraph,
   name: string,
-  good: readonly string[],
-  bad?: string,
+  handles: readonly string[],
 ): CallError {
   const isReference = error.code === 'invalid_reference';
   if (!isReference && !['dependency_missing', 'await_pending', 'reevaluate_required'].includes(error.code))
     return error;
   const lacking = graph.node(name).needs.filter(({ kind, tool }) => {
-    if (good.some((handle) => toolOf(handle) === tool) || isReference !== (kind === 'producerReference'))
-      return false;
-    return kind === 'reevaluate' || isReference || !graph.mayAdd(tool);
+    if (handles.some((handle) => toolOf(handle) === tool)) return false;
+    return kind === 'producerReference' ? isReference : kind === 'reevaluate' || !graph.mayAdd(tool);
   });
   const tools = [...new Set(lacking.map(({ tool }) => tool))].join(' and ');
-  const pass = `pass ${USE_RESULTS}: [the ${RESULT_HANDLE} of ${tools || 'the new result'}]`;
-  if (isReference) return tools ? { ...error, message: `${error.message} If it is, ${pass}.` } : error;
-  if (bad !== undefined) {
-    const why = 'it is unknown, expired, used up, or replaced by a later call';
-    return callError(
-      'dependency_missing',
-      `${name} cannot use ${clip(bad, 120)}: ${why}. Call its tool again, and ${pass}.`,
-      true,
-    );
-  }
+  if (!tools) return error;
+  const pass = `pass ${USE_RESULTS}: [the ${RESULT_HANDLE} of ${tools}]`;
+  if (isReference) return { ...error, message: `${error.message} If it is one, ${pass}.` };
   const message = `${name} needs a result of ${tools}. Call that if you have not, then call ${name} again and ${pass}.`;
-  return tools ? callError('dependency_missing', message, true) : error;
+  return callError('dependency_missing', message, true);
 }

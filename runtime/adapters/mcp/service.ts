@@ -77,7 +77,7 @@ export class Service {
     const options = { threadId, grants, privateData, dryRun, signal: mcpReq.signal };
     const call = new ToolCall(this.#core, { name, args, options, client });
     const state = mcpReq.requestState<string>();
-    await sweep(this.#core)?.catch(onError);
+    const sweeping = sweep(this.#core)?.catch(onError);
     try {
       let step = await (state === undefined ? call.begin() : call.answer(state, mcpReq.inputResponses));
       while (isOld && 'forms' in step)
@@ -93,6 +93,8 @@ export class Service {
       onError(thrown);
       const message = `The server failed, and ${name} may have taken effect. Do not repeat it; tell the user.`;
       return errorResult({ code: 'outcome_unknown', message });
+    } finally {
+      await sweeping;
     }
   }
 

@@ -13,7 +13,7 @@ import { canonical } from '../../schema/canonical.js';
 import type { Json } from '../../schema/schema.js';
 import { type Forms, nextQuestions, obstacle, readAnswers, toForms } from './forms.js';
 import { digest, Handles, HOUR_MS, randomToken, toolOf } from './handles.js';
-import { explain, type Needs, needsOf } from './needs.js';
+import { badHandle, explain, type Needs, needsOf } from './needs.js';
 import { type Pause, pause, redeem } from './pauses.js';
 
 const MAX_BAD_ANSWERS = 3;
@@ -28,7 +28,7 @@ export interface CallRequest {
 
 /** Where a request leaves its call: ended, or waiting for forms. */
 export type Step =
-  | { readonly rendered: Rendered; readonly handle: string | undefined }
+  | { readonly rendered: Rendered; readonly handle?: string }
   | { readonly forms: Forms; readonly requestState: string };
 
 /** The end of each caller's queue of calls that must not overlap. */
@@ -55,27 +55,20 @@ export class ToolCall {
     const { args, handles, paired, gates } = this.#needs;
     return this.#inTurn(async () => {
       const found = await this.#handles.find(handles);
-      const used = await this.#handles.get(
-        paired.filter((one) => found.has(one)).map((one) => `used ${one} ${name}`),
-      );
-      paired.filter((one) => found.has(one)).forEach((handle, at) => used[at] && found.delete(handle));
-      const bad = handles.find((handle) => !found.has(handle));
+      const bad = handles.find((handle) => !found.has(handle)) ?? (await this.#firstUsed(paired));
       const writes = await this.#lastWrites();
-
       const session: Session = this.#core.open(this.#optionsFor(() => session));
+      const call = { tool: name, args, id: crypto.randomUUID() };
+      if (bad !== undefined) {
+        await session.turn([{ ...call, refusal: badHandle(name, bad) }]);
+        return { rendered: render(session.calls[0]!) };
+      }
       replay(session, [...found.values()].flat());
       // The handle of its own held call only marks the boundary, and picks no result.
-      const useResults = handles.filter((handle) => toolOf(handle) !== name || handle === bad);
-      const calls = [
-        { tool: name, args, useResults, id: crypto.randomUUID() },
-        ...gates.map((tool) => ({ tool })),
-      ];
+      const useResults = handles.filter((handle) => toolOf(handle) !== name);
       return session.hold(async () => {
-        await session.turn(calls, options);
-        const step = await this.#conclude(session, { writes, badAnswers: 0 }, bad === undefined);
-        if (!('rendered' in step) || !step.rendered.error || session.calls[0]!.hasStarted) return step;
-        const error = explain(step.rendered.error, this.#core.graph, name, [...found.keys()], bad);
-        return { ...step, rendered: { ...step.rendered, error } };
+        await session.turn([{ ...call, useResults }, ...gates.map((tool) => ({ tool }))], options);
+        return this.#conclude(session, { writes, badAnswers: 0 });
       });
     });
   }
@@ -103,17 +96,16 @@ export class ToolCall {
           } else
             await session.resume(Object.keys(answers)[0] ? answers : undefined, this.#request.options.signal);
           const isRefused = session.interrupts.some(({ error }) => error);
-          return this.#conclude(
-            session,
-            { writes: state.writes, badAnswers: isRefused ? state.badAnswers + 1 : 0 },
-            true,
-          );
+          return this.#conclude(session, {
+            writes: state.writes,
+            badAnswers: isRefused ? state.badAnswers + 1 : 0,
+          });
         },
       ),
     );
   }
 
-  async #conclude(session: Session, state: Omit<Pause, 'owner'>, hasGoodHandles: boolean): Promise<Step> {
+  async #conclude(session: Session, state: Omit<Pause, 'owner'>): Promise<Step> {
     const { name, client } = this.#request;
     const call = session.calls[0]!;
     const open = call.ending ? [] : session.interrupts;
@@ -125,8 +117,7 @@ export class ToolCall {
 
     const { paired, readings, handles } = this.#needs;
     const isUsed = call.hasStarted || !call.ending;
-    for (const handle of hasGoodHandles ? paired : [])
-      await this.#handles.put(`used ${handle} ${name}`, isUsed, 24 * HOUR_MS);
+    for (const handle of paired) await this.#handles.put(`used ${handle} ${name}`, isUsed, 24 * HOUR_MS);
     for (const tool of call.hasStarted ? readings : [])
       await this.#handles.put(`write ${tool}`, randomToken(), HOUR_MS);
     if (!call.ending) {
@@ -137,7 +128,12 @@ export class ToolCall {
     const handle = this.#core.graph.node(name).isNeeded
       ? await this.#handles.keep(session, handles)
       : undefined;
-    return { rendered: render(call), handle };
+    const rendered = render(call);
+    const error =
+      rendered.error && !call.hasStarted
+        ? explain(rendered.error, this.#core.graph, name, handles)
+        : rendered.error;
+    return { rendered: { ...rendered, error }, handle };
   }
 
   #refuse(session: Session, reason: string): Promise<void> {
@@ -160,6 +156,11 @@ export class ToolCall {
       this.#request.options,
     );
     return taken.some((call, at) => canonical(call.ending) !== canonical(fresh.calls[at]!.ending));
+  }
+
+  async #firstUsed(paired: readonly string[]): Promise<string | undefined> {
+    const marks = await this.#handles.get(paired.map((handle) => `used ${handle} ${this.#request.name}`));
+    return paired.find((_handle, at) => marks[at]);
   }
 
   async #lastWrites(): Promise<Json[]> {
