@@ -57,10 +57,11 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
         run.interrupts = [];
         run.writtenAt = Date.now();
       },
-      async release(interrupts) {
+      async release(interrupts, discard) {
         if (interrupts !== 'unchanged') run.interrupts = interrupts;
         run.released = undefined;
-        if (!run.interrupts && stopWaiting(id, run)) keepNewest(finished, id, run, maxFinishedRuns);
+        if (!run.interrupts && stopWaiting(id, run) && !discard)
+          keepNewest(finished, id, run, maxFinishedRuns);
         unlock();
       },
     };

@@ -94,14 +94,18 @@ export function postgresStore(pool: PostgresPool): Store {
           const rows = isReleased ? [] : await session.query(APPEND, [key, holder, texts]);
           if (rows.length === 0) throw new Error(CLAIM_LOST);
         }),
-      async release(waiting) {
+      async release(waiting, discard) {
         if (isReleased) return;
         isReleased = true;
         const sql = 'UPDATE toolwright_runs SET holder = NULL, interrupts = $3 WHERE id = $1 AND holder = $2';
         const values = [key, holder, waiting ? JSON.stringify(waiting) : null];
         try {
+          if (discard && !waiting)
+            await explained(`delete the run ${key}`, () =>
+              session.query('DELETE FROM toolwright_runs WHERE id = $1 AND holder = $2', [key, holder]),
+            );
           // A row may go on naming a holder whose lock is gone, just as after a crash.
-          if (waiting !== 'unchanged')
+          else if (waiting !== 'unchanged')
             await explained(`release the run ${key}`, () => session.query(sql, values));
         } finally {
           await session.unlock(key);

@@ -75,12 +75,16 @@ export function sqliteStore(path: string | URL): SqliteStore {
           }
         });
       },
-      async release(waiting) {
+      async release(waiting, discard) {
         // A row may go on naming a holder whose lock is gone, just as after a crash.
         const sql = 'UPDATE toolwright_runs SET holder = NULL, interrupts = ? WHERE id = ? AND holder = ?';
         const interrupts = waiting ? JSON.stringify(waiting) : null;
         try {
-          if (waiting !== 'unchanged')
+          if (discard && !waiting)
+            write(`delete the run ${key}`, () =>
+              database.query('DELETE FROM toolwright_runs WHERE id = ? AND holder = ?', key, holder),
+            );
+          else if (waiting !== 'unchanged')
             write(`release the run ${key}`, () => database.query(sql, interrupts, key, holder));
         } finally {
           holders.remove(holder);

@@ -22,9 +22,10 @@ export interface Claim {
   append(records: readonly JournalRecord[]): Promise<void>;
   /**
    * `waiting` holds the run's open questions, as JSON; without it the run has no calls left. After a failure
-   * it is `'unchanged'`, which leaves the run as a crash would.
+   * it is `'unchanged'`, which leaves the run as a crash would. With `discard`, a run that has no calls left is
+   * deleted, as nobody will ask for it again.
    */
-  release(waiting?: readonly Interrupt[] | 'unchanged'): Promise<void>;
+  release(waiting?: readonly Interrupt[] | 'unchanged', discard?: boolean): Promise<void>;
 }
 
 /** Keeps runs and threads. All that it is given is redacted JSON, which neither side changes afterwards. */

@@ -13,7 +13,7 @@ export function contract(drivers: Record<string, Driver>) {
     openDesk = await compileDesk();
   });
 
-  describe.each(Object.entries(drivers))('%s', (_name, drive) => {
+  describe.each(Object.entries(drivers))('%s', (adapter, drive) => {
     test('offers granted tools, without their hidden parameters', async () => {
       const { box } = openDesk({ grants: ['read'] });
       const { tools } = await drive({ box, steps: [[lookup]], person: personWho(true) });
@@ -89,7 +89,11 @@ export function contract(drivers: Record<string, Driver>) {
       const picked = { ...quote, args: { ...quote.args, use_results: ['ORDERS_lookup#2'] } };
       const steps = [[lookup], [{ ...lookup, args: { id: '8' } }], [quote], [picked]];
       const { results } = await drive({ box: openDesk().box, steps, person: personWho(true) });
-      expect(results[2]).toMatch(/dependency_ambiguous.*ORDERS_lookup#2/s);
+      // An MCP call sees no result but those that it names.
+      const advice = adapter.startsWith('MCP')
+        ? /dependency_missing.*use_results/s
+        : /dependency_ambiguous.*ORDERS_lookup#2/s;
+      expect(results[2]).toMatch(advice);
       expect(JSON.parse(results[3])).toMatchObject({ orderId: '8' });
     });
 

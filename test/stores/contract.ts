@@ -68,6 +68,16 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     await store.prune(new Date());
   },
 
+  async 'discards a run only once it has no calls left'(open) {
+    const claim = await open().create('run', undefined);
+    await claim.append([note(1)]);
+    await claim.release([question], true);
+    const next = await open().claim('run', 0);
+    assert.deepEqual(next!.records, [note(1)]);
+    await next!.release(undefined, true);
+    assert.equal(await open().claim('run', 0), undefined);
+  },
+
   async 'gives records back in order, from any position'(open) {
     const notes = Array.from({ length: 25 }, (_, index) => note(index));
     const claim = await open().create('run', undefined);

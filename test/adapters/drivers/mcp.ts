@@ -1,5 +1,19 @@
-import { accept, open, textOf, WAYS } from '../../mcp/connect.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { createHandler } from 'toolwright/mcp';
+import { accept, connect, open, textOf, WAYS } from '../../mcp/connect.js';
 import type { Call, Driver } from '../driver.js';
+
+const handlers = new WeakMap();
+
+/** A caller of its own, on the one handler that all users of the toolbox share. */
+function toSharedHandler(box, dryRun) {
+  const caller = ({ headers }) => ({ id: headers.get('authorization') });
+  if (!handlers.has(box)) handlers.set(box, createHandler(box, { dryRun, caller }));
+  return new StreamableHTTPClientTransport(new URL('http://127.0.0.1/mcp'), {
+    requestInit: { headers: { authorization: crypto.randomUUID() } },
+    fetch: (url, init) => handlers.get(box).fetch(new Request(url, init)),
+  });
+}
 
 function driver(way: string, version: string): Driver {
   return async ({ box, steps, person, dryRun }) => {
@@ -9,7 +23,9 @@ function driver(way: string, version: string): Driver {
         approve ? person.approve() : person.answer({ prompt: form.message, choices: method.enum }),
       )(form);
     };
-    const { client, call, received } = await open(box, way, version, onForm, { dryRun });
+    const { client, call, received } = await (way === 'HTTP'
+      ? connect(toSharedHandler(box, dryRun), version, onForm)
+      : open(box, way, version, onForm, { dryRun }));
     const { tools } = await client.listTools();
     const results: string[] = [];
     const handles: Record<string, string[]> = {};
