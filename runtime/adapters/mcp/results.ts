@@ -28,7 +28,7 @@ export async function toResult(
   else if (onlyObjects && output !== undefined && !(schema ? schema.type === 'object' : isObject(output)))
     structured = { result: output };
 
-  const isMirrored = value === output && typeof value !== 'string';
+  const isMirrored = typeof value !== 'string';
   const texts = [textOf(isMirrored ? structured! : value)];
   if (schema && texts[0]!.includes('{{private:') && !(await fits(schema, output!))) {
     const message = `It ran, so do not repeat the call. Redacted, its result does not fit its schema: ${texts[0]}`;
