@@ -64,8 +64,10 @@ export type JsonSchema = {
   readonly examples?: readonly Json[];
   readonly deprecated?: boolean;
 
-  /** Never published: the string is an instance of this class inside a tool. */
-  readonly native?: 'Date' | 'URL';
+  /** Never published: what the value is inside a tool. All but a `Blob` travel as a string. */
+  readonly native?: 'Date' | 'URL' | 'bigint' | 'Uint8Array' | 'Blob';
+  /** Never published: the schema describes what the `toJSON` of a result's value returns. */
+  readonly serialized?: true;
   /** Never published: the last elements of a tuple whose rest element is not at the end. */
   readonly suffixItems?: readonly JsonSchema[];
 };

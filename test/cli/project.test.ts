@@ -8,7 +8,7 @@ import { createProject, repository, scratchFolder } from '../support/project.js'
 const desk = join(repository, 'examples/support-desk');
 
 const broken = {
-  'a.ts': `${imports}export const a = toolify((n: bigint) => 1);`,
+  'a.ts': `${imports}export const a = toolify((n: symbol) => 1);`,
   'b.ts': `${imports}export const b = toolify((key: string) => 1, { use: [dependsOnPrivateData('k', 'kye')] });`,
 };
 

@@ -25,7 +25,9 @@ describe('one run reports every sample', () => {
       expect(diagnostic.message).toContain(message);
       expect(diagnostic.fix).toContain(fix);
       expect(diagnostic.severity).toBe(
-        ['unused_body', 'missing_prefix'].includes(code) ? 'warning' : 'error',
+        ['unused_body', 'missing_prefix', 'unread_tag', 'skipped_property'].includes(code)
+          ? 'warning'
+          : 'error',
       );
       const start = imports.length + source.indexOf('«');
       expect(location.source.text.slice(location.start, location.end)).toBe(/«([^]*)»/.exec(source)[1]);
@@ -87,9 +89,10 @@ test('provider_refuses and provider_loses are warnings, and only with targets', 
 });
 
 test('every code has a sample', () => {
-  // test/libraries/bases.test.ts has the first.
+  // test/libraries/bases.test.ts has the first, and test/types/refinements.test.ts the second.
   const above = [
     'base_without_manifest',
+    'lost_refinement',
     'invalid_config',
     'unresolved_import',
     'provider_refuses',

@@ -285,8 +285,8 @@ export const samples: [code: string, source: string, message: string, fix?: stri
 
   [
     'not_json',
-    'export const a = toolify((«order»: { items: { price: bigint }[] }) => 1);',
-    'order.items[].price is bigint, which JSON cannot carry.',
+    'export const a = toolify((«order»: { items: { price: RegExp }[] }) => 1);',
+    'order.items[].price is RegExp, which JSON cannot carry.',
   ],
   [
     'not_json',
@@ -356,6 +356,67 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     "export const a = toolify(() => 1, { permissions: «'write'» });",
     'must be',
     '["write"]',
+  ],
+  ['invalid_tag', 'export const a = toolify((/** «@minimum 10 000» */ n: number) => 1);', 'needs a number'],
+  ['invalid_tag', 'export const a = toolify((/** «@maxLength 2 MB» */ s: string) => 1);', 'needs a whole'],
+  ['invalid_tag', 'export const a = toolify((/** «@pattern /^a$/i» */ s: string) => 1);', 'has no other'],
+  ['invalid_tag', 'export const a = toolify((/** «@max 5» */ at: Date) => 1);', 'not to Date'],
+  [
+    'invalid_tag',
+    '/** @param o.size\n * «@maximum 5»\n */\nexport const a = toolify((o: { n: number }) => 1);',
+    'constrains nothing',
+  ],
+  [
+    'invalid_tag',
+    "type Format<F> = { 'typia.tag'?: { kind: 'format'; value: F } };\nexport const a = toolify((«s»: string & Format<'iri'>) => 1);",
+    'not "iri"',
+  ],
+  [
+    'unread_tag',
+    "type Even = { 'typia.tag'?: { kind: 'even'; value: undefined; validate: '$input % 2 === 0' } };\nexport const a = toolify((«n»: number & Even) => 1);",
+    '@even at n is not enforced',
+  ],
+  [
+    'unread_tag',
+    'export const a = toolify((/** Few. «@minimun 1» */ n: number) => 1);',
+    '@minimun',
+    '@minimum?',
+  ],
+  ['unread_tag', 'export const a = toolify((/** «@positive» */ n: number) => 1);', '@positive', 'Use one of'],
+  [
+    'unread_tag',
+    '/** @param n\n * «@mxa 1»\n */\nexport const a = toolify((n: number) => 1);',
+    '@mxa',
+    '@max?',
+  ],
+  ['unread_tag', 'export const a = toolify((/* «@maximum 1» */ n: number) => 1);', '@maximum', 'Move it'],
+  ['unread_tag', 'interface I {\n// «@max 1»\nn: number }\nexport const a = toolify((i: I) => 1);', 'at i.n'],
+  [
+    'unread_tag',
+    'interface I {\nn: number; /** «@max 1» */\nm: number }\nexport const a = toolify((i: I) => 1);',
+    'at i.n',
+  ],
+  [
+    'unread_tag',
+    '/** «@max 1» */\n\n/** Few. */\ntype N = number;\nexport const a = toolify((n: N) => 1);',
+    'at n',
+  ],
+  [
+    'unsafe_pattern',
+    'export const a = toolify((/** «@pattern ^(\\d+,?)+$» */ s: string) => 1);',
+    'exponential',
+  ],
+  [
+    'result_only_type',
+    'class Sum { toJSON() { return "1"; } }\nexport const a = toolify((«o»: { sum: Sum }) => 1);',
+    'o.sum is Sum',
+    'which is string',
+  ],
+  ['result_only_type', 'export const a = toolify((«e»: Error) => 1);', 'e is Error'],
+  [
+    'skipped_property',
+    '@toolset({ requireMarker: false }) export class A { «find» = () => 1; private own = () => 1; n = 1; list() {} }',
+    'no tool of A',
   ],
   ['unused_body', '@toolify export class A { x!: string; «execute»() {} }', 'execute() is never called'],
   [

@@ -79,7 +79,7 @@ test.each([
 });
 
 test('shows a mistake in the tools without a stack', () => {
-  const source = `import { toolify } from 'toolwright'; export const count = toolify((to: bigint) => 1);`;
+  const source = `import { toolify } from 'toolwright'; export const count = toolify((to: symbol) => 1);`;
   const { status, stdout, stderr } = toolwright(['mcp', 'tools.ts'], createProject({ 'tools.ts': source }));
   expect([status, stdout]).toEqual([1, '']);
   expect(stderr).toMatch(/^tools.ts:1:\d+ - error not_json.*Fix: [^\n]*\n$/s);

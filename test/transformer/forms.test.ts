@@ -231,7 +231,7 @@ test('markers are known by symbol, not by spelling', async () => {
     'again.ts': "export { tool as expose } from './kit.js';",
     'renamed.ts': "import { expose } from './again.js';\nexport const viaTwoFiles = expose(() => 1);",
     'fake.ts':
-      'export const toolify = (value: any, ...rest: any[]) => value;\nexport const lookalike = toolify((n: bigint) => 5);',
+      'export const toolify = (value: any, ...rest: any[]) => value;\nexport const lookalike = toolify((n: symbol) => 5);',
     'main.ts': `import * as tw from 'toolwright';
       import { toolify as t } from 'toolwright';
       import { all, group, tool } from './kit.js';

@@ -84,7 +84,7 @@ const mappings = [
   ['Record<string, Count> & Record<string, Digit>', '{[string]:number(maximum=9,minimum=0)}'],
   // Literals, enums and values
   ["3 | 'b' | 1 | 'a'", '3|b|1|a'],
-  ['Level', '4|1|5'],
+  ['Level', '4|1|5(description=4: High\n1: Low\n5: Both)'],
   ['`${Tone}`', 'warm|cold'],
   ['keyof typeof Level', 'High|Low|Both'],
   ['`${Size}-${2 | 1}`', 'small-2|small-1|medium-2|medium-1|large-2|large-1'],

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { compile } from '../support/compile.js';
+import { sketch } from './sketch.js';
 import { compileSubjects, header, type Subjects, toolOf, unanimous } from './subjects.js';
 
 const samples = [
@@ -46,10 +47,21 @@ test.each(samples)('$type', (sample) => {
   expect([verdicts(sample.accept), verdicts(sample.reject)]).toEqual([unanimous(true), unanimous(false)]);
 });
 
-test.each([
-  ["components['schemas']['simple-user']", 'value.id is bigint'],
-  // Nearly all of Stripe's objects can be reached from this one, most of them in cycles.
-  ['Stripe.Charge', '_decimal is Decimal'],
-])('what JSON cannot carry in %s is named', async (type, message) => {
-  await expect(compile(header + imports + toolOf(0, type), packages)).rejects.toThrow(message);
+test('what these services return can be a result', async () => {
+  const results = [
+    "components['schemas']['simple-user']",
+    "components['schemas']['pull-request']",
+    // Nearly all of Stripe's objects can be reached from these, most of them in cycles.
+    'Stripe.Response<Stripe.Charge>',
+    'Stripe.Response<Stripe.ApiList<Stripe.Price>>',
+  ];
+  const tools = results.map(
+    (type, index) => `export const r${index} = toolify((): ${type} => JSON.parse(''));`,
+  );
+  const { tool } = await compile(header + imports + tools.join('\n'), packages);
+  expect(sketch(tool('r0').outputSchema.properties.id)).toContain('number|string(pattern=^-?[0-9]+$)');
+  expect(Object.keys(tool('r3').outputSchema.properties)).toEqual(['object', 'data', 'has_more', 'url']);
+  expect(JSON.stringify(tool('r2').outputSchema)).toContain(
+    '"unit_amount_decimal":{"anyOf":[{"type":"string"}',
+  );
 });

@@ -1,11 +1,11 @@
 import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
 import { fittingValue } from '../emit/schema.js';
+import type { Location } from '../source.js';
 import type { Alternative } from '../types/alternatives.js';
 import { describeType } from '../types/describe.js';
-import { type Doc, type DocTag, type TypeModel, unionOf } from '../types/model.js';
+import { type Doc, type DocTag, IDLE, type TypeModel, unionOf, UNREAD } from '../types/model.js';
 import { CONSTRAINTS, constraintsOf, familyOf, tagValues } from '../types/tags.js';
-
-const NOUNS = { number: 'numbers', string: 'strings', array: 'arrays' } as const;
+import { isExponential } from './backtracking.js';
 
 const RANGES = [
   ['minimum', 'maximum'],
@@ -16,32 +16,46 @@ const RANGES = [
   ['minItems', 'maxItems'],
 ] as const;
 
-/** Checks the tags at one place in a type, whose members are given. */
-export function checkTags(members: readonly Alternative[], type: TypeModel, path: string): Diagnostic[] {
+/** Checks the tags at one place in a type, whose members are given. `site` is the parameter or the result. */
+export function checkTags(
+  members: readonly Alternative[],
+  type: TypeModel,
+  path: string,
+  site: Location,
+): Diagnostic[] {
   if (members.every((member) => member.docs.every((doc) => doc.tags.length === 0))) return [];
-  const docs = new Set(
-    members.flatMap((member) =>
-      member.docs.filter((doc) => doc.tags.length > 0 && !member.lenient.includes(doc)),
-    ),
-  );
-  if (docs.size === 0 || members.some((member) => member.type.kind === 'invalid')) return [];
-  return [...docs].flatMap((doc) => {
+  if (members.some((member) => member.type.kind === 'invalid')) return [];
+  return [...new Set(members.flatMap((member) => member.docs))].flatMap((doc) => {
     const covered = members.filter((member) => member.docs.includes(doc));
+    const isLenient = covered.every((member) => member.lenient.includes(doc));
     return doc.tags.flatMap((tag) => {
+      const location = tag.typeTag === undefined ? tag.location : site;
       // The user cannot correct a comment in a dependency.
-      const fault = tag.location.source.path.includes('/node_modules/')
-        ? undefined
-        : faultOf(tag, doc, covered, type);
+      const isForeign = location.source.path.includes('/node_modules/');
+      const pattern = tag.name === 'pattern' && CONSTRAINTS.get(tag.name)!.parse(tag.text)?.string?.pattern;
+      if (pattern && covered.some((one) => familyOf(one.type) === 'string') && isExponential(pattern))
+        return diagnostic('unsafe_pattern', isForeign ? site : location, { path, pattern });
+      if (isForeign) return [];
+      if (tag.name === UNREAD || tag.name === IDLE) return unreadTag(tag, path, location);
+      const fault = !isLenient && faultOf(tag, doc, covered, type);
       return fault
-        ? diagnostic('invalid_tag', tag.location, {
-            tag: tag.name,
-            path,
-            problem: fault[0],
-            advice: fault[1],
-          })
+        ? diagnostic('invalid_tag', location, { tag: tag.name, path, problem: fault[0], advice: fault[1] })
         : [];
     });
   });
+}
+
+/** The report of a tag that was marked as having no effect. */
+export function unreadTag(tag: DocTag, path: string, location = tag.location): Diagnostic {
+  const { source, start, end } = tag.location;
+  const details = {
+    tag: tag.typeTag ?? /[\w-]+/.exec(source.text.slice(start, end))![0],
+    path,
+    advice: tag.text,
+  };
+  return tag.name === UNREAD
+    ? diagnostic('unread_tag', location, details)
+    : diagnostic('invalid_tag', location, { ...details, problem: 'constrains nothing' });
 }
 
 function faultOf(
@@ -64,27 +78,25 @@ function faultOf(
   }
   const rule = CONSTRAINTS.get(tag.name);
   if (!rule) return undefined;
-  const value = rule.parse(tag.text);
-  if (value === undefined) return [`needs ${rule.needs}, not "${tag.text}"`, `Give it ${rule.needs}.`];
-  const fitting = covered.filter(
-    (member) =>
-      familyOf(member.type) === rule.fits ||
-      (member.type.kind === 'native' && value === (member.type.name === 'Date' ? 'date-time' : 'uri')),
-  );
+  const meaning = rule.parse(tag.text);
+  if (!meaning) return [`needs ${rule.needs}, not "${tag.text}"`, `Give it ${rule.needs}.`];
+  const fitting = covered.filter((member) => familyOf(member.type)! in meaning);
   if (fitting.length === 0) {
+    const families = Object.keys(meaning).map((family) => `${family}s`);
     return [
-      `applies to ${NOUNS[rule.fits]}, not to ${describeType(own)}`,
+      `applies to ${families.join(' and ')}, not to ${describeType(own)}`,
       'Remove it, or move it to a type alias for the part that it is meant for.',
     ];
   }
   for (const member of fitting) {
-    const all = constraintsOf(member.docs, rule.fits);
-    if (tag.name === 'format' && all.format !== value)
+    const family = familyOf(member.type)!;
+    const [given, all] = [meaning[family]!, constraintsOf(member.docs, family)];
+    if (given.format !== undefined && given.format !== all.format)
       return [`contradicts @format ${all.format}`, 'Keep one of them.'];
     for (const [low, high] of RANGES) {
       const [min = -Infinity, max = Infinity] = [all[low], all[high]];
       const isEmpty = min > max || (min === max && /exclusive/.test(low + high));
-      if (isEmpty && tag.name === low)
+      if (isEmpty && given[low] === min)
         return [`allows no value together with @${high} ${max}`, 'Correct one of the two bounds.'];
     }
   }

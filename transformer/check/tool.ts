@@ -45,7 +45,7 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
     const faults =
       isContext || hidden.get(name) === MARKER_OF.privateData
         ? []
-        : checkType({ type, path: name, location, direction: 'input' });
+        : checkType({ type, path: name, location, direction: hidden.has(name) ? 'injected' : 'input' });
     if (faults.length > 0) broken.add(name);
     diagnostics.push(...faults);
   }

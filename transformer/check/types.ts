@@ -2,7 +2,8 @@
 
 import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
 import type { Location } from '../source.js';
-import { membersOf } from '../types/alternatives.js';
+import { type Alternative, membersOf } from '../types/alternatives.js';
+import { describeType } from '../types/describe.js';
 import type { InvalidModel, SingleModel, TypeModel } from '../types/model.js';
 import { checkTags } from './tags.js';
 
@@ -11,8 +12,8 @@ export interface TypeSite {
   /** As in `order.items[].price`. */
   readonly path: string;
   readonly location: Location;
-  /** A result may leave out the methods of a class; an input would have to supply them. */
-  readonly direction: 'input' | 'output';
+  /** A result may leave out the methods of a class; an input, from a model or injected, would have to supply them. */
+  readonly direction: 'input' | 'injected' | 'output';
 }
 
 const CODES = {
@@ -43,8 +44,14 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
         diagnostic('endless_type', location, { path: shortened(at), type: (endless as InvalidModel).text }),
       ];
     if (diagnostics.length >= MAX_PER_TYPE) break;
-    diagnostics.push(...checkTags(members, current, at));
-    for (const { type: member } of members) {
+    diagnostics.push(...checkTags(members, current, at, location));
+    for (const alternative of members) {
+      const fault = direction !== 'output' && resultOnly(alternative, direction);
+      if (fault) {
+        diagnostics.push(diagnostic('result_only_type', location, { path: at, ...fault }));
+        continue;
+      }
+      const member = alternative.type;
       if (member.kind === 'invalid') refuse(at, member);
       if (seen.has(member)) continue;
       seen.add(member);
@@ -54,7 +61,7 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
         for (const element of [member.rest ?? [], member.tail].flat()) queue.push([element, `${at}[]`]);
       }
       if (member.kind !== 'object') continue;
-      if (member.behaviour !== undefined && direction === 'input') {
+      if (member.behaviour !== undefined && direction !== 'output') {
         refuse(joinPath(at, member.behaviour), {
           problem: 'not_json',
           text: 'a method, an accessor or a private member of a class',
@@ -72,6 +79,21 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
   return diagnostics;
 }
 
+/** Why a parameter cannot have this type, although a result can. */
+function resultOnly(
+  { type, docs }: Alternative,
+  direction: 'input' | 'injected',
+): { type: string; advice: string } | undefined {
+  const standIn = docs.find((doc) => doc.standIn)?.standIn;
+  if (standIn && (standIn.by !== 'Error' || direction === 'input'))
+    return {
+      type: standIn.type,
+      advice: `Declare what arrives in its place, which is ${describeType(type)}.`,
+    };
+  const isBlob = type.kind === 'native' && type.name === 'Blob' && direction === 'input';
+  return isBlob ? { type: 'Blob', advice: 'Take a Uint8Array, which a model sends as base64.' } : undefined;
+}
+
 /** Bounds a glance at a type whose parts are shared. */
 const MAX_GLANCE_DEPTH = 6;
 
@@ -80,7 +102,8 @@ function isFaultless(type: TypeModel, depth: number): boolean {
   const { kind } = type;
   if (kind === 'string' || kind === 'number' || kind === 'literal') return true;
   if (depth === MAX_GLANCE_DEPTH) return false;
-  if (kind === 'documented') return type.doc.tags.length === 0 && isFaultless(type.type, depth + 1);
+  if (kind === 'documented')
+    return type.doc.tags.length === 0 && !type.doc.standIn && isFaultless(type.type, depth + 1);
   if (kind === 'array') return isFaultless(type.element, depth + 1);
   if (kind === 'union')
     return type.members.length > 0 && type.members.every((one) => isFaultless(one, depth + 1));

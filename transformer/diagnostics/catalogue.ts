@@ -105,10 +105,15 @@ export const CATALOGUE = {
     fix: '{advice}',
   },
   not_json: {
-    about:
-      'JSON has no `bigint`, `Map`, `Set`, symbol or function, and cannot supply the methods of a class.',
+    about: 'JSON has no `Map`, `Set`, symbol or function, and cannot supply the methods of a class.',
     message: '{path} is {type}, which JSON cannot carry.',
     fix: 'Use a string, a number, an array or a plain object. A parameter filled from private data may have any type.',
+  },
+  result_only_type: {
+    about:
+      'A class with `toJSON`, a `Buffer`, an `Error` or a `Blob` can leave a tool, but nothing makes one from JSON.',
+    message: '{path} is {type}, which a result can hold but this parameter cannot be given.',
+    fix: '{advice}',
   },
   unresolved_type: {
     about: 'A type is a type parameter, an implicit `any`, or a name that TypeScript cannot find.',
@@ -129,6 +134,29 @@ export const CATALOGUE = {
     about: 'The branches of a conditional type give one type different doc tags.',
     message: 'At {path}, the branches of a conditional type give {type} different doc tags.',
     fix: 'Write the type of the branch that applies, or move the tags to the property.',
+  },
+  unsafe_pattern: {
+    about: 'A `@pattern` can take exponential time, so a short argument could block the process.',
+    message: 'The pattern {pattern} at {path} can take exponential time.',
+    fix: 'Let each character match in one way only: write `^\\w+(\\s\\w+)*$`, not `^(\\w+\\s?)*$`.',
+  },
+  unread_tag: {
+    severity: 'warning',
+    about: 'A tag looks like a constraint, but is misspelt, unknown, or outside the doc comment.',
+    message: '@{tag} at {path} is not enforced.',
+    fix: '{advice}',
+  },
+  lost_refinement: {
+    severity: 'warning',
+    about: 'A parameter has the inferred type of a zod schema, which leaves out its checks and defaults.',
+    message: '`{type}` leaves out {lost} of its schema, so arguments are not held to that.',
+    fix: 'Write the type with doc tags, or call `{schema}.parse` in the tool.',
+  },
+  skipped_property: {
+    severity: 'warning',
+    about: 'With `requireMarker: false` every public method is a tool, but a property is no method.',
+    message: '{name} is a property that holds a function, so it is no tool of {toolset}.',
+    fix: 'Write it as a method to offer it, or make it private.',
   },
   unused_body: {
     severity: 'warning',

@@ -44,7 +44,7 @@ export function isError({ severity }: Diagnostic): boolean {
 /** By file and position, and once each: a base class or a shared type is checked with each of its users. */
 export function inOrder(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   const keyOf = ({ code, message, location: { source, start } }: Diagnostic): string =>
-    `${source.path}\0${String(start).padStart(10)}\0${code === 'invalid_tag' ? code : message}`;
+    `${source.path}\0${String(start).padStart(10)}\0${/^(invalid_tag|unread_tag|unsafe_pattern)$/.test(code) ? code : message}`;
   const distinct = new Map(diagnostics.toReversed().map((one) => [keyOf(one), one]));
   return [...distinct.keys()].sort().map((key) => distinct.get(key)!);
 }

@@ -31,5 +31,6 @@ function exactOf(schema: JsonSchema, typed: JsonSchema = {}): JsonSchema {
     ...single('items'),
     ...single('additionalProperties'),
     ...(typed.native && typed.format === schema.format && { native: typed.native }),
+    ...(typed.serialized && { serialized: true }),
   };
 }

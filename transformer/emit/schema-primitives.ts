@@ -2,10 +2,29 @@
 
 import type { JsonSchema } from '../../runtime/schema/schema.js';
 import { type Alternative, constraintsKey } from '../types/alternatives.js';
-import type { SingleModel } from '../types/model.js';
+import { BASE64, DIGITS } from '../types/formats.js';
+import type { NativeName, SingleModel } from '../types/model.js';
 import { allPatterns, type Constraints, constraintsOf, familyOf } from '../types/tags.js';
 
 export const NOTHING: JsonSchema = { not: {} };
+
+const NATIVES: Readonly<Record<NativeName, JsonSchema>> = {
+  Date: { type: 'string', format: 'date-time' },
+  URL: { type: 'string', format: 'uri' },
+  bigint: { type: 'string', pattern: DIGITS },
+  Uint8Array: { type: 'string', pattern: BASE64 },
+  // What stands for a Blob in JSON is up to whoever sends the result on.
+  Blob: {},
+};
+
+/** What a schema alone does not tell a model about these members: the names of an enum, or an encoding. */
+export function legendOf(members: readonly Alternative[]): string {
+  const lines = members.flatMap(({ type }) => {
+    if (type.kind === 'literal' && type.meaning) return `${JSON.stringify(type.value)}: ${type.meaning}`;
+    return type.kind === 'native' && type.name === 'Uint8Array' ? 'Bytes, in base64.' : [];
+  });
+  return lines.join('\n');
+}
 
 export function isNull({ type }: Alternative): boolean {
   return type.kind === 'literal' && type.value === null;
@@ -57,11 +76,7 @@ export function primitive(type: SingleModel, constraints: Constraints, isExact: 
       };
     }
     case 'native':
-      return {
-        type: 'string',
-        format: type.name === 'Date' ? 'date-time' : 'uri',
-        ...(isExact && { native: type.name }),
-      };
+      return { ...NATIVES[type.name], ...constraints, ...(isExact && { native: type.name }) };
     case 'nonNull':
       return { not: { type: 'null' } };
     case 'any':

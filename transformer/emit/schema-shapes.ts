@@ -1,16 +1,17 @@
 // Turns the type model into a graph with one node for each distinct schema. The graph has cycles where types recurse.
 
 import type { JsonSchema } from '../../runtime/schema/schema.js';
-import { type Alternative, alternativesOf, constraintsKey } from '../types/alternatives.js';
+import { type Alternative, alternativesOf, constraintsKey, isSerialized } from '../types/alternatives.js';
 import { BOOLEAN, type Doc, NUMBER, type SingleModel, STRING, type TypeModel } from '../types/model.js';
 import { constraintsOf, familyOf } from '../types/tags.js';
-import { isNull, literals, NOTHING, primitive, runsOf } from './schema-primitives.js';
+import { isNull, legendOf, literals, NOTHING, primitive, runsOf } from './schema-primitives.js';
 import { objectShape, tupleShape } from './schema-structures.js';
 
 /** One use of a shape, with the doc comments that describe it there. */
 export interface Use {
   readonly shape: Shape;
   readonly docs: readonly Doc[];
+  readonly legend?: string;
   readonly type: TypeModel;
   readonly optional: boolean;
   /** It allows no value but `undefined`. */
@@ -59,22 +60,32 @@ export class Shapes {
     const { present, optional } = alternativesOf(type);
     const isEmpty = present.length === 0;
     const [only] = present;
+    const legend = legendOf(present);
     if (only && present.length === 1)
-      return { shape: this.#single(only, only.names.at(-1)), docs: only.docs, type, optional, isEmpty };
+      return {
+        shape: this.#single(only, only.names.at(-1)),
+        docs: only.docs,
+        legend,
+        type,
+        optional,
+        isEmpty,
+      };
     // The prose on `Percent` in `Percent | null` describes the whole.
     const speaking = present.filter((one) => !isNull(one));
     const docs = speaking[0]?.docs.filter((doc) => speaking.every((one) => one.docs.includes(doc))) ?? [];
-    return { shape: this.#union(present, docs), docs, type, optional, isEmpty };
+    return { shape: this.#union(present, docs), docs, legend, type, optional, isEmpty };
   }
 
   #single(member: Alternative, name: string | undefined): Shape {
     const { type, docs } = member;
     const constraints = constraintsOf(docs, familyOf(type));
-    if (!isStructure(type)) {
-      if (type.kind === 'native') this.hasUnpublished = true;
-      return leafShape((writer) => primitive(type, constraints, writer.isExact));
-    }
-    return this.#share(this.#id(type) + constraintsKey(member), name, () => {
+    const serialized = isSerialized(docs);
+    if (serialized || type.kind === 'native') this.hasUnpublished = true;
+    const marked = (render: ShapeBody['render']): ShapeBody['render'] =>
+      serialized ? (writer) => ({ ...render(writer), ...(writer.isExact && { serialized }) }) : render;
+    if (!isStructure(type))
+      return leafShape(marked((writer) => primitive(type, constraints, writer.isExact)));
+    const build = (): ShapeBody => {
       if (type.kind === 'object') return objectShape(type, (child) => this.use(child));
       if (type.kind === 'tuple') {
         if (type.tail.length > 0) this.hasUnpublished = true;
@@ -85,6 +96,10 @@ export class Shapes {
         children: [element],
         render: (writer) => ({ type: 'array', items: writer.write(element), ...constraints }),
       };
+    };
+    return this.#share(this.#id(type) + constraintsKey(member), name, () => {
+      const { children, render } = build();
+      return { children, render: marked(render) };
     });
   }
 
@@ -119,7 +134,9 @@ export class Shapes {
       return { name, body: build(), isRecursive: false, uses: 1, size: 1 };
     const keys = members.map(
       (member) =>
-        (isStructure(member.type) ? this.#id(member.type) : JSON.stringify(member.type)) +
+        (isStructure(member.type)
+          ? this.#id(member.type)
+          : JSON.stringify({ ...member.type, meaning: undefined })) +
         JSON.stringify([constraintsKey(member), ownDocs(member).map((doc) => this.#id(doc))]),
     );
     return this.#share(keys.join('|'), name, build);

@@ -1,7 +1,7 @@
 import { explain } from '../../runtime/schema/explain.js';
 import type { Json, JsonSchema } from '../../runtime/schema/schema.js';
 import type { DocTag, TypeModel } from '../types/model.js';
-import { descriptionOf, tagValues } from '../types/tags.js';
+import { tagValues } from '../types/tags.js';
 import { type Shape, Shapes, type Use, type Writer } from './schema-shapes.js';
 
 export interface Schemas {
@@ -59,7 +59,9 @@ function definitionNames(shapes: Shapes, root: Use): Map<Shape, string> {
 function write(root: Use, names: ReadonlyMap<Shape, string>, isExact: boolean): JsonSchema {
   const referred = new Set<Shape>();
   const describe = (schema: JsonSchema, use: Use): JsonSchema =>
-    isExact || use.docs.length === 0 ? schema : Object.assign({}, schema, annotationsOf(use));
+    isExact || (use.docs.length === 0 && !use.legend)
+      ? schema
+      : Object.assign({}, schema, annotationsOf(use));
   const writer: Writer = {
     isExact,
     write(use) {
@@ -76,20 +78,24 @@ function write(root: Use, names: ReadonlyMap<Shape, string>, isExact: boolean): 
 }
 
 /** The outermost comment that says a thing wins. */
-function annotationsOf({ docs, type }: Use): JsonSchema {
-  const description = docs.map(descriptionOf).find(Boolean);
-  const prose = description ? { description } : {};
-  if (docs.every(({ tags }) => tags.length === 0)) return prose;
-  const tagsNamed = (name: string): DocTag[] =>
-    docs.flatMap((doc) => doc.tags.filter((tag) => tag.name === name));
-  const valuesOf = (name: string): Json[] =>
-    tagsNamed(name)
+function annotationsOf({ docs, legend, type }: Use): JsonSchema {
+  const prose = (more?: string | false): JsonSchema => {
+    const parts = [docs.find((doc) => doc.description)?.description, legend, more].filter(Boolean);
+    return parts.length > 0 ? { description: parts.join('\n') } : {};
+  };
+  if (docs.every(({ tags }) => tags.length === 0)) return prose();
+  const tagsNamed = (...names: string[]): DocTag[] =>
+    docs.flatMap((doc) => doc.tags.filter((tag) => names.includes(tag.name)));
+  const valuesOf = (...names: string[]): Json[] =>
+    tagsNamed(...names)
       .map((tag) => fittingValue(tag, type))
       .filter((value) => value !== undefined);
-  const [fallback] = valuesOf('default');
+  const [fallback] = valuesOf('default', 'defaultValue');
   const examples = valuesOf('example');
+  // TSDoc lets `@defaultValue` be a sentence.
+  const [sentence] = tagsNamed('defaultValue');
   return {
-    ...prose,
+    ...prose(fallback === undefined && sentence && `Default: ${sentence.text}`),
     ...(fallback !== undefined && { default: fallback }),
     ...(examples.length > 0 && { examples }),
     ...(tagsNamed('deprecated').length > 0 && { deprecated: true }),

@@ -75,6 +75,11 @@ export class Symbols {
     return this.#libraries.get(file)!;
   }
 
+  /** Whether the program has a file whose path holds this text. */
+  *hasFileIn(folder: string): Ask<boolean> {
+    return (yield* this.#program.getSourceFileNames.gen()).some((name) => name.includes(folder));
+  }
+
   locate(node: Node): Location {
     return { source: this.sourceOf(node), start: node.getStart(), end: node.end };
   }

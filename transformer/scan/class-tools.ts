@@ -14,6 +14,7 @@ import { readFields, withDefault } from './inputs.js';
 import { className, instanceType } from './lineage.js';
 import type { Markers } from './markers.js';
 import { readParameters } from './parameters.js';
+import { warnOfRefinements } from './refinements.js';
 import { declareTool, inputsOf, outputOf, snakeCase } from './tools.js';
 import { isInstanceMethod } from './toolsets.js';
 
@@ -52,6 +53,10 @@ export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Mark
       location: symbols.locate(name ?? declaration),
     };
   });
+  yield* warnOfRefinements(
+    scan,
+    data.flatMap((field) => symbols.declarationsOf(field)),
+  );
   const own = callable
     ? yield* readParameters(inputsOf(scan, markers, types.docs.of(callable.declaration)), callable)
     : undefined;

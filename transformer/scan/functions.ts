@@ -25,6 +25,7 @@ import { misplaced, readMarkers } from './markers.js';
 import type { Callable } from './parameters.js';
 import { declarationBehind } from './references.js';
 import { callableTool, reportOverloads } from './tools.js';
+import { docsBehind, joinedDocs } from './wrapped.js';
 
 const HOLDERS: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.VariableDeclaration,
@@ -153,7 +154,8 @@ function* functionSite(
   };
   const call = userOf(body);
   const statement = isExpressionStatement(userOf(call)) ? userOf(call) : undefined;
-  const doc = [holder, statement, written, named].map((node) => node && types.docs.of(node)).find(Boolean);
+  const outer = [holder, statement].flatMap((node) => (node && types.docs.of(node)) ?? []);
+  const doc = joinedDocs([...outer, ...(yield* docsBehind(scan, written))]);
   const identity = {
     id: idOf(scan, home, isExportAssignment(home) ? 'default' : (declared ?? name.value)),
     name,

@@ -11,7 +11,8 @@ import { NO_SCOPE, type Origin, type Scope } from '../types/origin.js';
 import type { Scan } from './context.js';
 import { readPattern } from './destructuring.js';
 import { type Inputs, isContextAt, unsupported, withDefault } from './inputs.js';
-import { byInputName, reportUnused } from './tool-docs.js';
+import { warnOfRefinements } from './refinements.js';
+import { byInputName, withFieldDocs } from './tool-docs.js';
 
 export interface Callable {
   readonly declaration: Node & {
@@ -36,8 +37,13 @@ export function* readParameters(inputs: Inputs, callable: Callable): Ask<Signatu
     readParameter({ ...inputs, docs }, callable, slot, index),
   );
   const signature = parts.length === 1 ? parts[0]! : joined(parts);
-  reportUnused(inputs.scan, docs, signature.arguments);
-  return signature;
+  yield* warnOfRefinements(
+    inputs.scan,
+    slots.map(({ node }) => node),
+  );
+  return docs.size === 0
+    ? signature
+    : { ...signature, arguments: withFieldDocs(inputs.scan, docs, signature.arguments) };
 }
 
 function joined(parts: readonly Signature[]): Signature {

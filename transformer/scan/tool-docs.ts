@@ -1,28 +1,49 @@
+// What a tool's own comment says of the tool and of its inputs.
+
+import { unreadTag } from '../check/tags.js';
 import type { Argument } from '../declarations.js';
-import { diagnostic } from '../diagnostics/diagnostic.js';
 import { withoutLinks } from '../types/doc-comment.js';
-import type { Doc, DocTag } from '../types/model.js';
+import { documentedAt, idle } from '../types/field-docs.js';
+import { type Doc, type DocTag, UNREAD } from '../types/model.js';
 import { CONSTRAINTS } from '../types/tags.js';
 import type { Scan } from './context.js';
 
 /** By what follows `@param`: a name, or a path such as `options.limit`. */
 export type ParameterDocs = ReadonlyMap<string, Doc>;
 
+const PARAM =
+  /^(?:\{(?:[^{}]|\{[^{}]*\})*\}\s*)?\[?((?:\[\]|[^\s\]=:])+)(?:=[^\]]*)?\]?:?\s*(?:-\s+)?([^]*)$/;
+
+/** The path and the prose of a `@param`. */
+export function partsOf({ text }: DocTag): [path: string, prose: string] {
+  const [, path = '', prose = ''] = PARAM.exec(text) ?? [];
+  return [path, prose];
+}
+
+/** Providers take no schema of a result, so what `@returns` says goes into the description. */
+export function descriptionOf(doc: Doc | undefined): string {
+  const returns = doc?.tags.find(({ name }) => name === 'returns')?.text;
+  const prose = returns?.replace(/^\{(?!@)(?:[^{}]|\{[^{}]*\})*\}\s*/, '').replace(/^-\s+/, '');
+  return [doc?.description, prose && `Returns: ${withoutLinks(prose)}`].filter(Boolean).join('\n\n');
+}
+
 /** What the `@param` tags of a tool's comment say. A constraint belongs to the `@param` before it. */
 export function parameterDocs(scan: Scan, doc: Doc | undefined): ParameterDocs {
-  const docs = new Map<string, Doc>();
+  const docs = new Map<string, { description: string; tags: DocTag[] }>();
   let tags: DocTag[] | undefined;
   for (const tag of doc?.tags ?? []) {
     if (tag.name === 'param') {
-      const [, path = '', text = ''] =
-        /^(?:\{[^}]*\}\s*)?\[?([^\s\]=]+)(?:=[^\]]*)?\]?\s*(?:-\s+)?([^]*)$/.exec(tag.text) ?? [];
-      docs.set(path, { description: withoutLinks(text), tags: (tags = []) });
-    } else if (!CONSTRAINTS.has(tag.name)) {
-      tags = undefined;
+      const [path, prose] = partsOf(tag);
+      const known = docs.get(path);
+      tags = known?.tags ?? [];
+      docs.set(path, { description: known?.description || withoutLinks(prose), tags });
+    } else if (tag.name !== UNREAD && !CONSTRAINTS.has(tag.name)) {
+      // A default or an example between two constraints does not end their `@param`.
+      if (!/^(default|example)/.test(tag.name)) tags = undefined;
     } else if (tags) {
       tags.push(tag);
     } else {
-      reportIdle(scan, tag, "the tool's own comment");
+      report(scan, tag, "the tool's own comment");
     }
   }
   return docs;
@@ -33,25 +54,28 @@ export function byInputName(docs: ParameterDocs, isNamed: (name: string) => bool
   if (docs.size === 0) return docs;
   const inputs = new Map(docs);
   for (const [path, doc] of docs) {
-    const [, root, key] = /^([^.]+)\.([^.]+)$/.exec(path) ?? [];
-    if (key === undefined || isNamed(root!) || isNamed(key) || docs.has(key)) continue;
+    const [, root, rest, key] = /^([^.[]+)\.(([^.[]+).*)$/.exec(path) ?? [];
+    if (rest === undefined || isNamed(root!) || docs.has(rest) || isNamed(key!)) continue;
     inputs.delete(path);
-    inputs.set(key, doc);
+    inputs.set(rest, doc);
   }
   return inputs;
 }
 
-/** A constraint under a `@param` that names no input would be lost without a word. */
-export function reportUnused(scan: Scan, docs: ParameterDocs, inputs: readonly Argument[]): void {
-  for (const [path, { tags }] of docs) {
-    if (!inputs.some(({ name }) => name === path))
-      for (const tag of tags) reportIdle(scan, tag, `@param ${path}`);
+/** Gives the fields inside the inputs their `@param`. A constraint that names no input is reported. */
+export function withFieldDocs(scan: Scan, docs: ParameterDocs, inputs: readonly Argument[]): Argument[] {
+  const result = [...inputs];
+  for (const [path, doc] of docs) {
+    if (inputs.some(({ name }) => name === path)) continue;
+    const [root, ...steps] = path.match(/\[\]|[^.[\]]+/g) ?? [];
+    const index = inputs.findIndex(({ name }) => name === root);
+    const input = result[index];
+    if (input) result[index] = { ...input, type: documentedAt(input.type, steps, doc) };
+    else for (const tag of doc.tags) report(scan, tag, `@param ${path}`);
   }
+  return result;
 }
 
-function reportIdle(scan: Scan, { name, location }: DocTag, path: string): void {
-  const advice = 'Move it to the doc comment of a parameter, a property or a type alias.';
-  scan.report(
-    diagnostic('invalid_tag', location, { tag: name, path, problem: 'constrains nothing', advice }),
-  );
+function report(scan: Scan, tag: DocTag, path: string): void {
+  if (!tag.location.source.path.includes('/node_modules/')) scan.report(unreadTag(idle(tag), path));
 }

@@ -5,13 +5,12 @@ import type { Output, Signature, ToolDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Doc } from '../types/model.js';
-import { descriptionOf } from '../types/tags.js';
 import type { Scan } from './context.js';
 import type { Inputs } from './inputs.js';
 import type { Markers } from './markers.js';
 import { type Callable, readParameters } from './parameters.js';
 import { readResult } from './results.js';
-import { parameterDocs } from './tool-docs.js';
+import { descriptionOf, parameterDocs } from './tool-docs.js';
 
 export type Identity = Pick<ToolDeclaration, 'id' | 'name' | 'anchor' | 'aliases' | 'method'>;
 

@@ -10,10 +10,10 @@ import {
 import type { CallTraits } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
 import type { ToolDeclaration, ToolsetDeclaration } from '../declarations.js';
+import { diagnostic } from '../diagnostics/diagnostic.js';
 import { groupBy } from '../group.js';
 import { type Ask, each } from '../project/requests.js';
 import { hasFixedName, hasModifier, listed, nameOf, unwrap } from '../project/syntax.js';
-import { descriptionOf } from '../types/tags.js';
 import { initializerOf } from './constants.js';
 import { anchorOf, idOf, type Scan } from './context.js';
 import { FLAG, RECORD, TEXT, TEXTS } from './kinds.js';
@@ -70,13 +70,14 @@ export function* readToolset(
     bases: lineage.slice(1).map(({ declaration }) => anchorOf(declaration)),
     name,
     prefix: ((yield* options.value('prefix', TEXT)) ?? snakeCase(name)).toUpperCase(),
-    description: descriptionOf(scan.types.docs.of(node)),
+    description: scan.types.docs.of(node)?.description ?? '',
     tags: (yield* options.value('tags', TEXTS)) ?? [],
     requireMarker: (yield* options.value('requireMarker', FLAG)) ?? true,
     metadata: (yield* options.value('metadata', RECORD)) ?? {},
     defaults: { ...(yield* inheritedDefaults(scan, lineage)), ...(yield* readTraits(options)) },
     provider: yield* providerOf(scan, lineage),
   };
+  if (!header.requireMarker) warnOfSkipped(scan, lineage, name);
   const byName = groupBy(
     lineage.flatMap((level) =>
       listed(level.declaration.members)
@@ -115,6 +116,18 @@ function* inheritedDefaults(scan: Scan, lineage: readonly Level[]): Ask<CallTrai
     return use && (yield* readTraits(yield* Options.read(scan, 'toolset', use.args[0], TOOLSET_OPTIONS)));
   });
   return Object.assign({}, ...given.toReversed()) as CallTraits;
+}
+
+function warnOfSkipped(scan: Scan, lineage: readonly Level[], toolset: string): void {
+  const { StaticKeyword, PrivateKeyword, ProtectedKeyword, ArrowFunction, FunctionExpression } = SyntaxKind;
+  for (const member of lineage.flatMap(({ declaration }) => listed(declaration.members))) {
+    if (!isPropertyDeclaration(member) || !member.initializer || !hasFixedName(member)) continue;
+    const isFunction = [ArrowFunction, FunctionExpression].includes(unwrap(member.initializer).kind);
+    if (isFunction && !hasModifier(member, StaticKeyword, PrivateKeyword, ProtectedKeyword))
+      scan.report(
+        diagnostic('skipped_property', scan.symbols.locate(member.name), { name: nameOf(member)!, toolset }),
+      );
+  }
 }
 
 type Definition = Omit<Occurrence, 'name'> & { readonly markers: Markers };

@@ -73,7 +73,7 @@ export function alternativesOf(type: TypeModel): Alternatives {
   const distinct = present.filter((member, index) => {
     const family = familyOf(member.type);
     const key = keys[index];
-    const isCovered = family !== undefined && family !== 'array' && isWhole[family] && key !== family;
+    const isCovered = (family === 'string' || family === 'number') && isWhole[family] && key !== family;
     return !isCovered && !seen.has(key) && seen.add(key);
   });
   return { present: distinct, optional };
@@ -91,7 +91,12 @@ function keyOf(member: Alternative): unknown {
 
 /** Equal for members with equal constraints, and empty for one without any. */
 export function constraintsKey({ type, docs }: Alternative): string {
-  if (docs.every(({ tags }) => tags.length === 0)) return '';
+  const mark = isSerialized(docs) ? 'toJSON' : '';
+  if (docs.every(({ tags }) => tags.length === 0)) return mark;
   const key = JSON.stringify(constraintsOf(docs, familyOf(type)));
-  return key === '{}' ? '' : key;
+  return key === '{}' ? mark : key + mark;
+}
+
+export function isSerialized(docs: readonly Doc[]): boolean {
+  return docs.some(({ standIn }) => standIn?.by === 'toJSON');
 }

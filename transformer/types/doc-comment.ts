@@ -2,44 +2,93 @@
 // splits a `@pattern` at each `@`.
 
 import type { Location, Source } from '../source.js';
-import type { Doc, DocTag } from './model.js';
-import { KNOWN_TAGS } from './tags.js';
+import { type Doc, type DocTag, UNREAD } from './model.js';
+import { knownName, nearMiss, respelled } from './spelling.js';
+import { CONSTRAINTS } from './tags.js';
 
 /** The usual case: nothing but a short comment without tags, on a line of its own. */
 const ONE_PLAIN_LINE = /^[ \t]*[\r\n]\s*\/\*\*([^*@\r\n/][^*@\r\n]*)\*\/\s*$/;
 
-/** The doc comment in the trivia from `start` to `end`, where a declaration begins. */
+const textOf = ({ source, start, end }: Location): string => source.text.slice(start, end);
+
+const isDoc = (comment: Location): boolean => /^\/\*\*(?!\/)/.test(textOf(comment));
+
+/** What the comments say in the trivia from `start` to `end`, where a declaration begins. */
 export function docBefore(source: Source, start: number, end: number): Doc | undefined {
   const trivia = source.text.slice(start, end);
-  if (!trivia.includes('/**')) return undefined;
+  if (!trivia.includes('/**') && !trivia.includes('@')) return undefined;
   const line = ONE_PLAIN_LINE.exec(trivia);
   if (line) return { description: line[1]!.trim(), tags: [] };
-  let found: RegExpExecArray | undefined;
-  for (const comment of trivia.matchAll(/\/\/.*|\/\*[^]*?\*\//g)) {
-    if (!comment[0].startsWith('/**') || comment[0] === '/**/') continue;
-    const before = trivia.slice(0, comment.index);
-    const after = trivia.slice(comment.index + comment[0].length);
+  const comments: Location[] = [];
+  for (const { 0: comment, index } of trivia.matchAll(/\/\/.*|\/\*[^]*?\*\//g)) {
     const trailsSibling =
-      start > 0 && !/[({]/.test(source.text[start - 1]!) && !/[\r\n]/.test(before) && /[\r\n]/.test(after);
-    if (!trailsSibling || /[\r\n]/.test(comment[0])) found = comment;
+      start > 0 &&
+      !/[({]/.test(source.text[start - 1]!) &&
+      !/[\r\n]/.test(trivia.slice(0, index + comment.length)) &&
+      /[\r\n]/.test(trivia.slice(index + comment.length));
+    if (!trailsSibling) comments.push({ source, start: start + index, end: start + index + comment.length });
   }
-  return (
-    found &&
-    parse(found[0], { source, start: start + found.index, end: start + found.index + found[0].length })
-  );
+  const stack = lastStack(comments);
+  const docs = stack.map(parse);
+  const strays = comments.flatMap((comment) => (stack.includes(comment) ? [] : unreadIn(comment)));
+  if (docs.length <= 1 && strays.length === 0) return docs[0];
+  return {
+    description: docs.findLast(({ description }) => description)?.description ?? '',
+    tags: [...docs.flatMap(({ tags }) => tags), ...strays],
+  };
 }
 
-function parse(comment: string, location: Location): Doc {
+/** The constraints in a comment that ends the line of a declaration, where no editor reads it either. */
+export function unreadAfter(source: Source, end: number): DocTag[] {
+  const trailing = /([,;]?[ \t]*)(\/\/.*|\/\*(?:(?!\*\/).)*\*\/(?=[,;]?[ \t]*[\r\n]))/y;
+  trailing.lastIndex = end;
+  const [whole, gap] = trailing.exec(source.text) ?? [];
+  return whole ? unreadIn({ source, start: end + gap!.length, end: end + whole.length }) : [];
+}
+
+/** The last doc comment, and those that stand directly on top of it. */
+function lastStack(comments: readonly Location[]): Location[] {
+  const stack: Location[] = [];
+  for (const comment of comments.filter(isDoc).toReversed()) {
+    const gap = stack[0] ? comment.source.text.slice(comment.end, stack[0].start) : '';
+    // A file's header is no part of the declaration that follows it.
+    const isHeader =
+      stack[0] && /@(format\s*\*|license|file|module|typedef|packageDoc)/.test(textOf(comment));
+    if (isHeader || !/^[ \t]*\r?\n?[ \t]*$/.test(gap)) break;
+    stack.unshift(comment);
+  }
+  return stack;
+}
+
+function unreadIn(comment: Location): DocTag[] {
+  const text = textOf(comment);
+  // A line comment with more in front of its tag is prose, or code that was commented out.
+  if (!text.includes('@') || /^\/\/(?!\/?\s*@)/.test(text)) return [];
+  const advice = 'Move it into the /** … */ comment directly before the declaration.';
+  return parse(comment)
+    .tags.filter(({ name, text: value }) => CONSTRAINTS.has(name) && (name !== 'format' || value !== ''))
+    .map(({ location }) => ({ name: UNREAD, text: advice, location }));
+}
+
+/** The tags whose text is part of the description. */
+const SECTIONS: ReadonlySet<string> = new Set(['summary', 'description', 'remarks']);
+
+function parse(location: Location): Doc {
+  const comment = textOf(location);
   if (!/[@\n\r]/.test(comment)) return { description: comment.slice(3, -2).trim(), tags: [] };
   // The margin is blanked rather than cut, so that offsets stay those of the file.
-  const body = `   ${comment.slice(3, -2)}`.replace(/^[ \t]*\*+/gm, (margin) => '\0'.repeat(margin.length));
+  const body = comment
+    .replace(/\*\/$/, '')
+    .replace(/^\/[*/]\*?|^[ \t]*\*+/gm, (margin, at) =>
+      at > 0 && margin[0] === '/' ? margin : '\0'.repeat(margin.length),
+    );
   const starts = body.includes('@') ? tagStarts(body) : [];
-  const tags = starts.map((start, index): DocTag => {
+  const written = starts.map((start, index): DocTag => {
     const whole = body.slice(start, starts[index + 1]);
-    const name = /^@(\w+)/.exec(whole)![1]!;
+    const [head, name] = /^@([\w-]+):?/.exec(whole)!;
     return {
-      name,
-      text: plain(whole.slice(name.length + 1)),
+      name: name!,
+      text: plain(whole.slice(head.length)),
       location: {
         source: location.source,
         start: location.start + start,
@@ -47,22 +96,29 @@ function parse(comment: string, location: Location): Doc {
       },
     };
   });
-  return { description: withoutLinks(plain(body.slice(0, starts[0]))), tags };
+  const tags = respelled(written);
+  const sections = tags.filter(({ name }) => SECTIONS.has(name));
+  const prose = new Set([plain(body.slice(0, starts[0])), ...sections.map(({ text }) => text)]);
+  return {
+    description: withoutLinks([...prose].filter(Boolean).join('\n\n')),
+    tags: tags.filter((tag) => !sections.includes(tag)),
+  };
 }
 
-/** A tag opens a line, or is one we know after a space. Code and links hide them. */
+/** A tag opens a line, or follows a space and is, or is nearly, one that we know. Code and links hide them. */
 function tagStarts(body: string): number[] {
   const starts: number[] = [];
-  for (const match of body.matchAll(/```[^]*?```|`[^`\n]*`|\{@[^}]*\}|(?<=[\s\0])@(\w+)(?=\s|$)/g)) {
-    const name = match[1];
+  const tokens = /```[^]*?```|`[^`\n]*`|\{@[^}]*\}|(?<=[\s\0])@(\w+(?:-\w+)*)(?=([:=(])|\s|$)/g;
+  for (const { 1: name, 2: mark, index } of body.matchAll(tokens)) {
     if (!name) continue;
-    const line = body.slice(body.lastIndexOf('\n', match.index) + 1, match.index);
-    if (KNOWN_TAGS.has(name) || PROSE_TAGS.has(name) || /^[\s\0]*$/.test(line)) starts.push(match.index);
+    const isMeant = knownName(name) !== undefined || nearMiss(name) !== undefined;
+    const opensLine = /^[\s\0]*$/.test(body.slice(body.lastIndexOf('\n', index) + 1, index));
+    // In the middle of a sentence, `@max` without a number is more likely somebody's name.
+    const isName = /^@(min|max|desc)(?![\w-])(?![\s:=(]+[-.\d])/i.test(body.slice(index, index + 20));
+    if (opensLine ? isMeant || !mark : isMeant && !isName) starts.push(index);
   }
   return starts;
 }
-
-const PROSE_TAGS: ReadonlySet<string> = new Set(['param', 'returns', 'return', 'throws', 'see', 'remarks']);
 
 function plain(text: string): string {
   return text

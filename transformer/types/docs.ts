@@ -2,7 +2,7 @@ import { isTypeAliasDeclaration, isVariableDeclaration, type Node, SyntaxKind } 
 import type { Symbols } from '../project/symbols.js';
 import { modifiersOf } from '../project/syntax.js';
 import type { Source } from '../source.js';
-import { docBefore } from './doc-comment.js';
+import { docBefore, unreadAfter } from './doc-comment.js';
 import type { Doc } from './model.js';
 
 /** The doc comments of one program's declarations, each parsed once. */
@@ -23,17 +23,19 @@ export class Docs {
   #read(declaration: Node): Doc | undefined {
     const node = isVariableDeclaration(declaration) ? declaration.parent.parent : declaration;
     const source = this.#symbols.sourceOf(node);
-    if (!source.text.slice(node.pos, node.end).includes('/**') || this.#symbols.isInDefaultLibrary(node))
-      return undefined;
-    const doc = docBefore(source, node.pos, node.getStart()) ?? this.#afterDecorators(node, source);
+    const strays = unreadAfter(source, node.end);
+    const mayHaveDoc = strays.length > 0 || /\/\*\*|@/.test(source.text.slice(node.pos, node.end));
+    if (!mayHaveDoc || this.#symbols.isInDefaultLibrary(node)) return undefined;
+    const own = docBefore(source, node.pos, node.getStart()) ?? this.#afterDecorators(node, source);
+    const doc =
+      strays.length > 0
+        ? { description: own?.description ?? '', tags: [...(own?.tags ?? []), ...strays] }
+        : own;
     // The prose on a utility such as `Simplify<T>` is about the utility, not about the user's value.
     const isUtility =
       isTypeAliasDeclaration(node) && node.typeParameters && node.type.kind !== SyntaxKind.TypeLiteral;
     if (!doc || !isUtility) return doc;
-    return {
-      description: '',
-      tags: doc.tags.filter(({ name }) => name !== 'example' && name !== 'description'),
-    };
+    return { description: '', tags: doc.tags.filter(({ name }) => name !== 'example') };
   }
 
   #afterDecorators(node: Node, source: Source): Doc | undefined {

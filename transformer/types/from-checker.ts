@@ -4,6 +4,7 @@ import type { Node } from 'typescript/ast';
 import { type IntersectionType, ObjectFlags, type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import { unionMembers } from '../project/union-members.js';
+import { readLiteral } from './enums.js';
 import { matchMembers } from './match.js';
 import {
   ANY,
@@ -26,6 +27,7 @@ import type { Path, Reading } from './reading.js';
 import { literalOf } from './resemblance.js';
 import { readStructure } from './structures.js';
 import { constrains } from './tags.js';
+import { isTypeTag, withTypeTags } from './type-tags.js';
 
 const ANY_OBJECT: TypeModel = unionOf([
   { kind: 'object', properties: [], indexes: [{ type: UNKNOWN }] },
@@ -89,8 +91,9 @@ function* readMember(reader: Reading, type: Type, one: Leaf | undefined, path: P
   const { flags } = type;
   const value = literalOf(type);
   if (value !== undefined && (typeof value !== 'number' || Number.isFinite(value)))
-    return { kind: 'literal', value };
+    return yield* readLiteral(reader, type, value);
   if (flags & TypeFlags.String) return STRING;
+  if (flags & TypeFlags.BigInt) return { kind: 'native', name: 'bigint' };
   // To the checker, an enum member with a value known only at run time is any number.
   if (flags & TypeFlags.Number || (flags & TypeFlags.Enum && value === undefined)) return NUMBER;
   if (flags & (TypeFlags.Undefined | TypeFlags.Void)) return UNDEFINED;
@@ -102,8 +105,9 @@ function* readMember(reader: Reading, type: Type, one: Leaf | undefined, path: P
     return { kind: 'string', patterns: yield* patternsOf(type) };
   }
   if (type.isIntersectionType()) {
-    const primitive = yield* readBranded(reader, type, path);
-    if (primitive) return primitive;
+    return yield* withTypeTags(reader, type, function* () {
+      return (yield* readBranded(reader, type, path)) ?? (yield* readOnce(reader, type, one, path));
+    });
   }
   if (isStructure(type)) return yield* readOnce(reader, type, one, path);
   const isResolved = flags & (TypeFlags.BigIntLike | TypeFlags.ESSymbolLike | TypeFlags.NumberLiteral);
@@ -122,7 +126,7 @@ function* readBranded(reader: Reading, type: IntersectionType, path: Path): Ask<
   const models = yield* each(cores, (core) => readMember(reader, core, undefined, path));
   const model = models.find(({ kind }) => kind !== 'string') ?? models[0]!;
   if (model.kind !== 'string' && model.kind !== 'number') return model;
-  const brands = parts.filter((part) => !cores.includes(part));
+  const brands = parts.filter((part) => !cores.includes(part) && !isTypeTag(part));
   const brand = (yield* each(brands, (part) => reader.symbols.checker.typeToString.gen(part)))
     .sort()
     .join(' & ');

@@ -1,4 +1,5 @@
 import type { JsonSchema } from '../../runtime/schema/schema.js';
+import { BASE64, DIGITS } from './formats.js';
 import { ANY, BOOLEAN, NEVER, NUMBER, STRING, type TypeModel, unionOf } from './model.js';
 
 /** The type that a published schema describes: a library's, or one given to `toolOutput`. What is not understood is `any`. */
@@ -28,6 +29,8 @@ export function modelOfSchema(root: JsonSchema): TypeModel {
     if (type === 'boolean') return BOOLEAN;
     if (type === 'number' || type === 'integer') return NUMBER;
     if (type === 'string') {
+      if (schema.pattern === DIGITS) return { kind: 'native', name: 'bigint' };
+      if (schema.pattern === BASE64) return { kind: 'native', name: 'Uint8Array' };
       return schema.format === 'date-time' || schema.format === 'uri'
         ? { kind: 'native', name: schema.format === 'uri' ? 'URL' : 'Date' }
         : STRING;

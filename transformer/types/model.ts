@@ -6,13 +6,26 @@ export interface DocTag {
   readonly name: string;
   readonly text: string;
   readonly location: Location;
+  /** The kind of typia tag that it was written as. A fault in one is shown where the type is used. */
+  readonly typeTag?: string;
 }
+
+/** The name of a tag that looks like a constraint and is not read as one. Its text is the advice to give. */
+export const UNREAD = 'unread tag';
+
+/** Likewise for a proper constraint that has nothing to constrain. */
+export const IDLE = 'idle tag';
 
 /** A doc comment. One comment is always one object, so that it can be told from an equal one. */
 export interface Doc {
   readonly description: string;
   readonly tags: readonly DocTag[];
+  /** The type under this comment is what an instance of the class `type` becomes in a result. */
+  readonly standIn?: { readonly by: 'toJSON' | 'Error' | 'subclass'; readonly type: string };
 }
+
+/** The types that JSON does not have, and that the runtime converts or carries. */
+export type NativeName = 'Date' | 'URL' | 'bigint' | 'Uint8Array' | 'Blob';
 
 export interface Property {
   readonly name: string;
@@ -58,10 +71,11 @@ export interface Definition {
 /** A type that is no union and no reference. */
 export type SingleModel =
   | { readonly kind: 'any' | 'unknown' | 'nonNull' | 'undefined' }
-  | { readonly kind: 'literal'; readonly value: string | number | boolean | null }
+  /** `meaning` is what the name and the comment of an enum member say. */
+  | { readonly kind: 'literal'; readonly value: string | number | boolean | null; readonly meaning?: string }
   | { readonly kind: 'number'; readonly brand?: string }
   | { readonly kind: 'string'; readonly brand?: string; readonly patterns?: readonly string[] }
-  | { readonly kind: 'native'; readonly name: 'Date' | 'URL' }
+  | { readonly kind: 'native'; readonly name: NativeName }
   | { readonly kind: 'array'; readonly element: TypeModel }
   | TupleModel
   | ObjectModel

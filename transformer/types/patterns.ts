@@ -9,11 +9,12 @@ const BIGINT = `-?(?:0|[1-9]\\d*|${RADIX})`;
 /** A key of a `number` index signature is a number as `String` writes it. */
 export const NUMBER_KEY = '^(?:0|-?(?:[1-9]\\d*(?:\\.\\d*[1-9])?|0\\.\\d*[1-9])(?:e[+-]\\d+)?)$';
 
-const CASES: Readonly<Record<string, string>> = {
-  Uppercase: '\\P{Changes_When_Uppercased}*',
-  Lowercase: '\\P{Changes_When_Lowercased}*',
-  Capitalize: `(?:\\P{Changes_When_Uppercased}${ANYTHING})?`,
-  Uncapitalize: `(?:\\P{Changes_When_Lowercased}${ANYTHING})?`,
+/** For each of the intrinsic string types, the characters that it does not allow, and whether only in first place. */
+const CASES: Readonly<Record<string, readonly [property: string, isFirstOnly: boolean]>> = {
+  Uppercase: ['Changes_When_Uppercased', false],
+  Lowercase: ['Changes_When_Lowercased', false],
+  Capitalize: ['Changes_When_Uppercased', true],
+  Uncapitalize: ['Changes_When_Lowercased', true],
 };
 
 /** The patterns that all match exactly the strings of a template literal type or of `Uppercase<string>`. */
@@ -24,31 +25,77 @@ export function* patternsOf(type: Type): Ask<string[]> {
   return target.isStringMappingType() ? [own, ...(yield* patternsOf(target))] : [own];
 }
 
-function* sourceOf(type: Type): Ask<string> {
-  if (type.flags & TypeFlags.Number) return NUMBER;
-  if (type.flags & TypeFlags.BigInt) return BIGINT;
+/**
+ * `end` is the text after a hole that is not the last. The checker ends the hole where that text first occurs, and
+ * after one character if it is empty. Doing the same keeps matching linear.
+ */
+function* sourceOf(type: Type, end?: string): Ask<string> {
+  if (type.flags & (TypeFlags.Number | TypeFlags.BigInt)) {
+    const source = type.flags & TypeFlags.Number ? NUMBER : BIGINT;
+    if (end === '') return '\\d';
+    // Only text that looks like more digits leaves it open where the number ends.
+    const mayContinue = end !== undefined && /^[\da-f]+$/i.test(end);
+    return mayContinue
+      ? source.replace(/\[\\da-fA-F\]|\[0-7\]|\[01\]|\\d/g, (digit) => unless(end, digit))
+      : source;
+  }
   if (type.isStringMappingType()) {
     const target = yield* type.getTarget.gen();
     if (target.isTemplateLiteralType()) return yield* sourceOf(target);
-    return CASES[(yield* type.getSymbol.gen())!.name]!;
+    const [property, isFirstOnly] = CASES[(yield* type.getSymbol.gen())!.name]!;
+    const character = characterBefore(end, property);
+    if (end === '') return character;
+    return isFirstOnly ? `(?:${character}${characterBefore(end)}*)?` : `${character}*`;
   }
   if (type.isIntersectionType()) {
     const primitive = (yield* type.getTypes.gen()).find((part) => !part.isObjectType());
-    return primitive ? yield* sourceOf(primitive) : ANYTHING;
+    if (primitive) return yield* sourceOf(primitive, end);
   }
-  if (!type.isTemplateLiteralType()) return ANYTHING;
-  const holes = yield* each(yield* type.getTypes.gen(), sourceOf);
-  const parts = holes.map((hole, index) => {
+  if (!type.isTemplateLiteralType()) return characterBefore(end) + (end === '' ? '' : '*');
+  const holes = yield* type.getTypes.gen();
+  // If anything may follow, the first way to end the hole before it succeeds, so that hole needs no lookahead.
+  const isOpenEnded = type.texts.at(-1) === '' && (holes.at(-1)!.flags & TypeFlags.String) !== 0;
+  const parts = yield* each(holes, function* (hole, index) {
     const next = type.texts[index + 1]!;
-    const isBounded = hole === ANYTHING && next !== '' && index < holes.length - 1;
-    return (isBounded ? upTo(next) : hole) + escape(next);
+    const free = yield* sourceOf(hole);
+    const needsNoBound =
+      isOpenEnded && index === holes.length - 2 && (free !== ANYTHING || next.length !== 1);
+    return (needsNoBound || index === holes.length - 1 ? free : yield* sourceOf(hole, next)) + escape(next);
   });
   return escape(type.texts[0]!) + parts.join('');
 }
 
-/** The checker ends a hole at the first delimiter. Doing the same keeps matching linear. */
-function upTo(delimiter: string): string {
-  return delimiter.length === 1 ? `[^${escape(delimiter)}]*` : `(?:(?!${escape(delimiter)})[\\s\\S])*`;
+/** One character that does not begin `end`, and does not have the Unicode property. */
+function characterBefore(end: string | undefined, property?: string): string {
+  if (end?.length === 1) return `[^${property ? `\\p{${property}}` : ''}${escape(end)}]`;
+  const character = property ? `\\P{${property}}` : '[\\s\\S]';
+  return end ? unless(end, character) : character;
+}
+
+const unless = (end: string, character: string): string => `(?:(?!${escape(end)})${character})`;
+
+/** A replacer for the JSON that is hashed. A contract's hash must not change when only a pattern's spelling does. */
+export function asHashed(key: string, value: unknown): unknown {
+  if (key === 'pattern' && typeof value === 'string') return hashedForm(value);
+  if (key !== 'patternProperties' || typeof value !== 'object' || !value) return value;
+  return Object.fromEntries(Object.entries(value as object).map(([keys, type]) => [hashedForm(keys), type]));
+}
+
+/** Cased holes lose their bounds, and the hole before an open end gets its bound. */
+function hashedForm(pattern: string): string {
+  return pattern
+    .replace(
+      /\[\^\\p(\{Changes_When_\w+\})\\?[^]\](?:(\[)\^\\?[^]\])?/g,
+      (_, name, rest) => `\\P${name}${rest ? '[\\s\\S]' : ''}`,
+    )
+    .replace(
+      /\(\?:\(\?!((?:\\.|[^\\)])+)\)(\\P\{Changes_When_\w+\})\)(\(\?:\(\?!\1\)\[\\s\\S\]\))?/g,
+      (_, _end, cased, rest) => `${cased}${rest ? '[\\s\\S]' : ''}`,
+    )
+    .replace(
+      /\[\\s\\S\]\*((?:\\[^\w]|[^\\^$.*+?()[\]{}|]){2,})(?=\[\\s\\S\]\*\$)/g,
+      (_, end: string) => `(?:(?!${end})[\\s\\S])*${end}`,
+    );
 }
 
 function escape(text: string): string {

@@ -14,6 +14,7 @@ import {
 } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import { nameOf } from '../project/syntax.js';
+import { isHidden, jsonFormOf } from './json-forms.js';
 import { documented, type IndexSignature, invalid, NEVER, type TypeModel } from './model.js';
 import { intersect, type Leaf, NO_ORIGIN } from './origin.js';
 import { NUMBER_KEY, patternsOf } from './patterns.js';
@@ -30,6 +31,11 @@ export function* readStructure(
   path: Path,
 ): Ask<TypeModel> {
   const { checker } = reader.symbols;
+  const form = yield* jsonFormOf(reader, type, {
+    type: (other) => reader.type(other, NO_ORIGIN, path),
+    object: (keeps) => readObject(reader, type, one, path, keeps),
+  });
+  if (form) return form;
   if (type.isIntersectionType()) {
     if ((yield* type.getReducedType.gen()).flags & TypeFlags.Never) return NEVER;
     const parts = yield* type.getTypes.gen();
@@ -135,7 +141,13 @@ function* readTuple(
   };
 }
 
-function* readObject(reader: Reading, type: Type, one: Leaf | undefined, path: Path): Ask<TypeModel> {
+function* readObject(
+  reader: Reading,
+  type: Type,
+  one: Leaf | undefined,
+  path: Path,
+  keeps = (property: TsSymbol) => !isHidden(property),
+): Ask<TypeModel> {
   const { symbols } = reader;
   const [calls, constructs] = yield* each([type.getCallSignatures, type.getConstructSignatures], (get) =>
     get.gen(),
@@ -143,13 +155,15 @@ function* readObject(reader: Reading, type: Type, one: Leaf | undefined, path: P
   if (calls!.length + constructs!.length > 0) return invalid('not_json', 'a function');
 
   // A symbol key beside other parts, or an optional one, is a brand.
-  const all = (yield* type.getProperties.gen()).filter(
-    (property) =>
-      !isSymbolKey(property) || !(type.isIntersectionType() || property.flags & SymbolFlags.Optional),
-  );
+  const all = (yield* type.getProperties.gen())
+    .filter(keeps)
+    .filter(
+      (property) =>
+        !isSymbolKey(property) || !(type.isIntersectionType() || property.flags & SymbolFlags.Optional),
+    );
   const behaviour = all.filter((property) => isBehaviour(symbols, property));
   const data = all.filter((property) => !behaviour.includes(property));
-  if (behaviour.length > 0 && (data.length === 0 || behaviour.some(({ name }) => name === 'toJSON'))) {
+  if (behaviour.length > 0 && data.length === 0) {
     return invalid('not_json', yield* symbols.checker.typeToString.gen(type));
   }
   if (data.some(isSymbolKey)) return invalid('not_json', 'an object with a symbol as a key');

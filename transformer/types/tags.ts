@@ -1,119 +1,137 @@
 // What each doc tag means, and which types it fits.
 
-import { FORMATS, type Format, type Json, type JsonSchema } from '../../runtime/schema/schema.js';
-import type { Doc, DocTag, SingleModel } from './model.js';
+import type { Json, JsonSchema } from '../../runtime/schema/schema.js';
+import { FORMAT_MEANINGS } from './formats.js';
+import type { Doc, DocTag, NativeName, SingleModel } from './model.js';
 
-export type Family = 'number' | 'string' | 'array';
+export type Family = 'number' | 'string' | 'array' | NativeName;
+
+export type Constraints = {
+  -readonly [Key in keyof JsonSchema]?: JsonSchema[Key];
+};
+
+/** The keywords that a tag gives each family that it fits. */
+export type Meaning = Partial<Record<Family, Constraints>>;
 
 interface ConstraintRule {
-  readonly fits: Family;
   /** What the tag's text must be, for the message when it is not. */
   readonly needs: string;
-  readonly parse: (text: string) => Json | undefined;
+  readonly parse: (text: string) => Meaning | undefined;
 }
 
-const firstWord = (text: string): string => text.split(/\s/, 1)[0]!;
+/** Without the quotes, brackets or punctuation around it. */
+const firstWord = (text: string): string => text.split(/\s/, 1)[0]!.replace(/^[`'"({]|[`'")}]?[,;]?$/g, '');
 
-function numeric(fits: Family, needs: string, accepts: (value: number) => boolean): ConstraintRule {
-  const parse = (text: string): number | undefined => {
-    const value = text === '' ? NaN : Number(firstWord(text).replaceAll('_', ''));
-    return Number.isFinite(value) && accepts(value) ? value : undefined;
+/** Prose may follow a number, but not what would change it, as in `10 000`, `2 * 1024` and `5 million`. */
+const CONTINUED_NUMBER = /^\S+[^\S\n]+(?:\d|[*/+^×]+\s*\d|(?:[kmg]i?b|k|thousand|million|billion)\b)/i;
+
+function numberOf(text: string): number | undefined {
+  const word = firstWord(text).replaceAll('_', '');
+  return word === '' || CONTINUED_NUMBER.test(text) || !Number.isFinite(+word) ? undefined : +word;
+}
+
+const isCount = (value: number): boolean => Number.isInteger(value) && value >= 0;
+
+function numeric(needs: string, meaningOf: (value: number) => Meaning | false): ConstraintRule {
+  return {
+    needs,
+    parse(text) {
+      const value = numberOf(text);
+      return (value !== undefined && meaningOf(value)) || undefined;
+    },
   };
-  return { fits, needs, parse };
 }
 
-const bound = numeric('number', 'a number', () => true);
+const bound = (keyword: string): [string, ConstraintRule] => [
+  keyword,
+  numeric('a number', (value) => ({ number: { [keyword]: value } })),
+];
 
-const count = (fits: Family): ConstraintRule =>
-  numeric(fits, 'a whole number, 0 or more', (value) => Number.isInteger(value) && value >= 0);
+const count = (keyword: string, family: Family): [string, ConstraintRule] => [
+  keyword,
+  numeric('a whole number, 0 or more', (value) => isCount(value) && { [family]: { [keyword]: value } }),
+];
 
-const flag = (fits: Family): ConstraintRule => ({
-  fits,
+/** `@min` and `@max` bound a number's value, and the length of a string or an array. */
+const size = (side: 'min' | 'max'): [string, ConstraintRule] => [
+  side,
+  numeric('a number', (value) => ({
+    number: { [`${side}imum`]: value },
+    ...(isCount(value) && { string: { [`${side}Length`]: value }, array: { [`${side}Items`]: value } }),
+  })),
+];
+
+const flag = (family: Family, keywords: Constraints): ConstraintRule => ({
   needs: 'nothing, true or false',
-  parse: (text) => firstWord(text) !== 'false',
+  parse: (text) => ({ [family]: firstWord(text) === 'false' ? {} : keywords }),
 });
 
-function parsePattern(text: string): string | undefined {
-  const pattern = text.split('\n', 1)[0]!;
+function parsePattern(text: string): Meaning | undefined {
+  // Nothing can match after a final `$`, so words that follow it are prose.
+  const line = text.split('\n', 1)[0]!.replace(/(?<=[^\\]\$(?:\/[a-z]*|["'`])?)\s[^|)\]]*$/, '');
+  const [, slashed, flags = ''] = /^\/(.+)\/([dgimsuy]*)$/.exec(line) ?? [];
+  const pattern = slashed ?? line.replace(/^`(.+)`$|^["'](\^.*)["']$/, '$1$2');
+  // JSON Schema has no way to give a pattern flags.
+  if (pattern === '' || /[ims]/.test(flags)) return undefined;
   try {
-    return pattern !== '' && new RegExp(pattern, 'u') ? pattern : undefined;
+    RegExp(pattern, 'u');
+    return { string: { pattern } };
   } catch {
     return undefined;
   }
 }
 
 export const CONSTRAINTS: ReadonlyMap<string, ConstraintRule> = new Map([
-  ['minimum', bound],
-  ['maximum', bound],
-  ['exclusiveMinimum', bound],
-  ['exclusiveMaximum', bound],
-  ['multipleOf', numeric('number', 'a number above 0', (value) => value > 0)],
-  ['integer', flag('number')],
-  ['minLength', count('string')],
-  ['maxLength', count('string')],
+  ...['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'].map(bound),
+  size('min'),
+  size('max'),
+  ['multipleOf', numeric('a number above 0', (multipleOf) => multipleOf > 0 && { number: { multipleOf } })],
+  ['integer', flag('number', { type: 'integer' })],
+  count('minLength', 'string'),
+  count('maxLength', 'string'),
   [
     'pattern',
-    { fits: 'string', needs: 'a regular expression that is valid with the u flag', parse: parsePattern },
+    { needs: 'a regular expression that is valid with the u flag and has no other', parse: parsePattern },
   ],
   [
     'format',
     {
-      fits: 'string',
-      needs: `one of ${FORMATS.join(', ')}`,
-      parse: (text) => FORMATS.find((format) => format === firstWord(text)),
+      needs: `one of ${[...FORMAT_MEANINGS.keys()].join(', ')}`,
+      parse: (text) => FORMAT_MEANINGS.get(firstWord(text).toLowerCase()),
     },
   ],
-  ['minItems', count('array')],
-  ['maxItems', count('array')],
-  ['uniqueItems', flag('array')],
-]);
-
-export const KNOWN_TAGS: ReadonlySet<string> = new Set([
-  ...CONSTRAINTS.keys(),
-  'default',
-  'example',
-  'deprecated',
+  count('minItems', 'array'),
+  count('maxItems', 'array'),
+  ['uniqueItems', flag('array', { uniqueItems: true })],
 ]);
 
 export function familyOf(type: SingleModel): Family | undefined {
+  if (type.kind === 'native') return type.name;
   const kind = type.kind === 'literal' ? typeof type.value : type.kind === 'tuple' ? 'array' : type.kind;
   return kind === 'number' || kind === 'string' || kind === 'array' ? kind : undefined;
-}
-
-export function descriptionOf(doc: Doc | undefined): string {
-  return doc?.description || (doc?.tags.find(({ name }) => name === 'description')?.text ?? '');
 }
 
 export function constrains(doc: Doc): boolean {
   return doc.tags.some((tag) => CONSTRAINTS.has(tag.name));
 }
 
-export type Constraints = {
-  -readonly [Key in keyof JsonSchema]?: JsonSchema[Key];
-};
-
 /** The keywords that the tags give a type of that family. Where an alias and its use both speak, both hold. */
 export function constraintsOf(docs: readonly Doc[], family: Family | undefined): Constraints {
-  const all: Constraints = {};
-  for (const doc of docs) {
+  const all: Record<string, unknown> = {};
+  for (const doc of family ? docs : []) {
     for (const { name, text } of doc.tags) {
-      const rule = CONSTRAINTS.get(name);
-      const value = rule && rule.fits === family ? rule.parse(text) : undefined;
-      if (value === undefined || value === false) continue;
-      if (name === 'integer') all.type = 'integer';
-      else if (name === 'uniqueItems') all.uniqueItems = true;
-      else if (name === 'format') all.format ??= value as Format;
-      else if (name === 'pattern') all.pattern = allPatterns([all.pattern ?? [], value as string].flat());
-      else tighten(all as Record<string, number | undefined>, name, value as number);
+      for (const [keyword, value] of Object.entries(CONSTRAINTS.get(name)?.parse(text)?.[family!] ?? {}))
+        all[keyword] = keyword in all ? both(keyword, all[keyword], value) : value;
     }
   }
   return all;
 }
 
-function tighten(all: Record<string, number | undefined>, name: string, value: number): void {
-  const known = all[name] ?? value;
-  if (name === 'multipleOf') all[name] = leastCommonMultiple(known, value);
-  else all[name] = /^(min|exclusiveMin)/.test(name) ? Math.max(known, value) : Math.min(known, value);
+function both(keyword: string, known: unknown, value: unknown): unknown {
+  if (keyword === 'pattern') return allPatterns([known as string, value as string]);
+  if (typeof known !== 'number' || typeof value !== 'number') return known;
+  if (keyword === 'multipleOf') return leastCommonMultiple(known, value);
+  return /^(min|exclusiveMin)/.test(keyword) ? Math.max(known, value) : Math.min(known, value);
 }
 
 function leastCommonMultiple(a: number, b: number): number {
@@ -132,12 +150,14 @@ export function allPatterns(patterns: readonly string[]): string {
 }
 
 /** The values that the text of a `@default` or `@example` may mean, the likeliest first. */
-export function tagValues({ text }: DocTag): Json[] {
+export function tagValues({ name, text }: DocTag): Json[] {
   const bare = /^(?:```\w*\n([^]*)\n```|`([^`]*)`)$/.exec(text)?.slice(1).join('') ?? text;
   try {
     const value = JSON.parse(bare) as Json;
     return typeof value === 'string' ? [value] : [value, bare];
   } catch {
-    return [/^'([^]*)'$/.exec(bare)?.[1] ?? bare];
+    const quoted = /^'([^]*)'$/.exec(bare)?.[1];
+    const isSentence = name === 'defaultValue' && bare === text && quoted === undefined && /\s/.test(text);
+    return isSentence ? [] : [quoted ?? bare];
   }
 }

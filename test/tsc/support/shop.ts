@@ -87,7 +87,7 @@ export const shopRun = {
   thrownAt: 'src/orders.ts:23:11',
 };
 
-export const unsupportedItem = `export interface Item { size: string; weight?: bigint }\n`;
+export const unsupportedItem = `export interface Item { size: string; weight?: symbol }\n`;
 
 export function tsconfig(options: object = {}, rest: object = {}) {
   const output = { lib: ['es2023', 'dom'], rootDir: 'src', outDir: 'dist', sourceMap: true };
