@@ -52,9 +52,9 @@ test('sees a saved type at once, and forgets one that was never saved', async ()
   expect(await lint('item.ts', tagged)).toMatchObject([
     { line: 2, message: expect.stringMatching(/^invalid_tag/) },
   ]);
-  await lint('item.ts', 'export interface Item { size: bigint }');
+  await lint('item.ts', 'export interface Item { size: symbol }');
   expect(await lint('tool.ts')).toEqual([]);
-  writeFiles(root, { 'item.ts': 'export interface Item { size: bigint }' });
+  writeFiles(root, { 'item.ts': 'export interface Item { size: symbol }' });
   expect(await lint('tool.ts')).toMatchObject([{ message: expect.stringMatching(/^not_json/) }]);
 });
 
