@@ -59,6 +59,9 @@ export type Dependency =
   | OrderDependency
   | ReferenceDependency;
 
+/** What the build saw a tool's body do. `unknown` stands for the calls that it could not follow. */
+export type Effect = 'file_write' | 'database_write' | 'http_read' | 'http_write' | 'process' | 'unknown';
+
 /** How the calls of a tool are treated. A toolset may give each of these as a default. */
 export interface CallTraits {
   /** A second call with the same arguments changes nothing more. */
@@ -68,7 +71,7 @@ export interface CallTraits {
   readonly timeoutMs?: number;
   /** Further attempts after a failure. Only a read-only or idempotent tool has any. */
   readonly retries?: number;
-  /** Strangers write its results and its errors. */
+  /** Strangers write its results and its errors. It is `false` only where the author wrote that. */
   readonly untrusted?: boolean;
   /** A model is shown only the handle of its result. */
   readonly withhold?: boolean;
@@ -105,6 +108,10 @@ export interface ManifestTool extends CallTraits {
   /** The `id` of its toolset. */
   readonly toolset?: string;
   readonly dependencies: readonly Dependency[];
+  /** Sorted, and outside the hash. Absent where no build looked at the body. */
+  readonly effects?: readonly Effect[];
+  /** Its result holds free text, and is made from the answer to a request. */
+  readonly returnsFetchedText?: true;
 }
 
 export interface ManifestToolset {

@@ -4,6 +4,7 @@ import type { MemberData } from '../runtime/compiled.js';
 import type { Manifest, ManifestTool } from '../runtime/manifest.js';
 import type { Target as Provider } from '../runtime/schema/dialects/index.js';
 import { checkCycles } from './check/cycles.js';
+import { checkFetchedText } from './check/effects.js';
 import { resolveInterrupt } from './check/interrupts.js';
 import { Linker } from './check/link.js';
 import { checkProviders } from './check/providers.js';
@@ -99,6 +100,7 @@ function compileTool(
   if (diagnostics.some(isError)) return { diagnostics, record: '' };
   const contract = contractOf(tool);
   const data = toolDataOf(tool, contract, id, links);
+  diagnostics.push(...checkFetchedText(declaration, data.entry));
   diagnostics.push(...checkProviders(declaration, data.entry.inputSchema, providers));
   const record = `name:${JSON.stringify(data.entry.name)},data:${jsonLiteral(data)},guard:${contract.guard}`;
   return { diagnostics, entry: data.entry, record };

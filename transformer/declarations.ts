@@ -4,6 +4,7 @@ import type { Parameter } from '../runtime/compiled.js';
 import type {
   CallTraits,
   Choice,
+  Effect,
   InputType,
   ManifestTool,
   OrderDependency,
@@ -76,6 +77,19 @@ export interface Signature {
   readonly openInput?: Located<TypeModel>;
 }
 
+/** The calls that lead from a tool to something that it does. */
+export type CallChain = readonly { readonly name: string; readonly location: Location }[];
+
+/** What the body of a tool was seen to do. */
+export interface Behaviour {
+  readonly effects: ReadonlyMap<Effect, CallChain>;
+  /** The private parameters that reach a log. */
+  readonly logged: ReadonlyMap<string, CallChain>;
+  /** Its result is made from the answer to a request. */
+  readonly returnsFetched: boolean;
+  readonly ignoresDryRun: boolean;
+}
+
 export interface ToolDeclaration extends Signature {
   /** Two local functions may share it; linking tells them apart. */
   readonly id: string;
@@ -86,6 +100,9 @@ export interface ToolDeclaration extends Signature {
   readonly aliases: readonly { readonly anchor: Anchor; readonly id?: string }[];
   readonly method?: { readonly name: string; readonly shortName: string; readonly toolset: Anchor };
   readonly permissions: readonly PermissionName[];
+  /** Whether the author wrote them. */
+  readonly declaresPermissions: boolean;
+  readonly behaviour: Behaviour;
   /** Absent where the author did not say. */
   readonly destructive: boolean | undefined;
   readonly title: string | undefined;

@@ -30,7 +30,7 @@ const COMMANDS = new Map<string, Entry>(
     },
     inspect: {
       usage: '[-p TSCONFIG | MANIFEST]',
-      summary: 'List the tools with their parameters, permissions and schema size.',
+      summary: 'List the tools with their parameters, permissions, effects and schema size.',
       load: () => import('./commands/inspect.js'),
     },
     graph: {
@@ -40,8 +40,14 @@ const COMMANDS = new Map<string, Entry>(
     },
     diff: {
       usage: 'OLD.json NEW.json',
-      summary: 'Compare two manifests. Fails on a breaking change, a new permission or a new secret.',
+      summary: 'Compare two manifests. Fails on a breaking change, or a new permission, secret or effect.',
       load: () => import('./commands/diff.js'),
+    },
+    audit: {
+      usage: '[-p TSCONFIG | MANIFEST] [--untrusted ask|deny|allow] [--json]',
+      summary:
+        'List the paths from untrusted text and private data to a way out. Fails if one is not guarded.',
+      load: () => import('./commands/audit.js'),
     },
     call: {
       usage: 'FILE TOOL [ARGS] [TOOL ARGS]... [--dry-run]',

@@ -51,6 +51,8 @@ const cases: [before: string, after: string, changes: string[]][] = [
     ['breaking: now needs a result of other'],
   ],
   ['() => 1', "() => 1, { name: 'renamed' }", ['breaking: renamed to renamed']],
+  ['() => {}', "() => void fetch('/')", ['access: gains the effect http_read']],
+  ["() => void fetch('/')", '() => {}', []],
   ['() => 1, { untrusted: true }', '() => 1', ['access: is no longer untrusted']],
   ['() => 1, { withhold: true }', '() => 1', ['access: no longer withholds its result']],
   ['() => 1', '() => 1, { withhold: true }', ['breaking: now withholds its result']],

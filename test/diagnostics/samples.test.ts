@@ -25,7 +25,15 @@ describe('one run reports every sample', () => {
       expect(diagnostic.message).toContain(message);
       expect(diagnostic.fix).toContain(fix);
       expect(diagnostic.severity).toBe(
-        ['unused_body', 'missing_prefix', 'unread_tag', 'skipped_property'].includes(code)
+        [
+          'unused_body',
+          'missing_prefix',
+          'unread_tag',
+          'skipped_property',
+          'dry_run_ignored',
+          'secret_logged',
+          'fetched_text',
+        ].includes(code)
           ? 'warning'
           : 'error',
       );

@@ -56,6 +56,28 @@ export const samples: [code: string, source: string, message: string, fix?: stri
   ],
 
   [
+    'undeclared_effect',
+    "import { rmSync } from 'node:fs';\nconst drop = () => rmSync('a');\nexport const a = toolify((): void => «drop»());",
+    'a declares no permissions, but it writes a file: a → drop (',
+    "permissions: ['read']",
+  ],
+  [
+    'dry_run_ignored',
+    'export const a = toolify((dryRun: boolean) => 1, { use: [«dryRunCapable»] });',
+    'a is dryRunCapable, but never reads "dryRun".',
+  ],
+  [
+    'secret_logged',
+    "export const a = toolify((k: string): void => «console.log»(`with ${k}`), { use: [dependsOnPrivateData('k', 'k')] });",
+    'a logs its private parameter "k"',
+  ],
+  [
+    'fetched_text',
+    "export const «a» = toolify(async (): Promise<string> => (await fetch('/')).text());",
+    'a returns text that it fetched',
+    'untrusted: true',
+  ],
+  [
     'unsafe_retries',
     "export const a = toolify(() => 1, { permissions: ['write'], retries: «2» });",
     'a has retries, but it is neither read-only nor idempotent.',

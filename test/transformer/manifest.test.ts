@@ -22,7 +22,7 @@ const everything = `${imports}
     @dependsOnReevaluate(source, { timing: 'before', instanceControl: 'all' })
     @requiresProducerReference('reason', source, { from: 'text' })
     @dryRunCapable
-    async refund(reason: string, order: { id: string }, key: string, method: 'credit' | 'card', notes: string, dryRun: boolean): Promise<{ ok: true } | DryRunOutcome> { return { ok: true }; }
+    async refund(reason: string, order: { id: string }, key: string, method: 'credit' | 'card', notes: string, dryRun: boolean): Promise<{ ok: true } | DryRunOutcome> { void dryRun; return { ok: true }; }
   }
   /** @format email */
   type Email = string;
@@ -86,6 +86,7 @@ describe('the manifest', () => {
         { kind: 'reevaluate', tool: source, timing: 'before', instanceControl: 'all' },
         { kind: 'producerReference', path: 'reason', tool: source, from: 'text' },
       ],
+      effects: [],
     });
   });
 

@@ -80,7 +80,7 @@ test('functions reach the record as code', () => {
 const archive = {
   ARCHIVE_oldest: { untrusted: true, retries: 2, timeoutMs: 70, needsApproval: true },
   ARCHIVE_list: { untrusted: true, retries: 2, timeoutMs: 70, needsApproval: true },
-  ARCHIVE_count: { retries: 2, timeoutMs: 5 },
+  ARCHIVE_count: { untrusted: false, retries: 2, timeoutMs: 5 },
   ARCHIVE_send: { untrusted: true, timeoutMs: 70, needsApproval: 'conditional', nonDestructive: true },
 };
 const archiveIn = ({ tools }) =>

@@ -7,6 +7,7 @@ import { suggest } from '../diagnostics/suggest.js';
 import { alternativesOf } from '../types/alternatives.js';
 import { describeType } from '../types/describe.js';
 import type { TypeModel } from '../types/model.js';
+import { checkEffects } from './effects.js';
 import { resolveInterrupt } from './interrupts.js';
 import { checkPath } from './paths.js';
 import { checkType } from './types.js';
@@ -31,7 +32,7 @@ const MARKER_OF = {
 type Report = (diagnostic: Diagnostic) => void;
 
 export function checkTool(declaration: ToolDeclaration): CheckedTool {
-  const diagnostics: Diagnostic[] = [];
+  const diagnostics = checkEffects(declaration);
   const report: Report = (one) => void diagnostics.push(one);
   const tool = declaration.name.value;
   checkName(declaration, report);
@@ -108,6 +109,8 @@ function bind(
     const flag = byName.get('dryRun');
     if (flag && describeType(flag.type) === 'boolean') hidden.set('dryRun', 'dryRunCapable');
     else report(diagnostic('missing_dry_run_parameter', declaration.dryRunCapable, { tool }));
+    if (hidden.has('dryRun') && declaration.behaviour.ignoresDryRun)
+      report(diagnostic('dry_run_ignored', declaration.dryRunCapable, { tool }));
   }
   for (const edge of declaration.edges) {
     if (!('arg' in edge)) continue;

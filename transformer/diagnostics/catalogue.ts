@@ -69,6 +69,12 @@ export const CATALOGUE = {
     message: '{tool} is dryRunCapable, but has no boolean parameter "dryRun".',
     fix: 'Add the parameter `dryRun: boolean`, and return a DryRunOutcome when it is true.',
   },
+  undeclared_effect: {
+    about:
+      'A tool without `permissions` counts as read-only, but its body reaches a write or starts a process.',
+    message: '{tool} declares no permissions, but it {does}: {chain}.',
+    fix: "Add `permissions: ['write']`. If the call is harmless, like a log or a search by POST, add `permissions: ['read']`.",
+  },
   unsafe_retries: {
     about: 'A call that failed may still have done its work, so only a harmless one is tried again.',
     message: '{tool} has retries, but it is neither read-only nor idempotent.',
@@ -170,6 +176,25 @@ export const CATALOGUE = {
     about: 'A toolset extends a compiled class with marked methods, which no manifest describes.',
     message: 'The tools of {base} are not inherited, because no manifest of its package lists them.',
     fix: 'Build that package with this version of Toolwright, and ship toolwright.manifest.json beside its code.',
+  },
+  dry_run_ignored: {
+    severity: 'warning',
+    about:
+      'A dry run enters a `dryRunCapable` tool, so one that never reads the flag does its work for real.',
+    message: '{tool} is dryRunCapable, but never reads "dryRun".',
+    fix: 'Return a DryRunOutcome when `dryRun` is true, before anything changes, or remove the marker.',
+  },
+  secret_logged: {
+    severity: 'warning',
+    about: 'Private data is redacted from what leaves the runtime, but not from what a tool logs itself.',
+    message: '{tool} logs its private parameter "{arg}": {chain}.',
+    fix: 'Leave it out of the log.',
+  },
+  fetched_text: {
+    severity: 'warning',
+    about: 'Text from another server may hold instructions, which a model may obey.',
+    message: '{tool} returns text that it fetched, and does not say who writes it.',
+    fix: 'Add `untrusted: true` if strangers can write that text, or `untrusted: false` if they cannot.',
   },
   missing_prefix: {
     severity: 'warning',

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { ToolData, Wiring } from '../../runtime/compiled.js';
 import type { Dependency, InterruptDependency, ManifestTool } from '../../runtime/manifest.js';
+import { holdsFreeText } from '../../runtime/schema/free-text.js';
 import { derivedTags } from '../../runtime/tools/permissions.js';
 import { type CheckedTool, isRepeatable } from '../check/tool.js';
 import type { Links } from '../check/wiring.js';
@@ -51,7 +52,7 @@ export function wiringOf(links: Links): Wiring {
 
 export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, links: Links): ToolData {
   const { declaration } = tool;
-  const { permissions, metadata, method, title, traits } = declaration;
+  const { permissions, metadata, method, title, traits, behaviour } = declaration;
   const derived = derivedTags(permissions, declaration.destructive ?? false);
   const dependencies = dependenciesOf(declaration.edges, links, tool.interrupts);
   const wiring = wiringOf(links);
@@ -86,12 +87,15 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     tags: [...new Set([...derived, ...declaration.tags])],
     ...flags,
     ...(declaration.destructive === false && !flags.destructive && { nonDestructive: true }),
+    ...(traits.untrusted === false && { untrusted: false }),
     ...(traits.timeoutMs && { timeoutMs: traits.timeoutMs }),
     // A toolset's default passes over the tools that must not run twice.
     ...(traits.retries && isRepeatable(declaration) && { retries: traits.retries }),
     ...(Object.keys(metadata).length > 0 && { metadata }),
     ...(method && { toolset: id.slice(0, id.lastIndexOf(`.${method.name}`)) }),
     dependencies,
+    effects: [...behaviour.effects.keys()].sort(),
+    ...(behaviour.returnsFetched && holdsFreeText(contract.output?.exact) && { returnsFetchedText: true }),
   };
   return { entry, ...contract.data, ...wiring };
 }

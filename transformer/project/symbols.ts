@@ -35,6 +35,16 @@ export class Symbols {
     return this.#named(name, 'value');
   }
 
+  /** The symbol of an identifier where it stands, which may be an import. */
+  declaredAs(name: Node): Ask<TsSymbol | undefined> {
+    const isType =
+      name.parent.kind === SyntaxKind.TypeReference || name.parent.kind === SyntaxKind.QualifiedName;
+    const meaning = isType ? 'type' : 'value';
+    return this.#memoFor(name, meaning).get(`declared ${meaning} ${name.getText()}`, () =>
+      this.#symbolAt(name),
+    );
+  }
+
   typeOfNode(node: Node): Ask<Type> {
     const { checker } = this;
     return this.#types.get(node, () => checker.getTypeFromTypeNode.gen(node as TypeNode));
@@ -99,18 +109,25 @@ export class Symbols {
 
   #named(name: Node, meaning: 'type' | 'value'): Ask<TsSymbol | undefined> {
     if (!isDottedName(name)) return this.#resolve(name);
+    return this.#memoFor(name, meaning).get(`${meaning} ${name.getText()}`, () => this.#resolve(name));
+  }
+
+  #memoFor(name: Node, meaning: 'type' | 'value'): Memo<string, TsSymbol | undefined> {
     const scope = scopeOf(name, meaning);
     let memo = this.#byScope.get(scope);
     if (!memo) this.#byScope.set(scope, (memo = new Memo()));
-    return memo.get(`${meaning} ${name.getText()}`, () => this.#resolve(name));
+    return memo;
+  }
+
+  #symbolAt(name: Node): Ask<TsSymbol | undefined> {
+    return name.parent.kind === SyntaxKind.ShorthandPropertyAssignment
+      ? this.checker.getShorthandAssignmentValueSymbol.gen(name.parent)
+      : this.checker.getSymbolAtLocation.gen(name);
   }
 
   *#resolve(name: Node): Ask<TsSymbol | undefined> {
     const { checker } = this;
-    const symbol =
-      name.parent.kind === SyntaxKind.ShorthandPropertyAssignment
-        ? yield* checker.getShorthandAssignmentValueSymbol.gen(name.parent)
-        : yield* checker.getSymbolAtLocation.gen(name);
+    const symbol = yield* this.#symbolAt(name);
     return symbol && symbol.flags & SymbolFlags.Alias ? yield* checker.getAliasedSymbol.gen(symbol) : symbol;
   }
 }
@@ -138,6 +155,7 @@ const SCOPES: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.Block,
   SyntaxKind.ModuleBlock,
   SyntaxKind.CaseBlock,
+  SyntaxKind.CatchClause,
   SyntaxKind.ClassExpression,
   SyntaxKind.EnumDeclaration,
   SyntaxKind.ForStatement,

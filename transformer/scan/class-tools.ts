@@ -74,7 +74,11 @@ export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Mark
     parameters: own?.parameters ?? [],
     fields: fields.map((field) => field.name),
   };
-  return declareTool(identity, markers, doc, signature, yield* outputOf(scan, markers, callable));
+  const output = yield* outputOf(scan, markers, callable);
+  return yield* declareTool(scan, identity, markers, doc, signature, output, {
+    owner: node,
+    method: callable && 'run',
+  });
 }
 
 /** What other frameworks call a tool's body. */

@@ -1,6 +1,7 @@
 import type { Node } from 'typescript/ast';
 import type { Anchor } from '../declarations.js';
 import type { Diagnostic } from '../diagnostics/diagnostic.js';
+import type { BodyReader } from '../effects/index.js';
 import type { Packages } from '../project/packages.js';
 import type { Symbols } from '../project/symbols.js';
 import type { Span } from '../source.js';
@@ -12,6 +13,7 @@ export interface Scan {
   readonly symbols: Symbols;
   readonly types: TypeReader;
   readonly roles: Roles;
+  readonly bodies: BodyReader;
   readonly packages: Packages;
   readonly report: (diagnostic: Diagnostic) => void;
 }

@@ -162,7 +162,7 @@ function* functionSite(
     anchor: anchorOf(home),
     aliases: holder && named ? [{ anchor: anchorOf(named) }] : [],
   };
-  const tool = yield* callableTool(scan, identity, markers, doc, callable);
+  const tool = yield* callableTool(scan, identity, markers, doc, callable, { expression: written });
   return { kind: 'function', span: spanOf(body), body: spanOf(body), tool, live: markers.live };
 }
 

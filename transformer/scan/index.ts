@@ -1,6 +1,7 @@
 import type { API, Program } from 'typescript/sync';
 import type { ModuleDeclarations } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
+import { BodyReader } from '../effects/index.js';
 import type { Packages } from '../project/packages.js';
 import { answer, each } from '../project/requests.js';
 import { Symbols } from '../project/symbols.js';
@@ -30,6 +31,7 @@ export function scanFiles(
     packages,
     types: new TypeReader(symbols, syntaxFastPath),
     roles: new Roles(symbols),
+    bodies: new BodyReader(symbols, packages),
   };
   const modules: ModuleDeclarations[] = [];
   for (let start = 0; start < paths.length; start += FILES_PER_BATCH) {

@@ -3,7 +3,7 @@
 import { isArrayLiteralExpression, isCallExpression, isDecorator, type Node } from 'typescript/ast';
 import type { ManifestTool } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
-import type { Edge, LiveCode, Located, ToolDeclaration } from '../declarations.js';
+import type { Behaviour, Edge, LiveCode, Located, ToolDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
 import { modifiersOf, unwrap } from '../project/syntax.js';
@@ -26,7 +26,15 @@ export interface MarkerUse {
 
 type Settings = Pick<
   ToolDeclaration,
-  'permissions' | 'destructive' | 'title' | 'traits' | 'alwaysExecute' | 'finalTool' | 'tags' | 'metadata'
+  | 'permissions'
+  | 'declaresPermissions'
+  | 'destructive'
+  | 'title'
+  | 'traits'
+  | 'alwaysExecute'
+  | 'finalTool'
+  | 'tags'
+  | 'metadata'
 >;
 
 export interface Markers {
@@ -38,6 +46,8 @@ export interface Markers {
   readonly dryRunCapable?: Location | undefined;
   readonly output?: { readonly node: Node } | { readonly schema: Record<string, Json> } | undefined;
   readonly live: LiveCode;
+  /** Of a library's method: what its own build saw it do. */
+  readonly behaviour?: Behaviour;
   readonly published?: ManifestTool | undefined;
 }
 
@@ -112,6 +122,7 @@ const TOOLIFY_OPTIONS = [
 const NO_MARKERS: Markers = {
   settings: {
     permissions: ['read'],
+    declaresPermissions: false,
     destructive: undefined,
     title: undefined,
     traits: {},
@@ -155,6 +166,7 @@ export function* readMarkers(
     description: yield* options.value('description', TEXT),
     settings: {
       permissions: (yield* options.value('permissions', PERMISSIONS)) ?? defaults.permissions,
+      declaresPermissions: options.node('permissions') !== undefined,
       destructive: yield* options.value('destructive', FLAG),
       title: yield* options.value('title', TEXT),
       traits,

@@ -9,6 +9,7 @@ import {
 import { COMPILED } from '../../runtime/compiled.js';
 import type { Dependency, Manifest, ManifestTool, ManifestToolset } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
+import { isWrite } from '../check/effects.js';
 import type { Edge, Located, Target } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { listed, nameOf } from '../project/syntax.js';
@@ -29,6 +30,7 @@ export function prebuiltMarkers(
   const manifest = scan.packages.manifestFor(owner.getSourceFile().fileName);
   const toolset = manifest?.toolsets.find(({ id }) => id === entry?.toolset);
   if (!entry || !manifest || !toolset) return undefined;
+  const effects = entry.effects ?? ['unknown'];
   const own = Object.entries(entry.metadata ?? {}).filter(
     ([key, value]) => JSON.stringify(toolset.metadata?.[key]) !== JSON.stringify(value),
   );
@@ -37,6 +39,8 @@ export function prebuiltMarkers(
     description: entry.description,
     settings: {
       permissions: entry.permissions,
+      // Only an author's word lets a read-only tool that writes into a manifest.
+      declaresPermissions: entry.permissions.join() !== 'read' || effects.some(isWrite),
       destructive: entry.nonDestructive ? false : entry.destructive || undefined,
       title: entry.title,
       traits: ownTraits(entry, toolset.defaults ?? {}),
@@ -52,6 +56,12 @@ export function prebuiltMarkers(
     output: entry.outputUnchecked && { schema: entry.outputSchema as Record<string, Json> },
     // The methods of a generic base have the types that the subclass gives them, and its entry may have no schema.
     published: owner.typeParameters || !entry.inputSchema.type ? undefined : entry,
+    behaviour: {
+      effects: new Map(effects.map((effect) => [effect, []])),
+      logged: new Map(),
+      returnsFetched: entry.returnsFetchedText ?? false,
+      ignoresDryRun: false,
+    },
     live: { hooks: new Map(), handlers: new Map(), agents: new Map() },
   };
 }

@@ -3,6 +3,7 @@
 import type { Node } from 'typescript/ast';
 import type { Output, Signature, ToolDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
+import type { Body } from '../effects/index.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Doc } from '../types/model.js';
 import type { Scan } from './context.js';
@@ -38,17 +39,23 @@ export function* outputOf(scan: Scan, { output }: Markers, callable: Callable | 
   return { kind: 'type', type: yield* readResult(scan, callable), location };
 }
 
-export function declareTool(
+/** `body` is absent where it is in a library. */
+export function* declareTool(
+  scan: Scan,
   identity: Identity,
   markers: Markers,
   doc: Doc | undefined,
   signature: Signature,
   output: Output,
-): ToolDeclaration {
+  body: Body | undefined,
+): Ask<ToolDeclaration> {
   const { settings, retriesAt, edges, dryRunCapable, published } = markers;
   const description = markers.description ?? descriptionOf(doc);
+  const behaviour = body
+    ? yield* scan.bodies.read(body, { ...signature, edges, dryRunCapable })
+    : markers.behaviour!;
   return Object.assign(
-    { description, retriesAt, edges, dryRunCapable, output, published },
+    { description, behaviour, retriesAt, edges, dryRunCapable, output, published },
     identity,
     settings,
     signature,
@@ -61,13 +68,14 @@ export function* callableTool(
   markers: Markers,
   doc: Doc | undefined,
   callable: Callable,
+  body: Body | undefined,
 ): Ask<ToolDeclaration> {
   const work: Ask<Signature | Output>[] = [
     readParameters(inputsOf(scan, markers, doc), callable),
     outputOf(scan, markers, callable),
   ];
   const [signature, output] = yield* each(work, (part) => part);
-  return declareTool(identity, markers, doc, signature as Signature, output as Output);
+  return yield* declareTool(scan, identity, markers, doc, signature as Signature, output as Output, body);
 }
 
 export function reportOverloads(scan: Scan, node: Node, name: string): void {

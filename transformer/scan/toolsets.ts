@@ -215,8 +215,17 @@ function* methodTool(
     tags: [...header.tags, ...tags],
     metadata: { ...header.metadata, ...metadata },
   };
+  const isInLibrary = markers.behaviour && occurrences[0]!.method.getSourceFile().isDeclarationFile;
+  const body = isInLibrary ? undefined : { owner: lineage[0]!.declaration, method: name };
   const callable = yield* instantiated(scan, lineage, { name, level, method });
-  return yield* callableTool(scan, identity, { ...markers, settings }, scan.types.docs.of(method), callable);
+  return yield* callableTool(
+    scan,
+    identity,
+    { ...markers, settings },
+    scan.types.docs.of(method),
+    callable,
+    body,
+  );
 }
 
 /** A method of a generic base has the types that the subclass gave it. */

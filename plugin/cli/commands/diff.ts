@@ -5,7 +5,7 @@ import { printable } from '../views/words.js';
 
 const HEADINGS: readonly (readonly [Change['kind'], string])[] = [
   ['breaking', 'Breaking changes'],
-  ['access', 'New permissions and secrets'],
+  ['access', 'New access'],
   ['compatible', 'Compatible changes'],
 ];
 

@@ -117,6 +117,10 @@ function gains(old: ManifestTool | undefined, next: ManifestTool): Finding[] {
     ...secretsOf(next)
       .filter((key) => !secretsOf(old).includes(key))
       .map((key) => `gains the secret ${key}`),
+    // A manifest of 0.1.0 has no effects, so none can be called new.
+    ...(old && !old.effects ? [] : (next.effects ?? []))
+      .filter((effect) => !old?.effects!.includes(effect))
+      .map((effect) => `gains the effect ${effect}`),
     ...(next.openWorld && !old?.openWorld ? ['now reaches the open world'] : []),
     ...(next.destructive && !old?.destructive ? ['is now destructive'] : []),
     ...(old?.destructive &&

@@ -16,9 +16,10 @@ function quoted(text: string): string {
 export function mermaidOf({ nodes, edges }: Graph): string {
   return [
     'flowchart LR',
-    ...nodes.map(
-      ({ key, label, kind }) => `  ${key}${BRACKETS[kind][0] + quoted(label) + BRACKETS[kind][1]}`,
-    ),
+    ...nodes.map(({ key, label, kind, tool }) => {
+      const text = tool?.effects?.length ? `${label} - ${tool.effects.join(', ')}` : label;
+      return `  ${key}${BRACKETS[kind][0] + quoted(text) + BRACKETS[kind][1]}`;
+    }),
     ...edges.map(
       ({ from, to, label, carries }) => `  ${from} ${carries ? '-->' : '-.->'}|${quoted(label)}| ${to}`,
     ),

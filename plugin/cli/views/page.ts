@@ -3,7 +3,7 @@ import type { Manifest, ManifestTool } from '../../../runtime/manifest.js';
 import { namerFor } from '../manifests.js';
 import { graphOf } from './graph.js';
 import { svgOf } from './svg.js';
-import { hiddenParameters } from './table.js';
+import { hiddenParameters, traitsOf } from './table.js';
 import { counted } from './words.js';
 
 const STYLE = `
@@ -25,13 +25,13 @@ ul { margin: 4px 0; padding-left: 20px; font-size: 13px }
 pre { margin: 4px 0; padding: 8px; max-height: 320px; white-space: pre-wrap; overflow: auto; font-size: 12px; background: #f8fafc }
 `;
 
-function sectionOf(key: string, tool: ManifestTool, hidden: readonly string[]): string {
+function sectionOf(key: string, tool: ManifestTool, facts: readonly string[]): string {
   const schema = (title: string, value: unknown): string =>
     value === undefined
       ? ''
       : `<details open><summary>${title}</summary><pre>${escape(JSON.stringify(value, null, 2))}</pre></details>`;
   return `<section id="${key}"><h2>${escape(tool.name)}</h2><p>${escape(tool.description)}</p>
-<ul>${hidden.map((line) => `<li>${escape(line)}</li>`).join('')}</ul>
+<ul>${facts.map((line) => `<li>${escape(line)}</li>`).join('')}</ul>
 <div class="schemas">${schema('Input', tool.inputSchema)}${schema('Output', tool.outputSchema)}</div></section>`;
 }
 
@@ -40,7 +40,13 @@ export function pageOf(manifest: Manifest): string {
   const graph = graphOf(manifest);
   const nameOf = namerFor(manifest);
   const sections = graph.nodes.flatMap(({ key, tool }) =>
-    tool ? sectionOf(key, tool, hiddenParameters(tool, nameOf)) : [],
+    tool
+      ? sectionOf(key, tool, [
+          ...hiddenParameters(tool, nameOf),
+          ...traitsOf(tool),
+          ...(tool.effects ?? []).map((effect) => `effect: ${effect}`),
+        ])
+      : [],
   );
   return `<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">

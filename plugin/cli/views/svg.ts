@@ -32,7 +32,11 @@ export function svgOf({ nodes, edges }: Graph): string {
   const layout = new dagre.graphlib.Graph({ multigraph: true });
   layout.setGraph({ rankdir: 'LR', nodesep: 22, ranksep: 56, marginx: 16, marginy: 16 });
   const captions = nodes.map(({ kind, tool }) =>
-    tool ? [...tool.permissions, ...(tool.destructive ? ['destructive'] : [])].join(', ') : kind,
+    tool
+      ? [...tool.permissions, ...(tool.destructive ? ['destructive'] : []), ...(tool.effects ?? [])].join(
+          ', ',
+        )
+      : kind,
   );
   nodes.forEach(({ key, label }, index) => {
     const length = Math.max(shortened(label).length, captions[index]!.length * 0.85);

@@ -2,7 +2,7 @@ import type { Dependency, Manifest, ManifestTool } from '../../../runtime/manife
 import { namerFor } from '../manifests.js';
 import { counted, printable } from './words.js';
 
-const HEADINGS = ['TOOL', 'THE MODEL GIVES', 'HIDDEN', 'PERMISSIONS', 'SCHEMA'];
+const HEADINGS = ['TOOL', 'THE MODEL GIVES', 'HIDDEN', 'PERMISSIONS', 'EFFECTS', 'SCHEMA'];
 
 const sizeOf = ({ inputSchema }: ManifestTool): number => Buffer.byteLength(JSON.stringify(inputSchema));
 
@@ -36,7 +36,14 @@ export function toolTable(manifest: Manifest): string {
     const { properties = {}, required = [] } = tool.inputSchema;
     const visible = Object.keys(properties).map((name) => (required.includes(name) ? name : `${name}?`));
     const permissions = [...tool.permissions, ...traitsOf(tool).map((trait) => `(${trait})`)];
-    const cells = [[tool.name], visible, hiddenParameters(tool, nameOf), permissions, [`${sizeOf(tool)} B`]];
+    const cells = [
+      [tool.name],
+      visible,
+      hiddenParameters(tool, nameOf),
+      permissions,
+      tool.effects ?? ['unknown'],
+      [`${sizeOf(tool)} B`],
+    ];
     return cells.map((cell) => (cell.length === 0 ? ['-'] : cell.map(printable)));
   });
   const lines = [

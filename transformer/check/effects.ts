@@ -1,0 +1,57 @@
+// Holds what a tool declares against what its body does.
+
+import { basename } from 'node:path';
+import type { Effect, ManifestTool } from '../../runtime/manifest.js';
+import type { CallChain, ToolDeclaration } from '../declarations.js';
+import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
+import { positionOf } from '../diagnostics/format.js';
+
+const WRITES: Readonly<Partial<Record<Effect, string>>> = {
+  file_write: 'writes a file',
+  database_write: 'writes to a database',
+  http_write: 'sends an HTTP request that may write',
+  process: 'starts a process',
+};
+
+export function isWrite(effect: Effect): boolean {
+  return effect in WRITES;
+}
+
+function chainText(tool: string, chain: CallChain): string {
+  const steps = chain.map(
+    ({ name, location }) => `${name} (${basename(location.source.path)}:${positionOf(location).line})`,
+  );
+  return [tool, ...steps].join(' → ');
+}
+
+export function checkEffects(declaration: ToolDeclaration): Diagnostic[] {
+  const { name, behaviour, declaresPermissions } = declaration;
+  const tool = name.value;
+  // The first calls may be those of a wrapper in another file, which many tools share.
+  const placeOf = (chain: CallChain): Diagnostic['location'] =>
+    chain.find(({ location }) => location.source.path === name.location.source.path)?.location ??
+    name.location;
+  const diagnostics = [...behaviour.logged].map(([arg, chain]) =>
+    diagnostic('secret_logged', placeOf(chain), { tool, arg, chain: chainText(tool, chain) }),
+  );
+  // One write is enough to make the point.
+  const write = declaresPermissions
+    ? undefined
+    : [...behaviour.effects].findLast(([effect]) => isWrite(effect));
+  if (write) {
+    const [effect, chain] = write;
+    diagnostics.push(
+      diagnostic('undeclared_effect', placeOf(chain), {
+        tool,
+        does: WRITES[effect]!,
+        chain: chainText(tool, chain),
+      }),
+    );
+  }
+  return diagnostics;
+}
+
+export function checkFetchedText({ name }: ToolDeclaration, entry: ManifestTool): Diagnostic[] {
+  const isUnmarked = entry.returnsFetchedText && entry.untrusted === undefined;
+  return isUnmarked ? [diagnostic('fetched_text', name.location, { tool: name.value })] : [];
+}

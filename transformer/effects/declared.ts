@@ -1,0 +1,120 @@
+// What a declared name may hold.
+
+import { isClassLikeDeclaration, type Node, NodeFlags, SyntaxKind } from 'typescript/ast';
+import type { Ask } from '../project/requests.js';
+import { listed, nameOf } from '../project/syntax.js';
+import type { Evaluator } from './evaluator.js';
+import { memberOf } from './members.js';
+import { assignmentsTo, classAround, outlineOf, scopeOf } from './outline.js';
+import {
+  flatMap,
+  type Frame,
+  frameAround,
+  isFunction,
+  isOpaque,
+  type Parts,
+  UNKNOWN,
+  type Values,
+} from './values.js';
+
+export function* valuesOfDeclaration(flow: Evaluator, node: Parts, from: Frame | undefined): Ask<Values> {
+  const frame = frameAround(node.parent ?? node, from);
+  switch (node.kind) {
+    case SyntaxKind.VariableDeclaration:
+      return yield* narrowed(flow, yield* variable(flow, node, frame), node.type);
+    case SyntaxKind.Parameter:
+      return yield* narrowed(flow, yield* parameter(flow, node, frame), node.type);
+    case SyntaxKind.BindingElement:
+      return yield* orDefault(flow, yield* element(flow, node, frame), node, frame);
+    case SyntaxKind.PropertyDeclaration:
+      return yield* narrowed(flow, yield* field(flow, node), node.type);
+    case SyntaxKind.PropertySignature:
+      return yield* narrowed(flow, UNKNOWN, node.type);
+    case SyntaxKind.PropertyAssignment:
+    case SyntaxKind.EnumMember:
+      return node.initializer ? yield* flow.of(node.initializer, frame) : UNKNOWN;
+    case SyntaxKind.ShorthandPropertyAssignment:
+      return yield* flow.of(node.name!, frame);
+    case SyntaxKind.ExportAssignment:
+      return yield* flow.of(node.expression!, frame);
+    case SyntaxKind.GetAccessor:
+      return yield* flatMap(outlineOf(node).results, (result) => flow.of(result, frame));
+    default:
+      return isClassLikeDeclaration(node) || (isFunction(node) && node.body)
+        ? [{ kind: 'written', node, frame }]
+        : UNKNOWN;
+  }
+}
+
+function* variable(flow: Evaluator, node: Parts, frame: Frame | undefined): Ask<Values> {
+  const loop: Parts = node.parent.parent;
+  if (loop.kind === SyntaxKind.ForOfStatement)
+    return yield* memberOf(flow, yield* flow.of(loop.expression!, frame), undefined);
+  const sources: Node[] = node.initializer ? [node.initializer] : [];
+  if (!(node.parent.flags & NodeFlags.Const)) {
+    for (const { left, right } of assignmentsTo(nameOf(node) ?? '', scopeOf(node))) {
+      const target = yield* flow.names.of(left);
+      if (target?.kind === 'declared' && target.nodes.includes(node)) sources.push(right);
+    }
+  }
+  return sources.length === 0 ? UNKNOWN : yield* flatMap(sources, (source) => flow.of(source, frame));
+}
+
+function* parameter(flow: Evaluator, node: Parts, frame: Frame | undefined): Ask<Values> {
+  if (frame?.node !== node.parent) return yield* orDefault(flow, UNKNOWN, node, frame);
+  frame.isConsulted = true;
+  if (node.dotDotDotToken) return [{ kind: 'written', node, frame }];
+  const index = listed((node.parent as Parts).parameters)
+    .filter((one) => nameOf(one) !== 'this')
+    .indexOf(node);
+  return yield* orDefault(flow, yield* frame.argument(index), node, frame);
+}
+
+/** A default applies where there is no value, and may where the value is not known. */
+function* orDefault(
+  flow: Evaluator,
+  values: Values,
+  { initializer }: Parts,
+  frame: Frame | undefined,
+): Ask<Values> {
+  const mayBeMissing = values.length === 0 || values.some(isOpaque);
+  return initializer && mayBeMissing ? [...values, ...(yield* flow.of(initializer, frame))] : values;
+}
+
+function* element(flow: Evaluator, node: Parts, frame: Frame | undefined): Ask<Values> {
+  const pattern = node.parent;
+  const wholes = yield* flow.step(() => valuesOfDeclaration(flow, pattern.parent, frame));
+  if (pattern.kind === SyntaxKind.ArrayBindingPattern) return node.dotDotDotToken ? wholes : UNKNOWN;
+  return node.dotDotDotToken ? wholes : yield* memberOf(flow, wholes, (node.propertyName ?? node.name)!.text);
+}
+
+function* field(flow: Evaluator, node: Parts): Ask<Values> {
+  const assigned = assignmentsTo(`this.${node.name!.text}`, classAround(node)!).map(({ right }) => right);
+  const sources = node.initializer ? [node.initializer, ...assigned] : assigned;
+  return sources.length === 0 ? UNKNOWN : yield* flatMap(sources, (source) => flow.of(source, undefined));
+}
+
+/** Where a value is not known, its annotation may name a library's type, as in `pool: Pool`, or list its literals. */
+function* narrowed(flow: Evaluator, values: Values, type: Node | undefined): Ask<Values> {
+  const typed = type && values.some(isOpaque) ? yield* valuesOfType(flow, type) : [];
+  if (typed.length === 0) return values;
+  return [...values.filter(({ kind }) => kind !== 'unknown'), ...typed];
+}
+
+function valuesOfType(flow: Evaluator, type: Node): Ask<Values> {
+  return flow.step(function* () {
+    const { types, typeName, literal } = type as { types?: Node[]; typeName?: Node; literal?: Node };
+    if (literal?.kind === SyntaxKind.StringLiteral)
+      return [{ kind: 'written', node: literal, frame: undefined }];
+    if (types) return yield* flatMap(listed(types), (member) => valuesOfType(flow, member));
+    let root = typeName as (Node & { left?: Node }) | undefined;
+    while (root?.left) root = root.left;
+    const meaning = root && (yield* flow.names.of(root));
+    if (meaning?.kind === 'library')
+      return /^(?:language|platform)$/.test(meaning.module)
+        ? []
+        : [{ ...meaning, names: [...meaning.names, 'default'] }];
+    const alias = meaning?.nodes.find(({ kind }) => kind === SyntaxKind.TypeAliasDeclaration);
+    return alias && root === typeName ? yield* valuesOfType(flow, alias.type!) : [];
+  });
+}

@@ -1,0 +1,214 @@
+// Works out what an expression may be, through variables, parameters, members and the results of calls.
+
+import {
+  isBinaryExpression,
+  isClassLikeDeclaration,
+  isConditionalExpression,
+  isElementAccessExpression,
+  type Node,
+  SyntaxKind,
+} from 'typescript/ast';
+import type { Ask } from '../project/requests.js';
+import { literalValue, unwrap } from '../project/syntax.js';
+import { valuesOfDeclaration } from './declared.js';
+import { baseOf, memberOf } from './members.js';
+import { library, type Meaning, moduleOf, type Names } from './names.js';
+import { classAround, isAssignment, isCall, outlineOf } from './outline.js';
+import { FORWARDS, isKnownModule } from './table.js';
+import {
+  type Arguments,
+  argumentsOf,
+  type Call,
+  calleeOf,
+  flatMap,
+  type Frame,
+  frameFor,
+  isFunction,
+  isOpaque,
+  type Library,
+  type Parts,
+  UNKNOWN,
+  type Value,
+  type Values,
+} from './values.js';
+
+/** The steps that one question may take. It ends circles, and past it the answer is "unknown". */
+const STEPS = 250;
+
+const EITHER: ReadonlySet<SyntaxKind> = new Set([SyntaxKind.QuestionQuestionToken, SyntaxKind.BarBarToken]);
+
+/** These give back their first argument, or a function that calls it. */
+const PASSES_ON =
+  /^(?:util promisify|util callbackify|language freeze|language resolve|toolwright\S* toolify)$/;
+
+/** One for each tool, as it counts the steps of the question at hand. */
+export class Flow {
+  readonly names: Names;
+  /** The class whose fields are the input, if the tool is a class. */
+  readonly toolClass: Node | undefined;
+  #depth = 0;
+  #steps = 0;
+
+  constructor(names: Names, toolClass: Node | undefined) {
+    this.names = names;
+    this.toolClass = toolClass;
+  }
+
+  of(expression: Node, frame: Frame | undefined): Ask<Values> {
+    return this.step(() => this.#evaluate(unwrap(expression), frame));
+  }
+
+  *step(work: () => Ask<Values>): Ask<Values> {
+    if (this.#depth === 0) this.#steps = 0;
+    if ((this.#steps += 1) > STEPS) return UNKNOWN;
+    this.#depth += 1;
+    const values = yield* work();
+    this.#depth -= 1;
+    return values;
+  }
+
+  *meant(meaning: Meaning, frame: Frame | undefined): Ask<Values> {
+    if (meaning?.kind !== 'declared') return meaning ? [meaning] : UNKNOWN;
+    // The others are overloads, or a type of the same name.
+    const { nodes } = meaning;
+    const withBody = nodes.filter(({ body }) => body);
+    const real = withBody.length > 0 ? withBody : nodes.filter(({ kind }) => !TYPES.has(kind));
+    return real.length === 0
+      ? UNKNOWN
+      : yield* flatMap(real, (node) => valuesOfDeclaration(this, node, frame));
+  }
+
+  /** The arguments of a call, each worked out only when it is asked for. */
+  argumentsAt({ node, frame }: Call): Arguments {
+    const written = argumentsOf(node);
+    const of = this.of.bind(this);
+    return function* (index) {
+      for (let at = 0; at <= index && at < written.length; at += 1) {
+        const { kind, expression } = written[at]!;
+        if (kind === SyntaxKind.SpreadElement)
+          return yield* spread(yield* of(expression!, frame), index - at);
+      }
+      return index < written.length ? yield* of(written[index]!, frame) : [];
+    };
+  }
+
+  *#evaluate(node: Parts, frame: Frame | undefined): Ask<Values> {
+    const all = (parts: Node[]): Ask<Values> => flatMap(parts, (part) => this.of(part, frame));
+    if (node.kind === SyntaxKind.Identifier)
+      return node.text === 'undefined' ? [] : yield* this.meant(yield* this.names.of(node), frame);
+    if (node.kind === SyntaxKind.NullKeyword) return [];
+    if (node.kind === SyntaxKind.PropertyAccessExpression) return yield* this.#access(node, frame);
+    if (node.kind === SyntaxKind.AwaitExpression) return yield* this.of(node.expression!, frame);
+    if (node.kind === SyntaxKind.ThisKeyword) return thisAt(node, frame);
+    if (node.kind === SyntaxKind.SuperKeyword) return yield* this.#super(node);
+    if (isCall(node)) return yield* this.#result({ node, frame });
+    if (isConditionalExpression(node)) return yield* all([node.whenTrue, node.whenFalse]);
+    if (isElementAccessExpression(node)) {
+      const keys = yield* this.of(node.argumentExpression, frame);
+      const key = keys.length === 1 && keys[0]!.kind === 'written' ? literalValue(keys[0]!.node) : undefined;
+      return yield* memberOf(this, yield* this.of(node.expression, frame), key?.toString());
+    }
+    if (isBinaryExpression(node)) {
+      const operator = node.operatorToken.kind;
+      if (EITHER.has(operator)) return yield* all([node.left, node.right]);
+      if (operator === SyntaxKind.AmpersandAmpersandToken || isAssignment(node))
+        return yield* all([node.right]);
+    }
+    return [{ kind: 'written', node, frame }];
+  }
+
+  /** The object itself says most, as it may be of a subclass. Where it is not known, the checker's declaration does. */
+  *#access(node: Parts, frame: Frame | undefined): Ask<Values> {
+    const meaning = yield* this.names.of(node);
+    const isKnownCode = meaning?.kind === 'library' && meaning.isCode && isKnownModule(meaning.module);
+    const isForward = isKnownCode && meaning.module === 'language' && FORWARDS.has(meaning.names[0]!);
+    if (isKnownCode && !isForward) return [meaning];
+    const objects = yield* this.of(node.expression!, frame);
+    if (isForward) return objects;
+    let members = yield* memberOf(this, objects, node.name!.text);
+    if (node.expression!.kind === SyntaxKind.SuperKeyword)
+      members = members.map((one) => (one.kind === 'written' ? { ...one, self: frame?.self } : one));
+    const isSure = (one: Value): boolean =>
+      one.kind === 'library' ? isKnownModule(one.module) && one.module !== 'language' : !isOpaque(one);
+    if (!meaning || members.every(isSure)) return members;
+    // A property of a library's type, such as `method` in a `RequestInit`, holds whatever its owner put there.
+    if (meaning.kind === 'library' && !meaning.isCode && GLOBAL.test(meaning.module)) return members;
+    const declared = yield* this.meant(meaning, frame);
+    const isReplaced = (one: Value): boolean =>
+      !isSure(one) && (one.kind !== 'input' || !declared.every(isOpaque));
+    return [...members.filter((one) => !isReplaced(one)), ...declared];
+  }
+
+  *#super(node: Node): Ask<Values> {
+    const owner = classAround(node);
+    const bases = owner ? yield* baseOf(this, owner) : UNKNOWN;
+    if (isCall(node.parent)) return bases;
+    return bases.map((base) => (base.kind === 'written' ? { kind: 'instance', node: base.node } : base));
+  }
+
+  *#result(call: Call): Ask<Values> {
+    const callee: Parts = unwrap(calleeOf(call.node));
+    if (callee.kind === SyntaxKind.ImportKeyword || callee.text === 'require') {
+      const specifier = argumentsOf(call.node)[0]?.text;
+      return specifier && isKnownModule(moduleOf(specifier)) ? [library(moduleOf(specifier))] : UNKNOWN;
+    }
+    const targets = yield* this.of(callee, call.frame);
+    if (callee.kind === SyntaxKind.PropertyAccessExpression && callee.name!.text === 'bind') return targets;
+    return yield* flatMap(targets, (target) => this.#resultOf(target, call));
+  }
+
+  *#resultOf(target: Value, call: Call): Ask<Values> {
+    if (target.kind === 'library') return yield* this.#libraryResult(target, call);
+    if (target.kind !== 'written') return UNKNOWN;
+    if (isClassLikeDeclaration(target.node)) return [{ kind: 'instance', node: target.node }];
+    if (!isFunction(target.node)) return UNKNOWN;
+    const inner = frameFor(target, this.argumentsAt(call));
+    return yield* flatMap(outlineOf(target.node).results, (result) => this.of(result, inner));
+  }
+
+  *#libraryResult(target: Library, call: Call): Ask<Values> {
+    if (PASSES_ON.test(`${target.module} ${target.names.at(-1)}`)) return yield* this.argumentsAt(call)(0);
+    const made: Library = {
+      kind: 'library',
+      module: target.module,
+      names: [...target.names, 'default'],
+      made: call,
+    };
+    if (GLOBAL.test(target.module)) return [made];
+    // A library that is given a function may give back a wrapper of it, as `memoize` and `db.transaction` do.
+    const first = yield* this.argumentsAt(call)(0);
+    return [made, ...first.filter((one) => one.kind === 'written' && isFunction(one.node))];
+  }
+}
+
+const GLOBAL = /^(?:language|platform)$/;
+
+const TYPES: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.InterfaceDeclaration,
+  SyntaxKind.TypeAliasDeclaration,
+]);
+
+/** One of the arguments that a spread gives. Only a rest parameter that is passed on is followed. */
+function* spread(lists: Values, index: number): Ask<Values> {
+  const [list] = lists;
+  if (lists.length !== 1 || list!.kind !== 'written' || list!.node.kind !== SyntaxKind.Parameter)
+    return UNKNOWN;
+  const { node, frame } = list!;
+  return yield* frame!.argument((node.parent as Parts).parameters!.indexOf(node) + index);
+}
+
+function thisAt(node: Node, frame: Frame | undefined): Values {
+  let member = node.parent;
+  while (
+    member.parent &&
+    !isClassLikeDeclaration(member.parent) &&
+    (!isFunction(member) || member.kind === SyntaxKind.ArrowFunction)
+  )
+    member = member.parent;
+  const owner = member.parent as Node | undefined;
+  if (owner?.kind === SyntaxKind.ObjectLiteralExpression)
+    return [{ kind: 'written', node: owner, frame: frame?.outer }];
+  return owner && isClassLikeDeclaration(owner)
+    ? [{ kind: 'instance', node: frame?.self ?? owner }]
+    : UNKNOWN;
+}

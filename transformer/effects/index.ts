@@ -1,0 +1,102 @@
+// What the body of a tool does. It is a search for known calls, and no proof that there are no others.
+
+import type { Node } from 'typescript/ast';
+import type { Effect } from '../../runtime/manifest.js';
+import type { Behaviour, CallChain, ToolDeclaration } from '../declarations.js';
+import type { Packages } from '../project/packages.js';
+import type { Ask } from '../project/requests.js';
+import type { Symbols } from '../project/symbols.js';
+import { unwrap } from '../project/syntax.js';
+import { mayReadDryRun } from './dry-run.js';
+import { returnsFetched } from './fetched.js';
+import { Flow } from './flow.js';
+import { memberOf } from './members.js';
+import { Names } from './names.js';
+import { type Finding, Reach, type Summaries } from './reach.js';
+import { type Arguments, calleeOf, flatMap, given, UNKNOWN, type Values } from './values.js';
+
+/** A function, or the method of that name of a class. The fields of a class tool are its input. */
+export type Body =
+  { readonly expression: Node } | { readonly owner: Node; readonly method: string | undefined };
+
+type Tool = Pick<ToolDeclaration, 'parameters' | 'arguments' | 'fields' | 'edges' | 'dryRunCapable'>;
+
+/** Reads the bodies of the tools of one program. */
+export class BodyReader {
+  readonly #symbols: Symbols;
+  readonly #names: Names;
+  readonly #summaries: Summaries = new Map();
+
+  constructor(symbols: Symbols, packages: Packages) {
+    this.#symbols = symbols;
+    this.#names = new Names(symbols, packages);
+  }
+
+  *read(body: Body, tool: Tool): Ask<Behaviour> {
+    const toolClass = 'owner' in body && tool.fields ? body.owner : undefined;
+    const flow = new Flow(this.#names, toolClass);
+    const secrets = tool.edges.flatMap((edge) => (edge.kind === 'privateData' ? edge.arg.value : []));
+    const reach = new Reach(flow, this.#summaries, secrets);
+    const functions = yield* functionsOf(flow, body);
+    // A class tool is made anew for each call.
+    const findings = toolClass
+      ? [...(yield* reach.invoke({ kind: 'written', node: toolClass, frame: undefined }, given([])))]
+      : [];
+    findings.push(...(yield* flatMap(functions, (one) => reach.invoke(one, inputsOf(tool)))));
+
+    const effects = new Map<Effect, CallChain>();
+    const logged = new Map<string, CallChain>();
+    for (const finding of findings.toReversed()) {
+      const { what } = finding;
+      if (what.startsWith('logs ')) logged.set(what.slice('logs '.length), this.#chainOf(finding));
+      else effects.set(what as Effect, this.#chainOf(finding));
+    }
+    return {
+      effects,
+      logged,
+      returnsFetched: [...reach.requests].some(
+        ([owner, calls]) => calls.size > 0 && returnsFetched(owner, calls),
+      ),
+      ignoresDryRun: tool.dryRunCapable !== undefined && ignoresDryRun(functions, tool, toolClass),
+    };
+  }
+
+  #chainOf({ chain }: Finding): CallChain {
+    return chain.map((call) => {
+      const callee = unwrap(calleeOf(call));
+      return { name: nameOfCallee(callee), location: this.#symbols.locate(callee) };
+    });
+  }
+}
+
+function* functionsOf(flow: Flow, body: Body): Ask<Values> {
+  if ('expression' in body) return yield* flow.of(body.expression, undefined);
+  return body.method ? yield* memberOf(flow, [{ kind: 'instance', node: body.owner }], body.method) : [];
+}
+
+/** Arguments on the way are left out, as in `db.prepare(…).run`. */
+function nameOfCallee(callee: Node): string {
+  const text = callee.getText().replace(/\s+/g, '');
+  const short = text.replace(/\(.+\)/, '(…)');
+  return short.length > 60 ? `…${short.slice(-59)}` : short;
+}
+
+function inputsOf({ parameters }: Tool): Arguments {
+  return (index) => {
+    const parameter = parameters[index];
+    if (parameter === undefined || (typeof parameter === 'object' && 'spread' in parameter))
+      return given(UNKNOWN)(index);
+    return given([typeof parameter === 'string' ? { kind: 'input', name: parameter } : { kind: 'input' }])(
+      index,
+    );
+  };
+}
+
+function ignoresDryRun(functions: Values, tool: Tool, toolClass: Node | undefined): boolean {
+  const code = functions.flatMap((one) => (one.kind === 'written' ? one.node : []));
+  if (code.length === 0 || code.length < functions.length) return false;
+  const contexts = tool.arguments.filter(({ isContext }) => isContext).map(({ name }) => name);
+  return toolClass
+    ? !mayReadDryRun([toolClass, ...code.map(({ parent }) => parent)], [...contexts, 'this'])
+    : !mayReadDryRun(code, contexts);
+}

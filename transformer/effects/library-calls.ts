@@ -1,0 +1,160 @@
+// Applies the table to one call of a library.
+
+import { isBinaryExpression, isTemplateExpression, SyntaxKind } from 'typescript/ast';
+import type { Effect } from '../../runtime/manifest.js';
+import type { Ask } from '../project/requests.js';
+import { literalValue, unwrap } from '../project/syntax.js';
+import type { Flow } from './flow.js';
+import { memberOf } from './members.js';
+import { effectsOfSql } from './sql.js';
+import { ruleFor } from './table.js';
+import {
+  argumentsOf,
+  type Call,
+  calleeOf,
+  flatMap,
+  isOpaque,
+  type Library,
+  type Parts,
+  type Value,
+  type Values,
+} from './values.js';
+
+/** Stands for the part of a text that is not known. */
+const HOLE = '\0';
+
+const WITHOUT_ARGUMENTS = {
+  fetch: 'http_read',
+  request: 'unknown',
+  sql: 'unknown',
+  statement: 'unknown',
+  open: 'unknown',
+  stream: 'unknown',
+} as const;
+
+/** `call` is absent for a function that is handed to other code, which calls it with unknown arguments. */
+export function* effectsOfCall(flow: Flow, target: Library, call: Call | undefined): Ask<(Effect | 'log')[]> {
+  const name = target.names.at(-1) ?? 'default';
+  const rule = ruleFor(target.module, name);
+  if (rule === undefined) return [];
+  if (!call)
+    return [
+      rule in WITHOUT_ARGUMENTS
+        ? WITHOUT_ARGUMENTS[rule as keyof typeof WITHOUT_ARGUMENTS]
+        : (rule as Effect),
+    ];
+  const argument = flow.argumentsAt(call);
+  switch (rule) {
+    case 'fetch':
+    case 'request':
+      return yield* requestEffects(flow, call, rule === 'request');
+    case 'sql':
+      return yield* sqlEffects(flow, yield* argument(0));
+    case 'statement': {
+      const effects = yield* flatMap(yield* receiverOf(flow, target, call), function* (statement) {
+        const made = statement.kind === 'library' ? statement.made : undefined;
+        return made ? yield* sqlEffects(flow, yield* flow.argumentsAt(made)(0)) : ['unknown' as const];
+      });
+      return name === 'run' ? effects.map(() => 'database_write') : effects;
+    }
+    case 'open':
+      return (yield* textsOf(flow, yield* argument(1))).flatMap((flags) =>
+        flags.includes(HOLE) ? 'unknown' : /[wa+]/.test(flags) ? 'file_write' : [],
+      );
+    case 'stream':
+      return (yield* receiverOf(flow, target, call)).flatMap(streamEffect);
+    default:
+      return [rule];
+  }
+}
+
+/** The object that a method is called on. */
+function* receiverOf(flow: Flow, target: Library, { node, frame }: Call): Ask<Values> {
+  const callee: Parts = unwrap(calleeOf(node));
+  return callee.kind === SyntaxKind.PropertyAccessExpression
+    ? yield* flow.of(callee.expression!, frame)
+    : [target];
+}
+
+function streamEffect(stream: Value): Effect | 'log' | [] {
+  if (stream.kind !== 'library') return 'unknown';
+  if (stream.names.includes('stdout') || stream.names.includes('stderr')) return 'log';
+  if (stream.names.includes('createWriteStream')) return 'file_write';
+  // A request counts where it is made.
+  return /^(?:https?|crypto|zlib)$/.test(stream.module) && stream.made ? [] : 'unknown';
+}
+
+function* requestEffects(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Ask<Effect[]> {
+  const methods = yield* textsOf(flow, yield* methodsOf(flow, call, mayBeOptionsAlone));
+  if (methods.length === 0) return ['http_read'];
+  return methods.flatMap((method): Effect | Effect[] => {
+    if (method.includes(HOLE)) return ['http_read', 'unknown'];
+    return /^(?:get|head|options)$/i.test(method) ? 'http_read' : 'http_write';
+  });
+}
+
+/** The values of `method` in the first two arguments, or in those of a `new Request(…)`. */
+function* methodsOf(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Ask<Value[]> {
+  const argument = flow.argumentsAt(call);
+  const isOptions = (one: Value): boolean =>
+    one.kind === 'written' ? one.node.kind === SyntaxKind.ObjectLiteralExpression : true;
+  const fromSecond = yield* memberOf(flow, (yield* argument(1)).filter(isOptions), 'method');
+  const isAlone = mayBeOptionsAlone && argumentsOf(call.node).length === 1;
+  const fromFirst = yield* flatMap(yield* argument(0), function* (first): Ask<Values> {
+    if (first.kind === 'library')
+      return first.made && first.names.includes('Request') ? yield* methodsOf(flow, first.made, false) : [];
+    return isOptions(first) && (isAlone || !isOpaque(first)) ? yield* memberOf(flow, [first], 'method') : [];
+  });
+  return [...fromFirst, ...fromSecond];
+}
+
+function* sqlEffects(flow: Flow, queries: Values): Ask<Effect[]> {
+  const written = yield* flatMap(queries, function* (query): Ask<Values> {
+    // A tagged template, such as sql`…`, and then the `{ text }` of pg.
+    if (query.kind === 'library' && query.made) return yield* flow.argumentsAt(query.made)(0);
+    const isObject = query.kind === 'written' && query.node.kind === SyntaxKind.ObjectLiteralExpression;
+    const text = isObject ? yield* memberOf(flow, [query], 'text') : [];
+    return text.length > 0 ? text : [query];
+  });
+  return (yield* textsOf(flow, written)).flatMap(effectsOfSql);
+}
+
+/** The texts that the values may be. A tool's input that is annotated with its literals is one of those. */
+function* textsOf(flow: Flow, values: Values, depth = 0): Ask<string[]> {
+  const isListed = values.filter(({ kind }) => kind === 'written').some(isLiteralType);
+  return yield* flatMap(values, function* (value): Ask<string[]> {
+    if (value.kind !== 'written' || depth > 4) return isListed && value.kind === 'input' ? [] : [HOLE];
+    const { node, frame } = value;
+    const literal = literalValue(node);
+    if (literal !== undefined) return [String(literal)];
+    const isSum = isBinaryExpression(node) && node.operatorToken.kind === SyntaxKind.PlusToken;
+    const parts = isTemplateExpression(node)
+      ? [
+          node.head.text,
+          ...Array.from(node.templateSpans).flatMap((span) => [span.expression, span.literal.text]),
+        ]
+      : isSum
+        ? termsOf(node)
+        : [HOLE];
+    let texts = [''];
+    for (const part of parts) {
+      const found =
+        typeof part === 'string' ? [part] : yield* textsOf(flow, yield* flow.of(part, frame), depth + 1);
+      const endings = found.length === 0 || texts.length * found.length > 16 ? [HOLE] : found;
+      texts = texts.flatMap((text) => endings.map((ending) => text + ending));
+    }
+    return texts;
+  });
+}
+
+function isLiteralType(value: Value): boolean {
+  return value.kind === 'written' && value.node.parent.kind === SyntaxKind.LiteralType;
+}
+
+function termsOf(sum: Parts): Parts[] {
+  const terms: Parts[] = [];
+  let rest = sum;
+  for (; isBinaryExpression(rest) && rest.operatorToken.kind === SyntaxKind.PlusToken; rest = rest.left)
+    terms.push(rest.right);
+  return [rest, ...terms.reverse()];
+}

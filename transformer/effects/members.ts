@@ -1,0 +1,93 @@
+// What a member of a value may be.
+
+import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import type { Ask } from '../project/requests.js';
+import { listed, modifiersOf, nameOf } from '../project/syntax.js';
+import type { Evaluator } from './evaluator.js';
+import { assignmentsTo, scopeOf } from './outline.js';
+import { FORWARDS, PLATFORM_GLOBALS } from './table.js';
+import { flatMap, type Frame, isOpaque, type Parts, UNKNOWN, type Value, type Values } from './values.js';
+
+/** Without a name, it is any of the members. */
+export function memberOf(flow: Evaluator, owners: Values, name: string | undefined): Ask<Values> {
+  return flatMap(owners, (owner) => flow.step(() => read(flow, owner, name)));
+}
+
+function* read(flow: Evaluator, owner: Value, name: string | undefined): Ask<Values> {
+  switch (owner.kind) {
+    case 'unknown':
+      return UNKNOWN;
+    case 'input':
+      return [owner.name === undefined && name !== undefined ? { kind: 'input', name } : owner];
+    case 'library':
+      // The language's containers, such as a `Map`, hold values of any origin.
+      if (name === undefined || (owner.module === 'language' && owner.made)) return UNKNOWN;
+      if (owner.names.at(-1) === 'globalThis' && !PLATFORM_GLOBALS.has(name)) return UNKNOWN;
+      if (FORWARDS.has(name) && !owner.made && owner.names.at(-1) !== 'default') return [owner];
+      return [{ kind: 'library', module: owner.module, names: [...owner.names, name], made: owner.made }];
+    case 'instance': {
+      const members = name === undefined ? UNKNOWN : yield* classMember(flow, owner.node, name);
+      const isField = owner.node === flow.toolClass && name !== undefined;
+      return members.map((one) => {
+        if (one.kind === 'written') return { ...one, self: owner.node };
+        return isField && isOpaque(one) ? { kind: 'input', name } : one;
+      });
+    }
+    default: {
+      const { node, frame } = owner as typeof owner & { node: Parts };
+      if (node.kind === SyntaxKind.ObjectLiteralExpression) return yield* property(flow, node, frame, name);
+      if (node.kind !== SyntaxKind.ArrayLiteralExpression || !/^\d*$/.test(name ?? '')) return UNKNOWN;
+      // An array may have grown since it was written.
+      const elements =
+        name === undefined ? listed(node.elements) : listed(node.elements).slice(+name, +name + 1);
+      return elements.length === 0 ? UNKNOWN : yield* flatMap(elements, (element) => flow.of(element, frame));
+    }
+  }
+}
+
+/** The last property of that name wins, and what is assigned to it later counts too. */
+function* property(
+  flow: Evaluator,
+  literal: Parts,
+  frame: Frame | undefined,
+  name: string | undefined,
+): Ask<Values> {
+  const holder = literal.parent.kind === SyntaxKind.VariableDeclaration ? nameOf(literal.parent) : undefined;
+  const later = holder && name ? assignmentsTo(`${holder}.${name}`, scopeOf(literal)) : [];
+  const values = yield* flatMap(later, ({ right }) => flow.of(right, frame));
+  for (const one of listed(literal.properties).toReversed()) {
+    if (one.kind === SyntaxKind.SpreadAssignment) {
+      values.push(...(yield* memberOf(flow, yield* flow.of(one.expression!, frame), name)));
+    } else if (name === undefined || nameOf(one) === name) {
+      values.push(...(yield* flow.meant({ kind: 'declared', nodes: [one] }, frame)));
+      if (name !== undefined) break;
+    } else if (nameOf(one) === undefined) values.push(...UNKNOWN);
+  }
+  return values;
+}
+
+function* classMember(flow: Evaluator, owner: Parts, name: string): Ask<Values> {
+  const nodes = listed(owner.members)
+    .flatMap((member) =>
+      member.kind === SyntaxKind.Constructor
+        ? listed(member.parameters).filter((parameter) => modifiersOf(parameter).length > 0)
+        : member,
+    )
+    .filter((member) => member.name?.text === name && member.kind !== SyntaxKind.SetAccessor);
+  if (nodes.length > 0) return yield* flow.meant({ kind: 'declared', nodes }, undefined);
+  const bases = yield* baseOf(flow, owner);
+  if (bases.length === 0) return UNKNOWN;
+  return yield* flatMap(bases, (base) =>
+    flow.step(() =>
+      base.kind === 'written' && isClassLikeDeclaration(base.node)
+        ? classMember(flow, base.node, name)
+        : read(flow, base, name),
+    ),
+  );
+}
+
+export function* baseOf(flow: Evaluator, owner: Node): Ask<Values> {
+  const clauses = isClassLikeDeclaration(owner) ? listed(owner.heritageClauses) : [];
+  const base: Parts | undefined = clauses.find(({ token }) => token === SyntaxKind.ExtendsKeyword)?.types[0];
+  return base ? yield* flow.of(base.expression!, undefined) : [];
+}

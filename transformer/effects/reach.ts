@@ -1,0 +1,230 @@
+// Follows the calls of one tool through the project's code.
+
+import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import type { Effect } from '../../runtime/manifest.js';
+import { type Ask, each } from '../project/requests.js';
+import { listed, unwrap } from '../project/syntax.js';
+import type { Flow } from './flow.js';
+import { effectsOfCall } from './library-calls.js';
+import { baseOf, memberOf } from './members.js';
+import { outlineOf } from './outline.js';
+import { inputsIn, looksLikeLogging } from './secrets.js';
+import { CALLS_BACK, FORWARDS, isKnownModule } from './table.js';
+import {
+  type Arguments,
+  argumentsOf,
+  type Call,
+  calleeOf,
+  flatMap,
+  frameAround,
+  frameFor,
+  given,
+  isFunction,
+  isOpaque,
+  type Library,
+  type Parts,
+  UNKNOWN,
+  type Value,
+  type Written,
+} from './values.js';
+
+export interface Finding {
+  /** An effect, or the name of a private parameter that is logged. */
+  readonly what: Effect | `logs ${string}`;
+  /** The calls that lead to it, from the outside in. */
+  readonly chain: readonly Node[];
+}
+
+/** What functions do whoever calls them, which the tools of one program share. */
+export type Summaries = Map<Node, readonly Finding[]>;
+
+/** Calls nested deeper than this are unknown. */
+const MOST_DEPTH = 100;
+
+/** A function whose arguments matter is entered anew for each call. Past this many times for one tool, it is unknown. */
+const MOST_REENTRIES = 2000;
+
+const CANNOT_TELL: readonly Finding[] = [{ what: 'unknown', chain: [] }];
+
+export class Reach {
+  /** For each function of the tool itself, its calls that make a request. */
+  readonly requests = new Map<Node, Set<Node>>();
+  readonly #flow: Flow;
+  readonly #secrets: readonly string[];
+  readonly #shared: Summaries;
+  readonly #own: Summaries = new Map();
+  readonly #entered = new Set<Node>();
+  readonly #open: Node[] = [];
+  #reentries = 0;
+  /** How often a circle or a limit cut the search short. What was found under such a cut is not shared. */
+  #cuts = 0;
+
+  constructor(flow: Flow, shared: Summaries, secrets: readonly string[]) {
+    this.#flow = flow;
+    this.#secrets = secrets;
+    // Only a tool with secrets looks at what is logged, so it cannot use what the others found.
+    this.#shared = secrets.length > 0 ? new Map() : shared;
+  }
+
+  /** Calls a value. `call` is absent where the runtime or a library does. */
+  *invoke(target: Value, argument: Arguments, call?: Call): Ask<readonly Finding[]> {
+    if (target.kind === 'library') return yield* this.#library(target, call);
+    if (target.kind === 'written' && isFunction(target.node)) return yield* this.#enter(target, argument);
+    if (target.kind === 'written' && isClassLikeDeclaration(target.node))
+      return yield* this.#construct(target, argument);
+    return call ? [...CANNOT_TELL, ...(yield* this.#handOver(call, given(UNKNOWN)))] : CANNOT_TELL;
+  }
+
+  *#enter(target: Written, argument: Arguments): Ask<readonly Finding[]> {
+    const { node } = target;
+    const isPlain = !target.frame && (!target.self || target.self === node.parent);
+    const known =
+      isPlain && this.#open.length > 0 ? (this.#shared.get(node) ?? this.#own.get(node)) : undefined;
+    if (known) return known;
+    // A wrapper, such as `retry`, may be open twice with different callbacks.
+    const isCircle = this.#open.filter((one) => one === node).length >= 2;
+    if (this.#entered.has(node)) this.#reentries += 1;
+    if (
+      isCircle ||
+      this.#open.length >= MOST_DEPTH ||
+      (this.#entered.has(node) && this.#reentries > MOST_REENTRIES)
+    ) {
+      this.#cuts += 1;
+      return isCircle ? [] : CANNOT_TELL;
+    }
+
+    const { calls, reads, handlers } = outlineOf(node);
+    const frame = frameFor(target, argument);
+    const cuts = this.#cuts;
+    if (!this.#entered.has(node)) yield* this.#prefetch(calls);
+    this.#entered.add(node);
+    this.#open.push(node);
+    const found = new Map<string, Finding>();
+    const requests = new Set<Node>();
+    for (const call of calls) {
+      for (const { what, chain } of yield* this.#call({ node: call, frame })) {
+        if (!found.has(what)) found.set(what, { what, chain: [call, ...chain] });
+        if (what.startsWith('http')) requests.add(call);
+      }
+    }
+    for (const other of [...handlers, ...(yield* this.#gettersOf(reads))]) {
+      const written: Written = { kind: 'written', node: other, frame: frameAround(other, frame) };
+      for (const one of yield* this.#enter(written, given(UNKNOWN)))
+        if (!found.has(one.what)) found.set(one.what, one);
+    }
+    this.#open.pop();
+    if (this.#open.length === 0) this.requests.set(node, requests);
+    const findings = [...found.values()];
+    if (isPlain && !frame.isConsulted) (cuts === this.#cuts ? this.#shared : this.#own).set(node, findings);
+    return findings;
+  }
+
+  *#gettersOf(reads: readonly Node[]): Ask<Node[]> {
+    const meanings = yield* each(reads, (read) => this.#flow.names.of(read));
+    return meanings
+      .flatMap((meaning) => (meaning?.kind === 'declared' ? meaning.nodes : []))
+      .filter(({ kind }) => kind === SyntaxKind.GetAccessor);
+  }
+
+  /** Asks for the names of all the calls in one round trip. */
+  #prefetch(calls: readonly Node[]): Ask<unknown> {
+    const names = calls
+      .map((call) => unwrap(calleeOf(call)))
+      .filter(({ kind }) => kind === SyntaxKind.Identifier || kind === SyntaxKind.PropertyAccessExpression);
+    return each(names, (name) => this.#flow.names.of(name));
+  }
+
+  *#call(call: Call): Ask<readonly Finding[]> {
+    const flow = this.#flow;
+    const callee: Parts = unwrap(calleeOf(call.node));
+    const method = callee.kind === SyntaxKind.PropertyAccessExpression ? callee.name!.text! : '';
+    if (callee.kind === SyntaxKind.ImportKeyword || method === 'bind') return [];
+    let targets = yield* flow.of(callee, call.frame);
+    // An input that is annotated with a library's type is taken to be of that library.
+    if (targets.some(({ kind }) => kind === 'library'))
+      targets = targets.filter(({ kind }) => kind !== 'input');
+    if (targets.some(isOpaque)) {
+      const typed = yield* flow.names.ofType(callee);
+      if (typed) targets = [...targets, ...(yield* flow.meant(typed, call.frame))];
+    }
+    const written = flow.argumentsAt(call);
+    const isForwarded = FORWARDS.has(method) && (yield* flow.names.of(callee))?.kind === 'library';
+    const argument: Arguments = !isForwarded
+      ? written
+      : method === 'call'
+        ? (index) => written(index + 1)
+        : given(UNKNOWN);
+    // Something that was never seen to be given a value may have been given one elsewhere.
+    const found = yield* flatMap(targets.length > 0 ? targets : UNKNOWN, (target) =>
+      this.invoke(target, argument, call),
+    );
+    return this.#secrets.length > 0 && looksLikeLogging(call.node)
+      ? [...(yield* this.#logged(call)), ...found]
+      : found;
+  }
+
+  *#construct(type: Written, argument: Arguments): Ask<readonly Finding[]> {
+    const constructor = listed((type.node as Parts).members).find(
+      ({ kind, body }) => kind === SyntaxKind.Constructor && body,
+    );
+    const fields = yield* this.#enter(type, argument);
+    if (constructor) return [...fields, ...(yield* this.#enter({ ...type, node: constructor }, argument))];
+    if (this.#open.includes(type.node)) return fields;
+    this.#open.push(type.node);
+    const inherited = yield* flatMap(yield* baseOf(this.#flow, type.node), (base) =>
+      this.invoke(base, argument),
+    );
+    this.#open.pop();
+    return [...fields, ...inherited];
+  }
+
+  *#library(target: Library, call: Call | undefined): Ask<readonly Finding[]> {
+    const effects = yield* effectsOfCall(this.#flow, target, call);
+    const found = effects.filter((one) => one !== 'log').map((what): Finding => ({ what, chain: [] }));
+    if (!call) return found;
+    if (this.#secrets.length > 0 && effects.includes('log')) found.push(...(yield* this.#logged(call)));
+    const name = target.names.at(-1) ?? '';
+    if (target.module === 'language' || target.module === 'platform') {
+      const isPromise = name === 'Promise';
+      if (CALLS_BACK.has(name))
+        found.push(...(yield* this.#handOver(call, given(isPromise ? [target] : UNKNOWN))));
+      else if (call.node.kind === SyntaxKind.NewExpression && name.endsWith('Stream'))
+        found.push(...(yield* this.#handOver(call, given(UNKNOWN))));
+      return found;
+    }
+    // The callback of a transaction is given a client of the same library.
+    const client: Library = { kind: 'library', module: target.module, names: [...target.names, 'default'] };
+    return [
+      ...found,
+      ...(yield* this.#handOver(call, given(/transaction|connect/i.test(name) ? [client] : UNKNOWN))),
+    ];
+  }
+
+  /** Code that cannot be followed is taken to call the functions that it is given, also inside an options object. */
+  *#handOver({ node, frame }: Call, argument: Arguments): Ask<readonly Finding[]> {
+    const flow = this.#flow;
+    const values = yield* flatMap(listed(argumentsOf(node)), function* (written) {
+      const { kind } = unwrap(written);
+      if (
+        kind === SyntaxKind.CallExpression &&
+        (unwrap(calleeOf(unwrap(written))) as Parts).name?.text !== 'bind'
+      )
+        return [];
+      const own = yield* flow.of(written, frame);
+      return kind === SyntaxKind.ObjectLiteralExpression ? yield* memberOf(flow, own, undefined) : own;
+    });
+    const functions = values.filter((one) =>
+      one.kind === 'library'
+        ? isKnownModule(one.module) && !one.made && (one.names.at(-1) ?? 'default') !== 'default'
+        : one.kind === 'written' && isFunction(one.node),
+    );
+    return yield* flatMap(functions, (one) => this.invoke(one, argument));
+  }
+
+  *#logged(call: Call): Ask<Finding[]> {
+    const inputs = yield* inputsIn(this.#flow, call);
+    return this.#secrets
+      .filter((name) => inputs.includes(name) || inputs.includes('*'))
+      .map((name) => ({ what: `logs ${name}`, chain: [] }));
+  }
+}

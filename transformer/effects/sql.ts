@@ -1,0 +1,19 @@
+import type { Effect } from '../../runtime/manifest.js';
+
+const NOT_CODE = /--[^\n]*|\/\*[^]*?(?:\*\/|$)|'[^']*'|"[^"]*"/g;
+const WRITES =
+  /^(?:insert|update|delete|replace|merge|create|alter|drop|truncate|grant|revoke|refresh|vacuum)$/;
+const READS =
+  /^(?:select|values|table|show|explain|describe|pragma|begin|start|commit|end|rollback|savepoint|release|set)$/;
+const NESTED_WRITE = /\b(?:insert\s+(?:or\s+\w+\s+)?into|delete\s+from|merge\s+into)\b|[()]\s*update\s/;
+
+/** Judges each statement by its first word. A function that a `SELECT` calls is not looked into. */
+export function effectsOfSql(text: string): Effect[] {
+  const statements = text.toLowerCase().replace(NOT_CODE, ' ').split(';');
+  return statements.flatMap((statement): Effect | [] => {
+    const word = /[a-z]+|[^\s(]/.exec(statement)?.[0];
+    if (word === undefined || READS.test(word)) return [];
+    if (word === 'with') return NESTED_WRITE.test(statement) ? 'database_write' : [];
+    return WRITES.test(word) ? 'database_write' : 'unknown';
+  });
+}

@@ -1,0 +1,145 @@
+// What the calls of well-known modules do. A module that is not listed is unknown.
+
+import type { Effect } from '../../runtime/manifest.js';
+
+/** An effect, or the way to tell it from the call's arguments. */
+export type Rule =
+  | Effect
+  /** An HTTP request to a URL, whose options may give a `method`. */
+  | 'fetch'
+  /** The same, where the options may also be the only argument. */
+  | 'request'
+  /** The first argument is SQL. */
+  | 'sql'
+  /** A prepared statement, whose SQL was given to the call that made it. */
+  | 'statement'
+  /** Opens a file, with its flags in the second argument. */
+  | 'open'
+  /** Writes to a stream, which may be a file, the terminal or a socket. */
+  | 'stream'
+  | 'log';
+
+/** For each rule, the names of the functions and methods that it covers. Every other name is harmless. */
+type Rules = Readonly<Partial<Record<Rule, string>>>;
+
+const withSync = (names: string): string => `${names} ${names.replace(/\w+/g, '$&Sync')}`;
+
+const FILE_WRITES = withSync(
+  'appendFile chmod chown copyFile cp fchmod fchown ftruncate futimes lchmod lchown link lutimes mkdir mkdtemp ' +
+    'rename rm rmdir symlink truncate unlink utimes write writeFile writev',
+);
+const FS_EXTRA_WRITES = withSync(
+  'copy createFile emptyDir ensureDir ensureFile ensureLink ensureSymlink mkdirp mkdirs move outputFile ' +
+    'outputJson outputJSON remove writeJson writeJSON',
+);
+const HTTP_VERBS: Rules = {
+  http_read: 'get head options',
+  http_write: 'post put patch delete del postForm putForm patchForm',
+};
+const LOG_LEVELS = 'log info warn error debug trace fatal verbose silly dir table';
+
+export const LOG_METHODS: ReadonlySet<string> = new Set(LOG_LEVELS.split(' '));
+
+/** By module, less any `node:` and subpath. `default` is a call of the module itself, or of what a call gave. */
+const TABLE: Readonly<Record<string, Rules>> = {
+  // The language's own globals, and then those of the web platform and of Node.
+  language: { unknown: 'default eval Function' },
+  platform: {
+    fetch: 'fetch',
+    http_write: 'sendBeacon',
+    log: LOG_LEVELS,
+    stream: 'write',
+    unknown: 'default WebSocket EventSource Worker send postMessage put setItem removeItem submit kill',
+  },
+  'fs graceful-fs': { file_write: `${FILE_WRITES} createWriteStream`, open: 'open openSync' },
+  'fs-extra': { file_write: `${FILE_WRITES} ${FS_EXTRA_WRITES} createWriteStream`, open: 'open openSync' },
+  child_process: { process: `${withSync('exec execFile spawn')} fork`, unknown: 'kill send' },
+  'execa zx cross-spawn': { process: `default $ sync spawn execaNode ${withSync('execa execaCommand')}` },
+  Deno: {
+    file_write: withSync(
+      'writeFile writeTextFile remove mkdir rename copyFile truncate create symlink link chmod',
+    ),
+    process: 'Command',
+    unknown: 'open openSync openKv connect kill',
+  },
+  'Bun bun': {
+    file_write: 'write delete unlink writer',
+    process: 'spawn spawnSync $',
+    sql: 'sql',
+    unknown: 'connect',
+  },
+
+  'http https': { request: 'request', http_read: 'get' },
+  'undici node-fetch cross-fetch ofetch': { fetch: 'default fetch request stream ofetch $fetch' },
+  axios: { ...HTTP_VERBS, request: 'default axios request' },
+  'got ky': { ...HTTP_VERBS, request: 'default got ky stream paginate' },
+  superagent: { ...HTTP_VERBS, unknown: 'default' },
+
+  pg: { sql: 'query' },
+  mysql2: { sql: 'query execute' },
+  'sqlite better-sqlite3': {
+    sql: 'exec',
+    statement: 'run get all iterate',
+    database_write: 'applyChangeset',
+  },
+  'drizzle-orm': {
+    database_write: 'insert update delete migrate refreshMaterializedView',
+    sql: 'execute run all get',
+  },
+  '@prisma/client': {
+    database_write:
+      'create createMany createManyAndReturn update updateMany updateManyAndReturn upsert delete deleteMany',
+    sql: '$executeRaw $executeRawUnsafe $queryRaw $queryRawUnsafe',
+    unknown: '$runCommandRaw $queryRawTyped',
+  },
+
+  'console pino winston': { log: LOG_LEVELS },
+  process: { stream: 'write', unknown: 'kill send' },
+  stream: { stream: 'write end' },
+  net: { stream: 'write end', unknown: 'connect createConnection listen' },
+  'toolwright toolwright-runtime': { unknown: 'call run resume invoke stream' },
+  'assert async_hooks buffer crypto events os path perf_hooks querystring readline string_decoder timers url util zlib':
+    {},
+  'zod date-fns dayjs luxon lodash lodash-es uuid nanoid': {},
+};
+
+const RULES = new Map(
+  Object.entries(TABLE).flatMap(([modules, rules]) => {
+    const byName = new Map(
+      Object.entries(rules).flatMap(([rule, names]) =>
+        names!.split(' ').map((name) => [name, rule as Rule] as const),
+      ),
+    );
+    return modules.split(' ').map((module) => [module, byName]);
+  }),
+);
+
+export function isKnownModule(module: string): boolean {
+  return RULES.has(module);
+}
+
+/** Gives nothing for a harmless call. */
+export function ruleFor(module: string, name: string): Rule | undefined {
+  return isKnownModule(module) ? RULES.get(module)!.get(name) : 'unknown';
+}
+
+/** Globals that a project may use without having their types. */
+export const PLATFORM_GLOBALS: ReadonlySet<string> = new Set(
+  (
+    'fetch console process Buffer crypto performance navigator URL URLSearchParams Headers Request Response FormData ' +
+    'Blob File AbortController AbortSignal TextEncoder TextDecoder WebSocket localStorage structuredClone atob btoa ' +
+    'setTimeout setInterval setImmediate clearTimeout clearInterval queueMicrotask require globalThis'
+  ).split(' '),
+);
+
+/** The functions of the language and the platform that call a function which they are given. */
+export const CALLS_BACK: ReadonlySet<string> = new Set(
+  (
+    'map flatMap forEach filter find findIndex findLast findLastIndex some every reduce reduceRight sort toSorted ' +
+    'from fromAsync groupBy replace replaceAll then catch finally try Promise apply setTimeout setInterval ' +
+    'setImmediate queueMicrotask nextTick addEventListener on once'
+  ).split(' '),
+);
+
+/** Methods of a function that stand for the function. */
+export const FORWARDS: ReadonlySet<string> = new Set(['call', 'apply', 'bind']);

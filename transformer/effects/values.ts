@@ -1,0 +1,125 @@
+// What an expression may be, as far as can be told without running it.
+
+import { type Node, SyntaxKind } from 'typescript/ast';
+import type { Ask } from '../project/requests.js';
+
+/** A function, a class or a literal in the project's source. */
+export interface Written {
+  readonly kind: 'written';
+  readonly node: Node;
+  readonly frame: Frame | undefined;
+  /** Of a method: the class of the object that it was read from. */
+  readonly self?: Node | undefined;
+}
+
+/** Something of another package or of the platform. */
+export interface Library {
+  readonly kind: 'library';
+  readonly module: string;
+  /** The export, and each member that was read after it. */
+  readonly names: readonly string[];
+  /** The last call on the way. */
+  readonly made?: Call | undefined;
+}
+
+export type Value =
+  | Written
+  | Library
+  | { readonly kind: 'instance'; readonly node: Node }
+  /** A named input of the tool, or a part of one. Without a name, it is a destructured parameter. */
+  | { readonly kind: 'input'; readonly name?: string }
+  | { readonly kind: 'unknown' };
+
+/** An empty list means that there is no value, as for a missing argument. */
+export type Values = readonly Value[];
+
+export const UNKNOWN: Values = [{ kind: 'unknown' }];
+
+/** A call, a `new` or a tagged template, in the frame where it is made. */
+export interface Call {
+  readonly node: Node;
+  readonly frame: Frame | undefined;
+}
+
+export type Arguments = (index: number) => Ask<Values>;
+
+/** One entry into a function. */
+export interface Frame {
+  readonly node: Node;
+  readonly argument: Arguments;
+  /** The frame that the function closes over. */
+  readonly outer: Frame | undefined;
+  readonly self: Node | undefined;
+  /** Whether any argument was looked at. If none was, the function does the same for every caller. */
+  isConsulted: boolean;
+}
+
+export function frameFor({ node, frame, self }: Written, argument: Arguments): Frame {
+  return { node, argument, outer: frame, self: self ?? frame?.self, isConsulted: false };
+}
+
+/** Of a frame and those that it closes over, the innermost whose function holds the node. */
+export function frameAround(node: Node, frame: Frame | undefined): Frame | undefined {
+  for (; frame; frame = frame.outer) {
+    const { pos, end } = frame.node;
+    if (pos <= node.pos && node.end <= end && frame.node.getSourceFile() === node.getSourceFile()) break;
+  }
+  return frame;
+}
+
+export function given(values: Values): Arguments {
+  // oxlint-disable-next-line require-yield -- there is nothing to ask
+  return function* () {
+    return values;
+  };
+}
+
+export const isOpaque = ({ kind }: Value): boolean => kind === 'unknown' || kind === 'input';
+
+const FUNCTIONS: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.ArrowFunction,
+  SyntaxKind.FunctionExpression,
+  SyntaxKind.FunctionDeclaration,
+  SyntaxKind.MethodDeclaration,
+  SyntaxKind.Constructor,
+  SyntaxKind.GetAccessor,
+  SyntaxKind.SetAccessor,
+]);
+
+export const isFunction = ({ kind }: Node): boolean => FUNCTIONS.has(kind);
+
+/** The parts that nodes of many kinds have, for code that treats those kinds alike. */
+export type Parts = Node & {
+  readonly [
+    Part in
+      | 'name'
+      | 'body'
+      | 'type'
+      | 'initializer'
+      | 'expression'
+      | 'propertyName'
+      | 'dotDotDotToken'
+      | 'tag'
+      | 'template'
+  ]?: Parts;
+} & {
+  readonly [List in 'parameters' | 'arguments' | 'members' | 'elements' | 'properties']?: readonly Parts[];
+} & { readonly text?: string };
+
+export function calleeOf(call: Parts): Parts {
+  return call.tag ?? call.expression!;
+}
+
+export function argumentsOf(call: Parts): readonly Parts[] {
+  return call.template ? [call.template] : (call.arguments ?? []);
+}
+
+/** Goes through the values one after another, and joins what the work gives. */
+export function* flatMap<Item, Result>(
+  items: Iterable<Item>,
+  work: (item: Item) => Ask<readonly Result[]>,
+): Ask<Result[]> {
+  const results: Result[] = [];
+  for (const item of items) results.push(...(yield* work(item)));
+  return results;
+}
