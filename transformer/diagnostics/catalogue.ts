@@ -69,6 +69,12 @@ export const CATALOGUE = {
     message: '{tool} is dryRunCapable, but has no boolean parameter "dryRun".',
     fix: 'Add the parameter `dryRun: boolean`, and return a DryRunOutcome when it is true.',
   },
+  undeclared_effect: {
+    about:
+      'A tool without `permissions` counts as read-only, but its body reaches a write or starts a process.',
+    message: '{tool} declares no permissions, but it {does}: {chain}.',
+    fix: "Add `permissions: ['write']`. If the call is harmless, like a log or a search by POST, add `permissions: ['read']`.",
+  },
   unsafe_retries: {
     about: 'A call that failed may still have done its work, so only a harmless one is tried again.',
     message: '{tool} has retries, but it is neither read-only nor idempotent.',
@@ -105,10 +111,15 @@ export const CATALOGUE = {
     fix: '{advice}',
   },
   not_json: {
-    about:
-      'JSON has no `bigint`, `Map`, `Set`, symbol or function, and cannot supply the methods of a class.',
+    about: 'JSON has no `Map`, `Set`, symbol or function, and cannot supply the methods of a class.',
     message: '{path} is {type}, which JSON cannot carry.',
     fix: 'Use a string, a number, an array or a plain object. A parameter filled from private data may have any type.',
+  },
+  result_only_type: {
+    about:
+      'A class with `toJSON`, a `Buffer`, an `Error` or a `Blob` can leave a tool, but nothing makes one from JSON.',
+    message: '{path} is {type}, which a result can hold but this parameter cannot be given.',
+    fix: '{advice}',
   },
   unresolved_type: {
     about: 'A type is a type parameter, an implicit `any`, or a name that TypeScript cannot find.',
@@ -130,6 +141,29 @@ export const CATALOGUE = {
     message: 'At {path}, the branches of a conditional type give {type} different doc tags.',
     fix: 'Write the type of the branch that applies, or move the tags to the property.',
   },
+  unsafe_pattern: {
+    about: 'A `@pattern` can take exponential time, so a short argument could block the process.',
+    message: 'The pattern {pattern} at {path} can take exponential time.',
+    fix: 'Let each character match in one way only: write `^\\w+(\\s\\w+)*$`, not `^(\\w+\\s?)*$`.',
+  },
+  unread_tag: {
+    severity: 'warning',
+    about: 'A tag looks like a constraint, but is misspelt, unknown, or outside the doc comment.',
+    message: '@{tag} at {path} is not enforced.',
+    fix: '{advice}',
+  },
+  lost_refinement: {
+    severity: 'warning',
+    about: 'A parameter has the inferred type of a zod schema, which leaves out its checks and defaults.',
+    message: '`{type}` leaves out {lost} of its schema, so arguments are not held to that.',
+    fix: 'Write the type with doc tags, or call `{schema}.parse` in the tool.',
+  },
+  skipped_property: {
+    severity: 'warning',
+    about: 'With `requireMarker: false` every public method is a tool, but a property is no method.',
+    message: '{name} is a property that holds a function, so it is no tool of {toolset}.',
+    fix: 'Write it as a method to offer it, or make it private.',
+  },
   unused_body: {
     severity: 'warning',
     about:
@@ -142,6 +176,25 @@ export const CATALOGUE = {
     about: 'A toolset extends a compiled class with marked methods, which no manifest describes.',
     message: 'The tools of {base} are not inherited, because no manifest of its package lists them.',
     fix: 'Build that package with this version of Toolwright, and ship toolwright.manifest.json beside its code.',
+  },
+  dry_run_ignored: {
+    severity: 'warning',
+    about:
+      'A dry run enters a `dryRunCapable` tool, so one that never reads the flag does its work for real.',
+    message: '{tool} is dryRunCapable, but never reads "dryRun".',
+    fix: 'Return a DryRunOutcome when `dryRun` is true, before anything changes, or remove the marker.',
+  },
+  secret_logged: {
+    severity: 'warning',
+    about: 'Private data is redacted from what leaves the runtime, but not from what a tool logs itself.',
+    message: '{tool} logs its private parameter "{arg}": {chain}.',
+    fix: 'Leave it out of the log.',
+  },
+  fetched_text: {
+    severity: 'warning',
+    about: 'Text from another server may hold instructions, which a model may obey.',
+    message: '{tool} returns text that it fetched, and does not say who writes it.',
+    fix: 'Add `untrusted: true` if strangers can write that text, or `untrusted: false` if they cannot.',
   },
   missing_prefix: {
     severity: 'warning',

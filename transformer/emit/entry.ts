@@ -1,10 +1,12 @@
 import { hash } from 'node:crypto';
 import type { ToolData, Wiring } from '../../runtime/compiled.js';
 import type { Dependency, InterruptDependency, ManifestTool } from '../../runtime/manifest.js';
+import { holdsFreeText } from '../../runtime/schema/free-text.js';
 import { derivedTags } from '../../runtime/tool/permissions.js';
 import { type CheckedTool, isRepeatable } from '../check/tool.js';
 import type { Links } from '../check/wiring.js';
 import type { Edge } from '../declarations.js';
+import { asHashed } from '../types/patterns.js';
 import type { Contract } from './contract.js';
 
 export function dependenciesOf(
@@ -50,7 +52,7 @@ export function wiringOf(links: Links): Wiring {
 
 export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, links: Links): ToolData {
   const { declaration } = tool;
-  const { permissions, metadata, method, title, traits } = declaration;
+  const { permissions, metadata, method, title, traits, behaviour } = declaration;
   const derived = derivedTags(permissions, declaration.destructive ?? false);
   const dependencies = dependenciesOf(declaration.edges, links, tool.interrupts);
   const wiring = wiringOf(links);
@@ -70,14 +72,14 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     JSON.stringify({ ...one, prompt: undefined, tool: 'tool' in one ? wiring.names?.[one.tool] : undefined }),
   );
   const output = declaration.output.kind === 'schema' ? declaration.output.schema : contract.output?.exact;
-  const injected = Object.entries(contract.data.injected ?? {}).map((one) => JSON.stringify(one));
+  const injected = Object.entries(contract.data.injected ?? {}).map((one) => JSON.stringify(one, asHashed));
   const terms = [contract.input.exact, output, injected.sort(), edges.sort(), permissions, flags];
   const entry: ManifestTool = {
     id,
     name: declaration.name.value,
     ...(title && { title }),
     description: declaration.description,
-    hash: hash('sha256', JSON.stringify(terms)).slice(0, 16),
+    hash: hash('sha256', JSON.stringify(terms, asHashed)).slice(0, 16),
     inputSchema: contract.input.published,
     ...(contract.output && { outputSchema: contract.output.published }),
     ...(declaration.output.kind === 'schema' && { outputUnchecked: true }),
@@ -85,12 +87,15 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     tags: [...new Set([...derived, ...declaration.tags])],
     ...flags,
     ...(declaration.destructive === false && !flags.destructive && { nonDestructive: true }),
+    ...(traits.untrusted === false && { untrusted: false }),
     ...(traits.timeoutMs && { timeoutMs: traits.timeoutMs }),
     // A toolset's default passes over the tools that must not run twice.
     ...(traits.retries && isRepeatable(declaration) && { retries: traits.retries }),
     ...(Object.keys(metadata).length > 0 && { metadata }),
     ...(method && { toolset: id.slice(0, id.lastIndexOf(`.${method.name}`)) }),
     dependencies,
+    effects: [...behaviour.effects.keys()].sort(),
+    ...(behaviour.returnsFetched && holdsFreeText(contract.output?.exact) && { returnsFetchedText: true }),
   };
   return { entry, ...contract.data, ...wiring };
 }

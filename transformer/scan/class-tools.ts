@@ -14,6 +14,7 @@ import { readFields, withDefault } from './inputs.js';
 import { className, instanceType } from './lineage.js';
 import type { Markers } from './markers.js';
 import { readParameters } from './parameters.js';
+import { warnOfRefinements } from './refinements.js';
 import { declareTool, inputsOf, outputOf, snakeCase } from './tools.js';
 import { isInstanceMethod } from './toolsets.js';
 
@@ -52,6 +53,10 @@ export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Mark
       location: symbols.locate(name ?? declaration),
     };
   });
+  yield* warnOfRefinements(
+    scan,
+    data.flatMap((field) => symbols.declarationsOf(field)),
+  );
   const own = callable
     ? yield* readParameters(inputsOf(scan, markers, types.docs.of(callable.declaration)), callable)
     : undefined;
@@ -69,7 +74,11 @@ export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Mark
     parameters: own?.parameters ?? [],
     fields: fields.map((field) => field.name),
   };
-  return declareTool(identity, markers, doc, signature, yield* outputOf(scan, markers, callable));
+  const output = yield* outputOf(scan, markers, callable);
+  return yield* declareTool(scan, identity, markers, doc, signature, output, {
+    owner: node,
+    method: callable && 'run',
+  });
 }
 
 /** What other frameworks call a tool's body. */
