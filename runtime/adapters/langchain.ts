@@ -1,65 +1,87 @@
-import { ToolMessage } from '@langchain/core/messages';
+import { AIMessage, BaseMessage, ToolMessage } from '@langchain/core/messages';
 import { DynamicStructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
 import type { JSONSchema } from '@langchain/core/utils/json_schema';
-import { keepNewest } from '../stores/keep-newest.js';
-import { engineOf, type Toolbox } from '../toolbox.js';
-import { Bridge } from './frameworks/bridge.js';
-import { GraphFlow } from './frameworks/graph-flow.js';
-import { offeredTools } from './frameworks/offer.js';
-import type { FrameworkOptions } from './frameworks/options.js';
-import { type Reply, replyTo, textOf } from './frameworks/reply.js';
+import { ToolError } from '../errors.js';
+import { coreOf, render, textOf, withHandle } from '../run/index.js';
+import type { Toolbox } from '../toolbox.js';
+import { type GraphCall, GraphStep } from './frameworks/graph-step.js';
+import { type HistoryItem, readHistory, record } from './frameworks/history.js';
+import { type FrameworkOptions, offeredTools } from './frameworks/tool-set.js';
 
 export type { FrameworkOptions };
 
-/** Beyond this the least recently used thread starts a new invocation. Its paused calls stay in the store. */
-const MAX_THREADS = 1000;
+/** A tool node adds the graph's state and its own config. */
+type Config = ToolRunnableConfig & { readonly state?: unknown; readonly config?: object };
 
 /**
- * The granted tools of `box`, for LangChain and LangGraph. They share one invocation for each `thread_id`.
- * In a graph with a checkpointer, questions and approvals become LangGraph interrupts.
+ * The granted tools of `box`, for LangChain and LangGraph. One set serves any number of users. In a graph with a
+ * checkpointer, questions and approvals become LangGraph interrupts.
  */
 export function toLangChainTools(box: Toolbox, options: FrameworkOptions = {}): DynamicStructuredTool[] {
-  const engine = engineOf(box);
-  const threads = new Map<string, GraphFlow | Bridge>();
+  const core = coreOf(box);
+  const offered = offeredTools({ core, options });
+  const names = new Set(offered.map(({ name }) => name));
+  const steps = new WeakMap<object, { key: string; ids: Set<unknown>; step: GraphStep }>();
 
-  function flowOf({ configurable = {} }: ToolRunnableConfig): GraphFlow | Bridge {
-    const own = configurable.thread_id === undefined ? undefined : String(configurable.thread_id);
-    const canPause = Boolean(configurable['__pregel_checkpointer']);
-    const key = JSON.stringify([own, canPause]);
-    const settings = { ...options, threadId: options.threadId ?? own };
-    const flow =
-      threads.get(key) ??
-      (canPause ? new GraphFlow(engine, settings) : new Bridge(engine, settings, () => false));
-    keepNewest(threads, key, flow, MAX_THREADS);
-    return flow;
+  function stepOf(call: GraphCall, config: Config): GraphStep {
+    const { thread_id: thread, checkpoint_map: checkpoints, ...graph } = config.configurable ?? {};
+    const messages = messagesOf(config.state ?? graph['__pregel_scratchpad']?.currentTaskInput);
+    const response = messages.findLast((message) => AIMessage.isInstance(message));
+    const planned = (response?.tool_calls ?? []).filter(({ name }) => names.has(name));
+    const isPlanned = planned.some(({ id }) => id === call.id);
+    // The tasks of one step of a graph share its checkpoint and the model's message. Any other task stands alone.
+    const key = JSON.stringify(isPlanned ? [checkpoints, planned.map(({ id }) => id)] : call.task);
+    const shared: object =
+      (isPlanned && checkpoints ? response : (graph['__pregel_scratchpad'] ?? config.config)) ?? {};
+    let known = steps.get(shared);
+    if (known?.key !== key || (call.id !== undefined && known.ids.has(call.id))) {
+      const host = { core, options: { ...options, threadId: options.threadId ?? thread?.toString() } };
+      const history = readHistory(messages.flatMap(itemsOf), (tool) => core.graph.isWired(tool));
+      const step = new GraphStep(host, history, call, graph['__pregel_checkpointer'] ? key : undefined);
+      if (isPlanned && (checkpoints || config.config))
+        step.coming = planned.map(({ id, name, args }) => ({ id, tool: name, args }));
+      steps.set(shared, (known = { key, ids: new Set(), step }));
+    }
+    known.ids.add(call.id);
+    return known.step;
   }
 
-  async function execute(tool: string, args: unknown, config: ToolRunnableConfig): Promise<Reply> {
-    const flow = flowOf(config);
-    const call = { id: config.toolCall?.id, tool, args, signal: config.signal };
-    if (flow instanceof Bridge) return replyTo((await flow.submit(call)).outcome);
-    const task = String(config.configurable?.checkpoint_ns);
-    const key = call.id ?? `${task} ${tool} ${JSON.stringify(args)}`;
-    return replyTo((await flow.run({ ...call, key }, task)).outcome);
+  async function execute(tool: string, args: unknown, config: Config): Promise<unknown> {
+    const id = config.toolCall?.id;
+    const call = { id, tool, args, signal: config.signal, task: String(config.configurable?.checkpoint_ns) };
+    const step = stepOf(call, config);
+    const status = await step.execute(call);
+    await record(step.host, await step.session, status, call);
+    const { value, error, handle } = render(status);
+    const content = textOf(withHandle(value, handle));
+    if (id !== undefined)
+      return new ToolMessage({ name: tool, tool_call_id: id, status: error ? 'error' : 'success', content });
+    if (error) throw new ToolError(error.code, content, error);
+    return value;
   }
 
-  return offeredTools(engine, options).map(
+  return offered.map(
     ({ name, description, inputSchema }) =>
       new UncheckedTool({
         name,
         description,
         schema: inputSchema as JSONSchema,
-        async func(args, _manager, config: ToolRunnableConfig = {}) {
-          const reply = await execute(name, args, config);
-          const id = config.toolCall?.id;
-          const status = reply.error ? 'error' : 'success';
-          if (id !== undefined)
-            return new ToolMessage({ name, tool_call_id: id, status, content: textOf(reply) });
-          if (reply.error) throw reply.error;
-          return reply.value;
-        },
+        func: (args, _manager, config = {}) => execute(name, args, config),
       }),
   );
+}
+
+function messagesOf(state: unknown): BaseMessage[] {
+  const messages: unknown = Array.isArray(state)
+    ? state
+    : (state as { messages?: unknown } | undefined)?.messages;
+  return Array.isArray(messages) ? messages.filter((message) => BaseMessage.isInstance(message)) : [];
+}
+
+function itemsOf(message: BaseMessage): HistoryItem[] {
+  if (ToolMessage.isInstance(message)) return [{ id: message.tool_call_id, shown: message.text }];
+  if (!AIMessage.isInstance(message)) return message.type === 'human' ? ['user'] : [];
+  return (message.tool_calls ?? []).map(({ id, name, args }) => ({ id, tool: name, args }));
 }
 
 /** LangChain's own check would refuse arguments that the toolbox repairs, and would not tell the model why. */

@@ -1,100 +1,99 @@
-import { type FunctionTool, type RunContext, tool } from '@openai/agents';
-import { engineOf, type Toolbox } from '../toolbox.js';
-import { ApprovalFlow } from './frameworks/approval-flow.js';
-import type { FrameworkCall } from './frameworks/bridge.js';
-import { offeredTools } from './frameworks/offer.js';
-import type { FrameworkOptions } from './frameworks/options.js';
-import { type Reply, textOf } from './frameworks/reply.js';
-import type { Ticket } from './frameworks/ticket.js';
+import { type FunctionTool, RunContext, tool } from '@openai/agents';
+import { coreOf, textOf, withHandle } from '../run/index.js';
+import type { Toolbox } from '../toolbox.js';
+import { changeNotes, enter, notesOf } from './frameworks/agents-run.js';
+import { answer, ApprovalStep, approve, decline, type Ended } from './frameworks/approval-step.js';
+import type { FrameworkCall, SeenCall } from './frameworks/history.js';
+import { type FrameworkOptions, offeredTools } from './frameworks/tool-set.js';
 
+export { followHistory } from './frameworks/agents-run.js';
 export type { FrameworkOptions };
 
 /**
- * The granted tools of `box`, for an `Agent` of the OpenAI Agents SDK. They share one invocation, so make a
- * set for each conversation. A destructive call becomes one of the run's `interruptions`.
+ * The granted tools of `box`, for an `Agent` of the OpenAI Agents SDK. One set serves any number of users.
+ * A call that needs approval becomes one of the run's `interruptions`.
  */
 export function toAgentsTools(box: Toolbox, options: FrameworkOptions = {}): FunctionTool[] {
-  const engine = engineOf(box);
-  const approvals = new AgentsApprovals(new ApprovalFlow(engine, options));
-  return offeredTools(engine, { target: 'openai', ...options }).map(
-    ({ name, description, inputSchema, strict }) => ({
-      ...tool({
-        name,
-        description,
-        strict: false,
-        parameters: { type: 'object', properties: {}, required: [], additionalProperties: true },
-        needsApproval:
-          approvals.flow.isGated(name) &&
-          ((context, args, id) => approvals.isNeeded({ id, tool: name, args }, context)),
-        isEnabled: async ({ runContext }) => {
-          await approvals.noteRejections(name, runContext);
-          return true;
-        },
-        execute: async (args, context, details) => {
-          const call = { id: details?.toolCall?.callId, tool: name, args, signal: details?.signal };
-          // Always text: the SDK would take an object such as `{ type: 'image' }` for content of its own.
-          return textOf(await approvals.execute(call, context));
-        },
-      }),
-      // Set afterwards, because `tool` rewrites hyphens in a name and converts a strict schema once more.
-      name,
-      parameters: inputSchema,
-      strict,
-    }),
-  ) as unknown as FunctionTool[];
-}
+  const host = { core: coreOf(box), options: { target: 'openai', ...options } as const };
+  const steps = new WeakMap<RunContext, ApprovalStep>();
 
-class AgentsApprovals {
-  readonly flow: ApprovalFlow;
-  /** Calls that failed on the way to their approval, until the SDK asks for their result. */
-  readonly #failed = new Map<string | undefined, Ticket>();
-  readonly #rejected = new Set<string>();
-
-  constructor(flow: ApprovalFlow) {
-    this.flow = flow;
+  function stepOf(context: RunContext): ApprovalStep {
+    const history = async () => {
+      const turns = [...(await notesOf(context)).history];
+      await changeNotes(context, (notes) => notes.history.push({ calls: [] }));
+      return turns;
+    };
+    if (!steps.has(context)) steps.set(context, new ApprovalStep(host, history(), crypto.randomUUID()));
+    return steps.get(context)!;
   }
 
   /** The SDK asks again on each resume. */
-  async isNeeded(call: FrameworkCall, context: RunContext): Promise<boolean> {
-    if (isApproved(context, call.tool, call.id)) return true;
-    const known = await this.flow.bridge.find(call);
-    if (known?.isWaiting || known?.call.started) return true;
-    const ticket = await this.flow.start(call);
-    if (!ticket.isWaiting) this.#failed.set(call.id, ticket);
-    return ticket.isWaiting;
+  async function needsApproval(call: FrameworkCall, context: RunContext): Promise<boolean> {
+    const { paused } = await notesOf(context);
+    if (verdictOn(call, context) || paused.some(({ id }) => id === call.id)) return true;
+    const step = stepOf(context);
+    if (!(await step.needsApproval(call)) || (await step.prepare(call)).ending) return false;
+    await changeNotes(context, (notes) => notes.paused.push({ ...call, token: step.token! }));
+    return true;
   }
 
-  async execute(call: FrameworkCall, context: RunContext | undefined): Promise<Reply> {
-    const { flow } = this;
-    if (!flow.isGated(call.tool) || !isApproved(context, call.tool, call.id)) {
-      const failed = this.#failed.get(call.id);
-      this.#failed.delete(call.id);
-      return flow.run(call, failed);
-    }
+  async function execute(call: FrameworkCall, context: RunContext): Promise<Ended> {
+    const { history, paused } = await notesOf(context);
+    const token = paused.find(({ id }) => id === call.id)?.token;
+    if (!verdictOn(call, context)) return stepOf(context).execute(call);
     // After `alwaysApprove` every id counts as approved, and the SDK no longer asks first.
-    const isStanding = isApproved(context, call.tool, crypto.randomUUID());
-    const ticket = (await flow.bridge.find(call)) ?? (isStanding ? await flow.start(call) : undefined);
-    return flow.approve(call, ticket);
+    if (token || !verdictOn({ ...call, id: crypto.randomUUID() }, context))
+      return approve(host, { call, history, token, claimant: token ?? '' });
+    const step = stepOf(context);
+    return answer(host, await step.session, await step.prepare(call), call, true);
   }
 
   /** The SDK tells a tool nothing of a rejection, but it does ask before each step whether it is enabled. */
-  async noteRejections(name: string, context: RunContext): Promise<void> {
-    if (!this.flow.isGated(name)) return;
-    const ids = Object.values(context.toJSON().approvals).flatMap(({ rejected }) =>
-      Array.isArray(rejected) ? rejected : [],
-    );
-    // `alwaysReject` lists no ids.
-    for (const { call } of this.flow.bridge.open) {
-      if (context.isToolApproved({ toolName: call.tool.name, callId: call.id }) === false) ids.push(call.id);
-    }
-    for (const id of ids) {
-      if (this.#rejected.has(id)) continue;
-      this.#rejected.add(id);
-      await this.flow.decline(id);
+  async function endRejected(name: string, context: RunContext): Promise<void> {
+    const { history, paused } = await notesOf(context);
+    for (const { token, ...call } of paused.filter(
+      (one) => one.tool === name && verdictOn(one, context) === false,
+    )) {
+      await decline(host, { call, history, token, claimant: token });
+      await noteEnd(context, call, { tool: name });
     }
   }
+
+  return offeredTools(host).map(({ name, description, inputSchema, strict }) => ({
+    ...tool({
+      name,
+      description,
+      strict: false,
+      parameters: { type: 'object', properties: {}, required: [], additionalProperties: true },
+      needsApproval: (context, args, id) => needsApproval({ id, tool: name, args }, context),
+      async isEnabled({ runContext, agent }) {
+        steps.delete(runContext);
+        enter(runContext, agent);
+        await endRejected(name, runContext);
+        return true;
+      },
+      async execute(args, context = new RunContext(), details = {}) {
+        const call = { id: details.toolCall?.callId, tool: name, args, signal: details.signal };
+        const { value, handle, seen } = await execute(call, context);
+        await noteEnd(context, call, seen);
+        // Always text: the SDK would take an object such as `{ type: 'image' }` for content of its own.
+        return textOf(withHandle(value, handle));
+      },
+    }),
+    // Set afterwards, because `tool` rewrites hyphens in a name and converts a strict schema once more.
+    name,
+    parameters: inputSchema,
+    strict,
+  })) as unknown as FunctionTool[];
 }
 
-function isApproved(context: RunContext | undefined, toolName: string, callId: string | undefined): boolean {
-  return callId !== undefined && context?.isToolApproved({ toolName, callId }) === true;
+function noteEnd(context: RunContext, { id }: FrameworkCall, seen: SeenCall): Promise<void> {
+  return changeNotes(context, (notes) => {
+    notes.history.at(-1)?.calls.push(seen);
+    notes.paused = notes.paused.filter((call) => call.id !== id);
+  });
+}
+
+function verdictOn({ id, tool: toolName }: FrameworkCall, context: RunContext): boolean | undefined {
+  return id === undefined ? undefined : context.isToolApproved({ toolName, callId: id });
 }

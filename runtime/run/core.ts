@@ -90,12 +90,12 @@ export class Core {
     });
   }
 
-  /** Begins a run. */
-  open(options: SessionOptions = {}): Session {
+  /** Begins a run. Its id starts with `prefix`, by which a protocol can tell its own among the stored runs. */
+  open(options: SessionOptions = {}, prefix = ''): Session {
     checkRunOptions(options);
     const { threadId, dryRun, threadGives } = options;
     const header = { threadId, dryRun: !!dryRun, grants: this.grants(options.grants), threadGives };
-    const id = (options.disposable ? DISPOSABLE : '') + crypto.randomUUID();
+    const id = (options.disposable ? DISPOSABLE : prefix) + crypto.randomUUID();
     return this.#enter(new Run({ ...this.setup(id, options), header }), options);
   }
 

@@ -18,6 +18,10 @@ export interface TurnOptions {
   readonly signal?: AbortSignal;
   /** The model asked to reevaluate, so this turn's boundaries have the source `llm`. */
   readonly reevaluate?: boolean;
+  /** The calls are latecomers of the last turn: the planner made them without having seen its results. */
+  readonly joins?: boolean;
+  /** Told of each request's call, with the request's position, before any of them runs. */
+  readonly onPlanned?: (call: CallStatus, at: number) => unknown;
 }
 
 /**
@@ -94,14 +98,28 @@ export class Session {
     return call && this.call(call.index);
   }
 
+  /**
+   * Whether such a call would ask for approval, for a protocol that must know before the call starts. It must
+   * not say yes of a call that then runs unasked, since the protocol starts that call to raise its approval.
+   */
+  needsApproval(tool: string, args: unknown): boolean {
+    const { setup, executor } = this[INNER];
+    const isGated = this.terms.approve && !this.header.dryRun && setup.graph().entry(tool)?.destructive;
+    return !!isGated && !executor.admit(tool, args).error;
+  }
+
   /** Runs calls, and resolves when all have ended or none can go on. */
-  turn(requests: readonly PlannedCall[], { signal, reevaluate }: TurnOptions = {}): Promise<Outcome> {
+  turn(requests: readonly PlannedCall[], options: TurnOptions = {}): Promise<Outcome> {
+    const { signal, reevaluate, joins, onPlanned } = options;
     return this.#work(signal, reevaluate, (run, sponsor) => {
       const { turns } = run.journal;
-      const index = turns.length;
+      const index = turns.length - (joins ? 1 : 0);
       // With overlapping turns the first has checked, and a check each would take quadratic time.
       if (run.users === 1) checkContracts(run);
-      for (const request of requests) run.plan(request, index, sponsor);
+      requests.forEach((request, at) => {
+        run.plan(request, index, sponsor);
+        onPlanned?.(this.call(run.journal.calls.length - 1), at);
+      });
       return turns.slice(index);
     });
   }

@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
+import { convertToModelMessages } from 'ai';
 import { memoryStore } from 'toolwright';
 import { toAiTools } from 'toolwright/ai';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { compile } from '../support/compile.js';
 import { withIds } from './driver.js';
 import { aiModel, aiResults, aiTurn } from './drivers/ai.js';
-import { call, compileSamples } from './samples.js';
+import { call, compileSamples, removed } from './samples.js';
 
 let open;
 beforeAll(async () => {
@@ -38,7 +39,7 @@ test('a toolApproval setting may ask, but cannot waive the approval', async () =
   expect(files.log).toEqual([]);
 
   const asked = await start(toAiTools(box), removal, { toolApproval: { FILES_remove: 'user-approval' } });
-  expect(await asked.resume(asked.answered(() => true))).toEqual(['{"removed":"a"}']);
+  expect(await asked.resume(asked.answered(() => true))).toEqual([removed('a')]);
 });
 
 test("approvals: 'onInterrupt' asks without stopping the loop", async () => {
@@ -47,7 +48,7 @@ test("approvals: 'onInterrupt' asks without stopping the loop", async () => {
     toAiTools(open({ onInterrupt }).box, { approvals: 'onInterrupt' }),
     removal,
   );
-  expect([approvals, results]).toEqual([[], ['{"removed":"a"}']]);
+  expect([approvals, results]).toEqual([[], [removed('a')]]);
   expect(onInterrupt).toHaveBeenCalledOnce();
 });
 
@@ -74,16 +75,42 @@ test('an abort reaches the tool', async () => {
   expect(files.onWait.mock.calls[0][0].aborted).toBe(true);
 });
 
-test('an index of paused calls that version 1 stored still leads to its call', async () => {
-  const frozen = JSON.parse(readFileSync(new URL('frozen/framework-calls-1.json', import.meta.url), 'utf8'));
-  const { box, files } = open();
-  const script = [[{ ...call('remove', { path: 'a' }), id: 'call_1' }]];
-  const request = await aiTurn({ model: aiModel(script), tools: toAiTools(open().box), messages });
+test.each([1, 2])(
+  'an index of paused calls that version %i stored still leads to its call',
+  async (version) => {
+    const frozen = JSON.parse(
+      readFileSync(new URL(`frozen/framework-calls-${version}.json`, import.meta.url), 'utf8'),
+    );
+    const { box, files } = open();
+    const script = [[{ ...call('remove', { path: 'a' }), id: 'call_1' }]];
+    const request = await aiTurn({ model: aiModel(script), tools: toAiTools(open().box), messages });
 
-  const { id } = await box.run(script[0]);
-  await box.store.appendToThread(frozen.thread, frozen.list, [{ ...frozen.entry, run: id }], 1);
-  await aiTurn({ model: aiModel(script), tools: toAiTools(box), messages: request.answered(() => true) });
-  expect(files.log).toEqual(['remove a']);
+    const { id } = await box.run(script[0]);
+    await box.store.appendToThread(frozen.thread, frozen.list, [{ ...frozen.entry, run: id }], 1);
+    await aiTurn({ model: aiModel(script), tools: toAiTools(box), messages: request.answered(() => true) });
+    expect(files.log).toEqual(['remove a']);
+  },
+);
+
+test("execute gives the tool's own output, and a history feeds a consumer with the handle or without", async () => {
+  const tools = toAiTools(open({ onInterrupt: () => 2 }).box);
+  const [toolCallId, input] = ['1', { path: 'a' }];
+  const output = await tools.FILES_copy.execute(input, { toolCallId, messages: [] });
+  expect(output).toEqual({ path: 'a', count: 2 });
+  const parts = [{ type: 'tool-FILES_copy', state: 'output-available', toolCallId, input, output }];
+  for (const options of [{ tools }, {}]) {
+    const history = await convertToModelMessages([{ role: 'assistant', parts }], options);
+    expect(JSON.stringify(history).includes('result_handle')).toBe('tools' in options);
+    expect(await tools.FILES_total.execute({}, { toolCallId: '2', messages: history })).toBe(2);
+  }
+});
+
+test('calls that the SDK runs one at a time still share their step', async () => {
+  const tools = toAiTools(open({ onInterrupt: () => 2 }).box);
+  const { results } = await start(tools, [[call('copy', { path: 'a' }), call('total')]], {
+    toolCallConcurrency: 1,
+  });
+  expect(results[1]).toBe('2');
 });
 
 test('an approval outlives the threads that come after it', async () => {
@@ -92,14 +119,14 @@ test('an approval outlives the threads that come after it', async () => {
   for (const threadId of [undefined, 'a', 'b', 'c', 'd'])
     turns.push(await start(toAiTools(box, { threadId }), removal));
   for (const { answered, resume } of turns)
-    expect(await resume(answered(() => true))).toEqual(['{"removed":"a"}']);
+    expect(await resume(answered(() => true))).toEqual([removed('a')]);
 });
 
 test('an approval without a thread outlives a prune', async () => {
   const { box } = open();
   const { answered, resume } = await start(toAiTools(box), removal);
   await box.store.prune(new Date(Date.now() + 1000));
-  expect(await resume(answered(() => true))).toEqual(['{"removed":"a"}']);
+  expect(await resume(answered(() => true))).toEqual([removed('a')]);
 });
 
 test('a tool that is wired wrongly and added later fails the call, and not the process', async () => {

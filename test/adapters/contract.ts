@@ -1,4 +1,6 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { compileCrowd } from './crowd.js';
 import { compileDesk, lookup, quote, refund, SECRET } from './desk.js';
 import type { Driver } from './driver.js';
 
@@ -8,9 +10,9 @@ function personWho(approves: boolean) {
 
 /** What every adapter must do with the support desk. */
 export function contract(drivers: Record<string, Driver>) {
-  let openDesk;
+  let openDesk, openCrowd;
   beforeAll(async () => {
-    openDesk = await compileDesk();
+    [openDesk, openCrowd] = await Promise.all([compileDesk(), compileCrowd()]);
   });
 
   describe.each(Object.entries(drivers))('%s', (adapter, drive) => {
@@ -92,10 +94,37 @@ export function contract(drivers: Record<string, Driver>) {
       // An MCP call sees no result but those that it names.
       const advice = adapter.startsWith('MCP')
         ? /dependency_missing.*use_results/s
-        : /dependency_ambiguous.*ORDERS_lookup#2/s;
+        : /dependency_ambiguous.*ORDERS_lookup#\w+ {"id":"8"}/s;
       expect(results[2]).toMatch(advice);
       expect(JSON.parse(results[3])).toMatchObject({ orderId: '8' });
     });
+
+    test('lets nothing cross among 50 interleaved users whose calls and ids are all the same', async () => {
+      const context = new AsyncLocalStorage<string>();
+      const { box, closed } = openCrowd(() => context.getStore());
+      const [account, balance, close] = [
+        { tool: 'account', args: { kind: 'savings' } },
+        { tool: 'balance', args: {} },
+        { tool: 'close', args: {} },
+      ];
+      const users = Array.from({ length: 50 }, (_, at) => ({ name: `user-${at}.`, approves: at % 5 > 0 }));
+      const steps = [[account], [balance], [close], [balance]];
+      const transcripts = await Promise.all(
+        users.map(({ name, approves }) =>
+          context.run(name, () => drive({ box, steps, person: personWho(approves) })),
+        ),
+      );
+
+      users.forEach(({ name, approves }, at) => {
+        const { results, received } = transcripts[at];
+        expect(new Set(received.match(/user-\d+\./g))).toEqual(new Set([name]));
+        expect(results[1]).toContain(`${name} asked by ${name}`);
+        expect(results[2]).toMatch(approves ? `${name} closed by ${name}` : /denied|not approved/);
+      });
+      const approvers = users.filter(({ approves }) => approves);
+      expect(new Set(closed)).toEqual(new Set(approvers.map(({ name }) => `${name} closed by ${name}`)));
+      expect(closed).toHaveLength(approvers.length);
+    }, 60_000);
 
     test('changes nothing in a dry run, and asks for no approval', async () => {
       const { box, backend } = openDesk();

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Toolbox } from 'toolwright';
 
 export interface Call {
@@ -31,7 +32,21 @@ export interface Transcript {
 /** Runs a job through one framework's own loop. */
 export type Driver = (job: Job) => Promise<Transcript>;
 
-/** Gives each call the id that a model would: unique, as real ones are. */
+/** Numbers the calls as some servers do, so that every conversation has the same ids. */
 export function withIds(steps: Call[][]) {
-  return steps.map((step) => step.map((call) => ({ ...call, id: `call_${crypto.randomUUID()}` })));
+  return steps.map((step, turn) => step.map((call, at) => ({ ...call, id: `call_${turn}_${at}_` })));
 }
+
+/** The person of the job under way, for a set of tools that all jobs share. */
+export const people = new AsyncLocalStorage<Person>();
+
+/** Makes one set of tools for each toolbox, as a program does at module level. */
+export function sharedSets<Tools>(toTools: (box: Toolbox, options: object) => Tools) {
+  const sets = new WeakMap<Toolbox, Tools>();
+  return ({ box, dryRun }: Job, options = {}) => {
+    if (!sets.has(box)) sets.set(box, toTools(box, { dryRun, ...options }));
+    return sets.get(box)!;
+  };
+}
+
+export const onInterrupt = (_prompt, question) => people.getStore()!.answer(question);

@@ -7,7 +7,7 @@ import { compileDesk, lookup, quote, refund } from './desk.js';
 import { aiDrivers } from './drivers/ai.js';
 import { langChainDrivers } from './drivers/langchain.js';
 import { openAiAgentsDrivers } from './drivers/openai-agents.js';
-import { call, compileSamples } from './samples.js';
+import { call, compileSamples, removed } from './samples.js';
 
 let openDesk, openSamples;
 beforeAll(async () => {
@@ -29,11 +29,11 @@ describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChai
         ],
       ];
       const { results } = await drive({ box: openSamples().box, steps, person });
-      expect(results.map((text) => JSON.parse(text))).toEqual([
+      expect(results.slice(0, 2).map((text) => JSON.parse(text))).toEqual([
         { type: 'image', tags: ['a'] },
         { type: 'image', tags: [], since },
-        null,
       ]);
+      expect(results[2]).toBe('Done.');
     });
 
     test('keeps the approvals of one step apart', async () => {
@@ -45,7 +45,7 @@ describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChai
       ];
       const { results } = await drive({ box, steps, person: { ...person, approve } });
       expect(files.log).toEqual(['remove b']);
-      expect(results.slice(0, 2)).toEqual([expect.stringMatching(/denied|not approved/), '{"removed":"b"}']);
+      expect(results.slice(0, 2)).toEqual([expect.stringMatching(/denied|not approved/), removed('b')]);
       expect(await box.store.waiting()).toEqual([]);
     });
 
@@ -88,14 +88,14 @@ describe('the consumer of a call that waits for approval', () => {
     async (_name, drive) => {
       const { box, files } = openSamples();
       const { results } = await drive({ box, steps: [...steps, [call('report')]], person });
-      expect(results).toEqual([expect.stringContaining('await_pending'), '{"removed":"a"}', 'reported a']);
+      expect(results).toEqual([expect.stringContaining('await_pending'), removed('a'), 'reported a']);
       expect(files.log).toEqual(['remove a', 'report a']);
     },
   );
 
   test.each(Object.entries(langChainDrivers))('waits in %s', async (_name, drive) => {
     const { results } = await drive({ box: openSamples().box, steps, person });
-    expect(results).toEqual(['reported a', '{"removed":"a"}']);
+    expect(results).toEqual(['reported a', removed('a')]);
   });
 });
 

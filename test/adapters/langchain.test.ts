@@ -1,4 +1,5 @@
-import { Command, MemorySaver } from '@langchain/langgraph';
+import { AIMessage } from '@langchain/core/messages';
+import { Command, MemorySaver, MessagesAnnotation, StateGraph } from '@langchain/langgraph';
 import { createAgent } from 'langchain';
 import { toLangChainTools } from 'toolwright/langchain';
 import { beforeAll, expect, test, vi } from 'vitest';
@@ -51,12 +52,35 @@ test('a password never goes through the checkpointer', async () => {
   ]);
 });
 
-test('threads that share the tools share no results', async () => {
+test('invoked by hand, a tool sees only the history that it is given', async () => {
   const tools = toLangChainTools(open({ onInterrupt: () => 2 }).box);
-  const run = async (step, id) => resultsOf(await agentOf(tools, [[step]]).invoke(input, thread(id)));
-  await run(call('copy', { path: 'a' }), 'a');
-  expect(await run(call('total'), 'a')).toEqual(['2']);
-  expect(await run(call('total'), 'b')).toEqual([expect.stringContaining('dependency_missing')]);
+  const invoke = (toolCall, config?) =>
+    tools.find(({ name }) => name === toolCall.name)!.invoke(toolCall, config);
+  const copy = { type: 'tool_call', id: '1', name: 'FILES_copy', args: { path: 'a' } } as const;
+  const total = { ...copy, id: '2', name: 'FILES_total', args: {} };
+  const messages = [new AIMessage({ content: '', tool_calls: [copy] }), await invoke(copy, thread('a'))];
+  expect((await invoke(total, thread('a'))).content).toContain('dependency_missing');
+  expect((await invoke(total, { ...thread('a'), state: { messages } })).content).toBe('2');
+});
+
+test('a node of its own gets each approval for the call that it was given to', async () => {
+  const { box, files } = open();
+  const [remove] = toLangChainTools(box);
+  const graph = new StateGraph(MessagesAnnotation)
+    .addNode('clean', async (_state, config) => {
+      await remove.invoke({ path: 'a' }, config);
+      await Promise.all(['b', 'c'].map((path) => remove.invoke({ path }, config)));
+      return {};
+    })
+    .addEdge('__start__', 'clean')
+    .compile({ checkpointer: new MemorySaver() });
+  let state = await graph.invoke(input, thread('a'));
+  for (const path of ['a', 'b', 'c']) {
+    expect(state.__interrupt__).toMatchObject([{ value: { args: { path } } }]);
+    state = await graph.invoke(new Command({ resume: true }), thread('a'));
+    expect(files.log.at(-1)).toBe(`remove ${path}`);
+  }
+  expect(files.log).toHaveLength(3);
 });
 
 test('a plain resume value answers the open question', async () => {

@@ -1,4 +1,5 @@
 import { Toolbox, type ToolboxOptions } from 'toolwright';
+import { expect } from 'vitest';
 import { compile } from '../support/compile.js';
 
 const source = `
@@ -67,3 +68,7 @@ export async function compileSamples() {
 }
 
 export const call = (name: string, args = {}) => ({ tool: `FILES_${name}`, args });
+
+/** Matches what a model is shown of `remove`, which is a producer. */
+export const removed = (path: string) =>
+  expect.stringMatching(`^{"removed":"${path}","result_handle":"FILES_remove#\\w+"}$`);

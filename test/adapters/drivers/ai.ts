@@ -3,7 +3,7 @@ import * as ai6 from 'ai-6';
 import { MockLanguageModelV3 } from 'ai-6/test';
 import { MockLanguageModelV4 } from 'ai/test';
 import { toAiTools } from 'toolwright/ai';
-import { type Call, type Driver, withIds } from '../driver.js';
+import { type Call, type Driver, onInterrupt, people, sharedSets, withIds } from '../driver.js';
 
 const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
 
@@ -59,11 +59,13 @@ export function aiResults(messages) {
 }
 
 function driver(loop, Model, settings = {}): Driver {
-  return async ({ box, steps, person, dryRun }) => {
+  const setOf = sharedSets(toAiTools);
+  return async (job) => {
+    const { steps, person } = job;
     const script = withIds(steps);
     const model = aiModel(script, Model);
-    const tools = toAiTools(box, { dryRun, onInterrupt: (_prompt, question) => person.answer(question) });
-    const run = (messages) => aiTurn({ model, tools, messages, ...settings }, loop);
+    const tools = setOf(job, { onInterrupt });
+    const run = (messages) => people.run(person, () => aiTurn({ model, tools, messages, ...settings }, loop));
 
     let turn = await run([{ role: 'user', content: 'Refund order 7.' }]);
     while (turn.approvals.length > 0) turn = await run(turn.answered(person.approve));

@@ -5,7 +5,7 @@ import { Command, MemorySaver, MessagesAnnotation, StateGraph } from '@langchain
 import { ToolNode, toolsCondition } from '@langchain/langgraph/prebuilt';
 import { createAgent } from 'langchain';
 import { toLangChainTools } from 'toolwright/langchain';
-import { type Call, type Driver, withIds } from '../driver.js';
+import { type Call, type Driver, sharedSets, withIds } from '../driver.js';
 
 for (const name of ['LANGSMITH_TRACING', 'LANGSMITH_TRACING_V2', 'LANGCHAIN_TRACING', 'LANGCHAIN_TRACING_V2'])
   delete process.env[name];
@@ -54,12 +54,14 @@ export function toolNodeGraph({ model, tools, checkpointer }) {
 }
 
 function driver(createGraph): Driver {
-  return async ({ box, steps, person, dryRun }) => {
+  const setOf = sharedSets(toLangChainTools);
+  return async (job) => {
+    const { steps, person } = job;
     const script = withIds(steps);
     const model = new ScriptedChat(script);
     const graph = createGraph({
       model,
-      tools: toLangChainTools(box, { dryRun }),
+      tools: setOf(job),
       checkpointer: new MemorySaver(),
     });
     const config = { configurable: { thread_id: 'desk' } };

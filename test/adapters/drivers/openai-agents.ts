@@ -1,6 +1,6 @@
 import { Agent, Runner, RunState, setTracingDisabled, Usage } from '@openai/agents';
 import { toAgentsTools } from 'toolwright/openai-agents';
-import { type Call, type Driver, withIds } from '../driver.js';
+import { type Call, type Driver, onInterrupt, people, sharedSets, withIds } from '../driver.js';
 
 process.env.OPENAI_AGENTS_DISABLE_TRACING = '1';
 setTracingDisabled(true);
@@ -40,17 +40,21 @@ export function agentsResults(items) {
   return Object.fromEntries(results.map(({ callId, output }) => [callId, output.text]));
 }
 
-const drive: Driver = async ({ box, steps, person, dryRun }) => {
+const setOf = sharedSets(toAgentsTools);
+
+const drive: Driver = async (job) => {
+  const { steps, person } = job;
   const script = withIds(steps);
   const model = agentsModel(script);
-  const tools = toAgentsTools(box, { dryRun, onInterrupt: (_prompt, question) => person.answer(question) });
+  const tools = setOf(job, { onInterrupt });
   const agent = new Agent({ name: 'Desk', model, tools });
 
-  let result = await runner.run(agent, 'Refund order 7.');
+  const run = (input) => people.run(person, () => runner.run(agent, input));
+  let result = await run('Refund order 7.');
   while (result.interruptions.length > 0) {
     const state = await RunState.fromString(agent, result.state.toString());
     for (const request of state.getInterruptions()) state[person.approve() ? 'approve' : 'reject'](request);
-    result = await runner.run(agent, state);
+    result = await run(state);
   }
 
   const results = agentsResults(model.requests.at(-1).input);

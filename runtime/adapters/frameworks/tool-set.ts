@@ -1,0 +1,41 @@
+import type { RunOptions } from '../../host.js';
+import { type Core, definitionsOf, type ToolDefinition } from '../../run/index.js';
+import { strictTools, type Target, TARGETS, toDialect } from '../../schema/dialects/index.js';
+
+/** Options of a set of tools for another framework: those of `box.begin`, and some more. */
+export interface FrameworkOptions extends RunOptions {
+  /** Who is asked to approve a call: the framework's own flow (the default), or `onInterrupt`. */
+  readonly approvals?: 'framework' | 'onInterrupt';
+  /** Writes the schemas in this provider's dialect, and strict where it allows. */
+  readonly target?: Target;
+}
+
+/** The toolbox and the options under which one request's calls run. */
+export interface Host {
+  readonly core: Core;
+  readonly options: FrameworkOptions;
+}
+
+/** The granted tools. Each has its own copy of its schema, because frameworks change what they are given. */
+export function offeredTools({ core, options }: Host): (ToolDefinition & { readonly strict: boolean })[] {
+  const { approvals = 'framework', grants, target } = options;
+  if (!['framework', 'onInterrupt'].includes(approvals))
+    throw new TypeError(`approvals must be 'framework' or 'onInterrupt'.`);
+  if (target !== undefined && !TARGETS.includes(target))
+    throw new TypeError(`target must be one of ${TARGETS.join(', ')}.`);
+  const tools = definitionsOf(core, grants);
+  const dialects = target && tools.map(({ inputSchema }) => toDialect(inputSchema, target));
+  const strict = dialects ? strictTools(dialects, target) : [];
+  return tools.map((tool, at) => ({
+    ...tool,
+    inputSchema: dialects?.[at]!.schema ?? structuredClone(tool.inputSchema),
+    strict: strict[at] ?? false,
+  }));
+}
+
+/** Whether calls of `tool` wait for calls of `other`, however indirectly. */
+export function dependsOn({ core }: Host, tool: string, other: string): boolean {
+  const found = new Set([tool]);
+  for (const name of found) for (const edge of core.graph.node(name).needs) found.add(edge.tool);
+  return other !== tool && found.has(other);
+}
