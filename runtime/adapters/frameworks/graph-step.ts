@@ -43,7 +43,7 @@ export class GraphStep extends Step<GraphCall> {
     const isSame = (one: CallStatus): boolean =>
       one.handle === handle ||
       (/#\d+$/.test(one.handle) && one.tool === call.tool && one.id === (call.id ?? one.id));
-    const earlier = [...this.#earlier].find(isSame);
+    const earlier = [...this.#earlier].findLast(isSame);
     this.#earlier.delete(earlier!);
     const status = await this.run({ ...call, status: earlier } as GraphCall);
     if (this.#interrupted?.task === call.task) throw this.#interrupted.thrown;
