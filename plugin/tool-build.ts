@@ -124,6 +124,17 @@ export class ToolBuild {
     return this.#edited.get(path)!.result;
   }
 
+  /**
+   * As `transform`, for a host that has no runs. It looks at the disk each time, and forgets the files that were brought
+   * before, so the result does not depend on which files this process happened to get.
+   */
+  transformAlone(path: string, text: string): Transformed | undefined {
+    if (!this.concerns(path, text)) return undefined;
+    this.#compiler.keeping([this.#compiler.nameOf(path)]);
+    this.refresh();
+    return this.transform(path, text);
+  }
+
   settingsFor(path: string): EmitSettings {
     return this.#compiler.settingsFor(this.#compiler.nameOf(path));
   }

@@ -1,10 +1,10 @@
 import { readFileSync, writeSync } from 'node:fs';
-import { isBuiltin, type LoadHook, type ResolveHook } from 'node:module';
+import { type LoadHook, type ResolveHook } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { findUp, formatDiagnostic, isError } from '../../transformer/index.js';
+import { aliasedSource, isInstalled, sourceAt } from '../sources.js';
 import { SOURCE_FILE, ToolBuild, TYPESCRIPT_FILE } from '../tool-build.js';
-import { aliasedSource, sourceAt } from './sources.js';
 
 export interface LoaderSettings {
   readonly onErrors: 'exit' | 'throw';
@@ -120,12 +120,8 @@ function sourceMeant(specifier: string, parent: string, build: ToolBuild): strin
     const source = sourceAt(fileURLToPath(url));
     return source && pathToFileURL(source).href + url.search + url.hash;
   }
-  const source = isBuiltin(specifier) ? undefined : aliasedSource(specifier, build.settingsFor(parent));
-  return source && !isInstalled(source) ? pathToFileURL(source).href : undefined;
-}
-
-function isInstalled(path: string): boolean {
-  return /[\\/]node_modules[\\/]/.test(path);
+  const source = aliasedSource(specifier, build.settingsFor(parent));
+  return source && pathToFileURL(source).href;
 }
 
 /** This thread's own `process.stderr` is written later, by the main thread, and so not at all on an exit. */

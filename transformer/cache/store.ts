@@ -52,6 +52,11 @@ export class Store {
     }
   }
 
+  /** A key for a host's own cache, which also changes with the compiler's version. */
+  digestOf(key: string): string {
+    return hash('sha256', this.#version + key);
+  }
+
   /** An entry that is torn, or was written for anything else, does not match its seal. */
   #sealOf(name: string, key: string, data: Buffer): Buffer {
     const head = JSON.stringify([this.#version, process.versions.v8, name, key.length]);

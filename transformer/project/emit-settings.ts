@@ -6,6 +6,8 @@ export interface EmitSettings {
   readonly paths: Readonly<Record<string, readonly string[]>>;
   /** No later than ES2022, so that other libraries' decorators are always lowered. */
   readonly target: string;
+  /** Apart from `syntax`, which is what esbuild implements. */
+  readonly emitDecoratorMetadata: boolean | undefined;
   readonly syntax: {
     readonly experimentalDecorators: boolean | undefined;
     readonly useDefineForClassFields: boolean;
@@ -25,6 +27,7 @@ export function emitSettings(options: RawCompilerOptions): EmitSettings {
   return {
     paths: options.paths ?? {},
     target: ScriptTarget[Math.min(options.target ?? Infinity, ScriptTarget.ES2022)]!.toLowerCase(),
+    emitDecoratorMetadata: options.emitDecoratorMetadata,
     syntax: {
       experimentalDecorators,
       useDefineForClassFields:

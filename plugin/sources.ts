@@ -1,9 +1,10 @@
 // Which file an import means to TypeScript.
 
 import { existsSync, statSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { extname, join, resolve } from 'node:path';
 import { createPathsMatcher, type PathsMatcher } from 'get-tsconfig';
-import type { EmitSettings } from '../../transformer/index.js';
+import type { EmitSettings } from '../transformer/index.js';
 
 const SOURCES_OF: Readonly<Record<string, readonly string[]>> = {
   '.js': ['.ts', '.tsx'],
@@ -30,6 +31,7 @@ const matchers = new WeakMap<EmitSettings, PathsMatcher | null>();
 
 /** The file that a tsconfig's `paths` give for an import. */
 export function aliasedSource(specifier: string, settings: EmitSettings): string | undefined {
+  if (isBuiltin(specifier)) return undefined;
   if (!matchers.has(settings)) {
     // The targets are absolute, so the place of the tsconfig does not matter.
     const config = { compilerOptions: { paths: settings.paths as Record<string, string[]> } };
@@ -37,7 +39,12 @@ export function aliasedSource(specifier: string, settings: EmitSettings): string
   }
   const places = matchers.get(settings)?.(specifier) ?? [];
   // An alias that points at declarations only gives types to an installed package.
-  return places.map(sourceAt).find((path) => path !== undefined && !/\.d\.[cm]?ts$/.test(path));
+  const source = places.map(sourceAt).find((path) => path !== undefined && !/\.d\.[cm]?ts$/.test(path));
+  return source && !isInstalled(source) ? source : undefined;
+}
+
+export function isInstalled(path: string): boolean {
+  return /[\\/]node_modules[\\/]/.test(path);
 }
 
 function isFile(path: string): boolean {

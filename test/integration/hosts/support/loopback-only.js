@@ -1,0 +1,8 @@
+// `next dev` asks the npm registry for its latest version, and no setting turns that off.
+
+const { fetch } = globalThis;
+
+globalThis.fetch = (resource, options) =>
+  /^https:/.test(resource.url ?? resource)
+    ? Promise.reject(new TypeError('The tests stay on loopback.'))
+    : fetch(resource, options);
