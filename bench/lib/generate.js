@@ -88,6 +88,11 @@ export function sum${n}(rows: Row${n}[]): number {
   return rows.filter((row) => row.tags.length > ${n % 5}).reduce((total, row) => total + row.total, ${n});
 }`;
 
+/** Makes the next build of a project a cold one. */
+export function emptyCache(root) {
+  rmSync(join(root, 'node_modules/.cache'), { recursive: true, force: true });
+}
+
 export function write(path, text) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, `${text}\n`);

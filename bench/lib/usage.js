@@ -17,6 +17,12 @@ export function childUsage() {
   });
 }
 
+/** The CPU time of the child processes that have ended. */
+export function endedChildrenCpu() {
+  const [user, system] = readFileSync('/proc/self/stat', 'utf8').split(') ')[1].split(' ').slice(13, 15);
+  return (Number(user) + Number(system)) * TICK_MS;
+}
+
 /** Prints what this process and those children have used, for the parent to read. */
 export function report(figures = {}, children = []) {
   const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();

@@ -3,10 +3,12 @@
 
 import { context } from 'esbuild';
 import toolwright from '../../dist/plugin/bundlers/esbuild.js';
+import { emptyCache } from '../lib/generate.js';
 import { timeRebuilds } from '../lib/rebuilds.js';
 import { childUsage, report } from '../lib/usage.js';
 
 const [root, edits = 0, isCompiled] = process.argv.slice(2);
+emptyCache(root);
 const build = await context({
   absWorkingDir: root,
   entryPoints: ['src/index.ts'],

@@ -1,13 +1,15 @@
 // Schemas, guards and the manifest, without a bundler. With a second argument, also again after editing one file.
+// With a third, it may use the cache that an earlier run left.
 
 import { join, relative } from 'node:path';
 import { applyEdits } from '../../dist/plugin/apply-edits.js';
 import { Compiler } from '../../dist/transformer/index.js';
-import { write } from '../lib/generate.js';
+import { emptyCache, write } from '../lib/generate.js';
 import { timeRebuilds } from '../lib/rebuilds.js';
 import { childUsage, report } from '../lib/usage.js';
 
-const [root, edits = 0] = process.argv.slice(2);
+const [root, edits = 0, isCached] = process.argv.slice(2);
+if (!isCached) emptyCache(root);
 const compiler = new Compiler({ directory: root });
 const written = new Map();
 

@@ -28,7 +28,9 @@ export function hoistMocks(api: API, fileName: string, source: string): MagicStr
     if (isExpressionStatement(node) && isMock(node.expression, names)) return;
     node.forEachChild(visit);
     if (!isBlock(node) && !isSourceFile(node)) return;
-    const mocks = node.statements.filter((one) => isExpressionStatement(one) && isMock(one.expression, names));
+    const mocks = node.statements.filter(
+      (one) => isExpressionStatement(one) && isMock(one.expression, names),
+    );
     if (mocks.length > 0) moveUp(text, node.statements, [...node.statements.filter(importsJest), ...mocks]);
   };
   visit(parsed.sourceFile);
@@ -48,7 +50,11 @@ function moveUp(text: MagicString, statements: readonly Statement[], moved: read
 }
 
 function importsJest(node: Node): boolean {
-  return isImportDeclaration(node) && isStringLiteral(node.moduleSpecifier) && node.moduleSpecifier.text === '@jest/globals';
+  return (
+    isImportDeclaration(node) &&
+    isStringLiteral(node.moduleSpecifier) &&
+    node.moduleSpecifier.text === '@jest/globals'
+  );
 }
 
 /** `jest`, and what an import of `@jest/globals` calls it. */

@@ -17,6 +17,7 @@ export function sync(specifier: string, options: Options): string {
 function sourceMeant(specifier: string, { basedir, rootDir }: Options): string | undefined {
   if (rootDir === undefined || isInstalled(`${basedir}/`)) return undefined;
   // Without an extension, Jest's own `moduleFileExtensions` decide.
-  if (specifier.startsWith('.')) return /\.[cm]?jsx?$/.test(specifier) ? sourceAt(resolve(basedir, specifier)) : undefined;
+  if (specifier.startsWith('.'))
+    return /\.[cm]?jsx?$/.test(specifier) ? sourceAt(resolve(basedir, specifier)) : undefined;
   return aliasedSource(specifier, buildFor(basedir, rootDir).settingsFor(basedir));
 }

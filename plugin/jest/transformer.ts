@@ -16,7 +16,11 @@ interface Context {
   readonly transformerConfig?: ToolwrightOptions;
 }
 
-function inputOf(text: string, path: string, { config, supportsStaticESM, transformerConfig }: Context): Input {
+function inputOf(
+  text: string,
+  path: string,
+  { config, supportsStaticESM, transformerConfig }: Context,
+): Input {
   const isPackaged = isInstalled(path);
   const build = buildFor(isPackaged ? config.rootDir : dirname(path), config.rootDir, transformerConfig);
   const result = isPackaged ? undefined : build.transformAlone(path, text);

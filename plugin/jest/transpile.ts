@@ -17,7 +17,7 @@ export interface Input {
 
 export interface Output {
   readonly code: string;
-  readonly map: string;
+  readonly map: object;
 }
 
 const JSX = { react: JsxEmit.React, 'react-jsx': JsxEmit.ReactJSX, 'react-jsxdev': JsxEmit.ReactJSXDev };
@@ -44,14 +44,22 @@ export function transpile({ path, text, edited, settings, isModule }: Input): Ou
     throw withoutStack(`${path}:${line}:${column} - error TS${error.code}: ${error.text}`);
   }
   const maps = [sourceMapText, hoisted?.generateMap({ source: path, hires: 'boundary' }), edited?.map];
-  const map = remapping(maps.filter(Boolean) as SourceMapInput[], () => null);
+  const map = Object.assign(
+    remapping(maps.filter(Boolean) as SourceMapInput[], () => null),
+    { sources: [path], sourcesContent: [text] },
+  );
+  // When Jest adds coverage, it looks for the map only in the code.
+  const url = `data:application/json;base64,${Buffer.from(map.toString()).toString('base64')}`;
   return {
-    code: outputText.replace(/\/\/# sourceMappingURL=.*\s*$/, ''),
-    map: JSON.stringify(Object.assign(map, { sources: [path], sourcesContent: [text] })),
+    code: outputText.replace(/(?<=\/\/# sourceMappingURL=).*\s*$/, url),
+    map: JSON.parse(map.toString()) as object,
   };
 }
 
-function optionsOf({ syntax, target, emitDecoratorMetadata }: EmitSettings, isModule: boolean): RawCompilerOptions {
+function optionsOf(
+  { syntax, target, emitDecoratorMetadata }: EmitSettings,
+  isModule: boolean,
+): RawCompilerOptions {
   return {
     ...syntax,
     emitDecoratorMetadata,

@@ -15,7 +15,8 @@ export default function loader(this: object, source: string, map?: unknown): voi
 
 function load(context: Context, source: string, map: Parameters<Context['callback']>[2]): void {
   // Turbopack ignores `cacheable`, but runs a loader again when a variable that it read has changed. See `withToolwright`.
-  void process.env.TOOLWRIGHT_RUN;
+  // oxlint-disable-next-line no-unused-expressions
+  process.env.TOOLWRIGHT_RUN;
   const path = context.resourcePath;
   const build = sharedBuild(context.rootContext, context.getOptions());
   const result = build.transformAlone(path, source);

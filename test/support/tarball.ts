@@ -5,6 +5,12 @@ import { repository, scratchFolder } from './project.js';
 /** The package as users get it. Its scripts do not run, as they would rewrite dist/ under the other tests. */
 export function packTarball() {
   const folder = scratchFolder();
-  const name = succeed(repository, 'npm', ['pack', '--ignore-scripts', '--silent', '--pack-destination', folder]);
+  const name = succeed(repository, 'npm', [
+    'pack',
+    '--ignore-scripts',
+    '--silent',
+    '--pack-destination',
+    folder,
+  ]);
   return join(folder, name.trim());
 }

@@ -3,93 +3,20 @@ import { run } from '../../hosts/support/hosts.js';
 import { scratchFolder, writeFiles } from '../../support/project.js';
 import { packTarball } from '../../support/tarball.js';
 import { succeed } from '../../tsc/support/processes.js';
-
-const size = (type: string) => ({ 'src/size.ts': `export type Size = ${type};` });
-
-const files = {
-  'package.json': JSON.stringify({ name: 'shop', private: true, jest: { preset: 'toolwright' } }),
-  'tsconfig.json': JSON.stringify({
-    compilerOptions: {
-      module: 'commonjs',
-      target: 'es2021',
-      strict: true,
-      experimentalDecorators: true,
-      emitDecoratorMetadata: true,
-      paths: { '@/*': ['./src/*'] },
-    },
-    include: ['src'],
-  }),
-  ...size(`'small' | 'large'`),
-  'src/stock.ts': 'export const count = (): number => 1;',
-  'src/price.ts': 'export function price(): number { return 1; }',
-  'src/shop.ts': `import { toolify, toolset } from 'toolwright';
-import { price } from './price.js';
-import type { Size } from './size';
-import { count } from '@/stock';
-
-@toolset({ prefix: 'shop' })
-export class Shop {
-  /** Picks one. */
-  @toolify
-  pick(size: Size) {
-    return [size, count(), price()].join();
-  }
-
-  fail() {
-    throw new Error('on line 15');
-  }
-}`,
-  'test/size.test.js': `const { Toolbox } = require('toolwright');
-const { Shop } = require('../src/shop');
-test('takes large', async () => {
-  expect(await new Toolbox({ tools: [new Shop()] }).call('SHOP_pick', { size: 'large' })).toBe('large,1,1');
-});`,
-  'test/mocks.test.ts': `import { Toolbox, toolify } from 'toolwright'
-import * as prices from '../src/price'
-import { Shop } from '@/shop'
-import { jest } from '@jest/globals'
-jest.mock('@/stock', () => ({ count: () => 7 }))
-
-test('mocks and spies', () => {
-  jest.spyOn(prices, 'price').mockReturnValue(9)
-  expect(new Shop().pick('small')).toBe('small,7,9')
-})
-
-test('a tool outside the tsconfig', async () => {
-  /** Doubles. */
-  const double = toolify((n: number) => n * 2)
-  expect(await new Toolbox({ tools: [double] }).call('double', { n: 2 })).toBe(4)
-})`,
-  'test/plain.test.ts': `import { count } from '../src/stock';
-import { Shop } from '../src/shop';
-jest.mock('../src/stock');
-
-test('the global jest', () => expect(count()).toBeUndefined());
-
-test('stack traces', () => {
-  expect.assertions(1);
-  try { new Shop().fail(); } catch (error) { expect((error as Error).stack).toContain('shop.ts:15:'); }
-});
-
-test("another library's decorators get their metadata", () => {
-  const seen: unknown[] = [];
-  Object.assign(Reflect, { metadata: (_: string, value: unknown) => () => void seen.push(value) });
-  const injectable = (_: unknown) => {};
-  @injectable class Service { constructor(readonly when: Date) {} }
-  expect(seen).toEqual([[Date]]);
-});`,
-};
+import { jestProject, size } from './support/jest-project.js';
 
 let root: string;
 
 const jest = (args: string[] = [], env = {}) =>
-  run(root, ['node_modules/jest/bin/jest.js', '--cacheDirectory', 'node_modules/.cache/jest', ...args], { env });
+  run(root, ['node_modules/jest/bin/jest.js', '--cacheDirectory', 'node_modules/.cache/jest', ...args], {
+    env,
+  });
 
 beforeAll(() => {
   root = scratchFolder();
-  writeFiles(root, files);
+  writeFiles(root, jestProject);
   succeed(root, 'npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', 'jest@30', packTarball()]);
-});
+}, 400_000);
 
 test('the preset runs a CommonJS project in workers, with mocks and coverage', async () => {
   const { status, stdout, stderr } = await jest(['--maxWorkers', '2', '--coverage']);
@@ -106,7 +33,11 @@ test('an unchanged project starts no TypeScript, and a change to a type is seen'
   expect(await outcome()).toMatchObject({ status: 0 });
   expect(await outcome()).toMatchObject({ status: 0, startsTypeScript: false });
   writeFiles(root, size(`'small' | 'medium'`));
-  expect(await outcome()).toMatchObject({ status: 1, startsTypeScript: true, stderr: expect.stringContaining('medium') });
+  expect(await outcome()).toMatchObject({
+    status: 1,
+    startsTypeScript: true,
+    stderr: expect.stringContaining('medium'),
+  });
   writeFiles(root, size('symbol'));
   expect((await jest(['size'])).stderr).toMatch(/src.s\w+\.ts:\d+:\d+ - error not_json/);
 });

@@ -41,7 +41,11 @@ describe.each(['turbopack', 'webpack'])('a default app with %s', (bundler) => {
     const app = createApp(`dev-${bundler}`);
     const { url, output } = await nextServer(app, ['dev', `--${bundler}`]);
     const serves = (text: string) =>
-      vi.waitFor(async () => expect(await (await fetch(`${url}/tools`)).text(), output().slice(0, 3000)).toContain(text), COMPILING);
+      vi.waitFor(
+        async () =>
+          expect(await (await fetch(`${url}/tools`)).text(), output().slice(0, 3000)).toContain(text),
+        COMPILING,
+      );
     await serves('["slow","fast"]');
     writeFiles(app, speed(`'slow' | 'express'`));
     await serves('["slow","express"]');

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { repository, scratchFolder, writeFiles } from '../../support/project.js';
+import { packTarball } from '../../support/tarball.js';
 import { node, read, succeed } from '../../tsc/support/processes.js';
 import { tsconfig } from '../../tsc/support/shop.js';
 import { orders, printed } from './orders.js';
@@ -36,16 +37,7 @@ describe('the tarball', () => {
   let app: string;
 
   beforeAll(() => {
-    const folder = scratchFolder();
-    // The scripts would rewrite dist/ under the other tests.
-    const packed = succeed(repository, 'npm', [
-      'pack',
-      '--ignore-scripts',
-      '--silent',
-      '--pack-destination',
-      folder,
-    ]);
-    tarball = join(folder, packed.trim());
+    tarball = packTarball();
     app = createApp(tarball, 'typescript@5.9', 'esbuild', 'vite@8');
   });
 

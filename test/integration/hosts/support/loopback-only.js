@@ -3,6 +3,6 @@
 const { fetch } = globalThis;
 
 globalThis.fetch = (resource, options) =>
-  /^https:/.test(resource.url ?? resource)
+  String(resource.url ?? resource).startsWith('https:')
     ? Promise.reject(new TypeError('The tests stay on loopback.'))
     : fetch(resource, options);

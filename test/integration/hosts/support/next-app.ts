@@ -19,7 +19,14 @@ export const defaultApp = {
       plugins: [{ name: 'next' }],
       paths: { '@/*': ['./*'] },
     },
-    include: ['next-env.d.ts', '**/*.ts', '**/*.tsx', '.next/types/**/*.ts', '.next/dev/types/**/*.ts', '**/*.mts'],
+    include: [
+      'next-env.d.ts',
+      '**/*.ts',
+      '**/*.tsx',
+      '.next/types/**/*.ts',
+      '.next/dev/types/**/*.ts',
+      '**/*.mts',
+    ],
     exclude: ['node_modules'],
   }),
   'next.config.ts': `import type { NextConfig } from 'next';

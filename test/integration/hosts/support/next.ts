@@ -35,7 +35,11 @@ function next(app: string, args: string[], node: string) {
     NEXT_TELEMETRY_DISABLED: '1',
     NODE_OPTIONS: `--import=${new URL('loopback-only.js', import.meta.url).href}`,
   };
-  const child = spawn(node, ['../node_modules/next/dist/bin/next', ...args], { cwd: app, env, detached: true });
+  const child = spawn(node, ['../node_modules/next/dist/bin/next', ...args], {
+    cwd: app,
+    env,
+    detached: true,
+  });
   const closed = once(child, 'close');
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
