@@ -6,7 +6,7 @@ import { writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import { emitProject } from './emit.js';
 import { checkProgram, openProgram } from './program.js';
-import { type Project, projectsInOrder } from './projects.js';
+import { emittingTo, type Project, projectsInOrder } from './projects.js';
 import { Report } from './report.js';
 
 export interface Build {
@@ -21,9 +21,11 @@ export class Builder {
   readonly tsconfig: string;
   readonly #targets: ToolwrightOptions['targets'];
   readonly #isWatching: boolean;
+  readonly #outDir: string | undefined;
   readonly #compilers = new Map<string, Compiler>();
 
-  constructor(tsconfig: string, targets: ToolwrightOptions['targets'], isWatching: boolean) {
+  constructor(tsconfig: string, targets: ToolwrightOptions['targets'], isWatching: boolean, outDir?: string) {
+    this.#outDir = outDir;
     this.tsconfig = tsconfig;
     this.#targets = targets;
     this.#isWatching = isWatching;
@@ -33,7 +35,9 @@ export class Builder {
     const api = new API({ cwd: process.cwd() });
     const build: Build = { report: new Report(api), inputs: new Set(), outputs: new Set() };
     try {
-      const projects = projectsInOrder(api, this.tsconfig, build.report);
+      const projects = projectsInOrder(api, this.tsconfig, build.report).map((project) =>
+        this.#outDir && project.tsconfig === this.tsconfig ? emittingTo(this.#outDir, project) : project,
+      );
       this.#keepOnly(projects.filter(hasSources));
       for (const project of projects) {
         build.inputs.add(dirname(project.tsconfig));
@@ -76,7 +80,9 @@ export class Builder {
     for (const path of [...opened.program.getSourceFileNames(), ...compilation.files]) inputs.add(path);
     if (report.errorCount > 0) return;
     if (options.noEmit)
-      return report.addNote(`${relative('.', tsconfig)} sets "noEmit", so it was checked and not written.`);
+      return report.addNote(
+        `${relative('.', tsconfig)} sets "noEmit", so it was checked and not written. --outDir writes it.`,
+      );
 
     const { files, diagnostics } = emitProject(opened, compilation.modules);
     report.addTypeScript(diagnostics);

@@ -9,18 +9,20 @@ import { Builder } from './builder.js';
 export interface BuildOptions {
   /** A tsconfig file or its directory. */
   readonly project: string;
+  /** Where to write that project, whatever its tsconfig says of output. */
+  readonly outDir?: string | undefined;
   readonly watch?: boolean | undefined;
   readonly targets?: ToolwrightOptions['targets'] | undefined;
 }
 
 /** Builds a project and those it refers to, and gives the exit code. With `watch` it goes on for ever. */
-export async function build({ project, watch = false, targets }: BuildOptions): Promise<number> {
+export async function build({ project, outDir, watch = false, targets }: BuildOptions): Promise<number> {
   const tsconfig = configFileAt(resolve(project));
   if (!existsSync(tsconfig)) {
     console.error(`${tsconfig} does not exist.`);
     return 1;
   }
-  const builder = new Builder(realpathSync(tsconfig), targets, watch);
+  const builder = new Builder(realpathSync(tsconfig), targets, watch, outDir && resolve(outDir));
   try {
     if (watch) return await (await import('./watch.js')).buildOnChange(builder);
     const { report } = builder.build();

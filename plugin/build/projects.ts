@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { relative } from 'node:path';
+import { relative, resolve, sep } from 'node:path';
 import type { API, ParsedCommandLine, RawCompilerOptions } from 'typescript/sync';
 import { configFileAt } from '../../transformer/project/locate.js';
 import { upToDate } from './older-options.js';
@@ -38,4 +38,22 @@ export function projectsInOrder(api: API, root: string, report: Report): Project
 
   visit(root, []);
   return [...projects.values()];
+}
+
+/** A runtime that runs TypeScript itself has a tsconfig that only checks, and may import files as `./a.ts`. */
+export function emittingTo(outDir: string, { fileNames, options, ...project }: Project): Project {
+  return {
+    ...project,
+    // With `allowJs`, the tsconfig takes in the last output, of which it does not know.
+    fileNames: fileNames.filter(
+      (path) => !(/\.d\.[cm]?ts$|\.[cm]?jsx?$/.test(path) && resolve(path).startsWith(outDir + sep)),
+    ),
+    options: {
+      ...options,
+      outDir,
+      noEmit: false,
+      emitDeclarationOnly: false,
+      ...(options.allowImportingTsExtensions && { rewriteRelativeImportExtensions: true }),
+    },
+  };
 }

@@ -14,7 +14,7 @@ interface Entry {
 const COMMANDS = new Map<string, Entry>(
   Object.entries({
     build: {
-      usage: '[-p TSCONFIG] [--target PROVIDER]... [--watch]',
+      usage: '[-p TSCONFIG] [--outDir FOLDER] [--target PROVIDER]... [--watch]',
       summary: 'Type-check and compile the project, in place of tsc, and write the manifest.',
       load: () => import('./commands/build.js'),
     },

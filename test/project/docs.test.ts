@@ -58,6 +58,7 @@ test('every TypeScript example type-checks and compiles', () => {
   symlinkSync(join(repository, 'node_modules'), join(root, 'node_modules'), 'junction');
   mkdirSync(join(cwd, 'node_modules'));
   symlinkSync(repository, join(cwd, 'node_modules/toolwright'), 'junction');
+  symlinkSync(join(repository, 'runtime'), join(cwd, 'node_modules/toolwright-runtime'), 'junction');
 
   expect(spawnSync(join(repository, 'node_modules/.bin/tsc'), { cwd, encoding: 'utf8' })).toMatchObject({
     stdout: '',

@@ -3,10 +3,11 @@ import { succeed } from '../tsc/support/processes.js';
 import { repository, scratchFolder } from './project.js';
 
 /** The package as users get it. Its scripts do not run, as they would rewrite dist/ under the other tests. */
-export function packTarball() {
+export function packTarball(path = '.') {
   const folder = scratchFolder();
   const name = succeed(repository, 'npm', [
     'pack',
+    path,
     '--ignore-scripts',
     '--silent',
     '--pack-destination',

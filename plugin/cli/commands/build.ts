@@ -7,7 +7,13 @@ export function run(args: string[]): Promise<number> {
   const { values } = parse(args, {
     ...PROJECT_OPTION,
     ...TARGET_OPTION,
+    outDir: { type: 'string' },
     watch: { type: 'boolean', short: 'w' },
   });
-  return build({ project: tsconfigOf(values.project), watch: values.watch, targets: targetsOf(values) });
+  return build({
+    project: tsconfigOf(values.project),
+    outDir: values.outDir,
+    watch: values.watch,
+    targets: targetsOf(values),
+  });
 }

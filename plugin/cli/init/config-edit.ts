@@ -1,3 +1,5 @@
+// Edits to config files that are code. Each gives nothing where the place is not plain to see.
+
 import { resolve } from 'node:path';
 import MagicString from 'magic-string';
 import {
@@ -20,56 +22,103 @@ import {
 import { API } from 'typescript/sync';
 import { nameOf, unwrap } from '../../../transformer/project/syntax.js';
 
-/** A bundler's config file with the plugin first in `plugins`. Gives nothing where the place is not plain to see. */
+/** A bundler's config with the plugin first in `plugins`. */
 export function withPlugin(path: string, original: string, specifier: string): string | undefined {
-  const mark = original.startsWith('\uFEFF') ? '\uFEFF' : '';
+  return edit(path, original, (file, text, exported) => {
+    const config = plainObject(file, exported);
+    if (!config) return false;
+    const plugins = config.properties.find((property) => nameOf(property) === 'plugins');
+    if (!plugins) {
+      addProperty(text, config, 'plugins: [toolwright()]');
+    } else if (isPropertyAssignment(plugins) && isArrayLiteralExpression(plugins.initializer)) {
+      const [first] = plugins.initializer.elements;
+      text.appendLeft(
+        first?.getStart() ?? plugins.initializer.end - 1,
+        first ? 'toolwright(), ' : 'toolwright()',
+      );
+    } else {
+      return false;
+    }
+    addImport(
+      file,
+      text,
+      `import toolwright from '${specifier}';`,
+      `const toolwright = require('${specifier}').default;`,
+    );
+    return true;
+  });
+}
+
+/** Jest's config with the preset, unless it has one or a transform, which the user has to weigh. */
+export function withPreset(path: string, original: string): string | undefined {
+  return edit(path, original, (file, text, exported) => {
+    const config = plainObject(file, exported);
+    if (!config || config.properties.some((one) => /^(?:preset|transform|projects)$/.test(nameOf(one) ?? '')))
+      return false;
+    addProperty(text, config, "preset: 'toolwright'");
+    return true;
+  });
+}
+
+/** A config whose export goes through the function of that name. */
+export function wrapExport(
+  path: string,
+  original: string,
+  name: string,
+  specifier: string,
+): string | undefined {
+  return edit(path, original, (file, text, exported) => {
+    text.appendLeft(exported.getStart(), `${name}(`).appendLeft(exported.end, ')');
+    addImport(
+      file,
+      text,
+      `import { ${name} } from '${specifier}';`,
+      `const { ${name} } = require('${specifier}');`,
+    );
+    return true;
+  });
+}
+
+function edit(
+  path: string,
+  original: string,
+  change: (file: SourceFile, text: MagicString, exported: Node) => boolean,
+): string | undefined {
   const api = new API();
   try {
-    const edited = edit(
-      api.createSourceFile(resolve(path), original.slice(mark.length)).sourceFile,
-      specifier,
-    );
-    return edited && mark + edited;
+    const file = api.createSourceFile(resolve(path), original).sourceFile;
+    const assigned = file.statements
+      .filter(isExpressionStatement)
+      .map(({ expression }) => expression)
+      .filter(isBinaryExpression)
+      .findLast(({ left }) => left.getText() === 'module.exports')?.right;
+    const exported = file.statements.find(isExportAssignment)?.expression ?? assigned;
+    const text = new MagicString(original);
+    return exported && change(file, text, exported) ? text.toString() : undefined;
   } finally {
     api.close();
   }
 }
 
-function edit(file: SourceFile, specifier: string): string | undefined {
-  const exported = file.statements.find(isExportAssignment)?.expression;
-  const assigned = file.statements
-    .filter(isExpressionStatement)
-    .map(({ expression }) => expression)
-    .filter(isBinaryExpression)
-    .find(({ left }) => left.getText() === 'module.exports')?.right;
-  const config = configObject(file, exported ?? assigned);
-  // A spread may bring plugins of its own, which a new property would replace.
-  if (!config || config.properties.some(isSpreadAssignment)) return undefined;
+function addProperty(text: MagicString, object: ObjectLiteralExpression, property: string): void {
+  const [first] = object.properties;
+  const gap = first ? /^\s*/.exec(text.original.slice(first.pos))![0] : ' ';
+  text.appendLeft(object.getStart() + 1, `${gap}${property}${first ? ',' : ' '}`);
+}
 
-  const text = new MagicString(file.text);
+function addImport(file: SourceFile, text: MagicString, asModule: string, asCommonJs: string): void {
   const newline = file.text.includes('\r\n') ? '\r\n' : '\n';
-  const plugins = config.properties.find((property) => nameOf(property) === 'plugins');
-  if (!plugins) {
-    const [first] = config.properties;
-    const gap = first ? /^\s*/.exec(file.text.slice(first.pos))![0] : ' ';
-    text.appendLeft(config.getStart() + 1, `${gap}plugins: [toolwright()]${first ? ',' : ' '}`);
-  } else if (isPropertyAssignment(plugins) && isArrayLiteralExpression(plugins.initializer)) {
-    const [first] = plugins.initializer.elements;
-    text.appendLeft(
-      first?.getStart() ?? plugins.initializer.end - 1,
-      first ? 'toolwright(), ' : 'toolwright()',
-    );
-  } else {
-    return undefined;
-  }
-  const line = exported
-    ? `import toolwright from '${specifier}';`
-    : `const toolwright = require('${specifier}').default;`;
+  const line = file.statements.some(isExportAssignment) ? asModule : asCommonJs;
   const last = file.statements.findLast(isImportDeclaration);
   const start = file.statements.find((statement) => !/^['"]use /.test(statement.getText()))!;
   if (last) text.appendLeft(last.end, newline + line);
   else text.appendLeft(start.getStart(file, true), line + newline + newline);
-  return text.toString();
+}
+
+/** A spread may bring a property of its own, which a new one would replace. */
+function plainObject(file: SourceFile, exported: Node): ObjectLiteralExpression | undefined {
+  const config = configObject(file, exported);
+  return config?.properties.some(isSpreadAssignment) ? undefined : config;
 }
 
 /** Past `defineConfig(…)`, `() => (…)` and a `const` of the same file. */

@@ -9,6 +9,7 @@ const [host, settings = '{}'] = process.argv.slice(2);
 const { watch = false, minify = false, cache, decorators, plugin: options } = JSON.parse(settings);
 const toolwright = (await import(`toolwright/${host}`)).default;
 const input = resolve('src/main.ts');
+const external = ['toolwright', 'toolwright-runtime'];
 const alias = { '@domain': resolve('src/domain') };
 
 const children = [];
@@ -34,7 +35,7 @@ function follow(watcher) {
 
 async function likeRollup(build, watcher, config) {
   const output = { dir: 'dist', sourcemap: true, ...config.output };
-  const all = { input, external: ['toolwright'], onwarn, ...config, output };
+  const all = { input, external, onwarn, ...config, output };
   if (watch) return follow(watcher(all));
   const bundle = await build(all);
   await bundle.write(output);
@@ -51,7 +52,7 @@ function likeWebpack(webpack, use) {
     devtool: 'source-map',
     experiments: { outputModule: true },
     output: { filename: 'main.js', module: true, library: { type: 'module' }, clean: true },
-    externals: { toolwright: 'module toolwright' },
+    externals: Object.fromEntries(external.map((name) => [name, `module ${name}`])),
     resolve: { alias, extensionAlias: { '.js': ['.ts', '.tsx', '.js'], '.mjs': ['.mts'] } },
     module: { rules: [{ test: /\.m?tsx?$/, ...use }] },
     plugins: [toolwright(options)],
@@ -83,7 +84,7 @@ const HOSTS = {
       alias,
       format: 'esm',
       target: 'node20',
-      external: ['toolwright'],
+      external,
       sourcemap: true,
       minify,
       logLevel: 'silent',
@@ -106,7 +107,7 @@ const HOSTS = {
         sourcemap: true,
         minify,
         watch: watch ? {} : null,
-        rolldownOptions: { external: ['toolwright'], onwarn },
+        rolldownOptions: { external, onwarn },
       },
     });
     return watch ? follow(result) : ended([]);

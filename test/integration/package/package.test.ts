@@ -34,10 +34,12 @@ const runStrictly = (root: string, path: string) =>
 
 describe('the tarball', () => {
   let tarball: string;
+  let runtime: string;
   let app: string;
 
   beforeAll(() => {
     tarball = packTarball();
+    runtime = packTarball('./runtime');
     app = createApp(tarball, 'typescript@5.9', 'esbuild', 'vite@8');
   });
 
@@ -77,12 +79,28 @@ describe('the tarball', () => {
     expect(node(app, `${home}/bin/tsc`, '--noEmit', ...flags)).toBe('');
   });
 
-  test('passes publint and Are The Types Wrong', () => {
+  test('is only a development dependency beside toolwright-runtime, which installs nothing else', () => {
+    const root = createApp(runtime);
+    succeed(root, 'npm', ['install', '--no-audit', '--save-dev', tarball]);
+    writeFiles(root, { 'src/main.ts': orders.replace(`'toolwright'`, `'toolwright-runtime'`) });
+    npx(root, 'toolwright', 'build');
+    succeed(root, 'npm', ['prune', '--no-audit', '--omit=dev']);
+    expect(succeed(root, 'npm', ['ls', '--all', '--parseable', '--omit=dev']).trim().split('\n')).toEqual([
+      root,
+      join(root, 'node_modules/toolwright-runtime'),
+    ]);
+    expect(existsSync(join(root, 'node_modules/toolwright'))).toBe(false);
+    expect(runStrictly(root, 'dist/main.js')).toBe(printed);
+  });
+
+  test('passes publint and Are The Types Wrong, as does the runtime', () => {
     const root = createApp('publint@0.3', '@arethetypeswrong/cli@0.18');
-    expect(npx(root, 'publint', 'run', tarball, '--strict')).toContain('All good');
-    expect(npx(root, 'attw', tarball, '--config-path', join(repository, '.attw.json'))).toContain(
-      'No problems found',
-    );
+    for (const one of [tarball, runtime]) {
+      expect(npx(root, 'publint', 'run', one, '--strict')).toContain('All good');
+      expect(npx(root, 'attw', one, '--config-path', join(repository, '.attw.json'))).toContain(
+        'No problems found',
+      );
+    }
   });
 });
 

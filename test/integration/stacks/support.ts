@@ -92,6 +92,12 @@ export function start(cwd: string, line: string, env = {}) {
   };
 }
 
+/** The lines that `init` tells the user to add to a JSON file. The tests run those, so that the advice is what is tested. */
+export function advised(root: string) {
+  const lines = script(root, 'toolwright init').match(/^ {2}".*[^,\n]/gm)!;
+  return JSON.parse(`{${lines.join()}}`);
+}
+
 export const sizes = (union: string) => `export type Size = ${union};\n`;
 
 /** A tool's parameter, whose type is two imports away. */

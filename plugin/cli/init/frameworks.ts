@@ -1,0 +1,85 @@
+// The frameworks that own their build. Each function sets one up, and gives what to tell the user.
+
+import { wrapExport } from './config-edit.js';
+import type { Folder } from './folder.js';
+
+const NEXT_BY_HAND = `
+  import { withToolwright } from 'toolwright/next';
+
+  export default withToolwright(config);
+`;
+
+export function forNext(folder: Folder): string | undefined {
+  const [name] = folder.files(/^next\.config\.[cm]?[jt]s$/);
+  if (!name) {
+    if (!folder.dependsOn('next')) return undefined;
+    folder.edit(
+      'next.config.mjs',
+      () => `import { withToolwright } from 'toolwright/next';\n\nexport default withToolwright({});\n`,
+    );
+    return `Wrote ${folder.path('next.config.mjs')}, with the plugin.`;
+  }
+  const path = folder.path(name);
+  if (folder.text(name).includes('toolwright/next')) return `${path} already has the plugin.`;
+  return folder.edit(name, (text) => wrapExport(path, text, 'withToolwright', 'toolwright/next'))
+    ? `Added the plugin to ${path}.`
+    : `Wrap what ${path} exports:\n${NEXT_BY_HAND}`;
+}
+
+interface NestProject {
+  compilerOptions?: {
+    builder?: string | { type?: string };
+    webpack?: boolean;
+    plugins?: (string | { name?: string })[];
+  };
+  projects?: Record<string, NestProject>;
+}
+
+const NEST_PLUGIN = 'toolwright/nest';
+
+function nestWithSwc(tsconfig: string): string {
+  return `Nest's swc builder runs no plugins, so its output would fail at boot. Use these scripts in package.json:
+
+  "build": "toolwright build -p ${tsconfig}",
+  "start": "npm run build && node dist/main",
+  "start:dev": "npm run build -- --watch"
+
+with \`node --watch dist/main\` beside the last. Or remove the swc builder and run this again, to keep \`nest build\`.
+`;
+}
+
+function nestWithBundler(host: string): string {
+  return `Nest builds this project with ${host}. Add the plugin in ${host}.config.cjs, and name that file as the builder's configPath:
+
+  const toolwright = require('toolwright/${host}').default;
+
+  module.exports = (options) => ({ ...options, plugins: [toolwright(), ...options.plugins] });
+`;
+}
+
+export function forNest(folder: Folder): string | undefined {
+  const [found] = folder.files(/^\.?nest-cli\.json$/);
+  if (!found && !folder.dependsOn('@nestjs/cli')) return undefined;
+  const name = found ?? 'nest-cli.json';
+  const path = folder.path(name);
+  const config = folder.json<NestProject>(name);
+  const options = (config.compilerOptions ??= {});
+  const builder =
+    /\bnest\b.* (?:-b |--builder[ =]|--(?=webpack\b))(\w+)/.exec(folder.scripts)?.[1] ??
+    (typeof options.builder === 'object' ? options.builder.type : options.builder) ??
+    (options.webpack ? 'webpack' : 'tsc');
+  if (builder === 'swc')
+    return nestWithSwc(folder.text('tsconfig.build.json') ? 'tsconfig.build.json' : 'tsconfig.json');
+  if (builder !== 'tsc') return nestWithBundler(builder);
+
+  // A project's own list replaces the common one.
+  const own = Object.values(config.projects ?? {}).map(({ compilerOptions }) => compilerOptions?.plugins);
+  const lacking = [(options.plugins ??= []), ...own].filter((list) =>
+    list?.every((plugin) => (typeof plugin === 'string' ? plugin : plugin.name) !== NEST_PLUGIN),
+  );
+  if (lacking.length === 0) return `${path} already has the plugin.`;
+  for (const list of lacking) list!.unshift(NEST_PLUGIN);
+  return folder.editJson(name, config)
+    ? `Added the plugin to ${path}.`
+    : `Add to compilerOptions in ${path}:\n\n  "plugins": ["${NEST_PLUGIN}"]\n`;
+}
