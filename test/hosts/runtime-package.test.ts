@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { beforeAll, expect, test } from 'vitest';
 import { orders, printed } from '../integration/package/orders.js';
-import { toolwright } from '../support/cli.js';
+import { connect, NEW, textOf } from '../mcp/connect.js';
+import { cli, toolwright } from '../support/cli.js';
 import { createProject } from '../support/project.js';
 import { node } from '../tsc/support/processes.js';
 import { tsconfig } from '../tsc/support/shop.js';
@@ -36,8 +38,16 @@ test('so does the loader for Node', () => {
 const served = `import { Toolbox, toolify } from 'toolwright-runtime';
   export default new Toolbox({ tools: [toolify((n: number) => n * 2, { name: 'double' })] });`;
 
-test('the command calls a toolbox of toolwright-runtime', () => {
-  expect(toolwright(['call', 'src/main.ts', 'double', '{"n":4}'], createShop(served)).stdout).toBe('8\n');
+test('the command calls and serves a toolbox of toolwright-runtime', async () => {
+  const cwd = createShop(served);
+  expect(toolwright(['call', 'src/main.ts', 'double', '{"n":4}'], cwd).stdout).toBe('8\n');
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [cli, 'mcp', 'src/main.ts'],
+    cwd,
+  });
+  const { call } = await connect(transport, NEW);
+  expect(textOf(await call('double', { n: 4 }))).toContain('8');
 });
 
 test('the compiler names the package that is missing', () => {

@@ -8,7 +8,9 @@ import { compilerOptions, createProject, repository, scratchFolder, writeFiles }
 const pages = [
   'README.md',
   'CONTRIBUTING.md',
-  ...readdirSync(join(repository, 'docs'), { recursive: true }).map((name) => `docs/${name}`),
+  ...readdirSync(join(repository, 'docs'), { recursive: true, encoding: 'utf8' }).map(
+    (name) => `docs/${name}`,
+  ),
 ]
   .filter((path) => path.endsWith('.md'))
   .map((path) => ({ path, text: readFileSync(join(repository, path), 'utf8') }));

@@ -21,7 +21,9 @@ function ended(errors) {
   warnings = [];
 }
 
+// Rolldown warns of a slow plugin, which on a loaded machine is any.
 const onwarn = (log) =>
+  log.code === 'PLUGIN_TIMINGS' ||
   warnings.push(`${log.loc?.file}:${log.loc?.line}:${log.loc?.column + 1} ${log.message}`);
 
 function follow(watcher) {

@@ -82,6 +82,7 @@ test('each suggestion mends its mistake, and none is offered for a name behind a
     `toolify(() => 1, { «destrucive|destructive»: true })`,
     `toolify(() => 1, { '«destrucive|destructive»': true })`,
     `toolify(() => 1, { «destrucive|destructive: destrucive» });\nconst destrucive = true`,
+    `toolify((/** «@minimun|@minimum» 1 */ n: number) => 1)`,
     `toolify(() => 1, { permissions: ['read', "«wirte|write»"] })`,
     `toolify((apiKey: string) => 1, { use: [dependsOnPrivateData('apikey', '«apikey|apiKey»')] })`,
     `toolify((o: unknown) => 1, { use: [dependsOnTool(order, 'o', { resultScope: '«conversaton|conversation»' })] })`,

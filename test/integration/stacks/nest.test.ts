@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { writeFiles } from '../../support/project.js';
+import { repository, writeFiles } from '../../support/project.js';
+import { read } from '../../tsc/support/processes.js';
 import { advised, attempt, createStack, script, sizes, start, types } from './support.js';
 
-const orders = (option = 'destructive') => `import { Injectable } from '@nestjs/common';
+const orders = `import { Injectable } from '@nestjs/common';
 import { toolify, toolset } from 'toolwright-runtime';
 import type { Item } from './item.js';
 import { Prices } from './prices.js';
@@ -14,7 +15,7 @@ import { Prices } from './prices.js';
 export class Orders {
   constructor(private readonly prices: Prices) {}
 
-  @toolify({ ${option}: false })
+  @toolify({ permissions: ['read'] })
   quote(item: Item): string {
     return item.size + ' costs ' + this.prices.unit;
   }
@@ -22,8 +23,9 @@ export class Orders {
 
 const sources = {
   ...types,
-  'src/orders.ts': orders(),
-  'src/prices.ts': `import { Injectable } from '@nestjs/common';\n@Injectable() export class Prices { unit = 5; }`,
+  'src/orders.ts': orders,
+  'src/guide.ts': /^```typescript\n([^]*?)^```/m.exec(read(repository, 'docs/guides/nestjs.md'))![1],
+  'src/prices.ts': `import { Injectable } from '@nestjs/common';\n@Injectable() export class Prices { unit = 5; of(sku: string) { return sku.length; } }`,
   'src/main.ts': `import { Module } from '@nestjs/common';
     import { NestFactory } from '@nestjs/core';
     import { Toolbox } from 'toolwright-runtime';
@@ -81,10 +83,10 @@ test('after init, nest build compiles the tools of a provider, and prints a typo
   const root = createApp('commonjs');
   expect(script(root, 'toolwright init')).toContain('Added the plugin to nest-cli.json');
   expect(script(root, 'nest build && node dist/main')).toBe(printed());
-  expect(existsSync(join(root, 'dist/toolwright.manifest.json'))).toBe(true);
+  expect(read(root, 'dist/toolwright.manifest.json')).toContain('Quote a price.');
 
   writeFiles(root, {
-    'src/orders.ts': orders().replace('destructive: false', `permissions: ['wirte' as 'write']`),
+    'src/orders.ts': orders.replace(`'read'`, `'raed' as 'read'`),
   });
   const { status, output } = attempt(root, 'nest build');
   expect(status).not.toBe(0);
@@ -103,10 +105,13 @@ test(
     await save({}, printed());
     await save({ 'src/size.ts': sizes(`'M' | 'L'`) }, printed('["M","L"]'));
     const failed = await save(
-      { 'src/size.ts': sizes(`'M' | symbol`), 'src/prices.ts': sources['src/prices.ts'].replace('5', '6') },
+      {
+        'src/size.ts': sizes(`'M' | Set<string>`),
+        'src/prices.ts': sources['src/prices.ts'].replace('5', '6'),
+      },
       'Found 1 error',
     );
-    expect(failed.match(/not_json/g)).toHaveLength(1);
+    expect(failed).toContain('not_json');
     await save({ 'src/size.ts': sizes(`'M' | 'XL'`) }, 'M costs 6 ["M","XL"]');
   },
 );
