@@ -8,7 +8,9 @@ import { compilerOptions, createProject, repository, scratchFolder, writeFiles }
 const pages = [
   'README.md',
   'CONTRIBUTING.md',
-  ...readdirSync(join(repository, 'docs'), { recursive: true }).map((name) => `docs/${name}`),
+  ...readdirSync(join(repository, 'docs'), { recursive: true, encoding: 'utf8' }).map(
+    (name) => `docs/${name}`,
+  ),
 ]
   .filter((path) => path.endsWith('.md'))
   .map((path) => ({ path, text: readFileSync(join(repository, path), 'utf8') }));
@@ -58,6 +60,7 @@ test('every TypeScript example type-checks and compiles', () => {
   symlinkSync(join(repository, 'node_modules'), join(root, 'node_modules'), 'junction');
   mkdirSync(join(cwd, 'node_modules'));
   symlinkSync(repository, join(cwd, 'node_modules/toolwright'), 'junction');
+  symlinkSync(join(repository, 'runtime'), join(cwd, 'node_modules/toolwright-runtime'), 'junction');
 
   expect(spawnSync(join(repository, 'node_modules/.bin/tsc'), { cwd, encoding: 'utf8' })).toMatchObject({
     stdout: '',
