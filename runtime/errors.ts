@@ -19,6 +19,7 @@ export type ErrorCode =
   | 'invalid_answer'
   | 'dry_run_unsupported'
   | 'tool_failed'
+  | 'timeout'
   | 'aborted'
   | 'outcome_unknown';
 

@@ -10,14 +10,25 @@ import type { Permissions } from './tool/permissions.js';
  * A parameter of this type is hidden from the model and filled by the runtime.
  * @toolwright ToolContext
  */
-export interface ToolContext {
-  /** Aborts when the run does. */
+export interface ToolContext<Locals = unknown> {
+  /** Aborts when the run does, or the tool's `timeoutMs` has passed. */
   readonly signal: AbortSignal;
   readonly callId: string;
   /** Unique to this call, and the same after a resume or a restart. */
   readonly idempotencyKey: string;
   readonly threadId: string | undefined;
   readonly dryRun: boolean;
+  /** What the request gave as `locals`. */
+  readonly locals: Locals;
+  /** Tells listeners and MCP clients how far the call has come. */
+  readonly progress: (progress: Progress) => void;
+}
+
+/** How far a call has come. */
+export interface Progress {
+  readonly done?: number;
+  readonly total?: number;
+  readonly message?: string;
 }
 
 /** A call to make. */
@@ -129,6 +140,8 @@ interface CallEnd extends CallEvent, Pick<CallOutcome, 'status' | 'output' | 'er
 export type ToolEvent =
   | (CallEvent & { readonly type: 'call_start'; readonly args: Readonly<Record<string, unknown>> })
   | CallEnd
+  /** `output` is what an async generator yielded, if that fits the tool's result type. */
+  | (CallEvent & Progress & { readonly type: 'progress'; readonly output?: unknown })
   | AgentEvent
   | (CallEvent & { readonly type: 'interrupt'; readonly interrupt: Interrupt })
   | (CallEvent & {
@@ -156,6 +169,8 @@ export interface ResumeOptions {
   readonly answeredBy?: string;
   /** Looked up before the toolbox's. */
   readonly privateData?: PrivateData;
+  /** Data of the request for tools to read, such as the signed-in user. It is neither shown, stored nor redacted. */
+  readonly locals?: unknown;
   /** Narrows the toolbox's grants, and never widens them. */
   readonly grants?: Permissions;
   /** Stands in for the toolbox's. */
@@ -189,10 +204,12 @@ export interface ToolsetFilters {
   readonly excludeTags?: readonly string[];
 }
 
-/** Arguments beyond these get `limit_exceeded`. */
+/** Arguments beyond these get `limit_exceeded`, and a result is clipped. */
 export interface Limits {
   /** Defaults to 10 MB. */
   readonly maxArgumentBytes?: number;
   /** Defaults to 200. */
   readonly maxArgumentDepth?: number;
+  /** How many characters of a result a model is shown. Defaults to 100,000. */
+  readonly maxResultChars?: number;
 }

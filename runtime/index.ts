@@ -16,6 +16,7 @@ export type {
   Invocation,
   Middleware,
   Outcome,
+  Progress,
   ResumeOptions,
   RunOptions,
   Settlement,

@@ -16,6 +16,7 @@ import type {
   AnyFunction,
   ClassMarker,
   ClassTarget,
+  ResultOf,
   Tool,
   ToolifyOptions,
 } from './marker-types.js';
@@ -26,12 +27,14 @@ import { bindTool, isToolset } from './tool/bind.js';
 import type { DryRunOutcome } from './tool/dry-run.js';
 import { functionTool } from './tool/function-tool.js';
 
+type Ended<Result> = Result extends AsyncIterable<unknown> ? ResultOf<Result> : Awaited<Result>;
+
 /** What a tool value returns. A class tool without `run` returns its fields. */
 type Returned<Value> = Value extends (...args: never[]) => infer Result
-  ? Awaited<Result>
+  ? Ended<Result>
   : Value extends abstract new (...args: never[]) => infer Instance
     ? Instance extends { run(...args: never[]): infer Result }
-      ? Awaited<Result>
+      ? Ended<Result>
       : Instance
     : unknown;
 
@@ -86,7 +89,10 @@ export class Toolbox {
    * @toolwright register
    */
   toolify(...target: ClassTarget): void;
-  toolify<Body extends AnyFunction>(body: Body, options?: ToolifyOptions): Tool<Body>;
+  toolify<Body extends AnyFunction>(
+    body: Body,
+    options?: ToolifyOptions<ResultOf<ReturnType<Body>>>,
+  ): Tool<Body>;
   toolify(options?: ToolifyOptions): ClassMarker;
   toolify(...[compiled]: unknown[]): unknown {
     const tool = functionTool(compiled);

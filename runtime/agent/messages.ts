@@ -1,6 +1,6 @@
 // Turns what models and calls produce into messages.
 
-import { type CallStatus, render, RESULT_HANDLE, withHandle } from '../run/index.js';
+import { type CallStatus, render, RESULT_HANDLE, textOf, withHandle } from '../run/index.js';
 import type { Fields } from '../schema/kinds.js';
 import type { Vault } from '../secrets/vault.js';
 import type { AssistantPart, Content, Message, ResultPart } from './model/protocol.js';
@@ -68,9 +68,11 @@ export function redactMessage(message: Message, vault: Vault): Message {
 }
 
 export function outputOf(call: CallStatus): Output {
-  const { value, error, handle } = render(call);
+  const { value, error, handle, media } = render(call);
   if (error) return { type: 'error-json', value: { error } };
   const shown = withHandle(value, handle);
+  const parts = media.map((part) => ({ type: 'media', ...part }));
+  if (parts[0]) return { type: 'content', value: [{ type: 'text', text: textOf(shown) }, ...parts] };
   return { type: typeof shown === 'string' ? 'text' : 'json', value: shown };
 }
 
@@ -80,7 +82,12 @@ export function lastHandles(messages: readonly Message[]): Map<string, number> {
   for (const { toolName, output } of messages.flatMap((message) =>
     message.role === 'tool' ? message.content : [],
   )) {
-    const number = Number(String((output.value as Fields | null)?.[RESULT_HANDLE]).split('#')[1]);
+    // Beside media the result is JSON text, which ends with its handle.
+    const shown =
+      output.type === 'content'
+        ? (output.value as Fields[])[0]!.text
+        : (output.value as Fields | null)?.[RESULT_HANDLE];
+    const number = Number(/#(\d+)("\})?$/.exec(String(shown))?.[1]);
     if (Number.isSafeInteger(number) && number > (numbers.get(toolName) ?? 0)) numbers.set(toolName, number);
   }
   return numbers;

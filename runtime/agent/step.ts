@@ -3,6 +3,7 @@ import type { ToolEvent } from '../host.js';
 import type { Vault } from '../secrets/vault.js';
 import type { Failure } from './model/failure.js';
 import type { CallableModel, FunctionTool, Message, ModelResponse, ToolChoice } from './model/protocol.js';
+import { withMediaFor } from './model/media.js';
 import { requestStep } from './model/request.js';
 import { usageOf } from './model/usage.js';
 import type { AgentOptions, TextDelta } from './options.js';
@@ -53,6 +54,7 @@ export async function askModel(
   const thinking = modelSettings?.providerOptions?.anthropic?.thinking as { type?: string } | undefined;
   const canForce = !thinking || thinking.type === 'disabled';
 
+  const messages = withMediaFor(model, prompt);
   session.emit(() => ({ type: 'model_start', ...about }));
   const redactor = onText && new TextRedactor(vault, (text) => onText({ type: 'text_delta', agent, text }));
   const response = await requestStep(
@@ -60,8 +62,8 @@ export async function askModel(
     {
       ...modelSettings,
       prompt: instructions
-        ? [{ role: 'system', content: vault.redactText(instructions) }, ...prompt]
-        : prompt,
+        ? [{ role: 'system', content: vault.redactText(instructions) }, ...messages]
+        : messages,
       ...(tools[0] && { tools, toolChoice: canForce ? toolChoice : { type: 'auto' } }),
       abortSignal: signal,
     },

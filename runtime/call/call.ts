@@ -9,6 +9,7 @@ import type { Listener } from './events.js';
 import { inject } from './inject.js';
 import { type Job, type Result, unknownOutcome } from './job.js';
 import { failureOf, resultOf } from './output.js';
+import { isAsyncGenerator, Reporter } from './progress.js';
 
 /** What a call has of the request that made it. None of it is stored. */
 export interface JobControl {
@@ -30,6 +31,7 @@ export async function call(
   middleware: readonly Middleware[],
 ): Promise<Result> {
   const { callId, idempotencyKey, threadId, dryRun } = job;
+  const reporter = new Reporter(tool, callId, control, vault);
   try {
     // Inject: private data, and what producers, agents and people gave.
     const hidden = inject(tool, job, vault);
@@ -41,12 +43,17 @@ export async function call(
       idempotencyKey,
       threadId,
       dryRun,
+      locals: control.locals,
+      progress: (progress) => reporter.report(progress),
     });
 
     // Middleware, and inside the last of them the body.
     const enter = async (depth: number): Promise<unknown> => {
       const wrap = middleware[depth];
-      if (!wrap) return tool.origin.body!({ args, hidden, dryRun, context });
+      if (!wrap) {
+        const value = await tool.origin.body!({ args, hidden, dryRun, context });
+        return isAsyncGenerator(value) ? reporter.drain(value) : value;
+      }
       const shown = {
         tool: tool.name,
         callId,
@@ -59,12 +66,13 @@ export async function call(
     try {
       returned = await enter(0);
     } finally {
+      reporter.isOver = true;
       // The tool may have renewed a token inside a private object.
       if (tool.entry.dependencies.some(({ kind }) => kind === 'privateData')) vault.refresh();
     }
 
     // Project onto the declared type, and redact.
-    return resultOf(tool, returned, dryRun, vault);
+    return await resultOf(tool, returned, dryRun, vault);
   } catch (thrown) {
     const isWrite = !dryRun && !isReadOnly(tool.entry);
     const result = failureOf(thrown, vault);

@@ -8,6 +8,7 @@ import type { RegisteredTool } from '../tool/registered-tool.js';
 import type { Registry } from '../tool/registry.js';
 import { admit } from './admit.js';
 import { readAnswer } from './answers.js';
+import { withAttempts } from './attempts.js';
 import { call, type JobControl } from './call.js';
 import { inject, lackOfPrivateData } from './inject.js';
 import type { Admission, Job, Question, ReadAnswer, Result } from './job.js';
@@ -25,12 +26,14 @@ export interface Executor {
   handlerOf(tool: string, question: Question): InterruptHandler | undefined;
   /** Converts and validates an answer. */
   readAnswer(tool: string, question: Question, answer: unknown): ReadAnswer;
+  /** What the tool's `needsApproval` says of a job. */
+  needsApproval(job: Job): Promise<boolean>;
   /** If not, an agent does the tool's work. */
   hasBody(tool: string): boolean;
   /** It does not reject. Without a result the body's end was lost, which leaves a write in doubt. */
   execute(job: Job, control: JobControl): Promise<Result | undefined>;
   /** The result that a host's word on a call in doubt comes to. Throws if it does not fit the tool's type. */
-  settle(job: Job, settlement: Settlement): Result | Promise<Result>;
+  settle(job: Job, settlement: Settlement): Promise<Result>;
 }
 
 /** What the executors of one toolbox share. */
@@ -92,19 +95,36 @@ export class LocalExecutor implements Executor {
     };
   }
 
+  async needsApproval(job: Job): Promise<boolean> {
+    const { vault } = this;
+    const rule = this.#tool(job.tool).origin.live.needsApproval;
+    try {
+      const given = job.injected.map(([arg, value]) => [arg, value ? vault.open(value) : undefined]);
+      const args = { ...(vault.open(job.args) as object), ...Object.fromEntries(given) };
+      return (typeof rule === 'function' ? await rule(args) : rule) !== false;
+    } catch {
+      // A rule that fails has waived nothing.
+      return true;
+    }
+  }
+
   hasBody(name: string): boolean {
     return !!this.#tool(name)?.origin.body;
   }
 
   execute(job: Job, control: JobControl): Promise<Result | undefined> {
     const tool = this.#tool(job.tool);
-    const work = (): Promise<Result> => call(tool, job, control, this.vault, this.#source.middleware);
+    const { entry } = tool;
+    const attempt = (own: JobControl): Promise<Result> =>
+      call(tool, job, own, this.vault, this.#source.middleware);
+    const work = (): Promise<Result> =>
+      entry.timeoutMs || entry.retries ? withAttempts(entry, job.dryRun, control, attempt) : attempt(control);
     return control.isPreview ? work() : observe(tool, job, control, this.vault, work);
   }
 
-  settle({ tool }: Pick<Job, 'tool'>, settlement: Settlement): Result {
+  async settle({ tool }: Pick<Job, 'tool'>, settlement: Settlement): Promise<Result> {
     if ('error' in settlement) return failureOf(settlement.error, this.vault);
-    const result = resultOf(this.#tool(tool), settlement.output, false, this.vault);
+    const result = await resultOf(this.#tool(tool), settlement.output, false, this.vault);
     if (result.error)
       throw new ToolError('invalid_output', `The call is not settled. ${result.error.message}`);
     return result;

@@ -41,6 +41,8 @@ export interface ReadAnswer {
 export interface Ending {
   readonly status: 'ok' | 'error' | 'skipped';
   readonly output?: Sealed;
+  /** What the tool's `toModelOutput` made of the output. */
+  readonly shown?: Sealed;
   /** The output is a `DryRunOutcome`. */
   readonly isPlan?: true;
   readonly error?: CallError;
@@ -51,6 +53,8 @@ export interface Result extends Ending {
   readonly rejected?: readonly string[] | true;
   /** What the body threw, redacted. It is not journalled. */
   readonly cause?: unknown;
+  /** Of a write that timed out: how its body does end. The call is in doubt until then. */
+  readonly late?: Promise<Result>;
 }
 
 export function failure(code: ErrorCode, message: string, retryable = false): Ending {

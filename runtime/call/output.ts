@@ -4,6 +4,8 @@ import { callError, clip, isFromCall, isToolError, isToolValidationError, messag
 import { formatIssues } from '../schema/issues.js';
 import { projectResult } from '../schema/results.js';
 import { ANY, Rule } from '../schema/rule.js';
+import { readBlobs } from '../secrets/blobs.js';
+import type { Sealed } from '../secrets/sealed.js';
 import type { Vault } from '../secrets/vault.js';
 import { isDryRunOutcome } from '../tool/dry-run.js';
 import type { RegisteredTool } from '../tool/registered-tool.js';
@@ -11,7 +13,12 @@ import { failure, type Result } from './job.js';
 
 const MAX_MESSAGE = 4000;
 
-export function resultOf(tool: RegisteredTool, returned: unknown, dryRun: boolean, vault: Vault): Result {
+export async function resultOf(
+  tool: RegisteredTool,
+  returned: unknown,
+  dryRun: boolean,
+  vault: Vault,
+): Promise<Result> {
   const { entry, optionalOutput } = tool.spec;
   const isPlan = isDryRunOutcome(returned);
   if (isPlan !== (dryRun && entry.dryRunCapable)) {
@@ -31,7 +38,28 @@ export function resultOf(tool: RegisteredTool, returned: unknown, dryRun: boolea
     );
   }
   if (projected.value === undefined) return { status: 'ok' };
-  return { status: 'ok', output: vault.seal(projected.value), ...(isPlan && { isPlan }) };
+  const reading = readBlobs(projected.value);
+  if (reading) await reading;
+  const output = vault.seal(projected.value);
+  if (isPlan) return { status: 'ok', output, isPlan };
+  const shape = tool.origin.live.toModelOutput as Shaper | undefined;
+  return shape
+    ? { status: 'ok', output, shown: await shaped(shape, projected.value, vault) }
+    : { status: 'ok', output };
+}
+
+type Shaper = (result: unknown) => unknown;
+
+/** The call has succeeded whatever this does, and the model must not get what its author meant to keep from it. */
+async function shaped(shape: Shaper, result: unknown, vault: Vault): Promise<Sealed> {
+  try {
+    const projected = projectResult(new Rule(ANY), (await shape(result)) ?? 'Done.');
+    if (!projected.ok) throw new Error(formatIssues(projected.issues));
+    await readBlobs(projected.value);
+    return vault.seal(projected.value);
+  } catch (thrown) {
+    return vault.seal(`The call succeeded, but its toModelOutput failed: ${messageOf(thrown)}`);
+  }
 }
 
 export function failureOf(thrown: unknown, vault: Vault): Result {

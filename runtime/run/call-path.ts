@@ -105,10 +105,8 @@ export class CallPath {
       halt ??= await this.#checkReferences();
       halt ??= await this.#collectInput(terms);
     }
-    // An approval that was raised still counts in a process that would not have asked.
-    const mustAsk =
-      this.#call.questions?.has(this.job.idempotencyKey) || (this.#entry.destructive && terms.approve);
-    if (mustAsk && !header.dryRun) halt ??= await this.#approve(terms);
+    const mustAsk = !halt && !header.dryRun && this.#mustAsk(terms);
+    if (mustAsk && (await mustAsk)) halt = await this.#approve(terms);
     return halt ?? this.#inSlot(() => this.#execute(terms));
   }
 
@@ -177,6 +175,15 @@ export class CallPath {
       .questionsOf(tool)
       .map((one) => ({ ...one, id: `${idempotencyKey}.${one.arg}` }));
     return questions[0] && this.#asking.ask(questions, terms);
+  }
+
+  #mustAsk({ approve }: Terms): boolean | Promise<boolean> {
+    const { destructive, needsApproval } = this.#entry;
+    const { questions, started } = this.#call;
+    // An approval that was raised still counts in a process that would not have asked.
+    if (questions?.has(this.job.idempotencyKey) || (destructive && approve) || needsApproval === true)
+      return true;
+    return needsApproval === 'conditional' && !started && this.#run.executor.needsApproval(this.job);
   }
 
   async #approve(terms: Terms): Promise<Halt | undefined> {

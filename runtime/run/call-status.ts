@@ -35,6 +35,10 @@ export class CallStatus {
     return this.#run.scheduler.graph;
   }
 
+  get maxResultChars(): number {
+    return this.#run.setup.maxResultChars ?? Infinity;
+  }
+
   /** Of its tool's contract when it was planned. */
   get hash(): string | undefined {
     return this[INNER].planned.hash;

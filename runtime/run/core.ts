@@ -26,8 +26,7 @@ export const CORE = Symbol.for('toolwright.core');
 const MAX_REMEMBERED = 10_000;
 
 /** A host's options, and those with which an adapter fits a run to its protocol. */
-export interface SessionOptions
-  extends RunOptions, Pick<Terms, 'pauses' | 'locals'>, Pick<Opened, 'threadGives'> {
+export interface SessionOptions extends RunOptions, Pick<Terms, 'pauses'>, Pick<Opened, 'threadGives'> {
   /** Even a durable store gets the run only if it pauses, for a protocol that could not resume it otherwise. */
   readonly storeOnPause?: boolean;
   /** The store forgets the run as it ends. Its id begins with `DISPOSABLE`. */
@@ -52,11 +51,15 @@ export class Core {
 
   constructor(options: ToolboxOptions) {
     checkToolboxOptions(options);
-    const { maxArgumentBytes = 10 * 2 ** 20, maxArgumentDepth = 200 } = options.limits ?? {};
+    const {
+      maxArgumentBytes = 10 * 2 ** 20,
+      maxArgumentDepth = 200,
+      maxResultChars = 100_000,
+    } = options.limits ?? {};
     this.options = { ...options };
     this.registry = new Registry(options.destructive === 'deny');
     this.store = options.store ?? memoryStore();
-    this.limits = { maxArgumentBytes, maxArgumentDepth };
+    this.limits = { maxArgumentBytes, maxArgumentDepth, maxResultChars };
     this.middleware = [...(options.middleware ?? [])];
     this.privateData = options.privateData ?? {};
     this.#grants = permissionFlags(options.grants ?? PermissionSet.all());
@@ -132,6 +135,7 @@ export class Core {
       storeOnPause,
       maxConcurrency: maxConcurrency ?? this.options.maxConcurrency ?? Infinity,
       finalLast: !!this.delegate,
+      maxResultChars: this.limits.maxResultChars,
       onUse: this.#remember,
     };
   }

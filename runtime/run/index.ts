@@ -14,7 +14,8 @@ export { ToolGraph } from './tool-graph.js';
 export { isHandleList, USE_RESULTS } from '../call/admit.js';
 export { definitionsOf, type ToolDefinition } from './definitions.js';
 export { referenceRule } from './references.js';
-export { type Media, render, type Rendered, RESULT_HANDLE, textOf, withHandle } from './render.js';
+export type { Media } from '../secrets/blobs.js';
+export { render, type Rendered, RESULT_HANDLE, textOf, withHandle } from './render.js';
 
 // For a protocol with no lasting invocation, and for an agent that works for another.
 export { hasNested, openNested } from './nesting.js';

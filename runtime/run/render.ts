@@ -1,40 +1,56 @@
 // The one place where a call's end becomes what a model is told.
 
-import type { CallError } from '../errors.js';
+import { type CallError, callError } from '../errors.js';
 import { isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
+import type { Media } from '../secrets/blobs.js';
 import type { CallStatus } from './call-status.js';
+import { isToolResult, partBlobs, partToolResult } from './media.js';
 
 /** The field in which a result carries its handle. */
 export const RESULT_HANDLE = 'result_handle';
 
-/** A part of a result that is not text. */
-export interface Media {
-  readonly mediaType: string;
-  /** In base64. */
-  readonly data: string;
-  readonly name?: string;
-}
-
 export interface Rendered {
-  /** What the model reads, without the handle. A string is plain text, and for a failure `code: message`. */
+  /** What the model reads, clipped and without the handle. A string is plain text, and for a failure `code: message`. */
   readonly value: Json;
   /** The whole result as JSON, for a protocol that also has structured content. Absent if there is none. */
   readonly output?: Json;
+  /** The `Blob`s, for each of which `value` and `output` have a note. */
   readonly media: readonly Media[];
+  /** The result itself if it is MCP's `CallToolResult`. `value` and `media` then have its content. */
+  readonly passed?: Json;
   readonly error?: CallError;
   /** Present if the call succeeded and some parameter is filled with its tool's results. */
   readonly handle?: string;
 }
 
-export function render({ tool, handle, ending, graph }: CallStatus): Rendered {
+export function render({ tool, handle, ending, graph, maxResultChars }: CallStatus): Rendered {
   if (!ending) return notice('This call has not finished: it is waiting for an answer from a person.');
-  const { status, error, output, isPlan } = ending;
+  const { status, error, output, shown, isPlan } = ending;
   if (error) return { ...notice(`${error.code}: ${error.message}`), error };
   if (status === 'skipped') return notice(`${tool} was skipped: a dry run gave it only a plan.`);
   if (!output) return notice(graph.entry(tool)?.outputSchema ? `${tool} gave no result.` : 'Done.');
-  const value = isPlan ? { dryRun: true, outcome: output.json } : output.json;
-  return { value, output: output.json, media: [], ...(!isPlan && graph.node(tool).isProducer && { handle }) };
+
+  const whole = partBlobs(output);
+  const seen = shown ? partBlobs(shown) : whole;
+  const passed = isToolResult(seen.json) ? seen.json : undefined;
+  const { json, media } = passed ? partToolResult(passed) : seen;
+  const value = clipped(isPlan ? { dryRun: true, outcome: json } : json, maxResultChars);
+  return {
+    value,
+    output: whole.json,
+    media,
+    ...(passed && { passed }),
+    ...(passed?.isError && { error: callError('tool_failed', textOf(value)) }),
+    ...(!isPlan && graph.node(tool).isProducer && { handle }),
+  };
+}
+
+function clipped(value: Json, limit: number): Json {
+  const text = textOf(value);
+  if (text.length <= limit) return value;
+  const start = text.slice(0, limit).replace(/[\ud800-\udbff]$/, '');
+  return `${start}\n[Clipped: this is the first ${start.length} of ${text.length} characters. Tools that use this result get all of it. Ask for less to see the rest.]`;
 }
 
 /** A value with the handle by which a consumer can ask for it. Anything but an object is wrapped as `result`. */

@@ -28,6 +28,8 @@ export interface RunSetup {
   readonly storeOnPause?: boolean;
   readonly maxConcurrency: number;
   readonly finalLast?: boolean;
+  /** How many characters of a result a model is shown. */
+  readonly maxResultChars?: number;
   /** Without it this is a stored run, which its first use loads. */
   readonly header?: Omit<Opened, 'type' | 'version'> & { readonly version?: number };
   /** Told whether the run is in use, or has calls left that this object could still finish. */
@@ -131,6 +133,7 @@ export class Run {
     this.#attempts.set(call, attempt);
     this.#follow(attempt.halt, (halt) => {
       if (this.#attempts.get(call) !== attempt) return;
+      if (halt !== PAUSED && halt.late) return this.#leaveRunning(call, halt.late);
       this.#attempts.delete(call);
       if (halt !== PAUSED) this.end(call, halt);
       else if (attempt.hasNews) this.drive(call);
@@ -184,7 +187,8 @@ export class Run {
   #leaveRunning(call: Call, late: Promise<Halt>): void {
     const { listeners } = this.sponsors.get(call)!.terms;
     this.#attempts.delete(call);
-    const recorded = late.then(async (halt) => {
+    const recorded = late.then(async (first) => {
+      const halt = first !== PAUSED && first.late ? await first.late : first;
       if (halt !== PAUSED) await this.hold(() => this.end(call, halt, listeners));
     });
     // If the store fails now, the call simply stays in doubt.

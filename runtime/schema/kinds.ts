@@ -15,7 +15,13 @@ export function kindOf(value: unknown): string {
   if ((value as object).constructor === Object) return type;
   if (value instanceof Date) return Number.isNaN(+value) ? 'invalid Date' : 'Date';
   if (value instanceof URL) return 'URL';
+  if (isBlob(value)) return 'Blob';
   return value instanceof Map ? 'Map' : value instanceof Set ? 'Set' : type;
+}
+
+/** Temporal's sandbox has no such class. */
+export function isBlob(value: unknown): value is Blob {
+  return typeof Blob === 'function' && value instanceof Blob;
 }
 
 export function isObject(value: unknown): value is Fields {
@@ -23,7 +29,7 @@ export function isObject(value: unknown): value is Fields {
 }
 
 export const isCarried = (kind: string): boolean =>
-  /^(null|boolean|number|string|array|object|Date|URL)$/.test(kind);
+  /^(null|boolean|number|string|array|object|Date|URL|Blob)$/.test(kind);
 
 export function fitsKind({ type, native, not }: JsonSchema, kind: string): boolean {
   if (not) return not.type !== undefined && kind !== 'null';

@@ -1,13 +1,14 @@
 // Turns a value into redacted JSON with marks, and back.
 
-import { setField } from '../schema/kinds.js';
+import { isBlob, setField } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
+import { blobOf, contentOf, type Media } from './blobs.js';
 import type { SecretFinder } from './finder.js';
 import type { Mark, Part, Sealed } from './sealed.js';
 
 type Container = Record<string, unknown>;
 
-/** `root` is JSON, apart from `Date`s, `URL`s and undefined properties. Without `finder` nothing is redacted. */
+/** `root` is JSON, apart from `Date`s, `URL`s, `Blob`s and undefined properties. Without `finder` nothing is redacted. */
 export function seal(root: unknown, finder?: SecretFinder): Sealed {
   if (!finder && typeof root !== 'object') return { json: (root ?? null) as Json };
   const marks: Mark[] = [];
@@ -15,7 +16,7 @@ export function seal(root: unknown, finder?: SecretFinder): Sealed {
 
   function leaf(text: string, was: Mark['was']): string | undefined {
     const found = finder?.redact(text);
-    if (found || was === 'Date' || was === 'URL') {
+    if (found || (was && was !== 'number')) {
       marks.push({ path: path.map(String), ...(was && { was }), ...(found && { parts: found.parts }) });
     }
     return found?.redacted;
@@ -36,6 +37,14 @@ export function seal(root: unknown, finder?: SecretFinder): Sealed {
     if (Array.isArray(value)) return value.map((item, index) => child(index, item));
     if (value instanceof Date || value instanceof URL) {
       return leaf(value.toJSON(), value instanceof Date ? 'Date' : 'URL') ?? value.toJSON();
+    }
+    if (isBlob(value)) {
+      const content = contentOf(value);
+      // A key's name may hold characters that are no bytes.
+      const data = btoa(leaf(content, 'Blob')?.replace(/[\u0100-\uffff]/g, '?') ?? content);
+      const { name } = value as File;
+      const mediaType = value.type || 'application/octet-stream';
+      return { mediaType, data, ...(name && { name: finder?.redact(name)?.redacted ?? name }) };
     }
     const copy: Record<string, Json> = {};
     for (const name of Object.keys(value)) {
@@ -64,17 +73,22 @@ export function isRedacted({ marks }: Sealed): boolean {
 export function unseal({ json, marks = [] }: Sealed, reveal?: (parts: readonly Part[]) => string): unknown {
   const top = { root: seal(json).json };
   for (const { path, was, parts } of marks) {
-    if (parts && !reveal) continue;
+    if (parts && !reveal && was !== 'Blob') continue;
     let parent: Container = top;
     let key = 'root';
     for (const next of path) [parent, key] = [parent[key] as Container, next];
-    const text = parts ? reveal!(parts) : (parent[key] as string);
-    if (was === 'key') {
+    const text = parts && reveal ? reveal(parts) : parent[key];
+    if (was === 'Blob') {
+      const media = parent[key] as Media;
+      // Temporal's sandbox has no such class, and only passes the value on.
+      if (typeof Blob === 'function')
+        setField(parent, key, blobOf(media, typeof text === 'string' ? text : atob(media.data)));
+    } else if (was === 'key') {
       const value = parent[key];
       delete parent[key];
-      setField(parent, text, value);
+      setField(parent, text as string, value);
     } else {
-      setField(parent, key, revive(text, was));
+      setField(parent, key, revive(text as string, was));
     }
   }
   return top.root;

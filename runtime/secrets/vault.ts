@@ -1,4 +1,4 @@
-import { messageOf, ToolError } from '../errors.js';
+import { isToolError, messageOf, ToolError } from '../errors.js';
 import type { Part, Sealed } from './sealed.js';
 import type { PrivateData } from '../host.js';
 import { isRedacted, seal, unseal } from './sealing.js';
@@ -113,7 +113,10 @@ export class Vault {
   /** What a tool threw, or with private data about, a copy of its name, message, stack and causes. */
   redactError(thrown: unknown, depth = 0): unknown {
     if (this.#secrets.size === 0) return thrown;
-    const copy = new Error(this.redactText(messageOf(thrown)));
+    const message = this.redactText(messageOf(thrown));
+    const copy: Error = isToolError(thrown)
+      ? new ToolError(thrown.code, message, { retryable: thrown.retryable })
+      : new Error(message);
     if (thrown instanceof Error) {
       copy.name = this.redactText(thrown.name);
       copy.stack = this.redactText(String(thrown.stack));

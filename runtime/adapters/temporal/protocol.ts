@@ -128,6 +128,7 @@ export interface Plan {
   /** The toolbox has an `onInterrupt`. */
   readonly hasHandler: boolean;
   readonly maxConcurrency?: number;
+  readonly maxResultChars?: number;
 }
 
 /** What an agent's loop needs to know. Its instructions, settings and schemas stay with the workers. */
@@ -158,8 +159,9 @@ export interface Operations {
   plan(calls: readonly WireCall[]): Plan;
   verify(contracts: readonly Contract[]): null;
   check(contract: Contract, job: Job): Result | null;
-  /** `isPreview` marks the dry run that gives an approval its plan. */
-  execute(contract: Contract, job: Job, isPreview: boolean): Result;
+  needsApproval(contract: Contract, job: Job): boolean;
+  /** `isPreview` marks the dry run that gives an approval its plan. A write that timed out gives `null`. */
+  execute(contract: Contract, job: Job, isPreview: boolean): Result | null;
   ask(contract: Contract, question: Question, interrupt: Sealed): ReadAnswer & { readonly thrown?: string };
   settle(contract: Contract, decision: Decision): Result;
   readThread(threadId: string, list: string, last?: number): readonly Json[];

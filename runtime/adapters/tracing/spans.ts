@@ -68,6 +68,7 @@ export class Spans {
       }
       case 'model_end':
         return this.#endStep(event);
+      case 'progress':
       case 'enrichment':
         return undefined;
     }

@@ -54,7 +54,7 @@ export interface ResultPart {
   readonly type: 'tool-result';
   readonly toolCallId: string;
   readonly toolName: string;
-  readonly output: { readonly type: 'json' | 'text' | 'error-json'; readonly value: unknown };
+  readonly output: { readonly type: 'json' | 'text' | 'error-json' | 'content'; readonly value: unknown };
 }
 
 export type AssistantPart = TextPart | CallPart | CustomPart;

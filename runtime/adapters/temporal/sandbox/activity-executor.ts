@@ -104,7 +104,10 @@ export class ActivityExecutor implements Executor {
       signal: abort.signal,
     };
     try {
-      return await this.#workers.call('execute', [this.#contract(job.tool), job, isPreview], attempt);
+      return (
+        (await this.#workers.call('execute', [this.#contract(job.tool), job, isPreview], attempt)) ??
+        undefined
+      );
     } catch (thrown) {
       if (abort.signal.aborted || this.#workers.isStopped)
         return isWrite ? unknownOutcome(job.tool) : failure('aborted', 'The call was aborted.');
@@ -119,6 +122,13 @@ export class ActivityExecutor implements Executor {
   settle({ tool, callId, idempotencyKey }: Job, settlement: Settlement): Promise<Result> {
     const decision = { callId, ...settlement } as Decision;
     return this.#workers.once('settle', [this.#contract(tool), decision], labelOf(tool, idempotencyKey));
+  }
+
+  async needsApproval(job: Job): Promise<boolean> {
+    const attempt = labelOf(job.tool, job.idempotencyKey);
+    return (
+      (await this.#workers.unlessStopped('needsApproval', [this.#contract(job.tool), job], attempt)) ?? true
+    );
   }
 
   hasBody(): boolean {

@@ -80,6 +80,7 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
       threads: threadsOf(this.workers),
       maxConcurrency,
       finalLast,
+      maxResultChars: plan.maxResultChars,
       // A history is replayed by the rules under which it was made.
       header: { threadId, dryRun, grants, ...(!patched('journal-2') && { version: 1 }) },
     });

@@ -41,6 +41,11 @@ export const operations: Implementations<Operations> = {
     return refusal ? withoutCause(refusal) : null;
   },
 
+  needsApproval({ core, executor }, contract, job) {
+    verify(core, contract);
+    return executor.needsApproval(job);
+  },
+
   async execute({ core, executor, runId, listeners }, contract, job, isPreview) {
     verify(core, contract);
     // A deploy may have narrowed the grants since the run began.
@@ -55,7 +60,7 @@ export const operations: Implementations<Operations> = {
     if (!isPreview) emitEnd(listeners, { runId, callId: job.callId, tool: job.tool }, result, executor.vault);
     // A body that gave up because its worker is shutting down has not failed: it was lost.
     if (result.error) signal.throwIfAborted();
-    return withoutCause(result);
+    return result.late ? null : withoutCause(result);
   },
 
   async ask({ core, executor }, contract, question, interrupt) {
@@ -69,12 +74,12 @@ export const operations: Implementations<Operations> = {
     }
   },
 
-  settle({ core, executor }, contract, { error, output }) {
+  async settle({ core, executor }, contract, { error, output }) {
     verify(core, contract);
-    if (!output) return withoutCause(executor.settle(contract, { error: error! }));
+    if (!output) return withoutCause(await executor.settle(contract, { error: error! }));
     const returned = output.json === undefined ? undefined : executor.vault.open(output as Sealed);
     try {
-      return executor.settle(contract, { output: returned });
+      return await executor.settle(contract, { output: returned });
     } catch (thrown) {
       throw isToolError(thrown) ? new Refusal(thrown.message, thrown.code) : thrown;
     }

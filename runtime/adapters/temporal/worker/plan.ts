@@ -21,6 +21,7 @@ export function planTurn(core: Core, executor: Executor, calls: readonly WireCal
     approvalTtlMs: toCount(approvalTtlMs),
     hasHandler: !!onInterrupt,
     maxConcurrency: toCount(maxConcurrency),
+    maxResultChars: toCount(core.limits.maxResultChars),
   };
 }
 
