@@ -78,6 +78,8 @@ export interface Interrupt {
   readonly injected?: Readonly<Record<string, unknown>>;
   /** Of an approval, where the tool can dry-run. */
   readonly plan?: DryRunOutcome;
+  /** Of an approval: the untrusted tools whose text the model had read when it asked for the call. */
+  readonly untrusted?: readonly string[];
   /** Of an approval under `approvalTtlMs`: when it lapses, as an ISO date-time. */
   readonly expiresAt?: string;
 }

@@ -14,6 +14,11 @@ export interface ToolboxOptions {
   readonly grants?: Permissions;
   /** Whether a destructive call needs approval (the default), just runs, or cannot be registered. */
   readonly destructive?: 'ask' | 'allow' | 'deny';
+  /**
+   * Once a model has read an untrusted tool's text: whether a call that writes, exports or is `openWorld` needs
+   * approval (the default), is refused, or just runs.
+   */
+  readonly untrusted?: 'ask' | 'deny' | 'allow';
   /** How long after it is raised an approval can still let its call go ahead. Defaults to no limit. */
   readonly approvalTtlMs?: number;
   /** Answers the questions that have no handler of their own. Without it they pause the run. */

@@ -26,7 +26,7 @@ export class Agent extends Toolbox {
     const core = coreOf(this);
     core.delegate = (session, delegation) => this.#delegatorOf(session).delegate(session, delegation);
     this.#profile = new Profile(core, options);
-    this.name = this.#profile.name;
+    this.name = core.name = this.#profile.name;
     Object.defineProperty(this, PROFILE, { value: this.#profile });
   }
 

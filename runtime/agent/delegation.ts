@@ -1,6 +1,14 @@
 import { callError, messageOf } from '../errors.js';
 import type { Answers, Settlement } from '../host.js';
-import { type Delegated, type Delegation, hasNested, openNested, type Session } from '../run/index.js';
+import {
+  type Delegated,
+  type Delegation,
+  expose,
+  hasNested,
+  labelOfWork,
+  openNested,
+  type Session,
+} from '../run/index.js';
 import { secretsIn } from '../secrets/finder.js';
 import { Loop, type Stop } from './loop.js';
 import type { TextDelta } from './options.js';
@@ -126,14 +134,20 @@ export class Delegator {
 
     return session.hold(async () => {
       if (!read(session, 'request')) writeRequest(session, read(root, `prompt:${key}`)!, false);
+      expose(session, delegation.untrusted);
       const answers = answersFor(session, delegation.answers);
       const stop = await new Loop({ planner, alias, session, root, signal, parent, onText }).advance(answers);
       if (session.open[0]) return { interrupts: session.interrupts };
       if (!stop.isComplete)
         return failed(planner, stop.failure?.message ?? `It stopped with ${stop.reason}.`, arg);
+      const untrusted = await labelOfWork(session, stop.finalCall);
       // A password that it was given may be in its result.
       caller.vault.adopt(session.vault.secrets);
-      return { value: caller.vault.seal(valueOf(stop, session)), isPlan: stop.finalCall?.ending!.isPlan };
+      return {
+        value: caller.vault.seal(valueOf(stop, session)),
+        isPlan: stop.finalCall?.ending!.isPlan,
+        untrusted,
+      };
     });
   }
 }

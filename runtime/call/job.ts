@@ -27,7 +27,7 @@ export interface Job {
 
 export type Question = Pick<
   Interrupt,
-  'id' | 'kind' | 'arg' | 'prompt' | 'inputType' | 'choices' | 'optional' | 'expiresAt'
+  'id' | 'kind' | 'arg' | 'prompt' | 'inputType' | 'choices' | 'optional' | 'expiresAt' | 'untrusted'
 > & {
   readonly plan?: Sealed;
 };
@@ -46,6 +46,10 @@ export interface Ending {
   /** The output is a `DryRunOutcome`. */
   readonly isPlan?: true;
   readonly error?: CallError;
+  /** The untrusted tools whose text the output or the error may hold. */
+  readonly untrusted?: readonly string[];
+  /** A model is shown only the output's handle. */
+  readonly withheld?: true;
 }
 
 export interface Result extends Ending {

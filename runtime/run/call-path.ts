@@ -6,7 +6,7 @@ import type { ManifestTool } from '../manifest.js';
 import type { Fields } from '../schema/kinds.js';
 import type { Sealed } from '../secrets/sealed.js';
 import { isReadOnly } from '../tool/registered-tool.js';
-import { approvalOf, seekApproval } from './approval.js';
+import { approvalOf, distrusted, mayNeedApproval, needsApproval, seekApproval } from './approval.js';
 import type { Call } from './journal.js';
 import type { Ledger } from './ledger.js';
 import { checkGrants } from './planning.js';
@@ -17,6 +17,7 @@ import type { Scheduler } from './scheduler.js';
 import type { Slots } from './slots.js';
 import type { Terms } from './terms.js';
 import type { ThreadResults } from './thread-results.js';
+import { isWayOut, labelsOfInput, shownBefore } from './untrusted.js';
 
 /** Where a call stops on its path: at its end, or to wait for a resume. */
 export type Halt = Result | typeof PAUSED;
@@ -105,8 +106,7 @@ export class CallPath {
       halt ??= await this.#checkReferences();
       halt ??= await this.#collectInput(terms);
     }
-    const mustAsk = !halt && !header.dryRun && this.#mustAsk(terms);
-    if (mustAsk && (await mustAsk)) halt = await this.#approve(terms);
+    if (!halt && mayNeedApproval(this.#entry, this.#call)) halt = await this.#approve(terms);
     return halt ?? this.#inSlot(() => this.#execute(terms));
   }
 
@@ -129,6 +129,7 @@ export class CallPath {
         call: this.#call.index,
         arg: edge.arg,
         value: halt.output,
+        untrusted: halt.untrusted,
       });
     }
     return undefined;
@@ -139,21 +140,25 @@ export class CallPath {
     if (ending) return PAUSED;
     if (!delegate)
       return failure('dependency_missing', `${tool.name} depends on an agent, so only an Agent can run it.`);
+    const { signal } = this.#abort;
+    const answers = this.#relayedAnswers;
+    this.#relayedAnswers = undefined;
+    const given = arg === undefined ? labelsOfInput(this.#call, this.#run.scheduler.journal) : [];
     const delegation = {
       call,
       arg,
       job: this.job,
-      signal: this.#abort.signal,
-      answers: this.#relayedAnswers,
+      signal,
+      answers,
+      untrusted: [...(await this.#exposures()), ...given],
     };
-    this.#relayedAnswers = undefined;
-    const { value, isPlan, error, interrupts } = await delegate(delegation);
+    const { value, isPlan, error, interrupts, untrusted } = await delegate(delegation);
     if (interrupts?.[0] || relayed?.[0]) {
       const copy = JSON.parse(JSON.stringify(interrupts ?? [])) as Interrupt[];
       this.#run.scheduler.append({ type: 'relayed', call, interrupts: copy });
     }
     if (interrupts) return PAUSED;
-    return error ? { status: 'error', error } : { status: 'ok', output: value, isPlan };
+    return error ? { status: 'error', error } : { status: 'ok', output: value, isPlan, untrusted };
   }
 
   async #checkReferences(): Promise<Halt | undefined> {
@@ -177,26 +182,29 @@ export class CallPath {
     return questions[0] && this.#asking.ask(questions, terms);
   }
 
-  #mustAsk({ approve }: Terms): boolean | Promise<boolean> {
-    const { destructive, needsApproval } = this.#entry;
-    const { questions, started } = this.#call;
-    // An approval that was raised still counts in a process that would not have asked.
-    if (questions?.has(this.job.idempotencyKey) || (destructive && approve) || needsApproval === true)
-      return true;
-    return needsApproval === 'conditional' && !started && this.#run.executor.needsApproval(this.job);
-  }
-
   async #approve(terms: Terms): Promise<Halt | undefined> {
     const { job } = this;
+    const entry = this.#entry;
+    // An approval that was raised still counts in a process that would not have asked.
     let approval = this.#call.questions?.get(job.idempotencyKey);
     if (!approval) {
-      const preview = this.#entry.dryRunCapable
+      const isGuarded = terms.untrusted !== 'allow' && !this.#call.started && isWayOut(entry, job.dryRun);
+      const untrusted = isGuarded ? await this.#exposures() : [];
+      if (untrusted[0] && terms.untrusted === 'deny') return distrusted(job, untrusted);
+      if (!untrusted[0] && !(await needsApproval(entry, job, terms, this.#run.executor))) return undefined;
+      const preview = entry.dryRunCapable
         ? await this.#inSlot(() => this.#enter({ ...job, dryRun: true }, terms, true))
         : undefined;
       if (preview === PAUSED || preview?.error) return preview;
-      approval = approvalOf(job, preview?.output, terms);
+      approval = approvalOf(job, preview?.output, untrusted, terms);
     }
     return seekApproval(this.#call, this.#asking, approval, terms);
+  }
+
+  /** The untrusted tools whose text the planner had read when it asked for this call. */
+  async #exposures(): Promise<string[]> {
+    const { scheduler, thread } = this.#run;
+    return [...new Set([...(await thread.exposures()), ...shownBefore(scheduler.journal, this.#call)])];
   }
 
   async #execute(terms: Terms): Promise<Halt> {

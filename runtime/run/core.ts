@@ -44,6 +44,8 @@ export class Core {
   finder: SecretFinder | undefined;
   /** An agent's: it runs the other agents that calls need. With it, final tools wait for the other calls. */
   delegate: ((session: Session, delegation: Delegation) => Promise<Delegated>) | undefined;
+  /** An agent's. */
+  name: string | undefined;
   readonly #grants: number;
   /** Running and paused runs, with what the store may not have of them. */
   readonly #remembered = new Map<string, Run>();
@@ -135,6 +137,7 @@ export class Core {
       storeOnPause,
       maxConcurrency: maxConcurrency ?? this.options.maxConcurrency ?? Infinity,
       finalLast: !!this.delegate,
+      reader: this.name === undefined ? undefined : { name: this.name },
       maxResultChars: this.limits.maxResultChars,
       onUse: this.#remember,
     };
@@ -147,7 +150,7 @@ export class Core {
   };
 
   #enter(run: Run, options: SessionOptions): Session {
-    const { destructive, approvalTtlMs, onInterrupt, onEvent } = this.options;
+    const { destructive, untrusted, approvalTtlMs, onInterrupt, onEvent } = this.options;
     const { privateData = {}, answeredBy, locals, pauses } = options;
     const { vault } = run.executor;
     const { reserved } = run.journal;
@@ -158,6 +161,7 @@ export class Core {
     const session: Session = new Session(run, {
       grants: this.grants(options.grants),
       approve: destructive !== 'allow',
+      untrusted,
       approvalTtlMs,
       answeredBy: answeredBy && vault.redactText(answeredBy),
       locals,

@@ -18,8 +18,9 @@ export type { Media } from '../secrets/blobs.js';
 export { render, type Rendered, RESULT_HANDLE, textOf, withHandle } from './render.js';
 
 // For a protocol with no lasting invocation, and for an agent that works for another.
-export { hasNested, openNested } from './nesting.js';
-export { type KeptCall, keptOf, type PastCall, type PastTurn, replay } from './replay.js';
+export { expose, hasNested, labelOfWork, openNested } from './nesting.js';
+export { mayHoldText } from './untrusted.js';
+export { type KeptCall, mayBeUntrusted, keptOf, type PastCall, type PastTurn, replay } from './replay.js';
 
 // For a run whose bodies are executed in other processes.
 export { readAnswer } from '../call/answers.js';

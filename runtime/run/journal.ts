@@ -35,6 +35,7 @@ export interface Call {
   readonly plannedAt: number;
   sources?: readonly Source[];
   supplied?: Map<string, Sealed | undefined>;
+  suppliedLabels?: readonly string[];
   relayed?: readonly Interrupt[];
   questions?: Map<string, Question>;
   answers?: Map<string, Sealed | undefined>;
@@ -90,6 +91,8 @@ export class Journal {
   readonly askers = new Map<string, Call>();
   readonly notes = new Map<string, Json>();
   readonly reserved = new Set<string>();
+  /** When the planner was first shown text of each untrusted tool. */
+  readonly exposures = new Map<string, number>();
   /** When a write last started or ended. */
   lastWriteAt = 0;
   readonly #tools = new Map<string, ToolHistory>();
@@ -131,7 +134,12 @@ export class Journal {
     else if (record.type === 'recalled') this.tool(record.tool).recalled = record.result;
     else if (record.type === 'noted') this.notes.set(record.key, record.value);
     else if (record.type === 'reserved') for (const key of record.keys) this.reserved.add(key);
+    else if (record.type === 'exposed') this.#expose(record.sources, 0);
     else if (record.type === 'invocation') this.#beginInvocation();
+  }
+
+  #expose(sources: readonly string[], at: number): void {
+    for (const source of sources) if (!this.exposures.has(source)) this.exposures.set(source, at);
   }
 
   #beginInvocation(): void {
@@ -171,8 +179,10 @@ export class Journal {
       call.sources = record.sources;
       for (const [, source, producer] of record.sources)
         this.uses(call.tool.name, producer, source).push(call);
-    } else if (record.type === 'supplied') (call.supplied ??= new Map()).set(record.arg, record.value);
-    else if (record.type === 'relayed') {
+    } else if (record.type === 'supplied') {
+      (call.supplied ??= new Map()).set(record.arg, record.value);
+      call.suppliedLabels = [...(call.suppliedLabels ?? []), ...(record.untrusted ?? [])];
+    } else if (record.type === 'relayed') {
       call.relayed = record.interrupts;
       for (const { id } of record.interrupts) this.askers.set(id, call);
     } else if (record.type === 'asked') {
@@ -199,6 +209,7 @@ export class Journal {
     this.open.delete(call);
     call.turn.open--;
     tool.open--;
+    if (ending.untrusted) this.#expose(shownLabels(call), at);
     if (!call.started) tool.turnedAway++;
     if (ending.status === 'skipped') tool.skipped++;
     if (ending.status === 'skipped' || ending.isPlan) tool.previews++;
@@ -207,4 +218,9 @@ export class Journal {
     tool.successes++;
     tool.lastSuccessAt = at;
   }
+}
+
+/** The labels of an ended call that its planner gets to see. It sees nothing of a call that the runtime added. */
+export function shownLabels({ ending, planned }: Call): readonly string[] {
+  return (!ending!.withheld && !planned.added && ending!.untrusted) || [];
 }

@@ -61,7 +61,9 @@ export class Ledger {
 
   /** Resolves when every record so far would survive a crash. Returns nothing if the store would not. */
   flush(): Promise<void> | undefined {
-    return this.#keeper?.durable ? this.enqueue(() => this.#save()) : undefined;
+    // No more than those, so that what a later record has queued for its thread is stored before that record.
+    const { length } = this.#scheduler.journal.records;
+    return this.#keeper?.durable ? this.enqueue(() => this.#save(length)) : undefined;
   }
 
   /** Makes room in the store for a run that is about to pause. Resolves to the store's refusal, if any. */
@@ -103,8 +105,8 @@ export class Ledger {
     this.#claim ??= await this.#keeper?.create(this.#id, this.#scheduler.journal.header.threadId);
   }
 
-  async #save(): Promise<void> {
-    const records = this.#claim ? this.#scheduler.journal.records.slice(this.#saved) : [];
+  async #save(end?: number): Promise<void> {
+    const records = this.#claim ? this.#scheduler.journal.records.slice(this.#saved, end) : [];
     if (records.length > 0) await this.#claim!.append(records);
     this.#saved += records.length;
   }

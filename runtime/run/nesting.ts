@@ -3,13 +3,14 @@
 
 import type { Json } from '../schema/schema.js';
 import type { Claim } from '../stores/store.js';
-import { INNER } from './call-status.js';
+import { type CallStatus, INNER } from './call-status.js';
 import type { Core } from './core.js';
 import type { Keeper } from './ledger.js';
 import type { JournalRecord } from './records.js';
 import { Run } from './run.js';
 import { Session } from './session.js';
 import type { Delegated, Delegation } from './terms.js';
+import { mayHoldText, shownBefore } from './untrusted.js';
 
 export interface Nesting {
   readonly root: Session;
@@ -35,6 +36,7 @@ export function openNested(core: Core, { root, caller, key, earlier, delegate }:
     new Run({
       ...core.setup(`${root.id}/${key}`, {}),
       threads: root.threads,
+      reader: { name: key.replace(/#\d+$/, ''), isInner: true },
       keeper: nestedKeeper(root, key),
       header: hasNested(root, key) ? undefined : { threadId, dryRun, grants, threadGives },
       // Only the outermost run can be resumed by its id.
@@ -49,18 +51,34 @@ export function openNested(core: Core, { root, caller, key, earlier, delegate }:
   vault.refresh({ ...Object.fromEntries(inherited), ...root.vault.own });
   vault.adopt(caller.vault.secrets);
 
-  const { destructive, approvalTtlMs, onInterrupt, onEvent } = core.options;
+  const { destructive, untrusted, approvalTtlMs, onInterrupt, onEvent } = core.options;
   const { terms } = caller;
   const session: Session = new Session(run, {
     ...terms,
     grants,
     approve: destructive !== 'allow',
+    untrusted: terms.untrusted === 'deny' ? 'deny' : (untrusted ?? terms.untrusted),
     approvalTtlMs: approvalTtlMs ?? terms.approvalTtlMs,
     onInterrupt: onInterrupt ?? terms.onInterrupt,
     listeners: [...new Set([onEvent ?? [], terms.listeners].flat())],
     delegate: (delegation) => delegate(session, delegation),
   });
   return session;
+}
+
+/** Notes that the planner is given text of these untrusted tools. Use it inside `hold`. */
+export function expose({ [INNER]: run }: Session, sources: readonly string[]): void {
+  const fresh = sources.filter((source) => !run.journal.exposures.has(source));
+  if (!fresh[0]) return;
+  run.scheduler.append({ type: 'exposed', sources: fresh });
+  run.thread.exposed(fresh);
+}
+
+/** The label of what an inner agent gives: its last words, or else the result of `finalCall`. */
+export async function labelOfWork({ [INNER]: run }: Session, finalCall?: CallStatus): Promise<string[]> {
+  const { isPlan, output, untrusted = [] } = finalCall?.ending ?? {};
+  if (output && !isPlan && !mayHoldText(run.scheduler.graph.entry(finalCall!.tool)!)) return [];
+  return [...shownBefore(run.journal), ...untrusted, ...(await run.thread.exposures())];
 }
 
 function nestedKeeper(root: Session, key: string): Keeper {

@@ -2,13 +2,15 @@ import type { RunOptions } from '../host.js';
 import type { ToolboxOptions } from '../toolbox-options.js';
 
 export function checkToolboxOptions(options: ToolboxOptions): void {
-  const { destructive = 'ask', store, middleware = [], limits, approvalTtlMs, maxConcurrency } = options;
+  const { store, middleware = [], limits, approvalTtlMs, maxConcurrency } = options;
   refuseStrayDryRun(options, /^dry.?run$/i);
   if (Array.isArray(options)) throw new TypeError('Give the tools as { tools }.');
   if (store && typeof store !== 'object')
     throw new TypeError('store must be a Store, such as memoryStore().');
-  if (!['ask', 'allow', 'deny'].includes(destructive))
-    throw new TypeError(`destructive must be 'ask', 'allow' or 'deny'.`);
+  for (const name of ['destructive', 'untrusted'] as const) {
+    if (!['ask', 'allow', 'deny'].includes(options[name] ?? 'ask'))
+      throw new TypeError(`${name} must be 'ask', 'allow' or 'deny'.`);
+  }
   if (!Array.isArray(middleware) || middleware.some((wrap) => typeof wrap !== 'function'))
     throw new TypeError('middleware must be an array of functions, each (call, next) => result.');
   checkCounts({ ...limits, approvalTtlMs, maxConcurrency });

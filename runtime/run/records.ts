@@ -6,7 +6,7 @@ import type { Interrupt } from '../host.js';
 import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
 
-/** Version 2 has replayed calls, reserved keys and the rules of freshness. A run keeps its version to its end. */
+/** Version 2 has replayed calls, reserved keys, labels and the rules of freshness. A run keeps its version to its end. */
 export const JOURNAL_VERSION = 2;
 
 /** A producer's last word in a thread. With neither flag it failed. */
@@ -15,6 +15,7 @@ export interface ThreadResult {
   readonly ok?: true;
   readonly ambiguous?: true;
   readonly output?: Sealed;
+  readonly untrusted?: readonly string[];
   readonly handle?: string;
   /** The call's idempotency key, which no other result has. */
   readonly key?: string;
@@ -70,7 +71,12 @@ export interface Boundary {
 export type CallRecord = { readonly call: number } & (
   | /** Its dependencies are met. */
     { readonly type: 'bound'; readonly sources: readonly Source[] }
-  | { readonly type: 'supplied'; readonly arg: string; readonly value?: Sealed }
+  | {
+      readonly type: 'supplied';
+      readonly arg: string;
+      readonly value?: Sealed;
+      readonly untrusted?: readonly string[];
+    }
   /** The questions that its delegate waits on now. */
   | { readonly type: 'relayed'; readonly interrupts: readonly Interrupt[] }
   | { readonly type: 'asked'; readonly question: Question }
@@ -93,6 +99,8 @@ export type JournalRecord =
   | { readonly type: 'recalled'; readonly tool: string; readonly result: ThreadResult | null }
   /** The replayed calls before this belong to an earlier invocation. */
   | { readonly type: 'invocation' }
+  /** The planner was given text of these untrusted tools by the agent that it works for. */
+  | { readonly type: 'exposed'; readonly sources: readonly string[] }
   /** The run has private values of its own under these keys. */
   | { readonly type: 'reserved'; readonly keys: readonly string[] }
   /** State of whatever drives the invocation, such as an agent. The last value of a key counts. */

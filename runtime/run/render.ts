@@ -13,22 +13,24 @@ export const RESULT_HANDLE = 'result_handle';
 export interface Rendered {
   /** What the model reads, clipped and without the handle. A string is plain text, and for a failure `code: message`. */
   readonly value: Json;
-  /** The whole result as JSON, for a protocol that also has structured content. Absent if there is none. */
+  /** The whole result as JSON, for a protocol that also has structured content. Absent if it is withheld. */
   readonly output?: Json;
   /** The `Blob`s, for each of which `value` and `output` have a note. */
   readonly media: readonly Media[];
   /** The result itself if it is MCP's `CallToolResult`. `value` and `media` then have its content. */
   readonly passed?: Json;
   readonly error?: CallError;
-  /** Present if the call succeeded and some parameter is filled with its tool's results. */
+  /** Present if the result is withheld, or some parameter is filled with its tool's results. */
   readonly handle?: string;
 }
 
 export function render({ tool, handle, ending, graph, maxResultChars }: CallStatus): Rendered {
   if (!ending) return notice('This call has not finished: it is waiting for an answer from a person.');
-  const { status, error, output, shown, isPlan } = ending;
+  const { status, error, output, shown, isPlan, withheld } = ending;
   if (error) return { ...notice(`${error.code}: ${error.message}`), error };
   if (status === 'skipped') return notice(`${tool} was skipped: a dry run gave it only a plan.`);
+  if (withheld)
+    return { ...notice('The result is withheld from you. Tools that use it are given it.'), handle };
   if (!output) return notice(graph.entry(tool)?.outputSchema ? `${tool} gave no result.` : 'Done.');
 
   const whole = partBlobs(output);

@@ -9,6 +9,7 @@ import { unmetBoundaries } from './ordering.js';
 import type { Source } from './records.js';
 import { boundaryOf, type Scheduler } from './scheduler.js';
 import type { Session } from './session.js';
+import type { ToolGraph } from './tool-graph.js';
 
 const KEPT_VERSION = 1;
 
@@ -34,6 +35,13 @@ export interface PastTurn {
   readonly calls: readonly PastCall[];
   /** A user's message came before it, so the turns before that feed only conversation scope and references. */
   readonly followsUser?: boolean;
+}
+
+/** Whether a call of the tool can show a model text from strangers. Replay every such call of a history. */
+export function mayBeUntrusted(graph: ToolGraph, name: string): boolean {
+  const upstream = new Set([name]);
+  for (const tool of upstream) for (const edge of graph.node(tool).needs) upstream.add(edge.tool);
+  return [...upstream].some((tool) => graph.entry(tool)?.untrusted);
 }
 
 /** Nothing while the call waits or runs. */
@@ -82,7 +90,13 @@ export function replay(session: Session, turns: readonly PastTurn[]): void {
 
 function end(scheduler: Scheduler, call: Call, kept: KeptCall | undefined, used: readonly Call[]): void {
   const { journal, graph } = scheduler;
-  const ending = kept?.ending ?? failure('dependency_missing', 'It is not on record.', true);
+  const { name } = call.tool;
+  // Nothing says what a call that is not on record showed the model, so it counts as the worst that it could have.
+  const untrusted = mayBeUntrusted(graph, name) ? [name] : undefined;
+  const ending = kept?.ending ?? {
+    ...failure('dependency_missing', 'It is not on record.', true),
+    untrusted,
+  };
   if (kept?.started) {
     const sources = used.map(({ index, tool }): Source => ['', index, tool.name]);
     scheduler.append({ type: 'bound', call: call.index, sources });

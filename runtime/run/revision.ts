@@ -18,5 +18,5 @@ export function revise(scheduler: Scheduler, call: Call, result: Result): Ending
     message += `\n${revisionAdvice(producer, withdrawn)}`;
     retryable ||= withdrawn.size <= MAX_REVISIONS;
   }
-  return failure(ending.error!.code, message, retryable);
+  return { ...ending, ...failure(ending.error!.code, message, retryable) };
 }

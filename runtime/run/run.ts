@@ -14,8 +14,9 @@ import { Scheduler, type Step } from './scheduler.js';
 import type { Scope } from './scope.js';
 import { Slots } from './slots.js';
 import type { Terms } from './terms.js';
-import { ThreadResults, type Threads } from './thread-results.js';
+import { type Reader, ThreadResults, type Threads } from './thread-results.js';
 import type { ToolGraph } from './tool-graph.js';
+import { labelled } from './untrusted.js';
 import { Watchers } from './watchers.js';
 
 export interface RunSetup {
@@ -28,6 +29,8 @@ export interface RunSetup {
   readonly storeOnPause?: boolean;
   readonly maxConcurrency: number;
   readonly finalLast?: boolean;
+  /** The agent that plans its calls: its name in the thread, and whether it works for another. */
+  readonly reader?: Reader;
   /** How many characters of a result a model is shown. */
   readonly maxResultChars?: number;
   /** Without it this is a stored run, which its first use loads. */
@@ -82,7 +85,7 @@ export class Run {
     this.scheduler = new Scheduler(setup.graph(), setup.finalLast);
     this.journal = this.scheduler.journal;
     this.ledger = new Ledger(id, this.scheduler, setup.keeper, setup.storeOnPause);
-    this.thread = new ThreadResults(id, this.scheduler, this.ledger, setup.threads);
+    this.thread = new ThreadResults(id, this.scheduler, this.ledger, setup.threads, setup.reader);
     this.slots = new Slots(setup.maxConcurrency);
     if (header) this.scheduler.append({ type: 'opened', version: JOURNAL_VERSION, ...header });
   }
@@ -143,7 +146,9 @@ export class Run {
   end(call: Call, result: Result, listeners = this.sponsors.get(call)?.terms.listeners ?? []): void {
     if (call.ending) return;
     const { cause } = result;
-    this.scheduler.append({ type: 'ended', call: call.index, ending: revise(this.scheduler, call, result) });
+    const entry = this.scheduler.graph.entry(call.tool.name);
+    const ending = labelled(revise(this.scheduler, call, result), call, entry, this.journal);
+    this.scheduler.append({ type: 'ended', call: call.index, ending });
     if (call.turn.open === 0) this.#watchers.turnEnded(call.turn);
     this.#paths.delete(call);
     this.#attempts.delete(call);
@@ -151,7 +156,7 @@ export class Run {
     this.thread.ended(call);
     void this.ledger.flush();
     const subject = { runId: this.id, callId: call.id, tool: call.tool.name };
-    emitEnd(listeners, subject, { ...call.ending!, cause }, this.executor.vault);
+    emitEnd(listeners, subject, { ...ending, cause }, this.executor.vault);
   }
 
   /** Gives up the open calls of these turns now, without waiting for a body that ignores its signal. */

@@ -11,6 +11,8 @@ export interface Terms {
   readonly grants: number;
   /** Destructive calls need approval. */
   readonly approve: boolean;
+  /** Defaults to `ask`. */
+  readonly untrusted?: 'ask' | 'deny' | 'allow';
   readonly approvalTtlMs?: number;
   /** Redacted. */
   readonly answeredBy?: string;
@@ -33,6 +35,8 @@ export interface Delegation {
   readonly arg?: string;
   readonly job: Job;
   readonly signal: AbortSignal;
+  /** The untrusted tools whose text may be in what the agent is asked. */
+  readonly untrusted: readonly string[];
   /** All those of the resume that woke it, if one did. Raw, and never stored. */
   readonly answers?: Answers;
 }
@@ -43,5 +47,6 @@ export interface Delegated {
   /** The value is a dry run's plan. */
   readonly isPlan?: true;
   readonly error?: CallError;
+  readonly untrusted?: readonly string[];
   readonly interrupts?: readonly Interrupt[];
 }

@@ -3,7 +3,7 @@
 import type { Json } from '../schema/schema.js';
 import type { Store } from '../stores/store.js';
 import { hasFreshness } from './freshness.js';
-import type { Call } from './journal.js';
+import { type Call, shownLabels } from './journal.js';
 import type { Ledger } from './ledger.js';
 import { RECALLED, type ThreadResult } from './records.js';
 import type { Scheduler } from './scheduler.js';
@@ -13,17 +13,30 @@ export type Threads = Pick<Store, 'readThread' | 'appendToThread'>;
 /** How many of one producer's results can still be referred to, and how many writes on them are remembered. */
 const MAX_KEPT = 100;
 
+/** What an inner agent has read is its own affair: it reaches others only through its results. */
+export interface Reader {
+  readonly name: string;
+  readonly isInner?: boolean;
+}
+
+/** Where a thread is a caller and no conversation, nothing tells when the client's model has forgotten a text. */
+const CALLER_MEMORY_MS = 60 * 60 * 1000;
+
+type Exposure = { readonly source: string; readonly run: string; readonly at: number };
+
 export class ThreadResults {
   readonly #runId: string;
   readonly #scheduler: Scheduler;
   readonly #ledger: Ledger;
   readonly #threads: Threads;
+  readonly #reader: Reader | undefined;
 
-  constructor(runId: string, scheduler: Scheduler, ledger: Ledger, threads: Threads) {
+  constructor(runId: string, scheduler: Scheduler, ledger: Ledger, threads: Threads, reader?: Reader) {
     this.#runId = runId;
     this.#scheduler = scheduler;
     this.#ledger = ledger;
     this.#threads = threads;
+    this.#reader = reader;
   }
 
   /** A write spends the readings that it was given. */
@@ -37,15 +50,24 @@ export class ThreadResults {
     }
   }
 
-  ended({ tool, ending, writes }: Call): void {
+  ended(call: Call): void {
+    const { tool, ending, writes } = call;
+    this.exposed(shownLabels(call));
     const { journal, graph, producers } = this.#scheduler;
     const { threadId, threadGives } = journal.header;
     if (!threadId || threadGives === 'nothing') return;
     if (graph.recalled.has(tool.name) && !threadGives && tool.open === 0) {
       const [only, other] = producers.candidates(tool) as [Call, Call?];
       const { hash, added } = only.planned;
-      const { status, output } = only.ending!;
-      const success = { ok: true, output, added, handle: only.handle, key: `${this.#runId}.${only.index}` };
+      const { status, output, untrusted } = only.ending!;
+      const success = {
+        ok: true,
+        output,
+        untrusted,
+        added,
+        handle: only.handle,
+        key: `${this.#runId}.${only.index}`,
+      };
       const latest = { hash, ...(other ? { ambiguous: true } : status === 'ok' && success) };
       this.#append(`latest:${tool.name}`, [latest as Json], 1);
       if (added && hasFreshness(journal)) this.#append(`outdated:${tool.name}`, [false], 1);
@@ -58,6 +80,27 @@ export class ThreadResults {
       // A Temporal workflow knows only the tools that it has used.
       if (!graph.entry(name) || graph.mayAdd(name)) this.#append(`outdated:${name}`, [true], 1);
     }
+  }
+
+  /** A dry run's texts count too, as they stay in the thread's messages. */
+  exposed(sources: readonly string[]): void {
+    const { threadId } = this.#scheduler.journal.header;
+    if (!threadId || !sources[0]) return;
+    const list = this.#reader?.isInner ? `untrusted:${this.#reader.name}` : 'untrusted';
+    const items = sources.map((source): Exposure => ({ source, run: this.#runId, at: Date.now() }));
+    void this.#ledger.enqueue(() => this.#threads.appendToThread(threadId, list, items, MAX_KEPT));
+  }
+
+  /** The untrusted tools whose text this run's planner has from the thread's other invocations. */
+  async exposures(): Promise<string[]> {
+    const { journal } = this.#scheduler;
+    const { threadId, threadGives } = journal.header;
+    if (!threadId || !hasFreshness(journal)) return [];
+    const common = (await this.#read('untrusted')) as Exposure[];
+    const own = this.#reader ? ((await this.#read(`untrusted:${this.#reader.name}`)) as Exposure[]) : [];
+    const since = threadGives === 'references' ? Date.now() - CALLER_MEMORY_MS : 0;
+    const isOther = (run: string): boolean => !`${this.#runId}/`.startsWith(`${run}/`);
+    return [...common, ...own].flatMap(({ source, run, at }) => (at > since && isOther(run) ? source : []));
   }
 
   /** The producer's last word in the thread, unless its contract has changed or the runtime should ask again. */

@@ -24,13 +24,15 @@ export function dependencyMissing(call: Call, producer: string): Ending {
 
 export function dependencyFailed(call: Call, cause: Call): Ending {
   if (!cause.planned.hash) return dependencyMissing(call, cause.tool.name);
-  const { code, message, retryable } = cause.ending!.error!;
+  const { error, untrusted } = cause.ending!;
+  const { code, message, retryable } = error!;
   // Quoting a quotation would make the message grow along a chain.
   const reason = code === 'dependency_failed' ? code : `${code}: ${clip(message, 300)}`;
-  return failure(
+  const ending = failure(
     'dependency_failed',
     `${call.tool.name} did not run because ${cause.handle} failed (${reason}). ` +
       `It needs a successful call of ${cause.tool.name}.`,
     retryable,
   );
+  return untrusted ? { ...ending, untrusted } : ending;
 }

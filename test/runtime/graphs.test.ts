@@ -4,28 +4,12 @@ import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { Toolbox } from 'toolwright';
 import { expect, it } from 'vitest';
-import { calls, idle, serialisingStore } from './support.js';
+import { calls, idle, recordOf, serialisingStore } from './support.js';
 
 const SECRET = 'tok/3n+value';
 
-/** `body` gets the hidden parameters in the order of `dependencies`, then the context. */
-function tool(name: string, dependencies, body, { destructive = false, writes = false } = {}) {
-  const args = dependencies.flatMap((edge) => edge.arg ?? []);
-  const entry = {
-    id: `test#${name}`,
-    name,
-    hash: name,
-    inputSchema: { type: 'object', properties: {} },
-    outputSchema: {},
-    permissions: [writes ? 'write' : 'read'],
-    destructive,
-    dryRunCapable: false,
-    dependencies,
-  };
-  const injected = Object.fromEntries(args.map((arg) => [arg, { schema: {} }]));
-  const data = JSON.stringify({ entry, parameters: [...args, 'context'], context: ['context'], injected });
-  return { '~toolwright': 2, name, data, guard: () => () => true, body };
-}
+const tool = (name: string, dependencies, body, { destructive = false, writes = false } = {}) =>
+  recordOf(name, dependencies, body, { destructive, permissions: [writes ? 'write' : 'read'] });
 
 const edge = fc.record({
   kind: fc.constantFrom('tool', 'tool', 'awaitFor', 'reevaluate'),

@@ -63,3 +63,23 @@ export function serialisingStore() {
   }
   return { store, written, crash };
 }
+
+/** A tool's record, as the compiler would write it. `body` gets the hidden parameters in order, then the context. */
+export function recordOf(name: string, dependencies, body, traits = {}) {
+  const args = dependencies.flatMap((edge) => edge.arg ?? []);
+  const entry = {
+    id: `test#${name}`,
+    name,
+    hash: name,
+    inputSchema: { type: 'object', properties: {} },
+    outputSchema: {},
+    permissions: ['read'],
+    destructive: false,
+    dryRunCapable: false,
+    dependencies,
+    ...traits,
+  };
+  const injected = Object.fromEntries(args.map((arg) => [arg, { schema: {} }]));
+  const data = JSON.stringify({ entry, parameters: [...args, 'context'], context: ['context'], injected });
+  return { '~toolwright': 3, name, data, guard: () => () => true, body };
+}

@@ -4,7 +4,7 @@
 import type { ModelRequest, ModelResponse } from '../../agent/model/protocol.js';
 import type { Interrupt, Outcome } from '../../host.js';
 import type { ManifestTool } from '../../manifest.js';
-import type { Admission, Job, Question, ReadAnswer, Result } from '../../run/index.js';
+import type { Admission, Job, Question, ReadAnswer, Result, Terms } from '../../run/index.js';
 import type { Json, JsonSchema } from '../../schema/schema.js';
 import type { Mark, Sealed } from '../../secrets/sealed.js';
 import type { Edge } from '../../tool/link.js';
@@ -124,6 +124,7 @@ export interface Plan {
   readonly admissions: readonly Admission[];
   readonly grants: number;
   readonly approve: boolean;
+  readonly untrusted?: Terms['untrusted'];
   readonly approvalTtlMs?: number;
   /** The toolbox has an `onInterrupt`. */
   readonly hasHandler: boolean;

@@ -69,7 +69,7 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
 
   protected open(plan: Plan, finalLast = false): Session {
     const { threadId, dryRun = false, maxConcurrency = plan.maxConcurrency ?? Infinity } = this.input;
-    const { approve, approvalTtlMs } = plan;
+    const { approve, untrusted, approvalTtlMs } = plan;
     const executor = this.#executor;
     const grants = plan.grants & this.grants;
     executor.learn(plan);
@@ -85,7 +85,7 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
       header: { threadId, dryRun, grants, ...(!patched('journal-2') && { version: 1 }) },
     });
     this.sessionFor = (answeredBy) =>
-      sessionOf({ grants, approve, approvalTtlMs, answeredBy, listeners: [] });
+      sessionOf({ grants, approve, untrusted, approvalTtlMs, answeredBy, listeners: [] });
     return this.sessionFor(this.input.answeredBy);
   }
 

@@ -2,7 +2,7 @@
 
 import { isToolError } from '../../../errors.js';
 import type { ManifestTool } from '../../../manifest.js';
-import type { Admission, Core, Executor } from '../../../run/index.js';
+import { type Admission, type Core, type Executor, mayHoldText } from '../../../run/index.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { type Plan, toCount, type ToolFacts, type WireCall } from '../protocol.js';
 
@@ -11,13 +11,14 @@ export function planTurn(core: Core, executor: Executor, calls: readonly WireCal
   const names = new Set(core.named(calls).flatMap(({ tool }) => (byName.has(tool) ? tool : [])));
   for (const name of names) for (const edge of core.graph.node(name).needs) names.add(edge.tool);
 
-  const { destructive, approvalTtlMs, onInterrupt, maxConcurrency } = core.options;
+  const { destructive, untrusted, approvalTtlMs, onInterrupt, maxConcurrency } = core.options;
   return {
     tools: [...names].map((name) => factsOf(core, executor, name)),
     edges: [...edges],
     admissions: calls.map((call) => (byName.has(call.tool) ? admit(executor, call) : {})),
     grants: core.grants(),
     approve: destructive !== 'allow',
+    untrusted,
     approvalTtlMs: toCount(approvalTtlMs),
     hasHandler: !!onInterrupt,
     maxConcurrency: toCount(maxConcurrency),
@@ -47,14 +48,12 @@ function factsOf(core: Core, executor: Executor, name: string): ToolFacts {
   };
 }
 
-/** Without prose, and of the schemas only the names of the required arguments. */
-export function outline({
-  outputSchema: _output,
-  metadata: _metadata,
-  ...entry
-}: ManifestTool): ManifestTool {
+/** Without prose. Of the schemas it keeps the required arguments' names, and whether a result may hold text. */
+export function outline(whole: ManifestTool): ManifestTool {
+  const { metadata: _metadata, ...entry } = whole;
   return {
     ...entry,
+    outputSchema: entry.outputSchema && (mayHoldText(whole) ? {} : { type: 'null' }),
     description: '',
     inputSchema: { required: entry.inputSchema.required },
     dependencies: entry.dependencies.map((edge) =>

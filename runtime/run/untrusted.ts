@@ -1,0 +1,62 @@
+// Text that strangers wrote. A result is labelled with the untrusted tools that it may quote. Once a model has been
+// shown a labelled result, whatever it asks for may be a stranger's wish.
+
+import type { Ending } from '../call/job.js';
+import type { ManifestTool } from '../manifest.js';
+import { holdsFreeText } from '../schema/free-text.js';
+import { isReadOnly } from '../tool/registered-tool.js';
+import type { Call, Journal } from './journal.js';
+import { RECALLED } from './records.js';
+
+/** Whether a call of the tool could carry out a stranger's wish: it changes something, or reaches the outside. */
+export function isWayOut(entry: ManifestTool, dryRun: boolean): boolean {
+  if (dryRun) return !!entry.openWorld && !entry.dryRunCapable;
+  return !isReadOnly(entry) || !!entry.openWorld;
+}
+
+export function mayHoldText({ outputUnchecked, outputSchema }: ManifestTool): boolean {
+  return outputUnchecked ?? holdsFreeText(outputSchema);
+}
+
+/** The labels of what tools and agents gave a call. */
+export function labelsOfInput({ sources = [], suppliedLabels = [] }: Call, journal: Journal): string[] {
+  const given = sources.flatMap(([, source, producer]) => {
+    const result = source === RECALLED ? journal.tool(producer).recalled : journal.calls[source]!.ending;
+    return result?.untrusted ?? [];
+  });
+  return [...suppliedLabels, ...given];
+}
+
+/** The ending with its label. A tool that was given a stranger's words may repeat them. */
+export function labelled(
+  ending: Ending,
+  call: Call,
+  entry: ManifestTool | undefined,
+  journal: Journal,
+): Ending {
+  if (!entry) return ending;
+  const { error, output, isPlan, untrusted: quoted } = ending;
+  const hasRun = call.started || (entry.dryRunCapable && call.sources);
+  const own = entry.untrusted && hasRun ? [entry.name] : [];
+  // Only an agent's result comes with a label, and that accounts for all that the agent was given.
+  const given = quoted && !error ? [] : labelsOfInput(call, journal);
+  const labels = [...new Set([...own, ...(quoted ?? []), ...given])];
+  const isWithheld = entry.withhold && !error;
+  if (!labels[0] && !isWithheld && !quoted) return ending;
+  const isText = error ? !isRefusal(ending, call) : output && (isPlan || mayHoldText(entry));
+  return {
+    ...ending,
+    untrusted: isText && labels[0] ? labels : undefined,
+    withheld: isWithheld || undefined,
+  };
+}
+
+/** These errors are the runtime's own words, said before any body was entered. */
+function isRefusal({ error }: Ending, { started }: Call): boolean {
+  return !started && ['approval_denied', 'permission_denied', 'aborted'].includes(error!.code);
+}
+
+/** The untrusted tools whose text the planner had been shown when it planned this call, or by now. */
+export function shownBefore(journal: Journal, call?: Call): string[] {
+  return [...journal.exposures].flatMap(([source, at]) => (at < (call?.turn.at ?? Infinity) ? source : []));
+}
