@@ -53,10 +53,10 @@ export class Pipeline {
     const { root, syntaxFastPath } = this.#project;
     const packages = new Packages(this.#workspace.files, root);
     const scanned = new Map<string, ModuleDeclarations>();
-    for (const { program, candidates } of units) {
+    for (const { program, overlay, candidates } of units) {
       const stale = candidates.filter((path) => !this.#scanned.has(path) || isStale(path));
       for (const path of candidates) if (this.#scanned.has(path)) scanned.set(path, this.#scanned.get(path)!);
-      const modules = scanFiles({ api, program, packages, syntaxFastPath }, stale);
+      const modules = scanFiles({ api, program, overlay, packages, syntaxFastPath }, stale);
       for (const module of modules) scanned.set(module.source.path, module);
     }
     this.#scanned = scanned;

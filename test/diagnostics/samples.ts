@@ -448,8 +448,13 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     "'NOTES_list'",
   ],
   [
-    'ambiguous_tags',
-    '/** @minimum 1 */\ntype Low = number;\n/** @maximum 9 */\ntype High = number;\ntype Either<T> = T extends { low: true } ? Low : High;\nexport const a = toolify((«n»: Either<{ low: true }>) => 1);',
-    'different doc tags',
+    'lost_constraint',
+    '/** @maximum 9 */\ntype Digit = number;\nexport const a = toolify((«id»: `id-${Digit}`) => 1);',
+    'At id, a constraint',
+  ],
+  [
+    'lost_constraint',
+    '/** @maxLength 3 */\ntype Code = string;\nexport const a = toolify((«table»: Record<Code, boolean>) => 1);',
+    'At table[key], a constraint',
   ],
 ];

@@ -89,21 +89,21 @@ const cases = [
   ['v: Sized', 'v:{size:z|a}'],
   ['v: First<(size: Size) => void>', `v:${sorted}`],
   ['v: Record<keyof typeof ordered, boolean>', 'v:{a:boolean,z:boolean}'],
-  // The limits in docs/types.md
-  ['n = same(DEFAULT)', 'n?:number'],
-  ['n = Date.now() ? DEFAULT : CAST', 'n?:number'],
-  ['v: ReturnType<typeof makeDefaults>', 'v:{n:number}'],
-  ['n = NULLABLE ?? DEFAULT', 'n?:number'],
-  ['n = [DEFAULT][0]!', 'n?:number(default=1)'],
+  // Whatever the checker infers
+  ['n = same(DEFAULT)', `n?:${count}`],
+  ['n = Date.now() ? DEFAULT : CAST', `n?:${count}`],
+  ['v: ReturnType<typeof makeDefaults>', `v:{n:${count}}`],
+  ['n = NULLABLE ?? DEFAULT', `n?:${count}`],
+  ['n = [DEFAULT][0]!', `n?:${one}`],
   ['n = limit', 'n?:number'],
-  ['n = overloaded()', 'n?:number'],
-  ['box = new Cell<Count>()', 'box?:{item:number}'],
-  ['v: typeof pair', `v:${tuple('number', 'number')}`],
-  ['v: typeof rows', 'v:[...{n:number}]'],
-  ['v: (typeof ordered)[keyof typeof ordered]', 'v:number'],
-  ['v: { [K in keyof typeof fixed as `x${K}`]: (typeof fixed)[K] }', 'v:{xn:number}'],
-  ['v: First<Handler<Count>>', 'v:number'],
-  ['v: Parameters<Handler<Count>>[0]', 'v:number'],
+  ['n = overloaded()', `n?:${count}`],
+  ['box = new Cell<Count>()', `box?:{item:${count}}`],
+  ['v: typeof pair', `v:${tuple(count, count)}`],
+  ['v: typeof rows', `v:[...{n:${count}}]`],
+  ['v: (typeof ordered)[keyof typeof ordered]', `v:${count}`],
+  ['v: { [K in keyof typeof fixed as `x${K}`]: (typeof fixed)[K] }', `v:{xn:${count}}`],
+  ['v: First<Handler<Count>>', `v:${count}`],
+  ['v: Parameters<Handler<Count>>[0]', `v:${count}`],
 ].map(([source, expected], index) => ({ source: source!, expected, index }));
 
 const toolOf = ({ source, index }: (typeof cases)[number]) =>
@@ -118,7 +118,9 @@ const files = {
     header +
     readFileSync(new URL('fixtures/inferred.txt', import.meta.url), 'utf8') +
     cases.map(toolOf).join('') +
-    'export const take = toolify(function take(n: Count) { n -= 1; return { n }; });',
+    `export const take = toolify(function take(n: Count) { n -= 1; return { n }; });
+    export const sum = toolify(function sum(all: Count[]) { return all.reduce((a, b) => a + b); });
+    export const echo = toolify(async function echo(n: Count, /** @maximum 5 */ m: number) { return { n, m }; });`,
 };
 
 let built: ReturnType<typeof analyse>;
@@ -130,8 +132,14 @@ test.each(cases)('$source', ({ expected, index }) => {
   expect(sketch(tool(`t${index}`).inputSchema)).toBe(`{${expected}}`);
 });
 
-test('a result that the body builds takes no tag from its parts', () => {
-  expect(sketch(tool('take').outputSchema!)).toBe('{n:number}');
+test("an inferred result has the constraints of its parts' types, but not those of a parameter", () => {
+  expect(sketch(tool('echo').outputSchema!)).toBe(`{n:${count},m:number}`);
+});
+
+test('a result that the body computes takes no constraint, and the build says so', () => {
+  expect(['take', 'sum'].map((name) => sketch(tool(name).outputSchema!))).toEqual(['{n:number}', 'number']);
+  const lost = built.diagnostics.filter(({ code }) => code === 'lost_constraint');
+  expect(lost.map(({ message }) => message.split(',')[0])).toEqual(['At result.n', 'At result']);
 });
 
 test('the checker alone gives the same manifest', () => {

@@ -73,12 +73,12 @@ const cases = [
   ['Box<Few | Parsed>', `{item:${few}|[...string](maxItems=2)}`],
   ['Box<Few | z.infer<typeof L>>', `{item:${few}|[...string]}`],
   ['Box<Held | z.infer<typeof L>>', `{item:${few}|[...string]}`],
-  ['Box<Few | ReturnType<typeof count>>', '{item:[...number]}'],
+  ['Box<Few | ReturnType<typeof count>>', `{item:${few}|[...number]}`],
   ['Box<Few[number]>', '{item:number}'],
   ['Box<Misfit>', '{item:[...number]}'],
   ['Box<typeof tagged | Maybe<typeof tagged>>', `{item:{v:${few}}|null}`],
-  // The limits in docs/types.md
-  ['Box<Readonly<Few>>', '{item:[...number]}'],
+  ['Box<Readonly<Few>>', `{item:${few}}`],
+  // The limit in docs/types.md
   ['Partial<typeof two | typeof one>', '{a?:number}|{b?:number}'],
 ].map(([type, expected], index) => ({ type: type!, expected, index }));
 

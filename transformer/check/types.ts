@@ -4,7 +4,7 @@ import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
 import type { Location } from '../source.js';
 import { type Alternative, membersOf } from '../types/alternatives.js';
 import { describeType } from '../types/describe.js';
-import type { InvalidModel, SingleModel, TypeModel } from '../types/model.js';
+import { type InvalidModel, LOST_CONSTRAINT, type SingleModel, type TypeModel } from '../types/model.js';
 import { checkTags } from './tags.js';
 
 export interface TypeSite {
@@ -20,7 +20,6 @@ const CODES = {
   not_json: 'not_json',
   unresolved: 'unresolved_type',
   endless: 'endless_type',
-  ambiguous_tags: 'ambiguous_tags',
 } as const;
 
 /** A type from a library can be wrong in thousands of places, of which the nearest few say enough. */
@@ -29,6 +28,7 @@ const MAX_PER_TYPE = 10;
 export function checkType({ type, path, location, direction }: TypeSite): Diagnostic[] {
   if (isFaultless(type, 0)) return [];
   const diagnostics: Diagnostic[] = [];
+  const lost: string[] = [];
   const seen = new Set<SingleModel>();
   const refuse = (at: string, { problem, text }: Omit<InvalidModel, 'kind'>): void =>
     void diagnostics.push(diagnostic(CODES[problem], location, { path: at, type: text }));
@@ -44,6 +44,7 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
         diagnostic('endless_type', location, { path: shortened(at), type: (endless as InvalidModel).text }),
       ];
     if (diagnostics.length >= MAX_PER_TYPE) break;
+    if (members.some(({ docs }) => docs.includes(LOST_CONSTRAINT))) lost.push(at);
     diagnostics.push(...checkTags(members, current, at, location));
     for (const alternative of members) {
       const fault = direction !== 'output' && resultOnly(alternative, direction);
@@ -76,7 +77,8 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
       for (const index of member.indexes) queue.push([index.type, `${at}[key]`]);
     }
   }
-  return diagnostics;
+  const paths = lost.slice(0, 3).join(', ') + (lost.length > 3 ? ` and ${lost.length - 3} more` : '');
+  return lost.length > 0 ? [...diagnostics, diagnostic('lost_constraint', location, { paths })] : diagnostics;
 }
 
 /** Why a parameter cannot have this type, although a result can. */
@@ -103,7 +105,12 @@ function isFaultless(type: TypeModel, depth: number): boolean {
   if (kind === 'string' || kind === 'number' || kind === 'literal') return true;
   if (depth === MAX_GLANCE_DEPTH) return false;
   if (kind === 'documented')
-    return type.doc.tags.length === 0 && !type.doc.standIn && isFaultless(type.type, depth + 1);
+    return (
+      type.doc !== LOST_CONSTRAINT &&
+      type.doc.tags.length === 0 &&
+      !type.doc.standIn &&
+      isFaultless(type.type, depth + 1)
+    );
   if (kind === 'array') return isFaultless(type.element, depth + 1);
   if (kind === 'union')
     return type.members.length > 0 && type.members.every((one) => isFaultless(one, depth + 1));

@@ -136,10 +136,12 @@ export const CATALOGUE = {
     message: '@{tag} at {path} {problem}.',
     fix: '{advice}',
   },
-  ambiguous_tags: {
-    about: 'The branches of a conditional type give one type different doc tags.',
-    message: 'At {path}, the branches of a conditional type give {type} different doc tags.',
-    fix: 'Write the type of the branch that applies, or move the tags to the property.',
+  lost_constraint: {
+    severity: 'warning',
+    about:
+      'A type with a constraint, such as `@maximum`, is used in a way that the constraint cannot follow.',
+    message: 'At {paths}, a constraint from a doc tag may be lost, and is then not enforced.',
+    fix: 'Write the type that is meant there, such as the tagged alias itself, in an annotation.',
   },
   unsafe_pattern: {
     about: 'A `@pattern` can take exponential time, so a short argument could block the process.',

@@ -7,10 +7,12 @@ import { type Connection, isDefaultLibrary } from './connection.js';
 import type { Changes, Disk } from './disk.js';
 import { Files } from './files.js';
 import { ImportGraph } from './imports.js';
+import { Overlay } from './overlay.js';
 
 /** One program, and the files that are scanned with it. */
 export interface Unit {
   readonly program: Program;
+  readonly overlay: Overlay;
   readonly candidates: readonly string[];
 }
 
@@ -177,7 +179,8 @@ export class Workspace {
       const sources = own[index]!.filter(
         (path) => owners.get(path) === index && !isDeclarationFile(path) && !path.endsWith('.json'),
       );
-      return { program, candidates: this.files.candidates(sources) };
+      const overlay = new Overlay(this.#session!.snapshot!, program, this.files, own[index]!);
+      return { program, overlay, candidates: this.files.candidates(sources) };
     });
   }
 }

@@ -6,12 +6,13 @@ import type { Argument, ToolDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
 import { hasModifier, nameOf } from '../project/syntax.js';
-import { leaf, NO_ORIGIN, NO_SCOPE } from '../types/origin.js';
+import { propertyOf } from '../types/find.js';
+import { hint, NO_SCOPE } from '../types/hint.js';
 import { isBehaviour, isSymbolKey } from '../types/properties.js';
 import { anchorOf, idOf, type Scan } from './context.js';
 import { callableOf } from './functions.js';
 import { readFields, withDefault } from './inputs.js';
-import { className, instanceType } from './lineage.js';
+import { className, instanceOf, instanceType } from './lineage.js';
 import type { Markers } from './markers.js';
 import { readParameters } from './parameters.js';
 import { warnOfRefinements } from './refinements.js';
@@ -25,8 +26,7 @@ export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Mark
   yield* checkConstructor(scan, node, instance);
   const properties = yield* instance.getProperties.gen();
   const run = properties.find(({ name }) => name === 'run');
-  const runType = run && (yield* symbols.checker.getTypeOfSymbol.gen(run));
-  const callable = runType && (yield* callableOf(scan, runType, at, 'run'));
+  const callable = run && (yield* callableOf(scan, propertyOf(instanceOf(node), 'run'), at, 'run'));
   if (!callable) warnOfUnusedBody(scan, node);
   const data = properties.filter(
     (one) =>
@@ -38,11 +38,14 @@ export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Mark
 
   const doc = types.docs.of(node);
   const inputs = inputsOf(scan, markers, doc);
-  // The type arguments of a base class may carry doc tags.
+  // The type arguments of a base class may have an order and doc comments.
   const symbol = node.heritageClauses && (yield* instance.getSymbol.gen());
-  const origin = symbol ? leaf({ kind: 'named', node, scope: NO_SCOPE, symbol }) : NO_ORIGIN;
+  const inside = {
+    hints: symbol ? [hint({ kind: 'shape', node, scope: NO_SCOPE, symbol })] : [],
+    twin: instanceOf(node),
+  };
   // Without `run` every field is part of the result, so the private ones are read too.
-  const read = yield* readFields(callable ? inputs : { ...inputs, unread: new Set() }, data, origin);
+  const read = yield* readFields(callable ? inputs : { ...inputs, unread: new Set() }, data, inside);
   const fields = yield* each(read, function* (field): Ask<Argument> {
     const [declaration = at] = symbols.declarationsOf(data.find(({ name }) => name === field.name));
     const { initializer, name } = declaration as { initializer?: Node; name?: Node };

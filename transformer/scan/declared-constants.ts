@@ -1,7 +1,7 @@
 import { SymbolFlags, type Type } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
-import { literalOf } from '../types/resemblance.js';
+import { literalOf } from '../project/type-parts.js';
 
 const MAX_DEPTH = 16;
 

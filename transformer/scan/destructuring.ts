@@ -5,18 +5,26 @@ import { type Type, TypeFlags } from 'typescript/sync';
 import type { Argument, Signature } from '../declarations.js';
 import type { Ask } from '../project/requests.js';
 import { annotationOf, listed, literalValue } from '../project/syntax.js';
+import type { Find } from '../types/find.js';
 import { plainMembers, plainProperties } from '../types/from-syntax.js';
+import type { Hints } from '../types/hint.js';
 import { documented } from '../types/model.js';
-import type { Origin } from '../types/origin.js';
+import { type Path } from '../types/reading.js';
 import { type Field, type Inputs, mayNameContext, readFields, unsupported, withDefault } from './inputs.js';
 
-/** `written` is the type's syntax, where that does not depend on type arguments. */
+/** The type of a parameter. */
+export interface ParameterType {
+  /** Its syntax, where that does not depend on type arguments. */
+  readonly written: Node | undefined;
+  readonly find: Find<Type>;
+  readonly hints: () => Ask<Hints>;
+  readonly path: Path;
+}
+
 export function* readPattern(
   inputs: Inputs,
   pattern: ObjectBindingPattern,
-  written: Node | undefined,
-  checked: () => Ask<Type>,
-  origin: () => Ask<Origin>,
+  { written, find, hints, path }: ParameterType,
 ): Ask<Signature> {
   const { scan, unread } = inputs;
   const members =
@@ -24,14 +32,10 @@ export function* readPattern(
       ? yield* plainMembers(scan.types, written)
       : undefined;
   if (members && !members.some((member) => mayNameContext(annotationOf(member)!))) {
-    return yield* flattened(
-      inputs,
-      pattern,
-      yield* plainProperties(scan.types, members, scan.types.newPath()),
-    );
+    return yield* flattened(inputs, pattern, yield* plainProperties(scan.types, members, path));
   }
 
-  const declared = yield* checked();
+  const declared = (yield* find(scan.types.real))!;
   const isUnknown =
     declared.isErrorType() || declared.flags & (TypeFlags.TypeParameter | TypeFlags.Conditional);
   const type = isUnknown ? declared : yield* declared.getNonNullableType.gen();
@@ -44,15 +48,20 @@ export function* readPattern(
   }
   if (isUnknown || (yield* type.getIndexInfos.gen()).length > 0) {
     const openInput = {
-      value: yield* scan.types.type(type, yield* origin()),
+      value: yield* scan.types.type(type, { hints: yield* hints(), twins: scan.types.twins.of(find) }, path),
       location: scan.symbols.locate(pattern),
     };
     return { arguments: [], parameters: [{ fields: true }], openInput };
   }
+  const twin: Find<Type> = function* (view) {
+    const whole = yield* find(view);
+    return whole && (yield* whole.getNonNullableType.gen());
+  };
+  const inside = { hints: yield* hints(), twin };
   return yield* flattened(
     inputs,
     pattern,
-    yield* readFields(inputs, yield* type.getProperties.gen(), yield* origin()),
+    yield* readFields(inputs, yield* type.getProperties.gen(), inside, path),
   );
 }
 

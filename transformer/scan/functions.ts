@@ -19,6 +19,7 @@ import type { FunctionSite } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
 import { nameOf, unwrap, userOf } from '../project/syntax.js';
+import { type Find, signatureOf, typeAt } from '../types/find.js';
 import { initializerOf } from './constants.js';
 import { anchorOf, excerpt, idOf, type Scan, spanOf } from './context.js';
 import { misplaced, readMarkers } from './markers.js';
@@ -39,11 +40,12 @@ function isInline(node: Node): boolean {
 }
 
 /** The one signature of a function's type. */
-export function* callableOf(scan: Scan, type: Type, at: Node, name: string): Ask<Callable | undefined> {
-  const [signature, ...overloads] = yield* type.getCallSignatures.gen();
+export function* callableOf(scan: Scan, find: Find<Type>, at: Node, name: string): Ask<Callable | undefined> {
+  const type = yield* find(scan.types.real);
+  const [signature, ...overloads] = type ? yield* type.getCallSignatures.gen() : [];
   const declaration = signature?.declaration?.resolve() as Callable['declaration'] | undefined;
   if (overloads.length > 0) reportOverloads(scan, at, name);
-  return signature && declaration && { declaration, signature };
+  return declaration && { declaration, signature: signatureOf(find) };
 }
 
 export function* scanToolify(
@@ -136,12 +138,7 @@ function* functionSite(
   const named = (yield* declarationBehind(scan, written))?.declaration;
   const callable = isInline(written)
     ? { declaration: written as Callable['declaration'] }
-    : yield* callableOf(
-        scan,
-        yield* symbols.checker.getTypeAtLocation.gen(written),
-        written,
-        excerpt(written),
-      );
+    : yield* callableOf(scan, typeAt(written), written, excerpt(written));
   if (!callable) return undefined;
 
   const markers = yield* readMarkers(scan, options, []);

@@ -1,9 +1,9 @@
 // The result of an async generator is its last value: what it returns, or else what it last yields.
 
 import { isTypeReferenceNode, type Node } from 'typescript/ast';
-import { type Type, TypeFlags } from 'typescript/sync';
+import { type Checker, type Type, TypeFlags } from 'typescript/sync';
 import type { Ask } from '../project/requests.js';
-import { unionMembers } from '../project/union-members.js';
+import { unionMembers } from '../project/type-parts.js';
 import type { Scan } from './context.js';
 
 export interface LastValue {
@@ -22,13 +22,14 @@ const NO_VALUE = TypeFlags.Void | TypeFlags.Undefined | TypeFlags.Never | TypeFl
 /** Gives nothing for a type that is no async generator. */
 export function* lastValueOf(
   scan: Scan,
+  checker: Checker,
   type: Type,
   annotation: Node | undefined,
 ): Ask<LastValue | undefined> {
   if (!type.isTypeReference()) return undefined;
   const symbol = yield* type.getSymbol.gen();
   if (!symbol || !GENERATOR.test(symbol.name) || !scan.symbols.isBuiltIn(symbol)) return undefined;
-  const [yielded, returned] = (yield* scan.symbols.checker.getTypeArguments.gen(type)) as [Type, Type];
+  const [yielded, returned] = (yield* checker.getTypeArguments.gen(type)) as [Type, Type];
   const written =
     annotation && isTypeReferenceNode(annotation) && GENERATOR.test(annotation.typeName.getText())
       ? annotation.typeArguments

@@ -2,6 +2,7 @@ import type { API, Program } from 'typescript/sync';
 import type { ModuleDeclarations } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { BodyReader } from '../effects/index.js';
+import type { Overlay } from '../project/overlay.js';
 import type { Packages } from '../project/packages.js';
 import { answer, each } from '../project/requests.js';
 import { Symbols } from '../project/symbols.js';
@@ -12,6 +13,7 @@ import { Roles } from './roles.js';
 export interface ScanRequest {
   readonly api: API;
   readonly program: Program;
+  readonly overlay: Overlay;
   readonly packages: Packages;
   readonly syntaxFastPath: boolean;
 }
@@ -21,7 +23,7 @@ const FILES_PER_BATCH = 8;
 
 /** Scans files of one program side by side, so that their questions to the checker travel together. */
 export function scanFiles(
-  { api, program, packages, syntaxFastPath }: ScanRequest,
+  { api, program, overlay, packages, syntaxFastPath }: ScanRequest,
   paths: readonly string[],
 ): ModuleDeclarations[] {
   if (paths.length === 0) return [];
@@ -29,7 +31,7 @@ export function scanFiles(
   const shared = {
     symbols,
     packages,
-    types: new TypeReader(symbols, syntaxFastPath),
+    types: new TypeReader(program, overlay, symbols, syntaxFastPath),
     roles: new Roles(symbols),
     bodies: new BodyReader(symbols, packages),
   };
@@ -43,6 +45,7 @@ export function scanFiles(
       ),
     );
   }
+  overlay.close();
   const broken = new Map(
     program
       .getSyntacticDiagnostics(paths)

@@ -5,11 +5,11 @@ import { type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'type
 import type { Argument, Signature } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
-import { unionMembers } from '../project/union-members.js';
+import { unionMembers } from '../project/type-parts.js';
 import { documented, type TypeModel } from '../types/model.js';
-import type { Origin } from '../types/origin.js';
+import { type Inside, membersByName } from '../types/parts.js';
 import { readProperties } from '../types/properties.js';
-import { membersAmong } from '../types/trace-constraints.js';
+import { newPath } from '../types/reading.js';
 import { evaluate, NotConstant } from './constants.js';
 import type { Scan } from './context.js';
 import type { ParameterDocs } from './tool-docs.js';
@@ -59,15 +59,15 @@ export function unsupported(scan: Scan, node: Node, problem: string): Signature 
 export function* readFields(
   { scan, unread }: Inputs,
   symbols: readonly TsSymbol[],
-  origin: Origin,
+  inside: Inside,
+  path = newPath(),
 ): Ask<Field[]> {
   const contexts = yield* each(symbols, (symbol) =>
     isContextAt(scan, undefined, () => scan.symbols.checker.getTypeOfSymbol.gen(symbol)),
   );
   const skipped = new Set(symbols.filter(({ name }, index) => contexts[index] || unread.has(name)));
-  const structure = origin.find(({ kind }) => kind !== 'keyword' && kind !== 'literal');
-  const members = structure ? yield* membersAmong(scan.types.trace(), structure, symbols) : [];
-  const properties = yield* readProperties(scan.types, symbols, members, undefined, skipped);
+  const members = yield* membersByName(scan.types, inside);
+  const properties = yield* readProperties(scan.types, symbols, inside, members, path, skipped);
   const contextNames = new Set(symbols.filter((_, index) => contexts[index]).map(({ name }) => name));
   return properties.map((property) =>
     contextNames.has(property.name) ? { ...property, isContext: true } : property,

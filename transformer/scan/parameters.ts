@@ -6,8 +6,10 @@ import type { Parameter } from '../../runtime/compiled.js';
 import type { Argument, Signature } from '../declarations.js';
 import { type Ask, each } from '../project/requests.js';
 import { listed, nameOf } from '../project/syntax.js';
+import { elementOf, type Find, parameterOf, typeAt } from '../types/find.js';
+import { type Hints, NO_SCOPE, type Scope } from '../types/hint.js';
 import { documented, invalid, type TypeModel, UNKNOWN } from '../types/model.js';
-import { NO_SCOPE, type Origin, type Scope } from '../types/origin.js';
+import { newPath } from '../types/reading.js';
 import type { Scan } from './context.js';
 import { readPattern } from './destructuring.js';
 import { type Inputs, isContextAt, unsupported, withDefault } from './inputs.js';
@@ -20,14 +22,14 @@ export interface Callable {
     readonly type?: Node | undefined;
   };
   /** Where the declaration's syntax is not the whole truth, as in a method of a generic base class. */
-  readonly signature?: TsSignature;
+  readonly signature?: Find<TsSignature>;
   readonly scope?: Scope;
 }
 
 interface Slot {
   readonly node: ParameterDeclaration;
   /** Where it is not simply what the node says. */
-  readonly type?: Type | undefined;
+  readonly type?: Find<Type> | undefined;
 }
 
 export function* readParameters(inputs: Inputs, callable: Callable): Ask<Signature> {
@@ -57,25 +59,21 @@ function joined(parts: readonly Signature[]): Signature {
 
 /** A wrapper's `...args: A` stands for the parameters of the function that it wraps. */
 function* slotsOf(scan: Scan, { declaration, signature }: Callable): Ask<Slot[]> {
-  const { checker } = scan.symbols;
   const nodes = listed(declaration.parameters).filter((parameter) => nameOf(parameter) !== 'this');
-  const types = signature
-    ? yield* each(yield* signature.getParameters.gen(), (symbol) => checker.getTypeOfSymbol.gen(symbol))
-    : [];
-  const slots = nodes.map((node, index): Slot => ({ node, type: types[index] }));
+  const slots = nodes.map((node, index): Slot => ({
+    node,
+    type: signature && parameterOf(signature, index),
+  }));
   const last = slots.at(-1);
-  const rest = last?.node.dotDotDotToken && (yield* typeOfSlot(scan, last.node, last.type));
+  if (!last?.node.dotDotDotToken) return slots;
+  const findRest = last.type ?? typeAt(last.node);
+  const rest = yield* findRest(scan.types.real);
   if (!rest?.isTupleType()) return slots;
   const { elementFlags, labeledElementDeclarations: labels = [] } = yield* rest.getTarget.gen();
   const named = labels.flatMap((label) => (label?.resolve() as ParameterDeclaration | undefined) ?? []);
   if (named.length < elementFlags.length || elementFlags.some((flags) => flags & ElementFlags.Variable))
     return slots;
-  const elements = yield* checker.getTypeArguments.gen(rest);
-  return [...slots.slice(0, -1), ...named.map((node, index) => ({ node, type: elements[index] }))];
-}
-
-function* typeOfSlot({ symbols }: Scan, node: Node, given: Type | undefined): Ask<Type> {
-  return given ?? (yield* symbols.checker.getTypeAtLocation.gen(node));
+  return [...slots.slice(0, -1), ...named.map((node, index) => ({ node, type: elementOf(findRest, index) }))];
 }
 
 function* readParameter(
@@ -87,8 +85,10 @@ function* readParameter(
   const { scan, docs, unread } = inputs;
   const location = scan.symbols.locate(node.name);
   const written = given ? undefined : node.type;
-  const checked = (): Ask<Type> => typeOfSlot(scan, node, given);
-  const origin = (): Ask<Origin> => scan.types.trace().origin(node.type ?? node, callable.scope ?? NO_SCOPE);
+  const find = given ?? typeAt(node);
+  const checked = (): Ask<Type> => find(scan.types.real) as Ask<Type>;
+  const hints = (): Ask<Hints> => scan.types.walk().hints(node.type, callable.scope ?? NO_SCOPE);
+  const path = newPath(node.type ? 'all' : 'aliases');
   const optional = Boolean(node.questionToken ?? node.initializer);
   const only = (argument: Argument, parameter: Parameter = argument.name): Signature => ({
     arguments: [argument],
@@ -105,7 +105,7 @@ function* readParameter(
     });
   }
   if (isObjectBindingPattern(node.name))
-    return yield* readPattern(inputs, node.name, written, checked, origin);
+    return yield* readPattern(inputs, node.name, { written, find, hints, path });
   if (!isIdentifier(node.name))
     return unsupported(scan, node.name, 'An array pattern has no name to give its input');
 
@@ -119,7 +119,7 @@ function* readParameter(
     const isImplicit = !node.type && resolved.flags & (TypeFlags.Any | TypeFlags.Never);
     type = isImplicit
       ? invalid('unresolved', 'an implicit any')
-      : yield* scan.types.type(resolved, yield* origin());
+      : yield* scan.types.type(resolved, { hints: yield* hints(), twins: scan.types.twins.of(find) }, path);
   }
   type = documented(
     documented(yield* withDefault(scan, type, node.initializer), docs.get(name)),

@@ -1,12 +1,15 @@
 import { isTypeReferenceNode, type Node, SyntaxKind } from 'typescript/ast';
-import { SymbolFlags } from 'typescript/sync';
+import { SymbolFlags, type Type } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
-import { unionMembers } from '../project/union-members.js';
+import { unionMembers } from '../project/type-parts.js';
+import type { View } from '../types/find.js';
 import { readMembers } from '../types/from-checker.js';
+import { awaited } from '../types/hint-helpers.js';
+import { NO_SCOPE } from '../types/hint.js';
 import type { TypeModel } from '../types/model.js';
-import { type Leaf, NO_SCOPE, type Origin, unite } from '../types/origin.js';
+import { newPath } from '../types/reading.js';
 import type { Scan } from './context.js';
-import { lastValueOf } from './generators.js';
+import { type LastValue, lastValueOf } from './generators.js';
 import type { Callable } from './parameters.js';
 
 /** The awaited return type, or the last value of an async generator, less `DryRunOutcome`. */
@@ -17,26 +20,43 @@ export function* readResult(
   const plain = declaration.type && !signature ? yield* plainResult(scan, declaration.type) : undefined;
   if (plain) return yield* scan.types.node(plain);
 
-  const { checker } = scan.symbols;
-  const returned = yield* (
-    signature ?? (yield* checker.getSignatureFromDeclaration.gen(declaration))
-  ).getReturnType.gen();
-  const awaited = (yield* checker.getAwaitedType.gen(returned)) ?? returned;
-  const last = yield* lastValueOf(scan, awaited, declaration.type);
-  const members = last?.members ?? (yield* unionMembers(awaited));
+  const { types } = scan;
+  const valueIn = function* (view: View): Ask<LastValue | undefined> {
+    const { checker } = view;
+    const called = yield* signature
+      ? signature(view)
+      : checker.getSignatureFromDeclaration.gen(view.node(declaration));
+    if (!called) return undefined;
+    const returned = yield* called.getReturnType.gen();
+    const whole = (yield* checker.getAwaitedType.gen(returned)) ?? returned;
+    const last = yield* lastValueOf(scan, checker, whole, declaration.type);
+    return last ?? { members: yield* unionMembers(whole), whole, written: declaration.type };
+  };
+  const { members, whole, written } = (yield* valueIn(types.real))!;
+  const walk = types.walk();
+  const origin = {
+    hints: yield* awaited(walk, yield* walk.hints(written, scope)),
+    *twins(): Ask<readonly Type[]> {
+      return (yield* valueIn(types.marks.view))?.members ?? [];
+    },
+  };
+  const path = declaration.type ? newPath() : { ...newPath('aliases'), isComputed: computes(declaration) };
   const arePlans = yield* each(members, (member) => scan.symbols.isOurType(member, 'DryRunOutcome'));
-  const origin = yield* awaitedOrigin(
-    scan,
-    yield* scan.types.trace().origin(last ? last.written : declaration.type, scope),
-  );
-  const whole = last ? last.whole : awaited;
-  if (whole && !arePlans.includes(true)) return yield* scan.types.type(whole, origin);
+  if (whole && !arePlans.includes(true)) return yield* types.type(whole, origin, path);
   return yield* readMembers(
-    scan.types,
+    types,
     members.filter((_, index) => !arePlans[index]),
     origin,
-    scan.types.newPath(),
+    path,
   );
+}
+
+/** To the checker a `Count` is still one after `total += more`, and so is the sum that `reduce` gives of several. */
+function computes(declaration: Node): boolean {
+  const code = declaration
+    .getText()
+    .replace(/\/\/.*|\/\*[^]*?\*\/|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"/g, '');
+  return /[-+*/%]=|\+\+|--|\.reduce(?:Right)?\b/.test(code);
 }
 
 const PLAIN: ReadonlySet<SyntaxKind> = new Set([
@@ -59,18 +79,4 @@ function* plainResult(scan: Scan, node: Node): Ask<Node | undefined> {
   return symbol.name === 'Promise' && scan.symbols.isBuiltIn(symbol)
     ? yield* plainResult(scan, node.typeArguments[0]!)
     : undefined;
-}
-
-function* awaitedOrigin(scan: Scan, written: Origin): Ask<Origin> {
-  return unite(yield* each(written, (one) => awaitedLeaf(scan, one)), written);
-}
-
-function* awaitedLeaf(scan: Scan, one: Leaf): Ask<Origin> {
-  if (one.kind !== 'named') return [one];
-  if (yield* scan.symbols.isOurs(one.symbol, 'DryRunOutcome')) return [];
-  if (!/^Promise(Like)?$/.test(one.symbol.name)) return [one];
-  const inner = yield* scan.types
-    .trace()
-    .origin((one.node as { typeArguments?: readonly Node[] }).typeArguments?.[0], one.scope);
-  return yield* awaitedOrigin(scan, inner);
 }

@@ -14,6 +14,7 @@ import { diagnostic } from '../diagnostics/diagnostic.js';
 import { groupBy } from '../group.js';
 import { type Ask, each } from '../project/requests.js';
 import { hasFixedName, hasModifier, listed, nameOf, unwrap } from '../project/syntax.js';
+import { propertyOf, signatureOf } from '../types/find.js';
 import { initializerOf } from './constants.js';
 import { anchorOf, idOf, type Scan } from './context.js';
 import { FLAG, RECORD, TEXT, TEXTS } from './kinds.js';
@@ -236,9 +237,8 @@ function* instantiated(
 ): Ask<Callable> {
   if (level === lineage[0] || !level.declaration.typeParameters) return { declaration: method };
   for (const { type } of lineage) {
-    const property = yield* scan.symbols.checker.getTypeOfPropertyOfType.gen(type!, name);
-    const [signature] = property ? yield* property.getCallSignatures.gen() : [];
-    if (signature?.declaration?.resolve() === method)
+    const signature = signatureOf(propertyOf(type!, name));
+    if ((yield* signature(scan.types.real))?.declaration?.resolve() === method)
       return { declaration: method, signature, scope: level.scope };
   }
   return { declaration: method };

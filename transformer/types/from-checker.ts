@@ -1,14 +1,13 @@
 // Reads a type as the checker resolved it.
 
-import type { Node } from 'typescript/ast';
+import { type Node, SyntaxKind } from 'typescript/ast';
 import { type IntersectionType, ObjectFlags, type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
-import { unionMembers } from '../project/union-members.js';
+import { isStructure, literalOf, unionMembers } from '../project/type-parts.js';
 import { readLiteral } from './enums.js';
-import { matchMembers } from './match.js';
+import { isShape } from './hint.js';
 import {
   ANY,
-  documented,
   invalid,
   MAX_GENERIC_DEPTH,
   MAX_GENERIC_INSTANCES,
@@ -20,13 +19,13 @@ import {
   unionOf,
   UNKNOWN,
 } from './model.js';
-import type { Match } from './order.js';
-import type { Leaf, Origin } from './origin.js';
+import { withNotes } from './notes.js';
+import { inSourceOrder, type Placed } from './order.js';
+import { type Inside, narrowed, refiner } from './parts.js';
 import { patternsOf } from './patterns.js';
-import type { Path, Reading } from './reading.js';
-import { literalOf } from './resemblance.js';
+import type { Origin, Path, Reading } from './reading.js';
 import { readStructure } from './structures.js';
-import { constrains } from './tags.js';
+import type { Pair } from './twins.js';
 import { isTypeTag, withTypeTags } from './type-tags.js';
 
 const ANY_OBJECT: TypeModel = unionOf([
@@ -48,46 +47,60 @@ export function* readMembers(
   origin: Origin,
   path: Path,
 ): Ask<TypeModel> {
-  const matches = yield* matchMembers(reader, members, origin);
-  return unionOf(yield* each(matches, (match) => readMatch(reader, match, origin, path)));
-}
-
-function isStructure(type: Type): boolean {
-  return type.isObjectType() || type.isIntersectionType();
-}
-
-function* readMatch(reader: Reading, { type, leaves }: Match, origin: Origin, path: Path): Ask<TypeModel> {
-  if (leaves.length === 0) return yield* readMember(reader, type, undefined, path);
-  const tagsOf = (one: Leaf): string =>
-    one.notes
-      .flatMap(({ doc }) => (constrains(doc) ? doc.tags.map(({ name, text }) => name + text) : []))
-      .join();
-  if (leaves.some((one) => one.doubtful) && new Set(leaves.map(tagsOf)).size > 1) {
-    // Had a branch of `unknown` or `any` been taken, that would be the whole type.
-    const others = leaves.filter((one) => one.kind !== 'keyword' || !/^(any|unknown)$/.test(one.name));
-    if (others.length < leaves.length && !(type.flags & (TypeFlags.Any | TypeFlags.Unknown)))
-      return yield* readMatch(reader, { type, leaves: others }, origin, path);
-    return invalid('ambiguous_tags', yield* reader.symbols.checker.typeToString.gen(type));
-  }
-  const written = yield* each(leaves, function* (one) {
-    return annotate(yield* readMember(reader, type, one, path), one);
+  const pairs = yield* withTwins(reader, members, origin, path);
+  const placed = yield* inSourceOrder(reader, pairs, origin.hints, refiner(reader, path.reach));
+  const models = yield* each(placed, function* (member) {
+    return yield* withNotes(reader, yield* readMember(reader, member, origin, path), member, origin, path);
   });
-  // The checker folds `'auto' | Code` into `string`, which the tags of `Code` would then narrow too far.
-  const family =
-    type.flags & TypeFlags.String ? 'string' : type.flags & TypeFlags.Number ? 'number' : undefined;
-  const folded = origin.flatMap((one) =>
-    one.kind === 'literal' && !one.doubtful && typeof one.value === family && leaves.some(tagsOf)
-      ? annotate({ kind: 'literal', value: one.value }, one)
-      : [],
+  return unionOf(models);
+}
+
+/** The marked program is asked only if the project has a mark, and a member could hold one. */
+function* withTwins(
+  reader: Reading,
+  members: readonly Type[],
+  origin: Origin,
+  path: Path,
+): Ask<readonly Pair[]> {
+  const areSettled = yield* each(members, function* (type) {
+    return type.flags & UNMARKED || literalOf(type) !== undefined || (yield* fixedDeclaration(reader, type));
+  });
+  if (areSettled.every(Boolean) || reader.marks.carried(path.reach).size === 0)
+    return members.map((type) => ({ type }));
+  return yield* reader.twins.pair(members, yield* origin.twins(), path.reach);
+}
+
+const UNMARKED = TypeFlags.Undefined | TypeFlags.Void | TypeFlags.Never | TypeFlags.Any | TypeFlags.Unknown;
+
+/** The declaration of an object type that is the same wherever it is used. Its twin is found from there. */
+function* fixedDeclaration({ symbols }: Reading, type: Type): Ask<Node | undefined> {
+  const symbol = isInstance(type) ? undefined : yield* type.getSymbol.gen();
+  if (!symbol || symbols.isBuiltIn(symbol)) return undefined;
+  return symbols
+    .declarationsOf(symbol)
+    .find(({ kind }) => kind === SyntaxKind.InterfaceDeclaration || kind === SyntaxKind.TypeLiteral);
+}
+
+function isInstance(type: Type): boolean {
+  if (!type.isObjectType()) return true;
+  const { objectFlags } = type;
+  return (
+    (objectFlags & (ObjectFlags.Instantiated | ObjectFlags.Reference)) !== 0 &&
+    !(objectFlags & ObjectFlags.ClassOrInterface)
   );
-  return unionOf([...folded, ...written]);
 }
 
-function annotate(type: TypeModel, { notes }: Leaf): TypeModel {
-  return notes.reduceRight((inner, { doc, lenient }) => documented(inner, doc, lenient), type);
+function* readMember(reader: Reading, member: Placed, origin: Origin, path: Path): Ask<TypeModel> {
+  const { type } = member;
+  if (type.isIntersectionType()) {
+    return yield* withTypeTags(reader, type, function* () {
+      return (yield* readBranded(reader, type)) ?? (yield* readOnce(reader, member, origin, path));
+    });
+  }
+  return yield* isStructure(type) ? readOnce(reader, member, origin, path) : readPrimitive(reader, type);
 }
 
-function* readMember(reader: Reading, type: Type, one: Leaf | undefined, path: Path): Ask<TypeModel> {
+function* readPrimitive(reader: Reading, type: Type): Ask<TypeModel> {
   const { flags } = type;
   const value = literalOf(type);
   if (value !== undefined && (typeof value !== 'number' || Number.isFinite(value)))
@@ -104,12 +117,6 @@ function* readMember(reader: Reading, type: Type, one: Leaf | undefined, path: P
   if (flags & (TypeFlags.TemplateLiteral | TypeFlags.StringMapping)) {
     return { kind: 'string', patterns: yield* patternsOf(type) };
   }
-  if (type.isIntersectionType()) {
-    return yield* withTypeTags(reader, type, function* () {
-      return (yield* readBranded(reader, type, path)) ?? (yield* readOnce(reader, type, one, path));
-    });
-  }
-  if (isStructure(type)) return yield* readOnce(reader, type, one, path);
   const isResolved = flags & (TypeFlags.BigIntLike | TypeFlags.ESSymbolLike | TypeFlags.NumberLiteral);
   const text = yield* reader.symbols.checker.typeToString.gen(type);
   return invalid(
@@ -119,11 +126,11 @@ function* readMember(reader: Reading, type: Type, one: Leaf | undefined, path: P
 }
 
 /** A primitive in an intersection with a brand. Gives nothing for an intersection of objects. */
-function* readBranded(reader: Reading, type: IntersectionType, path: Path): Ask<TypeModel | undefined> {
+function* readBranded(reader: Reading, type: IntersectionType): Ask<TypeModel | undefined> {
   const parts = yield* type.getTypes.gen();
   const cores = parts.filter((part) => !(part.flags & (TypeFlags.Object | TypeFlags.NonPrimitive)));
   if (cores.length === 0) return undefined;
-  const models = yield* each(cores, (core) => readMember(reader, core, undefined, path));
+  const models = yield* each(cores, (core) => readPrimitive(reader, core));
   const model = models.find(({ kind }) => kind !== 'string') ?? models[0]!;
   if (model.kind !== 'string' && model.kind !== 'number') return model;
   const brands = parts.filter((part) => !cores.includes(part) && !isTypeTag(part));
@@ -134,43 +141,45 @@ function* readBranded(reader: Reading, type: IntersectionType, path: Path): Ask<
   return { kind: model.kind, ...(brand && { brand }), ...(patterns.length > 0 && { patterns }) };
 }
 
-function* readOnce(reader: Reading, type: Type, one: Leaf | undefined, path: Path): Ask<TypeModel> {
-  const key = `${type.id} ${yield* keyOf(reader, one)}`;
-  const known = reader.known(key) ?? recurrence(type, path);
+function* readOnce(reader: Reading, member: Placed, origin: Origin, path: Path): Ask<TypeModel> {
+  const { type, own, sources } = member;
+  const fixed = yield* fixedDeclaration(reader, type);
+  const twin = fixed ? undefined : member.twin;
+  const shapes = [...narrowed(own, sources), ...sources].filter(isShape);
+  // What a helper made up, such as `Omit<Row, 'id'>['tags']`, may still be described by the helper's arguments.
+  const hints = shapes.length > 0 || !isInstance(type) ? shapes : origin.hints.filter(isShape);
+  const written = hints.length > 0 ? hints : origin.hints.filter(({ kind }) => kind === 'opaque');
+  const marking = `${twin?.id} ${path.reach} ${path.isComputed === true}`;
+  const key = `${type.id} ${marking} ${yield* reader.keys.of(reader.walk(), written)}`;
+  const known = reader.known(key) ?? recurrence(type, twin, path);
   if (known) return known;
   const symbol = (yield* type.getAliasSymbol.gen()) ?? (yield* type.getSymbol.gen());
   const name =
     symbol && !symbol.name.startsWith('__') && !reader.symbols.isBuiltIn(symbol) ? symbol.name : undefined;
-  const isInstance =
-    !type.isObjectType() ||
-    (type.objectFlags & (ObjectFlags.Instantiated | ObjectFlags.Reference) &&
-      !(type.objectFlags & ObjectFlags.ClassOrInterface));
   // A large plain type holds any number of arrays and lists, but they are not nested in each other.
-  const isNested = isInstance && path.depth >= 2;
+  const isNested = isInstance(type) && path.depth >= 2;
   if (isNested && (path.depth >= MAX_GENERIC_DEPTH || ++path.spent.instances > MAX_GENERIC_INSTANCES)) {
     return invalid('endless', name ?? 'a generic type');
   }
+  const inside: Inside = {
+    hints,
+    *twin(view) {
+      return fixed ? yield* view.checker.getTypeAtLocation.gen(view.node(fixed)) : twin;
+    },
+  };
   return yield* reader.define(key, name, (model) =>
-    readStructure(reader, type, one, {
-      spent: path.spent,
-      depth: isInstance ? path.depth + 1 : 0,
-      enclosing: { type, model, outer: path },
+    readStructure(reader, type, inside, {
+      ...path,
+      depth: isInstance(type) ? path.depth + 1 : 0,
+      enclosing: { type, twin, model, outer: path },
     }),
   );
 }
 
-/** `Tree<T>` inside `Tree<Count>` is the same type, written the same way, and so recurs at once. */
-function* keyOf(reader: Reading, one: Leaf | undefined): Ask<string> {
-  const given = one?.kind === 'named' && (one.node as { typeArguments?: readonly Node[] }).typeArguments;
-  if (!given) return reader.keys.inside(one);
-  return `g${reader.keys.ofAll(yield* reader.trace().all(given, one.scope))}`;
-}
-
-/** A recursive type may be written differently at each turn. The third turn is taken to be the second. */
-function recurrence(type: Type, path: Path): TypeModel | undefined {
+/** A recursive type may have new hints at every turn, and so never the same key. After two turns it refers back. */
+function recurrence(type: Type, twin: Type | undefined, path: Path): TypeModel | undefined {
   const turns: TypeModel[] = [];
-  for (let at = path.enclosing; at; at = at.outer.enclosing) {
-    if (at.type === type) turns.push(at.model);
-  }
+  for (let at = path.enclosing; at; at = at.outer.enclosing)
+    if (at.type === type && at.twin === twin) turns.push(at.model);
   return turns.length >= 2 ? turns[0] : undefined;
 }

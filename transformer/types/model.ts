@@ -24,6 +24,9 @@ export interface Doc {
   readonly standIn?: { readonly by: 'toJSON' | 'Error' | 'subclass'; readonly type: string };
 }
 
+/** Stands on a type whose constraints, if it was meant to have any, could not be followed to it. */
+export const LOST_CONSTRAINT: Doc = { description: '', tags: [] };
+
 /** The types that JSON does not have, and that the runtime converts or carries. */
 export type NativeName = 'Date' | 'URL' | 'bigint' | 'Uint8Array' | 'Blob';
 
@@ -58,7 +61,7 @@ export interface TupleModel {
 
 export interface InvalidModel {
   readonly kind: 'invalid';
-  readonly problem: 'not_json' | 'unresolved' | 'endless' | 'ambiguous_tags';
+  readonly problem: 'not_json' | 'unresolved' | 'endless';
   readonly text: string;
 }
 

@@ -1,13 +1,13 @@
-import { isClassLikeDeclaration, isMappedTypeNode, type Node, SyntaxKind } from 'typescript/ast';
-import { type Symbol as TsSymbol, SymbolFlags, TypeFlags } from 'typescript/sync';
-import { groupBy } from '../group.js';
+import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import { CheckFlags, type Symbol as TsSymbol, SymbolFlags, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, hasModifier } from '../project/syntax.js';
+import type { Member } from './hint-members.js';
 import { documented, invalid, type Property, type TypeModel, UNKNOWN } from './model.js';
-import { intersect, leaf, NO_ORIGIN, NO_SCOPE, type Origin, relaxed } from './origin.js';
+import { type Inside, propertyOrigin } from './parts.js';
 import type { Path, Reading } from './reading.js';
-import { type Member, originOfMembers } from './trace-members.js';
+import { constrains } from './tags.js';
 
 export function isSymbolKey(property: TsSymbol): boolean {
   return String(property.escapedName).startsWith('__@');
@@ -26,28 +26,29 @@ export function isBehaviour(symbols: Symbols, property: TsSymbol): boolean {
   );
 }
 
-/** `members` is what the syntax says of them, where that is known. */
+/** `members` is what the hints say of them, by name. */
 export function* readProperties(
   reader: Reading,
   symbols: readonly TsSymbol[],
-  members: readonly Member[],
-  path?: Path,
+  inside: Inside,
+  members: ReadonlyMap<string | undefined, readonly Member[]>,
+  path: Path,
   unread?: ReadonlySet<TsSymbol>,
 ): Ask<Property[]> {
-  const written = groupBy(members, ({ name }) => name);
   // The checker keeps declared properties in order, and sorts those that a mapped type made up.
-  const names = new Set(members.filter(({ isPicked }) => !isPicked).map(({ name }) => name));
-  const order = new Map([...names].map((name, index) => [name, index]));
+  const order = new Map([...members.keys()].map((name, index) => [name, index]));
   const isSorted =
     symbols.some(({ declarations }) => declarations.length === 0) &&
-    symbols.every(({ name }) => order.has(name));
+    symbols.every(({ name, declarations }) =>
+      members.get(name)?.some((one) => declarations.length > 0 || !one.declaration),
+    );
   const ordered = isSorted ? symbols.toSorted((a, b) => order.get(a.name)! - order.get(b.name)!) : symbols;
   return yield* each(ordered, function* (symbol): Ask<Property> {
     return {
       name: symbol.name,
       type: unread?.has(symbol)
         ? UNKNOWN
-        : yield* readProperty(reader, symbol, written.get(symbol.name), path),
+        : yield* readProperty(reader, symbol, inside, members.get(symbol.name) ?? [], path),
       optional: (symbol.flags & SymbolFlags.Optional) !== 0,
     };
   });
@@ -56,36 +57,34 @@ export function* readProperties(
 function* readProperty(
   reader: Reading,
   symbol: TsSymbol,
-  members: readonly Member[] | undefined,
-  path?: Path,
+  inside: Inside,
+  members: readonly Member[],
+  path: Path,
 ): Ask<TypeModel> {
   if (symbol.flags & SymbolFlags.Method) return invalid('not_json', 'a function');
-  const declarations = reader.symbols.declarationsOf(symbol);
+  const { symbols, docs } = reader;
+  const isMapped = (symbol.checkFlags & CheckFlags.Mapped) !== 0;
+  // A renamed key has no declaration of its own, but the checker remembers the one that it came from.
+  const isRenamed = isMapped && symbol.declarations.length === 0;
+  const roots = isRenamed ? yield* symbols.checker.getRootSymbols.gen(symbol) : [symbol];
+  const declarations = roots.flatMap((root) => symbols.declarationsOf(root));
   const [declaration] = declarations;
   const annotation = declaration && annotationOf(declaration);
   const isAsDeclared = !(symbol.flags & SymbolFlags.Transient) && declarations.length === 1;
-  const isScoped = members?.some(({ scope }) => scope.size > 0) ?? false;
-  if (reader.syntaxFastPath && isAsDeclared && annotation && !isScoped) {
-    return documented(yield* reader.node(annotation, path), reader.docs.of(declaration));
-  }
-  const type = yield* reader.symbols.checker.getTypeOfSymbol.gen(symbol);
+  if (reader.syntaxFastPath && isAsDeclared && annotation && members.every(({ scope }) => scope.size === 0))
+    return documented(yield* reader.node(annotation, path), docs.of(declaration));
+
+  const type = yield* symbols.checker.getTypeOfSymbol.gen(symbol);
   if (type.flags & TypeFlags.Any && declaration && isUntyped(declaration))
     return invalid('unresolved', 'an implicit any');
-
-  const isMapped = members ? members.some((member) => isMappedTypeNode(member.declaration)) : !isAsDeclared;
-  const traced = members ? yield* originOfMembers(reader.trace(), members) : NO_ORIGIN;
-  const declared = traced.length > 0 ? traced : yield* declaredOrigin(reader, declarations, isMapped);
-  const origin = declared.length === 0 && traced.gaps ? traced : declared;
-  const model = yield* reader.type(type, origin, path);
-  return declarations.reduceRight((inner, one) => {
-    const doc = reader.docs.of(one);
-    // A mapped type may give the property another type. Then its tags come along with `T[K]`, or not at all.
-    const prose =
-      doc && isMapped && traced.length > 0
-        ? { ...doc, tags: doc.tags.filter(({ name }) => name === 'description') }
-        : doc;
-    return documented(inner, prose, isMapped);
-  }, model);
+  const origin = yield* propertyOrigin(reader, inside, symbol.name, declarations, members);
+  const notes = declarations.flatMap((one) => docs.of(one) ?? []).map((doc) => ({ doc, lenient: isMapped }));
+  // What a library renamed has always had the checker's order inside, and its tool's hash depends on that.
+  const isUnordered = isRenamed && members.length === 0;
+  const hints = isUnordered
+    ? origin.hints.filter((one) => one.notes.some(({ doc }) => constrains(doc)))
+    : origin.hints;
+  return yield* reader.type(type, { ...origin, hints, notes }, path);
 }
 
 function isUntyped(declaration: Node): boolean {
@@ -95,20 +94,4 @@ function isUntyped(declaration: Node): boolean {
     !type &&
     !initializer
   );
-}
-
-function isField({ kind }: Node): boolean {
-  return kind === SyntaxKind.PropertyDeclaration || kind === SyntaxKind.Parameter;
-}
-
-function* declaredOrigin(reader: Reading, declarations: readonly Node[], isMapped: boolean): Ask<Origin> {
-  const origins: Origin[] = [];
-  for (const declaration of declarations) {
-    const annotation = annotationOf(declaration);
-    if (annotation) origins.push(yield* reader.trace().origin(annotation, NO_SCOPE));
-    else if (isField(declaration)) origins.push(yield* reader.trace().value(declaration, NO_SCOPE));
-    // An object that no type names is one that a body builds, and its parts promise nothing of a result.
-    else origins.push(leaf({ kind: 'value', node: declaration }));
-  }
-  return isMapped ? relaxed(intersect(origins), false) : intersect(origins);
 }

@@ -1,48 +1,56 @@
-import type { Node } from 'typescript/ast';
-import type { Type } from 'typescript/sync';
+import type { Node, TypeNode } from 'typescript/ast';
+import type { Program, Type } from 'typescript/sync';
+import type { Overlay } from '../project/overlay.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { Docs } from './docs.js';
+import type { View } from './find.js';
 import { fromChecker } from './from-checker.js';
 import { fromSyntax } from './from-syntax.js';
+import { HintWalk } from './hint-walk.js';
+import { HintKeys, NO_SCOPE } from './hint.js';
+import { Marks } from './marks.js';
 import { type Definition, NEVER, type TypeModel } from './model.js';
-import { NO_SCOPE, type Origin, OriginKeys } from './origin.js';
-import type { Path, Reading } from './reading.js';
-import { Trace } from './trace.js';
+import { newPath, type Origin, type Path, type Reading } from './reading.js';
+import { Twins } from './twins.js';
 
 /** Reads the types of one program into the type model. */
 export class TypeReader implements Reading {
   readonly symbols: Symbols;
   readonly docs: Docs;
-  readonly keys = new OriginKeys();
+  readonly marks: Marks;
+  readonly twins: Twins;
+  readonly keys = new HintKeys();
   readonly syntaxFastPath: boolean;
+  /** The real program, for a question that the marked one may be asked too. */
+  readonly real: View;
   readonly #definitions = new Map<unknown, TypeModel>();
 
-  constructor(symbols: Symbols, syntaxFastPath: boolean) {
+  constructor(program: Program, overlay: Overlay, symbols: Symbols, syntaxFastPath: boolean) {
     this.symbols = symbols;
     this.docs = new Docs(symbols);
+    this.marks = new Marks(program, overlay, symbols, this.docs);
+    this.twins = new Twins(symbols.checker, this.marks);
     this.syntaxFastPath = syntaxFastPath;
+    this.real = { checker: symbols.checker, node: (node) => node };
   }
 
-  trace(): Trace {
-    return new Trace(this.symbols, this.docs);
+  walk(): HintWalk {
+    return new HintWalk(this.symbols, this.docs);
   }
 
-  newPath(): Path {
-    return { spent: { instances: 0 }, depth: 0 };
-  }
-
-  *node(node: Node, path: Path = this.newPath()): Ask<TypeModel> {
+  *node(node: Node, path: Path = newPath()): Ask<TypeModel> {
     const plain = this.syntaxFastPath ? yield* fromSyntax(this, node, path) : undefined;
     if (plain) return plain;
-    return yield* this.type(
-      yield* this.symbols.typeOfNode(node),
-      yield* this.trace().origin(node, NO_SCOPE),
-      path,
-    );
+    const origin = {
+      hints: yield* this.walk().hints(node, NO_SCOPE),
+      twins: this.twins.of((view) => view.checker.getTypeFromTypeNode.gen(view.node(node as TypeNode))),
+    };
+    const type = yield* this.symbols.typeOfNode(node);
+    return yield* this.type(type, origin, { ...path, reach: 'all', isComputed: false });
   }
 
-  type(type: Type, origin: Origin, path: Path = this.newPath()): Ask<TypeModel> {
+  type(type: Type, origin: Origin, path: Path = newPath()): Ask<TypeModel> {
     return fromChecker(this, type, origin, path);
   }
 

@@ -3,29 +3,53 @@ import type { Type } from 'typescript/sync';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import type { Docs } from './docs.js';
+import type { HintKeys, Hints, Note, Walk } from './hint.js';
+import type { Marks, Reach } from './marks.js';
 import type { TypeModel } from './model.js';
-import type { Origin, OriginKeys } from './origin.js';
-import type { Tracer } from './trace-members.js';
+import type { Twins } from './twins.js';
+
+/** What is known of a type besides its shape. */
+export interface Origin {
+  readonly hints: Hints;
+  /** The members of the same type in the marked program, or none if it has no such type. */
+  readonly twins: () => Ask<readonly Type[]>;
+  /** The doc comments of the property that has this type. */
+  readonly notes?: readonly Note[];
+}
 
 /** The generic types that enclose the one being read. */
 export interface Path {
   /** Shared by everything under one parameter or result. */
   readonly spent: { instances: number };
   readonly depth: number;
-  readonly enclosing?: { readonly type: Type; readonly model: TypeModel; readonly outer: Path };
+  readonly reach: Reach;
+  /** The type is inferred from code that computes, so a value may be outside the bounds of the one it began as. */
+  readonly isComputed?: boolean;
+  readonly enclosing?: {
+    readonly type: Type;
+    readonly twin: Type | undefined;
+    readonly model: TypeModel;
+    readonly outer: Path;
+  };
 }
 
 /** What the parts of the type reader share. */
 export interface Reading {
   readonly symbols: Symbols;
   readonly docs: Docs;
-  readonly keys: OriginKeys;
+  readonly marks: Marks;
+  readonly twins: Twins;
+  readonly keys: HintKeys;
   readonly syntaxFastPath: boolean;
-  trace(): Tracer;
+  walk(): Walk;
   /** Reads syntax that does not depend on type arguments. */
   node(node: Node, path?: Path): Ask<TypeModel>;
   type(type: Type, origin: Origin, path?: Path): Ask<TypeModel>;
   known(key: unknown): TypeModel | undefined;
   /** Reads once for each key. Later callers get the same reference at once, finished or not. */
   define(key: unknown, name: string | undefined, read: (self: TypeModel) => Ask<TypeModel>): Ask<TypeModel>;
+}
+
+export function newPath(reach: Reach = 'all'): Path {
+  return { spent: { instances: 0 }, depth: 0, reach };
 }

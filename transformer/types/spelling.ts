@@ -27,6 +27,13 @@ const NAMES: ReadonlyMap<string, string> = new Map([
   }),
 ]);
 
+const spellings = [...NAMES].flatMap(([folded, name]) =>
+  CONSTRAINTS.has(name) ? folded.split('').join('[-_]?') : [],
+);
+
+/** Finds every spelling of a constraint in a file's text. */
+export const CONSTRAINT_TAG = new RegExp(`@(?:${spellings.join('|')})(?![a-z])`, 'gi');
+
 /** Constraints of other validators that have no tag of that name here. */
 const FOREIGN = /^(gte?|lte?|length|range|(non)?(positive|negative)|nonempty|(min|max)(size|properties))$/;
 

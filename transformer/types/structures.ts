@@ -1,6 +1,6 @@
 // Reads the inside of arrays, tuples and objects.
 
-import { type InterfaceDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import { type Node, SyntaxKind } from 'typescript/ast';
 import {
   ElementFlags,
   type IndexInfo,
@@ -14,32 +14,27 @@ import {
 } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import { nameOf } from '../project/syntax.js';
+import { type Find, propertyOf, resultOf, signatureOf } from './find.js';
+import type { Member } from './hint-members.js';
 import { isHidden, jsonFormOf } from './json-forms.js';
-import { documented, type IndexSignature, invalid, NEVER, type TypeModel } from './model.js';
-import { intersect, type Leaf, NO_ORIGIN } from './origin.js';
+import { documented, type IndexSignature, invalid, LOST_CONSTRAINT, NEVER, type TypeModel } from './model.js';
+import { elementOrigins, indexOrigin, type Inside, membersByName } from './parts.js';
 import { NUMBER_KEY, patternsOf } from './patterns.js';
 import { isBehaviour, isSymbolKey, readProperties } from './properties.js';
 import type { Path, Reading } from './reading.js';
 import { allPatterns } from './tags.js';
-import { literalElements, membersAmong } from './trace-constraints.js';
-import { elementOrigins, elementsOf, type Member, originOfMembers } from './trace-members.js';
 
-export function* readStructure(
-  reader: Reading,
-  type: Type,
-  one: Leaf | undefined,
-  path: Path,
-): Ask<TypeModel> {
+export function* readStructure(reader: Reading, type: Type, inside: Inside, path: Path): Ask<TypeModel> {
   const { checker } = reader.symbols;
   const form = yield* jsonFormOf(reader, type, {
-    type: (other) => reader.type(other, NO_ORIGIN, path),
-    object: (keeps) => readObject(reader, type, one, path, keeps),
+    type: (other) => reader.type(other, { hints: [], twins: reader.twins.of(jsonOf(inside.twin)) }, path),
+    object: (keeps) => readObject(reader, type, inside, path, keeps),
   });
   if (form) return form;
   if (type.isIntersectionType()) {
     if ((yield* type.getReducedType.gen()).flags & TypeFlags.Never) return NEVER;
     const parts = yield* type.getTypes.gen();
-    const special = yield* each(parts, (part) => readSpecial(reader, part, one, path));
+    const special = yield* each(parts, (part) => readSpecial(reader, part, inside, path));
     const core = special.find((model) => model && model.kind !== 'nonNull');
     if (core) {
       const others = parts.filter((_, index) => special[index] !== core);
@@ -47,23 +42,20 @@ export function* readStructure(
       return added.every(isBrand) ? core : invalid('not_json', yield* checker.typeToString.gen(type));
     }
   }
-  return (yield* readSpecial(reader, type, one, path)) ?? (yield* readObject(reader, type, one, path));
+  return (yield* readSpecial(reader, type, inside, path)) ?? (yield* readObject(reader, type, inside, path));
 }
+
+const jsonOf = (find: Find<Type>): Find<Type> => resultOf(signatureOf(propertyOf(find, 'toJSON')));
 
 function isBrand(property: TsSymbol): boolean {
   return isSymbolKey(property) || /^_|brand/i.test(property.name);
 }
 
 /** Whatever is not read property by property. */
-function* readSpecial(
-  reader: Reading,
-  type: Type,
-  one: Leaf | undefined,
-  path: Path,
-): Ask<TypeModel | undefined> {
+function* readSpecial(reader: Reading, type: Type, inside: Inside, path: Path): Ask<TypeModel | undefined> {
   if (!type.isObjectType()) return undefined;
   const { symbols } = reader;
-  if (type.isTupleType()) return yield* readTuple(reader, type, one, path);
+  if (type.isTupleType()) return yield* readTuple(reader, type, inside, path);
   const symbol = yield* type.getSymbol.gen();
   const isDeclared =
     symbol !== undefined && (symbol.flags & (SymbolFlags.Interface | SymbolFlags.Class)) !== 0;
@@ -80,9 +72,7 @@ function* readSpecial(
     if (symbol.name === 'Object') return { kind: 'nonNull' };
     if (/^(Readonly)?Array$/.test(symbol.name)) {
       const [element] = yield* symbols.checker.getTypeArguments.gen(type as TypeReference);
-      const [written] = yield* elementOrigins(reader.trace(), one);
-      const origin = written ?? (yield* literalElements(reader.trace(), one));
-      return { kind: 'array', element: yield* reader.type(element!, origin, path) };
+      return yield* readArray(reader, element!, inside, path);
     }
   }
   const properties = yield* type.getProperties.gen();
@@ -90,8 +80,7 @@ function* readSpecial(
   if (builtIn.length === properties.length && builtIn.some(({ name }) => name === 'flatMap')) {
     // An interface that only extends an array, as recursive JSON types are often written.
     const element = yield* type.getNumberIndexType.gen();
-    const [origin = NO_ORIGIN] = yield* elementOrigins(reader.trace(), yield* arrayBaseOf(reader, one));
-    if (element) return { kind: 'array', element: yield* reader.type(element, origin, path) };
+    if (element) return yield* readArray(reader, element, inside, path);
   }
   const isOpaque =
     builtIn.some(({ flags }) => flags & SymbolFlags.Method) || builtIn.some(({ name }) => name === 'stack');
@@ -108,28 +97,16 @@ function* readMappedNative({ symbols }: Reading, type: Type): Ask<TypeModel | un
   return isWhole && (name === 'Date' || name === 'URL') ? { kind: 'native', name } : undefined;
 }
 
-function* arrayBaseOf(reader: Reading, one: Leaf | undefined): Ask<Leaf | undefined> {
-  if (one?.kind !== 'named' || elementsOf(one)) return one;
-  const declaration = reader.symbols.declarationsOf(one.symbol).find(isTypeDeclaration);
-  const base = (declaration as InterfaceDeclaration | undefined)?.heritageClauses?.[0]?.types[0];
-  if (!declaration || !base) return undefined;
-  const trace = reader.trace();
-  const [inherited] = yield* trace.origin(base, yield* trace.bind(declaration, one.node, one.scope));
-  return yield* arrayBaseOf(reader, inherited);
+function* readArray(reader: Reading, element: Type, inside: Inside, path: Path): Ask<TypeModel> {
+  const [origin] = yield* elementOrigins(reader, inside, 1, false);
+  return { kind: 'array', element: yield* reader.type(element, origin!, path) };
 }
 
-function* readTuple(
-  reader: Reading,
-  type: TupleTypeReference,
-  one: Leaf | undefined,
-  path: Path,
-): Ask<TypeModel> {
+function* readTuple(reader: Reading, type: TupleTypeReference, inside: Inside, path: Path): Ask<TypeModel> {
   const { elementFlags } = yield* type.getTarget.gen();
   const types = (yield* reader.symbols.checker.getTypeArguments.gen(type)).slice(0, elementFlags.length);
-  const origins = yield* elementOrigins(reader.trace(), one);
-  const elements = yield* each(types, (element, index) =>
-    reader.type(element, origins.length === types.length ? origins[index]! : NO_ORIGIN, path),
-  );
+  const origins = yield* elementOrigins(reader, inside, types.length, true);
+  const elements = yield* each(types, (element, index) => reader.type(element, origins[index]!, path));
   const required = elementFlags.findIndex((flags) => !(flags & ElementFlags.Required));
   const rest = elementFlags.findIndex((flags) => flags & ElementFlags.Variable);
   return {
@@ -144,7 +121,7 @@ function* readTuple(
 function* readObject(
   reader: Reading,
   type: Type,
-  one: Leaf | undefined,
+  inside: Inside,
   path: Path,
   keeps = (property: TsSymbol) => !isHidden(property),
 ): Ask<TypeModel> {
@@ -168,11 +145,12 @@ function* readObject(
   }
   if (data.some(isSymbolKey)) return invalid('not_json', 'an object with a symbol as a key');
 
-  const members = one ? yield* membersAmong(reader.trace(), one, data) : [];
-  const properties = yield* readProperties(reader, data, members, path);
+  const members = yield* membersByName(reader, inside);
+  const properties = yield* readProperties(reader, data, inside, members, path);
   const infos = yield* type.getIndexInfos.gen();
-  const isMerged = one?.kind === 'intersection' && infos.length === 1;
-  const indexes = yield* each(infos, (info) => readIndex(reader, info, members, isMerged, path));
+  const indexes = yield* each(infos, (info, index) =>
+    readIndex(reader, info, index, inside, members.get(undefined) ?? [], path),
+  );
   const computed =
     behaviour[0] ?? data.find(({ flags }) => flags & SymbolFlags.Accessor && isInClass(reader, data));
   const object: TypeModel = {
@@ -208,23 +186,37 @@ function isTypeDeclaration({ kind }: Node): boolean {
 function* readIndex(
   reader: Reading,
   info: IndexInfo,
+  position: number,
+  inside: Inside,
   members: readonly Member[],
-  isMerged: boolean,
   path: Path,
 ): Ask<IndexSignature[]> {
   const parts = info.keyType.isIntersectionType() ? yield* info.keyType.getTypes.gen() : [info.keyType];
   const key = parts.find((part) => !part.isObjectType())!;
   // `Record<PropertyKey, T>` allows symbols too, and JSON simply has none.
   if (key.flags & TypeFlags.ESSymbolLike) return [];
-  const unnamed = members.filter(({ name }) => name === undefined);
-  const declaration = info.declaration?.resolve();
-  const written = unnamed.filter((member) => member.declaration === declaration);
-  // The parts of an intersection that give one signature all constrain it.
-  const sources = isMerged ? unnamed : written.length > 0 ? written : unnamed.slice(0, 1);
-  const origin = intersect(yield* each(sources, (member) => originOfMembers(reader.trace(), [member])));
-  const type = yield* reader.type(info.valueType, origin, path);
+  const values = yield* reader.type(
+    info.valueType,
+    yield* indexOrigin(reader, inside, info, position, members),
+    path,
+  );
+  const type = (yield* hasConstrainedKey(reader, inside, position, path))
+    ? documented(values, LOST_CONSTRAINT, true)
+    : values;
   if (key.flags & TypeFlags.String) return [{ type }];
   return [
     { pattern: key.flags & TypeFlags.NumberLike ? NUMBER_KEY : allPatterns(yield* patternsOf(key)), type },
   ];
+}
+
+/** No schema that we write constrains a key, as `Record<Code, T>` would. */
+function* hasConstrainedKey(
+  { marks, twins }: Reading,
+  inside: Inside,
+  position: number,
+  { reach }: Path,
+): Ask<boolean> {
+  const twin = marks.carried(reach).size > 0 ? yield* inside.twin(marks.view) : undefined;
+  const key = twin && (yield* twin.getIndexInfos.gen())[position]?.keyType;
+  return key !== undefined && (yield* twins.marksOn(key, reach)).length > 0;
 }

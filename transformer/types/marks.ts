@@ -1,0 +1,100 @@
+// The checker forgets an alias of a primitive, and with it the alias's doc tags. So a second, marked program is
+// opened, in which they are part of the type. A mark can change what a conditional type decides, which is why only
+// constraints are read from that program, and the shape always from the real one.
+
+import { type Node, SyntaxKind } from 'typescript/ast';
+import type { Program, Symbol as TsSymbol } from 'typescript/sync';
+import type { Overlay } from '../project/overlay.js';
+import type { Symbols } from '../project/symbols.js';
+import type { Docs } from './docs.js';
+import type { View } from './find.js';
+import {
+  amendmentsFor,
+  counterpart,
+  type Insertion,
+  insertionsFor,
+  type Mark,
+  markNumberOf,
+  marksIn,
+  OBJECT_TEST,
+  withInsertions,
+} from './marked-text.js';
+import type { Doc } from './model.js';
+import { CONSTRAINT_TAG } from './spelling.js';
+
+/** Every mark counts in a type that is written. A value has the constraints of its type, but not of its holder. */
+export type Reach = 'all' | 'aliases';
+
+interface Found {
+  readonly marks: readonly Mark[];
+  readonly docs: Readonly<Record<Reach, ReadonlySet<Doc>>>;
+  readonly insertions: ReadonlyMap<string, Insertion[]>;
+}
+
+/** Nothing is searched or opened before a type needs it. */
+export class Marks {
+  readonly #program: Program;
+  readonly #overlay: Overlay;
+  readonly #symbols: Symbols;
+  readonly #docs: Docs;
+  #found: Found | undefined;
+  #view: View | undefined;
+
+  constructor(program: Program, overlay: Overlay, symbols: Symbols, docs: Docs) {
+    this.#program = program;
+    this.#overlay = overlay;
+    this.#symbols = symbols;
+    this.#docs = docs;
+  }
+
+  /** The doc comments that travel as marks. */
+  carried(reach: Reach): ReadonlySet<Doc> {
+    return this.#find().docs[reach];
+  }
+
+  /** The doc comments that these properties of a marked type stand for, outermost first. */
+  among(properties: readonly TsSymbol[], reach: Reach): Doc[] {
+    const { marks, docs } = this.#find();
+    const all = properties.flatMap(({ name }) => marks[(markNumberOf(name) ?? 0) - 1]?.doc ?? []);
+    return all.filter((doc) => docs[reach].has(doc)).reverse();
+  }
+
+  get view(): View {
+    return (this.#view ??= this.#open());
+  }
+
+  #find(): Found {
+    if (this.#found) return this.#found;
+    let marks: Mark[] = [];
+    const insertions = new Map<string, Insertion[]>();
+    for (const path of this.#overlay.filesMatching(CONSTRAINT_TAG)) {
+      const file = this.#program.getSourceFile(path)!;
+      const own = marksIn(file, CONSTRAINT_TAG, this.#docs);
+      if (own.length > 0) insertions.set(path, insertionsFor(file, own, marks.length + 1));
+      marks = marks.concat(own);
+    }
+    const docsOf = (some: readonly Mark[]): Set<Doc> => new Set(some.map(({ doc }) => doc));
+    const aliases = marks.filter(({ declaration }) => declaration.kind === SyntaxKind.TypeAliasDeclaration);
+    return (this.#found = { marks, insertions, docs: { all: docsOf(marks), aliases: docsOf(aliases) } });
+  }
+
+  #open(): View {
+    const overlay = this.#overlay;
+    const insertions = new Map(this.#find().insertions);
+    for (const path of overlay.filesMatching(OBJECT_TEST))
+      insertions.set(path, [...amendmentsFor(overlay.text(path)), ...(insertions.get(path) ?? [])]);
+    for (const list of insertions.values()) list.sort((a, b) => a.at - b.at);
+    const texts = [...insertions].map(
+      ([path, list]) => [path, withInsertions(overlay.text(path), list)] as const,
+    );
+    const program = this.#overlay.open(new Map(texts));
+    return {
+      checker: program.getProject().checker,
+      node: <T extends Node>(real: T): T => {
+        const { path } = this.#symbols.sourceOf(real);
+        const list = insertions.get(path);
+        return list ? (counterpart(real, program.getSourceFile(path)!, list) as T) : real;
+      },
+    };
+  }
+}
