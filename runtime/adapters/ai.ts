@@ -43,7 +43,7 @@ export function toAiTools(box: Toolbox, options: FrameworkOptions = {}): ToolSet
       // The SDK asks again once it has the approval.
       needsApproval: (args, { toolCallId: id, messages }) =>
         !!approvalOf({ id, tool, args }, messages) || announce({ id, tool, args }, messages),
-      async execute(args, { toolCallId: id, abortSignal: signal, messages = [] }) {
+      async execute(args, { toolCallId: id, abortSignal: signal, messages }) {
         const { value, error } = await execute({ id, tool, args, signal }, messages);
         if (error) throw new ToolError(error.code, textOf(value), error);
         return value;

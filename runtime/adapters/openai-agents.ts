@@ -3,7 +3,7 @@ import { coreOf, textOf, withHandle } from '../run/index.js';
 import type { Toolbox } from '../toolbox.js';
 import { changeNotes, enter, notesOf } from './frameworks/agents-run.js';
 import { answer, ApprovalStep, approve, decline, type Ended } from './frameworks/approval-step.js';
-import type { FrameworkCall, SeenCall } from './frameworks/history.js';
+import type { FrameworkCall, SeenCall, SeenTurn } from './frameworks/history.js';
 import { type FrameworkOptions, offeredTools } from './frameworks/tool-set.js';
 
 export { followHistory } from './frameworks/agents-run.js';
@@ -18,7 +18,7 @@ export function toAgentsTools(box: Toolbox, options: FrameworkOptions = {}): Fun
   const steps = new WeakMap<RunContext, ApprovalStep>();
 
   function stepOf(context: RunContext): ApprovalStep {
-    const history = async () => {
+    const history = async (): Promise<SeenTurn[]> => {
       const turns = [...(await notesOf(context)).history];
       await changeNotes(context, (notes) => notes.history.push({ calls: [] }));
       return turns;

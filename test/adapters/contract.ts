@@ -130,7 +130,10 @@ export function contract(drivers: Record<string, Driver>) {
       const { box, backend } = openDesk();
       const person = personWho(true);
       const { results } = await drive({ box, steps: [[lookup, quote], [refund]], person, dryRun: true });
-      expect(JSON.parse(results[2]).plans).toMatchObject([{ operation: 'refund', target: 'orders/7' }]);
+      const shown = JSON.parse(results[2]);
+      expect((adapter.startsWith('MCP') ? shown : shown.outcome).plans).toMatchObject([
+        { operation: 'refund', target: 'orders/7' },
+      ]);
       expect(person.approve).not.toHaveBeenCalled();
       expect(backend.refunds).toEqual([]);
     });

@@ -6,6 +6,7 @@ import {
   type CallStatus,
   type KeptCall,
   keptOf,
+  type PastCall,
   render,
   replay,
   RESULT_HANDLE,
@@ -81,7 +82,7 @@ export async function replayHistory(
   const keys = calls.flatMap(({ call, result }) => [keyOf(host, result), keyOf(host, call)]);
   const found = keys[0] ? ((await host.core.store.get(keys)) as (KeptCall | undefined)[]) : [];
   const kept = new Map(calls.map((call, at) => [call, found[2 * at] ?? found[2 * at + 1]]));
-  const pastOf = (seen: SeenCall) => ({
+  const pastOf = (seen: SeenCall): PastCall => ({
     tool: seen.tool,
     handle: seen.call && handleFor(seen.tool, seen.call),
     kept: kept.get(seen),

@@ -82,12 +82,10 @@ export abstract class Step<Call extends FrameworkCall = FrameworkCall> {
 
   async #start(session: Session, calls: Arrival<Call>[]): Promise<void> {
     this.#batch = undefined;
-    await this.#turn(
-      session,
-      calls.filter(({ status }) => !status),
-    );
+    const fresh = calls.filter(({ status }) => !status);
+    await this.#turn(session, fresh);
     // Valid calls that reach this limit before they start could not pause, because the store is full.
-    const crowded = calls.filter(
+    const crowded = fresh.filter(
       ({ status }) => status!.args && !status!.hasStarted && status!.ending?.error?.code === 'limit_exceeded',
     );
     if (crowded[0]) await cancelAbandoned(this.host, 0.1).then(() => this.#turn(session, crowded));
