@@ -1,6 +1,6 @@
 import type { Checked } from './issues.js';
+import { parseJson } from './json-text.js';
 import type { Rule } from './rule.js';
-import { parseJson } from './walk-unions.js';
 import { check } from './walk.js';
 
 /**

@@ -1,13 +1,15 @@
+// The formats as JSON Schema 2020-12 defines them, by the grammars of RFC 3339, 5321, 1123, 3986 and 4122.
 // No expression here repeats a group, so none backtracks badly or outgrows the engine's stack on long text.
 
 import type { Format } from './schema.js';
 
 const CLOCK = /^([01]\d|2[0-3]):([0-5]\d):([0-5]\d|60)(\.\d+)?(?:z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)$/i;
-const DURATION = /^P(\d+W|(?=.)(\d+Y)?(\d+M)?(\d+D)?(T(?=.)(\d+H)?(\d+M)?(\d+S)?)?)$/;
-const MAILBOX = /^[\w!#$%&'*+/=?^`{|}~.-]+@([^@]+)$/;
-const URI = /^[a-z][a-z\d+.-]*:(?![?#])[\w.~!$&'()*+,;=:@%/?-]+(#[\w.~!$&'()*+,;=:@%/?-]*)?$/i;
-const BRACKETED_HOST = /^([^:]*:\/\/?(?:[^/?#@]*@)?)\[([^\]]*)\](?=(?::\d*)?(?:[/?#]|$))/;
-const UUID = /^(urn:uuid:)?[\da-f]{8}(-[\da-f]{4}){4}[\da-f]{8}$/i;
+const DURATION = /^P(\d+W|(?=.)(?!\d+Y\d+D)(\d+Y)?(\d+M)?(\d+D)?(T(?=.)(?!\d+H\d+S)(\d+H)?(\d+M)?(\d+S)?)?)$/;
+const OFFSET = /(z|[+-]\d\d:\d\d)$/i;
+const URI =
+  /^[a-z][a-z\d+.-]*:(\/\/([\w.~!$&'()*+,;=%:-]*@)?[\w.~!$&'()*+,;=%-]*(:\d*)?(?![^/?#])|(?!\/\/))[\w.~!$&'()*+,;=:@%/?-]*(#[\w.~!$&'()*+,;=:@%/?-]*)?$/i;
+const BRACKETED_HOST = /^([^:]*:\/\/(?:[^/?#@]*@)?)\[([^\]]*)\](?=(?::\d*)?(?:[/?#]|$))/;
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){4}[\da-f]{8}$/i;
 
 // These three give milliseconds, or NaN for text that is not in the format.
 
@@ -25,7 +27,10 @@ function clockOf(text: string): number {
   return (minutes * 60 + +second!) * 1000 + +fraction.slice(1, 4).padEnd(3, '0');
 }
 
-/** Unlike `Date.parse`, this reads every `date-time`. A leap second is read as the second after it. */
+/**
+ * Unlike `Date.parse`, this reads every `date-time`, and also one with a space or a short offset, as databases
+ * write it. A leap second is read as the second after it.
+ */
 export function instantOf(text: string): number {
   return /[t\s]/i.test(text.charAt(10)) ? dayOf(text.slice(0, 10)) + clockOf(text.slice(11)) : NaN;
 }
@@ -52,24 +57,30 @@ function isUri(text: string): boolean {
   return URI.test(plain) && !/%(?![\da-f]{2})/i.test(plain);
 }
 
+function isEmail(text: string): boolean {
+  const at = text.lastIndexOf('@');
+  const [local, domain] = [text.slice(0, Math.max(at, 0)), text.slice(at + 1)];
+  const isLocal =
+    /^[\w!#$%&'*+/=?^`{|}~.-]+$/.test(local) ? !/^\.|\.(\.|$)/.test(local)
+      : /^"[ !#-[\]-~]*"$/.test(local.replace(/\\[ -~]/g, '_'));
+  const [, isSix, address] = /^\[(IPv6:)?(.*)\]$/i.exec(domain) ?? [];
+  return isLocal && (address === undefined ? isDomain(domain) : (isSix ? isIpv6 : isIpv4)(address));
+}
+
 export function isFormat(format: Format, text: string): boolean {
   switch (format) {
     case 'date-time':
-      return !Number.isNaN(instantOf(text));
+      return !Number.isNaN(instantOf(text)) && /t/i.test(text[10]!) && OFFSET.test(text);
     case 'date':
       return !Number.isNaN(dayOf(text));
     case 'time':
-      return !Number.isNaN(clockOf(text));
+      return !Number.isNaN(clockOf(text)) && OFFSET.test(text);
     case 'duration':
       return DURATION.test(text);
-    case 'email': {
-      const domain = MAILBOX.exec(text)?.[1] ?? '';
-      return domain.includes('.') && isDomain(domain) && !/^\.|\.[.@]/.test(text);
-    }
-    case 'hostname': {
-      const name = text.replace(/\.$/, '');
-      return name.length < 254 && isDomain(name) && !/[^.]{64}/.test(name);
-    }
+    case 'email':
+      return isEmail(text);
+    case 'hostname':
+      return text.length < 254 && isDomain(text) && !/[^.]{64}/.test(text);
     case 'ipv4':
       return isIpv4(text);
     case 'ipv6':

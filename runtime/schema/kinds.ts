@@ -5,7 +5,9 @@ import type { Json, JsonSchema } from './schema.js';
 
 export type Fields = Record<string, unknown>;
 
-/** A JSON type, `Date` or `URL`; otherwise the name of something that JSON cannot carry. */
+export const TOO_LARGE = 'an integer too large for a number to hold exactly';
+
+/** A JSON type or a `native` one; otherwise the name of something that JSON cannot carry. */
 export function kindOf(value: unknown): string {
   const type = typeof value;
   if (type === 'number') return Number.isFinite(value) ? type : 'non-finite number';
@@ -16,7 +18,12 @@ export function kindOf(value: unknown): string {
   if (value instanceof Date) return Number.isNaN(+value) ? 'invalid Date' : 'Date';
   if (value instanceof URL) return 'URL';
   if (isBlob(value)) return 'Blob';
-  return value instanceof Map ? 'Map' : value instanceof Set ? 'Set' : type;
+  const tag = (value as { [Symbol.toStringTag]?: string })[Symbol.toStringTag];
+  return tag && /^(Map|Set|Uint8Array)$/.test(tag) ? tag : type;
+}
+
+export function isError(value: unknown): value is Error {
+  return value instanceof Error || Object.prototype.toString.call(value) === '[object Error]';
 }
 
 /** Temporal's sandbox has no such class. */
@@ -28,12 +35,13 @@ export function isObject(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export const isCarried = (kind: string): boolean =>
-  /^(null|boolean|number|string|array|object|Date|URL|Blob)$/.test(kind);
+/** Whether `unknown` may hold it. */
+export const isCarried = (kind: string, isResult: boolean): boolean =>
+  /^(null|boolean|number|string|array|object|Date|URL)$/.test(kind) || (isResult && /^(bigint|Blob|Uint8Array)$/.test(kind));
 
 export function fitsKind({ type, native, not }: JsonSchema, kind: string): boolean {
   if (not) return not.type !== undefined && kind !== 'null';
-  return !type || type === kind || native === kind || (type === 'integer' && kind === 'number');
+  return !(type ?? native) || type === kind || native === kind || (type === 'integer' && kind === 'number');
 }
 
 export function literalsOf(schema: JsonSchema | undefined): readonly Json[] | undefined {
@@ -41,7 +49,7 @@ export function literalsOf(schema: JsonSchema | undefined): readonly Json[] | un
 }
 
 export const isAny = (schema: JsonSchema): boolean =>
-  !(schema.type ?? schema.$ref ?? schema.anyOf ?? schema.not ?? literalsOf(schema));
+  !(schema.type ?? schema.native ?? schema.$ref ?? schema.anyOf ?? schema.not ?? literalsOf(schema));
 
 /** Getters of a class count; `constructor` and the like, which every object inherits, do not. */
 export function fieldOf(object: Fields, key: string): unknown {
@@ -70,7 +78,7 @@ export function describe(members: readonly JsonSchema[]): string {
     const own = literalsOf(member);
     if (own) for (const literal of own) literals.add(literal);
     else if (not) kinds.add(not.type ? 'anything but null' : 'no value');
-    else kinds.add(withArticle(format ? `string in ${format} format` : (type ?? 'JSON value')));
+    else kinds.add(withArticle(format ? `string in ${format} format` : (type ?? member.native ?? 'JSON value')));
   }
   const listed = literals.size > 0 ? [(literals.size > 1 ? 'one of ' : '') + listOf([...literals])] : [];
   return [...listed, ...kinds].join(' or ');

@@ -68,8 +68,9 @@ export class Rule {
   get members(): readonly Rule[] {
     if (this.#members) return this.#members;
     const { $ref, anyOf } = this.schema;
-    const inner = $ref ? [this.#root.$defs![$ref.slice('#/$defs/'.length)]!] : anyOf;
-    return (this.#members = inner?.flatMap((schema) => this.of(schema).members) ?? [this]);
+    // Every reference to one definition gives the same array, which the walk uses as a key.
+    if ($ref) return (this.#members = this.of(this.#root.$defs![$ref.slice('#/$defs/'.length)]!).members);
+    return (this.#members = anyOf?.flatMap((schema) => this.of(schema).members) ?? [this]);
   }
 
   get fields(): readonly Field[] {

@@ -1,14 +1,15 @@
 import { type Issue, type Key, MAX_ISSUES, pathOf, type Place } from './issues.js';
-import { kindOf, withArticle } from './kinds.js';
+import { kindOf, TOO_LARGE, withArticle } from './kinds.js';
 import type { Rule } from './rule.js';
 
 /**
  * - `explain` changes nothing.
  * - `arguments` repairs and decodes.
  * - `project` drops undeclared properties.
+ * - `salvage` does so too, and goes on past whatever does not fit.
  * - `inject` keeps them.
  */
-export type Mode = 'explain' | 'arguments' | 'project' | 'inject';
+export type Mode = 'explain' | 'arguments' | 'project' | 'salvage' | 'inject';
 
 /** What the call stack can take with room to spare. */
 export const MAX_DEPTH = 500;
@@ -30,7 +31,7 @@ interface Frame extends Place {
   readonly value: unknown;
 }
 
-type Visit = (walk: Walk, rule: Rule, value: unknown) => unknown;
+type Visit = (walk: Walk, rule: Rule, value: unknown, isConverted?: boolean) => unknown;
 
 /** Where one walk is, and what it has found. */
 export class Walk {
@@ -39,25 +40,32 @@ export class Walk {
   /** How many values have found a place in the schema. */
   kept = 0;
   /** Without these two, unions inside unions would take exponential time. */
-  attempts?: Map<Rule, Map<unknown, Attempt>>;
-  parsed?: Map<string, unknown>;
+  readonly attempts = new Map<readonly Rule[], Map<unknown, Attempt>>();
+  readonly parsed = new Map<string, unknown>();
+  /** What is found now may yet be thrown away. */
+  isTrying = false;
 
   readonly mode: Mode;
   /** The value comes from code, not from JSON. */
   readonly isResult: boolean;
+  /** The copy leaves a tool. */
+  readonly isOutgoing: boolean;
   readonly visit: Visit;
   readonly #maxDepth: number;
   #inside: Frame | undefined;
+  /** A salvage has met a cycle or its depth limit, so that going on into structures might not end. */
+  #isHalted = false;
 
   constructor(mode: Mode, maxDepth: number, visit: Visit) {
     this.mode = mode;
-    this.isResult = mode === 'project' || mode === 'inject';
+    this.isOutgoing = mode === 'project' || mode === 'salvage';
+    this.isResult = this.isOutgoing || mode === 'inject';
     this.visit = visit;
     this.#maxDepth = maxDepth;
   }
 
   get hasEnough(): boolean {
-    return this.issues.length >= MAX_ISSUES;
+    return this.issues.length >= MAX_ISSUES && this.mode !== 'salvage';
   }
 
   child(key: Key, rule: Rule, value: unknown): unknown {
@@ -72,6 +80,28 @@ export class Walk {
     return copy;
   }
 
+  /** Does some walking apart, to be accepted or thrown away. */
+  attempt(work: () => unknown): Attempt {
+    const { issues, repairs, kept, isTrying } = this;
+    this.issues = [];
+    this.repairs = this.kept = 0;
+    this.isTrying = true;
+    const value = work();
+    const result = { value, issues: this.issues, repairs: this.repairs, kept: this.kept };
+    this.issues = issues;
+    this.repairs = repairs;
+    this.kept = kept;
+    this.isTrying = isTrying;
+    return result;
+  }
+
+  accept({ value, issues, repairs, kept }: Attempt): unknown {
+    for (const issue of issues) this.add(issue);
+    this.repairs += repairs;
+    this.kept += kept;
+    return value;
+  }
+
   /** Whether an object or an array may be walked. If so, `leave` must follow. */
   enter(rule: Rule, value: unknown): boolean {
     const outer = this.#inside;
@@ -81,15 +111,15 @@ export class Walk {
     // A cycle is harmless where the type does not follow it round.
     if (same?.rule === rule) {
       this.report('expected a JSON value, got a circular reference');
-      return false;
-    }
-    if (depth > this.#maxDepth) {
+    } else if (depth > this.#maxDepth) {
       const expectation = `expected at most ${this.#maxDepth} levels of nesting`;
       this.add({ path: pathOf(outer), expectation, tooDeep: true });
-      return false;
+    } else if (!this.#isHalted) {
+      this.#inside = { key: undefined, outer, depth, rule, value };
+      return true;
     }
-    this.#inside = { key: undefined, outer, depth, rule, value };
-    return true;
+    this.#isHalted = this.mode === 'salvage';
+    return false;
   }
 
   leave(): void {
@@ -105,9 +135,18 @@ export class Walk {
     this.add({ path: pathOf({ key, outer: this.#inside }), expectation });
   }
 
-  /** Reports a value of the wrong kind, and gives it back. */
-  mismatch(rule: Rule, value: unknown): unknown {
-    this.report(`${rule.expected}, got ${withArticle(kindOf(value))}`);
-    return value;
+  /**
+   * Reports a value that fits no member, and gives what a salvage keeps of it: a scalar in the place of a scalar.
+   * Anything else may hold fields that were never declared.
+   */
+  mismatch(rule: Rule, value: unknown, got?: string): unknown {
+    const kind = kindOf(value);
+    got ??= `, got ${kind === 'bigint' && !this.isResult ? TOO_LARGE : withArticle(kind)}`;
+    this.report(rule.expected + got);
+    const isKept =
+      this.mode === 'salvage' &&
+      /^(null|boolean|number|bigint|string|Date|URL)$/.test(kind) &&
+      rule.members.some(({ type, schema }) => !schema.not && !/^(object|array|null)$/.test(type!));
+    return !isKept ? undefined : kind === 'bigint' ? String(value) : value;
   }
 }

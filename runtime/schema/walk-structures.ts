@@ -1,6 +1,6 @@
 import { unmetRange } from './constraints.js';
 import { isUnique, sizeOf } from './guard-helpers.js';
-import { type Fields, fieldOf, fitsKind, setField } from './kinds.js';
+import { type Fields, fieldOf, fitsKind, isError, setField } from './kinds.js';
 import { ANY, type Rule } from './rule.js';
 import type { Walk } from './walk-state.js';
 
@@ -12,6 +12,19 @@ function allowsNull({ members }: Rule): boolean {
   return members.some(
     ({ schema, literals }) => fitsKind(schema, 'null') && (literals?.includes(null) ?? true),
   );
+}
+
+/** Whether the value of an optional property is only another way to leave it out. */
+function meansAbsent(walk: Walk, rule: Rule, value: unknown): boolean {
+  if (value === null) return walk.mode !== 'explain' && !allowsNull(rule);
+  const isBlank = walk.mode === 'arguments' && (value === '' || value === 'null');
+  return isBlank && walk.attempt(() => walk.visit(walk, rule, value)).issues.length > 0;
+}
+
+/** An own property that JSON would not show. The message of an `Error` is one, but is what the error is. */
+function isHidden(object: Fields, key: string): boolean {
+  if (Object.prototype.propertyIsEnumerable.call(object, key) || !Object.hasOwn(object, key)) return false;
+  return !(isError(object) && (key === 'message' || key === 'name'));
 }
 
 export function visitArray(walk: Walk, rule: Rule, array: readonly unknown[]): unknown {
@@ -38,7 +51,7 @@ export function visitArray(walk: Walk, rule: Rule, array: readonly unknown[]): u
     const type = fixed ? rule.of(fixed) : items;
     if (!type) break;
     const item = array[index];
-    copy.push(walk.child(index, type, type.isAny && isUnwritten(item) ? null : item));
+    copy.push(walk.child(index, type, type.isAny && isUnwritten(item) ? null : item) ?? null);
   }
   if (uniqueItems && issues.length === known && !walk.hasEnough) {
     // Two spellings of one instant are different JSON, so intact arguments are compared as they came.
@@ -55,6 +68,7 @@ export function visitObject(walk: Walk, rule: Rule, object: Fields): unknown {
   for (const field of rule.fields) {
     const { key, rule: type, isRequired, isInherited } = field;
     if (walk.hasEnough) return copy;
+    if (walk.isOutgoing && isHidden(object, key)) continue;
     let value = isInherited ? fieldOf(object, key) : object[key];
     if (value === undefined) {
       // `undefined` is a proper value of the type `unknown`.
@@ -63,15 +77,14 @@ export function visitObject(walk: Walk, rule: Rule, object: Fields): unknown {
       continue;
     }
     present += 1;
-    if (value === null && walk.mode === 'arguments' && !isRequired && !allowsNull(type)) {
+    if (!isRequired && meansAbsent(walk, type, value)) {
       walk.repairs += 1;
       continue;
     }
     value = walk.child(field, type, value);
-    // A value with an issue is not used, unless patterns must know which properties are present.
-    if (walk.issues.length === 0 || !rule.isClosed) setField(copy, key, value);
+    if (value !== undefined) setField(copy, key, value);
   }
-  const isDone = walk.mode === 'project' || (object.constructor === Object && sizeOf(object) === present);
+  const isDone = walk.isOutgoing || (object.constructor === Object && sizeOf(object) === present);
   if (!rule.isClosed || !isDone) visitUndeclared(walk, rule, object, copy);
   return copy;
 }
@@ -105,7 +118,7 @@ function visitUndeclared(walk: Walk, rule: Rule, object: Fields, copy: Fields): 
     for (const type of types) {
       if (type.isAny && isUnwritten(value)) continue;
       const checked = walk.child(key, type, value);
-      if (!Object.hasOwn(copy, key)) setField(copy, key, checked);
+      if (checked !== undefined && !Object.hasOwn(copy, key)) setField(copy, key, checked);
     }
   }
 }

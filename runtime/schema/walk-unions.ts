@@ -1,51 +1,79 @@
+import { parseJson } from './json-text.js';
 import { describe, type Fields, fieldOf, fitsKind, kindOf, literalsOf } from './kinds.js';
 import type { Rule } from './rule.js';
 import type { Json } from './schema.js';
 import type { Attempt, Walk } from './walk-state.js';
 
 export function visitUnion(walk: Walk, rule: Rule, value: unknown): unknown {
-  const { members } = rule;
+  const { members, schema } = rule;
+  // While members are being tried, a recursive type is met again and again, which would take exponential time.
+  const mayRecur = typeof value === 'object' && (schema.$ref ?? schema.anyOf?.some(({ $ref }) => $ref));
+  if (!walk.isTrying && walk.attempts.size > 0) walk.attempts.clear();
+  if (!walk.isTrying || !mayRecur) return choose(walk, rule, value);
+  const known = walk.attempts.get(members) ?? new Map<unknown, Attempt>();
+  walk.attempts.set(members, known);
+  if (!known.has(value)) known.set(value, walk.attempt(() => choose(walk, rule, value)));
+  return walk.accept(known.get(value)!);
+}
+
+function choose(walk: Walk, rule: Rule, value: unknown): unknown {
   const kind = kindOf(value);
-  let candidates = members.filter(({ schema }) => fitsKind(schema, kind));
+  let candidates = rule.members.filter(({ schema }) => fitsKind(schema, kind));
   if (kind === 'object' && candidates.length > 1) {
     candidates = discriminate(walk, candidates, value as Fields);
-    if (candidates.length === 0) return value;
+    if (candidates.length === 0) return undefined;
+    // The others cannot fit, and are tried only for the sake of the message.
+    const likely = candidates.filter((member) => hasKeysFor(walk, member, value as Fields));
+    if (likely.length > 0) candidates = likely;
   }
-
-  const mayParse = kind === 'string' && walk.mode === 'arguments' && /^\s*[[{]/.test(value as string);
-  if (candidates.length === 1 && !mayParse && !candidates[0]!.literals)
-    return walk.visit(walk, candidates[0]!, value);
+  if (candidates.length === 1 && typeof value === 'object' && value)
+    return walk.visit(walk, candidates[0]!, value, true);
 
   let best: Attempt | undefined;
   for (const member of candidates) {
     if (member.literals?.includes(value as Json) === false) continue;
-    const next = attempt(walk, member, value);
+    const next = walk.attempt(() => walk.visit(walk, member, value, true));
     if (!best || isBetter(next, best)) best = next;
     // Where properties may go undeclared, a later member may know more of them.
     const isClosed = !walk.isResult || typeof value !== 'object';
     if (isClosed && best.issues.length + best.repairs === 0) break;
   }
 
-  if (mayParse && best?.issues.length !== 0) {
-    const wanted = /^\s*\[/.test(value as string) ? 'array' : 'object';
-    if (members.some(({ type }) => type === wanted)) {
-      const parsed = parse(walk, value as string);
-      walk.repairs += 1;
-      if (parsed) return visitUnion(walk, rule, parsed);
-      walk.report(`${rule.expected}, got a string that is not valid JSON`);
-      return value;
-    }
+  const repaired = best?.issues.length === 0 ? undefined : repair(walk, rule, value);
+  if (repaired !== undefined) {
+    const next = walk.attempt(() => visitUnion(walk, rule, repaired));
+    walk.repairs += 1;
+    if (!best || next.issues.length === 0 || (repaired && typeof repaired === 'object')) return walk.accept(next);
   }
+  if (best) return walk.accept(best);
+  const isBroken = walk.mode === 'arguments' && rule.members.some(({ type }) => type === structureIn(value));
+  if (isBroken) return walk.mismatch(rule, value, ', got a string that is not valid JSON');
+  return walk.mismatch(rule, value, candidates.length > 0 ? '' : undefined);
+}
 
-  if (best) {
-    for (const issue of best.issues) walk.add(issue);
-    walk.repairs += best.repairs;
-    walk.kept += best.kept;
-    return best.value;
-  }
-  if (candidates.length === 0) return walk.mismatch(rule, value);
-  walk.report(rule.expected);
-  return value;
+/** What a string would hold if it were JSON. */
+const structureIn = (value: unknown): string | false =>
+  typeof value === 'string' && /^\s*[[{]/.test(value) && (/^\s*\[/.test(value) ? 'array' : 'object');
+
+/** Another spelling of the same value, of a kind that the rule takes. */
+function repair(walk: Walk, { members }: Rule, value: unknown): unknown {
+  if (walk.mode === 'explain') return undefined;
+  if (Number.isSafeInteger(value) && members.some(({ schema }) => schema.native === 'bigint'))
+    return BigInt(value as number);
+  if (typeof value !== 'string' || walk.mode !== 'arguments') return undefined;
+  const literal = soleMatch(members.flatMap(({ literals }) => literals ?? []), value);
+  if (literal !== undefined && literal !== value) return literal;
+  if (!walk.parsed.has(value)) walk.parsed.set(value, parseJson(value));
+  const parsed = walk.parsed.get(value);
+  const kind = typeof parsed === 'bigint' ? 'number' : kindOf(parsed);
+  return kind !== 'string' && members.some(({ schema }) => fitsKind(schema, kind)) ? parsed : undefined;
+}
+
+/** The literal that the text spells in another case or in quotes, if only one does. */
+function soleMatch(literals: readonly Json[], text: string): Json | undefined {
+  const lower = text.toLowerCase();
+  const matches = new Set(literals.filter((one) => (typeof one === 'string' ? one.toLowerCase() === lower : JSON.stringify(one) === text)));
+  return matches.size === 1 ? [...matches][0] : undefined;
 }
 
 /** Drops the members that a literal property rules out. If that is all of them, it reports the property. */
@@ -53,41 +81,32 @@ function discriminate(walk: Walk, members: Rule[], object: Fields): Rule[] {
   for (const { key } of members[0]!.fields) {
     if (members.length === 1) break;
     if (!members.some(({ schema }) => literalsOf(schema.properties?.[key]))) continue;
-    const tag = fieldOf(object, key) as Json | undefined;
-    const left = members.filter(
-      ({ schema: { properties, required } }) =>
-        literalsOf(properties?.[key])?.includes(tag!) !== false ||
-        ((tag === undefined || tag === null) && !required?.includes(key)),
-    );
+    const given = fieldOf(object, key) as Json | undefined;
+    const leftBy = (tag: Json | undefined): Rule[] =>
+      members.filter(
+        ({ schema: { properties, required } }) =>
+          literalsOf(properties?.[key])?.includes(tag!) !== false || ((tag ?? '') === '' && !required?.includes(key)),
+      );
+    let left = leftBy(given);
+    if (typeof given === 'string' && walk.mode === 'arguments' && !left.some(({ schema }) => schema.properties?.[key])) {
+      const literals = members.flatMap(({ schema }) => literalsOf(schema.properties?.[key]) ?? []);
+      left = leftBy(soleMatch(literals, given) ?? given);
+    }
     if (left.length === 0) {
       const allowed = describe(members.map(({ schema }) => schema.properties![key]!));
-      walk.report(`${tag === undefined ? 'missing; ' : ''}expected ${allowed}`, key);
-      return left;
+      walk.report(`${given === undefined ? 'missing; ' : ''}expected ${allowed}`, key);
+      return walk.mode === 'salvage' ? members : left;
     }
     members = left;
   }
   return members;
 }
 
-function attempt(walk: Walk, member: Rule, value: unknown): Attempt {
-  let known: Map<unknown, Attempt> | undefined;
-  if (typeof value === 'object' && value !== null) {
-    known = (walk.attempts ??= new Map()).get(member);
-    if (!known) walk.attempts.set(member, (known = new Map()));
-  }
-  let result = known?.get(value);
-  if (!result) {
-    const { issues, repairs, kept } = walk;
-    walk.issues = [];
-    walk.repairs = walk.kept = 0;
-    const copy = walk.visit(walk, member, value);
-    result = { value: copy, issues: walk.issues, repairs: walk.repairs, kept: walk.kept };
-    known?.set(value, result);
-    walk.issues = issues;
-    walk.repairs = repairs;
-    walk.kept = kept;
-  }
-  return result;
+function hasKeysFor(walk: Walk, { fields, isClosed, schema }: Rule, object: Fields): boolean {
+  if (!fields.every(({ key, isRequired }) => !isRequired || key in object)) return walk.mode === 'salvage';
+  if (walk.isResult || !isClosed) return true;
+  for (const key in object) if (object[key] !== undefined && !schema.properties?.[key]) return false;
+  return true;
 }
 
 /** Of members that fit, the least repaired and then the one that keeps most; of others, the closest. */
@@ -96,19 +115,4 @@ function isBetter(a: Attempt, b: Attempt): boolean {
   if (aFits !== (b.issues.length === 0)) return aFits;
   if (aFits) return a.repairs === b.repairs ? a.kept > b.kept : a.repairs < b.repairs;
   return a.kept - a.issues.length > b.kept - b.issues.length;
-}
-
-function parse(walk: Walk, text: string): unknown {
-  const parsed = (walk.parsed ??= new Map());
-  if (!parsed.has(text)) parsed.set(text, parseJson(text));
-  return parsed.get(text);
-}
-
-/** `undefined` when the text is not JSON. The parser's own message would quote a piece of it. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,11 +1,11 @@
 // The one walk of a value along its schema. It checks and copies at once; the mode says what it may change.
 
 import { unmetByNumber, unmetByString } from './constraints.js';
-import { instantOf } from './formats.js';
 import type { Checked } from './issues.js';
-import { type Fields, fitsKind, isCarried, kindOf } from './kinds.js';
+import { type Fields, fitsKind, isCarried, isError, kindOf } from './kinds.js';
+import { decode, encode } from './natives.js';
 import { ANY, type Rule } from './rule.js';
-import type { Json, JsonSchema } from './schema.js';
+import type { Json } from './schema.js';
 import { MAX_DEPTH, type Mode, Walk } from './walk-state.js';
 import { visitArray, visitObject } from './walk-structures.js';
 import { visitUnion } from './walk-unions.js';
@@ -14,43 +14,52 @@ export function check(mode: Mode, rule: Rule, value: unknown, maxDepth = MAX_DEP
   if (rule.takes(value)) return { ok: true, value };
   const walk = new Walk(mode, Math.min(maxDepth, MAX_DEPTH), visit);
   const copy = visit(walk, rule, value);
-  return walk.issues.length > 0 ? { ok: false, issues: walk.issues } : { ok: true, value: copy };
+  if (walk.issues.length === 0) return { ok: true, value: copy };
+  return { ok: false, issues: walk.issues, ...(mode === 'salvage' && { value: copy }) };
 }
 
-function visit(walk: Walk, rule: Rule, value: unknown): unknown {
+/** What an instance becomes in JSON, unless the rule asks for its fields. */
+function jsonForm({ members }: Rule, value: Fields, kind: string): unknown {
+  const isOpen = members.some(({ type, literals, schema }) => !(type ?? literals ?? schema.native));
+  if (typeof value.toJSON !== 'function')
+    return isOpen && isError(value) ? { name: value.name, message: value.message, ...(value as object) } : value;
+  const wantsFields = members.some(({ type }) => type === kind) && !members.some(({ schema }) => schema.serialized);
+  return /Date|URL|Uint8/.test(kind) || (wantsFields && !isOpen) ? value : (value as { toJSON(): unknown }).toJSON();
+}
+
+/** `isConverted` is set where the same value is tried again, so that `toJSON` is called once. */
+function visit(walk: Walk, rule: Rule, value: unknown, isConverted?: boolean): unknown {
   let kind = kindOf(value);
+  const mayConvert = typeof value === 'object' && value && ('toJSON' in value || (!rule.type && isError(value)));
+  if (mayConvert && !isConverted && walk.mode !== 'explain')
+    kind = kindOf((value = jsonForm(rule, value as Fields, kind)));
   if ((kind === 'object' || kind === 'array') && rule.type === kind) return visitStructure(walk, rule, value);
   const { schema, literals } = rule;
-  // What does not fit is taken as a union of one, to get the repair of JSON text and the same words.
-  if (rule.members[0] !== rule || !fitsKind(schema, kind)) return visitUnion(walk, rule, value);
-  if (!rule.type && !literals) {
-    if (walk.mode === 'explain' && isCarried(kind)) return value;
-    if (kind === 'object' && typeof (value as Fields).toJSON === 'function')
-      kind = kindOf((value = (value as { toJSON(): unknown }).toJSON()));
-    if (!isCarried(kind) || !fitsKind(schema, kind)) return walk.mismatch(rule, value);
+  // What does not fit is taken as a union of one, to get the repairs and the same words.
+  if (rule.members[0] !== rule || !fitsKind(schema, kind) || literals?.includes(value as Json) === false)
+    return visitUnion(walk, rule, value);
+  if (!rule.type && !literals && !schema.native) {
+    if (!isCarried(kind, walk.isResult)) return walk.mismatch(rule, value);
+    if (walk.mode === 'explain') return value;
     rule = rule.of(ANY);
-  } else if (literals && !literals.includes(value as Json)) {
-    walk.report(rule.expected);
-    return value;
   }
 
   if (kind === 'object' || kind === 'array') return visitStructure(walk, rule, value);
   walk.kept += 1;
-  if (kind === 'Date') return new Date(+(value as Date));
+  if (kind === 'string' && schema.native && walk.mode !== 'explain') return visitEncoded(walk, rule, value as string);
+  if (kind === 'Date') value = new Date(+(value as Date));
   if (kind === 'URL') return new URL(value as URL);
-  if (kind === 'string' && schema.native && walk.mode !== 'explain')
-    return visitEncoded(walk, schema, value as string);
   const unmet =
     kind === 'string'
       ? unmetByString(rule.schema, value as string)
-      : kind === 'number' && unmetByNumber(rule.schema, value as number);
+      : kind === 'number' && unmetByNumber(rule.schema, value as number, walk.mode === 'arguments');
   if (unmet) walk.report(`expected ${unmet}`);
-  return value;
+  return walk.isOutgoing && kind !== 'string' ? encode(schema, value, kind) : value;
 }
 
 function visitStructure(walk: Walk, rule: Rule, value: unknown): unknown {
   walk.kept += 1;
-  if (!walk.enter(rule, value)) return value;
+  if (!walk.enter(rule, value)) return undefined;
   const copy = Array.isArray(value)
     ? visitArray(walk, rule, value)
     : visitObject(walk, rule, value as Fields);
@@ -58,17 +67,17 @@ function visitStructure(walk: Walk, rule: Rule, value: unknown): unknown {
   return copy;
 }
 
-/** A string that stands for a `Date` or a `URL`. */
-function visitEncoded(walk: Walk, schema: JsonSchema, text: string): unknown {
+/** A string that stands for a native value. */
+function visitEncoded(walk: Walk, { schema }: Rule, text: string): unknown {
   const unmet = unmetByString(schema, text);
-  const decoded =
-    schema.native === 'Date' ? new Date(unmet ? text : instantOf(text)) : URL.canParse(text) && new URL(text);
-  // These classes write some text that is outside the format: a year after 9999, a `|` in a query.
-  if (decoded && (!unmet || (walk.mode !== 'arguments' && decoded.toJSON() === text))) {
-    // A tool that gave a string meant one, if the type allows both.
-    if (walk.isResult) walk.repairs += 1;
-    return decoded;
+  // A `Date` itself writes a year after 9999 outside the format.
+  const isOwnText = walk.isResult && schema.native === 'Date' && new Date(text).toJSON() === text;
+  const decoded = isOwnText ? new Date(text) : decode(schema, text, !unmet);
+  if (decoded === undefined) {
+    walk.report(`expected ${unmet ?? (schema.native === 'URL' ? 'a URL with a valid host and port' : 'base64')}`);
+    return text;
   }
-  walk.report(`expected ${unmet ?? 'a URL with a valid host and port'}`);
-  return text;
+  // If the type allows a string too, a tool that gave one meant one, and so did a model that strayed from the format.
+  if (walk.isResult || unmet) walk.repairs += 1;
+  return walk.isOutgoing ? encode(schema, decoded, schema.native!) : decoded;
 }

@@ -4,7 +4,7 @@ import { explain } from '../../runtime/schema/explain.js';
 import { formatIssues } from '../../runtime/schema/issues.js';
 import { Rule } from '../../runtime/schema/rule.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
-import { array, date, literal, number, object, outcome, string, union, url } from './shapes.js';
+import { array, bigint, bytes, date, literal, number, object, outcome, string, union, url } from './shapes.js';
 
 const read = (schema: JsonSchema, value: unknown) => outcome(readArguments(new Rule(schema), value));
 const field = (type: JsonSchema, value: unknown) => read(object({ x: type }), { x: value });
@@ -27,8 +27,65 @@ describe('repairs', () => {
     expect(field(array(object({ a: number })), '["{\\"a\\":1}"]')).toEqual({ x: [{ a: 1 }] });
     expect(field(union(array(number), string), '[1]')).toEqual({ x: '[1]' });
     expect(field(union(literal('all'), array(number)), '[1]')).toEqual({ x: [1] });
-    expect(field(number, '1')).toBe('x: expected a number, got a string');
     expect(field(array(number), '[1,')).toBe('x: expected an array, got a string that is not valid JSON');
+  });
+
+  const boolean: JsonSchema = { type: 'boolean' };
+  const size: JsonSchema = { type: 'string', enum: ['small', 'Large', 'LARGE'] };
+
+  test.each([
+    [number, '-2.5', -2.5],
+    [boolean, 'false', false],
+    [union(number, { type: 'null' }), 'null', null],
+    [union(number, string), '7', '7'],
+    [{ type: 'number', enum: [1, 2] }, '2', 2],
+    [size, 'SMALL', 'small'],
+    [size, 'LARGE', 'LARGE'],
+    [union(object({ is: literal('a') }), object({ is: literal('b') })), { is: 'B' }, { is: 'b' }],
+    [bigint, '-9007199254740993', -9007199254740993n],
+    [bigint, 7, 7n],
+    [bytes, 'AP8=', new Uint8Array([0, 255])],
+    [url, 'https://example.org/a b/é', new URL('https://example.org/a%20b/%C3%A9')],
+    [union(url, string), 'note: call back', 'note: call back'],
+    [{ ...date, format: 'date' }, '2030-01-31', new Date('2030-01-31T00:00:00Z')],
+  ])('%j takes %j', (type, given, expected) => {
+    expect(field(type as JsonSchema, given)).toStrictEqual({ x: expected });
+  });
+
+  test.each([
+    [number, '', 'a number, got a string'],
+    [number, '007', 'a number, got a string'],
+    [number, '1e999', 'a number, got a string'],
+    [number, '9007199254740993', 'too large'],
+    [{ type: 'integer' }, 2 ** 53, 'too large'],
+    [{ type: 'number', maximum: 5 }, '6', 'at most 5'],
+    [boolean, 'yes', 'a boolean, got a string'],
+    [string, 7, 'a string, got a number'],
+    [size, 'large', 'one of'],
+    [bigint, 2 ** 53, 'a string, got a number'],
+    [bigint, '0x10', 'matching'],
+    [bytes, 'A', 'base64'],
+    [url, '/relative', 'uri format'],
+    [{ ...date, format: 'date' }, '2030-02-30', 'date format'],
+  ])('%j refuses %j', (type, given, message) => {
+    expect(field(type as JsonSchema, given)).toContain(message);
+  });
+
+  test('an empty string is absent only where it does not fit', () => {
+    const schema = object({ 'a?': string, 'b?': date, 'c?': size, 'd?': number, 'e?': array(string) });
+    expect(read(schema, { a: '', b: '', c: '', d: 'null', e: '' })).toStrictEqual({ a: '' });
+  });
+
+  test('an integer in JSON text is never rounded', () => {
+    const text = (value: string) => `{"note":"\\"9007199254740993","x":${value}}`;
+    const withNote = (x: JsonSchema) => object({ note: string, x });
+    for (const type of [number, {}]) expect(read(withNote(type), text('9007199254740993'))).toContain('too large');
+    expect(read(withNote(bigint), text('-9007199254740993'))).toEqual({
+      note: '"9007199254740993',
+      x: -9007199254740993n,
+    });
+    for (const exact of ['9007199254740992', '0.12345678901234567891', '6.02e23'])
+      expect(read(withNote(number), text(exact))).toMatchObject({ x: Number(exact) });
   });
 
   test('the member that needs no repair wins', () => {
@@ -74,9 +131,31 @@ test('unions that overlap at every level are walked once a level', () => {
   const chain = (last: object, length: number) =>
     Array.from({ length }).reduce((next) => ({ next, b: 1 }), last);
   expect(explain(schema, { next: chain({ b: 1 }, 490) })).toEqual([]);
-  expect(read(schema, { next: chain({ b: '1' }, 150) })).toMatch(
+  expect(read(schema, { next: chain({ b: 'one' }, 150) })).toMatch(
     /^….*next\.b: expected a number, got a string$/,
   );
+});
+
+test('so are unions of references', () => {
+  const next = () => union({ $ref: '#/$defs/A' }, { $ref: '#/$defs/B' });
+  const $defs = { A: object({ 'next?': next(), n: string }), B: object({ 'next?': next(), n: number }) };
+  const chain = Array.from({ length: 150 }).reduce((inner) => ({ next: inner, n: 1 }), { n: 1 });
+  expect(explain({ ...next(), $defs }, chain)).toEqual([]);
+});
+
+test('a wide union looks into the members that have the right keys only', () => {
+  let reads = 0;
+  const members = Array.from({ length: 300 }, (_, index) => object({ shared: array(number), [`k${index}`]: number }));
+  const shared = Object.defineProperty([], 0, { get: () => (reads += 1) });
+  const items = [...Array.from({ length: 100 }, () => ({ shared, k299: 1 })), { shared, k7: true }];
+  expect(field(array(union(...members)), items)).toBe('x[100].k7: expected a number, got a boolean');
+  expect(reads).toBe(101);
+});
+
+test.each([String.raw`^x:[\s\S]*$`, String.raw`^(?:(?!--)[\s\S])*:[^<]+$`])('%s judges megabytes of any text', (pattern) => {
+  const text = `x:${'é😀a'.repeat(2_400_000)}`;
+  expect(field({ type: 'string', pattern }, text).x === text).toBe(true);
+  expect(field({ type: 'string', pattern: `${pattern.slice(0, -1)}!$` }, text)).toContain('matching');
 });
 
 describe('messages', () => {

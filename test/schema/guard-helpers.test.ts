@@ -19,6 +19,36 @@ const samples: Partial<Record<Format, string[]>> = {
   uuid: ['123e4567-e89b-12d3-a456-426614174000', 'urn:uuid:123E4567-e89b-12d3-a456-426614174000'],
 };
 
+/** The texts on which Ajv strays from the grammar that JSON Schema names. They have tests of their own below. */
+const strays: Partial<Record<Format, RegExp>> = {
+  'date-time': /^.{10}\s|[+-]\d\d(\d\d)?$/,
+  time: /[+-]\d\d(\d\d)?$/,
+  duration: /Y\d+D|H\d+S/,
+  email: /@[^.]*$|\[/,
+  hostname: /\.$/,
+  uri: /^[^:]*:(\/\/[^/?#]*(@[^/?#]*@|:[^/?#@]*[^\d/?#@][^/?#@]*([/?#]|$))|\/[^/]*\[|[?#]|$)/,
+  uuid: /^urn/i,
+};
+
+test.each([
+  ['date-time', '2030-05-06 07:08:09Z', false],
+  ['date-time', '2030-05-06T07:08:09-0130', false],
+  ['time', '07:08:09+01', false],
+  ['duration', 'P1Y2D', false],
+  ['duration', 'PT1H2S', false],
+  ['email', 'root@localhost', true],
+  ['email', '"a b@c"@example.com', true],
+  ['email', 'a@[IPv6:::1]', true],
+  ['email', 'a@[192.0.2.256]', false],
+  ['hostname', 'example.com.', false],
+  ['uri', 'http://example.com:http/', false],
+  ['uri', 'http://a@b@example.com/', false],
+  ['uri', 'magnet:?xt=1', true],
+  ['uuid', 'urn:uuid:123e4567-e89b-12d3-a456-426614174000', false],
+])('the %s %s is valid: %s', (format, text, isValid) => {
+  expect(isFormat(format as Format, text)).toBe(isValid);
+});
+
 test.each(Object.entries(samples))(
   '%s agrees with Ajv on samples and their misspellings',
   (format, texts) => {
@@ -34,7 +64,7 @@ test.each(Object.entries(samples))(
           const index = at % (text.length + 1);
           text = text.slice(0, index) + added + text.slice(index + removed);
         }
-        return isFormat(format as Format, text) === accepts(text);
+        return strays[format]?.test(text) || isFormat(format as Format, text) === accepts(text);
       }),
       { seed: 1, numRuns: 5000 },
     );

@@ -6,6 +6,8 @@ export const string: JsonSchema = { type: 'string' };
 export const number: JsonSchema = { type: 'number' };
 export const date: JsonSchema = { type: 'string', format: 'date-time', native: 'Date' };
 export const url: JsonSchema = { type: 'string', format: 'uri', native: 'URL' };
+export const bigint: JsonSchema = { type: 'string', pattern: '^-?[0-9]+$', native: 'bigint' };
+export const bytes: JsonSchema = { type: 'string', pattern: '^[A-Za-z0-9+/]*={0,2}$', native: 'Uint8Array' };
 export const literal = (value: string): JsonSchema => ({ type: 'string', const: value });
 export const array = (items: JsonSchema): JsonSchema => ({ type: 'array', items });
 export const union = (...anyOf: JsonSchema[]): JsonSchema => ({ anyOf });

@@ -7,6 +7,7 @@ import { alternativesOf } from '../types/alternatives.js';
 import { guardOf } from './guard.js';
 import { asPublished } from './inherited.js';
 import { exactSchemaOf, type Schemas, schemasOf } from './schema.js';
+import { trimmingSchemaOf } from './trimming.js';
 
 export interface Contract {
   readonly input: Schemas;
@@ -24,7 +25,7 @@ export function contractOf(tool: CheckedTool): Contract {
   const typedOutput = result?.present[0] && schemasOf(tool.output!);
   const output: Schemas | undefined =
     declaration.output.kind === 'schema'
-      ? { published: declaration.output.schema, exact: {}, differ: true }
+      ? { published: declaration.output.schema, exact: trimmingSchemaOf(declaration.output.schema), differ: true }
       : published?.outputSchema
         ? asPublished(published.outputSchema, typedOutput)
         : typedOutput;

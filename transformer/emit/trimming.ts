@@ -1,0 +1,121 @@
+// `toolOutput(jsonSchema)` may use any keyword of any draft. The runtime needs only what decides which fields may leave.
+
+import { isObject } from '../../runtime/schema/kinds.js';
+import type { Json, JsonSchema, JsonType } from '../../runtime/schema/schema.js';
+import { NOTHING } from './schema-primitives.js';
+
+type Given = Readonly<Record<string, unknown>>;
+
+/** Past this many combinations of `allOf` and `anyOf`, further choices are not followed. */
+const MAX_VARIANTS = 1000;
+
+const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+const fieldsOf = (value: unknown): Given => (isObject(value) ? value : {});
+
+/** The shape that a schema gives its values, in the subset that the runtime walks. */
+export function trimmingSchemaOf(root: Given): JsonSchema {
+  const $defs: Record<string, JsonSchema> = {};
+  const ids = new Map<unknown, number>();
+  const idOf = (part: unknown): number => ids.get(part) ?? ids.set(part, ids.size).size - 1;
+
+  /** Each variant lists the schemas that all hold for one way of fitting `schema`. */
+  function variantsOf(schema: unknown, open: readonly unknown[]): Given[][] {
+    if (schema === false) return [];
+    if (!isObject(schema) || open.includes(schema)) return [[]];
+    const inner = (one: unknown): Given[][] => variantsOf(one, [...open, schema]);
+    const choices = [schema.anyOf, schema.oneOf].filter(Array.isArray).map((list) => list.flatMap(inner));
+    const target = typeof schema.$ref === 'string' ? [resolve(root, schema.$ref)] : [];
+    return product([[[schema]], ...[...target, ...listOf(schema.allOf)].map(inner), ...choices]);
+  }
+
+  /** What fits every one of the schemas. */
+  function convert(all: readonly unknown[]): JsonSchema {
+    const variants = product(all.map((one) => variantsOf(one, [])));
+    const build = (): JsonSchema => {
+      const anyOf = variants.flatMap(membersOf);
+      return anyOf.length > 1 ? { anyOf } : (anyOf[0] ?? NOTHING);
+    };
+    if (!variants.flat().some((part) => part.$ref)) return build();
+    const name = `T${all.map(idOf).join('_')}`;
+    if (!(name in $defs)) {
+      $defs[name] = {};
+      $defs[name] = build();
+    }
+    return { $ref: `#/$defs/${name}` };
+  }
+
+  function membersOf(parts: Given[]): JsonSchema[] {
+    const said = (keyword: string): unknown[] => parts.flatMap((part) => (keyword in part ? [part[keyword]] : []));
+    const values = (said('const').length > 0 ? said('const') : listOf(said('enum')[0])) as Json[];
+    if (values.length > 0 && values.every((value) => typeof value !== 'object' || !value)) return [{ enum: values }];
+    const implied = parts.some((part) => part.properties ?? 'additionalProperties' in part)
+      ? 'object'
+      : parts.some((part) => part.items ?? part.prefixItems) && 'array';
+    const types = [said('type')[0] ?? implied, said('nullable')[0] === true && 'null'].flat().filter(Boolean);
+    if (types.every((type) => type === 'null') && said('type').length === 0) return [{}];
+    return (types as JsonType[]).map((type) =>
+      type === 'object' ? objectOf(parts) : type === 'array' ? arrayOf(parts) : { type },
+    );
+  }
+
+  function objectOf(parts: Given[]): JsonSchema {
+    const keysOf = (keyword: string): string[] => [...new Set(parts.flatMap((part) => Object.keys(fieldsOf(part[keyword]))))];
+    const property = (key: string): unknown[] =>
+      parts.flatMap(({ properties, patternProperties, additionalProperties = true }) => {
+        const own = Object.entries(fieldsOf(properties)).filter(([name]) => name === key);
+        const matched = Object.entries(fieldsOf(patternProperties)).filter(([keys]) => matches(keys, key));
+        return own.length + matched.length > 0 ? [...own, ...matched].map(([, type]) => type) : [additionalProperties];
+      });
+    const rest = parts.map((part) => part.additionalProperties ?? part.unevaluatedProperties ?? true);
+    const patterns = keysOf('patternProperties').filter((keys) => matches(keys, '') !== undefined);
+    return {
+      type: 'object',
+      properties: Object.fromEntries(keysOf('properties').map((key) => [key, convert(property(key))])),
+      required: parts.flatMap((part) => listOf(part.required) as string[]),
+      ...(patterns.length > 0 && {
+        patternProperties: Object.fromEntries(
+          patterns.map((keys) => [keys, convert(parts.map((part) => fieldsOf(part.patternProperties)[keys]))]),
+        ),
+      }),
+      additionalProperties: !rest.includes(false) && convert(rest),
+    };
+  }
+
+  function arrayOf(parts: Given[]): JsonSchema {
+    // Before draft 2020-12, a list in `items` was the prefix.
+    const prefix = parts.map((part) => listOf(part.prefixItems ?? part.items)).find((list) => list.length > 0);
+    const rest = parts.map((part) => (Array.isArray(part.items) ? part.additionalItems : part.items));
+    return {
+      type: 'array',
+      ...(prefix && { prefixItems: prefix.map((one) => convert([one])) }),
+      items: !rest.includes(false) && convert(rest),
+    };
+  }
+
+  const schema = convert([root]);
+  return Object.keys($defs).length > 0 ? { ...schema, $defs } : schema;
+}
+
+function product(factors: readonly Given[][][]): Given[][] {
+  return factors.reduce(
+    (left, right) =>
+      left.length > 1 && left.length * right.length > MAX_VARIANTS ? left : left.flatMap((a) => right.map((b) => [...a, ...b])),
+    [[]],
+  );
+}
+
+/** A reference to another document says nothing that is known here. */
+function resolve(root: Given, reference: string): unknown {
+  const [start, ...steps] = decodeURI(reference).split('/');
+  const keys = steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+  return start === '#' ? keys.reduce<unknown>((at, key) => (at as Given | undefined)?.[key], root) : true;
+}
+
+/** Gives nothing for a pattern that is not valid. */
+function matches(pattern: string, key: string): boolean | undefined {
+  try {
+    return new RegExp(pattern, 'u').test(key);
+  } catch {
+    return undefined;
+  }
+}
