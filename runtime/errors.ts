@@ -41,6 +41,8 @@ export class ToolError extends Error implements CallError {
   override name = 'ToolError';
   readonly code: ErrorCode;
   readonly retryable: boolean;
+  /** With `invalid_output` from `call`, the declared fields of what the tool returned. */
+  declare readonly output?: unknown;
 
   constructor(code: ErrorCode, message: string, options: { retryable?: boolean; cause?: unknown } = {}) {
     super(message, options);
@@ -89,8 +91,9 @@ export function callError(code: ErrorCode, message: string, retryable = false): 
 }
 
 /** A call's failure as an exception. Its stack starts where `cause` was thrown, as many loggers print only that. */
-export function thrownError({ code, message, retryable }: CallError, cause: unknown): ToolError {
+export function thrownError({ code, message, retryable }: CallError, cause: unknown, output?: unknown): ToolError {
   const error = new ToolError(code, message, { retryable, ...(cause !== undefined && { cause }) });
+  if (output !== undefined) Object.assign(error, { output });
   const framesOf = (thrown: unknown): string[] =>
     (thrown instanceof Error && thrown.stack?.match(/^ +at .*/gm)) || [];
   const inner = framesOf(cause);

@@ -48,6 +48,7 @@ export interface CallOutcome {
   readonly id: string;
   readonly tool: string;
   readonly status: 'ok' | 'error' | 'skipped' | 'waiting';
+  /** With `invalid_output`, the declared fields of what the tool returned. */
   readonly output?: unknown;
   readonly error?: CallError;
   /** The `answeredBy` of its approval. */

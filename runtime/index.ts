@@ -25,7 +25,7 @@ export type {
   ToolHook,
 } from './host.js';
 export type { Manifest, ManifestTool } from './manifest.js';
-export type { Tool, ToolifyOptions } from './marker-types.js';
+export type { JsonForm, Tool, ToolifyOptions } from './marker-types.js';
 export {
   dependsOnAgent,
   dependsOnAwaitFor,

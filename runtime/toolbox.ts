@@ -16,6 +16,7 @@ import type {
   AnyFunction,
   ClassMarker,
   ClassTarget,
+  JsonForm,
   ResultOf,
   Tool,
   ToolifyOptions,
@@ -27,7 +28,8 @@ import { bindTool, isToolset } from './tool/bind.js';
 import type { DryRunOutcome } from './tool/dry-run.js';
 import { functionTool } from './tool/function-tool.js';
 
-type Ended<Result> = Result extends AsyncIterable<unknown> ? ResultOf<Result> : Awaited<Result>;
+/** A promise may be iterable too, as a list of Stripe's is. */
+type Ended<Result> = Result extends PromiseLike<unknown> ? Awaited<Result> : ResultOf<Result> | Extract<Result, DryRunOutcome>;
 
 /** What a tool value returns. A class tool without `run` returns its fields. */
 type Returned<Value> = Value extends (...args: never[]) => infer Result
@@ -105,12 +107,12 @@ export class Toolbox {
     tool: Value,
     args?: unknown,
     options?: RunOptions & { readonly dryRun?: false },
-  ): Promise<Exclude<Returned<Value>, DryRunOutcome>>;
+  ): Promise<JsonForm<Exclude<Returned<Value>, DryRunOutcome>>>;
   call<Value extends CallRequest['tool']>(
     tool: Value,
     args: unknown,
     options: RunOptions,
-  ): Promise<Returned<Value>>;
+  ): Promise<JsonForm<Returned<Value>>>;
   async call(tool: CallRequest['tool'], args?: unknown, options: RunOptions = {}): Promise<unknown> {
     const session = this.#core.open({ ...options, pauses: () => false });
     const outcome = await session.turn(this.#core.named([{ tool, args }]), options);
@@ -120,6 +122,7 @@ export class Toolbox {
       call.error ??
         callError('dependency_failed', `${call.tool} was skipped: a dry run gave it only a plan.`),
       session.cause,
+      call.output,
     );
   }
 

@@ -1,6 +1,7 @@
 import { callError, messageOf } from '../errors.js';
 import type { Limits } from '../host.js';
 import { formatIssues } from '../schema/issues.js';
+import { parseExactly } from '../schema/json-text.js';
 import type { Vault } from '../secrets/vault.js';
 import type { RegisteredTool } from '../tool/registered-tool.js';
 import type { Admission } from './job.js';
@@ -33,7 +34,7 @@ export function admit(
 function read(tool: RegisteredTool, given: unknown, limits: Required<Limits>, vault: Vault): Admission {
   if (typeof given === 'string') {
     if (byteLength(given, limits.maxArgumentBytes) > limits.maxArgumentBytes) return tooLarge(limits);
-    given = given.trim() === '' ? undefined : JSON.parse(given);
+    given = given.trim() === '' ? undefined : parseExactly(given);
   }
   let args = given ?? {};
   const { fits, isJson } = measure(args, limits);
@@ -66,8 +67,9 @@ function measure(root: unknown, limits: Required<Limits>): { fits: boolean; isJs
     if (typeof value === 'string') {
       room -= byteLength(value, room);
     } else if (typeof value !== 'object') {
-      isJson &&= typeof value === 'boolean' || Number.isFinite(value);
-      room -= typeof value === 'number' ? String(value).length - 1 : 3;
+      // A larger number may have been rounded, which no guard looks for.
+      isJson &&= typeof value === 'boolean' || (typeof value === 'number' && Math.abs(value) < 2 ** 53);
+      room -= typeof value === 'number' || typeof value === 'bigint' ? String(value).length - 1 : 3;
     } else if (value) {
       if (depth > limits.maxArgumentDepth) return false;
       if (Array.isArray(value)) {

@@ -47,7 +47,7 @@ export function emitEnd(
 
 /** A fresh, redacted copy for the host. */
 export function showEnding(
-  { status, output, isPlan, error }: Ending,
+  { status, salvaged, output = salvaged, isPlan, error }: Ending,
   vault: Vault,
 ): Pick<CallOutcome, 'status' | 'output' | 'error'> {
   const shown = output && vault.show(output);

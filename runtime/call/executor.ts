@@ -17,6 +17,8 @@ import { failureOf, resultOf } from './output.js';
 
 export interface Executor {
   readonly vault: Vault;
+  /** Of every tool, where they are at hand. */
+  names?(): Iterable<string>;
   /** Applies the limits to a call's arguments, then repairs and validates them. */
   admit(tool: string, args: unknown): Admission;
   /** Refuses a job that lacks private data, or whose injected values do not fit their parameters. */
@@ -51,6 +53,10 @@ export class LocalExecutor implements Executor {
   constructor(source: ExecutorSource, vault: Vault) {
     this.#source = source;
     this.vault = vault;
+  }
+
+  names(): Iterable<string> {
+    return this.#source.registry.links.byName.keys();
   }
 
   admit(name: string, args: unknown): Admission {

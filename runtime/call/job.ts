@@ -41,6 +41,8 @@ export interface ReadAnswer {
 export interface Ending {
   readonly status: 'ok' | 'error' | 'skipped';
   readonly output?: Sealed;
+  /** The declared fields of a result that did not fit. They are for the host, and feed no other tool. */
+  readonly salvaged?: Sealed;
   /** What the tool's `toModelOutput` made of the output. */
   readonly shown?: Sealed;
   /** The output is a `DryRunOutcome`. */

@@ -2,16 +2,19 @@
 
 import { callError, clip, isFromCall, isToolError, isToolValidationError, messageOf } from '../errors.js';
 import { formatIssues } from '../schema/issues.js';
-import { projectResult } from '../schema/results.js';
+import { isError, isObject } from '../schema/kinds.js';
+import { projectResult, trimResult } from '../schema/results.js';
 import { ANY, Rule } from '../schema/rule.js';
+import type { Json } from '../schema/schema.js';
 import { readBlobs } from '../secrets/blobs.js';
 import type { Sealed } from '../secrets/sealed.js';
 import type { Vault } from '../secrets/vault.js';
 import { isDryRunOutcome } from '../tool/dry-run.js';
-import type { RegisteredTool } from '../tool/registered-tool.js';
+import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
 import { failure, type Result } from './job.js';
 
 const MAX_MESSAGE = 4000;
+const MAX_CAUSES = 8;
 
 export async function resultOf(
   tool: RegisteredTool,
@@ -22,30 +25,36 @@ export async function resultOf(
   const { entry, optionalOutput } = tool.spec;
   const isPlan = isDryRunOutcome(returned);
   if (isPlan !== (dryRun && entry.dryRunCapable)) {
-    return invalidOutput(
-      tool,
-      isPlan ? 'a DryRunOutcome outside a dry run' : 'no DryRunOutcome in a dry run',
-    );
+    const what = isPlan ? 'a DryRunOutcome outside a dry run' : 'no DryRunOutcome in a dry run';
+    return failure('invalid_output', `${tool.name} ran, so do not repeat the call, but it returned ${what}`);
   }
   const rule = isPlan ? new Rule(ANY) : tool.output;
   if (!rule || (returned === undefined && optionalOutput)) return { status: 'ok' };
 
-  const projected = projectResult(rule, returned);
-  if (!projected.ok) {
-    return invalidOutput(
-      tool,
-      `what its type does not allow:\n${vault.redactText(formatIssues(projected.issues))}`,
-    );
-  }
-  if (projected.value === undefined) return { status: 'ok' };
-  const reading = readBlobs(projected.value);
+  const projected = (entry.outputUnchecked && !isPlan ? trimResult : projectResult)(rule, returned);
+  const { value } = projected;
+  const reading = readBlobs(value);
   if (reading) await reading;
-  const output = vault.seal(projected.value);
-  if (isPlan) return { status: 'ok', output, isPlan };
-  const shape = tool.origin.live.toModelOutput as Shaper | undefined;
-  return shape
-    ? { status: 'ok', output, shown: await shaped(shape, projected.value, vault) }
-    : { status: 'ok', output };
+  const output = value === undefined ? undefined : vault.seal(value);
+  const shape = !isPlan && (tool.origin.live.toModelOutput as Shaper | undefined);
+  const shown = output && shape ? await shaped(shape, value, vault) : undefined;
+  if (projected.ok) return { status: 'ok', ...(output && { output }), ...(shown && { shown }), ...(isPlan && { isPlan }) };
+
+  const effect = dryRun || isReadOnly(entry) ? 'ran and changed nothing' : 'ran and its changes took effect';
+  const lines = [
+    `${tool.name} ${effect}, so do not repeat the call, but it returned what its type does not allow:`,
+    vault.redactText(formatIssues(projected.issues)),
+  ];
+  if (output && !entry.withhold) lines.push(`Its declared fields: ${excerptOf((shown ?? output).json)}`);
+  return { ...failure('invalid_output', lines.join('\n')), ...(output && { salvaged: output }) };
+}
+
+/** The shortest fields come first, so that an id is not what gets cut off. */
+function excerptOf(json: Json): string {
+  const text = JSON.stringify(json);
+  if (text.length <= MAX_MESSAGE || !isObject(json)) return clip(text, MAX_MESSAGE);
+  const fields = Object.entries(json).map(([key, value]) => `${JSON.stringify(key)}:${JSON.stringify(value)}`);
+  return clip(`{${fields.sort((a, b) => a.length - b.length).join()}}`, MAX_MESSAGE);
 }
 
 type Shaper = (result: unknown) => unknown;
@@ -63,7 +72,7 @@ async function shaped(shape: Shaper, result: unknown, vault: Vault): Promise<Sea
 }
 
 export function failureOf(thrown: unknown, vault: Vault): Result {
-  const message = clip(vault.redactText(messageOf(thrown)), MAX_MESSAGE) || 'The tool gave no reason.';
+  const message = clip(vault.redactText(reasonOf(thrown)), MAX_MESSAGE) || 'The tool gave no reason.';
   return {
     status: 'error',
     // An inner call's `invalid_arguments` would tell a model that this tool did not run.
@@ -76,6 +85,16 @@ export function failureOf(thrown: unknown, vault: Vault): Result {
   };
 }
 
-function invalidOutput(tool: RegisteredTool, what: string): Result {
-  return failure('invalid_output', `${tool.name} ran, so do not repeat the call, but it returned ${what}`);
+/** A `ToolError` says what its author wants a model to know. Any other error often says why only in its causes. */
+function reasonOf(thrown: unknown): string {
+  let reason = '';
+  const errors = [thrown];
+  for (const error of errors) {
+    const message = messageOf(error);
+    if (!reason.includes(message)) reason += (reason && ': ') + message;
+    if (!isError(error) || isToolError(error) || errors.length > MAX_CAUSES) continue;
+    const causes = [error.cause, (error as AggregateError).errors].flat().slice(0, MAX_CAUSES);
+    errors.push(...causes.filter((cause) => isError(cause) || typeof cause === 'string'));
+  }
+  return reason;
 }

@@ -1,5 +1,5 @@
 import type { Progress } from '../host.js';
-import { projectResult } from '../schema/results.js';
+import { projectResult, trimResult } from '../schema/results.js';
 import type { Vault } from '../secrets/vault.js';
 import type { RegisteredTool } from '../tool/registered-tool.js';
 import type { JobControl } from './call.js';
@@ -50,7 +50,7 @@ export class Reporter {
       }
       last = value;
       if (this.#control.listeners.length === 0) continue;
-      const partial = rule && projectResult(rule, value);
+      const partial = rule && (this.#tool.entry.outputUnchecked ? trimResult : projectResult)(rule, value);
       const said = typeof value === 'string' ? { message: value } : (Object(value) as Progress);
       const progress = { ...said, done: typeof said.done === 'number' ? said.done : count };
       this.report(progress, partial?.ok ? partial.value : undefined);

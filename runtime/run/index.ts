@@ -29,6 +29,7 @@ export { AROUND, type Around, emit, emitEnd } from '../call/events.js';
 export type { Executor, LocalExecutor } from '../call/executor.js';
 export { failure, unknownOutcome } from '../call/job.js';
 export type { Admission, Ending, Job, Question, ReadAnswer, Result } from '../call/job.js';
+export { unknownTool } from './nearest.js';
 export { checkCounts } from './option-checks.js';
 export { checkGrants } from './planning.js';
 export { openRemote } from './remote.js';

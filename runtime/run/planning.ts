@@ -7,6 +7,7 @@ import type { CallRequest } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
 import { permissionFlags, permissionNames } from '../tool/permissions.js';
 import { isReadOnly } from '../tool/registered-tool.js';
+import { unknownTool } from './nearest.js';
 import type { Planned } from './records.js';
 import type { Scheduler } from './scheduler.js';
 import type { Scope } from './scope.js';
@@ -31,7 +32,10 @@ export function planCall(
   const { id, handle, after } = request;
   const entry = graph.entry(request.tool);
   const tool = entry ? request.tool : clip(vault.redactText(request.tool), 100);
-  const refusal = entry ? checkGrants(entry, grants & journal.header.grants) : unknownTool(tool);
+  const granted = grants & journal.header.grants;
+  const refusal = entry
+    ? checkGrants(entry, granted)
+    : unknownTool(tool, executor.names?.() ?? [], (name) => !checkGrants(graph.entry(name)!, granted));
   const admission: Admission = refusal ? { error: refusal } : executor.admit(tool, request.args);
   const { args } = admission;
   const useResults = (request.useResults ?? admission.useResults)?.map((one) => vault.redactText(one));
@@ -40,11 +44,6 @@ export function planCall(
     error:
       request.refusal ?? (args && journal.header.dryRun ? checkDryRun(entry!) : undefined) ?? admission.error,
   };
-}
-
-function unknownTool(name: string): CallError {
-  const message = `There is no tool named ${name}. Use the exact name of a tool that you were given.`;
-  return callError('unknown_tool', message, true);
 }
 
 function checkDryRun(entry: ManifestTool): CallError | undefined {

@@ -17,7 +17,8 @@ export function unmetRange(size: number, min = -Infinity, max = Infinity, unit =
 export function unmetByNumber(schema: JsonSchema, value: number, mayBeRounded: boolean): string | undefined {
   const { exclusiveMinimum = -Infinity, exclusiveMaximum = Infinity, multipleOf } = schema;
   if (schema.type === 'integer' && !Number.isInteger(value)) return 'an integer';
-  if (schema.type === 'integer' && mayBeRounded && !Number.isSafeInteger(value)) return `an integer, got ${TOO_LARGE}`;
+  if (schema.type === 'integer' && mayBeRounded && !Number.isSafeInteger(value))
+    return `an integer, got ${TOO_LARGE}`;
   if (value <= exclusiveMinimum) return `more than ${exclusiveMinimum}`;
   if (value >= exclusiveMaximum) return `less than ${exclusiveMaximum}`;
   if (multipleOf && !isMultiple(value, multipleOf)) return `a multiple of ${multipleOf}`;
@@ -25,7 +26,8 @@ export function unmetByNumber(schema: JsonSchema, value: number, mayBeRounded: b
 }
 
 /** One character, perhaps behind a negative lookahead, and its `*` or `+` if it has one. */
-const ATOM = /(\(\?:\(\?!(?:\\.|[^\\)])*\)(?:\.|\[\\s\\S\]|\\P\{\w+\})\)|\[(?:\\.|[^\]\\])*\]|\\[pPu]\{[^}]*\}|\\.|\.)(?:([*+])\??)?/g;
+const ATOM =
+  /(\(\?:\(\?!(?:\\.|[^\\)])*\)(?:\.|\[\\s\\S\]|\\P\{\w+\})\)|\[(?:\\.|[^\]\\])*\]|\\[pPu]\{[^}]*\}|\\.|\.)(?:([*+])\??)?/g;
 
 function matches(pattern: string, text: string): boolean {
   try {
@@ -50,7 +52,6 @@ export function unmetByString(schema: JsonSchema, value: string): string | undef
   }
   if (format && !isFormat(format, value))
     return describe([schema]) + (format === 'date-time' ? ', such as 2030-01-31T09:00:00Z' : '');
-  if (pattern !== undefined && !matches(pattern, value))
-    return `a string matching ${listOf([pattern])}`;
+  if (pattern !== undefined && !matches(pattern, value)) return `a string matching ${listOf([pattern])}`;
   return undefined;
 }

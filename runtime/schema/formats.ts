@@ -60,9 +60,9 @@ function isUri(text: string): boolean {
 function isEmail(text: string): boolean {
   const at = text.lastIndexOf('@');
   const [local, domain] = [text.slice(0, Math.max(at, 0)), text.slice(at + 1)];
-  const isLocal =
-    /^[\w!#$%&'*+/=?^`{|}~.-]+$/.test(local) ? !/^\.|\.(\.|$)/.test(local)
-      : /^"[ !#-[\]-~]*"$/.test(local.replace(/\\[ -~]/g, '_'));
+  const isLocal = /^[\w!#$%&'*+/=?^`{|}~.-]+$/.test(local)
+    ? !/^\.|\.(\.|$)/.test(local)
+    : /^"[ !#-[\]-~]*"$/.test(local.replace(/\\[ -~]/g, '_'));
   const [, isSix, address] = /^\[(IPv6:)?(.*)\]$/i.exec(domain) ?? [];
   return isLocal && (address === undefined ? isDomain(domain) : (isSix ? isIpv6 : isIpv4)(address));
 }

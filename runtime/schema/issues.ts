@@ -12,7 +12,8 @@ export interface Issue {
 }
 
 export type Checked =
-  { readonly ok: true; readonly value: unknown } | { readonly ok: false; readonly issues: readonly Issue[]; readonly value?: unknown };
+  | { readonly ok: true; readonly value: unknown }
+  | { readonly ok: false; readonly issues: readonly Issue[]; readonly value?: unknown };
 
 export const MAX_ISSUES = 10;
 

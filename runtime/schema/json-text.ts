@@ -7,7 +7,8 @@ export function parseExactly(text: string): unknown {
   // A longer integer is `Infinity`, which nothing takes.
   const marked = text.replace(/\\.|"|(?<![\w.+-])-?\d{16,309}(?![\w.])/g, (token) => {
     if (token === '"') isInString = !isInString;
-    const isKept = isInString || token === '"' || (Number.isFinite(+token) && BigInt(+token) === BigInt(token));
+    const isKept =
+      isInString || token === '"' || (Number.isFinite(+token) && BigInt(+token) === BigInt(token));
     return isKept ? token : `"${mark}${token}"`;
   });
   if (marked.length === text.length) return value;

@@ -37,7 +37,8 @@ export function isObject(value: unknown): value is Fields {
 
 /** Whether `unknown` may hold it. */
 export const isCarried = (kind: string, isResult: boolean): boolean =>
-  /^(null|boolean|number|string|array|object|Date|URL)$/.test(kind) || (isResult && /^(bigint|Blob|Uint8Array)$/.test(kind));
+  /^(null|boolean|number|string|array|object|Date|URL)$/.test(kind) ||
+  (isResult && /^(bigint|Blob|Uint8Array)$/.test(kind));
 
 export function fitsKind({ type, native, not }: JsonSchema, kind: string): boolean {
   if (not) return not.type !== undefined && kind !== 'null';
@@ -78,7 +79,8 @@ export function describe(members: readonly JsonSchema[]): string {
     const own = literalsOf(member);
     if (own) for (const literal of own) literals.add(literal);
     else if (not) kinds.add(not.type ? 'anything but null' : 'no value');
-    else kinds.add(withArticle(format ? `string in ${format} format` : (type ?? member.native ?? 'JSON value')));
+    else
+      kinds.add(withArticle(format ? `string in ${format} format` : (type ?? member.native ?? 'JSON value')));
   }
   const listed = literals.size > 0 ? [(literals.size > 1 ? 'one of ' : '') + listOf([...literals])] : [];
   return [...listed, ...kinds].join(' or ');

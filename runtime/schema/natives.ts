@@ -3,24 +3,26 @@
 import { instantOf } from './formats.js';
 import type { JsonSchema } from './schema.js';
 
-export function toBase64(bytes: Uint8Array): string {
+/** With a character for each byte. */
+export function binaryOf(bytes: Uint8Array): string {
   let binary = '';
   // In slices, because they are passed as arguments.
-  for (let at = 0; at < bytes.length; at += 8192)
-    binary += String.fromCharCode.apply(null, bytes.subarray(at, at + 8192) as unknown as number[]);
-  return btoa(binary);
+  for (let at = 0; at < bytes.length; at += 8192) binary += String.fromCharCode(...bytes.subarray(at, at + 8192));
+  return binary;
 }
 
-export function fromBase64(text: string): Uint8Array {
-  const binary = atob(text);
-  return new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
+export function bytesOf(binary: string): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
+  return bytes;
 }
 
 /** What the text stands for, or nothing. For a `Date` or a `URL`, `isInFormat` need not hold. */
 export function decode({ native, format }: JsonSchema, text: string, isInFormat: boolean): unknown {
   try {
     if (native === 'URL') return new URL(text);
-    if (native !== 'Date') return !isInFormat ? undefined : native === 'bigint' ? BigInt(text) : fromBase64(text);
+    if (native !== 'Date')
+      return !isInFormat ? undefined : native === 'bigint' ? BigInt(text) : bytesOf(atob(text));
     const date = new Date(format === 'date' ? (isInFormat ? text : NaN) : instantOf(text));
     return Number.isNaN(+date) ? undefined : date;
   } catch {
@@ -31,7 +33,7 @@ export function decode({ native, format }: JsonSchema, text: string, isInFormat:
 /** The form in which a result holds a native value. A `Date`, a `URL` and a `Blob` stay what they are. */
 export function encode({ format }: JsonSchema, value: unknown, kind: string): unknown {
   if (kind === 'bigint') return String(value);
-  if (kind === 'Uint8Array') return toBase64(value as Uint8Array);
+  if (kind === 'Uint8Array') return btoa(binaryOf(value as Uint8Array));
   if (format !== 'date') return value;
   const day = (value as Date).toJSON().split('T')[0]!;
   return Object.defineProperty(new Date(day), 'toJSON', { value: () => day });

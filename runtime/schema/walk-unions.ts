@@ -12,7 +12,11 @@ export function visitUnion(walk: Walk, rule: Rule, value: unknown): unknown {
   if (!walk.isTrying || !mayRecur) return choose(walk, rule, value);
   const known = walk.attempts.get(members) ?? new Map<unknown, Attempt>();
   walk.attempts.set(members, known);
-  if (!known.has(value)) known.set(value, walk.attempt(() => choose(walk, rule, value)));
+  if (!known.has(value))
+    known.set(
+      value,
+      walk.attempt(() => choose(walk, rule, value)),
+    );
   return walk.accept(known.get(value)!);
 }
 
@@ -43,7 +47,8 @@ function choose(walk: Walk, rule: Rule, value: unknown): unknown {
   if (repaired !== undefined) {
     const next = walk.attempt(() => visitUnion(walk, rule, repaired));
     walk.repairs += 1;
-    if (!best || next.issues.length === 0 || (repaired && typeof repaired === 'object')) return walk.accept(next);
+    if (!best || next.issues.length === 0 || (repaired && typeof repaired === 'object'))
+      return walk.accept(next);
   }
   if (best) return walk.accept(best);
   const isBroken = walk.mode === 'arguments' && rule.members.some(({ type }) => type === structureIn(value));
@@ -61,7 +66,10 @@ function repair(walk: Walk, { members }: Rule, value: unknown): unknown {
   if (Number.isSafeInteger(value) && members.some(({ schema }) => schema.native === 'bigint'))
     return BigInt(value as number);
   if (typeof value !== 'string' || walk.mode !== 'arguments') return undefined;
-  const literal = soleMatch(members.flatMap(({ literals }) => literals ?? []), value);
+  const literal = soleMatch(
+    members.flatMap(({ literals }) => literals ?? []),
+    value,
+  );
   if (literal !== undefined && literal !== value) return literal;
   if (!walk.parsed.has(value)) walk.parsed.set(value, parseJson(value));
   const parsed = walk.parsed.get(value);
@@ -72,7 +80,11 @@ function repair(walk: Walk, { members }: Rule, value: unknown): unknown {
 /** The literal that the text spells in another case or in quotes, if only one does. */
 function soleMatch(literals: readonly Json[], text: string): Json | undefined {
   const lower = text.toLowerCase();
-  const matches = new Set(literals.filter((one) => (typeof one === 'string' ? one.toLowerCase() === lower : JSON.stringify(one) === text)));
+  const matches = new Set(
+    literals.filter((one) =>
+      typeof one === 'string' ? one.toLowerCase() === lower : JSON.stringify(one) === text,
+    ),
+  );
   return matches.size === 1 ? [...matches][0] : undefined;
 }
 
@@ -85,10 +97,15 @@ function discriminate(walk: Walk, members: Rule[], object: Fields): Rule[] {
     const leftBy = (tag: Json | undefined): Rule[] =>
       members.filter(
         ({ schema: { properties, required } }) =>
-          literalsOf(properties?.[key])?.includes(tag!) !== false || ((tag ?? '') === '' && !required?.includes(key)),
+          literalsOf(properties?.[key])?.includes(tag!) !== false ||
+          ((tag ?? '') === '' && !required?.includes(key)),
       );
     let left = leftBy(given);
-    if (typeof given === 'string' && walk.mode === 'arguments' && !left.some(({ schema }) => schema.properties?.[key])) {
+    if (
+      typeof given === 'string' &&
+      walk.mode === 'arguments' &&
+      !left.some(({ schema }) => schema.properties?.[key])
+    ) {
       const literals = members.flatMap(({ schema }) => literalsOf(schema.properties?.[key]) ?? []);
       left = leftBy(soleMatch(literals, given) ?? given);
     }

@@ -22,15 +22,21 @@ export function check(mode: Mode, rule: Rule, value: unknown, maxDepth = MAX_DEP
 function jsonForm({ members }: Rule, value: Fields, kind: string): unknown {
   const isOpen = members.some(({ type, literals, schema }) => !(type ?? literals ?? schema.native));
   if (typeof value.toJSON !== 'function')
-    return isOpen && isError(value) ? { name: value.name, message: value.message, ...(value as object) } : value;
-  const wantsFields = members.some(({ type }) => type === kind) && !members.some(({ schema }) => schema.serialized);
-  return /Date|URL|Uint8/.test(kind) || (wantsFields && !isOpen) ? value : (value as { toJSON(): unknown }).toJSON();
+    return isOpen && isError(value)
+      ? { name: value.name, message: value.message, ...(value as object) }
+      : value;
+  const wantsFields =
+    members.some(({ type }) => type === kind) && !members.some(({ schema }) => schema.serialized);
+  return /Date|URL|Uint8/.test(kind) || (wantsFields && !isOpen)
+    ? value
+    : (value as { toJSON(): unknown }).toJSON();
 }
 
 /** `isConverted` is set where the same value is tried again, so that `toJSON` is called once. */
 function visit(walk: Walk, rule: Rule, value: unknown, isConverted?: boolean): unknown {
   let kind = kindOf(value);
-  const mayConvert = typeof value === 'object' && value && ('toJSON' in value || (!rule.type && isError(value)));
+  const mayConvert =
+    typeof value === 'object' && value && ('toJSON' in value || (!rule.type && isError(value)));
   if (mayConvert && !isConverted && walk.mode !== 'explain')
     kind = kindOf((value = jsonForm(rule, value as Fields, kind)));
   if ((kind === 'object' || kind === 'array') && rule.type === kind) return visitStructure(walk, rule, value);
@@ -46,7 +52,8 @@ function visit(walk: Walk, rule: Rule, value: unknown, isConverted?: boolean): u
 
   if (kind === 'object' || kind === 'array') return visitStructure(walk, rule, value);
   walk.kept += 1;
-  if (kind === 'string' && schema.native && walk.mode !== 'explain') return visitEncoded(walk, rule, value as string);
+  if (kind === 'string' && schema.native && walk.mode !== 'explain')
+    return visitEncoded(walk, rule, value as string);
   if (kind === 'Date') value = new Date(+(value as Date));
   if (kind === 'URL') return new URL(value as URL);
   const unmet =
@@ -74,7 +81,9 @@ function visitEncoded(walk: Walk, { schema }: Rule, text: string): unknown {
   const isOwnText = walk.isResult && schema.native === 'Date' && new Date(text).toJSON() === text;
   const decoded = isOwnText ? new Date(text) : decode(schema, text, !unmet);
   if (decoded === undefined) {
-    walk.report(`expected ${unmet ?? (schema.native === 'URL' ? 'a URL with a valid host and port' : 'base64')}`);
+    walk.report(
+      `expected ${unmet ?? (schema.native === 'URL' ? 'a URL with a valid host and port' : 'base64')}`,
+    );
     return text;
   }
   // If the type allows a string too, a tool that gave one meant one, and so did a model that strayed from the format.

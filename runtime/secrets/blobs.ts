@@ -1,11 +1,10 @@
 // A `Blob` gives its bytes only to those who wait, and sealing does not. So they are read beforehand.
 
 import { isBlob } from '../schema/kinds.js';
+import { binaryOf, bytesOf } from '../schema/natives.js';
 
 /** With a character for each byte. */
 const contents = new WeakMap<Blob, string>();
-
-const CHUNK = 8192;
 
 /** How a `Blob` stands in JSON. */
 export type Media = {
@@ -29,11 +28,7 @@ export function readBlobs(root: unknown): Promise<unknown> | undefined {
 }
 
 async function read(blob: Blob): Promise<void> {
-  const bytes = new Uint8Array(await blob.arrayBuffer());
-  let text = '';
-  for (let at = 0; at < bytes.length; at += CHUNK)
-    text += String.fromCharCode(...bytes.subarray(at, at + CHUNK));
-  contents.set(blob, text);
+  contents.set(blob, binaryOf(new Uint8Array(await blob.arrayBuffer())));
 }
 
 /** Empty for one that was never read, as in a partial result. */
@@ -42,8 +37,7 @@ export function contentOf(blob: Blob): string {
 }
 
 export function blobOf({ mediaType: type, name }: Media, content: string): Blob {
-  const bytes = new Uint8Array(content.length);
-  for (let at = 0; at < content.length; at++) bytes[at] = content.charCodeAt(at);
+  const bytes = bytesOf(content);
   const blob = name === undefined ? new Blob([bytes], { type }) : new File([bytes], name, { type });
   contents.set(blob, content);
   return blob;

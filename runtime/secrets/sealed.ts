@@ -9,7 +9,7 @@ export type Part = string | { readonly secret: string | null; readonly form: num
 export interface Mark {
   readonly path: readonly string[];
   /** What it was, unless a string. `key` means the property's name. */
-  readonly was?: 'key' | 'number' | 'Date' | 'URL' | 'Blob';
+  readonly was?: 'key' | 'number' | 'Date' | 'URL' | 'Blob' | 'bigint' | 'Uint8Array';
   /** Present when it was redacted. */
   readonly parts?: readonly Part[];
 }

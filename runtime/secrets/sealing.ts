@@ -1,6 +1,7 @@
 // Turns a value into redacted JSON with marks, and back.
 
 import { isBlob, setField } from '../schema/kinds.js';
+import { binaryOf, bytesOf } from '../schema/natives.js';
 import type { Json } from '../schema/schema.js';
 import { blobOf, contentOf, type Media } from './blobs.js';
 import type { SecretFinder } from './finder.js';
@@ -8,9 +9,11 @@ import type { Mark, Part, Sealed } from './sealed.js';
 
 type Container = Record<string, unknown>;
 
-/** `root` is JSON, apart from `Date`s, `URL`s, `Blob`s and undefined properties. Without `finder` nothing is redacted. */
+const isPlain = (value: unknown): boolean => typeof value !== 'object' && typeof value !== 'bigint';
+
+/** `root` is JSON, apart from native values and undefined properties. Without `finder` nothing is redacted. */
 export function seal(root: unknown, finder?: SecretFinder): Sealed {
-  if (!finder && typeof root !== 'object') return { json: (root ?? null) as Json };
+  if (!finder && isPlain(root)) return { json: (root ?? null) as Json };
   const marks: Mark[] = [];
   const path: (string | number)[] = [];
 
@@ -23,7 +26,7 @@ export function seal(root: unknown, finder?: SecretFinder): Sealed {
   }
 
   function child(key: string | number, value: unknown): Json {
-    if (!finder && typeof value !== 'object') return (value ?? null) as Json;
+    if (!finder && isPlain(value)) return (value ?? null) as Json;
     path.push(key);
     const json = visit(value);
     path.pop();
@@ -33,10 +36,15 @@ export function seal(root: unknown, finder?: SecretFinder): Sealed {
   function visit(value: unknown): Json {
     if (typeof value === 'string') return leaf(value, undefined) ?? value;
     if (typeof value === 'number') return finder?.isSecret(value) ? leaf(String(value), 'number')! : value;
+    if (typeof value === 'bigint') return leaf(String(value), 'bigint') ?? String(value);
     if (typeof value !== 'object' || value === null) return (value ?? null) as Json;
     if (Array.isArray(value)) return value.map((item, index) => child(index, item));
     if (value instanceof Date || value instanceof URL) {
       return leaf(value.toJSON(), value instanceof Date ? 'Date' : 'URL') ?? value.toJSON();
+    }
+    if (value instanceof Uint8Array) {
+      const text = btoa(binaryOf(value));
+      return leaf(text, 'Uint8Array') ?? text;
     }
     if (isBlob(value)) {
       const content = contentOf(value);
@@ -69,7 +77,7 @@ export function isRedacted({ marks }: Sealed): boolean {
   return marks?.some((mark) => mark.parts) ?? false;
 }
 
-/** A fresh copy with its `Date`s and `URL`s. What was redacted stays so unless `reveal` is given. */
+/** A fresh copy with its native values. What was redacted stays so unless `reveal` is given. */
 export function unseal({ json, marks = [] }: Sealed, reveal?: (parts: readonly Part[]) => string): unknown {
   const top = { root: seal(json).json };
   for (const { path, was, parts } of marks) {
@@ -97,5 +105,7 @@ export function unseal({ json, marks = [] }: Sealed, reveal?: (parts: readonly P
 function revive(text: string, was: Mark['was']): unknown {
   if (was === 'Date') return new Date(text);
   if (was === 'URL') return new URL(text);
+  if (was === 'bigint') return BigInt(text);
+  if (was === 'Uint8Array') return bytesOf(atob(text));
   return was === 'number' ? Number(text) : text;
 }

@@ -79,7 +79,12 @@ export class RegisteredTool {
   /** The arguments, repaired and decoded. `isJson` says that they hold nothing but plain JSON. */
   validate(args: object, isJson: boolean, maxDepth: number): Checked {
     const guard = isJson && !this.spec.input && (this.#guard ??= this.origin.guard?.(guardHelpers));
-    return guard && guard(args) ? { ok: true, value: args } : readArguments(this.input, args, maxDepth);
+    try {
+      if (guard && guard(args)) return { ok: true, value: args };
+    } catch {
+      // A pattern ran out of stack on a long text, for which the walk has another way.
+    }
+    return readArguments(this.input, args, maxDepth);
   }
 }
 

@@ -379,7 +379,7 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     'must be',
     '["write"]',
   ],
-  ['invalid_tag', 'export const a = toolify((/** «@minimum 10 000» */ n: number) => 1);', 'needs a number'],
+  ['invalid_tag', 'export const a = toolify((/** «@minimum 2 * 1024» */ n: number) => 1);', 'needs a number'],
   ['invalid_tag', 'export const a = toolify((/** «@maxLength 2 MB» */ s: string) => 1);', 'needs a whole'],
   ['invalid_tag', 'export const a = toolify((/** «@pattern /^a$/i» */ s: string) => 1);', 'has no other'],
   ['invalid_tag', 'export const a = toolify((/** «@max 5» */ at: Date) => 1);', 'not to Date'],
@@ -433,6 +433,11 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     'class Sum { toJSON() { return "1"; } }\nexport const a = toolify((«o»: { sum: Sum }) => 1);',
     'o.sum is Sum',
     'which is string',
+  ],
+  [
+    'not_offered',
+    'class Sum { toJSON() { return "1"; } }\nexport const a = toolify((«o»: { a?: Sum; b: Sum | number }) => 1);',
+    'not offered at o.a',
   ],
   ['result_only_type', 'export const a = toolify((«e»: Error) => 1);', 'e is Error'],
   [

@@ -4,7 +4,19 @@ import { explain } from '../../runtime/schema/explain.js';
 import { formatIssues } from '../../runtime/schema/issues.js';
 import { Rule } from '../../runtime/schema/rule.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
-import { array, bigint, bytes, date, literal, number, object, outcome, string, union, url } from './shapes.js';
+import {
+  array,
+  bigint,
+  bytes,
+  date,
+  literal,
+  number,
+  object,
+  outcome,
+  string,
+  union,
+  url,
+} from './shapes.js';
 
 const read = (schema: JsonSchema, value: unknown) => outcome(readArguments(new Rule(schema), value));
 const field = (type: JsonSchema, value: unknown) => read(object({ x: type }), { x: value });
@@ -79,7 +91,8 @@ describe('repairs', () => {
   test('an integer in JSON text is never rounded', () => {
     const text = (value: string) => `{"note":"\\"9007199254740993","x":${value}}`;
     const withNote = (x: JsonSchema) => object({ note: string, x });
-    for (const type of [number, {}]) expect(read(withNote(type), text('9007199254740993'))).toContain('too large');
+    for (const type of [number, {}])
+      expect(read(withNote(type), text('9007199254740993'))).toContain('too large');
     expect(read(withNote(bigint), text('-9007199254740993'))).toEqual({
       note: '"9007199254740993',
       x: -9007199254740993n,
@@ -145,18 +158,23 @@ test('so are unions of references', () => {
 
 test('a wide union looks into the members that have the right keys only', () => {
   let reads = 0;
-  const members = Array.from({ length: 300 }, (_, index) => object({ shared: array(number), [`k${index}`]: number }));
+  const members = Array.from({ length: 300 }, (_, index) =>
+    object({ shared: array(number), [`k${index}`]: number }),
+  );
   const shared = Object.defineProperty([], 0, { get: () => (reads += 1) });
   const items = [...Array.from({ length: 100 }, () => ({ shared, k299: 1 })), { shared, k7: true }];
   expect(field(array(union(...members)), items)).toBe('x[100].k7: expected a number, got a boolean');
   expect(reads).toBe(101);
 });
 
-test.each([String.raw`^x:[\s\S]*$`, String.raw`^(?:(?!--)[\s\S])*:[^<]+$`])('%s judges megabytes of any text', (pattern) => {
-  const text = `x:${'é😀a'.repeat(2_400_000)}`;
-  expect(field({ type: 'string', pattern }, text).x === text).toBe(true);
-  expect(field({ type: 'string', pattern: `${pattern.slice(0, -1)}!$` }, text)).toContain('matching');
-});
+test.each([String.raw`^x:[\s\S]*$`, String.raw`^(?:(?!--)[\s\S])*:[^<]+$`])(
+  '%s judges megabytes of any text',
+  (pattern) => {
+    const text = `x:${'é😀a'.repeat(2_400_000)}`;
+    expect(field({ type: 'string', pattern }, text).x === text).toBe(true);
+    expect(field({ type: 'string', pattern: `${pattern.slice(0, -1)}!$` }, text)).toContain('matching');
+  },
+);
 
 describe('messages', () => {
   const payment = union(

@@ -78,7 +78,10 @@ test('digits, bytes, errors and blobs, declared or not', () => {
       file,
     });
     expect(copy.file).toBe(file);
-    expect(outcome(checkInjected(typed, copy))).toMatchObject({ id: 2n ** 64n, data: new Uint8Array([104, 105]) });
+    expect(outcome(checkInjected(typed, copy))).toMatchObject({
+      id: 2n ** 64n,
+      data: new Uint8Array([104, 105]),
+    });
   }
 });
 
@@ -101,9 +104,20 @@ test('a result that does not fit gives its declared fields, and nothing else', (
   const schema = object({ rows: array(number), note: string, owner, event, id: string });
   const hidden = { secret: 1 };
   const rows = Array(20).fill('x');
-  const value = { rows, note: hidden, owner: JSON.stringify(hidden), event: { is: 'c', text: 't', hidden }, id: 'i', hidden };
+  const value = {
+    rows,
+    note: hidden,
+    owner: JSON.stringify(hidden),
+    event: { is: 'c', text: 't', hidden },
+    id: 'i',
+    hidden,
+  };
   expect(projectResult(new Rule(schema), value)).toMatchObject({ ok: false, issues: { length: 10 } });
-  expect(projectResult(new Rule(schema), value).value).toStrictEqual({ rows, event: { is: 'c', text: 't' }, id: 'i' });
+  expect(projectResult(new Rule(schema), value).value).toStrictEqual({
+    rows,
+    event: { is: 'c', text: 't' },
+    id: 'i',
+  });
 });
 
 test('a salvage ends on a value in which everything refers to everything', () => {
@@ -121,10 +135,23 @@ test.each([
   [{ properties: { hash: false } }, user, { id: 'u' }],
   [{ allOf: [{ properties: closed.properties }], unevaluatedProperties: false }, user, { id: 'u' }],
   [{ patternProperties: { '^i': true }, additionalProperties: false }, user, { id: 'u' }],
-  [{ definitions: { user: closed }, additionalProperties: { $ref: '#/definitions/user' } }, { a: user }, { a: { id: 'u' } }],
-  [{ properties: { next: { $ref: '#' } }, additionalProperties: false }, { next: { next: user } }, { next: { next: {} } }],
   [
-    { oneOf: [{ properties: { id: { const: 'root' }, hash: {} } }, { ...closed, properties: { id: { const: 'u' } } }] },
+    { definitions: { user: closed }, additionalProperties: { $ref: '#/definitions/user' } },
+    { a: user },
+    { a: { id: 'u' } },
+  ],
+  [
+    { properties: { next: { $ref: '#' } }, additionalProperties: false },
+    { next: { next: user } },
+    { next: { next: {} } },
+  ],
+  [
+    {
+      oneOf: [
+        { properties: { id: { const: 'root' }, hash: {} } },
+        { ...closed, properties: { id: { const: 'u' } } },
+      ],
+    },
     user,
     { id: 'u' },
   ],

@@ -25,6 +25,12 @@ const samples = [
     reject: { metadata: { order: true } },
   },
   {
+    // A model cannot send a Decimal, so that field is not offered.
+    type: 'Stripe.PriceCreateParams',
+    accept: { currency: 'eur', unit_amount: 5 },
+    reject: { currency: 'eur', unit_amount_decimal: '5.5' },
+  },
+  {
     type: 'Stripe.PaymentIntentCreateParams',
     accept: { amount: 5, currency: 'eur', shipping: { name: 'Ada', address: { city: 'Oslo' } } },
     reject: { amount: 5, currency: 'eur', shipping: { address: {} } },

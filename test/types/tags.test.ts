@@ -22,6 +22,7 @@ const fields = [
   ['/** @maxlength 3 @min-length 1 */ x: string', 'string(maxLength=3,minLength=1)'],
   ['/** @maximum: 7 @minimum=2 @multipleOf(2) */ x: number', 'number(maximum=7,minimum=2,multipleOf=2)'],
   ['/** @maximum 1_000 cents at most */ x: number', 'number(maximum=1000)'],
+  ['/** @minimum 10 000 @maximum 1,000,000 */ x: number', 'number(maximum=1000000,minimum=10000)'],
   ['/** @min 0 @exclusiveMin true */ x: number', 'number(exclusiveMinimum=0)'],
   ['/** @maximum 9 */\n/** Seats. */\nx: number', 'number(description=Seats.,maximum=9)'],
   ['/** Seats. */\r\n/** @maximum 9 */\r\nx: number', 'number(description=Seats.,maximum=9)'],

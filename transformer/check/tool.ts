@@ -2,7 +2,7 @@
 
 import type { InterruptDependency } from '../../runtime/manifest.js';
 import type { Argument, Edge, ToolDeclaration } from '../declarations.js';
-import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
+import { type Diagnostic, diagnostic, isError } from '../diagnostics/diagnostic.js';
 import { suggest } from '../diagnostics/suggest.js';
 import { alternativesOf } from '../types/alternatives.js';
 import { describeType } from '../types/describe.js';
@@ -47,7 +47,7 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
       isContext || hidden.get(name) === MARKER_OF.privateData
         ? []
         : checkType({ type, path: name, location, direction: hidden.has(name) ? 'injected' : 'input' });
-    if (faults.length > 0) broken.add(name);
+    if (faults.some(isError)) broken.add(name);
     diagnostics.push(...faults);
   }
   const input = inputOf(declaration, hidden, report);
@@ -140,7 +140,7 @@ function inputOf(
   const { value: type, location } = openInput;
   const faults = checkType({ type, path: 'input', location, direction: 'input' });
   faults.forEach(report);
-  if (faults.length === 0 && args.some(({ isContext }) => !isContext)) {
+  if (!faults.some(isError) && args.some(({ isContext }) => !isContext)) {
     const problem =
       'A destructured object with an index signature takes every name, so it must be the only parameter';
     report(diagnostic('unsupported_signature', location, { problem, advice: 'Give the parameter a name.' }));
@@ -166,6 +166,6 @@ function outputOf(
     hidden.get(field) !== 'dryRunCapable' &&
     alternativesOf(type).present.length > 0 &&
     (hidden.get(field) !== MARKER_OF.privateData ||
-      checkType({ type, path: field, location: name.location, direction: 'input' }).length === 0);
+      checkType({ type, path: field, location: name.location, direction: 'input' }).every(({ code }) => code === 'unread_tag'));
   return { kind: 'object', properties: args.filter(isData), indexes: [] };
 }

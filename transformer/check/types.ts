@@ -1,8 +1,8 @@
 // Finds what JSON cannot carry in a type, and the doc tags that do not fit.
 
-import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
+import { type Diagnostic, diagnostic, isError } from '../diagnostics/diagnostic.js';
 import type { Location } from '../source.js';
-import { type Alternative, membersOf } from '../types/alternatives.js';
+import { type Alternative, isInstance, membersOf } from '../types/alternatives.js';
 import { describeType } from '../types/describe.js';
 import { type InvalidModel, LOST_CONSTRAINT, type SingleModel, type TypeModel } from '../types/model.js';
 import { checkTags } from './tags.js';
@@ -33,8 +33,9 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
   const refuse = (at: string, { problem, text }: Omit<InvalidModel, 'kind'>): void =>
     void diagnostics.push(diagnostic(CODES[problem], location, { path: at, type: text }));
   // Breadth first, so that the shortest path names a fault.
-  const queue: [TypeModel, string][] = [[type, path]];
-  for (const [current, at] of queue) {
+  let isWarned = false;
+  const queue: [TypeModel, string, isOptional?: boolean][] = [[type, path]];
+  for (const [current, at, isOptional] of queue) {
     const members = membersOf(current);
     const endless = members
       .map((member) => member.type)
@@ -43,13 +44,16 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
       return [
         diagnostic('endless_type', location, { path: shortened(at), type: (endless as InvalidModel).text }),
       ];
-    if (diagnostics.length >= MAX_PER_TYPE) break;
+    if (diagnostics.filter(isError).length >= MAX_PER_TYPE) break;
     if (members.some(({ docs }) => docs.includes(LOST_CONSTRAINT))) lost.push(at);
     diagnostics.push(...checkTags(members, current, at, location));
     for (const alternative of members) {
       const fault = direction !== 'output' && resultOnly(alternative, direction);
       if (fault) {
-        diagnostics.push(diagnostic('result_only_type', location, { path: at, ...fault }));
+        const isSpare = direction === 'input' && isInstance(alternative) && (isOptional || members.some(isSendable));
+        if (!isSpare) diagnostics.push(diagnostic('result_only_type', location, { path: at, ...fault }));
+        else if (!isWarned) diagnostics.push(diagnostic('not_offered', location, { path: at, type: fault.type }));
+        isWarned ||= isSpare;
         continue;
       }
       const member = alternative.type;
@@ -72,13 +76,18 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
         const inner = joinPath(at, property.name);
         if (!property.optional && isNever(property.type))
           refuse(inner, { problem: 'not_json', text: 'never' });
-        queue.push([property.type, inner]);
+        queue.push([property.type, inner, property.optional]);
       }
       for (const index of member.indexes) queue.push([index.type, `${at}[key]`]);
     }
   }
   const paths = lost.slice(0, 3).join(', ') + (lost.length > 3 ? ` and ${lost.length - 3} more` : '');
   return lost.length > 0 ? [...diagnostics, diagnostic('lost_constraint', location, { paths })] : diagnostics;
+}
+
+function isSendable(member: Alternative): boolean {
+  const { type } = member;
+  return !isInstance(member) && type.kind !== 'undefined' && !(type.kind === 'literal' && type.value === null);
 }
 
 /** Why a parameter cannot have this type, although a result can. */

@@ -160,6 +160,12 @@ export const CATALOGUE = {
     message: '`{type}` leaves out {lost} of its schema, so arguments are not held to that.',
     fix: 'Write the type with doc tags, or call `{schema}.parse` in the tool.',
   },
+  not_offered: {
+    severity: 'warning',
+    about: 'An optional field of a parameter, or one member of a union, is a class that only a result can hold.',
+    message: 'A model cannot send {type}, so it is not offered at {path} or anywhere else in this parameter.',
+    fix: 'If a model needs it, take its JSON form in a field of your own and make the instance in the tool.',
+  },
   skipped_property: {
     severity: 'warning',
     about: 'With `requireMarker: false` every public method is a tool, but a property is no method.',

@@ -19,13 +19,17 @@ export interface Contract {
 export function contractOf(tool: CheckedTool): Contract {
   const { declaration } = tool;
   const { published } = declaration;
-  const typedInput = schemasOf(tool.input);
+  const typedInput = schemasOf(tool.input, true);
   const input = published ? asPublished(published.inputSchema, typedInput) : typedInput;
   const result = tool.output && alternativesOf(tool.output);
   const typedOutput = result?.present[0] && schemasOf(tool.output!);
   const output: Schemas | undefined =
     declaration.output.kind === 'schema'
-      ? { published: declaration.output.schema, exact: trimmingSchemaOf(declaration.output.schema), differ: true }
+      ? {
+          published: declaration.output.schema,
+          exact: trimmingSchemaOf(declaration.output.schema),
+          differ: true,
+        }
       : published?.outputSchema
         ? asPublished(published.outputSchema, typedOutput)
         : typedOutput;

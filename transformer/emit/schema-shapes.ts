@@ -1,7 +1,7 @@
 // Turns the type model into a graph with one node for each distinct schema. The graph has cycles where types recurse.
 
 import type { JsonSchema } from '../../runtime/schema/schema.js';
-import { type Alternative, alternativesOf, constraintsKey, isSerialized } from '../types/alternatives.js';
+import { type Alternative, alternativesOf, constraintsKey, isInstance, isSerialized } from '../types/alternatives.js';
 import { BOOLEAN, type Doc, NUMBER, type SingleModel, STRING, type TypeModel } from '../types/model.js';
 import { constraintsOf, familyOf } from '../types/tags.js';
 import { isNull, legendOf, literals, NOTHING, primitive, runsOf } from './schema-primitives.js';
@@ -51,13 +51,20 @@ export class Shapes {
   readonly #ids = new Map<object, number>();
   /** Whether the exact schema says more than the published one. */
   hasUnpublished = false;
+  readonly #isInput: boolean;
+
+  /** The schema of an input leaves out the members that a model cannot send. */
+  constructor(isInput = false) {
+    this.#isInput = isInput;
+  }
 
   use(type: TypeModel): Use {
     const isProse = type.kind === 'documented' && type.doc.tags.length === 0;
     const plain = PLAIN.get(isProse ? type.type : type);
     if (plain)
       return { shape: plain, docs: isProse ? [type.doc] : [], type, optional: false, isEmpty: false };
-    const { present, optional } = alternativesOf(type);
+    const { present: all, optional } = alternativesOf(type);
+    const present = this.#isInput ? all.filter((one) => !isInstance(one)) : all;
     const isEmpty = present.length === 0;
     const [only] = present;
     const legend = legendOf(present);

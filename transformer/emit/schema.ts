@@ -13,8 +13,8 @@ export interface Schemas {
   readonly differ: boolean;
 }
 
-export function schemasOf(type: TypeModel): Schemas {
-  const shapes = new Shapes();
+export function schemasOf(type: TypeModel, isInput = false): Schemas {
+  const shapes = new Shapes(isInput);
   const root = shapes.use(type);
   const names = definitionNames(shapes, root);
   return {

@@ -45,9 +45,11 @@ export function trimmingSchemaOf(root: Given): JsonSchema {
   }
 
   function membersOf(parts: Given[]): JsonSchema[] {
-    const said = (keyword: string): unknown[] => parts.flatMap((part) => (keyword in part ? [part[keyword]] : []));
+    const said = (keyword: string): unknown[] =>
+      parts.flatMap((part) => (keyword in part ? [part[keyword]] : []));
     const values = (said('const').length > 0 ? said('const') : listOf(said('enum')[0])) as Json[];
-    if (values.length > 0 && values.every((value) => typeof value !== 'object' || !value)) return [{ enum: values }];
+    if (values.length > 0 && values.every((value) => typeof value !== 'object' || !value))
+      return [{ enum: values }];
     const implied = parts.some((part) => part.properties ?? 'additionalProperties' in part)
       ? 'object'
       : parts.some((part) => part.items ?? part.prefixItems) && 'array';
@@ -59,12 +61,16 @@ export function trimmingSchemaOf(root: Given): JsonSchema {
   }
 
   function objectOf(parts: Given[]): JsonSchema {
-    const keysOf = (keyword: string): string[] => [...new Set(parts.flatMap((part) => Object.keys(fieldsOf(part[keyword]))))];
+    const keysOf = (keyword: string): string[] => [
+      ...new Set(parts.flatMap((part) => Object.keys(fieldsOf(part[keyword])))),
+    ];
     const property = (key: string): unknown[] =>
       parts.flatMap(({ properties, patternProperties, additionalProperties = true }) => {
         const own = Object.entries(fieldsOf(properties)).filter(([name]) => name === key);
         const matched = Object.entries(fieldsOf(patternProperties)).filter(([keys]) => matches(keys, key));
-        return own.length + matched.length > 0 ? [...own, ...matched].map(([, type]) => type) : [additionalProperties];
+        return own.length + matched.length > 0
+          ? [...own, ...matched].map(([, type]) => type)
+          : [additionalProperties];
       });
     const rest = parts.map((part) => part.additionalProperties ?? part.unevaluatedProperties ?? true);
     const patterns = keysOf('patternProperties').filter((keys) => matches(keys, '') !== undefined);
@@ -74,7 +80,10 @@ export function trimmingSchemaOf(root: Given): JsonSchema {
       required: parts.flatMap((part) => listOf(part.required) as string[]),
       ...(patterns.length > 0 && {
         patternProperties: Object.fromEntries(
-          patterns.map((keys) => [keys, convert(parts.map((part) => fieldsOf(part.patternProperties)[keys]))]),
+          patterns.map((keys) => [
+            keys,
+            convert(parts.map((part) => fieldsOf(part.patternProperties)[keys])),
+          ]),
         ),
       }),
       additionalProperties: !rest.includes(false) && convert(rest),
@@ -83,7 +92,9 @@ export function trimmingSchemaOf(root: Given): JsonSchema {
 
   function arrayOf(parts: Given[]): JsonSchema {
     // Before draft 2020-12, a list in `items` was the prefix.
-    const prefix = parts.map((part) => listOf(part.prefixItems ?? part.items)).find((list) => list.length > 0);
+    const prefix = parts
+      .map((part) => listOf(part.prefixItems ?? part.items))
+      .find((list) => list.length > 0);
     const rest = parts.map((part) => (Array.isArray(part.items) ? part.additionalItems : part.items));
     return {
       type: 'array',
@@ -93,13 +104,17 @@ export function trimmingSchemaOf(root: Given): JsonSchema {
   }
 
   const schema = convert([root]);
+  // The schema of a scalar speaks of no fields.
+  if (schema.enum ?? (schema.type && schema.type !== 'object' && schema.type !== 'array')) return {};
   return Object.keys($defs).length > 0 ? { ...schema, $defs } : schema;
 }
 
 function product(factors: readonly Given[][][]): Given[][] {
   return factors.reduce(
     (left, right) =>
-      left.length > 1 && left.length * right.length > MAX_VARIANTS ? left : left.flatMap((a) => right.map((b) => [...a, ...b])),
+      left.length > 1 && left.length * right.length > MAX_VARIANTS
+        ? left
+        : left.flatMap((a) => right.map((b) => [...a, ...b])),
     [[]],
   );
 }

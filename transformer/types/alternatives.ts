@@ -97,6 +97,11 @@ export function constraintsKey({ type, docs }: Alternative): string {
   return key === '{}' ? mark : key + mark;
 }
 
+/** A model cannot send an instance of a class. */
+export function isInstance({ docs }: Alternative): boolean {
+  return docs.some(({ standIn }) => standIn);
+}
+
 export function isSerialized(docs: readonly Doc[]): boolean {
   return docs.some(({ standIn }) => standIn?.by === 'toJSON');
 }

@@ -22,10 +22,14 @@ interface ConstraintRule {
 /** Without the quotes, brackets or punctuation around it. */
 const firstWord = (text: string): string => text.split(/\s/, 1)[0]!.replace(/^[`'"({]|[`'")}]?[,;]?$/g, '');
 
-/** Prose may follow a number, but not what would change it, as in `10 000`, `2 * 1024` and `5 million`. */
+/** Prose may follow a number, but not what would change it, as in `1 5`, `2 * 1024` and `5 million`. */
 const CONTINUED_NUMBER = /^\S+[^\S\n]+(?:\d|[*/+^×]+\s*\d|(?:[kmg]i?b|k|thousand|million|billion)\b)/i;
 
-function numberOf(text: string): number | undefined {
+/** Thousands in groups, as in `10 000` and `1,000,000`. */
+const GROUPED = /^-?[1-9]\d{0,2}([^\S\n]|[,'])\d{3}(?:\1\d{3})*(?!\d)/;
+
+function numberOf(written: string): number | undefined {
+  const text = written.replace(GROUPED, (digits) => digits.replace(/[^\d-]/g, ''));
   const word = firstWord(text).replaceAll('_', '');
   return word === '' || CONTINUED_NUMBER.test(text) || !Number.isFinite(+word) ? undefined : +word;
 }

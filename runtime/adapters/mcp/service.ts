@@ -12,7 +12,7 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server';
 import { clip, isToolError, messageOf } from '../../errors.js';
-import { type Core, coreOf, definitionsOf } from '../../run/index.js';
+import { type Core, coreOf, definitionsOf, unknownTool } from '../../run/index.js';
 import type { JsonSchema } from '../../schema/schema.js';
 import type { Toolbox } from '../../toolbox.js';
 import type { Forms } from './forms.js';
@@ -64,11 +64,11 @@ export class Service {
     { mcpReq }: ServerContext,
     caller: Caller | undefined,
   ): Promise<CallToolResult | InputRequiredResult> {
-    if (!this.#core.graph.entry(name))
-      throw new ProtocolError(
-        ProtocolErrorCode.InvalidParams,
-        `unknown_tool: There is no tool named ${clip(name, 100)}.`,
-      );
+    if (!this.#core.graph.entry(name)) {
+      const names = definitionsOf(this.#core, caller?.grants).map(({ entry }) => entry.name);
+      const { code, message } = unknownTool(clip(name, 100), names, () => true);
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${code}: ${message}`);
+    }
     const { dryRun, onError = console.error } = this.#options;
     const isOld = (server.getNegotiatedProtocolVersion() ?? '') < '2026';
     const envelope = mcpReq.envelope as Record<string, ClientCapabilities> | undefined;
