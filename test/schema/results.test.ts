@@ -122,7 +122,7 @@ test('a result that does not fit gives its declared fields, and nothing else', (
 
 test('a salvage ends on a value in which everything refers to everything', () => {
   const nodes = Array.from({ length: 30 }, () => ({}));
-  for (const node of nodes) Object.assign(node, { ...nodes });
+  for (const node of nodes) Object.assign(node, nodes);
   expect(projectResult(new Rule({}), { nodes, id: 7 })).toMatchObject({ ok: false, value: { id: 7 } });
 });
 
