@@ -91,7 +91,11 @@ export function callError(code: ErrorCode, message: string, retryable = false): 
 }
 
 /** A call's failure as an exception. Its stack starts where `cause` was thrown, as many loggers print only that. */
-export function thrownError({ code, message, retryable }: CallError, cause: unknown, output?: unknown): ToolError {
+export function thrownError(
+  { code, message, retryable }: CallError,
+  cause: unknown,
+  output?: unknown,
+): ToolError {
   const error = new ToolError(code, message, { retryable, ...(cause !== undefined && { cause }) });
   if (output !== undefined) Object.assign(error, { output });
   const framesOf = (thrown: unknown): string[] =>

@@ -36,16 +36,29 @@ export type ClassMarker = (...target: ClassTarget) => void;
 
 /** What a tool's body gives in the end: of an async generator, what it returns, or else what it yields. */
 export type ResultOf<Returned> =
-  Returned extends PromiseLike<unknown> ? Exclude<Awaited<Returned>, DryRunOutcome> : Returned extends AsyncIterable<infer Yielded, infer Last>
-    ? unknown extends Last
-      ? Yielded
-      : Last extends void
+  Returned extends PromiseLike<unknown>
+    ? Exclude<Awaited<Returned>, DryRunOutcome>
+    : Returned extends AsyncIterable<infer Yielded, infer Last>
+      ? unknown extends Last
         ? Yielded
-        : Last
-    : Exclude<Awaited<Returned>, DryRunOutcome>;
+        : Last extends void
+          ? Yielded
+          : Last
+      : Exclude<Awaited<Returned>, DryRunOutcome>;
 
 /** What stays as it is in a result. A URL and a Blob are told by a member, so that no global type is needed. */
-type Unchanged = string | number | boolean | null | undefined | void | Date | AnyFunction | DryRunOutcome | { searchParams: object; href: string } | { arrayBuffer(): unknown };
+type Unchanged =
+  | string
+  | number
+  | boolean
+  | null
+  | undefined
+  | void
+  | Date
+  | AnyFunction
+  | DryRunOutcome
+  | { searchParams: object; href: string }
+  | { arrayBuffer(): unknown };
 
 /** A type as a result carries it to the host and to other tools: after `toJSON`, and with digits and base64 as text. */
 export type JsonForm<Value> = unknown extends Value
@@ -57,9 +70,13 @@ export type JsonForm<Value> = unknown extends Value
       : Value extends { toJSON(): infer Form }
         ? JsonForm<Form>
         : Value extends (infer Item)[]
-          ? Item[] extends Value ? JsonForm<Item>[] : { [Key in keyof Value]: JsonForm<Value[Key]> }
+          ? Item[] extends Value
+            ? JsonForm<Item>[]
+            : { [Key in keyof Value]: JsonForm<Value[Key]> }
           : Value extends readonly (infer Item)[]
-            ? readonly Item[] extends Value ? readonly JsonForm<Item>[] : { [Key in keyof Value]: JsonForm<Value[Key]> }
+            ? readonly Item[] extends Value
+              ? readonly JsonForm<Item>[]
+              : { [Key in keyof Value]: JsonForm<Value[Key]> }
             : { [Key in keyof Value]: JsonForm<Value[Key]> };
 
 /** A decorator cannot see the types of its method, and no type can see the names of parameters. */

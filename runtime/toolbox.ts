@@ -29,7 +29,8 @@ import type { DryRunOutcome } from './tool/dry-run.js';
 import { functionTool } from './tool/function-tool.js';
 
 /** A promise may be iterable too, as a list of Stripe's is. */
-type Ended<Result> = Result extends PromiseLike<unknown> ? Awaited<Result> : ResultOf<Result> | Extract<Result, DryRunOutcome>;
+type Ended<Result> =
+  Result extends PromiseLike<unknown> ? Awaited<Result> : ResultOf<Result> | Extract<Result, DryRunOutcome>;
 
 /** What a tool value returns. A class tool without `run` returns its fields. */
 type Returned<Value> = Value extends (...args: never[]) => infer Result

@@ -38,7 +38,8 @@ export async function resultOf(
   const output = value === undefined ? undefined : vault.seal(value);
   const shape = !isPlan && (tool.origin.live.toModelOutput as Shaper | undefined);
   const shown = output && shape ? await shaped(shape, value, vault) : undefined;
-  if (projected.ok) return { status: 'ok', ...(output && { output }), ...(shown && { shown }), ...(isPlan && { isPlan }) };
+  if (projected.ok)
+    return { status: 'ok', ...(output && { output }), ...(shown && { shown }), ...(isPlan && { isPlan }) };
 
   const effect = dryRun || isReadOnly(entry) ? 'ran and changed nothing' : 'ran and its changes took effect';
   const lines = [
@@ -53,7 +54,9 @@ export async function resultOf(
 function excerptOf(json: Json): string {
   const text = JSON.stringify(json);
   if (text.length <= MAX_MESSAGE || !isObject(json)) return clip(text, MAX_MESSAGE);
-  const fields = Object.entries(json).map(([key, value]) => `${JSON.stringify(key)}:${JSON.stringify(value)}`);
+  const fields = Object.entries(json).map(
+    ([key, value]) => `${JSON.stringify(key)}:${JSON.stringify(value)}`,
+  );
   return clip(`{${fields.sort((a, b) => a.length - b.length).join()}}`, MAX_MESSAGE);
 }
 

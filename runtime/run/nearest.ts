@@ -7,13 +7,20 @@ function distance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, index) => index);
   for (const letter of a) {
     let left = row[0]! + 1;
-    row = row.map((above, at) => (left = at ? Math.min(left + 1, above + 1, row[at - 1]! + +(letter !== b[at - 1])) : left));
+    row = row.map(
+      (above, at) =>
+        (left = at ? Math.min(left + 1, above + 1, row[at - 1]! + +(letter !== b[at - 1])) : left),
+    );
   }
   return row[b.length]!;
 }
 
 /** `name` is redacted and short. Of `names`, only those that the caller may call are suggested. */
-export function unknownTool(name: string, names: Iterable<string>, mayCall: (name: string) => boolean): CallError {
+export function unknownTool(
+  name: string,
+  names: Iterable<string>,
+  mayCall: (name: string) => boolean,
+): CallError {
   const given = lettersOf(name);
   let nearest: string[] = [];
   let least = Math.max(2, given.length / 3);

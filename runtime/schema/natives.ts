@@ -7,7 +7,8 @@ import type { JsonSchema } from './schema.js';
 export function binaryOf(bytes: Uint8Array): string {
   let binary = '';
   // In slices, because they are passed as arguments.
-  for (let at = 0; at < bytes.length; at += 8192) binary += String.fromCharCode(...bytes.subarray(at, at + 8192));
+  for (let at = 0; at < bytes.length; at += 8192)
+    binary += String.fromCharCode(...bytes.subarray(at, at + 8192));
   return binary;
 }
 

@@ -32,7 +32,7 @@ export class Rule {
   readonly isClosed: boolean;
   readonly #root: JsonSchema;
   readonly #known: Map<JsonSchema, Rule>;
-  #members: Rule[] | undefined;
+  #members: readonly Rule[] | undefined;
   #fields: Field[] | undefined;
   #items: Rule | false | undefined;
   #expected: string | undefined;

@@ -28,7 +28,8 @@ describe('one run reports every sample', () => {
         [
           'unused_body',
           'missing_prefix',
-          'unread_tag', 'not_offered',
+          'unread_tag',
+          'not_offered',
           'skipped_property',
           'dry_run_ignored',
           'secret_logged',

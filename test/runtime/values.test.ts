@@ -48,30 +48,47 @@ describe('values that JSON lacks', () => {
   it('reach the host as JSON, and a consumer as it declares them', async () => {
     const outcome = await boxOf('row', 'useRow').run(calls('row', 'useRow'));
     const shared = { card: { number: '42' }, error: { name: 'Error', message: 'late' } };
-    expect(outcome.calls[0].output).toEqual({ ...shared, id: String(2n ** 70n), scan: 'AQI=', due: new Date('2030-05-06') });
+    expect(outcome.calls[0].output).toEqual({
+      ...shared,
+      id: String(2n ** 70n),
+      scan: 'AQI=',
+      due: new Date('2030-05-06'),
+    });
     expect(m.log.pop()).toMatchObject({ ...shared, id: 2n ** 70n, scan: new Uint8Array([1, 2]) });
   });
 
   it('reach a model as their schema says', async () => {
     const model = scriptedModel([{ calls: [{ tool: 'row' }] }, { text: 'Done.' }]);
     await new Agent({ model, tools: [m.row] }).invoke('Read it.');
-    expect(JSON.stringify(model.requests[1].prompt.at(-1))).toContain('"scan":"AQI=","card":{"number":"42"},"due":"2030-05-06"');
+    expect(JSON.stringify(model.requests[1].prompt.at(-1))).toContain(
+      '"scan":"AQI=","card":{"number":"42"},"due":"2030-05-06"',
+    );
   });
 
   it('survive a pause as arguments', async () => {
     const { store } = serialisingStore();
-    const open = () => new Toolbox({ tools: [m.erase], store, destructive: 'approve' });
+    const open = () => new Toolbox({ tools: [m.erase], store, destructive: 'ask' });
     const paused = await open().run(calls(['erase', '{"id":9007199254740993,"proof":"/w=="}']));
     expect(endings(await open().resume(paused.id, answers(paused, true)))).toEqual(['ok']);
     expect(m.log.pop()).toEqual([9007199254740993n, new Uint8Array([255])]);
   });
 
   it("come from Stripe's client without its HTTP response", async () => {
+    const unset =
+      'custom_unit_amount lookup_key nickname recurring tax_behavior tiers_mode transform_quantity unit_amount';
     const price = {
-      ...{ id: 'price_1', object: 'price', active: true, billing_scheme: 'per_unit', created: 1, currency: 'eur' },
-      ...{ custom_unit_amount: null, livemode: false, lookup_key: null, metadata: {}, nickname: null, product: 'prod_1' },
-      ...{ recurring: null, tax_behavior: null, tiers_mode: null, transform_quantity: null, type: 'one_time' },
-      ...{ unit_amount: null, unit_amount_decimal: '0.5' },
+      id: 'price_1',
+      object: 'price',
+      active: true,
+      billing_scheme: 'per_unit',
+      created: 1,
+      currency: 'eur',
+      livemode: false,
+      metadata: {},
+      product: 'prod_1',
+      type: 'one_time',
+      unit_amount_decimal: '0.5',
+      ...Object.fromEntries(unset.split(' ').map((name) => [name, null])),
     };
     const list = { object: 'list', data: [price], has_more: false, url: '/v1/prices' };
     const server = createServer((_, response) => response.end(JSON.stringify(list)));
@@ -101,7 +118,9 @@ describe('a result that does not fit', () => {
     const { calls: ended } = await box.run(calls('ship', 'track', ['recall', { id: 'p_1' }]));
     expect(ended.map(({ status }) => status)).toEqual(['error', 'error', 'error']);
     expect(ended[0]).toMatchObject({ output: fields, error: { code: 'invalid_output' } });
-    expect(ended[0].error.message).toMatch(/took effect[^]*state: expected "sent"\n.*\{"id":"p_1","state":"held"\}$/);
+    expect(ended[0].error.message).toMatch(
+      /took effect[^]*state: expected "sent"\n.*\{"id":"p_1","state":"held"\}$/,
+    );
     await expect(box.call('ship')).rejects.toMatchObject({ output: fields });
   });
 
@@ -118,13 +137,20 @@ it('drops what the schema of toolOutput forbids', async () => {
 });
 
 it('gives the causes of an error, unless it is a ToolError', async () => {
-  const outcome = await boxOf('fail').run(calls(['fail', { isPrivate: false }], ['fail', { isPrivate: true }]));
-  expect(outcome.calls.map(({ error }) => error.message)).toEqual(['fetch failed: refused: unreachable', 'Try later.']);
+  const outcome = await boxOf('fail').run(
+    calls(['fail', { isPrivate: false }], ['fail', { isPrivate: true }]),
+  );
+  expect(outcome.calls.map(({ error }) => error.message)).toEqual([
+    'fetch failed: refused: unreachable',
+    'Try later.',
+  ]);
 });
 
 it('names the nearest tool that the caller may use', async () => {
   const box = new Toolbox({ tools: [new m.Notes(), m.pick] });
-  const outcome = await box.run(calls('search', 'notes.serach', 'functions.pick', 'remove', 'weather'), { grants: ['read'] });
+  const outcome = await box.run(calls('search', 'notes.serach', 'functions.pick', 'remove', 'weather'), {
+    grants: ['read'],
+  });
   expect(outcome.calls.map(({ error }) => /Did you mean (.*)\?/.exec(error.message)?.[1])).toEqual([
     'NOTES_search',
     'NOTES_search',

@@ -166,6 +166,8 @@ function outputOf(
     hidden.get(field) !== 'dryRunCapable' &&
     alternativesOf(type).present.length > 0 &&
     (hidden.get(field) !== MARKER_OF.privateData ||
-      checkType({ type, path: field, location: name.location, direction: 'input' }).every(({ code }) => code === 'unread_tag'));
+      checkType({ type, path: field, location: name.location, direction: 'input' }).every(
+        ({ code }) => code === 'unread_tag',
+      ));
   return { kind: 'object', properties: args.filter(isData), indexes: [] };
 }

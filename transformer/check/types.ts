@@ -50,9 +50,11 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
     for (const alternative of members) {
       const fault = direction !== 'output' && resultOnly(alternative, direction);
       if (fault) {
-        const isSpare = direction === 'input' && isInstance(alternative) && (isOptional || members.some(isSendable));
+        const isSpare =
+          direction === 'input' && isInstance(alternative) && (isOptional || members.some(isSendable));
         if (!isSpare) diagnostics.push(diagnostic('result_only_type', location, { path: at, ...fault }));
-        else if (!isWarned) diagnostics.push(diagnostic('not_offered', location, { path: at, type: fault.type }));
+        else if (!isWarned)
+          diagnostics.push(diagnostic('not_offered', location, { path: at, type: fault.type }));
         isWarned ||= isSpare;
         continue;
       }
@@ -87,7 +89,9 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
 
 function isSendable(member: Alternative): boolean {
   const { type } = member;
-  return !isInstance(member) && type.kind !== 'undefined' && !(type.kind === 'literal' && type.value === null);
+  return (
+    !isInstance(member) && type.kind !== 'undefined' && !(type.kind === 'literal' && type.value === null)
+  );
 }
 
 /** Why a parameter cannot have this type, although a result can. */

@@ -162,7 +162,8 @@ export const CATALOGUE = {
   },
   not_offered: {
     severity: 'warning',
-    about: 'An optional field of a parameter, or one member of a union, is a class that only a result can hold.',
+    about:
+      'An optional field of a parameter, or one member of a union, is a class that only a result can hold.',
     message: 'A model cannot send {type}, so it is not offered at {path} or anywhere else in this parameter.',
     fix: 'If a model needs it, take its JSON form in a field of your own and make the instance in the tool.',
   },

@@ -1,7 +1,13 @@
 // Turns the type model into a graph with one node for each distinct schema. The graph has cycles where types recurse.
 
 import type { JsonSchema } from '../../runtime/schema/schema.js';
-import { type Alternative, alternativesOf, constraintsKey, isInstance, isSerialized } from '../types/alternatives.js';
+import {
+  type Alternative,
+  alternativesOf,
+  constraintsKey,
+  isInstance,
+  isSerialized,
+} from '../types/alternatives.js';
 import { BOOLEAN, type Doc, NUMBER, type SingleModel, STRING, type TypeModel } from '../types/model.js';
 import { constraintsOf, familyOf } from '../types/tags.js';
 import { isNull, legendOf, literals, NOTHING, primitive, runsOf } from './schema-primitives.js';
