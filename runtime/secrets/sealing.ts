@@ -81,7 +81,8 @@ export function isRedacted({ marks }: Sealed): boolean {
 export function unseal({ json, marks = [] }: Sealed, reveal?: (parts: readonly Part[]) => string): unknown {
   const top = { root: seal(json).json };
   for (const { path, was, parts } of marks) {
-    if (parts && !reveal && was !== 'Blob') continue;
+    // What a host is shown must survive `JSON.stringify`, so digits and base64 stay text.
+    if (!reveal && (parts ? was !== 'Blob' : was === 'bigint' || was === 'Uint8Array')) continue;
     let parent: Container = top;
     let key = 'root';
     for (const next of path) [parent, key] = [parent[key] as Container, next];
