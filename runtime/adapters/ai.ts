@@ -1,60 +1,105 @@
-import { jsonSchema, type JSONSchema7, type JSONValue, type ModelMessage, type Tool, type ToolSet } from 'ai';
+import {
+  jsonSchema,
+  type JSONSchema7,
+  type ModelMessage,
+  type Tool,
+  type ToolResultPart,
+  type ToolSet,
+} from 'ai';
 import { ToolError } from '../errors.js';
-import { coreOf, textOf, withHandle } from '../run/index.js';
+import { coreOf, type Media, textOf, withHandle } from '../run/index.js';
+import { canonical } from '../schema/canonical.js';
+import type { Fields } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Toolbox } from '../toolbox.js';
 import { AiStep, answersIn, historyOf } from './frameworks/ai-step.js';
-import { approve, type Ended } from './frameworks/approval-step.js';
-import { type FrameworkCall, handleOf } from './frameworks/history.js';
-import { type FrameworkOptions, offeredTools } from './frameworks/tool-set.js';
+import { approve } from './frameworks/approval-step.js';
+import { type FrameworkCall, handleOf, keep, RESULT_REF } from './frameworks/history.js';
+import { type FrameworkOptions, type Host, hostFor, offeredTools } from './frameworks/tool-set.js';
 
 export type { FrameworkOptions };
+
+/** What the SDK tells each of a tool's callbacks. */
+interface Details {
+  readonly toolCallId: string;
+  readonly messages: readonly ModelMessage[];
+  readonly abortSignal?: AbortSignal;
+  readonly context?: unknown;
+  /** Only in AI SDK 6. */
+  readonly experimental_context?: unknown;
+}
+
+type Output = ToolResultPart['output'];
 
 /**
  * The granted tools of `box`, for the AI SDK's `generateText`, `streamText` and agents. One set serves any
  * number of users. A call that needs approval becomes a tool approval request.
  */
-export function toAiTools(box: Toolbox, options: FrameworkOptions = {}): ToolSet {
-  const host = { core: coreOf(box), options };
+export function toAiTools<Context>(box: Toolbox, options: FrameworkOptions<Context> = {}): ToolSet {
+  const set = { core: coreOf(box), options };
   // The SDK makes a new array of messages for each step of each request.
   const steps = new WeakMap<readonly ModelMessage[], AiStep>();
 
-  function announce(call: FrameworkCall, messages: readonly ModelMessage[]): Promise<boolean> {
+  function read(tool: string, args: unknown, details: Details): [Host, FrameworkCall] {
+    const host = hostFor(set, details.context ?? details.experimental_context);
+    const first = steps.get(details.messages)?.host;
+    if (first && !hasSameRights(first, host))
+      throw new TypeError(
+        'The tools of one request must get the same threadId, grants and privateData from their contexts.',
+      );
+    return [
+      host,
+      { id: details.toolCallId, tool, args, signal: details.abortSignal, locals: host.options.locals },
+    ];
+  }
+
+  function announce(tool: string, args: unknown, details: Details): Promise<boolean> {
+    const [host, call] = read(tool, args, details);
+    const { messages } = details;
     if (!steps.has(messages)) steps.set(messages, new AiStep(host, messages));
     return steps.get(messages)!.announce(call);
   }
 
-  async function execute(call: FrameworkCall, messages: readonly ModelMessage[]): Promise<Ended> {
-    const approval = !steps.has(messages) && approvalOf(call, messages);
-    if (approval) return approve(host, { ...approval, call, history: await historyOf(host, messages) });
-    return (steps.get(messages) ?? new AiStep(host, messages)).execute(call);
+  /** It gives only what the model may see, since a history can come back without `toModelOutput` applied. */
+  async function execute(tool: string, args: unknown, details: Details): Promise<Json> {
+    const [host, call] = read(tool, args, details);
+    const { messages = [] } = details as Partial<Details>;
+    const approval = !steps.has(messages) && approvalOf(call.id, messages);
+    const { value, error, media } = approval
+      ? await approve(host, { ...approval, call, history: await historyOf(host, messages) })
+      : await (steps.get(messages) ?? new AiStep(host, messages)).execute(call);
+    if (error) throw new ToolError(error.code, textOf(value), error);
+    const parts = media.map((part) => mediaPart(part, 'experimental_context' in details));
+    if (parts[0]) await keep(host, mediaKeyOf(value)!, parts);
+    return value;
   }
 
-  const tools = offeredTools(host).map(({ name: tool, description, inputSchema, strict }): [string, Tool] => [
-    tool,
+  async function toModelOutput(call: FrameworkCall, output: Json): Promise<Output> {
+    const value = withHandle(
+      output,
+      set.core.graph.node(call.tool).isProducer ? await handleOf(call) : undefined,
+    );
+    const key = mediaKeyOf(output);
+    const [parts] = key ? await set.core.store.get([key]) : [];
+    if (parts) return { type: 'content', value: [{ type: 'text', text: textOf(value) }, ...(parts as [])] };
+    return { type: typeof value === 'string' ? 'text' : 'json', value } as Output;
+  }
+
+  const tools = offeredTools(set).map(({ name, description, inputSchema, strict, entry }): [string, Tool] => [
+    name,
     {
+      title: entry.title,
       description,
       strict,
       // Without a validator the SDK passes the arguments on as they are, for the toolbox to repair and check.
       inputSchema: jsonSchema(inputSchema as JSONSchema7),
-      async onInputAvailable({ toolCallId: id, input: args, abortSignal: signal, messages }) {
-        await announce({ id, tool, args, signal }, messages);
-      },
+      onInputAvailable: async (details) => void (await announce(name, details.input, details)),
       // The SDK asks again once it has the approval.
-      needsApproval: (args, { toolCallId: id, messages }) =>
-        !!approvalOf({ id, tool, args }, messages) || announce({ id, tool, args }, messages),
-      async execute(args, { toolCallId: id, abortSignal: signal, messages }) {
-        const { value, error } = await execute({ id, tool, args, signal }, messages);
-        if (error) throw new ToolError(error.code, textOf(value), error);
-        return value;
-      },
-      async toModelOutput({ toolCallId: id, input: args, output }) {
-        const handle = host.core.graph.node(tool).isProducer ? await handleOf({ id, tool, args }) : undefined;
-        const value = withHandle(output as Json, handle);
-        return typeof value === 'string'
-          ? { type: 'text', value }
-          : { type: 'json', value: value as JSONValue };
-      },
+      needsApproval: (args, details) =>
+        !!approvalOf(details.toolCallId, details.messages) || announce(name, args, details),
+      execute: (args, details) => execute(name, args, details),
+      toModelOutput: ({ toolCallId: id, input: args, output }) =>
+        toModelOutput({ id, tool: name, args }, output as Json),
     },
   ]);
   return Object.fromEntries(tools);
@@ -62,15 +107,35 @@ export function toAiTools(box: Toolbox, options: FrameworkOptions = {}): ToolSet
 
 /** An approval is spent once the history has a result for it, and a later call with the same id is a new call. */
 function approvalOf(
-  { id }: FrameworkCall,
+  id: string | undefined,
   messages: readonly ModelMessage[],
 ): { claimant: string } | undefined {
   const last = messages.at(-1);
-  if (
-    last?.role !== 'tool' ||
-    last.content.some((part) => part.type === 'tool-result' && part.toolCallId === id)
-  )
+  if (last?.role !== 'tool' || !last.content.some(({ type }) => type === 'tool-approval-response'))
     return undefined;
-  if (!last.content.some(({ type }) => type === 'tool-approval-response')) return undefined;
+  if (last.content.some((part) => part.type === 'tool-result' && part.toolCallId === id)) return undefined;
   return answersIn(messages).find(({ call, approved }) => approved && call.id === id);
+}
+
+/** AI SDK 7 has a context for each tool, but the calls of a step share one run. */
+function hasSameRights({ options: a }: Host, { options: b }: Host): boolean {
+  const isSame = (key: string): boolean =>
+    a.privateData![key] === b.privateData![key] ||
+    canonical(a.privateData![key]) === canonical(b.privateData![key]);
+  return (
+    a.threadId === b.threadId &&
+    a.grants === b.grants &&
+    Object.keys({ ...a.privateData, ...b.privateData }).every(isSame)
+  );
+}
+
+function mediaKeyOf(output: Json): string | undefined {
+  const ref = (output as Fields | null)?.[RESULT_REF];
+  return typeof ref === 'string' ? `framework-media:${ref}` : undefined;
+}
+
+function mediaPart({ mediaType, data, name }: Media, isVersion6: boolean): Json {
+  const about = { mediaType, ...(name && { filename: name }) };
+  if (!isVersion6) return { type: 'file', data: { type: 'data', data }, ...about };
+  return { type: mediaType.startsWith('image/') ? 'image-data' : 'file-data', data, ...about };
 }

@@ -1,21 +1,24 @@
 import { type FunctionTool, RunContext, tool } from '@openai/agents';
-import { coreOf, textOf, withHandle } from '../run/index.js';
+import { coreOf, definitionsOf, type Media, textOf, withHandle } from '../run/index.js';
 import type { Toolbox } from '../toolbox.js';
-import { changeNotes, enter, notesOf } from './frameworks/agents-run.js';
-import { answer, ApprovalStep, approve, decline, type Ended } from './frameworks/approval-step.js';
-import type { FrameworkCall, SeenCall, SeenTurn } from './frameworks/history.js';
-import { type FrameworkOptions, offeredTools } from './frameworks/tool-set.js';
+import { changeNotes, enter, notesOf, watchInputs } from './frameworks/agents-run.js';
+import { answer, ApprovalStep, approve, decline } from './frameworks/approval-step.js';
+import type { Ended, FrameworkCall, SeenCall, SeenTurn } from './frameworks/history.js';
+import { type FrameworkOptions, hostFor, offeredTools } from './frameworks/tool-set.js';
 
-export { followHistory } from './frameworks/agents-run.js';
 export type { FrameworkOptions };
 
 /**
  * The granted tools of `box`, for an `Agent` of the OpenAI Agents SDK. One set serves any number of users.
  * A call that needs approval becomes one of the run's `interruptions`.
  */
-export function toAgentsTools(box: Toolbox, options: FrameworkOptions = {}): FunctionTool[] {
-  const host = { core: coreOf(box), options: { target: 'openai', ...options } as const };
+export function toAgentsTools<Context>(
+  box: Toolbox,
+  options: FrameworkOptions<Context> = {},
+): FunctionTool[] {
+  const set = { core: coreOf(box), options: { target: 'openai', ...options } as const };
   const steps = new WeakMap<RunContext, ApprovalStep>();
+  watchInputs();
 
   function stepOf(context: RunContext): ApprovalStep {
     const history = async (): Promise<SeenTurn[]> => {
@@ -23,7 +26,8 @@ export function toAgentsTools(box: Toolbox, options: FrameworkOptions = {}): Fun
       await changeNotes(context, (notes) => notes.history.push({ calls: [] }));
       return turns;
     };
-    if (!steps.has(context)) steps.set(context, new ApprovalStep(host, history(), crypto.randomUUID()));
+    if (!steps.has(context))
+      steps.set(context, new ApprovalStep(hostFor(set, context.context), history(), crypto.randomUUID()));
     return steps.get(context)!;
   }
 
@@ -43,9 +47,10 @@ export function toAgentsTools(box: Toolbox, options: FrameworkOptions = {}): Fun
     if (!verdictOn(call, context)) return stepOf(context).execute(call);
     // After `alwaysApprove` every id counts as approved, and the SDK no longer asks first.
     if (token || !verdictOn({ ...call, id: crypto.randomUUID() }, context))
-      return approve(host, { call, history, token, claimant: token ?? '' });
+      return approve(hostFor(set, context.context), { call, history, token, claimant: token ?? '' });
     const step = stepOf(context);
-    return answer(host, await step.session, await step.prepare(call), call, true);
+    if (!(await step.needsApproval(call))) return step.execute(call);
+    return answer(hostFor(set, context.context), await step.session, await step.prepare(call), call, true);
   }
 
   /** The SDK tells a tool nothing of a rejection, but it does ask before each step whether it is enabled. */
@@ -54,12 +59,12 @@ export function toAgentsTools(box: Toolbox, options: FrameworkOptions = {}): Fun
     for (const { token, ...call } of paused.filter(
       (one) => one.tool === name && verdictOn(one, context) === false,
     )) {
-      await decline(host, { call, history, token, claimant: token });
+      await decline(hostFor(set, context.context), { call, history, token, claimant: token });
       await noteEnd(context, call, { tool: name });
     }
   }
 
-  return offeredTools(host).map(({ name, description, inputSchema, strict }) => ({
+  return offeredTools(set).map(({ name, description, inputSchema, strict }) => ({
     ...tool({
       name,
       description,
@@ -70,14 +75,16 @@ export function toAgentsTools(box: Toolbox, options: FrameworkOptions = {}): Fun
         steps.delete(runContext);
         enter(runContext, agent);
         await endRejected(name, runContext);
-        return true;
+        const { grants } = hostFor(set, runContext.context).options;
+        return definitionsOf(set.core, grants).some((granted) => granted.name === name);
       },
       async execute(args, context = new RunContext(), details = {}) {
         const call = { id: details.toolCall?.callId, tool: name, args, signal: details.signal };
-        const { value, handle, seen } = await execute(call, context);
+        const { value, handle, media, seen } = await execute(call, context);
         await noteEnd(context, call, seen);
-        // Always text: the SDK would take an object such as `{ type: 'image' }` for content of its own.
-        return textOf(withHandle(value, handle));
+        // As text, since the SDK would take an object such as `{ type: 'image' }` for content of its own.
+        const text = textOf(withHandle(value, handle));
+        return media[0] ? [{ type: 'text', text }, ...media.map(mediaPart)] : text;
       },
     }),
     // Set afterwards, because `tool` rewrites hyphens in a name and converts a strict schema once more.
@@ -85,6 +92,11 @@ export function toAgentsTools(box: Toolbox, options: FrameworkOptions = {}): Fun
     parameters: inputSchema,
     strict,
   })) as unknown as FunctionTool[];
+}
+
+function mediaPart({ mediaType, data, name = 'attachment' }: Media): object {
+  if (mediaType.startsWith('image/')) return { type: 'image', image: { data, mediaType } };
+  return { type: 'file', file: { data, mediaType, filename: name } };
 }
 
 function noteEnd(context: RunContext, { id }: FrameworkCall, seen: SeenCall): Promise<void> {

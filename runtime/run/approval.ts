@@ -27,6 +27,7 @@ export function needsApproval(
   executor: Executor,
 ): boolean | Promise<boolean> {
   if (job.dryRun) return false;
+  if (terms.mustApprove) return true;
   if ((entry.destructive && terms.approve) || entry.needsApproval === true) return true;
   return entry.needsApproval === 'conditional' && executor.needsApproval(job);
 }

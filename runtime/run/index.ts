@@ -20,6 +20,7 @@ export { render, type Rendered, RESULT_HANDLE, textOf, withHandle } from './rend
 // For a protocol with no lasting invocation, and for an agent that works for another.
 export { expose, hasNested, labelOfWork, openNested } from './nesting.js';
 export { mayHoldText } from './untrusted.js';
+export { expectsApproval } from './forecast.js';
 export { type KeptCall, mayBeUntrusted, keptOf, type PastCall, type PastTurn, replay } from './replay.js';
 
 // For a run whose bodies are executed in other processes.

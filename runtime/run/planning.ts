@@ -11,6 +11,7 @@ import { unknownTool } from './nearest.js';
 import type { Planned } from './records.js';
 import type { Scheduler } from './scheduler.js';
 import type { Scope } from './scope.js';
+import type { Terms } from './terms.js';
 
 /** A call as a planner asks a session for it. */
 export interface PlannedCall extends CallRequest, Pick<Planned, 'handle' | 'after'> {
@@ -19,6 +20,8 @@ export interface PlannedCall extends CallRequest, Pick<Planned, 'handle' | 'afte
   readonly refusal?: CallError;
   /** Where its body runs. Defaults to the async context in which its turn was asked for. */
   readonly scope?: Scope;
+  /** Stand in for its session's. */
+  readonly terms?: Pick<Terms, 'locals' | 'mustApprove'>;
 }
 
 /** A call's record, and why it ends at once if it does. */

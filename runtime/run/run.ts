@@ -121,7 +121,11 @@ export class Run {
     const { planned, error } = planCall(this.scheduler, this.executor, sponsor.terms.grants, request);
     this.scheduler.append({ ...planned, turn, added });
     const call = this.journal.calls.at(-1)!;
-    this.sponsors.set(call, request.scope ? { ...sponsor, scope: request.scope } : sponsor);
+    const { scope = sponsor.scope, terms } = request;
+    this.sponsors.set(
+      call,
+      request.scope || terms ? { ...sponsor, scope, terms: { ...sponsor.terms, ...terms } } : sponsor,
+    );
     if (error) this.end(call, { status: 'error', error });
   }
 
@@ -234,7 +238,7 @@ export class Run {
       this.scheduler.append({ type: 'bound', call: call.index, sources: step.sources });
       this.drive(call);
     } else if (step.type === 'add') {
-      this.plan({ tool: step.tool }, call.turn.index, sponsor!, true);
+      this.plan({ tool: step.tool, terms: { mustApprove: false } }, call.turn.index, sponsor!, true);
     } else if (step.type === 'recall') {
       this.#recalls++;
       this.#follow(this.thread.recall(step.tool), (result) => {

@@ -98,16 +98,6 @@ export class Session {
     return call && this.call(call.index);
   }
 
-  /**
-   * Whether such a call would ask for approval, for a protocol that must know before the call starts. It must
-   * not say yes of a call that then runs unasked, since the protocol starts that call to raise its approval.
-   */
-  needsApproval(tool: string, args: unknown): boolean {
-    const { setup, executor } = this[INNER];
-    const isGated = this.terms.approve && !this.header.dryRun && setup.graph().entry(tool)?.destructive;
-    return !!isGated && !executor.admit(tool, args).error;
-  }
-
   /** Runs calls, and resolves when all have ended or none can go on. */
   turn(requests: readonly PlannedCall[], options: TurnOptions = {}): Promise<Outcome> {
     const { signal, reevaluate, joins, onPlanned } = options;

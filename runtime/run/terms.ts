@@ -13,6 +13,8 @@ export interface Terms {
   readonly approve: boolean;
   /** Defaults to `ask`. */
   readonly untrusted?: 'ask' | 'deny' | 'allow';
+  /** The call needs approval whatever its tool's rule says, as a person has been asked already. */
+  readonly mustApprove?: boolean;
   readonly approvalTtlMs?: number;
   /** Redacted. */
   readonly answeredBy?: string;

@@ -18,6 +18,10 @@ export interface Job {
   steps: Call[][];
   person: Person;
   dryRun?: boolean;
+  /** Sent as the framework's own context of the request. */
+  context?: object;
+  /** More options of the set of tools. */
+  options?: object;
 }
 
 export interface Transcript {
@@ -43,8 +47,8 @@ export const people = new AsyncLocalStorage<Person>();
 /** Makes one set of tools for each toolbox, as a program does at module level. */
 export function sharedSets<Tools>(toTools: (box: Toolbox, options: object) => Tools) {
   const sets = new WeakMap<Toolbox, Tools>();
-  return ({ box, dryRun }: Job, options = {}) => {
-    if (!sets.has(box)) sets.set(box, toTools(box, { dryRun, ...options }));
+  return ({ box, dryRun, options }: Job, own = {}) => {
+    if (!sets.has(box)) sets.set(box, toTools(box, { dryRun, ...own, ...options }));
     return sets.get(box)!;
   };
 }

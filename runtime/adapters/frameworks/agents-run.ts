@@ -1,4 +1,4 @@
-import { type Agent, type AgentInputItem, type RunContext, RunToolApprovalItem } from '@openai/agents';
+import { Agent, type AgentInputItem, type RunContext, RunToolApprovalItem } from '@openai/agents';
 import { type FrameworkCall, type HistoryItem, parsed, readHistory, type SeenTurn } from './history.js';
 
 /** What the tools know of one agent's run. It holds digests of results, and never the results. */
@@ -12,34 +12,32 @@ const NOTES = 'toolwright.notes';
 
 const inputs = new WeakMap<RunContext, readonly AgentInputItem[]>();
 const current = new WeakMap<RunContext, { readonly agent: Agent; readonly notes: Promise<RunNotes> }>();
-const followed = new WeakSet<object>();
+let isWatching = false;
 
 /**
- * Lets tools see the history that a run of this agent, or of this runner, starts with. The SDK shows a tool no
- * history, so without this an agent's first run knows only its own calls. Returns what it is given.
+ * The SDK shows a tool no history. An agent announces its input, but before any of its tools could subscribe to
+ * that, so this listens to all agents. Without the history, text from strangers in it would go unnoticed.
  */
-export function followHistory<Source extends { on: (event: never, listener: never) => unknown }>(
-  source: Source,
-): Source {
-  if (followed.has(source)) return source;
-  followed.add(source);
-  (source as unknown as Agent).on(
-    'agent_start',
-    (context, _agent, input = []) => void inputs.set(context, input),
-  );
-  return source;
+export function watchInputs(): void {
+  if (isWatching) return;
+  isWatching = true;
+  const agents = Agent.prototype as { emit: (this: unknown, ...event: unknown[]) => boolean };
+  const { emit } = agents;
+  agents.emit = function (...event) {
+    const [type, context, , input] = event;
+    if (type === 'agent_start' && Array.isArray(input)) inputs.set(context as RunContext, input);
+    return emit.apply(this, event);
+  };
 }
 
-/** Call it before each step. An agent that is handed the run takes over the notes of the one before. */
+/** Call it before each step. */
 export function enter(context: RunContext, agent: Agent): void {
-  followHistory(agent);
   const input = inputs.get(context);
   if (!inputs.delete(context) && current.get(context)?.agent === agent) return;
   const saved = context.getRejectionMessage(NOTES, agent.name);
-  const before = notesOf(context);
   async function read(): Promise<RunNotes> {
-    if (input) return { history: await readHistory(input.flatMap(itemsOf), () => true), paused: [] };
-    return saved ? (JSON.parse(saved) as RunNotes) : structuredClone(await before);
+    if (saved && !input) return JSON.parse(saved) as RunNotes;
+    return { history: await readHistory((input ?? []).flatMap(itemsOf), () => true), paused: [] };
   }
   current.set(context, { agent, notes: read() });
 }

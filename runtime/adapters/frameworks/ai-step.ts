@@ -1,8 +1,15 @@
 import type { ModelMessage } from 'ai';
 import { callError } from '../../errors.js';
 import { ensure } from '../../maps.js';
-import { ApprovalStep, type Decision, decline, type Ended } from './approval-step.js';
-import { type FrameworkCall, type HistoryItem, readHistory, type SeenTurn } from './history.js';
+import { ApprovalStep, type Decision, decline } from './approval-step.js';
+import {
+  type Ended,
+  type FrameworkCall,
+  type HistoryItem,
+  isKept,
+  readHistory,
+  type SeenTurn,
+} from './history.js';
 import type { Host } from './tool-set.js';
 
 /** With these a call may still go ahead, if a later call of its step is the one that it lacks. */
@@ -54,8 +61,8 @@ export class AiStep extends ApprovalStep {
   }
 }
 
-export function historyOf({ core }: Host, messages: readonly ModelMessage[]): Promise<SeenTurn[]> {
-  return readHistory(messages.flatMap(itemsOf), (tool) => core.graph.isWired(tool));
+export function historyOf(host: Host, messages: readonly ModelMessage[]): Promise<SeenTurn[]> {
+  return readHistory(messages.flatMap(itemsOf), (tool) => isKept(host, tool));
 }
 
 /** The answers to the last step that made calls. Its first approval id is random, so it tells conversations apart. */
@@ -96,10 +103,11 @@ function itemsOf(message: ModelMessage): HistoryItem[] {
     if (part.type === 'tool-call') return [{ id: part.toolCallId, tool: part.toolName, args: part.input }];
     if (part.type !== 'tool-result' || message.role !== 'tool') return [];
     const { output } = part;
+    const [first] = output.type === 'content' ? output.value : [];
     return [
       {
         id: part.toolCallId,
-        shown: output.type === 'text' || output.type === 'json' ? output.value : output,
+        shown: first?.type === 'text' ? first.text : 'value' in output ? output.value : output,
       },
     ];
   });

@@ -2,14 +2,13 @@
 // far as its approval before the framework stops, so that what is approved is already fixed.
 
 import { callError } from '../../errors.js';
-import { type CallStatus, render, type Rendered, type Session } from '../../run/index.js';
+import type { Interrupt } from '../../host.js';
+import { type CallStatus, expectsApproval, type Session } from '../../run/index.js';
 import { canonical } from '../../schema/canonical.js';
-import { digest, type FrameworkCall, LIFETIME_MS, record, type SeenCall, type SeenTurn } from './history.js';
+import { conclude, digest, type Ended, type FrameworkCall, LIFETIME_MS, type SeenTurn } from './history.js';
 import { addPaused, findPaused, type PausedCall, reopen } from './paused-calls.js';
 import { type Arrival, signalOf, Step } from './step.js';
 import { dependsOn, type Host } from './tool-set.js';
-
-export type Ended = Rendered & { readonly seen: SeenCall };
 
 /** A person's answer, as the request that brings it shows it. */
 export interface Decision {
@@ -23,21 +22,25 @@ export interface Decision {
 
 export class ApprovalStep extends Step {
   readonly session: Promise<Session>;
-  /** The calls that pause for the framework to ask. The approval of any other goes to `onInterrupt`. */
-  readonly gated = new Map<string | undefined, CallStatus | undefined>();
   readonly token: string | null | undefined;
+  /** The calls of which the framework was told that they need no approval. A sibling's result may change that. */
+  readonly #cleared = new Set<string | undefined>();
 
   /** With a `null` token its paused calls are not to be found again. */
   constructor(host: Host, history: Promise<readonly SeenTurn[]>, token?: string | null) {
     super(host);
     this.token = token;
-    this.session = history.then((turns) =>
-      this.open(turns, ({ kind, callId }) => kind === 'approval' && this.gated.has(callId)),
-    );
+    const pauses = ({ kind, callId }: Interrupt, hasHandler: boolean): boolean =>
+      kind === 'approval' && (this.gated.has(callId) || (!hasHandler && this.#cleared.has(callId)));
+    this.session = history.then((turns) => this.open(turns, pauses));
   }
 
-  async needsApproval({ tool, args }: FrameworkCall): Promise<boolean> {
-    return this.host.options.approvals !== 'onInterrupt' && (await this.session).needsApproval(tool, args);
+  async needsApproval(call: FrameworkCall): Promise<boolean> {
+    if (this.host.options.approvals === 'onInterrupt') return false;
+    const isComing = (producer: string): boolean => !!this.coming?.some(({ tool }) => tool === producer);
+    const isNeeded = await expectsApproval(await this.session, call, isComing);
+    if (!isNeeded) this.#cleared.add(call.id);
+    return isNeeded;
   }
 
   /** Takes a call to its approval, or to its end if it fails before. */
@@ -55,20 +58,23 @@ export class ApprovalStep extends Step {
     const status = prepared ?? (await this.run(call));
     const session = await this.session;
     if (!status.ending) await session.resume(undefined, signalOf(this.host, [call]));
-    return ended(this.host, session, status, call);
+    return conclude(this.host, session, status, call);
   }
 
   protected async settle(session: Session, calls: readonly Arrival<FrameworkCall>[]): Promise<void> {
     const waiting = (): Arrival<FrameworkCall>[] => calls.filter(({ status }) => !status!.ending);
     // The framework wants every result of a step before it asks anyone, so no call can wait for an approved one.
-    for (const { tool, status } of waiting().filter((call) => !call.status!.interrupts[0])) {
-      const message = `${tool} did not run: it needs a call that is not approved yet. Call it again after that one.`;
+    for (const { id, tool, status } of waiting()) {
+      if (status!.interrupts[0] && this.gated.has(id)) continue;
+      const message = status!.interrupts[0]
+        ? `${tool} did not run: with this step's results it needs approval. Call it again to ask for that.`
+        : `${tool} did not run: it needs a call that is not approved yet. Call it again after that one.`;
       await session.refuse(status!, callError('await_pending', message, true));
     }
     if (this.token === null || this.gated.size === 0) return;
     for (const call of calls)
       if (call.status!.ending?.status === 'ok')
-        this.results.push(await record(this.host, session, call.status!, call));
+        this.results.push((await conclude(this.host, session, call.status!, call)).seen);
     for (const call of waiting()) {
       const results = this.results.flatMap(
         ({ tool, result }) => (dependsOn(this.host, call.tool, tool) && result) || [],
@@ -86,6 +92,10 @@ export async function approve(host: Host, decision: Decision): Promise<Ended> {
   if (!found) {
     // What this request's own call would act on tells which paused call is its own, or why there is none.
     const step = new ApprovalStep(host, Promise.resolve(history), null);
+    // The framework may have asked of its own accord, about a call that never paused.
+    const [wasClaimed] = await host.core.store.get([await pinOf(host, decision)]);
+    if (!wasClaimed && !(await expectsApproval(await step.session, call, () => false)))
+      return step.execute(call);
     const own = { status: await step.prepare(call), session: await step.session };
     found = own.status.ending ? undefined : await claim(host, decision, await bindingOf(own.status));
     const message =
@@ -112,11 +122,7 @@ export async function answer(
 ): Promise<Ended> {
   const id = status.questions.find(({ kind }) => kind === 'approval')?.id;
   if (id !== undefined && !status.ending) await session.resume({ [id]: isApproved }, signalOf(host, [call]));
-  return ended(host, session, status, call);
-}
-
-async function ended(host: Host, session: Session, status: CallStatus, call: FrameworkCall): Promise<Ended> {
-  return { ...render(status), seen: await record(host, session, status, call) };
+  return conclude(host, session, status, call);
 }
 
 type Found = { readonly session: Session; readonly status: CallStatus } | undefined;
@@ -125,13 +131,9 @@ type Found = { readonly session: Session; readonly status: CallStatus } | undefi
  * Call ids collide, so several users may have paused what looks like the same call. A claimant takes one of those
  * for good: one whose results its history shows, and only if all such would act on the same, or on `binding`.
  */
-async function claim(
-  host: Host,
-  { call, history, token, claimant }: Decision,
-  binding?: string,
-): Promise<Found> {
-  const key = await keyOf(host, call, token);
-  const pin = `framework-approval:${await digest(key, claimant)}`;
+async function claim(host: Host, decision: Decision, binding?: string): Promise<Found> {
+  const { call, history, token, claimant } = decision;
+  const [key, pin] = await Promise.all([keyOf(host, call, token), pinOf(host, decision)]);
   const [pinned] = await host.core.store.get([pin]);
   const shown = new Set(history.flatMap(({ calls }) => calls.map(({ result }) => result)));
   const free: (PausedCall & { session: Session })[] = [];
@@ -177,6 +179,11 @@ function keyOf(
 ): Promise<string> {
   const owner = token ?? options.threadId ?? Object.keys(options.privateData ?? {}).sort();
   return digest(owner, !!options.dryRun, id, tool, args);
+}
+
+/** Names the run that a claimant has taken, and outlasts it. */
+async function pinOf(host: Host, { call, token, claimant }: Decision): Promise<string> {
+  return `framework-approval:${await digest(await keyOf(host, call, token), claimant)}`;
 }
 
 function bindingOf({ interrupts }: CallStatus): Promise<string> {

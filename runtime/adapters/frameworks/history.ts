@@ -6,8 +6,10 @@ import {
   type CallStatus,
   type KeptCall,
   keptOf,
+  mayBeUntrusted,
   type PastCall,
   render,
+  type Rendered,
   replay,
   RESULT_HANDLE,
   type Session,
@@ -26,6 +28,8 @@ export interface FrameworkCall {
   readonly tool: string;
   readonly args: unknown;
   readonly signal?: AbortSignal;
+  /** Where a framework's context may differ from call to call. */
+  readonly locals?: unknown;
 }
 
 /** A framework's history, flattened. */
@@ -34,6 +38,11 @@ export type HistoryItem = 'user' | FrameworkCall | { readonly id: string; readon
 /** A call of the history, by the digests of the call and of its result. */
 export type SeenCall = { readonly tool: string; readonly call?: string; readonly result?: string };
 export type SeenTurn = { readonly calls: SeenCall[]; readonly followsUser?: boolean };
+
+export type Ended = Rendered & { readonly seen: SeenCall };
+
+/** The field that marks a result of which the model is shown only a part. */
+export const RESULT_REF = 'result_ref';
 
 export async function digest(...values: unknown[]): Promise<string> {
   const hash = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(canonical(values)));
@@ -76,9 +85,7 @@ export async function replayHistory(
   session: Session,
   turns: readonly SeenTurn[],
 ): Promise<SeenCall[]> {
-  const calls = turns
-    .flatMap((turn) => turn.calls)
-    .filter(({ tool, call }) => call && host.core.graph.isWired(tool));
+  const calls = turns.flatMap((turn) => turn.calls).filter(({ tool, call }) => call && isKept(host, tool));
   const keys = calls.flatMap(({ call, result }) => [keyOf(host, result), keyOf(host, call)]);
   const found = keys[0] ? ((await host.core.store.get(keys)) as (KeptCall | undefined)[]) : [];
   const kept = new Map(calls.map((call, at) => [call, found[2 * at] ?? found[2 * at + 1]]));
@@ -94,24 +101,53 @@ export async function replayHistory(
   return calls.filter((_, at) => found[2 * at]);
 }
 
-/** Puts an ended call on record. A failure goes under the call alone, as chat servers mask what errors say. */
-export async function record(
+/** Whether a later step must know what a call of the tool gave. */
+export function isKept({ core: { graph } }: Host, tool: string): boolean {
+  return graph.isWired(tool) || mayBeUntrusted(graph, tool);
+}
+
+/** Renders an ended call, and puts it on record. */
+export async function conclude(
   host: Host,
   session: Session,
   status: CallStatus,
   call: FrameworkCall,
-): Promise<SeenCall> {
-  if (!host.core.graph.isWired(call.tool)) return { tool: call.tool };
-  const { value, error } = render(status);
+): Promise<Ended> {
+  const { tool, graph } = status;
+  const rendered = render(status);
+  const { error, output, media } = rendered;
+  let { value } = rendered;
+  // Two users' results may look the same where a part is hidden, so those get a mark that nobody can guess.
+  const isPartial =
+    graph.node(tool).isNeeded && status.ending?.output && canonical(value) !== canonical(output);
+  if (!error && (media[0] || (isPartial && !status.ending!.isPlan))) {
+    const fields = isObject(value) && !(RESULT_REF in value) ? value : { result: value };
+    value = { ...fields, [RESULT_REF]: await digest(session.id, status.index) } as Json;
+  }
+  if (!isKept(host, tool)) return { ...rendered, value, seen: { tool } };
+
   const seen = await seenOf(call, value);
-  // Another user's call may look the same, so the record of a failure does not have its words.
+  // A failure goes under the call alone, as chat servers mask what errors say. So its record cannot have its words.
+  const untrusted = mayBeUntrusted(graph, tool) ? { untrusted: [tool] } : {};
   const failure = error && {
-    ending: { status: 'error', error: callError(error.code, 'see its result', error.retryable) },
+    ending: {
+      status: 'error',
+      error: callError(error.code, 'see its result', error.retryable),
+      ...untrusted,
+    },
   };
-  const kept = { ...keptOf(session, status), ...failure } as Json;
-  const key = keyOf(host, error ? seen.call : seen.result);
-  await host.core.store.put(key, kept, new Date(Date.now() + LIFETIME_MS), host.options.threadId);
-  return seen;
+  await keep(host, keyOf(host, error ? seen.call : seen.result), {
+    ...keptOf(session, status),
+    ...failure,
+  } as Json);
+  return { ...rendered, value, seen };
+}
+
+/** The call has run, so its model must hear of that even if the store refuses. It is then just not on record. */
+export function keep({ core, options }: Host, key: string, value: Json): Promise<void> {
+  return core.store
+    .put(key, value, new Date(Date.now() + LIFETIME_MS), options.threadId)
+    .catch(() => undefined);
 }
 
 /** A history may show a result as JSON or as text, and with its handle or without. */

@@ -22,6 +22,8 @@ export abstract class Step<Call extends FrameworkCall = FrameworkCall> {
   readonly host: Host;
   /** The calls that the framework has announced and not yet started. Absent if it announces none. */
   coming: FrameworkCall[] | undefined;
+  /** The calls that pause for the framework to have them approved. */
+  readonly gated = new Map<string | undefined, CallStatus | undefined>();
   /** The successes on record that a consumer may be given. */
   protected readonly results: SeenCall[] = [];
   #batch: { calls: Arrival<Call>[]; close: () => void; done: Promise<void> } | undefined;
@@ -95,13 +97,17 @@ export abstract class Step<Call extends FrameworkCall = FrameworkCall> {
   async #turn(session: Session, calls: Arrival<Call>[]): Promise<void> {
     if (calls.length === 0) return;
     const handles = await Promise.all(calls.map(handleOf));
-    const requests = calls.map(({ id, tool, args, scope }, at) => ({
-      id,
-      tool,
-      args,
-      scope,
-      handle: handles[at],
-    }));
+    const requests = calls.map(({ id, tool, args, scope, ...call }, at) => {
+      const { locals } = 'locals' in call ? call : this.host.options;
+      return {
+        id,
+        tool,
+        args,
+        scope,
+        handle: handles[at],
+        terms: { locals, mustApprove: this.gated.has(id) },
+      };
+    });
     const onPlanned = (status: CallStatus, at: number): unknown => (calls[at]!.status = status);
     await session.turn(requests, {
       signal: signalOf(this.host, calls),

@@ -2,8 +2,13 @@ import type { RunOptions } from '../../host.js';
 import { type Core, definitionsOf, type ToolDefinition } from '../../run/index.js';
 import { strictTools, type Target, TARGETS, toDialect } from '../../schema/dialects/index.js';
 
+/** What may differ from one request to the next. */
+export type RequestOptions = Omit<RunOptions, 'dryRun' | 'maxConcurrency'>;
+
 /** Options of a set of tools for another framework: those of `box.begin`, and some more. */
-export interface FrameworkOptions extends RunOptions {
+export interface FrameworkOptions<Context = never> extends RunOptions {
+  /** Reads one request's options from the framework's context, which is otherwise the `locals`. Grants only narrow. */
+  readonly fromContext?: (context: Context) => RequestOptions;
   /** Who is asked to approve a call: the framework's own flow (the default), or `onInterrupt`. */
   readonly approvals?: 'framework' | 'onInterrupt';
   /** Writes the schemas in this provider's dialect, and strict where it allows. */
@@ -14,6 +19,15 @@ export interface FrameworkOptions extends RunOptions {
 export interface Host {
   readonly core: Core;
   readonly options: FrameworkOptions;
+}
+
+export function hostFor({ core, options }: Host, context: unknown): Host {
+  const own = options.fromContext?.(context as never) ?? {};
+  if ('then' in own) throw new TypeError('fromContext must return its options at once, and not a promise.');
+  const given = Object.fromEntries(Object.entries(own).filter(([, value]) => value !== undefined));
+  const grants = core.grants(options.grants) & core.grants(own.grants);
+  const privateData = { ...options.privateData, ...own.privateData };
+  return { core, options: { locals: context, ...options, ...given, grants, privateData } };
 }
 
 /** The granted tools. Each has its own copy of its schema, because frameworks change what they are given. */

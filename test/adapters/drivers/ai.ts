@@ -52,19 +52,22 @@ export async function aiTurn(options, loop?) {
 /** The text of each tool result in a history, by call id. */
 export function aiResults(messages) {
   const parts = messages.filter(({ role }) => role === 'tool').flatMap(({ content }) => content);
-  const text = ({ type, value = type }) => (typeof value === 'string' ? value : JSON.stringify(value));
+  const text = ({ type, value = type }) =>
+    type === 'content' ? value[0].text : typeof value === 'string' ? value : JSON.stringify(value);
   return Object.fromEntries(
     parts.filter(({ output }) => output).map((part) => [part.toolCallId, text(part.output)]),
   );
 }
 
-function driver(loop, Model, settings = {}): Driver {
+function driver(loop, Model): Driver {
   const setOf = sharedSets(toAiTools);
   return async (job) => {
     const { steps, person } = job;
     const script = withIds(steps);
     const model = aiModel(script, Model);
     const tools = setOf(job, { onInterrupt });
+    const toolsContext = Object.fromEntries(Object.keys(tools).map((name) => [name, job.context]));
+    const settings = job.context && { toolsContext, experimental_context: job.context };
     const run = (messages) => people.run(person, () => aiTurn({ model, tools, messages, ...settings }, loop));
 
     let turn = await run([{ role: 'user', content: 'Refund order 7.' }]);

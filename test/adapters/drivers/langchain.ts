@@ -39,7 +39,7 @@ export class ScriptedChat extends BaseChatModel {
 /** The text of each tool message, by call id. */
 export function langChainResults(messages) {
   const results = messages.filter(({ type }) => type === 'tool');
-  return Object.fromEntries(results.map((message) => [message.tool_call_id, message.content]));
+  return Object.fromEntries(results.map((message) => [message.tool_call_id, message.text]));
 }
 
 /** The graph that people write by hand, where one task runs all of a step's calls. */
@@ -64,7 +64,7 @@ function driver(createGraph): Driver {
       tools: setOf(job),
       checkpointer: new MemorySaver(),
     });
-    const config = { configurable: { thread_id: 'desk' } };
+    const config = { configurable: { thread_id: 'desk' }, context: job.context };
 
     let state = await graph.invoke({ messages: [{ role: 'user', content: 'Refund order 7.' }] }, config);
     while (state.__interrupt__?.length) {

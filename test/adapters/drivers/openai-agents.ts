@@ -37,7 +37,7 @@ export function agentsModel(steps: (Call & { id: string })[][]) {
 /** The text of each tool result among a run's items, by call id. */
 export function agentsResults(items) {
   const results = items.filter(({ type }) => type === 'function_call_result');
-  return Object.fromEntries(results.map(({ callId, output }) => [callId, output.text]));
+  return Object.fromEntries(results.map(({ callId, output }) => [callId, [output].flat()[0].text]));
 }
 
 const setOf = sharedSets(toAgentsTools);
@@ -49,7 +49,7 @@ const drive: Driver = async (job) => {
   const tools = setOf(job, { onInterrupt });
   const agent = new Agent({ name: 'Desk', model, tools });
 
-  const run = (input) => people.run(person, () => runner.run(agent, input));
+  const run = (input) => people.run(person, () => runner.run(agent, input, { context: job.context }));
   let result = await run('Refund order 7.');
   while (result.interruptions.length > 0) {
     const state = await RunState.fromString(agent, result.state.toString());
