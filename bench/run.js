@@ -4,9 +4,10 @@ import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import * as build from './suites/build.js';
 import * as cache from './suites/cache.js';
+import * as mcp from './suites/mcp.js';
 import * as runtime from './suites/runtime.js';
 
-const suites = { ...build, ...cache, ...runtime };
+const suites = { ...build, ...cache, ...runtime, ...mcp };
 const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string', default: '5' } },
   allowPositionals: true,

@@ -29,8 +29,9 @@ const COMMANDS = new Map<string, Entry>(
       load: () => import('./commands/manifest.js'),
     },
     inspect: {
-      usage: '[-p TSCONFIG | MANIFEST]',
-      summary: 'List the tools with their parameters, permissions, effects and schema size.',
+      usage: '[-p TSCONFIG | MANIFEST] [--json]',
+      summary:
+        'List the tools, and the size of what a model is sent. With --json, print all that it is sent.',
       load: () => import('./commands/inspect.js'),
     },
     graph: {
@@ -55,7 +56,7 @@ const COMMANDS = new Map<string, Entry>(
       load: () => import('./commands/call.js'),
     },
     mcp: {
-      usage: 'FILE [--dry-run] [--http [--port PORT] [--host HOST] [--allow-host NAME]...]',
+      usage: 'FILE [--dry-run] [--http [--port PORT] [--host HOST] [--allow-host NAME]...] [-- ARGS]',
       summary: 'Serve the toolbox that FILE exports by default to MCP clients, on stdio or over HTTP.',
       load: () => import('./commands/mcp.js'),
     },
@@ -88,7 +89,8 @@ async function main([name, ...args]: string[]): Promise<number> {
     console.error(name ? `Unknown command "${name}". ${suggest(name, [...COMMANDS.keys()], '')}` : overview);
     return 2;
   }
-  if (args.includes('--help') || args.includes('-h')) {
+  const own = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  if (own.includes('--help') || own.includes('-h')) {
     console.log(`Usage:\n${helpFor(name)}`);
     return 0;
   }

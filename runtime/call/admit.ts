@@ -9,7 +9,7 @@ import type { Admission } from './job.js';
 /** The argument with which a model picks among a producer's results. */
 export const USE_RESULTS = 'use_results';
 
-export function takesHandles({ entry }: RegisteredTool): boolean {
+export function takesHandles({ entry }: Pick<RegisteredTool, 'entry'>): boolean {
   return (
     entry.dependencies.some(({ kind }) => kind === 'tool') && !entry.inputSchema.properties?.[USE_RESULTS]
   );

@@ -4,9 +4,9 @@ import { takesHandles, USE_RESULTS } from '../call/admit.js';
 import type { ManifestTool } from '../manifest.js';
 import { ensure } from '../maps.js';
 import type { JsonSchema } from '../schema/schema.js';
+import { shareParts } from '../schema/share.js';
 import { type Edge, missingTool } from '../tool/link.js';
 import type { Permissions } from '../tool/permissions.js';
-import type { RegisteredTool } from '../tool/registered-tool.js';
 import type { Core } from './core.js';
 import { checkGrants } from './planning.js';
 import { referenceRule } from './references.js';
@@ -16,7 +16,7 @@ import type { ToolGraph } from './tool-graph.js';
 export interface ToolDefinition {
   readonly name: string;
   readonly description: string;
-  /** The entry's, with `use_results` if the tool has producers. */
+  /** The entry's, with `use_results` if the tool has producers, and repeated parts shared. */
   readonly inputSchema: JsonSchema;
   readonly entry: ManifestTool;
 }
@@ -43,19 +43,21 @@ export function definitionsOf(core: Core, grants?: Permissions): readonly ToolDe
       .map((tool) => {
         const producer = registry.links.missing.get(tool.name);
         if (producer !== undefined) throw missingTool(tool.name, producer);
-        return define(tool, graph);
+        return definitionOf(tool.entry, graph);
       }),
   );
 }
 
-function define(tool: RegisteredTool, graph: ToolGraph): ToolDefinition {
-  const { name, entry } = tool;
+export function definitionOf(entry: ManifestTool, graph: ToolGraph): ToolDefinition {
+  const { name } = entry;
   const rules = new Set(graph.node(name).needs.map(ruleOf));
   const properties = { ...entry.inputSchema.properties, [USE_RESULTS]: USE_RESULTS_SCHEMA };
   return {
     name,
     description: [entry.description, ...rules].filter(Boolean).join('\n'),
-    inputSchema: takesHandles(tool) ? { ...entry.inputSchema, properties } : entry.inputSchema,
+    inputSchema: shareParts(
+      takesHandles({ entry }) ? { ...entry.inputSchema, properties } : entry.inputSchema,
+    ),
     entry,
   };
 }

@@ -12,7 +12,7 @@ export { ToolGraph } from './tool-graph.js';
 
 // What a model is told of tools and of their results.
 export { isHandleList, USE_RESULTS } from '../call/admit.js';
-export { definitionsOf, type ToolDefinition } from './definitions.js';
+export { definitionOf, definitionsOf, type ToolDefinition } from './definitions.js';
 export { referenceRule } from './references.js';
 export type { Media } from '../secrets/blobs.js';
 export { render, type Rendered, RESULT_HANDLE, textOf, withHandle } from './render.js';

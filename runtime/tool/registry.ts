@@ -7,6 +7,8 @@ import type { RegisteredTool } from './registered-tool.js';
 /** The tools of one toolbox. They may be added in any order, so wiring is checked on first use. */
 export class Registry {
   readonly tools: RegisteredTool[] = [];
+  /** Called whenever tools have been added. */
+  readonly watchers = new Set<() => void>();
   readonly #bySource = new Map<unknown, RegisteredTool>();
   readonly #denyDestructive: boolean;
   #links: Links | undefined;
@@ -29,6 +31,7 @@ export class Registry {
       this.#bySource.set(tool.origin.source, tool);
     }
     this.#links = undefined;
+    for (const watcher of this.watchers) watcher();
   }
 
   addToolset(instance: unknown, filters: ToolsetFilters = {}): void {

@@ -15,14 +15,14 @@ const desk = `${repository}examples/support-desk/src/desk.ts`;
 const root = createProject({
   'noisy tools.ts': `
     import { Toolbox, toolify } from 'toolwright';
-    declare const process: { stdout: { write(text: string): void } };
+    declare const process: { argv: string[]; stdout: { write(text: string): void } };
     declare const console: { log(text: string): void };
     declare function setInterval(work: () => void, delay: number): void;
     console.log('loading');
     setInterval(() => {}, 1000);
     const shout = toolify(function shout() {
       process.stdout.write('working\\n');
-      return { said: 'héllo' };
+      return { said: process.argv.slice(2).join('+') };
     });
     export default new Toolbox({ tools: [shout] });`,
   'empty.ts': 'export {};',
@@ -44,8 +44,24 @@ test.each([OLD, NEW])('serves the support desk on stdio from any folder: %s', as
   });
 });
 
-test('prints nothing but protocol, and exits when its input ends', async () => {
-  const child = spawn(process.execPath, [cli, 'mcp', 'noisy tools.ts'], { cwd: root });
+test('inspect prints the list that a client gets, and its size', async () => {
+  const { client } = await connect(
+    new StdioClientTransport({ command: process.execPath, args: [cli, 'mcp', desk] }),
+    NEW,
+  );
+  const { tools } = await client.listTools();
+  const inspect = (...args: string[]) =>
+    toolwright(['inspect', ...args], `${repository}examples/support-desk`).stdout;
+  const { mcp } = JSON.parse(inspect('--json'));
+  expect(mcp).toEqual(expect.arrayContaining(tools));
+  const bytes = Buffer.byteLength(JSON.stringify(mcp));
+  expect(inspect()).toContain(`over MCP up to ${bytes} B, about ${Math.round(bytes / 4)} tokens.`);
+});
+
+test('passes arguments on, prints nothing but protocol, and exits when its input ends', async () => {
+  const child = spawn(process.execPath, [cli, 'mcp', 'noisy tools.ts', '--', 'hé llo', '--help'], {
+    cwd: root,
+  });
   const [exit, stderr] = [once(child, 'exit'), text(child.stderr)];
   const clientInfo = { name: 'test', version: '1.0.0' };
   for (const message of [
@@ -59,7 +75,10 @@ test('prints nothing but protocol, and exits when its input ends', async () => {
   for await (const line of createInterface(child.stdout)) {
     if (replies.push(JSON.parse(line)) === 2) child.stdin.end();
   }
-  expect(replies).toMatchObject([{ id: 1 }, { id: 2, result: { structuredContent: { said: 'héllo' } } }]);
+  expect(replies).toMatchObject([
+    { id: 1 },
+    { id: 2, result: { structuredContent: { said: 'hé llo+--help' } } },
+  ]);
   expect(await stderr).toContain('loading\nworking\n');
   expect(await exit).toEqual([0, null]);
 });

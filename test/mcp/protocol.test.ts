@@ -25,9 +25,9 @@ describe.each(WAYS)('%s, %s', (way, version) => {
         ...outputSchema,
         properties: { ...outputSchema.properties, result_handle: { type: 'string' } },
       },
-      annotations: { readOnlyHint: true, destructiveHint: false },
+      annotations: { readOnlyHint: true },
     });
-    expect(tool('SHOP_ship').annotations).toEqual({ readOnlyHint: false, destructiveHint: false });
+    expect(tool('SHOP_ship').annotations).toEqual({ readOnlyHint: false });
     expect(tool('SHOP_erase').annotations).toEqual({ readOnlyHint: false, destructiveHint: true });
   });
 

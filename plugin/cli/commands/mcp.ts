@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
+import { resolve } from 'node:path';
 import { parse, UsageError } from '../command.js';
 import { loadToolbox } from '../load-toolbox.js';
 import { reserveStdout } from '../streams.js';
@@ -16,13 +17,16 @@ const OPTIONS = {
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
 export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parse(args, OPTIONS, [1, 1]);
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  const { values, positionals } = parse(args.slice(0, end), OPTIONS, [1, 1]);
   const { 'dry-run': dryRun, http, port = '3000', host = '127.0.0.1', 'allow-host': allowed = [] } = values;
   if (!http && (values.port ?? values.host ?? allowed[0]) !== undefined) {
     throw new UsageError('--port, --host and --allow-host need --http.');
   }
   if (!/^\d+$/.test(port) || Number(port) > 65535) throw new UsageError(`"${port}" is not a port.`);
   const file = positionals[0]!;
+  // The file reads its arguments as it would under `node FILE ARGS`.
+  process.argv = [process.execPath, resolve(file), ...args.slice(end + 1)];
   return http ? overHttp(file, dryRun, Number(port), host, allowed) : overStdio(file, dryRun);
 }
 

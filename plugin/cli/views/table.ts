@@ -1,10 +1,9 @@
 import type { Dependency, Manifest, ManifestTool } from '../../../runtime/manifest.js';
 import { namerFor } from '../manifests.js';
+import { bytesOf, sentFor, sizeOf } from './sent.js';
 import { counted, printable } from './words.js';
 
-const HEADINGS = ['TOOL', 'THE MODEL GIVES', 'HIDDEN', 'PERMISSIONS', 'EFFECTS', 'SCHEMA'];
-
-const sizeOf = ({ inputSchema }: ManifestTool): number => Buffer.byteLength(JSON.stringify(inputSchema));
+const HEADINGS = ['TOOL', 'THE MODEL GIVES', 'HIDDEN', 'PERMISSIONS', 'EFFECTS', 'SENT'];
 
 export function hiddenParameters(tool: ManifestTool, nameOf: (id: string) => string): string[] {
   const sourceOf = (dependency: Dependency): string[] => {
@@ -31,8 +30,9 @@ export function traitsOf(tool: ManifestTool): string[] {
 
 export function toolTable(manifest: Manifest): string {
   const nameOf = namerFor(manifest);
+  const { definitions, mcp } = sentFor(manifest);
   // A cell has one line for each of its items.
-  const rows = manifest.tools.map((tool) => {
+  const rows = manifest.tools.map((tool, at) => {
     const { properties = {}, required = [] } = tool.inputSchema;
     const visible = Object.keys(properties).map((name) => (required.includes(name) ? name : `${name}?`));
     const permissions = [...tool.permissions, ...traitsOf(tool).map((trait) => `(${trait})`)];
@@ -42,7 +42,7 @@ export function toolTable(manifest: Manifest): string {
       hiddenParameters(tool, nameOf),
       permissions,
       tool.effects ?? ['unknown'],
-      [`${sizeOf(tool)} B`],
+      [`${bytesOf(definitions[at]!)} B`],
     ];
     return cells.map((cell) => (cell.length === 0 ? ['-'] : cell.map(printable)));
   });
@@ -63,6 +63,6 @@ export function toolTable(manifest: Manifest): string {
       .join('  ')
       .trimEnd(),
   );
-  const total = manifest.tools.reduce((sum, tool) => sum + sizeOf(tool), 0);
-  return `${text.join('\n')}\n\n${counted(rows.length, 'tool')}, ${total} B of input schema.`;
+  const totals = `A model is sent ${sizeOf(definitions)}; over MCP up to ${sizeOf(mcp)}.`;
+  return `${text.join('\n')}\n\n${counted(rows.length, 'tool')}. ${totals}`;
 }

@@ -6,6 +6,7 @@ import {
   WebStandardStreamableHTTPServerTransport as Transport,
 } from '@modelcontextprotocol/server';
 import { keepNewest } from '../../maps.js';
+import { announce, identifier } from './clients.js';
 import type { Caller } from './options.js';
 import type { Service } from './service.js';
 
@@ -42,6 +43,10 @@ export class Connections {
     return connection.transport.handleRequest(request, options);
   }
 
+  announceTools(): void {
+    for (const { server } of this.#open.values()) announce(server);
+  }
+
   close(): void {
     for (const { server } of this.#open.values()) void server.close();
   }
@@ -54,9 +59,9 @@ export class Connections {
       sessionIdGenerator: () => id,
       onsessioninitialized: () => void this.#open.set(id, connection),
     });
-    // The session's id is a credential, and a caller's id reaches tools and stores.
-    const unnamed = { id: crypto.randomUUID() };
-    const server = this.#service.createServer(({ http }) => this.#callers.get(http!.req!) ?? unnamed);
+    const server = this.#service.createServer(
+      identifier(this.#service.core, ({ http }) => this.#callers.get(http!.req!) ?? {}),
+    );
     const connection = { server, transport, owner, openCalls: 0, usedAt: Date.now() };
     server.onclose = () => this.#open.delete(id);
     server.use('tools/call', (request, context, next) => {

@@ -1,7 +1,7 @@
 // A handle is `tool#slot.token`. Its slot in the store is named after the call's arguments, so a later call with
 // equal arguments replaces it. Its token is random, and is what cannot be guessed.
 
-import { type Core, type KeptCall, keptOf, type PastTurn, type Session } from '../../run/index.js';
+import { type Core, type KeptCall, keptOf, type PastTurn, render, type Session } from '../../run/index.js';
 import { canonical } from '../../schema/canonical.js';
 import type { Json } from '../../schema/schema.js';
 
@@ -76,12 +76,13 @@ export class Handles {
 
   /** Ends the handle of an earlier equal call. Gives a new one if this call has ended and others can build on it. */
   async keep(session: Session, used: readonly string[]): Promise<string | undefined> {
-    const { tool, args, ending, hasStarted, index } = session.calls[0]!;
+    const own = session.calls[0]!;
+    const { tool, args, ending, hasStarted, index } = own;
     const { graph } = this.#core;
     const isHeld =
       ending?.error?.code === 'reevaluate_required' &&
       graph.node(tool).triggers.some(({ timing }) => timing === 'before');
-    const isUsable = isHeld || (ending && !ending.error);
+    const isUsable = isHeld || (ending && !render(own).error);
     if (!isUsable && !(hasStarted && this.#owner !== undefined)) return undefined;
 
     const given = used.filter((handle) => toolOf(handle) !== tool).map(slotOf);

@@ -5,6 +5,7 @@ import {
   type McpHandlerRequestOptions,
 } from '@modelcontextprotocol/server';
 import type { Toolbox } from '../../toolbox.js';
+import { checked, watchTools } from './clients.js';
 import { Connections, refusal } from './connections.js';
 import type { Caller, McpOptions } from './options.js';
 import { Service } from './service.js';
@@ -38,9 +39,13 @@ export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHa
   const callers = new WeakMap<Request, Caller>();
   const connections = new Connections(service, callers);
   const stateless = createMcpHandler(
-    ({ requestInfo }) => service.createServer(() => callers.get(requestInfo!)),
+    ({ requestInfo }) => service.createServer(() => callers.get(requestInfo!) ?? {}),
     { legacy: 'reject', ...limit },
   );
+  const stopWatching = watchTools(service.core, () => {
+    connections.announceTools();
+    stateless.notify.toolsChanged();
+  });
   let isClosed = false;
 
   return {
@@ -51,9 +56,7 @@ export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHa
         const caller = await options.caller(request, extra?.authInfo);
         if (caller instanceof Response) return caller;
         if (!caller) return refusal(401, 'Unauthorized', { 'www-authenticate': 'Bearer' });
-        // Everyone whose id was left out by mistake would otherwise be one caller.
-        if (typeof caller.id !== 'string' || !caller.id) throw new TypeError('A caller must have an id.');
-        callers.set(request, caller);
+        callers.set(request, checked(caller));
       }
       return (await isLegacyRequest(request, extra?.parsedBody, limit))
         ? connections.fetch(request, extra)
@@ -61,6 +64,7 @@ export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHa
     },
     close() {
       isClosed = true;
+      stopWatching();
       connections.close();
       return stateless.close();
     },

@@ -4,7 +4,9 @@ import type { Tool } from '@modelcontextprotocol/server';
 import type { ManifestTool } from '../../manifest.js';
 import { referenceRule, RESULT_HANDLE, type ToolGraph, USE_RESULTS } from '../../run/index.js';
 import type { JsonSchema } from '../../schema/schema.js';
+import { shareParts } from '../../schema/share.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
+import { withHandleField } from './output-schema.js';
 
 const HANDLES: JsonSchema = {
   type: 'array',
@@ -18,14 +20,9 @@ export function takesHandles(graph: ToolGraph, name: string): boolean {
   return isDependent && !graph.entry(name)!.inputSchema.properties?.[USE_RESULTS];
 }
 
-/** Whether a handle can be one more field of such a result. Any other result is wrapped as `result`. */
-export function hasRoomForHandle({ type, properties, additionalProperties }: JsonSchema): boolean {
-  return type === 'object' && !!properties && !properties[RESULT_HANDLE] && !additionalProperties;
-}
-
 /** `output` is the schema that every result meets, if there is one. */
 export function toTool(entry: ManifestTool, graph: ToolGraph, output: JsonSchema | undefined): Tool {
-  const { name, description, inputSchema } = entry;
+  const { name, title, description, inputSchema, destructive, idempotent, openWorld } = entry;
   const rules = graph.node(name).needs.map((edge) => {
     if (edge.kind === 'producerReference') return referenceRule(edge);
     const pass = `pass the ${RESULT_HANDLE} of a call of ${edge.tool} in ${USE_RESULTS}`;
@@ -35,26 +32,19 @@ export function toTool(entry: ManifestTool, graph: ToolGraph, output: JsonSchema
       ? `${need}, which is called for you unless you ${pass}.`
       : `${need}: ${pass}.`;
   });
+  const properties = { ...inputSchema.properties, [USE_RESULTS]: HANDLES };
   return {
     name,
+    ...(title && { title }),
     description: [description, ...new Set(rules)].filter(Boolean).join('\n'),
-    inputSchema: takesHandles(graph, name) ? withField(inputSchema, USE_RESULTS, HANDLES) : inputSchema,
+    inputSchema: shareParts(takesHandles(graph, name) ? { ...inputSchema, properties } : inputSchema),
     ...(output && { outputSchema: graph.node(name).isNeeded ? withHandleField(output) : output }),
-    annotations: { readOnlyHint: isReadOnly(entry), destructiveHint: entry.destructive },
+    annotations: {
+      readOnlyHint: isReadOnly(entry),
+      // `false` promises that the tool only adds, which only its author can say.
+      ...((destructive || entry.nonDestructive) && { destructiveHint: destructive }),
+      ...(idempotent && { idempotentHint: true }),
+      ...(openWorld !== undefined && { openWorldHint: openWorld }),
+    },
   } as Tool;
-}
-
-function withField(schema: JsonSchema, name: string, field: JsonSchema): JsonSchema {
-  return { ...schema, properties: { ...schema.properties, [name]: field } };
-}
-
-function withHandleField(schema: JsonSchema): JsonSchema {
-  return withField(hasRoomForHandle(schema) ? schema : wrap(schema), RESULT_HANDLE, { type: 'string' });
-}
-
-function wrap(schema: JsonSchema): JsonSchema {
-  // Quotes inside a string are escaped, so this text can only be a reference to the root.
-  const moved = JSON.stringify(schema).replaceAll('"$ref":"#"', '"$ref":"#/properties/result"');
-  const { $defs, ...result } = JSON.parse(moved) as JsonSchema;
-  return { type: 'object', properties: { result }, required: ['result'], ...($defs && { $defs }) };
 }

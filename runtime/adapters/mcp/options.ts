@@ -11,11 +11,13 @@ export interface McpOptions {
   readonly instructions?: string;
   /** Makes every call a dry run. */
   readonly dryRun?: boolean;
+  /** What tools read as `context.locals`, unless the caller has its own. */
+  readonly locals?: unknown;
   /** Told of a fault outside any tool, such as a store's, which the client is not shown. Defaults to `console.error`. */
   readonly onError?: (error: unknown) => void;
 }
 
-/** Who is making an HTTP request, in the host's judgement. */
+/** Who is making a request, in the host's judgement. */
 export interface Caller {
   /** Handles, references and open questions are good only for requests with this id. It is their `threadId`. */
   readonly id: string;
@@ -23,4 +25,6 @@ export interface Caller {
   readonly grants?: Permissions;
   /** Looked up before the toolbox's. */
   readonly privateData?: PrivateData;
+  /** What tools read as `context.locals`. */
+  readonly locals?: unknown;
 }

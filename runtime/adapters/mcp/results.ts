@@ -1,42 +1,90 @@
 // A call's end in MCP's shapes.
 
-import { type CallToolResult, fromJsonSchema, type JsonSchemaType } from '@modelcontextprotocol/server';
+import {
+  type CallToolResult,
+  type ContentBlock,
+  fromJsonSchema,
+  type JsonSchemaType,
+} from '@modelcontextprotocol/server';
 import type { CallError } from '../../errors.js';
 import { type Rendered, RESULT_HANDLE, textOf, USE_RESULTS, withHandle } from '../../run/index.js';
 import { isObject } from '../../schema/kinds.js';
 import type { Json, JsonSchema } from '../../schema/schema.js';
-import { hasRoomForHandle } from './listing.js';
+import { hasRoomForHandle } from './output-schema.js';
 
-export function errorResult({ code, message }: Pick<CallError, 'code' | 'message'>): CallToolResult {
-  return { content: [{ type: 'text', text: `${code}: ${message}` }], isError: true };
+/** How a tool's results are sent. */
+export interface Output {
+  /** What the client was promised. */
+  readonly schema?: JsonSchema;
+  /** The model is shown something in place of the result, so that must not travel as structured content. */
+  readonly isHidden: boolean;
+  readonly isDryRun: boolean;
 }
 
-/** `schema` is what the client was promised of the output. The 2025 protocol has `onlyObjects`. */
+export function errorResult({ code, message }: Pick<CallError, 'code' | 'message'>): CallToolResult {
+  return { content: [textBlock(`${code}: ${message}`)], isError: true };
+}
+
+/** The 2025 protocol has `onlyObjects` as structured content. */
 export async function toResult(
-  { value, output, error }: Rendered,
+  { value, output, media, passed, error }: Rendered,
   handle: string | undefined,
-  schema: JsonSchema | undefined,
+  { schema, isHidden, isDryRun }: Output,
   onlyObjects: boolean,
 ): Promise<CallToolResult> {
+  const own = passed as CallToolResult | undefined;
+  if (own?.isError) return own;
   const advice = handle ? ` Then pass ${USE_RESULTS}: ["${handle}"].` : '';
   if (error) return errorResult({ ...error, message: error.message + advice });
 
-  let structured = output;
-  if (handle && schema && !hasRoomForHandle(schema))
-    structured = { result: output!, [RESULT_HANDLE]: handle };
-  else if (handle) structured = withHandle(output === undefined ? {} : output, handle);
-  else if (onlyObjects && output !== undefined && !(schema ? schema.type === 'object' : isObject(output)))
-    structured = { result: output };
-
-  const isMirrored = typeof value !== 'string';
-  const texts = [textOf(isMirrored ? structured! : value)];
-  if (schema && texts[0]!.includes('{{private:') && !(await fits(schema, output!))) {
-    const message = `It ran, so do not repeat the call. Redacted, its result does not fit its schema: ${texts[0]}`;
+  // A result that is nothing but media needs no notes of where they stood.
+  const isOnlyMedia =
+    media.length > 0 &&
+    [value].flat().every((one) => typeof one === 'string' && /^\[attachment \d+: .*\]$/.test(one));
+  let data = isHidden || isOnlyMedia ? undefined : output;
+  if (own) data = own.structuredContent as Json | undefined;
+  if (schema) data = output;
+  const structured = structure(data, handle, schema, onlyObjects);
+  const isMirrored =
+    !own && data !== undefined && typeof value !== 'string' && (value === output || isDryRun);
+  const text = textOf(isMirrored ? structured! : value);
+  const isRedacted = schema && (isMirrored ? text : textOf(output!)).includes('{{private:');
+  if (isRedacted && !(await fits(schema, output!))) {
+    const message = `It ran, so do not repeat the call. Redacted, its result does not fit its schema: ${text}`;
     return errorResult({ code: 'invalid_output', message });
   }
-  if (handle && !isMirrored) texts.push(JSON.stringify({ [RESULT_HANDLE]: handle }));
-  const content = texts.map((text) => ({ type: 'text' as const, text }));
-  return { content, ...(structured !== undefined && { structuredContent: structured }) };
+  const content = own
+    ? [...own.content]
+    : [...(isOnlyMedia ? [] : [textBlock(text)]), ...media.map(mediaBlock)];
+  if (handle && !isMirrored) content.push(textBlock(JSON.stringify({ [RESULT_HANDLE]: handle })));
+  return { ...own, content, ...(structured !== undefined && { structuredContent: structured }) };
+}
+
+function structure(
+  data: Json | undefined,
+  handle: string | undefined,
+  schema: JsonSchema | undefined,
+  onlyObjects: boolean,
+): Json | undefined {
+  if (data === undefined) return handle && { [RESULT_HANDLE]: handle };
+  if (handle)
+    return schema && !hasRoomForHandle(schema)
+      ? { result: data, [RESULT_HANDLE]: handle }
+      : withHandle(data, handle);
+  const isObjectRoot = schema ? schema.type === 'object' : isObject(data);
+  return onlyObjects && !isObjectRoot ? { result: data } : data;
+}
+
+function textBlock(text: string): ContentBlock {
+  return { type: 'text', text };
+}
+
+function mediaBlock({ mediaType, data, name }: Rendered['media'][number], at: number): ContentBlock {
+  const mimeType = mediaType || 'application/octet-stream';
+  const [type] = mimeType.split('/');
+  if (type === 'image' || type === 'audio') return { type, data, mimeType };
+  const uri = `attachment:${at + 1}${name ? `/${encodeURIComponent(name)}` : ''}`;
+  return { type: 'resource', resource: { uri, mimeType, blob: data } };
 }
 
 async function fits(schema: JsonSchema, value: Json): Promise<boolean> {

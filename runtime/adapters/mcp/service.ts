@@ -15,69 +15,75 @@ import { clip, isToolError, messageOf } from '../../errors.js';
 import { type Core, coreOf, definitionsOf, unknownTool } from '../../run/index.js';
 import type { JsonSchema } from '../../schema/schema.js';
 import type { Toolbox } from '../../toolbox.js';
+import type { Identify } from './clients.js';
 import type { Forms } from './forms.js';
 import { toTool } from './listing.js';
 import type { Caller, McpOptions } from './options.js';
+import { promisedOutput } from './output-schema.js';
 import { ANSWER_TIMEOUT_MS, sweep } from './pauses.js';
-import { errorResult, toResult } from './results.js';
+import { progressListener } from './progress.js';
+import { errorResult, type Output, toResult } from './results.js';
 import { ToolCall } from './tool-call.js';
+
+const promised = new WeakMap<object, JsonSchema | undefined>();
 
 /** A toolbox as MCP tools. It holds nothing of any caller, so any process on the same store can take any request. */
 export class Service {
   /** Well above the toolbox's limit, so that large arguments get its error and do not end the connection. */
   readonly maxMessageBytes: number;
-  readonly #core: Core;
+  readonly core: Core;
   readonly #options: McpOptions;
 
   /** Throws if the tools are wired wrongly, rather than failing every request. */
   constructor(box: Toolbox, options: McpOptions) {
-    this.#core = coreOf(box);
+    this.core = coreOf(box);
     this.#options = options;
-    this.maxMessageBytes = Math.min(
-      2 * this.#core.limits.maxArgumentBytes + 2 ** 20,
-      Number.MAX_SAFE_INTEGER,
-    );
-    definitionsOf(this.#core);
+    this.maxMessageBytes = Math.min(2 * this.core.limits.maxArgumentBytes + 2 ** 20, Number.MAX_SAFE_INTEGER);
+    definitionsOf(this.core);
   }
 
   /** The low-level server, because the run validates arguments and the list depends on the caller. */
-  createServer(identify: (context: ServerContext) => Caller | undefined): Server {
+  createServer(identify: Identify): Server {
     const { name = 'toolwright', version = '0.0.0', instructions } = this.#options;
-    const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
-    server.setRequestHandler('tools/list', (_request, context) => ({ tools: this.list(identify(context)) }));
-    server.setRequestHandler('tools/call', ({ params }, context) =>
-      this.call(server, params, context, identify(context)),
+    const server = new Server(
+      { name, version },
+      { capabilities: { tools: { listChanged: true } }, instructions },
+    );
+    server.setRequestHandler('tools/list', async (_request, context) => {
+      const caller = await identify(context);
+      return { tools: caller ? this.list(caller) : [] };
+    });
+    server.setRequestHandler('tools/call', async ({ params }, context) =>
+      this.call(server, params, context, await identify(context)),
     );
     return server;
   }
 
-  list(caller: Caller | undefined): Tool[] {
-    const { graph } = this.#core;
-    return definitionsOf(this.#core, caller?.grants).map(({ entry }) =>
-      toTool(entry, graph, this.#outputOf(entry.name)),
+  list({ grants }: Partial<Caller>): Tool[] {
+    const { graph } = this.core;
+    return definitionsOf(this.core, grants).map(({ entry }) =>
+      toTool(entry, graph, this.#outputOf(entry.name).schema),
     );
   }
 
+  /** Without a `caller`, the host has refused the request. */
   async call(
     server: Server,
     { name, arguments: args = {} }: CallToolRequest['params'],
     { mcpReq }: ServerContext,
-    caller: Caller | undefined,
+    caller: Partial<Caller> | undefined,
   ): Promise<CallToolResult | InputRequiredResult> {
-    if (!this.#core.graph.entry(name)) {
-      const names = definitionsOf(this.#core, caller?.grants).map(({ entry }) => entry.name);
-      const { code, message } = unknownTool(clip(name, 100), names, () => true);
-      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `${code}: ${message}`);
-    }
+    if (!caller || !this.core.graph.entry(name)) throw unknownTool(name);
     const { dryRun, onError = console.error } = this.#options;
     const isOld = (server.getNegotiatedProtocolVersion() ?? '') < '2026';
     const envelope = mcpReq.envelope as Record<string, ClientCapabilities> | undefined;
     const client = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
-    const { id: threadId, grants, privateData } = caller ?? {};
-    const options = { threadId, grants, privateData, dryRun, signal: mcpReq.signal };
-    const call = new ToolCall(this.#core, { name, args, options, client });
+    const { id: threadId, grants, privateData, locals = this.#options.locals } = caller;
+    const onEvent = progressListener(name, mcpReq);
+    const options = { threadId, grants, privateData, locals, dryRun, onEvent, signal: mcpReq.signal };
+    const call = new ToolCall(this.core, { name, args, options, client });
     const state = mcpReq.requestState<string>();
-    const sweeping = sweep(this.#core)?.catch(onError);
+    const sweeping = sweep(this.core)?.catch(onError);
     try {
       let step = await (state === undefined ? call.begin() : call.answer(state, mcpReq.inputResponses));
       while (isOld && 'forms' in step)
@@ -98,11 +104,22 @@ export class Service {
     }
   }
 
-  /** A published schema is a promise about every result, which a plan or a missing result would break. */
-  #outputOf(name: string): JsonSchema | undefined {
-    const { entry, optionalOutput } = this.#core.registry.links.byName.get(name)!.spec;
-    return this.#options.dryRun || optionalOutput ? undefined : entry.outputSchema;
+  #outputOf(name: string): Output {
+    const tool = this.core.registry.links.byName.get(name)!;
+    const isDryRun = !!this.#options.dryRun;
+    const isHidden = !!tool.origin.live.toModelOutput || !!tool.entry.withhold;
+    // A plan or a missing result would break the schema.
+    if (isDryRun || isHidden || tool.spec.optionalOutput) return { isHidden, isDryRun };
+    if (!promised.has(tool)) promised.set(tool, promisedOutput(tool.entry));
+    return { schema: promised.get(tool), isHidden, isDryRun };
   }
+}
+
+export function unknownTool(name: string): ProtocolError {
+  return new ProtocolError(
+    ProtocolErrorCode.InvalidParams,
+    `unknown_tool: There is no tool named ${clip(name, 100)}.`,
+  );
 }
 
 /** The 2025 protocol asks within the request, which stays open meanwhile. Gives the responses, or why it failed. */

@@ -46,7 +46,12 @@ function documented(heading: string) {
 const SHARED = [
   'dns-rebinding-protection',
   'server-sse-multiple-streams',
+  'tools-call-audio',
+  'tools-call-embedded-resource',
   'tools-call-error',
+  'tools-call-image',
+  'tools-call-mixed-content',
+  'tools-call-with-progress',
   'tools-call-simple-text',
   'tools-list',
 ];

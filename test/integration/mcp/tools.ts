@@ -1,6 +1,29 @@
 /** The tools that the conformance suite calls, under the names and with the fields that it expects. */
-export const TOOLS = `
-import { dependsOnInterrupt, Toolbox, toolify } from 'toolwright';
+export const TOOLS = `/// <reference lib="dom" />
+import { dependsOnInterrupt, Toolbox, type ToolContext, toolify } from 'toolwright';
+
+const part = (type: string) => new Blob([new Uint8Array([1, 2, 3])], { type });
+
+/** Gives an image. */
+const test_image_content = toolify(() => part('image/png'));
+
+/** Gives a sound. */
+const test_audio_content = toolify(() => part('audio/wav'));
+
+/** Gives a file. */
+const test_embedded_resource = toolify(() => part('application/pdf'));
+
+/** Gives text, an image and a file. */
+const test_multiple_content_types = toolify(() => ({ image: part('image/png'), file: part('application/json') }));
+
+/** Reports its progress. */
+const test_tool_with_progress = toolify(async (context: ToolContext) => {
+  for (const done of [0, 50, 100]) {
+    context.progress({ done, total: 100 });
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+  return 'done';
+});
 
 /** Says something. */
 const test_simple_text = toolify(() => 'This is a simple text response for testing.');
@@ -42,6 +65,11 @@ const test_logging_tool = toolify(() => 'done');
 export default new Toolbox({
   tools: [
     test_simple_text,
+    test_image_content,
+    test_audio_content,
+    test_embedded_resource,
+    test_multiple_content_types,
+    test_tool_with_progress,
     test_streaming_elicitation,
     test_logging_tool,
     test_error_handling,

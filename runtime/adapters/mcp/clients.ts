@@ -1,0 +1,63 @@
+// The client at the other end of one of the SDK's servers.
+
+import type { Server, ServerContext } from '@modelcontextprotocol/server';
+import type { Core } from '../../run/index.js';
+import type { Caller } from './options.js';
+
+/** Says who is making a request. An `id` that it leaves out is the connection's, if there is one. */
+export type Identify = (
+  context: ServerContext,
+) => Partial<Caller> | undefined | Promise<Partial<Caller> | undefined>;
+
+const hasLocalClient = new WeakSet<Core>();
+
+let abandoned: FinalizationRegistry<() => void> | undefined;
+
+/** For one connection. Adds its id to what the host says of each request. */
+export function identifier(core: Core, identify: Identify = () => ({})): Identify {
+  let id: string | undefined;
+  return async (context) => {
+    const caller = await identify(context);
+    if (!caller) return undefined;
+    if ('id' in caller) return checked(caller);
+    // A process has one local client, whose name must outlast a restart as its handles do. Any other is a stranger.
+    if (!id && !context.http && !hasLocalClient.has(core) && hasLocalClient.add(core)) id = 'stdio';
+    // A session's own id is a credential, and a caller's id reaches tools and stores.
+    if (!context.http || context.sessionId) id ??= crypto.randomUUID();
+    return { ...caller, id };
+  };
+}
+
+/** Everyone whose id was left empty by mistake would otherwise be one caller. */
+export function checked<Given extends Partial<Caller>>(caller: Given): Given {
+  if (typeof caller.id !== 'string' || !caller.id) throw new TypeError('A caller must have an id.');
+  return caller;
+}
+
+/** Tells the server's client of tools that are added. The toolbox does not keep the server alive. */
+export function announceTo(core: Core, server: Server): void {
+  const reference = new WeakRef(server);
+  abandoned ??= new FinalizationRegistry((stop) => stop());
+  abandoned.register(
+    server,
+    watchTools(core, () => announce(reference.deref())),
+  );
+}
+
+export function announce(server: Server | undefined): void {
+  // A client that is not connected will read the list when it is.
+  server?.sendToolListChanged().catch(() => undefined);
+}
+
+/** Tools that are added together are announced once. Gives the function that stops it. */
+export function watchTools({ registry }: Core, listener: () => void): () => void {
+  let due: Promise<void> | undefined;
+  const watcher = (): void => {
+    due ??= Promise.resolve().then(() => {
+      due = undefined;
+      listener();
+    });
+  };
+  registry.watchers.add(watcher);
+  return () => void registry.watchers.delete(watcher);
+}
