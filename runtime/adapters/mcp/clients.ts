@@ -24,7 +24,7 @@ export function identifier(core: Core, identify: Identify = () => ({})): Identif
     if (!id && !context.http && !hasLocalClient.has(core) && hasLocalClient.add(core)) id = 'stdio';
     // A session's own id is a credential, and a caller's id reaches tools and stores.
     if (!context.http || context.sessionId) id ??= crypto.randomUUID();
-    return { ...caller, id };
+    return Object.assign({ id }, caller);
   };
 }
 

@@ -18,7 +18,6 @@ interface Connection {
   readonly transport: Transport;
   /** The id of the caller that opened it, if the host names callers. */
   readonly owner: string | undefined;
-  openCalls: number;
   usedAt: number;
 }
 
@@ -62,22 +61,18 @@ export class Connections {
     const server = this.#service.createServer(
       identifier(this.#service.core, ({ http }) => this.#callers.get(http!.req!) ?? {}),
     );
-    const connection = { server, transport, owner, openCalls: 0, usedAt: Date.now() };
+    const connection = { server, transport, owner, usedAt: Date.now() };
     server.onclose = () => this.#open.delete(id);
-    server.use('tools/call', (request, context, next) => {
-      connection.openCalls++;
-      return next(request, context).finally(() => connection.openCalls--);
-    });
     await server.connect(transport);
     return connection;
   }
 
   /** One caller's arrival never aborts another's call, so a busy connection goes only once it is stale. */
   #sweep(): void {
-    for (const [id, { server, usedAt, openCalls }] of this.#open) {
+    for (const [id, { server, usedAt }] of this.#open) {
       const isStale = usedAt < Date.now() - MAX_IDLE_MS;
       if (!isStale && this.#open.size <= MAX_CONNECTIONS) return;
-      if ((isStale || openCalls === 0) && this.#open.delete(id)) void server.close();
+      if ((isStale || !this.#service.isBusy(server)) && this.#open.delete(id)) void server.close();
     }
   }
 }

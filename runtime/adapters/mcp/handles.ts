@@ -35,12 +35,16 @@ function base64Url(bytes: Uint8Array): string {
 export class Handles {
   readonly #core: Core;
   readonly #owner: string | undefined;
-  readonly #prefix: string;
+  readonly #dryRun: boolean;
 
   constructor(core: Core, owner: string | undefined, dryRun: boolean) {
     this.#core = core;
     this.#owner = owner;
-    this.#prefix = `mcp1 ${JSON.stringify([owner, dryRun])} `;
+    this.#dryRun = dryRun;
+  }
+
+  get #prefix(): string {
+    return `mcp1 ${JSON.stringify([this.#owner, this.#dryRun])} `;
   }
 
   async get(keys: readonly string[]): Promise<readonly (Json | undefined)[]> {
@@ -58,11 +62,12 @@ export class Handles {
 
   /** The calls behind those of the handles that are still good. */
   async find(handles: readonly string[]): Promise<Map<string, PastTurn[]>> {
+    const found = new Map<string, PastTurn[]>();
+    if (handles.length === 0) return found;
     const wanted = [...new Set(handles)]
       .filter((one) => /^[^\s#]{1,200}#[\w.-]{1,40}$/.test(one))
       .slice(0, MAX_HANDLES);
     const slots = (await this.get(wanted.map(slotOf))) as Slot[];
-    const found = new Map<string, PastTurn[]>();
     for (const [at, handle] of wanted.entries()) {
       const [slot, tool] = [slots[at], toolOf(handle)];
       if (slot?.handle !== handle || slot.calls[0]!.hash !== this.#core.graph.entry(tool)?.hash) continue;

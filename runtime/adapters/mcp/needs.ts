@@ -19,6 +19,7 @@ export interface Needs {
 }
 
 export function needsOf(graph: ToolGraph, name: string, given: Record<string, unknown>): Needs {
+  if (!graph.isWired(name)) return { args: given, handles: [], paired: [], gates: [], readings: [] };
   const { [USE_RESULTS]: passed, ...rest } = given;
   // A malformed list stays among the arguments, which the run then refuses.
   const hasHandles = takesHandles(graph, name) && isHandleList(passed ?? []);

@@ -4,6 +4,7 @@ import {
   type CallToolResult,
   type ContentBlock,
   fromJsonSchema,
+  isCallToolResult,
   type JsonSchemaType,
 } from '@modelcontextprotocol/server';
 import type { CallError } from '../../errors.js';
@@ -32,7 +33,8 @@ export async function toResult(
   { schema, isHidden, isDryRun }: Output,
   onlyObjects: boolean,
 ): Promise<CallToolResult> {
-  const own = passed as CallToolResult | undefined;
+  // One that a client would throw at is sent as its text and media instead.
+  const own = passed && isCallToolResult(passed) ? passed : undefined;
   if (own?.isError) return own;
   const advice = handle ? ` Then pass ${USE_RESULTS}: ["${handle}"].` : '';
   if (error) return errorResult({ ...error, message: error.message + advice });
@@ -57,7 +59,9 @@ export async function toResult(
     ? [...own.content]
     : [...(isOnlyMedia ? [] : [textBlock(text)]), ...media.map(mediaBlock)];
   if (handle && !isMirrored) content.push(textBlock(JSON.stringify({ [RESULT_HANDLE]: handle })));
-  return { ...own, content, ...(structured !== undefined && { structuredContent: structured }) };
+  const result: CallToolResult = own ? { ...own, content } : { content };
+  if (structured !== undefined) result.structuredContent = structured;
+  return result;
 }
 
 function structure(

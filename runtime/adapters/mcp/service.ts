@@ -1,5 +1,5 @@
 import {
-  type CallToolRequest,
+  type ListToolsResult,
   type CallToolResult,
   CLIENT_CAPABILITIES_META_KEY,
   type ClientCapabilities,
@@ -12,7 +12,8 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server';
 import { clip, isToolError, messageOf } from '../../errors.js';
-import { type Core, coreOf, definitionsOf, unknownTool } from '../../run/index.js';
+import { type Core, coreOf, definitionsOf } from '../../run/index.js';
+import { isObject } from '../../schema/kinds.js';
 import type { JsonSchema } from '../../schema/schema.js';
 import type { Toolbox } from '../../toolbox.js';
 import type { Identify } from './clients.js';
@@ -33,6 +34,7 @@ export class Service {
   readonly maxMessageBytes: number;
   readonly core: Core;
   readonly #options: McpOptions;
+  readonly #openCalls = new WeakMap<Server, number>();
 
   /** Throws if the tools are wired wrongly, rather than failing every request. */
   constructor(box: Toolbox, options: McpOptions) {
@@ -49,43 +51,77 @@ export class Service {
       { name, version },
       { capabilities: { tools: { listChanged: true } }, instructions },
     );
-    server.setRequestHandler('tools/list', async (_request, context) => {
-      const caller = await identify(context);
-      return { tools: caller ? this.list(caller) : [] };
+    return this.attach(server, identify);
+  }
+
+  /** As middleware, so that whatever tools the server has of its own are still served. */
+  attach(server: Server, identify: Identify): Server {
+    server.use('tools/list', async (request, context, next) => {
+      const theirs = ((await next(request, context).catch(unlessNoTools)) ?? {
+        tools: [],
+      }) as ListToolsResult;
+      const caller = theirs.nextCursor === undefined && (await identify(context));
+      const others = theirs.tools.filter(({ name }) => !this.core.graph.entry(name));
+      return { ...theirs, tools: [...others, ...(caller ? this.#list(caller) : [])] };
     });
-    server.setRequestHandler('tools/call', async ({ params }, context) =>
-      this.call(server, params, context, await identify(context)),
-    );
+    server.use('tools/call', async (request, context, next) => {
+      const { name, arguments: args = {} } = request.params ?? {};
+      if (typeof name !== 'string' || !isObject(args))
+        throw invalid('A call needs a name, and arguments that are an object.');
+      const isOurs = !!this.core.graph.entry(name);
+      const caller = isOurs && (await identify(context));
+      if (caller) return this.#call(server, name, args, context, caller);
+      const result = !isOurs && (await next(request, context).catch(unlessNoTools));
+      if (!result) throw invalid(`unknown_tool: There is no tool named ${clip(name, 100)}.`);
+      return result;
+    });
     return server;
   }
 
-  list({ grants }: Partial<Caller>): Tool[] {
+  isBusy(server: Server): boolean {
+    return !!this.#openCalls.get(server);
+  }
+
+  #list({ grants }: Partial<Caller>): Tool[] {
     const { graph } = this.core;
     return definitionsOf(this.core, grants).map(({ entry }) =>
       toTool(entry, graph, this.#outputOf(entry.name).schema),
     );
   }
 
-  /** Without a `caller`, the host has refused the request. */
-  async call(
+  async #call(
     server: Server,
-    { name, arguments: args = {} }: CallToolRequest['params'],
+    name: string,
+    args: Record<string, unknown>,
     { mcpReq }: ServerContext,
-    caller: Partial<Caller> | undefined,
+    caller: Partial<Caller>,
   ): Promise<CallToolResult | InputRequiredResult> {
-    if (!caller || !this.core.graph.entry(name)) throw unknownTool(name);
     const { dryRun, onError = console.error } = this.#options;
     const isOld = (server.getNegotiatedProtocolVersion() ?? '') < '2026';
     const envelope = mcpReq.envelope as Record<string, ClientCapabilities> | undefined;
     const client = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
     const { id: threadId, grants, privateData, locals = this.#options.locals } = caller;
     const onEvent = progressListener(name, mcpReq);
-    const options = { threadId, grants, privateData, locals, dryRun, onEvent, signal: mcpReq.signal };
+    const options = {
+      threadId,
+      grants,
+      privateData,
+      locals,
+      dryRun,
+      onEvent,
+      signal: mcpReq.signal,
+      disposable: true,
+      storeOnPause: true,
+      threadGives: 'references' as const,
+    };
     const call = new ToolCall(this.core, { name, args, options, client });
-    const state = mcpReq.requestState<string>();
+    const state = mcpReq.requestState<unknown>();
     const sweeping = sweep(this.core)?.catch(onError);
+    this.#openCalls.set(server, (this.#openCalls.get(server) ?? 0) + 1);
     try {
-      let step = await (state === undefined ? call.begin() : call.answer(state, mcpReq.inputResponses));
+      let step = await (state === undefined
+        ? call.begin()
+        : call.answer(typeof state === 'string' ? state : '', mcpReq.inputResponses));
       while (isOld && 'forms' in step)
         step = await call.answer(step.requestState, await askClient(step.forms, mcpReq));
       if ('rendered' in step) return await toResult(step.rendered, step.handle, this.#outputOf(name), isOld);
@@ -100,7 +136,8 @@ export class Service {
       const message = `The server failed, and ${name} may have taken effect. Do not repeat it; tell the user.`;
       return errorResult({ code: 'outcome_unknown', message });
     } finally {
-      await sweeping;
+      this.#openCalls.set(server, this.#openCalls.get(server)! - 1);
+      if (sweeping) await sweeping;
     }
   }
 
@@ -115,11 +152,15 @@ export class Service {
   }
 }
 
-export function unknownTool(name: string): ProtocolError {
-  return new ProtocolError(
-    ProtocolErrorCode.InvalidParams,
-    `unknown_tool: There is no tool named ${clip(name, 100)}.`,
-  );
+function invalid(message: string): ProtocolError {
+  return new ProtocolError(ProtocolErrorCode.InvalidParams, message);
+}
+
+/** A server that has registered no tool of its own has no handler for them. */
+function unlessNoTools(thrown: unknown): undefined {
+  if (thrown instanceof ProtocolError && thrown.code === (ProtocolErrorCode.MethodNotFound as number))
+    return undefined;
+  throw thrown;
 }
 
 /** The 2025 protocol asks within the request, which stays open meanwhile. Gives the responses, or why it failed. */

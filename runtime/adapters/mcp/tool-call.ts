@@ -52,22 +52,26 @@ export class ToolCall {
 
   begin(): Promise<Step> {
     const { name, options } = this.#request;
-    const { args, handles, paired, gates } = this.#needs;
+    const { args, handles, paired, gates, readings } = this.#needs;
     return this.#inTurn(async () => {
       const found = await this.#handles.find(handles);
-      const bad = handles.find((handle) => !found.has(handle)) ?? (await this.#firstUsed(paired));
-      const writes = await this.#lastWrites();
+      const bad =
+        handles.find((handle) => !found.has(handle)) ?? (paired[0] && (await this.#firstUsed(paired)));
+      const writes = readings[0] ? await this.#lastWrites() : [];
       const session: Session = this.#core.open(this.#optionsFor(() => session));
-      const call = { tool: name, args, id: crypto.randomUUID() };
+      const id = crypto.randomUUID();
       if (bad !== undefined) {
-        await session.turn([{ ...call, refusal: badHandle(name, bad) }]);
+        await session.turn([{ tool: name, args, id, refusal: badHandle(name, bad) }]);
         return { rendered: render(session.calls[0]!) };
       }
       replay(session, [...found.values()].flat());
       // The handle of its own held call only marks the boundary, and picks no result.
       const useResults = handles.filter((handle) => toolOf(handle) !== name);
       return session.hold(async () => {
-        await session.turn([{ ...call, useResults }, ...gates.map((tool) => ({ tool }))], options);
+        await session.turn(
+          [{ tool: name, args, id, useResults }, ...gates.map((tool) => ({ tool }))],
+          options,
+        );
         return this.#conclude(session, { writes, badAnswers: 0 });
       });
     });
@@ -129,11 +133,11 @@ export class ToolCall {
       ? await this.#handles.keep(session, handles)
       : undefined;
     const rendered = render(call);
-    const error =
-      rendered.error && !call.hasStarted
-        ? explain(rendered.error, this.#core.graph, name, handles)
-        : rendered.error;
-    return { rendered: { ...rendered, error }, handle };
+    if (!rendered.error || call.hasStarted) return { rendered, handle };
+    return {
+      rendered: { ...rendered, error: explain(rendered.error, this.#core.graph, name, handles) },
+      handle,
+    };
   }
 
   #refuse(session: Session, reason: string): Promise<void> {
@@ -147,7 +151,6 @@ export class ToolCall {
     const taken = session.calls.slice(1).filter((call) => call.ending);
     const fresh = this.#core.open({
       ...this.#request.options,
-      storeOnPause: true,
       threadGives: 'nothing',
       pauses: () => false,
     });
@@ -184,15 +187,9 @@ export class ToolCall {
 
   #optionsFor(session: () => Session): SessionOptions {
     const { name, options } = this.#request;
-    const fixed = {
-      ...options,
-      disposable: true,
-      storeOnPause: true,
-      threadGives: 'references' as const,
-    };
-    if (!this.#core.graph.node(name).isNeeded) return fixed;
+    if (!this.#core.graph.node(name).isNeeded) return options;
     return {
-      ...fixed,
+      ...options,
       onEvent: (event) => {
         // A failure of the store shows when the result is kept.
         if (event.type === 'call_start' && event.tool === name)
