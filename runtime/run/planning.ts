@@ -14,7 +14,7 @@ import type { Scope } from './scope.js';
 import type { Terms } from './terms.js';
 
 /** A call as a planner asks a session for it. */
-export interface PlannedCall extends CallRequest, Pick<Planned, 'handle' | 'after'> {
+export interface PlannedCall extends CallRequest, Pick<Planned, 'handle' | 'after' | 'added'> {
   readonly tool: string;
   /** The planner's own reason why the call must not run. */
   readonly refusal?: CallError;

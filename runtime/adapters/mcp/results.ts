@@ -34,7 +34,7 @@ export async function toResult(
   onlyObjects: boolean,
 ): Promise<CallToolResult> {
   // One that a client would throw at is sent as its text and media instead.
-  const own = passed && isCallToolResult(passed) ? passed : undefined;
+  const own = passed && isCallToolResult(passed) ? (passed as CallToolResult) : undefined;
   if (own?.isError) return own;
   const advice = handle ? ` Then pass ${USE_RESULTS}: ["${handle}"].` : '';
   if (error) return errorResult({ ...error, message: error.message + advice });

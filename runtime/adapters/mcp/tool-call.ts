@@ -3,6 +3,7 @@ import { callError } from '../../errors.js';
 import { ensure } from '../../maps.js';
 import {
   type Core,
+  type PlannedCall,
   render,
   type Rendered,
   replay,
@@ -33,6 +34,9 @@ export type Step =
 
 /** The end of each caller's queue of calls that must not overlap. */
 const queues = new WeakMap<Core, Map<string | undefined, Promise<unknown>>>();
+
+/** A call whose result the model does not see. */
+const added = (tool: string): PlannedCall => ({ tool, added: true });
 
 /** One `tools/call`, as a run of its own that knows only the results whose handles it passes. */
 export class ToolCall {
@@ -68,10 +72,7 @@ export class ToolCall {
       // The handle of its own held call only marks the boundary, and picks no result.
       const useResults = handles.filter((handle) => toolOf(handle) !== name);
       return session.hold(async () => {
-        await session.turn(
-          [{ tool: name, args, id, useResults }, ...gates.map((tool) => ({ tool }))],
-          options,
-        );
+        await session.turn([{ tool: name, args, id, useResults }, ...gates.map(added)], options);
         return this.#conclude(session, { writes, badAnswers: 0 });
       });
     });
@@ -155,7 +156,7 @@ export class ToolCall {
       pauses: () => false,
     });
     await fresh.turn(
-      taken.map(({ tool }) => ({ tool })),
+      taken.map(({ tool }) => added(tool)),
       this.#request.options,
     );
     return taken.some((call, at) => canonical(call.ending) !== canonical(fresh.calls[at]!.ending));
