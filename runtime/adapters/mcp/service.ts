@@ -72,8 +72,11 @@ export class Service {
       const caller = isOurs && (await identify(context));
       if (caller) return this.#call(server, name, args, context, caller);
       const result = !isOurs && (await next(request, context).catch(unlessNoTools));
-      if (!result) throw invalid(`unknown_tool: There is no tool named ${clip(name, 100)}.`);
-      return result;
+      if (result) return result;
+      const asker = isOurs ? undefined : await identify(context);
+      const names = asker ? definitionsOf(this.core, asker.grants).map((one) => one.name) : [];
+      const { code, message } = unknownTool(clip(name, 100), names, () => true);
+      throw invalid(`${code}: ${message}`);
     });
     return server;
   }
