@@ -12,7 +12,7 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server';
 import { clip, isToolError, messageOf } from '../../errors.js';
-import { type Core, coreOf, definitionsOf } from '../../run/index.js';
+import { type Core, coreOf, definitionsOf, unknownTool } from '../../run/index.js';
 import { isObject } from '../../schema/kinds.js';
 import type { JsonSchema } from '../../schema/schema.js';
 import type { Toolbox } from '../../toolbox.js';

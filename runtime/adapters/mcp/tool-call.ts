@@ -80,7 +80,8 @@ export class ToolCall {
 
   /** `responses` is a string if the client failed to ask, and says why. */
   async answer(requestState: string, responses: Record<string, unknown> | string | undefined): Promise<Step> {
-    const owner = await this.#owner();
+    // Arguments that are too deep to digest cannot be those of a call that paused.
+    const owner = await this.#owner().catch(() => '');
     let current: Session;
     return this.#inTurn(() =>
       redeem(

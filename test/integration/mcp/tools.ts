@@ -62,8 +62,15 @@ const test_streaming_elicitation = toolify(() => 'done', { destructive: true });
 /** Must send no log message, as no level was asked for. */
 const test_logging_tool = toolify(() => 'done');
 
-export default new Toolbox({
+/** Is added while the suite listens. */
+const late = toolify(() => 'done');
+
+/** Changes the list of tools. */
+const test_trigger_tool_change = toolify((): void => void box.addTool(late));
+
+const box: Toolbox = new Toolbox({
   tools: [
+    test_trigger_tool_change,
     test_simple_text,
     test_image_content,
     test_audio_content,
@@ -80,4 +87,5 @@ export default new Toolbox({
     test_input_required_result_tampered_state,
   ],
 });
+export default box;
 `;
