@@ -60,11 +60,11 @@ export class Toolbox {
   }
 
   get privateData(): PrivateData {
-    return this.#core.privateData;
+    return this.#core.secrets.editable;
   }
 
   set privateData(data: PrivateData) {
-    this.#core.privateData = data ?? {};
+    this.#core.secrets.editable = data ?? {};
   }
 
   /** Where paused runs and threads are kept. */

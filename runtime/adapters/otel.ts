@@ -6,7 +6,7 @@ import { Spans } from './tracing/spans.js';
 export interface TraceOptions {
   /** Defaults to the global provider's tracer named `toolwright`. */
   readonly tracer?: Tracer;
-  /** Also records each call's arguments and result, redacted. They may hold personal data, so it is off. */
+  /** Also records each call's arguments and result, and the text of errors, redacted. They may hold personal data, so it is off. */
   readonly captureContent?: boolean;
 }
 

@@ -9,8 +9,7 @@ import {
   openNested,
   type Session,
 } from '../run/index.js';
-import { secretsIn } from '../secrets/finder.js';
-import { Loop, type Stop } from './loop.js';
+import { Loop } from './loop.js';
 import type { TextDelta } from './options.js';
 import type { Profile } from './profile.js';
 import { memberPrompt, requestOf } from './prompts.js';
@@ -40,10 +39,7 @@ export class Delegator {
     this.#lead = lead;
     this.#team = new Team(lead, grants);
     // What is private to one agent of the team must not reach the model of another.
-    for (const { core } of this.#team.keys.keys()) {
-      if (core === lead.core) continue;
-      for (const [key, value] of Object.entries(core.privateData)) vault.adopt(secretsIn(key, value, false));
-    }
+    for (const { core } of this.#team.keys.keys()) if (core !== lead.core) vault.keyring.join(core.secrets);
   }
 
   /** An abort ends a call at once, and the agent behind it a moment later. */
@@ -142,19 +138,15 @@ export class Delegator {
         return failed(planner, stop.failure?.message ?? `It stopped with ${stop.reason}.`, arg);
       const untrusted = await labelOfWork(session, stop.finalCall);
       // A password that it was given may be in its result.
-      caller.vault.adopt(session.vault.secrets);
+      const value = stop.finalCall?.ending!.output ?? { json: stop.text };
+      caller.vault.keyring.adopt(session.vault.keyring, value);
       return {
-        value: caller.vault.seal(valueOf(stop, session)),
+        value,
         isPlan: stop.finalCall?.ending!.isPlan,
         untrusted,
       };
     });
   }
-}
-
-function valueOf({ finalCall, text }: Stop, { vault }: Session): unknown {
-  const output = finalCall?.ending!.output;
-  return output ? vault.open(output) : text;
 }
 
 function failed({ name }: Profile, reason: string, arg: string | undefined): Delegated {

@@ -52,7 +52,7 @@ export function redactPart<Part extends AssistantPart | ResultPart>(
       .slice(0, 64) || '_';
   if (part.type === 'tool-result')
     return { ...part, toolName, output: { ...part.output, value: vault.seal(part.output.value).json } };
-  if (mayShare && vault.size === 0) return { ...part, toolName };
+  if (mayShare && vault.isEmpty) return { ...part, toolName };
   try {
     return { ...part, toolName, input: vault.seal(part.input).json };
   } catch {

@@ -3,11 +3,13 @@ import type { Limits } from '../host.js';
 import { formatIssues } from '../schema/issues.js';
 import { parseExactly } from '../schema/json-text.js';
 import type { Vault } from '../secrets/vault.js';
-import type { RegisteredTool } from '../tool/registered-tool.js';
+import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
 import type { Admission } from './job.js';
 
 /** The argument with which a model picks among a producer's results. */
 export const USE_RESULTS = 'use_results';
+
+const PLACEHOLDER = /\{\{private:[^}]{0,200}\}\}/;
 
 export function takesHandles({ entry }: Pick<RegisteredTool, 'entry'>): boolean {
   return (
@@ -37,8 +39,12 @@ function read(tool: RegisteredTool, given: unknown, limits: Required<Limits>, va
     given = given.trim() === '' ? undefined : parseExactly(given);
   }
   let args = given ?? {};
-  const { fits, isJson } = measure(args, limits);
+  const { fits, isJson, placeholder } = measure(args, limits);
   if (!fits) return tooLarge(limits);
+  if (placeholder && !isReadOnly(tool.entry)) {
+    const reason = `${vault.redactText(placeholder)} stands for a private value that you were not shown, and would be written over it. Change only the parts without it, or ask the user to make this change.`;
+    return invalid(tool, reason);
+  }
 
   let useResults: unknown;
   if (Object.hasOwn(args, USE_RESULTS) && takesHandles(tool)) {
@@ -49,7 +55,8 @@ function read(tool: RegisteredTool, given: unknown, limits: Required<Limits>, va
   }
 
   const checked = tool.validate(args, isJson, limits.maxArgumentDepth);
-  if (checked.ok) return { args: vault.seal(checked.value), useResults: useResults ?? undefined };
+  if (checked.ok)
+    return { args: vault.seal(checked.value, tool.input.schema), useResults: useResults ?? undefined };
   if (checked.issues.some((issue) => issue.tooDeep)) return tooLarge(limits);
   return invalid(tool, vault.redactText(formatIssues(checked.issues)));
 }
@@ -59,13 +66,18 @@ export function isHandleList(value: unknown): value is string[] {
 }
 
 /** Stops at the first limit, which a cycle reaches too. The size is about that of the value as JSON. */
-function measure(root: unknown, limits: Required<Limits>): { fits: boolean; isJson: boolean } {
+function measure(
+  root: unknown,
+  limits: Required<Limits>,
+): { fits: boolean; isJson: boolean; placeholder?: string } {
   let room = limits.maxArgumentBytes;
   let isJson = true;
+  let placeholder: string | undefined;
   function fits(value: unknown, depth: number): boolean {
     room -= 2;
     if (typeof value === 'string') {
       room -= byteLength(value, room);
+      placeholder ??= PLACEHOLDER.exec(value)?.[0];
     } else if (typeof value !== 'object') {
       // A larger number may have been rounded, which no guard looks for.
       isJson &&= typeof value === 'boolean' || (typeof value === 'number' && Math.abs(value) < 2 ** 53);
@@ -86,7 +98,7 @@ function measure(root: unknown, limits: Required<Limits>): { fits: boolean; isJs
     }
     return room >= 0;
   }
-  return { fits: fits(root, 1), isJson };
+  return { fits: fits(root, 1), isJson, placeholder };
 }
 
 /** Exact only where it decides whether the text fits in `room`, or the text is long. */

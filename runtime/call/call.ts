@@ -67,8 +67,7 @@ export async function call(
       returned = await enter(0);
     } finally {
       reporter.isOver = true;
-      // The tool may have renewed a token inside a private object.
-      if (tool.entry.dependencies.some(({ kind }) => kind === 'privateData')) vault.refresh();
+      vault.renew();
     }
 
     // Project onto the declared type, and redact.

@@ -68,7 +68,7 @@ export class LocalExecutor implements Executor {
   }
 
   check(job: Job): Result | undefined {
-    const hidden = inject(this.#tool(job.tool), job, this.vault);
+    const hidden = inject(this.#tool(job.tool), job, this.#vaultFor(job));
     return hidden instanceof Map ? undefined : hidden;
   }
 
@@ -97,7 +97,8 @@ export class LocalExecutor implements Executor {
     }
     if (read.value === undefined) return {};
     return {
-      value: inputType === 'password' ? this.vault.conceal(arg!, read.value) : this.vault.seal(read.value),
+      value:
+        inputType === 'password' ? this.vault.conceal(arg!, read.value) : this.vault.seal(read.value, schema),
     };
   }
 
@@ -121,19 +122,31 @@ export class LocalExecutor implements Executor {
   execute(job: Job, control: JobControl): Promise<Result | undefined> {
     const tool = this.#tool(job.tool);
     const { entry } = tool;
+    const vault = this.#vaultFor(job);
     const attempt = (own: JobControl): Promise<Result> =>
-      call(tool, job, own, this.vault, this.#source.middleware);
+      call(tool, job, own, vault, this.#source.middleware);
     const work = (): Promise<Result> =>
       entry.timeoutMs || entry.retries ? withAttempts(entry, job.dryRun, control, attempt) : attempt(control);
-    return control.isPreview ? work() : observe(tool, job, control, this.vault, work);
+    return control.isPreview ? work() : observe(tool, job, control, vault, work);
   }
 
-  async settle({ tool }: Pick<Job, 'tool'>, settlement: Settlement): Promise<Result> {
-    if ('error' in settlement) return failureOf(settlement.error, this.vault);
-    const result = await resultOf(this.#tool(tool), settlement.output, false, this.vault);
+  async settle(job: Pick<Job, 'tool'> & Partial<Job>, settlement: Settlement): Promise<Result> {
+    const vault = this.#vaultFor(job);
+    if ('error' in settlement) return failureOf(settlement.error, vault);
+    const result = await resultOf(this.#tool(job.tool), settlement.output, false, vault);
     if (result.error)
       throw new ToolError('invalid_output', `The call is not settled. ${result.error.message}`);
     return result;
+  }
+
+  #vaultFor({ tool, injected = [] }: Pick<Job, 'tool'> & Partial<Job>): Vault {
+    const keys = this.#tool(tool).entry.dependencies.flatMap((edge) =>
+      edge.kind === 'privateData' ? edge.key : [],
+    );
+    return this.vault.within(
+      keys,
+      injected.map(([, value]) => value),
+    );
   }
 
   #tool(name: string): RegisteredTool {

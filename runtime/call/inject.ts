@@ -9,7 +9,7 @@ import { failureOf } from './output.js';
 export function inject(tool: RegisteredTool, job: Job, vault: Vault): Map<string, unknown> | Result {
   const hidden = new Map<string, unknown>();
   for (const edge of tool.entry.dependencies) {
-    if (edge.kind === 'privateData') hidden.set(edge.arg, vault.get(edge.key));
+    if (edge.kind === 'privateData') hidden.set(edge.arg, vault.keyring.get(edge.key));
   }
   try {
     for (const [arg, sealed] of job.injected) {
@@ -31,8 +31,8 @@ export function inject(tool: RegisteredTool, job: Job, vault: Vault): Map<string
 
 export function lackOfPrivateData({ name, spec }: RegisteredTool, vault: Vault): Result | undefined {
   for (const edge of spec.entry.dependencies) {
-    if (edge.kind !== 'privateData' || vault.get(edge.key) !== undefined) continue;
-    if (spec.optionalPrivate?.includes(edge.arg) && !vault.isWithheld(edge.key)) continue;
+    if (edge.kind !== 'privateData' || vault.keyring.get(edge.key) !== undefined) continue;
+    if (spec.optionalPrivate?.includes(edge.arg) && !vault.keyring.isWithheld(edge.key)) continue;
     const message = `${name} needs the private value "${edge.key}", which only the host can set. Tell the user.`;
     return failure('private_data_missing', message);
   }

@@ -35,7 +35,7 @@ export async function resultOf(
   const { value } = projected;
   const reading = readBlobs(value);
   if (reading) await reading;
-  const output = value === undefined ? undefined : vault.seal(value);
+  const output = value === undefined ? undefined : vault.seal(value, projected.ok ? rule.schema : ANY);
   const shape = !isPlan && (tool.origin.live.toModelOutput as Shaper | undefined);
   const shown = output && shape ? await shaped(shape, value, vault) : undefined;
   if (projected.ok)
@@ -68,9 +68,9 @@ async function shaped(shape: Shaper, result: unknown, vault: Vault): Promise<Sea
     const projected = projectResult(new Rule(ANY), (await shape(result)) ?? 'Done.');
     if (!projected.ok) throw new Error(formatIssues(projected.issues));
     await readBlobs(projected.value);
-    return vault.seal(projected.value);
+    return vault.seal(projected.value, ANY);
   } catch (thrown) {
-    return vault.seal(`The call succeeded, but its toModelOutput failed: ${messageOf(thrown)}`);
+    return vault.seal(`The call succeeded, but its toModelOutput failed: ${messageOf(thrown)}`, ANY);
   }
 }
 

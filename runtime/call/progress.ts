@@ -32,7 +32,7 @@ export class Reporter {
       ...(Number.isFinite(done) && { done }),
       ...(Number.isFinite(total) && { total }),
       ...(typeof message === 'string' && { message: vault.redactText(message) }),
-      ...(output !== undefined && { output: vault.show(vault.seal(output)) }),
+      ...(output !== undefined && { output: vault.show(vault.seal(output, this.#tool.output!.schema)) }),
     }));
   }
 

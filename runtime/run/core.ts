@@ -1,8 +1,9 @@
 import { isHandleList } from '../call/admit.js';
 import { LocalExecutor } from '../call/executor.js';
-import type { CallRequest, Limits, Middleware, PrivateData, RunOptions } from '../host.js';
+import type { CallRequest, Limits, Middleware, RunOptions } from '../host.js';
 import { keepNewest } from '../maps.js';
-import type { SecretFinder } from '../secrets/finder.js';
+import { Keyring } from '../secrets/keyring.js';
+import { SharedSecrets } from '../secrets/shared-secrets.js';
 import { Vault } from '../secrets/vault.js';
 import { memoryStore } from '../stores/memory.js';
 import type { Store } from '../stores/store.js';
@@ -40,8 +41,7 @@ export class Core {
   readonly store: Store;
   readonly limits: Required<Limits>;
   readonly middleware: readonly Middleware[];
-  privateData: PrivateData;
-  finder: SecretFinder | undefined;
+  readonly secrets: SharedSecrets;
   /** An agent's: it runs the other agents that calls need. With it, final tools wait for the other calls. */
   delegate: ((session: Session, delegation: Delegation) => Promise<Delegated>) | undefined;
   /** An agent's. */
@@ -63,7 +63,7 @@ export class Core {
     this.store = options.store ?? memoryStore();
     this.limits = { maxArgumentBytes, maxArgumentDepth, maxResultChars };
     this.middleware = [...(options.middleware ?? [])];
-    this.privateData = options.privateData ?? {};
+    this.secrets = new SharedSecrets(options.privateData ?? undefined);
     this.#grants = permissionFlags(options.grants ?? PermissionSet.all());
   }
 
@@ -124,7 +124,7 @@ export class Core {
 
   /** Runs bodies with no run around them, for a worker whose runs are kept elsewhere. */
   executor(): LocalExecutor {
-    return new LocalExecutor(this, new Vault(this));
+    return new LocalExecutor(this, new Vault(new Keyring(this.secrets)));
   }
 
   setup(id: string, { maxConcurrency, storeOnPause }: SessionOptions): RunSetup {
@@ -153,11 +153,13 @@ export class Core {
     const { destructive, untrusted, approvalTtlMs, onInterrupt, onEvent } = this.options;
     const { privateData = {}, answeredBy, locals, pauses } = options;
     const { vault } = run.executor;
-    const { reserved } = run.journal;
+    const { keyring } = vault;
+    const { reserved, header } = run.journal;
     const keys = Object.keys(privateData).filter((key) => privateData[key] != null && !reserved.has(key));
     if (keys[0] !== undefined) run.scheduler.append({ type: 'reserved', keys });
-    for (const key of reserved) vault.reserved.add(key);
-    vault.refresh(privateData);
+    for (const key of reserved) keyring.reserved.add(key);
+    keyring.thread = header.threadId === undefined ? undefined : { store: this.store, id: header.threadId };
+    keyring.refresh(privateData);
     const session: Session = new Session(run, {
       grants: this.grants(options.grants),
       approve: destructive !== 'allow',

@@ -43,13 +43,13 @@ export function openNested(core: Core, { root, caller, key, earlier, delegate }:
       onUse: undefined,
     });
 
-  const { vault } = run.executor;
-  const inherited = Object.keys({ ...caller.vault.shared, ...caller.vault.own })
-    .filter((name) => core.privateData[name] === undefined)
-    .map((name) => [name, caller.vault.get(name)] as const);
-  for (const name of root.vault.reserved) vault.reserved.add(name);
-  vault.refresh({ ...Object.fromEntries(inherited), ...root.vault.own });
-  vault.adopt(caller.vault.secrets);
+  const { keyring } = run.executor.vault;
+  const { own, reserved, thread } = root.vault.keyring;
+  for (const name of reserved) keyring.reserved.add(name);
+  keyring.outer = caller.vault.keyring;
+  keyring.thread = thread;
+  keyring.adopt(keyring.outer);
+  keyring.refresh(own);
 
   const { destructive, untrusted, approvalTtlMs, onInterrupt, onEvent } = core.options;
   const { terms } = caller;

@@ -4,7 +4,7 @@ import { failure } from '../call/job.js';
 import { clip } from '../errors.js';
 import type { ToolDependency } from '../manifest.js';
 import { ensure } from '../maps.js';
-import { canonical } from '../schema/canonical.js';
+import { identityOf } from '../secrets/sealing.js';
 import { ambiguous, MAX_LISTED } from './choices.js';
 import type { Call, Journal, ToolHistory } from './journal.js';
 import { RECALLED } from './records.js';
@@ -68,7 +68,7 @@ export class Producers {
     const index = ensure(this.#newest, producer, () => ({ seen: 0, byArguments: new Map() }));
     for (; index.seen < producer.calls.length; index.seen++) {
       const call = producer.calls[index.seen]!;
-      index.byArguments.set(canonical(call.planned.args?.json ?? null), call);
+      index.byArguments.set(identityOf(call.planned.args), call);
     }
     return index.byArguments;
   }
@@ -80,7 +80,7 @@ function latestOf({ calls }: ToolHistory, usable: (call: Call) => boolean): Call
   const found: Call[] = [];
   for (let at = calls.length - 1; at >= 0 && found.length <= MAX_LISTED; at--) {
     const call = calls[at]!;
-    const args = canonical(call.planned.args?.json ?? null);
+    const args = identityOf(call.planned.args);
     if (!seen.has(args) && usable(call)) found.push(call);
     seen.add(args);
   }

@@ -19,7 +19,7 @@ export function checkContracts({ journal, scheduler }: Run): void {
 export function checkOwnKeys({ journal, scheduler, executor }: Run): void {
   for (const { tool } of journal.open) {
     for (const edge of scheduler.graph.entry(tool.name)!.dependencies) {
-      if (edge.kind !== 'privateData' || !executor.vault.isWithheld(edge.key)) continue;
+      if (edge.kind !== 'privateData' || !executor.vault.keyring.isWithheld(edge.key)) continue;
       throw new ToolError(
         'private_data_missing',
         `This run began with a private value of its own for "${edge.key}", which ${tool.name} needs. The run is ` +

@@ -3,6 +3,7 @@ import type { Executor } from '../call/executor.js';
 import { failure, type Result, unknownOutcome } from '../call/job.js';
 import type { Interrupt } from '../host.js';
 import { ensure } from '../maps.js';
+import { promises } from '../secrets/secret.js';
 import { CallPath, type Halt } from './call-path.js';
 import type { Call, Journal, Turn } from './journal.js';
 import { type Keeper, Ledger } from './ledger.js';
@@ -110,7 +111,8 @@ export class Run {
     if (this.users++ === 0) this.setup.onUse?.(this, true);
     try {
       const acquired = this.ledger.acquire();
-      if (acquired) await acquired;
+      // A promise among the private values that has been met tells its value a moment after it was first seen.
+      if (acquired || promises.seen > promises.resolved) await acquired;
       return await work();
     } finally {
       if (--this.users === 0) await this.#leave();

@@ -204,7 +204,7 @@ export class Session {
     const sponsor = { terms: this.terms, scope: captureScope(), reevaluates };
     return run.hold(async () => {
       run.scheduler.graph = run.setup.graph();
-      this.vault.refresh();
+      this.vault.keyring.refresh();
       // Calls that were paused before have nobody else, and what is started now may let them go on.
       if (run.sponsors.size === 0) for (const call of run.journal.open) run.sponsors.set(call, sponsor);
       const turns = start(run, sponsor);

@@ -1,97 +1,182 @@
 // Finds private values in text, in the forms that programs commonly give them.
 
+import { ensure } from '../maps.js';
 import { formsOf } from './forms.js';
 import type { Part } from './sealed.js';
+import { MIN_LENGTH, type Secret } from './secret.js';
 
-/** A shorter value would be found all over ordinary text. */
-const MIN_LENGTH = 4;
+/** In a shorter text, case is much of what tells it from others, and an encoding could turn up by chance. */
+const MIN_FOR_ANY_CASE = 8;
+const MIN_FOR_ENCODED = 6;
 
-/** One string of a private value. */
-export interface Secret {
-  readonly key: string;
+const WORD_CHARACTER = /[\p{L}\p{N}]/u;
+
+/** One form of a secret. It is filed under the few characters at `anchor`. */
+interface Needle {
   readonly text: string;
-  /** Names it in a stored mark. `null` if it could not be found again after a restart. */
-  readonly id: string | null;
+  readonly secret: Secret;
+  readonly form: number;
+  readonly anchor: number;
 }
 
-/** The strings and numbers in a private value, which may be of any type and may hold cycles. */
-export function secretsIn(key: string, root: unknown, restorable: boolean): Secret[] {
-  const secrets: Secret[] = [];
-  const seen = new Set<unknown>();
-  const pending: [string, unknown][] = [[key, root]];
-  for (const [path, value] of pending) {
-    const text = textOf(value);
-    if (text !== undefined) {
-      if (text.length >= MIN_LENGTH) secrets.push({ key, text, id: restorable ? path : null });
-      if (value instanceof URL) pending.push([`${path}\npassword`, value.password]);
-    } else if (typeof value === 'object' && value !== null && !seen.has(value)) {
-      seen.add(value);
-      const inner = value instanceof Map || value instanceof Set ? [...value.values()] : value;
-      for (const [name, field] of Object.entries(inner)) pending.push([`${path}\n${name}`, field]);
-    }
-  }
-  return secrets;
-}
-
-function textOf(value: unknown): string | undefined {
-  if (typeof value === 'string') return value;
-  if (typeof value === 'number' || typeof value === 'bigint' || value instanceof URL) return String(value);
-  if (value instanceof Date) return value.toJSON() ?? undefined;
-  return value instanceof Uint8Array ? new TextDecoder().decode(value) : undefined;
+interface Match {
+  readonly start: number;
+  readonly end: number;
+  readonly needle: Needle;
 }
 
 export function placeholder(key: string): string {
   return `{{private:${key}}}`;
 }
 
-/** Searches for a fixed list of secrets. */
+/** Searches for a set of secrets, in one pass over a text however many they are. */
 export class SecretFinder {
-  readonly secrets: readonly Secret[];
-  readonly #needles: { text: string; secret: Secret; form: number }[] = [];
+  readonly #secrets = new Map<string, Secret>();
+  /** Their forms are worked out when the first text is searched. */
+  #unfiled: Secret[] = [];
+  readonly #needles = new Map<number, Needle[]>();
+  #sorted: string[] | undefined;
 
-  constructor(secrets: readonly Secret[]) {
-    this.secrets = secrets;
-    const seen = new Set<string>();
-    for (const secret of secrets) {
-      formsOf(secret.text).forEach((text, form) => {
-        if (text.length >= MIN_LENGTH && !seen.has(text)) this.#needles.push({ text, secret, form });
-        seen.add(text);
-      });
-    }
-    this.#needles.sort((a, b) => a.text.length - b.text.length);
+  get size(): number {
+    return this.#secrets.size;
   }
 
-  /** A number is redacted only if it is a secret as a whole. */
-  isSecret(value: number): boolean {
-    return this.secrets.some(({ text }) => text === String(value));
+  get(text: string): Secret | undefined {
+    return this.#secrets.get(text);
   }
 
-  /** The text with placeholders, and how to undo that; `undefined` if it holds no secret. */
-  redact(text: string): { redacted: string; parts: Part[] } | undefined {
-    const matches: { start: number; end: number; secret: Secret; form: number }[] = [];
-    for (const { text: needle, secret, form } of this.#needles) {
-      if (needle.length > text.length) break;
-      for (
-        let start = text.indexOf(needle);
-        start >= 0;
-        start = text.indexOf(needle, start + needle.length)
-      ) {
-        matches.push({ start, end: start + needle.length, secret, form });
+  /** Says whether it is new. */
+  add(secret: Secret): boolean {
+    if (this.#secrets.has(secret.text)) return false;
+    this.#secrets.set(secret.text, secret);
+    this.#unfiled.push(secret);
+    return true;
+  }
+
+  search(text: string, matches: Match[]): void {
+    this.#file();
+    let ends: Map<Needle, number> | undefined;
+    for (let at = 0, gram = 0; at < text.length; at++) {
+      gram = nextGram(gram, text, at);
+      const needles = this.#needles.get(gram);
+      if (!needles) continue;
+      for (const needle of needles) {
+        const start = at + 1 - MIN_LENGTH - needle.anchor;
+        if (start < (ends?.get(needle) ?? 0) || !standsAt(text, start, needle)) continue;
+        const end = start + needle.text.length;
+        (ends ??= new Map()).set(needle, end);
+        matches.push({ start, end, needle });
       }
     }
-    if (matches.length === 0) return undefined;
-
-    const parts: Part[] = [];
-    let redacted = '';
-    let done = 0;
-    for (const { start, end, secret, form } of matches.sort((a, b) => a.start - b.start || b.end - a.end)) {
-      if (end <= done) continue;
-      const before = text.slice(done, start);
-      parts.push(before, { secret: secret.id, form, skip: Math.max(0, done - start) });
-      redacted += before + placeholder(secret.key);
-      done = end;
-    }
-    parts.push(text.slice(done));
-    return { redacted: redacted + text.slice(done), parts };
   }
+
+  /** Whether more text could make `start` a secret, or take it back as part of a longer word. */
+  mayGoOn(start: string): boolean {
+    this.#file();
+    this.#sorted ??= [...this.#needles.values()]
+      .flatMap((all) => all.map(({ text }) => text.toLowerCase()))
+      .sort();
+    const wanted = start.toLowerCase();
+    let [low, high] = [0, this.#sorted.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.#sorted[middle]! < wanted) low = middle + 1;
+      else high = middle;
+    }
+    return !!this.#sorted[low]?.startsWith(wanted);
+  }
+
+  #file(): void {
+    for (const secret of this.#unfiled) {
+      const forms = formsOf(secret);
+      forms.forEach((text, form) => {
+        const isShort = text.length < (form === 0 ? MIN_LENGTH : MIN_FOR_ENCODED);
+        if (!isShort && forms.indexOf(text) === form) this.#fileNeedle(text, secret, form);
+      });
+      this.#sorted = undefined;
+    }
+    this.#unfiled = [];
+  }
+
+  /** Keys often share their start, so each is filed where it has the least company. */
+  #fileNeedle(text: string, secret: Secret, form: number): void {
+    let best = { gram: 0, anchor: 0, company: Infinity };
+    for (let at = 0, gram = 0; at < text.length && best.company > 0; at++) {
+      gram = nextGram(gram, text, at);
+      const anchor = at + 1 - MIN_LENGTH;
+      const company = this.#needles.get(gram)?.length ?? 0;
+      if (anchor >= 0 && company < best.company) best = { gram, anchor, company };
+    }
+    ensure(this.#needles, best.gram, () => []).push({ text, secret, form, anchor: best.anchor });
+  }
+}
+
+/** The last four characters as one small integer, whatever their case. */
+function nextGram(gram: number, text: string, at: number): number {
+  return ((gram & 0x1fffff) << 7) | ((text.charCodeAt(at) | 0x20) & 0x7f);
+}
+
+function standsAt(text: string, start: number, { text: wanted, secret, form }: Needle): boolean {
+  const end = start + wanted.length;
+  const isWord = secret.isPlain && (form === 0 || wanted.toLowerCase() === secret.text.toLowerCase());
+  if (!text.startsWith(wanted, start)) {
+    if (isWord || wanted.length < MIN_FOR_ANY_CASE) return false;
+    // The ends are tried first, so that a long secret is not copied for every place that merely shares its anchor.
+    if (((text.charCodeAt(end - 1) ^ wanted.charCodeAt(wanted.length - 1)) | 0x20) !== 0x20) return false;
+    if (text.slice(start, end).toLowerCase() !== wanted.toLowerCase()) return false;
+  }
+  if (!isWord) return true;
+  // An escape ends in a letter or a digit, yet parts words. A point between digits joins them.
+  const before = text.slice(Math.max(0, start - 10), start).replace(/(%\w\w|\\[nrt]|\\u\w{4})$/, ' ');
+  const isDecimal = /\d/.test(wanted) && (/\d\.$/.test(before) || /^\.\d/.test(text.slice(end, end + 2)));
+  const isInPlaceholder = before.endsWith('{{private:') || text.startsWith('{{private:', start - 2);
+  return !isDecimal && !isInPlaceholder && !WORD_CHARACTER.test(before.slice(-1) + text.charAt(end));
+}
+
+/** The text with placeholders, and how to undo that; `undefined` if it holds no secret. */
+export function redact(
+  finders: readonly SecretFinder[],
+  text: string,
+  spares?: (secret: Secret) => boolean,
+): { redacted: string; parts: Part[] } | undefined {
+  const matches: Match[] = [];
+  if (text.length >= MIN_LENGTH) for (const finder of finders) finder.search(text, matches);
+  if (matches.length === 0) return undefined;
+  const isExact = ({ start, needle }: Match): boolean => text.startsWith(needle.text, start);
+  matches.sort((a, b) => a.start - b.start || b.end - a.end || Number(isExact(b)) - Number(isExact(a)));
+
+  const parts: Part[] = [];
+  let redacted = '';
+  let done = 0;
+  for (const match of matches) {
+    const { start, end, needle } = match;
+    const { secret, form } = needle;
+    if (end <= done || spares?.(secret)) continue;
+    const before = text.slice(done, start);
+    const id = isExact(match) ? secret.id : null;
+    const check = checkOf(id === null ? processSalt() + text.slice(start, end) : secret.text);
+    parts.push(before, { secret: id, form, skip: Math.max(0, done - start), check });
+    redacted += before + placeholder(secret.key);
+    done = end;
+  }
+  return done === 0
+    ? undefined
+    : { redacted: redacted + text.slice(done), parts: [...parts, text.slice(done)] };
+}
+
+let salt: string | undefined;
+
+/** It is never stored, so the check of what cannot be restored anyway tells nothing of it. */
+function processSalt(): string {
+  return (salt ??= crypto.randomUUID());
+}
+
+/** 32 bits that tell one value from another, and are too few to give a key away. */
+export function checkOf(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) {
+    hash = Math.imul(hash ^ text.charCodeAt(at), 0x5bd1e995);
+    hash ^= hash >>> 15;
+  }
+  return hash >>> 0;
 }

@@ -1,5 +1,8 @@
 // The spellings that programs commonly give a private value.
 
+import { binaryOf } from '../schema/natives.js';
+import type { Secret } from './secret.js';
+
 /** What a `URL` escapes in its fragment, query, path (before and since `^` was added) and password. */
 const URL_PARTS = [
   /[^!-~]|["<>`]/gu,
@@ -12,14 +15,30 @@ const URL_PARTS = [
 /** What strict encoders escape, as in signed requests, and the same but for slashes, as Python's does. */
 const RFC_3986 = [/[^\w.~-]/gu, /[^\w.~/-]/gu];
 
+const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+
+/** Template engines disagree on how to write quotes. */
+const QUOTES = [
+  ['&quot;', "'"],
+  ['&quot;', '&#39;'],
+  ['&quot;', '&#039;'],
+  ['&quot;', '&#x27;'],
+  ['&quot;', '&apos;'],
+  ['&#34;', '&#39;'],
+] as const;
+
 /** Stored marks refer to these by position, so new forms go at the end. */
-export function formsOf(text: string): string[] {
+export function formsOf({ text, isBinary }: Secret): string[] {
+  const bytes = isBinary ? text : bytesOf(text);
+  const codes = Array.from(bytes, (byte) => byte.charCodeAt(0));
+  const hex = Array.from(bytes, (byte) => hexOf(byte, 2));
+  const html = text.replace(/[&<>]/g, (unit) => ENTITIES[unit]!);
   const escaped = escapeJson(text);
   const asciiJson = escaped.replace(/[^ -~]/g, escapeUnit);
   // Lone surrogates would make the URL encoders throw.
   const wellFormed = text.replace(/\p{Cs}/gu, '\ufffd');
   const component = encodeURIComponent(wellFormed);
-  const base64 = base64Of(bytesOf(text));
+  const base64 = base64Of(bytes);
   return [
     text,
     escaped,
@@ -41,6 +60,17 @@ export function formsOf(text: string): string[] {
     ...(/[\u0100-\uffff]/.test(text) ? base64 : base64Of(text)),
     // A value that is an address loses its default port, its dot segments and the capitals of its host.
     text.includes('://') && URL.canParse(text) ? new URL(text).href : text,
+    text.toUpperCase(),
+    text.toLowerCase(),
+    bytes,
+    ...['', ' ', ':'].map((gap) => hex.join(gap)),
+    hex.join('').toUpperCase(),
+    codes.join(),
+    codes.join(', '),
+    html,
+    ...QUOTES.map(([double, single]) => html.replaceAll('"', double).replaceAll("'", single)),
+    html.replace(/["'/]/g, (unit) => (unit === '"' ? '&quot;' : `&#x${hexOf(unit, 2)};`)),
+    html.replace(/["'`=]/g, (unit) => (unit === '"' ? '&quot;' : `&#x${hexOf(unit, 2)};`)),
   ];
 }
 
@@ -56,7 +86,7 @@ function base64Of(bytes: string): string[] {
 
 /** UTF-8, with a character for each byte. */
 function bytesOf(text: string): string {
-  return Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join('');
+  return binaryOf(new TextEncoder().encode(text));
 }
 
 function escapeJson(text: string): string {

@@ -2,14 +2,22 @@
 
 import type { Json } from '../schema/schema.js';
 
-/** A run of text, or one form of a private value less the `skip` characters it shares with the part before. */
-export type Part = string | { readonly secret: string | null; readonly form: number; readonly skip: number };
+/** One form of a private value, less the `skip` characters that it shares with the part before. */
+interface Gap {
+  readonly secret: string | null;
+  readonly form: number;
+  readonly skip: number;
+  /** Tells the value from another that has since taken its place. */
+  readonly check?: number;
+}
+
+export type Part = string | Gap;
 
 /** How to bring back what was at one position of a sealed value. */
 export interface Mark {
   readonly path: readonly string[];
   /** What it was, unless a string. `key` means the property's name. */
-  readonly was?: 'key' | 'number' | 'Date' | 'URL' | 'Blob' | 'bigint' | 'Uint8Array';
+  readonly was?: 'key' | 'number' | 'bytes' | 'Date' | 'URL' | 'Blob' | 'bigint' | 'Uint8Array';
   /** Present when it was redacted. */
   readonly parts?: readonly Part[];
 }
@@ -18,4 +26,6 @@ export interface Mark {
 export interface Sealed {
   readonly json: Json;
   readonly marks?: readonly Mark[];
+  /** The private values that its call was given, whose everyday fields it may hold. */
+  readonly scope?: readonly string[];
 }

@@ -1,32 +1,34 @@
 // Turns a value into redacted JSON with marks, and back.
 
+import { canonical } from '../schema/canonical.js';
 import { isBlob, setField } from '../schema/kinds.js';
 import { binaryOf, bytesOf } from '../schema/natives.js';
 import type { Json } from '../schema/schema.js';
 import { blobOf, contentOf, type Media } from './blobs.js';
-import type { SecretFinder } from './finder.js';
+import type { Found, Redactor } from './redactor.js';
 import type { Mark, Part, Sealed } from './sealed.js';
 
 type Container = Record<string, unknown>;
 
 const isPlain = (value: unknown): boolean => typeof value !== 'object' && typeof value !== 'bigint';
 
-/** `root` is JSON, apart from native values and undefined properties. Without `finder` nothing is redacted. */
-export function seal(root: unknown, finder?: SecretFinder): Sealed {
-  if (!finder && isPlain(root)) return { json: (root ?? null) as Json };
+/** `root` is JSON, apart from native values and undefined properties. Without `redactor` nothing is redacted. */
+export function seal(root: unknown, redactor?: Redactor): Sealed {
+  if (!redactor && isPlain(root)) return { json: (root ?? null) as Json };
   const marks: Mark[] = [];
   const path: (string | number)[] = [];
 
-  function leaf(text: string, was: Mark['was']): string | undefined {
-    const found = finder?.redact(text);
-    if (found || (was && was !== 'number')) {
+  function mark(found: Found, was: Mark['was']): string | undefined {
+    if (found || (was && was !== 'number' && was !== 'bytes')) {
       marks.push({ path: path.map(String), ...(was && { was }), ...(found && { parts: found.parts }) });
     }
     return found?.redacted;
   }
 
+  const leaf = (text: string, was: Mark['was']): string | undefined => mark(redactor?.text(text, path), was);
+
   function child(key: string | number, value: unknown): Json {
-    if (!finder && isPlain(value)) return (value ?? null) as Json;
+    if (!redactor && isPlain(value)) return (value ?? null) as Json;
     path.push(key);
     const json = visit(value);
     path.pop();
@@ -35,30 +37,33 @@ export function seal(root: unknown, finder?: SecretFinder): Sealed {
 
   function visit(value: unknown): Json {
     if (typeof value === 'string') return leaf(value, undefined) ?? value;
-    if (typeof value === 'number') return finder?.isSecret(value) ? leaf(String(value), 'number')! : value;
+    if (typeof value === 'number') return mark(redactor?.number(value, path), 'number') ?? value;
     if (typeof value === 'bigint') return leaf(String(value), 'bigint') ?? String(value);
     if (typeof value !== 'object' || value === null) return (value ?? null) as Json;
-    if (Array.isArray(value)) return value.map((item, index) => child(index, item));
-    if (value instanceof Date || value instanceof URL) {
-      return leaf(value.toJSON(), value instanceof Date ? 'Date' : 'URL') ?? value.toJSON();
+    if (Array.isArray(value)) {
+      const isBytes = redactor && value.every((item) => typeof item === 'number' && (item & 255) === item);
+      const redacted = isBytes && leaf(binaryOf(Uint8Array.from(value)), 'bytes');
+      return redacted ? [...bytesOf(redacted)] : value.map((item, index) => child(index, item));
     }
     if (value instanceof Uint8Array) {
       const text = btoa(binaryOf(value));
       return leaf(text, 'Uint8Array') ?? text;
     }
+    if (value instanceof Date) return mark(undefined, 'Date') ?? value.toJSON();
+    if (value instanceof URL) return leaf(value.href, 'URL') ?? value.href;
     if (isBlob(value)) {
       const content = contentOf(value);
       // A key's name may hold characters that are no bytes.
       const data = btoa(leaf(content, 'Blob')?.replace(/[\u0100-\uffff]/g, '?') ?? content);
       const { name } = value as File;
       const mediaType = value.type || 'application/octet-stream';
-      return { mediaType, data, ...(name && { name: finder?.redact(name)?.redacted ?? name }) };
+      return { mediaType, data, ...(name && { name: redactor?.text(name)?.redacted ?? name }) };
     }
     const copy: Record<string, Json> = {};
     for (const name of Object.keys(value)) {
       const field = (value as Container)[name];
       if (field === undefined) continue;
-      const found = finder?.redact(name);
+      const found = redactor?.key(name, path);
       let key = found?.redacted ?? name;
       // Two keys may come to the same placeholder.
       if (found) while (Object.hasOwn(copy, key) || Object.hasOwn(value, key)) key += '*';
@@ -75,6 +80,14 @@ export function seal(root: unknown, finder?: SecretFinder): Sealed {
 
 export function isRedacted({ marks }: Sealed): boolean {
   return marks?.some((mark) => mark.parts) ?? false;
+}
+
+/** Equal for values that were equal before they were redacted. */
+export function identityOf(sealed: Sealed | undefined): string {
+  const checks = (sealed?.marks ?? []).flatMap(({ path, parts = [] }) =>
+    parts.flatMap((part) => (typeof part === 'string' ? [] : `\n${path.join()} ${part.form} ${part.check}`)),
+  );
+  return canonical(sealed?.json ?? null) + checks.sort().join('');
 }
 
 /** A fresh copy with its native values. What was redacted stays so unless `reveal` is given. */
@@ -108,5 +121,6 @@ function revive(text: string, was: Mark['was']): unknown {
   if (was === 'URL') return new URL(text);
   if (was === 'bigint') return BigInt(text);
   if (was === 'Uint8Array') return bytesOf(atob(text));
+  if (was === 'bytes') return [...bytesOf(text)];
   return was === 'number' ? Number(text) : text;
 }

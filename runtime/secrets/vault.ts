@@ -1,118 +1,97 @@
 import { isToolError, messageOf, ToolError } from '../errors.js';
-import type { Part, Sealed } from './sealed.js';
 import type { PrivateData } from '../host.js';
+import type { JsonSchema } from '../schema/schema.js';
+import { placeholder, SecretFinder } from './finder.js';
+import { Keyring } from './keyring.js';
+import { Redactor } from './redactor.js';
+import type { Sealed } from './sealed.js';
 import { isRedacted, seal, unseal } from './sealing.js';
-import { formsOf } from './forms.js';
-import { placeholder, type Secret, SecretFinder, secretsIn } from './finder.js';
-
-/** What the vaults of one toolbox share. */
-export interface VaultSource {
-  readonly privateData: PrivateData;
-  /** The finder last made, which the next run is likely to want again. */
-  finder?: SecretFinder;
-}
+import type { Secret } from './secret.js';
+import { SharedSecrets } from './shared-secrets.js';
 
 const MAX_CAUSES = 8;
 
-/** The private data of one invocation, and the one point where anything that leaves it is redacted. */
+/** The one point where anything that leaves a run is redacted, and where what it stored is restored. */
 export class Vault {
-  readonly #source: VaultSource;
-  #own: PrivateData = {};
-  /** The keys for which the run has had a value of its own. The toolbox's value never stands in for those. */
-  readonly reserved = new Set<string>();
-  /** By text. A value that has since been replaced stays, as earlier results may hold it. */
-  readonly #secrets = new Map<string, Secret>();
-  /** By id, the text of each secret as it is now. */
-  readonly #current = new Map<string | null, string>();
-  #finder: SecretFinder | undefined;
-  #hasSealed = false;
-  /** Some secret was learnt after a value had been sealed. */
-  #hasLateSecrets = false;
-  /** What this process redacted needs no restoring, so it may hold a password or a replaced value. */
-  readonly #originals = new WeakMap<Sealed, Sealed>();
+  readonly keyring: Keyring;
+  /** The private values whose everyday fields are searched for too. */
+  readonly #scope: readonly string[];
+  #given: Secret[] = [];
+  readonly #local: SecretFinder | undefined;
 
-  constructor(source: VaultSource) {
-    this.#source = source;
+  constructor(keyring: Keyring, scope: readonly string[] = []) {
+    this.keyring = keyring;
+    this.#scope = scope;
+    if (scope.length > 0) this.#local = new SecretFinder();
+    this.renew();
   }
 
-  /** The toolbox's private data, without the run's. */
-  get shared(): PrivateData {
-    return this.#source.privateData;
+  /** Whether there is nothing to search for. */
+  get isEmpty(): boolean {
+    return this.#finders.length === 0;
   }
 
-  /** How many texts it searches for. */
-  get size(): number {
-    return this.#secrets.size;
+  /** For one call, which is given the private values `keys` and what other calls made of theirs. */
+  within(keys: readonly string[], inputs: readonly (Sealed | null)[]): Vault {
+    const scope = [...keys, ...inputs.flatMap((input) => input?.scope ?? [])];
+    return scope.length > 0 ? new Vault(this.keyring, [...new Set(scope)]) : this;
   }
 
-  get secrets(): Secret[] {
-    return [...this.#secrets.values()];
+  /** Reads the call's private values again: its tool may have renewed a token inside one. */
+  renew(): void {
+    if (!this.#local) return;
+    const current = this.#scope.flatMap((key) => this.keyring.learn(key));
+    for (const secret of current) if (secret.isLocal) this.#local.add(secret);
+    this.#given = [...this.#given, ...current];
   }
 
-  /** The run's private data, without the toolbox's. */
-  get own(): PrivateData {
-    return this.#own;
-  }
-
-  /** Also redacts the secrets of another agent, which it cannot restore after a restart. */
-  adopt(secrets: readonly Secret[]): void {
-    for (const secret of secrets) this.#add({ ...secret, id: null });
-  }
-
-  /** Reads the private data again, after adding `own` to the run's. */
-  refresh(own?: PrivateData): void {
-    if (own) this.#own = { ...this.#own, ...own };
-    for (const data of [this.#own, this.#source.privateData]) {
-      for (const [key, value] of Object.entries(data)) this.#learn(key, value, value === this.get(key));
-    }
-  }
-
-  /** The run's value, else the toolbox's. */
-  get(key: string): unknown {
-    const lookUp = (data: PrivateData): unknown => (Object.hasOwn(data, key) ? data[key] : undefined);
-    return lookUp(this.#own) ?? (this.reserved.has(key) ? undefined : lookUp(this.shared));
-  }
-
-  /** Whether the run began with a value of its own for `key`, which it has not been given again. */
-  isWithheld(key: string): boolean {
-    return this.reserved.has(key) && this.get(key) === undefined;
-  }
-
-  /** Makes a password private. Only this vault can open what it returns. */
+  /** Makes a password private. Only this run, in this process, can open what it returns. */
   conceal(key: string, value: unknown): Sealed {
-    this.#learn(key, value, false);
+    this.keyring.addPassword(key, value);
     const parts = [{ secret: null, form: 0, skip: 0 }];
-    const sealed = { json: placeholder(key), marks: [{ path: [], parts }] };
-    this.#originals.set(sealed, seal(value));
+    const sealed = { json: placeholder(key), marks: [{ path: [], parts }], scope: [key] };
+    this.keyring.originals.set(sealed, { plain: seal(value), vault: this });
     return sealed;
   }
 
-  /** A redacted copy for the journal. */
-  seal(value: unknown): Sealed {
-    const sealed = seal(value, this.#find());
-    if (isRedacted(sealed)) this.#originals.set(sealed, seal(value));
+  /** A redacted copy for the journal. Leave out `schema` only for what was redacted by its type once already. */
+  seal(value: unknown, schema?: JsonSchema): Sealed {
+    const redacted = seal(value, this.#redactor(schema));
+    const sealed = this.#local ? { ...redacted, scope: this.#scope } : redacted;
+    if (isRedacted(sealed)) this.keyring.originals.set(sealed, { plain: seal(value), vault: this, schema });
     return sealed;
   }
 
-  /** A copy of the real value. Throws if it held a private value that is not at hand. */
+  /** A copy of the real value. Throws if it held a private value that is not at hand as it was. */
   open(sealed: Sealed): unknown {
-    return unseal(this.#originals.get(sealed) ?? sealed, (parts) => parts.map(this.#reveal).join(''));
+    const { keyring } = this;
+    return unseal(keyring.originals.get(sealed)?.plain ?? sealed, (parts) =>
+      parts.map((part) => keyring.reveal(part)).join(''),
+    );
   }
 
   /** A redacted copy for the host. */
   show(sealed: Sealed): unknown {
+    if (!this.keyring.hasLateSecrets) return unseal(sealed);
+    if (!isRedacted(sealed)) return unseal(seal(unseal(sealed), this.#redactor()));
     // Only an original is redacted again: a second pass could mangle a placeholder.
-    const original = this.#hasLateSecrets && (isRedacted(sealed) ? this.#originals.get(sealed) : sealed);
-    return unseal(original ? seal(unseal(original), this.#find()) : sealed);
+    const original = this.keyring.originals.get(sealed);
+    if (!original?.schema) return unseal(sealed);
+    return unseal(seal(unseal(original.plain), (original.vault as Vault).#redactor(original.schema)));
   }
 
   redactText(text: string): string {
-    return this.#find()?.redact(text)?.redacted ?? text;
+    return this.#redactor()?.text(text)?.redacted ?? text;
+  }
+
+  /** Whether more text could make `start` a secret. */
+  mayGoOn(start: string): boolean {
+    return this.#finders.some((finder) => finder.mayGoOn(start));
   }
 
   /** What a tool threw, or with private data about, a copy of its name, message, stack and causes. */
   redactError(thrown: unknown, depth = 0): unknown {
-    if (this.#secrets.size === 0) return thrown;
+    if (this.isEmpty) return thrown;
     const message = this.redactText(messageOf(thrown));
     const copy: Error = isToolError(thrown)
       ? new ToolError(thrown.code, message, { retryable: thrown.retryable })
@@ -126,41 +105,20 @@ export class Vault {
     return copy;
   }
 
-  #learn(key: string, value: unknown, restorable: boolean): void {
-    for (const secret of secretsIn(key, value, restorable)) {
-      if (restorable) this.#current.set(secret.id, secret.text);
-      this.#add(secret);
-    }
+  get #finders(): readonly SecretFinder[] {
+    const { finders } = this.keyring;
+    return this.#local?.size ? [...finders, this.#local] : finders;
   }
 
-  #add(secret: Secret): void {
-    if (this.#secrets.has(secret.text)) return;
-    this.#secrets.set(secret.text, secret);
-    if (this.#hasSealed) this.#hasLateSecrets = true;
-    this.#finder = undefined;
+  #redactor(schema?: JsonSchema): Redactor | undefined {
+    const finders = this.#finders;
+    return finders[0] && new Redactor(finders, this.#given, schema);
   }
+}
 
-  /** Gives nothing while there is nothing to find. */
-  #find(): SecretFinder | undefined {
-    this.#hasSealed = true;
-    if (this.#finder || this.#secrets.size === 0) return this.#finder;
-    const { secrets } = this;
-    const shared = this.#source.finder;
-    const isSame = (secret: Secret, index: number): boolean =>
-      secret.text === secrets[index]!.text && secret.id === secrets[index]!.id;
-    if (shared?.secrets.length === secrets.length && shared.secrets.every(isSame))
-      return (this.#finder = shared);
-    this.#finder = new SecretFinder(secrets);
-    // A password must not outlive its run.
-    if (secrets.every(({ id }) => id !== null)) this.#source.finder = this.#finder;
-    return this.#finder;
-  }
-
-  readonly #reveal = (part: Part): string => {
-    if (typeof part === 'string') return part;
-    const text = this.#current.get(part.secret);
-    if (text !== undefined) return formsOf(text)[part.form]!.slice(part.skip);
-    const what = part.secret === null ? 'a password' : `the private value "${part.secret.split('\n')[0]}"`;
-    throw new ToolError('private_data_missing', `A stored value held ${what}, which is no longer available.`);
-  };
+/** For a process that has private data but no toolbox, such as a Temporal client. */
+export function vaultOf(shared?: PrivateData, own?: PrivateData): Vault {
+  const keyring = new Keyring(new SharedSecrets(shared));
+  keyring.refresh(own);
+  return new Vault(keyring);
 }

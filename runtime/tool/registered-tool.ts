@@ -70,7 +70,7 @@ export class RegisteredTool {
     return (this.#input ??= new Rule(this.spec.input ?? this.entry.inputSchema));
   }
 
-  /** Absent if it returns nothing. */
+  /** What results are held to. Absent if it returns nothing. */
   get output(): Rule | undefined {
     const schema = this.spec.output ?? this.entry.outputSchema;
     return schema && (this.#output ??= new Rule(schema));

@@ -120,7 +120,12 @@ test("an agent's steps and calls are spans under its own", async () => {
 
 test("a model's failure marks its step and its agent, redacted", async () => {
   const model = scriptedModel([() => Promise.reject(new Error(`Bad key ${SECRET}`))]);
-  const agent = new Agent({ model, privateData: { key: SECRET }, maxRetries: 0, onEvent: traceEvents() });
+  const agent = new Agent({
+    model,
+    privateData: { key: SECRET },
+    maxRetries: 0,
+    onEvent: traceEvents({ captureContent: true }),
+  });
   await expect(agent.invoke('Go.')).rejects.toThrow('Bad key');
   expect(spans().map(({ attributes }) => attributes['error.type'])).toEqual(['model_error', 'model_error']);
   expect(exported()).toContain('Bad key {{private:key}}');
@@ -178,4 +183,17 @@ test("a call's span is the active one in its body, also behind another listener"
   const record = traceEvents();
   await new Toolbox({ tools: [module.work], onEvent: (event) => record(event) }).call('work');
   expect(tree()).toEqual(['execute_tool work > query', ' > execute_tool work']);
+});
+
+test('without captureContent, no span holds the text of an error', async () => {
+  const { box } = openDesk({ onEvent: traceEvents() });
+  await box.run([{ ...lookup, args: { id: 'pat-77' } }]);
+  const model = scriptedModel([() => Promise.reject(new Error('Refused pat-77'))]);
+  await expect(new Agent({ model, onEvent: traceEvents() }).invoke('Go.')).rejects.toThrow('pat-77');
+  expect(spans().map(({ attributes }) => attributes['error.type'])).toEqual([
+    'tool_failed',
+    'model_error',
+    'model_error',
+  ]);
+  expect(exported()).not.toContain('pat-77');
 });

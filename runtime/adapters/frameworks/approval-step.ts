@@ -4,7 +4,7 @@
 import { callError } from '../../errors.js';
 import type { Interrupt } from '../../host.js';
 import { type CallStatus, expectsApproval, type Session } from '../../run/index.js';
-import { canonical } from '../../schema/canonical.js';
+import { identityOf } from '../../secrets/sealing.js';
 import { conclude, digest, type Ended, type FrameworkCall, LIFETIME_MS, type SeenTurn } from './history.js';
 import { addPaused, findPaused, type PausedCall, reopen } from './paused-calls.js';
 import { type Arrival, signalOf, Step } from './step.js';
@@ -163,7 +163,7 @@ async function findReleased(host: Host, { id = '', tool, args }: FrameworkCall):
   const found = paused && (await open(host, paused));
   if (found?.status.tool !== tool || found.session.header.dryRun) return undefined;
   const admitted = host.core.executor().admit(tool, args).args;
-  return canonical(admitted?.json) === canonical(found.status.args?.json) ? found : undefined;
+  return identityOf(admitted) === identityOf(found.status.args) ? found : undefined;
 }
 
 async function open(host: Host, { run, call }: PausedCall): Promise<Found> {

@@ -4,6 +4,7 @@
 import { type Core, type KeptCall, keptOf, type PastTurn, render, type Session } from '../../run/index.js';
 import { canonical } from '../../schema/canonical.js';
 import type { Json } from '../../schema/schema.js';
+import { identityOf } from '../../secrets/sealing.js';
 
 export const HOUR_MS = 60 * 60 * 1000;
 
@@ -91,7 +92,7 @@ export class Handles {
     if (!isUsable && !(hasStarted && this.#owner !== undefined)) return undefined;
 
     const given = used.filter((handle) => toolOf(handle) !== tool).map(slotOf);
-    const name = this.#owner === undefined ? randomToken() : await digest([args?.json, given]);
+    const name = this.#owner === undefined ? randomToken() : await digest([identityOf(args), given]);
     const handle = `${tool}#${name.slice(0, 10)}.${randomToken()}`;
     const calls = session.callsOf(tool).filter((call, at) => at === 0 || call.index === index);
     const slot = isUsable ? { handle, calls: calls.map((call) => keptOf(session, call)) } : null;

@@ -45,7 +45,10 @@ export class Spans {
       case 'call_end':
         return this.#endCall(event);
       case 'hook_error': {
-        const attributes = { 'toolwright.hook.stage': event.stage, 'exception.message': event.message };
+        const attributes = {
+          'toolwright.hook.stage': event.stage,
+          'exception.message': this.#content(event.message),
+        };
         return void this.#openCall(event)?.span.addEvent('toolwright.hook_error', attributes);
       }
       case 'interrupt': {
@@ -63,7 +66,10 @@ export class Spans {
       case 'model_start':
         return this.#startStep(event);
       case 'model_retry': {
-        const attributes = { 'toolwright.attempt': event.attempt, 'exception.message': event.error };
+        const attributes = {
+          'toolwright.attempt': event.attempt,
+          'exception.message': this.#content(event.error),
+        };
         return void this.#steps.get(event.runId)?.addEvent('toolwright.retry', attributes);
       }
       case 'model_end':
@@ -72,6 +78,11 @@ export class Spans {
       case 'enrichment':
         return undefined;
     }
+  }
+
+  /** A message may quote arguments, results or a prompt. */
+  #content(message: string): string | undefined {
+    return this.#captureContent ? message : undefined;
   }
 
   #startCall(event: EventOf<'call_start'>): { [AROUND]: Around } {
@@ -102,7 +113,7 @@ export class Spans {
     if (this.#captureContent && output !== undefined) {
       span.setAttribute('gen_ai.tool.call.result', JSON.stringify(output));
     }
-    if (error) fail(span, error.code, error.message);
+    if (error) fail(span, error.code, this.#content(error.message));
     span.end();
   }
 
@@ -141,7 +152,7 @@ export class Spans {
     this.#steps.delete(event.runId);
     if (!span) return;
     span.setAttributes(responseAttributes(event));
-    if (event.error !== undefined) fail(span, 'model_error', event.error);
+    if (event.error !== undefined) fail(span, 'model_error', this.#content(event.error));
     span.end();
   }
 

@@ -3,6 +3,7 @@
 import { messageOf, ToolError } from '../../../errors.js';
 import type { CallRequest, RunOptions, Settlement } from '../../../host.js';
 import { checkCounts, isHandleList } from '../../../run/index.js';
+import { ANY } from '../../../schema/rule.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { isRedacted, seal } from '../../../secrets/sealing.js';
 import type { Vault } from '../../../secrets/vault.js';
@@ -43,7 +44,7 @@ export function sealSettlement(settlement: Settlement, vault: Vault): Omit<Decis
   return {
     ...('error' in settlement && { error: vault.redactText(messageOf(settlement.error)) }),
     ...('output' in settlement && {
-      output: settlement.output === undefined ? {} : vault.seal(settlement.output),
+      output: settlement.output === undefined ? {} : vault.seal(settlement.output, ANY),
     }),
   };
 }
@@ -69,7 +70,7 @@ export function sealCalls(calls: readonly CallRequest[], vault: Vault): WireCall
 
 function sealArguments(args: unknown, vault: Vault): Sealed {
   try {
-    return vault.seal(args);
+    return vault.seal(args, ANY);
   } catch (thrown) {
     if (!(thrown instanceof RangeError)) throw thrown;
     throw new ToolError('limit_exceeded', 'The arguments hold a cycle, or are nested too deeply to send.');
@@ -83,11 +84,11 @@ export async function sealAnswers(
 ): Promise<ResumeInput> {
   const sealed: [string, Sealed][] = [];
   for (const [id, answer] of Object.entries(answers)) {
-    let value = vault.seal(answer);
+    let value = vault.seal(answer, ANY);
     // The workflow cannot validate what it may not see, so that is done here.
     const form = isRedacted(value) && (await formOf(id));
     if (form && !isPassword(form.question)) {
-      const read = readForm(form, answer, (real) => vault.seal(real));
+      const read = readForm(form, answer, (real) => vault.seal(real, ANY));
       if (read.error) {
         throw new ToolError('invalid_answer', vault.redactText(`${id}: ${read.error.message}`), {
           retryable: true,

@@ -1,5 +1,5 @@
 import { type Client, WorkflowExecutionAlreadyStartedError, type WorkflowHandle } from '@temporalio/client';
-import { Vault } from '../../../secrets/vault.js';
+import { type Vault, vaultOf } from '../../../secrets/vault.js';
 import type { Interrupt, Outcome, PrivateData, RunOptions, Settlement } from '../../../host.js';
 import { checkCounts } from '../../../run/index.js';
 import { unpackOutcome } from '../outcomes.js';
@@ -160,8 +160,6 @@ export abstract class TemporalRuns<Result extends Outcome> {
   }
 
   protected vault(own: PrivateData | undefined): Vault {
-    const vault = new Vault({ privateData: this.#options.privateData ?? {} });
-    vault.refresh(own);
-    return vault;
+    return vaultOf(this.#options.privateData, own);
   }
 }

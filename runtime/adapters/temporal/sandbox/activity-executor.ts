@@ -11,7 +11,7 @@ import type {
   Result,
 } from '../../../run/index.js';
 import { seal } from '../../../secrets/sealing.js';
-import { Vault } from '../../../secrets/vault.js';
+import { vaultOf } from '../../../secrets/vault.js';
 import { isReadOnly } from '../../../tool/registered-tool.js';
 import { readForm } from '../forms.js';
 import {
@@ -36,7 +36,7 @@ export class Read {
 /** Gives a run its code and its private data through activities, and the rest from manifest data. */
 export class ActivityExecutor implements Executor {
   /** Empty, as all that reaches a workflow has been redacted. An agent's loop uses it. */
-  readonly vault = new Vault({ privateData: {} });
+  readonly vault = vaultOf();
   readonly #workers: Workers;
   readonly #tools = new Map<string, ToolFacts>();
   #hasHandler = false;

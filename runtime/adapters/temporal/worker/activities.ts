@@ -48,7 +48,7 @@ async function contextOf(
 ): Promise<ActivityContext> {
   try {
     const executor = core.executor();
-    executor.vault.refresh(await options.privateData?.(identity));
+    executor.vault.keyring.refresh(await options.privateData?.(identity));
     const { onEvent } = core.options;
     return { core, executor, runId: identity.id, listeners: onEvent ? [onEvent] : [] };
   } catch (error) {

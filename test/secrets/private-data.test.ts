@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { Toolbox } from 'toolwright';
 import { beforeEach, describe, expect, it } from 'vitest';
 import { compile } from '../support/compile.js';
-import { answers, calls, endings, preamble, serialisingStore } from './support.js';
+import { answers, calls, endings, preamble, serialisingStore } from '../runtime/support.js';
 
 const { module: m } = await compile(`${preamble}
 export const source = { make: (key: any): unknown => key };
@@ -167,10 +167,10 @@ describe('redaction', () => {
 });
 
 describe('along a declared edge', () => {
-  const privateData = { key: KEY, left: 'abcdef', right: 'defghi', pin: 4321 };
+  const privateData = { key: KEY, left: 'abcd3f', right: 'd3fghi', pin: 4321 };
   const value = () => ({
     [KEY]: { url: new URL(`https://example.com/?k=${encodeURIComponent(KEY)}`), at: new Date(0) },
-    [base64(KEY)]: [HIDDEN, `${KEY} ${HIDDEN}`, 'abcdefghi', 4321],
+    [base64(KEY)]: [HIDDEN, `${KEY} ${HIDDEN}`, 'abcd3fghi', 4321],
   });
 
   it('a consumer gets the real value, also after a restart', async () => {

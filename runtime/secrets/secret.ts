@@ -1,0 +1,141 @@
+// What a private value holds that must be searched for, and how closely.
+
+import { binaryOf } from '../schema/natives.js';
+
+/** A shorter value would be found all over ordinary text. */
+export const MIN_LENGTH = 4;
+
+/** One string of a private value. */
+export interface Secret {
+  readonly key: string;
+  readonly text: string;
+  /** Names it in a stored mark. `null` if it cannot be found again after a restart. */
+  readonly id: string | null;
+  /** The field that it stands under. Absent if it is the whole private value. */
+  readonly name?: string;
+  /** One word or a short number, which is matched only whole. */
+  readonly isPlain: boolean;
+  /** An everyday value in a field, which is searched for only in calls that were given the object. */
+  readonly isLocal: boolean;
+  /** The text has a character for each byte. */
+  readonly isBinary?: boolean;
+}
+
+const WORD = /^(\p{Lu}?\p{Ll}{1,19}|\p{Lu}{1,20})$/u;
+const SHORT_NUMBER = /^-?[\d.]{1,8}$/;
+const SECRET_NAME =
+  /(pass(word|wd|phrase|code)?|pwd|secret|token|credential|authorization|cookie|signature|(\b|api)key|\b(pw|auth|pin|otp|cv[cv]|ssn|salt|sig|session))s?\b/;
+
+/** What promises among private values have resolved to. */
+const resolved = new WeakMap<Promise<unknown>, unknown>();
+
+/** Counts the promises among private values, so that whoever has read those can tell when to read them again. */
+export const promises = { seen: 0, resolved: 0 };
+
+/** The strings, numbers and bytes in a private value, which may be of any type and may hold cycles. */
+export function secretsIn(key: string, root: unknown, isRestorable = true): Secret[] {
+  const secrets: Secret[] = [];
+  const seen = new Set<unknown>();
+  const pending: [path: string, value: unknown, name?: string][] = [[key, root]];
+
+  function add(path: string, text: string, name: string | undefined, isBinary?: boolean): void {
+    if (text.length < MIN_LENGTH) return;
+    const isPlain = WORD.test(text) || SHORT_NUMBER.test(text);
+    const isEveryday =
+      isPlain || (text.length <= 32 && text.split(/[-_ ./:]+/).every((word) => WORD.test(word)));
+    const isLocal = isEveryday && name !== undefined && !isSecretName(name);
+    secrets.push({ key, text, id: isRestorable ? path : null, name, isPlain, isLocal, isBinary });
+  }
+
+  for (const [path, value, name] of pending) {
+    const text = textOf(value);
+    if (text !== undefined) {
+      add(path, text, name);
+      partsOf(text).forEach(([part, inner = name], at) => pending.push([`${path}\n~${at}`, part, inner]));
+      if (value instanceof URL) add(`${path}\npassword`, value.password, 'password');
+    } else if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
+      const { buffer = value as ArrayBuffer, byteOffset, byteLength } = value as Uint8Array;
+      const bytes = new Uint8Array(buffer, byteOffset, byteLength);
+      add(`${path}\nbytes`, binaryOf(bytes), name, true);
+      pending.push([path, new TextDecoder().decode(bytes), name]);
+    } else if (value instanceof Promise) {
+      pending.push([path, resolutionOf(value), name]);
+    } else if (typeof value === 'object' && value !== null && !seen.has(value)) {
+      seen.add(value);
+      const { entries } = value as Map<unknown, unknown>;
+      const isList = Array.isArray(value) || value instanceof Set;
+      if (isList || (Symbol.iterator in value && typeof entries === 'function')) {
+        // A `Map`, `Headers` or `URLSearchParams` names its values. Those of a list stand under the list's name.
+        [...entries.call(value)].forEach(([label, item], at) =>
+          pending.push([`${path}\n${at}`, item, isList ? (name ?? key) : String(label)]),
+        );
+      } else
+        for (const [field, item] of Object.entries(value)) pending.push([`${path}\n${field}`, item, field]);
+    }
+  }
+  return secrets;
+}
+
+function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name.replace(/(?<=[a-z])(?=[A-Z])|[\d_]/g, ' ').toLowerCase());
+}
+
+function textOf(value: unknown): string | undefined {
+  if (typeof value === 'string') return value;
+  if (typeof value === 'number' || typeof value === 'bigint' || value instanceof URL) return String(value);
+  return value instanceof Date ? (value.toJSON() ?? '') : undefined;
+}
+
+/** What a program takes out of a text before it uses it, each with the name that it has there. Each is shorter. */
+function partsOf(text: string): [part: unknown, name?: string][] {
+  if (text !== text.trim()) return [[text.trim()]];
+  if (/^[[{]/.test(text)) {
+    const parsed = attempt(JSON.parse, text);
+    if (parsed) return [[parsed]];
+  }
+  if (text.includes('-----BEGIN ')) {
+    const lines = text.split(/\s+|\\n/).filter((line) => /^[\w+/=]{8,}$/.test(line) && !WORD.test(line));
+    return [...lines, lines.join('')].map((line) => [line, 'key']);
+  }
+  const [, scheme, credential] = /^(bearer|basic|token|bot|api-?key) +(\S+)$/i.exec(text) ?? [];
+  if (credential) {
+    const pair = /^basic$/i.test(scheme!) ? String(attempt(atob, credential) ?? '') : '';
+    return [
+      [credential, 'token'],
+      [pair, 'token'],
+      [pair.slice(pair.indexOf(':') + 1), 'password'],
+    ];
+  }
+
+  const [, user, password] = /:\/\/([^:/@\s]*)(?::([^/\s]*))?@/.exec(text) ?? [];
+  const settings = [...text.matchAll(/(?:^|[?&;\s])([\w-]+)=("[^"]*"|'[^']*'|\{[^}]*\}|[^&;\s]+)/g)]
+    .filter(([, name]) => isSecretName(name!))
+    .map(([, name, value]) => [value!.replace(/^["'{](.*)["'}]$/, '$1'), name] as const);
+  return [[password ?? user, password ? 'password' : 'user'] as const, ...settings].flatMap(
+    ([part = '', name]) => {
+      const decoded = attempt(decodeURIComponent, part);
+      return [...new Set([part, decoded])].map((one): [unknown, string?] => [one || undefined, name]);
+    },
+  );
+}
+
+function attempt(read: (text: string) => unknown, text: string): unknown {
+  try {
+    return read(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Its callback is added before any tool is given the promise, so the value is known here first. */
+function resolutionOf(promise: Promise<unknown>): unknown {
+  if (resolved.has(promise)) return resolved.get(promise);
+  resolved.set(promise, undefined);
+  promises.seen++;
+  const keep = (value: unknown): void => {
+    resolved.set(promise, value);
+    promises.resolved++;
+  };
+  promise.then(keep, () => keep(undefined));
+  return undefined;
+}
