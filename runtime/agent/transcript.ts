@@ -48,7 +48,8 @@ export class Transcript {
         const isCut = finishReason.unified === 'length' && item === content.at(-1);
         // What was read for the history need not be parsed again. An empty object may stand for text that was not JSON.
         const { input } = part as { input: object };
-        const args = Object.keys(input).length > 0 ? input : item.input;
+        // Parsing may have rounded a long integer, which only the text can tell.
+        const args = Object.keys(input).length > 0 && !/\d{16}/.test(item.input) ? input : item.input;
         calls.push({ id, tool: item.toolName, args, refusal: isCut ? CUT_OFF : undefined });
         if (id !== item.toolCallId) part = { ...part, toolCallId: id } as AssistantPart;
       }

@@ -30,8 +30,10 @@ function choose(walk: Walk, rule: Rule, value: unknown): unknown {
     const likely = candidates.filter((member) => hasKeysFor(walk, member, value as Fields));
     if (likely.length > 0) candidates = likely;
   }
-  if (candidates.length === 1 && typeof value === 'object' && value)
-    return walk.visit(walk, candidates[0]!, value, true);
+  const [first, second] = candidates;
+  // Nothing that is not tried here could do better.
+  if (first?.takes(value) || (first && !second && !first.literals && typeof value === 'object'))
+    return walk.visit(walk, first, value, true);
 
   let best: Attempt | undefined;
   for (const member of candidates) {

@@ -110,6 +110,15 @@ it('refuses an integer that was or would be rounded, and no long text', async ()
   expect(endings(outcome)).toEqual(['invalid_arguments', 'invalid_arguments', 'ok', 'ok']);
 });
 
+it("does not round an integer in a model's own text either", async () => {
+  const model = scriptedModel([
+    { calls: [{ tool: 'pick', args: '{"id":9007199254740993}' }] },
+    { text: 'Done.' },
+  ]);
+  await new Agent({ model, tools: [m.pick] }).invoke('Pick it.');
+  expect(JSON.stringify(model.requests[1].prompt.at(-1))).toContain('too large for a number');
+});
+
 describe('a result that does not fit', () => {
   const fields = { id: 'p_1', state: 'held' };
 

@@ -74,6 +74,7 @@ describe('repairs', () => {
     [boolean, 'yes', 'a boolean, got a string'],
     [string, 7, 'a string, got a number'],
     [size, 'large', 'one of'],
+    [{ enum: [1, 'a'] }, {}, 'one of'],
     [bigint, 2 ** 53, 'a string, got a number'],
     [bigint, '0x10', 'matching'],
     [bytes, 'A', 'base64'],
