@@ -1,6 +1,5 @@
 // Turns the type model into a graph with one node for each distinct schema. The graph has cycles where types recurse.
 
-import type { JsonSchema } from '../../runtime/schema/schema.js';
 import {
   type Alternative,
   alternativesOf,
@@ -12,38 +11,7 @@ import { BOOLEAN, type Doc, NUMBER, type SingleModel, STRING, type TypeModel } f
 import { constraintsOf, familyOf } from '../types/tags.js';
 import { isNull, legendOf, literals, NOTHING, primitive, runsOf } from './schema-primitives.js';
 import { objectShape, tupleShape } from './schema-structures.js';
-
-/** One use of a shape, with the doc comments that describe it there. */
-export interface Use {
-  readonly shape: Shape;
-  readonly docs: readonly Doc[];
-  readonly legend?: string;
-  readonly type: TypeModel;
-  readonly optional: boolean;
-  /** It allows no value but `undefined`. */
-  readonly isEmpty: boolean;
-}
-
-export interface Writer {
-  /** Whether to write the keywords that only this package's runtime knows. */
-  readonly isExact: boolean;
-  write(use: Use): JsonSchema;
-}
-
-export interface ShapeBody {
-  readonly children: readonly Use[];
-  readonly render: (writer: Writer) => JsonSchema;
-}
-
-export interface Shape {
-  readonly name: string | undefined;
-  /** Absent while its children are being built. */
-  body?: ShapeBody;
-  isRecursive: boolean;
-  uses: number;
-  /** The number of nodes when written out in full. */
-  size: number;
-}
+import type { Shape, ShapeBody, Use } from './shape.js';
 
 /** Most of what is in any schema. */
 const PLAIN: ReadonlyMap<TypeModel, Shape> = new Map([

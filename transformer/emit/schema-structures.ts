@@ -2,7 +2,7 @@ import type { JsonSchema } from '../../runtime/schema/schema.js';
 import { membersOf } from '../types/alternatives.js';
 import { type ObjectModel, type TupleModel, type TypeModel, unionOf } from '../types/model.js';
 import type { Constraints } from '../types/tags.js';
-import type { ShapeBody, Use, Writer } from './schema-shapes.js';
+import type { ShapeBody, Use, Writer } from './shape.js';
 
 type UseOf = (type: TypeModel) => Use;
 

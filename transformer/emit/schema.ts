@@ -2,7 +2,8 @@ import { explain } from '../../runtime/schema/explain.js';
 import type { Json, JsonSchema } from '../../runtime/schema/schema.js';
 import type { DocTag, TypeModel } from '../types/model.js';
 import { tagValues } from '../types/tags.js';
-import { type Shape, Shapes, type Use, type Writer } from './schema-shapes.js';
+import { Shapes } from './schema-shapes.js';
+import type { Shape, Use, Writer } from './shape.js';
 
 export interface Schemas {
   /** Standard JSON Schema, with descriptions. */

@@ -4,7 +4,8 @@ import { type Ask, each } from '../project/requests.js';
 import { hasModifier, listed, nameOf } from '../project/syntax.js';
 import { classTool } from './class-tools.js';
 import { anchorOf, type Scan, spanOf } from './context.js';
-import { decoratorsOf, isToolify, type MarkerUse, misplaced, readMarkers } from './markers.js';
+import { decoratorsOf, isToolify, misplaced, readMarkers } from './markers.js';
+import type { MarkerUse } from './roles.js';
 import { isInstanceMethod, type MarkedMethod, markedMethod, readBase, readToolset } from './toolsets.js';
 
 /** A class with a decorator on it or in it. */

@@ -7,9 +7,9 @@ import type { Ask } from '../project/requests.js';
 import type { Code } from '../source.js';
 import { type Scan, spanOf } from './context.js';
 import { CHOICES, oneOf, TEXT } from './kinds.js';
-import type { MarkerUse } from './markers.js';
 import { constant, Options } from './options.js';
 import { agentName, readTarget } from './references.js';
+import type { MarkerUse } from './roles.js';
 
 export interface ReadEdge {
   readonly edge: Edge;

@@ -12,17 +12,8 @@ import { excerpt, type Scan } from './context.js';
 import { readEdge } from './edges.js';
 import { FLAG, PERMISSIONS, RECORD, TEXT, TEXTS } from './kinds.js';
 import { constant, Options } from './options.js';
-import type { Role } from './roles.js';
+import type { MarkerUse } from './roles.js';
 import { readToolTraits, TRAITS } from './traits.js';
-
-/** One marker, as a decorator or in a `use` list, called or bare. */
-export interface MarkerUse {
-  readonly role: Role;
-  readonly node: Node;
-  readonly callee: Node;
-  readonly args: readonly Node[];
-  readonly typeArgument: Node | undefined;
-}
 
 type Settings = Pick<
   ToolDeclaration,

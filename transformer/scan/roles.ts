@@ -8,6 +8,15 @@ import { unwrap } from '../project/syntax.js';
 /** `register` is the `toolify` method of a toolbox. */
 export type Role = MarkerName | 'register' | 'addTool' | 'member';
 
+/** One marker, as a decorator or in a `use` list, called or bare. */
+export interface MarkerUse {
+  readonly role: Role;
+  readonly node: Node;
+  readonly callee: Node;
+  readonly args: readonly Node[];
+  readonly typeArgument: Node | undefined;
+}
+
 export const ROLE_NAMES: ReadonlySet<string> = new Set([...MARKERS, 'addTool', 'member']);
 
 /** Tells which of this package's functions an expression is, by symbol and never by spelling. */

@@ -19,11 +19,12 @@ import { initializerOf } from './constants.js';
 import { anchorOf, idOf, type Scan } from './context.js';
 import { FLAG, RECORD, TEXT, TEXTS } from './kinds.js';
 import { className, type Level, lineageOf } from './lineage.js';
-import { decoratorsOf, isToolify, type Markers, type MarkerUse, misplaced, readMarkers } from './markers.js';
+import { decoratorsOf, isToolify, type Markers, misplaced, readMarkers } from './markers.js';
 import { constant, Options } from './options.js';
 import type { Callable } from './parameters.js';
 import { checkBasesAreKnown, prebuiltMarkers, prebuiltToolset } from './prebuilt.js';
 import { declarationBehind, prebuiltTool } from './references.js';
+import type { MarkerUse } from './roles.js';
 import { callableTool, reportOverloads, snakeCase } from './tools.js';
 import { readTraits, TRAITS } from './traits.js';
 
