@@ -1,16 +1,19 @@
 import {
   type CallExpression,
   type Expression,
+  isCallExpression,
   isDecorator,
+  isNewExpression,
   isPropertyAssignment,
   type Node,
   type SourceFile,
   SyntaxKind,
 } from 'typescript/ast';
+import type { Type } from 'typescript/sync';
 import type { ModuleDeclarations, Site } from '../declarations.js';
 import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
-import { literalValue, userOf } from '../project/syntax.js';
+import { listed, literalValue, userOf } from '../project/syntax.js';
 import { scanClass } from './classes.js';
 import type { Scan } from './context.js';
 import { scanAdded, scanList, scanToolify } from './functions.js';
@@ -65,13 +68,34 @@ function* scanCall(scan: Scan, call: CallExpression, loose: Parameters<typeof mi
 }
 
 function* scanToolsOption(scan: Scan, property: Node): Ask<Site[]> {
-  const expected = yield* scan.symbols.checker.getContextualType.gen(property.parent as Expression);
-  const option = expected && (yield* (yield* expected.getNonNullableType.gen()).getProperty.gen('tools'));
-  if ((yield* scan.symbols.roleOf(option, TOOLS)) !== 'tools') return [];
+  if (!(yield* isOurOptions(scan, property.parent))) return [];
   return yield* scanList(
     scan,
     isPropertyAssignment(property) ? property.initializer : (property as Node & { name: Node }).name,
   );
+}
+
+/**
+ * The contextual type of an argument comes from checking the whole call, which compares every function in the list
+ * with every other. What the callee declares is asked first, and nearly always settles it.
+ */
+function* isOurOptions({ symbols }: Scan, options: Node): Ask<boolean> {
+  const { checker } = symbols;
+  const takesTools = function* (type: Type | undefined): Ask<boolean> {
+    const option = type && (yield* (yield* type.getNonNullableType.gen()).getProperty.gen('tools'));
+    return (yield* symbols.roleOf(option, TOOLS)) === 'tools';
+  };
+  const call = options.parent;
+  if (isCallExpression(call) || isNewExpression(call)) {
+    const index = listed<Node>(call.arguments).indexOf(options);
+    const callee = yield* checker.getTypeAtLocation.gen(call.expression);
+    const isNew = isNewExpression(call) || call.expression.kind === SyntaxKind.SuperKeyword;
+    for (const signature of yield* (isNew ? callee.getConstructSignatures : callee.getCallSignatures).gen()) {
+      const parameter = (yield* signature.getParameters.gen())[index];
+      if (parameter && (yield* takesTools(yield* checker.getTypeOfSymbol.gen(parameter)))) return true;
+    }
+  }
+  return yield* takesTools(yield* checker.getContextualType.gen(options as Expression));
 }
 
 const PLACES: ReadonlyMap<SyntaxKind, string> = new Map([
