@@ -6,8 +6,9 @@ import * as build from './suites/build.js';
 import * as cache from './suites/cache.js';
 import * as mcp from './suites/mcp.js';
 import * as runtime from './suites/runtime.js';
+import * as types from './suites/types.js';
 
-const suites = { ...build, ...cache, ...runtime, ...mcp };
+const suites = { ...build, ...cache, ...types, ...runtime, ...mcp };
 const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string', default: '5' } },
   allowPositionals: true,

@@ -113,6 +113,12 @@ export function generate(style, count, others = 0) {
     join(root, 'src/index.ts'),
     `${imports.join('\n')}\nexport default [${files.map((_, file) => `...tools${file}`).join(', ')}];`,
   );
+  configure(root);
+  return root;
+}
+
+/** Makes a folder with sources in `src` a project that has this package. */
+export function configure(root) {
   write(join(root, 'package.json'), JSON.stringify({ name: 'sample', type: 'module' }));
   const compilerOptions = {
     target: 'es2022',
@@ -127,5 +133,4 @@ export function generate(style, count, others = 0) {
   write(join(root, 'tsconfig.json'), JSON.stringify({ compilerOptions, include: ['src'] }));
   mkdirSync(join(root, 'node_modules'));
   symlinkSync(repository, join(root, 'node_modules/toolwright'));
-  return root;
 }

@@ -18,10 +18,9 @@ export class Overlay {
   }
 
   /** The program's TypeScript and JavaScript files whose text matches. */
-  filesMatching(pattern: RegExp): string[] {
-    return this.#paths.filter(
-      (path) => !path.endsWith('.json') && this.#files.text(path).search(pattern) >= 0,
-    );
+  filesMatching(pattern: RegExp, maxLength = Infinity): string[] {
+    const matches = (text: string): boolean => text.length <= maxLength && text.search(pattern) >= 0;
+    return this.#paths.filter((path) => !path.endsWith('.json') && matches(this.text(path)));
   }
 
   text(path: string): string {

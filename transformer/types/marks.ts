@@ -25,6 +25,9 @@ import { CONSTRAINT_TAG } from './spelling.js';
 /** Every mark counts in a type that is written. A value has the constraints of its type, but not of its holder. */
 export type Reach = 'all' | 'aliases';
 
+/** A longer file is a generated API, not a set of helpers, and parsing it again would double a build. */
+const MAX_AMENDED_LENGTH = 1_000_000;
+
 interface Found {
   readonly marks: readonly Mark[];
   readonly docs: Readonly<Record<Reach, ReadonlySet<Doc>>>;
@@ -81,7 +84,7 @@ export class Marks {
   #open(): View {
     const overlay = this.#overlay;
     const insertions = new Map(this.#find().insertions);
-    for (const path of overlay.filesMatching(OBJECT_TEST))
+    for (const path of overlay.filesMatching(OBJECT_TEST, MAX_AMENDED_LENGTH))
       insertions.set(path, [...amendmentsFor(overlay.text(path)), ...(insertions.get(path) ?? [])]);
     for (const list of insertions.values()) list.sort((a, b) => a.at - b.at);
     const texts = [...insertions].map(
