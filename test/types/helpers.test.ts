@@ -1,5 +1,8 @@
+import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { Compiler } from '../../dist/transformer/index.js';
 import { analyse } from '../support/analyse.js';
+import { createProject, writeFiles } from '../support/project.js';
 import { compileSubjects, header, type Subjects, toolOf, unanimous } from './subjects.js';
 
 const declarations = `
@@ -126,4 +129,22 @@ test('a condition that a mark decides otherwise keeps the real shape, and is rep
   expect(diagnostics.map(({ message }) => message)).toContainEqual(
     expect.stringMatching(/^At value.plain, a constraint/),
   );
+});
+
+test("marks follow an edit on disk, and a host's own text", () => {
+  const seats = (most: number) => `/** @maximum ${most} */ export type Seats = number;`;
+  const main = (name: string) => `${header}import type { Seats } from './seats.js';
+    export const a = toolify((${name} = [1 as Seats][0]!) => {});`;
+  const root = createProject({ 'seats.ts': seats(8), 'main.ts': main('first') });
+  const compiler = new Compiler({ directory: root, cache: false });
+  const inputs = ({ manifest }: ReturnType<Compiler['compile']>) => manifest.tools[0]!.inputSchema.properties;
+  try {
+    expect(inputs(compiler.compile())).toMatchObject({ first: { maximum: 8 } });
+    writeFiles(root, { 'seats.ts': seats(12) });
+    expect(inputs(compiler.compile())).toMatchObject({ first: { maximum: 12 } });
+    const unsaved = compiler.including(join(root, 'main.ts'), main('second'));
+    expect(inputs(unsaved)).toMatchObject({ second: { maximum: 12 } });
+  } finally {
+    compiler.close();
+  }
 });

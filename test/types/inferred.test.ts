@@ -120,6 +120,7 @@ const files = {
     cases.map(toolOf).join('') +
     `export const take = toolify(function take(n: Count) { n -= 1; return { n }; });
     export const sum = toolify(function sum(all: Count[]) { return all.reduce((a, b) => a + b); });
+    export const mixed = toolify(function mixed(either = (Date.now() ? null : DEFAULT) ?? 5): void {});
     export const echo = toolify(async function echo(n: Count, /** @maximum 5 */ m: number) { return { n, m }; });`,
 };
 
@@ -136,10 +137,17 @@ test("an inferred result has the constraints of its parts' types, but not those 
   expect(sketch(tool('echo').outputSchema!)).toBe(`{n:${count},m:number}`);
 });
 
+const lost = () =>
+  built.diagnostics.flatMap(({ code, message }) => (code === 'lost_constraint' ? message.split(',')[0] : []));
+
 test('a result that the body computes takes no constraint, and the build says so', () => {
   expect(['take', 'sum'].map((name) => sketch(tool(name).outputSchema!))).toEqual(['{n:number}', 'number']);
-  const lost = built.diagnostics.filter(({ code }) => code === 'lost_constraint');
-  expect(lost.map(({ message }) => message.split(',')[0])).toEqual(['At result.n', 'At result']);
+  expect(lost().filter((place) => place!.includes('result'))).toEqual(['At result.n', 'At result']);
+});
+
+test('an initializer that mixes in a plain value loses the constraint, and the build says so', () => {
+  expect(sketch(tool('mixed').inputSchema)).toBe('{either?:number}');
+  expect(lost()).toContain('At either');
 });
 
 test('the checker alone gives the same manifest', () => {

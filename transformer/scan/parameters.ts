@@ -88,7 +88,7 @@ function* readParameter(
   const find = given ?? typeAt(node);
   const checked = (): Ask<Type> => find(scan.types.real) as Ask<Type>;
   const hints = (): Ask<Hints> => scan.types.walk().hints(node.type, callable.scope ?? NO_SCOPE);
-  const path = newPath(node.type ? 'all' : 'aliases');
+  const path = node.type ? newPath() : { ...newPath('aliases'), isDefault: node.initializer !== undefined };
   const optional = Boolean(node.questionToken ?? node.initializer);
   const only = (argument: Argument, parameter: Parameter = argument.name): Signature => ({
     arguments: [argument],

@@ -67,7 +67,10 @@ function* withTwins(
   });
   if (areSettled.every(Boolean) || reader.marks.carried(path.reach).size === 0)
     return members.map((type) => ({ type }));
-  return yield* reader.twins.pair(members, yield* origin.twins(), path.reach);
+  const pairs = yield* reader.twins.pair(members, yield* origin.twins(), path.reach);
+  if (!path.isDefault) return pairs;
+  const plain = new Set(pairs.filter(({ marks }) => marks?.length === 0).map(({ type }) => type));
+  return pairs.map((pair) => (pair.marks?.length && plain.has(pair.type) ? { ...pair, isLost: true } : pair));
 }
 
 const UNMARKED = TypeFlags.Undefined | TypeFlags.Void | TypeFlags.Never | TypeFlags.Any | TypeFlags.Unknown;
@@ -149,7 +152,7 @@ function* readOnce(reader: Reading, member: Placed, origin: Origin, path: Path):
   // What a helper made up, such as `Omit<Row, 'id'>['tags']`, may still be described by the helper's arguments.
   const hints = shapes.length > 0 || !isInstance(type) ? shapes : origin.hints.filter(isShape);
   const written = hints.length > 0 ? hints : origin.hints.filter(({ kind }) => kind === 'opaque');
-  const marking = `${twin?.id} ${path.reach} ${path.isComputed === true}`;
+  const marking = `${twin?.id} ${path.reach} ${path.isComputed === true} ${path.isDefault === true}`;
   const key = `${type.id} ${marking} ${yield* reader.keys.of(reader.walk(), written)}`;
   const known = reader.known(key) ?? recurrence(type, twin, path);
   if (known) return known;

@@ -79,12 +79,13 @@ function* readProperty(
     return invalid('unresolved', 'an implicit any');
   const origin = yield* propertyOrigin(reader, inside, symbol.name, declarations, members);
   const notes = declarations.flatMap((one) => docs.of(one) ?? []).map((doc) => ({ doc, lenient: isMapped }));
+  const isDefault = declaration?.kind === SyntaxKind.PropertyDeclaration && !annotation;
   // What a library renamed has always had the checker's order inside, and its tool's hash depends on that.
   const isUnordered = isRenamed && members.length === 0;
   const hints = isUnordered
     ? origin.hints.filter((one) => one.notes.some(({ doc }) => constrains(doc)))
     : origin.hints;
-  return yield* reader.type(type, { ...origin, hints, notes }, path);
+  return yield* reader.type(type, { ...origin, hints, notes }, isDefault ? { ...path, isDefault } : path);
 }
 
 function isUntyped(declaration: Node): boolean {

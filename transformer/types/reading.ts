@@ -25,6 +25,8 @@ export interface Path {
   readonly reach: Reach;
   /** The type is inferred from code that computes, so a value may be outside the bounds of the one it began as. */
   readonly isComputed?: boolean;
+  /** The type is inferred from an initializer, where one plain value takes the constraints from the others. */
+  readonly isDefault?: boolean;
   readonly enclosing?: {
     readonly type: Type;
     readonly twin: Type | undefined;
