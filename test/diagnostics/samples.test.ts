@@ -28,6 +28,7 @@ describe('one run reports every sample', () => {
         [
           'unused_body',
           'missing_prefix',
+          'lost_constraint',
           'unread_tag',
           'not_offered',
           'skipped_property',
