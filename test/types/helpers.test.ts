@@ -20,6 +20,7 @@ type Lacking<Own, Other> = { [Key in Exclude<keyof Other, keyof Own>]?: never };
 type Either<L, R> = L | R extends object ? (L & Lacking<L, R>) | (R & Lacking<R, L>) : L | R;
 type OneOf<List> = List extends [infer Last] ? Last
   : List extends [infer L, infer R, ...infer More] ? OneOf<[Either<L, R>, ...More]> : never;
+type AtMost<N> = { 'typia.tag'?: { kind: 'maxItems'; value: N } };
 type Branch<T> = T extends { seats: true } ? Seats : Adult;
 /** @minimum 18 */ type Adult = number;
 `;
@@ -75,6 +76,7 @@ const cases = [
   ["E.SafeDictionary<Seats, 'z' | 'a'>", { z: 8 }],
   ['E.NonEmptyArray<Seats>', [8]],
   ['OneOf<[{ a: Seats }, { b: Code }, { c: Codes }]>', { b: 'abc' }],
+  ['Code[] & AtMost<2>', table.codes],
   ['Ids<Flat & { guest: Guest }>', { ...flat, guest: 'any text' }],
   ['[Branch<{ seats: true }>, Branch<{ seats: false }>]', [8, 18]],
 ].map(([type, value], index) => ({ type: type as string, value, index }));
