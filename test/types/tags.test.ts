@@ -49,6 +49,7 @@ const fields = [
   ["x: number & Tag<'type', 'int32'>", int32],
   ["x: (string & Tag<'format', 'uuid'>) | null", 'string(format=uuid)|null'],
   ["x: (string & Tag<'pattern', '/a/'>)[]", '[...string(pattern=/a/)]'],
+  ["x: string[] & Tag<'maxItems', 3>", '[...string](maxItems=3)'],
   ["x?: boolean & Tag<'default', true>", 'boolean(default=true)'],
   ['x: Priority', '0|1(description=0: Low\n1: High. Wakes somebody up.)'],
   ['/** Paint. */ x: Colour', 'dark_red|u(description=Paint.\n"u": Unset)'],

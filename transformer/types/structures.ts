@@ -49,7 +49,7 @@ export function* readStructure(reader: Reading, type: Type, inside: Inside, path
 const jsonOf = (find: Find<Type>): Find<Type> => resultOf(signatureOf(propertyOf(find, 'toJSON')));
 
 function isBrand(property: TsSymbol): boolean {
-  return isSymbolKey(property) || /^_|brand/i.test(property.name);
+  return isSymbolKey(property) || /^_|brand|^typia\.tag$/i.test(property.name);
 }
 
 /** Whatever is not read property by property. */
