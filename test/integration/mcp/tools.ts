@@ -65,8 +65,16 @@ const test_logging_tool = toolify(() => 'done');
 /** Is added while the suite listens. */
 const late = toolify(() => 'done');
 
+/** Is added when it listens again. */
+const later = toolify(() => 'done');
+
+const waiting = [late, later];
+
 /** Changes the list of tools. */
-const test_trigger_tool_change = toolify((): void => void box.addTool(late));
+const test_trigger_tool_change = toolify((): void => {
+  const next = waiting.shift();
+  if (next) box.addTool(next);
+});
 
 const box: Toolbox = new Toolbox({
   tools: [
