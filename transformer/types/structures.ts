@@ -23,7 +23,6 @@ import { NUMBER_KEY, patternsOf } from './patterns.js';
 import { isBehaviour, isSymbolKey, readProperties } from './properties.js';
 import type { Path, Reading } from './reading.js';
 import { allPatterns } from './tags.js';
-import { isTypeTag } from './type-tags.js';
 
 export function* readStructure(reader: Reading, type: Type, inside: Inside, path: Path): Ask<TypeModel> {
   const { checker } = reader.symbols;
@@ -38,7 +37,7 @@ export function* readStructure(reader: Reading, type: Type, inside: Inside, path
     const special = yield* each(parts, (part) => readSpecial(reader, part, inside, path));
     const core = special.find((model) => model && model.kind !== 'nonNull');
     if (core) {
-      const others = parts.filter((part, index) => special[index] !== core && !isTypeTag(part));
+      const others = parts.filter((_, index) => special[index] !== core);
       const added = (yield* each(others, (part) => part.getProperties.gen())).flat();
       return added.every(isBrand) ? core : invalid('not_json', yield* checker.typeToString.gen(type));
     }
