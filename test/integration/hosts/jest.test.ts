@@ -15,7 +15,15 @@ const jest = (args: string[] = [], env = {}) =>
 beforeAll(() => {
   root = scratchFolder();
   writeFiles(root, jestProject);
-  succeed(root, 'npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', 'jest@30', packTarball()]);
+  succeed(root, 'npm', [
+    'install',
+    '--no-audit',
+    '--no-fund',
+    '--prefer-offline',
+    'jest@30',
+    packTarball(),
+    packTarball('./runtime'),
+  ]);
 }, 400_000);
 
 test('the preset runs a CommonJS project in workers, with mocks and coverage', async () => {

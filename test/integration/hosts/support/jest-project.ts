@@ -39,7 +39,7 @@ const { Shop } = require('../src/shop');
 test('takes large', async () => {
   expect(await new Toolbox({ tools: [new Shop()] }).call('SHOP_pick', { size: 'large' })).toBe('large,1,1');
 });`,
-  'test/mocks.test.ts': `import { Toolbox, toolify } from 'toolwright'
+  'test/mocks.test.ts': `import { Toolbox, toolify } from 'toolwright-runtime'
 import * as prices from '../src/price'
 import { Shop } from '@/shop'
 import { jest } from '@jest/globals'
