@@ -12,6 +12,7 @@ import {
   type Store,
 } from '../transformer/index.js';
 import { applyEdits } from './apply-edits.js';
+import { refreshEnvFile } from './env-types/file.js';
 import type { ToolwrightOptions } from './options.js';
 
 export const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
@@ -54,7 +55,7 @@ export class ToolBuild {
   }
 
   get compilation(): Compilation {
-    return (this.#compilation ??= this.#compiler.compile());
+    return (this.#compilation ??= this.#compile());
   }
 
   /** The user's own files that the result depends on, with those that it looked for in vain. */
@@ -90,7 +91,7 @@ export class ToolBuild {
 
   /** Catches up with the disk within a run, as a server must. */
   refresh(): void {
-    this.#compilation = this.#compiler.compile();
+    this.#compilation = this.#compile();
     const current = new Set(this.#compilation.diagnostics.map(keyOf));
     for (const key of this.#reported) if (!current.has(key)) this.#reported.delete(key);
   }
@@ -157,6 +158,13 @@ export class ToolBuild {
   /** Ends the compiler's process. It starts again when it is needed. */
   close(): void {
     this.#compiler.close();
+  }
+
+  #compile(): Compilation {
+    const compilation = this.#compiler.compile();
+    // The file of types is the same from every host.
+    if (!this.#compiler.hasUnlistedTools) refreshEnvFile(compilation);
+    return compilation;
   }
 
   /** All that decides what becomes of a file, besides its text. */

@@ -114,3 +114,9 @@ export interface MemberData extends Wiring {
 export interface CompiledMember extends Versioned, LiveParts {
   readonly data: string;
 }
+
+/** The argument that a call of `schema<T>()` is given. */
+export interface CompiledSchema extends Versioned {
+  /** A `SchemaData` as JSON text. */
+  readonly data: string;
+}

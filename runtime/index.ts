@@ -35,10 +35,12 @@ export {
   dependsOnTool,
   dryRunCapable,
   requiresProducerReference,
+  schema,
   toolify,
   toolOutput,
   toolset,
 } from './markers.js';
+export type { Schema } from './schema/standard.js';
 export { memoryStore } from './stores/memory.js';
 export type { Store } from './stores/store.js';
 export { Toolbox } from './toolbox.js';

@@ -1,5 +1,6 @@
 // The compiler knows each marker by the `@toolwright` tag on its declaration, wherever it is installed.
 
+import { COMPILED, COMPILED_VERSION, type CompiledSchema } from './compiled.js';
 import type {
   AnyFunction,
   ClassMarker,
@@ -15,6 +16,7 @@ import type {
   ToolReference,
   ToolsetOptions,
 } from './marker-types.js';
+import { type Schema, standardSchema } from './schema/standard.js';
 import { functionTool, notCompiled } from './tool/function-tool.js';
 
 /**
@@ -130,4 +132,16 @@ export function dryRunCapable(...target: MethodTarget | ClassTarget): void;
 export function dryRunCapable(): Marker;
 export function dryRunCapable(): unknown {
   throw notCompiled('dryRunCapable');
+}
+
+/**
+ * Compiles a type to a Standard Schema, for structured output and wherever a zod schema is taken.
+ * @toolwright schema
+ */
+export function schema<T>(): Schema<T>;
+export function schema(compiled?: CompiledSchema): Schema {
+  if (!compiled?.[COMPILED]) throw notCompiled('schema');
+  if (compiled[COMPILED] > COMPILED_VERSION)
+    throw new Error('A schema was compiled by a newer Toolwright. Upgrade the package.');
+  return standardSchema(compiled.data);
 }

@@ -10,13 +10,15 @@ import { Linker } from './check/link.js';
 import { checkProviders } from './check/providers.js';
 import { checkTool } from './check/tool.js';
 import { checkToolsets } from './check/toolsets.js';
+import { checkType } from './check/types.js';
 import { checkWiring, type Links } from './check/wiring.js';
-import type { Assembly, CompiledModule } from './compilation.js';
+import type { Assembly, CompiledModule, ExactTypes } from './compilation.js';
 import {
   type ClassSite,
   type Edge,
   type MemberSite,
   type ModuleDeclarations,
+  type SchemaSite,
   type ToolDeclaration,
   toolsAt,
 } from './declarations.js';
@@ -26,6 +28,7 @@ import { contractOf } from './emit/contract.js';
 import { editsAt, jsonLiteral, type Records } from './emit/edits.js';
 import { dependenciesOf, toolDataOf, wiringOf } from './emit/entry.js';
 import { manifestOf, manifestText, toolsetEntry } from './emit/manifest.js';
+import { schemaDataOf } from './emit/standard.js';
 import { memoize } from './memoize.js';
 
 interface Linked {
@@ -33,17 +36,21 @@ interface Linked {
   readonly tools: ReadonlyMap<ToolDeclaration, Links>;
   readonly members: ReadonlyMap<MemberSite, Links>;
   readonly classes: readonly ClassSite[];
+  readonly schemas: readonly SchemaSite[];
 }
 
-/** What one tool or member compiles to. */
+/** What one tool, member or schema compiles to. */
 interface Output {
   readonly diagnostics: readonly Diagnostic[];
-  /** Absent for a member, and for a tool with an error. */
+  /** Only a tool without an error has one. */
   readonly entry?: ManifestTool;
+  readonly exact?: ExactTypes;
   readonly record: string;
 }
 
-type Outputs = ReadonlyMap<ToolDeclaration | MemberSite, Output>;
+type Declared = ToolDeclaration | MemberSite | SchemaSite;
+
+type Outputs = ReadonlyMap<Declared, Output>;
 
 export function assemble(modules: readonly ModuleDeclarations[], providers: readonly Provider[]): Assembly {
   const linked = link(modules);
@@ -59,6 +66,7 @@ export function assemble(modules: readonly ModuleDeclarations[], providers: read
     diagnostics,
     manifest,
     manifestText: manifestText(manifest),
+    exact: new Map([...outputs.values()].flatMap(({ entry, exact }) => (exact ? [[entry!.id, exact]] : []))),
     modules: emitModules(modules, outputs),
   };
 }
@@ -78,14 +86,16 @@ function link(modules: readonly ModuleDeclarations[]): Linked {
       sites.filter((site) => site.kind === 'member').map((site) => [site, linksOf(site.edges)]),
     ),
     classes: sites.filter((site) => site.kind === 'class'),
+    schemas: sites.filter((site) => site.kind === 'schema'),
   };
 }
 
-function compileEach({ linker, tools, members }: Linked, providers: readonly Provider[]): Outputs {
-  const outputs = new Map<ToolDeclaration | MemberSite, Output>();
+function compileEach({ linker, tools, members, schemas }: Linked, providers: readonly Provider[]): Outputs {
+  const outputs = new Map<Declared, Output>();
   for (const [tool, links] of tools)
     outputs.set(tool, compiledTool(tool, linker.idOf(tool), links, providers));
   for (const [member, links] of members) outputs.set(member, compileMember(member, links));
+  for (const schema of schemas) outputs.set(schema, compiledSchema(schema));
   return outputs;
 }
 
@@ -103,7 +113,9 @@ function compileTool(
   diagnostics.push(...checkFetchedText(declaration, data.entry));
   diagnostics.push(...checkProviders(declaration, data.entry.inputSchema, providers));
   const record = `name:${JSON.stringify(data.entry.name)},data:${jsonLiteral(data)},guard:${contract.guard}`;
-  return { diagnostics, entry: data.entry, record };
+  const { entry, input, output, optionalOutput } = data;
+  const exact = (input ?? output ?? optionalOutput) && { input, output, optionalOutput };
+  return { diagnostics, entry, exact, record };
 }
 
 function compileMember({ edges }: MemberSite, links: Links): Output {
@@ -120,6 +132,11 @@ function compileMember({ edges }: MemberSite, links: Links): Output {
   return { diagnostics, record: `data:${jsonLiteral(data)}` };
 }
 
+function compileSchema({ type: { value: type, location } }: SchemaSite): Output {
+  const diagnostics = checkType({ type, path: 'value', location, direction: 'input' });
+  return { diagnostics, record: diagnostics.some(isError) ? '' : `data:${jsonLiteral(schemaDataOf(type))}` };
+}
+
 function emitManifest({ linker, classes }: Linked, outputs: Outputs): Manifest {
   const idOf = (tool: ToolDeclaration): string => linker.idOf(tool);
   return manifestOf(
@@ -130,8 +147,8 @@ function emitManifest({ linker, classes }: Linked, outputs: Outputs): Manifest {
 }
 
 function emitModules(modules: readonly ModuleDeclarations[], outputs: Outputs): Map<string, CompiledModule> {
-  const recordOf = (declared: ToolDeclaration | MemberSite): string => outputs.get(declared)!.record;
-  const records = { tool: recordOf, member: recordOf };
+  const recordOf = (declared: Declared): string => outputs.get(declared)!.record;
+  const records = { tool: recordOf, data: recordOf };
   return new Map(
     modules
       .filter((module) => module.sites.length > 0)
@@ -147,6 +164,8 @@ function editModule({ source, sites }: ModuleDeclarations, records: Records): Co
 
 const checkedTool = memoize(checkTool);
 
+const compiledSchema = memoize(compileSchema);
+
 const compiledTool = memoize(compileTool, (_declaration, id, links, providers) => [
   id,
   providers,
@@ -155,5 +174,7 @@ const compiledTool = memoize(compileTool, (_declaration, id, links, providers) =
 
 /** The same object for as long as its edits are the same, so that a host can keep what it made of it. */
 const editedModule = memoize(editModule, ({ sites }, records) =>
-  sites.flatMap((site) => (site.kind === 'member' ? records.member(site) : toolsAt(site).map(records.tool))),
+  sites.flatMap((site) =>
+    site.kind === 'member' || site.kind === 'schema' ? records.data(site) : toolsAt(site).map(records.tool),
+  ),
 );

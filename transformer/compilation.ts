@@ -1,5 +1,6 @@
 // What goes into the compiler and what comes out. All of it is plain data, so that it can be stored.
 
+import type { ToolData } from '../runtime/compiled.js';
 import type { Manifest } from '../runtime/manifest.js';
 import type { Target as Provider } from '../runtime/schema/dialects/index.js';
 import type { Diagnostic } from './diagnostics/diagnostic.js';
@@ -25,10 +26,14 @@ export interface CompiledModule {
   readonly edits: readonly Edit[];
 }
 
+export type ExactTypes = Pick<ToolData, 'input' | 'output' | 'optionalOutput'>;
+
 export interface Assembly {
   readonly diagnostics: readonly Diagnostic[];
   readonly manifest: Manifest;
   readonly manifestText: string;
+  /** By `id`, what the types of a tool say and its entry does not, such as that a string is a `Date`. */
+  readonly exact: ReadonlyMap<string, ExactTypes>;
   readonly modules: ReadonlyMap<string, CompiledModule>;
 }
 

@@ -89,6 +89,14 @@ export class Compiler {
     return dropped.length > 0 ? this.#renew(this.#takeChanges()) : this.#current;
   }
 
+  /** Whether a host has brought tools in files that the tsconfig does not list, as a test runner may. */
+  get hasUnlistedTools(): boolean {
+    const { modules, configs } = this.#current;
+    return [...this.#added.keys()].some(
+      (path) => modules.has(path) && !configs.some(({ files }) => files.has(path)),
+    );
+  }
+
   /** The compiler's name for a file that exists. Hosts follow symbolic links, and a tsconfig's `include` does not. */
   nameOf(path: string): string {
     const { scanned } = this.#current;

@@ -175,7 +175,15 @@ export interface MemberSite {
   readonly live: LiveCode;
 }
 
-export type Site = FunctionSite | ClassSite | MemberSite;
+/** A call of `schema<T>()`. */
+export interface SchemaSite {
+  readonly kind: 'schema';
+  readonly span: Span;
+  readonly callee: Span;
+  readonly type: Located<TypeModel>;
+}
+
+export type Site = FunctionSite | ClassSite | MemberSite | SchemaSite;
 
 export interface ModuleDeclarations {
   readonly source: Source;
@@ -186,6 +194,6 @@ export interface ModuleDeclarations {
 
 export function toolsAt(site: Site): readonly ToolDeclaration[] {
   if (site.kind === 'function') return [site.tool];
-  if (site.kind === 'member') return [];
+  if (site.kind !== 'class') return [];
   return site.tool ? [site.tool.declaration] : (site.toolset?.tools ?? []);
 }

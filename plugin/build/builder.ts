@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { API } from 'typescript/sync';
 import { Compiler, MANIFEST_FILE } from '../../transformer/index.js';
+import { envFileOf, refreshEnvFile } from '../env-types/file.js';
 import { writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import { emitProject } from './emit.js';
@@ -70,12 +71,17 @@ export class Builder {
 
   #add(api: API, project: Project, { report, inputs, outputs }: Build): void {
     const { tsconfig, options } = project;
-    const opened = openProgram(api, project);
-    report.addTypeScript(checkProgram(opened.program, options));
     const compiler = this.#compilerOf(tsconfig);
-    const compilation = compiler.compile();
+    // The types of calls are brought up to date before the calls are checked against them.
+    let compilation = compiler.compile();
+    if (refreshEnvFile(compilation)) {
+      outputs.add(envFileOf(compilation)!);
+      compilation = compiler.compile();
+    }
     // Each has a process that holds a whole program, which only a rebuild can use.
     if (!this.#isWatching) compiler.close();
+    const opened = openProgram(api, project);
+    report.addTypeScript(checkProgram(opened.program, options));
     report.addToolwright(compilation.diagnostics);
     for (const path of [...opened.program.getSourceFileNames(), ...compilation.files]) inputs.add(path);
     if (report.errorCount > 0) return;

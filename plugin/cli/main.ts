@@ -28,6 +28,11 @@ const COMMANDS = new Map<string, Entry>(
       summary: 'Print the manifest as JSON.',
       load: () => import('./commands/manifest.js'),
     },
+    types: {
+      usage: '[-p TSCONFIG]',
+      summary: 'Write toolwright-env.d.ts, with which calls by name are typed. Builds then keep it fresh.',
+      load: () => import('./commands/types.js'),
+    },
     inspect: {
       usage: '[-p TSCONFIG | MANIFEST] [--json]',
       summary:

@@ -8,6 +8,7 @@ import {
   formatDiagnostic,
   isError,
 } from '../../transformer/index.js';
+import { refreshEnvFile } from '../env-types/file.js';
 import { manifestPath, writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import type { Diagnostic as TsDiagnostic, Program, SourceFile, TypeScript } from './classic.js';
@@ -60,6 +61,7 @@ export function compileProgram(
 function compileFiles(compiler: Compiler, files: ReadonlyMap<string, SourceFile>): Compilation {
   try {
     let compilation = compiler.compile();
+    refreshEnvFile(compilation);
     for (const [path, { text }] of files) compilation = compiler.including(path, text);
     return compilation;
   } finally {

@@ -4,12 +4,13 @@ import type { Rule } from './rule.js';
 
 /**
  * - `explain` changes nothing.
+ * - `decode` only turns strings into the classes that they stand for.
  * - `arguments` repairs and decodes.
  * - `project` drops undeclared properties.
  * - `salvage` does so too, and goes on past whatever does not fit.
  * - `inject` keeps them.
  */
-export type Mode = 'explain' | 'arguments' | 'project' | 'salvage' | 'inject';
+export type Mode = 'explain' | 'decode' | 'arguments' | 'project' | 'salvage' | 'inject';
 
 /** What the call stack can take with room to spare. */
 export const MAX_DEPTH = 500;

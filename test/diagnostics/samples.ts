@@ -78,6 +78,21 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     'untrusted: true',
   ],
   [
+    'invalid_option',
+    "import { schema } from 'toolwright';\nexport const a = «schema()»;",
+    'schema takes a type',
+  ],
+  [
+    'unresolved_type',
+    "import { schema } from 'toolwright';\nexport const a = <T,>() => schema<«T»>();",
+    'The type of value',
+  ],
+  [
+    'not_json',
+    "import { schema } from 'toolwright';\nexport const a = schema<«{ id: symbol }»>();",
+    'value.id is',
+  ],
+  [
     'unsafe_retries',
     "export const a = toolify(() => 1, { permissions: ['write'], retries: «2» });",
     'a has retries, but it is neither read-only nor idempotent.',

@@ -70,6 +70,17 @@ const effects: [what: string, source: string, effects: string[]][] = [
   ],
   ['a global of its own', body('(globalThis as any).db.save();'), ['unknown']],
   ['another toolbox', body("box.call('a');", 'const box = new Toolbox();'), ['unknown']],
+  [
+    'a parameter that shadows an import',
+    body('run(() => {});', 'const run = (rmSync: () => void) => rmSync();'),
+    [],
+  ],
+  [
+    'a name that only an inner block shadows',
+    body('{ const wipe = () => {}; wipe(); } wipe();'),
+    ['file_write'],
+  ],
+  ['SQL that starts empty', body("let sql = ''; sql += text; new Pool().query(sql);"), ['unknown']],
   ['eval', body('eval(text);'), ['unknown']],
   ['a computed member of a module', body('(fs as any)[text]();'), ['unknown']],
   [

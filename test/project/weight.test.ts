@@ -4,9 +4,12 @@ import toolwright from 'toolwright/esbuild';
 import { expect, test } from 'vitest';
 import { createProject } from '../support/project.js';
 
-async function bundle(name: string, options: string) {
-  const source = `import { ${name} } from 'toolwright';
-    export default (model: any) => new ${name}({ ${options}tools: [function add(a: number, b: number) { return a + b; }] });`;
+function bundle(name: string, options: string) {
+  return weigh(`import { ${name} } from 'toolwright';
+    export default (model: any) => new ${name}({ ${options}tools: [function add(a: number, b: number) { return a + b; }] });`);
+}
+
+async function weigh(source: string) {
   const { outputFiles, metafile } = await build({
     absWorkingDir: createProject({ 'main.ts': source }),
     entryPoints: ['main.ts'],
@@ -46,4 +49,15 @@ test('a one-tool Agent bundle stays under 37 kB, and holds no dependency', async
   expect(modules.filter((path) => path !== 'main.ts' && !/dist\/runtime\/(?!adapters\/)/.test(path))).toEqual(
     [],
   );
+});
+
+test('a schema alone stays under 7.5 kB, and holds no toolbox', async () => {
+  const { kilobytes, modules } = await weigh(`import { schema } from 'toolwright';
+    export default schema<{ name: string; age?: number }>();`);
+  expect(kilobytes).toBeLessThan(7.5);
+  expect(
+    modules.filter(
+      (path) => !/^main|runtime\/(?:schema\/[\w-]+|markers|compiled|tools?\/function-tool)\.js$/.test(path),
+    ),
+  ).toEqual([]);
 });

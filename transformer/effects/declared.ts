@@ -62,7 +62,7 @@ function* variable(flow: Evaluator, node: Parts, frame: Frame | undefined): Ask<
 
 function* parameter(flow: Evaluator, node: Parts, frame: Frame | undefined): Ask<Values> {
   if (frame?.node !== node.parent) return yield* orDefault(flow, UNKNOWN, node, frame);
-  frame.isConsulted = true;
+  frame.lookups += 1;
   if (node.dotDotDotToken) return [{ kind: 'written', node, frame }];
   const index = listed((node.parent as Parts).parameters)
     .filter((one) => nameOf(one) !== 'this')
@@ -102,19 +102,21 @@ function* narrowed(flow: Evaluator, values: Values, type: Node | undefined): Ask
 }
 
 function valuesOfType(flow: Evaluator, type: Node): Ask<Values> {
-  return flow.step(function* () {
-    const { types, typeName, literal } = type as { types?: Node[]; typeName?: Node; literal?: Node };
-    if (literal?.kind === SyntaxKind.StringLiteral)
-      return [{ kind: 'written', node: literal, frame: undefined }];
-    if (types) return yield* flatMap(listed(types), (member) => valuesOfType(flow, member));
-    let root = typeName as (Node & { left?: Node }) | undefined;
-    while (root?.left) root = root.left;
-    const meaning = root && (yield* flow.names.of(root));
-    if (meaning?.kind === 'library')
-      return /^(?:language|platform)$/.test(meaning.module)
-        ? []
-        : [{ ...meaning, names: [...meaning.names, 'default'] }];
-    const alias = meaning?.nodes.find(({ kind }) => kind === SyntaxKind.TypeAliasDeclaration);
-    return alias && root === typeName ? yield* valuesOfType(flow, alias.type!) : [];
-  });
+  return flow.step(() => readType(flow, type));
+}
+
+function* readType(flow: Evaluator, type: Node): Ask<Values> {
+  const { types, typeName, literal } = type as { types?: Node[]; typeName?: Node; literal?: Node };
+  if (literal?.kind === SyntaxKind.StringLiteral)
+    return [{ kind: 'written', node: literal, frame: undefined }];
+  if (types) return yield* flatMap(listed(types), (member) => valuesOfType(flow, member));
+  let root = typeName as (Node & { left?: Node }) | undefined;
+  while (root?.left) root = root.left;
+  const meaning = root && (yield* flow.names.ofTypeName(root));
+  if (meaning?.kind === 'library')
+    return /^(?:language|platform)$/.test(meaning.module)
+      ? []
+      : [{ ...meaning, names: [...meaning.names, 'default'] }];
+  const alias = meaning?.nodes.find(({ kind }) => kind === SyntaxKind.TypeAliasDeclaration);
+  return alias && root === typeName ? yield* valuesOfType(flow, alias.type!) : [];
 }

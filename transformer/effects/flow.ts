@@ -9,7 +9,7 @@ import {
   SyntaxKind,
 } from 'typescript/ast';
 import type { Ask } from '../project/requests.js';
-import { literalValue, unwrap } from '../project/syntax.js';
+import { listed, literalValue, unwrap } from '../project/syntax.js';
 import { valuesOfDeclaration } from './declared.js';
 import { baseOf, memberOf } from './members.js';
 import { library, type Meaning, moduleOf, type Names } from './names.js';
@@ -79,17 +79,16 @@ export class Flow {
   }
 
   /** The arguments of a call, each worked out only when it is asked for. */
-  argumentsAt({ node, frame }: Call): Arguments {
-    const written = argumentsOf(node);
-    const of = this.of.bind(this);
-    return function* (index) {
-      for (let at = 0; at <= index && at < written.length; at += 1) {
-        const { kind, expression } = written[at]!;
-        if (kind === SyntaxKind.SpreadElement)
-          return yield* spread(yield* of(expression!, frame), index - at);
-      }
-      return index < written.length ? yield* of(written[index]!, frame) : [];
-    };
+  argumentsAt(call: Call): Arguments {
+    return (index) => this.#argument(call, index);
+  }
+
+  *#argument({ node, frame }: Call, index: number): Ask<Values> {
+    const written = listed(argumentsOf(node));
+    const at = written.findIndex(({ kind }) => kind === SyntaxKind.SpreadElement);
+    if (at >= 0 && at <= index)
+      return yield* spread(yield* this.of(written[at]!.expression!, frame), index - at);
+    return index < written.length ? yield* this.of(written[index]!, frame) : [];
   }
 
   *#evaluate(node: Parts, frame: Frame | undefined): Ask<Values> {

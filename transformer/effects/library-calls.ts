@@ -1,13 +1,14 @@
 // Applies the table to one call of a library.
 
-import { isBinaryExpression, isTemplateExpression, SyntaxKind } from 'typescript/ast';
+import { SyntaxKind } from 'typescript/ast';
 import type { Effect } from '../../runtime/manifest.js';
 import type { Ask } from '../project/requests.js';
-import { literalValue, unwrap } from '../project/syntax.js';
+import { unwrap } from '../project/syntax.js';
 import type { Flow } from './flow.js';
 import { memberOf } from './members.js';
 import { effectsOfSql } from './sql.js';
 import { ruleFor } from './table.js';
+import { HOLE, textsOf } from './texts.js';
 import {
   argumentsOf,
   type Call,
@@ -19,9 +20,6 @@ import {
   type Value,
   type Values,
 } from './values.js';
-
-/** Stands for the part of a text that is not known. */
-const HOLE = '\0';
 
 const WITHOUT_ARGUMENTS = {
   fetch: 'http_read',
@@ -51,10 +49,9 @@ export function* effectsOfCall(flow: Flow, target: Library, call: Call | undefin
     case 'sql':
       return yield* sqlEffects(flow, yield* argument(0));
     case 'statement': {
-      const effects = yield* flatMap(yield* receiverOf(flow, target, call), function* (statement) {
-        const made = statement.kind === 'library' ? statement.made : undefined;
-        return made ? yield* sqlEffects(flow, yield* flow.argumentsAt(made)(0)) : ['unknown' as const];
-      });
+      const effects = yield* flatMap(yield* receiverOf(flow, target, call), (one) =>
+        statementEffects(flow, one),
+      );
       return name === 'run' ? effects.map(() => 'database_write') : effects;
     }
     case 'open':
@@ -98,63 +95,32 @@ function* methodsOf(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Ask<Val
   const argument = flow.argumentsAt(call);
   const isOptions = (one: Value): boolean =>
     one.kind === 'written' ? one.node.kind === SyntaxKind.ObjectLiteralExpression : true;
-  const fromSecond = yield* memberOf(flow, (yield* argument(1)).filter(isOptions), 'method');
+  const methods = [...(yield* memberOf(flow, (yield* argument(1)).filter(isOptions), 'method'))];
   const isAlone = mayBeOptionsAlone && argumentsOf(call.node).length === 1;
-  const fromFirst = yield* flatMap(yield* argument(0), function* (first): Ask<Values> {
-    if (first.kind === 'library')
-      return first.made && first.names.includes('Request') ? yield* methodsOf(flow, first.made, false) : [];
-    return isOptions(first) && (isAlone || !isOpaque(first)) ? yield* memberOf(flow, [first], 'method') : [];
-  });
-  return [...fromFirst, ...fromSecond];
+  for (const first of yield* argument(0)) {
+    if (first.kind !== 'library') {
+      if (isOptions(first) && (isAlone || !isOpaque(first)))
+        methods.push(...(yield* memberOf(flow, [first], 'method')));
+    } else if (first.made && first.names.includes('Request'))
+      methods.push(...(yield* methodsOf(flow, first.made, false)));
+  }
+  return methods;
 }
 
 function* sqlEffects(flow: Flow, queries: Values): Ask<Effect[]> {
-  const written = yield* flatMap(queries, function* (query): Ask<Values> {
-    // A tagged template, such as sql`…`, and then the `{ text }` of pg.
-    if (query.kind === 'library' && query.made) return yield* flow.argumentsAt(query.made)(0);
-    const isObject = query.kind === 'written' && query.node.kind === SyntaxKind.ObjectLiteralExpression;
-    const text = isObject ? yield* memberOf(flow, [query], 'text') : [];
-    return text.length > 0 ? text : [query];
-  });
+  const written = yield* flatMap(queries, (query) => sqlIn(flow, query));
   return (yield* textsOf(flow, written)).flatMap(effectsOfSql);
 }
 
-/** The texts that the values may be. A tool's input that is annotated with its literals is one of those. */
-function* textsOf(flow: Flow, values: Values, depth = 0): Ask<string[]> {
-  const isListed = values.filter(({ kind }) => kind === 'written').some(isLiteralType);
-  return yield* flatMap(values, function* (value): Ask<string[]> {
-    if (value.kind !== 'written' || depth > 4) return isListed && value.kind === 'input' ? [] : [HOLE];
-    const { node, frame } = value;
-    const literal = literalValue(node);
-    if (literal !== undefined) return [String(literal)];
-    const isSum = isBinaryExpression(node) && node.operatorToken.kind === SyntaxKind.PlusToken;
-    const parts = isTemplateExpression(node)
-      ? [
-          node.head.text,
-          ...Array.from(node.templateSpans).flatMap((span) => [span.expression, span.literal.text]),
-        ]
-      : isSum
-        ? termsOf(node)
-        : [HOLE];
-    let texts = [''];
-    for (const part of parts) {
-      const found =
-        typeof part === 'string' ? [part] : yield* textsOf(flow, yield* flow.of(part, frame), depth + 1);
-      const endings = found.length === 0 || texts.length * found.length > 16 ? [HOLE] : found;
-      texts = texts.flatMap((text) => endings.map((ending) => text + ending));
-    }
-    return texts;
-  });
+function* statementEffects(flow: Flow, statement: Value): Ask<Effect[]> {
+  const made = statement.kind === 'library' ? statement.made : undefined;
+  return made ? yield* sqlEffects(flow, yield* flow.argumentsAt(made)(0)) : ['unknown'];
 }
 
-function isLiteralType(value: Value): boolean {
-  return value.kind === 'written' && value.node.parent.kind === SyntaxKind.LiteralType;
-}
-
-function termsOf(sum: Parts): Parts[] {
-  const terms: Parts[] = [];
-  let rest = sum;
-  for (; isBinaryExpression(rest) && rest.operatorToken.kind === SyntaxKind.PlusToken; rest = rest.left)
-    terms.push(rest.right);
-  return [rest, ...terms.reverse()];
+function* sqlIn(flow: Flow, query: Value): Ask<Values> {
+  // A tagged template, such as sql`…`, and then the `{ text }` of pg.
+  if (query.kind === 'library' && query.made) return yield* flow.argumentsAt(query.made)(0);
+  const isObject = query.kind === 'written' && query.node.kind === SyntaxKind.ObjectLiteralExpression;
+  const text = isObject ? yield* memberOf(flow, [query], 'text') : [];
+  return text.length > 0 ? text : [query];
 }

@@ -1,6 +1,8 @@
 // What a member of a value may be.
 
 import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import { groupBy } from '../group.js';
+import { memoize } from '../memoize.js';
 import type { Ask } from '../project/requests.js';
 import { listed, modifiersOf, nameOf } from '../project/syntax.js';
 import type { Evaluator } from './evaluator.js';
@@ -66,15 +68,21 @@ function* property(
   return values;
 }
 
+const membersByName = memoize((owner: Parts) => {
+  const members = listed(owner.members).flatMap((member) =>
+    member.kind === SyntaxKind.Constructor
+      ? listed(member.parameters).filter((parameter) => modifiersOf(parameter).length > 0)
+      : member,
+  );
+  return groupBy(
+    members.filter(({ kind }) => kind !== SyntaxKind.SetAccessor),
+    ({ name }) => name?.text,
+  );
+});
+
 function* classMember(flow: Evaluator, owner: Parts, name: string): Ask<Values> {
-  const nodes = listed(owner.members)
-    .flatMap((member) =>
-      member.kind === SyntaxKind.Constructor
-        ? listed(member.parameters).filter((parameter) => modifiersOf(parameter).length > 0)
-        : member,
-    )
-    .filter((member) => member.name?.text === name && member.kind !== SyntaxKind.SetAccessor);
-  if (nodes.length > 0) return yield* flow.meant({ kind: 'declared', nodes }, undefined);
+  const nodes = membersByName(owner).get(name);
+  if (nodes) return yield* flow.meant({ kind: 'declared', nodes }, undefined);
   const bases = yield* baseOf(flow, owner);
   if (bases.length === 0) return UNKNOWN;
   return yield* flatMap(bases, (base) =>

@@ -2,13 +2,15 @@
 
 import { type Node, SyntaxKind } from 'typescript/ast';
 import { type Symbol as TsSymbol, SymbolFlags } from 'typescript/sync';
+import { memoize } from '../memoize.js';
 import { isDeclarationFile } from '../project/candidates.js';
 import type { Packages } from '../project/packages.js';
-import { type Ask, Memo } from '../project/requests.js';
+import { type Ask, each, Memo } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
-import { hasModifier } from '../project/syntax.js';
+import { hasModifier, unwrap } from '../project/syntax.js';
+import { binderOf } from './outline.js';
 import { isKnownModule, PLATFORM_GLOBALS } from './table.js';
-import type { Library, Parts } from './values.js';
+import { calleeOf, type Library, type Parts } from './values.js';
 
 export type Meaning =
   | { readonly kind: 'declared'; readonly nodes: readonly Parts[] }
@@ -48,9 +50,25 @@ export class Names {
     this.#packages = packages;
   }
 
-  /** Of an identifier, in an expression or in a type, or of a property access. */
-  of(name: Parts): Ask<Meaning> {
+  /** Of an identifier in an expression, or of a property access. Most identifiers need no question of their own. */
+  *of(name: Parts): Ask<Meaning> {
+    const binder = name.kind === SyntaxKind.Identifier ? binderOf(name) : undefined;
+    if (binder && binder.kind !== SyntaxKind.SourceFile) return { kind: 'declared', nodes: [binder] };
+    return yield* this.#byNode.get(binder ? firstUse(binder, name) : name, () => this.#read(name));
+  }
+
+  /** Of the first identifier in the name of a type. */
+  ofTypeName(name: Parts): Ask<Meaning> {
     return this.#byNode.get(name, () => this.#read(name));
+  }
+
+  /** Asks about the callees of all these calls in one round trip. */
+  prefetch(calls: readonly Node[]): Ask<unknown> {
+    const callees = calls.map((call) => unwrap(calleeOf(call)));
+    const names = callees.filter(
+      ({ kind }) => kind === SyntaxKind.Identifier || kind === SyntaxKind.PropertyAccessExpression,
+    );
+    return each(names, (name) => this.of(name));
   }
 
   /** The function that an expression has the type of, as with `typeof fetch`. */
@@ -106,6 +124,15 @@ export class Names {
     if (symbol.name === 'PrismaClient') return outside('@prisma/client');
     return { kind: 'declared', nodes: this.#symbols.declarationsOf(symbol) };
   }
+}
+
+const usesIn = memoize((_file: Node) => new Map<string, Node>());
+
+/** One node stands for all the uses of a name of the file's own scope. */
+function firstUse(file: Node, name: Parts): Node {
+  const uses = usesIn(file);
+  if (!uses.has(name.text!)) uses.set(name.text!, name);
+  return uses.get(name.text!)!;
 }
 
 function installedModule(path: string): string {

@@ -9,7 +9,7 @@ import {
 } from 'typescript/ast';
 import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
-import { unwrap } from '../project/syntax.js';
+import { listed, unwrap } from '../project/syntax.js';
 import { isFunction, type Parts } from './values.js';
 
 export interface Outline {
@@ -21,12 +21,23 @@ export interface Outline {
   readonly results: readonly Node[];
   /** Functions that it stores in a property, such as `request.onload`, where anyone may call them. */
   readonly handlers: readonly Node[];
+  /** Each name that it declares: with its parameter, or with nothing where only the checker knows the scope. */
+  readonly locals: ReadonlyMap<string, Node | undefined>;
 }
 
 const CALLS: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.CallExpression,
   SyntaxKind.NewExpression,
   SyntaxKind.TaggedTemplateExpression,
+]);
+
+const DECLARATIONS: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.VariableDeclaration,
+  SyntaxKind.BindingElement,
+  SyntaxKind.FunctionDeclaration,
+  SyntaxKind.ClassDeclaration,
+  SyntaxKind.ClassExpression,
+  SyntaxKind.EnumDeclaration,
 ]);
 
 const ASSIGNMENTS: ReadonlySet<SyntaxKind> = new Set([
@@ -62,12 +73,23 @@ export const outlineOf = memoize((owner: Parts): Outline => {
   const getters = gettersIn(owner.getSourceFile());
   const results: Node[] = body && body.kind !== SyntaxKind.Block ? [body] : [];
   const roots: (Node | undefined)[] = [body];
-  owner.forEachChild((child: Parts) => {
-    const isField = child.kind === SyntaxKind.PropertyDeclaration;
-    if (child.kind === SyntaxKind.Parameter || (isField && !isStatic(child))) roots.push(child.initializer);
-  });
+  const locals = new Map<string, Node | undefined>();
+  const declare = (node: Parts, isParameter: boolean): void => {
+    const name = node.name?.text;
+    if (name !== undefined) locals.set(name, isParameter && !locals.has(name) ? node : undefined);
+  };
+  if (owner.kind === SyntaxKind.FunctionExpression) declare(owner, false);
+  const declareParameter = (node: Parts): void => {
+    declare(node, true);
+    roots.push(node.initializer);
+    listed(node.name?.elements).forEach(declareParameter);
+  };
+  listed(owner.parameters).forEach(declareParameter);
+  for (const member of listed(owner.members))
+    if (member.kind === SyntaxKind.PropertyDeclaration && !isStatic(member)) roots.push(member.initializer);
   walk(roots, (node) => {
     const { kind } = node;
+    if (DECLARATIONS.has(kind)) declare(node, false);
     if (CALLS.has(kind)) calls.push(node);
     else if (kind === SyntaxKind.PropertyAccessExpression) {
       if (getters.size > 0 && getters.has(node.name!.text!)) reads.push(node);
@@ -79,7 +101,7 @@ export const outlineOf = memoize((owner: Parts): Outline => {
     }
     return !isClassLikeDeclaration(node);
   });
-  return { calls: calls.sort((a, b) => a.end - b.end), reads, results, handlers };
+  return { calls: calls.sort((a, b) => a.end - b.end), reads, results, handlers, locals };
 });
 
 function isHandler({ parent }: Node): boolean {
@@ -89,7 +111,7 @@ function isHandler({ parent }: Node): boolean {
   );
 }
 
-export function isStatic(member: Node): boolean {
+function isStatic(member: Node): boolean {
   return member.forEachChild(({ kind }) => kind === SyntaxKind.StaticKeyword) === true;
 }
 
@@ -116,4 +138,34 @@ export function scopeOf({ parent }: Node): Node {
 export function classAround({ parent }: Node): Node | undefined {
   if (!parent || parent.kind === SyntaxKind.SourceFile) return undefined;
   return isClassLikeDeclaration(parent) ? parent : classAround(parent);
+}
+
+/** Outside any function, these may declare a name. */
+const BLOCKS: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.Block,
+  SyntaxKind.ModuleBlock,
+  SyntaxKind.CaseBlock,
+  SyntaxKind.ForStatement,
+  SyntaxKind.ForInStatement,
+  SyntaxKind.ForOfStatement,
+  SyntaxKind.ClassExpression,
+  SyntaxKind.EnumDeclaration,
+]);
+
+/**
+ * The parameter that an identifier in an expression means, or its file if nothing nearer declares the name. Gives
+ * nothing where that is not certain.
+ */
+export function binderOf(identifier: Parts): Node | undefined {
+  let isInBlock = false;
+  for (let node = identifier.parent; ; node = node.parent) {
+    if (node.kind === SyntaxKind.SourceFile) return isInBlock ? undefined : node;
+    if (node.kind === SyntaxKind.Decorator || node.kind === SyntaxKind.ClassStaticBlockDeclaration)
+      return undefined;
+    isInBlock ||= BLOCKS.has(node.kind);
+    if (!isFunction(node)) continue;
+    const { locals } = outlineOf(node);
+    if (locals.has(identifier.text!)) return locals.get(identifier.text!);
+    isInBlock = false;
+  }
 }

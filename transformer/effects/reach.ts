@@ -4,18 +4,19 @@ import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
 import type { Effect } from '../../runtime/manifest.js';
 import { type Ask, each } from '../project/requests.js';
 import { listed, unwrap } from '../project/syntax.js';
+import { callbacksOf } from './callbacks.js';
 import type { Flow } from './flow.js';
 import { effectsOfCall } from './library-calls.js';
-import { baseOf, memberOf } from './members.js';
+import { baseOf } from './members.js';
 import { outlineOf } from './outline.js';
 import { inputsIn, looksLikeLogging } from './secrets.js';
-import { CALLS_BACK, FORWARDS, isKnownModule } from './table.js';
+import { CALLS_BACK, FORWARDS } from './table.js';
 import {
   type Arguments,
-  argumentsOf,
   type Call,
   calleeOf,
   flatMap,
+  type Frame,
   frameAround,
   frameFor,
   given,
@@ -35,7 +36,7 @@ export interface Finding {
   readonly chain: readonly Node[];
 }
 
-/** What functions do whoever calls them, which the tools of one program share. */
+/** What functions and calls do whatever the arguments, which the tools of one program share. */
 export type Summaries = Map<Node, readonly Finding[]>;
 
 /** Calls nested deeper than this are unknown. */
@@ -43,6 +44,8 @@ const MOST_DEPTH = 100;
 
 /** A function whose arguments matter is entered anew for each call. Past this many times for one tool, it is unknown. */
 const MOST_REENTRIES = 2000;
+
+type Mark = { readonly lookups: number; readonly cuts: number };
 
 const CANNOT_TELL: readonly Finding[] = [{ what: 'unknown', chain: [] }];
 
@@ -78,45 +81,62 @@ export class Reach {
   *#enter(target: Written, argument: Arguments): Ask<readonly Finding[]> {
     const { node } = target;
     const isPlain = !target.frame && (!target.self || target.self === node.parent);
-    const known =
-      isPlain && this.#open.length > 0 ? (this.#shared.get(node) ?? this.#own.get(node)) : undefined;
-    if (known) return known;
-    // A wrapper, such as `retry`, may be open twice with different callbacks.
-    const isCircle = this.#open.filter((one) => one === node).length >= 2;
-    if (this.#entered.has(node)) this.#reentries += 1;
-    if (
-      isCircle ||
-      this.#open.length >= MOST_DEPTH ||
-      (this.#entered.has(node) && this.#reentries > MOST_REENTRIES)
-    ) {
-      this.#cuts += 1;
-      return isCircle ? [] : CANNOT_TELL;
-    }
+    const isRoot = this.#open.length === 0;
+    const known = isPlain && !isRoot && this.#recall(node);
+    const refusal = known || this.#refuse(node);
+    if (refusal) return refusal;
 
     const { calls, reads, handlers } = outlineOf(node);
     const frame = frameFor(target, argument);
-    const cuts = this.#cuts;
-    if (!this.#entered.has(node)) yield* this.#prefetch(calls);
+    const [start, found, requests] = [this.#mark(frame), new Map<string, Finding>(), new Set<Node>()];
+    if (!this.#entered.has(node)) yield* this.#flow.names.prefetch(calls);
     this.#entered.add(node);
     this.#open.push(node);
-    const found = new Map<string, Finding>();
-    const requests = new Set<Node>();
     for (const call of calls) {
-      for (const { what, chain } of yield* this.#call({ node: call, frame })) {
+      let findings = isPlain && this.#recall(call);
+      if (!findings) {
+        const before = this.#mark(frame);
+        findings = yield* this.#call({ node: call, frame });
+        if (isPlain) this.#keep(call, findings, before, frame);
+      }
+      for (const { what, chain } of findings) {
         if (!found.has(what)) found.set(what, { what, chain: [call, ...chain] });
         if (what.startsWith('http')) requests.add(call);
       }
     }
-    for (const other of [...handlers, ...(yield* this.#gettersOf(reads))]) {
+    for (const other of reads.length === 0 ? handlers : [...handlers, ...(yield* this.#gettersOf(reads))]) {
       const written: Written = { kind: 'written', node: other, frame: frameAround(other, frame) };
       for (const one of yield* this.#enter(written, given(UNKNOWN)))
         if (!found.has(one.what)) found.set(one.what, one);
     }
     this.#open.pop();
-    if (this.#open.length === 0) this.requests.set(node, requests);
+    if (isRoot) this.requests.set(node, requests);
     const findings = [...found.values()];
-    if (isPlain && !frame.isConsulted) (cuts === this.#cuts ? this.#shared : this.#own).set(node, findings);
+    if (isPlain) this.#keep(node, findings, start, frame);
     return findings;
+  }
+
+  /** What to answer in place of entering a function, at a circle or a limit. */
+  #refuse(node: Node): readonly Finding[] | undefined {
+    // A wrapper, such as `retry`, may be open twice with different callbacks.
+    const isCircle = this.#open.indexOf(node) !== this.#open.lastIndexOf(node);
+    const isSpent = this.#entered.has(node) && (this.#reentries += 1) > MOST_REENTRIES;
+    if (!isCircle && !isSpent && this.#open.length < MOST_DEPTH) return undefined;
+    this.#cuts += 1;
+    return isCircle ? [] : CANNOT_TELL;
+  }
+
+  #recall(node: Node): readonly Finding[] | undefined {
+    return this.#shared.get(node) ?? this.#own.get(node);
+  }
+
+  #mark({ lookups }: Frame): Mark {
+    return { lookups, cuts: this.#cuts };
+  }
+
+  /** Remembers the findings of a function or a call, unless its arguments were looked at since the mark. */
+  #keep(node: Node, findings: readonly Finding[], since: Mark, { lookups }: Frame): void {
+    if (lookups === since.lookups) (since.cuts === this.#cuts ? this.#shared : this.#own).set(node, findings);
   }
 
   *#gettersOf(reads: readonly Node[]): Ask<Node[]> {
@@ -124,14 +144,6 @@ export class Reach {
     return meanings
       .flatMap((meaning) => (meaning?.kind === 'declared' ? meaning.nodes : []))
       .filter(({ kind }) => kind === SyntaxKind.GetAccessor);
-  }
-
-  /** Asks for the names of all the calls in one round trip. */
-  #prefetch(calls: readonly Node[]): Ask<unknown> {
-    const names = calls
-      .map((call) => unwrap(calleeOf(call)))
-      .filter(({ kind }) => kind === SyntaxKind.Identifier || kind === SyntaxKind.PropertyAccessExpression);
-    return each(names, (name) => this.#flow.names.of(name));
   }
 
   *#call(call: Call): Ask<readonly Finding[]> {
@@ -200,25 +212,9 @@ export class Reach {
     ];
   }
 
-  /** Code that cannot be followed is taken to call the functions that it is given, also inside an options object. */
-  *#handOver({ node, frame }: Call, argument: Arguments): Ask<readonly Finding[]> {
-    const flow = this.#flow;
-    const values = yield* flatMap(listed(argumentsOf(node)), function* (written) {
-      const { kind } = unwrap(written);
-      if (
-        kind === SyntaxKind.CallExpression &&
-        (unwrap(calleeOf(unwrap(written))) as Parts).name?.text !== 'bind'
-      )
-        return [];
-      const own = yield* flow.of(written, frame);
-      return kind === SyntaxKind.ObjectLiteralExpression ? yield* memberOf(flow, own, undefined) : own;
-    });
-    const functions = values.filter((one) =>
-      one.kind === 'library'
-        ? isKnownModule(one.module) && !one.made && (one.names.at(-1) ?? 'default') !== 'default'
-        : one.kind === 'written' && isFunction(one.node),
-    );
-    return yield* flatMap(functions, (one) => this.invoke(one, argument));
+  /** Code that cannot be followed is taken to call the functions that it is given. */
+  *#handOver(call: Call, argument: Arguments): Ask<readonly Finding[]> {
+    return yield* flatMap(yield* callbacksOf(this.#flow, call), (one) => this.invoke(one, argument));
   }
 
   *#logged(call: Call): Ask<Finding[]> {

@@ -9,6 +9,8 @@ const NESTED_WRITE = /\b(?:insert\s+(?:or\s+\w+\s+)?into|delete\s+from|merge\s+i
 
 /** Judges each statement by its first word. A function that a `SELECT` calls is not looked into. */
 export function effectsOfSql(text: string): Effect[] {
+  // It is built up later, as with `+=`.
+  if (text.trim() === '') return ['unknown'];
   const statements = text.toLowerCase().replace(NOT_CODE, ' ').split(';');
   return statements.flatMap((statement): Effect | [] => {
     const word = /[a-z]+|[^\s(]/.exec(statement)?.[0];

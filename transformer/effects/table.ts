@@ -88,8 +88,9 @@ const TABLE: Readonly<Record<string, Rules>> = {
   },
   '@prisma/client': {
     database_write:
-      'create createMany createManyAndReturn update updateMany updateManyAndReturn upsert delete deleteMany',
-    sql: '$executeRaw $executeRawUnsafe $queryRaw $queryRawUnsafe',
+      'create createMany createManyAndReturn update updateMany updateManyAndReturn upsert delete deleteMany ' +
+      '$executeRaw $executeRawUnsafe',
+    sql: '$queryRaw $queryRawUnsafe',
     unknown: '$runCommandRaw $queryRawTyped',
   },
 

@@ -50,12 +50,12 @@ export interface Frame {
   /** The frame that the function closes over. */
   readonly outer: Frame | undefined;
   readonly self: Node | undefined;
-  /** Whether any argument was looked at. If none was, the function does the same for every caller. */
-  isConsulted: boolean;
+  /** How often an argument was looked at. Code that looks at none does the same for every caller. */
+  lookups: number;
 }
 
 export function frameFor({ node, frame, self }: Written, argument: Arguments): Frame {
-  return { node, argument, outer: frame, self: self ?? frame?.self, isConsulted: false };
+  return { node, argument, outer: frame, self: self ?? frame?.self, lookups: 0 };
 }
 
 /** Of a frame and those that it closes over, the innermost whose function holds the node. */
@@ -67,11 +67,14 @@ export function frameAround(node: Node, frame: Frame | undefined): Frame | undef
   return frame;
 }
 
+/** The same values for every argument. */
 export function given(values: Values): Arguments {
-  // oxlint-disable-next-line require-yield -- there is nothing to ask
-  return function* () {
-    return values;
-  };
+  return () => already(values);
+}
+
+// oxlint-disable-next-line require-yield -- there is nothing to ask
+function* already(values: Values): Ask<Values> {
+  return values;
 }
 
 export const isOpaque = ({ kind }: Value): boolean => kind === 'unknown' || kind === 'input';

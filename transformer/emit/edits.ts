@@ -1,7 +1,7 @@
 // The changes to a module, in a form that a host can apply to text or to a syntax tree.
 
 import { COMPILED, COMPILED_VERSION } from '../../runtime/compiled.js';
-import type { ClassSite, LiveCode, MemberSite, Site, ToolDeclaration } from '../declarations.js';
+import type { ClassSite, LiveCode, MemberSite, SchemaSite, Site, ToolDeclaration } from '../declarations.js';
 import type { Code, Span } from '../source.js';
 
 export type Edit =
@@ -15,8 +15,8 @@ export type Edit =
 export interface Records {
   /** The properties of a `CompiledTool`. */
   readonly tool: (declaration: ToolDeclaration) => string;
-  /** The `data` of a `CompiledMember`. */
-  readonly member: (site: MemberSite) => string;
+  /** The `data` of a `CompiledMember` or a `CompiledSchema`. */
+  readonly data: (site: MemberSite | SchemaSite) => string;
 }
 
 const MARK = `${JSON.stringify(COMPILED)}:${COMPILED_VERSION}`;
@@ -38,10 +38,12 @@ export function editsAt(site: Site, records: Records): Edit[] {
       { kind: 'append', span, code: classMembers(site, records) },
     ];
   }
+  if (site.kind === 'schema')
+    return [{ kind: 'replace', span, code: [site.callee, `({${MARK},${records.data(site)}})`] }];
   const code: Code =
     site.kind === 'function'
       ? [`{${MARK},body:`, site.body, `,${records.tool(site.tool)},`, ...live(site.live), '}']
-      : [`{${MARK},${records.member(site)},`, ...live(site.live), '}'];
+      : [`{${MARK},${records.data(site)},`, ...live(site.live), '}'];
   return [{ kind: 'replace', span, code }];
 }
 

@@ -20,7 +20,7 @@ export type MarkerName = (typeof MARKERS)[number];
 
 /** A decorator counts too, as a package may re-export a marker under any name. */
 const MAY_DECLARE = new RegExp(
-  `toolwright|\\b(?:${MARKERS.join('|')}|addTool)\\b|\\btools\\s*[:,}]|^[ \\t]*@[\\w$]`,
+  `toolwright|\\b(?:${MARKERS.join('|')}|addTool)\\b|\\bschema<|\\btools\\s*[:,}]|^[ \\t]*@[\\w$]`,
   'm',
 );
 

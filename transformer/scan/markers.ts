@@ -47,7 +47,7 @@ export function* markerUse(scan: Scan, node: Node): Ask<MarkerUse | undefined> {
   const call = isCallExpression(expression) ? expression : undefined;
   const callee = unwrap(call?.expression ?? expression);
   const role = yield* scan.roles.of(callee);
-  if (!role || role === 'addTool' || role === 'member') return undefined;
+  if (!role || role === 'addTool' || role === 'member' || role === 'schema') return undefined;
   return { role, node, callee, args: call?.arguments ?? [], typeArgument: call?.typeArguments?.[0] };
 }
 

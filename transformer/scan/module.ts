@@ -20,6 +20,7 @@ import { scanAdded, scanList, scanToolify } from './functions.js';
 import { markerUse, misplaced } from './markers.js';
 import { scanMember } from './members.js';
 import { mentionsIn } from './mentions.js';
+import { scanSchema } from './schemas.js';
 
 const TOOLS: ReadonlySet<string> = new Set(['tools']);
 
@@ -63,6 +64,7 @@ function* scanCall(scan: Scan, call: CallExpression, loose: Parameters<typeof mi
   if (role === 'addTool')
     return (yield* each(call.arguments, (argument) => scanAdded(scan, argument))).flat();
   if (role === 'member') return yield* scanMember(scan, call);
+  if (role === 'schema') return yield* scanSchema(scan, call);
   if (role) loose.push({ role, node: call });
   return [];
 }

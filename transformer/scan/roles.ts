@@ -6,7 +6,7 @@ import type { Symbols } from '../project/symbols.js';
 import { unwrap } from '../project/syntax.js';
 
 /** `register` is the `toolify` method of a toolbox. */
-export type Role = MarkerName | 'register' | 'addTool' | 'member';
+export type Role = MarkerName | 'register' | 'addTool' | 'member' | 'schema';
 
 /** One marker, as a decorator or in a `use` list, called or bare. */
 export interface MarkerUse {
@@ -17,7 +17,7 @@ export interface MarkerUse {
   readonly typeArgument: Node | undefined;
 }
 
-export const ROLE_NAMES: ReadonlySet<string> = new Set([...MARKERS, 'addTool', 'member']);
+export const ROLE_NAMES: ReadonlySet<string> = new Set([...MARKERS, 'addTool', 'member', 'schema']);
 
 /** Tells which of this package's functions an expression is, by symbol and never by spelling. */
 export class Roles {

@@ -46,7 +46,7 @@ export class Orders {
 
 export const double = toolify((n: number) => n * 2, shared);
 `,
-  'src/main.ts': `import { Toolbox } from 'toolwright';
+  'src/main.ts': `import { schema, Toolbox } from 'toolwright';
 import { log } from './log.js';
 import { double, Orders } from './orders.js';
 
@@ -72,6 +72,7 @@ async function main() {
   try { new Orders().fail(); } catch (error) { stack = (error as Error).stack!.split('\\n')[1]!; }
   console.log(JSON.stringify({
     results: calls.map((call) => call.error?.code ?? call.output),
+    checked: schema<{ n: number }>()['~standard'].validate({ n: 1 }),
     log: log.sort(),
     thrownAt: /src.orders\\.ts:\\d+:\\d+/.exec(stack)?.[0],
     tools: box.tools,
@@ -83,6 +84,7 @@ void main();
 
 export const shopRun = {
   results: [{ size: 'M' }, 'M by card', 8, 'hello ada', 'invalid_arguments', 'OK'],
+  checked: { value: { n: 1 } },
   log: ['foreign', 'imported', 'method object', 'shared', 'shorthand'],
   thrownAt: 'src/orders.ts:23:11',
 };

@@ -1,0 +1,98 @@
+// Writes the tools' schemas as TypeScript types. They import nothing, so a tool need not be exported to be typed.
+
+import type { ManifestTool } from '../../runtime/manifest.js';
+import type { JsonSchema } from '../../runtime/schema/schema.js';
+import type { Compilation } from '../../transformer/index.js';
+
+const HEADER = `// Written by \`toolwright types\`, and kept fresh by each build. Do not edit.
+/* eslint-disable */
+`;
+
+export function envText({ manifest, exact }: Pick<Compilation, 'manifest' | 'exact'>): string {
+  const aliases: string[] = [];
+  const typesOf = ({ id, inputSchema, outputSchema, outputUnchecked }: ManifestTool): string => {
+    const { input = inputSchema, output = outputSchema, optionalOutput } = exact.get(id) ?? {};
+    const result = !output ? 'undefined' : outputUnchecked ? 'unknown' : typeOf(output, 'output', aliases);
+    return `{ input: ${typeOf(input, 'input', aliases)}; output: ${result}${optionalOutput ? ' | undefined' : ''} }`;
+  };
+  // Tools of different toolboxes may share a name.
+  const byName = new Map<string, Set<string>>();
+  for (const tool of manifest.tools)
+    byName.set(tool.name, (byName.get(tool.name) ?? new Set<string>()).add(typesOf(tool)));
+  const members = [...byName.keys()]
+    .sort()
+    .map((name) => `      ${JSON.stringify(name)}: ${[...byName.get(name)!].join(' | ')};\n`);
+  return `${HEADER}export {};
+
+// prettier-ignore
+declare global {
+  namespace Toolwright {
+    interface Tools {
+${members.join('')}    }
+  }
+}
+${aliases.map((alias) => `\n// prettier-ignore\n${alias}\n`).join('')}`;
+}
+
+/** Each definition of a recursive type becomes an entry of `aliases`. */
+function typeOf(root: JsonSchema, side: 'input' | 'output', aliases: string[]): string {
+  const names = new Map<string, string>();
+  const readonly = side === 'input' ? 'readonly ' : '';
+
+  const named = (reference: string): string => {
+    if (names.has(reference)) return names.get(reference)!;
+    const key = reference.slice('#/$defs/'.length);
+    const index = aliases.push('') - 1;
+    const name = `_${key.replace(/\W/g, '')}_${index}`;
+    names.set(reference, name);
+    aliases[index] = `type ${name} = ${write(root.$defs![key]!)};`;
+    return name;
+  };
+
+  const array = ({ prefixItems = [], items = {}, suffixItems = [], minItems = 0 }: JsonSchema): string => {
+    const rest = items && `(${write(items)})[]`;
+    if (rest && prefixItems.length + suffixItems.length === 0) return readonly + rest;
+    const head = prefixItems.map((item, at) =>
+      at < minItems || suffixItems.length > 0 ? write(item) : `(${write(item)})?`,
+    );
+    return `${readonly}[${[...head, ...(rest ? [`...${rest}`] : []), ...suffixItems.map(write)].join(', ')}]`;
+  };
+
+  const object = ({
+    properties = {},
+    required = [],
+    patternProperties = {},
+    additionalProperties = {},
+  }: JsonSchema): string => {
+    const members = Object.entries(properties).map(([key, value]) => {
+      const name = /^[a-z_$][\w$]*$/i.test(key) ? key : JSON.stringify(key);
+      if (required.includes(key)) return `${name}: ${write(value)}`;
+      return `${name}?: ${write(value)}${side === 'input' ? ' | undefined' : ''}`;
+    });
+    const others = [
+      ...Object.values(patternProperties),
+      ...(additionalProperties ? [additionalProperties] : []),
+    ];
+    if (others.length === 0)
+      return members.length === 0 ? '{ [key: string]: never }' : `{ ${members.join('; ')} }`;
+    // An index signature must also allow the types of the properties beside it.
+    const values = new Set([...others, ...Object.values(properties)].map(write));
+    if (Object.keys(properties).length > required.length) values.add('undefined');
+    return `{ ${[...members, `[key: string]: ${[...values].join(' | ')}`].join('; ')} }`;
+  };
+
+  const write = (schema: JsonSchema): string => {
+    const { $ref, anyOf, native, not, type } = schema;
+    if ($ref) return named($ref);
+    if (anyOf) return anyOf.map(write).join(' | ');
+    if (native) return side === 'input' ? `${native} | string` : native;
+    const literals = schema.enum ?? (schema.const === undefined ? undefined : [schema.const]);
+    if (literals) return literals.map((value) => JSON.stringify(value)).join(' | ');
+    if (type === 'array') return array(schema);
+    if (type === 'object') return object(schema);
+    if (type) return type === 'integer' ? 'number' : type;
+    return !not ? 'unknown' : not.type ? '{}' : 'never';
+  };
+
+  return write(root);
+}

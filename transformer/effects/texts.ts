@@ -1,0 +1,51 @@
+import { isBinaryExpression, isTemplateExpression, SyntaxKind } from 'typescript/ast';
+import type { Ask } from '../project/requests.js';
+import { literalValue } from '../project/syntax.js';
+import type { Flow } from './flow.js';
+import { flatMap, type Parts, type Value, type Values } from './values.js';
+
+/** Stands for the part of a text that is not known. */
+export const HOLE = '\0';
+
+/** The texts that the values may be. A tool's input that is annotated with its literals is one of those. */
+export function* textsOf(flow: Flow, values: Values, depth = 0): Ask<string[]> {
+  const isListed = values.some(isLiteralType);
+  const options = isListed ? values.filter(({ kind }) => kind !== 'input') : values;
+  return yield* flatMap(options, (value) => textsOfOne(flow, value, depth));
+}
+
+function isLiteralType(value: Value): boolean {
+  return value.kind === 'written' && value.node.parent.kind === SyntaxKind.LiteralType;
+}
+
+function termsOf(sum: Parts): Parts[] {
+  const terms: Parts[] = [];
+  let rest = sum;
+  for (; isBinaryExpression(rest) && rest.operatorToken.kind === SyntaxKind.PlusToken; rest = rest.left)
+    terms.push(rest.right);
+  return [rest, ...terms.reverse()];
+}
+
+function* textsOfOne(flow: Flow, value: Value, depth: number): Ask<string[]> {
+  if (value.kind !== 'written' || depth > 4) return [HOLE];
+  const { node, frame } = value;
+  const literal = literalValue(node);
+  if (literal !== undefined) return [String(literal)];
+  const isSum = isBinaryExpression(node) && node.operatorToken.kind === SyntaxKind.PlusToken;
+  const parts = isTemplateExpression(node)
+    ? [
+        node.head.text,
+        ...Array.from(node.templateSpans).flatMap((span) => [span.expression, span.literal.text]),
+      ]
+    : isSum
+      ? termsOf(node)
+      : [HOLE];
+  let texts = [''];
+  for (const part of parts) {
+    const found =
+      typeof part === 'string' ? [part] : yield* textsOf(flow, yield* flow.of(part, frame), depth + 1);
+    const endings = found.length === 0 || texts.length * found.length > 16 ? [HOLE] : found;
+    texts = texts.flatMap((text) => endings.map((ending) => text + ending));
+  }
+  return texts;
+}
