@@ -16,7 +16,6 @@ import type {
   AnyFunction,
   ClassMarker,
   ClassTarget,
-  JsonForm,
   ResultOf,
   Tool,
   ToolifyOptions,
@@ -27,19 +26,18 @@ import type { ToolboxOptions } from './toolbox-options.js';
 import { bindTool, isToolset } from './tool/bind.js';
 import type { DryRunOutcome } from './tool/dry-run.js';
 import { functionTool } from './tool/function-tool.js';
+import type {
+  ArgumentsOf,
+  CallRest,
+  Known,
+  OutcomeOf,
+  OutputOf,
+  Requests,
+  Returned,
+  ToolValue,
+} from './typed-calls.js';
 
-/** A promise may be iterable too, as a list of Stripe's is. */
-type Ended<Result> =
-  Result extends PromiseLike<unknown> ? Awaited<Result> : ResultOf<Result> | Extract<Result, DryRunOutcome>;
-
-/** What a tool value returns. A class tool without `run` returns its fields. */
-type Returned<Value> = Value extends (...args: never[]) => infer Result
-  ? Ended<Result>
-  : Value extends abstract new (...args: never[]) => infer Instance
-    ? Instance extends { run(...args: never[]): infer Result }
-      ? Ended<Result>
-      : Instance
-    : unknown;
+type RealRun = RunOptions & { readonly dryRun?: false };
 
 /** Holds tools, and runs calls to them with everything that they declare enforced. */
 export class Toolbox {
@@ -104,16 +102,15 @@ export class Toolbox {
   }
 
   /** Makes one call and gives its output, or throws a `ToolError`. It cannot pause. */
-  call<Value extends CallRequest['tool']>(
-    tool: Value,
-    args?: unknown,
-    options?: RunOptions & { readonly dryRun?: false },
-  ): Promise<JsonForm<Exclude<Returned<Value>, DryRunOutcome>>>;
-  call<Value extends CallRequest['tool']>(
-    tool: Value,
-    args: unknown,
+  call<Value extends ToolValue>(
+    tool: Known<Value>,
+    ...rest: CallRest<Value, RealRun>
+  ): Promise<OutputOf<Value>>;
+  call<Value extends ToolValue>(
+    tool: Known<Value>,
+    args: ArgumentsOf<Value>,
     options: RunOptions,
-  ): Promise<JsonForm<Returned<Value>>>;
+  ): Promise<Returned<Value>>;
   async call(tool: CallRequest['tool'], args?: unknown, options: RunOptions = {}): Promise<unknown> {
     const session = this.#core.open({ ...options, pauses: () => false });
     const outcome = await session.turn(this.#core.named([{ tool, args }]), options);
@@ -128,6 +125,14 @@ export class Toolbox {
   }
 
   /** Runs an invocation of one turn. A call's failure is in the outcome, not thrown. */
+  run<Values extends readonly ToolValue[] | []>(
+    calls: Requests<Values>,
+    options?: RealRun,
+  ): Promise<OutcomeOf<Values>>;
+  run<Values extends readonly ToolValue[] | []>(
+    calls: Requests<Values>,
+    options?: RunOptions,
+  ): Promise<OutcomeOf<Values, DryRunOutcome>>;
   async run(calls: readonly CallRequest[], options: RunOptions = {}): Promise<Outcome> {
     return this.#core.open(options).turn(this.#core.named(calls), options);
   }

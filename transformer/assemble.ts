@@ -114,7 +114,11 @@ function compileTool(
   diagnostics.push(...checkProviders(declaration, data.entry.inputSchema, providers));
   const record = `name:${JSON.stringify(data.entry.name)},data:${jsonLiteral(data)},guard:${contract.guard}`;
   const { entry, input, output, optionalOutput } = data;
-  const exact = (input ?? output ?? optionalOutput) && { input, output, optionalOutput };
+  const { shapesOutput } = declaration;
+  const exact =
+    (input ?? output ?? optionalOutput ?? shapesOutput)
+      ? { input, output, optionalOutput, shapesOutput }
+      : undefined;
   return { diagnostics, entry, exact, record };
 }
 

@@ -26,7 +26,10 @@ export interface CompiledModule {
   readonly edits: readonly Edit[];
 }
 
-export type ExactTypes = Pick<ToolData, 'input' | 'output' | 'optionalOutput'>;
+export type ExactTypes = Pick<ToolData, 'input' | 'output' | 'optionalOutput'> & {
+  /** It has a `toModelOutput`. */
+  readonly shapesOutput: boolean;
+};
 
 export interface Assembly {
   readonly diagnostics: readonly Diagnostic[];

@@ -103,6 +103,8 @@ export interface ToolDeclaration extends Signature {
   /** Whether the author wrote them. */
   readonly declaresPermissions: boolean;
   readonly behaviour: Behaviour;
+  /** It has a `toModelOutput`. */
+  readonly shapesOutput: boolean;
   /** Absent where the author did not say. */
   readonly destructive: boolean | undefined;
   readonly title: string | undefined;

@@ -10,10 +10,17 @@ const HEADER = `// Written by \`toolwright types\`, and kept fresh by each build
 
 export function envText({ manifest, exact }: Pick<Compilation, 'manifest' | 'exact'>): string {
   const aliases: string[] = [];
-  const typesOf = ({ id, inputSchema, outputSchema, outputUnchecked }: ManifestTool): string => {
-    const { input = inputSchema, output = outputSchema, optionalOutput } = exact.get(id) ?? {};
+  const typesOf = ({ id, inputSchema, outputSchema, outputUnchecked, withhold }: ManifestTool): string => {
+    const { input = inputSchema, output = outputSchema, optionalOutput, shapesOutput } = exact.get(id) ?? {};
     const result = !output ? 'undefined' : outputUnchecked ? 'unknown' : typeOf(output, 'output', aliases);
-    return `{ input: ${typeOf(input, 'input', aliases)}; output: ${result}${optionalOutput ? ' | undefined' : ''} }`;
+    // In place of a result that is withheld or absent, a model is told so in a sentence.
+    const shown = withhold || !output ? 'string' : optionalOutput && `${result} | string`;
+    const members = [
+      `input: ${typeOf(input, 'input', aliases)}`,
+      `output: ${result}${optionalOutput ? ' | undefined' : ''}`,
+      ...(shapesOutput && !withhold ? ['shown: unknown'] : shown ? [`shown: ${shown}`] : []),
+    ];
+    return `{ ${members.join('; ')} }`;
   };
   // Tools of different toolboxes may share a name.
   const byName = new Map<string, Set<string>>();

@@ -12,6 +12,7 @@ import { canonical } from '../schema/canonical.js';
 import type { Fields } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Toolbox } from '../toolbox.js';
+import type { IsTyped, SentInput, SentOutput } from '../typed-calls.js';
 import { AiStep, answersIn, historyOf } from './frameworks/ai-step.js';
 import { approve } from './frameworks/approval-step.js';
 import { type FrameworkCall, handleOf, keep, RESULT_REF } from './frameworks/history.js';
@@ -31,11 +32,16 @@ interface Details {
 
 type Output = ToolResultPart['output'];
 
+/** With a `toolwright-env.d.ts` it has every tool of the project by name, for the SDK's `InferUITools`. */
+export type AiTools = IsTyped extends true
+  ? { [Name in keyof Toolwright.Tools]: Tool<SentInput<Name>, SentOutput<Name>> }
+  : ToolSet;
+
 /**
  * The granted tools of `box`, for the AI SDK's `generateText`, `streamText` and agents. One set serves any
  * number of users. A call that needs approval becomes a tool approval request.
  */
-export function toAiTools<Context>(box: Toolbox, options: FrameworkOptions<Context> = {}): ToolSet {
+export function toAiTools<Context>(box: Toolbox, options: FrameworkOptions<Context> = {}): AiTools {
   const set = { core: coreOf(box), options };
   // The SDK makes a new array of messages for each step of each request.
   const steps = new WeakMap<readonly ModelMessage[], AiStep>();

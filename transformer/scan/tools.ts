@@ -55,7 +55,16 @@ export function* declareTool(
     ? yield* scan.bodies.read(body, { ...signature, edges, dryRunCapable })
     : markers.behaviour!;
   return Object.assign(
-    { description, behaviour, retriesAt, edges, dryRunCapable, output, published },
+    {
+      description,
+      behaviour,
+      shapesOutput: markers.live.hooks.has('toModelOutput'),
+      retriesAt,
+      edges,
+      dryRunCapable,
+      output,
+      published,
+    },
     identity,
     settings,
     signature,
