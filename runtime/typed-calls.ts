@@ -19,9 +19,11 @@ export type IsTyped = [keyof Tools] extends [never] ? false : true;
 
 export type ToolValue = CallRequest['tool'];
 
+type NameOrTool<Name> = Name | object;
+
 /** A name that is written out must be a tool's. A `string` may be any, such as that of a tool made at run time. */
 export type Known<Value> = IsTyped extends true
-  ? Value extends keyof Tools | object
+  ? Value extends NameOrTool<keyof Tools>
     ? Value
     : string extends Value
       ? Value

@@ -110,6 +110,8 @@ export interface ToolDeclaration extends Signature {
   readonly title: string | undefined;
   /** Its own, over the defaults of its toolset. */
   readonly traits: CallTraits;
+  /** The arguments that its `needsApproval` function is seen to read. */
+  readonly approvalReads: readonly Located<string>[];
   /** Where the tool itself asks for retries. */
   readonly retriesAt: Location | undefined;
   readonly alwaysExecute: boolean;

@@ -15,10 +15,11 @@ export function envText({ manifest, exact }: Pick<Compilation, 'manifest' | 'exa
     const result = !output ? 'undefined' : outputUnchecked ? 'unknown' : typeOf(output, 'output', aliases);
     // In place of a result that is withheld or absent, a model is told so in a sentence.
     const shown = withhold || !output ? 'string' : optionalOutput && `${result} | string`;
+    const isReshaped = shapesOutput || JSON.stringify(output ?? {}).includes('"native":"Blob"');
     const members = [
       `input: ${typeOf(input, 'input', aliases)}`,
       `output: ${result}${optionalOutput ? ' | undefined' : ''}`,
-      ...(shapesOutput && !withhold ? ['shown: unknown'] : shown ? [`shown: ${shown}`] : []),
+      ...(isReshaped && !withhold ? ['shown: unknown'] : shown ? [`shown: ${shown}`] : []),
     ];
     return `{ ${members.join('; ')} }`;
   };

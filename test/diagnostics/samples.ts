@@ -93,6 +93,17 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     'value.id is',
   ],
   [
+    'unknown_argument',
+    'export const a = toolify((cents: number) => 1, { needsApproval: ({ «cent» }) => cent > 1 });',
+    'a has no parameter "cent"',
+    'Did you mean "cents"?',
+  ],
+  [
+    'unknown_argument',
+    'export const a = toolify((cents: number) => 1, { needsApproval: (args) => args.cents > args.«limit» });',
+    'a has no parameter "limit"',
+  ],
+  [
     'unsafe_retries',
     "export const a = toolify(() => 1, { permissions: ['write'], retries: «2» });",
     'a has retries, but it is neither read-only nor idempotent.',

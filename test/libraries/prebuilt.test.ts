@@ -42,6 +42,7 @@ const libraries = {
     return root;
   },
   'frozen in format version 2': async () => join(import.meta.dirname, 'frozen/v2'),
+  'frozen in format version 3': async () => join(import.meta.dirname, 'frozen/v3'),
 };
 
 describe.each(Object.entries(libraries))('a library %s', (_, create) => {
@@ -86,6 +87,23 @@ describe.each(Object.entries(libraries))('a library %s', (_, create) => {
     expect(contracts(root)).toEqual(contracts(library));
     expect(JSON.parse(node(root, 'main.js'))).toMatchObject(bankRun);
   });
+});
+
+test('the options and the schema of a library frozen in format version 3 still hold', () => {
+  const root = scratchFolder();
+  writeFiles(root, {
+    'main.mjs': `import { payee, pay, statement } from 'bank-tools';
+      import { Toolbox } from 'toolwright';
+      const run = new Toolbox({ tools: [pay, statement] }).begin();
+      const small = await run.run([{ tool: pay, args: { cents: 1 } }, { tool: statement }]);
+      const afterReading = await run.run([{ tool: pay, args: { cents: 2 } }]);
+      const large = await new Toolbox({ tools: [pay] }).run([{ tool: pay, args: { cents: 900 } }]);
+      const { value } = payee['~standard'].validate({ since: '2030-01-31T09:00:00Z' });
+      console.log(JSON.stringify([small.status, afterReading.status, large.status, value.since.getUTCDate()]));`,
+  });
+  install(root, join(import.meta.dirname, 'frozen/v3'));
+  installRuntimeOnly(root);
+  expect(JSON.parse(node(root, 'main.mjs'))).toEqual(['completed', 'paused', 'paused', 31]);
 });
 
 test('tools of one name in files of one name are told apart, and a renamed export is found', () => {

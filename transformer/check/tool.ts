@@ -39,6 +39,7 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
   if (declaration.retriesAt && declaration.traits.retries && !isRepeatable(declaration))
     report(diagnostic('unsafe_retries', declaration.retriesAt, { tool }));
   const byName = argumentsByName(declaration, report);
+  checkApprovalRule(declaration, byName, report);
   const hidden = bind(declaration, byName, report);
 
   const broken = new Set<string>();
@@ -67,6 +68,19 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
 
 export function isRepeatable({ permissions, destructive, traits }: ToolDeclaration): boolean {
   return traits.idempotent === true || (!destructive && permissions.every((name) => name === 'read'));
+}
+
+/** A misspelt argument is `undefined`, so a rule such as `cents > 5000` would never ask. */
+function checkApprovalRule(
+  { name, approvalReads, openInput }: ToolDeclaration,
+  byName: ReadonlyMap<string, Argument>,
+  report: Report,
+): void {
+  for (const { value: arg, location } of openInput ? [] : approvalReads) {
+    if (byName.has(arg)) continue;
+    const advice = suggest(arg, [...byName.keys()], 'needsApproval is given the arguments by their names.');
+    report(diagnostic('unknown_argument', location, { arg, tool: name.value, advice }));
+  }
 }
 
 function checkName({ name: { value: name, location } }: ToolDeclaration, report: Report): void {

@@ -55,7 +55,7 @@ export const CATALOGUE = {
     fix: 'Use one signature with a union or optional parameters, or make a tool of each overload.',
   },
   unknown_argument: {
-    about: 'A marker names a parameter that the tool does not have.',
+    about: 'A marker, or a `needsApproval` function, names a parameter that the tool does not have.',
     message: '{tool} has no parameter "{arg}".',
     fix: '{advice}',
   },

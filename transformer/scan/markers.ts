@@ -13,7 +13,7 @@ import { readEdge } from './edges.js';
 import { FLAG, PERMISSIONS, RECORD, TEXT, TEXTS } from './kinds.js';
 import { constant, Options } from './options.js';
 import type { MarkerUse } from './roles.js';
-import { readToolTraits, TRAITS } from './traits.js';
+import { namesReadBy, readToolTraits, TRAITS } from './traits.js';
 
 type Settings = Pick<
   ToolDeclaration,
@@ -32,6 +32,7 @@ export interface Markers {
   readonly name?: Located<string> | undefined;
   readonly description?: string | undefined;
   readonly settings: Settings;
+  readonly approvalReads?: readonly Located<string>[];
   readonly retriesAt?: Location | undefined;
   readonly edges: readonly Edge[];
   readonly dryRunCapable?: Location | undefined;
@@ -166,6 +167,7 @@ export function* readMarkers(
       tags: (yield* options.value('tags', TEXTS)) ?? defaults.tags,
       metadata: (yield* options.value('metadata', RECORD)) ?? defaults.metadata,
     },
+    approvalReads: namesReadBy(scan, options.node('needsApproval')),
     retriesAt: options.node('retries') && scan.symbols.locate(options.node('retries')!),
     edges: read.map(({ edge }) => edge),
     dryRunCapable: dryRun && scan.symbols.locate(dryRun.node),

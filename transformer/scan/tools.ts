@@ -49,7 +49,7 @@ export function* declareTool(
   output: Output,
   body: Body | undefined,
 ): Ask<ToolDeclaration> {
-  const { settings, retriesAt, edges, dryRunCapable, published } = markers;
+  const { settings, approvalReads = [], retriesAt, edges, dryRunCapable, published } = markers;
   const description = markers.description ?? descriptionOf(doc);
   const behaviour = body
     ? yield* scan.bodies.read(body, { ...signature, edges, dryRunCapable })
@@ -58,6 +58,7 @@ export function* declareTool(
     {
       description,
       behaviour,
+      approvalReads,
       shapesOutput: markers.live.hooks.has('toModelOutput'),
       retriesAt,
       edges,

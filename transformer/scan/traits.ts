@@ -1,7 +1,13 @@
 // The options that a tool may have, and a toolset may give as defaults.
 
+import { type Node, SyntaxKind } from 'typescript/ast';
 import type { CallTraits } from '../../runtime/manifest.js';
+import type { Located } from '../declarations.js';
+import { binderOf, walk } from '../effects/outline.js';
+import type { Parts } from '../effects/values.js';
 import type { Ask } from '../project/requests.js';
+import { listed, unwrap } from '../project/syntax.js';
+import type { Scan } from './context.js';
 import { FLAG, type Kind, wholeNumber } from './kinds.js';
 import type { Options } from './options.js';
 
@@ -43,4 +49,21 @@ export function ownTraits(entry: CallTraits, defaults: CallTraits): CallTraits {
     (name) => entry[name] !== defaults[name] && (name in entry || defaults[name]),
   );
   return Object.fromEntries(differing.map((name) => [name, entry[name] ?? (name === 'retries' ? 0 : false)]));
+}
+
+/** The arguments that a `needsApproval` function reads by name, where it is written in its options. */
+export function namesReadBy(scan: Scan, option: Node | undefined): Located<string>[] {
+  const rule: Parts | undefined = option && unwrap(option);
+  const parameter = rule?.parameters?.[0]?.name;
+  if (!parameter) return [];
+  const names = listed(parameter.elements).flatMap((one) =>
+    one.dotDotDotToken ? [] : (one.propertyName ?? one.name!),
+  );
+  walk([rule.body], (node) => {
+    const owner = node.kind === SyntaxKind.PropertyAccessExpression ? node.expression : undefined;
+    if (owner?.kind === SyntaxKind.Identifier && binderOf(owner) === parameter.parent) names.push(node.name!);
+  });
+  return names
+    .filter(({ text }) => text !== undefined && !(text in Object.prototype))
+    .map((name) => ({ value: name.text!, location: scan.symbols.locate(name) }));
 }
