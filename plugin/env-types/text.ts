@@ -93,7 +93,9 @@ function typeOf(root: JsonSchema, side: 'input' | 'output', aliases: string[]): 
     const { $ref, anyOf, native, not, type } = schema;
     if ($ref) return named($ref);
     if (anyOf) return anyOf.map(write).join(' | ');
-    if (native) return side === 'input' ? `${native} | string` : native;
+    if (native && side === 'input') return `${native} | string`;
+    // A result has these two as the strings that they travel as.
+    if (native) return native === 'bigint' || native === 'Uint8Array' ? 'string' : native;
     const literals = schema.enum ?? (schema.const === undefined ? undefined : [schema.const]);
     if (literals) return literals.map((value) => JSON.stringify(value)).join(' | ');
     if (type === 'array') return array(schema);

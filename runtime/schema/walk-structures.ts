@@ -16,7 +16,7 @@ function allowsNull({ members }: Rule): boolean {
 
 /** Whether the value of an optional property is only another way to leave it out. */
 function meansAbsent(walk: Walk, rule: Rule, value: unknown): boolean {
-  if (value === null) return walk.mode !== 'explain' && !allowsNull(rule);
+  if (value === null) return (walk.isResult || walk.mode === 'arguments') && !allowsNull(rule);
   const isBlank = walk.mode === 'arguments' && (value === '' || value === 'null');
   return isBlank && walk.attempt(() => walk.visit(walk, rule, value)).issues.length > 0;
 }

@@ -64,7 +64,7 @@ const structureIn = (value: unknown): string | false =>
 
 /** Another spelling of the same value, of a kind that the rule takes. */
 function repair(walk: Walk, { members }: Rule, value: unknown): unknown {
-  if (walk.mode === 'explain') return undefined;
+  if (walk.mode === 'explain' || walk.mode === 'decode') return undefined;
   if (Number.isSafeInteger(value) && members.some(({ schema }) => schema.native === 'bigint'))
     return BigInt(value as number);
   if (typeof value !== 'string' || walk.mode !== 'arguments') return undefined;

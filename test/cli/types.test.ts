@@ -22,7 +22,7 @@ const tools = `${imports}
   }
   export const walk = toolify((tree: Tree): Tree | undefined => tree);
   const ping = toolify(() => {});
-  const brief = toolify(() => ({ n: 1 }), { toModelOutput: () => 'one' });
+  const brief = toolify((n: bigint = 1n) => ({ n }), { toModelOutput: () => 'one' });
   export const box = new Toolbox({ tools: [new Orders(), walk, ping, brief] });`;
 
 const head = `import type { CallRequest, DryRunOutcome, Outcome } from 'toolwright';
@@ -49,6 +49,7 @@ const typed = `${head}
   is<{ id: string; placed: Date; 'a */ b'?: 'it"s' }>()(await box.call('ORDERS_lookup', { id: '7', since: new Date() }));
   is<number>()(await box.call('ORDERS_tax'));
   is<number | DryRunOutcome>()(await box.call('ORDERS_tax', undefined, { dryRun: true }));
+  is<{ n: string }>()(await box.call('brief', { n: 2n }));
   is<undefined>()(await box.call('ping', {}));
   is<string | undefined>()((await box.call('walk', { tree: { at: [1], tags: { a: true }, kids: [] } }))?.kids[0]?.at[1]);
   // @ts-expect-error

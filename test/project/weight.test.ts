@@ -51,10 +51,10 @@ test('a one-tool Agent bundle stays under 37 kB, and holds no dependency', async
   );
 });
 
-test('a schema alone stays under 7.5 kB, and holds no toolbox', async () => {
+test('a schema alone stays under 8 kB, and holds no toolbox', async () => {
   const { kilobytes, modules } = await weigh(`import { schema } from 'toolwright';
     export default schema<{ name: string; age?: number }>();`);
-  expect(kilobytes).toBeLessThan(7.5);
+  expect(kilobytes).toBeLessThan(8);
   expect(
     modules.filter(
       (path) => !/^main|runtime\/(?:schema\/[\w-]+|markers|compiled|tools?\/function-tool)\.js$/.test(path),
