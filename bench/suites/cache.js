@@ -16,6 +16,8 @@ export async function cached(rounds) {
   const [ours, types] = ['toolwright', 'types'].map((style) => generate(style, 1000));
   await settle();
   const again = [worker('compile-toolwright'), ours, 0, 'cached'];
+  // The first run writes TypeScript files into a new folder of the project, which the second takes for a change.
+  runOnce(again);
   runOnce(again);
   const results = interleaved(
     { toolwright: again, 'ts-json-schema-generator': [worker('build-schema-generator'), types] },

@@ -24,7 +24,7 @@ async function callOnce() {
   await lines.next();
   send({ method: 'notifications/initialized' });
   send({ id: 2, method: 'tools/call', params: { name: 'F0_tool0', arguments: valid(0) } });
-  assert.match((await lines.next()).value, /"text":"a1"/);
+  assert.deepEqual(JSON.parse((await lines.next()).value).result.structuredContent, { result: 'a1' });
 }
 
 if (kind === 'server') await callOnce();
