@@ -1,17 +1,14 @@
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { imports } from '../../support/analyse.js';
+import { launchChromium } from '../../support/chromium.js';
 import { toolwright } from '../../support/cli.js';
 import { createProject, repository, scratchFolder } from '../../support/project.js';
 
 let browser;
 beforeAll(async () => {
-  const executablePath =
-    process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
-  browser = await chromium.launch({ executablePath, args: ['--disable-quic'] });
+  browser = await launchChromium();
 });
 afterAll(() => browser?.close());
 

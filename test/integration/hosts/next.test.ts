@@ -1,7 +1,9 @@
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { writeFiles } from '../../support/project.js';
+import { cpSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { launchChromium } from '../../support/chromium.js';
+import { program } from '../../support/programs.js';
+import { repository, writeFiles } from '../../support/project.js';
 import { read } from '../../tsc/support/processes.js';
 import { defaultApp } from './support/next-app.js';
 import { appFolder, COMPILING, installNext, nextBuild, nextServer } from './support/next.js';
@@ -54,4 +56,59 @@ describe.each(['turbopack', 'webpack'])('a default app with %s', (bundler) => {
     writeFiles(app, speed(`'slow' | 'mended'`));
     await serves('["slow","mended"]');
   });
+});
+
+test('examples/next-chat keeps two users apart, and shows each the order that an approval would refund', async () => {
+  const example = join(repository, 'examples/next-chat');
+  const app = join(home, 'next-chat');
+  cpSync(example, app, { recursive: true, filter: (path) => !['node_modules', '.next'].includes(basename(path)) });
+  // `next build` checks types, so this fails it if a tool's parts are untyped.
+  writeFiles(app, {
+    'typed.ts': `import type { ChatMessage } from './lib/tools';
+type Refund = Extract<ChatMessage['parts'][number], { type: 'tool-refundOrder'; state: 'output-available' }>;
+export const amount = (part: Refund): number => part.output.amount;
+// @ts-expect-error The order is injected, so it is no input.
+export const order = (part: Refund) => part.input.order;`,
+  });
+  const { status, output } = await nextBuild(app, [], program('node'));
+  expect(status, output).toBe(0);
+  expect(read(app, 'toolwright-env.d.ts')).toBe(read(example, 'toolwright-env.d.ts'));
+
+  const { url } = await nextServer(app, ['start'], program('node'));
+  const browser = await launchChromium();
+  onTestFinished(() => browser.close());
+  const [ada, ben] = await Promise.all(
+    ['Ada', 'Ben'].map(async (user) => {
+      const page = await browser.newPage();
+      page.setDefaultTimeout(COMPILING.timeout);
+      await page.goto(url, { waitUntil: 'networkidle' });
+      const press = (name: string) => page.getByRole('button', { name }).click();
+      await press(`Sign in as ${user}`);
+      return {
+        press,
+        sees: (text: string) => page.getByText(text).waitFor(),
+        text: () => page.locator('main').innerText(),
+        async send(text: string) {
+          await page.getByLabel('Message').fill(text);
+          await press('Send');
+        },
+      };
+    }),
+  );
+
+  // Both calls have the same id and the same arguments, and wait at the same time.
+  await Promise.all([ada.send('Refund order 7'), ben.send('Refund order 7')]);
+  await ada.sees('Refund order 7: Teapot, €42?');
+  await ben.sees('Refund order 7: Bicycle, €380?');
+  await ben.press('Approve');
+  await ben.sees('Refunded €380 for the Bicycle.');
+  await ada.press('Deny');
+  await ada.sees('Nothing was changed.');
+
+  await ben.send('Show order 7');
+  await ben.sees('Found order 7: Bicycle, €380 (refunded)');
+  await ada.send('Show order 7');
+  await ada.sees('Anything else?');
+  expect(await ada.text()).not.toMatch(/Bicycle|refunded/i);
+  expect(await ben.text()).not.toContain('Teapot');
 });

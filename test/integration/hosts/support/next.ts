@@ -4,7 +4,6 @@ import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { freePort } from '../../../support/ports.js';
-import { program } from '../../../support/programs.js';
 import { repository, scratchFolder } from '../../../support/project.js';
 import { packTarball } from '../../../support/tarball.js';
 import { succeed } from '../../../tsc/support/processes.js';
@@ -63,5 +62,3 @@ export async function nextServer(app: string, args: string[], node = process.exe
   await vi.waitFor(() => expect(output()).toContain('Ready in'), COMPILING);
   return { url: `http://127.0.0.1:${port}`, output };
 }
-
-export const node24 = () => program('node');

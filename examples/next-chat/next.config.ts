@@ -1,0 +1,3 @@
+import { withToolwright } from 'toolwright/next';
+
+export default withToolwright({ agentRules: false });
