@@ -1,6 +1,8 @@
 import { register } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+// Once the hooks are on, each import is a round trip to their thread, so the runtime's modules are loaded first.
+import '../../runtime/index.js';
 import type { HookSettings } from './hooks.js';
 
 export function installHooks(settings: HookSettings): void {

@@ -9,7 +9,9 @@ export function Chat() {
   const { messages, status, error, sendMessage, addToolApprovalResponse } = useChat<ChatMessage>({
     sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
   });
-  const isAsking = messages.at(-1)?.parts.some((part) => 'state' in part && part.state === 'approval-requested');
+  const isAsking = messages
+    .at(-1)
+    ?.parts.some((part) => 'state' in part && part.state === 'approval-requested');
   return (
     <>
       {messages.map((message) =>
@@ -40,7 +42,8 @@ function Part({ message, part, answer }: PartProps) {
   if (part.type === 'tool-lookupOrder' && part.state === 'output-available')
     return <p>{`Found ${describe(part.output)} (${part.output.status})`}</p>;
   if (part.type !== 'tool-refundOrder') return null;
-  if (part.state === 'output-available') return <p>{`Refunded €${part.output.amount} for the ${part.output.item}.`}</p>;
+  if (part.state === 'output-available')
+    return <p>{`Refunded €${part.output.amount} for the ${part.output.item}.`}</p>;
   if (part.state !== 'approval-requested') return null;
 
   const order = message.parts.find((one) => one.type === 'data-order' && one.id === part.toolCallId);

@@ -10,7 +10,8 @@ function nextTurn(prompt: Prompt): ScriptedTurn {
 
   const id = `call-${prompt.length}`;
   const last = prompt.at(-1);
-  const result = last?.role === 'tool' ? last.content.findLast((part) => part.type === 'tool-result') : undefined;
+  const result =
+    last?.role === 'tool' ? last.content.findLast((part) => part.type === 'tool-result') : undefined;
   if (!result) return { calls: [{ id, tool: 'lookupOrder', args: { id: orderId } }] };
   if (result.output.type !== 'json') return { text: 'Nothing was changed.' };
   if (result.toolName === 'lookupOrder' && /refund/i.test(asked))

@@ -61,7 +61,10 @@ describe.each(['turbopack', 'webpack'])('a default app with %s', (bundler) => {
 test('examples/next-chat keeps two users apart, and shows each the order that an approval would refund', async () => {
   const example = join(repository, 'examples/next-chat');
   const app = join(home, 'next-chat');
-  cpSync(example, app, { recursive: true, filter: (path) => !['node_modules', '.next'].includes(basename(path)) });
+  cpSync(example, app, {
+    recursive: true,
+    filter: (path) => !['node_modules', '.next'].includes(basename(path)),
+  });
   // `next build` checks types, so this fails it if a tool's parts are untyped.
   writeFiles(app, {
     'typed.ts': `import type { ChatMessage } from './lib/tools';

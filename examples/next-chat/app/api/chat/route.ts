@@ -1,4 +1,10 @@
-import { convertToModelMessages, createUIMessageStream, createUIMessageStreamResponse, stepCountIs, streamText } from 'ai';
+import {
+  convertToModelMessages,
+  createUIMessageStream,
+  createUIMessageStreamResponse,
+  stepCountIs,
+  streamText,
+} from 'ai';
 import { createModel, MAX_STEPS } from '@/lib/model';
 import { type ChatMessage, reply, tools } from '@/lib/tools';
 import { currentUser } from '@/lib/users';
