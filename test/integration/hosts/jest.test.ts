@@ -24,7 +24,7 @@ beforeAll(() => {
     packTarball(),
     packTarball('./runtime'),
   ]);
-}, 400_000);
+}, 900_000);
 
 test('the preset runs a CommonJS project in workers, with mocks and coverage', async () => {
   const { status, stdout, stderr } = await jest(['--maxWorkers', '2', '--coverage']);

@@ -11,7 +11,7 @@ import { appFolder, COMPILING, installNext, nextBuild, nextServer } from './supp
 vi.setConfig({ testTimeout: 400_000 });
 
 let home: string;
-beforeAll(() => void (home = installNext()), 400_000);
+beforeAll(() => void (home = installNext()), 900_000);
 
 function createApp(name: string) {
   const app = appFolder(home, name);
