@@ -1,0 +1,13 @@
+// Written by `toolwright types`, and kept fresh by each build. Do not edit.
+/* eslint-disable */
+export {};
+
+// prettier-ignore
+declare global {
+  namespace Toolwright {
+    interface Tools {
+      "lookupOrder": { input: { id: string }; output: { id: string; item: string; total: number; status: "paid" | "refunded" } };
+      "refundOrder": { input: { reason: string }; output: { item: string; amount: number; reason: string } };
+    }
+  }
+}
