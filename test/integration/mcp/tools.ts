@@ -62,13 +62,16 @@ const test_streaming_elicitation = toolify(() => 'done', { destructive: true });
 /** Must send no log message, as no level was asked for. */
 const test_logging_tool = toolify(() => 'done');
 
-/** Is added while the suite listens. */
-const late = toolify(() => 'done');
+/** Is added the first time that the suite listens. */
+const first = toolify(() => 'done');
 
-/** Is added when it listens again. */
-const later = toolify(() => 'done');
+/** Is added the second time. */
+const second = toolify(() => 'done');
 
-const waiting = [late, later];
+/** Is added the third time. */
+const third = toolify(() => 'done');
+
+const waiting = [first, second, third];
 
 /** Changes the list of tools. */
 const test_trigger_tool_change = toolify((): void => {
