@@ -3,6 +3,7 @@
 import type { AgentEvent } from './agent-events.js';
 import type { CallError } from './errors.js';
 import type { Choice, InputType } from './manifest.js';
+import type { DynamicTool } from './tool/dynamic.js';
 import type { DryRunOutcome } from './tool/dry-run.js';
 import type { Permissions } from './tool/permissions.js';
 
@@ -33,8 +34,9 @@ export interface Progress {
 
 /** A call to make. */
 export interface CallRequest {
-  /** A name, a function tool or a class tool. */
-  readonly tool: string | ((...args: never[]) => unknown) | (abstract new (...args: never[]) => unknown);
+  /** A name, a function tool, a class tool or a dynamic tool. */
+  readonly tool:
+    string | DynamicTool | ((...args: never[]) => unknown) | (abstract new (...args: never[]) => unknown);
   /** An object or JSON text. */
   readonly args?: unknown;
   /** Handles, such as `ORDERS_lookup#2`, that pick among a producer's results. */

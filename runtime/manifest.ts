@@ -90,6 +90,8 @@ export interface ManifestTool extends CallTraits {
   /** Of the schemas, edges and permissions: not of position, prose or body. */
   readonly hash: string;
   readonly inputSchema: JsonSchema;
+  /** Somebody else wrote the input schema, so it may use any keyword, and is sent as it is. No build writes this. */
+  readonly isForeign?: true;
   /** Absent when the tool returns nothing. */
   readonly outputSchema?: JsonSchema;
   /** The output schema was given as JSON Schema, and results are not held to it. */

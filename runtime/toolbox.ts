@@ -25,6 +25,7 @@ import type { Store } from './stores/store.js';
 import type { ToolboxOptions } from './toolbox-options.js';
 import { bindTool, isToolset } from './tool/bind.js';
 import type { DryRunOutcome } from './tool/dry-run.js';
+import type { DynamicTool } from './tool/dynamic.js';
 import { functionTool } from './tool/function-tool.js';
 import type {
   ArgumentsOf,
@@ -71,10 +72,10 @@ export class Toolbox {
   }
 
   /**
-   * Registers a function or a class tool.
+   * Registers a function, a class tool or a dynamic tool.
    * @toolwright addTool
    */
-  addTool(tool: AnyFunction | AnyClass): this {
+  addTool(tool: AnyFunction | AnyClass | DynamicTool): this {
     this.#add(tool);
     return this;
   }

@@ -42,3 +42,11 @@ export function refuseSource(path: string | undefined): void {
     `${path} is a source file, and this command reads a whole project. Leave it out, or name a tsconfig with -p.`,
   );
 }
+
+/** The SDK's packages are optional peers. */
+export function needing<Module>(name: string, loading: Promise<Module>): Promise<Module> {
+  return loading.catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error;
+    throw new UsageError(`This needs the MCP SDK: npm install @modelcontextprotocol/${name}`);
+  });
+}

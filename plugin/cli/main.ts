@@ -65,6 +65,13 @@ const COMMANDS = new Map<string, Entry>(
       summary: 'Serve the toolbox that FILE exports by default to MCP clients, on stdio or over HTTP.',
       load: () => import('./commands/mcp.js'),
     },
+    import: {
+      usage:
+        '[--out FILE] [--name CLASS] [--prefix PREFIX] [--trusted] [--check] (URL [--header LINE]... | -- COMMAND)',
+      summary:
+        "Write a typed toolset from a running MCP server. With --check, fail if the server's tools have changed.",
+      load: () => import('./commands/import.js'),
+    },
     init: {
       usage: '[DIRECTORY]',
       summary: "Add the plugin to the project's build, or print what to add.",

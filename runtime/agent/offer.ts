@@ -29,8 +29,10 @@ export function offerOf(definitions: readonly ToolDefinition[], target: Target |
   const problem = target && requestProblem(listed.length, target);
   if (problem) throw new Error(`Too many tools: ${problem}. Narrow the grants, or split them over a Swarm.`);
 
-  const dialects = listed.map(({ inputSchema }) =>
-    target ? toDialect(inputSchema, target) : { schema: structuredClone(inputSchema), strict: false },
+  const dialects = listed.map(({ inputSchema }, at) =>
+    target
+      ? toDialect(inputSchema, target, entries[at]?.isForeign)
+      : { schema: structuredClone(inputSchema), strict: false },
   );
   const strict = target && strictTools(dialects, target);
   return {

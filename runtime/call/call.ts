@@ -71,7 +71,7 @@ export async function call(
     }
 
     // Project onto the declared type, and redact.
-    return await resultOf(tool, returned, dryRun, vault);
+    return await resultOf(tool, returned, dryRun, vault, { callId, args });
   } catch (thrown) {
     const isWrite = !dryRun && !isReadOnly(tool.entry);
     const result = failureOf(thrown, vault);

@@ -21,6 +21,7 @@ export async function resultOf(
   returned: unknown,
   dryRun: boolean,
   vault: Vault,
+  call?: ShapedCall,
 ): Promise<Result> {
   const { entry, optionalOutput } = tool.spec;
   const isPlan = isDryRunOutcome(returned);
@@ -37,7 +38,7 @@ export async function resultOf(
   if (reading) await reading;
   const output = value === undefined ? undefined : vault.seal(value, projected.ok ? rule.schema : ANY);
   const shape = !isPlan && (tool.origin.live.toModelOutput as Shaper | undefined);
-  const shown = output && shape ? await shaped(shape, value, vault) : undefined;
+  const shown = output && shape ? await shaped(() => shape(value, call), vault) : undefined;
   if (projected.ok)
     return { status: 'ok', ...(output && { output }), ...(shown && { shown }), ...(isPlan && { isPlan }) };
 
@@ -60,12 +61,18 @@ function excerptOf(json: Json): string {
   return clip(`{${fields.sort((a, b) => a.length - b.length).join()}}`, MAX_MESSAGE);
 }
 
-type Shaper = (result: unknown) => unknown;
+/** The AI SDK's `toModelOutput` is also told of the call. */
+interface ShapedCall {
+  readonly callId: string;
+  readonly args: unknown;
+}
+
+type Shaper = (result: unknown, call: ShapedCall | undefined) => unknown;
 
 /** The call has succeeded whatever this does, and the model must not get what its author meant to keep from it. */
-async function shaped(shape: Shaper, result: unknown, vault: Vault): Promise<Sealed> {
+async function shaped(shape: () => unknown, vault: Vault): Promise<Sealed> {
   try {
-    const projected = projectResult(new Rule(ANY), (await shape(result)) ?? 'Done.');
+    const projected = projectResult(new Rule(ANY), (await shape()) ?? 'Done.');
     if (!projected.ok) throw new Error(formatIssues(projected.issues));
     await readBlobs(projected.value);
     return vault.seal(projected.value, ANY);

@@ -52,12 +52,11 @@ export function definitionOf(entry: ManifestTool, graph: ToolGraph): ToolDefinit
   const { name } = entry;
   const rules = new Set(graph.node(name).needs.map(ruleOf));
   const properties = { ...entry.inputSchema.properties, [USE_RESULTS]: USE_RESULTS_SCHEMA };
+  const inputSchema = takesHandles({ entry }) ? { ...entry.inputSchema, properties } : entry.inputSchema;
   return {
     name,
     description: [entry.description, ...rules].filter(Boolean).join('\n'),
-    inputSchema: shareParts(
-      takesHandles({ entry }) ? { ...entry.inputSchema, properties } : entry.inputSchema,
-    ),
+    inputSchema: entry.isForeign ? inputSchema : shareParts(inputSchema),
     entry,
   };
 }

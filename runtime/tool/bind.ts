@@ -9,6 +9,7 @@ import {
   type LiveParts,
   type ToolData,
 } from '../compiled.js';
+import { type DynamicTool, ORIGIN } from './dynamic.js';
 import { notCompiled } from './function-tool.js';
 import { assignFields, type NamedValues, positional, withContext } from './parameters.js';
 import { RegisteredTool, type ToolOrigin } from './registered-tool.js';
@@ -17,8 +18,10 @@ type Carrier = { readonly name?: string; readonly [COMPILED]?: unknown };
 type Instance = Record<string, unknown>;
 type Method = (...args: unknown[]) => unknown;
 
-/** A function tool, a class tool, or the bare record of an unmarked function. */
+/** A function tool, a class tool, a dynamic tool, or the bare record of an unmarked function. */
 export function bindTool(value: unknown): RegisteredTool {
+  const origin = (value as Partial<DynamicTool> | undefined)?.[ORIGIN] as ToolOrigin | undefined;
+  if (origin) return new RegisteredTool({ ...origin, source: value });
   const record = recordOf(isBareRecord(value) ? { [COMPILED]: value } : value);
   if (record && 'body' in record) {
     const source = isBareRecord(value) ? record.body : value;
@@ -116,8 +119,14 @@ function uncompiled(value: unknown): Error {
     return notCompiled(
       `The tool "${value.name}", which needs toolify() unless it is named right where it is added,`,
     );
-  if (Array.isArray(value)) return new TypeError('A list is not a tool. Spread it.');
+  if (Array.isArray(value) || value instanceof Promise)
+    return new TypeError('A list is not a tool. Spread it, after awaiting it if it is a promise.');
   if (typeof value !== 'object' || !value) return new TypeError(`${String(value)} is not a tool.`);
+  if (value.constructor === Object || 'execute' in value || 'invoke' in value || 'inputSchema' in value) {
+    return new TypeError(
+      `This object is not a Toolwright tool. Wrap another library's tool with dynamicTool or fromAiTools from 'toolwright/dynamic'.`,
+    );
+  }
   return notCompiled(`The class "${value.constructor?.name}", if it has @toolset,`);
 }
 

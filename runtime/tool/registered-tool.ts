@@ -30,6 +30,8 @@ export interface ToolOrigin {
   readonly body?: (values: Values) => unknown;
   /** A quick check that arguments are valid as they stand. Without it the schema decides. */
   readonly guard?: CompiledTool['guard'];
+  /** Takes the place of both, for a schema that the compiler did not write. */
+  readonly validate?: (args: object) => Checked;
   /** Spares linking from reading the spec. */
   readonly hasNoEdges?: boolean;
   /** The function, method or class, by which a caller may name the tool. */
@@ -78,6 +80,7 @@ export class RegisteredTool {
 
   /** The arguments, repaired and decoded. `isJson` says that they hold nothing but plain JSON. */
   validate(args: object, isJson: boolean, maxDepth: number): Checked {
+    if (this.origin.validate) return this.origin.validate(args);
     const guard = isJson && !this.spec.input && (this.#guard ??= this.origin.guard?.(guardHelpers));
     try {
       if (guard && guard(args)) return { ok: true, value: args };

@@ -1,5 +1,6 @@
 import type { ToolsetFilters } from '../host.js';
 import { bindToolset } from './bind.js';
+import { ORIGIN } from './dynamic.js';
 import { filterTools } from './filters.js';
 import { link, type Links } from './link.js';
 import type { RegisteredTool } from './registered-tool.js';
@@ -52,8 +53,9 @@ export class Registry {
   /** The name that a caller means by a string or a tool value. */
   nameOf(tool: unknown): string {
     if (typeof tool === 'string') return tool;
-    if (typeof tool !== 'function') throw new TypeError('A call needs a tool: its name, or the tool itself.');
+    if (typeof tool !== 'function' && !(ORIGIN in Object(tool)))
+      throw new TypeError('A call needs a tool: its name, or the tool itself.');
     // The mark keeps an unregistered function from being taken for a registered tool of the same name.
-    return this.#bySource.get(tool)?.name ?? `${tool.name}()`;
+    return this.#bySource.get(tool)?.name ?? `${(tool as { name: string }).name}()`;
   }
 }

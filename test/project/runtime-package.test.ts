@@ -9,6 +9,11 @@ const whole = JSON.parse(readFileSync(join(repository, 'package.json'), 'utf8'))
 const isRuntime = (path: string) => /^(?:\.\/)?dist\/runtime\//.test(path);
 const entries = Object.entries<string>(whole.exports).filter(([, file]) => isRuntime(file));
 
+/** Dependencies of `toolwright` that one entry point each needs. The runtime's package leaves them to its user. */
+const LIBRARIES = ['@cfworker/json-schema', 'minisearch'];
+const libraries = (value: (name: string) => unknown) =>
+  Object.fromEntries(LIBRARIES.map((name) => [name, value(name)]));
+
 test('runtime/package.json follows from package.json; `--update` rewrites it', async () => {
   const { version, license, type, engines, sideEffects, types, peerDependencies, peerDependenciesMeta } =
     whole;
@@ -27,8 +32,8 @@ test('runtime/package.json follows from package.json; `--update` rewrites it', a
     },
     exports: { ...Object.fromEntries(entries), './package.json': './package.json' },
     scripts: { prepack: 'npm run --silent --prefix .. prepare' },
-    peerDependencies,
-    peerDependenciesMeta,
+    peerDependencies: { ...peerDependencies, ...libraries((name) => whole.dependencies[name]) },
+    peerDependenciesMeta: { ...peerDependenciesMeta, ...libraries(() => ({ optional: true })) },
   };
   await expect(`${JSON.stringify(derived, null, 2)}\n`).toMatchFileSnapshot(join(home, 'package.json'));
 });
@@ -52,7 +57,7 @@ test('its entry points import only their own files, Node and optional peers', as
   expect(packages).toContain('ai');
   const isOptionalPeer = (name: string) =>
     whole.peerDependencies[name] && whole.peerDependenciesMeta[name]?.optional;
-  expect(packages.filter((name) => !isOptionalPeer(name))).toEqual([]);
+  expect(packages.filter((name) => !isOptionalPeer(name) && !LIBRARIES.includes(name))).toEqual([]);
   expect(Object.keys(whole.peerDependencies).filter((name) => !isOptionalPeer(name))).toEqual([]);
 });
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { resolve } from 'node:path';
-import { parse, UsageError } from '../command.js';
+import { needing, parse, UsageError } from '../command.js';
 import { loadToolbox } from '../load-toolbox.js';
 import { reserveStdout } from '../streams.js';
 
@@ -74,12 +74,4 @@ function hostnameOf(host: string): string {
   const url = `http://${isIPv6(host) ? `[${host}]` : host}`;
   if (!URL.canParse(url) || host.includes('/')) throw new UsageError(`"${host}" is not a host name.`);
   return new URL(url).hostname;
-}
-
-/** The SDK's packages are optional peers. */
-function needing<Module>(name: string, loading: Promise<Module>): Promise<Module> {
-  return loading.catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error;
-    throw new UsageError(`This needs the MCP SDK: npm install @modelcontextprotocol/${name}`);
-  });
 }

@@ -38,7 +38,8 @@ export function offeredTools({ core, options }: Host): (ToolDefinition & { reado
   if (target !== undefined && !TARGETS.includes(target))
     throw new TypeError(`target must be one of ${TARGETS.join(', ')}.`);
   const tools = definitionsOf(core, grants);
-  const dialects = target && tools.map(({ inputSchema }) => toDialect(inputSchema, target));
+  const dialects =
+    target && tools.map(({ inputSchema, entry }) => toDialect(inputSchema, target, entry.isForeign));
   const strict = dialects ? strictTools(dialects, target) : [];
   return tools.map((tool, at) => ({
     ...tool,

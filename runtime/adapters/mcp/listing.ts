@@ -33,11 +33,12 @@ export function toTool(entry: ManifestTool, graph: ToolGraph, output: JsonSchema
       : `${need}: ${pass}.`;
   });
   const properties = { ...inputSchema.properties, [USE_RESULTS]: HANDLES };
+  const input = takesHandles(graph, name) ? { ...inputSchema, properties } : inputSchema;
   return {
     name,
     ...(title && { title }),
     description: [description, ...new Set(rules)].filter(Boolean).join('\n'),
-    inputSchema: shareParts(takesHandles(graph, name) ? { ...inputSchema, properties } : inputSchema),
+    inputSchema: entry.isForeign ? input : shareParts(input),
     ...(output && { outputSchema: graph.node(name).isNeeded ? withHandleField(output) : output }),
     annotations: {
       readOnlyHint: isReadOnly(entry),

@@ -20,7 +20,9 @@ export interface Dialect {
 type Draft = { -readonly [Keyword in keyof JsonSchema]: JsonSchema[Keyword] };
 
 /** A tool's input schema as a provider takes it. The result shares nothing with `schema`. */
-export function toDialect(schema: JsonSchema, target: Target): Dialect {
+export function toDialect(schema: JsonSchema, target: Target, isForeign?: boolean): Dialect {
+  // Only the compiler's keywords can be converted, and only its tools undo what strict mode does to arguments.
+  if (isForeign) return { schema: structuredClone(schema), strict: false, notes: [] };
   const first = new Converter(schema, target, target === 'openai').convert();
   if (first.strict || target !== 'openai') return first;
   // Outside strict mode an optional property can simply be optional.

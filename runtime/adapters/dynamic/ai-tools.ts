@@ -1,0 +1,110 @@
+// The AI SDK's tools, read by their shape, so that this entry point does not need that package.
+
+import type { Fields } from '../../schema/kinds.js';
+import type { DynamicTool } from '../../tool/dynamic.js';
+import { dynamicTool, toolName, type Treatment } from './dynamic-tool.js';
+import { type StandardInput, standardOf } from './input.js';
+
+/** Options of `fromAiTools`. They hold for every tool of the set. */
+export interface AiToolsOptions extends Omit<Treatment, 'title' | 'toModelOutput'> {
+  /** Tools are named `prefix_name`. */
+  readonly prefix?: string;
+}
+
+/** What the SDK's `jsonSchema` and `zodSchema` make. */
+interface AiSchema {
+  readonly jsonSchema: object;
+  readonly validate?: (value: unknown) => Validated | PromiseLike<Validated>;
+}
+
+type Validated = { readonly success: boolean; readonly value?: unknown; readonly error?: Error };
+
+interface AiOutput {
+  readonly type: string;
+  readonly value: unknown;
+}
+
+interface AiTool {
+  readonly title?: string;
+  readonly description?: unknown;
+  readonly inputSchema: object;
+  readonly needsApproval?: boolean | ((input: unknown, options: object) => boolean | Promise<boolean>);
+  readonly toModelOutput?: (call: object) => AiOutput | Promise<AiOutput>;
+  readonly execute?: (input: unknown, options: object) => unknown;
+}
+
+/** The tools of an AI SDK tool set. Each counts as a write unless `permissions` says otherwise. */
+export function fromAiTools(
+  toolSet: Readonly<Record<string, object>>,
+  options: AiToolsOptions = {},
+): DynamicTool[] {
+  const { prefix, ...treatment } = options;
+  return Object.entries(toolSet as Record<string, AiTool>).map(([name, tool]) => {
+    const { title, description, needsApproval, toModelOutput, execute } = tool;
+    if (!execute)
+      throw new TypeError(`${name} has no execute function, so only its provider or a client can run it.`);
+    const asks = (args: Fields): boolean | Promise<boolean> =>
+      typeof needsApproval === 'function'
+        ? needsApproval(args, { toolCallId: '', messages: [] })
+        : !!needsApproval;
+    const own = treatment.needsApproval;
+    return dynamicTool({
+      ...treatment,
+      name: toolName(name, prefix),
+      title,
+      description: typeof description === 'string' ? description : undefined,
+      inputSchema: inputOf(name, tool.inputSchema),
+      needsApproval:
+        own === true || needsApproval === true || !needsApproval
+          ? needsApproval === true || own
+          : async (args) => (await asks(args)) || (typeof own === 'function' && own(args)),
+      toModelOutput:
+        toModelOutput &&
+        (async (
+          output: unknown,
+          { args: input, callId: toolCallId }: { args?: Fields; callId?: string } = {},
+        ) => shownOf(await toModelOutput({ toolCallId, input, output }))),
+      // AI SDK 6 and 7 each have their name for the request's data.
+      execute: (args, { callId: toolCallId, signal: abortSignal, locals }) =>
+        execute.call(tool, args, {
+          toolCallId,
+          abortSignal,
+          messages: [],
+          context: locals,
+          experimental_context: locals,
+        }),
+    });
+  });
+}
+
+function inputOf(name: string, given: object): object {
+  if (standardOf(given)) return given;
+  const { jsonSchema, validate } = (typeof given === 'function' ? given() : given) as AiSchema;
+  if (!jsonSchema || 'then' in jsonSchema)
+    throw new TypeError(
+      `The JSON Schema of ${name} is not at hand yet. Await it, and give it to jsonSchema().`,
+    );
+  if (!validate) return jsonSchema;
+  const standard: StandardInput['~standard'] = {
+    jsonSchema: { input: () => jsonSchema },
+    async validate(args) {
+      const { success, value, error } = await validate(args);
+      return success ? { value } : { issues: [{ message: error!.message }] };
+    },
+  };
+  return { '~standard': standard };
+}
+
+/** Parts become MCP's content, which the renderer knows. */
+function shownOf({ type, value }: AiOutput): unknown {
+  if (type !== 'content') return value;
+  const content = (value as Fields[]).map(({ text, data, mediaType: mimeType, ...rest }) => {
+    const bytes = (data as Fields | undefined)?.data ?? data;
+    if (typeof bytes !== 'string') return { type: 'text', text: text ?? JSON.stringify({ data, ...rest }) };
+    const [kind] = /^(image|audio)(?=\/)/.exec(String(mimeType)) ?? [];
+    return kind
+      ? { type: kind, data: bytes, mimeType }
+      : { type: 'resource', resource: { uri: 'attachment:', blob: bytes, mimeType } };
+  });
+  return { content };
+}

@@ -1,0 +1,112 @@
+import { ToolError } from '../../errors.js';
+import type { ToolContext } from '../../host.js';
+import type { ManifestTool } from '../../manifest.js';
+import type { ToolifyOptions } from '../../marker-types.js';
+import { checkCounts } from '../../run/index.js';
+import { canonical } from '../../schema/canonical.js';
+import { formatIssues } from '../../schema/issues.js';
+import type { Fields } from '../../schema/kinds.js';
+import { checkOf } from '../../secrets/finder.js';
+import { derivedTags, impliesDestructive, permissionFlags, permissionNames } from '../../tool/permissions.js';
+import { type DynamicTool, ORIGIN } from '../../tool/dynamic.js';
+import { isReadOnly, type ToolOrigin } from '../../tool/registered-tool.js';
+import { checkerOf, issuesOf, jsonSchemaOf, type StandardInput, standardOf } from './input.js';
+
+/** The options of `toolify` that say how a tool is treated. */
+export type Treatment<Result = unknown> = Omit<ToolifyOptions<Result>, 'name' | 'description' | 'use'>;
+
+/** Options of `dynamicTool`. Nothing can check its body, so `permissions` defaults to `write`. */
+export interface DynamicToolOptions<Args = Fields, Result = unknown> extends Treatment<Result> {
+  readonly name: string;
+  readonly description?: string;
+  /** A Standard Schema that can give its JSON Schema, or any JSON Schema of an object. */
+  readonly inputSchema: StandardInput<Args> | object;
+  /** A JSON Schema. It is published, and results are not held to it. */
+  readonly outputSchema?: object;
+  /** With a Standard Schema, `args` is what that made of the arguments. */
+  execute(args: Args, context: ToolContext): Result | Promise<Result>;
+}
+
+/** A tool that is defined at run time, for a toolbox's `tools` or `addTool`. */
+export function dynamicTool<Args = Fields, Result = unknown>(
+  options: DynamicToolOptions<Args, Result>,
+): DynamicTool {
+  const { name, inputSchema } = options;
+  if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name))
+    throw new TypeError(`A tool's name must be 1 to 64 letters, digits, _ or -, and "${name}" is not.`);
+  if (typeof options.execute !== 'function') throw new TypeError(`${name} needs an execute function.`);
+  const json = jsonSchemaOf(name, inputSchema);
+  const entry = entryOf(options as DynamicToolOptions, json);
+  const check = checkerOf(inputSchema, json);
+
+  const origin: ToolOrigin = {
+    name,
+    live: options,
+    hasNoEdges: true,
+    spec: () => ({ entry: structuredClone(entry), input: {}, output: {}, optionalOutput: true }),
+    validate(args) {
+      const issues = Array.isArray(args) ? [{ path: '', expectation: 'expected an object' }] : check(args);
+      return issues[0] ? { ok: false, issues } : { ok: true, value: args };
+    },
+    async body({ args, context }) {
+      // What a schema transforms the arguments into may be nothing that a store could keep, so it is made here.
+      const verdict = (await standardOf(inputSchema)?.validate(args)) ?? { value: args };
+      if (!verdict.issues) return options.execute(verdict.value as Args, context());
+      const message = `Invalid arguments for ${name}:\n${formatIssues(issuesOf(verdict))}`;
+      throw new ToolError('invalid_arguments', message, { retryable: true });
+    },
+  };
+  return { name, [ORIGIN]: origin };
+}
+
+function entryOf(options: DynamicToolOptions, { $schema: _draft, ...inputSchema }: Fields): ManifestTool {
+  const { name, description = '', outputSchema, tags = [], needsApproval, timeoutMs, retries } = options;
+  const { title, idempotent, openWorld, untrusted, withhold, metadata } = options;
+  const permissions = permissionNames(permissionFlags(options.permissions ?? ['write']));
+  const destructive = !!options.destructive || impliesDestructive(permissions);
+  const entry: ManifestTool = {
+    id: `dynamic#${name}`,
+    name,
+    description,
+    hash: checkOf(canonical([withoutProse(inputSchema), permissions, destructive])).toString(16),
+    inputSchema,
+    isForeign: true,
+    outputSchema: outputSchema ?? {},
+    outputUnchecked: true,
+    permissions,
+    tags: [...new Set([...derivedTags(permissions, destructive), ...tags])],
+    destructive,
+    nonDestructive: (options.destructive === false && !destructive) || undefined,
+    dryRunCapable: false,
+    dependencies: [],
+    needsApproval: typeof needsApproval === 'function' ? 'conditional' : needsApproval || undefined,
+    alwaysExecute: options.alwaysExecute || undefined,
+    finalTool: options.finalTool || undefined,
+    title,
+    idempotent,
+    openWorld,
+    untrusted,
+    withhold,
+    metadata,
+    timeoutMs,
+    retries,
+  };
+  checkCounts({ timeoutMs, retries: retries || undefined });
+  if (retries && !idempotent && !isReadOnly(entry))
+    throw new TypeError(`${name} has retries, so it must be read-only or idempotent.`);
+  return JSON.parse(JSON.stringify(entry)) as ManifestTool;
+}
+
+/** A paused run resumes after a description was reworded. A property of that name is a schema, and so no string. */
+function withoutProse(schema: Fields): unknown {
+  const isProse = (key: string, value: unknown): boolean =>
+    /^(description|title)$/.test(key) && typeof value === 'string';
+  return JSON.parse(
+    JSON.stringify(schema, (key, value: unknown) => (isProse(key, value) ? undefined : value)),
+  );
+}
+
+/** Another system's name for a tool, as one that every provider takes. */
+export function toolName(name: string, prefix?: string): string {
+  return (prefix ? `${prefix}_${name}` : name).replace(/[^\w-]/g, '_').slice(0, 64);
+}
