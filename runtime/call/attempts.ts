@@ -3,7 +3,7 @@
 import { isToolError } from '../errors.js';
 import type { ManifestTool } from '../manifest.js';
 import { isReadOnly } from '../tool/registered-tool.js';
-import type { JobControl } from './call.js';
+import type { JobControl } from './control.js';
 import { failure, type Result, unknownOutcome } from './job.js';
 
 const FIRST_DELAY_MS = 100;

@@ -5,22 +5,11 @@ import type { Middleware, ToolContext } from '../host.js';
 import type { Fields } from '../schema/kinds.js';
 import type { Vault } from '../secrets/vault.js';
 import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
-import type { Listener } from './events.js';
+import type { JobControl } from './control.js';
 import { inject } from './inject.js';
 import { type Job, type Result, unknownOutcome } from './job.js';
 import { failureOf, resultOf } from './output.js';
 import { isAsyncGenerator, Reporter } from './progress.js';
-
-/** What a call has of the request that made it. None of it is stored. */
-export interface JobControl {
-  readonly runId: string;
-  /** Aborted when the call is. Its signal is slow to make, so leave it alone unless it is needed. */
-  readonly abort: AbortController;
-  readonly listeners: readonly Listener[];
-  readonly locals?: unknown;
-  /** This is the dry run that gives an approval its plan, which has no hooks and no events. */
-  readonly isPreview?: boolean;
-}
 
 /** It does not reject: whatever goes wrong is in the result. */
 export async function call(

@@ -5,7 +5,7 @@ import type { ToolHook } from '../host.js';
 import type { Fields } from '../schema/kinds.js';
 import type { Vault } from '../secrets/vault.js';
 import type { RegisteredTool } from '../tool/registered-tool.js';
-import type { JobControl } from './call.js';
+import type { JobControl } from './control.js';
 import { AROUND, type Around, emit, showEnding } from './events.js';
 import { failure, type Job, type Result } from './job.js';
 

@@ -25,7 +25,7 @@ export { type KeptCall, mayBeUntrusted, keptOf, type PastCall, type PastTurn, re
 
 // For a run whose bodies are executed in other processes.
 export { readAnswer } from '../call/answers.js';
-export type { JobControl } from '../call/call.js';
+export type { JobControl } from '../call/control.js';
 export { AROUND, type Around, emit, emitEnd } from '../call/events.js';
 export type { Executor, LocalExecutor } from '../call/executor.js';
 export { failure, unknownOutcome } from '../call/job.js';

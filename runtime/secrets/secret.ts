@@ -54,19 +54,20 @@ export function secretsIn(key: string, root: unknown, isRestorable = true): Secr
       partsOf(text).forEach(([part, inner = name], at) => pending.push([`${path}\n~${at}`, part, inner]));
       if (value instanceof URL) add(`${path}\npassword`, value.password, 'password');
     } else if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
-      const { buffer = value as ArrayBuffer, byteOffset, byteLength } = value as Uint8Array;
-      const bytes = new Uint8Array(buffer, byteOffset, byteLength);
+      const bytes = ArrayBuffer.isView(value)
+        ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
+        : new Uint8Array(value);
       add(`${path}\nbytes`, binaryOf(bytes), name, true);
       pending.push([path, new TextDecoder().decode(bytes), name]);
     } else if (value instanceof Promise) {
       pending.push([path, resolutionOf(value), name]);
     } else if (typeof value === 'object' && value !== null && !seen.has(value)) {
       seen.add(value);
-      const { entries } = value as Map<unknown, unknown>;
+      const keyed = value as Map<unknown, unknown>;
       const isList = Array.isArray(value) || value instanceof Set;
-      if (isList || (Symbol.iterator in value && typeof entries === 'function')) {
+      if (isList || (Symbol.iterator in value && typeof keyed.entries === 'function')) {
         // A `Map`, `Headers` or `URLSearchParams` names its values. Those of a list stand under the list's name.
-        [...entries.call(value)].forEach(([label, item], at) =>
+        [...keyed.entries()].forEach(([label, item], at) =>
           pending.push([`${path}\n${at}`, item, isList ? (name ?? key) : String(label)]),
         );
       } else
@@ -90,7 +91,7 @@ function textOf(value: unknown): string | undefined {
 function partsOf(text: string): [part: unknown, name?: string][] {
   if (text !== text.trim()) return [[text.trim()]];
   if (/^[[{]/.test(text)) {
-    const parsed = attempt(JSON.parse, text);
+    const parsed: unknown = attempt(JSON.parse, text);
     if (parsed) return [[parsed]];
   }
   if (text.includes('-----BEGIN ')) {
@@ -99,7 +100,7 @@ function partsOf(text: string): [part: unknown, name?: string][] {
   }
   const [, scheme, credential] = /^(bearer|basic|token|bot|api-?key) +(\S+)$/i.exec(text) ?? [];
   if (credential) {
-    const pair = /^basic$/i.test(scheme!) ? String(attempt(atob, credential) ?? '') : '';
+    const pair = /^basic$/i.test(scheme!) ? (attempt(atob, credential) ?? '') : '';
     return [
       [credential, 'token'],
       [pair, 'token'],
@@ -119,7 +120,7 @@ function partsOf(text: string): [part: unknown, name?: string][] {
   );
 }
 
-function attempt(read: (text: string) => unknown, text: string): unknown {
+function attempt<Value>(read: (text: string) => Value, text: string): Value | undefined {
   try {
     return read(text);
   } catch {

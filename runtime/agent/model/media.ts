@@ -13,7 +13,7 @@ export function withMediaFor(model: LanguageModel, prompt: readonly Message[]): 
   if (!prompt.some(hasMedia)) return prompt;
   const isV3 = model.specificationVersion === 'v3';
   // Chat Completions takes only text as a tool's result, and its SDKs would send the base64 as text.
-  const movesMedia = /\.chat$/.test(model.provider);
+  const movesMedia = model.provider.endsWith('.chat');
 
   return prompt.flatMap((message): Message[] => {
     if (message.role !== 'tool') return [message];
