@@ -99,7 +99,9 @@ export function toAiTools<Context>(box: Toolbox, options: FrameworkOptions<Conte
       strict,
       // Without a validator the SDK passes the arguments on as they are, for the toolbox to repair and check.
       inputSchema: jsonSchema(inputSchema as JSONSchema7),
-      onInputAvailable: async (details) => void (await announce(name, details.input, details)),
+      onInputAvailable: async (details) => {
+        await announce(name, details.input, details);
+      },
       // The SDK asks again once it has the approval.
       needsApproval: (args, details) =>
         !!approvalOf(details.toolCallId, details.messages) || announce(name, args, details),

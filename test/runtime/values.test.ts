@@ -92,7 +92,7 @@ describe('values that JSON lacks', () => {
     };
     const list = { object: 'list', data: [price], has_more: false, url: '/v1/prices' };
     const server = createServer((_, response) => response.end(JSON.stringify(list)));
-    onTestFinished(() => void server.close().closeAllConnections());
+    onTestFinished(() => server.close().closeAllConnections());
     await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
     expect(await boxOf('prices').call('prices', { port: server.address().port })).toEqual(list);
   });

@@ -94,7 +94,7 @@ test('files and texts that a host brings are cached apart from the project, and 
 
 test('a cached project loads neither TypeScript nor the pipeline', () => {
   const root = createProject({ 'a.ts': tool('a') });
-  const script = `const { Compiler } = await import('${pathToFileURL(join(repository, 'dist/transformer/index.js'))}');
+  const script = `const { Compiler } = await import('${pathToFileURL(join(repository, 'dist/transformer/index.js')).href}');
 new Compiler().compile();`;
   const loadsCompiler = () => {
     const env = { ...process.env, NODE_DEBUG: 'esm' };
