@@ -101,7 +101,7 @@ export class Core {
     const { threadId, dryRun, threadGives } = options;
     const header = { threadId, dryRun: !!dryRun, grants: this.grants(options.grants), threadGives };
     const id = (options.disposable ? DISPOSABLE : prefix) + crypto.randomUUID();
-    return this.#enter(new Run({ ...this.setup(id, options), header }), options);
+    return this.#enter(new Run(this.setup(id, options, header)), options);
   }
 
   /** Does `work` on a stored run, which is claimed meanwhile. If there is none, `isUnknownRun` knows the error. */
@@ -127,9 +127,10 @@ export class Core {
     return new LocalExecutor(this, new Vault(new Keyring(this.secrets)));
   }
 
-  setup(id: string, { maxConcurrency, storeOnPause }: SessionOptions): RunSetup {
+  setup(id: string, { maxConcurrency, storeOnPause }: SessionOptions, header?: RunSetup['header']): RunSetup {
     return {
       id,
+      header,
       graph: () => this.graph,
       executor: this.executor(),
       threads: this.store,

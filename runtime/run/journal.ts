@@ -167,7 +167,8 @@ export class Journal {
     };
     this.calls.push(call);
     this.open.add(call);
-    tool.byHandle.set(numbered, call).set(handle, call);
+    tool.byHandle.set(numbered, call);
+    if (planned.handle) tool.byHandle.set(handle, call);
     for (const group of [tool, turn]) {
       group.calls.push(call);
       group.open++;

@@ -30,9 +30,10 @@ export function planCall(
   executor: Executor,
   grants: number,
   request: PlannedCall,
-): { planned: Omit<Planned, 'turn'>; error?: CallError } {
+  turn: number,
+): { planned: Planned; error?: CallError } {
   const { vault } = executor;
-  const { id, handle, after } = request;
+  const { id, handle, after, added } = request;
   const entry = graph.entry(request.tool);
   const tool = entry ? request.tool : clip(vault.redactText(request.tool), 100);
   const granted = grants & journal.header.grants;
@@ -43,7 +44,7 @@ export function planCall(
   const { args } = admission;
   const useResults = (request.useResults ?? admission.useResults)?.map((one) => vault.redactText(one));
   return {
-    planned: { type: 'planned', tool, id, hash: entry?.hash, args, useResults, handle, after },
+    planned: { type: 'planned', turn, tool, id, hash: entry?.hash, args, useResults, handle, after, added },
     error:
       request.refusal ?? (args && journal.header.dryRun ? checkDryRun(entry!) : undefined) ?? admission.error,
   };

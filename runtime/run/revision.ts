@@ -5,6 +5,7 @@ import type { Scheduler } from './scheduler.js';
 
 /** The ending for a result. Withdraws what the call rejected along edges that have a `revisionPolicy`. */
 export function revise(scheduler: Scheduler, call: Call, result: Result): Ending {
+  if (result.status === 'ok') return result;
   const { rejected, cause: _cause, ...ending } = result;
   if (!rejected) return ending;
   const { needs } = scheduler.graph.node(call.tool.name);

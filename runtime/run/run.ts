@@ -119,9 +119,9 @@ export class Run {
     }
   }
 
-  plan(request: PlannedCall, turn: number, sponsor: Sponsor, added?: true): void {
-    const { planned, error } = planCall(this.scheduler, this.executor, sponsor.terms.grants, request);
-    this.scheduler.append({ ...planned, turn, added });
+  plan(request: PlannedCall, turn: number, sponsor: Sponsor): void {
+    const { planned, error } = planCall(this.scheduler, this.executor, sponsor.terms.grants, request, turn);
+    this.scheduler.append(planned);
     const call = this.journal.calls.at(-1)!;
     const { scope = sponsor.scope, terms } = request;
     this.sponsors.set(
@@ -161,6 +161,7 @@ export class Run {
     this.cause ??= cause;
     this.thread.ended(call);
     void this.ledger.flush();
+    if (listeners.length === 0) return;
     const subject = { runId: this.id, callId: call.id, tool: call.tool.name };
     emitEnd(listeners, subject, { ...ending, cause }, this.executor.vault);
   }
@@ -240,7 +241,7 @@ export class Run {
       this.scheduler.append({ type: 'bound', call: call.index, sources: step.sources });
       this.drive(call);
     } else if (step.type === 'add') {
-      this.plan({ tool: step.tool, terms: { mustApprove: false } }, call.turn.index, sponsor!, true);
+      this.plan({ tool: step.tool, added: true, terms: { mustApprove: false } }, call.turn.index, sponsor!);
     } else if (step.type === 'recall') {
       this.#recalls++;
       this.#follow(this.thread.recall(step.tool), (result) => {

@@ -107,7 +107,7 @@ export class Session {
       // With overlapping turns the first has checked, and a check each would take quadratic time.
       if (run.users === 1) checkContracts(run);
       requests.forEach((request, at) => {
-        run.plan(request, index, sponsor, request.added);
+        run.plan(request, index, sponsor);
         onPlanned?.(this.call(run.journal.calls.length - 1), at);
       });
       return turns.slice(index);

@@ -40,6 +40,7 @@ export class SharedSecrets {
     if (this.#debt > 0 && this.#promisesResolved === promises.resolved) return this.#finder;
     this.#promisesResolved = promises.resolved;
     const all = Object.entries(this.#data).flatMap(([key, value]) => secretsIn(key, value));
+    if (all.length + this.#finder.size === 0) return this.#finder;
     const current = all.filter(({ isLocal }) => !isLocal);
     for (const secret of current) this.#finder.add(secret);
     // Starting afresh costs as much as all the secrets, so it waits until enough of them are gone.
