@@ -7,7 +7,7 @@ import {
   type ToolSet,
 } from 'ai';
 import { ToolError } from '../errors.js';
-import { coreOf, type Media, textOf, withHandle } from '../run/index.js';
+import { coreOf, type Media, Offering, type OfferOption, textOf, withHandle } from '../run/index.js';
 import { canonical } from '../schema/canonical.js';
 import type { Fields } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
@@ -41,8 +41,13 @@ export type AiTools = IsTyped extends true
  * The granted tools of `box`, for the AI SDK's `generateText`, `streamText` and agents. One set serves any
  * number of users. A call that needs approval becomes a tool approval request.
  */
-export function toAiTools<Context>(box: Toolbox, options: FrameworkOptions<Context> = {}): AiTools {
-  const set = { core: coreOf(box), options };
+export function toAiTools<Context>(
+  box: Toolbox,
+  options: FrameworkOptions<Context> & OfferOption = {},
+): AiTools {
+  const core = coreOf(box);
+  const offering = new Offering(core, options.offer);
+  const set = { core, options: { ...options, ...offering.sessionOptions } };
   // The SDK makes a new array of messages for each step of each request.
   const steps = new WeakMap<readonly ModelMessage[], AiStep>();
 
@@ -91,25 +96,27 @@ export function toAiTools<Context>(box: Toolbox, options: FrameworkOptions<Conte
     return { type: typeof value === 'string' ? 'text' : 'json', value } as Output;
   }
 
-  const tools = offeredTools(set).map(({ name, description, inputSchema, strict, entry }): [string, Tool] => [
-    name,
-    {
-      title: entry.title,
-      description,
-      strict,
-      // Without a validator the SDK passes the arguments on as they are, for the toolbox to repair and check.
-      inputSchema: jsonSchema(inputSchema as JSONSchema7),
-      onInputAvailable: async (details) => {
-        await announce(name, details.input, details);
+  const tools = offeredTools(set, offering.definitions(options.grants)).map(
+    ({ name, description, inputSchema, strict, entry }): [string, Tool] => [
+      name,
+      {
+        title: entry.title,
+        description,
+        strict,
+        // Without a validator the SDK passes the arguments on as they are, for the toolbox to repair and check.
+        inputSchema: jsonSchema(inputSchema as JSONSchema7),
+        onInputAvailable: async (details) => {
+          await announce(name, details.input, details);
+        },
+        // The SDK asks again once it has the approval.
+        needsApproval: (args, details) =>
+          !!approvalOf(details.toolCallId, details.messages) || announce(name, args, details),
+        execute: (args, details) => execute(name, args, details),
+        toModelOutput: ({ toolCallId: id, input: args, output }) =>
+          toModelOutput({ id, tool: name, args }, output as Json),
       },
-      // The SDK asks again once it has the approval.
-      needsApproval: (args, details) =>
-        !!approvalOf(details.toolCallId, details.messages) || announce(name, args, details),
-      execute: (args, details) => execute(name, args, details),
-      toModelOutput: ({ toolCallId: id, input: args, output }) =>
-        toModelOutput({ id, tool: name, args }, output as Json),
-    },
-  ]);
+    ],
+  );
   return Object.fromEntries(tools);
 }
 

@@ -64,11 +64,17 @@ export class Delegator {
     profile = this.#lead,
     root = session,
   ): Promise<Delegated> {
+    const others = (caller: Session, work: Delegation): Promise<Delegated> =>
+      this.#toAgent(work, { profile, session: caller, root });
+    return profile.offering.delegate(session, delegation, others, root);
+  }
+
+  #toAgent(delegation: Delegation, principal: Principal): Promise<Delegated> {
+    const { profile, session } = principal;
     const { call, arg, job } = delegation;
     const { agents } = profile.core.registry.links.byName.get(job.tool)!.origin.live;
     const agent =
       arg === undefined ? profile.members.get(job.tool)! : this.#team.resolve(profile, agents![arg]);
-    const principal = { profile, session, root };
     const key = this.#keyOf(agent, delegation, principal);
     const queue = Promise.resolve(this.#queues.get(key))
       .then(() => this.#consult(key, agent, delegation, principal))

@@ -20,18 +20,28 @@ const REEVALUATE_TOOL = {
   inputSchema: { type: 'object', properties: {}, required: [], additionalProperties: false },
 } as const;
 
-export function offerOf(definitions: readonly ToolDefinition[], target: Target | undefined): Offer {
-  const entries = definitions.map(({ entry }) => entry);
+/** `shown` is what the agent's `offer` makes of the granted definitions. */
+export function offerOf(
+  granted: readonly ToolDefinition[],
+  target: Target | undefined,
+  shown = granted,
+): Offer {
+  const entries = granted.map(({ entry }) => entry);
   const reevaluates =
     entries.some(({ dependencies }) => dependencies.some(({ kind }) => kind === 'reevaluate')) &&
     !entries.some(({ name }) => name === REEVALUATE);
-  const listed = reevaluates ? [...definitions, REEVALUATE_TOOL] : definitions;
+  const listed: (Omit<ToolDefinition, 'entry'> & Partial<ToolDefinition>)[] = [...shown];
+  // A list that grows must keep its beginning, or prompt caches would miss.
+  if (reevaluates) listed.splice(shown === granted ? listed.length : 0, 0, REEVALUATE_TOOL);
   const problem = target && requestProblem(listed.length, target);
-  if (problem) throw new Error(`Too many tools: ${problem}. Narrow the grants, or split them over a Swarm.`);
+  if (problem)
+    throw new Error(
+      `Too many tools: ${problem}. Use toolSearch, narrow the grants, or split them over a Swarm.`,
+    );
 
-  const dialects = listed.map(({ inputSchema }, at) =>
+  const dialects = listed.map(({ inputSchema, entry }) =>
     target
-      ? toDialect(inputSchema, target, entries[at]?.isForeign)
+      ? toDialect(inputSchema, target, entry?.isForeign)
       : { schema: structuredClone(inputSchema), strict: false },
   );
   const strict = target && strictTools(dialects, target);

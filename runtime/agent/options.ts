@@ -2,12 +2,13 @@
 
 import type { StopReason, Usage } from '../agent-events.js';
 import type { Outcome, RunOptions, ToolEvent } from '../host.js';
+import type { OfferOption } from '../run/index.js';
 import type { Target } from '../schema/dialects/index.js';
 import type { ToolboxOptions } from '../toolbox-options.js';
 import type { LanguageModel, ModelSettings } from './model/protocol.js';
 
 /** Options of an `Agent`. */
-export interface AgentOptions extends ToolboxOptions {
+export interface AgentOptions extends ToolboxOptions, OfferOption {
   /** Names it in events, in threads, and as a swarm's tool. Defaults to `agent`. */
   readonly name?: string;
   readonly model: LanguageModel;

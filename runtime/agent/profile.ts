@@ -1,5 +1,5 @@
 import { ensure } from '../maps.js';
-import { type Core, definitionsOf } from '../run/index.js';
+import { type Core, definitionsOf, Offering } from '../run/index.js';
 import type { PlannedCall, Session, ToolDefinition, ToolGraph, TurnOptions } from '../run/index.js';
 import { TARGETS } from '../schema/dialects/index.js';
 import type { Planner } from './assignment.js';
@@ -17,11 +17,12 @@ export class Profile implements Planner {
   readonly name: string;
   readonly core: Core;
   readonly options: Partial<AgentOptions>;
+  readonly offering: Offering;
   /** Of a swarm, by the name of each member's tool. */
   readonly members = new Map<string, Profile>();
   /** The swarms that it is a member of. */
   readonly swarms: Profile[] = [];
-  readonly #offers = new Map<readonly ToolDefinition[], Offer>();
+  readonly #offers = new WeakMap<readonly ToolDefinition[], Offer>();
   #graph: ToolGraph | undefined;
   #references: unknown[] = [];
 
@@ -39,6 +40,7 @@ export class Profile implements Planner {
     this.name = name;
     this.core = core;
     this.options = options;
+    this.offering = new Offering(core, options.offer);
   }
 
   get model(): CallableModel {
@@ -54,25 +56,24 @@ export class Profile implements Planner {
     const finals = registry.tools.filter(({ entry }) => entry.finalTool).map(({ name }) => name);
     if (finals.length > 1)
       throw new Error(`Only one may give the final output of ${this.name}, but ${finals.join(' and ')} do.`);
-    this.#offers.clear();
     this.#graph = graph;
     return (this.#references = registry.tools.flatMap(({ origin }) =>
       Object.values(origin.live.agents ?? {}),
     ));
   }
 
-  /** The same object for the same grants until a tool is added, so that prompt caches hit. */
-  offer(grants: number): Offer {
-    const definitions = definitionsOf(this.core, grants);
+  /** It is the same for the same arguments until a tool is added, so that prompt caches hit. */
+  offer(grants: number, found?: readonly string[]): Offer {
+    const shown = this.offering.definitions(grants, found);
     const { model } = this;
     const { dialect = targetOf(model) } = this.options;
-    return ensure(this.#offers, definitions, () =>
-      offerOf(definitions, dialect === 'none' ? undefined : dialect),
+    return ensure(this.#offers, shown, () =>
+      offerOf(definitionsOf(this.core, grants), dialect === 'none' ? undefined : dialect, shown),
     );
   }
 
   ask(session: StepSession, request: StepRequest): Promise<ModelResponse | Failure> {
-    const { tools } = this.offer(session.grants);
+    const { tools } = this.offer(session.grants, this.offering.foundIn(request.prompt));
     // A member's description is written at run time, as instructions are, so it may hold a private value.
     const shown = this.members.size
       ? tools.map((tool) => ({ ...tool, description: session.vault.redactText(tool.description) }))

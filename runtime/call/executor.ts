@@ -57,7 +57,7 @@ export class LocalExecutor implements Executor {
   }
 
   names(): Iterable<string> {
-    return this.#source.registry.links.byName.keys();
+    return this.#source.registry.tools.map(({ name }) => name);
   }
 
   admit(name: string, args: unknown): Admission {

@@ -72,3 +72,7 @@ export function unknownOutcome(tool: string): Ending {
   const message = `${tool} started and may have taken effect, but how it ended is not known. Do not repeat it; tell the user.`;
   return failure('outcome_unknown', message);
 }
+
+export function needsAgent(tool: string): Result {
+  return failure('dependency_missing', `${tool} depends on an agent, so only an Agent can run it.`);
+}

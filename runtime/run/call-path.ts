@@ -1,6 +1,6 @@
 import { emit } from '../call/events.js';
 import type { Executor } from '../call/executor.js';
-import { failure, type Job, type Result } from '../call/job.js';
+import { type Job, needsAgent, type Result } from '../call/job.js';
 import type { Answers, Interrupt } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
 import type { Fields } from '../schema/kinds.js';
@@ -138,8 +138,7 @@ export class CallPath {
   async #delegate({ delegate }: Terms, arg?: string): Promise<Halt> {
     const { index: call, tool, ending, relayed } = this.#call;
     if (ending) return PAUSED;
-    if (!delegate)
-      return failure('dependency_missing', `${tool.name} depends on an agent, so only an Agent can run it.`);
+    if (!delegate) return needsAgent(tool.name);
     const { signal } = this.#abort;
     const answers = this.#relayedAnswers;
     this.#relayedAnswers = undefined;
@@ -214,8 +213,9 @@ export class CallPath {
     const isFirst = !call.started;
     const hasBody = executor.hasBody(job.tool);
     if (isFirst || call.mayRepeat) {
-      // What an agent does for a call is not known here, so it counts as a write.
-      const writes = (!job.dryRun && !(hasBody && !call.supplied && isReadOnly(this.#entry))) || undefined;
+      // What an agent or a script does for a call is not known here, so it counts as a write.
+      const isKnown = (hasBody || this.#entry.idempotent) && !call.supplied;
+      const writes = (!job.dryRun && !(isKnown && isReadOnly(this.#entry))) || undefined;
       scheduler.append({ type: 'started', call: call.index, writes });
       thread.started(call);
     }

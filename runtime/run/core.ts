@@ -32,6 +32,8 @@ export interface SessionOptions extends RunOptions, Pick<Terms, 'pauses'>, Pick<
   readonly storeOnPause?: boolean;
   /** The store forgets the run as it ends. Its id begins with `DISPOSABLE`. */
   readonly disposable?: boolean;
+  /** Stands in for the core's. */
+  readonly delegate?: Core['delegate'];
 }
 
 /** What the runs of one toolbox share. It opens the sessions through which agents and adapters work. */
@@ -152,7 +154,7 @@ export class Core {
 
   #enter(run: Run, options: SessionOptions): Session {
     const { destructive, untrusted, approvalTtlMs, onInterrupt, onEvent } = this.options;
-    const { privateData = {}, answeredBy, locals, pauses } = options;
+    const { privateData = {}, answeredBy, locals, pauses, delegate = this.delegate } = options;
     const { vault } = run.executor;
     const { keyring } = vault;
     const { reserved, header } = run.journal;
@@ -171,7 +173,7 @@ export class Core {
       pauses,
       onInterrupt: options.onInterrupt ?? onInterrupt,
       listeners: [onEvent, options.onEvent].filter((listener) => listener !== undefined),
-      delegate: this.delegate && ((delegation) => this.delegate!(session, delegation)),
+      delegate: delegate && ((delegation) => delegate(session, delegation)),
     });
     return session;
   }

@@ -8,6 +8,8 @@ import type { RegisteredTool } from './registered-tool.js';
 /** The tools of one toolbox. They may be added in any order, so wiring is checked on first use. */
 export class Registry {
   readonly tools: RegisteredTool[] = [];
+  /** The tools that offers add, by name. They can be called, and are in no list. */
+  readonly own = new Map<string, RegisteredTool>();
   /** Called whenever tools have been added. */
   readonly watchers = new Set<() => void>();
   readonly #bySource = new Map<unknown, RegisteredTool>();
@@ -35,6 +37,14 @@ export class Registry {
     for (const watcher of this.watchers) watcher();
   }
 
+  addOwn(tool: RegisteredTool): void {
+    if (this.own.has(tool.name)) return;
+    if (this.tools.some(({ name }) => name === tool.name))
+      throw new Error(`Duplicate tool name ${tool.name}: the offer adds a tool of that name.`);
+    this.own.set(tool.name, tool);
+    this.#links = undefined;
+  }
+
   addToolset(instance: unknown, filters: ToolsetFilters = {}): void {
     const { tools, requireMarker } = bindToolset(instance);
     const kept = filterTools(tools, filters);
@@ -47,7 +57,7 @@ export class Registry {
 
   /** The same object until a tool is added. Throws on a duplicate name or a name that is no tool's. */
   get links(): Links {
-    return (this.#links ??= link(this.tools));
+    return (this.#links ??= link([...this.tools, ...this.own.values()]));
   }
 
   /** The name that a caller means by a string or a tool value. */

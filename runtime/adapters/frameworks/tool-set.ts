@@ -1,5 +1,5 @@
 import type { RunOptions } from '../../host.js';
-import { type Core, definitionsOf, type ToolDefinition } from '../../run/index.js';
+import { type Core, definitionsOf, type SessionOptions, type ToolDefinition } from '../../run/index.js';
 import { strictTools, type Target, TARGETS, toDialect } from '../../schema/dialects/index.js';
 
 /** What may differ from one request to the next. */
@@ -18,7 +18,7 @@ export interface FrameworkOptions<Context = never> extends RunOptions {
 /** The toolbox and the options under which one request's calls run. */
 export interface Host {
   readonly core: Core;
-  readonly options: FrameworkOptions;
+  readonly options: FrameworkOptions & Pick<SessionOptions, 'delegate'>;
 }
 
 export function hostFor({ core, options }: Host, context: unknown): Host {
@@ -31,13 +31,15 @@ export function hostFor({ core, options }: Host, context: unknown): Host {
 }
 
 /** The granted tools. Each has its own copy of its schema, because frameworks change what they are given. */
-export function offeredTools({ core, options }: Host): (ToolDefinition & { readonly strict: boolean })[] {
-  const { approvals = 'framework', grants, target } = options;
+export function offeredTools(
+  { core, options }: Host,
+  tools = definitionsOf(core, options.grants),
+): (ToolDefinition & { readonly strict: boolean })[] {
+  const { approvals = 'framework', target } = options;
   if (!['framework', 'onInterrupt'].includes(approvals))
     throw new TypeError(`approvals must be 'framework' or 'onInterrupt'.`);
   if (target !== undefined && !TARGETS.includes(target))
     throw new TypeError(`target must be one of ${TARGETS.join(', ')}.`);
-  const tools = definitionsOf(core, grants);
   const dialects =
     target && tools.map(({ inputSchema, entry }) => toDialect(inputSchema, target, entry.isForeign));
   const strict = dialects ? strictTools(dialects, target) : [];

@@ -6,7 +6,7 @@ import type { McpOptions } from './options.js';
 import { Service } from './service.js';
 
 /** Options of `mount`. */
-export interface MountOptions extends Pick<McpOptions, 'dryRun' | 'locals' | 'onError'> {
+export interface MountOptions extends Pick<McpOptions, 'dryRun' | 'locals' | 'offer' | 'onError'> {
   /** Says who is making each request for the toolbox's tools. Return nothing to hide and refuse them. */
   readonly caller?: Identify;
 }
@@ -16,7 +16,8 @@ export function mount(mcp: McpServer, box: Toolbox, options: MountOptions = {}):
   const { server } = mcp;
   const core = coreOf(box);
   const service = new Service(box, options);
-  const taken = core.registry.tools.find(({ name }) => mcp.toolInputSchemaJson(name));
+  const tools = [...core.registry.tools, ...service.offering.parts.map(({ entry }) => entry)];
+  const taken = tools.find(({ name }) => mcp.toolInputSchemaJson(name));
   if (taken) throw new Error(`Duplicate tool name ${taken.name}: the server has a tool of that name too.`);
   if (!server.getCapabilities().tools?.listChanged)
     server.registerCapabilities({ tools: { listChanged: true } });

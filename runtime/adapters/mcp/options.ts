@@ -1,8 +1,9 @@
 import type { PrivateData } from '../../host.js';
+import type { OfferOption } from '../../run/index.js';
 import type { Permissions } from '../../tool/permissions.js';
 
 /** Options of `serveStdio` and `createHandler`. */
-export interface McpOptions {
+export interface McpOptions extends OfferOption {
   /** What the server calls itself. Defaults to `toolwright`. */
   readonly name?: string;
   /** Defaults to `0.0.0`. */

@@ -12,7 +12,7 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server';
 import { clip, isToolError, messageOf } from '../../errors.js';
-import { type Core, coreOf, definitionsOf, unknownTool } from '../../run/index.js';
+import { type Core, coreOf, definitionsOf, Offering, unknownTool } from '../../run/index.js';
 import { isObject } from '../../schema/kinds.js';
 import type { JsonSchema } from '../../schema/schema.js';
 import type { Toolbox } from '../../toolbox.js';
@@ -33,6 +33,7 @@ export class Service {
   /** Well above the toolbox's limit, so that large arguments get its error and do not end the connection. */
   readonly maxMessageBytes: number;
   readonly core: Core;
+  readonly offering: Offering;
   readonly #options: McpOptions;
   readonly #openCalls = new WeakMap<Server, number>();
 
@@ -41,7 +42,8 @@ export class Service {
     this.core = coreOf(box);
     this.#options = options;
     this.maxMessageBytes = Math.min(2 * this.core.limits.maxArgumentBytes + 2 ** 20, Number.MAX_SAFE_INTEGER);
-    definitionsOf(this.core);
+    this.offering = new Offering(this.core, options.offer);
+    this.offering.definitions();
   }
 
   /** The low-level server, because the run validates arguments and the list depends on the caller. */
@@ -61,14 +63,14 @@ export class Service {
         tools: [],
       }) as ListToolsResult;
       const caller = theirs.nextCursor === undefined && (await identify(context));
-      const others = theirs.tools.filter(({ name }) => !this.core.graph.entry(name));
+      const others = theirs.tools.filter(({ name }) => !this.offering.has(name));
       return { ...theirs, tools: [...others, ...(caller ? this.#list(caller) : [])] };
     });
     server.use('tools/call', async (request, context, next) => {
       const { name, arguments: args = {} } = request.params ?? {};
       if (typeof name !== 'string' || !isObject(args))
         throw invalid('A call needs a name, and arguments that are an object.');
-      const isOurs = !!this.core.graph.entry(name);
+      const isOurs = this.offering.has(name);
       const caller = isOurs && (await identify(context));
       if (caller) return this.#call(server, name, args, context, caller);
       const result = !isOurs && (await next(request, context).catch(unlessNoTools));
@@ -87,9 +89,9 @@ export class Service {
 
   #list({ grants }: Partial<Caller>): Tool[] {
     const { graph } = this.core;
-    return definitionsOf(this.core, grants).map(({ entry }) =>
-      toTool(entry, graph, this.#outputOf(entry.name).schema),
-    );
+    return this.offering
+      .definitions(grants)
+      .map(({ entry }) => toTool(entry, graph, this.#outputOf(entry.name).schema));
   }
 
   async #call(
@@ -106,6 +108,7 @@ export class Service {
     const { id: threadId, grants, privateData, locals = this.#options.locals } = caller;
     const onEvent = progressListener(name, mcpReq);
     const options = {
+      ...this.offering.sessionOptions,
       threadId,
       grants,
       privateData,

@@ -17,6 +17,13 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
     );
   }
 
+  if (profile?.offering.parts[0]) {
+    throw new Error(
+      `${profile.name} has an offer, which cannot be used on Temporal. Leave it out, or keep the agent's runs in ` +
+        `postgresStore.`,
+    );
+  }
+
   function agent(): Profile {
     if (profile) return profile;
     throw new Refusal("This task queue's workers have a Toolbox. Give createActivities an Agent.");

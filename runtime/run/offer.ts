@@ -1,0 +1,159 @@
+// An offer decides which definitions a model is given, and adds a tool of its own. That tool has no body, so its
+// calls take the one path as far as `Terms.delegate`, which brings them here.
+
+import { needsAgent } from '../call/job.js';
+import type { ManifestTool } from '../manifest.js';
+import type { Permissions } from '../tool/permissions.js';
+import { RegisteredTool } from '../tool/registered-tool.js';
+import type { Core, SessionOptions } from './core.js';
+import { definitionsOf, type ToolDefinition } from './definitions.js';
+import { unknownTool } from './nearest.js';
+import type { Session } from './session.js';
+import type { Delegated, Delegation } from './terms.js';
+
+/** Registered, so that an offer made by another copy of the package is known. */
+const PARTS = Symbol.for('toolwright.offer');
+
+/** A way to put tools before a model: `toolSearch()` or `codeMode()`. */
+export interface Offer {
+  readonly [PARTS]: object;
+}
+
+/** The option that an agent, an MCP server and `toAiTools` share. */
+export interface OfferOption {
+  /** How the model is given the tools: `toolSearch()`, `codeMode()`, or both. By default it gets every definition. */
+  readonly offer?: Offer | readonly Offer[];
+}
+
+/** A message of an agent's or of the AI SDK's. */
+export interface ChatMessage {
+  readonly role: string;
+  readonly content: unknown;
+}
+
+export interface OfferView {
+  readonly core: Core;
+  /** The names that searches have given so far, oldest first. */
+  readonly found: readonly string[];
+  /** Whether a tool is one that an offer added. */
+  isOwn(name: string): boolean;
+  /** The definition of this offer's tool. */
+  own(description: string): ToolDefinition;
+  /** Of the offer that has one. */
+  readonly declare: OfferParts['declare'];
+}
+
+/** A call of an offer's tool. */
+export interface OfferCall extends Pick<OfferView, 'core' | 'declare'> {
+  readonly session: Session;
+  /** Of the outermost run, which keeps the inner ones. */
+  readonly root: Session;
+  readonly delegation: Delegation;
+  /** Runs the agents that the calls of an inner run need. */
+  readonly delegate: (session: Session, delegation: Delegation) => Promise<Delegated>;
+}
+
+export interface OfferParts {
+  /** Two offers of one kind share their tool, so this must not depend on options. */
+  readonly entry: Pick<ManifestTool, 'name' | 'inputSchema'> & Partial<ManifestTool>;
+  show(tools: readonly ToolDefinition[], view: OfferView): readonly ToolDefinition[];
+  answer(call: OfferCall): Promise<Delegated>;
+  /** Present if it finds tools. It then goes before the others. */
+  readonly foundIn?: (messages: readonly ChatMessage[]) => string[];
+  /** Present if the model calls tools through this offer. It gives the text that stands for their definitions. */
+  readonly declare?: (tools: readonly ToolDefinition[]) => string;
+}
+
+export function defineOffer(parts: OfferParts): Offer {
+  return { [PARTS]: parts };
+}
+
+/** The offers of one agent, server or tool set. With none it lists every granted tool. */
+export class Offering {
+  readonly parts: readonly OfferParts[];
+  readonly #core: Core;
+  readonly #declare: OfferParts['declare'];
+
+  constructor(core: Core, offer: OfferOption['offer'] = []) {
+    const parts = [offer].flat().map((one) => one?.[PARTS] as OfferParts);
+    if (!parts.every(Boolean) || new Set(parts.map(({ entry }) => entry.name)).size < parts.length)
+      throw new TypeError('offer must be toolSearch(), codeMode(), or an array with one of each.');
+    this.parts = parts.sort((a, b) => +!a.foundIn - +!b.foundIn);
+    this.#core = core;
+    this.#declare = parts.find(({ declare }) => declare)?.declare;
+    for (const { entry } of parts) core.registry.addOwn(toolOf(entry));
+  }
+
+  /** Whether a model under these offers may call the tool. */
+  has(name: string): boolean {
+    const { graph, registry } = this.#core;
+    return registry.own.has(name) ? !!this.#partsOf(name) : !!graph.entry(name);
+  }
+
+  foundIn(messages: readonly ChatMessage[]): string[] {
+    return this.parts[0]?.foundIn?.(messages) ?? [];
+  }
+
+  definitions(grants?: Permissions, found: readonly string[] = []): readonly ToolDefinition[] {
+    const core = this.#core;
+    const isOwn = (name: string): boolean => core.registry.own.has(name);
+    return this.parts.reduce(
+      (tools, parts) => {
+        const entry = core.graph.entry(parts.entry.name)!;
+        const { name, inputSchema } = entry;
+        const own = (description: string): ToolDefinition => ({
+          name,
+          description,
+          inputSchema,
+          entry: { ...entry, description },
+        });
+        return parts.show(tools, { core, found, isOwn, own, declare: this.#declare });
+      },
+      definitionsOf(core, grants),
+    );
+  }
+
+  /** Answers a call of an offer's tool, and leaves any other work to `others`. */
+  async delegate(
+    session: Session,
+    delegation: Delegation,
+    others = this.#core.delegate ?? withoutAgent,
+    root = session,
+  ): Promise<Delegated> {
+    const core = this.#core;
+    const { tool } = delegation.job;
+    if (!core.registry.own.has(tool)) return others(session, delegation);
+    const call = { core, session, root, delegation, delegate: others, declare: this.#declare };
+    return this.#partsOf(tool)?.answer(call) ?? { error: unknownTool(tool, [], () => false) };
+  }
+
+  /** What an adapter adds to the options of each session. */
+  get sessionOptions(): Pick<SessionOptions, 'delegate'> {
+    return this.parts[0] ? { delegate: (session, delegation) => this.delegate(session, delegation) } : {};
+  }
+
+  #partsOf(name: string): OfferParts | undefined {
+    return this.parts.find(({ entry }) => entry.name === name);
+  }
+}
+
+async function withoutAgent(_session: Session, { job }: Delegation): Promise<Delegated> {
+  return { error: needsAgent(job.tool).error };
+}
+
+function toolOf(given: OfferParts['entry']): RegisteredTool {
+  const entry: ManifestTool = {
+    id: `offer#${given.name}`,
+    description: '',
+    hash: 'offer',
+    outputSchema: {},
+    // The tools that it reaches are held to the grants, the dry run and approval.
+    permissions: [],
+    tags: [],
+    destructive: false,
+    dryRunCapable: false,
+    dependencies: [],
+    ...given,
+  };
+  return new RegisteredTool({ name: given.name, spec: () => ({ entry }), live: {}, hasNoEdges: true });
+}
