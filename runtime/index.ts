@@ -1,5 +1,6 @@
 export type { StopReason, Usage } from './agent-events.js';
 export { Agent } from './agent/agent.js';
+export type { Prompt } from './agent/input.js';
 export { ModelError } from './agent/model-error.js';
 export type { LanguageModel } from './agent/model/protocol.js';
 export type { AgentOptions, InvokeOptions, Reply, StreamEvent } from './agent/options.js';

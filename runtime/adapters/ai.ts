@@ -18,6 +18,7 @@ import { approve } from './frameworks/approval-step.js';
 import { type FrameworkCall, handleOf, keep, RESULT_REF } from './frameworks/history.js';
 import { type FrameworkOptions, type Host, hostFor, offeredTools } from './frameworks/tool-set.js';
 
+export { type ChatOptions, streamChat } from './ai-chat.js';
 export type { FrameworkOptions };
 
 /** What the SDK tells each of a tool's callbacks. */

@@ -4,20 +4,24 @@ import { coreOf, type Session } from '../run/index.js';
 import { Toolbox } from '../toolbox.js';
 import { Delegator } from './delegation.js';
 import { streamOf } from './event-stream.js';
+import { type Prompt, readPrompt } from './input.js';
 import { Loop, type Stop } from './loop.js';
 import { ModelError } from './model-error.js';
-import type { AgentOptions, InvokeOptions, Reply, StreamEvent, TextDelta } from './options.js';
+import type { AgentOptions, InvokeOptions, OutputOption, Reply, StreamEvent, TextDelta } from './options.js';
+import { Output } from './output.js';
 import { Profile, PROFILE } from './profile.js';
 import { replyOf } from './reply.js';
-import { read, writeRequest } from './state.js';
+import { read, write, writeRequest } from './state.js';
 
 type OnText = (delta: TextDelta) => void;
+type Resuming<Result = unknown> = ResumeOptions & OutputOption<Result>;
 
 /** A toolbox with a model that plans its calls. */
 export class Agent extends Toolbox {
   readonly name: string;
   readonly #profile: Profile;
   readonly #delegators = new WeakMap<object, Delegator>();
+  readonly #outputs = new WeakMap<object, Output>();
   /** By run. An invoke and the resumes that overlap it take turns, or each would ask the model. */
   readonly #queues = new WeakMap<object, Promise<Reply>>();
 
@@ -31,23 +35,38 @@ export class Agent extends Toolbox {
   }
 
   /** Works on a request until it has an answer or must pause. Throws a `ModelError` if the model fails. */
-  invoke(prompt: string, options: InvokeOptions = {}): Promise<Reply> {
-    return this.#invoke(prompt, options);
+  invoke<Result = unknown>(prompt: Prompt, options: InvokeOptions<Result> = {}): Promise<Reply<Result>> {
+    return this.#invoke(prompt, options) as Promise<Reply<Result>>;
   }
 
   /** As `invoke`, yielding text and events as they come, then the reply. Leaving early aborts it. */
-  stream(prompt: string, options: InvokeOptions = {}): AsyncIterable<StreamEvent> {
-    return streamOf(options, (own, push) => this.#invoke(prompt, own, push));
+  stream<Result = unknown>(
+    prompt: Prompt,
+    options: InvokeOptions<Result> = {},
+  ): AsyncIterable<StreamEvent<Result>> {
+    return streamOf(options, (own, push) => this.#invoke(prompt, own, push)) as AsyncIterable<
+      StreamEvent<Result>
+    >;
   }
 
   /** Goes on with a paused invocation, given answers by interrupt id. Repeating it runs nothing again. */
-  override resume(id: string, answers: Answers = {}, options: ResumeOptions = {}): Promise<Reply> {
-    return this.#resume(id, answers, options);
+  override resume<Result = unknown>(
+    id: string,
+    answers: Answers = {},
+    options: Resuming<Result> = {},
+  ): Promise<Reply<Result>> {
+    return this.#resume(id, answers, options) as Promise<Reply<Result>>;
   }
 
   /** As `resume`, yielding what `stream` does. */
-  resumeStream(id: string, answers: Answers = {}, options: ResumeOptions = {}): AsyncIterable<StreamEvent> {
-    return streamOf(options, (own, push) => this.#resume(id, answers, own, push));
+  resumeStream<Result = unknown>(
+    id: string,
+    answers: Answers = {},
+    options: Resuming<Result> = {},
+  ): AsyncIterable<StreamEvent<Result>> {
+    return streamOf(options, (own, push) => this.#resume(id, answers, own, push)) as AsyncIterable<
+      StreamEvent<Result>
+    >;
   }
 
   /** Ends a paused invocation: its waiting calls become `aborted`. */
@@ -60,46 +79,57 @@ export class Agent extends Toolbox {
     id: string,
     callId: string,
     settlement: Settlement,
-    options: ResumeOptions = {},
+    options: Resuming = {},
   ): Promise<Reply> {
     return this.#resolve(id, callId, { ...settlement }, options);
   }
 
   /** Runs a call that is `outcome_unknown` again, and goes on with its invocation. */
-  override retry(id: string, callId: string, options: ResumeOptions = {}): Promise<Reply> {
+  override retry(id: string, callId: string, options: Resuming = {}): Promise<Reply> {
     return this.#resolve(id, callId, 'retry', options);
   }
 
-  #resolve(
-    id: string,
-    callId: string,
-    decision: Settlement | 'retry',
-    options: ResumeOptions,
-  ): Promise<Reply> {
+  #resolve(id: string, callId: string, decision: Settlement | 'retry', options: Resuming): Promise<Reply> {
     return this.#profile.core.reopen(id, options, async (session) => {
+      this.#takeOutput(session, options);
       await this.#delegatorOf(session).decide(session, callId, decision);
       return this.#enqueue(session, undefined, options.signal);
     });
   }
 
-  async #invoke(prompt: string, options: InvokeOptions, onText?: OnText): Promise<Reply> {
-    if (typeof prompt !== 'string' || !prompt.trim()) throw new TypeError('The prompt must be some text.');
+  async #invoke(prompt: Prompt, options: InvokeOptions, onText?: OnText): Promise<Reply> {
     const { threadId = crypto.randomUUID(), forceFinalTool = false, signal } = options;
     const session = this.#profile.core.open({ ...options, threadId });
     // It checks the team's wiring and learns its secrets, which the prompt may hold.
     this.#delegatorOf(session);
     if (!this.#profile.offer(session.grants).final && forceFinalTool)
       throw new Error(`forceFinalTool needs a finalTool, and ${this.name} has none that is granted.`);
+    if (options.output && this.#profile.offer(session.grants).final)
+      throw new Error(`${this.name} has a finalTool, which gives its result, so it takes no output.`);
+    this.#takeOutput(session, options);
+    const { messages, text } = await readPrompt(prompt, session.vault);
     return session.hold(() => {
-      writeRequest(session, prompt, forceFinalTool);
+      messages.forEach((message, at) => write(session, `message:${at}`, message));
+      if (options.output) write(session, 'hasOutput', true);
+      writeRequest(session, text, forceFinalTool);
       return this.#enqueue(session, undefined, signal, onText);
     });
   }
 
-  #resume(id: string, answers: Answers, options: ResumeOptions, onText?: OnText): Promise<Reply> {
-    return this.#profile.core.reopen(id, options, (session) =>
-      this.#enqueue(session, answers, options.signal, onText),
-    );
+  #resume(id: string, answers: Answers, options: Resuming, onText?: OnText): Promise<Reply> {
+    return this.#profile.core.reopen(id, options, (session) => {
+      this.#takeOutput(session, options);
+      return this.#enqueue(session, answers, options.signal, onText);
+    });
+  }
+
+  /** Throws before any answer is taken. Cancelling needs no schema. */
+  #takeOutput(session: Session, { output, signal }: Resuming): void {
+    if (output) this.#outputs.set(session.identity, new Output(output));
+    else if (read(session, 'hasOutput') && !this.#outputs.has(session.identity) && !signal?.aborted)
+      throw new TypeError(
+        'This invocation began with an output schema. It is intact: give that output again.',
+      );
   }
 
   #enqueue(session: Session, answers?: Answers, signal?: AbortSignal, onText?: OnText): Promise<Reply> {
@@ -112,13 +142,16 @@ export class Agent extends Toolbox {
   async #advance(session: Session, answers?: Answers, signal?: AbortSignal, onText?: OnText): Promise<Reply> {
     const delegator = this.#delegatorOf(session);
     delegator.onText = onText;
+    const output = this.#outputs.get(session.identity);
     const stop = read(session, 'request')
-      ? await new Loop({ planner: this.#profile, session, root: session, signal, onText }).advance(answers)
+      ? await new Loop({ planner: this.#profile, session, root: session, output, signal, onText }).advance(
+          answers,
+        )
       : await resumeWithoutModel(session, answers, signal);
     await delegator.finish();
     const reply = replyOf(session, stop, this.#profile.members, delegator.sessions);
     if (stop.failure) throw new ModelError(stop.failure, reply);
-    return reply;
+    return output && stop.isComplete ? { ...reply, result: (await output.read(stop.text)).value } : reply;
   }
 
   #delegatorOf(session: Session): Delegator {

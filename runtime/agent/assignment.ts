@@ -3,6 +3,7 @@ import type { Failure } from './model/failure.js';
 import type { ModelResponse } from './model/protocol.js';
 import type { Offer } from './offer.js';
 import type { AgentOptions, TextDelta } from './options.js';
+import type { Output } from './output.js';
 import type { StepRequest } from './step.js';
 
 /** As much of an agent as its loop uses, whether its model and tools are in this process or elsewhere. */
@@ -22,6 +23,8 @@ export interface Assignment {
   readonly session: Session;
   /** Of the outermost run, which is charged for tokens. */
   readonly root: Session;
+  /** What its answer must fit. */
+  readonly output?: Output;
   readonly signal?: AbortSignal;
   readonly parent?: { readonly runId: string; readonly callId: string };
   /** Makes its requests streaming ones. */

@@ -94,7 +94,10 @@ export class Loop {
     const { owed, finalCall } = this.#duties;
     const { steps, text, answered } = this.#standing;
     if (finalCall && !owed[0]) return 'final_tool';
-    if (answered) {
+    const { output } = this.#job;
+    const complaint =
+      output && answered === 'answer' && !owed[0] ? (await output.read(text)).complaint : undefined;
+    if (answered && !complaint) {
       if (answered !== 'answer' || !owed[0]) return answered;
       const calls = this.#duties.unprompted();
       if (calls[0]) return this.#turn(calls);
@@ -102,7 +105,7 @@ export class Loop {
     const stepsLeft = (planner.options.maxSteps ?? 20) - steps;
     if (stepsLeft <= 0) return 'max_steps';
     if (answered) {
-      this.#transcript.add(userMessage(`You have not finished: call ${namesOf(owed)} now.`));
+      this.#transcript.add(userMessage(complaint ?? `You have not finished: call ${namesOf(owed)} now.`));
       write(session, 'progress', { steps, text });
     }
     if (owed[0] && (answered || (this.#isForced && stepsLeft === 1)))
@@ -118,7 +121,14 @@ export class Loop {
     const flushed = session.flush();
     if (flushed) await flushed;
     const prompt = this.#history.concat(this.#transcript.messages);
-    const response = await planner.ask(session, { step: steps, prompt, toolChoice, signal, onText });
+    const response = await planner.ask(session, {
+      step: steps,
+      prompt,
+      toolChoice,
+      schema: this.#job.output?.jsonSchema,
+      signal,
+      onText,
+    });
     if (!('content' in response)) {
       if (signal?.aborted) return 'aborted';
       this.#failure = response;

@@ -3,7 +3,7 @@
 import { type CallStatus, render, RESULT_HANDLE, textOf, withHandle } from '../run/index.js';
 import type { Fields } from '../schema/kinds.js';
 import type { Vault } from '../secrets/vault.js';
-import type { AssistantPart, Content, Message, ResultPart } from './model/protocol.js';
+import type { AssistantPart, Content, MediaPart, Message, ResultPart } from './model/protocol.js';
 
 type Output = ResultPart['output'];
 
@@ -37,12 +37,12 @@ function inputOf(text: string): unknown {
  * Ids and provider data are left alone: a short secret could occur in a signature by chance. With `mayShare`, a
  * call's input is copied only to redact it.
  */
-export function redactPart<Part extends AssistantPart | ResultPart>(
+export function redactPart<Part extends AssistantPart | ResultPart | MediaPart>(
   part: Part,
   vault: Vault,
   mayShare = false,
 ): Part {
-  if (part.type === 'custom') return part;
+  if (part.type === 'custom' || part.type === 'media') return part;
   if ('text' in part) return { ...part, text: vault.redactText(part.text) };
   // Providers refuse a history with an ill-formed name, even one that their model made up.
   const toolName =

@@ -6,6 +6,7 @@ import type { OfferOption } from '../run/index.js';
 import type { Target } from '../schema/dialects/index.js';
 import type { ToolboxOptions } from '../toolbox-options.js';
 import type { LanguageModel, ModelSettings } from './model/protocol.js';
+import type { OutputSchema } from './output.js';
 
 /** Options of an `Agent`. */
 export interface AgentOptions extends ToolboxOptions, OfferOption {
@@ -27,20 +28,25 @@ export interface AgentOptions extends ToolboxOptions, OfferOption {
   readonly dialect?: Target | 'none';
 }
 
+export interface OutputOption<Result = unknown> {
+  /** The answer must be JSON that fits this, and is then the `result`. Give it again to resume in another process. */
+  readonly output?: OutputSchema<Result>;
+}
+
 /** Options of `invoke` and `stream`. */
-export interface InvokeOptions extends RunOptions {
+export interface InvokeOptions<Result = unknown> extends RunOptions, OutputOption<Result> {
   /** The model must end with the `finalTool`. */
   readonly forceFinalTool?: boolean;
 }
 
 /** What became of an invocation. `calls` has those of every step. */
-export interface Reply extends Outcome {
+export interface Reply<Result = unknown> extends Outcome {
   /** `completed` means that the agent finished, even if some calls failed on the way. */
   readonly status: Outcome['status'];
   /** What the model said in its last step. */
   readonly text: string;
-  /** The output of the `finalTool`. */
-  readonly result: unknown;
+  /** The output of the `finalTool`, or the answer that fits `output`. */
+  readonly result: Result | undefined;
   /** Of every step so far, those of other agents that worked for it included. */
   readonly usage: Usage;
   readonly threadId: string;
@@ -55,4 +61,5 @@ export interface TextDelta {
 }
 
 /** What `stream` yields. The last is the reply. */
-export type StreamEvent = ToolEvent | TextDelta | { readonly type: 'reply'; readonly reply: Reply };
+export type StreamEvent<Result = unknown> =
+  ToolEvent | TextDelta | { readonly type: 'reply'; readonly reply: Reply<Result> };

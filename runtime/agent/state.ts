@@ -21,6 +21,8 @@ export interface Standing {
 interface Notes {
   request: { readonly version: number; readonly prompt: string; readonly forceFinalTool: boolean };
   progress: Standing;
+  /** Its answer must fit a schema, which cannot be stored. */
+  hasOutput: true;
   /** Only in the outermost run, and of all the runs inside it. */
   usage: Usage;
   /** Once present, the invocation is over. */

@@ -7,6 +7,7 @@ import { withMediaFor } from './model/media.js';
 import { requestStep } from './model/request.js';
 import { usageOf } from './model/usage.js';
 import type { AgentOptions, TextDelta } from './options.js';
+import { answerFormat } from './output.js';
 import { TextRedactor } from './text-redactor.js';
 
 /** What a loop asks of its model. */
@@ -16,6 +17,8 @@ export interface StepRequest {
   /** The conversation so far, without the agent's instructions. */
   readonly prompt: readonly Message[];
   readonly toolChoice: ToolChoice;
+  /** The JSON Schema that an answer must fit. */
+  readonly schema?: object;
   readonly signal?: AbortSignal;
   /** Makes the request a streaming one. */
   readonly onText?: (delta: TextDelta) => void;
@@ -40,7 +43,7 @@ export async function askModel(
   { name: agent, model, options }: Asked,
   tools: readonly FunctionTool[],
   session: StepSession,
-  { step, prompt, toolChoice, signal, onText }: StepRequest,
+  { step, prompt, toolChoice, schema, signal, onText }: StepRequest,
 ): Promise<ModelResponse | Failure> {
   const { provider, modelId } = model;
   const { instructions, modelSettings, maxRetries = 2 } = options;
@@ -61,6 +64,7 @@ export async function askModel(
     model,
     {
       ...modelSettings,
+      ...(schema && answerFormat(schema, modelSettings)),
       prompt: instructions
         ? [{ role: 'system', content: vault.redactText(instructions) }, ...messages]
         : messages,

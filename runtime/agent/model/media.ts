@@ -1,7 +1,7 @@
-// A thread keeps a result's media in one form, whatever model goes on with it. This gives each model its own.
+// A thread keeps media in one form, whatever model goes on with it. This gives each model its own.
 
 import type { Media } from '../../secrets/blobs.js';
-import type { LanguageModel, Message, ResultPart } from './protocol.js';
+import type { LanguageModel, MediaPart, Message, ResultPart } from './protocol.js';
 
 /** A part of a result of the type `content`, as it is stored. */
 export type ContentPart =
@@ -9,13 +9,19 @@ export type ContentPart =
 
 export function withMediaFor(model: LanguageModel, prompt: readonly Message[]): readonly Message[] {
   const hasMedia = (message: Message): boolean =>
-    message.role === 'tool' && message.content.some(({ output }) => output.type === 'content');
+    message.role === 'user'
+      ? message.content.some(({ type }) => type === 'media')
+      : message.role === 'tool' && message.content.some(({ output }) => output.type === 'content');
   if (!prompt.some(hasMedia)) return prompt;
   const isV3 = model.specificationVersion === 'v3';
   // Chat Completions takes only text as a tool's result, and its SDKs would send the base64 as text.
   const movesMedia = model.provider.endsWith('.chat');
 
   return prompt.flatMap((message): Message[] => {
+    if (message.role === 'user') {
+      const content = message.content.map((part) => (part.type === 'media' ? filePart(part, isV3) : part));
+      return [{ ...message, content } as Message];
+    }
     if (message.role !== 'tool') return [message];
     const moved: object[] = [];
     const content = message.content.map((result): ResultPart => {
@@ -34,8 +40,14 @@ export function withMediaFor(model: LanguageModel, prompt: readonly Message[]): 
   });
 }
 
-function filePart({ mediaType, data, name }: Media, isV3: boolean): object {
-  return { type: 'file', mediaType, data: isV3 ? data : { type: 'data', data }, filename: name };
+function filePart(part: Media | MediaPart, isV3: boolean): object {
+  const [type, data] = 'url' in part ? ['url', new URL(part.url)] : ['data', part.data];
+  return {
+    type: 'file',
+    mediaType: part.mediaType,
+    data: isV3 ? data : { type, [type]: data },
+    filename: part.name,
+  };
 }
 
 function v3ResultPart({ mediaType, data, name }: Media): object {

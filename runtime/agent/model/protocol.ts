@@ -36,6 +36,11 @@ export interface TextPart {
   readonly providerOptions?: ProviderData;
 }
 
+/** A user's image or file, as it is stored: in base64, or by its URL. */
+export type MediaPart = { readonly type: 'media'; readonly mediaType: string; readonly name?: string } & (
+  { readonly data: string } | { readonly url: string }
+);
+
 export interface CallPart {
   readonly type: 'tool-call';
   readonly toolCallId: string;
@@ -61,7 +66,7 @@ export type AssistantPart = TextPart | CallPart | CustomPart;
 
 export type Message =
   | { readonly role: 'system'; readonly content: string }
-  | { readonly role: 'user'; readonly content: readonly TextPart[] }
+  | { readonly role: 'user'; readonly content: readonly (TextPart | MediaPart)[] }
   | { readonly role: 'assistant'; readonly content: readonly AssistantPart[] }
   | { readonly role: 'tool'; readonly content: readonly ResultPart[] };
 
@@ -80,6 +85,7 @@ export interface ModelRequest extends ModelSettings {
   readonly prompt: readonly Message[];
   readonly tools?: readonly FunctionTool[];
   readonly toolChoice?: ToolChoice;
+  readonly responseFormat?: { readonly type: 'json'; readonly schema: object };
   readonly abortSignal?: AbortSignal;
 }
 
