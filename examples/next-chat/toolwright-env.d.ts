@@ -8,6 +8,7 @@ declare global {
     interface Tools {
       "lookupOrder": { input: { id: string }; output: { id: string; item: string; total: number; status: "paid" | "refunded" } };
       "refundOrder": { input: { reason: string }; output: { item: string; amount: number; reason: string } };
+      "returnOrder": { input: { id: string }; output: string };
     }
   }
 }

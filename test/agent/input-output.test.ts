@@ -6,7 +6,8 @@ import { compile } from '../support/compile.js';
 
 let module;
 beforeAll(async () => {
-  ({ module } = await compile(`import { toolify } from 'toolwright';
+  ({ module } = await compile(`import { schema, toolify } from 'toolwright';
+    export const trip = schema<{ from: Date; note?: string }>();
     export const drop = toolify(() => 'dropped', { destructive: true });
     export const finish = toolify(() => 1, { finalTool: true });`));
 });
@@ -89,6 +90,13 @@ describe('output', () => {
       schema: { required: ['city', 'days'] },
     });
     expect(model.requests[2].prompt.at(-1).content[0].text).toContain('- days: ');
+  });
+
+  test('of schema<T>() gives the type itself', async () => {
+    const { result } = await new Agent({ model: says('{"from":"2026-01-02T00:00:00Z"}') }).invoke('Plan.', {
+      output: module.trip,
+    });
+    expect(result).toEqual({ from: new Date('2026-01-02') });
   });
 
   test('fails without a result if it never fits', async () => {

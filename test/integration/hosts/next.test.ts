@@ -89,6 +89,7 @@ export const order = (part: Refund) => part.input.order;`,
       await press(`Sign in as ${user}`);
       return {
         press,
+        open: (path: string) => page.goto(url + path, { waitUntil: 'networkidle' }),
         sees: (text: string) => page.getByText(text).waitFor(),
         text: () => page.locator('main').innerText(),
         async send(text: string) {
@@ -114,4 +115,20 @@ export const order = (part: Refund) => part.input.order;`,
   await ada.sees('Anything else?');
   expect(await ada.text()).not.toMatch(/Bicycle|refunded/i);
   expect(await ben.text()).not.toContain('Teapot');
+
+  // The agent asks its question in the page, and then for approval, each in a request of its own.
+  for (const [user, day] of [
+    [ada, 'Monday'],
+    [ben, 'Friday'],
+  ]) {
+    await user.open('/agent');
+    await user.send('Return order 7');
+    await user.sees('When shall we pick it up?');
+    await user.press(day);
+    await user.sees(`Allow returnOrder with {"id":"7","pickup":"${day}"}?`);
+  }
+  await ada.press('Approve');
+  await ada.sees('The Teapot will be picked up on Monday.');
+  await ben.press('Deny');
+  await ben.sees('Nothing was changed.');
 });
