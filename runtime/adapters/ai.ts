@@ -121,6 +121,15 @@ export function toAiTools<Context>(
   return Object.fromEntries(tools);
 }
 
+/**
+ * Spread it into the options of `generateText` or `streamText`, to give each of `tools` one request's context. AI SDK 7
+ * takes a context for each tool, and its types refuse one for a tool that has no `contextSchema`.
+ */
+export function withContext(tools: object, context: unknown): object {
+  const toolsContext = Object.fromEntries(Object.keys(tools).map((name) => [name, context]));
+  return { toolsContext, experimental_context: context };
+}
+
 /** An approval is spent once the history has a result for it, and a later call with the same id is a new call. */
 function approvalOf(
   id: string | undefined,

@@ -2,7 +2,7 @@ import * as ai7 from 'ai';
 import * as ai6 from 'ai-6';
 import { MockLanguageModelV3 } from 'ai-6/test';
 import { MockLanguageModelV4 } from 'ai/test';
-import { toAiTools } from 'toolwright/ai';
+import { toAiTools, withContext } from 'toolwright/ai';
 import { type Call, type Driver, onInterrupt, people, sharedSets, withIds } from '../driver.js';
 
 const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
@@ -66,8 +66,7 @@ function driver(loop, Model): Driver {
     const script = withIds(steps);
     const model = aiModel(script, Model);
     const tools = setOf(job, { onInterrupt });
-    const toolsContext = Object.fromEntries(Object.keys(tools).map((name) => [name, job.context]));
-    const settings = job.context && { toolsContext, experimental_context: job.context };
+    const settings = withContext(tools, job.context);
     const run = (messages) => people.run(person, () => aiTurn({ model, tools, messages, ...settings }, loop));
 
     let turn = await run([{ role: 'user', content: 'Refund order 7.' }]);
