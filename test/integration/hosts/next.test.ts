@@ -120,7 +120,7 @@ export const order = (part: Refund) => part.input.order;`,
   for (const [user, day] of [
     [ada, 'Monday'],
     [ben, 'Friday'],
-  ]) {
+  ] as const) {
     await user.open('/agent');
     await user.send('Return order 7');
     await user.sees('When shall we pick it up?');
