@@ -3,68 +3,73 @@ import { keepNewest } from '../maps.js';
 
 interface Thread {
   readonly lists: Map<string, Json[]>;
-  readonly writtenAt: number;
+  writtenAt: number;
+  isUnnamed?: boolean;
+  pins: number;
 }
 
 export function lastOf(items: readonly Json[], count: number): Json[] {
   return items.slice(Math.max(0, items.length - count));
 }
 
-/** The threads of a memory store. One that is pinned is neither evicted nor pruned, and does not count. */
+/**
+ * The threads of a memory store. Named and unnamed ones are bounded apart. One that is pinned is neither
+ * evicted nor pruned, and does not count.
+ */
 export class MemoryThreads {
   readonly #limit: number;
   /** Least recently used first. */
-  readonly #recent = new Map<string, Thread>();
-  readonly #pinned = new Map<string, { count: number; thread: Thread | undefined }>();
+  readonly #named = new Map<string, Thread>();
+  readonly #unnamed = new Map<string, Thread>();
+  readonly #pinned = new Map<string, Thread>();
 
   constructor(limit: number) {
     this.#limit = limit;
   }
 
-  read(id: string, list: string): readonly Json[] {
-    const thread = this.#get(id);
-    if (thread) this.#set(id, thread);
-    return thread?.lists.get(list) ?? [];
+  read(id: string, list: string, last = Infinity): Json[] {
+    return this.#use(id, ({ lists }) => lastOf(lists.get(list) ?? [], last));
   }
 
   append(id: string, list: string, items: readonly Json[], keep: number): void {
-    const lists = this.#get(id)?.lists ?? new Map<string, Json[]>();
-    const all = lists.get(list) ?? [];
-    for (const item of items) all.push(item);
-    lists.set(list, all.length > keep ? lastOf(all, keep) : all);
-    this.#set(id, { lists, writtenAt: Date.now() });
+    this.#use(id, (thread) => {
+      const all = thread.lists.get(list) ?? [];
+      for (const item of items) all.push(item);
+      thread.lists.set(list, all.length > keep ? lastOf(all, keep) : all);
+      thread.writtenAt = Date.now();
+    });
   }
 
   delete(id: string): void {
-    const pin = this.#pinned.get(id);
-    if (pin) pin.thread = undefined;
-    this.#recent.delete(id);
+    this.#use(id, ({ lists }) => lists.clear());
   }
 
   prune(before: Date): void {
-    for (const [id, { writtenAt }] of this.#recent) if (writtenAt < +before) this.#recent.delete(id);
+    for (const pool of [this.#named, this.#unnamed])
+      for (const [id, { writtenAt }] of pool) if (writtenAt < +before) pool.delete(id);
   }
 
   /** The thread need not exist yet. Each pin takes one `unpin`. */
-  pin(id: string): void {
-    this.#pinned.set(id, { count: (this.#pinned.get(id)?.count ?? 0) + 1, thread: this.#get(id) });
-    this.#recent.delete(id);
+  pin(id: string, isUnnamed?: boolean): void {
+    this.#use(id, (thread) => {
+      thread.pins++;
+      thread.isUnnamed = isUnnamed ?? thread.isUnnamed;
+    });
   }
 
   unpin(id: string): void {
-    const pin = this.#pinned.get(id)!;
-    if (--pin.count > 0) return;
-    this.#pinned.delete(id);
-    if (pin.thread) this.#set(id, pin.thread);
+    this.#use(id, (thread) => thread.pins--);
   }
 
-  #get(id: string): Thread | undefined {
-    return this.#pinned.get(id)?.thread ?? this.#recent.get(id);
-  }
-
-  #set(id: string, thread: Thread): void {
-    const pin = this.#pinned.get(id);
-    if (pin) pin.thread = thread;
-    else keepNewest(this.#recent, id, thread, this.#limit);
+  /** Takes a thread out, and puts it back where it belongs after `work`, unless it is empty. */
+  #use<Result>(id: string, work: (thread: Thread) => Result): Result {
+    const pool = [this.#pinned, this.#named, this.#unnamed].find((one) => one.has(id));
+    const thread: Thread = pool?.get(id) ?? { lists: new Map(), writtenAt: 0, pins: 0 };
+    pool?.delete(id);
+    const result = work(thread);
+    if (thread.pins > 0) this.#pinned.set(id, thread);
+    else if (thread.lists.size > 0)
+      keepNewest(thread.isUnnamed ? this.#unnamed : this.#named, id, thread, this.#limit);
+    return result;
   }
 }

@@ -2,9 +2,9 @@ import { ToolError } from '../errors.js';
 import type { JournalRecord } from '../run/records.js';
 import type { Interrupt } from '../host.js';
 import { keepNewest } from '../maps.js';
-import { lastOf, MemoryThreads } from './memory-threads.js';
+import { MemoryThreads } from './memory-threads.js';
 import { MemoryValues } from './memory-values.js';
-import { type Claim, NO_THREAD, type Store } from './store.js';
+import { type Claim, deletionKey, inAYear, NO_THREAD, type Store } from './store.js';
 
 /** The bounds of a memory store. */
 export interface MemoryStoreOptions {
@@ -12,7 +12,10 @@ export interface MemoryStoreOptions {
   readonly maxWaitingRuns?: number;
   /** Resumed runs that are kept, so that a repeated `resume` gets its outcome. Defaults to 1,000. */
   readonly maxFinishedRuns?: number;
-  /** The least recently used goes first, but never that of a waiting run. Defaults to 1,000. */
+  /**
+   * The least recently used goes first, but never that of a waiting run. As many again are kept of the threads
+   * that no caller has named. Defaults to 1,000.
+   */
   readonly maxThreads?: number;
   /** The size of all values together, as JSON. The oldest goes first. Defaults to 64 million. */
   readonly maxValueChars?: number;
@@ -26,56 +29,73 @@ interface StoredRun {
   writtenAt: number;
   /** Present while it is claimed. */
   released?: Promise<void>;
+  /** Settles when its claim has its thread's turn. */
+  turn?: Promise<unknown>;
 }
 
 /** The default store. It lives and dies with the process. */
 export function memoryStore(options: MemoryStoreOptions = {}): Store {
   const { maxWaitingRuns = 10_000, maxFinishedRuns = 1000, maxThreads = 1000 } = options;
+  /** Claimed, and without records. Such a run takes no room, and is forgotten when it is released. */
+  const empty = new Map<string, StoredRun>();
   const waiting = new Map<string, StoredRun>();
   const finished = new Map<string, StoredRun>();
+  /** By thread and list. Settles when all who have asked for the turn have had it. */
+  const turns = new Map<string, Promise<unknown>>();
   const threads = new MemoryThreads(maxThreads);
   const values = new MemoryValues(options.maxValueChars ?? 64e6);
 
-  function stopWaiting(id: string, run: StoredRun): boolean {
-    const wasWaiting = waiting.get(id) === run && waiting.delete(id);
-    if (wasWaiting) threads.unpin(run.threadId ?? NO_THREAD);
-    return wasWaiting;
+  function letGo(id: string, run: StoredRun): boolean {
+    const wasActive = [empty, waiting].some((runs) => runs.get(id) === run && runs.delete(id));
+    if (wasActive) threads.unpin(run.threadId ?? NO_THREAD);
+    return wasActive;
   }
 
-  function take(id: string, run: StoredRun, from: number): Claim {
+  function take(id: string, run: StoredRun, from: number, isUnnamed?: boolean): Claim {
     let unlock: () => void;
     run.released = new Promise((resolve) => (unlock = resolve));
     finished.delete(id);
-    if (!waiting.has(id)) threads.pin(run.threadId ?? NO_THREAD);
-    waiting.set(id, run);
+    if (!waiting.has(id)) threads.pin(run.threadId ?? NO_THREAD, isUnnamed);
+    (run.records[0] ? waiting : empty).set(id, run);
     return {
       records: run.records.slice(from),
       async append(records) {
-        if (waiting.get(id) !== run) throw new Error(`The run ${id} was deleted.`);
+        if ((waiting.get(id) ?? empty.get(id)) !== run) throw new Error(`The run ${id} was deleted.`);
+        if (empty.has(id) && waiting.size >= maxWaitingRuns) {
+          const advice = 'Resume or cancel some, or raise maxWaitingRuns.';
+          throw new ToolError('limit_exceeded', `${waiting.size} runs are already waiting. ${advice}`);
+        }
         for (const record of records) run.records.push(record);
+        empty.delete(id);
         keepNewest(waiting, id, run, Infinity);
         run.interrupts = [];
         run.writtenAt = Date.now();
       },
       async release(interrupts, discard) {
         if (interrupts !== 'unchanged') run.interrupts = interrupts;
-        run.released = undefined;
-        if (!run.interrupts && stopWaiting(id, run) && !discard)
+        run.released = run.turn = undefined;
+        if (!run.records[0]) letGo(id, run);
+        else if (!run.interrupts && letGo(id, run) && !discard)
           keepNewest(finished, id, run, maxFinishedRuns);
         unlock();
       },
     };
   }
 
+  /** Resolves when the claims that asked for this turn earlier have been released. */
+  async function queueFor(key: string, { released }: StoredRun): Promise<void> {
+    const earlier = turns.get(key);
+    const all: Promise<unknown> = Promise.all([earlier, released]).then(
+      () => turns.get(key) === all && turns.delete(key),
+    );
+    turns.set(key, all);
+    await earlier;
+  }
+
   return {
     durable: false,
-    async create(id, threadId) {
-      if (waiting.size >= maxWaitingRuns) {
-        const advice = 'Resume or cancel some, or raise maxWaitingRuns.';
-        throw new ToolError('limit_exceeded', `${waiting.size} runs are already waiting. ${advice}`);
-      }
-      return take(id, { threadId, records: [], writtenAt: Date.now() }, 0);
-    },
+    create: async (id, threadId, isUnnamed = false) =>
+      take(id, { threadId, records: [], writtenAt: Date.now() }, 0, isUnnamed),
     async claim(id, from) {
       for (let run; (run = waiting.get(id) ?? finished.get(id)); await run.released) {
         if (!run.released) return take(id, run, from);
@@ -87,13 +107,32 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
         released || !interrupts ? [] : [{ id, threadId, interrupts, updatedAt: new Date(writtenAt) }],
       );
     },
-    readThread: async (threadId, list, last = Infinity) => lastOf(threads.read(threadId, list), last),
-    appendToThread: async (threadId, list, items, keep) => threads.append(threadId, list, items, keep),
+    readThread: async (...args) => threads.read(...args),
+    async appendToThread(threadId, list, items, keep, runId) {
+      if (runId === undefined || [empty, waiting, finished].some((runs) => runs.has(runId)))
+        threads.append(threadId, list, items, keep);
+    },
+    async takeTurn(threadId, list, runId, signal) {
+      const own = empty.get(runId) ?? waiting.get(runId);
+      if (!own || signal?.aborted) return [];
+      let wake!: () => void;
+      const aborted = new Promise<void>((resolve) =>
+        signal?.addEventListener('abort', (wake = () => resolve())),
+      );
+      await Promise.race([(own.turn ??= queueFor(JSON.stringify([threadId, list]), own)), aborted]);
+      signal?.removeEventListener('abort', wake);
+      const unsettled = [];
+      for (const [id, run] of signal?.aborted ? [] : waiting)
+        if (run.threadId === threadId && run !== own && run.interrupts?.length === 0)
+          unsettled.push({ id, records: [...run.records] });
+      return unsettled;
+    },
     async deleteThread(threadId) {
       threads.delete(threadId);
       values.sweep(threadId);
-      for (const [id, run] of waiting) if (run.threadId === threadId) stopWaiting(id, run);
+      for (const [id, run] of [...empty, ...waiting]) if (run.threadId === threadId) letGo(id, run);
       for (const [id, run] of finished) if (run.threadId === threadId) finished.delete(id);
+      values.put(deletionKey(threadId), crypto.randomUUID(), inAYear(), undefined);
     },
     async prune(before) {
       for (const [id, run] of finished) if (run.writtenAt < +before) finished.delete(id);

@@ -51,11 +51,14 @@ const MIGRATE_TO_VERSION_2 = `
   UPDATE toolwright_threads SET length = cardinality(items), items = '{}';
   ALTER TABLE toolwright_threads DROP COLUMN items;
   CREATE TABLE toolwright_turns (
-    thread_id text PRIMARY KEY,
+    thread_id text NOT NULL,
+    list text NOT NULL,
     run_id text NOT NULL REFERENCES toolwright_runs ON DELETE CASCADE,
-    holder text NOT NULL
+    holder text NOT NULL, -- the turn lasts while this is the run's holder, and alive
+    PRIMARY KEY (thread_id, list)
   );
   CREATE INDEX toolwright_turns_run ON toolwright_turns (run_id);
+  CREATE INDEX toolwright_runs_unsettled ON toolwright_runs (thread_id) WHERE interrupts = '[]';
   CREATE TABLE toolwright_values (
     key text PRIMARY KEY,
     thread_id text,

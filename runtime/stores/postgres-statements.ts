@@ -33,6 +33,7 @@ export const APPEND_TO_THREAD = `
   WITH head AS (
     INSERT INTO toolwright_threads AS old (thread_id, list, start, length)
     SELECT $1, $2, greatest(0, cardinality($3::text[]) - $4::bigint), cardinality($3::text[])
+    WHERE $5::text IS NULL OR EXISTS (SELECT FROM toolwright_runs WHERE id = $5 FOR KEY SHARE)
     ON CONFLICT (thread_id, list) DO UPDATE SET written_at = now(), length = old.length + excluded.length,
       start = greatest(old.start, old.length + excluded.length - $4::bigint)
     RETURNING start, length - cardinality($3::text[]) - 1 AS last
@@ -41,10 +42,25 @@ export const APPEND_TO_THREAD = `
   ) INSERT INTO toolwright_items SELECT $1, $2, last + ordinal, item
     FROM head, unnest($3::text[]) WITH ORDINALITY AS new (item, ordinal) WHERE last + ordinal >= start`;
 
+// Gives no row if the run has been deleted.
+export const READ_TURN = `
+  SELECT turn.holder, EXISTS (
+    SELECT FROM toolwright_runs WHERE id = turn.run_id AND id <> $3 AND holder = turn.holder AND NOT ${IS_UNHELD}
+  ) AS is_held
+  FROM toolwright_runs AS own LEFT JOIN toolwright_turns AS turn ON turn.thread_id = $1 AND list = $2
+  WHERE own.id = $3`;
+
+// Gives no row if the turn has changed hands since it was read.
+export const TAKE_TURN = `
+  INSERT INTO toolwright_turns AS old SELECT $1, $2, id, holder FROM toolwright_runs WHERE id = $3 FOR KEY SHARE
+  ON CONFLICT (thread_id, list) DO UPDATE SET run_id = excluded.run_id, holder = excluded.holder
+  WHERE old.holder = $4 RETURNING 1`;
+
+export const DELETE_RUNS = 'DELETE FROM toolwright_runs WHERE thread_id = $1';
+
 export const DELETE_THREAD = `
-  WITH lists AS (DELETE FROM toolwright_threads WHERE thread_id = $1),
-    kept AS (DELETE FROM toolwright_values WHERE thread_id = $1)
-  DELETE FROM toolwright_runs WHERE thread_id = $1`;
+  WITH kept AS (DELETE FROM toolwright_values WHERE thread_id = $1)
+  DELETE FROM toolwright_threads WHERE thread_id = $1`;
 
 // The sweep depends on the insert so that it comes second, and skips locked rows, so two puts never deadlock.
 export const PUT = `

@@ -3,19 +3,12 @@ import type { JournalRecord } from '../run/records.js';
 import type { Json } from '../schema/schema.js';
 import { checkSchema } from './postgres-schema.js';
 import { type PostgresPool, Session } from './postgres-session.js';
-import {
-  APPEND,
-  APPEND_TO_THREAD,
-  DELETE_THREAD,
-  GET,
-  PRUNE,
-  PUT,
-  READ_THREAD,
-  WAITING,
-} from './postgres-statements.js';
+import * as SQL from './postgres-statements.js';
 import {
   CLAIM_LOST,
+  selectUnsettled,
   storeFailure,
+  toUnsettledRuns,
   toCount,
   toKey,
   toValueKey,
@@ -23,7 +16,7 @@ import {
   type WaitingRow,
   whileHeld,
 } from './rows.js';
-import type { Claim, Store } from './store.js';
+import { type Claim, deletionKey, inAYear, type Store, type UnsettledRun } from './store.js';
 
 /**
  * Keeps runs and threads in Postgres, for any number of processes and machines. `pool` is a `Pool` of the
@@ -91,7 +84,7 @@ export function postgresStore(pool: PostgresPool): Store {
       append: (added) =>
         explained(`add to the run ${key}`, async () => {
           const texts = added.map((record) => JSON.stringify(record));
-          const rows = isReleased ? [] : await session.query(APPEND, [key, holder, texts]);
+          const rows = isReleased ? [] : await session.query(SQL.APPEND, [key, holder, texts]);
           if (rows.length === 0) throw new Error(CLAIM_LOST);
         }),
       async release(waiting, discard) {
@@ -129,6 +122,25 @@ export function postgresStore(pool: PostgresPool): Store {
     );
   }
 
+  function tryTurn(thread: string, list: string, run: string): Promise<UnsettledRun[] | 'held'> {
+    return operate('take its turn on a thread', async (session) => {
+      const [turn] = await session.query<{ holder: string | null; is_held: boolean }>(SQL.READ_TURN, [
+        thread,
+        list,
+        run,
+      ]);
+      if (!turn) return [];
+      if (turn.is_held || !(await session.query(SQL.TAKE_TURN, [thread, list, run, turn.holder]))[0])
+        return 'held';
+      return toUnsettledRuns(await session.query(selectUnsettled('$1', '$2'), [thread, run]));
+    });
+  }
+
+  async function put(key: string, value: Json, until: Date, threadId?: string): Promise<void> {
+    const thread = threadId === undefined ? null : toKey(threadId);
+    await query('keep a value', SQL.PUT, toValueKey(key), thread, +until, JSON.stringify(value), Date.now());
+  }
+
   return {
     durable: true,
     create: (id, threadId) =>
@@ -142,35 +154,38 @@ export function postgresStore(pool: PostgresPool): Store {
         return claim;
       }),
     claim: (id, from) => whileHeld(() => tryClaim(toKey(id), from)),
-    waiting: async () => (await query<WaitingRow>('list the waiting runs', WAITING)).map(toWaitingRun),
+    waiting: async () => (await query<WaitingRow>('list the waiting runs', SQL.WAITING)).map(toWaitingRun),
     async readThread(threadId, list, last) {
       const values = [toKey(threadId), toKey(list), toCount(last)];
-      const rows = await query<{ item: string }>('read a thread', READ_THREAD, ...values);
+      const rows = await query<{ item: string }>('read a thread', SQL.READ_THREAD, ...values);
       return rows.map(({ item }) => JSON.parse(item) as Json);
     },
-    async appendToThread(threadId, list, items, keep) {
+    async appendToThread(threadId, list, items, keep, runId) {
       const texts = items.map((item) => JSON.stringify(item));
-      const values = [toKey(threadId), toKey(list), texts, toCount(keep)];
-      await query('add to a thread', APPEND_TO_THREAD, ...values);
+      const values = [
+        toKey(threadId),
+        toKey(list),
+        texts,
+        toCount(keep),
+        runId === undefined ? null : toKey(runId),
+      ];
+      await query('add to a thread', SQL.APPEND_TO_THREAD, ...values);
     },
+    takeTurn: (threadId, list, runId, signal) =>
+      whileHeld(() => (signal?.aborted ? [] : tryTurn(toKey(threadId), toKey(list), toKey(runId)))),
     async deleteThread(threadId) {
-      await query('delete a thread', DELETE_THREAD, toKey(threadId));
+      // The runs go first, by a statement of their own, so that the last one sees all that they wrote.
+      await query('delete a thread', SQL.DELETE_RUNS, toKey(threadId));
+      await put(deletionKey(threadId), randomUUID(), inAYear());
+      await query('delete a thread', SQL.DELETE_THREAD, toKey(threadId));
     },
     async prune(before) {
-      await query('prune', PRUNE, before, Date.now());
+      await query('prune', SQL.PRUNE, before, Date.now());
     },
-    async put(key, value, until, threadId) {
-      const row = [
-        toValueKey(key),
-        threadId === undefined ? null : toKey(threadId),
-        +until,
-        JSON.stringify(value),
-      ];
-      await query('keep a value', PUT, ...row, Date.now());
-    },
+    put,
     async get(keys) {
       const wanted = keys.map(toValueKey);
-      const rows = await query<{ key: string; value: string }>('read values', GET, wanted, Date.now());
+      const rows = await query<{ key: string; value: string }>('read values', SQL.GET, wanted, Date.now());
       const found = new Map(rows.map(({ key, value }) => [key, JSON.parse(value) as Json]));
       return wanted.map((key) => found.get(key));
     },

@@ -2,7 +2,8 @@
 
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { WaitingRun } from './store.js';
+import type { JournalRecord } from '../run/records.js';
+import type { UnsettledRun, WaitingRun } from './store.js';
 
 /** Of the tables. The records in them carry a version of their own. */
 export const SCHEMA_VERSION = 2;
@@ -70,6 +71,26 @@ export async function whileHeld<Result>(
     if (result !== 'held') return result;
     await sleep(pause);
   }
+}
+
+/** Selects `UnsettledRow`s, given the placeholders of a thread and of the run to leave out. */
+export function selectUnsettled(threadId: string, runId: string): string {
+  return `SELECT id, record FROM toolwright_runs JOIN toolwright_records ON run_id = id
+    WHERE thread_id = ${threadId} AND id <> ${runId} AND interrupts = '[]' ORDER BY written_at, id, position`;
+}
+
+export interface UnsettledRow {
+  readonly id: string;
+  readonly record: string;
+}
+
+export function toUnsettledRuns(rows: readonly UnsettledRow[]): UnsettledRun[] {
+  const runs = new Map<string, JournalRecord[]>();
+  for (const { id, record } of rows) {
+    if (!runs.has(id)) runs.set(id, []);
+    runs.get(id)!.push(JSON.parse(record) as JournalRecord);
+  }
+  return [...runs].map(([id, records]) => ({ id: fromKey(id), records }));
 }
 
 export function storeFailure(store: string, action: string, cause: unknown): Error {

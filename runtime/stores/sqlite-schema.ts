@@ -46,11 +46,14 @@ function migrateToVersion2(database: Database): void {
       FOREIGN KEY (thread_id, list) REFERENCES toolwright_threads ON DELETE CASCADE
     );
     CREATE TABLE toolwright_turns (
-      thread_id TEXT PRIMARY KEY,
+      thread_id TEXT NOT NULL,
+      list TEXT NOT NULL,
       run_id TEXT NOT NULL REFERENCES toolwright_runs ON DELETE CASCADE,
-      holder TEXT NOT NULL
+      holder TEXT NOT NULL, -- the turn lasts while this is the run's holder, and alive
+      PRIMARY KEY (thread_id, list)
     );
     CREATE INDEX toolwright_turns_run ON toolwright_turns (run_id);
+    CREATE INDEX toolwright_runs_unsettled ON toolwright_runs (thread_id) WHERE interrupts = '[]';
     CREATE TABLE toolwright_values (
       key TEXT PRIMARY KEY,
       thread_id TEXT,

@@ -1,8 +1,10 @@
-// The threads and values of the SQLite store. Each function must be called inside a transaction.
+// The threads, turns and values of the SQLite store. Each function must be called inside a transaction.
 
 import type { Json } from '../schema/schema.js';
-import { SWEPT_PER_PUT, toCount, toKey, toValueKey } from './rows.js';
+import { selectUnsettled, SWEPT_PER_PUT, toCount, toKey, toUnsettledRuns, toValueKey } from './rows.js';
 import type { Database } from './sqlite-database.js';
+import type { Holders } from './sqlite-holders.js';
+import type { UnsettledRun } from './store.js';
 
 const OF_LIST = 'FROM toolwright_items WHERE thread_id = ? AND list = ?';
 
@@ -18,7 +20,10 @@ export function appendItems(
   list: string,
   items: readonly Json[],
   keep: number,
+  runId?: string,
 ): void {
+  if (runId !== undefined && !database.query('SELECT 1 FROM toolwright_runs WHERE id = ?', toKey(runId))[0])
+    return;
   const key = [toKey(threadId), toKey(list)];
   database.query(
     'INSERT INTO toolwright_threads VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET written_at = excluded.written_at',
@@ -38,6 +43,28 @@ export function appendItems(
       JSON.stringify(item),
     );
   if (length > keep) database.query(`DELETE ${OF_LIST} AND position < ?`, ...key, length - keep);
+}
+
+export function tryTurn(
+  database: Database,
+  holders: Holders,
+  threadId: string,
+  list: string,
+  runId: string,
+): UnsettledRun[] | 'held' {
+  const [thread, run] = [toKey(threadId), toKey(runId)];
+  const [other] = database.query<{ holder: string }>(
+    `SELECT turn.holder FROM toolwright_turns AS turn JOIN toolwright_runs AS run ON id = run_id
+     WHERE turn.thread_id = ? AND list = ? AND id <> ? AND run.holder = turn.holder`,
+    thread,
+    toKey(list),
+    run,
+  );
+  if (other && holders.isAlive(other.holder)) return 'held';
+  const take =
+    'INSERT OR REPLACE INTO toolwright_turns SELECT ?, ?, id, holder FROM toolwright_runs WHERE id = ?';
+  database.query(take, thread, toKey(list), run);
+  return toUnsettledRuns(database.query(selectUnsettled('?', '?'), thread, run));
 }
 
 export function putValue(database: Database, key: string, value: Json, until: Date, threadId?: string): void {

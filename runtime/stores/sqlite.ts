@@ -1,10 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import type { JournalRecord } from '../run/records.js';
 import { CLAIM_LOST, storeFailure, toKey, toWaitingRun, type WaitingRow, whileHeld } from './rows.js';
 import { Database, loadDriver } from './sqlite-database.js';
 import { Holders } from './sqlite-holders.js';
-import { appendItems, getValue, putValue, readItems } from './sqlite-threads.js';
-import { type Claim, NO_THREAD, type Store } from './store.js';
+import { appendItems, getValue, putValue, readItems, tryTurn } from './sqlite-threads.js';
+import { type Claim, deletionKey, inAYear, NO_THREAD, type Store } from './store.js';
 
 /** A store in one SQLite file. */
 export interface SqliteStore extends Store {
@@ -132,10 +133,17 @@ export function sqliteStore(path: string | URL): SqliteStore {
     },
     readThread: async (...args) => read('read a thread', () => readItems(database, ...args)),
     appendToThread: async (...args) => write('add to a thread', () => appendItems(database, ...args)),
+    takeTurn: (threadId, list, runId, signal) =>
+      whileHeld(() =>
+        signal?.aborted
+          ? []
+          : write('take its turn on a thread', () => tryTurn(database, holders, threadId, list, runId)),
+      ),
     async deleteThread(threadId) {
       write('delete a thread', () => {
         for (const table of ['runs', 'threads', 'values'])
           database.query(`DELETE FROM toolwright_${table} WHERE thread_id = ?`, toKey(threadId));
+        putValue(database, deletionKey(threadId), randomUUID(), inAYear());
       });
     },
     async prune(before) {

@@ -5,6 +5,22 @@ import type { Json } from '../schema/schema.js';
 /** Holds the index of a framework's paused calls for the runs without a thread, and so counts as their thread. */
 export const NO_THREAD = 'toolwright:framework-calls';
 
+/** The key of a value that changes each time the thread is deleted, for runs that the store does not keep. */
+export function deletionKey(threadId: string): string {
+  return `deleted:${threadId}`;
+}
+
+/** Until when that value is kept. */
+export function inAYear(): Date {
+  return new Date(Date.now() + 365 * 24 * 60 * 60 * 1000);
+}
+
+/** A run that was last written in the middle of its work, or with a call in doubt. */
+export interface UnsettledRun {
+  readonly id: string;
+  readonly records: readonly JournalRecord[];
+}
+
 /** A run that has calls left. */
 export interface WaitingRun {
   readonly id: string;
@@ -18,7 +34,10 @@ export interface WaitingRun {
 export interface Claim {
   /** The stored records, from the position that was asked for. */
   readonly records: readonly JournalRecord[];
-  /** Adds all or none, and resolves once they are safe. Rejects if the claim has been lost. */
+  /**
+   * Adds all or none, and resolves once they are safe. Rejects if the claim has been lost. A full store
+   * rejects a run's first records with a `ToolError`, and the pause fails.
+   */
   append(records: readonly JournalRecord[]): Promise<void>;
   /**
    * `waiting` holds the run's open questions, as JSON; without it the run has no calls left. After a failure
@@ -32,12 +51,12 @@ export interface Claim {
 export interface Store {
   /**
    * Whether it outlives the process. If so it gets every run, and each call's start before its body.
-   * If not it gets only the runs that pause.
+   * If not it gets the records only of the runs that pause.
    */
   readonly durable: boolean;
 
-  /** Adds an empty run, already claimed. A full store rejects with a `ToolError`, and the pause fails. */
-  create(id: string, threadId: string | undefined): Promise<Claim>;
+  /** Adds an empty run, already claimed. `isUnnamed` says that the runtime made up the thread's id. */
+  create(id: string, threadId: string | undefined, isUnnamed?: boolean): Promise<Claim>;
   /**
    * Waits while anyone alive holds the run, and takes over from a holder that has died. Resolves to
    * `undefined` if there is no such run.
@@ -51,8 +70,22 @@ export interface Store {
    * list's items in order, or only its `last` ones.
    */
   readThread(threadId: string, list: string, last?: number): Promise<readonly Json[]>;
-  /** Adds to the end of a list, then drops all but its last `keep` items. */
-  appendToThread(threadId: string, list: string, items: readonly Json[], keep: number): Promise<void>;
+  /**
+   * Adds to the end of a list, then drops all but its last `keep` items. With `runId` it does nothing if that
+   * run has been deleted, so a deleted thread does not come back.
+   */
+  appendToThread(
+    threadId: string,
+    list: string,
+    items: readonly Json[],
+    keep: number,
+    runId?: string,
+  ): Promise<void>;
+  /**
+   * Waits until no other run has the turn on a list, or `signal` aborts. The run must be claimed, and keeps the
+   * turn as long as that claim. Gives the thread's other runs that the list may be behind on, oldest first.
+   */
+  takeTurn(threadId: string, list: string, runId: string, signal?: AbortSignal): Promise<UnsettledRun[]>;
   /** Deletes a thread's lists, its values and its runs, waiting ones too. */
   deleteThread(threadId: string): Promise<void>;
   /**

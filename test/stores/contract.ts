@@ -323,6 +323,72 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     assert.deepEqual(await store.get(Object.keys(threads)), [undefined, 'kept', 'moved', 'none']);
   },
 
+  async 'gives the turn on a list to one claimed run at a time'(open) {
+    const stores = [open(), open(), open()];
+    let holders = 0;
+    await Promise.all(
+      [...stores, ...stores].map(async (store, n) => {
+        const claim = await store.create(`run ${n}`, 'thread');
+        await store.takeTurn('thread', 'a', `run ${n}`);
+        assert.equal(++holders, 1);
+        await store.takeTurn('thread', 'a', `run ${n}`);
+        await claim.append([note(n)]);
+        await sleep(5);
+        holders--;
+        await claim.release(([undefined, [question], 'unchanged'] as const)[n % 3]);
+      }),
+    );
+  },
+
+  async 'keeps no run waiting for another list, for an earlier claim, or after an abort'(open) {
+    const store = open();
+    const claims = await Promise.all(['a', 'b', 'c', 'd'].map((id) => store.create(id, 'thread')));
+    await store.takeTurn('thread', 'one', 'a');
+    await store.takeTurn('thread', 'two', 'b');
+    await store.takeTurn('thread', 'one', 'c', AbortSignal.timeout(20));
+    await Promise.all([sleep(30), claims[2].release(), claims[0].append([note(1)])]);
+    await claims[0].release([question]);
+    const again = (await store.claim('a', 0))!;
+    await store.takeTurn('thread', 'one', 'd');
+    await Promise.all([again, claims[1], claims[3]].map((claim) => claim.release()));
+  },
+
+  async 'gives the journals of the runs of a thread that were cut short with its turn'(open) {
+    const store = open();
+    await add(store, 'paused', 'paused', 'thread');
+    await add(store, 'finished', 'finished', 'thread');
+    for (const [id, thread] of [
+      ['cut\0', 'thread'],
+      ['foreign', 'other'],
+    ]) {
+      const claim = await store.create(id, thread);
+      await claim.append([note(1), note(2)]);
+      await claim.release('unchanged');
+    }
+    const own = await store.create('own', 'thread');
+    await own.append([note(3)]);
+    assert.deepEqual(await store.takeTurn('thread', 'a', 'own'), [
+      { id: 'cut\0', records: [note(1), note(2)] },
+    ]);
+    await own.release();
+  },
+
+  async 'lets no run bring its deleted thread back'(open) {
+    const store = open();
+    const claim = await store.create('run', 'thread');
+    await store.appendToThread('thread', 'a', [1], 10, 'run');
+    assert.deepEqual(await store.readThread('thread', 'a'), [1]);
+    const writes = Array.from({ length: 10 }, (_, n) =>
+      store.appendToThread('thread', `${n}`, [n], 10, 'run'),
+    );
+    await Promise.all([open().deleteThread('thread'), ...writes]);
+    await store.appendToThread('thread', 'a', [2], 10, 'run');
+    assert.deepEqual(await store.takeTurn('thread', 'a', 'run'), []);
+    await claim.release();
+    for (const list of ['a', ...writes.keys()])
+      assert.deepEqual(await store.readThread('thread', `${list}`), []);
+  },
+
   async 'keeps nothing of a list when told to keep none'(open) {
     const store = open();
     for (const item of [1, 2]) await store.appendToThread('thread', 'a', [item], 0);

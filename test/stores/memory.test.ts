@@ -39,3 +39,20 @@ test('expired values are swept before they push a live one out', async () => {
   for (let n = 0; n < 100; n++) await store.put(`old ${n}`, 1, new Date(0));
   expect(await store.get(['live'])).toEqual([1]);
 });
+
+test('unnamed threads push out only each other, and one that is used by name counts as named', async () => {
+  const store = memoryStore({ maxThreads: 2 });
+  async function use(threadId: string, isUnnamed?: boolean) {
+    const claim = await store.create('run', threadId, isUnnamed);
+    await store.appendToThread(threadId, 'list', [1], 10, 'run');
+    await claim.release();
+  }
+  await use('named');
+  await use('continued', true);
+  await use('continued');
+  for (const threadId of ['a', 'b', 'c']) await use(threadId, true);
+  const lists = await Promise.all(
+    ['named', 'continued', 'a', 'b', 'c'].map((id) => store.readThread(id, 'list')),
+  );
+  expect(lists).toEqual([[1], [1, 1], [], [1], [1]]);
+});
