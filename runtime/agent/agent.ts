@@ -11,7 +11,9 @@ import type { AgentOptions, InvokeOptions, OutputOption, Reply, StreamEvent, Tex
 import { Output } from './output.js';
 import { Profile, PROFILE } from './profile.js';
 import { replyOf } from './reply.js';
-import { read, write, writeRequest } from './state.js';
+import { checkVersion, read, write, writeRequest } from './state.js';
+import { shareOnLeave } from './thread.js';
+import { takeTurn } from './thread-turn.js';
 
 type OnText = (delta: TextDelta) => void;
 type Resuming<Result = unknown> = ResumeOptions & OutputOption<Result>;
@@ -99,7 +101,11 @@ export class Agent extends Toolbox {
 
   async #invoke(prompt: Prompt, options: InvokeOptions, onText?: OnText): Promise<Reply> {
     const { threadId = crypto.randomUUID(), forceFinalTool = false, signal } = options;
-    const session = this.#profile.core.open({ ...options, threadId });
+    const session = this.#profile.core.open({
+      ...options,
+      threadId,
+      isUnnamed: options.threadId === undefined,
+    });
     // It checks the team's wiring and learns its secrets, which the prompt may hold.
     this.#delegatorOf(session);
     if (!this.#profile.offer(session.grants).final && forceFinalTool)
@@ -111,7 +117,7 @@ export class Agent extends Toolbox {
     return session.hold(() => {
       messages.forEach((message, at) => write(session, `message:${at}`, message));
       if (options.output) write(session, 'hasOutput', true);
-      writeRequest(session, text, forceFinalTool);
+      writeRequest(session, this.name, text, forceFinalTool);
       return this.#enqueue(session, undefined, signal, onText);
     });
   }
@@ -143,10 +149,15 @@ export class Agent extends Toolbox {
     const delegator = this.#delegatorOf(session);
     delegator.onText = onText;
     const output = this.#outputs.get(session.identity);
-    const stop = read(session, 'request')
-      ? await new Loop({ planner: this.#profile, session, root: session, output, signal, onText }).advance(
-          answers,
-        )
+    const job = { planner: this.#profile, session, root: session };
+    const request = read(session, 'request');
+    if (request) {
+      checkVersion(request);
+      shareOnLeave(job);
+      await takeTurn(this.#profile, delegator.team, session, signal);
+    }
+    const stop = request
+      ? await new Loop({ ...job, output, signal, onText }).advance(answers)
       : await resumeWithoutModel(session, answers, signal);
     await delegator.finish();
     const reply = replyOf(session, stop, this.#profile.members, delegator.sessions);

@@ -5,11 +5,14 @@ import type { Offer } from './offer.js';
 import type { AgentOptions, TextDelta } from './options.js';
 import type { Output } from './output.js';
 import type { StepRequest } from './step.js';
+import type { History } from './thread.js';
 
 /** As much of an agent as its loop uses, whether its model and tools are in this process or elsewhere. */
 export interface Planner {
   readonly name: string;
   readonly options: Pick<AgentOptions, 'maxSteps' | 'maxHistory'>;
+  /** For a planner that adds the thread's messages to each request itself. */
+  history?(): Promise<History>;
   offer(grants: number): Omit<Offer, 'tools'>;
   ask(session: Session, request: StepRequest): Promise<ModelResponse | Failure>;
   turn(session: Session, calls: readonly PlannedCall[], options: TurnOptions): Promise<unknown>;

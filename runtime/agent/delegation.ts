@@ -15,6 +15,7 @@ import type { Profile } from './profile.js';
 import { memberPrompt, requestOf } from './prompts.js';
 import { read, write, writeRequest } from './state.js';
 import { Team } from './team.js';
+import { shareOnLeave } from './thread.js';
 
 /** An agent whose call needs another: its own session, and that of the outermost run. */
 interface Principal {
@@ -29,17 +30,17 @@ export class Delegator {
   onText: ((delta: TextDelta) => void) | undefined;
   /** By key, the latest session on each inner run that this process has worked on. */
   readonly sessions = new Map<string, Session>();
+  readonly team: Team;
   readonly #lead: Profile;
-  readonly #team: Team;
   readonly #faults: unknown[] = [];
   /** By key. Calls that need the same run take turns, and the later ones find its work done. */
   readonly #queues = new Map<string, Promise<Delegated>>();
 
   constructor(lead: Profile, { grants, vault }: Session) {
     this.#lead = lead;
-    this.#team = new Team(lead, grants);
+    this.team = new Team(lead, grants);
     // What is private to one agent of the team must not reach the model of another.
-    for (const { core } of this.#team.keys.keys()) if (core !== lead.core) vault.keyring.join(core.secrets);
+    for (const { core } of this.team.keys.keys()) if (core !== lead.core) vault.keyring.join(core.secrets);
   }
 
   /** An abort ends a call at once, and the agent behind it a moment later. */
@@ -50,7 +51,7 @@ export class Delegator {
 
   /** In a reply, the id of an inner agent's call starts with its run's key. */
   decide(root: Session, callId: string, decision: Settlement | 'retry'): Promise<void> {
-    for (const [profile, first] of this.#team.keys) {
+    for (const [profile, first] of this.team.keys) {
       const key = callId.slice(0, callId.indexOf('/', first.length));
       if (key.replace(/#\d+$/, '') !== first || !hasNested(root, key)) continue;
       return this.#open(key, profile, root, root).decide(callId.slice(key.length + 1), decision);
@@ -74,7 +75,7 @@ export class Delegator {
     const { call, arg, job } = delegation;
     const { agents } = profile.core.registry.links.byName.get(job.tool)!.origin.live;
     const agent =
-      arg === undefined ? profile.members.get(job.tool)! : this.#team.resolve(profile, agents![arg]);
+      arg === undefined ? profile.members.get(job.tool)! : this.team.resolve(profile, agents![arg]);
     const key = this.#keyOf(agent, delegation, principal);
     const queue = Promise.resolve(this.#queues.get(key))
       .then(() => this.#consult(key, agent, delegation, principal))
@@ -109,7 +110,7 @@ export class Delegator {
     const known = arg === undefined && read(session, `member:${call}`);
     if (known) return known;
 
-    const first = this.#team.keyOf(agent);
+    const first = this.team.keyOf(agent);
     const prompt =
       arg === undefined
         ? memberPrompt(session, job, profile.core.graph.entry(job.tool)!)
@@ -131,13 +132,14 @@ export class Delegator {
     const session = this.#open(key, planner, caller, root);
     const isFinal = arg === undefined && profile.core.graph.entry(job.tool)!.finalTool;
     const onText = isFinal && profile === this.#lead ? this.onText : undefined;
-    const alias = this.#team.keyOf(planner);
+    const alias = this.team.keyOf(planner);
     const parent = { runId: caller.id, callId: job.callId };
 
     return session.hold(async () => {
-      if (!read(session, 'request')) writeRequest(session, read(root, `prompt:${key}`)!, false);
+      if (!read(session, 'request')) writeRequest(session, alias, read(root, `prompt:${key}`)!, false);
       expose(session, delegation.untrusted);
       const answers = answersFor(session, delegation.answers);
+      shareOnLeave({ planner, alias, session, root });
       const stop = await new Loop({ planner, alias, session, root, signal, parent, onText }).advance(answers);
       if (session.open[0]) return { interrupts: session.interrupts };
       if (!stop.isComplete)

@@ -3,13 +3,13 @@ import type { Answers } from '../host.js';
 import type { CallStatus, PlannedCall, Session } from '../run/index.js';
 import type { Assignment } from './assignment.js';
 import { Duties, namesOf } from './duties.js';
-import { lastHandles, userMessage } from './messages.js';
+import { userMessage } from './messages.js';
 import type { Failure } from './model/failure.js';
-import type { Message, ToolChoice } from './model/protocol.js';
+import type { ToolChoice } from './model/protocol.js';
 import { addUsage, usageOf } from './model/usage.js';
 import { type Offer, REEVALUATE } from './offer.js';
 import { checkVersion, read, type Standing, write } from './state.js';
-import { readHistory, writeExchange } from './thread.js';
+import { type History, readHistory, writeExchange } from './thread.js';
 import { Transcript } from './transcript.js';
 
 /** Where a loop stopped. */
@@ -35,8 +35,7 @@ export class Loop {
   readonly #duties: Duties;
   readonly #transcript: Transcript;
   readonly #isForced: boolean;
-  #history: readonly Message[] | undefined;
-  #shownHandles: ReadonlyMap<string, number> | undefined;
+  #history: History | undefined;
   #failure: Failure | undefined;
 
   constructor(job: Assignment) {
@@ -63,8 +62,7 @@ export class Loop {
       if (answers || session.open[0]) await session.resume(answers, signal);
       while (!reason) reason = await this.#next();
       if (!RESUMABLE.includes(reason)) write(session, 'stop', reason);
-      const waiting = this.#transcript.pendingResults() ?? [];
-      await writeExchange(this.#job, this.#transcript.messages.concat(waiting));
+      await writeExchange(this.#job);
       return this.#stop(reason);
     } finally {
       session.emit(() => ({ type: 'agent_end', ...about, stopReason: reason }));
@@ -116,11 +114,11 @@ export class Loop {
   async #step(toolChoice: ToolChoice): Promise<StopReason | undefined> {
     const { session, root, planner, signal, onText } = this.#job;
     const steps = this.#standing.steps + 1;
-    this.#history ??= await readHistory(this.#job);
+    this.#history ??= await this.#readHistory();
     // What has been done so far must outlive a crash during the wait.
     const flushed = session.flush();
     if (flushed) await flushed;
-    const prompt = this.#history.concat(this.#transcript.messages);
+    const prompt = this.#history.messages.concat(this.#transcript.messages);
     const response = await planner.ask(session, {
       step: steps,
       prompt,
@@ -145,11 +143,18 @@ export class Loop {
     return real[0] && this.#turn(this.#duties.arrange(real), real.length < calls.length);
   }
 
+  async #readHistory(): Promise<History> {
+    const { session, planner, alias = planner.name } = this.#job;
+    const history = await (planner.history?.() ?? readHistory(session, alias, planner.options.maxHistory));
+    this.#transcript.avoid(history.callIds);
+    return history;
+  }
+
   async #turn(calls: readonly PlannedCall[], reevaluate = false): Promise<undefined> {
     const { session, planner, signal } = this.#job;
     // The model still sees the handles of the thread's earlier invocations, so no new result may have one of them.
-    const shown = (this.#shownHandles ??= this.#history && lastHandles(this.#history));
-    const numbered = shown?.size ? calls.map((call) => ({ ...call, after: shown.get(call.tool) })) : calls;
+    const shown = new Map(this.#history?.handles);
+    const numbered = shown.size ? calls.map((call) => ({ ...call, after: shown.get(call.tool) })) : calls;
     await planner.turn(session, numbered, { signal, reevaluate });
   }
 }

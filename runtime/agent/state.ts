@@ -19,7 +19,15 @@ export interface Standing {
 
 /** All of it is redacted. */
 interface Notes {
-  request: { readonly version: number; readonly prompt: string; readonly forceFinalTool: boolean };
+  request: {
+    readonly version: number;
+    readonly prompt: string;
+    readonly forceFinalTool: boolean;
+    /** Whose messages in the thread these are. Absent from 0.1.0. */
+    readonly agent?: string;
+  };
+  /** The revision of the last exchange that the thread has of this run. */
+  shared: number;
   progress: Standing;
   /** Its answer must fit a schema, which cannot be stored. */
   hasOutput: true;
@@ -42,11 +50,17 @@ export function write<Key extends keyof Notes>(session: Session, key: Key, value
   session.note(key, value as Json);
 }
 
-export function writeRequest(session: Session, prompt: string, forceFinalTool: boolean): void {
+export function writeRequest(
+  session: Session,
+  agent: string | undefined,
+  prompt: string,
+  forceFinalTool: boolean,
+): void {
   write(session, 'request', {
     version: AGENT_VERSION,
     prompt: session.vault.redactText(prompt),
     forceFinalTool,
+    agent,
   });
 }
 

@@ -1,6 +1,7 @@
 import { clip } from '../errors.js';
 import type { ToolEvent } from '../host.js';
 import type { Vault } from '../secrets/vault.js';
+import { wellFormed, withUniqueIds } from './model/acceptable.js';
 import type { Failure } from './model/failure.js';
 import type { CallableModel, FunctionTool, Message, ModelResponse, ToolChoice } from './model/protocol.js';
 import { withMediaFor } from './model/media.js';
@@ -57,7 +58,9 @@ export async function askModel(
   const thinking = modelSettings?.providerOptions?.anthropic?.thinking as { type?: string } | undefined;
   const canForce = !thinking || thinking.type === 'disabled';
 
-  const messages = withMediaFor(model, prompt);
+  const system: Message[] = instructions ? [{ role: 'system', content: vault.redactText(instructions) }] : [];
+
+  const messages = withMediaFor(model, withUniqueIds([...system, ...prompt]).map(wellFormed));
   session.emit(() => ({ type: 'model_start', ...about }));
   const redactor = onText && new TextRedactor(vault, (text) => onText({ type: 'text_delta', agent, text }));
   const response = await requestStep(
@@ -65,10 +68,8 @@ export async function askModel(
     {
       ...modelSettings,
       ...(schema && answerFormat(schema, modelSettings)),
-      prompt: instructions
-        ? [{ role: 'system', content: vault.redactText(instructions) }, ...messages]
-        : messages,
-      ...(tools[0] && { tools, toolChoice: canForce ? toolChoice : { type: 'auto' } }),
+      prompt: messages,
+      ...(tools[0] && { tools: wellFormed(tools), toolChoice: canForce ? toolChoice : { type: 'auto' } }),
       abortSignal: signal,
     },
     {

@@ -1,6 +1,7 @@
 import { callError } from '../errors.js';
 import type { PlannedCall, Session } from '../run/index.js';
 import { notice, outputOf, partOf, redactPart } from './messages.js';
+import { takeId } from './model/acceptable.js';
 import type { AssistantPart, Message, ModelResponse, ResultPart } from './model/protocol.js';
 import { REEVALUATE } from './offer.js';
 import { read, write } from './state.js';
@@ -27,6 +28,11 @@ export class Transcript {
     for (const { id } of session.calls) this.#callIds.add(id);
   }
 
+  /** Keeps new calls from getting these ids. */
+  avoid(callIds: readonly string[]): void {
+    for (const id of callIds) this.#callIds.add(id);
+  }
+
   add(message: Message): void {
     write(this.#session, `message:${this.messages.length}`, message);
     this.messages.push(message);
@@ -43,7 +49,7 @@ export class Transcript {
       let part = partOf(item);
       if (!part) continue;
       if (item.type === 'tool-call') {
-        const id = this.#unique(item.toolCallId);
+        const id = takeId(item.toolCallId, this.#callIds);
         // Some providers close a cut-off call's JSON, so it may look valid and lack half of what was meant.
         const isCut = finishReason.unified === 'length' && item === content.at(-1);
         // What was read for the history need not be parsed again. An empty object may stand for text that was not JSON.
@@ -76,13 +82,5 @@ export class Transcript {
       return { type: 'tool-result', toolCallId, toolName, output };
     });
     return { role: 'tool', content };
-  }
-
-  /** Some servers give every call the same id, or none. */
-  #unique(given: string): string {
-    let id = given;
-    for (let count = this.#callIds.size; !id || this.#callIds.has(id);) id = `${given || 'call'}_${++count}`;
-    this.#callIds.add(id);
-    return id;
   }
 }

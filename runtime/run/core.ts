@@ -34,6 +34,8 @@ export interface SessionOptions extends RunOptions, Pick<Terms, 'pauses'>, Pick<
   readonly disposable?: boolean;
   /** Stands in for the core's. */
   readonly delegate?: Core['delegate'];
+  /** The runtime made up the thread's id, so nobody may ever come back to it. */
+  readonly isUnnamed?: boolean;
 }
 
 /** What the runs of one toolbox share. It opens the sessions through which agents and adapters work. */
@@ -129,7 +131,7 @@ export class Core {
     return new LocalExecutor(this, new Vault(new Keyring(this.secrets)));
   }
 
-  setup(id: string, { maxConcurrency, storeOnPause }: SessionOptions, header?: RunSetup['header']): RunSetup {
+  setup(id: string, { maxConcurrency, storeOnPause, isUnnamed }: SessionOptions, header?: RunSetup['header']): RunSetup {
     return {
       id,
       header,
@@ -138,6 +140,7 @@ export class Core {
       threads: this.store,
       keeper: this.store,
       storeOnPause,
+      isUnnamed,
       maxConcurrency: maxConcurrency ?? this.options.maxConcurrency ?? Infinity,
       finalLast: !!this.delegate,
       reader: this.name === undefined ? undefined : { name: this.name },

@@ -5,6 +5,14 @@ import type { Scheduler } from './scheduler.js';
 /** Where a run's journal is kept: in a store, or inside the journal of another run. */
 export type Keeper = Pick<Store, 'durable' | 'create' | 'claim'>;
 
+export interface Keeping {
+  /** Without a keeper nothing is saved or locked, as where Temporal keeps the run. */
+  readonly keeper?: Keeper;
+  readonly storeOnPause?: boolean;
+  /** The runtime made up the thread's id. */
+  readonly isUnnamed?: boolean;
+}
+
 const UNKNOWN_RUN = 'UnknownRunError';
 
 /** Begins the id of a run that is deleted once it has no calls left, whichever process finishes it. */
@@ -26,26 +34,35 @@ export class Ledger {
   readonly #id: string;
   readonly #scheduler: Scheduler;
   readonly #keeper: Keeper | undefined;
-  /** The run is stored from its start, and not only once it pauses. */
-  readonly #isEager: boolean;
+  readonly #options: Keeping;
+  /** Its records go to the store. Until a run pauses, only a durable store gets them. */
+  #isKept = false;
   #claim: Claim | undefined;
   /** How many records the store has. */
   #saved = 0;
   /** Once one operation fails the journal may be ahead of the store, so every later one fails too. */
   #queue: Promise<void> | undefined;
 
-  /** Without a keeper nothing is saved or locked, as where Temporal keeps the run. */
-  constructor(id: string, scheduler: Scheduler, keeper?: Keeper, storeOnPause?: boolean) {
+  constructor(id: string, scheduler: Scheduler, options: Keeping) {
     this.#id = id;
     this.#scheduler = scheduler;
-    this.#keeper = keeper;
-    this.#isEager = !!keeper?.durable && !storeOnPause;
+    this.#keeper = options.keeper;
+    this.#options = options;
+  }
+
+  /** Whether the store knows the run, unless it has been deleted. */
+  get isKnown(): boolean {
+    return !!this.#claim || this.#saved > 0;
   }
 
   /** Claims the run and appends what others have added to it. Returns nothing if there is nothing to do. */
   acquire(): Promise<void> | undefined {
     const { journal } = this.#scheduler;
-    if (!this.#queue && journal.header && !this.#isEager) return undefined;
+    const isWatched = !!this.#keeper && !this.#options.storeOnPause;
+    const isEager = isWatched && this.#keeper.durable;
+    // Any store must know of a run on a thread, to give it its turn and to stop it once the thread is deleted.
+    const isEarly = (): boolean => isEager || (isWatched && !!journal.header.threadId);
+    if (!this.#queue && journal.header && !isEarly()) return undefined;
     return this.enqueue(async () => {
       if (this.#claim) return;
       if (this.#saved > 0 || !journal.header) {
@@ -55,7 +72,8 @@ export class Ledger {
         // A finished run that was evicted is stored afresh if it goes on.
         this.#saved = this.#claim ? this.#saved + this.#claim.records.length : 0;
       }
-      if (this.#isEager) await this.#create();
+      this.#isKept = isEager || this.#saved > 0;
+      if (isEarly()) await this.#create();
     });
   }
 
@@ -69,8 +87,27 @@ export class Ledger {
   /** Makes room in the store for a run that is about to pause. Resolves to the store's refusal, if any. */
   async reserve(): Promise<unknown> {
     let refusal: unknown;
-    await this.enqueue(() => this.#create().catch((thrown: unknown) => void (refusal = thrown)));
+    await this.enqueue(() => this.#keep().catch((thrown: unknown) => void (refusal = thrown)));
     return refusal;
+  }
+
+  /** Does a write that goes with the journal, even after a failure. If it fails, the run stays in the store unfinished. */
+  alongside(write: () => Promise<void>): Promise<void> {
+    if (!this.#keeper) return write();
+    const earlier = this.#queue;
+    this.#queue = earlier?.catch(() => undefined);
+    return this.enqueue(async () => {
+      try {
+        await write();
+      } catch (thrown) {
+        await earlier;
+        await this.#keep()
+          .then(() => this.#save())
+          .catch(() => undefined);
+        throw thrown;
+      }
+      await earlier;
+    });
   }
 
   /** Saves the journal and gives up the claim. */
@@ -102,11 +139,19 @@ export class Ledger {
   }
 
   async #create(): Promise<void> {
-    this.#claim ??= await this.#keeper?.create(this.#id, this.#scheduler.journal.header.threadId);
+    const { threadId } = this.#scheduler.journal.header;
+    this.#claim ??= await this.#keeper?.create(this.#id, threadId, this.#options.isUnnamed);
   }
 
-  async #save(end?: number): Promise<void> {
-    const records = this.#claim ? this.#scheduler.journal.records.slice(this.#saved, end) : [];
+  async #keep(): Promise<void> {
+    if (this.#isKept) return;
+    await this.#create();
+    await this.#save(undefined, true);
+    this.#isKept = true;
+  }
+
+  async #save(end?: number, isKept = this.#isKept): Promise<void> {
+    const records = this.#claim && isKept ? this.#scheduler.journal.records.slice(this.#saved, end) : [];
     if (records.length > 0) await this.#claim!.append(records);
     this.#saved += records.length;
   }

@@ -2,7 +2,7 @@
 // stored run under one claim, whatever stores its members have.
 
 import type { Json } from '../schema/schema.js';
-import type { Claim } from '../stores/store.js';
+import type { Claim, UnsettledRun } from '../stores/store.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Core } from './core.js';
 import type { Keeper } from './ledger.js';
@@ -81,16 +81,38 @@ export async function labelOfWork({ [INNER]: run }: Session, finalCall?: CallSta
   return [...shownBefore(run.journal), ...untrusted, ...(await run.thread.exposures())];
 }
 
+/** By key, the records of each run inside `root`. */
+export function nestedJournals(root: Session): [string, JournalRecord[]][] {
+  return [...root[INNER].journal.notes.keys()].flatMap((note) => {
+    const key = /^run:(.*):0$/s.exec(note)?.[1];
+    return key === undefined ? [] : [[key, recordsOf(root, key, 0)]];
+  });
+}
+
+/** A session on a copy of a run that may be claimed elsewhere. It writes only to the thread, as `user` does. */
+export function openCopy(core: Core, user: Session, { id, records }: UnsettledRun, innerName?: string): Session {
+  const run = new Run({
+    ...core.setup(id, {}),
+    ...(innerName !== undefined && { reader: { name: innerName, isInner: true } }),
+    threads: user.threads,
+    keeper: undefined,
+    onUse: undefined,
+  });
+  for (const record of records) run.scheduler.append(record);
+  return new Session(run, { grants: 0, approve: true, listeners: [] });
+}
+
+function recordsOf(root: Session, key: string, from: number): JournalRecord[] {
+  const records: JournalRecord[] = [];
+  for (let batch; (batch = root.noted(`run:${key}:${from + records.length}`) as JournalRecord[] | undefined);)
+    for (const record of batch) records.push(record);
+  return records;
+}
+
 function nestedKeeper(root: Session, key: string): Keeper {
   async function claim(from: number): Promise<Claim> {
-    const records: JournalRecord[] = [];
-    let count = from;
-    for (
-      let batch;
-      (batch = root.noted(`run:${key}:${count}`) as JournalRecord[] | undefined);
-      count += batch.length
-    )
-      for (const record of batch) records.push(record);
+    const records = recordsOf(root, key, from);
+    let count = from + records.length;
     return {
       records,
       append: (batch) =>

@@ -6,7 +6,7 @@ import { ensure } from '../maps.js';
 import { promises } from '../secrets/secret.js';
 import { CallPath, type Halt } from './call-path.js';
 import type { Call, Journal, Turn } from './journal.js';
-import { type Keeper, Ledger } from './ledger.js';
+import { type Keeping, Ledger } from './ledger.js';
 import { planCall, type PlannedCall } from './planning.js';
 import { PAUSED } from './questions.js';
 import { JOURNAL_VERSION, type Opened } from './records.js';
@@ -20,14 +20,12 @@ import type { ToolGraph } from './tool-graph.js';
 import { labelled } from './untrusted.js';
 import { Watchers } from './watchers.js';
 
-export interface RunSetup {
+export interface RunSetup extends Keeping {
   readonly id: string;
   /** Asked before each turn, as tools may be added. */
   readonly graph: () => ToolGraph;
   readonly executor: Executor;
   readonly threads: Threads;
-  readonly keeper?: Keeper;
-  readonly storeOnPause?: boolean;
   readonly maxConcurrency: number;
   readonly finalLast?: boolean;
   /** The agent that plans its calls: its name in the thread, and whether it works for another. */
@@ -62,6 +60,8 @@ export class Run {
   readonly scheduler: Scheduler;
   readonly journal: Journal;
   readonly ledger: Ledger;
+  /** Takes no write once the run has been deleted. */
+  readonly threads: Threads;
   readonly thread: ThreadResults;
   readonly slots: Slots;
   /** They are dropped as the last user leaves, so a paused run keeps nothing of a request. */
@@ -70,6 +70,8 @@ export class Run {
   cause: unknown;
   /** Settles once every write that was left running has ended and is recorded. */
   lateEnds: Promise<unknown> | undefined;
+  /** Is called before the last user leaves, and again until it returns nothing. */
+  onLeave: (() => Promise<void> | undefined) | undefined;
   users = 0;
   readonly #paths = new Map<Call, CallPath>();
   readonly #attempts = new Map<Call, Attempt>();
@@ -85,8 +87,13 @@ export class Run {
     this.executor = setup.executor;
     this.scheduler = new Scheduler(setup.graph(), setup.finalLast);
     this.journal = this.scheduler.journal;
-    this.ledger = new Ledger(id, this.scheduler, setup.keeper, setup.storeOnPause);
-    this.thread = new ThreadResults(id, this.scheduler, this.ledger, setup.threads, setup.reader);
+    this.ledger = new Ledger(id, this.scheduler, setup);
+    this.threads = {
+      readThread: (...args) => setup.threads.readThread(...args),
+      appendToThread: (threadId, list, items, keep) =>
+        setup.threads.appendToThread(threadId, list, items, keep, this.ledger.isKnown ? id : undefined),
+    };
+    this.thread = new ThreadResults(id, this.scheduler, this.ledger, this.threads, setup.reader);
     this.slots = new Slots(setup.maxConcurrency);
     if (header) this.scheduler.append({ type: 'opened', version: JOURNAL_VERSION, ...header });
   }
@@ -115,7 +122,11 @@ export class Run {
       if (acquired || promises.seen > promises.resolved) await acquired;
       return await work();
     } finally {
-      if (--this.users === 0) await this.#leave();
+      try {
+        for (let last; this.users === 1 && (last = this.onLeave?.());) await last;
+      } finally {
+        if (--this.users === 0) await this.#leave();
+      }
     }
   }
 

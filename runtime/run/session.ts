@@ -40,7 +40,7 @@ export class Session {
     this.id = run.id;
     this.terms = terms;
     this.vault = run.executor.vault;
-    this.threads = run.setup.threads;
+    this.threads = run.threads;
   }
 
   /** The same object for every session on this run in this process, to key a `WeakMap` with. */
@@ -183,6 +183,23 @@ export class Session {
   /** Resolves when all so far would survive a crash. Returns nothing if the store would not. */
   flush(): Promise<void> | undefined {
     return this[INNER].ledger.flush();
+  }
+
+  /** Does a write to the store that goes with the journal. If it fails, the run is left as after a crash. */
+  alongside(write: () => Promise<void>): Promise<void> {
+    return this[INNER].ledger.alongside(write);
+  }
+
+  /** Adds what the planner has seen to its thread, after the labels of any untrusted text in it. */
+  async share(list: string, item: Json, keep: number): Promise<void> {
+    const { journal, thread, threads } = this[INNER];
+    if (journal.exposures.size > 0) await thread.label([...journal.exposures.keys()]);
+    await threads.appendToThread(journal.header.threadId!, list, [item], keep);
+  }
+
+  /** Has `finish` called each time before this process lets the run go, and again until it returns nothing. */
+  onLeave(finish: () => Promise<void> | undefined): void {
+    this[INNER].onLeave = finish;
   }
 
   /** `event` is called only if anyone listens. */

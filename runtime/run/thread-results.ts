@@ -84,11 +84,14 @@ export class ThreadResults {
 
   /** A dry run's texts count too, as they stay in the thread's messages. */
   exposed(sources: readonly string[]): void {
-    const { threadId } = this.#scheduler.journal.header;
-    if (!threadId || !sources[0]) return;
+    if (this.#scheduler.journal.header.threadId && sources[0]) void this.#ledger.enqueue(() => this.label(sources));
+  }
+
+  /** Tells the thread at once that the planner has read text of these tools. */
+  label(sources: readonly string[]): Promise<void> {
     const list = this.#reader?.isInner ? `untrusted:${this.#reader.name}` : 'untrusted';
     const items = sources.map((source): Exposure => ({ source, run: this.#runId, at: Date.now() }));
-    void this.#ledger.enqueue(() => this.#threads.appendToThread(threadId, list, items, MAX_KEPT));
+    return this.#threads.appendToThread(this.#scheduler.journal.header.threadId!, list, items, MAX_KEPT);
   }
 
   /** The untrusted tools whose text this run's planner has from the thread's other invocations. */

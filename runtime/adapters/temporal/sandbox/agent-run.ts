@@ -27,7 +27,7 @@ export class AgentRun extends WorkflowRun<AgentInput & { readonly threadId: stri
         `forceFinalTool needs a finalTool, and ${brief.name} has none that is granted.`,
       );
     }
-    writeRequest(this.open(brief.plan, true), brief.prompt, forceFinalTool);
+    writeRequest(this.open(brief.plan, true), brief.name, brief.prompt, forceFinalTool);
     this.#planner = this.#plannerOf(brief);
     return this.resume(undefined, signal, answeredBy);
   }

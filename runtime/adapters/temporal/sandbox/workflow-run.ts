@@ -104,10 +104,10 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
 /** Threads outlive a workflow, so they are in the store of the workers' toolbox. */
 function threadsOf(workers: Workers): Threads {
   return {
-    readThread: async (...args) =>
-      (await workers.unlessStopped('readThread', args, { about: args[1] })) ?? [],
-    async appendToThread(...args) {
-      await workers.unlessStopped('appendToThread', args, { about: args[1] });
+    readThread: async (threadId, list) =>
+      (await workers.unlessStopped('readThread', [threadId, list], { about: list })) ?? [],
+    async appendToThread(threadId, list, items, keep) {
+      await workers.unlessStopped('appendToThread', [threadId, list, items, keep], { about: list });
     },
   };
 }

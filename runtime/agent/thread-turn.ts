@@ -1,0 +1,54 @@
+// Before an invocation goes on, it waits for its thread and adds what other invocations failed to add.
+
+import { nestedJournals, openCopy, type Session } from '../run/index.js';
+import type { Profile } from './profile.js';
+import { read } from './state.js';
+import type { Team } from './team.js';
+import { appendExchange, exchangeOf, isShared, listOf } from './thread.js';
+
+/** The turn lasts as long as the run is held. */
+export async function takeTurn(
+  lead: Profile,
+  team: Team,
+  session: Session,
+  signal?: AbortSignal,
+): Promise<void> {
+  const { threadId } = session.header;
+  if (!threadId) return;
+
+  /** A copy cannot be written to, so the thread itself notes how much of that run it has. */
+  async function share(copy: Session, agent: string): Promise<void> {
+    const exchange = exchangeOf(copy);
+    if (isShared(copy, exchange)) return;
+    const { threads } = session;
+    const note = `shared:${copy.id}`;
+    const [shared = 0] = await threads.readThread(threadId!, note);
+    if (exchange.revision! <= (shared as number)) return;
+    await appendExchange(copy, agent, exchange);
+    await threads.appendToThread(threadId!, note, [exchange.revision!], 1);
+  }
+
+  async function shareInner(root: Session): Promise<void> {
+    for (const [key, records] of nestedJournals(root)) {
+      for (const [{ core }, alias] of team.keys)
+        if (alias === key.replace(/#\d+$/, ''))
+          await share(openCopy(core, session, { id: `${root.id}/${key}`, records }, alias), alias);
+    }
+  }
+
+  // Before the wait, as a cancel does not wait and may be this run's end.
+  await session.alongside(() => shareInner(session));
+  if (read(session, 'stop')) return;
+  for (const run of await lead.core.store.takeTurn(
+    threadId,
+    listOf(lead.name),
+    session.id,
+    signal,
+  )) {
+    const copy = openCopy(lead.core, session, run);
+    const request = read(copy, 'request');
+    if (!request || (request.agent ?? lead.name) !== lead.name) continue;
+    await shareInner(copy);
+    await share(copy, lead.name);
+  }
+}
