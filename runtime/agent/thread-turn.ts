@@ -39,12 +39,7 @@ export async function takeTurn(
   // Before the wait, as a cancel does not wait and may be this run's end.
   await session.alongside(() => shareInner(session));
   if (read(session, 'stop')) return;
-  for (const run of await lead.core.store.takeTurn(
-    threadId,
-    listOf(lead.name),
-    session.id,
-    signal,
-  )) {
+  for (const run of await lead.core.store.takeTurn(threadId, listOf(lead.name), session.id, signal)) {
     const copy = openCopy(lead.core, session, run);
     const request = read(copy, 'request');
     if (!request || (request.agent ?? lead.name) !== lead.name) continue;

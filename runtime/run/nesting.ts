@@ -90,7 +90,12 @@ export function nestedJournals(root: Session): [string, JournalRecord[]][] {
 }
 
 /** A session on a copy of a run that may be claimed elsewhere. It writes only to the thread, as `user` does. */
-export function openCopy(core: Core, user: Session, { id, records }: UnsettledRun, innerName?: string): Session {
+export function openCopy(
+  core: Core,
+  user: Session,
+  { id, records }: UnsettledRun,
+  innerName?: string,
+): Session {
   const run = new Run({
     ...core.setup(id, {}),
     ...(innerName !== undefined && { reader: { name: innerName, isInner: true } }),

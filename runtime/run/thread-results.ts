@@ -84,7 +84,8 @@ export class ThreadResults {
 
   /** A dry run's texts count too, as they stay in the thread's messages. */
   exposed(sources: readonly string[]): void {
-    if (this.#scheduler.journal.header.threadId && sources[0]) void this.#ledger.enqueue(() => this.label(sources));
+    if (this.#scheduler.journal.header.threadId && sources[0])
+      void this.#ledger.enqueue(() => this.label(sources));
   }
 
   /** Tells the thread at once that the planner has read text of these tools. */

@@ -75,7 +75,7 @@ describe('a call that ended is in the thread', () => {
   test.each(['goes on', 'is cancelled'])('of a member, after its swarm crashed and %s', async (fate) => {
     const { store, crash } = serialisingStore();
     const swarmOf = (member: Agent) =>
-      new Swarm({ agents: [member], store, model: scriptedModel([calls(['agent', { task: 'Pay' }]), ok]) });
+      new Swarm({ agents: [member], store, model: scriptedModel([calls(['agent', { prompt: 'Pay' }]), ok]) });
     const asked = gate();
     void swarmOf(agentOf(store, [calls('pay'), () => asked.wait().then(never)])).invoke('Pay', thread);
     await asked.entered;
@@ -103,7 +103,9 @@ describe('a call that ended is in the thread', () => {
     async function create(id: string, threadId?: string) {
       const claim = await store.create(id, threadId);
       const append = (records) =>
-        JSON.stringify(records).includes('paid') ? Promise.reject(new Error('No space')) : claim.append(records);
+        JSON.stringify(records).includes('paid')
+          ? Promise.reject(new Error('No space'))
+          : claim.append(records);
       return { ...claim, append };
     }
     const agent = agentOf({ ...store, create }, [calls('pay'), ok]);
@@ -160,12 +162,15 @@ describe('invocations on one thread', () => {
   });
 });
 
-test.each([true, false])('a thread that is deleted meanwhile stays deleted (durable: %s)', async (durable) => {
-  const store = { ...memoryStore(), durable };
-  bank.gates.pay = () => store.deleteThread('thread');
-  await Promise.allSettled([agentOf(store, [calls('pay'), ok]).invoke('Pay', thread)]);
-  expect(textsSent(await next(store))).toEqual(['Next']);
-});
+test.each([true, false])(
+  'a thread that is deleted meanwhile stays deleted (durable: %s)',
+  async (durable) => {
+    const store = { ...memoryStore(), durable };
+    bank.gates.pay = () => store.deleteThread('thread');
+    await Promise.allSettled([agentOf(store, [calls('pay'), ok]).invoke('Pay', thread)]);
+    expect(textsSent(await next(store))).toEqual(['Next']);
+  },
+);
 
 test('invocations without a thread push no named one out of memory', async () => {
   const store = memoryStore({ maxThreads: 1 });
@@ -183,7 +188,9 @@ test('maxHistory reads only the end of a thread, and counts an invocation that p
   const readThread = vi.fn(store.readThread);
   const model = await next({ ...store, readThread }, { maxHistory: 2 });
   expect(textsSent(model)).toEqual(['Next', 'Ok.', 'Close', 'Closed.', 'Next']);
-  expect(readThread.mock.calls.flatMap(([, list, last]) => (list === 'messages:agent' ? last : []))).toEqual([3, 6]);
+  expect(readThread.mock.calls.flatMap(([, list, last]) => (list === 'messages:agent' ? last : []))).toEqual([
+    3, 6,
+  ]);
 });
 
 test('a model is sent only well-formed text', async () => {

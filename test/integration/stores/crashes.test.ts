@@ -140,6 +140,18 @@ describe.each(kinds)('on $name', ({ create, contents }) => {
     expect(contents(location)).not.toContain(PAYMENTS_KEY);
   });
 
+  test('the processes that go on with a thread take turns, and see what a killed one did', async () => {
+    const { start } = deployment(desk, await create());
+    const killed = start({ turns: [{ calls: deskJob('7').slice(2) }], killAt: 'effect' });
+    await expect(killed.ask('invoke', 'Open a ticket', { threadId: 'thread' })).rejects.toThrow(KILLED);
+
+    const hosts = [1, 2, 3].map(() => start({ turns: [{ text: 'Noted.' }] }));
+    await Promise.all(hosts.map((host) => host.ask('invoke', 'Hello?', { threadId: 'thread' })));
+    const seen = await Promise.all(hosts.map(async (host) => JSON.stringify(await host.ask('requests'))));
+    for (const prompt of seen) expect(prompt).toMatch(/Open a ticket.*outcome_unknown.*Hello/);
+    expect(new Set(seen.map((prompt) => prompt.split('Hello?').length - 1))).toEqual(new Set([1, 2, 3]));
+  });
+
   test('eight processes that race to resume the same 200 runs cause each effect once', async () => {
     const { start, entries } = deployment(desk, await create());
     const hosts = Array.from({ length: 8 }, () => start());
