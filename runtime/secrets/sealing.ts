@@ -10,6 +10,9 @@ import type { Mark, Part, Sealed } from './sealed.js';
 
 type Container = Record<string, unknown>;
 
+/** Temporal's sandbox has no `Blob` class. There a blob's JSON stands in for it, until it is sealed again. */
+const standIns = new WeakSet<object>();
+
 const isPlain = (value: unknown): boolean => typeof value !== 'object' && typeof value !== 'bigint';
 
 /** `root` is JSON, apart from native values and undefined properties. Without `redactor` nothing is redacted. */
@@ -51,6 +54,7 @@ export function seal(root: unknown, redactor?: Redactor): Sealed {
     }
     if (value instanceof Date) return mark(undefined, 'Date') ?? value.toJSON();
     if (value instanceof URL) return leaf(value.href, 'URL') ?? value.href;
+    if (standIns.has(value)) marks.push({ path: path.map(String), was: 'Blob' });
     if (isBlob(value)) {
       const content = contentOf(value);
       // A key's name may hold characters that are no bytes.
@@ -102,9 +106,9 @@ export function unseal({ json, marks = [] }: Sealed, reveal?: (parts: readonly P
     const text = parts && reveal ? reveal(parts) : parent[key];
     if (was === 'Blob') {
       const media = parent[key] as Media;
-      // Temporal's sandbox has no such class, and only passes the value on.
       if (typeof Blob === 'function')
         setField(parent, key, blobOf(media, typeof text === 'string' ? text : atob(media.data)));
+      else standIns.add(media);
     } else if (was === 'key') {
       const value = parent[key];
       delete parent[key];

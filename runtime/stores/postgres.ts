@@ -174,9 +174,9 @@ export function postgresStore(pool: PostgresPool): Store {
     takeTurn: (threadId, list, runId, signal) =>
       whileHeld(() => (signal?.aborted ? [] : tryTurn(toKey(threadId), toKey(list), toKey(runId)))),
     async deleteThread(threadId) {
-      // The runs go first, by a statement of their own, so that the last one sees all that they wrote.
-      await query('delete a thread', SQL.DELETE_RUNS, toKey(threadId));
+      // What could write to the thread is stopped first, so that the last statement sees all that was written.
       await put(deletionKey(threadId), randomUUID(), inAYear());
+      await query('delete a thread', SQL.DELETE_RUNS, toKey(threadId));
       await query('delete a thread', SQL.DELETE_THREAD, toKey(threadId));
     },
     async prune(before) {

@@ -2,6 +2,7 @@
 // histories, which outlive a deploy: a released version never changes meaning.
 
 import type { ModelRequest, ModelResponse } from '../../agent/model/protocol.js';
+import type { History } from '../../agent/thread.js';
 import type { Interrupt, Outcome } from '../../host.js';
 import type { ManifestTool } from '../../manifest.js';
 import type { Admission, Job, Question, ReadAnswer, Result, Terms } from '../../run/index.js';
@@ -14,14 +15,20 @@ export const PROTOCOL_VERSION = 1;
 
 export const RUN_WORKFLOW = 'toolwrightRun';
 export const AGENT_WORKFLOW = 'toolwrightAgent';
+/** Its name begins otherwise, since 0.1.0 lists every workflow that begins with `toolwright` as a run. */
+export const TURN_WORKFLOW = 'holdToolwrightTurn';
 export const WAIT_UPDATE = 'toolwright.wait';
 export const RESUME_UPDATE = 'toolwright.resume';
 export const DECIDE_UPDATE = 'toolwright.decide';
 export const STATE_QUERY = 'toolwright.state';
 export const FORM_QUERY = 'toolwright.form';
+export const PAGE_QUERY = 'toolwright.page';
 
 /** The type of a failure that did nothing, and that trying again at once would not cure. */
 export const BLOCKED = 'ToolwrightBlocked';
+
+/** The type of a failure that did nothing, as a value that it was sent in pieces is not in the worker's store. */
+export const PIECES_MISSING = 'ToolwrightPiecesMissing';
 
 /** Which run an activity works for. */
 export interface RunIdentity {
@@ -57,6 +64,8 @@ export interface StartInput {
   readonly grants?: Permissions;
   readonly maxConcurrency?: number;
   readonly activities?: ActivityLimits;
+  /** Whoever started it can fetch an outcome's pages. */
+  readonly canPage?: boolean;
 }
 
 export interface RunInput extends StartInput {
@@ -91,6 +100,8 @@ export interface WireOutcome extends Outcome {
   readonly plans?: readonly number[];
   /** So is an agent's result. */
   readonly isPlan?: true;
+  /** It was too large. This one is a stand-in without calls, and the real one's JSON is fetched page by page. */
+  readonly pages?: { readonly key: number; readonly count: number };
 }
 
 export interface WireState {
@@ -130,6 +141,8 @@ export interface Plan {
   readonly hasHandler: boolean;
   readonly maxConcurrency?: number;
   readonly maxResultChars?: number;
+  /** Changes each time the run's thread is deleted. */
+  readonly deletion?: Json;
 }
 
 /** What an agent's loop needs to know. Its instructions, settings and schemas stay with the workers. */
@@ -147,7 +160,14 @@ export interface Brief {
 
 export interface AgentOperations {
   brief(prompt: string, grants: number): Brief;
-  model(step: number, grants: number, request: Pick<ModelRequest, 'prompt' | 'toolChoice'>): ModelResponse;
+  history(): Omit<History, 'messages'>;
+  /** With `addsHistory` the prompt has only the run's own messages, and the worker reads the thread's. */
+  model(
+    step: number,
+    grants: number,
+    request: Pick<ModelRequest, 'prompt' | 'toolChoice'>,
+    addsHistory?: boolean,
+  ): ModelResponse;
 }
 
 export interface Contract {
@@ -166,7 +186,21 @@ export interface Operations {
   ask(contract: Contract, question: Question, interrupt: Sealed): ReadAnswer & { readonly thrown?: string };
   settle(contract: Contract, decision: Decision): Result;
   readThread(threadId: string, list: string, last?: number): readonly Json[];
-  appendToThread(threadId: string, list: string, items: readonly Json[], keep: number): null;
+  appendToThread(
+    threadId: string,
+    list: string,
+    items: readonly Json[],
+    keep: number,
+    writer?: ThreadWriter,
+  ): null;
+  /** Gives the piece's key. */
+  keepPiece(text: string): string;
+  readPiece(key: string): string;
+}
+
+/** What a run knew of its thread when it began. */
+export interface ThreadWriter extends Pick<Plan, 'deletion'> {
+  readonly isUnnamed?: boolean;
 }
 
 export function activityName(operation: string): string {

@@ -1,6 +1,6 @@
 // `toolwright/temporal/workflow`: everything that this imports must run in Temporal's sandbox.
 
-import { ApplicationFailure, uuid4, workflowInfo } from '@temporalio/workflow';
+import { ApplicationFailure, patched, uuid4, workflowInfo } from '@temporalio/workflow';
 import {
   type AgentInput,
   PROTOCOL_VERSION,
@@ -13,6 +13,8 @@ import { Handlers } from './sandbox/handlers.js';
 import { ToolRun } from './sandbox/tool-run.js';
 import type { WorkflowRun } from './sandbox/workflow-run.js';
 import { Workers } from './sandbox/workers.js';
+
+export { holdToolwrightTurn } from './sandbox/thread-turn.js';
 
 /** Runs one turn of calls, as `Toolbox#run` does, and stays open until none is left. */
 export async function toolwrightRun(input: RunInput): Promise<WireOutcome> {
@@ -27,7 +29,7 @@ export async function toolwrightAgent(input: AgentInput): Promise<WireOutcome> {
   if (typeof input?.prompt !== 'string' || !input.prompt.trim()) {
     throw ApplicationFailure.nonRetryable('Give { prompt }, with some text.');
   }
-  const threaded = { ...input, threadId: input.threadId ?? uuid4() };
+  const threaded = { ...input, threadId: input.threadId ?? uuid4(), isUnnamed: input.threadId === undefined };
   return serve(threaded, (id, workers) => new AgentRun(id, threaded, workers));
 }
 
@@ -39,6 +41,7 @@ function serve(
     throw ApplicationFailure.nonRetryable('This run was started by a newer Toolwright. Upgrade the workers.');
   }
   const identity = { id: workflowInfo().workflowId, threadId: input.threadId };
-  const workers = new Workers(identity, input.activities);
-  return new Handlers(identity, workers, create(identity.id, workers)).serve();
+  // A history is replayed by the rules under which it was made.
+  const workers = new Workers(identity, !patched('journal-2'), input.activities);
+  return new Handlers(identity, workers, create(identity.id, workers), !!input.canPage).serve();
 }

@@ -8,7 +8,19 @@ import {
   WorkflowUpdateFailedError,
 } from '@temporalio/client';
 import { ToolError } from '../../../errors.js';
-import { STATE_QUERY, type WireOutcome, type WireState } from '../protocol.js';
+import type { Outcome } from '../../../host.js';
+import { unpackOutcome } from '../outcomes.js';
+import { PAGE_QUERY, STATE_QUERY, type WireOutcome, type WireState } from '../protocol.js';
+
+/** Fetches the pages of an outcome that was too large for one reply. */
+export async function wholeOutcome(handle: WorkflowHandle, outcome: WireOutcome): Promise<Outcome> {
+  if (!outcome.pages) return unpackOutcome(outcome);
+  const { key, count } = outcome.pages;
+  let text = '';
+  for (let page = 0; page < count; page++)
+    text += await handle.query<string, [number, number]>(PAGE_QUERY, key, page);
+  return unpackOutcome(JSON.parse(text) as WireOutcome);
+}
 
 /** An update that came too late gets the outcome that the run ended with. */
 export async function recorded(handle: WorkflowHandle, thrown: unknown): Promise<WireOutcome> {

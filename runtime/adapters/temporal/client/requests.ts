@@ -27,6 +27,7 @@ export function termsOf(options: RunOptions, vault: Vault): StartInput {
   checkCounts({ maxConcurrency });
   return {
     version: PROTOCOL_VERSION,
+    canPage: true,
     threadId,
     dryRun,
     grants,

@@ -1,20 +1,23 @@
 import { type Client, WorkflowExecutionAlreadyStartedError, type WorkflowHandle } from '@temporalio/client';
+import { messageOf } from '../../../errors.js';
 import { type Vault, vaultOf } from '../../../secrets/vault.js';
 import type { Interrupt, Outcome, PrivateData, RunOptions, Settlement } from '../../../host.js';
 import { checkCounts } from '../../../run/index.js';
 import { unpackOutcome } from '../outcomes.js';
 import {
   type ActivityLimits,
+  AGENT_WORKFLOW,
   DECIDE_UPDATE,
   type Decision,
   FORM_QUERY,
   RESUME_UPDATE,
+  RUN_WORKFLOW,
   STATE_QUERY,
   WAIT_UPDATE,
   type WireOutcome,
   type WireState,
 } from '../protocol.js';
-import { explain, recorded, resultOf } from './endings.js';
+import { explain, recorded, resultOf, wholeOutcome } from './endings.js';
 import { nameOf, sealAnswers, sealSettlement, termsOf } from './requests.js';
 
 /** Options of a `TemporalToolbox` or a `TemporalAgent`. */
@@ -106,22 +109,25 @@ export abstract class TemporalRuns<Result extends Outcome> {
 
   /** Asks a worker what a run is doing, without waiting for the run. */
   async state(id: string): Promise<TemporalRunState> {
-    const state = await this.#client.workflow
-      .getHandle(id)
-      .query<WireState>(STATE_QUERY)
-      .catch((thrown: unknown) => Promise.reject(explain(id, thrown)));
-    const { status, calls, interrupts } = unpackOutcome(state.outcome);
+    const handle = this.#client.workflow.getHandle(id);
+    const fail = (thrown: unknown): Promise<never> => Promise.reject(explain(id, thrown));
+    const state = await handle.query<WireState>(STATE_QUERY).catch(fail);
+    const { interrupts } = unpackOutcome(state.outcome);
+    const { status, calls } = await wholeOutcome(handle, state.outcome).catch(fail);
     const { threadId, blocked: reason } = state;
     if (reason !== undefined) return { id, threadId, status: 'blocked', calls, interrupts, reason };
     return { id, threadId, status: state.isBusy ? 'running' : status, calls, interrupts };
   }
 
-  /** The task queue's runs that wait for an answer or for the host. Temporal's list may lag by a moment. */
+  /**
+   * The task queue's runs that wait for an answer or for the host. One that cannot be read counts as blocked.
+   * Temporal's list may lag by a moment.
+   */
   async *waiting(): AsyncIterable<TemporalRunState> {
     const queue = JSON.stringify(this.#options.taskQueue);
-    const query = `TaskQueue = ${queue} AND ExecutionStatus = "Running" AND WorkflowType STARTS_WITH "toolwright"`;
+    const query = `TaskQueue = ${queue} AND ExecutionStatus = "Running" AND WorkflowType IN ("${RUN_WORKFLOW}", "${AGENT_WORKFLOW}")`;
     for await (const { workflowId } of this.#client.workflow.list({ query })) {
-      const state = await this.state(workflowId);
+      const state = await this.state(workflowId).catch((thrown: unknown) => unreadable(workflowId, thrown));
       const isUnfinished = state.calls.some((call) => call.error?.code === 'outcome_unknown');
       if (state.interrupts[0] || state.status === 'blocked' || (state.status === 'failed' && isUnfinished))
         yield state;
@@ -153,7 +159,8 @@ export abstract class TemporalRuns<Result extends Outcome> {
   async #update(id: string, send: (handle: WorkflowHandle) => Promise<WireOutcome>): Promise<Result> {
     const handle = this.#client.workflow.getHandle(id);
     try {
-      return unpackOutcome(await send(handle).catch((thrown: unknown) => recorded(handle, thrown))) as Result;
+      const outcome = await send(handle).catch((thrown: unknown) => recorded(handle, thrown));
+      return (await wholeOutcome(handle, outcome)) as Result;
     } catch (thrown) {
       throw explain(id, thrown);
     }
@@ -162,4 +169,9 @@ export abstract class TemporalRuns<Result extends Outcome> {
   protected vault(own: PrivateData | undefined): Vault {
     return vaultOf(this.#options.privateData, own);
   }
+}
+
+function unreadable(id: string, thrown: unknown): TemporalRunState {
+  const reason = `Its state could not be read: ${messageOf(thrown)}`;
+  return { id, threadId: undefined, status: 'blocked', calls: [], interrupts: [], reason };
 }

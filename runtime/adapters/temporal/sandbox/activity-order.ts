@@ -1,36 +1,93 @@
-import { type CancellationScope, condition } from '@temporalio/workflow';
+import { type CancellationScope, condition, sleep, workflowInfo } from '@temporalio/workflow';
+import { MAX_PAYLOAD_BYTES } from '../pieces.js';
+
+/** Temporal refuses a workflow more than 2,000. */
+const MAX_PENDING = 1000;
+
+/** Of the command around an activity's arguments. */
+const COMMAND_BYTES = 500;
+
+interface Due {
+  readonly purpose: string;
+  readonly bytes: number;
+  readonly go: (activityId: string) => void;
+}
 
 /**
  * Puts the activities that become due together in an order that depends only on what they are for. A replay
  * must schedule them as the history has them, and the order in which they arrive here could change with any
- * `await` that a later release adds.
+ * `await` that a later release adds. It also holds back those that Temporal would not take yet.
  */
 export class ActivityOrder {
   readonly #scope: CancellationScope;
+  readonly #isPaced: boolean;
   readonly #counts = new Map<string, number>();
-  #due: { readonly purpose: string; readonly go: (activityId: string) => void }[] = [];
+  #due: Due[] = [];
+  readonly #queue: Due[] = [];
+  #pending = 0;
+  /** What the current workflow task has scheduled. All of it goes in one message, which may have 4 MB. */
+  #task = { historyLength: 0, bytes: 0 };
+  #isSleeping = false;
 
   /** `scope` must not be cancellable. */
-  constructor(scope: CancellationScope) {
+  constructor(scope: CancellationScope, isPaced: boolean) {
     this.#scope = scope;
+    this.#isPaced = isPaced;
   }
 
-  /** Resolves to the activity's id, with which a replay would notice if it did differ. */
-  join(purpose: string): Promise<string> {
-    if (this.#due.length === 0) void this.#scope.run(() => this.#release());
-    return new Promise((go) => this.#due.push({ purpose, go }));
+  /** Gives `schedule` the activity's id, with which a replay would notice if it did differ. */
+  async run<Result>(
+    purpose: string,
+    bytes: number,
+    schedule: (activityId: string) => Promise<Result>,
+  ): Promise<Result> {
+    if (this.#due.length === 0) void this.#scope.run(() => this.#sort());
+    const activityId = await new Promise<string>((go) =>
+      this.#due.push({ purpose, bytes: bytes + COMMAND_BYTES, go }),
+    );
+    try {
+      return await schedule(activityId);
+    } finally {
+      this.#pending--;
+      this.#release();
+    }
   }
 
-  async #release(): Promise<void> {
+  async #sort(): Promise<void> {
     // A condition is tried at once, and next when the workflow has nothing else left to do.
     let tries = 0;
     await condition(() => tries++ > 0);
-    const due = this.#due.sort((a, b) => Number(a.purpose > b.purpose) - Number(a.purpose < b.purpose));
+    this.#due.sort((a, b) => Number(a.purpose > b.purpose) - Number(a.purpose < b.purpose));
+    for (const due of this.#due) this.#queue.push(due);
     this.#due = [];
-    for (const { purpose, go } of due) {
+    this.#release();
+  }
+
+  #release(): void {
+    const { historyLength } = workflowInfo();
+    if (this.#task.historyLength !== historyLength) this.#task = { historyLength, bytes: 0 };
+    while (this.#queue[0] && (!this.#isPaced || this.#hasRoom(this.#queue[0]))) {
+      const { purpose, bytes, go } = this.#queue.shift()!;
       const count = (this.#counts.get(purpose) ?? 0) + 1;
       this.#counts.set(purpose, count);
+      this.#pending++;
+      this.#task.bytes += bytes;
       go(`${purpose} ${count}`);
     }
+    if (this.#queue[0] && this.#pending < MAX_PENDING && !this.#isSleeping)
+      void this.#scope.run(() => this.#nextTask());
+  }
+
+  #hasRoom({ bytes }: Due): boolean {
+    return (
+      this.#pending < MAX_PENDING && (this.#task.bytes === 0 || this.#task.bytes + bytes <= MAX_PAYLOAD_BYTES)
+    );
+  }
+
+  async #nextTask(): Promise<void> {
+    this.#isSleeping = true;
+    await sleep(1);
+    this.#isSleeping = false;
+    this.#release();
   }
 }

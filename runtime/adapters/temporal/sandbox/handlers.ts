@@ -8,14 +8,16 @@ import {
   isCancellation,
   setHandler,
 } from '@temporalio/workflow';
-import type { Outcome } from '../../../host.js';
-import { packOutcome } from '../outcomes.js';
+import type { Interrupt, Outcome } from '../../../host.js';
+import { fitOutcome, pageOf } from '../outcomes.js';
+import { MAX_PAYLOAD_BYTES } from '../pieces.js';
 import {
   BLOCKED,
   DECIDE_UPDATE,
   type Decision,
   type Form,
   FORM_QUERY,
+  PAGE_QUERY,
   RESUME_UPDATE,
   type ResumeInput,
   type RunIdentity,
@@ -28,27 +30,36 @@ import { asFailure, checkDecision, readAnswers } from './updates.js';
 import type { WorkflowRun } from './workflow-run.js';
 import type { Workers } from './workers.js';
 
+/** The replies to all who wait for a run go in one message, with the workflow's result. */
+const SMALL_REPLY_BYTES = 200_000;
+
 /** Keeps a workflow open while its run has calls left, and serves its updates and queries. */
 export class Handlers {
   readonly #identity: RunIdentity;
-  readonly #runers: Workers;
+  readonly #workers: Workers;
   readonly #run: WorkflowRun;
   readonly #abort = new AbortController();
-  #outcome: Outcome;
+  readonly #maxReplyBytes: number;
+  /** Each that the run has stopped with. A client may still be fetching the pages of an earlier one. */
+  readonly #outcomes: Outcome[];
   #busy = 0;
   #fault: ApplicationFailure | undefined;
 
-  constructor(identity: RunIdentity, workers: Workers, run: WorkflowRun) {
+  constructor(identity: RunIdentity, workers: Workers, run: WorkflowRun, canPage: boolean) {
+    this.#maxReplyBytes = canPage ? SMALL_REPLY_BYTES : MAX_PAYLOAD_BYTES;
     this.#identity = identity;
-    this.#runers = workers;
+    this.#workers = workers;
     this.#run = run;
-    this.#outcome = { id: identity.id, status: 'failed', calls: [], interrupts: [] };
+    this.#outcomes = [{ id: identity.id, status: 'failed', calls: [], interrupts: [] }];
   }
 
   async serve(): Promise<WireOutcome> {
     this.#do(() => this.#run.start(this.#abort.signal));
     setHandler(defineQuery<WireState>(STATE_QUERY), () => this.#state());
     setHandler(defineQuery<Form | null, [string]>(FORM_QUERY), (id) => this.#run.formOf(id) ?? null);
+    setHandler(defineQuery<string, [number, number]>(PAGE_QUERY), (key, page) =>
+      pageOf(this.#outcomes[key]!, page),
+    );
     setHandler(defineUpdate<WireOutcome>(WAIT_UPDATE), () => this.#report());
     setHandler(
       defineUpdate<WireOutcome, [ResumeInput?]>(RESUME_UPDATE),
@@ -66,8 +77,8 @@ export class Handlers {
       if (isCancellation(thrown)) await CancellationScope.nonCancellable(() => this.#cancel());
       throw thrown;
     }
-    if (!this.#fault) return packOutcome(this.#outcome);
-    this.#runers.stop();
+    if (!this.#fault) return this.#packed(MAX_PAYLOAD_BYTES);
+    this.#workers.stop();
     await CancellationScope.nonCancellable(() => condition(allHandlersFinished));
     throw this.#fault;
   }
@@ -76,12 +87,16 @@ export class Handlers {
     return this.#run.contracts.length > 0;
   }
 
+  #packed(maxBytes: number, interrupts?: readonly Interrupt[]): WireOutcome {
+    return fitOutcome(this.#outcomes.at(-1)!, this.#outcomes.length - 1, maxBytes, interrupts);
+  }
+
   #state(): WireState {
     return {
       threadId: this.#identity.threadId,
       isBusy: this.#busy > 0,
-      blocked: this.#runers.blocked,
-      outcome: packOutcome({ ...this.#outcome, interrupts: this.#run.interrupts }),
+      blocked: this.#workers.blocked,
+      outcome: this.#packed(this.#maxReplyBytes, this.#run.interrupts),
     };
   }
 
@@ -102,29 +117,29 @@ export class Handlers {
   /** The tools are verified before anything is taken, so that an approval is not spent on one that cannot run. */
   async #update(apply: () => Promise<void>): Promise<WireOutcome> {
     try {
-      if (this.#hasCalls) await this.#runers.once('verify', [this.#run.contracts]);
+      if (this.#hasCalls) await this.#workers.once('verify', [this.#run.contracts]);
       await apply();
-      this.#runers.blocked = undefined;
+      this.#workers.blocked = undefined;
     } catch (thrown) {
-      if (!this.#runers.isStopped) throw asFailure(thrown);
+      if (!this.#workers.isStopped) throw asFailure(thrown);
     }
     return this.#report();
   }
 
   async #report(): Promise<WireOutcome> {
     await CancellationScope.nonCancellable(() =>
-      condition(() => this.#busy === 0 || !!this.#fault || this.#runers.blocked !== undefined),
+      condition(() => this.#busy === 0 || !!this.#fault || this.#workers.blocked !== undefined),
     );
     if (this.#fault) throw this.#fault;
-    const { blocked } = this.#runers;
+    const { blocked } = this.#workers;
     if (blocked !== undefined) throw ApplicationFailure.nonRetryable(blocked, BLOCKED);
-    return packOutcome(this.#outcome);
+    return this.#packed(this.#maxReplyBytes);
   }
 
   async #cancel(): Promise<void> {
     const { signal } = this.#abort;
     this.#abort.abort();
-    this.#runers.stop();
+    this.#workers.stop();
     if (this.#hasCalls) this.#do(() => this.#run.resume({}, signal));
     await condition(() => this.#busy === 0 && allHandlersFinished());
   }
@@ -133,8 +148,8 @@ export class Handlers {
     this.#busy++;
     void step()
       .then(
-        (outcome) => (this.#outcome = outcome),
-        (thrown: unknown) => (this.#fault ??= this.#runers.isStopped ? undefined : asFailure(thrown)),
+        (outcome) => this.#outcomes.push(outcome),
+        (thrown: unknown) => (this.#fault ??= this.#workers.isStopped ? undefined : asFailure(thrown)),
       )
       .finally(() => this.#busy--);
   }

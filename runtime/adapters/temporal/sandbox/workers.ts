@@ -7,15 +7,18 @@ import {
   isCancellation,
   scheduleActivity,
 } from '@temporalio/workflow';
+import { bytesOf } from '../pieces.js';
 import {
   type ActivityLimits,
   activityName,
   BLOCKED,
   type AgentOperations,
   type Operations,
+  PIECES_MISSING,
   type RunIdentity,
 } from '../protocol.js';
 import { ActivityOrder } from './activity-order.js';
+import { Transfers } from './transfers.js';
 
 type All = Operations & AgentOperations;
 
@@ -35,15 +38,22 @@ export interface Attempt {
 export class Workers {
   /** Why the run cannot go on. */
   blocked: string | undefined;
+  /** Is told when the run becomes blocked, and gives what to wait for before the step is tried again. */
+  onBlocked: (() => () => Promise<void>) | undefined;
+  /** 0.1.0 began this run, so it must schedule just what that release did. */
+  readonly isOld: boolean;
   readonly #identity: RunIdentity;
   readonly #limits: ActivityLimits;
   /** Apart from the workflow's own, so that calls are recorded as aborted before their activities end. */
   readonly #root = new CancellationScope({ cancellable: false });
-  readonly #order = new ActivityOrder(this.#root);
+  readonly #order: ActivityOrder;
+  readonly #transfers = new Transfers();
   readonly #running = new Set<CancellationScope>();
   #isStopped = false;
 
-  constructor(identity: RunIdentity, limits: ActivityLimits = {}) {
+  constructor(identity: RunIdentity, isOld: boolean, limits: ActivityLimits = {}) {
+    this.isOld = isOld;
+    this.#order = new ActivityOrder(this.#root, !isOld);
     this.#identity = identity;
     this.#limits = limits;
   }
@@ -60,12 +70,15 @@ export class Workers {
       } catch (thrown) {
         if (this.#isStopped || isCancellation(thrown) || !(thrown instanceof ActivityFailure)) throw thrown;
         const { cause } = thrown;
-        const isBlocked = cause instanceof ApplicationFailure && cause.type === BLOCKED;
+        const isBlocked =
+          cause instanceof ApplicationFailure && [BLOCKED, PIECES_MISSING].includes(cause.type!);
         if (!isBlocked && attempt.mayBeLost) throw thrown;
         this.blocked = isBlocked
           ? cause.message
           : `The activity ${activityName(name)} failed: ${cause?.message}. The run is intact: resume it to try again.`;
+        const comeBack = this.onBlocked?.();
         await this.#root.run(() => condition(() => this.blocked === undefined));
+        if (comeBack) await comeBack();
         if (this.#isStopped || attempt.signal?.aborted) throw thrown;
       }
     }
@@ -85,28 +98,67 @@ export class Workers {
     }
   }
 
-  /** One activity, with Temporal's retries if it is safe to repeat. */
+  /** One operation, with Temporal's retries if it is safe to repeat. What is large comes and goes in pieces. */
   async once<Name extends keyof All>(
     name: Name,
     args: Parameters<All[Name]>,
-    { about, summary, isWrite, signal }: Attempt = {},
+    attempt: Attempt = {},
   ): Promise<ReturnType<All[Name]>> {
+    const moving = { about: `${name} ${attempt.about ?? ''}`.trim(), signal: attempt.signal };
+    const mover = {
+      keep: (text: string) => this.#schedule('keepPiece', [text], bytesOf(text), moving) as Promise<string>,
+      read: (key: string) => this.#schedule('readPiece', [key], 0, moving) as Promise<string>,
+    };
+    const send = async (): Promise<unknown> => {
+      if (this.isOld) return this.#schedule(name, args, 0, attempt);
+      const { sent, bytes } = await this.#transfers.fit(args, mover);
+      return this.#schedule(name, sent, bytes, attempt);
+    };
+    const result = await send().catch((thrown: unknown) => {
+      if (!lacksPieces(thrown)) throw thrown;
+      this.#transfers.forget();
+      return send();
+    });
+    return (await this.#transfers.whole(result, mover).catch((thrown: unknown) => {
+      // The operation is done, so this must not pass for a failure that did nothing.
+      if (!(thrown instanceof ActivityFailure && thrown.cause instanceof ApplicationFailure)) throw thrown;
+      const { message, activityType, activityId, retryState, identity, cause } = thrown;
+      throw new ActivityFailure(
+        message,
+        activityType,
+        activityId,
+        retryState,
+        identity,
+        new Error(cause.message),
+      );
+    })) as ReturnType<All[Name]>;
+  }
+
+  async #schedule(
+    name: keyof All,
+    args: readonly unknown[],
+    bytes: number,
+    { about, summary, isWrite, signal }: Attempt,
+  ): Promise<unknown> {
     const { timeout = 3_600_000, heartbeatTimeout = 30_000, maxAttempts = 5 } = this.#limits;
     const scope = new CancellationScope({ cancellable: true, parent: this.#root });
     const cancel = (): void => scope.cancel();
     this.#running.add(scope);
+    // It may have aborted while pieces were on their way.
+    if (signal?.aborted && !this.isOld) cancel();
     signal?.addEventListener('abort', cancel);
     try {
-      const activityId = await this.#order.join(about ? `${name} ${about}` : name);
-      return await scope.run(() =>
-        scheduleActivity(activityName(name), [this.#identity, ...args], {
-          activityId,
-          summary,
-          startToCloseTimeout: timeout,
-          heartbeatTimeout,
-          retry: { maximumAttempts: isWrite ? 1 : maxAttempts },
-          cancellationType: ActivityCancellationType.TRY_CANCEL,
-        }),
+      return await this.#order.run(about ? `${name} ${about}` : name, bytes, (activityId) =>
+        scope.run(() =>
+          scheduleActivity(activityName(name), [this.#identity, ...args], {
+            activityId,
+            summary,
+            startToCloseTimeout: timeout,
+            heartbeatTimeout,
+            retry: { maximumAttempts: isWrite ? 1 : maxAttempts },
+            cancellationType: ActivityCancellationType.TRY_CANCEL,
+          }),
+        ),
       );
     } finally {
       this.#running.delete(scope);
@@ -125,4 +177,11 @@ export class Workers {
     this.blocked = undefined;
     for (const scope of this.#running) scope.cancel();
   }
+}
+
+function lacksPieces(thrown: unknown): boolean {
+  return (
+    thrown instanceof ActivityFailure &&
+    (thrown.cause as ApplicationFailure | undefined)?.type === PIECES_MISSING
+  );
 }

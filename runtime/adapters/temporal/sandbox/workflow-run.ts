@@ -1,4 +1,3 @@
-import { patched } from '@temporalio/workflow';
 import type { Answers, Interrupt, Outcome } from '../../../host.js';
 import {
   openRemote,
@@ -8,12 +7,12 @@ import {
   type TurnOptions,
 } from '../../../run/index.js';
 import { permissionFlags, PermissionSet } from '../../../tool/permissions.js';
-import type { Contract, Decision, Form, Plan, StartInput } from '../protocol.js';
+import type { Contract, Decision, Form, Plan, StartInput, ThreadWriter } from '../protocol.js';
 import { ActivityExecutor } from './activity-executor.js';
 import type { Workers } from './workers.js';
 
 /** The run of one workflow. Temporal keeps it, and lets one worker at a time advance it, so it needs no store. */
-export abstract class WorkflowRun<Input extends StartInput = StartInput> {
+export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 'isUnnamed'> = StartInput> {
   protected readonly id: string;
   protected readonly input: Input;
   protected readonly workers: Workers;
@@ -35,9 +34,10 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
     return this.sessionFor?.().interrupts ?? [];
   }
 
-  /** Of the calls that have not ended. */
+  /** Of the tools whose calls have not ended. */
   get contracts(): Contract[] {
-    return this.sessionFor?.().open.map(({ tool, hash }) => ({ tool, hash: hash! })) ?? [];
+    const open = this.sessionFor?.().open ?? [];
+    return [...new Map(open.map(({ tool, hash }) => [`${tool} ${hash}`, { tool, hash: hash! }])).values()];
   }
 
   /** For any question that was ever raised. */
@@ -68,7 +68,12 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
   }
 
   protected open(plan: Plan, finalLast = false): Session {
-    const { threadId, dryRun = false, maxConcurrency = plan.maxConcurrency ?? Infinity } = this.input;
+    const {
+      threadId,
+      isUnnamed,
+      dryRun = false,
+      maxConcurrency = plan.maxConcurrency ?? Infinity,
+    } = this.input;
     const { approve, untrusted, approvalTtlMs } = plan;
     const executor = this.#executor;
     const grants = plan.grants & this.grants;
@@ -77,12 +82,11 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
       id: this.id,
       graph: () => executor.graph,
       executor,
-      threads: threadsOf(this.workers),
+      threads: threadsOf(this.workers, { deletion: plan.deletion, isUnnamed }),
       maxConcurrency,
       finalLast,
       maxResultChars: plan.maxResultChars,
-      // A history is replayed by the rules under which it was made.
-      header: { threadId, dryRun, grants, ...(!patched('journal-2') && { version: 1 }) },
+      header: { threadId, dryRun, grants, ...(this.workers.isOld && { version: 1 }) },
     });
     this.sessionFor = (answeredBy) =>
       sessionOf({ grants, approve, untrusted, approvalTtlMs, answeredBy, listeners: [] });
@@ -102,12 +106,12 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
 }
 
 /** Threads outlive a workflow, so they are in the store of the workers' toolbox. */
-function threadsOf(workers: Workers): Threads {
+function threadsOf(workers: Workers, writer: ThreadWriter): Threads {
   return {
     readThread: async (threadId, list) =>
       (await workers.unlessStopped('readThread', [threadId, list], { about: list })) ?? [],
     async appendToThread(threadId, list, items, keep) {
-      await workers.unlessStopped('appendToThread', [threadId, list, items, keep], { about: list });
+      await workers.unlessStopped('appendToThread', [threadId, list, items, keep, writer], { about: list });
     },
   };
 }

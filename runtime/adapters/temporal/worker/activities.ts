@@ -6,12 +6,16 @@ import { type Core, coreOf, definitionsOf } from '../../../run/index.js';
 import type { Toolbox } from '../../../toolbox.js';
 import { activityName, type RunIdentity } from '../protocol.js';
 import { agentOperations } from './agent-operations.js';
-import { type ActivityContext, operations, Refusal } from './operations.js';
+import { type ActivityContext, operations } from './operations.js';
+import { fitted, joined } from './pieces.js';
+import { Refusal } from './refusal.js';
 
 /** Options of `createActivities`. */
 export interface ActivitiesOptions {
   /** One run's own private data, which is looked up before the toolbox's. Every activity asks for it. */
   readonly privateData?: (run: RunIdentity) => PrivateData | undefined | Promise<PrivateData | undefined>;
+  /** One run's `locals`, which never reach Temporal. It is asked each time a tool is about to run. */
+  readonly locals?: (run: RunIdentity) => unknown;
 }
 
 type Activities = Record<string, (...args: never[]) => Promise<unknown>>;
@@ -26,7 +30,11 @@ export function createActivities(box: Toolbox, options: ActivitiesOptions = {}):
   const activities = Object.entries<Operation>(all).map(([name, operation]) => [
     activityName(name),
     (identity: RunIdentity, ...args: never[]) =>
-      beating(async () => redacting(await contextOf(core, identity, options), operation, args)),
+      beating(async () => {
+        const context = await contextOf(core, identity, options);
+        const locals = name === 'execute' ? await localsOf(identity, options) : undefined;
+        return redacting({ ...context, locals }, operation, args);
+      }),
   ]);
   return Object.fromEntries(activities) as Activities;
 }
@@ -50,7 +58,7 @@ async function contextOf(
     const executor = core.executor();
     executor.vault.keyring.refresh(await options.privateData?.(identity));
     const { onEvent } = core.options;
-    return { core, executor, runId: identity.id, listeners: onEvent ? [onEvent] : [] };
+    return { core, executor, run: identity, runId: identity.id, listeners: onEvent ? [onEvent] : [] };
   } catch (error) {
     // It may quote a secret, and without the private data there is no telling.
     log.error('The privateData function of createActivities failed.', { error });
@@ -60,10 +68,23 @@ async function contextOf(
   }
 }
 
+async function localsOf(identity: RunIdentity, options: ActivitiesOptions): Promise<unknown> {
+  try {
+    return await options.locals?.(identity);
+  } catch (error) {
+    log.error('The locals function of createActivities failed.', { error });
+    throw new Refusal(
+      "A worker could not get this run's locals; its log says why. Resume the run to try again.",
+    );
+  }
+}
+
 /** Temporal records what an activity throws in plain text, with its stack and causes. */
 async function redacting(context: ActivityContext, operation: Operation, args: never[]): Promise<unknown> {
   try {
-    return await operation(context, ...args);
+    const { core, run } = context;
+    const whole = await Promise.all(args.map((argument) => joined(core, argument)));
+    return await fitted(core, run, await operation(context, ...(whole as never[])));
   } catch (thrown) {
     if (thrown instanceof Refusal || thrown instanceof CancelledFailure) throw thrown;
     throw ApplicationFailure.retryable(context.executor.vault.redactText(messageOf(thrown)));

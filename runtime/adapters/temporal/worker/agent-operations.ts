@@ -2,11 +2,13 @@ import { cancellationSignal } from '@temporalio/activity';
 import { redactMessage } from '../../../agent/messages.js';
 import type { Content, ModelResponse } from '../../../agent/model/protocol.js';
 import type { Profile } from '../../../agent/profile.js';
+import { type History, readHistory } from '../../../agent/thread.js';
 import { emit } from '../../../run/index.js';
 import type { Vault } from '../../../secrets/vault.js';
 import { type AgentOperations, toCount } from '../protocol.js';
-import { type Implementations, Refusal } from './operations.js';
-import { outline, planTurn } from './plan.js';
+import { type ActivityContext, type Implementations, planFor } from './operations.js';
+import { outline } from './plan.js';
+import { Refusal } from './refusal.js';
 
 /** Without a profile the workers have a bare toolbox, which these then say. */
 export function agentOperations(profile: Profile | undefined): Implementations<AgentOperations> {
@@ -29,12 +31,18 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
     throw new Refusal("This task queue's workers have a Toolbox. Give createActivities an Agent.");
   }
 
+  function historyOf({ core, executor: { vault }, run }: ActivityContext): Promise<History> {
+    const { name, options } = agent();
+    return readHistory({ id: run.id, header: run, vault, threads: core.store }, name, options.maxHistory);
+  }
+
   return {
-    brief({ core, executor }, prompt, grants) {
+    async brief(context, prompt, grants) {
+      const { core, executor } = context;
       const { name, options } = agent();
       const { always, final, reevaluates } = agent().offer(core.grants(grants));
       return {
-        plan: planTurn(core, executor, []),
+        plan: await planFor(context, []),
         prompt: executor.vault.redactText(prompt),
         name,
         maxSteps: toCount(options.maxSteps),
@@ -45,13 +53,21 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
       };
     },
 
-    async model({ core, executor: { vault }, runId, listeners }, step, grants, { prompt, toolChoice }) {
+    async history(context) {
+      const { callIds, handles } = await historyOf(context);
+      return { callIds, handles };
+    },
+
+    async model(context, step, grants, { prompt, toolChoice }, addsHistory) {
+      const { core, executor, runId, listeners } = context;
+      const { vault } = executor;
+      const earlier = addsHistory ? (await historyOf(context)).messages : [];
       const signal = cancellationSignal();
       const response = await agent().ask(
         { id: runId, grants: core.grants(grants), vault, emit: (event) => emit(listeners, event) },
         {
           step,
-          prompt: prompt.map((message) => redactMessage(message, vault)),
+          prompt: earlier.concat(prompt.map((message) => redactMessage(message, vault))),
           toolChoice: toolChoice ?? { type: 'auto' },
           signal,
         },

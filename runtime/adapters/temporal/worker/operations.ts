@@ -1,16 +1,27 @@
-import { ApplicationFailure, cancellationSignal } from '@temporalio/activity';
+import { cancellationSignal } from '@temporalio/activity';
 import { isToolError, messageOf } from '../../../errors.js';
 import type { Interrupt } from '../../../host.js';
 import { checkGrants, type Core, emitEnd } from '../../../run/index.js';
 import type { JobControl, LocalExecutor, Result } from '../../../run/index.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { unseal } from '../../../secrets/sealing.js';
+import { deletionKey } from '../../../stores/store.js';
 import { withPlan } from '../outcomes.js';
-import { BLOCKED, changedTool, type Contract, type Operations } from '../protocol.js';
+import {
+  changedTool,
+  type Contract,
+  type Operations,
+  type Plan,
+  type RunIdentity,
+  type WireCall,
+} from '../protocol.js';
+import { keepPiece, readPieces } from './pieces.js';
 import { planTurn } from './plan.js';
+import { Refusal } from './refusal.js';
 
 /** What one activity works with. The executor has its run's private data. */
-export interface ActivityContext extends Pick<JobControl, 'runId' | 'listeners'> {
+export interface ActivityContext extends Pick<JobControl, 'runId' | 'listeners' | 'locals'> {
+  readonly run: RunIdentity;
   readonly core: Core;
   readonly executor: LocalExecutor;
 }
@@ -22,13 +33,7 @@ export type Implementations<All> = {
 };
 
 export const operations: Implementations<Operations> = {
-  plan({ core, executor }, calls) {
-    try {
-      return planTurn(core, executor, calls);
-    } catch (thrown) {
-      throw new Refusal(executor.vault.redactText(messageOf(thrown)));
-    }
-  },
+  plan: planFor,
 
   verify({ core }, contracts) {
     for (const contract of contracts) verify(core, contract);
@@ -46,7 +51,7 @@ export const operations: Implementations<Operations> = {
     return executor.needsApproval(job);
   },
 
-  async execute({ core, executor, runId, listeners }, contract, job, isPreview) {
+  async execute({ core, executor, runId, listeners, locals }, contract, job, isPreview) {
     verify(core, contract);
     // A deploy may have narrowed the grants since the run began.
     const error = checkGrants(core.graph.entry(job.tool)!, core.grants());
@@ -56,7 +61,7 @@ export const operations: Implementations<Operations> = {
     const abort = new AbortController();
     signal.throwIfAborted();
     signal.addEventListener('abort', () => abort.abort(signal.reason));
-    const result = (await executor.execute(job, { runId, listeners, abort, isPreview }))!;
+    const result = (await executor.execute(job, { runId, listeners, locals, abort, isPreview }))!;
     if (!isPreview) emitEnd(listeners, { runId, callId: job.callId, tool: job.tool }, result, executor.vault);
     // A body that gave up because its worker is shutting down has not failed: it was lost.
     if (result.error) signal.throwIfAborted();
@@ -87,16 +92,34 @@ export const operations: Implementations<Operations> = {
 
   readThread: ({ core }, ...args) => core.store.readThread(...args),
 
-  async appendToThread({ core }, ...args) {
-    await core.store.appendToThread(...args);
+  /** The write is made as a run of the store's, which a deletion from now on would take with it. */
+  async appendToThread({ core: { store } }, threadId, list, items, keep, writer = {}) {
+    const id = crypto.randomUUID();
+    const claim = await store.create(id, threadId, writer.isUnnamed);
+    try {
+      const [deletion = writer.deletion] = await store.get([deletionKey(threadId)]);
+      if (deletion === writer.deletion) await store.appendToThread(threadId, list, items, keep, id);
+    } finally {
+      await claim.release(undefined, true);
+    }
     return null;
   },
+
+  keepPiece: ({ core, run }, text) => keepPiece(core, run, text),
+
+  readPiece: ({ core }, key) => readPieces(core, [key]),
 };
 
-/** A failure that is already redacted. */
-export class Refusal extends ApplicationFailure {
-  constructor(message: string, type = BLOCKED) {
-    super(message, type, true);
+/** The plan of a turn, with what a run must know of its thread. */
+export async function planFor(
+  { core, executor, run }: ActivityContext,
+  calls: readonly WireCall[],
+): Promise<Plan> {
+  const [deletion] = run.threadId ? await core.store.get([deletionKey(run.threadId)]) : [];
+  try {
+    return { ...planTurn(core, executor, calls), deletion };
+  } catch (thrown) {
+    throw new Refusal(executor.vault.redactText(messageOf(thrown)));
   }
 }
 

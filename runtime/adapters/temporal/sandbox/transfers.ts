@@ -1,0 +1,54 @@
+import { workflowInfo } from '@temporalio/workflow';
+import { bytesOf, isPieces, MAX_PAYLOAD_BYTES, type Pieces, split } from '../pieces.js';
+
+/** Small, since what is left over after the last whole piece is sent each time. */
+const PIECE_CHARS = 100_000;
+
+/** Half of what Temporal allows by default. From here on, what has been sent once is not sent again. */
+const LARGE_HISTORY_BYTES = 25_000_000;
+
+/** The activities that move one piece. */
+interface Mover {
+  keep(text: string): Promise<string>;
+  read(key: string): Promise<string>;
+}
+
+/** A workflow's side of values that are too large for one payload. */
+export class Transfers {
+  /** By text. A conversation only grows at its end, so each of its pieces is sent once. */
+  readonly #keys = new Map<string, string>();
+
+  /** An activity's arguments as they can be sent, and their size then. */
+  async fit(args: readonly unknown[], mover: Mover): Promise<{ sent: unknown[]; bytes: number }> {
+    const texts = args.map((argument) => JSON.stringify(argument ?? null));
+    const bytes = bytesOf(texts.join());
+    const limit = workflowInfo().historySize > LARGE_HISTORY_BYTES ? PIECE_CHARS : MAX_PAYLOAD_BYTES;
+    if (bytes <= limit) return { sent: [...args], bytes };
+    const sent = await Promise.all(
+      texts.map(async (text, at) => (text.length > PIECE_CHARS ? this.#send(text, mover) : args[at])),
+    );
+    return { sent, bytes: bytesOf(JSON.stringify(sent)) };
+  }
+
+  async whole(result: unknown, mover: Mover): Promise<unknown> {
+    if (!isPieces(result)) return result;
+    const texts = await Promise.all(result['toolwright.pieces'].map((key) => mover.read(key)));
+    return JSON.parse(texts.join('') + result.rest);
+  }
+
+  /** For when the store has lost them. */
+  forget(): void {
+    this.#keys.clear();
+  }
+
+  async #send(text: string, mover: Mover): Promise<Pieces> {
+    const pieces = split(text, PIECE_CHARS);
+    const rest = pieces.pop()!;
+    const keys = pieces.map(async (piece) => {
+      const key = this.#keys.get(piece) ?? (await mover.keep(piece));
+      this.#keys.set(piece, key);
+      return key;
+    });
+    return { 'toolwright.pieces': await Promise.all(keys), rest };
+  }
+}
