@@ -131,7 +131,11 @@ export class Core {
     return new LocalExecutor(this, new Vault(new Keyring(this.secrets)));
   }
 
-  setup(id: string, { maxConcurrency, storeOnPause, isUnnamed }: SessionOptions, header?: RunSetup['header']): RunSetup {
+  setup(
+    id: string,
+    { maxConcurrency, storeOnPause, isUnnamed }: SessionOptions,
+    header?: RunSetup['header'],
+  ): RunSetup {
     return {
       id,
       header,
