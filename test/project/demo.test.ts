@@ -4,12 +4,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { repository } from '../support/project.js';
 
-test('the demo compiles the support desk, shows it and runs it', () => {
+test('the demo compiles the support desk, shows it and runs an agent on it', () => {
   const { scripts } = JSON.parse(readFileSync(join(repository, 'package.json'), 'utf8'));
-  // The package is built already, and other tests are reading it.
-  const [build, ...steps] = scripts.demo.split(' && ');
-  expect(build).toBe('npm run build');
-  const { status, stdout, stderr } = spawnSync(steps.join(' && '), {
+  const { status, stdout, stderr } = spawnSync(scripts.demo, {
     cwd: repository,
     shell: true,
     encoding: 'utf8',
@@ -17,7 +14,7 @@ test('the demo compiles the support desk, shows it and runs it', () => {
   });
   expect([status, stderr]).toEqual([0, '']);
   expect(stdout).toMatch(
-    /THE MODEL GIVES[^]*flowchart LR[^]*"operation": "refund"[^]*Refunds paid: 0[^]*\{\{private:paymentsKey\}\}[^]*Refunds paid: 1/,
+    /THE MODEL GIVES[^]*Customer:[^]*Refund to\?[^]*Allow BILLING_refund[^]*Agent: Sorry[^]*\{\{private:paymentsKey\}\}[^]*Refunds paid: 1\. The model saw the payments key: no/,
   );
   expect(stdout).not.toContain('4242');
 });

@@ -1,12 +1,15 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { toolwright } from '../support/cli.js';
+import { blocksOf } from '../support/pages.js';
 import { compilerOptions, createProject, repository, scratchFolder, writeFiles } from '../support/project.js';
+import { node } from '../tsc/support/processes.js';
 
 const pages = [
   'README.md',
+  'CHANGELOG.md',
   'CONTRIBUTING.md',
   ...readdirSync(join(repository, 'docs'), { recursive: true, encoding: 'utf8' }).map(
     (name) => `docs/${name}`,
@@ -15,31 +18,46 @@ const pages = [
   .filter((path) => path.endsWith('.md'))
   .map((path) => ({ path, text: readFileSync(join(repository, path), 'utf8') }));
 
-/** A block marked `continued` belongs to the one before it. */
-function examplesIn(text: string) {
-  const examples: string[] = [];
-  for (const [, continued, code] of text.matchAll(/^```ts( continued)?\n([^]*?)^```/gm)) {
-    examples.push((continued ? examples.pop() : '') + code);
+/** A page's examples as `[file name, code]`. A block marked `continued` belongs to the one before it. */
+function examplesIn(page: string) {
+  const examples: [string, string][] = [];
+  for (const { language, text, file } of blocksOf(page)) {
+    if (language === 'ts') examples.push([file ?? `${examples.length}.ts`, text]);
+    if (language === 'ts continued') examples.at(-1)![1] += text;
   }
   return examples;
 }
 
-test("the README's example prints and shows what the README says", () => {
-  const [{ text }] = pages;
-  const cwd = createProject({ 'orders.ts': examplesIn(text)[0] });
-  expect(text).toContain(toolwright(['inspect'], cwd).stdout.split('\n\n')[0]);
-  rmSync(join(cwd, 'tsconfig.json'));
-  const { stdout } = spawnSync(process.execPath, ['--import', 'toolwright/register', 'orders.ts'], {
-    cwd,
-    encoding: 'utf8',
+describe("the README's example", () => {
+  const [{ text: readme }] = pages;
+  const [[, source]] = examplesIn(readme);
+  const [error, table] = blocksOf(readme).filter(({ language }) => language === 'text');
+
+  test('prints what the README says', () => {
+    const cwd = createProject({ 'orders.ts': source });
+    rmSync(join(cwd, 'tsconfig.json'));
+    const stdout = node(cwd, '--import', 'toolwright/register', 'orders.ts');
+    expect(stdout).toBe('42 for "late", paid with {{private:paymentsKey}}\n');
+    expect(readme).toContain(`// ${stdout}`);
   });
-  expect(stdout).toBe('42 to card for "late", paid with {{private:paymentsKey}}\n');
-  expect(text).toContain(`// ${stdout}`);
+
+  test('has the table that the README shows', () => {
+    const { status, stdout } = toolwright(['inspect'], createProject({ 'orders.ts': source }));
+    expect([status, `${stdout.split('\n\n')[0]}\n`]).toEqual([0, table.text]);
+  });
+
+  test('fails to build with the mistake, as the README shows', () => {
+    const [, mistake] = /Change `lookup` to return `(.*?)`/.exec(readme)!;
+    const cwd = createProject({ 'orders.ts': source.replace('Promise<Order>', mistake) });
+    const { status, stderr } = toolwright(['check'], cwd);
+    // The README breaks the message over two lines, and leaves out the fix.
+    expect([status, stderr.split('  Fix:')[0]]).toEqual([1, error.text.replace('\n', ' ')]);
+  });
 });
 
 test('every TypeScript example type-checks and compiles', () => {
   const examples = pages.flatMap(({ path, text }) =>
-    examplesIn(text).map((code, index) => [`project/${path.replaceAll('/', '-')}-${index}.ts`, code]),
+    examplesIn(text).map(([file, code]) => [`project/${path.replaceAll('/', '-')}/${file}`, code]),
   );
   expect(examples.length).toBeGreaterThan(10);
   const root = scratchFolder();
@@ -69,11 +87,29 @@ test('every TypeScript example type-checks and compiles', () => {
   expect(toolwright(['check'], cwd)).toMatchObject({ stderr: '', status: 0 });
 });
 
-test('every link between pages leads somewhere, and the README lists every page', () => {
-  const links = pages.flatMap(({ path, text }) =>
-    [...text.matchAll(/\]\((?!\w+:|#)([^)#]+)/g)].map(([, target]) => join(dirname(path), target)),
+/** The anchors that GitHub gives a page's headings. */
+function anchorsOf(path: string) {
+  const prose = readFileSync(join(repository, path), 'utf8').replace(/^```[^]*?^```/gm, '');
+  return [...prose.matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
   );
-  expect(links.filter((link) => !existsSync(join(repository, link)))).toEqual([]);
+}
+
+test('every link leads to a file, and to a heading that it has', () => {
+  const broken = pages.flatMap(({ path, text }) =>
+    [...text.matchAll(/\]\((?!\w+:)([^)#]*)#?([^)]*)\)/g)].flatMap(([link, file, anchor]) => {
+      const target = file ? join(dirname(path), file) : path;
+      const isSound = existsSync(join(repository, target)) && (!anchor || anchorsOf(target).includes(anchor));
+      return isSound ? [] : `${path}: ${link}`;
+    }),
+  );
+  expect(broken).toEqual([]);
+});
+
+test('the README lists every page', () => {
   const [readme, ...others] = pages;
   expect(others.map(({ path }) => path).filter((path) => !readme.text.includes(`](${path})`))).toEqual([]);
 });

@@ -1,35 +1,46 @@
-import { Toolbox } from 'toolwright';
+import { Agent } from 'toolwright';
+import { scriptedModel } from 'toolwright/testing';
 import { Backend, deskTools, privateData } from './desk.js';
 
-const backend = new Backend();
-const box = new Toolbox({ tools: deskTools(backend), privateData });
+const request = 'Order 7 came late. Please refund it.';
 
-// What a model would ask for, in any order. The runtime adds refund_policy, and passes results along itself.
-const calls = [
-  { tool: 'BILLING_refund', args: {} },
-  { tool: 'BILLING_quote', args: { reason: 'late' } },
-  { tool: 'ORDERS_lookup', args: { id: '7' } },
+// What a real model would ask for. The runtime adds refund_policy, and passes the results along itself.
+const script = [
+  { calls: [{ tool: 'ORDERS_lookup', args: { id: '7' } }] },
+  { calls: [{ tool: 'BILLING_quote', args: { reason: 'late' } }] },
+  { calls: [{ tool: 'BILLING_refund' }] },
+  { text: 'Sorry for the delay. Order 7 is refunded, shipping included.' },
 ];
 
-async function run(title: string, dryRun: boolean) {
-  console.log(`\n${title}`);
-  let outcome = await box.run(calls, { dryRun });
-  while (outcome.status === 'paused') {
-    // A real host would show these to a person, and could resume days later.
-    const answers = outcome.interrupts.map(({ id, kind, prompt, choices }) => {
-      const answer = kind === 'approval' ? true : choices![0];
-      console.log(`  paused: ${prompt}${choices ? ` (${choices.join(', ')})` : ''} → ${answer}`);
-      return [id, answer];
-    });
-    outcome = await box.resume(outcome.id, Object.fromEntries(answers));
-  }
-  for (const { tool, status } of outcome.calls) console.log(`  ${status}: ${tool}`);
-  console.log(
-    `  BILLING_refund gave ${JSON.stringify(outcome.calls[0].output, null, 2).replaceAll('\n', '\n  ')}`,
-  );
-  console.log(`  Refunds paid: ${backend.refunds.length}`);
-  if (outcome.status !== 'completed') process.exitCode = 1;
-}
+const backend = new Backend();
+const model = scriptedModel(script);
+const agent = new Agent({
+  model,
+  tools: deskTools(backend),
+  privateData,
+  onEvent(event) {
+    if (event.type === 'call_start') console.log(`  ${event.tool} ${JSON.stringify(event.args)}`);
+  },
+});
 
-await run('A dry run changes nothing:', true);
-await run('The real run asks for approval, and its result hides the key:', false);
+console.log(`\nAn agent on a scripted model:\n\nCustomer: ${request}`);
+let reply = await agent.invoke(request);
+while (reply.status === 'paused') {
+  // A real host would show these to a person, and could resume days later.
+  const answers = reply.interrupts.map(({ id, kind, tool, prompt, choices, plan }) => {
+    const answer = kind === 'approval' ? 'yes' : choices![0];
+    const question = plan ? `Allow ${tool}, to set ${JSON.stringify(plan.plans[0].after)}?` : prompt;
+    console.log(`  Paused for a person: ${question} → ${answer}`);
+    return [id, answer];
+  });
+  reply = await agent.resume(reply.id, Object.fromEntries(answers));
+}
+console.log(`Agent: ${reply.text}\n`);
+
+const receipt = reply.calls.find(({ tool }) => tool === 'BILLING_refund')?.output;
+const sawKey = JSON.stringify(model.requests).includes(privateData.paymentsKey);
+console.log(`The receipt: ${JSON.stringify(receipt, null, 2)}`);
+console.log(
+  `Refunds paid: ${backend.refunds.length}. The model saw the payments key: ${sawKey ? 'yes' : 'no'}.`,
+);
+if (reply.status !== 'completed') process.exitCode = 1;
