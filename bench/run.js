@@ -1,4 +1,4 @@
-// npm run bench [-- SUITE...] [--rounds N]
+// npm run bench [-- SUITE...] [--rounds N] [--data FILE]
 
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -6,11 +6,12 @@ import * as build from './suites/build.js';
 import * as cache from './suites/cache.js';
 import * as mcp from './suites/mcp.js';
 import * as runtime from './suites/runtime.js';
+import * as search from './suites/search.js';
 import * as types from './suites/types.js';
 
-const suites = { ...build, ...cache, ...types, ...runtime, ...mcp };
+const suites = { ...build, ...cache, ...types, ...runtime, ...mcp, ...search };
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: 'string', default: '5' } },
+  options: { rounds: { type: 'string', default: '5' }, data: { type: 'string' } },
   allowPositionals: true,
 });
 const unknown = positionals.find((name) => !Object.hasOwn(suites, name));
@@ -20,4 +21,4 @@ console.log(
   `Node ${process.version}, ${cpus().length} × ${cpus()[0].model}; medians of ${values.rounds} interleaved runs`,
 );
 for (const name of positionals.length > 0 ? positionals : Object.keys(suites))
-  await suites[name](Number(values.rounds));
+  await suites[name](Number(values.rounds), values);

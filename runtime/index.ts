@@ -41,6 +41,7 @@ export {
   toolOutput,
   toolset,
 } from './markers.js';
+export type { Offer } from './run/index.js';
 export type { Schema } from './schema/standard.js';
 export { memoryStore } from './stores/memory.js';
 export type { Store } from './stores/store.js';

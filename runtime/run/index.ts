@@ -13,7 +13,7 @@ export { ToolGraph } from './tool-graph.js';
 // What a model is told of tools and of their results.
 export { isHandleList, USE_RESULTS } from '../call/admit.js';
 export { definitionOf, definitionsOf, type ToolDefinition } from './definitions.js';
-export { type ChatMessage, defineOffer, type Offer, type OfferCall, Offering } from './offer.js';
+export { defineOffer, type Offer, type OfferCall, Offering } from './offer.js';
 export type { OfferOption, OfferParts, OfferView } from './offer.js';
 export { referenceRule } from './references.js';
 export type { Media } from '../secrets/blobs.js';

@@ -26,10 +26,12 @@ export interface OfferOption {
 }
 
 /** A message of an agent's or of the AI SDK's. */
-export interface ChatMessage {
+interface ChatMessage {
   readonly role: string;
   readonly content: unknown;
 }
+
+type ResultPart = { readonly toolName?: string; readonly output?: { readonly value?: unknown } };
 
 export interface OfferView {
   readonly core: Core;
@@ -58,8 +60,8 @@ export interface OfferParts {
   readonly entry: Pick<ManifestTool, 'name' | 'inputSchema'> & Partial<ManifestTool>;
   show(tools: readonly ToolDefinition[], view: OfferView): readonly ToolDefinition[];
   answer(call: OfferCall): Promise<Delegated>;
-  /** Present if it finds tools. It then goes before the others. */
-  readonly foundIn?: (messages: readonly ChatMessage[]) => string[];
+  /** Present if it finds tools, and it then goes before the others. It reads their names from one of its results. */
+  readonly namesIn?: (result: unknown) => string[];
   /** Present if the model calls tools through this offer. It gives the text that stands for their definitions. */
   readonly declare?: (tools: readonly ToolDefinition[]) => string;
 }
@@ -78,7 +80,7 @@ export class Offering {
     const parts = [offer].flat().map((one) => one?.[PARTS] as OfferParts);
     if (!parts.every(Boolean) || new Set(parts.map(({ entry }) => entry.name)).size < parts.length)
       throw new TypeError('offer must be toolSearch(), codeMode(), or an array with one of each.');
-    this.parts = parts.sort((a, b) => +!a.foundIn - +!b.foundIn);
+    this.parts = parts.sort((a, b) => +!a.namesIn - +!b.namesIn);
     this.#core = core;
     this.#declare = parts.find(({ declare }) => declare)?.declare;
     for (const { entry } of parts) core.registry.addOwn(toolOf(entry));
@@ -90,8 +92,21 @@ export class Offering {
     return registry.own.has(name) ? !!this.#partsOf(name) : !!graph.entry(name);
   }
 
+  /** Whether searches add to the definitions. Tools that are declared in a search's result need none. */
+  get grows(): boolean {
+    return !!this.parts[0]?.namesIn && !this.#declare;
+  }
+
+  /** The tools that a result adds to the definitions. */
+  namesIn(tool: string, result: unknown): string[] {
+    return (this.grows && this.#partsOf(tool)?.namesIn?.(result)) || [];
+  }
+
+  /** A conversation is its own record of what was found, so that lasts as long as it does. */
   foundIn(messages: readonly ChatMessage[]): string[] {
-    return this.parts[0]?.foundIn?.(messages) ?? [];
+    return (this.grows ? messages : [])
+      .flatMap(({ role, content }) => (role === 'tool' ? (content as ResultPart[]) : []))
+      .flatMap(({ toolName = '', output }) => this.namesIn(toolName, output?.value));
   }
 
   definitions(grants?: Permissions, found: readonly string[] = []): readonly ToolDefinition[] {

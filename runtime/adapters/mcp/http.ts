@@ -5,7 +5,7 @@ import {
   type McpHandlerRequestOptions,
 } from '@modelcontextprotocol/server';
 import type { Toolbox } from '../../toolbox.js';
-import { checked, watchTools } from './clients.js';
+import { announce, checked, watchTools } from './clients.js';
 import { Connections, refusal } from './connections.js';
 import type { Caller, McpOptions } from './options.js';
 import { Service } from './service.js';
@@ -46,6 +46,9 @@ export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHa
     connections.announceTools();
     stateless.notify.toolsChanged();
   });
+  // On the 2026 protocol a client listens through another request than the one that searched.
+  service.onFound = (server) =>
+    (server.getNegotiatedProtocolVersion() ?? '') < '2026' ? announce(server) : stateless.notify.toolsChanged();
   let isClosed = false;
 
   return {

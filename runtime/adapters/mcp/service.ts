@@ -16,8 +16,9 @@ import { type Core, coreOf, definitionsOf, Offering, unknownTool } from '../../r
 import { isObject } from '../../schema/kinds.js';
 import type { JsonSchema } from '../../schema/schema.js';
 import type { Toolbox } from '../../toolbox.js';
-import type { Identify } from './clients.js';
+import { announce, type Identify } from './clients.js';
 import type { Forms } from './forms.js';
+import { addFound, readFound } from './found.js';
 import { toTool } from './listing.js';
 import type { Caller, McpOptions } from './options.js';
 import { promisedOutput } from './output-schema.js';
@@ -34,6 +35,8 @@ export class Service {
   readonly maxMessageBytes: number;
   readonly core: Core;
   readonly offering: Offering;
+  /** Tells the caller of a search that its list has changed. */
+  onFound: (server: Server) => void = announce;
   readonly #options: McpOptions;
   readonly #openCalls = new WeakMap<Server, number>();
 
@@ -64,7 +67,7 @@ export class Service {
       }) as ListToolsResult;
       const caller = theirs.nextCursor === undefined && (await identify(context));
       const others = theirs.tools.filter(({ name }) => !this.offering.has(name));
-      return { ...theirs, tools: [...others, ...(caller ? this.#list(caller) : [])] };
+      return { ...theirs, tools: [...others, ...(caller ? await this.#list(caller) : [])] };
     });
     server.use('tools/call', async (request, context, next) => {
       const { name, arguments: args = {} } = request.params ?? {};
@@ -87,10 +90,11 @@ export class Service {
     return !!this.#openCalls.get(server);
   }
 
-  #list({ grants }: Partial<Caller>): Tool[] {
+  async #list({ id, grants }: Partial<Caller>): Promise<Tool[]> {
+    const found = this.offering.grows ? await readFound(this.core, id) : [];
     const { graph } = this.core;
     return this.offering
-      .definitions(grants)
+      .definitions(grants, found)
       .map(({ entry }) => toTool(entry, graph, this.#outputOf(entry.name).schema));
   }
 
@@ -130,6 +134,8 @@ export class Service {
         : call.answer(typeof state === 'string' ? state : '', mcpReq.inputResponses));
       while (isOld && 'forms' in step)
         step = await call.answer(step.requestState, await askClient(step.forms, mcpReq));
+      const found = 'rendered' in step ? this.offering.namesIn(name, step.rendered.output) : [];
+      if (found[0]) await addFound(this.core, threadId, found).then(() => this.onFound(server));
       if ('rendered' in step) return await toResult(step.rendered, step.handle, this.#outputOf(name), isOld);
       const requests = Object.entries(step.forms).map(
         ([field, form]) => [field, inputRequired.elicit(form)] as const,

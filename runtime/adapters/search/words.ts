@@ -1,0 +1,49 @@
+// What is indexed of a tool, and how text becomes terms.
+
+import { isObject } from '../../schema/kinds.js';
+
+/** Queries are often whole sentences. Words that tell tools apart, such as `not`, `all` or `off`, stay. */
+const FILLERS = new Set(
+  (
+    'a an and are as at be by can could do does for from given have how i if in into is it its me my of on or our ' +
+    'please should that the their there these this to us was we were what when where which who will with would you your'
+  ).split(' '),
+);
+
+/** The keywords whose values are a schema or a list of them, and those whose values are schemas by name. */
+const NESTED = ['items', 'prefixItems', 'additionalProperties', 'anyOf', 'oneOf', 'allOf'];
+const NAMED = ['properties', '$defs', 'definitions'];
+
+/** Splits `listHTTPRoutes` and `list_http_routes` alike. In scripts without spaces each character is a word. */
+export function wordsOf(text: string): string[] {
+  const spaced = text
+    .normalize('NFKC')
+    .replace(/(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/gu, ' ')
+    .replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu, ' $& ');
+  return spaced.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+}
+
+/** A number in a query is an argument, and says nothing of the tool. Plurals meet their singulars. */
+export function termOf(word: string): string | undefined {
+  if (FILLERS.has(word) || /^\d+$/.test(word)) return undefined;
+  return word.length > 3 ? word.replace(/ies$/, 'y').replace(/(?<=ss|x|ch|sh)es$|(?<![su])s$/, '') : word;
+}
+
+/** The names, descriptions and literal values in any JSON Schema. */
+export function proseOf(root: unknown): string {
+  const texts: unknown[] = [];
+  const schemas = new Set([root]);
+  for (const schema of schemas) {
+    if (!isObject(schema)) continue;
+    texts.push(schema.title, schema.description, schema.const, schema.enum);
+    for (const inner of NESTED.flatMap((keyword) => schema[keyword])) schemas.add(inner);
+    for (const [name, inner] of NAMED.flatMap((keyword) => Object.entries(schema[keyword] ?? {}))) {
+      texts.push(name);
+      schemas.add(inner);
+    }
+  }
+  return texts
+    .flat()
+    .filter((text) => typeof text === 'string')
+    .join(' ');
+}
