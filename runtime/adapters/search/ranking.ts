@@ -1,4 +1,4 @@
-import MiniSearch from 'minisearch';
+import MiniSearch, { type SearchResult } from 'minisearch';
 import type { ManifestTool } from '../../manifest.js';
 import { ensure } from '../../maps.js';
 import { proseOf, termOf, wordsOf } from './words.js';
@@ -16,18 +16,23 @@ export function rank(query: string, tools: readonly ManifestTool[]): string[] {
     boost: { results: 0.5 },
     prefix: (term) => term.length > 3,
   });
-  return [...named, ...matches.map(({ id }) => id as string)];
+  // The library multiplies a score by the number of words that match, which favours long texts too much.
+  const weight = ({ score, queryTerms }: SearchResult): number => score / Math.sqrt(queryTerms.length);
+  return [...named, ...matches.sort((a, b) => weight(b) - weight(a)).map(({ id }) => id as string)];
 }
 
 function indexOf(tools: readonly ManifestTool[]): MiniSearch {
   const index = new MiniSearch({
-    fields: ['name', 'description', 'parameters', 'results'],
+    fields: ['name', 'description', 'parameters', 'results', 'whole'],
     tokenize: wordsOf,
     processTerm: termOf,
   });
   for (const { name, title = '', description, inputSchema, outputSchema } of tools) {
     const [parameters, results] = [inputSchema, outputSchema].map(proseOf);
-    index.add({ id: name, name, description: `${title} ${description}`, parameters, results });
+    const about = `${title} ${description}`;
+    // A word that is common among tools may be rare in one field, so the whole gives a second opinion.
+    const whole = `${name} ${name} ${about} ${parameters}`;
+    index.add({ id: name, name, description: about, parameters, results, whole });
   }
   return index;
 }

@@ -23,10 +23,15 @@ export function wordsOf(text: string): string[] {
   return spaced.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
 }
 
-/** A number in a query is an argument, and says nothing of the tool. Plurals meet their singulars. */
+/**
+ * A number in a query is an argument, and says nothing of the tool. The first six letters of a word are its stem, which
+ * joins `convert` and `conversion`, and needs no rules for each language.
+ */
 export function termOf(word: string): string | undefined {
   if (FILLERS.has(word) || /^\d+$/.test(word)) return undefined;
-  return word.length > 3 ? word.replace(/ies$/, 'y').replace(/(?<=ss|x|ch|sh)es$|(?<![su])s$/, '') : word;
+  if (word.length <= 3) return word;
+  const singular = word.replace(/ies$/, 'y').replace(/(?<=ss|x|ch|sh)es$|(?<![su])s$/, '');
+  return singular.slice(0, 6);
 }
 
 /** The names, descriptions and literal values in any JSON Schema. */
