@@ -23,7 +23,9 @@ const contenders = {
       { description, inputSchema: jsonSchema(inputSchema), deferLoading: isSearched, execute: () => null },
     ]);
     const set = { ...(isSearched && { search_tools: sdkSearch() }), ...Object.fromEntries(entries) };
-    return requestsOf(queries, (model) => generateText({ model, tools: set, prompt: PROMPT, stopWhen: stepCountIs(2) }));
+    return requestsOf(queries, (model) =>
+      generateText({ model, tools: set, prompt: PROMPT, stopWhen: stepCountIs(2) }),
+    );
   },
 };
 
@@ -36,8 +38,11 @@ async function requestsOf(queries, run) {
 
 async function recall(contender, tools, queries) {
   const results = (await contender(tools, queries, true))[1].prompt.at(-1).content;
-  const ranks = queries.map(({ tool }, at) => results[at].output.value.tools.findIndex(({ name }) => name === tool));
-  const percent = (some, limit) => (100 * some.filter((rank) => rank >= 0 && rank < limit).length) / some.length;
+  const ranks = queries.map(({ tool }, at) =>
+    results[at].output.value.tools.findIndex(({ name }) => name === tool),
+  );
+  const percent = (some, limit) =>
+    (100 * some.filter((rank) => rank >= 0 && rank < limit).length) / some.length;
   const half = (parity) => ranks.filter((_rank, at) => at % 2 === parity);
   return {
     'in five': percent(ranks, 5),

@@ -38,9 +38,9 @@ export interface OfferView {
   /** The names that searches have given so far, oldest first. */
   readonly found: readonly string[];
   /** Whether a tool is one that an offer added. */
-  isOwn(name: string): boolean;
+  readonly isOwn: (name: string) => boolean;
   /** The definition of this offer's tool. */
-  own(description: string): ToolDefinition;
+  readonly own: (description: string) => ToolDefinition;
   /** Of the offer that has one. */
   readonly declare: OfferParts['declare'];
 }

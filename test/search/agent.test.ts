@@ -1,5 +1,6 @@
 import { Agent, memoryStore } from 'toolwright';
 import { toolSearch } from 'toolwright/search';
+import { createActivities } from 'toolwright/temporal';
 import { scriptedModel } from 'toolwright/testing';
 import { describe, expect, test } from 'vitest';
 import { answer, calls, resultsSent, statuses } from '../agent/support.js';
@@ -20,7 +21,12 @@ async function found(query: string, options = {}) {
 }
 
 test('a search appends its matches and their producers, and changes nothing before them', async () => {
-  const turns = [search('money back'), search('forecast'), search('refund'), calls(['weather', { city: 'Oslo' }])];
+  const turns = [
+    search('money back'),
+    search('forecast'),
+    search('refund'),
+    calls(['weather', { city: 'Oslo' }]),
+  ];
   const { agent, model, listed } = setUp([...turns, 'Humid.'], { tools: [...tools, desk.pack] });
   expect(statuses(await agent.invoke('Go.')).at(-1)).toBe('weather ok');
   expect(listed()[0]).toEqual(['reevaluate', 'search_tools']);
@@ -66,13 +72,19 @@ test('narrower grants hide what the thread found earlier', async () => {
 
 test('`always` and the final tool are there from the start', async () => {
   const offer = toolSearch({ always: [desk.findOrder, 'weather'] });
-  const { agent, listed } = setUp([calls(['handIn', { text: 'Hi.' }])], { offer, tools: [...tools, desk.handIn] });
+  const { agent, listed } = setUp([calls(['handIn', { text: 'Hi.' }])], {
+    offer,
+    tools: [...tools, desk.handIn],
+  });
   expect((await agent.invoke('Go.', { forceFinalTool: true })).result).toBe('Hi.');
   expect(listed()).toEqual([['search_tools', 'findOrder', 'weather', 'handIn', 'whoami']]);
 });
 
 test('a long conversation stays within what a provider takes, and keeps its latest finds', async () => {
-  const offer = toolSearch({ maxResults: 40, search: ({ query, tools }) => namesOf(tools).slice(Number(query)) });
+  const offer = toolSearch({
+    maxResults: 40,
+    search: ({ query, tools }) => namesOf(tools).slice(Number(query)),
+  });
   const { agent, listed } = setUp([...['6', '46', '86', '126', '6'].map(search), 'Done.'], { offer });
   await agent.invoke('Go.');
   expect(Math.max(...listed().map(({ length }) => length))).toBeLessThanOrEqual(101);
@@ -88,7 +100,9 @@ test('a result that was clipped still gives its tools', async () => {
 test('a search that fails is a redacted error for the model', async () => {
   const offer = toolSearch({ search: () => Promise.reject(new Error('Bad key sk-live-4242.')) });
   const { agent } = setUp([search('x'), 'Sorry.'], { offer, privateData: { key: 'sk-live-4242' } });
-  expect((await agent.invoke('Go.')).calls[0].error!.message).toBe('The search failed: Bad key {{private:key}}.');
+  expect((await agent.invoke('Go.')).calls[0].error!.message).toBe(
+    'The search failed: Bad key {{private:key}}.',
+  );
 });
 
 test('a tool that is added later is found, also in a dry run', async () => {
@@ -107,6 +121,10 @@ test('bad options are refused', async () => {
   expect(() => setUp([], { tools: [filler('search_tools')] })).toThrow('Duplicate tool name');
   const { agent } = setUp([], { offer: toolSearch({ always: ['wether'] }) });
   await expect(agent.invoke('Go.')).rejects.toThrow('wether in always');
+});
+
+test('Temporal refuses an agent with an offer', () => {
+  expect(() => createActivities(setUp([]).agent)).toThrow('cannot be used on Temporal');
 });
 
 describe('ranking', () => {

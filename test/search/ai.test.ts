@@ -17,17 +17,21 @@ const refund = [
   { tool: 'refund', args: {} },
 ];
 const setOf = (options = {}) => toAiTools(new Toolbox({ tools: all }), { offer: toolSearch(), ...options });
-const listed = (model) => [...model.doGenerateCalls, ...model.doStreamCalls].map(({ tools }) => namesOf(tools));
+const listed = (model) =>
+  [...model.doGenerateCalls, ...model.doStreamCalls].map(({ tools }) => namesOf(tools));
 
-test.each(['generateText', 'streamText'])('%s loads what is found, and for no other request', async (loop) => {
+test.each([
+  ['generateText', ai7.generateText],
+  ['streamText', ai7.streamText],
+])('%s loads what is found, and for no other request', async (_name, loop) => {
   const tools = setOf();
   const model = aiModel(withIds([search('money back'), refund]));
-  const turn = await aiTurn({ model, tools, messages }, ai7[loop]);
+  const turn = await aiTurn({ model, tools, messages }, loop);
   expect(listed(model)).toEqual([['search_tools'], ['search_tools', 'whoami', 'findOrder', 'refund']]);
-  const resumed = await aiTurn({ model, tools, messages: turn.answered(() => true) }, ai7[loop]);
+  const resumed = await aiTurn({ model, tools, messages: turn.answered(() => true) }, loop);
   expect(Object.values(aiResults(resumed.messages)).at(-1)).toBe('refunded 7');
   const other = aiModel([]);
-  await aiTurn({ model: other, tools, messages }, ai7[loop]);
+  await aiTurn({ model: other, tools, messages }, loop);
   expect(listed(other)).toEqual([['search_tools']]);
 });
 
@@ -51,7 +55,13 @@ test("a request's grants hold for its searches, and for a history that claims mo
   const model = aiModel(withIds([search('erase payroll')]));
   await expect(aiTurn({ model, tools, messages })).rejects.toThrow('needs prepareStep');
   const run = (grants, history) =>
-    aiTurn({ model, tools, messages: history, prepareStep: foundTools(tools), toolsContext: { search_tools: grants } });
+    aiTurn({
+      model,
+      tools,
+      messages: history,
+      prepareStep: foundTools(tools),
+      toolsContext: { search_tools: grants },
+    });
   await run(['read'], messages);
   expect(JSON.stringify(model.doGenerateCalls)).not.toContain('wipePayroll');
   const admin = await run(['read', 'write'], messages);

@@ -1,7 +1,9 @@
+import { InMemoryTransport, McpServer } from '@modelcontextprotocol/server';
 import { Toolbox } from 'toolwright';
+import { mount } from 'toolwright/mcp';
 import { toolSearch } from 'toolwright/search';
 import { expect, test, vi } from 'vitest';
-import { accept, connect, listen, NEW, open, overHttp, textOf, using, WAYS } from '../mcp/connect.js';
+import { accept, connect, listen, NEW, OLD, open, overHttp, textOf, using, WAYS } from '../mcp/connect.js';
 import { namesOf, REFUND, tools } from './desk.js';
 
 const listed = async ({ client }) => namesOf((await client.listTools()).tools);
@@ -28,7 +30,10 @@ test('each caller has its own list within its grants, from any server on the sto
   const { store } = new Toolbox();
   const serve = () => listen(new Toolbox({ tools, store }), { offer: toolSearch(), caller });
   const [one, other] = [await serve(), await serve()];
-  const [admin, guest] = [await connect(overHttp(one, 'admin'), NEW), await connect(overHttp(one, 'guest'), NEW)];
+  const [admin, guest] = [
+    await connect(overHttp(one, 'admin'), NEW),
+    await connect(overHttp(one, 'guest'), NEW),
+  ];
   for (const { call } of [admin, guest]) await call('search_tools', { query: 'erase payroll' });
   expect(await listed(guest)).toEqual(['search_tools']);
   expect(JSON.stringify(guest.received)).not.toContain('wipePayroll');
@@ -44,4 +49,15 @@ test('anonymous callers can search, and a server of the same toolbox without the
   const plain = await open(box, 'stdio', NEW);
   expect(await listed(plain)).toHaveLength(tools.length);
   await expect(plain.call('search_tools', { query: 'forecast' })).rejects.toThrow('unknown_tool');
+});
+
+test("mounted, it leaves the server's own tools listed", async () => {
+  const mcp = new McpServer({ name: 'own', version: '1.0.0' });
+  mcp.registerTool('ping', {}, () => ({ content: [] }));
+  mount(mcp, new Toolbox({ tools }), { offer: toolSearch() });
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await mcp.connect(far);
+  const peer = await connect(near, OLD);
+  await peer.call('search_tools', { query: 'forecast' });
+  expect(await listed(peer)).toEqual(['ping', 'search_tools', 'weather']);
 });

@@ -51,7 +51,7 @@ export function defer(tools: Record<string, Tool>, set: Host, offering: Offering
     if (!first.includes(name)) Object.defineProperty(tool, 'deferLoading', whileUnprepared);
 
   async function search({ query }: { query: unknown }): Promise<string[]> {
-    const session = set.core.open({ ...set.options, storeOnPause: true });
+    const session = set.core.open({ ...set.options, disposable: true, storeOnPause: true });
     const [call] = (await session.turn([{ tool: searchName, args: { query } }], set.options)).calls;
     if (call!.error) throw new Error(`${call!.error.code}: ${call!.error.message}`);
     return offering.namesIn(searchName, call!.output);

@@ -48,7 +48,9 @@ export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHa
   });
   // On the 2026 protocol a client listens through another request than the one that searched.
   service.onFound = (server) =>
-    (server.getNegotiatedProtocolVersion() ?? '') < '2026' ? announce(server) : stateless.notify.toolsChanged();
+    (server.getNegotiatedProtocolVersion() ?? '') < '2026'
+      ? announce(server)
+      : stateless.notify.toolsChanged();
   let isClosed = false;
 
   return {

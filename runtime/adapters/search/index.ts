@@ -49,7 +49,8 @@ export function toolSearch(options: ToolSearchOptions = {}): Offer {
   const { always = [], maxResults = 5, search = ({ query, tools }) => rank(query, tools) } = options;
   checkCounts({ maxResults });
   if (!Array.isArray(always)) throw new TypeError('always must be an array of tools or their names.');
-  if (typeof search !== 'function') throw new TypeError('search must be a function that gives names of tools.');
+  if (typeof search !== 'function')
+    throw new TypeError('search must be a function that gives names of tools.');
 
   async function answer({ core, session, delegation, declare }: OfferCall): Promise<Delegated> {
     const { vault } = session;
