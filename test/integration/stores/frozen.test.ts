@@ -1,5 +1,5 @@
-// The samples are databases that version 1 wrote for frozen/app.ts. They are never written again: a change of
-// format gets a new version and new samples, and must still read these.
+// The samples are databases that each version wrote, version 1 for frozen/app.ts. They are never written
+// again: a change of format gets a new version and new samples, and must still read these.
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -62,4 +62,17 @@ describe.each(kinds)('a version 1 database of $name', ({ name, create, execute }
     ]);
     expect(entries('effect')[2]).toMatchObject(refund);
   });
+});
+
+test.each(kinds)('a version 2 database of $name keeps its lists, values and runs', async (kind) => {
+  const { start, location } = deployment(app, await kind.create());
+  await kind.execute(location, sample(`${kind.name.toLowerCase()}-v2.sql`));
+  const host = start();
+  await host.ask('create', 'next', 'thread');
+  expect(await host.ask('takeTurn', 'thread', 'list', 'next')).toEqual([
+    { id: 'cut', records: [{ type: 'noted', key: 'note', value: 1 }] },
+  ]);
+  await host.ask('appendToThread', 'thread', 'list', [4], 10);
+  expect(await host.ask('readThread', 'thread', 'list')).toEqual(['two', { n: null }, 4]);
+  expect(await host.ask('get', ['key'])).toEqual([{ kept: true }]);
 });
