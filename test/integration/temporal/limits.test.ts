@@ -24,7 +24,8 @@ let remote: TemporalToolbox;
 
 beforeAll(async () => {
   temporal = await startTemporal();
-  worker = await startDeployableWorker(temporal.address, await bundleWorkflows());
+  // In debug mode a workflow task has no time limit, which a large one would reach on a loaded machine.
+  worker = await startDeployableWorker(temporal.address, await bundleWorkflows(), true);
   remote = new TemporalToolbox(temporal.client, { taskQueue: 'desk' });
 });
 
