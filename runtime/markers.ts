@@ -44,7 +44,7 @@ export function toolset(): unknown {
 }
 
 /**
- * Overrides the output schema: with a type, which is enforced, or a JSON Schema, which is only published.
+ * Overrides the output schema: with a type, which is enforced, or a JSON Schema, which only drops fields.
  * @toolwright toolOutput
  */
 export function toolOutput<_Output>(schema?: object): Marker;

@@ -14,7 +14,10 @@ declare global {
 
 type Tools = Toolwright.Tools;
 
-/** It does not depend on a call's own types, so without the file even a generic caller sees the plain signature. */
+/**
+ * Whether the project has a `toolwright-env.d.ts`. This takes no type parameter, so it also resolves inside generic
+ * code.
+ */
 export type IsTyped = [keyof Tools] extends [never] ? false : true;
 
 export type ToolValue = CallRequest['tool'];

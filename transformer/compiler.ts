@@ -144,7 +144,7 @@ export class Compiler {
   #renew(changes: Changes): Compilation {
     this.#last = this.#names = undefined;
     this.#cache?.abandon();
-    // A session knows all but the changes already, and must hear of every one.
+    // Once a session is open the cache is not asked: the session is incremental, and must be given every change.
     this.#last = (this.#session ? undefined : this.#cache?.find(this.#added)) ?? this.#run(changes);
     return this.#last.compilation;
   }

@@ -42,11 +42,11 @@ export class Builder {
       this.#keepOnly(projects.filter(hasSources));
       for (const project of projects) {
         build.inputs.add(dirname(project.tsconfig));
-        // A project's errors would only come again, in disguise, in those that depend on it.
+        // Later projects are skipped after an error, since they would only report its consequences.
         if (build.report.errorCount === 0 && hasSources(project)) this.#add(api, project, build);
       }
     } catch (error) {
-      // Such as an output that cannot be written. A watcher outlives it.
+      // For example, an output cannot be written. It is reported and not thrown, so that a watcher goes on.
       if (!(error instanceof Error && 'syscall' in error)) throw error;
       build.report.addError(error.message);
     } finally {
@@ -115,7 +115,7 @@ function hasSources({ fileNames }: Project): boolean {
   return fileNames.length > 0;
 }
 
-/** Such a file is left alone, so that whatever watches the output sleeps on. */
+/** An unchanged file is not written again, so that programs that watch the output do not restart. */
 function isUpToDate(path: string, text: string): boolean {
   return existsSync(path) && readFileSync(path, 'utf8') === text;
 }

@@ -34,7 +34,8 @@ export class ServerSync {
     this.publish();
     for (const path of this.#build.takeOutdated()) {
       moduleGraph.onFileChange(path);
-      // No module graph knows of an imported type. Told this, Vite updates its clients and Vitest runs the tests again.
+      // Vite's module graph leaves out type imports. This event makes it update its clients, and Vitest run the tests
+      // again.
       watcher.emit('change', path);
     }
   }

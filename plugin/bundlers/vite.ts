@@ -32,7 +32,7 @@ export default function toolwright(options: ToolwrightOptions = {}): { name: str
     ...corePlugin<RollupContext>({
       build: () => build,
       before(_context, path) {
-        // Whoever asks again may know of a change that the watcher has yet to see.
+        // A second request for a file may follow a change that the watcher has not reported yet.
         if (server && build.hasTransformed(path)) server.refresh();
         return true;
       },

@@ -27,7 +27,7 @@ export function webpackPlugin(options: ToolwrightOptions, meta: UnpluginContextM
     options: { build: () => build },
   });
   compiler.hooks.thisCompilation.tap(NAME, (compilation) => {
-    // After the minifiers, which would otherwise take JSON for their business.
+    // This stage comes after the minifiers, which would otherwise minify the manifest.
     const stage = compiler.webpack.Compilation.PROCESS_ASSETS_STAGE_ANALYSE;
     compilation.hooks.processAssets.tap({ name: NAME, stage }, () => {
       build.finish();

@@ -36,7 +36,7 @@ function declaredExits({ permissions, destructive, openWorld }: ManifestTool): s
   return [...permissions.filter((name) => name !== 'read'), ...flags];
 }
 
-/** A file or a row that a read-only tool writes stays at home, and its author has called it harmless. */
+/** How data can leave through a tool. A file or a row that a read-only tool writes does not count, as it stays local. */
 function exitsOf(tool: ManifestTool): string[] {
   return [
     ...declaredExits(tool),

@@ -59,7 +59,7 @@ function projectOf(path: string, { cwd, settings }: Context): Project {
   return project;
 }
 
-/** The answer that one rule has had and the other has not. oxlint uses one context for all files, so it is no key. */
+/** Lets the two rules share one compilation of a file. It is not keyed by the context, as oxlint has one for all files. */
 let shared:
   { readonly asker: string; readonly key: string; readonly findings: readonly Finding[] } | undefined;
 

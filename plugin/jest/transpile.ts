@@ -37,7 +37,7 @@ export function transpile({ path, text, edited, settings, isModule }: Input): Ou
     compilerOptions: optionsOf(settings, isModule),
     reportDiagnostics: true,
   });
-  // The others are about options.
+  // A diagnostic without a file is about the compiler options, and is ignored.
   const error = diagnostics?.find((one) => one.fileName !== undefined);
   if (error) {
     const { line, column } = positionOf({ source: { path, text: input }, start: error.pos, end: error.end });

@@ -30,7 +30,7 @@ export function attach(ts: TypeScript, program: Program, entry: Entry): (() => C
     distrustBuildInfo(ts, program, result);
     return result;
   };
-  // Otherwise it waits until it is needed: an editor makes a program at every keystroke.
+  // Except for a rebuild, tools are compiled on first use, since an editor makes a program at every keystroke.
   let prepared = entry.isForRebuilds && prepare();
   const compiled = (): CompiledProgram => (prepared ??= prepare());
 

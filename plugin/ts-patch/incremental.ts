@@ -13,7 +13,7 @@ const FAILED = JSON.stringify({ errors: true });
 /** For the next run of tsc: its .tsbuildinfo file is made to say that the files with tools have changed. */
 export function distrustBuildInfo(ts: TypeScript, program: Program, compiled: CompiledProgram): void {
   const { sources, edits, errors } = compiled;
-  // With one file besides, tsc still loads the plugin after the last file with tools is deleted.
+  // One file without tools is marked too, so that tsc still loads the plugin after the last file with tools is deleted.
   const spare = sources.findLast((file) => !edits.has(file.fileName) && ts.isExternalModule(file));
   const versions = new Set(
     sources.filter((file) => edits.has(file.fileName) || file === spare).map(({ version }) => version),

@@ -76,7 +76,8 @@ export class LineReader {
     };
     stdin.on('data', onData).on('end', onEnd).on('error', settle).resume();
     const result = await settled;
-    // Paused from inside a listener, a pipe would read ahead and so keep the process alive.
+    // The pause comes after the listener has returned. From inside it, a pipe would read ahead and keep the process
+    // alive.
     stdin.pause().off('data', onData).off('end', onEnd).off('error', settle);
     if (typeof result !== 'boolean') throw result;
     return result;

@@ -106,7 +106,7 @@ export class Agent extends Toolbox {
       threadId,
       isUnnamed: options.threadId === undefined,
     });
-    // It checks the team's wiring and learns its secrets, which the prompt may hold.
+    // Making the delegator checks the team's wiring and learns its secrets, which the prompt may hold.
     this.#delegatorOf(session);
     if (!this.#profile.offer(session.grants).final && forceFinalTool)
       throw new Error(`forceFinalTool needs a finalTool, and ${this.name} has none that is granted.`);

@@ -43,7 +43,9 @@ export class Delegator {
     for (const { core } of this.team.keys.keys()) if (core !== lead.core) vault.keyring.join(core.secrets);
   }
 
-  /** An abort ends a call at once, and the agent behind it a moment later. */
+  /**
+   * Waits for the inner agents. An aborted call ends at once, while the agent that worked for it may still be stopping.
+   */
   async finish(): Promise<void> {
     for (const queue of this.#queues.values()) await queue;
     if (this.#faults.length > 0) throw this.#faults.splice(0)[0];

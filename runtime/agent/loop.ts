@@ -21,7 +21,7 @@ export interface Stop {
   readonly failure?: Failure;
 }
 
-/** After these a resume goes on. */
+/** The reasons to stop after which an invocation can be resumed. */
 const RESUMABLE: readonly StopReason[] = ['paused', 'outcome_unknown', 'model_error'];
 
 /**

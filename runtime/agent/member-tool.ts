@@ -63,7 +63,10 @@ function asSwarmEdge(edge: Dependency, use: CompiledMember, swarm: Profile): Dep
   return tool ? { kind: 'tool', arg: edge.arg, tool, resultScope: 'invocation' } : edge;
 }
 
-/** If a member's tools need a fellow that has dependencies, only the swarm can meet those: it goes first. */
+/**
+ * A member's tool may depend on a fellow member that has dependencies of its own. Only the swarm can supply those, so
+ * these edges make it run that fellow first.
+ */
 function impliedEdges(member: Profile, swarm: Profile): Dependency[] {
   const needed = new Set(member.references.map((reference) => toolOf(reference, swarm)));
   return swarm.core.registry.tools

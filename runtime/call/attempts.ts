@@ -33,7 +33,7 @@ export async function withAttempts(
   }
 }
 
-/** Not where the body gave a result, rejected its input, or said itself that trying again is of no use. */
+/** False if the body succeeded, rejected its input, or threw a `ToolError` that is not retryable. */
 function isWorthRetrying({ error, late, rejected, cause }: Result): boolean {
   if (!error || rejected) return false;
   return !!late || error.retryable || (error.code === 'tool_failed' && !isToolError(cause));

@@ -111,7 +111,7 @@ export class LocalExecutor implements Executor {
       const args = { ...(vault.open(job.args) as object), ...Object.fromEntries(given) };
       return (typeof rule === 'function' ? await rule(args) : rule) !== false;
     } catch {
-      // A rule that fails has waived nothing.
+      // If the rule throws, the safe answer is to ask for approval.
       return true;
     }
   }

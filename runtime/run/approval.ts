@@ -14,7 +14,7 @@ const END_OF_TIME = 8.64e15;
 /** Of each value, so that a long one cannot push the others out of the prompt. */
 const MAX_SHOWN = 500;
 
-/** Spares a call that only reads from the wait for a decision. */
+/** A quick synchronous test, which lets plain read-only calls skip the approval step. */
 export function mayNeedApproval(entry: ManifestTool, { questions }: Call): boolean {
   return !!(questions || entry.needsApproval) || isWayOut(entry, false);
 }

@@ -162,7 +162,7 @@ export class CallPath {
 
   async #checkReferences(): Promise<Halt | undefined> {
     const { scheduler, thread } = this.#run;
-    // It passed before it asked anything, and the thread may have forgotten the result since.
+    // A call that has asked a question passed this check already, and the thread may have dropped the result since.
     if (this.#call.questions) return undefined;
     for (const edge of scheduler.graph.node(this.#call.tool.name).needs) {
       if (edge.kind !== 'producerReference') continue;

@@ -46,9 +46,9 @@ export class Core {
   readonly limits: Required<Limits>;
   readonly middleware: readonly Middleware[];
   readonly secrets: SharedSecrets;
-  /** An agent's: it runs the other agents that calls need. With it, final tools wait for the other calls. */
+  /** Set by an agent, to run the other agents that calls need. When it is set, final tools wait for the other calls. */
   delegate: ((session: Session, delegation: Delegation) => Promise<Delegated>) | undefined;
-  /** An agent's. */
+  /** The agent's name, if this toolbox is an agent. */
   name: string | undefined;
   readonly #grants: number;
   /** Running and paused runs, with what the store may not have of them. */
@@ -153,7 +153,10 @@ export class Core {
     };
   }
 
-  /** From the moment that it is used, since a host that hears of a question by event may answer before the pause. */
+  /**
+   * A run is remembered as soon as it is used, since a host that hears of a question by event may answer before the
+   * pause.
+   */
   readonly #remember = (run: Run, isNeeded: boolean): void => {
     if (isNeeded) keepNewest(this.#remembered, run.id, run, MAX_REMEMBERED);
     else if (this.#remembered.get(run.id) === run) this.#remembered.delete(run.id);

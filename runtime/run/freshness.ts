@@ -19,7 +19,7 @@ export function isOutdated(last: Call, consumer: Call, journal: Journal): boolea
   return !!last.ending.error || journal.lastWriteAt > last.plannedAt;
 }
 
-/** Refuses a writing call a reading that the same tool acted on in an earlier turn, or is about to. */
+/** Refuses to give a write a read-only result that the same tool acted on in an earlier turn, or is about to act on. */
 export function staleness(
   call: Call,
   producer: string,

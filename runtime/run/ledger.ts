@@ -79,7 +79,8 @@ export class Ledger {
 
   /** Resolves when every record so far would survive a crash. Returns nothing if the store would not. */
   flush(): Promise<void> | undefined {
-    // No more than those, so that what a later record has queued for its thread is stored before that record.
+    // Saves only the records that exist now. A later record may queue a write to its thread, which must be stored
+    // first.
     const { length } = this.#scheduler.journal.records;
     return this.#keeper?.durable ? this.enqueue(() => this.#save(length)) : undefined;
   }

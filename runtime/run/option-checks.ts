@@ -30,7 +30,7 @@ export function checkCounts(counts: Readonly<Record<string, number | undefined>>
   }
 }
 
-/** Left unnoticed, it would let tools act. */
+/** Throws on a dry-run option in a place where it has no effect. Ignoring it would let tools act for real. */
 function refuseStrayDryRun(options: object, stray: RegExp): void {
   for (const [name, value] of Object.entries(options)) {
     if (value && stray.test(name))

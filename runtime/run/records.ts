@@ -9,7 +9,7 @@ import type { Sealed } from '../secrets/sealed.js';
 /** Version 2 has replayed calls, reserved keys, labels and the rules of freshness. A run keeps its version to its end. */
 export const JOURNAL_VERSION = 2;
 
-/** A producer's last word in a thread. With neither flag it failed. */
+/** The latest outcome of a producer in a thread. With neither `ok` nor `ambiguous`, it failed. */
 export interface ThreadResult {
   readonly hash: string;
   readonly ok?: true;

@@ -91,7 +91,8 @@ export function replay(session: Session, turns: readonly PastTurn[]): void {
 function end(scheduler: Scheduler, call: Call, kept: KeptCall | undefined, used: readonly Call[]): void {
   const { journal, graph } = scheduler;
   const { name } = call.tool;
-  // Nothing says what a call that is not on record showed the model, so it counts as the worst that it could have.
+  // Without a record, what the call showed the model is unknown. So it counts as untrusted if the tool's results can
+  // be.
   const untrusted = mayBeUntrusted(graph, name) ? [name] : undefined;
   const ending = kept?.ending ?? {
     ...failure('dependency_missing', 'It is not on record.', true),

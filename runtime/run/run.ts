@@ -64,7 +64,10 @@ export class Run {
   readonly threads: Threads;
   readonly thread: ThreadResults;
   readonly slots: Slots;
-  /** They are dropped as the last user leaves, so a paused run keeps nothing of a request. */
+  /**
+   * The request behind each open call. Cleared when the run is no longer held, so a paused run keeps nothing of a
+   * request.
+   */
   readonly sponsors = new Map<Call, Sponsor>();
   /** What the first body that failed threw, redacted. */
   cause: unknown;
@@ -118,7 +121,8 @@ export class Run {
     if (this.users++ === 0) this.setup.onUse?.(this, true);
     try {
       const acquired = this.ledger.acquire();
-      // A promise among the private values that has been met tells its value a moment after it was first seen.
+      // A private value may be a promise that has resolved already. Waiting a tick lets it be read before the work
+      // begins.
       if (acquired || promises.seen > promises.resolved) await acquired;
       return await work();
     } finally {

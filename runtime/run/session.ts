@@ -104,7 +104,7 @@ export class Session {
     return this.#work(signal, reevaluate, (run, sponsor) => {
       const { turns } = run.journal;
       const index = turns.length - (joins ? 1 : 0);
-      // With overlapping turns the first has checked, and a check each would take quadratic time.
+      // Only the first of overlapping turns checks the contracts, as a check for each would take quadratic time.
       if (run.users === 1) checkContracts(run);
       requests.forEach((request, at) => {
         run.plan(request, index, sponsor);
@@ -222,7 +222,8 @@ export class Session {
     return run.hold(async () => {
       run.scheduler.graph = run.setup.graph();
       this.vault.keyring.refresh();
-      // Calls that were paused before have nobody else, and what is started now may let them go on.
+      // This request may unblock calls that paused earlier. Their own request is gone, so they go ahead under this
+      // one's terms.
       if (run.sponsors.size === 0) for (const call of run.journal.open) run.sponsors.set(call, sponsor);
       const turns = start(run, sponsor);
       const abort = (): void => run.abort(turns, signal!.reason);

@@ -13,7 +13,7 @@ export type Threads = Pick<Store, 'readThread' | 'appendToThread'>;
 /** How many of one producer's results can still be referred to, and how many writes on them are remembered. */
 const MAX_KEPT = 100;
 
-/** What an inner agent has read is its own affair: it reaches others only through its results. */
+/** Each inner agent has its own list of what it has read, since that reaches other agents only through its results. */
 export interface Reader {
   readonly name: string;
   readonly isInner?: boolean;
@@ -39,7 +39,7 @@ export class ThreadResults {
     this.#reader = reader;
   }
 
-  /** A write spends the readings that it was given. */
+  /** When a write starts, notes in the thread that it has acted on the read-only results that it was given. */
   started({ writes, sources, tool }: Call): void {
     const { journal, graph } = this.#scheduler;
     if (!writes || journal.header.threadGives || !hasFreshness(journal)) return;
@@ -107,7 +107,7 @@ export class ThreadResults {
     return [...common, ...own].flatMap(({ source, run, at }) => (at > since && isOther(run) ? source : []));
   }
 
-  /** The producer's last word in the thread, unless its contract has changed or the runtime should ask again. */
+  /** The producer's latest outcome in the thread, unless its contract has changed or the runtime should call it again. */
   async recall(tool: string): Promise<ThreadResult | null> {
     const { journal, graph } = this.#scheduler;
     const latest = (await this.#read(`latest:${tool}`)).at(-1) as unknown as ThreadResult | undefined;

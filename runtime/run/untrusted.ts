@@ -1,5 +1,5 @@
 // Text that strangers wrote. A result is labelled with the untrusted tools that it may quote. Once a model has been
-// shown a labelled result, whatever it asks for may be a stranger's wish.
+// shown a labelled result, any call that it makes may follow a planted instruction.
 
 import type { Ending } from '../call/job.js';
 import type { ManifestTool } from '../manifest.js';
@@ -8,7 +8,7 @@ import { isReadOnly } from '../tool/registered-tool.js';
 import type { Call, Journal } from './journal.js';
 import { RECALLED } from './records.js';
 
-/** Whether a call of the tool could carry out a stranger's wish: it changes something, or reaches the outside. */
+/** Whether a planted instruction could do harm through the tool: it changes something, or reaches the outside. */
 export function isWayOut(entry: ManifestTool, dryRun: boolean): boolean {
   if (dryRun) return !!entry.openWorld && !entry.dryRunCapable;
   return !isReadOnly(entry) || !!entry.openWorld;

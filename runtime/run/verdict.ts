@@ -26,7 +26,7 @@ export function dependencyFailed(call: Call, cause: Call): Ending {
   if (!cause.planned.hash) return dependencyMissing(call, cause.tool.name);
   const { error, untrusted } = cause.ending!;
   const { code, message, retryable } = error!;
-  // Quoting a quotation would make the message grow along a chain.
+  // A dependency's own `dependency_failed` message is left out, or the message would grow at each link of a chain.
   const reason = code === 'dependency_failed' ? code : `${code}: ${clip(message, 300)}`;
   const ending = failure(
     'dependency_failed',

@@ -18,8 +18,8 @@ const UNCONSTRAINING =
 export const ANY: JsonSchema = {};
 
 /**
- * A schema as the walker reads it. Schemas come in too many shapes for an engine to read quickly, and rules
- * in one. What is worked out from a schema is kept here, so keep the rule of a schema that is used often.
+ * A schema as the walker reads it. Every rule has the same fields, which an engine reads faster than the many shapes of
+ * raw schemas. A rule also caches what is derived from its schema, so reuse the rule of a schema that is used often.
  */
 export class Rule {
   readonly schema: JsonSchema;

@@ -40,10 +40,10 @@ export class Walk {
   repairs = 0;
   /** How many values have found a place in the schema. */
   kept = 0;
-  /** Without these two, unions inside unions would take exponential time. */
+  /** `attempts` and `parsed` cache earlier work. Without them, unions inside unions would take exponential time. */
   readonly attempts = new Map<readonly Rule[], Map<unknown, Attempt>>();
   readonly parsed = new Map<string, unknown>();
-  /** What is found now may yet be thrown away. */
+  /** True while a member of a union is being tried, so that the issues found may yet be discarded. */
   isTrying = false;
 
   readonly mode: Mode;
@@ -81,7 +81,7 @@ export class Walk {
     return copy;
   }
 
-  /** Does some walking apart, to be accepted or thrown away. */
+  /** Runs `work` with issues and counts of its own, so that the caller can accept or discard the result. */
   attempt(work: () => unknown): Attempt {
     const { issues, repairs, kept, isTrying } = this;
     this.issues = [];

@@ -109,7 +109,7 @@ function visitUndeclared(walk: Walk, rule: Rule, object: Fields, copy: Fields): 
         walk.report(`unknown property${hasListed ? '' : `; ${rule.allowed}`}`, key);
         hasListed = true;
       } else if (walk.mode === 'inject' && !isUnwritten(value)) {
-        // It is only carried along, so it does not speak for this member of a union.
+        // An undeclared property is copied but not counted, so that it does not favour this member of a union.
         const { kept } = walk;
         setField(copy, key, walk.child(key, rule.of(ANY), value));
         walk.kept = kept;

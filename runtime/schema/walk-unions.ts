@@ -26,12 +26,13 @@ function choose(walk: Walk, rule: Rule, value: unknown): unknown {
   if (kind === 'object' && candidates.length > 1) {
     candidates = discriminate(walk, candidates, value as Fields);
     if (candidates.length === 0) return undefined;
-    // The others cannot fit, and are tried only for the sake of the message.
+    // A member whose keys the value lacks cannot fit. Such members are tried only if no other is left, to word the
+    // error.
     const likely = candidates.filter((member) => hasKeysFor(walk, member, value as Fields));
     if (likely.length > 0) candidates = likely;
   }
   const [first, second] = candidates;
-  // Nothing that is not tried here could do better.
+  // No comparison is needed when the first member takes the value as it is, or is the only one that could.
   if (first?.takes(value) || (first && !second && !first.literals && typeof value === 'object'))
     return walk.visit(walk, first, value, true);
 
@@ -128,7 +129,10 @@ function hasKeysFor(walk: Walk, { fields, isClosed, schema }: Rule, object: Fiel
   return true;
 }
 
-/** Of members that fit, the least repaired and then the one that keeps most; of others, the closest. */
+/**
+ * Of two members that fit, prefers fewer repairs and then more of the value kept. Of two that do not, prefers the
+ * closer.
+ */
 function isBetter(a: Attempt, b: Attempt): boolean {
   const aFits = a.issues.length === 0;
   if (aFits !== (b.issues.length === 0)) return aFits;

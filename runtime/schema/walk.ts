@@ -41,7 +41,7 @@ function visit(walk: Walk, rule: Rule, value: unknown, isConverted?: boolean): u
     kind = kindOf((value = jsonForm(rule, value as Fields, kind)));
   if ((kind === 'object' || kind === 'array') && rule.type === kind) return visitStructure(walk, rule, value);
   const { schema, literals } = rule;
-  // What does not fit is taken as a union of one, to get the repairs and the same words.
+  // A value of the wrong kind goes through the code for unions, which has the repairs and the error messages.
   if (rule.members[0] !== rule || !fitsKind(schema, kind) || literals?.includes(value as Json) === false)
     return visitUnion(walk, rule, value);
   if (!rule.type && !literals && !schema.native) {

@@ -1,4 +1,4 @@
-// A `Blob` gives its bytes only to those who wait, and sealing does not. So they are read beforehand.
+// Reading a `Blob` is asynchronous and sealing is not, so its bytes are read beforehand.
 
 import { isBlob } from '../schema/kinds.js';
 import { binaryOf, bytesOf } from '../schema/natives.js';

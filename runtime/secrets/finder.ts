@@ -98,7 +98,7 @@ export class SecretFinder {
     this.#unfiled = [];
   }
 
-  /** Keys often share their start, so each is filed where it has the least company. */
+  /** Indexes a text by the four characters of it that the fewest other secrets have. Keys often share their start. */
   #fileNeedle(text: string, secret: Secret, form: number): void {
     let best = { gram: 0, anchor: 0, company: Infinity };
     for (let at = 0, gram = 0; at < text.length && best.company > 0; at++) {
@@ -166,7 +166,10 @@ export function redact(
 
 let salt: string | undefined;
 
-/** It is never stored, so the check of what cannot be restored anyway tells nothing of it. */
+/**
+ * Salts the check of a value that cannot be restored after a restart, such as a password. The salt is never stored, so
+ * a reader of the store cannot test guesses against that check.
+ */
 function processSalt(): string {
   return (salt ??= crypto.randomUUID());
 }

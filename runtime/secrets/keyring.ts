@@ -30,7 +30,7 @@ export class Keyring {
   readonly #others = new Set<SharedSecrets>();
   readonly #passwords = new Map<string, unknown>();
   readonly #finder = new SecretFinder();
-  /** Those of values that have been replaced stay, as earlier results may hold them. */
+  /** The finders of replaced values are kept too, as earlier results may hold those values. */
   readonly #finders = new Set([this.#finder]);
   #firstCount: number | undefined;
   #promisesResolved = promises.resolved;
@@ -39,7 +39,7 @@ export class Keyring {
     this.#shared = shared;
   }
 
-  /** Those that have anything to find. */
+  /** The finders that hold at least one secret. */
   get finders(): SecretFinder[] {
     if (this.#promisesResolved !== promises.resolved) this.refresh();
     this.#firstCount ??= this.#count;
@@ -111,7 +111,7 @@ export class Keyring {
     const key = id?.split('\n')[0];
     const held =
       key === undefined ? [] : [...this.learn(key), ...secretsIn(key, valueIn(this.#shared.data, key))];
-    // Only a check can say that the toolbox's value is the one that was meant.
+    // A mark without a check is matched by its id, unless the run had its own value for this key and now lacks it.
     const secret = held.find((one) =>
       check === undefined ? one.id === id && !this.isWithheld(key!) : checkOf(one.text) === check,
     );

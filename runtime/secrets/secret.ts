@@ -87,7 +87,10 @@ function textOf(value: unknown): string | undefined {
   return value instanceof Date ? (value.toJSON() ?? '') : undefined;
 }
 
-/** What a program takes out of a text before it uses it, each with the name that it has there. Each is shorter. */
+/**
+ * The parts that a program would extract from a text, such as the password in a URL, with their names. Each is shorter
+ * than the text, so the recursion ends.
+ */
 function partsOf(text: string): [part: unknown, name?: string][] {
   if (text !== text.trim()) return [[text.trim()]];
   if (/^[[{]/.test(text)) {

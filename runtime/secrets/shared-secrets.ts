@@ -23,7 +23,7 @@ export class SharedSecrets {
     return this.#data;
   }
 
-  /** For the host, who may be about to change it. */
+  /** The data for the host, which may change it in place. The next call therefore reads all of it again. */
   get editable(): PrivateData {
     this.#debt = 0;
     return this.#data;

@@ -113,7 +113,7 @@ export function postgresStore(pool: PostgresPool): Store {
       hold(session, key, async (holder) => {
         const take = 'UPDATE toolwright_runs SET holder = $2 WHERE id = $1 RETURNING 1';
         if ((await session.query(take, [key, holder])).length === 0) return undefined;
-        // A statement of its own, so that it sees a last write of the holder before.
+        // The records are read in a separate statement, whose snapshot includes the previous holder's last write.
         const read =
           'SELECT record FROM toolwright_records WHERE run_id = $1 AND position >= $2 ORDER BY position';
         const rows = await session.query<{ record: string }>(read, [key, from]);

@@ -46,7 +46,7 @@ export function sqliteStore(path: string | URL): SqliteStore {
     return explained(action, () => database.transaction('write', work));
   }
 
-  /** A write that may make a holder, which must not outlive a failure to commit. */
+  /** A write that may take a holder's lock. If the transaction fails to commit, the lock is released. */
   function writeHolding<Result>(action: string, work: (hold: () => string) => Result): Result {
     let holder: string | undefined;
     try {
@@ -123,7 +123,7 @@ export function sqliteStore(path: string | URL): SqliteStore {
     claim: (id, from) => whileHeld(() => tryClaim(toKey(id), from)),
     async waiting() {
       const sql = 'SELECT * FROM toolwright_runs WHERE interrupts IS NOT NULL ORDER BY written_at, rowid';
-      // As a write, or a holder could finish between its row being read and its lock being tried.
+      // This takes the write lock, or a holder could finish between the reading of its row and the test of its lock.
       return write('list the waiting runs', () =>
         database
           .query<WaitingRow & Held>(sql)

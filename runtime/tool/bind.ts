@@ -75,7 +75,7 @@ function compiledTool(
     source,
     siblings,
     guard,
-    // Every edge has this key, so most tools' data needs no parsing to be linked.
+    // The JSON of every edge has the key "tool". Searching for it spares most tools a parse when they are linked.
     hasNoEdges: !data.includes('"tool"'),
     spec: () => JSON.parse(data) as ToolData,
     body: (values) => body(withContext(values, tool.spec as ToolData), tool.spec as ToolData),

@@ -36,7 +36,7 @@ export function link(tools: readonly RegisteredTool[]): Links {
       const target = choose(tool, id, candidates) ?? (isNamed ? byName.get(written) : undefined);
       if (target && byName.get(target.name) === target) linked.push({ ...edge, tool: target.name });
       else if (!target && isNamed) throw missingTool(tool.name, written);
-      // To run before a tool that is not there asks nothing.
+      // An edge that only says "run before X" holds trivially when X is not registered.
       else if (edge.kind !== 'awaitFor' || edge.timing === 'after') missing.set(tool.name, written);
     }
     if (linked.length > 0) edges.set(tool.name, linked);

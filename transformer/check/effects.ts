@@ -34,7 +34,7 @@ export function checkEffects(declaration: ToolDeclaration): Diagnostic[] {
   const diagnostics = [...behaviour.logged].map(([arg, chain]) =>
     diagnostic('secret_logged', placeOf(chain), { tool, arg, chain: chainText(tool, chain) }),
   );
-  // One write is enough to make the point.
+  // Only one write is reported, as the same fix covers them all.
   const write = declaresPermissions
     ? undefined
     : [...behaviour.effects].findLast(([effect]) => isWrite(effect));

@@ -109,10 +109,10 @@ function resultOnly(
   return isBlob ? { type: 'Blob', advice: 'Take a Uint8Array, which a model sends as base64.' } : undefined;
 }
 
-/** Bounds a glance at a type whose parts are shared. */
+/** Bounds the quick check, which could take exponential time on a type whose parts are shared. */
 const MAX_GLANCE_DEPTH = 6;
 
-/** Whether a glance shows that nothing can be wrong: no tag, no name to follow, and only plain JSON. */
+/** A quick check that spares the full one: the type has no tag, no reference, and only plain JSON. */
 function isFaultless(type: TypeModel, depth: number): boolean {
   const { kind } = type;
   if (kind === 'string' || kind === 'number' || kind === 'literal') return true;

@@ -116,7 +116,7 @@ export class Flow {
     return [{ kind: 'written', node, frame }];
   }
 
-  /** The object itself says most, as it may be of a subclass. Where it is not known, the checker's declaration does. */
+  /** Looks at the object's value first, as it may be of a subclass. If that is unknown, uses the checker's declaration. */
   *#access(node: Parts, frame: Frame | undefined): Ask<Values> {
     const meaning = yield* this.names.of(node);
     const isKnownCode = meaning?.kind === 'library' && meaning.isCode && isKnownModule(meaning.module);

@@ -77,7 +77,7 @@ function streamEffect(stream: Value): Effect | 'log' | [] {
   if (stream.kind !== 'library') return 'unknown';
   if (stream.names.includes('stdout') || stream.names.includes('stderr')) return 'log';
   if (stream.names.includes('createWriteStream')) return 'file_write';
-  // A request counts where it is made.
+  // A write to a request's stream adds no effect, as the call that made the request has one already.
   return /^(?:https?|crypto|zlib)$/.test(stream.module) && stream.made ? [] : 'unknown';
 }
 

@@ -20,7 +20,7 @@ export function looksLikeLogging(call: Node): boolean {
 /** These give their argument back as text. */
 const PRINTS = /^(?:String|stringify|inspect|format|btoa|encodeURIComponent)$/;
 
-/** Of a secret, these give nothing away. */
+/** Logging one of these properties of a secret does not reveal it. */
 const HARMLESS_PARTS = /^(?:length|size)$/;
 
 const MOST_ARGUMENTS = 8;

@@ -28,7 +28,7 @@ export function basesOf(classes: readonly ClassSite[], tools: readonly ToolDecla
 
 function entryOf(base: ToolsetDeclaration, method: ToolDeclaration, linker: Linker): ManifestTool {
   const linkTo = (target: Target): Link | undefined => {
-    // Only a subclass settles which tool a name means, or a method of this class, which it may be the first to mark.
+    // References by name, and those to this class's own methods, are left for the subclass's build to resolve.
     const anchor = target.kind === 'declared' ? target.anchors[0] : undefined;
     const own = anchor?.startsWith(`${base.anchor}.`)
       ? base.id + anchor.slice(base.anchor.length)

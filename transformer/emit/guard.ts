@@ -19,7 +19,7 @@ const regex = (pattern: string): string => String(new RegExp(pattern, 'u'));
 /** A chain of operators is as deep as it is long, and the tools that read it next may recurse. */
 const MAX_CHAIN = 100;
 
-// Past either, a structure gets a function of its own. Its path is repeated for everything inside it.
+// Past either limit a structure gets its own function, as its path would be repeated in every test inside it.
 const MAX_PATH = 24;
 const MAX_NESTING = 8;
 
@@ -97,7 +97,8 @@ class GuardWriter {
       const test = this.#test(type, field);
       const tests = isNested(type) ? nested : cheap;
       if (required.has(name)) tests.push(test);
-      // Only a valid one is counted, so an invalid one is a key too many.
+      // An optional field is counted only if it is valid. An invalid one then fails the comparison with the number of
+      // keys.
       else if (isClosed && tests === cheap) size.push(`(${test})`);
       else {
         tests.push(`(${field}===void 0||${test})`);

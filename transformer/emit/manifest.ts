@@ -36,7 +36,7 @@ export function manifestOf(
   };
 }
 
-/** Two arrays indent an entry as deep as it stands in the file. */
+/** Wrapping an entry in two arrays gives it the indentation that it has in the file. The slice removes their brackets. */
 const textOf = memoize((entry: object) => JSON.stringify([[entry]], null, 2).slice(6, -6));
 
 /** The text of the file. A rebuild writes only the entries that changed. */

@@ -1,4 +1,5 @@
-// A cheap look at the text decides which files the compiler opens at all. It may say yes in vain, never no.
+// A text search decides which files the compiler opens. It may pick a file without tools, but never misses one with
+// them.
 
 import { COMPILED } from '../../runtime/compiled.js';
 

@@ -48,7 +48,7 @@ export class Connection {
     try {
       this.#api?.close();
     } catch {
-      // It says goodbye first, which fails if the process has died, as on Ctrl+C.
+      // Closing sends a last request, which fails if the process has already died, as on Ctrl+C.
     }
     this.#api = undefined;
   }

@@ -54,7 +54,7 @@ export class Disk {
     this.observations = observations;
   }
 
-  /** One that can take changes without hiding them from this one. */
+  /** A separate record, so that noting a change in the copy does not keep this one from reporting it. */
   copy(): Disk {
     const { kinds, contents, listings, realPaths, allowsJs } = this.observations;
     return new Disk({
@@ -118,7 +118,10 @@ export class Disk {
     return { edited, moved };
   }
 
-  /** The noted listing itself, unless sources have come or gone. A build's output is thus no change. */
+  /**
+   * Gives the noted listing itself unless source files were added or removed, so that a build's output counts as no
+   * change.
+   */
   #relist(path: string): Listing {
     const { listings, allowsJs } = this.observations;
     const [before, now] = [listings.get(path)!, listingOf(path)];

@@ -6,7 +6,7 @@ import { findUp } from './locate.js';
 interface FileState {
   text?: string;
   isAmbient?: boolean;
-  /** The verdict, and the aliases that were known for it. */
+  /** The cached result of the search for markers. It holds for as long as the known `aliases` are the same. */
   look?: { readonly aliases: string; readonly isCandidate: boolean; readonly exported: readonly string[] };
 }
 

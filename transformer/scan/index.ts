@@ -18,7 +18,7 @@ export interface ScanRequest {
   readonly syntaxFastPath: boolean;
 }
 
-/** Enough to make round trips rare, and few enough that the work in flight dies young. */
+/** Larger batches need fewer round trips, and smaller ones leave less for the garbage collector to keep. */
 const FILES_PER_BATCH = 8;
 
 /** Scans files of one program side by side, so that their questions to the checker travel together. */
@@ -54,7 +54,7 @@ export function scanFiles(
   );
   return modules.map((module) => {
     const error = broken.get(module.source.path);
-    // A file that only seemed to have tools is its host's to complain about.
+    // A syntax error in a file without tools is left for the host to report.
     if (!error || module.sites.length + module.diagnostics.length === 0) return module;
     const location = { source: module.source, start: error.pos, end: error.end };
     return {

@@ -39,7 +39,7 @@ export function prebuiltMarkers(
     description: entry.description,
     settings: {
       permissions: entry.permissions,
-      // Only an author's word lets a read-only tool that writes into a manifest.
+      // A read-only tool with a write among its effects can only have been built if its author declared `permissions`.
       declaresPermissions: entry.permissions.join() !== 'read' || effects.some(isWrite),
       destructive: entry.nonDestructive ? false : entry.destructive || undefined,
       title: entry.title,
@@ -87,7 +87,7 @@ export function checkBasesAreKnown(scan: Scan, lineage: readonly Level[], found:
   }
 }
 
-/** Gives nothing where some class of the code has them, and this one cannot be told, as after minifying. */
+/** Whether the compiled class of that name has marked methods. Gives nothing if it cannot be found, as after minifying. */
 function hasMarkedMethods(code: string, name: string): boolean | undefined {
   const isMarked = (text: string): boolean => text.includes(COMPILED) && /\bmarked:\s*\{/.test(text);
   if (!isMarked(code)) return false;

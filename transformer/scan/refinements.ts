@@ -56,7 +56,7 @@ export function* warnOfRefinements(scan: Scan, declarations: readonly Node[]): A
 }
 
 function* warn(scan: Scan, type: Node, schema: Node, parameters: readonly Node[]): Ask<void> {
-  // The fix that the warning gives also ends it.
+  // A tool that calls the schema's `parse` itself, as the warning advises, gets no warning.
   const parses = new RegExp(`\\b${schema.getText().replace(/[.$]/g, '\\$&')}\\s*\\.(safeP|p)arse(Async)?\\(`);
   if (parses.test(parameters[0]!.parent.getText())) return;
   const lost = new Set(yield* untypedCalls(scan.symbols, schema, new Set()));

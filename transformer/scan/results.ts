@@ -51,7 +51,10 @@ export function* readResult(
   );
 }
 
-/** To the checker a `Count` is still one after `total += more`, and so is the sum that `reduce` gives of several. */
+/**
+ * Whether a body accumulates a number, as with `+=` or `reduce`. The checker keeps the alias of such a number, although
+ * its value may have left the alias's bounds.
+ */
 function computes(declaration: Node): boolean {
   const code = declaration
     .getText()

@@ -168,7 +168,7 @@ function* definitionOf(
     const marked = level === self ? own.get(method) : yield* markedMethod(scan, method);
     if (!marked) continue;
     if (isExposed || marked.uses.some(isToolify)) return { level, method, markers: marked.markers };
-    // `toolOutput` alone makes nothing a tool, and says so by doing nothing.
+    // A marker on a method that is no tool is an error. `toolOutput` alone is allowed there, and has no effect.
     const stray = marked.uses.find(
       ({ role }) => role !== 'toolset' && (role !== 'toolOutput' || occurrences.length > 1),
     );

@@ -43,7 +43,7 @@ export function* readToolTraits(options: Options): Ask<CallTraits> {
   return { ...(yield* readTraits(options, constants)), needsApproval: 'conditional' };
 }
 
-/** What a library's tool must have said itself, for its entry to differ from the defaults of its toolset. */
+/** Recovers the options that a library's tool set itself: those in which its entry differs from its toolset's defaults. */
 export function ownTraits(entry: CallTraits, defaults: CallTraits): CallTraits {
   const differing = TRAITS.filter(
     (name) => entry[name] !== defaults[name] && (name in entry || defaults[name]),

@@ -179,7 +179,10 @@ function* readOnce(reader: Reading, member: Placed, origin: Origin, path: Path):
   );
 }
 
-/** A recursive type may have new hints at every turn, and so never the same key. After two turns it refers back. */
+/**
+ * Ends the reading of a recursive type whose hints differ at each level, so that its cache key never repeats. Once the
+ * type encloses itself twice, this gives the enclosing model to refer to.
+ */
 function recurrence(type: Type, twin: Type | undefined, path: Path): TypeModel | undefined {
   const turns: TypeModel[] = [];
   for (let at = path.enclosing; at; at = at.outer.enclosing)

@@ -64,7 +64,7 @@ export function* inferred(
     parent.kind === SyntaxKind.FunctionType;
   const isSpread = part.kind === SyntaxKind.RestType || (part as { dotDotDotToken?: Node }).dotDotDotToken;
   if (isSpread || (position < 0 && !isElement)) return outer;
-  // A parameter without constraints has always had the checker's order here, and its tool's hash depends on that.
+  // A function's parameter without constraints keeps the checker's order. Released hashes depend on that order.
   const isTaken = (hints: Hints): boolean =>
     parent.kind !== SyntaxKind.FunctionType ||
     hints.some(({ notes }) => notes.some(({ doc }) => constrains(doc)));

@@ -80,7 +80,7 @@ export class HintWalk implements Walk {
     return hints.length > MAX_HINTS ? hints.slice(0, MAX_HINTS) : hints;
   }
 
-  /** One after another, so that the same steps are spent on every run. */
+  /** Walks the nodes in sequence, so that the budget runs out at the same place in every build. */
   *all(nodes: readonly Node[], scope: Scope): Ask<Hints[]> {
     const found: Hints[] = [];
     for (const node of listed(nodes)) found.push(yield* this.hints(node, scope));
@@ -167,7 +167,10 @@ export class HintWalk implements Walk {
     return noted(bound.size > 0 ? computed(inner, node, scope) : inner, this.docs.of(alias));
   }
 
-  /** A condition goes over the members of what it checks, and then may give either branch. */
+  /**
+   * The hints of both branches, since the walk decides no condition. They follow the order of the checked type's
+   * members.
+   */
   *#conditional(node: ConditionalTypeNode, outer: Scope): Ask<Hints> {
     const checked = yield* this.hints(node.checkType, outer);
     const scope = new Map(outer);

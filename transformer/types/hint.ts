@@ -1,5 +1,5 @@
 // The checker sorts unions and forgets most aliases. Hints are what a type's syntax mentions, in source order. They
-// give members their order and their descriptions. They decide nothing, so one that is missing or wrong costs no more.
+// give members their order and their descriptions, and never change which values a type allows.
 
 import { isEnumMember, isIdentifier, isPropertyAssignment, type Node } from 'typescript/ast';
 import type { Symbol as TsSymbol } from 'typescript/sync';

@@ -22,10 +22,13 @@ import {
 import type { Doc } from './model.js';
 import { CONSTRAINT_TAG } from './spelling.js';
 
-/** Every mark counts in a type that is written. A value has the constraints of its type, but not of its holder. */
+/**
+ * Which marks count. A written type has `all` of them. A type that is inferred from a value has those of `aliases`, and
+ * not those of the property or variable that held the value.
+ */
 export type Reach = 'all' | 'aliases';
 
-/** A longer file is a generated API, not a set of helpers, and parsing it again would double a build. */
+/** A longer file is taken to be a generated API without helper types. Parsing it again would double a build's time. */
 const MAX_AMENDED_LENGTH = 1_000_000;
 
 interface Found {

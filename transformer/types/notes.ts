@@ -18,7 +18,8 @@ export function* withNotes(
 ): Ask<TypeModel> {
   const { notes: outer = [] } = origin;
   const [first, ...later] = member.own;
-  // Without a twin the hints are all there is. The last is a branch of a condition, where the first may be its test.
+  // Without a twin, only the hints give comments. The last hint is used, as the first may be the test of a conditional
+  // type.
   let notes = [
     ...outer,
     ...((member.isLost ? member.own.findLast(({ kind }) => kind !== 'opaque') : first)?.notes ?? []),

@@ -81,7 +81,7 @@ export function asHashed(key: string, value: unknown): unknown {
   return Object.fromEntries(Object.entries(value as object).map(([keys, type]) => [hashedForm(keys), type]));
 }
 
-/** Cased holes lose their bounds, and the hole before an open end gets its bound. */
+/** Rewrites the pattern of a template literal type to the spelling from which released hashes were made. */
 function hashedForm(pattern: string): string {
   return pattern
     .replace(

@@ -80,7 +80,7 @@ function* readProperty(
   const origin = yield* propertyOrigin(reader, inside, symbol.name, declarations, members);
   const notes = declarations.flatMap((one) => docs.of(one) ?? []).map((doc) => ({ doc, lenient: isMapped }));
   const isDefault = declaration?.kind === SyntaxKind.PropertyDeclaration && !annotation;
-  // What a library renamed has always had the checker's order inside, and its tool's hash depends on that.
+  // Inside a key that a library renamed, members keep the checker's order. Released hashes depend on that order.
   const isUnordered = isRenamed && members.length === 0;
   const hints = isUnordered
     ? origin.hints.filter((one) => one.notes.some(({ doc }) => constrains(doc)))

@@ -48,7 +48,7 @@ export function nearMiss(written: string): string | undefined {
   const byDistance = (a: string, b: string): number => distance(name, fold(a)) - distance(name, fold(b));
   const meant = [...CONSTRAINTS.keys()].sort(byDistance).find((known) => {
     const allowed = known.length < 6 ? 0 : known.length < 9 ? 1 : 2;
-    // Letters in the wrong order are one slip.
+    // The right letters in any order also count as a misspelling.
     return distance(name, fold(known)) <= allowed || sorted(name) === sorted(fold(known));
   });
   return meant && `Did you mean @${meant}?`;

@@ -21,7 +21,7 @@ export function forBundlerConfigs(folder: Folder): string | undefined {
   return told.join('\n') || undefined;
 }
 
-/** One that a script drives. */
+/** Advice for a bundler that has no config file, and so is called from a script. */
 export function forBundler(folder: Folder): string | undefined {
   const host = HOSTS.find((name) => folder.dependsOn(name) || folder.dependsOn(`@${name}/core`));
   return host && byHand(host, `the options of your ${host} build`);

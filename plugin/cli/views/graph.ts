@@ -2,7 +2,7 @@ import type { Dependency, Manifest, ManifestTool } from '../../../runtime/manife
 import { namerFor } from '../manifests.js';
 
 export interface GraphNode {
-  /** Made up, so that it is safe in any syntax. */
+  /** A generated identifier, which needs no escaping in Mermaid or SVG. */
   readonly key: string;
   readonly label: string;
   readonly kind: 'tool' | 'external' | 'secret' | 'person' | 'agent';

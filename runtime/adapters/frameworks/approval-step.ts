@@ -90,7 +90,7 @@ export async function approve(host: Host, decision: Decision): Promise<Ended> {
   const { call, history } = decision;
   let found = (await claim(host, decision)) ?? (await findReleased(host, call));
   if (!found) {
-    // What this request's own call would act on tells which paused call is its own, or why there is none.
+    // The call is prepared again. What it would act on picks this request's paused call, or explains why there is none.
     const step = new ApprovalStep(host, Promise.resolve(history), null);
     // The framework may have asked of its own accord, about a call that never paused.
     const [wasClaimed] = await host.core.store.get([await pinOf(host, decision)]);
@@ -128,8 +128,9 @@ export async function answer(
 type Found = { readonly session: Session; readonly status: CallStatus } | undefined;
 
 /**
- * Call ids collide, so several users may have paused what looks like the same call. A claimant takes one of those
- * for good: one whose results its history shows, and only if all such would act on the same, or on `binding`.
+ * Call ids collide, so several users may have paused what looks like the same call. This binds the claimant to one of
+ * them for good. It considers those whose results the claimant's history shows, and picks one only if they would all
+ * act on the same values, or if one would act on `binding`.
  */
 async function claim(host: Host, decision: Decision, binding?: string): Promise<Found> {
   const { call, history, token, claimant } = decision;

@@ -127,7 +127,8 @@ export async function conclude(
   if (!isKept(host, tool)) return { ...rendered, value, seen: { tool } };
 
   const seen = await seenOf(call, value);
-  // A failure goes under the call alone, as chat servers mask what errors say. So its record cannot have its words.
+  // Chat servers mask the text of errors, so a failure is keyed by its call alone. Any history with that call can then
+  // find the record, which therefore leaves out the text.
   const untrusted = mayBeUntrusted(graph, tool) ? { untrusted: [tool] } : {};
   const failure = error && {
     ending: {

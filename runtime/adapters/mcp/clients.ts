@@ -20,7 +20,8 @@ export function identifier(core: Core, identify: Identify = () => ({})): Identif
     const caller = await identify(context);
     if (!caller) return undefined;
     if ('id' in caller) return checked(caller);
-    // A process has one local client, whose name must outlast a restart as its handles do. Any other is a stranger.
+    // The first client that is not on HTTP gets a fixed id, so that its handles outlast a restart. Later ones get
+    // random ids.
     if (!id && !context.http && !hasLocalClient.has(core) && hasLocalClient.add(core)) id = 'stdio';
     // A session's own id is a credential, and a caller's id reaches tools and stores.
     if (!context.http || context.sessionId) id ??= crypto.randomUUID();

@@ -56,7 +56,7 @@ export function badHandle(name: string, handle: string): CallError {
   return callError('dependency_missing', message, true);
 }
 
-/** A run words an unmet edge for a planner that has turns. This says it for one that has only handles. */
+/** Rewords the error of an unmet edge for an MCP client, which passes handles and has no turns. */
 export function explain(
   error: CallError,
   graph: ToolGraph,

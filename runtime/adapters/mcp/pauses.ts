@@ -30,7 +30,7 @@ export function pause(session: Session, state: Pause): string {
   return `${session.id}.${token}`;
 }
 
-/** Does `work` on the paused run, and uses the state up. Someone else's attempt does not. */
+/** Does `work` on the paused run, and uses the state up. An attempt by another caller fails and leaves the state valid. */
 export async function redeem<Value>(
   core: Core,
   requestState: string,

@@ -33,7 +33,7 @@ export async function toResult(
   { schema, isHidden, isDryRun }: Output,
   onlyObjects: boolean,
 ): Promise<CallToolResult> {
-  // One that a client would throw at is sent as its text and media instead.
+  // A tool's own `CallToolResult` is passed on only if the SDK accepts it. Otherwise its text and media are sent.
   const own = passed && isCallToolResult(passed) ? (passed as CallToolResult) : undefined;
   if (own?.isError) return own;
   const advice = handle ? ` Then pass ${USE_RESULTS}: ["${handle}"].` : '';

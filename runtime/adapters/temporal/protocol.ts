@@ -98,7 +98,7 @@ export interface WireOutcome extends Outcome {
   readonly marks?: readonly Mark[];
   /** The positions of the calls whose output is a `DryRunOutcome`. */
   readonly plans?: readonly number[];
-  /** So is an agent's result. */
+  /** The agent's `result` is a `DryRunOutcome`. */
   readonly isPlan?: true;
   /** It was too large. This one is a stand-in without calls, and the real one's JSON is fetched page by page. */
   readonly pages?: { readonly key: number; readonly count: number };
@@ -147,7 +147,7 @@ export interface Plan {
 
 /** What an agent's loop needs to know. Its instructions, settings and schemas stay with the workers. */
 export interface Brief {
-  /** With no calls. */
+  /** The agent's tools, as the plan of a turn without calls. */
   readonly plan: Plan;
   readonly prompt: string;
   readonly name: string;

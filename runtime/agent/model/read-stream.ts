@@ -30,7 +30,7 @@ export async function readStream(
         content.push(text);
       }
       text.text += part.delta ?? '';
-      // A signature comes with the last piece of what it signs.
+      // A provider's signature arrives in the metadata of the last delta, so the latest metadata is kept.
       text.providerMetadata = part.providerMetadata ?? text.providerMetadata;
       if (stage === 'end') open.delete(key);
       if (type === 'text' && part.delta) onText(part.delta);

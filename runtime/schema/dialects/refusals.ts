@@ -36,7 +36,7 @@ export function excessesOf(root: JsonSchema, target: Target): string[] {
     .map(([what, count, limit]) => `strict mode allows ${limit} ${what}, and this has ${count}`);
 }
 
-/** Recursion counts once. */
+/** How deeply the schema nests. A recursive definition is followed once. */
 function levelsOf(root: JsonSchema): number {
   const known = new Map<JsonSchema, number>();
   const measure = (schema: JsonSchema): number => {

@@ -60,7 +60,7 @@ export class ActivityExecutor implements Executor {
   }
 
   async check(job: Job): Promise<Result | undefined> {
-    // Without such values the activity could only find private data missing, as the plan already would have.
+    // With nothing injected there is only private data to check, and planning has checked that.
     if (job.injected.length === 0) return undefined;
     const attempt = labelOf(job.tool, job.idempotencyKey);
     return (

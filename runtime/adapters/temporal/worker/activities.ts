@@ -60,7 +60,7 @@ async function contextOf(
     const { onEvent } = core.options;
     return { core, executor, run: identity, runId: identity.id, listeners: onEvent ? [onEvent] : [] };
   } catch (error) {
-    // It may quote a secret, and without the private data there is no telling.
+    // The error may quote a secret, and cannot be redacted without the private data. So it goes only to the log.
     log.error('The privateData function of createActivities failed.', { error });
     throw new Refusal(
       "A worker could not get this run's private data; its log says why. Resume the run to try again.",

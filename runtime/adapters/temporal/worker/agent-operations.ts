@@ -10,7 +10,7 @@ import { type ActivityContext, type Implementations, planFor } from './operation
 import { outline } from './plan.js';
 import { Refusal } from './refusal.js';
 
-/** Without a profile the workers have a bare toolbox, which these then say. */
+/** `profile` is absent when the workers have a toolbox and no agent. Each operation then fails, and says so. */
 export function agentOperations(profile: Profile | undefined): Implementations<AgentOperations> {
   if (profile && (profile.members.size > 0 || profile.references.length > 0)) {
     throw new Error(
