@@ -108,7 +108,7 @@ class ReplyWriter {
     if (event.type === 'reply') return this.#finish(event.reply);
     if (event.type === 'text_delta') return event.agent === this.#agent ? this.#say(event.text) : undefined;
     if (event.type === 'agent_start') this.#run ??= event.runId;
-    // What other agents do for this one is their own affair, until they must ask.
+    // The calls of inner agents are not shown, unless they have a question or need approval.
     if (!('runId' in event) || event.runId !== this.#run) return;
     if (event.type === 'model_start') this.#step();
     else if (event.type === 'model_end') this.#endText();

@@ -36,7 +36,7 @@ export async function takeTurn(
     }
   }
 
-  // Before the wait, as a cancel does not wait and may be this run's end.
+  // This comes before the wait for the turn, since a cancel skips that wait and may end the run.
   await session.alongside(() => shareInner(session));
   if (read(session, 'stop')) return;
   for (const run of await lead.core.store.takeTurn(threadId, listOf(lead.name), session.id, signal)) {

@@ -2,7 +2,7 @@
 
 import type { Core } from '../../run/index.js';
 
-/** Far more than a list shows, so that the end of this one seldom changes the order of that one. */
+/** Far more than a tool list shows, so that dropping old entries here seldom reorders that list. */
 const KEPT = 5000;
 
 export async function readFound({ store }: Core, caller: string | undefined): Promise<string[]> {

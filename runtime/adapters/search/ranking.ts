@@ -30,7 +30,7 @@ function indexOf(tools: readonly ManifestTool[]): MiniSearch {
   for (const { name, title = '', description, inputSchema, outputSchema } of tools) {
     const [parameters, results] = [inputSchema, outputSchema].map(proseOf);
     const about = `${title} ${description}`;
-    // A word that is common among tools may be rare in one field, so the whole gives a second opinion.
+    // A word that is common among tools may be rare in one field, so the whole text is scored too.
     const whole = `${name} ${name} ${about} ${parameters}`;
     index.add({ id: name, name, description: about, parameters, results, whole });
   }

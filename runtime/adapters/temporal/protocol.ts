@@ -15,7 +15,7 @@ export const PROTOCOL_VERSION = 1;
 
 export const RUN_WORKFLOW = 'toolwrightRun';
 export const AGENT_WORKFLOW = 'toolwrightAgent';
-/** Its name begins otherwise, since 0.1.0 lists every workflow that begins with `toolwright` as a run. */
+/** The name must not begin with `toolwright`, since 0.1.0 lists every such workflow as a run. */
 export const TURN_WORKFLOW = 'holdToolwrightTurn';
 export const WAIT_UPDATE = 'toolwright.wait';
 export const RESUME_UPDATE = 'toolwright.resume';

@@ -4,7 +4,7 @@ import { MAX_PAYLOAD_BYTES } from '../pieces.js';
 /** Temporal refuses a workflow more than 2,000. */
 const MAX_PENDING = 1000;
 
-/** Of the command around an activity's arguments. */
+/** The size to allow for the command around an activity's arguments. */
 const COMMAND_BYTES = 500;
 
 interface Due {

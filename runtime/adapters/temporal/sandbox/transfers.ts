@@ -36,7 +36,7 @@ export class Transfers {
     return JSON.parse(texts.join('') + result.rest);
   }
 
-  /** For when the store has lost them. */
+  /** Forgets which pieces were sent, so that those which the store has lost are sent again. */
   forget(): void {
     this.#keys.clear();
   }
