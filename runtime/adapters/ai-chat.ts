@@ -17,6 +17,9 @@ export interface ChatOptions extends InvokeOptions {
   readonly onError?: (error: unknown) => string;
 }
 
+/** Takes the place of a password in the browser's message, which apps save and send again with each request. */
+const ERASED = '{{private:password}}';
+
 /** A question or an approval that the browser's message has. */
 interface Asked {
   readonly run: string;
@@ -43,7 +46,9 @@ export function streamChat(
   };
   const asked = last?.role === 'assistant' ? last.parts.flatMap(askedIn) : [];
   const answers = Object.fromEntries(
-    asked.filter(({ isOpen }) => !isOpen).map((one) => [one.interrupt, one.answer]),
+    asked
+      .filter(({ isOpen, answer }) => !isOpen && answer !== ERASED)
+      .map((one) => [one.interrupt, one.answer]),
   );
   if (last?.role !== 'user' && !asked[0])
     throw new TypeError("The last message must be a user's, or answer what the agent has asked.");
@@ -93,7 +98,13 @@ class ReplyWriter {
     write({ type: 'start' });
     // Also if the agent throws, the answered step must not stay the last, or the browser would send it again.
     if (asked[0]) write({ type: 'start-step' });
-    for (const { toolCallId, state, approval } of last.parts.filter(isToolUIPart)) {
+    for (const { type, toolCallId, state, approval, input } of last.parts.filter(isToolUIPart)) {
+      if (
+        type === 'tool-question' &&
+        state === 'output-available' &&
+        (input as Interrupt).inputType === 'password'
+      )
+        write({ type: 'tool-output-available', toolCallId, output: ERASED });
       // No event ends the call of another agent, whose part is named after its approval.
       if (state !== 'approval-responded' || toolCallId !== approval.id) continue;
       write(

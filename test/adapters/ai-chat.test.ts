@@ -4,6 +4,7 @@ import { Agent, memoryStore, Swarm } from 'toolwright';
 import { streamChat } from 'toolwright/ai';
 import { scriptedModel } from 'toolwright/testing';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { compile } from '../support/compile.js';
 import { call, compileSamples } from './samples.js';
 
 let open;
@@ -77,6 +78,39 @@ describe.each([
     expect(last('tool-FILES_remove')).toMatchObject({ state: 'output-available', output: { removed: 'a' } });
     expect([last('text').text, chat.messages.length, chat.error]).toEqual(['Moved.', 2, undefined]);
     expect(files.log).toEqual(['copy a 2', 'remove a']);
+  });
+
+  test('is left with no password, and never gives its placeholder to a tool', async () => {
+    const { module } = await compile(`
+      import { dependsOnInterrupt, toolify } from 'toolwright';
+      export const given: string[] = [];
+      export const wipe = toolify((/** @format password */ password: string) => void given.push(password), {
+        destructive: true,
+        use: [dependsOnInterrupt('password', { prompt: 'Password?' })],
+      });`);
+    const [store, model] = [
+      memoryStore(),
+      scriptedModel([{ calls: [{ tool: 'wipe' }] }, { text: 'Wiped.' }]),
+    ];
+    const { chat, after, last } = chatWith(sdk, () => new Agent({ model, store, tools: [module.wipe] }));
+    const answer = () =>
+      chat.addToolOutput({
+        tool: 'question',
+        toolCallId: last('tool-question').toolCallId,
+        output: 'hunter2-pw',
+      });
+    await chat.sendMessage({ text: 'Wipe it.' });
+    await answer();
+    await after(2);
+    expect(JSON.stringify(chat.messages)).not.toContain('hunter2');
+    await chat.addToolApprovalResponse({ id: last('tool-wipe').approval.id, approved: true });
+    await after(3);
+    // The agent of this request never had the password.
+    expect([last('tool-question').state, module.given]).toEqual(['input-available', []]);
+    await answer();
+    await after(4);
+    expect([last('text').text, module.given]).toEqual(['Wiped.', ['hunter2-pw']]);
+    expect(JSON.stringify(chat.messages)).not.toContain('hunter2');
   });
 
   test('decides on each approval of a step, and goes on with the conversation', async () => {
