@@ -109,7 +109,8 @@ test('every link leads to a file, and to a heading that it has', () => {
   expect(broken).toEqual([]);
 });
 
-test('the README lists every page', () => {
+test("the README's tables list every page once", () => {
   const [readme, ...others] = pages;
-  expect(others.map(({ path }) => path).filter((path) => !readme.text.includes(`](${path})`))).toEqual([]);
+  const listed = [...readme.text.matchAll(/^\| \[.*?\]\((.*?)\)/gm)].map(([, path]) => path);
+  expect(listed.toSorted()).toEqual(others.map(({ path }) => path).toSorted());
 });

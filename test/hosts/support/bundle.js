@@ -117,7 +117,7 @@ const HOSTS = {
   async rollup() {
     const { rollup, watch: watcher } = await import('rollup');
     const { default: esbuild } = await import('rollup-plugin-esbuild');
-    const { sourceAt } = await import('../../../dist/plugin/register/sources.js');
+    const { sourceAt } = await import('../../../dist/plugin/sources.js');
     const { realpathSync } = await import('node:fs');
     const resolveId = (id, importer = '') => {
       const path = id.startsWith('.') ? resolve(importer, '..', id) : id.replace('@domain', alias['@domain']);
