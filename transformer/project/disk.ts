@@ -74,8 +74,9 @@ export class Disk {
 
   /** Gives nothing for a file that cannot be read. */
   read(path: string): Buffer | undefined {
+    if (this.observations.contents.has(path)) return attempt(() => readFileSync(path));
     const { bytes, content } = contentOf(path);
-    if (!this.observations.contents.has(path)) this.observations.contents.set(path, content);
+    this.observations.contents.set(path, content);
     return bytes;
   }
 

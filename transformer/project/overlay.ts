@@ -2,6 +2,12 @@ import { createFileSystemLayer } from 'typescript/fs';
 import type { Program, Snapshot } from 'typescript/sync';
 import type { Files } from './files.js';
 
+/**
+ * TypeScript keeps a program's resolved imports when one file changes, and resolves them all again when several do.
+ * That costs about as much as this many single changes.
+ */
+const MOST_SINGLE_UPDATES = 64;
+
 /** A second copy of a program, in which some files have another text. */
 export class Overlay {
   readonly #snapshot: Snapshot;
@@ -30,11 +36,14 @@ export class Overlay {
   /** The files that are not named keep their syntax trees, so the copy costs little but a new checker. */
   open(texts: ReadonlyMap<string, string>): Program {
     this.close();
-    this.#opened = this.#snapshot.update({
-      fileSystem: createFileSystemLayer([...texts]),
-      fileNotifications: { changed: [...texts.keys()] },
-      ensurePrograms: true,
-    });
+    const entries = [...texts];
+    const steps = entries.length > MOST_SINGLE_UPDATES ? [] : entries.slice(1).map((entry) => [entry]);
+    this.#opened = changed(this.#snapshot, entries.slice(0, entries.length - steps.length));
+    for (const step of steps) {
+      const before: Snapshot = this.#opened;
+      this.#opened = changed(before, step);
+      before.dispose();
+    }
     return this.#opened.getProgram(this.#program.id)!;
   }
 
@@ -42,4 +51,12 @@ export class Overlay {
     this.#opened?.dispose();
     this.#opened = undefined;
   }
+}
+
+function changed(snapshot: Snapshot, texts: readonly (readonly [string, string])[]): Snapshot {
+  return snapshot.update({
+    fileSystem: createFileSystemLayer(texts),
+    fileNotifications: { changed: texts.map(([path]) => path) },
+    ensurePrograms: true,
+  });
 }
