@@ -77,6 +77,18 @@ export const close = toolify((options: Options) => 1);
 export const reopen = toolify((options: Options) => 1);
 interface Options { wait: number; notes?: { text: string }[] }
 
+interface Tree { size: number; children: Tree[] }
+export const bare = toolify((tree: Tree) => 1);
+/** @param tree.children[].size Its size. */
+export const described = toolify((tree: Tree) => 1);
+/** @param tree.size
+ * @maximum 9 */
+export const limited = toolify((tree: Tree) => 1);
+/** @param tree.children[].size Its size.
+ * @param tree.size
+ * @maximum 9 */
+export const both = toolify((tree: Tree) => 1);
+
 class Bank {
   /**
    * Pay.
@@ -136,6 +148,13 @@ describe("a tool's comment", () => {
       '{options:{wait:number(description=Minutes.,maximum=60),notes?:[...{text:string(description=What to say.)}]}(description=How to close it.)}',
     ]);
     expect(offered('reopen')).toEqual(['', '{options:{wait:number,notes?:[...{text:string}]}}']);
+  });
+
+  test('changes the hash with a constraint on a field of a recursive type, and not with prose', () => {
+    expect(JSON.stringify(toolNamed('described').inputSchema)).toContain('Its size.');
+    expect(toolNamed('described').hash).toBe(toolNamed('bare').hash);
+    expect(toolNamed('limited').hash).not.toBe(toolNamed('bare').hash);
+    expect(toolNamed('both').hash).toBe(toolNamed('limited').hash);
   });
 
   test.each([

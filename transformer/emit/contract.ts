@@ -4,6 +4,8 @@ import type { InjectedParameter, ToolData } from '../../runtime/compiled.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
 import type { CheckedTool } from '../check/tool.js';
 import { alternativesOf } from '../types/alternatives.js';
+import { enforcedOf } from '../types/field-docs.js';
+import type { TypeModel } from '../types/model.js';
 import { guardOf } from './guard.js';
 import { asPublished } from './inherited.js';
 import { exactSchemaOf, type Schemas, schemasOf } from './schema.js';
@@ -19,7 +21,7 @@ export interface Contract {
 export function contractOf(tool: CheckedTool): Contract {
   const { declaration } = tool;
   const { published } = declaration;
-  const typedInput = schemasOf(tool.input, true);
+  const typedInput = inputSchemasOf(tool.input);
   const input = published ? asPublished(published.inputSchema, typedInput) : typedInput;
   const result = tool.output && alternativesOf(tool.output);
   const typedOutput = result?.present[0] && schemasOf(tool.output!);
@@ -45,7 +47,7 @@ export function contractOf(tool: CheckedTool): Contract {
       if (argument.optional) optionalPrivate.push(argument.name);
       continue;
     }
-    const schema: JsonSchema = exactSchemaOf(argument.type);
+    const schema: JsonSchema = exactSchemaOf(enforcedOf(argument.type));
     const isEmail = tool.interrupts.get(edge)?.inputType === 'email' && schema.type === 'string';
     injected.push([
       argument.name,
@@ -71,4 +73,12 @@ export function contractOf(tool: CheckedTool): Contract {
       ...(aliases.length > 0 && { aliases }),
     },
   };
+}
+
+function inputSchemasOf(input: TypeModel): Schemas {
+  const schemas = schemasOf(input, true);
+  if (input.kind !== 'object' || input.properties.every(({ type }) => enforcedOf(type) === type))
+    return schemas;
+  const properties = input.properties.map((one) => ({ ...one, type: enforcedOf(one.type) }));
+  return { ...schemas, exact: schemasOf({ ...input, properties }, true).exact };
 }

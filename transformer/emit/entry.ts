@@ -6,7 +6,7 @@ import { derivedTags } from '../../runtime/tool/permissions.js';
 import { type CheckedTool, isRepeatable } from '../check/tool.js';
 import type { Links } from '../check/wiring.js';
 import type { Edge } from '../declarations.js';
-import { asHashed } from '../types/patterns.js';
+import { hashedText } from '../types/patterns.js';
 import type { Contract } from './contract.js';
 
 export function dependenciesOf(
@@ -72,14 +72,14 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     JSON.stringify({ ...one, prompt: undefined, tool: 'tool' in one ? wiring.names?.[one.tool] : undefined }),
   );
   const output = declaration.output.kind === 'schema' ? declaration.output.schema : contract.output?.exact;
-  const injected = Object.entries(contract.data.injected ?? {}).map((one) => JSON.stringify(one, asHashed));
+  const injected = Object.entries(contract.data.injected ?? {}).map(hashedText);
   const terms = [contract.input.exact, output, injected.sort(), edges.sort(), permissions, flags];
   const entry: ManifestTool = {
     id,
     name: declaration.name.value,
     ...(title && { title }),
     description: declaration.description,
-    hash: hash('sha256', JSON.stringify(terms, asHashed)).slice(0, 16),
+    hash: hash('sha256', hashedText(terms)).slice(0, 16),
     inputSchema: contract.input.published,
     ...(contract.output && { outputSchema: contract.output.published }),
     ...(declaration.output.kind === 'schema' && { outputUnchecked: true }),

@@ -1,6 +1,7 @@
 // `@param options.limit` describes a field of a type for one tool only, so that tool gets a copy of the type.
 
 import { type Doc, type DocTag, documented, IDLE, type TypeModel, UNREAD } from './model.js';
+import { constrains } from './tags.js';
 
 /** Marks a constraint that has nothing to constrain. */
 export function idle(tag: DocTag): DocTag {
@@ -10,10 +11,21 @@ export function idle(tag: DocTag): DocTag {
 
 /** `steps` are names of properties, and `[]` for the elements of an array. */
 export function documentedAt(type: TypeModel, steps: readonly string[], doc: Doc): TypeModel {
+  const enforced = constrains(doc) ? copyOf(enforcedOf(type), steps, doc) : enforcedOf(type);
+  return copyOf(type, steps, doc, enforced);
+}
+
+/** An input's type without the copies that only carry prose. A copy unrolls a recursive type, which would change a hash. */
+export function enforcedOf(type: TypeModel): TypeModel {
+  return (type.kind === 'reference' && type.definition.enforced) || type;
+}
+
+function copyOf(type: TypeModel, steps: readonly string[], doc: Doc, enforced?: TypeModel): TypeModel {
   let copy: TypeModel | undefined;
   // The definitions in `type` may still be being read, so the copy is made when it is first asked for.
   const definition = {
     name: undefined,
+    enforced,
     get type(): TypeModel {
       return (copy ??=
         copied(type, steps, doc, new Set()) ??

@@ -69,6 +69,8 @@ export interface InvalidModel {
 export interface Definition {
   readonly name: string | undefined;
   readonly type: TypeModel;
+  /** Of a copy that a `@param` describes: the type with the same constraints, and without that prose. */
+  readonly enforced?: TypeModel | undefined;
 }
 
 /** A type that is no union and no reference. */

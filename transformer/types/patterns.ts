@@ -75,7 +75,7 @@ function characterBefore(end: string | undefined, property?: string): string {
 const unless = (end: string, character: string): string => `(?:(?!${escape(end)})${character})`;
 
 /** A replacer for the JSON that is hashed. A contract's hash must not change when only a pattern's spelling does. */
-export function asHashed(key: string, value: unknown): unknown {
+function asHashed(key: string, value: unknown): unknown {
   if (key === 'pattern' && typeof value === 'string') return hashedForm(value);
   if (key !== 'patternProperties' || typeof value !== 'object' || !value) return value;
   return Object.fromEntries(Object.entries(value as object).map(([keys, type]) => [hashedForm(keys), type]));
@@ -100,4 +100,10 @@ function hashedForm(pattern: string): string {
 
 function escape(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+}
+
+/** The JSON text that a hash is made from. A replacer is several times slower, and few schemas have a pattern. */
+export function hashedText(value: unknown): string {
+  const text = JSON.stringify(value);
+  return text.includes('"pattern') ? JSON.stringify(value, asHashed) : text;
 }
