@@ -20,5 +20,8 @@ if (unknown) throw new Error(`There is no suite "${unknown}". Use ${Object.keys(
 console.log(
   `Node ${process.version}, ${cpus().length} × ${cpus()[0].model}; medians of ${values.rounds} interleaved runs`,
 );
-for (const name of positionals.length > 0 ? positionals : Object.keys(suites))
+for (const name of positionals.length > 0 ? positionals : Object.keys(suites)) {
+  const start = performance.now();
   await suites[name](Number(values.rounds), values);
+  console.log(`  ${name} took ${Math.round((performance.now() - start) / 1000)} s`);
+}

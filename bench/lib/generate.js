@@ -56,7 +56,61 @@ const input = (n) =>
     .map(([name, doc, type]) => `  /** ${doc} */\n  ${name}: ${type};`)
     .join('\n')}\n}`;
 
+const functions = (numbers, head, tool) => `import { toolify } from 'toolwright';
+${head}
+${numbers.map((n) => `/** Tool ${n}. */\nexport const tool${n} = toolify(${tool(n)});`).join('\n')}
+export default [${numbers.map((n) => `tool${n}`).join(', ')}];`;
+
+/** Every other tool reaches `fetch`, and the rest `pg`, through a helper. */
+const work = (n) => `const skus = items.map((item) => item.sku.trim()).join(',');
+  const found = await ${n % 2 ? 'load' : 'select'}(id, skus);
+  return found.toUpperCase();`;
+
+const withServices = (body) => (numbers) =>
+  functions(
+    numbers,
+    `import { load, select } from './services.js';\n${numbers.map(input).join('\n')}`,
+    (n) => `async ({ id, items }: Input${n}): Promise<string> => {\n  ${body(n)}\n}, { untrusted: false }`,
+  );
+
+const SERVICES = `import pg from 'pg';
+const pool = new pg.Pool();
+export async function load(id: string, skus: string): Promise<string> {
+  const response = await fetch(\`https://example.com/\${id}?skus=\${skus}\`);
+  return response.text();
+}
+export async function select(id: string, skus: string): Promise<string> {
+  const { rows } = await pool.query('SELECT name FROM items WHERE id = $1 AND sku = $2', [id, skus]);
+  return rows[0].name;
+}`;
+
+const STRIPE_LISTS = ['Customer', 'Refund', 'PaymentIntent', 'Product', 'Price'];
+
+/** Only the checker can read these: a part of one of Stripe's types, and a part of one of MCP's. */
+const vendorInput = (n) => `export interface Input${n}
+  extends Pick<Stripe.${STRIPE_LISTS[n % STRIPE_LISTS.length]}ListParams, 'created' | 'limit' | 'starting_after'> {
+  /** The resource of tool ${n}. */
+  resource${n}: Pick<Resource, 'uri' | 'mimeType'>;
+}`;
+
 const WRITERS = {
+  functions: (numbers) =>
+    functions(
+      numbers,
+      numbers.map(input).join('\n'),
+      (n) => `async ({ id }: Input${n}): Promise<string> => id`,
+    ),
+  vendors: (numbers) =>
+    functions(
+      numbers,
+      `import type { Resource } from '@modelcontextprotocol/server';
+import type Stripe from 'stripe';
+${numbers.map(vendorInput).join('\n')}`,
+      (n) => `async (input: Input${n}): Promise<string> => input.resource${n}.uri`,
+    ),
+  effects: withServices(work),
+  // The same text, in a function that nothing calls, so that the check has nothing to follow.
+  unreached: withServices((n) => `const unused = async () => { ${work(n)} };\n  return id;`),
   toolwright: (numbers, file) => `import { toolify, toolset } from 'toolwright';
 ${numbers.map(input).join('\n')}
 @toolset({ prefix: 'f${file}' })
@@ -107,6 +161,7 @@ export function generate(style, count, others = 0) {
     const numbers = range(Math.min(PER_FILE, count - first)).map((n) => first + n);
     write(join(root, `src/tools${file}.ts`), WRITERS[style](numbers, file));
   }
+  if (style === 'effects' || style === 'unreached') write(join(root, 'src/services.ts'), SERVICES);
   for (const n of range(others)) write(join(root, `src/other/${n % 30}/file${n}.ts`), unrelated(n));
   const imports = files.map((_, file) => `import tools${file} from './tools${file}.js';`);
   write(

@@ -17,36 +17,71 @@ function assertRight(name, accepts) {
   }
 }
 
-export async function cold(rounds) {
-  const [ours, types, typia] = ['toolwright', 'types', 'typia'].map((style) => generate(style, 1000));
+const toolsOf = (root) => json(root, 'edited/toolwright.manifest.json').tools;
+
+function assertOurs(root) {
+  const [ajv, tools] = [new Ajv2020(), toolsOf(root)];
+  assertRight(root, (n, value) =>
+    ajv.validate(tools.find(({ name }) => name.endsWith(`tool${n}`)).inputSchema, value),
+  );
+}
+
+function against(results, ours, peer, limit) {
+  for (const [key, most] of Object.entries({ wall: limit, cpu: limit, memory: 1 }))
+    target(`${ours}, ${key} against ${peer}`, results[ours][key] / results[peer][key], most);
+}
+
+export function cold(rounds) {
+  const [methods, functions, types] = ['toolwright', 'functions', 'types'].map((style) =>
+    generate(style, 1000),
+  );
   const results = interleaved(
     {
-      toolwright: [worker('compile-toolwright'), ours],
-      'toolwright in esbuild': [worker('build-toolwright'), ours],
+      methods: [worker('compile-toolwright'), methods],
+      functions: [worker('compile-toolwright'), functions],
+      'methods in esbuild': [worker('build-toolwright'), methods],
       'ts-json-schema-generator': [worker('build-schema-generator'), types],
-      typia: [worker('build-typia'), typia],
     },
     rounds,
   );
-  const ajv = new Ajv2020();
-  const { tools } = json(ours, 'dist/toolwright.manifest.json');
-  const { definitions } = json(types, 'dist/schemas.json');
-  const { default: validators } = await import(join(typia, 'dist/index.js'));
-  assertRight('toolwright', (n, value) =>
-    ajv.validate(tools.find(({ name }) => name.endsWith(`_tool${n}`)).inputSchema, value),
-  );
+  assertOurs(methods);
+  assertOurs(functions);
+  const [ajv, { definitions }] = [new Ajv2020(), json(types, 'dist/schemas.json')];
   assertRight('ts-json-schema-generator', (n, value) => ajv.validate(definitions[`Input${n}`], value));
-  assertRight('typia', (n, value) => validators[n].validate(value).success);
 
   table('Cold build of 1,000 tools (ms, MB)', results);
-  for (const [peer, limit] of [
-    ['ts-json-schema-generator', 0.5],
-    ['typia', 0.1],
-  ]) {
-    for (const key of ['wall', 'cpu'])
-      target(`${key} time against ${peer}`, results.toolwright[key] / results[peer][key], limit);
-    target(`memory against ${peer}`, results.toolwright.memory / results[peer].memory, 1);
-  }
+  for (const ours of ['methods', 'functions']) against(results, ours, 'ts-json-schema-generator', 0.5);
+}
+
+/** A suite of its own, as each of typia's builds takes half a minute. */
+export async function typia(rounds) {
+  const [ours, theirs] = ['toolwright', 'typia'].map((style) => generate(style, 1000));
+  const results = interleaved(
+    { toolwright: [worker('compile-toolwright'), ours], typia: [worker('build-typia'), theirs] },
+    rounds,
+  );
+  assertOurs(ours);
+  const { default: validators } = await import(join(theirs, 'dist/index.js'));
+  assertRight('typia', (n, value) => validators[n].validate(value).success);
+  table('Cold build of 1,000 tools (ms, MB)', results);
+  against(results, 'toolwright', 'typia', 0.1);
+}
+
+export function effects(rounds) {
+  const [reached, unreached] = ['effects', 'unreached'].map((style) => generate(style, 1000));
+  const results = interleaved(
+    {
+      reached: [worker('compile-toolwright'), reached],
+      unreached: [worker('compile-toolwright'), unreached],
+    },
+    rounds,
+  );
+  const found = (root) => new Set(toolsOf(root).map((tool) => tool.effects.join()));
+  assert.deepEqual(found(reached), new Set(['', 'http_read']));
+  assert.deepEqual(found(unreached), new Set(['']));
+  table('Cold build of 1,000 tools that reach fetch or pg (ms, MB)', results);
+  for (const key of ['wall', 'cpu'])
+    target(`${key} time with effects to follow`, results.reached[key] / results.unreached[key], 1.1);
 }
 
 export function scale(rounds) {
