@@ -67,11 +67,11 @@ export function toAiTools<Context>(
     ];
   }
 
-  function announce(tool: string, args: unknown, details: Details): Promise<boolean> {
+  function tell(how: 'announce' | 'decide', tool: string, args: unknown, details: Details): Promise<boolean> {
     const [host, call] = read(tool, args, details);
     const { messages } = details;
     if (!steps.has(messages)) steps.set(messages, new AiStep(host, messages));
-    return steps.get(messages)!.announce(call);
+    return steps.get(messages)![how](call);
   }
 
   /** It gives only what the model may see, since a history can come back without `toModelOutput` applied. */
@@ -109,11 +109,11 @@ export function toAiTools<Context>(
         // Without a validator the SDK passes the arguments on as they are, for the toolbox to repair and check.
         inputSchema: jsonSchema(inputSchema as JSONSchema7),
         onInputAvailable: async (details) => {
-          await announce(name, details.input, details);
+          await tell('announce', name, details.input, details);
         },
         // The SDK asks again once it has the approval.
         needsApproval: (args, details) =>
-          !!approvalOf(details.toolCallId, details.messages) || announce(name, args, details),
+          !!approvalOf(details.toolCallId, details.messages) || tell('decide', name, args, details),
         execute: (args, details) => execute(name, args, details),
         toModelOutput: ({ toolCallId: id, input: args, output }) =>
           toModelOutput({ id, tool: name, args }, output as Json),

@@ -1,6 +1,6 @@
 import type { Answers, ResumeOptions, Settlement } from '../host.js';
 import { ensure } from '../maps.js';
-import { coreOf, type Session } from '../run/index.js';
+import { coreOf, nestedSessions, type Session } from '../run/index.js';
 import { Toolbox } from '../toolbox.js';
 import { Delegator } from './delegation.js';
 import { streamOf } from './event-stream.js';
@@ -160,7 +160,7 @@ export class Agent extends Toolbox {
       ? await new Loop({ ...job, output, signal, onText }).advance(answers)
       : await resumeWithoutModel(session, answers, signal);
     await delegator.finish();
-    const reply = replyOf(session, stop, this.#profile.members, delegator.sessions);
+    const reply = replyOf(session, stop, this.#profile.members, nestedSessions(session));
     if (stop.failure) throw new ModelError(stop.failure, reply);
     return output && stop.isComplete ? { ...reply, result: (await output.read(stop.text)).value } : reply;
   }

@@ -1,12 +1,14 @@
 import { callError, messageOf } from '../errors.js';
-import type { Answers, Settlement } from '../host.js';
+import type { Settlement } from '../host.js';
 import {
+  answersFor,
   type Delegated,
   type Delegation,
   expose,
   hasNested,
   labelOfWork,
   openNested,
+  scriptOf,
   type Session,
 } from '../run/index.js';
 import { Loop } from './loop.js';
@@ -28,8 +30,6 @@ interface Principal {
 export class Delegator {
   /** While the host is streaming. */
   onText: ((delta: TextDelta) => void) | undefined;
-  /** By key, the latest session on each inner run that this process has worked on. */
-  readonly sessions = new Map<string, Session>();
   readonly team: Team;
   readonly #lead: Profile;
   readonly #faults: unknown[] = [];
@@ -51,11 +51,14 @@ export class Delegator {
     if (this.#faults.length > 0) throw this.#faults.splice(0)[0];
   }
 
-  /** In a reply, the id of an inner agent's call starts with its run's key. */
+  /** In a reply, the id of an inner agent's or a script's call starts with its run's key. */
   decide(root: Session, callId: string, decision: Settlement | 'retry'): Promise<void> {
+    const script = scriptOf(callId);
     for (const [profile, first] of this.team.keys) {
-      const key = callId.slice(0, callId.indexOf('/', first.length));
-      if (key.replace(/#\d+$/, '') !== first || !hasNested(root, key)) continue;
+      const key = script?.key ?? callId.slice(0, callId.indexOf('/', first.length));
+      const owner = script ? script.owner : key;
+      const isOwner = owner === undefined ? profile === this.#lead : owner.replace(/#\d+$/, '') === first;
+      if (!isOwner || !hasNested(root, key)) continue;
       return this.#open(key, profile, root, root).decide(callId.slice(key.length + 1), decision);
     }
     return root.decide(callId, decision);
@@ -93,15 +96,12 @@ export class Delegator {
   }
 
   #open(key: string, profile: Profile, caller: Session, root: Session): Session {
-    const session = openNested(profile.core, {
+    return openNested(profile.core, {
       root,
       caller,
       key,
-      earlier: this.sessions.get(key),
       delegate: (inner, delegation) => this.delegate(inner, delegation, profile, root),
     });
-    this.sessions.set(key, session);
-    return session;
   }
 
   /**
@@ -162,11 +162,4 @@ export class Delegator {
 function failed({ name }: Profile, reason: string, arg: string | undefined): Delegated {
   const code = arg === undefined ? 'tool_failed' : 'dependency_failed';
   return { error: callError(code, `The agent ${name} did not finish. ${reason}`) };
-}
-
-/** The part of a resume's answers that is for `session`. Only an empty resume leaves its optional questions blank. */
-function answersFor(session: Session, given: Answers | undefined): Answers | undefined {
-  const entries = Object.entries(given ?? {});
-  const own = entries.filter(([id]) => session.askerOf(id));
-  return own[0] ? Object.fromEntries(own) : entries[0] ? undefined : given;
 }

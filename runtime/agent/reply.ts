@@ -26,7 +26,7 @@ export function replyOf(
   };
 }
 
-/** Of an inner agent's calls, the reply lists only those that the host must settle. */
+/** Of the calls of an inner agent or a script, the reply lists only those that the host must settle. */
 function doubtsOf([key, { open }]: [string, Session]): CallOutcome[] {
   return open.filter((call) => call.isInDoubt).map((call) => ({ ...call.outcome, id: `${key}/${call.id}` }));
 }

@@ -15,7 +15,7 @@ import { RECALLED } from './records.js';
 import { checkReference } from './references.js';
 import type { Scheduler } from './scheduler.js';
 import type { Slots } from './slots.js';
-import type { Terms } from './terms.js';
+import type { Delegation, Terms } from './terms.js';
 import type { ThreadResults } from './thread-results.js';
 import { isWayOut, labelsOfInput, shownBefore } from './untrusted.js';
 
@@ -40,7 +40,8 @@ export class CallPath {
   readonly #call: Call;
   #abort = new AbortController();
   #questions: Questions | undefined;
-  #relayedAnswers: Answers | undefined;
+  /** For the delegate, from the request that woke the call. */
+  news: Pick<Delegation, 'answers' | 'refusal'> | undefined;
   #giveSlot: (() => void) | undefined;
   /** Its body has been entered by this process. */
   hasEntered = false;
@@ -83,7 +84,7 @@ export class CallPath {
 
   receive(answers: Answers, terms: Terms): void {
     this.#asking.receive(answers, terms);
-    if (this.#call.relayed?.[0]) this.#relayedAnswers = answers;
+    if (this.#call.relayed?.[0]) this.news = { answers };
   }
 
   abort(reason: unknown): void {
@@ -135,20 +136,21 @@ export class CallPath {
     return undefined;
   }
 
-  async #delegate({ delegate }: Terms, arg?: string): Promise<Halt> {
+  async #delegate({ delegate, locals }: Terms, arg?: string): Promise<Halt> {
     const { index: call, tool, ending, relayed } = this.#call;
     if (ending) return PAUSED;
     if (!delegate) return needsAgent(tool.name);
     const { signal } = this.#abort;
-    const answers = this.#relayedAnswers;
-    this.#relayedAnswers = undefined;
+    const { news } = this;
+    this.news = undefined;
     const given = arg === undefined ? labelsOfInput(this.#call, this.#run.scheduler.journal) : [];
     const delegation = {
       call,
       arg,
       job: this.job,
       signal,
-      answers,
+      locals,
+      ...news,
       untrusted: [...(await this.#exposures()), ...given],
     };
     const { value, isPlan, error, interrupts, untrusted } = await delegate(delegation);
@@ -157,7 +159,7 @@ export class CallPath {
       this.#run.scheduler.append({ type: 'relayed', call, interrupts: copy });
     }
     if (interrupts) return PAUSED;
-    return error ? { status: 'error', error } : { status: 'ok', output: value, isPlan, untrusted };
+    return error ? { status: 'error', error, untrusted } : { status: 'ok', output: value, isPlan, untrusted };
   }
 
   async #checkReferences(): Promise<Halt | undefined> {

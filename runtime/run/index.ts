@@ -20,8 +20,9 @@ export type { Media } from '../secrets/blobs.js';
 export { render, type Rendered, RESULT_HANDLE, textOf, withHandle } from './render.js';
 
 // For a protocol with no lasting invocation, and for an agent that works for another.
-export { expose, hasNested, labelOfWork, nestedJournals, openCopy, openNested } from './nesting.js';
-export { mayHoldText } from './untrusted.js';
+export { answersFor, expose, hasNested, labelOfWork, nestedJournals, openCopy, nestedSessions, openNested } from './nesting.js';
+export { bequeath, openScript, scriptOf } from './scripts.js';
+export { isScript, mayHoldText, RUN_CODE } from './untrusted.js';
 export { expectsApproval } from './forecast.js';
 export { type KeptCall, mayBeUntrusted, keptOf, type PastCall, type PastTurn, replay } from './replay.js';
 

@@ -1,6 +1,7 @@
 // The run of an agent that works for another is kept inside the outermost run's journal. A whole swarm is then one
 // stored run under one claim, whatever stores its members have.
 
+import type { Answers } from '../host.js';
 import type { Json } from '../schema/schema.js';
 import type { Claim, UnsettledRun } from '../stores/store.js';
 import { type CallStatus, INNER } from './call-status.js';
@@ -18,8 +19,9 @@ export interface Nesting {
   readonly caller: Session;
   /** Names the inner run among those of `root`. */
   readonly key: string;
-  /** A session that this process has had on the same inner run. */
-  readonly earlier?: Session;
+  readonly maxConcurrency?: number;
+  /** Stand in for the caller's. */
+  readonly locals?: unknown;
   readonly delegate: (session: Session, delegation: Delegation) => Promise<Delegated>;
 }
 
@@ -28,13 +30,15 @@ export function hasNested(root: Session, key: string): boolean {
 }
 
 /** A session on the inner run, with the tools of `core`. Use it inside `hold`. */
-export function openNested(core: Core, { root, caller, key, earlier, delegate }: Nesting): Session {
+export function openNested(core: Core, nesting: Nesting): Session {
+  const { root, caller, key, delegate, maxConcurrency, locals = caller.terms.locals } = nesting;
+  const sessions = (root[INNER].nested ??= new Map<string, object>()) as Map<string, Session>;
   const { threadId, dryRun, threadGives } = root[INNER].journal.header;
   const grants = core.grants(caller.grants);
   const run =
-    earlier?.[INNER] ??
+    sessions.get(key)?.[INNER] ??
     new Run({
-      ...core.setup(`${root.id}/${key}`, {}),
+      ...core.setup(`${root.id}/${key}`, { maxConcurrency }),
       threads: root.threads,
       reader: { name: key.replace(/#\d+$/, ''), isInner: true },
       keeper: nestedKeeper(root, key),
@@ -56,6 +60,7 @@ export function openNested(core: Core, { root, caller, key, earlier, delegate }:
   const session: Session = new Session(run, {
     ...terms,
     grants,
+    locals,
     approve: destructive !== 'allow',
     untrusted: terms.untrusted === 'deny' ? 'deny' : (untrusted ?? terms.untrusted),
     approvalTtlMs: approvalTtlMs ?? terms.approvalTtlMs,
@@ -63,7 +68,20 @@ export function openNested(core: Core, { root, caller, key, earlier, delegate }:
     listeners: [...new Set([onEvent ?? [], terms.listeners].flat())],
     delegate: (delegation) => delegate(session, delegation),
   });
+  sessions.set(key, session);
   return session;
+}
+
+/** By key, the latest session on each inner run that this process has worked on. */
+export function nestedSessions(root: Session): ReadonlyMap<string, Session> {
+  return (root[INNER].nested ?? new Map()) as Map<string, Session>;
+}
+
+/** The part of a resume's answers that is for `session`. Only an empty resume leaves its optional questions blank. */
+export function answersFor(session: Session, given: Answers | undefined): Answers | undefined {
+  const entries = Object.entries(given ?? {});
+  const own = entries.filter(([id]) => session.askerOf(id));
+  return own[0] ? Object.fromEntries(own) : entries[0] ? undefined : given;
 }
 
 /** Notes that the planner is given text of these untrusted tools. Use it inside `hold`. */

@@ -35,6 +35,8 @@ type ResultPart = { readonly toolName?: string; readonly output?: { readonly val
 
 export interface OfferView {
   readonly core: Core;
+  /** Every granted tool, whatever an earlier offer has left out. */
+  readonly granted: readonly ToolDefinition[];
   /** The names that searches have given so far, oldest first. */
   readonly found: readonly string[];
   /** Whether a tool is one that an offer added. */
@@ -63,7 +65,7 @@ export interface OfferParts {
   /** Present if it finds tools, and it then goes before the others. It reads their names from one of its results. */
   readonly namesIn?: (result: unknown) => string[];
   /** Present if the model calls tools through this offer. It gives the text that stands for their definitions. */
-  readonly declare?: (tools: readonly ToolDefinition[]) => string;
+  readonly declare?: (tools: readonly ToolDefinition[], core: Core) => string;
 }
 
 export function defineOffer(parts: OfferParts): Offer {
@@ -122,7 +124,7 @@ export class Offering {
           inputSchema,
           entry: { ...entry, description },
         });
-        return parts.show(tools, { core, found, isOwn, own, declare: this.#declare });
+        return parts.show(tools, { core, granted: definitionsOf(core, grants), found, isOwn, own, declare: this.#declare });
       },
       definitionsOf(core, grants),
     );

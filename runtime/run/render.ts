@@ -24,7 +24,8 @@ export interface Rendered {
   readonly handle?: string;
 }
 
-export function render({ tool, handle, ending, graph, maxResultChars }: CallStatus): Rendered {
+export function render(call: CallStatus, maxResultChars = call.maxResultChars): Rendered {
+  const { tool, handle, ending, graph } = call;
   if (!ending) return notice('This call has not finished: it is waiting for an answer from a person.');
   const { status, error, output, shown, isPlan, withheld } = ending;
   if (error) return { ...notice(`${error.code}: ${error.message}`), error };

@@ -10,6 +10,7 @@ import type { Source } from './records.js';
 import { boundaryOf, type Scheduler } from './scheduler.js';
 import type { Session } from './session.js';
 import type { ToolGraph } from './tool-graph.js';
+import { isScript } from './untrusted.js';
 
 const KEPT_VERSION = 1;
 
@@ -39,7 +40,7 @@ export interface PastTurn {
 
 /** Whether a call of the tool can show a model text from strangers. Replay every such call of a history. */
 export function mayBeUntrusted(graph: ToolGraph, name: string): boolean {
-  const upstream = new Set([name]);
+  const upstream = new Set(isScript(graph, name) ? graph.names() : [name]);
   for (const tool of upstream) for (const edge of graph.node(tool).needs) upstream.add(edge.tool);
   return [...upstream].some((tool) => graph.entry(tool)?.untrusted);
 }

@@ -75,6 +75,8 @@ export class Run {
   lateEnds: Promise<unknown> | undefined;
   /** Is called before the last user leaves, and again until it returns nothing. */
   onLeave: (() => Promise<void> | undefined) | undefined;
+  /** The sessions on the inner runs that its journal keeps, by key. */
+  nested: Map<string, object> | undefined;
   users = 0;
   readonly #paths = new Map<Call, CallPath>();
   readonly #attempts = new Map<Call, Attempt>();

@@ -48,7 +48,7 @@ export class Session {
     return this[INNER];
   }
 
-  get header(): Pick<Opened, 'threadId' | 'dryRun'> {
+  get header(): Pick<Opened, 'threadId' | 'dryRun' | 'threadGives'> {
     return this[INNER].journal.header;
   }
 
@@ -135,10 +135,18 @@ export class Session {
     });
   }
 
-  /** Ends a call that has not started with the caller's own error, and lets the calls that need it end too. */
+  /**
+   * Ends a call that has not started with the caller's own error, and lets the calls that need it end too. In a
+   * paused script it is the calls that wait which get the error, and the script may go on to pause again.
+   */
   async refuse({ [INNER]: call }: CallStatus, error: CallError): Promise<void> {
-    await this.#work(undefined, false, (run) => {
+    await this.#work(undefined, false, (run, sponsor) => {
       if (!call.started) run.end(call, { status: 'error', error });
+      else if (!call.ending && call.relayed?.[0]) {
+        run.sponsors.set(call, sponsor);
+        run.pathOf(call).news = { refusal: error };
+        run.drive(call);
+      }
       return [call.turn];
     });
   }

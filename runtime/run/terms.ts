@@ -41,6 +41,9 @@ export interface Delegation {
   readonly untrusted: readonly string[];
   /** All those of the resume that woke it, if one did. Raw, and never stored. */
   readonly answers?: Answers;
+  /** Why its questions will get no answer. With the code `aborted`, none of its work is wanted any more. */
+  readonly refusal?: CallError;
+  readonly locals?: unknown;
 }
 
 /** What came of it, redacted. With `interrupts`, even none, the call waits and asks again after each resume. */

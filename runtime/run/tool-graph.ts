@@ -27,12 +27,14 @@ export class ToolNode {
 /** The wiring of a set of tools, from manifest data alone. Throws on a cycle. */
 export class ToolGraph {
   readonly entry: (name: string) => ManifestTool | undefined;
+  readonly names: () => Iterable<string>;
   /** The tools whose results some edge may reuse later in the thread. */
   readonly recalled = new Set<string>();
   readonly #nodes = new Map<string, ToolNode>();
   readonly #unwired = new ToolNode();
 
-  constructor(edges: Iterable<readonly [string, readonly Edge[]]>, entry: ToolGraph['entry']) {
+  constructor(edges: Iterable<readonly [string, readonly Edge[]]>, entry: ToolGraph['entry'], names: ToolGraph['names'] = () => []) {
+    this.names = names;
     this.entry = entry;
     for (const [name, list] of edges) for (const edge of list) this.#connect(name, edge);
     this.#sort();

@@ -7,6 +7,14 @@ import { holdsFreeText } from '../schema/free-text.js';
 import { isReadOnly } from '../tool/registered-tool.js';
 import type { Call, Journal } from './journal.js';
 import { RECALLED } from './records.js';
+import type { ToolGraph } from './tool-graph.js';
+
+/** The tool of `codeMode`, through which a model can reach any other. */
+export const RUN_CODE = 'run_code';
+
+export function isScript(graph: ToolGraph, name: string): boolean {
+  return graph.entry(name)?.id === `offer#${RUN_CODE}`;
+}
 
 /** Whether a planted instruction could do harm through the tool: it changes something, or reaches the outside. */
 export function isWayOut(entry: ManifestTool, dryRun: boolean): boolean {

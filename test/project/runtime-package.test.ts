@@ -10,7 +10,7 @@ const isRuntime = (path: string) => /^(?:\.\/)?dist\/runtime\//.test(path);
 const entries = Object.entries<string>(whole.exports).filter(([, file]) => isRuntime(file));
 
 /** Dependencies of `toolwright` that one entry point each needs. The runtime's package leaves them to its user. */
-const LIBRARIES = ['@cfworker/json-schema', 'minisearch'];
+const LIBRARIES = ['@cfworker/json-schema', 'minisearch', 'sucrase'];
 const libraries = (value: (name: string) => unknown) =>
   Object.fromEntries(LIBRARIES.map((name) => [name, value(name)]));
 

@@ -1,6 +1,7 @@
 import type { ModelMessage } from 'ai';
 import { callError } from '../../errors.js';
 import { ensure } from '../../maps.js';
+import { isScript } from '../../run/index.js';
 import { ApprovalStep, type Decision, decline } from './approval-step.js';
 import {
   type Ended,
@@ -37,6 +38,16 @@ export class AiStep extends ApprovalStep {
       const ending = this.awaits(call.tool) ? undefined : (await this.prepare(call)).ending;
       return !ending || CURABLE.includes(ending.error?.code ?? '');
     });
+  }
+
+  /** As `announce`, when the SDK leaves the decision to the tool. Only running a script tells whether it will ask. */
+  async decide(call: FrameworkCall): Promise<boolean> {
+    const asks = await this.announce(call);
+    const { core, options } = this.host;
+    if (!isScript(core.graph, call.tool) || options.approvals === 'onInterrupt') return asks;
+    const announced = this.coming.find(({ id }) => id === call.id);
+    const status = announced ? await this.prepare(announced) : this.gated.get(call.id);
+    return !!status && !status.ending;
   }
 
   override async execute(call: FrameworkCall): Promise<Ended> {

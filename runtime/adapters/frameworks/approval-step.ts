@@ -3,7 +3,7 @@
 
 import { callError } from '../../errors.js';
 import type { Interrupt } from '../../host.js';
-import { type CallStatus, expectsApproval, type Session } from '../../run/index.js';
+import { type CallStatus, expectsApproval, isScript, type Session } from '../../run/index.js';
 import { identityOf } from '../../secrets/sealing.js';
 import { conclude, digest, type Ended, type FrameworkCall, LIFETIME_MS, type SeenTurn } from './history.js';
 import { addPaused, findPaused, type PausedCall, reopen } from './paused-calls.js';
@@ -31,8 +31,13 @@ export class ApprovalStep extends Step {
     super(host);
     this.token = token;
     const pauses = ({ kind, callId }: Interrupt, hasHandler: boolean): boolean =>
-      kind === 'approval' && (this.gated.has(callId) || (!hasHandler && this.#cleared.has(callId)));
+      kind === 'approval' && (this.#isGated(callId) || (!hasHandler && this.#cleared.has(callId)));
     this.session = history.then((turns) => this.open(turns, pauses));
+  }
+
+  /** The id of a script's call is the script's and a number. */
+  #isGated(callId: string): boolean {
+    return this.gated.has(callId) || this.gated.has(callId.replace(/\/\d+$/, ''));
   }
 
   async needsApproval(call: FrameworkCall): Promise<boolean> {
@@ -79,8 +84,9 @@ export class ApprovalStep extends Step {
       const results = this.results.flatMap(
         ({ tool, result }) => (dependsOn(this.host, call.tool, tool) && result) || [],
       );
-      const [key, binding] = await Promise.all([keyOf(this.host, call, this.token), bindingOf(call.status!)]);
-      await addPaused(this.host, { key, run: session.id, call: call.status!.index, binding, results });
+      const [key, binding] = await Promise.all([keyOf(this.host, call, this.token), bindingOf(call.status!, session)]);
+      const asks = isScript(this.host.core.graph, call.tool) && call.status!.interrupts.map(({ id }) => id);
+      await addPaused(this.host, { key, run: session.id, call: call.status!.index, binding, results, ...(asks && { asks }) });
     }
   }
 }
@@ -89,6 +95,14 @@ export class ApprovalStep extends Step {
 export async function approve(host: Host, decision: Decision): Promise<Ended> {
   const { call, history } = decision;
   let found = (await claim(host, decision)) ?? (await findReleased(host, call));
+  const unmatched = callError(
+    'approval_denied',
+    `This approval of ${call.tool} matches no call that is on record, so nothing ran now. ` +
+      `It may have run before: check with the user before you call it again.`,
+  );
+  // Taking a script to its approval once more would repeat the calls that it had made.
+  if (!found && isScript(host.core.graph, call.tool))
+    return { value: `${unmatched.code}: ${unmatched.message}`, error: unmatched, media: [], seen: { tool: call.tool } };
   if (!found) {
     // The call is prepared again. What it would act on picks this request's paused call, or explains why there is none.
     const step = new ApprovalStep(host, Promise.resolve(history), null);
@@ -97,20 +111,17 @@ export async function approve(host: Host, decision: Decision): Promise<Ended> {
     if (!wasClaimed && !(await expectsApproval(await step.session, call, () => false)))
       return step.execute(call);
     const own = { status: await step.prepare(call), session: await step.session };
-    found = own.status.ending ? undefined : await claim(host, decision, await bindingOf(own.status));
-    const message =
-      `This approval of ${call.tool} matches no call that is on record, so nothing ran now. ` +
-      `It may have run before: check with the user before you call it again.`;
-    await own.session.refuse(own.status, callError('approval_denied', message));
+    found = own.status.ending ? undefined : await claim(host, decision, await bindingOf(own.status, own.session));
+    await own.session.refuse(own.status, unmatched);
     found ??= own;
   }
-  return answer(host, found.session, found.status, call, true);
+  return answer(host, found.session, found.status, call, true, found.asks);
 }
 
 /** Ends a call that was denied, so that it does not stay waiting. */
 export async function decline(host: Host, decision: Decision): Promise<void> {
   const found = (await claim(host, decision)) ?? (await findReleased(host, decision.call));
-  if (found && !found.status.ending) await answer(host, found.session, found.status, decision.call, false);
+  if (found && !found.status.ending) await answer(host, found.session, found.status, decision.call, false, found.asks);
 }
 
 export async function answer(
@@ -119,13 +130,23 @@ export async function answer(
   status: CallStatus,
   call: FrameworkCall,
   isApproved: boolean,
+  asks?: readonly string[],
 ): Promise<Ended> {
+  if (asks && !status.ending) await answerScript(session, status, isApproved && asks, signalOf(host, [call]));
   const id = status.questions.find(({ kind }) => kind === 'approval')?.id;
   if (id !== undefined && !status.ending) await session.resume({ [id]: isApproved }, signalOf(host, [call]));
   return conclude(host, session, status, call);
 }
 
-type Found = { readonly session: Session; readonly status: CallStatus } | undefined;
+/** A framework asks about a call only once, so a script's later approvals fail. A denial ends the script. */
+async function answerScript(session: Session, status: CallStatus, approved: readonly string[] | false, signal: AbortSignal): Promise<void> {
+  if (!approved) return session.refuse(status, callError('aborted', 'A person declined to let the script go on.'));
+  await session.resume(Object.fromEntries(approved.map((id) => [id, true])), signal);
+  const message = 'It needs approval, and this script has had its one request. Do the rest in a new script.';
+  while (status.interrupts[0]) await session.refuse(status, callError('await_pending', message, true));
+}
+
+type Found = ({ readonly session: Session; readonly status: CallStatus } & Pick<PausedCall, 'asks'>) | undefined;
 
 /**
  * Call ids collide, so several users may have paused what looks like the same call. This binds the claimant to one of
@@ -167,9 +188,9 @@ async function findReleased(host: Host, { id = '', tool, args }: FrameworkCall):
   return identityOf(admitted) === identityOf(found.status.args) ? found : undefined;
 }
 
-async function open(host: Host, { run, call }: PausedCall): Promise<Found> {
+async function open(host: Host, { run, call, asks }: PausedCall): Promise<Found> {
   const session = await reopen(host, run, { ...host.options, pauses: ({ kind }) => kind === 'approval' });
-  return session && { session, status: session.call(call) };
+  return session && { session, status: session.call(call), asks };
 }
 
 /** Without a thread, a run that has private data of its own is not for a request that brings none. */
@@ -187,6 +208,7 @@ async function pinOf(host: Host, { call, token, claimant }: Decision): Promise<s
   return `framework-approval:${await digest(await keyOf(host, call, token), claimant)}`;
 }
 
-function bindingOf({ interrupts }: CallStatus): Promise<string> {
-  return digest(interrupts[0]?.injected);
+/** A script holds the results of its own run, so no other is like it. */
+function bindingOf({ interrupts, graph, tool }: CallStatus, session: Session): Promise<string> {
+  return digest(isScript(graph, tool) ? session.id : interrupts[0]?.injected);
 }

@@ -23,6 +23,8 @@ export type PausedCall = {
   readonly binding?: string;
   /** The results that it may have been given, as a history shows them. */
   readonly results?: readonly string[];
+  /** Of a script: the ids of the approvals that it waits for. */
+  readonly asks?: readonly string[];
 };
 
 const sweptAt = new WeakMap<Store, number>();

@@ -3,6 +3,7 @@ import { callError } from '../../errors.js';
 import { ensure } from '../../maps.js';
 import {
   type Core,
+  isScript,
   type PlannedCall,
   render,
   type Rendered,
@@ -118,6 +119,9 @@ export class ToolCall {
     const problem = state.badAnswers >= MAX_BAD_ANSWERS && open.find(({ error }) => error)?.error!.message;
     const reason = open[0] && (problem || obstacle(open, client));
     if (reason) await this.#refuse(session, reason);
+    // A script may catch the refusal, and come to other questions.
+    if (reason && !call.ending && isScript(this.#core.graph, name))
+      return this.#conclude(session, { ...state, badAnswers: 0 });
     // What was added for the call may still have questions, which nobody needs answered now.
     if (call.ending && session.interrupts[0]) await session.resume(undefined, AbortSignal.abort());
 

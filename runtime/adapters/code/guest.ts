@@ -1,0 +1,89 @@
+// The code that runs beside a script in the sandbox. It is text, because a bundler would rewrite a function.
+//
+// It gathers calls until the script can go no further, sends them as one turn, and settles their promises in the
+// order in which they were made. With a clock and random numbers from the journal, a script that is given the same
+// results therefore makes the same calls, however long each took.
+
+/** The global through which the guest reaches the host. A script can reach it too, so the host trusts nothing of it. */
+export const HOST = 'toolwrightHost';
+
+const GUEST = `
+async function toolwrightMain(script) {
+  let { seed, now, prefix, maxCalls } = JSON.parse(await ${HOST}.start());
+  const queue = [];
+  const logs = [];
+  const failures = new Map();
+  let count = 0;
+  let end;
+  let wake;
+
+  const plain = (key, value) =>
+    typeof value === 'bigint' ? String(value)
+    : value instanceof Map ? Object.fromEntries(value)
+    : value instanceof Set ? [...value]
+    : value instanceof Error ? { code: value.code, message: value.message }
+    : value;
+  const textOf = (value) => (typeof value === 'string' ? value : JSON.stringify(value, plain) ?? String(value));
+  const log = (...values) => void logs.push(values.map(textOf).join(' '));
+
+  const tools = new Proxy({}, {
+    get: (target, tool) => typeof tool !== 'string' ? undefined : (args) => {
+      const text = JSON.stringify(args ?? {}, plain) ?? '{}';
+      const number = ++count;
+      if (number > maxCalls) throw new RangeError('Too many calls.');
+      const promise = new Promise((resolve, reject) => queue.push({ tool, text, number, resolve, reject }));
+      promise.handle = tool + '#' + prefix + number;
+      wake?.();
+      return promise;
+    },
+  });
+
+  const clock = new Proxy(function () {}, {
+    apply: () => new Date(now).toString(),
+    construct: (target, args) => new Date(...(args.length > 0 ? args : [now])),
+    get: (target, key) => (key === 'now' ? () => now : Date[key]),
+  });
+  const math = Object.fromEntries(Object.getOwnPropertyNames(Math).map((name) => [name, Math[name]]));
+  math.random = () => {
+    seed = (seed + 0x9e3779b9) | 0;
+    let bits = Math.imul(seed ^ (seed >>> 16), 0x85ebca6b);
+    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
+    return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
+  };
+
+  const failure = (thrown) => ({
+    error: thrown instanceof Error ? thrown.name + ': ' + thrown.message : textOf(thrown),
+    stack: String(thrown?.stack),
+    call: failures.get(thrown),
+  });
+  const finish = (how) => ((end = how), wake?.());
+  script(tools, { log, info: log, warn: log, error: log, debug: log }, clock, math)
+    .then((value) => finish({ json: JSON.stringify(value, plain) }))
+    .catch((thrown) => finish(failure(thrown)));
+
+  for (;;) {
+    for (let idle = 0, seen = count; idle < 20; idle = seen === count ? idle + 1 : 0, seen = count) await 0;
+    if (count > maxCalls) return JSON.stringify({ isFlood: true, logs });
+    if (end && ('error' in end || queue.length === 0)) return JSON.stringify({ ...end, logs });
+    if (queue.length === 0) {
+      await new Promise((resolve) => (wake = resolve));
+      continue;
+    }
+    const calls = queue.splice(0);
+    const reply = JSON.parse(await ${HOST}.turn(JSON.stringify(calls.map(({ tool, text }) => [tool, text]))));
+    now = reply.now;
+    reply.results.forEach(({ value, error }, at) => {
+      if (!error) return calls[at].resolve(value);
+      const thrown = Object.assign(new Error(error.message), { code: error.code, retryable: error.retryable });
+      failures.set(thrown, calls[at].number);
+      // The script has returned without waiting for this call, and must not pass for a success.
+      if (end && !('error' in end)) end = failure(thrown);
+      calls[at].reject(thrown);
+    });
+  }
+}`;
+
+/** The script starts on the first line, so that errors have its own line numbers. */
+export function programOf(script: string): string {
+  return `return toolwrightMain(async (tools, console, Date, Math) => {{${script}\n}});${GUEST}`;
+}

@@ -1,0 +1,63 @@
+// What a script is told of a call, and what the model is told of a script.
+
+import { type CallError, callError, clip } from '../../errors.js';
+import { type CallStatus, render, type Session } from '../../run/index.js';
+import type { Json } from '../../schema/schema.js';
+import { isReadOnly } from '../../tool/registered-tool.js';
+import type { Exit, Limits } from './sandbox.js';
+
+const MAX_LISTED = 200;
+
+/** A script can return whatever it is given, so it is given what a model may see. Only the clipping is left out. */
+export function replyOf(call: CallStatus): { value?: Json; error?: CallError } {
+  const { status, output, withheld } = call.ending!;
+  const { value, error, passed } = render(call, Infinity);
+  if (error) return { error };
+  if (withheld) return { value: { withheld: true } };
+  if (status === 'ok' && !output) return {};
+  return { value: (passed as { structuredContent?: Json } | undefined)?.structuredContent ?? value };
+}
+
+export function valueOf({ value = null, logs = [] }: Exit): unknown {
+  return logs.length > 0 ? { result: value, logs } : value;
+}
+
+export function errorOf(exit: Exit, made: readonly CallStatus[], limits: Limits): CallError | undefined {
+  if (exit.stopped) return callError('aborted', 'The script was aborted.');
+  if (exit.limit) {
+    const reasons = {
+      timeoutMs: `took too long. It may compute for at most ${limits.timeoutMs} ms`,
+      memoryBytes: `ran out of memory. It may use ${limits.memoryBytes} bytes`,
+      maxCalls: `made too many calls. It may make ${limits.maxCalls}`,
+    };
+    const code = exit.limit === 'timeoutMs' ? 'timeout' : 'limit_exceeded';
+    return callError(code, `The script ${reasons[exit.limit]}.`, true);
+  }
+  if (exit.error === undefined) return undefined;
+  const call = typeof exit.call === 'number' ? made[exit.call - 1] : undefined;
+  const error = call?.ending && replyOf(call).error;
+  if (!error) return callError('tool_failed', `The script threw ${clip(exit.error, 2000)}`, true);
+  return callError(error.code, `The script stopped at a call of ${call.tool}: ${error.message}`, error.retryable);
+}
+
+/** Adds the calls that did happen, so that the model repeats none. Those that only read are just counted. */
+export function report(error: CallError, { logs = [] }: Exit, { calls, vault, header }: Session): CallError {
+  const lines: string[] = [];
+  const counts = new Map<string, number>();
+  for (const { tool, args, ending, graph, hasStarted } of calls) {
+    if (!hasStarted) continue;
+    const how = ending?.error?.code ?? (ending?.isPlan ? 'planned' : 'ok');
+    const entry = graph.entry(tool);
+    const group = `${tool}: ${how}`;
+    if ((entry && isReadOnly(entry)) || lines.length === MAX_LISTED) counts.set(group, (counts.get(group) ?? 0) + 1);
+    else lines.push(`- ${tool}(${clip(JSON.stringify(args!.json), 200)}): ${how}`);
+  }
+  for (const [group, count] of counts) lines.push(`- ${group}${count > 1 ? `, ${count} times` : ''}`);
+  const heading = `These calls did happen${header.dryRun ? ', as a dry run' : '. Do not repeat their effects'}:`;
+  const parts = [
+    vault.redactText(error.message),
+    ...(lines[0] ? [heading, ...lines] : ['No call happened.']),
+    ...(logs[0] ? [`It logged:\n${clip(vault.redactText(logs.join('\n')), 4000)}`] : []),
+  ];
+  return { ...error, message: parts.join('\n') };
+}
