@@ -72,25 +72,34 @@ export class Delegator {
   ): Promise<Delegated> {
     const others = (caller: Session, work: Delegation): Promise<Delegated> =>
       this.#toAgent(work, { profile, session: caller, root });
-    return profile.offering.delegate(session, delegation, others, root);
+    if (!profile.core.registry.own.has(delegation.job.tool)) return others(session, delegation);
+    const answer = profile.offering.delegate(session, delegation, others, root).catch((thrown: unknown) => {
+      const paused = this.#stayPaused(session, delegation, thrown);
+      if (paused) return paused;
+      throw thrown;
+    });
+    this.#queues.set(`${session.id} ${delegation.call}`, answer.catch(() => ({})));
+    return answer;
+  }
+
+  /** A paused run that cannot go on here, as when its tool has changed, must stay as it is. */
+  #stayPaused(session: Session, { call }: Delegation, thrown: unknown): Delegated | undefined {
+    const { interrupts } = session.call(call);
+    if (!interrupts[0]) return undefined;
+    this.#faults.push(thrown);
+    return { interrupts };
   }
 
   #toAgent(delegation: Delegation, principal: Principal): Promise<Delegated> {
     const { profile, session } = principal;
-    const { call, arg, job } = delegation;
+    const { arg, job } = delegation;
     const { agents } = profile.core.registry.links.byName.get(job.tool)!.origin.live;
     const agent =
       arg === undefined ? profile.members.get(job.tool)! : this.team.resolve(profile, agents![arg]);
     const key = this.#keyOf(agent, delegation, principal);
     const queue = Promise.resolve(this.#queues.get(key))
       .then(() => this.#consult(key, agent, delegation, principal))
-      .catch((thrown: unknown): Delegated => {
-        const { interrupts } = session.call(call);
-        if (!interrupts[0]) return failed(agent, session.vault.redactText(messageOf(thrown)), arg);
-        // A paused run that cannot go on here, as when its tool has changed, must stay as it is.
-        this.#faults.push(thrown);
-        return { interrupts };
-      });
+      .catch((thrown: unknown) => this.#stayPaused(session, delegation, thrown) ?? failed(agent, session.vault.redactText(messageOf(thrown)), arg));
     this.#queues.set(key, queue);
     return queue;
   }

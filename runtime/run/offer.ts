@@ -44,7 +44,7 @@ export interface OfferView {
   /** The definition of this offer's tool. */
   readonly own: (description: string) => ToolDefinition;
   /** Of the offer that has one. */
-  readonly declare: OfferParts['declare'];
+  readonly declare: ((tools: readonly ToolDefinition[]) => string) | undefined;
 }
 
 /** A call of an offer's tool. */
@@ -76,7 +76,7 @@ export function defineOffer(parts: OfferParts): Offer {
 export class Offering {
   readonly parts: readonly OfferParts[];
   readonly #core: Core;
-  readonly #declare: OfferParts['declare'];
+  readonly #declare: OfferView['declare'];
 
   constructor(core: Core, offer: OfferOption['offer'] = []) {
     const parts = [offer].flat().map((one) => one?.[PARTS] as OfferParts);
@@ -84,7 +84,8 @@ export class Offering {
       throw new TypeError('offer must be toolSearch(), codeMode(), or an array with one of each.');
     this.parts = parts.sort((a, b) => +!a.namesIn - +!b.namesIn);
     this.#core = core;
-    this.#declare = parts.find(({ declare }) => declare)?.declare;
+    const print = parts.find(({ declare }) => declare)?.declare;
+    this.#declare = print && ((tools) => print(tools, core));
     for (const { entry } of parts) core.registry.addOwn(toolOf(entry));
   }
 

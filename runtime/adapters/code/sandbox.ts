@@ -4,6 +4,7 @@ import { run } from 'run';
 import { transform } from 'sucrase';
 import { messageOf } from '../../errors.js';
 import { isObject } from '../../schema/kinds.js';
+import { Clock } from './clock.js';
 import { HOST, programOf } from './guest.js';
 
 export interface Limits {
@@ -32,8 +33,6 @@ export interface Exit {
 }
 
 const UNLIMITED = 2 ** 31 - 1;
-/** For a worker to start, which is not the script's time. */
-const STARTUP_MS = 30_000;
 const RETRY_MS = 25;
 /** The sandbox puts these before a script, and they count in the stacks that the guest sees. */
 const PRELUDE_LINES = 2;
@@ -128,35 +127,3 @@ function failure(error: string, stack: unknown, lines: number): Exit {
   return { error: line ? `${error} (line ${line})` : error };
 }
 
-/** Counts only the time in which the script computes. The sandbox's own clock also runs while a tool does. */
-class Clock {
-  readonly #onExpiry: () => void;
-  #left: number;
-  #since: number | undefined;
-  #timer: ReturnType<typeof setTimeout>;
-  #hasEnded = false;
-
-  constructor(timeoutMs: number, onExpiry: () => void) {
-    this.#onExpiry = onExpiry;
-    this.#left = timeoutMs;
-    this.#timer = setTimeout(onExpiry, timeoutMs + STARTUP_MS);
-  }
-
-  start(): void {
-    this.pause();
-    if (this.#hasEnded) return;
-    this.#since = performance.now();
-    this.#timer = setTimeout(this.#onExpiry, Math.max(this.#left, 0));
-  }
-
-  pause(): void {
-    clearTimeout(this.#timer);
-    if (this.#since !== undefined) this.#left -= performance.now() - this.#since;
-    this.#since = undefined;
-  }
-
-  end(): void {
-    this.#hasEnded = true;
-    this.pause();
-  }
-}

@@ -9,7 +9,7 @@ import { sqliteStore } from 'toolwright/sqlite';
 import { scriptedModel } from 'toolwright/testing';
 
 const { app, location, log, killAt, turns, options } = JSON.parse(process.argv[2]);
-const { createTools, privateData } = await import(pathToFileURL(app).href);
+const { createTools, privateData, offer } = await import(pathToFileURL(app).href);
 let boundaries = 0;
 
 /** Notes what has just happened where a kill cannot undo it, and dies if this is the chosen place. */
@@ -54,7 +54,7 @@ function open() {
     ? postgresStore(new pg.Pool({ connectionString: location, max: 4 }))
     : sqliteStore(location);
   const settings = { tools: createTools(effect), privateData, store: observed(store), ...options };
-  return model ? new Agent({ ...settings, name: 'desk', model }) : new Toolbox(settings);
+  return model ? new Agent({ ...settings, name: 'desk', model, offer }) : new Toolbox(settings);
 }
 
 process.on('message', async ({ ticket, method, args }) => {

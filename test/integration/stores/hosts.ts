@@ -28,9 +28,9 @@ export function deployment(app: string, location: string) {
   const log = join(scratchFolder(), 'log');
   writeFileSync(log, '');
 
-  function entries(type: string) {
+  function entries(type?: string) {
     const lines = readFileSync(log, 'utf8').split('\n').slice(0, -1);
-    return lines.map((line) => JSON.parse(line)).filter((entry) => entry.type === type);
+    return lines.map((line) => JSON.parse(line)).filter((entry) => entry.type === (type ?? entry.type));
   }
 
   function start({ wrapper = [], ...settings }: HostOptions = {}) {
