@@ -23,14 +23,22 @@ const invoices = Array.from({ length: 500 }, (_, at) => ({
 const late = invoices.filter(({ daysLate }) => daysLate > 90).map(({ id }) => id);
 
 const [string, number] = [{ type: 'string' }, { type: 'number' }];
-const object = (properties) => ({ type: 'object', properties, required: Object.keys(properties), additionalProperties: false });
+const object = (properties) => ({
+  type: 'object',
+  properties,
+  required: Object.keys(properties),
+  additionalProperties: false,
+});
 
 const toolsFor = (reminded) => [
   {
     name: 'listInvoices',
     description: 'List the open invoices.',
     inputSchema: object({}),
-    outputSchema: { type: 'array', items: object({ id: string, customer: string, cents: number, daysLate: number }) },
+    outputSchema: {
+      type: 'array',
+      items: object({ id: string, customer: string, cents: number, daysLate: number }),
+    },
     permissions: ['read'],
     execute: () => invoices,
   },
@@ -69,12 +77,18 @@ async function bytesSent(contender, isScripted) {
   const write = ({ tools }) => ({
     calls: [{ tool: 'run_code', args: { [tools[0].inputSchema.required[0]]: SCRIPT } }],
   });
-  const plain = [{ calls: [{ tool: 'listInvoices' }] }, { calls: late.map((id) => ({ tool: 'remind', args: { id } })) }];
+  const plain = [
+    { calls: [{ tool: 'listInvoices' }] },
+    { calls: late.map((id) => ({ tool: 'remind', args: { id } })) },
+  ];
   const model = scriptedModel([...(isScripted ? [write] : plain), { text: 'Done.' }]);
   const reminded = [];
   await contender(model, toolsFor(reminded), isScripted);
   assert.deepEqual(reminded, late);
-  return model.requests.reduce((sum, { prompt, tools }) => sum + Buffer.byteLength(JSON.stringify({ prompt, tools })), 0);
+  return model.requests.reduce(
+    (sum, { prompt, tools }) => sum + Buffer.byteLength(JSON.stringify({ prompt, tools })),
+    0,
+  );
 }
 
 export async function code() {

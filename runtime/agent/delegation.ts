@@ -78,7 +78,10 @@ export class Delegator {
       if (paused) return paused;
       throw thrown;
     });
-    this.#queues.set(`${session.id} ${delegation.call}`, answer.catch(() => ({})));
+    this.#queues.set(
+      `${session.id} ${delegation.call}`,
+      answer.catch(() => ({})),
+    );
     return answer;
   }
 
@@ -99,7 +102,11 @@ export class Delegator {
     const key = this.#keyOf(agent, delegation, principal);
     const queue = Promise.resolve(this.#queues.get(key))
       .then(() => this.#consult(key, agent, delegation, principal))
-      .catch((thrown: unknown) => this.#stayPaused(session, delegation, thrown) ?? failed(agent, session.vault.redactText(messageOf(thrown)), arg));
+      .catch(
+        (thrown: unknown) =>
+          this.#stayPaused(session, delegation, thrown) ??
+          failed(agent, session.vault.redactText(messageOf(thrown)), arg),
+      );
     this.#queues.set(key, queue);
     return queue;
   }

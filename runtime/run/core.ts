@@ -75,7 +75,14 @@ export class Core {
   get graph(): ToolGraph {
     const { links } = this.registry;
     if (this.#wiring?.links !== links) {
-      this.#wiring = { links, graph: new ToolGraph(links.edges, (name) => links.byName.get(name)?.entry, () => links.byName.keys()) };
+      this.#wiring = {
+        links,
+        graph: new ToolGraph(
+          links.edges,
+          (name) => links.byName.get(name)?.entry,
+          () => links.byName.keys(),
+        ),
+      };
     }
     return this.#wiring.graph;
   }

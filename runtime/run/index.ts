@@ -20,7 +20,16 @@ export type { Media } from '../secrets/blobs.js';
 export { render, type Rendered, RESULT_HANDLE, textOf, withHandle } from './render.js';
 
 // For a protocol with no lasting invocation, and for an agent that works for another.
-export { answersFor, expose, hasNested, labelOfWork, nestedJournals, openCopy, nestedSessions, openNested } from './nesting.js';
+export {
+  answersFor,
+  expose,
+  hasNested,
+  labelOfWork,
+  nestedJournals,
+  openCopy,
+  nestedSessions,
+  openNested,
+} from './nesting.js';
 export { bequeath, openScript, scriptOf } from './scripts.js';
 export { isScript, mayHoldText, RUN_CODE } from './untrusted.js';
 export { expectsApproval } from './forecast.js';

@@ -125,7 +125,14 @@ export class Offering {
           inputSchema,
           entry: { ...entry, description },
         });
-        return parts.show(tools, { core, granted: definitionsOf(core, grants), found, isOwn, own, declare: this.#declare });
+        return parts.show(tools, {
+          core,
+          granted: definitionsOf(core, grants),
+          found,
+          isOwn,
+          own,
+          declare: this.#declare,
+        });
       },
       definitionsOf(core, grants),
     );

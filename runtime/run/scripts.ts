@@ -13,7 +13,14 @@ export function openScript({ core, root, session: caller, delegation, delegate }
   const key = keyOf(root, caller, delegation.call);
   const isNew = !hasNested(root, key) && !root[INNER].nested?.has(key);
   const { maxConcurrency } = caller[INNER].setup;
-  const session = openNested(core, { root, caller, key, delegate, maxConcurrency, locals: delegation.locals });
+  const session = openNested(core, {
+    root,
+    caller,
+    key,
+    delegate,
+    maxConcurrency,
+    locals: delegation.locals,
+  });
   if (isNew) replay(session, earlierTurns(caller, delegation.call));
   return session;
 }
@@ -31,7 +38,8 @@ function keyOf(root: Session, caller: Session, call: number): string {
 /** Leaves the results of a script that has ended to the later scripts of its invocation. */
 export function bequeath({ session: caller, delegation }: OfferCall, script: Session): void {
   const calls = wiredOf(script, script.calls);
-  if (calls[0] && !caller.header.threadGives) caller.note(`wired:${delegation.call}`, calls as unknown as Json);
+  if (calls[0] && !caller.header.threadGives)
+    caller.note(`wired:${delegation.call}`, calls as unknown as Json);
 }
 
 /** What the caller's invocation has done in its earlier turns, directly or in scripts. */
@@ -40,7 +48,11 @@ function earlierTurns(caller: Session, index: number): PastTurn[] {
   const earlier = journal.calls.slice(0, journal.calls[index]!.turn.calls[0]!.index);
   return earlier
     .filter(({ tool }) => tool === journal.tool(tool.name))
-    .flatMap((call) => (caller.noted(`wired:${call.index}`) as unknown as PastCall[] | undefined) ?? wiredOf(caller, [caller.call(call.index)]))
+    .flatMap(
+      (call) =>
+        (caller.noted(`wired:${call.index}`) as unknown as PastCall[] | undefined) ??
+        wiredOf(caller, [caller.call(call.index)]),
+    )
     .map((call) => ({ calls: [call] }));
 }
 

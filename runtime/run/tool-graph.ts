@@ -33,7 +33,11 @@ export class ToolGraph {
   readonly #nodes = new Map<string, ToolNode>();
   readonly #unwired = new ToolNode();
 
-  constructor(edges: Iterable<readonly [string, readonly Edge[]]>, entry: ToolGraph['entry'], names: ToolGraph['names'] = () => []) {
+  constructor(
+    edges: Iterable<readonly [string, readonly Edge[]]>,
+    entry: ToolGraph['entry'],
+    names: ToolGraph['names'] = () => [],
+  ) {
     this.names = names;
     this.entry = entry;
     for (const [name, list] of edges) for (const edge of list) this.#connect(name, edge);

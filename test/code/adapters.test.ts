@@ -10,12 +10,15 @@ import { effects, privateData, script, tools } from './office.js';
 const TWO_APPROVALS = `await tools.mark({ text: 'a' }); await tools.wipe({ id: 1 }); await tools.wipe({ id: 2 }); return 'wiped'`;
 
 describe.each([OLD, NEW])('MCP %s', (version) => {
-  const start = (onForm?) => open(new Toolbox({ tools, privateData }), 'HTTP', version, onForm, { offer: codeMode() });
+  const start = (onForm?) =>
+    open(new Toolbox({ tools, privateData }), 'HTTP', version, onForm, { offer: codeMode() });
 
   test('each approval of a script is a form', async () => {
     const onForm = vi.fn(accept(true));
     const { client, call } = await start(onForm);
-    expect((await client.listTools()).tools).toMatchObject([{ name: 'run_code', description: expect.stringContaining('wipe(args') }]);
+    expect((await client.listTools()).tools).toMatchObject([
+      { name: 'run_code', description: expect.stringContaining('wipe(args') },
+    ]);
     expect(textOf(await call('run_code', { code: TWO_APPROVALS }))).toContain('wiped');
     expect(effects).toEqual(['mark a', 'wipe 1', 'wipe 2']);
     expect(onForm).toHaveBeenCalledTimes(2);
@@ -25,14 +28,18 @@ describe.each([OLD, NEW])('MCP %s', (version) => {
     const { call } = await start();
     const code = `await tools.greet().catch(() => {}); ${TWO_APPROVALS}`;
     expect(textOf(await call('run_code', { code }))).toMatch(/^approval_denied[^]*- mark/);
-    expect(textOf(await call('run_code', { code: 'await tools.hang()' }))).toMatch(/^outcome_unknown[^]*- hang/);
+    expect(textOf(await call('run_code', { code: 'await tools.hang()' }))).toMatch(
+      /^outcome_unknown[^]*- hang/,
+    );
     expect(effects).toEqual(['mark a', 'hang']);
   });
 
   test('a caller whose script read untrusted text is asked before a write', async () => {
     const { call } = await start(accept(false));
     await call('run_code', { code: 'return tools.page()' });
-    expect(textOf(await call('run_code', { code: `await tools.mark({ text: 'a' })` }))).toMatch(/^approval_denied/);
+    expect(textOf(await call('run_code', { code: `await tools.mark({ text: 'a' })` }))).toMatch(
+      /^approval_denied/,
+    );
     expect(effects).toEqual([]);
   });
 });
@@ -44,9 +51,18 @@ describe('AI SDK', () => {
     async function send(turns, options = {}, history = messages) {
       const model = scriptedModel([...turns, { text: 'Done.' }]);
       const set = toAiTools(new Toolbox({ tools, privateData, store }), { offer: codeMode() });
-      const result = await ai7.generateText({ model, tools: set, messages: history, stopWhen: ai7.stepCountIs(5), ...options });
+      const result = await ai7.generateText({
+        model,
+        tools: set,
+        messages: history,
+        stopWhen: ai7.stepCountIs(5),
+        ...options,
+      });
       history.push(...result.responseMessages);
-      return { asks: result.content.filter((part) => part.type === 'tool-approval-request'), seen: JSON.stringify(model.requests.at(-1)!.prompt) };
+      return {
+        asks: result.content.filter((part) => part.type === 'tool-approval-request'),
+        seen: JSON.stringify(model.requests.at(-1)!.prompt),
+      };
     }
     const answer = ({ asks: [{ approvalId }] }, approved: boolean) =>
       messages.push({ role: 'tool', content: [{ type: 'tool-approval-response', approvalId, approved }] });
@@ -55,9 +71,15 @@ describe('AI SDK', () => {
 
   test('a script pauses as an approval request, and a replay of the answer repeats nothing', async () => {
     const { send, answer, messages } = chat();
-    answer(await send([script(`await tools.mark({ text: 'a' }); await tools.wipe({ id: 1 }); return 'w' + 'iped'`)]), true);
+    answer(
+      await send([
+        script(`await tools.mark({ text: 'a' }); await tools.wipe({ id: 1 }); return 'w' + 'iped'`),
+      ]),
+      true,
+    );
     expect(effects).toEqual(['mark a']);
-    for (const history of [[...messages], messages]) expect((await send([], {}, history)).seen).toContain('wiped');
+    for (const history of [[...messages], messages])
+      expect((await send([], {}, history)).seen).toContain('wiped');
     expect(effects).toEqual(['mark a', 'wipe 1']);
   });
 
@@ -88,11 +110,12 @@ describe('AI SDK', () => {
     expect(effects).toEqual([]);
   });
 
-  test.each([['return tools.page()', 1], ['throw await tools.page()', 1], ['return tools.rows()', 0]])(
-    'after %j in the history, a write asks %i times',
-    async (code, count) => {
-      const { asks } = await chat().send([script(code), script(`await tools.mark({ text: 'a' })`)]);
-      expect([asks.length, effects.length]).toEqual([count, 1 - count]);
-    },
-  );
+  test.each([
+    ['return tools.page()', 1],
+    ['throw await tools.page()', 1],
+    ['return tools.rows()', 0],
+  ])('after %j in the history, a write asks %i times', async (code, count) => {
+    const { asks } = await chat().send([script(code), script(`await tools.mark({ text: 'a' })`)]);
+    expect([asks.length, effects.length]).toEqual([count, 1 - count]);
+  });
 });

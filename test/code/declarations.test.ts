@@ -14,12 +14,15 @@ async function declarationsOf(tools: object[], grants?) {
   return model.requests[0].tools![0].description!.split('\n').slice(1).join('\n');
 }
 
-const foreign = (name: string, inputSchema: object, more = {}) => dynamicTool({ name, inputSchema, execute: () => null, ...more });
+const foreign = (name: string, inputSchema: object, more = {}) =>
+  dynamicTool({ name, inputSchema, execute: () => null, ...more });
 
 test('they have comments and result types, and only granted tools', async () => {
   const text = await declarationsOf(office, ['read']);
   expect(text).toContain('type Row = { id: number; /** In cents. */ due: number; parent?: Row };');
-  expect(text).toContain('/** List the rows. */\nrows(args?: { /** @default 3 */ count?: number }): Promise<Row[]>;');
+  expect(text).toContain(
+    '/** List the rows. */\nrows(args?: { /** @default 3 */ count?: number }): Promise<Row[]>;',
+  );
   expect(text).toContain('pick(): Promise<{ withheld: true }>;');
   expect(text).toContain('brief(): Promise<unknown>;');
   expect(text).not.toMatch(/wipe|mark|key:/);
@@ -37,12 +40,22 @@ test("tsc takes them, and holds calls to them, also for other people's schemas",
     properties: {
       'a b': { type: ['string', 'null'], description: 'Ends */ early', pattern: 'a*/' },
       pair: { type: 'array', prefixItems: [{ const: 1 }, { enum: ['x', 'y'] }], items: false, minItems: 2 },
-      both: { allOf: [{ properties: { a: { type: 'integer' } } }, { oneOf: [{ properties: { b: true } }, { type: 'object' }] }] },
+      both: {
+        allOf: [
+          { properties: { a: { type: 'integer' } } },
+          { oneOf: [{ properties: { b: true } }, { type: 'object' }] },
+        ],
+      },
       list: { type: 'array', items: { anyOf: [{ type: 'string' }, { type: 'number' }] } },
       self: { $ref: '#' },
     },
   };
-  const text = await declarationsOf([...office, foreign('words', item('string')), foreign('numbers', item('number')), foreign('odd-one', odd)]);
+  const text = await declarationsOf([
+    ...office,
+    foreign('words', item('string')),
+    foreign('numbers', item('number')),
+    foreign('odd-one', odd),
+  ]);
   const uses = `
     const due: number | undefined = (await tools.rows())[0].parent?.due;
     await tools.words({ item: ['a'] });
@@ -54,7 +67,9 @@ test("tsc takes them, and holds calls to them, also for other people's schemas",
     await tools['odd-one']({ pair: [1] });
     export {};`;
   const root = createProject({ 'script.ts': `${text}\n${uses}` });
-  const tsc = spawnSync(join(repository, 'node_modules/.bin/tsc'), ['-p', root, '--noEmit'], { encoding: 'utf8' });
+  const tsc = spawnSync(join(repository, 'node_modules/.bin/tsc'), ['-p', root, '--noEmit'], {
+    encoding: 'utf8',
+  });
   expect(tsc).toMatchObject({ stdout: '', status: 0 });
 });
 
@@ -62,7 +77,9 @@ test('a very large result type is given in outline', async () => {
   const nest = (depth: number) => ({
     type: 'object',
     description: 'Many words. '.repeat(10),
-    properties: Object.fromEntries([...'abcdef'].map((key) => [key, depth ? nest(depth - 1) : { type: 'string' }])),
+    properties: Object.fromEntries(
+      'abcdef'.split('').map((key) => [key, depth ? nest(depth - 1) : { type: 'string' }]),
+    ),
   });
   const text = await declarationsOf([foreign('big', { type: 'object' }, { outputSchema: nest(4) })]);
   expect(text).toContain('Promise<{ a?: { a?: { a?: any;');

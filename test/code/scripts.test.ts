@@ -16,14 +16,19 @@ describe('a script', () => {
        return new Set(late.map(({ id }) => id));`,
     ]);
     const reply = await agent.invoke('Go.');
-    expect(reply.calls).toMatchObject([{ tool: 'run_code', output: { result: [498, 499], logs: ['late: 2'] } }]);
+    expect(reply.calls).toMatchObject([
+      { tool: 'run_code', output: { result: [498, 499], logs: ['late: 2'] } },
+    ]);
     expect(effects).toEqual(['mark 498', 'mark 499']);
     expect(model.requests[0].tools!.map(({ name }) => name)).toEqual(['run_code']);
     expect(JSON.stringify(model.requests[1].prompt)).not.toContain('"due"');
   });
 
   test('runs calls in parallel, within maxConcurrency', async () => {
-    for (const [maxConcurrency, second] of [[2, 'call_start'], [1, 'call_end']]) {
+    for (const [maxConcurrency, second] of [
+      [2, 'call_start'],
+      [1, 'call_end'],
+    ]) {
       const types: string[] = [];
       const onEvent = ({ type, tool }) => tool === 'nap' && types.push(type);
       const code = `return Promise.all([tools.nap({ ms: 20 }), (async () => (await 0, tools.nap({ ms: 1 })))()])`;
@@ -36,7 +41,11 @@ describe('a script', () => {
     const code = `const calls = [tools.fail(), tools.rows({ count: 'many' }), tools.nope(), tools.wipe({ id: 1 }), tools.run_code({ code: '1' })];
       return (await Promise.allSettled(calls)).map(({ reason }) => reason instanceof Error && reason.code);`;
     expect((await outcomeOf(code, { grants: ['read', 'write'] })).output).toEqual([
-      'tool_failed', 'invalid_arguments', 'unknown_tool', 'permission_denied', 'permission_denied',
+      'tool_failed',
+      'invalid_arguments',
+      'unknown_tool',
+      'permission_denied',
+      'permission_denied',
     ]);
     expect(effects).toEqual([]);
   });
@@ -49,7 +58,12 @@ describe('a script', () => {
   test.each([
     ['while (true);', { timeoutMs: 500 }, 'timeout', 'took too long'],
     ['await new Promise(() => {});', { timeoutMs: 500 }, 'timeout', 'took too long'],
-    ['const all = []; for (;;) all.push(new Array(1e5).fill(1));', { memoryBytes: 2 ** 23 }, 'limit_exceeded', 'memory'],
+    [
+      'const all = []; for (;;) all.push(new Array(1e5).fill(1));',
+      { memoryBytes: 2 ** 23 },
+      'limit_exceeded',
+      'memory',
+    ],
     ['for (;;) await tools.rows();', { maxCalls: 5 }, 'limit_exceeded', 'rows: ok, 4 times'],
     ['for (;;) tools.rows();', { maxCalls: 5 }, 'limit_exceeded', 'too many calls'],
     ['const deep = () => deep() + 1; deep();', {}, 'tool_failed', 'stack'],
@@ -76,7 +90,9 @@ describe('a script', () => {
   test('stops when its invocation is aborted', async () => {
     const abort = new AbortController();
     const onEvent = ({ type, tool }) => type === 'call_start' && tool === 'nap' && abort.abort();
-    const { agent } = agentFor([`await tools.nap({ ms: 10 }).catch(() => {}); await tools.mark({ text: 'a' })`]);
+    const { agent } = agentFor([
+      `await tools.nap({ ms: 10 }).catch(() => {}); await tools.mark({ text: 'a' })`,
+    ]);
     expect((await agent.invoke('Go.', { signal: abort.signal, onEvent })).stopReason).toBe('aborted');
     expect(effects).toEqual([]);
   });
@@ -118,9 +134,13 @@ describe('a pause', () => {
   });
 
   test('stops a script that makes other calls when it is replayed', async () => {
-    const { agent } = agentFor([`await tools.mark({ text: '' + globalThis.Math.random() }); await tools.wipe({ id: 1 })`]);
+    const { agent } = agentFor([
+      `await tools.mark({ text: '' + globalThis.Math.random() }); await tools.wipe({ id: 1 })`,
+    ]);
     const paused = await agent.invoke('Go.');
-    expect((await agent.resume(paused.id, approving(paused))).calls[0].error!.message).toContain('did not make the calls');
+    expect((await agent.resume(paused.id, approving(paused))).calls[0].error!.message).toContain(
+      'did not make the calls',
+    );
     expect(effects).toHaveLength(2);
   });
 
@@ -153,7 +173,11 @@ describe('the guards', () => {
   });
 
   test('the model that reads a tainted result is asked in its thread, also about a direct call', async () => {
-    const model = scriptedModel([script('return tools.page()'), { text: 'Read.' }, { calls: [{ tool: 'mark', args: { text: 'a' } }] }]);
+    const model = scriptedModel([
+      script('return tools.page()'),
+      { text: 'Read.' },
+      { calls: [{ tool: 'mark', args: { text: 'a' } }] },
+    ]);
     const { agent } = agentFor([], { model });
     const { threadId } = await agent.invoke('Read.');
     expect((await agent.invoke('Write.', { threadId })).interrupts).toMatchObject([{ untrusted: ['page'] }]);
@@ -173,7 +197,10 @@ describe('the guards', () => {
        await second;
        return [first, await tools.publish().catch(({ code }) => code), await tools.publish({ use_results: [second.handle] })]`,
     ]).agent.invoke('Go.');
-    expect(calls.map(({ output }) => output)).toEqual(['dependency_missing', ['published a', 'dependency_ambiguous', 'published b']]);
+    expect(calls.map(({ output }) => output)).toEqual([
+      'dependency_missing',
+      ['published a', 'dependency_ambiguous', 'published b'],
+    ]);
   });
 
   test('tools that need the model itself are listed directly, and refused in a script', async () => {
@@ -185,12 +212,20 @@ describe('the guards', () => {
       const finish = toolify((total: number) => total, { finalTool: true, use: [dependsOnTool(sum, 'total')] });
       export const tools = [look, act, sum, finish, toolify(function other() { return 3; })];`);
     const model = scriptedModel([
-      script(`return Promise.all(['look', 'act', 'finish', 'other'].map((name) => tools[name]().catch(({ code }) => code)))`),
+      script(
+        `return Promise.all(['look', 'act', 'finish', 'other'].map((name) => tools[name]().catch(({ code }) => code)))`,
+      ),
       { calls: [{ tool: 'sum', args: { of: 4 } }, { tool: 'finish' }] },
     ]);
     const reply = await new Agent({ model, tools: module.tools, offer: codeMode() }).invoke('Go.');
     expect(reply.calls[0].output).toEqual([...Array(3).fill('permission_denied'), 3]);
     expect(reply.result).toBe(4);
-    expect(model.requests[0].tools!.map(({ name }) => name).slice(1)).toEqual(['run_code', 'look', 'act', 'sum', 'finish']);
+    expect(model.requests[0].tools!.map(({ name }) => name).slice(1)).toEqual([
+      'run_code',
+      'look',
+      'act',
+      'sum',
+      'finish',
+    ]);
   });
 });

@@ -4,7 +4,9 @@ import { expect, test } from 'vitest';
 import { agentFor, effects } from './office.js';
 
 test('a paused script of version 1 resumes, with its clock and random numbers', async () => {
-  const { id, records, approval, text } = JSON.parse(readFileSync(new URL('frozen/script-v1.json', import.meta.url), 'utf8'));
+  const { id, records, approval, text } = JSON.parse(
+    readFileSync(new URL('frozen/script-v1.json', import.meta.url), 'utf8'),
+  );
   const store = memoryStore();
   const claim = await store.create(id, 't');
   await claim.append(records);

@@ -26,3 +26,19 @@ test('the support desk type-checks', () => {
   });
   expect(tsc).toMatchObject({ stdout: '', status: 0 });
 });
+
+test('the example of search and code mode pauses its script, and sends no reminder twice', () => {
+  const { status, stdout, stderr } = spawnSync(
+    'node examples/many-tools/build.js && node examples/many-tools/dist/demo.js',
+    {
+      cwd: repository,
+      shell: true,
+      encoding: 'utf8',
+    },
+  );
+  expect(status, stderr).toBe(0);
+  expect(stdout).toMatch(
+    /search_tools, run_code[^]*INVOICES_list\(\)[^]*Allow INVOICES_writeOff[^]*Reminded: 99, 199, 299, 399, 499\. Written off: 499\./,
+  );
+  expect(stdout).not.toContain('ROOMS');
+});

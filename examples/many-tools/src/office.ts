@@ -14,7 +14,11 @@ export class Invoices {
   /** List the open invoices. */
   @toolify()
   list(): Invoice[] {
-    return Array.from({ length: 500 }, (_, id) => ({ id, customer: `Customer ${id}`, daysLate: id % 100 === 99 ? id : id % 60 }));
+    return Array.from({ length: 500 }, (_, id) => ({
+      id,
+      customer: `Customer ${id}`,
+      daysLate: id % 100 === 99 ? id : id % 60,
+    }));
   }
 
   /** Send a reminder for a late invoice. */

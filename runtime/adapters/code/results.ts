@@ -37,7 +37,11 @@ export function errorOf(exit: Exit, made: readonly CallStatus[], limits: Limits)
   const call = typeof exit.call === 'number' ? made[exit.call - 1] : undefined;
   const error = call?.ending && replyOf(call).error;
   if (!error) return callError('tool_failed', `The script threw ${clip(exit.error, 2000)}`, true);
-  return callError(error.code, `The script stopped at a call of ${call.tool}: ${error.message}`, error.retryable);
+  return callError(
+    error.code,
+    `The script stopped at a call of ${call.tool}: ${error.message}`,
+    error.retryable,
+  );
 }
 
 /** Adds the calls that did happen, so that the model repeats none. Those that only read are just counted. */
@@ -49,7 +53,8 @@ export function report(error: CallError, { logs = [] }: Exit, { calls, vault, he
     const how = ending?.error?.code ?? (ending?.isPlan ? 'planned' : 'ok');
     const entry = graph.entry(tool);
     const group = `${tool}: ${how}`;
-    if ((entry && isReadOnly(entry)) || lines.length === MAX_LISTED) counts.set(group, (counts.get(group) ?? 0) + 1);
+    if ((entry && isReadOnly(entry)) || lines.length === MAX_LISTED)
+      counts.set(group, (counts.get(group) ?? 0) + 1);
     else lines.push(`- ${tool}(${clip(JSON.stringify(args!.json), 200)}): ${how}`);
   }
   for (const [group, count] of counts) lines.push(`- ${group}${count > 1 ? `, ${count} times` : ''}`);

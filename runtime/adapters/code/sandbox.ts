@@ -37,7 +37,12 @@ const RETRY_MS = 25;
 /** The sandbox puts these before a script, and they count in the stacks that the guest sees. */
 const PRELUDE_LINES = 2;
 
-export async function execute(code: string, guide: Guide, limits: Limits, signal: AbortSignal): Promise<Exit> {
+export async function execute(
+  code: string,
+  guide: Guide,
+  limits: Limits,
+  signal: AbortSignal,
+): Promise<Exit> {
   let source: string;
   try {
     // Node 20 cannot strip types, and later versions refuse enums.
@@ -105,7 +110,7 @@ async function attempt(
     if (early || signal.aborted) return early ?? { stopped: true };
     const { code } = thrown as { code?: string };
     if (code === 'RUN_CONCURRENCY_LIMIT') return undefined;
-    return code === 'RUN_TIMEOUT' ? { limit: 'timeoutMs' } : failure(messageOf(thrown), "", lines);
+    return code === 'RUN_TIMEOUT' ? { limit: 'timeoutMs' } : failure(messageOf(thrown), '', lines);
   } finally {
     clock.end();
   }
@@ -122,8 +127,10 @@ function readExit(text: unknown, lines: number): Exit {
 
 function failure(error: string, stack: unknown, lines: number): Exit {
   // QuickJS throws `null` when it has no memory left even for an error.
-  if (/^(?:InternalError: )?(?:out of memory|string too long)|^null$/.test(error)) return { limit: 'memoryBytes' };
-  const line = Array.from(String(stack).matchAll(/run\.js:(\d+)/g), ([, at]) => +at! - PRELUDE_LINES).find((at) => at > 0 && at <= lines);
+  if (/^(?:InternalError: )?(?:out of memory|string too long)|^null$/.test(error))
+    return { limit: 'memoryBytes' };
+  const line = Array.from(String(stack).matchAll(/run\.js:(\d+)/g), ([, at]) => +at! - PRELUDE_LINES).find(
+    (at) => at > 0 && at <= lines,
+  );
   return { error: line ? `${error} (line ${line})` : error };
 }
-

@@ -104,7 +104,8 @@ class Script {
     if (!session.open[0]) return;
     if (refusal?.code === 'aborted') await session.resume(undefined, AbortSignal.abort());
     else if (!refusal) await session.resume(answersFor(session, answers), signal);
-    else for (const call of session.open.filter((one) => one.interrupts[0])) await session.refuse(call, refusal);
+    else
+      for (const call of session.open.filter((one) => one.interrupts[0])) await session.refuse(call, refusal);
   }
 
   async #answer(text: unknown): Promise<object | undefined> {
@@ -144,7 +145,11 @@ class Script {
     const { core, delegation } = this.#call;
     const refusal = isForScripts(core)({ name: tool })
       ? undefined
-      : callError('permission_denied', `A script cannot call ${tool}. Call it directly, outside any script.`, true);
+      : callError(
+          'permission_denied',
+          `A script cannot call ${tool}. Call it directly, outside any script.`,
+          true,
+        );
     const handle = core.graph.entry(tool) && `${tool}#${this.#prefix}${number}`;
     return { id: `${delegation.job.callId}/${number}`, tool, args, handle, refusal };
   }

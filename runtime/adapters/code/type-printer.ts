@@ -77,7 +77,8 @@ export class TypePrinter {
     const { items, prefixItems = items, minItems = 0 } = schema;
     const rest = Array.isArray(items) ? schema.additionalItems : items;
     const many = `${grouped(this.#type(rest, scope))}[]`;
-    if (!Array.isArray(prefixItems)) return this.#note(rest, scope) ? `(${this.#noted(rest, scope)})[]` : many;
+    if (!Array.isArray(prefixItems))
+      return this.#note(rest, scope) ? `(${this.#noted(rest, scope)})[]` : many;
     const fixed = prefixItems.map(
       (item, at) => `${grouped(this.#type(item, scope))}${at < Number(minItems) ? '' : '?'}`,
     );
@@ -155,7 +156,8 @@ function contentOf(first: string, root: unknown): string {
   let content = '';
   for (const ref of refs) {
     const text = JSON.stringify(resolve(ref, root) ?? null);
-    for (const [, next] of text.matchAll(/"\$ref":("(?:[^"\\]|\\.)*")/g)) refs.add(JSON.parse(next!) as string);
+    for (const [, next] of text.matchAll(/"\$ref":("(?:[^"\\]|\\.)*")/g))
+      refs.add(JSON.parse(next!) as string);
     content += ref + text;
   }
   return content;

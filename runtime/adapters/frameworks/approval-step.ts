@@ -84,9 +84,19 @@ export class ApprovalStep extends Step {
       const results = this.results.flatMap(
         ({ tool, result }) => (dependsOn(this.host, call.tool, tool) && result) || [],
       );
-      const [key, binding] = await Promise.all([keyOf(this.host, call, this.token), bindingOf(call.status!, session)]);
+      const [key, binding] = await Promise.all([
+        keyOf(this.host, call, this.token),
+        bindingOf(call.status!, session),
+      ]);
       const asks = isScript(this.host.core.graph, call.tool) && call.status!.interrupts.map(({ id }) => id);
-      await addPaused(this.host, { key, run: session.id, call: call.status!.index, binding, results, ...(asks && { asks }) });
+      await addPaused(this.host, {
+        key,
+        run: session.id,
+        call: call.status!.index,
+        binding,
+        results,
+        ...(asks && { asks }),
+      });
     }
   }
 }
@@ -102,7 +112,12 @@ export async function approve(host: Host, decision: Decision): Promise<Ended> {
   );
   // Taking a script to its approval once more would repeat the calls that it had made.
   if (!found && isScript(host.core.graph, call.tool))
-    return { value: `${unmatched.code}: ${unmatched.message}`, error: unmatched, media: [], seen: { tool: call.tool } };
+    return {
+      value: `${unmatched.code}: ${unmatched.message}`,
+      error: unmatched,
+      media: [],
+      seen: { tool: call.tool },
+    };
   if (!found) {
     // The call is prepared again. What it would act on picks this request's paused call, or explains why there is none.
     const step = new ApprovalStep(host, Promise.resolve(history), null);
@@ -111,7 +126,9 @@ export async function approve(host: Host, decision: Decision): Promise<Ended> {
     if (!wasClaimed && !(await expectsApproval(await step.session, call, () => false)))
       return step.execute(call);
     const own = { status: await step.prepare(call), session: await step.session };
-    found = own.status.ending ? undefined : await claim(host, decision, await bindingOf(own.status, own.session));
+    found = own.status.ending
+      ? undefined
+      : await claim(host, decision, await bindingOf(own.status, own.session));
     await own.session.refuse(own.status, unmatched);
     found ??= own;
   }
@@ -121,7 +138,8 @@ export async function approve(host: Host, decision: Decision): Promise<Ended> {
 /** Ends a call that was denied, so that it does not stay waiting. */
 export async function decline(host: Host, decision: Decision): Promise<void> {
   const found = (await claim(host, decision)) ?? (await findReleased(host, decision.call));
-  if (found && !found.status.ending) await answer(host, found.session, found.status, decision.call, false, found.asks);
+  if (found && !found.status.ending)
+    await answer(host, found.session, found.status, decision.call, false, found.asks);
 }
 
 export async function answer(
@@ -139,14 +157,21 @@ export async function answer(
 }
 
 /** A framework asks about a call only once, so a script's later approvals fail. A denial ends the script. */
-async function answerScript(session: Session, status: CallStatus, approved: readonly string[] | false, signal: AbortSignal): Promise<void> {
-  if (!approved) return session.refuse(status, callError('aborted', 'A person declined to let the script go on.'));
+async function answerScript(
+  session: Session,
+  status: CallStatus,
+  approved: readonly string[] | false,
+  signal: AbortSignal,
+): Promise<void> {
+  if (!approved)
+    return session.refuse(status, callError('aborted', 'A person declined to let the script go on.'));
   await session.resume(Object.fromEntries(approved.map((id) => [id, true])), signal);
   const message = 'It needs approval, and this script has had its one request. Do the rest in a new script.';
   while (status.interrupts[0]) await session.refuse(status, callError('await_pending', message, true));
 }
 
-type Found = ({ readonly session: Session; readonly status: CallStatus } & Pick<PausedCall, 'asks'>) | undefined;
+type Found =
+  ({ readonly session: Session; readonly status: CallStatus } & Pick<PausedCall, 'asks'>) | undefined;
 
 /**
  * Call ids collide, so several users may have paused what looks like the same call. This binds the claimant to one of

@@ -45,24 +45,36 @@ async function runKilledAt(killAt?: number) {
     await expect(work).rejects.toThrow(KILLED);
     host = start({ turns: [DONE] });
   }
-  const reply = await (killAt ? finish(host, await host.ask('resume', entries('claimed')[0].id), entries) : work);
+  const reply = await (killAt
+    ? finish(host, await host.ask('resume', entries('claimed')[0].id), entries)
+    : work);
   await host.kill();
   return { reply, effects: entries('effect'), boundaries: entries() };
 }
 
-test('a script that is killed before, in and after each of its calls repeats no effect', { timeout: 600_000 }, async () => {
-  const { boundaries } = await runKilledAt();
-  const isOfCall = ({ type, records = [] }) =>
-    type === 'entered' ||
-    type === 'effect' ||
-    records.some(({ key, value }) => key?.startsWith('run:') && value.some((inner) => /^(?:started|ended|asked)$/.test(inner.type)));
-  const places = boundaries.flatMap((boundary, at) => (isOfCall(boundary) ? at + 1 : []));
-  expect(places.length).toBeGreaterThan(15);
+test(
+  'a script that is killed before, in and after each of its calls repeats no effect',
+  { timeout: 600_000 },
+  async () => {
+    const { boundaries } = await runKilledAt();
+    const isOfCall = ({ type, records = [] }) =>
+      type === 'entered' ||
+      type === 'effect' ||
+      records.some(
+        ({ key, value }) =>
+          key?.startsWith('run:') && value.some((inner) => /^(?:started|ended|asked)$/.test(inner.type)),
+      );
+    const places = boundaries.flatMap((boundary, at) => (isOfCall(boundary) ? at + 1 : []));
+    expect(places.length).toBeGreaterThan(15);
 
-  for (const killAt of places) {
-    const { reply, effects } = await runKilledAt(killAt);
-    expect(reply.calls[0].output, `killed at ${killAt}`).toEqual([1, 2, 3, 4]);
-    expect(effects.map(({ id }) => id).sort((a, b) => a - b), `killed at ${killAt}`).toEqual([1, 2, 3, 4]);
-    expect(new Set(effects.map(({ ref }) => ref)).size).toBe(1);
-  }
-});
+    for (const killAt of places) {
+      const { reply, effects } = await runKilledAt(killAt);
+      expect(reply.calls[0].output, `killed at ${killAt}`).toEqual([1, 2, 3, 4]);
+      expect(
+        effects.map(({ id }) => id).sort((a, b) => a - b),
+        `killed at ${killAt}`,
+      ).toEqual([1, 2, 3, 4]);
+      expect(new Set(effects.map(({ ref }) => ref)).size).toBe(1);
+    }
+  },
+);
