@@ -100,8 +100,8 @@ export function toAiTools<Context>(
   }
 
   const tools = offeredTools(set, findable(set, offering)).map(
-    ({ name, description, inputSchema, strict, entry }): [string, Tool] => [
-      name,
+    ({ name, offeredName, description, inputSchema, strict, entry }): [string, Tool] => [
+      offeredName,
       {
         title: entry.title,
         description,

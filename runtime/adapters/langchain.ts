@@ -4,10 +4,11 @@ import type { JSONSchema } from '@langchain/core/utils/json_schema';
 import { ToolError } from '../errors.js';
 import type { ToolEvent } from '../host.js';
 import { coreOf, type Media, textOf, withHandle } from '../run/index.js';
+import { toolNameFor } from '../schema/dialects/index.js';
 import type { Toolbox } from '../toolbox.js';
 import { type GraphCall, GraphStep } from './frameworks/graph-step.js';
 import { conclude, type HistoryItem, isKept, readHistory } from './frameworks/history.js';
-import { type FrameworkOptions, type Host, hostFor, offeredTools } from './frameworks/tool-set.js';
+import { type FrameworkOptions, type Host, hostFor, offeredTools, ownName } from './frameworks/tool-set.js';
 
 export type { FrameworkOptions };
 
@@ -28,7 +29,7 @@ export function toLangChainTools<Context>(
 ): DynamicStructuredTool[] {
   const core = coreOf(box);
   const offered = offeredTools({ core, options });
-  const names = new Set(offered.map(({ name }) => name));
+  const names = new Set(offered.map(({ offeredName }) => offeredName));
   const steps = new WeakMap<object, { key: string; ids: Set<unknown>; step: GraphStep }>();
 
   function hostOf({ context, configurable, writer }: Config): Host {
@@ -56,10 +57,10 @@ export function toLangChainTools<Context>(
     let known = steps.get(shared);
     if (known?.key !== key || (call.id !== undefined && known.ids.has(call.id))) {
       const host = hostOf(config);
-      const history = readHistory(messages.flatMap(itemsOf), (tool) => isKept(host, tool));
+      const history = readHistory(host, messages.flatMap(itemsOf), (tool) => isKept(host, tool));
       const step = new GraphStep(host, history, call, graph['__pregel_checkpointer'] ? key : undefined);
       if (isPlanned && (checkpoints || config.config))
-        step.coming = planned.map(({ id, name, args }) => ({ id, tool: name, args }));
+        step.coming = planned.map(({ id, name, args }) => ({ id, tool: ownName(host, name), args }));
       steps.set(shared, (known = { key, ids: new Set(), step }));
     }
     known.ids.add(call.id);
@@ -78,7 +79,7 @@ export function toLangChainTools<Context>(
       : { content: text };
     if (id !== undefined)
       return new ToolMessage({
-        name: tool,
+        name: toolNameFor(tool, options.target),
         tool_call_id: id,
         status: error ? 'error' : 'success',
         ...content,
@@ -88,9 +89,9 @@ export function toLangChainTools<Context>(
   }
 
   return offered.map(
-    ({ name, description, inputSchema, entry: { title } }) =>
+    ({ name, offeredName, description, inputSchema, entry: { title } }) =>
       new UncheckedTool({
-        name,
+        name: offeredName,
         description,
         ...(title && { metadata: { title } }),
         schema: inputSchema as JSONSchema,

@@ -1,5 +1,6 @@
 import { type FunctionTool, RunContext, tool } from '@openai/agents';
 import { coreOf, definitionsOf, type Media, textOf, withHandle } from '../run/index.js';
+import { toolNameFor } from '../schema/dialects/index.js';
 import type { Toolbox } from '../toolbox.js';
 import { changeNotes, enter, notesOf, watchInputs } from './frameworks/agents-run.js';
 import { answer, ApprovalStep, approve, decline } from './frameworks/approval-step.js';
@@ -19,6 +20,11 @@ export function toAgentsTools<Context>(
   const set = { core: coreOf(box), options: { target: 'openai', ...options } as const };
   const steps = new WeakMap<RunContext, ApprovalStep>();
   watchInputs();
+
+  function verdictOn({ id, tool: name }: FrameworkCall, context: RunContext): boolean | undefined {
+    const toolName = toolNameFor(name, set.options.target);
+    return id === undefined ? undefined : context.isToolApproved({ toolName, callId: id });
+  }
 
   function stepOf(context: RunContext): ApprovalStep {
     const history = async (): Promise<SeenTurn[]> => {
@@ -64,16 +70,16 @@ export function toAgentsTools<Context>(
     }
   }
 
-  return offeredTools(set).map(({ name, description, inputSchema, strict }) => ({
+  return offeredTools(set).map(({ name, offeredName, description, inputSchema, strict }) => ({
     ...tool({
-      name,
+      name: offeredName,
       description,
       strict: false,
       parameters: { type: 'object', properties: {}, required: [], additionalProperties: true },
       needsApproval: (context, args, id) => needsApproval({ id, tool: name, args }, context),
       async isEnabled({ runContext, agent }) {
         steps.delete(runContext);
-        enter(runContext, agent);
+        enter(set, runContext, agent);
         await endRejected(name, runContext);
         const { grants } = hostFor(set, runContext.context).options;
         return definitionsOf(set.core, grants).some((granted) => granted.name === name);
@@ -88,7 +94,7 @@ export function toAgentsTools<Context>(
       },
     }),
     // Set afterwards, because `tool` rewrites hyphens in a name and converts a strict schema once more.
-    name,
+    name: offeredName,
     parameters: inputSchema,
     strict,
   })) as unknown as FunctionTool[];
@@ -104,8 +110,4 @@ function noteEnd(context: RunContext, { id }: FrameworkCall, seen: SeenCall): Pr
     notes.history.at(-1)?.calls.push(seen);
     notes.paused = notes.paused.filter((call) => call.id !== id);
   });
-}
-
-function verdictOn({ id, tool: toolName }: FrameworkCall, context: RunContext): boolean | undefined {
-  return id === undefined ? undefined : context.isToolApproved({ toolName, callId: id });
 }

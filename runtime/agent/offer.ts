@@ -1,13 +1,16 @@
 import type { ToolDefinition } from '../run/index.js';
 import type { ManifestTool } from '../manifest.js';
 import { requestProblem, strictTools, type Target, toDialect } from '../schema/dialects/index.js';
-import type { FunctionTool, LanguageModel } from './model/protocol.js';
+import type { OfferedTool } from './model/exchange.js';
+import type { LanguageModel } from './model/protocol.js';
+import { isChat, targetOf } from './model/provider.js';
+import type { AgentOptions } from './options.js';
 
 export const REEVALUATE = 'reevaluate';
 
 /** The tools that one set of grants puts before one model. */
 export interface Offer {
-  readonly tools: readonly FunctionTool[];
+  readonly tools: readonly OfferedTool[];
   readonly always: readonly ManifestTool[];
   readonly final: ManifestTool | undefined;
   /** `tools` has a `reevaluate` that the agent itself answers. */
@@ -23,9 +26,10 @@ const REEVALUATE_TOOL = {
 /** `shown` is what the agent's `offer` makes of the granted definitions. */
 export function offerOf(
   granted: readonly ToolDefinition[],
-  target: Target | undefined,
+  model: LanguageModel, options: Partial<AgentOptions>,
   shown = granted,
 ): Offer {
+  const target = dialectOf(model, options);
   const entries = granted.map(({ entry }) => entry);
   const reevaluates =
     entries.some(({ dependencies }) => dependencies.some(({ kind }) => kind === 'reevaluate')) &&
@@ -33,7 +37,7 @@ export function offerOf(
   const listed: (Omit<ToolDefinition, 'entry'> & Partial<ToolDefinition>)[] = [...shown];
   // A list that grows must keep its beginning, or prompt caches would miss.
   if (reevaluates) listed.splice(shown === granted ? listed.length : 0, 0, REEVALUATE_TOOL);
-  const problem = target && requestProblem(listed.length, target);
+  const problem = target && requestProblem(listed.length, target, isChat(model));
   if (problem)
     throw new Error(
       `Too many tools: ${problem}. Use toolSearch, narrow the grants, or split them over a Swarm.`,
@@ -42,7 +46,7 @@ export function offerOf(
   const dialects = listed.map(({ inputSchema, entry }) =>
     target
       ? toDialect(inputSchema, target, entry?.isForeign)
-      : { schema: structuredClone(inputSchema), strict: false },
+      : { schema: structuredClone(inputSchema), strict: false, aliases: [] },
   );
   const strict = target && strictTools(dialects, target);
   return {
@@ -52,6 +56,7 @@ export function offerOf(
       description,
       inputSchema: dialects[index]!.schema,
       strict: strict?.[index] ?? false,
+      ...(dialects[index]!.aliases[0] && { aliases: dialects[index]!.aliases }),
     })),
     always: entries.filter((entry) => entry.alwaysExecute),
     final: entries.find((entry) => entry.finalTool),
@@ -59,10 +64,7 @@ export function offerOf(
   };
 }
 
-/** A gateway names the maker in the model's id. A merely compatible server gets plain JSON Schema. */
-export function targetOf({ provider, modelId }: LanguageModel): Target | undefined {
-  const name = `${provider} ${modelId}`;
-  if (/anthropic|claude/i.test(name)) return 'anthropic';
-  if (/^google|gemini/i.test(name)) return 'gemini';
-  return /^(openai|azure)[. ]|^gateway openai\//i.test(name) ? 'openai' : undefined;
+/** A provider that is not known gets plain JSON Schema. */
+export function dialectOf(model: LanguageModel, { dialect = targetOf(model) }: Partial<AgentOptions>): Target | undefined {
+  return dialect === 'none' ? undefined : dialect;
 }

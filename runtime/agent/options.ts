@@ -24,7 +24,7 @@ export interface AgentOptions extends ToolboxOptions, OfferOption {
   /** How many of a thread's earlier invocations the model is shown. Defaults to all. */
   readonly maxHistory?: number;
   readonly modelSettings?: ModelSettings;
-  /** The provider whose schema rules to follow. Defaults to what the model's provider and id suggest. */
+  /** The provider whose schema rules to follow. Defaults to that of the model's provider. */
   readonly dialect?: Target | 'none';
 }
 

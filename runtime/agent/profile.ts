@@ -5,7 +5,7 @@ import { TARGETS } from '../schema/dialects/index.js';
 import type { Planner } from './assignment.js';
 import type { Failure } from './model/failure.js';
 import type { CallableModel, ModelResponse } from './model/protocol.js';
-import { type Offer, offerOf, targetOf } from './offer.js';
+import { type Offer, offerOf } from './offer.js';
 import type { AgentOptions } from './options.js';
 import { askModel, type StepRequest, type StepSession } from './step.js';
 
@@ -65,10 +65,8 @@ export class Profile implements Planner {
   /** It is the same for the same arguments until a tool is added, so that prompt caches hit. */
   offer(grants: number, found?: readonly string[]): Offer {
     const shown = this.offering.definitions(grants, found);
-    const { model } = this;
-    const { dialect = targetOf(model) } = this.options;
     return ensure(this.#offers, shown, () =>
-      offerOf(definitionsOf(this.core, grants), dialect === 'none' ? undefined : dialect, shown),
+      offerOf(definitionsOf(this.core, grants), this.model, this.options, shown),
     );
   }
 

@@ -2,11 +2,11 @@ import { clip } from '../errors.js';
 import type { ToolEvent } from '../host.js';
 import type { Vault } from '../secrets/vault.js';
 import { wellFormed, withUniqueIds } from './model/acceptable.js';
+import { exchange, type OfferedTool } from './model/exchange.js';
 import type { Failure } from './model/failure.js';
-import type { CallableModel, FunctionTool, Message, ModelResponse, ToolChoice } from './model/protocol.js';
-import { withMediaFor } from './model/media.js';
-import { requestStep } from './model/request.js';
+import type { CallableModel, Message, ModelResponse, ToolChoice } from './model/protocol.js';
 import { usageOf } from './model/usage.js';
+import { dialectOf } from './offer.js';
 import type { AgentOptions, TextDelta } from './options.js';
 import { answerFormat } from './output.js';
 import { TextRedactor } from './text-redactor.js';
@@ -42,7 +42,7 @@ interface Asked {
 /** Asks the model once, with the events that go with that. A failure comes back redacted. */
 export async function askModel(
   { name: agent, model, options }: Asked,
-  tools: readonly FunctionTool[],
+  tools: readonly OfferedTool[],
   session: StepSession,
   { step, prompt, toolChoice, schema, signal, onText }: StepRequest,
 ): Promise<ModelResponse | Failure> {
@@ -60,11 +60,12 @@ export async function askModel(
 
   const system: Message[] = instructions ? [{ role: 'system', content: vault.redactText(instructions) }] : [];
 
-  const messages = withMediaFor(model, withUniqueIds([...system, ...prompt]).map(wellFormed));
+  const messages = withUniqueIds([...system, ...prompt]).map(wellFormed);
   session.emit(() => ({ type: 'model_start', ...about }));
   const redactor = onText && new TextRedactor(vault, (text) => onText({ type: 'text_delta', agent, text }));
-  const response = await requestStep(
+  const response = await exchange(
     model,
+    dialectOf(model, options),
     {
       ...modelSettings,
       ...(schema && answerFormat(schema, modelSettings)),

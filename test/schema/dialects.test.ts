@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readArguments } from '../../runtime/schema/arguments.js';
-import { requestProblem, strictTools, TARGETS, toDialect } from '../../runtime/schema/dialects/index.js';
+import { renameKeys, requestProblem, strictTools, TARGETS, toDialect } from '../../runtime/schema/dialects/index.js';
 import { Rule } from '../../runtime/schema/rule.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
 import { judge } from '../support/ajv.js';
@@ -19,7 +19,7 @@ const fields = (count: number, mark = '') =>
 test.each([
   ['openai', ['lines', 'pair'], /"(prefixItems|uniqueItems|native)"/],
   ['anthropic', ['count', 'lines[].sku', 'lines', 'pair'], /"(minimum|m..Items|prefixItems|native)"/],
-  ['gemini', ['lines[].sku', 'lines'], /"(const|pattern|native)"/],
+  ['gemini', ['count', 'lines[].sku', 'lines', 'pair'], /"(const|pattern|prefixItems|native)"/],
 ] as const)('%s is told in words what it cannot enforce', (target, paths, refused) => {
   const { schema, strict, notes } = toDialect(order, target);
   expect(strict).toBe(true);
@@ -69,12 +69,40 @@ test('a schema beyond the limits is not strict', () => {
     Array.from({ length: levels }).reduce<JsonSchema>((a) => object({ a }), string);
   const inputs = [nested(10), nested(11), fields(5001)];
   expect(inputs.map((input) => toDialect(input, 'openai').strict)).toEqual([true, false, false]);
-  expect(toDialect(fields(25, '?'), 'anthropic').notes[0]!.message).toContain('24 optional parameters');
+  expect(toDialect(fields(11, '?'), 'anthropic').notes[0]!.message).toContain('10 optional parameters');
+});
+
+test('a definition counts against the optionals as often as it is used', () => {
+  const part = { $ref: '#/$defs/Part' };
+  const input = { ...object({ from: part, to: part }), $defs: { Part: fields(6, '?') } };
+  expect(toDialect(input, 'anthropic').strict).toBe(false);
+});
+
+test.each([
+  [{ anyOf: [string, { type: 'null' }] }],
+  [{ enum: ['a', null] }],
+  [{ $ref: '#/$defs/Owner' }],
+] as JsonSchema[][])('openai can leave out a property that may be null: %j', (owner) => {
+  const $defs = { Owner: { anyOf: [number, literal(null)] } };
+  const { schema, strict, notes } = toDialect({ ...object({ patch: object({ 'owner?': owner }) }), $defs }, 'openai');
+  expect([strict, notes[0]!.path]).toEqual([false, 'patch.owner']);
+  expect([{}, { owner: null }].map((patch) => judge(schema)({ patch }))).toEqual([true, true]);
+  expect(toDialect({ ...object({ owner }), $defs }, 'openai').strict).toBe(true);
+});
+
+test('aliases are distinct, and mapping them back touches nothing but keys', () => {
+  const keys = ['$top', '@top', '名', '前', 'x'.repeat(65), 'a"b', '$&'];
+  const { schema, aliases } = toDialect(object(Object.fromEntries(keys.map((key) => [key, string]))), 'anthropic');
+  expect(Object.keys(schema.properties!).filter((key) => /^\w{1,64}$/.test(key))).toHaveLength(keys.length);
+  const args = Object.fromEntries(aliases.map(([key, alias]) => [key, [alias, `{"${alias}": 1}`]]));
+  const sent = renameKeys(args, aliases, true);
+  expect([Object.keys(sent), renameKeys(sent, aliases)]).toEqual([schema.required, args]);
+  expect(renameKeys(`{ "${aliases[0]![1]}" : 12345678901234567891}`, aliases)).toBe('{ "$top" : 12345678901234567891}');
 });
 
 test('a request shares its limits among its tools', () => {
   const tools = (inputs: JsonSchema[]) => inputs.map((input) => toDialect(input, 'anthropic'));
-  const optionals = tools([fields(20, '?'), fields(5, '?'), fields(4, '?')]);
+  const optionals = tools([fields(7, '?'), fields(4, '?'), fields(3, '?')]);
   expect(strictTools(optionals, 'anthropic')).toEqual([true, false, true]);
   expect(strictTools(tools(Array(21).fill(fields(1))), 'anthropic').indexOf(false)).toBe(20);
   expect([requestProblem(512, 'gemini'), requestProblem(513, 'gemini')]).toEqual([

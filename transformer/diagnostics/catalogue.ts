@@ -215,7 +215,7 @@ export const CATALOGUE = {
     severity: 'warning',
     about: 'A provider in `targets` would refuse the schema as it stands, or in strict mode.',
     message: '{target} would refuse {tool} at {path}: {problem}',
-    fix: 'Simplify the type there. Until then the tool is offered without strict mode, and validated locally.',
+    fix: 'Simplify the type or the name. Until then it is offered under an alias or without strict mode, and validated locally.',
   },
   provider_loses: {
     severity: 'warning',

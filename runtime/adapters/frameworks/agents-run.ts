@@ -1,5 +1,6 @@
 import { Agent, type AgentInputItem, type RunContext, RunToolApprovalItem } from '@openai/agents';
 import { type FrameworkCall, type HistoryItem, parsed, readHistory, type SeenTurn } from './history.js';
+import type { Host } from './tool-set.js';
 
 /** What the tools know of one agent's run. It holds digests of results, and never the results. */
 export interface RunNotes {
@@ -31,13 +32,13 @@ export function watchInputs(): void {
 }
 
 /** Call it before each step. */
-export function enter(context: RunContext, agent: Agent): void {
+export function enter(host: Host, context: RunContext, agent: Agent): void {
   const input = inputs.get(context);
   if (!inputs.delete(context) && current.get(context)?.agent === agent) return;
   const saved = context.getRejectionMessage(NOTES, agent.name);
   async function read(): Promise<RunNotes> {
     if (saved && !input) return JSON.parse(saved) as RunNotes;
-    return { history: await readHistory((input ?? []).flatMap(itemsOf), () => true), paused: [] };
+    return { history: await readHistory(host, (input ?? []).flatMap(itemsOf), () => true), paused: [] };
   }
   current.set(context, { agent, notes: read() });
 }

@@ -11,7 +11,7 @@ import {
   readHistory,
   type SeenTurn,
 } from './history.js';
-import type { Host } from './tool-set.js';
+import { type Host, ownName } from './tool-set.js';
 
 /** With these a call may still go ahead, if a later call of its step is the one that it lacks. */
 const CURABLE = ['dependency_missing', 'await_pending', 'invalid_reference'];
@@ -73,7 +73,7 @@ export class AiStep extends ApprovalStep {
 }
 
 export function historyOf(host: Host, messages: readonly ModelMessage[]): Promise<SeenTurn[]> {
-  return readHistory(messages.flatMap(itemsOf), (tool) => isKept(host, tool));
+  return readHistory(host, messages.flatMap(itemsOf), (tool) => isKept(host, tool));
 }
 
 /** The answers to the last step that made calls. Its first approval id is random, so it tells conversations apart. */
@@ -100,7 +100,8 @@ export function answersIn(
 /** The SDK tells a tool nothing of a denial, so the next step's history is the first that is heard of it. */
 async function declineDenied(host: Host, messages: readonly ModelMessage[]): Promise<SeenTurn[]> {
   const history = await historyOf(host, messages);
-  for (const answer of answersIn(messages)) if (!answer.approved) await decline(host, { ...answer, history });
+  for (const { call, approved, claimant } of answersIn(messages))
+    if (!approved) await decline(host, { call: { ...call, tool: ownName(host, call.tool) }, claimant, history });
   return history;
 }
 

@@ -8,7 +8,7 @@ import { identityOf } from '../../secrets/sealing.js';
 import { conclude, digest, type Ended, type FrameworkCall, LIFETIME_MS, type SeenTurn } from './history.js';
 import { addPaused, findPaused, type PausedCall, reopen } from './paused-calls.js';
 import { type Arrival, signalOf, Step } from './step.js';
-import { dependsOn, type Host } from './tool-set.js';
+import { dependsOn, type Host, withOwnKeys } from './tool-set.js';
 
 /** A person's answer, as the request that brings it shows it. */
 export interface Decision {
@@ -43,7 +43,7 @@ export class ApprovalStep extends Step {
   async needsApproval(call: FrameworkCall): Promise<boolean> {
     if (this.host.options.approvals === 'onInterrupt') return false;
     const isComing = (producer: string): boolean => !!this.coming?.some(({ tool }) => tool === producer);
-    const isNeeded = await expectsApproval(await this.session, call, isComing);
+    const isNeeded = await expectsApproval(await this.session, withOwnKeys(this.host, call), isComing);
     if (!isNeeded) this.#cleared.add(call.id);
     return isNeeded;
   }
@@ -123,7 +123,7 @@ export async function approve(host: Host, decision: Decision): Promise<Ended> {
     const step = new ApprovalStep(host, Promise.resolve(history), null);
     // The framework may have asked of its own accord, about a call that never paused.
     const [wasClaimed] = await host.core.store.get([await pinOf(host, decision)]);
-    if (!wasClaimed && !(await expectsApproval(await step.session, call, () => false)))
+    if (!wasClaimed && !(await expectsApproval(await step.session, withOwnKeys(host, call), () => false)))
       return step.execute(call);
     const own = { status: await step.prepare(call), session: await step.session };
     found = own.status.ending

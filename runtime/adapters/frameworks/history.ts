@@ -18,7 +18,7 @@ import {
 import { canonical } from '../../schema/canonical.js';
 import { isObject } from '../../schema/kinds.js';
 import type { Json } from '../../schema/schema.js';
-import type { Host } from './tool-set.js';
+import { type Host, ownName } from './tool-set.js';
 
 /** How long a result stays on record, and a paused call waits. */
 export const LIFETIME_MS = 30 * 24 * 3600_000;
@@ -56,6 +56,7 @@ export async function handleOf({ id, tool, args }: FrameworkCall): Promise<strin
 
 /** The calls that have a result, turn by turn. Only those that `isWanted` can be found on record. */
 export function readHistory(
+  host: Host,
   items: readonly HistoryItem[],
   isWanted: (tool: string) => boolean,
 ): Promise<SeenTurn[]> {
@@ -66,8 +67,10 @@ export function readHistory(
     else if ('shown' in item) {
       const call = turns.at(-1)?.calls.find((one) => one.id === item.id && !('shown' in one));
       if (call) call.shown = item.shown;
-    } else if (before === 'user' || 'shown' in before) turns.push({ calls: [{ ...item }] });
-    else turns.at(-1)!.calls.push({ ...item });
+    } else {
+      if (before === 'user' || 'shown' in before) turns.push({ calls: [] });
+      turns.at(-1)!.calls.push({ ...item, tool: ownName(host, item.tool) });
+    }
   });
   const seen = async (call: FrameworkCall & { shown?: unknown }): Promise<SeenCall> =>
     isWanted(call.tool) ? seenOf(call, call.shown) : { tool: call.tool };

@@ -7,7 +7,7 @@ import {
 } from '../../run/index.js';
 import { type FrameworkCall, handleOf, replayHistory, type SeenCall, type SeenTurn } from './history.js';
 import { cancelAbandoned, STEP_PREFIX } from './paused-calls.js';
-import { dependsOn, type Host } from './tool-set.js';
+import { dependsOn, type Host, withOwnKeys } from './tool-set.js';
 
 /** How long calls wait for a sibling that they need, and that the framework has not started. */
 const PATIENCE_MS = 250;
@@ -102,7 +102,7 @@ export abstract class Step<Call extends FrameworkCall = FrameworkCall> {
       return {
         id,
         tool,
-        args,
+        args: withOwnKeys(this.host, { tool, args }).args,
         scope,
         handle: handles[at],
         terms: { locals, mustApprove: this.gated.has(id) },

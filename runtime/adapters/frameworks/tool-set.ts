@@ -1,6 +1,7 @@
 import type { RunOptions } from '../../host.js';
+import { ensure } from '../../maps.js';
 import { type Core, definitionsOf, type SessionOptions, type ToolDefinition } from '../../run/index.js';
-import { strictTools, type Target, TARGETS, toDialect } from '../../schema/dialects/index.js';
+import { type Aliases, renameKeys, strictTools, type Target, TARGETS, toDialect, toolNameFor } from '../../schema/dialects/index.js';
 
 /** What may differ from one request to the next. */
 export type RequestOptions = Omit<RunOptions, 'dryRun' | 'maxConcurrency'>;
@@ -11,7 +12,7 @@ export interface FrameworkOptions<Context = never> extends RunOptions {
   readonly fromContext?: (context: Context) => RequestOptions;
   /** Who is asked to approve a call: the framework's own flow (the default), or `onInterrupt`. */
   readonly approvals?: 'framework' | 'onInterrupt';
-  /** Writes the schemas in this provider's dialect, and strict where it allows. */
+  /** Writes the names and schemas in this provider's dialect, and strict where it allows. */
   readonly target?: Target;
 }
 
@@ -34,7 +35,7 @@ export function hostFor({ core, options }: Host, context: unknown): Host {
 export function offeredTools(
   { core, options }: Host,
   tools = definitionsOf(core, options.grants),
-): (ToolDefinition & { readonly strict: boolean })[] {
+): (ToolDefinition & { readonly offeredName: string; readonly strict: boolean })[] {
   const { approvals = 'framework', target } = options;
   if (!['framework', 'onInterrupt'].includes(approvals))
     throw new TypeError(`approvals must be 'framework' or 'onInterrupt'.`);
@@ -45,9 +46,29 @@ export function offeredTools(
   const strict = dialects ? strictTools(dialects, target) : [];
   return tools.map((tool, at) => ({
     ...tool,
+    offeredName: toolNameFor(tool.name, target),
     inputSchema: dialects?.[at]!.schema ?? structuredClone(tool.inputSchema),
     strict: strict[at] ?? false,
   }));
+}
+
+/** The name of the tool that a model knows as `offeredName`. */
+export function ownName({ core, options: { target } }: Host, offeredName: string): string {
+  const isOffered = ({ name }: { name: string }): boolean => toolNameFor(name, target) === offeredName;
+  return (offeredName.startsWith('_') && core.registry.tools.find(isOffered)?.name) || offeredName;
+}
+
+const aliases = new WeakMap<object, Aliases>();
+
+/** A call as the toolbox takes it. Until then its arguments stay as the model wrote them, as they do in a history. */
+export function withOwnKeys<Call extends { readonly tool: string; readonly args: unknown }>(
+  { core, options: { target } }: Host,
+  call: Call,
+): Call {
+  const entry = target === 'anthropic' && core.registry.tools.find(({ name }) => name === call.tool)?.entry;
+  if (!entry) return call;
+  const renamed = ensure(aliases, entry, () => toDialect(entry.inputSchema, target, entry.isForeign).aliases);
+  return { ...call, args: renameKeys(call.args, renamed) };
 }
 
 /** Whether calls of `tool` wait for calls of `other`, however indirectly. */

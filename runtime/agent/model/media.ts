@@ -1,21 +1,28 @@
 // A thread keeps media in one form, whatever model goes on with it. This gives each model its own.
 
+import { bytesOf } from '../../schema/natives.js';
 import type { Media } from '../../secrets/blobs.js';
 import type { LanguageModel, MediaPart, Message, ResultPart } from './protocol.js';
+import { isChat, targetOf } from './provider.js';
 
 /** A part of a result of the type `content`, as it is stored. */
 export type ContentPart =
   { readonly type: 'text'; readonly text: string } | ({ readonly type: 'media' } & Media);
 
-export function withMediaFor(model: LanguageModel, prompt: readonly Message[]): readonly Message[] {
+/** In characters of base64. */
+const MAX_SIZE = { text: 133_336, anthropicImage: 5 * 2 ** 20, any: 20_000_000 };
+
+export const hasResultMedia = (message: Message): boolean =>
+  message.role === 'tool' && message.content.some(({ output }) => output.type === 'content');
+
+/** What the model cannot take of a result, and all of it without `sendsMedia`, is put in words. */
+export function withMediaFor(model: LanguageModel, prompt: readonly Message[], sendsMedia: boolean): readonly Message[] {
   const hasMedia = (message: Message): boolean =>
     message.role === 'user'
       ? message.content.some(({ type }) => type === 'media')
-      : message.role === 'tool' && message.content.some(({ output }) => output.type === 'content');
+      : hasResultMedia(message);
   if (!prompt.some(hasMedia)) return prompt;
   const isV3 = model.specificationVersion === 'v3';
-  // Chat Completions takes only text as a tool's result, and its SDKs would send the base64 as text.
-  const movesMedia = model.provider.endsWith('.chat');
 
   return prompt.flatMap((message): Message[] => {
     if (message.role === 'user') {
@@ -26,18 +33,49 @@ export function withMediaFor(model: LanguageModel, prompt: readonly Message[]): 
     const moved: object[] = [];
     const content = message.content.map((result): ResultPart => {
       if (result.output.type !== 'content') return result;
-      const [text, ...media] = result.output.value as [ContentPart & { text: string }, ...Media[]];
-      const parts = media.map((part) => (isV3 && !movesMedia ? v3ResultPart(part) : filePart(part, isV3)));
-      if (!movesMedia) return { ...result, output: { type: 'content', value: [text, ...parts] } };
-      moved.push(
-        { type: 'text', text: `The attachments of the tool result ${result.toolCallId}:` },
-        ...parts,
-      );
-      return { ...result, output: { type: 'text', value: text.text } };
+      const [first, ...media] = result.output.value as [ContentPart & { text: string }, ...Media[]];
+      let { text } = first;
+      const parts: object[] = [];
+      media.forEach((stored, at) => {
+        const part = { ...stored, mediaType: stored.mediaType.split(';')[0]!.trim().replace('/jpg', '/jpeg') };
+        const place = sendsMedia && placeOf(part, model);
+        if (place === 'result') parts.push(isV3 ? v3ResultPart(part) : filePart(part, isV3));
+        else if (place)
+          moved.push({ type: 'text', text: `Attachment ${at + 1} of the tool result ${result.toolCallId}:` }, filePart(part, isV3));
+        else text += `\n\n[Attachment ${at + 1}${inWords(part)}`;
+      });
+      const output: ResultPart['output'] = parts[0]
+        ? { type: 'content', value: [{ type: 'text', text }, ...parts] }
+        : { type: 'text', value: text };
+      return { ...result, output };
     });
     const results: Message = { ...message, content };
     return moved[0] ? [results, { role: 'user', content: moved } as Message] : [results];
   });
+}
+
+/** Where the model takes it: in the result, in a user's message after the result, or nowhere. */
+function placeOf({ mediaType, data }: Media, model: LanguageModel): 'result' | 'message' | false {
+  const target = targetOf(model);
+  // Chat Completions takes only text as a tool's result, and its SDKs would send the base64 as text.
+  const place = isChat(model) ? 'message' : 'result';
+  if (!data || data.length > MAX_SIZE.any) return false;
+  if (/^image\/(png|jpeg|webp)$/.test(mediaType) || (mediaType === 'image/gif' && target !== 'gemini'))
+    return (target !== 'anthropic' || data.length <= MAX_SIZE.anthropicImage) && place;
+  if (!target) return !isChat(model) && !/bedrock|\.responses$/.test(model.provider) && place;
+  if (mediaType === 'application/pdf') return place;
+  if (target === 'gemini') return /^(audio\/|video\/|image\/hei[cf]$)/.test(mediaType) && 'message';
+  return isChat(model) && model.modelId.includes('audio') && /^audio\/(wav|mp3|mpeg)$/.test(mediaType) && place;
+}
+
+function inWords({ mediaType, data }: Media): string {
+  if (/^text\/|[/+](json|xml|yaml)$/.test(mediaType) && data.length <= MAX_SIZE.text)
+    try {
+      return `]\n${new TextDecoder().decode(bytesOf(atob(data)))}`;
+    } catch {
+      // What a foreign tool gave as base64 was none.
+    }
+  return ` cannot be shown to you: ${mediaType}, ${Math.floor(data.replace(/=/g, '').length * 0.75)} bytes.]`;
 }
 
 function filePart(part: Media | MediaPart, isV3: boolean): object {
@@ -46,12 +84,16 @@ function filePart(part: Media | MediaPart, isV3: boolean): object {
     type: 'file',
     mediaType: part.mediaType,
     data: isV3 ? data : { type, [type]: data },
-    filename: part.name,
+    filename: filenameOf(part.mediaType, part.name),
   };
 }
 
 function v3ResultPart({ mediaType, data, name }: Media): object {
   return mediaType.startsWith('image/')
     ? { type: 'image-data', mediaType, data }
-    : { type: 'file-data', mediaType, data, filename: name };
+    : { type: 'file-data', mediaType, data, filename: filenameOf(mediaType, name) };
 }
+
+/** OpenAI judges a file by its extension. */
+const filenameOf = (mediaType: string, name: string | undefined): string | undefined =>
+  mediaType === 'application/pdf' ? `${(name ?? 'attachment').replace(/\.pdf$/i, '')}.pdf` : name;

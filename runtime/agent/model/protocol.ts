@@ -65,7 +65,7 @@ export interface ResultPart {
 export type AssistantPart = TextPart | CallPart | CustomPart;
 
 export type Message =
-  | { readonly role: 'system'; readonly content: string }
+  | { readonly role: 'system'; readonly content: string; readonly providerOptions?: ProviderData }
   | { readonly role: 'user'; readonly content: readonly (TextPart | MediaPart)[] }
   | { readonly role: 'assistant'; readonly content: readonly AssistantPart[] }
   | { readonly role: 'tool'; readonly content: readonly ResultPart[] };

@@ -1,11 +1,14 @@
 import { isAny, literalsOf } from '../kinds.js';
 import type { JsonSchema } from '../schema.js';
-import { excessesOf, refusalOf } from './refusals.js';
+import { foreignDialect } from './foreign.js';
+import { labelOf, spelledOut } from './labels.js';
+import { type Aliases, keyFor } from './names.js';
+import { allowsNull, excessesOf, refusalOf } from './refusals.js';
 import { childrenOf, CONSTRAINTS, cyclesOf, enforces, nameOf, type Target } from './rules.js';
 
 export interface DialectNote {
-  /** `lost`: only described to the model, and validated here. `refused`: the tool cannot be strict. */
-  readonly kind: 'refused' | 'lost';
+  /** `lost`: described to the model, and validated here. `refused`: the tool cannot be strict. */
+  readonly kind: 'refused' | 'lost' | 'renamed';
   /** As in `order.items[].price`; empty for the whole input. */
   readonly path: string;
   readonly message: string;
@@ -15,14 +18,14 @@ export interface Dialect {
   readonly schema: JsonSchema;
   readonly strict: boolean;
   readonly notes: readonly DialectNote[];
+  readonly aliases: Aliases;
 }
 
 type Draft = { -readonly [Keyword in keyof JsonSchema]: JsonSchema[Keyword] };
 
 /** A tool's input schema as a provider takes it. The result shares nothing with `schema`. */
 export function toDialect(schema: JsonSchema, target: Target, isForeign?: boolean): Dialect {
-  // Only the compiler's keywords can be converted, and only its tools undo what strict mode does to arguments.
-  if (isForeign) return { schema: structuredClone(schema), strict: false, notes: [] };
+  if (isForeign) return foreignDialect(schema, target);
   const first = new Converter(schema, target, target === 'openai').convert();
   if (first.strict || target !== 'openai') return first;
   // Outside strict mode an optional property can simply be optional.
@@ -42,6 +45,7 @@ class Converter {
   readonly #cycles: ReadonlySet<string>;
   readonly #definitions = new Map<string, JsonSchema>();
   readonly #notes = new Map<string, DialectNote>();
+  readonly #aliases = new Map<string, string>();
 
   constructor(root: JsonSchema, target: Target, requiresAll: boolean) {
     this.#root = root;
@@ -58,21 +62,20 @@ class Converter {
     if (this.#target !== 'gemini')
       for (const excess of excessesOf(schema, this.#target)) this.#note('refused', '', excess);
     const notes = [...this.#notes.values()];
-    return { schema, strict: notes.every(({ kind }) => kind !== 'refused'), notes };
+    return { schema, strict: notes.every(({ kind }) => kind !== 'refused'), notes, aliases: [...this.#aliases] };
   }
 
   #note(kind: DialectNote['kind'], path: string, message: string): void {
     this.#notes.set(`${path} ${message}`, { kind, path, message });
   }
 
-  #schema(source: JsonSchema, path: string): Draft {
+  #schema(source: JsonSchema, path: string, remarks: string[] = []): Draft {
     const target = this.#target;
-    const remarks: string[] = [];
     const lose = (what: string): void => {
       remarks.push(what);
       this.#note('lost', path, what);
     };
-    const refusal = target !== 'gemini' && refusalOf(source);
+    const refusal = target !== 'gemini' && refusalOf(source, target);
     if (refusal) this.#note('refused', path, refusal);
 
     const draft: Draft = source.type ? { type: source.type } : {};
@@ -86,8 +89,10 @@ class Converter {
     for (const keyword of CONSTRAINTS) {
       const value = source[keyword];
       if (value === undefined || value === false || (keyword === 'format' && value === 'password')) continue;
-      if (enforces(target, keyword, source)) Object.assign(draft, { [keyword]: value });
-      else lose(`${keyword}: ${value}`);
+      const isKept = enforces(target, keyword, source);
+      if (isKept) Object.assign(draft, { [keyword]: value });
+      // Version 3 of Google's SDK drops every bound.
+      if (!isKept || (target === 'gemini' && keyword !== 'format')) lose(`${keyword}: ${value}`);
     }
     if (source.default !== undefined) remarks.push(`default: ${JSON.stringify(source.default)}`);
     if (source.examples) remarks.push(`examples: ${JSON.stringify(source.examples)}`);
@@ -127,13 +132,11 @@ class Converter {
     const literals = literalsOf(source);
     if (!literals) return;
     const types = [...new Set(literals.map((one) => (one === null ? 'null' : (typeof one as 'string'))))];
-    const isListable = (type: string): boolean =>
-      this.#target !== 'gemini' || type === 'string' || type === 'number';
     const members = types.map((type): JsonSchema => {
       const values = literals.filter((one) => one !== null && typeof one === type);
       if (type === 'null') return { type };
-      if (isListable(type)) return { type, enum: values };
-      if (values.length === 1) lose(`must be ${JSON.stringify(values[0])}`);
+      if (this.#target !== 'gemini' || (type !== 'boolean' && !values.includes(''))) return { type, enum: values };
+      if (type !== 'boolean' || values.length === 1) lose(`must be ${values.map((one) => JSON.stringify(one)).join(' or ')}`);
       return { type };
     });
     if (members.length > 1) draft.anyOf = members;
@@ -144,11 +147,19 @@ class Converter {
     const { properties = {}, required = [], patternProperties = {}, additionalProperties = {} } = source;
     draft.properties = Object.fromEntries(
       Object.entries(properties).map(([key, type]) => {
-        const converted = this.#schema(type, path ? `${path}.${key}` : key);
-        return [key, this.#requiresAll && !required.includes(key) ? nullable(converted) : converted];
+        const at = path ? `${path}.${key}` : key;
+        const alias = keyFor(key, this.#target);
+        if (alias !== key) {
+          this.#aliases.set(key, alias);
+          this.#note('renamed', at, `the name is not allowed, so it is sent as ${alias}`);
+        }
+        const converted = this.#schema(type, at, alias === key ? [] : [`stands for ${key}`]);
+        if (!this.#requiresAll || required.includes(key)) return [alias, converted];
+        if (allowsNull(type, this.#root)) this.#note('refused', at, 'strict mode cannot tell null from leaving it out');
+        return [alias, nullable(converted)];
       }),
     );
-    draft.required = this.#requiresAll ? Object.keys(properties) : [...required];
+    draft.required = this.#requiresAll ? Object.keys(properties) : required.map((key) => keyFor(key, this.#target));
 
     const patterns = Object.keys(patternProperties);
     if (patterns.length > 0) {
@@ -160,18 +171,17 @@ class Converter {
       ...(additionalProperties ? [additionalProperties] : []),
     ];
     draft.additionalProperties = others.length > 0 && this.#either(others, `${path}[]`);
+    if (this.#target !== 'gemini' || others.length === 0) return;
+    // Version 3 of Google's SDK drops the type of other keys, and Gemini refuses the empty list that is left.
+    if (Object.keys(properties).length === 0) delete draft.properties;
+    lose(`values of other keys: ${others.map((one) => spelledOut(one, this.#root)).join(' or ')}`);
   }
 
   #array(source: JsonSchema, path: string, draft: Draft, lose: (what: string) => void): void {
     const { prefixItems = [], suffixItems = [], items = {} } = source;
-    const rest = [...(items ? [items] : []), ...suffixItems];
-    const keepsPrefix = this.#target === 'gemini' && prefixItems.length > 0;
-    if (keepsPrefix)
-      draft.prefixItems = prefixItems.map((one, index) => this.#schema(one, `${path}[${index}]`));
-    const elements = keepsPrefix ? rest : [...prefixItems, ...rest];
+    const elements = [...prefixItems, ...(items ? [items] : []), ...suffixItems];
     // An array that must be empty still needs a type for its items.
-    if (elements.length > 0 || !keepsPrefix)
-      draft.items = elements.length > 0 ? this.#either(elements, `${path}[]`) : { type: 'string' };
+    draft.items = elements.length > 0 ? this.#either(elements, `${path}[]`) : { type: 'string' };
     if (new Set(elements.map((one) => JSON.stringify(one))).size > 1) {
       const order = [
         ...prefixItems.map(labelOf),
@@ -193,17 +203,8 @@ class Converter {
 
 const IN_PROGRESS: JsonSchema = {};
 
-function labelOf(schema: JsonSchema): string {
-  if (schema.$ref) return nameOf(schema.$ref);
-  const options = schema.anyOf?.map(labelOf) ?? literalsOf(schema)?.map((one) => JSON.stringify(one));
-  return options?.join(' | ') ?? schema.format ?? schema.type ?? 'any';
-}
-
 /** The model sends `null` to leave the property out, and `readArguments` takes it so. */
 function nullable({ description, ...schema }: JsonSchema): JsonSchema {
-  const members = schema.anyOf ?? [schema];
-  const anyOf = members.some(({ type }) => type === 'null')
-    ? members
-    : [...members, { type: 'null' as const }];
+  const anyOf = [...(schema.anyOf ?? [schema]), { type: 'null' as const }];
   return description ? { anyOf, description } : { anyOf };
 }

@@ -1,22 +1,15 @@
 // Limits on all the tools of one request together.
 
 import type { JsonSchema } from '../schema.js';
-import { nodesOf, type Target } from './rules.js';
+import { measure, type Target } from './rules.js';
 
-/** Anthropic's, over the strict tools of a request. */
-export const STRICT_LIMITS = { tools: 20, optionals: 24, unions: 16 };
+/** Anthropic's, over the strict tools of a request. It states 24 optionals, but fails to compile 13, and 11 on Vertex. */
+export const STRICT_LIMITS = { tools: 20, optionals: 10, unions: 16 };
 
-const GEMINI_DECLARATIONS = 512;
+export const optionalCount = (root: JsonSchema): number =>
+  measure(root, ({ properties = {}, required = [] }) => Object.keys(properties).length - required.length);
 
-export function optionalCount(root: JsonSchema): number {
-  return nodesOf(root).flatMap(({ properties = {}, required }) =>
-    Object.keys(properties).filter((key) => !required?.includes(key)),
-  ).length;
-}
-
-export function unionCount(root: JsonSchema): number {
-  return nodesOf(root).filter(({ anyOf }) => anyOf).length;
-}
+export const unionCount = (root: JsonSchema): number => measure(root, ({ anyOf }) => (anyOf ? 1 : 0));
 
 /**
  * For each result of `toDialect`, whether it can be sent as strict along with the others. Earlier tools come
@@ -41,8 +34,8 @@ export function strictTools(
 }
 
 /** Why the provider would refuse a request with this many tools, if it would. */
-export function requestProblem(toolCount: number, target: Target): string | undefined {
-  return target === 'gemini' && toolCount > GEMINI_DECLARATIONS
-    ? `gemini takes ${GEMINI_DECLARATIONS} tools in a request, and there are ${toolCount}`
-    : undefined;
+export function requestProblem(toolCount: number, target: Target, isChat = false): string | undefined {
+  const limit = target === 'gemini' ? 512 : target === 'openai' && isChat ? 128 : Infinity;
+  const api = target === 'gemini' ? target : 'Chat Completions';
+  return toolCount > limit ? `${api} takes ${limit} tools in a request, and there are ${toolCount}` : undefined;
 }

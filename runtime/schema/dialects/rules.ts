@@ -23,15 +23,19 @@ export const CONSTRAINTS = [
 
 export type Constraint = (typeof CONSTRAINTS)[number];
 
+/** Lookaround, Unicode properties and escapes, and backreferences. */
+const BEYOND_OPENAI = /\(\?<?[=!]|\\([pPu]\{|[1-9k])/;
+
 export function enforces(target: Target, keyword: Constraint, schema: JsonSchema): boolean {
   if (keyword === 'uniqueItems') return false;
   switch (target) {
     case 'openai':
+      if (keyword === 'pattern') return !BEYOND_OPENAI.test(schema.pattern!);
       return keyword === 'format' ? schema.format !== 'uri' : !keyword.endsWith('Length');
     case 'anthropic':
       return keyword === 'format' || (keyword === 'minItems' && schema.minItems! <= 1);
     case 'gemini':
-      return keyword === 'format' || /^(min|max)(imum|Items)$/.test(keyword);
+      return keyword === 'format' ? schema.format === 'date-time' : /^(min|max)(imum|Items)$/.test(keyword);
   }
 }
 
@@ -55,6 +59,24 @@ export function nodesOf(root: JsonSchema): JsonSchema[] {
 }
 
 export const nameOf = (reference: string): string => reference.slice('#/$defs/'.length);
+
+/** Adds up `count` over a schema and all below it, a definition as often as it is used. Recursion counts once. */
+export function measure(
+  root: JsonSchema,
+  count: (node: JsonSchema) => number,
+  join = (a: number, b: number): number => a + b,
+): number {
+  const known = new Map<JsonSchema, number>();
+  const visit = (schema: JsonSchema): number => {
+    if (!known.has(schema)) {
+      known.set(schema, 0);
+      const children = schema.$ref ? [root.$defs![nameOf(schema.$ref)]!] : childrenOf(schema);
+      known.set(schema, count(schema) + children.reduce((sum, child) => join(sum, visit(child)), 0));
+    }
+    return known.get(schema)!;
+  };
+  return visit(root);
+}
 
 /** The names of the definitions that lead back to themselves through `next`. */
 export function cyclesOf(root: JsonSchema, next: (schema: JsonSchema) => JsonSchema[]): Set<string> {

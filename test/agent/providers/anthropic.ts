@@ -1,9 +1,12 @@
-import { argumentText, halves, refuseIf, refuseKeywords, schemasIn, type Turn, type Wire } from './server.js';
+import { argumentText, halves, objectsIn, refuseIf, refuseKeywords, schemasIn, type Turn, type Wire } from './server.js';
 
 function checkTools(tools) {
   for (const { name, input_schema } of tools) {
     refuseIf(!/^[\w-]{1,64}$/.test(name), `invalid tool name ${name}`);
     refuseIf(input_schema.type !== 'object' || input_schema.anyOf, `${name}: the root must be an object`);
+    refuseIf(input_schema.oneOf ?? input_schema.allOf, `${name}: no oneOf or allOf at the top level`);
+    for (const key of schemasIn(input_schema).flatMap(({ properties = {} }) => Object.keys(properties)))
+      refuseIf(!/^[a-zA-Z0-9_.-]{1,64}$/.test(key), `invalid property key ${key}`);
   }
   refuseIf(new Set(tools.map(({ name }) => name)).size < tools.length, 'tool names must be unique');
 
@@ -26,7 +29,7 @@ function checkTools(tools) {
     Object.keys(properties).filter((key) => !required.includes(key)),
   );
   refuseIf(strict.length > 20, 'too many strict tools');
-  refuseIf(optionals.length > 24, 'too many optional parameters');
+  refuseIf(optionals.length > 10, 'Schema is too complex for compilation');
   refuseIf(nodes.filter(({ anyOf, type }) => anyOf || Array.isArray(type)).length > 16, 'too many unions');
 }
 
@@ -55,13 +58,26 @@ function checkMessages(messages) {
       refuseIf(seen.has(id) || !/^[\w-]+$/.test(id), `tool_use ids must be unique and plain: ${id}`);
       refuseIf(typeof input !== 'object' || !input || Array.isArray(input), 'input must be a dictionary');
       seen.add(id);
-      if (!id.startsWith('toolu_')) continue;
-      const step = id.split('_')[1];
-      const [{ thinking, signature }] = content;
-      refuseIf(thinking !== `Thought ${step}` || signature !== `signed-${step}`, 'thinking was modified');
     }
     unanswered = calls.map(({ id }) => id);
   }
+}
+
+const prefixOf = ({ system, tools, messages }, count = messages.length) =>
+  JSON.stringify([system, tools, messages.slice(0, count)]);
+
+function checkThinking(body, answered) {
+  const { messages, thinking: mode } = body;
+  const hasBudget = mode?.type === 'enabled';
+  messages.forEach(({ content }, at) => {
+    for (const { thinking, signature } of content.filter(({ type }) => type === 'thinking')) {
+      const step = signature.split('-')[1];
+      refuseIf(thinking !== `Thought ${step}`, 'thinking was modified');
+      refuseIf(!hasBudget && prefixOf(answered[step]) !== prefixOf(body, at), 'the block is bound to a different conversation');
+    }
+  });
+  const inTurn = messages.at(-1).content[0].type === 'tool_result';
+  refuseIf(hasBudget && inTurn && messages.at(-2).content[0].type !== 'thinking', 'expected thinking before tool_use');
 }
 
 const messageOf = ({ text, calls = [], truncated }: Turn, step: number) => ({
@@ -106,9 +122,14 @@ export const anthropicMessages: Wire = {
     error: { type: status < 500 ? 'invalid_request_error' : 'api_error', message },
   }),
   answer: messageOf,
-  check({ tools = [], messages, tool_choice, thinking }) {
+  check(body, answered) {
+    const { tools = [], messages, tool_choice, thinking } = body;
     checkTools(tools);
     checkMessages(messages);
+    checkThinking(body, answered);
+    for (const { media_type } of objectsIn(messages).filter(({ type }) => type === 'base64'))
+      refuseIf(!/^(image\/(png|jpeg|gif|webp)|application\/pdf)$/.test(media_type), `cannot read ${media_type}`);
+    refuseIf(objectsIn(body).filter((one) => one.cache_control).length > 4, 'too many cache breakpoints');
     const forced = ['any', 'tool'].includes(tool_choice?.type);
     refuseIf(forced && thinking?.type === 'enabled', 'thinking cannot be enabled when a tool is forced');
   },

@@ -1,4 +1,4 @@
-import { halves, refuseIf, refuseKeywords, type Turn, type Wire } from './server.js';
+import { halves, objectsIn, refuseIf, refuseKeywords, schemasIn, type Turn, type Wire } from './server.js';
 
 const partsOf = ({ text, calls = [] }: Turn, step: number) => [
   ...(text ? halves(text) : []).map((half) => ({ text: half })),
@@ -26,12 +26,22 @@ export const geminiContent: Wire = {
   check({ tools = [], contents }) {
     const declarations = tools.flatMap((tool) => tool.functionDeclarations);
     refuseIf(declarations.length > 512, 'too many function declarations');
-    for (const { name, parametersJsonSchema: schema } of declarations) {
+    for (const { name, parameters, parametersJsonSchema: schema } of declarations) {
       refuseIf(!/^[a-zA-Z_][\w.:-]{0,63}$/.test(name), `invalid function name ${name}`);
+      for (const { type, items, format = 'enum', enum: values, properties } of schemasIn(parameters)) {
+        refuseIf(type === 'array' && !items, `${name}: items: missing field`);
+        refuseIf(!['enum', 'date-time'].includes(format), `${name}: the format ${format} is not supported`);
+        refuseIf(values?.includes(''), `${name}: an enum value cannot be empty`);
+        refuseIf(properties && Object.keys(properties).length === 0, `${name}: properties should be non-empty`);
+      }
       if (!schema) continue;
       refuseIf(schema.type !== 'object', `${name}: the root must be an object`);
       refuseKeywords(schema, 'const pattern propertyNames');
     }
+
+    for (const { functionResponse } of objectsIn(contents))
+      for (const { inlineData } of functionResponse?.parts ?? [])
+        refuseIf(!/^(image\/(png|jpeg|webp)|application\/pdf|text\/plain)$/.test(inlineData.mimeType), 'not for a response');
 
     let unanswered: string[] = [];
     for (const { parts } of [...contents, { parts: [{}] }]) {

@@ -1,15 +1,29 @@
-import { argumentText, halves, refuseIf, refuseKeywords, schemasIn, type Turn, type Wire } from './server.js';
+import { argumentText, halves, objectsIn, refuseIf, refuseKeywords, schemasIn, type Turn, type Wire } from './server.js';
 
 function checkFunction({ name, strict, parameters }) {
   refuseIf(!/^[\w-]{1,64}$/.test(name), `invalid function name ${name}`);
   refuseIf(parameters.type !== 'object' || parameters.anyOf, `${name}: the root must be an object`);
+  for (const { pattern = '' } of schemasIn(parameters))
+    refuseIf(/\(\?<?[=!]|\\[pP]\{/.test(pattern), `${name}: the pattern ${pattern} is not supported`);
   // Left unset, the Responses API makes a tool strict by itself.
   if (strict === false) return;
+  for (const values of schemasIn(parameters).map((node) => node.enum ?? [])) {
+    refuseIf(/["\n]/.test(values.join('')), `${name}: that character is not allowed in string literals`);
+    refuseIf(values.length > 250 && values.join('').length > 15_000, `${name}: the enum is too long`);
+  }
   refuseKeywords(parameters, 'oneOf allOf not if prefixItems uniqueItems patternProperties propertyNames');
   for (const node of schemasIn(parameters).filter(({ type }) => type === 'object')) {
     refuseIf(node.additionalProperties !== false, `${name}: additionalProperties must be false`);
     for (const key of Object.keys(node.properties ?? {}))
       refuseIf(!node.required?.includes(key), `${name}: '${key}' must be required`);
+  }
+}
+
+function checkMedia(messages) {
+  for (const { type, image_url, file_data } of objectsIn(messages)) {
+    refuseIf(type === 'input_audio', 'this model takes no sound');
+    refuseIf(image_url && !/^(https?:|data:image\/(png|jpeg|gif|webp);)/.test(image_url.url ?? image_url), 'not a picture');
+    refuseIf(file_data && !file_data.startsWith('data:application/pdf;'), 'not a document');
   }
 }
 
@@ -48,6 +62,9 @@ export const openaiResponses: Wire = {
   answer: responseOf,
   check({ tools = [], input }) {
     tools.forEach(checkFunction);
+    checkMedia(input);
+    for (const { type, id, encrypted_content } of input)
+      refuseIf(type === 'item_reference' || (type === 'reasoning' && !encrypted_content), `Item with id '${id}' not found`);
     const idsOf = (type: string) => input.filter((item) => item.type === type).map((item) => item.call_id);
     const [calls, outputs] = [idsOf('function_call'), idsOf('function_call_output')];
     for (const id of calls) {
@@ -99,6 +116,7 @@ export const openaiChat: Wire = {
   error,
   check({ tools = [], messages }) {
     refuseIf(tools.length > 128, 'tools: array too long');
+    checkMedia(messages);
     for (const tool of tools) checkFunction({ strict: false, ...tool.function });
     let unanswered: string[] = [];
     for (const message of [...messages, { role: 'end' }]) {

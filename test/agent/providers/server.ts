@@ -24,8 +24,8 @@ export interface Turn {
 }
 
 export interface Wire {
-  /** Throws a `Refusal` where the provider would answer 400. */
-  check(body: Body): void;
+  /** Throws a `Refusal` where the provider would answer 400. `answered` has the request of each step. */
+  check(body: Body, answered: readonly Body[]): void;
   error(status: number, message: string): object;
   answer(turn: Turn, step: number): object;
   /** The events of a stream, and those that end it. */
@@ -53,6 +53,10 @@ export function schemasIn(schema: Body): Body[] {
   return [schema, ...[...named, ...listed, schema.items, schema.additionalProperties].flatMap(schemasIn)];
 }
 
+/** Every object in a request. */
+export const objectsIn = (value: Body): Body[] =>
+  typeof value === 'object' && value ? [value, ...Object.values(value).flatMap(objectsIn)] : [];
+
 export function refuseKeywords(schema: object, keywords: string) {
   for (const node of schemasIn(schema))
     for (const keyword of keywords.split(' ')) refuseIf(keyword in node, `'${keyword}' is not permitted`);
@@ -62,6 +66,8 @@ export function refuseKeywords(schema: object, keywords: string) {
 export async function startProvider(wire: Wire, turns: Turn[]) {
   const bodies: Body[] = [];
   const refusals: string[] = [];
+  /** By step, from 1. */
+  const answered: Body[] = [];
   let step = 0;
 
   const server = createServer(async (request, response) => {
@@ -72,7 +78,7 @@ export async function startProvider(wire: Wire, turns: Turn[]) {
       response.end(JSON.stringify(value));
     };
     try {
-      wire.check(body);
+      wire.check(body, answered);
       refuseIf(step === turns.length, 'the script has ended');
     } catch (error) {
       refusals.push(String(error));
@@ -80,6 +86,7 @@ export async function startProvider(wire: Wire, turns: Turn[]) {
     }
 
     const turn = turns[step++];
+    answered[step] = body;
     if (turn.hangUp) return request.socket.destroy();
     if (turn.status) return send(turn.status, wire.error(turn.status, turn.text ?? 'Trouble'), turn.headers);
     if (!body.stream && !request.url!.includes('alt=sse')) return send(200, wire.answer(turn, step));

@@ -1,0 +1,59 @@
+// What a request needs, apart from its schemas, to suit the provider that it goes to.
+
+import type { Target } from '../../schema/dialects/index.js';
+import type { AssistantPart, LanguageModel, Message, ModelRequest } from './protocol.js';
+
+/** Only a gateway's ids name a maker. Elsewhere an id is any text, such as the name of a deployment. */
+export function targetOf({ provider, modelId }: LanguageModel): Target | undefined {
+  const isGateway = /^(gateway|openrouter|amazon-bedrock)\b/.test(provider);
+  const name = isGateway ? modelId.replace(/[^/.]*$/, '') : provider;
+  if (/(^|[./])anthropic([./]|$)/.test(name)) return 'anthropic';
+  if (/^google([./]|$)/.test(name)) return 'gemini';
+  return /^(openai|azure)(\/|$|\.(chat|responses)$)/.test(name) ? 'openai' : undefined;
+}
+
+/** Whether it speaks Chat Completions. Vertex only borrows the name. */
+export const isChat = ({ provider }: LanguageModel): boolean => /^openrouter|(?<!vertex)\.chat$/.test(provider);
+
+export function withDefaultsFor(model: LanguageModel, request: ModelRequest): ModelRequest {
+  const target = targetOf(model);
+  if (target === 'anthropic') return withCaching(model, request);
+  return target === 'openai' && !isChat(model) ? withoutStoredItems(request) : request;
+}
+
+/** Anthropic caches only up to a mark. That on the instructions serves every thread, and the request's own this one. */
+function withCaching({ provider }: LanguageModel, request: ModelRequest): ModelRequest {
+  const { providerOptions: given, prompt } = request;
+  const anthropic = { cacheControl: { type: 'ephemeral' }, ...given?.anthropic };
+  const { cacheControl } = anthropic;
+  const providerOptions = { anthropic: { cacheControl } };
+  return {
+    ...request,
+    prompt: prompt.map((message) => (message.role === 'system' ? { ...message, providerOptions } : message)),
+    // Not every cloud that hosts Claude takes a mark on the whole request.
+    providerOptions: /bedrock|vertex/i.test(provider) ? given : { ...given, anthropic },
+  };
+}
+
+/** OpenAI deletes what it has stored, so a thread carries its own content, with the reasoning encrypted. */
+function withoutStoredItems(request: ModelRequest): ModelRequest {
+  const { providerOptions: given = {}, prompt } = request;
+  const key = given.azure ? 'azure' : 'openai';
+  const own = given[key];
+  if (own?.conversation ?? own?.previousResponseId) return request;
+  const store = own?.store ?? false;
+  const start = prompt.findLastIndex(({ role }) => role === 'user');
+  const isSealed = ({ providerOptions = {} }: AssistantPart): boolean =>
+    Object.values(providerOptions).some((data) => data.reasoningEncryptedContent);
+  const withoutIds = (message: Message, at: number): Message => {
+    if (message.role !== 'assistant' || (store ? at > start : message.content.some(isSealed))) return message;
+    const parts = message.content.filter(({ type }) => type !== 'reasoning');
+    const content = parts.map((part) => {
+      const data = Object.entries(part.providerOptions ?? {});
+      const providerOptions = Object.fromEntries(data.map(([name, one]) => [name, { ...one, itemId: undefined }]));
+      return { ...part, providerOptions };
+    });
+    return { ...message, content };
+  };
+  return { ...request, prompt: prompt.map(withoutIds), providerOptions: { ...given, [key]: { ...own, store } } };
+}
