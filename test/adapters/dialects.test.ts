@@ -7,19 +7,23 @@ import { openAiAgentsDrivers } from './drivers/openai-agents.js';
 
 const { module: m } = await compile({
   'main.ts': `
-    import { toolify } from 'toolwright';
-    export const find = toolify(($top: number) => ({ top: $top }), { name: '1st' });
-    export const drop = toolify(
-      (/** @dependsOn 1st */ found: { top: number }, filter: { $and: number }) => [found.top, filter],
-      { name: '2nd', permissions: ['write'], needsApproval: true },
-    );
+    import { dependsOnTool, toolify, toolset } from 'toolwright';
+    @toolset({ prefix: '9' })
+    export class Rows {
+      @toolify({ name: '1st' })
+      find($top: number) { return { top: $top }; }
+
+      @toolify({ name: '2nd', permissions: ['write'], destructive: true })
+      @dependsOnTool(() => Rows.prototype.find, 'found')
+      drop(found: { top: number }, filter: { $and: number }) { return [found.top, filter]; }
+    }
     export const patch = toolify((row: Partial<{ owner: string | null; note: string | null }>) => row);`,
 });
 const person = { answer: () => '', approve: () => true };
 
 describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChainDrivers }))('%s', (_name, drive) => {
   test.each(['anthropic', 'gemini'])("maps %s's aliases back, in a history and an approval too", async (target) => {
-    const job = { box: new Toolbox({ tools: [m.find, m.drop] }), person, options: { target } };
+    const job = { box: new Toolbox({ tools: [new m.Rows()] }), person, options: { target } };
     const [find, drop] = (await drive({ ...job, steps: [] })).tools;
     const [top] = find.inputSchema.required;
     const [and] = drop.inputSchema.properties.filter.required;

@@ -10,6 +10,7 @@ import { drain } from './support.js';
 
 const { module: m } = await compile({
   'main.ts': String.raw`
+    /// <reference lib="dom" />
     import { toolify } from 'toolwright';
     type Digit = 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9;
     export const list = toolify(($top: number, page: { 'page[size]': number }) => [$top, page], { name: '2nd_list' });

@@ -83,7 +83,7 @@ test.each([
   [{ enum: ['a', null] }],
   [{ $ref: '#/$defs/Owner' }],
 ] as JsonSchema[][])('openai can leave out a property that may be null: %j', (owner) => {
-  const $defs = { Owner: { anyOf: [number, literal(null)] } };
+  const $defs = { Owner: { anyOf: [number, { type: 'null' as const }] } };
   const { schema, strict, notes } = toDialect({ ...object({ patch: object({ 'owner?': owner }) }), $defs }, 'openai');
   expect([strict, notes[0]!.path]).toEqual([false, 'patch.owner']);
   expect([{}, { owner: null }].map((patch) => judge(schema)({ patch }))).toEqual([true, true]);
