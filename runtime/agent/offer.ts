@@ -26,7 +26,8 @@ const REEVALUATE_TOOL = {
 /** `shown` is what the agent's `offer` makes of the granted definitions. */
 export function offerOf(
   granted: readonly ToolDefinition[],
-  model: LanguageModel, options: Partial<AgentOptions>,
+  model: LanguageModel,
+  options: Partial<AgentOptions>,
   shown = granted,
 ): Offer {
   const target = dialectOf(model, options);
@@ -65,6 +66,9 @@ export function offerOf(
 }
 
 /** A provider that is not known gets plain JSON Schema. */
-export function dialectOf(model: LanguageModel, { dialect = targetOf(model) }: Partial<AgentOptions>): Target | undefined {
+export function dialectOf(
+  model: LanguageModel,
+  { dialect = targetOf(model) }: Partial<AgentOptions>,
+): Target | undefined {
   return dialect === 'none' ? undefined : dialect;
 }

@@ -22,7 +22,7 @@ const { module: m } = await compile({
       toolify((code: Uppercase<string>, /** @pattern ^(?<!x)\w+$ */ word: string) => 1, { name: 'patterns' }),
       toolify((separator: '\n' | '"' | '') => 1, { name: 'literals' }),
       toolify((key: ${'`a.rather.long.prefix.that.makes.the.whole.list.too.long.${0 | 1 | 2}${Digit}${Digit}`'}) => 1, { name: 'long' }),
-      toolify((patch: Partial<Record<${"`f${0 | 1}${Digit}`"}, string>>) => 1, { name: 'optionals' }),
+      toolify((patch: Partial<Record<${'`f${0 | 1}${Digit}`'}, string>>) => 1, { name: 'optionals' }),
       toolify((at: [string, number], link: URL, /** @maximum 41 */ size: number, by: Record<string, { hits: number }>) => 1, { name: 'shapes' }),
     ];`,
 });
@@ -45,18 +45,28 @@ describe.each(providers)('$name', ({ name, start }) => {
     });
     await new Agent({ model, tools: [...m.awkward, either] }).invoke('Hi');
     expect(refusals).toEqual([]);
-    for (const told of ['41', 'hits', 'uri', '(?<!x)']) expect(JSON.stringify(bodies[0].tools)).toContain(told);
+    for (const told of ['41', 'hits', 'uri', '(?<!x)'])
+      expect(JSON.stringify(bodies[0].tools)).toContain(told);
   });
 
   test('a tool gets its own names back, whatever the provider knows it by', async () => {
     const turns: object[] = [done];
     const { model, bodies, refusals } = await start(turns);
-    const odata = foreign('3rd', { type: 'object', properties: { $skip: { type: 'number' } }, required: ['$skip'] });
+    const odata = foreign('3rd', {
+      type: 'object',
+      properties: { $skip: { type: 'number' } },
+      required: ['$skip'],
+    });
     const agent = new Agent({ model, tools: [m.list, odata] });
     await agent.invoke('Hi');
     const filled = ({ properties }) =>
-      properties ? Object.fromEntries(Object.entries(properties).map(([key, type]) => [key, filled(type)])) : 5;
-    turns.push({ calls: sentTools(bodies[0]).map((tool) => ({ tool: tool.name, args: filled(schemaOf(tool)) })) }, done);
+      properties
+        ? Object.fromEntries(Object.entries(properties).map(([key, type]) => [key, filled(type)]))
+        : 5;
+    turns.push(
+      { calls: sentTools(bodies[0]).map((tool) => ({ tool: tool.name, args: filled(schemaOf(tool)) })) },
+      done,
+    );
     const { reply } = await drain(agent.stream('List'));
     expect(refusals).toEqual([]);
     expect(reply.calls).toMatchObject([
@@ -70,18 +80,24 @@ describe.each(providers)('$name', ({ name, start }) => {
     const { model, refusals } = await start([reading, done, reading, done, done, done, done]);
     const tools = [m.read, m.save];
     const agent = new Agent({ model, tools, maxHistory: 1 });
-    for (const grants of [['read'], undefined, undefined, undefined]) await agent.invoke('Hi', { threadId: 't', grants });
-    await new Agent({ model, tools, store: agent.store, instructions: 'Be kind.' }).invoke('Hi', { threadId: 't' });
+    for (const grants of [['read'], undefined, undefined, undefined])
+      await agent.invoke('Hi', { threadId: 't', grants });
+    await new Agent({ model, tools, store: agent.store, instructions: 'Be kind.' }).invoke('Hi', {
+      threadId: 't',
+    });
     expect(refusals).toEqual([]);
   });
 
   test('media is shown, or described, and is never base64 in text', async () => {
-    const types = 'image/png application/pdf audio/wav image/tiff application/zip text/csv;charset=utf-8'.split(' ');
+    const types =
+      'image/png application/pdf audio/wav image/tiff application/zip text/csv;charset=utf-8'.split(' ');
     m.media.splice(0, Infinity, ...types.map((type) => new Blob([`é is the content of ${type}`], { type })));
     const { model, bodies, refusals } = await start([fetching, done]);
     await new Agent({ model, tools: [m.fetchAll] }).invoke('Fetch');
     expect(refusals).toEqual([]);
-    const texts = objectsIn(bodies[1]).flatMap(Object.values).filter((one) => typeof one === 'string');
+    const texts = objectsIn(bodies[1])
+      .flatMap(Object.values)
+      .filter((one) => typeof one === 'string');
     const fates = types.map((type) => {
       const data = Buffer.from(`é is the content of ${type}`).toString('base64');
       const holder = texts.find((text) => text.includes(data));
@@ -114,25 +130,35 @@ describe.each(providers)('$name', ({ name, start }) => {
 
 const named = (prefix: string) => providers.filter(({ name }) => name.startsWith(prefix));
 
-test.each(named('anthropic'))('$name gets cache marks, and the thinking that still holds', async ({ start }) => {
-  const { model, bodies } = await start([reading, done, done, done]);
-  const agent = new Agent({ model, tools: [m.read], instructions: 'Be kind.' });
-  for (const prompt of ['Hi', 'More']) await agent.invoke(prompt, { threadId: 't' });
-  expect(objectsIn(bodies[2]).filter(({ type }) => type === 'thinking')).toHaveLength(2);
-  const mark = { cache_control: { type: 'ephemeral' } };
-  expect(bodies[2]).toMatchObject({ ...mark, system: [mark] });
+test.each(named('anthropic'))(
+  '$name gets cache marks, and the thinking that still holds',
+  async ({ start }) => {
+    const { model, bodies } = await start([reading, done, done, done]);
+    const agent = new Agent({ model, tools: [m.read], instructions: 'Be kind.' });
+    for (const prompt of ['Hi', 'More']) await agent.invoke(prompt, { threadId: 't' });
+    expect(objectsIn(bodies[2]).filter(({ type }) => type === 'thinking')).toHaveLength(2);
+    const mark = { cache_control: { type: 'ephemeral' } };
+    expect(bodies[2]).toMatchObject({ ...mark, system: [mark] });
 
-  const modelSettings = { providerOptions: { anthropic: { cacheControl: undefined } } };
-  await new Agent({ model, instructions: 'Be kind.', modelSettings }).invoke('Hi');
-  expect(JSON.stringify(bodies[3])).not.toContain('cache_control');
-});
+    const modelSettings = { providerOptions: { anthropic: { cacheControl: undefined } } };
+    await new Agent({ model, instructions: 'Be kind.', modelSettings }).invoke('Hi');
+    expect(JSON.stringify(bodies[3])).not.toContain('cache_control');
+  },
+);
 
-test.each(named('openai v'))('$name is sent earlier answers as content, even if it stores them', async ({ start }) => {
-  const { model, bodies, refusals } = await start([done, done]);
-  const agent = new Agent({ model, modelSettings: { providerOptions: { openai: { store: true } } } });
-  for (const prompt of ['Hi', 'More']) await agent.invoke(prompt, { threadId: 't' });
-  expect([refusals, bodies[1].store, JSON.stringify(bodies[1].input)]).toEqual([[], true, expect.stringContaining('Done.')]);
-});
+test.each(named('openai v'))(
+  '$name is sent earlier answers as content, even if it stores them',
+  async ({ start }) => {
+    const { model, bodies, refusals } = await start([done, done]);
+    const agent = new Agent({ model, modelSettings: { providerOptions: { openai: { store: true } } } });
+    for (const prompt of ['Hi', 'More']) await agent.invoke(prompt, { threadId: 't' });
+    expect([refusals, bodies[1].store, JSON.stringify(bodies[1].input)]).toEqual([
+      [],
+      true,
+      expect.stringContaining('Done.'),
+    ]);
+  },
+);
 
 test.each(named('openai chat'))('$name is never sent more than 128 tools', async ({ start }) => {
   const { model } = await start([]);

@@ -1,6 +1,12 @@
 import { expect, test } from 'vitest';
 import { readArguments } from '../../runtime/schema/arguments.js';
-import { renameKeys, requestProblem, strictTools, TARGETS, toDialect } from '../../runtime/schema/dialects/index.js';
+import {
+  renameKeys,
+  requestProblem,
+  strictTools,
+  TARGETS,
+  toDialect,
+} from '../../runtime/schema/dialects/index.js';
 import { Rule } from '../../runtime/schema/rule.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
 import { judge } from '../support/ajv.js';
@@ -84,7 +90,10 @@ test.each([
   [{ $ref: '#/$defs/Owner' }],
 ] as JsonSchema[][])('openai can leave out a property that may be null: %j', (owner) => {
   const $defs = { Owner: { anyOf: [number, { type: 'null' as const }] } };
-  const { schema, strict, notes } = toDialect({ ...object({ patch: object({ 'owner?': owner }) }), $defs }, 'openai');
+  const { schema, strict, notes } = toDialect(
+    { ...object({ patch: object({ 'owner?': owner }) }), $defs },
+    'openai',
+  );
   expect([strict, notes[0]!.path]).toEqual([false, 'patch.owner']);
   expect([{}, { owner: null }].map((patch) => judge(schema)({ patch }))).toEqual([true, true]);
   expect(toDialect({ ...object({ owner }), $defs }, 'openai').strict).toBe(true);
@@ -92,12 +101,17 @@ test.each([
 
 test('aliases are distinct, and mapping them back touches nothing but keys', () => {
   const keys = ['$top', '@top', '名', '前', 'x'.repeat(65), 'a"b', '$&'];
-  const { schema, aliases } = toDialect(object(Object.fromEntries(keys.map((key) => [key, string]))), 'anthropic');
+  const { schema, aliases } = toDialect(
+    object(Object.fromEntries(keys.map((key) => [key, string]))),
+    'anthropic',
+  );
   expect(Object.keys(schema.properties!).filter((key) => /^\w{1,64}$/.test(key))).toHaveLength(keys.length);
   const args = Object.fromEntries(aliases.map(([key, alias]) => [key, [alias, `{"${alias}": 1}`]]));
   const sent = renameKeys(args, aliases, true);
   expect([Object.keys(sent), renameKeys(sent, aliases)]).toEqual([schema.required, args]);
-  expect(renameKeys(`{ "${aliases[0]![1]}" : 12345678901234567891}`, aliases)).toBe('{ "$top" : 12345678901234567891}');
+  expect(renameKeys(`{ "${aliases[0]![1]}" : 12345678901234567891}`, aliases)).toBe(
+    '{ "$top" : 12345678901234567891}',
+  );
 });
 
 test('a request shares its limits among its tools', () => {

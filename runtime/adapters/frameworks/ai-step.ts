@@ -101,7 +101,8 @@ export function answersIn(
 async function declineDenied(host: Host, messages: readonly ModelMessage[]): Promise<SeenTurn[]> {
   const history = await historyOf(host, messages);
   for (const { call, approved, claimant } of answersIn(messages))
-    if (!approved) await decline(host, { call: { ...call, tool: ownName(host, call.tool) }, claimant, history });
+    if (!approved)
+      await decline(host, { call: { ...call, tool: ownName(host, call.tool) }, claimant, history });
   return history;
 }
 

@@ -1,7 +1,15 @@
 import type { RunOptions } from '../../host.js';
 import { ensure } from '../../maps.js';
 import { type Core, definitionsOf, type SessionOptions, type ToolDefinition } from '../../run/index.js';
-import { type Aliases, renameKeys, strictTools, type Target, TARGETS, toDialect, toolNameFor } from '../../schema/dialects/index.js';
+import {
+  type Aliases,
+  renameKeys,
+  strictTools,
+  type Target,
+  TARGETS,
+  toDialect,
+  toolNameFor,
+} from '../../schema/dialects/index.js';
 
 /** What may differ from one request to the next. */
 export type RequestOptions = Omit<RunOptions, 'dryRun' | 'maxConcurrency'>;

@@ -4,7 +4,14 @@ import { ensure } from '../../maps.js';
 import { type Aliases, renameKeys, type Target, toolNameFor } from '../../schema/dialects/index.js';
 import type { Failure } from './failure.js';
 import { hasResultMedia, withMediaFor } from './media.js';
-import type { CallableModel, Content, FunctionTool, Message, ModelRequest, ModelResponse } from './protocol.js';
+import type {
+  CallableModel,
+  Content,
+  FunctionTool,
+  Message,
+  ModelRequest,
+  ModelResponse,
+} from './protocol.js';
 import { targetOf, withDefaultsFor } from './provider.js';
 import { type RequestOptions, requestStep } from './request.js';
 import { bindThinking } from './thinking.js';
@@ -27,7 +34,9 @@ export async function exchange(
   options: RequestOptions,
 ): Promise<ModelResponse | Failure> {
   const lax = ensure(laxTools, model, () => new Set());
-  const strictNames = (request.tools ?? []).filter(({ name, strict }) => strict && !lax.has(name)).map(({ name }) => name);
+  const strictNames = (request.tools ?? [])
+    .filter(({ name, strict }) => strict && !lax.has(name))
+    .map(({ name }) => name);
   let strict = new Set(strictNames);
   let sendsMedia = true;
   for (let attempt = 1; ; attempt++) {
@@ -37,19 +46,29 @@ export async function exchange(
     const response = await requestStep(model, withDefaultsFor(model, bound), options);
     if ('content' in response) {
       if (strict.size === 0) for (const name of strictNames) lax.add(name);
-      const content = response.content.map((part) => withOwnNames(stamped?.(part) ?? part, target, request.tools));
+      const content = response.content.map((part) =>
+        withOwnNames(stamped?.(part) ?? part, target, request.tools),
+      );
       return { ...response, content };
     }
     if (!response.isRefusal) return response;
     if (strict.size > 0 && /schema|strict|grammar/i.test(response.message)) strict = new Set();
-    else if (sendsMedia && request.prompt.some(hasResultMedia) && /image|audio|video|pdf|file|media|mime/i.test(response.message))
+    else if (
+      sendsMedia &&
+      request.prompt.some(hasResultMedia) &&
+      /image|audio|video|pdf|file|media|mime/i.test(response.message)
+    )
       sendsMedia = false;
     else return response;
     options.onRetry(response, attempt, 0);
   }
 }
 
-function withNamesFor(target: Target | undefined, request: Request, strict: ReadonlySet<string>): ModelRequest {
+function withNamesFor(
+  target: Target | undefined,
+  request: Request,
+  strict: ReadonlySet<string>,
+): ModelRequest {
   const { tools, toolChoice } = request;
   const aliasesOf = new Map(tools?.map(({ name, aliases }) => [name, aliases]));
   const named = <Part extends object>(part: Part): Part => {
@@ -63,7 +82,9 @@ function withNamesFor(target: Target | undefined, request: Request, strict: Read
     ...request,
     prompt: renames
       ? request.prompt.map((message) =>
-          message.role === 'system' ? message : ({ ...message, content: message.content.map(named) } as Message),
+          message.role === 'system'
+            ? message
+            : ({ ...message, content: message.content.map(named) } as Message),
         )
       : request.prompt,
     ...(tools && {
@@ -79,7 +100,11 @@ function withNamesFor(target: Target | undefined, request: Request, strict: Read
   };
 }
 
-function withOwnNames(part: Content, target: Target | undefined, tools: readonly OfferedTool[] = []): Content {
+function withOwnNames(
+  part: Content,
+  target: Target | undefined,
+  tools: readonly OfferedTool[] = [],
+): Content {
   if (part.type !== 'tool-call') return part;
   const tool = tools.find(({ name }) => toolNameFor(name, target) === part.toolName);
   return tool ? { ...part, toolName: tool.name, input: renameKeys(part.input, tool.aliases) } : part;

@@ -33,7 +33,8 @@ export function failureOf(thrown: unknown, accepted: boolean): Failure {
     retryable: refused
       ? [408, 409, 429].includes(statusCode) || statusCode >= 500
       : accepted || isRetryable === true,
-    isRefusal: !accepted && (statusCode === 400 || statusCode === 422 || name === 'AI_UnsupportedFunctionalityError'),
+    isRefusal:
+      !accepted && (statusCode === 400 || statusCode === 422 || name === 'AI_UnsupportedFunctionalityError'),
     retryAfterMs: retryAfterOf(responseHeaders ?? cause?.responseHeaders),
   };
 }

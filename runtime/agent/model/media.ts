@@ -16,11 +16,13 @@ export const hasResultMedia = (message: Message): boolean =>
   message.role === 'tool' && message.content.some(({ output }) => output.type === 'content');
 
 /** What the model cannot take of a result, and all of it without `sendsMedia`, is put in words. */
-export function withMediaFor(model: LanguageModel, prompt: readonly Message[], sendsMedia: boolean): readonly Message[] {
+export function withMediaFor(
+  model: LanguageModel,
+  prompt: readonly Message[],
+  sendsMedia: boolean,
+): readonly Message[] {
   const hasMedia = (message: Message): boolean =>
-    message.role === 'user'
-      ? message.content.some(({ type }) => type === 'media')
-      : hasResultMedia(message);
+    message.role === 'user' ? message.content.some(({ type }) => type === 'media') : hasResultMedia(message);
   if (!prompt.some(hasMedia)) return prompt;
   const isV3 = model.specificationVersion === 'v3';
 
@@ -37,11 +39,17 @@ export function withMediaFor(model: LanguageModel, prompt: readonly Message[], s
       let { text } = first;
       const parts: object[] = [];
       media.forEach((stored, at) => {
-        const part = { ...stored, mediaType: stored.mediaType.split(';')[0]!.trim().replace('/jpg', '/jpeg') };
+        const part = {
+          ...stored,
+          mediaType: stored.mediaType.split(';')[0]!.trim().replace('/jpg', '/jpeg'),
+        };
         const place = sendsMedia && placeOf(part, model);
         if (place === 'result') parts.push(isV3 ? v3ResultPart(part) : filePart(part, isV3));
         else if (place)
-          moved.push({ type: 'text', text: `Attachment ${at + 1} of the tool result ${result.toolCallId}:` }, filePart(part, isV3));
+          moved.push(
+            { type: 'text', text: `Attachment ${at + 1} of the tool result ${result.toolCallId}:` },
+            filePart(part, isV3),
+          );
         else text += `\n\n[Attachment ${at + 1}${inWords(part)}`;
       });
       const output: ResultPart['output'] = parts[0]
@@ -65,7 +73,9 @@ function placeOf({ mediaType, data }: Media, model: LanguageModel): 'result' | '
   if (!target) return !isChat(model) && !/bedrock|\.responses$/.test(model.provider) && place;
   if (mediaType === 'application/pdf') return place;
   if (target === 'gemini') return /^(audio\/|video\/|image\/hei[cf]$)/.test(mediaType) && 'message';
-  return isChat(model) && model.modelId.includes('audio') && /^audio\/(wav|mp3|mpeg)$/.test(mediaType) && place;
+  return (
+    isChat(model) && model.modelId.includes('audio') && /^audio\/(wav|mp3|mpeg)$/.test(mediaType) && place
+  );
 }
 
 function inWords({ mediaType, data }: Media): string {

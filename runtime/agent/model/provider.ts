@@ -13,7 +13,8 @@ export function targetOf({ provider, modelId }: LanguageModel): Target | undefin
 }
 
 /** Whether it speaks Chat Completions. Vertex only borrows the name. */
-export const isChat = ({ provider }: LanguageModel): boolean => /^openrouter|(?<!vertex)\.chat$/.test(provider);
+export const isChat = ({ provider }: LanguageModel): boolean =>
+  /^openrouter|(?<!vertex)\.chat$/.test(provider);
 
 export function withDefaultsFor(model: LanguageModel, request: ModelRequest): ModelRequest {
   const target = targetOf(model);
@@ -50,10 +51,16 @@ function withoutStoredItems(request: ModelRequest): ModelRequest {
     const parts = message.content.filter(({ type }) => type !== 'reasoning');
     const content = parts.map((part) => {
       const data = Object.entries(part.providerOptions ?? {});
-      const providerOptions = Object.fromEntries(data.map(([name, one]) => [name, { ...one, itemId: undefined }]));
+      const providerOptions = Object.fromEntries(
+        data.map(([name, one]) => [name, { ...one, itemId: undefined }]),
+      );
       return { ...part, providerOptions };
     });
     return { ...message, content };
   };
-  return { ...request, prompt: prompt.map(withoutIds), providerOptions: { ...given, [key]: { ...own, store } } };
+  return {
+    ...request,
+    prompt: prompt.map(withoutIds),
+    providerOptions: { ...given, [key]: { ...own, store } },
+  };
 }

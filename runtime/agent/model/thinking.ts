@@ -16,15 +16,24 @@ export function bindThinking(request: ModelRequest): [ModelRequest, (content: Co
       if (part.type !== 'reasoning') return true;
       const stamp = part.providerOptions?.toolwright;
       // Redaction may have changed the text, which no model accepts.
-      return stamp ? stamp.text === hashOf(part.text) && (at > turnStart || stamp.prefix === prefix) : at > turnStart;
+      return stamp
+        ? stamp.text === hashOf(part.text) && (at > turnStart || stamp.prefix === prefix)
+        : at > turnStart;
     };
-    const sent = message.role === 'assistant' ? { ...message, content: message.content.filter(holds) } : message;
+    const sent =
+      message.role === 'assistant' ? { ...message, content: message.content.filter(holds) } : message;
     prefix = hashOf(JSON.stringify(sent.content), prefix);
     return sent;
   });
   const stamped = (content: Content): Content =>
     content.type === 'reasoning'
-      ? { ...content, providerMetadata: { ...content.providerMetadata, toolwright: { prefix, text: hashOf(content.text) } } }
+      ? {
+          ...content,
+          providerMetadata: {
+            ...content.providerMetadata,
+            toolwright: { prefix, text: hashOf(content.text) },
+          },
+        }
       : content;
   return [{ ...request, prompt }, stamped];
 }

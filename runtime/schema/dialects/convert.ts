@@ -62,7 +62,12 @@ class Converter {
     if (this.#target !== 'gemini')
       for (const excess of excessesOf(schema, this.#target)) this.#note('refused', '', excess);
     const notes = [...this.#notes.values()];
-    return { schema, strict: notes.every(({ kind }) => kind !== 'refused'), notes, aliases: [...this.#aliases] };
+    return {
+      schema,
+      strict: notes.every(({ kind }) => kind !== 'refused'),
+      notes,
+      aliases: [...this.#aliases],
+    };
   }
 
   #note(kind: DialectNote['kind'], path: string, message: string): void {
@@ -135,8 +140,10 @@ class Converter {
     const members = types.map((type): JsonSchema => {
       const values = literals.filter((one) => one !== null && typeof one === type);
       if (type === 'null') return { type };
-      if (this.#target !== 'gemini' || (type !== 'boolean' && !values.includes(''))) return { type, enum: values };
-      if (type !== 'boolean' || values.length === 1) lose(`must be ${values.map((one) => JSON.stringify(one)).join(' or ')}`);
+      if (this.#target !== 'gemini' || (type !== 'boolean' && !values.includes('')))
+        return { type, enum: values };
+      if (type !== 'boolean' || values.length === 1)
+        lose(`must be ${values.map((one) => JSON.stringify(one)).join(' or ')}`);
       return { type };
     });
     if (members.length > 1) draft.anyOf = members;
@@ -155,11 +162,14 @@ class Converter {
         }
         const converted = this.#schema(type, at, alias === key ? [] : [`stands for ${key}`]);
         if (!this.#requiresAll || required.includes(key)) return [alias, converted];
-        if (allowsNull(type, this.#root)) this.#note('refused', at, 'strict mode cannot tell null from leaving it out');
+        if (allowsNull(type, this.#root))
+          this.#note('refused', at, 'strict mode cannot tell null from leaving it out');
         return [alias, nullable(converted)];
       }),
     );
-    draft.required = this.#requiresAll ? Object.keys(properties) : required.map((key) => keyFor(key, this.#target));
+    draft.required = this.#requiresAll
+      ? Object.keys(properties)
+      : required.map((key) => keyFor(key, this.#target));
 
     const patterns = Object.keys(patternProperties);
     if (patterns.length > 0) {

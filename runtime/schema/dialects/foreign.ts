@@ -7,12 +7,13 @@ import { enforces, type Target } from './rules.js';
 /** A schema that the compiler did not write is never strict, and loses only what would get a request refused. */
 export function foreignDialect(source: JsonSchema, target: Target): Dialect {
   const schema = JSON.parse(JSON.stringify(source), (_, node: Fields) => {
-    const hasPattern = target === 'openai' && isObject(node) && typeof node.pattern === 'string';
+    const hasPattern = target !== 'anthropic' && isObject(node) && typeof node.pattern === 'string';
     if (hasPattern && !enforces(target, 'pattern', node)) describe(node, 'pattern');
     return node;
   }) as Fields & JsonSchema;
   if (target !== 'gemini')
-    for (const keyword of ['anyOf', 'oneOf', 'allOf', 'not']) if (keyword in schema) describe(schema, keyword);
+    for (const keyword of ['anyOf', 'oneOf', 'allOf', 'not'])
+      if (keyword in schema) describe(schema, keyword);
 
   const fields = Object.entries(schema.properties ?? {});
   const aliases = fields
@@ -20,8 +21,14 @@ export function foreignDialect(source: JsonSchema, target: Target): Dialect {
     .filter(([key, alias]) => key !== alias);
   const named = (key: string): string => aliases.find(([one]) => one === key)?.[1] ?? key;
   if (aliases[0]) {
-    const properties = fields.map(([key, type]) => [named(key), named(key) === key ? type : { title: key, ...type }]);
-    Object.assign(schema, { properties: Object.fromEntries(properties), required: schema.required?.map(named) ?? [] });
+    const properties = fields.map(([key, type]) => [
+      named(key),
+      named(key) === key ? type : { title: key, ...type },
+    ]);
+    Object.assign(schema, {
+      properties: Object.fromEntries(properties),
+      required: schema.required?.map(named) ?? [],
+    });
   }
   return { schema, strict: false, notes: [], aliases };
 }

@@ -25,7 +25,11 @@ export function refusalOf(schema: JsonSchema, target: Target): string | undefine
 
 export function allowsNull(schema: JsonSchema, root: JsonSchema): boolean {
   if (schema.$ref) return allowsNull(root.$defs![nameOf(schema.$ref)]!, root);
-  return schema.anyOf?.some((one) => allowsNull(one, root)) ?? literalsOf(schema)?.includes(null) ?? schema.type === 'null';
+  return (
+    schema.anyOf?.some((one) => allowsNull(one, root)) ??
+    literalsOf(schema)?.includes(null) ??
+    schema.type === 'null'
+  );
 }
 
 /** Of a whole document, as it would be sent. */
@@ -42,7 +46,11 @@ export function excessesOf(root: JsonSchema, target: Target): string[] {
           ['properties', total((one) => Object.keys(one.properties ?? {}).length), OPENAI_LIMITS.properties],
           ['levels of nesting', measure(root, levels, Math.max), OPENAI_LIMITS.levels],
           ['enum values', total((one) => one.enum?.length ?? 0), OPENAI_LIMITS.enumValues],
-          ['characters in an enum of over 250 values', Math.max(...longEnums.map(textOf)), OPENAI_LIMITS.longEnum],
+          [
+            'characters in an enum of over 250 values',
+            Math.max(...longEnums.map(textOf)),
+            OPENAI_LIMITS.longEnum,
+          ],
           ['characters in names and literals', total(textOf), OPENAI_LIMITS.text],
         ]
       : [

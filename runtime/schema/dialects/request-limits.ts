@@ -37,5 +37,7 @@ export function strictTools(
 export function requestProblem(toolCount: number, target: Target, isChat = false): string | undefined {
   const limit = target === 'gemini' ? 512 : target === 'openai' && isChat ? 128 : Infinity;
   const api = target === 'gemini' ? target : 'Chat Completions';
-  return toolCount > limit ? `${api} takes ${limit} tools in a request, and there are ${toolCount}` : undefined;
+  return toolCount > limit
+    ? `${api} takes ${limit} tools in a request, and there are ${toolCount}`
+    : undefined;
 }

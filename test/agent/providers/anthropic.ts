@@ -1,4 +1,13 @@
-import { argumentText, halves, objectsIn, refuseIf, refuseKeywords, schemasIn, type Turn, type Wire } from './server.js';
+import {
+  argumentText,
+  halves,
+  objectsIn,
+  refuseIf,
+  refuseKeywords,
+  schemasIn,
+  type Turn,
+  type Wire,
+} from './server.js';
 
 function checkTools(tools) {
   for (const { name, input_schema } of tools) {
@@ -73,11 +82,17 @@ function checkThinking(body, answered) {
     for (const { thinking, signature } of content.filter(({ type }) => type === 'thinking')) {
       const step = signature.split('-')[1];
       refuseIf(thinking !== `Thought ${step}`, 'thinking was modified');
-      refuseIf(!hasBudget && prefixOf(answered[step]) !== prefixOf(body, at), 'the block is bound to a different conversation');
+      refuseIf(
+        !hasBudget && prefixOf(answered[step]) !== prefixOf(body, at),
+        'the block is bound to a different conversation',
+      );
     }
   });
   const inTurn = messages.at(-1).content[0].type === 'tool_result';
-  refuseIf(hasBudget && inTurn && messages.at(-2).content[0].type !== 'thinking', 'expected thinking before tool_use');
+  refuseIf(
+    hasBudget && inTurn && messages.at(-2).content[0].type !== 'thinking',
+    'expected thinking before tool_use',
+  );
 }
 
 const messageOf = ({ text, calls = [], truncated }: Turn, step: number) => ({
@@ -128,7 +143,10 @@ export const anthropicMessages: Wire = {
     checkMessages(messages);
     checkThinking(body, answered);
     for (const { media_type } of objectsIn(messages).filter(({ type }) => type === 'base64'))
-      refuseIf(!/^(image\/(png|jpeg|gif|webp)|application\/pdf)$/.test(media_type), `cannot read ${media_type}`);
+      refuseIf(
+        !/^(image\/(png|jpeg|gif|webp)|application\/pdf)$/.test(media_type),
+        `cannot read ${media_type}`,
+      );
     refuseIf(objectsIn(body).filter((one) => one.cache_control).length > 4, 'too many cache breakpoints');
     const forced = ['any', 'tool'].includes(tool_choice?.type);
     refuseIf(forced && thinking?.type === 'enabled', 'thinking cannot be enabled when a tool is forced');

@@ -32,7 +32,10 @@ export const geminiContent: Wire = {
         refuseIf(type === 'array' && !items, `${name}: items: missing field`);
         refuseIf(!['enum', 'date-time'].includes(format), `${name}: the format ${format} is not supported`);
         refuseIf(values?.includes(''), `${name}: an enum value cannot be empty`);
-        refuseIf(properties && Object.keys(properties).length === 0, `${name}: properties should be non-empty`);
+        refuseIf(
+          properties && Object.keys(properties).length === 0,
+          `${name}: properties should be non-empty`,
+        );
       }
       if (!schema) continue;
       refuseIf(schema.type !== 'object', `${name}: the root must be an object`);
@@ -41,7 +44,10 @@ export const geminiContent: Wire = {
 
     for (const { functionResponse } of objectsIn(contents))
       for (const { inlineData } of functionResponse?.parts ?? [])
-        refuseIf(!/^(image\/(png|jpeg|webp)|application\/pdf|text\/plain)$/.test(inlineData.mimeType), 'not for a response');
+        refuseIf(
+          !/^(image\/(png|jpeg|webp)|application\/pdf|text\/plain)$/.test(inlineData.mimeType),
+          'not for a response',
+        );
 
     let unanswered: string[] = [];
     for (const { parts } of [...contents, { parts: [{}] }]) {

@@ -1,4 +1,13 @@
-import { argumentText, halves, objectsIn, refuseIf, refuseKeywords, schemasIn, type Turn, type Wire } from './server.js';
+import {
+  argumentText,
+  halves,
+  objectsIn,
+  refuseIf,
+  refuseKeywords,
+  schemasIn,
+  type Turn,
+  type Wire,
+} from './server.js';
 
 function checkFunction({ name, strict, parameters }) {
   refuseIf(!/^[\w-]{1,64}$/.test(name), `invalid function name ${name}`);
@@ -22,7 +31,10 @@ function checkFunction({ name, strict, parameters }) {
 function checkMedia(messages) {
   for (const { type, image_url, file_data } of objectsIn(messages)) {
     refuseIf(type === 'input_audio', 'this model takes no sound');
-    refuseIf(image_url && !/^(https?:|data:image\/(png|jpeg|gif|webp);)/.test(image_url.url ?? image_url), 'not a picture');
+    refuseIf(
+      image_url && !/^(https?:|data:image\/(png|jpeg|gif|webp);)/.test(image_url.url ?? image_url),
+      'not a picture',
+    );
     refuseIf(file_data && !file_data.startsWith('data:application/pdf;'), 'not a document');
   }
 }
@@ -64,7 +76,10 @@ export const openaiResponses: Wire = {
     tools.forEach(checkFunction);
     checkMedia(input);
     for (const { type, id, encrypted_content } of input)
-      refuseIf(type === 'item_reference' || (type === 'reasoning' && !encrypted_content), `Item with id '${id}' not found`);
+      refuseIf(
+        type === 'item_reference' || (type === 'reasoning' && !encrypted_content),
+        `Item with id '${id}' not found`,
+      );
     const idsOf = (type: string) => input.filter((item) => item.type === type).map((item) => item.call_id);
     const [calls, outputs] = [idsOf('function_call'), idsOf('function_call_output')];
     for (const id of calls) {
