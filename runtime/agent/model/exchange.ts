@@ -21,7 +21,7 @@ export interface OfferedTool extends FunctionTool {
   readonly aliases?: Aliases;
 }
 
-type Request = ModelRequest & { readonly tools?: readonly OfferedTool[] };
+type Request = Omit<ModelRequest, 'tools'> & { readonly tools?: readonly OfferedTool[] };
 
 /** By model, the tools that it took only once they were not strict. */
 const laxTools = new WeakMap<CallableModel, Set<string>>();

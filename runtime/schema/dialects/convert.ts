@@ -1,5 +1,5 @@
 import { isAny, literalsOf } from '../kinds.js';
-import type { JsonSchema } from '../schema.js';
+import type { JsonSchema, JsonType } from '../schema.js';
 import { foreignDialect } from './foreign.js';
 import { labelOf, spelledOut } from './labels.js';
 import { type Aliases, keyFor } from './names.js';
@@ -136,7 +136,7 @@ class Converter {
   #literals(source: JsonSchema, draft: Draft, lose: (what: string) => void): void {
     const literals = literalsOf(source);
     if (!literals) return;
-    const types = [...new Set(literals.map((one) => (one === null ? 'null' : (typeof one as 'string'))))];
+    const types = [...new Set(literals.map((one) => (one === null ? 'null' : (typeof one as JsonType))))];
     const members = types.map((type): JsonSchema => {
       const values = literals.filter((one) => one !== null && typeof one === type);
       if (type === 'null') return { type };
