@@ -98,6 +98,15 @@ test('provider_refuses and provider_loses are warnings, and only with targets', 
   ]);
 });
 
+test('targets reports the names that get an alias', () => {
+  const files = { 'a.ts': `${imports}export const a = toolify(($top: number) => 1, { name: '1st' });` };
+  const { diagnostics } = analyse(files, { targets: ['anthropic', 'gemini'] });
+  expect(diagnostics.map(({ message }) => message).toSorted()).toEqual([
+    expect.stringMatching(/^anthropic would refuse 1st at \$top: .* sent as _top_/),
+    expect.stringMatching(/^gemini would refuse 1st at its name: .* sent as _1st_/),
+  ]);
+});
+
 test('every code has a sample', () => {
   // test/libraries/bases.test.ts has the first, and test/types/refinements.test.ts the second.
   const above = [

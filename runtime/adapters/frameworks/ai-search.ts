@@ -3,6 +3,7 @@
 
 import type { ModelMessage, Tool } from 'ai';
 import { definitionsOf, type Offering, type ToolDefinition } from '../../run/index.js';
+import { toolNameFor } from '../../schema/dialects/index.js';
 import { type Host, hostFor } from './tool-set.js';
 
 /** What the SDK's own `toolSearch` puts on its tool. AI SDK 6 lacks that function, so it cannot be imported. */
@@ -35,7 +36,9 @@ export function findable({ core, options }: Host, offering: Offering): readonly 
 
 /** Hides the tools that a search has yet to find. */
 export function defer(tools: Record<string, Tool>, set: Host, offering: Offering): void {
-  const first = offering.definitions(set.options.grants).map(({ name }) => name);
+  const first = offering
+    .definitions(set.options.grants)
+    .map(({ name }) => toolNameFor(name, set.options.target));
   const [searchName] = first as [string];
   const state: SearchedSet = { set, offering, names: new Set(Object.keys(tools)), isPrepared: false };
   const whileUnprepared = {
@@ -54,7 +57,7 @@ export function defer(tools: Record<string, Tool>, set: Host, offering: Offering
     const session = set.core.open({ ...set.options, disposable: true, storeOnPause: true });
     const [call] = (await session.turn([{ tool: searchName, args: { query } }], set.options)).calls;
     if (call!.error) throw new Error(`${call!.error.code}: ${call!.error.message}`);
-    return offering.namesIn(searchName, call!.output);
+    return offering.namesIn(searchName, call!.output).map((name) => toolNameFor(name, set.options.target));
   }
 
   searched.set(tools[searchName]!, state);
@@ -80,7 +83,9 @@ export function foundTools<Tools extends object>(
   function listed({ set, offering }: SearchedSet, step: StepDetails): string[] {
     const contexts = step.toolsContext as Record<string, unknown> | undefined;
     const { grants } = hostFor(set, contexts?.[searchName!] ?? step.experimental_context).options;
-    return offering.definitions(grants, offering.foundIn(step.messages)).map(({ name }) => name);
+    return offering
+      .definitions(grants, offering.foundIn(step.messages))
+      .map(({ name }) => toolNameFor(name, set.options.target));
   }
 
   return (step) => {
