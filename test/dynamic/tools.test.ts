@@ -81,7 +81,10 @@ describe('dynamicTool', () => {
   it('is offered to a provider with its own schema, and not as strict', async () => {
     const model = scriptedModel([{ text: 'Hello.' }]);
     await new Agent({ model, dialect: 'openai', tools: [echo(schema)] }).invoke('Hello.');
-    expect(model.requests[0].tools).toMatchObject([{ inputSchema: schema, strict: false }]);
+    // OpenAI refuses `oneOf` at the top level.
+    const { oneOf, ...rest } = schema;
+    const description = `(oneOf: ${JSON.stringify(oneOf)})`;
+    expect(model.requests[0].tools).toMatchObject([{ inputSchema: { ...rest, description }, strict: false }]);
   });
 
   it('refuses what cannot be a tool, and says what to do', () => {
