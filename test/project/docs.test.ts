@@ -112,5 +112,6 @@ test('every link leads to a file, and to a heading that it has', () => {
 test("the README's tables list every page once", () => {
   const [readme, ...others] = pages;
   const listed = [...readme.text.matchAll(/^\| \[.*?\]\((.*?)\)/gm)].map(([, path]) => path);
-  expect(listed.toSorted()).toEqual(others.map(({ path }) => path).toSorted());
+  expect(new Set(listed)).toEqual(new Set(others.map(({ path }) => path)));
+  expect(listed).toHaveLength(others.length);
 });
