@@ -88,6 +88,6 @@ export function profileOf(agent: unknown): Profile | undefined {
   return (agent as { [PROFILE]?: Profile } | undefined)?.[PROFILE];
 }
 
-export function needsModel(name: string): Error {
+function needsModel(name: string): Error {
   return new TypeError(`${name} needs a model: an AI SDK language model (v3 or v4), such as openai('…').`);
 }

@@ -8,7 +8,7 @@ interface Thread {
   pins: number;
 }
 
-export function lastOf(items: readonly Json[], count: number): Json[] {
+function lastOf(items: readonly Json[], count: number): Json[] {
   return items.slice(Math.max(0, items.length - count));
 }
 

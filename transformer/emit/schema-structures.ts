@@ -51,7 +51,7 @@ function written(writer: Writer, uses: readonly [string, Use][]): Record<string,
 }
 
 /** JSON Schema cannot speak of the last element, so the lengths with up to this many rest elements are spelled out. */
-export const SPELLED_OUT_REST = 8;
+const SPELLED_OUT_REST = 8;
 
 export function tupleShape(tuple: TupleModel, constraints: Constraints, useOf: UseOf): ShapeBody {
   const head = tuple.head.map(useOf);

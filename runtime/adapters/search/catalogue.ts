@@ -5,7 +5,7 @@ import type { Core, ToolDefinition, ToolGraph } from '../../run/index.js';
 const catalogues = new WeakMap<readonly ToolDefinition[], Catalogue>();
 
 /** The tools that can be found under one set of grants. */
-export class Catalogue {
+class Catalogue {
   readonly entries: readonly ManifestTool[];
   /** An agent's loop asks for these by name. */
   readonly owed: readonly string[];
