@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { toolwright } from '../support/cli.js';
 import { blocksOf } from '../support/pages.js';
 import { compilerOptions, createProject, repository, scratchFolder, writeFiles } from '../support/project.js';
-import { node } from '../tsc/support/processes.js';
+import { node } from '../support/processes.js';
 
 const pages = [
   'README.md',

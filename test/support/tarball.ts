@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { succeed } from '../tsc/support/processes.js';
+import { succeed } from './processes.js';
 import { repository, scratchFolder } from './project.js';
 
 /** The package as users get it. Its scripts do not run, as they would rewrite dist/ under the other tests. */

@@ -4,8 +4,8 @@ import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { repository, scratchFolder, writeFiles } from '../../support/project.js';
 import { packTarball } from '../../support/tarball.js';
-import { node, read, succeed } from '../../tsc/support/processes.js';
-import { tsconfig } from '../../tsc/support/shop.js';
+import { node, read, succeed } from '../../support/processes.js';
+import { tsconfig } from '../../plugin/build/support/shop.js';
 import { orders, printed } from './orders.js';
 
 const MANIFEST = 'toolwright.manifest.json';

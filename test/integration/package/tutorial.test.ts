@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { blocksOf } from '../../support/pages.js';
 import { repository, scratchFolder, writeFiles } from '../../support/project.js';
 import { packTarball } from '../../support/tarball.js';
-import { read } from '../../tsc/support/processes.js';
+import { read } from '../../support/processes.js';
 
 /** What the reader types after a prompt such as `[yes/no] `. A pipe does not echo it, as a terminal does. */
 const ANSWER = /(?<=\] )\w+$/gm;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { repository, writeFiles } from '../../support/project.js';
-import { read } from '../../tsc/support/processes.js';
+import { read } from '../../support/processes.js';
 import { advised, attempt, createStack, script, sizes, start, types } from './support.js';
 
 const orders = `import { Injectable } from '@nestjs/common';

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { freePort } from '../../support/ports.js';
 import { writeFiles } from '../../support/project.js';
-import { read } from '../../tsc/support/processes.js';
+import { read } from '../../support/processes.js';
 import { advised, createStack, script, sizes, start, types } from './support.js';
 
 /** At module level, where Workers allow no timer, no random number and no I/O. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { Compiler } from '../../../dist/transformer/index.js';
-import { tool } from '../../hosts/support/projects.js';
+import { tool } from '../../plugin/support/projects.js';
 import { createProject, repository, writeFiles } from '../../support/project.js';
 import { compileOnce, watchProcesses } from './support.js';
 

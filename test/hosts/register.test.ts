@@ -1,3 +1,0 @@
-import { registerSuite } from './support/register-suite.js';
-
-registerSuite(process.execPath);

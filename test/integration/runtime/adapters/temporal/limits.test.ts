@@ -1,0 +1,120 @@
+import { Agent, memoryStore, Toolbox } from 'toolwright';
+import { createActivities, TemporalAgent, TemporalToolbox } from 'toolwright/temporal';
+import { scriptedModel } from 'toolwright/testing';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { compile } from '../../../../support/compile.js';
+import { PATIENCE } from '../../../../support/patience.js';
+import { startTemporal } from './support/server.js';
+import { answer, bundleWorkflows, startDeployableWorker } from './support/workers.js';
+
+const { module: tools } = await compile(`
+  import { dependsOnTool, toolify } from 'toolwright';
+
+  export const log: string[] = [];
+  export const text = toolify((length: number) => (log.push('text'), 'é"'.repeat(length / 2)), { permissions: ['write'] });
+  export const measure = toolify((given: string, n: number) => given.length + n, { use: [dependsOnTool(text, 'given')] });
+  export const double = toolify((n: number) => 2 * n);
+  export const erase = toolify(() => 'erased', { destructive: true });
+`);
+const { text, measure, double, erase } = tools;
+
+let temporal: Awaited<ReturnType<typeof startTemporal>>;
+let worker: Awaited<ReturnType<typeof startDeployableWorker>>;
+let remote: TemporalToolbox;
+
+beforeAll(async () => {
+  temporal = await startTemporal();
+  // In debug mode a workflow task has no time limit, which a large one would reach on a loaded machine.
+  worker = await startDeployableWorker(temporal.address, await bundleWorkflows(), true);
+  remote = new TemporalToolbox(temporal.client, { taskQueue: 'desk' });
+});
+
+afterAll(async () => {
+  await worker?.stop();
+  await temporal?.stop();
+});
+
+function deploy(options = {}) {
+  worker.deploy(createActivities(new Toolbox({ tools: [text, measure, double, erase], ...options })));
+}
+
+async function listed() {
+  const states = [];
+  for await (const state of remote.waiting()) states.push(state);
+  return states;
+}
+
+test('results that are too large together reach the host, in a pause and at the end', async () => {
+  deploy();
+  const calls = [1, 2, 3].map(() => ({ tool: 'text', args: { length: 400_000 } }));
+  const paused = await remote.run([...calls, { tool: 'erase' }]);
+  const lengths = ({ calls: ended }) => ended.map(({ output }) => output?.length);
+  expect(lengths(paused)).toEqual([400_000, 400_000, 400_000, undefined]);
+  const state = await remote.state(paused.id);
+  expect([lengths(state), state.interrupts]).toEqual([lengths(paused), paused.interrupts]);
+  const ended = await remote.resume(paused.id, answer(paused, true));
+  expect(lengths(ended)).toEqual([400_000, 400_000, 400_000, 6]);
+  expect(lengths(await remote.wait(paused.id))).toEqual(lengths(ended));
+});
+
+test.each([
+  ['is over the limit', 1_200_000, 1],
+  ['fits, with more consumers than one message holds', 600_000, 4],
+])('a result that %s reaches them and the host', async (_name, length, count) => {
+  deploy();
+  const consumers = Array.from({ length: count }, (_, n) => ({ tool: 'measure', args: { n } }));
+  const [produced, ...measured] = (await remote.run([{ tool: 'text', args: { length } }, ...consumers]))
+    .calls;
+  expect(produced.output === 'é"'.repeat(length / 2)).toBe(true);
+  expect(measured.map(({ output }) => output)).toEqual(consumers.map(({ args }) => length + args.n));
+});
+
+test('a write whose large result is lost on the way is in doubt, and is not repeated', async () => {
+  deploy({ store: { ...memoryStore(), put: async () => undefined } });
+  tools.log.length = 0;
+  const { id, calls } = await remote.run([{ tool: 'text', args: { length: 1_200_000 } }]);
+  expect(calls[0].error?.code).toBe('outcome_unknown');
+  await remote.cancel(id);
+  expect(tools.log).toEqual(['text']);
+});
+
+test('a conversation over the limit goes on, sends each piece once, and stays in its thread', async () => {
+  const ask = (length: number) => ({ calls: [{ tool: 'text', args: { length } }] });
+  const model = scriptedModel([ask(1_100_000), ask(2), { text: 'Done.' }, { text: 'Again.' }]);
+  worker.deploy(createActivities(new Agent({ model, tools: [text], limits: { maxResultChars: 2e6 } })));
+  const agent = new TemporalAgent(temporal.client, { taskQueue: 'desk' });
+  const first = await agent.invoke('Write.', { threadId: 'long' });
+  const second = await agent.invoke('Go on.', { threadId: 'long' });
+  expect([first.text, second.text]).toEqual(['Done.', 'Again.']);
+  for (const { prompt } of model.requests.slice(1))
+    expect(JSON.stringify(prompt).length).toBeGreaterThan(1_650_000);
+  const sizeOf = async ({ id }) => (await temporal.client.workflow.getHandle(id).describe()).historySize;
+  // In pieces the result has 3.3 MB. It comes in once, and goes out once as a prompt and once as an exchange.
+  expect(await sizeOf(first)).toBeLessThan(4 * 3_300_000);
+  expect(await sizeOf(second)).toBeLessThan(100_000);
+});
+
+test('a run that cannot be read is listed as blocked, beside the others', async () => {
+  deploy();
+  const paused = await remote.run([{ tool: 'erase' }]);
+  const broken = await remote.run([{ tool: 'erase' }]);
+  const { getHandle } = Object.getPrototypeOf(temporal.client.workflow);
+  const spy = vi.spyOn(temporal.client.workflow, 'getHandle').mockImplementation((id) => {
+    const handle = getHandle.call(temporal.client.workflow, id);
+    return id === broken.id ? { ...handle, query: () => handle.query('unknown') } : handle;
+  });
+  await vi.waitFor(async () => {
+    const statuses = new Map((await listed()).map(({ id, status }) => [id, status]));
+    expect([statuses.get(paused.id), statuses.get(broken.id)]).toEqual(['paused', 'blocked']);
+  }, PATIENCE);
+  spy.mockRestore();
+  await remote.cancel(broken.id);
+  await remote.cancel(paused.id);
+});
+
+test('more calls at once than Temporal lets a workflow have', { timeout: 300_000 }, async () => {
+  deploy();
+  const numbers = Array.from({ length: 2010 }, (_, n) => n);
+  const { calls } = await remote.run(numbers.map((n) => ({ tool: 'double', args: { n } })));
+  expect(calls.map(({ output }) => output)).toEqual(numbers.map((n) => 2 * n));
+});

@@ -1,0 +1,234 @@
+import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import pg from 'pg';
+import { Toolbox } from 'toolwright';
+import { postgresStore } from 'toolwright/postgres';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { sql, startPostgres } from '../../../support/postgres.js';
+import { program } from '../../../support/programs.js';
+import { repository, scratchFolder } from '../../../support/project.js';
+import { buildDesk, databases, deployment, deskJob, type Host, pauseAtApproval } from './hosts.js';
+
+const { postgres, kinds } = await databases();
+const desk = await buildDesk();
+
+const refunds = (effects: { tool: string }[]) =>
+  effects.filter(({ tool }) => tool === 'BILLING_refund').length;
+
+describe('a full disk gives a clear error, and the run goes on once there is room', () => {
+  /** A disk of 4 MB that only the process started by `wrapper` has. */
+  function smallDisk() {
+    const folder = mkdtempSync(join(tmpdir(), 'toolwright-disk-'));
+    chmodSync(folder, 0o755);
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const mount = 'mount -t tmpfs -o size=4m tmpfs "$0" && exec "$@"';
+    return {
+      folder,
+      wrapper: ['unshare', '--map-current-user', '--keep-caps', '--mount', 'sh', '-c', mount, folder],
+    };
+  }
+
+  async function check(
+    host: Host,
+    paid: () => number,
+    disk: { fill(): unknown; free(): unknown },
+    message: RegExp,
+  ) {
+    const approval = await pauseAtApproval(host);
+    const waiting = await host.waiting();
+    await disk.fill();
+    // Too large for any room that is left in the database's own pages.
+    const answeredBy = randomBytes(200_000).toString('hex');
+    await expect(host.ask('resume', ...approval, { answeredBy })).rejects.toThrow(message);
+    expect(paid()).toBe(0);
+    expect(await host.waiting()).toEqual(waiting);
+    await disk.free();
+    expect((await host.ask('resume', ...approval)).status).toBe('completed');
+    expect(paid()).toBe(1);
+  }
+
+  test('on SQLite', async () => {
+    const { folder, wrapper } = smallDisk();
+    const { start, entries } = deployment(desk, join(folder, 'runs.db'));
+    const host = start({ wrapper });
+    const filler = `/proc/${host.pid}/root${folder}/filler`;
+    const disk = {
+      fill: () => expect(() => writeFileSync(filler, Buffer.alloc(5e6))).toThrow('ENOSPC'),
+      free: () => rmSync(filler),
+    };
+    await check(
+      host,
+      () => refunds(entries('effect')),
+      disk,
+      /^The SQLite store at .*runs\.db could not .*disk is full/,
+    );
+  });
+
+  test('on Postgres', async () => {
+    const { folder, wrapper } = smallDisk();
+    const server = await startPostgres(wrapper);
+    onTestFinished(() => server.stop());
+    const url = await server.createDatabase();
+    await sql(url, `CREATE TABLESPACE small LOCATION '${folder}'`);
+    await sql(url, 'ALTER ROLE postgres SET default_tablespace = small');
+    const { start, entries } = deployment(desk, url);
+    const disk = {
+      async fill() {
+        await sql(url, 'CREATE TABLE filler (n integer)');
+        await expect(sql(url, 'INSERT INTO filler SELECT generate_series(1, 1e6)')).rejects.toThrow(
+          'No space',
+        );
+        // Postgres grows a file by several pages at once, so some room may be left.
+        await sql(url, `COPY (SELECT generate_series(1, 1e6)) TO '${folder}/filler'`).catch(() => {});
+      },
+      free: () => sql(url, 'TRUNCATE filler'),
+    };
+    await check(
+      start(),
+      () => refunds(entries('effect')),
+      disk,
+      /^The Postgres store could not .*No space left on device/,
+    );
+  });
+});
+
+describe.each(kinds)('on $name', ({ create, execute }) => {
+  test('a newer schema is refused, by a new process and by a running one, and left whole', async () => {
+    const { start, entries, location } = deployment(desk, await create());
+    const running = start();
+    const approval = await pauseAtApproval(running);
+    const waiting = await running.waiting();
+    await execute(location, 'UPDATE toolwright_schema SET version = 3');
+    for (const host of [running, start()]) {
+      for (const [method, ...args] of [
+        ['resume', ...approval],
+        ['run', deskJob('8')],
+        ['deleteThread', 'thread'],
+        ['waiting'],
+      ]) {
+        await expect(host.ask(method as string, ...args)).rejects.toThrow(
+          /version 3.*reads version 2\. Upgrade/,
+        );
+      }
+    }
+    await execute(location, 'UPDATE toolwright_schema SET version = 2');
+    expect(await running.waiting()).toEqual(waiting);
+    expect((await running.ask('resume', ...approval)).status).toBe('completed');
+    expect(refunds(entries('effect'))).toBe(1);
+  });
+
+  test('a run with a newer journal is refused and left whole', async () => {
+    const { start, location } = deployment(desk, await create());
+    const approval = await pauseAtApproval(start());
+    await execute(
+      location,
+      `UPDATE toolwright_records SET record = replace(record, '"version":1', '"version":2')`,
+    );
+    const host = start();
+    const waiting = await host.waiting();
+    await expect(host.ask('resume', ...approval)).rejects.toThrow('newer Toolwright');
+    expect(await host.waiting()).toEqual(waiting);
+  });
+});
+
+test('a file that is no database is named and left alone', async () => {
+  const path = join(scratchFolder(), 'notes.txt');
+  const text = 'Not a database, but worth keeping.\n'.repeat(100);
+  writeFileSync(path, text);
+  await expect(deployment(desk, path).start().waiting()).rejects.toThrow(
+    /notes\.txt could not open.*not a database/,
+  );
+  expect(readFileSync(path, 'utf8')).toBe(text);
+});
+
+test('prune leaves alone what others have put among the lock files', () => {
+  const path = join(scratchFolder(), 'runs.db');
+  const foreign = join(`${path}-locks`, '.DS_Store');
+  mkdirSync(dirname(foreign));
+  writeFileSync(foreign, 'not a database');
+  const script = `import { sqliteStore } from 'toolwright/sqlite';
+    await sqliteStore(process.argv[1]).prune(new Date());`;
+  execFileSync(program('node'), ['--input-type=module', '-e', script, path], { cwd: repository });
+  expect(readFileSync(foreign, 'utf8')).toBe('not a database');
+});
+
+describe('a lost connection', () => {
+  const terminate = `SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
+    WHERE datname = current_database() AND pid <> pg_backend_pid()`;
+
+  function connect(connectionString: string) {
+    const pool = new pg.Pool({ connectionString, max: 1 });
+    onTestFinished(() => pool.end());
+    return postgresStore(pool);
+  }
+
+  test('to a server that crashed gives a clear error, and the same process goes on after its restart', async () => {
+    const { start, entries } = deployment(desk, await postgres.createDatabase());
+    const host = start();
+    const approval = await pauseAtApproval(host);
+    await postgres.crash();
+    try {
+      await expect(host.ask('resume', ...approval)).rejects.toThrow(
+        /^The Postgres store could not claim .*ECONNREFUSED/,
+      );
+    } finally {
+      await postgres.restart();
+    }
+    expect((await host.ask('resume', ...approval)).status).toBe('completed');
+    expect(refunds(entries('effect'))).toBe(1);
+  });
+
+  test('in the middle of a refund leaves it in doubt, and never pays it again', async () => {
+    const url = await postgres.createDatabase();
+    const { createTools, privateData } = await import(pathToFileURL(desk).href);
+    const effects: { tool: string }[] = [];
+    const tools = createTools((effect) => {
+      effects.push(effect);
+      if (effect.tool === 'BILLING_refund') execFileSync(program('psql'), [url, '-c', terminate]);
+    });
+    const box = new Toolbox({ tools, privateData, store: connect(url), destructive: 'allow' });
+    const { id, interrupts } = await box.run(deskJob('7'));
+    const answers = { [interrupts[0].id]: 'card' };
+    await expect(box.resume(id, answers)).rejects.toThrow(
+      /^The Postgres store could not add to the run .*connection/,
+    );
+    expect(await box.store.waiting()).toMatchObject([{ id, interrupts: [] }]);
+    expect((await box.resume(id, answers)).calls[0].error?.code).toBe('outcome_unknown');
+    expect(refunds(effects)).toBe(1);
+  });
+
+  test('that its process has not noticed yet cannot write over the next holder', async () => {
+    const url = await postgres.createDatabase();
+    const pool = new pg.Pool({ connectionString: url, max: 1 });
+    onTestFinished(() => pool.end());
+    const client = await pool.connect();
+    client.release();
+    const first = await postgresStore(pool).create('run', undefined);
+    await client.query('SELECT pg_advisory_unlock_all()');
+    const store = connect(url);
+    await (await store.claim('run', 0))!.release([]);
+    await expect(first.append([{ type: 'started', call: 0 }])).rejects.toThrow('taken over');
+    await first.release();
+    expect(await store.waiting()).toMatchObject([{ id: 'run' }]);
+  });
+
+  test('passes the run to the next holder, and shuts the last one out', async () => {
+    const url = await postgres.createDatabase();
+    const record = (value: string) => ({ type: 'noted', key: 'note', value }) as const;
+    const first = await connect(url).create('run', undefined);
+    await first.append([record('first')]);
+    await sql(url, terminate);
+    const store = connect(url);
+    const second = (await store.claim('run', 0))!;
+    await expect(first.append([record('late')])).rejects.toThrow('connection was lost');
+    await expect(first.release()).rejects.toThrow('connection was lost');
+    await second.release([]);
+    const last = (await store.claim('run', 0))!;
+    await last.release();
+    expect(last.records).toEqual([record('first')]);
+  });
+});

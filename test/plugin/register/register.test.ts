@@ -1,0 +1,3 @@
+import { registerSuite } from '../support/register-suite.js';
+
+registerSuite(process.execPath);

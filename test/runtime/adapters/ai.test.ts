@@ -1,0 +1,139 @@
+import { readFileSync } from 'node:fs';
+import { convertToModelMessages } from 'ai';
+import { memoryStore } from 'toolwright';
+import { toAiTools } from 'toolwright/ai';
+import { beforeAll, expect, test, vi } from 'vitest';
+import { compile } from '../../support/compile.js';
+import { withIds } from './driver.js';
+import { aiModel, aiResults, aiTurn } from './drivers/ai.js';
+import { call, compileSamples, removed } from './samples.js';
+
+let open;
+beforeAll(async () => {
+  open = await compileSamples();
+});
+
+const messages = [{ role: 'user', content: 'Go.' }];
+const removal = [[call('remove', { path: 'a' })]];
+
+async function start(tools, steps, settings = {}) {
+  const model = aiModel(withIds(steps));
+  const turn = await aiTurn({ model, tools, messages, ...settings });
+  const resume = async (messages) =>
+    Object.values(aiResults((await aiTurn({ model, tools, messages, ...settings })).messages));
+  return { ...turn, resume, results: Object.values(aiResults(turn.messages)) };
+}
+
+test('an approval does not cover arguments that were changed in the history', async () => {
+  const { box, files } = open();
+  const { answered, resume } = await start(toAiTools(box), removal);
+  const changed = JSON.parse(JSON.stringify(answered(() => true)).replaceAll('"path":"a"', '"path":"b"'));
+  expect(await resume(changed)).toEqual([expect.stringContaining('approval_denied')]);
+  expect(files.log).toEqual([]);
+});
+
+test('a toolApproval setting may ask, but cannot waive the approval', async () => {
+  const { box, files } = open();
+  const waived = await start(toAiTools(box), removal, { toolApproval: () => undefined });
+  expect(waived.results).toEqual([expect.stringContaining('onInterrupt')]);
+  expect(files.log).toEqual([]);
+
+  const asked = await start(toAiTools(box), removal, { toolApproval: { FILES_remove: 'user-approval' } });
+  expect(await asked.resume(asked.answered(() => true))).toEqual([removed('a')]);
+});
+
+test("approvals: 'onInterrupt' asks without stopping the loop", async () => {
+  const onInterrupt = vi.fn(() => 'yes');
+  const { approvals, results } = await start(
+    toAiTools(open({ onInterrupt }).box, { approvals: 'onInterrupt' }),
+    removal,
+  );
+  expect([approvals, results]).toEqual([[], [removed('a')]]);
+  expect(onInterrupt).toHaveBeenCalledOnce();
+});
+
+test('a question that nobody can be asked fails its call and leaves nothing waiting', async () => {
+  const { box, files } = open();
+  const { results } = await start(toAiTools(box), [[call('copy', { path: 'a' })]]);
+  expect(results).toEqual([expect.stringMatching(/invalid_answer.*onInterrupt/)]);
+  expect(files.log).toEqual([]);
+  expect(await box.store.waiting()).toEqual([]);
+});
+
+test('two sets of tools share no results', async () => {
+  const { box } = open({ onInterrupt: () => 2 });
+  await start(toAiTools(box), [[call('copy', { path: 'a' })]]);
+  const { results } = await start(toAiTools(box), [[call('total')]]);
+  expect(results).toEqual([expect.stringContaining('dependency_missing')]);
+});
+
+test('an abort reaches the tool', async () => {
+  const { box, files } = open();
+  const abort = new AbortController();
+  files.onWait = vi.fn(() => abort.abort());
+  await start(toAiTools(box), [[call('wait')]], { abortSignal: abort.signal }).catch(() => undefined);
+  expect(files.onWait.mock.calls[0][0].aborted).toBe(true);
+});
+
+test.each([1, 2])(
+  'an index of paused calls that version %i stored still leads to its call',
+  async (version) => {
+    const frozen = JSON.parse(
+      readFileSync(new URL(`frozen/framework-calls-${version}.json`, import.meta.url), 'utf8'),
+    );
+    const { box, files } = open();
+    const script = [[{ ...call('remove', { path: 'a' }), id: 'call_1' }]];
+    const request = await aiTurn({ model: aiModel(script), tools: toAiTools(open().box), messages });
+
+    const { id } = await box.run(script[0]);
+    await box.store.appendToThread(frozen.thread, frozen.list, [{ ...frozen.entry, run: id }], 1);
+    await aiTurn({ model: aiModel(script), tools: toAiTools(box), messages: request.answered(() => true) });
+    expect(files.log).toEqual(['remove a']);
+  },
+);
+
+test("execute gives the tool's own output, and a history feeds a consumer with the handle or without", async () => {
+  const tools = toAiTools(open({ onInterrupt: () => 2 }).box);
+  const [toolCallId, input] = ['1', { path: 'a' }];
+  const output = await tools.FILES_copy.execute(input, { toolCallId, messages: [] });
+  expect(output).toEqual({ path: 'a', count: 2 });
+  const parts = [{ type: 'tool-FILES_copy', state: 'output-available', toolCallId, input, output }];
+  for (const options of [{ tools }, {}]) {
+    const history = await convertToModelMessages([{ role: 'assistant', parts }], options);
+    expect(JSON.stringify(history).includes('result_handle')).toBe('tools' in options);
+    expect(await tools.FILES_total.execute({}, { toolCallId: '2', messages: history })).toBe(2);
+  }
+});
+
+test('calls that the SDK runs one at a time still share their step', async () => {
+  const tools = toAiTools(open({ onInterrupt: () => 2 }).box);
+  const { results } = await start(tools, [[call('copy', { path: 'a' }), call('total')]], {
+    toolCallConcurrency: 1,
+  });
+  expect(results[1]).toBe('2');
+});
+
+test('an approval outlives the threads that come after it', async () => {
+  const { box } = open({ store: memoryStore({ maxThreads: 2 }) });
+  const turns = [];
+  for (const threadId of [undefined, 'a', 'b', 'c', 'd'])
+    turns.push(await start(toAiTools(box, { threadId }), removal));
+  for (const { answered, resume } of turns)
+    expect(await resume(answered(() => true))).toEqual([removed('a')]);
+});
+
+test('an approval without a thread outlives a prune', async () => {
+  const { box } = open();
+  const { answered, resume } = await start(toAiTools(box), removal);
+  await box.store.prune(new Date(Date.now() + 1000));
+  expect(await resume(answered(() => true))).toEqual([removed('a')]);
+});
+
+test('a tool that is wired wrongly and added later fails the call, and not the process', async () => {
+  const { box } = open({ destructive: 'allow' });
+  const { FILES_stat: stat } = toAiTools(box);
+  const { module } = await compile(`import { dependsOnTool, toolify } from 'toolwright';
+    export const late = toolify((n: number) => n, { use: [dependsOnTool('absent', 'n')] });`);
+  box.addTool(module.late);
+  await expect(stat.execute({ tags: [] }, { toolCallId: '1', messages: [] })).rejects.toThrow('absent');
+});

@@ -1,0 +1,80 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { build } from 'esbuild';
+import { expect, test } from 'vitest';
+import { createProject, repository } from '../../support/project.js';
+import { anthropicMessages } from './providers/anthropic.js';
+import { startProvider } from './providers/server.js';
+
+async function node(args: string[], env = {}) {
+  const options = { cwd: repository, env: { ...process.env, MODEL: '', ...env } };
+  return (await promisify(execFile)(process.execPath, args, options)).stdout;
+}
+
+const tsc = (project: string) => node(['node_modules/typescript/bin/tsc', '--noEmit', '-p', project]);
+
+test('the swarm example runs on its script', async () => {
+  await tsc('examples/swarm');
+  await node(['examples/swarm/build.js']);
+  expect(await node(['examples/swarm/dist/demo.js'])).toMatch(
+    /scripted model.*ok: load_brief.*ok: researcher.*paused.*ok: editor.*The new lid works/s,
+  );
+});
+
+test('the document builder runs on its script, and on the model that MODEL names', async () => {
+  await tsc('examples/document-builder');
+  await node(['examples/document-builder/build.js']);
+  const demo = ['examples/document-builder/dist/demo.js'];
+  expect(await node(demo)).toMatch(/scripted model.*invalid_reference.*# Descaling your kettle\n\nBoil/s);
+
+  const { baseURL } = await startProvider(anthropicMessages, [
+    { calls: [{ tool: 'DOC_compose', args: { text: 'Rinse it.' } }] },
+    {
+      calls: [
+        { tool: 'DOC_place', args: { blocks: [{ kind: 'quote', draft: 'draft-1' }] } },
+        { tool: 'DOC_render' },
+      ],
+    },
+  ]);
+  const env = {
+    MODEL: 'anthropic:claude-sonnet-4-5',
+    ANTHROPIC_BASE_URL: baseURL,
+    ANTHROPIC_API_KEY: 'test-key',
+  };
+  expect(await node(demo, env)).toMatch(/Running on anthropic.*> Rinse it/s);
+});
+
+test('models of both protocol versions type-check as a model, and a scripted one in the AI SDK', async () => {
+  const source = `
+    import { anthropic } from '@ai-sdk/anthropic';
+    import { openai } from 'ai-sdk-openai-v4';
+    import { generateText } from 'ai';
+    import { Agent, Swarm } from 'toolwright';
+    import { scriptedModel } from 'toolwright/testing';
+    await generateText({ model: scriptedModel([{ text: 'Hello.' }]), prompt: 'Hello?' });
+    export const swarm = new Swarm({ model: openai('gpt-5'), agents: [new Agent({ model: anthropic('claude') })] });
+    // @ts-expect-error An id is not a model.
+    new Agent({ model: 'gpt-5' });`;
+  expect(
+    await tsc(createProject({ 'main.ts': source }, ['@ai-sdk/anthropic', 'ai-sdk-openai-v4', 'ai'])),
+  ).toBe('');
+});
+
+test.each([
+  ['Toolbox', /agent\/|dialects\//],
+  ['Agent', /swarm|member-tool|node_modules/],
+])('a bundle of %s leaves out %s', async (name, unwanted) => {
+  const { metafile } = await build({
+    stdin: { contents: `export { ${name} } from 'toolwright';`, resolveDir: repository },
+    absWorkingDir: join(repository, 'dist'),
+    bundle: true,
+    format: 'esm',
+    write: false,
+    metafile: true,
+  });
+  const inputs = Object.entries(Object.values(metafile.outputs)[0].inputs);
+  const bundled = inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([path]) => path);
+  expect(bundled).toContain('runtime/toolbox.js');
+  expect(bundled.filter((path) => unwanted.test(path))).toEqual([]);
+});

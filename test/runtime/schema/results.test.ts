@@ -1,0 +1,171 @@
+import { expect, test } from 'vitest';
+import { checkInjected, projectResult, trimResult } from '../../../runtime/schema/results.js';
+import { Rule } from '../../../runtime/schema/rule.js';
+import type { JsonSchema } from '../../../runtime/schema/schema.js';
+import { trimmingSchemaOf } from '../../../transformer/emit/trimming.js';
+import { judge } from '../../support/ajv.js';
+import { array, bigint, bytes, date, literal, number, object, outcome, string, union } from './shapes.js';
+
+const project = (schema: JsonSchema, value: unknown) => outcome(projectResult(new Rule(schema), value));
+const epoch = new Date(0);
+
+test('keeps the declared fields of an instance, getters included, in a copy', () => {
+  class Order {
+    secret = 'x';
+    note = undefined;
+    placed = epoch;
+    self = this;
+    get total() {
+      return 3;
+    }
+  }
+  const schema = object({ total: number, 'note?': string, placed: date, self: object({ total: number }) });
+  const copy = project(schema, new Order()) as Order;
+  expect(copy).toStrictEqual({ total: 3, placed: epoch, self: { total: 3 } });
+  expect(copy.placed).not.toBe(epoch);
+});
+
+test('picks the member of a union that loses least', () => {
+  const schema = union(object({ id: number }), object({ id: number, more: object({ a: number }) }));
+  expect(project(schema, { id: 1, more: { a: 1, b: 2, c: 3 } })).toEqual({ id: 1, more: { a: 1 } });
+  expect(project(union(date, string), epoch.toISOString())).toBe(epoch.toISOString());
+});
+
+test('enforces constraints', () => {
+  expect(project(array({ type: 'number', minimum: 0 }), [0, -1])).toBe('[1]: expected at least 0');
+  const unique = { ...array(object({ a: number })), uniqueItems: true };
+  expect(
+    project(unique, [
+      { a: 1, b: 1 },
+      { a: 1, b: 2 },
+    ]),
+  ).toBe('expected no two items to be equal');
+});
+
+test('copies anything as JSON would', () => {
+  const value = { at: epoch, gone: undefined, call() {}, list: [undefined], money: { toJSON: () => '1.00' } };
+  expect(project({}, value)).toStrictEqual({ at: epoch, list: [null], money: '1.00' });
+  expect(projectResult(new Rule({}), undefined)).toEqual({ ok: true, value: undefined });
+});
+
+test.each([
+  [new Map(), 'a Map'],
+  [new Set(), 'a Set'],
+  [NaN, 'a non-finite number'],
+])('refuses %s with its path', (value, kind) => {
+  expect(project({}, { a: [value] })).toBe(`a[0]: expected a JSON value, got ${kind}`);
+});
+
+test('refuses cycles and endless depth', () => {
+  const loop = { a: {} };
+  loop.a = { b: loop };
+  expect(project({}, loop)).toBe('a.b: expected a JSON value, got a circular reference');
+  const deep = Array.from({ length: 50_000 }).reduce((inner) => [inner], 0);
+  expect(project({}, deep)).toContain('levels of nesting');
+});
+
+test('digits, bytes, errors and blobs, declared or not', () => {
+  const file = new Blob(['x']);
+  const value = { id: 2n ** 64n, data: Buffer.from('hi'), error: new RangeError('far'), file };
+  const error = object({ name: string, message: string, 'stack?': string });
+  const typed = object({ id: union(number, bigint), data: bytes, error, file: { native: 'Blob' } });
+  for (const schema of [typed, {}]) {
+    const copy = project(schema, value);
+    expect(copy).toStrictEqual({
+      id: '18446744073709551616',
+      data: 'aGk=',
+      error: { name: 'RangeError', message: 'far' },
+      file,
+    });
+    expect(copy.file).toBe(file);
+    expect(outcome(checkInjected(typed, copy))).toMatchObject({
+      id: 2n ** 64n,
+      data: new Uint8Array([104, 105]),
+    });
+  }
+});
+
+test('toJSON is called where the type is its class, and not where the type names its fields', () => {
+  const card = { number: '4242', toJSON: () => ({ number: '****' }) };
+  const fields = object({ number: string });
+  expect(project(union(number, { ...fields, serialized: true }), card)).toEqual({ number: '****' });
+  expect(project(fields, card)).toEqual({ number: '4242' });
+});
+
+test('null in an optional field is absent, and so is what is not enumerable', () => {
+  const value = Object.defineProperty({ a: null, b: null }, 'raw', { value: 'headers' });
+  const schema = object({ 'a?': string, 'b?': union(string, { type: 'null' }), raw: string });
+  expect(project(schema, value)).toStrictEqual({ b: null });
+});
+
+test('a result that does not fit gives its declared fields, and nothing else', () => {
+  const owner = object({ name: string });
+  const event = union(object({ is: literal('a'), n: number }), object({ is: literal('b'), text: string }));
+  const schema = object({ rows: array(number), note: string, owner, event, id: string });
+  const hidden = { secret: 1 };
+  const rows = Array(20).fill('x');
+  const value = {
+    rows,
+    note: hidden,
+    owner: JSON.stringify(hidden),
+    event: { is: 'c', text: 't', hidden },
+    id: 'i',
+    hidden,
+  };
+  expect(projectResult(new Rule(schema), value)).toMatchObject({ ok: false, issues: { length: 10 } });
+  expect(projectResult(new Rule(schema), value).value).toStrictEqual({
+    rows,
+    event: { is: 'c', text: 't' },
+    id: 'i',
+  });
+});
+
+test('a salvage ends on a value in which everything refers to everything', () => {
+  const nodes = Array.from({ length: 30 }, () => ({}));
+  for (const node of nodes) Object.assign(node, nodes);
+  expect(projectResult(new Rule({}), { nodes, id: 7 })).toMatchObject({ ok: false, value: { id: 7 } });
+});
+
+const closed = { properties: { id: { type: 'string' } }, additionalProperties: false };
+const user = { id: 'u', hash: 'h' };
+
+test.each([
+  [{ type: 'object', properties: closed.properties }, user, user],
+  [{ type: ['array', 'null'], items: closed }, [user], [{ id: 'u' }]],
+  [{ properties: { hash: false } }, user, { id: 'u' }],
+  [{ allOf: [{ properties: closed.properties }], unevaluatedProperties: false }, user, { id: 'u' }],
+  [{ patternProperties: { '^i': true }, additionalProperties: false }, user, { id: 'u' }],
+  [
+    { definitions: { user: closed }, additionalProperties: { $ref: '#/definitions/user' } },
+    { a: user },
+    { a: { id: 'u' } },
+  ],
+  [
+    { properties: { next: { $ref: '#' } }, additionalProperties: false },
+    { next: { next: user } },
+    { next: { next: {} } },
+  ],
+  [
+    {
+      oneOf: [
+        { properties: { id: { const: 'root' }, hash: {} } },
+        { ...closed, properties: { id: { const: 'u' } } },
+      ],
+    },
+    user,
+    { id: 'u' },
+  ],
+])('what %j forbids is dropped', (schema, value, expected) => {
+  expect(outcome(trimResult(new Rule(trimmingSchemaOf(schema)), value))).toStrictEqual(expected);
+  expect(judge(schema)(expected)).toBe(true);
+});
+
+test('an injected value keeps what the parameter does not declare', () => {
+  const schema = object({ at: date, n: { type: 'integer' } });
+  expect(outcome(checkInjected(schema, { at: epoch.toISOString(), n: 1, extra: [epoch] }))).toEqual({
+    at: epoch,
+    n: 1,
+    extra: [epoch],
+  });
+  expect(outcome(checkInjected(schema, { at: epoch, n: 1.5 }))).toBe('n: expected an integer');
+});

@@ -1,0 +1,235 @@
+// Redaction neither leaks nor corrupts.
+
+import { inspect } from 'node:util';
+import fc from 'fast-check';
+import { Agent, Toolbox } from 'toolwright';
+import { scriptedModel } from 'toolwright/testing';
+import { beforeEach, describe, expect, it } from 'vitest';
+import { answers, calls, endings, preamble, serialisingStore } from '../support.js';
+import { compile } from '../../support/compile.js';
+
+const { module: m } = await compile(`${preamble}
+export const source = { make: (key: any): any => key };
+type Row = { port: number; total: number; role: 'admin' | 'guest'; orders: string; at: Date };
+const leak = toolify((key: unknown): unknown => source.make(key), { use: [dependsOnPrivateData('key', 'key')] });
+const row = toolify((key: unknown): Row => source.make(key), { use: [dependsOnPrivateData('key', 'key')] });
+const stranger = toolify((): unknown => source.make(undefined));
+const strangerRow = toolify((): Row => source.make(undefined));
+const repeat = toolify((value: unknown): unknown => { log.push(value); return value; }, { use: [dependsOnTool(leak, 'value')] });
+const repeatLater = toolify((value: unknown) => void log.push(value), { destructive: true, use: [dependsOnTool(leak, 'value')] });
+const pay = toolify((cents: number, to: string) => void log.push([cents, to]), { destructive: true });
+const size = toolify((text: string) => text.length);
+const double = toolify((n: number) => 2 * n, { use: [dependsOnTool(size, 'n')] });
+const login = toolify((/** @format password */ password: string) => void log.push(password), { use: [dependsOnInterrupt('password')] });
+export const tools = [leak, row, stranger, strangerRow, repeat, repeatLater, pay, size, double, login];
+`);
+
+const HIDDEN = '{{private:key}}';
+const toolbox = (key: unknown, options = {}) =>
+  new Toolbox({ tools: m.tools, privateData: { key }, ...options });
+function output(tool: string, key: unknown, make) {
+  m.source.make = make;
+  return toolbox(key).call(tool);
+}
+beforeEach(() => void (m.log.length = 0));
+
+const html = (text: string) =>
+  text.replace(
+    /[&<>"']/g,
+    (unit) => ({ '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' })[unit],
+  );
+
+const ENCODINGS: ((secret: string) => unknown)[] = [
+  (secret) => secret,
+  (secret) => secret.toUpperCase(),
+  (secret) => secret.toLowerCase(),
+  (secret) => Buffer.from(secret).toString('hex'),
+  (secret) => Buffer.from(secret).toString('hex').toUpperCase(),
+  (secret) => Buffer.from(secret).toString('base64url'),
+  (secret) => Buffer.from(secret).join(),
+  (secret) => JSON.stringify(secret).slice(1, -1),
+  encodeURIComponent,
+  html,
+];
+
+const HOLDERS: ((secret: string) => unknown)[] = [
+  (secret) => secret,
+  (secret) => ` ${secret}\n`,
+  (secret) => ({ nested: [{ value: secret }] }),
+  (secret) => Buffer.from(secret),
+  (secret) => `Bearer ${secret}`,
+  (secret) => `Basic ${Buffer.from(`app:${secret}`).toString('base64')}`,
+  (secret) => `postgres://app:${encodeURIComponent(secret)}@127.0.0.1:5432/shop`,
+  (secret) => `https://127.0.0.1/v1?page=2&api_key=${encodeURIComponent(secret)}`,
+  (secret) => `Server=db;Password={${secret}};Database=shop`,
+  (secret) => JSON.stringify({ id: 1, client_secret: secret }),
+  (secret) => new Headers({ authorization: `Bearer ${secret}` }),
+  (secret) => new URLSearchParams({ code: secret }),
+  (secret) => Promise.resolve({ token: secret }),
+];
+
+const secrets = fc.stringMatching(/^[a-z][A-Z]\d[\w&<>"'/+=@.-]{8,30}$/);
+
+it('lets no form of a secret out, however it is held, and restores it for a consumer', async () => {
+  const property = fc.asyncProperty(
+    secrets,
+    fc.constantFrom(...HOLDERS),
+    fc.constantFrom(...ENCODINGS),
+    fc.stringMatching(/^[ x:=]{0,3}$/),
+    fc.constantFrom('text', 'key', 'error'),
+    async (secret, hold, encode, around, place) => {
+      const form = encode(secret) as string;
+      const text = around + form + around;
+      const value = place === 'key' ? { [text]: 1 } : [text];
+      m.log.length = 0;
+      m.source.make = () =>
+        place === 'error' ? Promise.reject(new Error('No.', { cause: new Error(text) })) : value;
+      const { store, written } = serialisingStore();
+      const events = [];
+      const start = () => toolbox(hold(secret), { store, onEvent: (event) => events.push(event) });
+      const first = await start().run(calls('stranger', 'repeatLater'));
+      if (place !== 'error') {
+        await start().resume(first.id, answers(first, true));
+        expect(m.log).toEqual([value]);
+      }
+      const everything = inspect([first, events], { depth: null }) + written.join();
+      for (const shown of [form, JSON.stringify(form).slice(1, -1)]) expect(everything).not.toContain(shown);
+    },
+  );
+  await fc.assert(property, { seed: 14, numRuns: 400 });
+});
+
+it('leaves a result that holds no secret as it is, whatever else is private', async () => {
+  const word = fc.constantFrom('admin', 'orders', 'guest', 'localhost', 'read-only', 'total');
+  const short = fc.constantFrom(5432, 1042, 8080, 20240101);
+  const settings = fc.record({
+    user: word,
+    database: word,
+    port: short,
+    ids: fc.array(short),
+    password: secrets,
+  });
+  const value = fc.letrec((tie) => ({
+    value: fc.oneof(
+      word,
+      short,
+      fc.lorem(),
+      word.map((one) => `the ${one} istrator`),
+      fc.array(tie('value'), { maxLength: 3 }),
+      fc.dictionary(word, tie('value'), { maxKeys: 3, noNullPrototype: true }),
+    ),
+  })).value;
+  const property = fc.asyncProperty(settings, fc.boolean(), value, async (key, isText, result) => {
+    expect(await output('stranger', isText ? JSON.stringify(key) : key, () => result)).toEqual(result);
+  });
+  await fc.assert(property, { seed: 14, numRuns: 300 });
+});
+
+describe('an everyday value', () => {
+  const db = { user: 'admin', port: 5432, database: 'orders', since: new Date(0) };
+  const row = { port: 5432, total: 5432, role: 'admin', orders: 'administrator admin', at: new Date(0) };
+
+  it('is replaced whole, in a call that was given its object, and never in a key, a literal or a Date', async () => {
+    expect(await output('row', db, () => row)).toEqual({
+      ...row,
+      port: HIDDEN,
+      orders: `administrator ${HIDDEN}`,
+    });
+    expect(await output('strangerRow', db, () => row)).toEqual(row);
+  });
+
+  it("is replaced in that call's consumers too", async () => {
+    m.source.make = ({ user }) => `as ${user}`;
+    expect([await toolbox(db).call('repeat'), m.log]).toEqual([`as ${HIDDEN}`, ['as admin']]);
+  });
+
+  it('is replaced everywhere if it is a private value, or a password', async () => {
+    const text = () => 'admin, %20admin, administrator, 1.5432, 5432';
+    const hidden = `${HIDDEN}, %20${HIDDEN}, administrator, 1.5432, 5432`;
+    expect(await output('stranger', 'admin', text)).toBe(hidden);
+    expect(await output('stranger', { dbPassword: 'admin', author: 5432 }, text)).toBe(hidden);
+  });
+
+  it('stays a number, unless the call was given just that number', async () => {
+    expect(await output('strangerRow', 5432, () => row)).toEqual(row);
+    expect(await output('row', 5432, () => row)).toMatchObject({ port: HIDDEN, total: HIDDEN });
+  });
+
+  it("stays as it was in an agent's history", async () => {
+    m.source.make = () => ({ ...row, orders: 'none' });
+    const model = scriptedModel([
+      { calls: [{ tool: 'strangerRow' }] },
+      { text: 'Done.' },
+      { text: 'Hello.' },
+    ]);
+    const agent = new Agent({ model, tools: m.tools, privateData: { a: 'admin', b: 'orders', c: 5432 } });
+    await agent.invoke('Hello.', { threadId: (await agent.invoke('Go.')).threadId });
+    expect(JSON.stringify(model.requests[2].prompt)).not.toContain('{{private');
+  });
+});
+
+it('finds a binary key, and the lines of a PEM block', async () => {
+  const key = Buffer.from('9f86d081884c7d659a2feaa0c55ad015', 'hex');
+  const forms = () => [key.toString('hex'), key.toString('base64'), key, [...key]];
+  expect(await output('stranger', key, forms)).toEqual([HIDDEN, HIDDEN, HIDDEN, [...Buffer.from(HIDDEN)]]);
+  const pem = '-----BEGIN TEST KEY-----\nMIIEvQIBADANBg1\nkqhkiG9w0BAQEF2\n-----END TEST KEY-----\n';
+  expect(await output('stranger', pem, () => 'line kqhkiG9w0BAQEF2')).toBe(`line ${HIDDEN}`);
+});
+
+describe('a call', () => {
+  async function approveAfterRotation(before: unknown, after: unknown, args: object) {
+    const { store } = serialisingStore();
+    const asked = await toolbox(before, { store }).run(calls(['pay', args]));
+    return endings(await toolbox(after, { store }).resume(asked.id, answers(asked, true)));
+  }
+
+  it('runs with what was approved after an unrelated setting has changed', async () => {
+    await approveAfterRotation(
+      { port: 5432, user: 'admin' },
+      { port: 6543, user: 'other' },
+      { cents: 5432, to: 'admin' },
+    );
+    expect(m.log).toEqual([[5432, 'admin']]);
+  });
+
+  it('is refused if a private value in its arguments has changed', async () => {
+    const ended = await approveAfterRotation('acct-1111', 'acct-2222', { cents: 1, to: 'acct-1111' });
+    expect([ended, m.log]).toEqual([['private_data_missing'], []]);
+  });
+
+  it('differs from one whose arguments only redact alike', async () => {
+    const turn = calls(['size', { text: 'acct-1111' }], ['size', { text: 'acct-22222' }], 'double');
+    expect(endings(await toolbox(['acct-1111', 'acct-22222']).run(turn))[2]).toBe('dependency_ambiguous');
+  });
+
+  it('may not write a placeholder', async () => {
+    const {
+      calls: [call],
+    } = await toolbox('acct-1111').run(calls(['pay', { cents: 1, to: `a ${HIDDEN}` }]));
+    expect(call.error).toMatchObject({
+      code: 'invalid_arguments',
+      message: expect.stringContaining(`${HIDDEN} stands for`),
+    });
+  });
+});
+
+it('keeps a typed password out of the rest of its thread, and of no other', async () => {
+  const box = toolbox(undefined, { onInterrupt: () => 'typed-pw-77' });
+  await box.call('login', {}, { threadId: 't' });
+  m.source.make = () => 'typed-pw-77';
+  expect(await box.call('stranger', {}, { threadId: 't' })).toBe('{{private:password}}');
+  expect(await box.call('stranger', {}, { threadId: 'other' })).toBe('typed-pw-77');
+});
+
+it('sees a change to a large set of secrets at once', async () => {
+  const privateData = Object.fromEntries(
+    Array.from({ length: 1000 }, (_, at) => [`k${at}`, `secret-${at}-a`]),
+  );
+  const box = new Toolbox({ tools: m.tools, privateData });
+  m.source.make = (key) => [key ?? 'new-secret-1', 'secret-999-a'];
+  await box.call('stranger');
+  privateData.key = 'new-secret-2';
+  expect(await box.call('leak')).toEqual([HIDDEN, '{{private:k999}}']);
+  box.privateData.added = 'new-secret-1';
+  expect(await box.call('stranger')).toEqual(['{{private:added}}', '{{private:k999}}']);
+});

@@ -1,0 +1,121 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { CATALOGUE } from '../../../dist/transformer/diagnostics/catalogue.js';
+import { Compiler, formatDiagnostic } from '../../../dist/transformer/index.js';
+import { analyse, imports } from '../../support/analyse.js';
+import { createProject } from '../../support/project.js';
+import { samples } from './samples.js';
+
+describe('one run reports every sample', () => {
+  let diagnostics;
+  beforeAll(() => {
+    const files = samples.map(([, source], index) => [`s${index}.ts`, imports + source.replace(/[«»]/g, '')]);
+    ({ diagnostics } = analyse(Object.fromEntries(files)));
+  });
+
+  test.each(samples.map((sample, index) => [sample[0], index, ...sample.slice(1)]))(
+    '%s (%i)',
+    (code, index, source, message, fix = '') => {
+      const found = diagnostics.filter(({ location }) => location.source.path.endsWith(`/s${index}.ts`));
+      expect(found.map((one) => `${one.code}: ${one.message}`)).toEqual([
+        expect.stringContaining(`${code}: `),
+      ]);
+      const [{ location, ...diagnostic }] = found;
+      expect(diagnostic.message).toContain(message);
+      expect(diagnostic.fix).toContain(fix);
+      expect(diagnostic.severity).toBe(
+        [
+          'unused_body',
+          'missing_prefix',
+          'lost_constraint',
+          'unread_tag',
+          'not_offered',
+          'skipped_property',
+          'dry_run_ignored',
+          'secret_logged',
+          'fetched_text',
+        ].includes(code)
+          ? 'warning'
+          : 'error',
+      );
+      const start = imports.length + source.indexOf('«');
+      expect(location.source.text.slice(location.start, location.end)).toBe(/«([^]*)»/.exec(source)[1]);
+      expect(location.start).toBe(start);
+    },
+  );
+});
+
+test('a diagnostic shows its code, place, frame and fix', () => {
+  const source =
+    "// é\r\nexport const a = toolify((apiKey: string) => 1, {\r\n\tuse: [dependsOnPrivateData('k', 'apikey')] });";
+  const { root, diagnostics } = analyse({ 'src/a b.ts': `\uFEFF${imports}${source}` });
+  expect(formatDiagnostic(diagnostics[0], root).split('\n')).toEqual([
+    'src/a b.ts:4:34 - error unknown_argument: a has no parameter "apikey".',
+    "  4 | \tuse: [dependsOnPrivateData('k', 'apikey')] });",
+    `    | \t${' '.repeat(32)}^^^^^^^^`,
+    '  Fix: Did you mean "apiKey"?',
+  ]);
+});
+
+test('invalid_config', () => {
+  const { diagnostics } = analyse({ 'tsconfig.json': '{ "extends": "./gone.json" }' });
+  expect(diagnostics).toMatchObject([
+    { code: 'invalid_config', message: expect.stringContaining('gone.json') },
+  ]);
+  expect(analyse({}, { tsconfig: 'other.json' }).diagnostics).toMatchObject([{ code: 'invalid_config' }]);
+});
+
+test('unresolved_import', () => {
+  const root = createProject({ 'a.ts': `${imports}export const a = toolify(() => 1);` });
+  rmSync(join(root, 'node_modules'), { recursive: true });
+  const compiler = new Compiler({ directory: root });
+  const { diagnostics } = compiler.compile();
+  compiler.close();
+  expect(diagnostics).toMatchObject([{ code: 'unresolved_import' }]);
+});
+
+test('provider_refuses and provider_loses are warnings, and only with targets', () => {
+  const files = {
+    'a.ts': `${imports}interface Tree { kids: Tree[] }
+      export const walk = toolify((tree: Tree) => 1);
+      export const count = toolify((/** @minimum 1 */ n: number) => n);`,
+  };
+  expect(analyse(files).diagnostics).toEqual([]);
+  const { diagnostics, hasErrors } = analyse(files, { targets: ['anthropic'] });
+  expect(hasErrors).toBe(false);
+  expect(diagnostics).toMatchObject([
+    {
+      code: 'provider_refuses',
+      severity: 'warning',
+      message: expect.stringMatching(/^anthropic would refuse walk/),
+    },
+    {
+      code: 'provider_loses',
+      severity: 'warning',
+      message: expect.stringMatching(/of count at n: .*minimum/),
+    },
+  ]);
+});
+
+test('targets reports the names that get an alias', () => {
+  const files = { 'a.ts': `${imports}export const a = toolify(($top: number) => 1, { name: '1st' });` };
+  const { diagnostics } = analyse(files, { targets: ['anthropic', 'gemini'] });
+  expect(diagnostics.map(({ message }) => message).toSorted()).toEqual([
+    expect.stringMatching(/^anthropic would refuse 1st at \$top: .* sent as _top_/),
+    expect.stringMatching(/^gemini would refuse 1st at its name: .* sent as _1st_/),
+  ]);
+});
+
+test('every code has a sample', () => {
+  // test/transformer/scan/libraries/bases.test.ts has the first, and test/transformer/types/refinements.test.ts the second.
+  const above = [
+    'base_without_manifest',
+    'lost_refinement',
+    'invalid_config',
+    'unresolved_import',
+    'provider_refuses',
+    'provider_loses',
+  ];
+  expect(new Set([...samples.map(([code]) => code), ...above])).toEqual(new Set(Object.keys(CATALOGUE)));
+});

@@ -1,0 +1,268 @@
+import { basename } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { Compiler } from '../../../dist/transformer/index.js';
+import { analyse, imports } from '../../support/analyse.js';
+import { createProject, writeFiles } from '../../support/project.js';
+
+const head = `${imports}import fs, { rmSync } from 'node:fs';\nimport { Pool } from 'pg';\nconst wipe = () => rmSync('a');\n`;
+const READ = "{ permissions: ['read'] }";
+const body = (code: string, before = '') =>
+  `${before}\nexport const t = toolify((text: string): void => { ${code} }, ${READ});`;
+
+const chain = Array.from(
+  { length: 40 },
+  (_, n) => `function f${n}(g: () => void) { f${n + 1}(g); f${n + 1}(g); }`,
+).join('\n');
+
+const effects: [what: string, source: string, effects: string[]][] = [
+  ['a function that is never called', body('const later = () => wipe();'), []],
+  ['a shadowed import', body('const rmSync = (path: string) => path; rmSync(text);'), []],
+  [
+    'call and bind',
+    body('wipe.call(null); const get = fetch.bind(null); get(text);'),
+    ['file_write', 'http_read'],
+  ],
+  ['a timer', body('setTimeout(wipe, 1);'), ['file_write']],
+  [
+    'a callback in the options of an unknown library',
+    body('go({ onDone() { wipe(); } });', "import { go } from 'elsewhere';"),
+    ['file_write', 'unknown'],
+  ],
+  ['an assigned handler', body('const job: any = {}; job.onload = () => wipe();'), ['file_write']],
+  [
+    'a variable that is assigned later',
+    body('act();', 'let act = () => {};\nexport function arm() { act = wipe; }'),
+    ['file_write'],
+  ],
+  ['require', body("const { spawn } = require('child_process'); spawn(text);"), ['process']],
+  [
+    'mutual recursion',
+    body('a(1);', 'function a(n: number) { b(n); }\nfunction b(n: number) { a(n); wipe(); }'),
+    ['file_write'],
+  ],
+  ['values that are defined by each other', body('a();', 'const a: any = b, b: any = a;'), ['unknown']],
+  [
+    'a call graph of 2^40 paths',
+    body('f0(wipe);', `${chain}\nfunction f40(g: () => void) { g(); }`),
+    ['file_write', 'unknown'],
+  ],
+  [
+    'a constructor of a base class',
+    body('new B();', 'class A { constructor() { wipe(); } }\nclass B extends A {}'),
+    ['file_write'],
+  ],
+  ['a static method', body('A.go();', 'class A { static go() { wipe(); } }'), ['file_write']],
+  ['a getter', body('a.size;', 'const a = { get size() { wipe(); return 1; } };'), ['file_write']],
+  [
+    'a list of steps',
+    body('for (const step of steps) step();', 'const steps = [() => {}, wipe];'),
+    ['file_write'],
+  ],
+  [
+    'a function from a map',
+    body('handlers.get(text)!();', 'const handlers = new Map<string, () => void>();'),
+    ['unknown'],
+  ],
+  [
+    'a callback from a list',
+    body('hooks.forEach((hook) => hook());', 'const hooks: (() => void)[] = [];'),
+    ['unknown'],
+  ],
+  ['a global of its own', body('(globalThis as any).db.save();'), ['unknown']],
+  ['another toolbox', body("box.call('a');", 'const box = new Toolbox();'), ['unknown']],
+  [
+    'a parameter that shadows an import',
+    body('run(() => {});', 'const run = (rmSync: () => void) => rmSync();'),
+    [],
+  ],
+  [
+    'a name that only an inner block shadows',
+    body('{ const wipe = () => {}; wipe(); } wipe();'),
+    ['file_write'],
+  ],
+  ['SQL that starts empty', body("let sql = ''; sql += text; new Pool().query(sql);"), ['unknown']],
+  ['eval', body('eval(text);'), ['unknown']],
+  ['a computed member of a module', body('(fs as any)[text]();'), ['unknown']],
+  [
+    'a method that is set afterwards',
+    body("const init: RequestInit = {}; init.method = 'POST'; fetch(text, init);"),
+    ['http_write'],
+  ],
+  [
+    'a method from an enum',
+    body('fetch(text, { method: Verb.Put });', "enum Verb { Put = 'PUT' }"),
+    ['http_write'],
+  ],
+  ['a method that is not known', body('fetch(text, { method: text });'), ['http_read', 'unknown']],
+  [
+    'a default method',
+    body('send(text);', "const send = (url: string, { method = 'POST' } = {}) => fetch(url, { method });"),
+    ['http_write'],
+  ],
+  [
+    'one wrapper, used twice',
+    body(
+      "api(text, {}); api(text, { method: 'POST' });",
+      'const raw = (url: string, init: RequestInit) => fetch(url, init);\nconst api = (url: string, init: RequestInit) => raw(url, { ...init });',
+    ),
+    ['http_read', 'http_write'],
+  ],
+  [
+    'the second of two statements',
+    body("new Pool().query('SELECT 1; ' + `DROP TABLE ${text}`);"),
+    ['database_write'],
+  ],
+  ['SELECT FOR UPDATE', body("new Pool().query('WITH a AS (SELECT 1) SELECT * FROM b FOR UPDATE ');"), []],
+  ['a stored procedure', body("new Pool().query('CALL tidy()');"), ['unknown']],
+  [
+    'an override in the toolset, and super',
+    `abstract class Base { protected abstract keep(): void; @toolify(${READ}) t(): void { this.keep(); } }
+     class Middle extends Base { protected keep() { wipe(); } }
+     @toolset export class Heir extends Middle { protected keep() { super.keep(); fetch('/'); } }`,
+    ['file_write', 'http_read'],
+  ],
+  [
+    'a client from private data',
+    "export const t = toolify((db: Pool): void => void db.query('TRUNCATE a'), { permissions: ['write'], use: [dependsOnPrivateData('db', 'db')] });",
+    ['database_write'],
+  ],
+  [
+    "the package's own classes",
+    "import { ToolError } from 'toolwright';\nexport const t = toolify((context: ToolContext): void => { context.signal.throwIfAborted(); throw new ToolError('no'); });",
+    [],
+  ],
+];
+
+const secret = (code: string, before = '') =>
+  `${before}\nexport const t = toolify(async (id: string, key: string): Promise<void> => { ${code} }, { use: [dependsOnPrivateData('k', 'key')] });`;
+const dry = (code: string) => `export const t = toolify(${code}, { use: [dryRunCapable] });`;
+const fetching = (code: string, type = 'string', options = '{}') =>
+  `export const t = toolify(async (url: string): Promise<${type}> => { ${code} }, ${options});`;
+
+const warnings: [source: string, code?: string][] = [
+  [secret("console.error('failed', { id, key });"), 'secret_logged'],
+  [
+    secret("const headers = { auth: 'Bearer ' + key }; console.log(JSON.stringify(headers));"),
+    'secret_logged',
+  ],
+  [secret('note(id, key);', 'const note = (...parts: string[]) => console.info(...parts);'), 'secret_logged'],
+  [secret('app.logger.info(key);', 'declare const app: any;'), 'secret_logged'],
+  [secret('process.stderr.write(key);'), 'secret_logged'],
+  [
+    "export const t = toolify(({ key }: { key: string }): void => console.log(key), { use: [dependsOnPrivateData('k', 'key')] });",
+    'secret_logged',
+  ],
+  [
+    "@toolify @dependsOnPrivateData('k', 'key') export class T { key!: string; run(): void { console.log(this.key); } }",
+    'secret_logged',
+  ],
+  [secret("console.log(id, key.length, key.slice(0, 2), !key, key === '', Math.log(2));")],
+  [secret('const both = { id, key }; console.log(both.id, (await fetch(id, { body: key })).status);')],
+  [secret('note(id);', 'const note = (key: string) => console.log(key);')],
+
+  [dry('(dryRun: boolean, context: ToolContext) => context.callId'), 'dry_run_ignored'],
+  [dry('({ dryRun }: { dryRun: boolean }) => 1'), 'dry_run_ignored'],
+  ['@toolify @dryRunCapable export class T { dryRun = false; run() { return 1; } }', 'dry_run_ignored'],
+  [dry('(dryRun: boolean) => ({ dryRun })')],
+  [dry('({ dryRun: isPlan }: { dryRun: boolean }) => isPlan')],
+  [dry('(dryRun: boolean, context: ToolContext) => context.dryRun')],
+  [dry('(dryRun: boolean, context: ToolContext) => Boolean(context)')],
+  ['@toolify @dryRunCapable export class T { dryRun = false; run() { return this.dryRun; } }'],
+  [
+    '@toolify @dryRunCapable export class T { dryRun = false; run() { const { dryRun } = this; return dryRun; } }',
+  ],
+
+  [
+    fetching('const response = await fetch(url); const { title } = await response.json(); return title;'),
+    'fetched_text',
+  ],
+  [
+    fetching(
+      'const all: string[] = []; for (const one of [url]) all.push(await (await fetch(one)).text()); return all;',
+      'string[]',
+    ),
+    'fetched_text',
+  ],
+  [fetching("const response = await fetch(url); return response.ok ? 'up' : `down: ${response.status}`;")],
+  [fetching('return (await fetch(url)).json();', '{ celsius: number }')],
+  [fetching('return (await fetch(url)).text();', 'string', '{ untrusted: true }')],
+  [fetching('return (await fetch(url)).text();', 'string', '{ untrusted: false }')],
+];
+
+describe.each([
+  ['with types', { lib: ['es2023', 'dom'], types: ['node'] }, ['@types/node', '@types/pg']],
+  ['without', { lib: ['es2023'], types: [] }, []],
+])('%s', (_, options, packages) => {
+  let built;
+  beforeAll(() => {
+    const files = [
+      ...effects.map(([, source], at) => [`e${at}.ts`, head + source]),
+      ...warnings.map(([source], at) => [`w${at}.ts`, head + source]),
+    ];
+    const tsconfig = JSON.stringify({ compilerOptions: { module: 'nodenext', strict: true, ...options } });
+    const compiler = new Compiler({
+      directory: createProject({ ...Object.fromEntries(files), 'tsconfig.json': tsconfig }, packages),
+    });
+    built = compiler.compile();
+    compiler.close();
+  });
+  const codesIn = (file: string) =>
+    built.diagnostics
+      .filter(({ location }) => basename(location.source.path) === file)
+      .map(({ code }) => code);
+
+  test.each(effects.map((one, at) => [...one, at] as const))('%s', (_what, _source, expected, at) => {
+    expect(codesIn(`e${at}.ts`)).toEqual([]);
+    expect(built.manifest.tools.find(({ id }) => id.includes(`/e${at}.ts#`)).effects).toEqual(expected);
+  });
+
+  test.each(warnings.map(([source, code], at) => [code ?? 'no warning', source, at] as const))(
+    '%s: %s',
+    (code, _source, at) => {
+      expect(codesIn(`w${at}.ts`)).toEqual(code === 'no warning' ? [] : [code]);
+    },
+  );
+});
+
+test('the error has the chain of calls, and effects are outside the hash', () => {
+  const { diagnostics, manifest } = analyse({
+    'disk.ts':
+      "import { rm } from 'node:fs/promises';\nexport async function drop(path: string) {\n  await rm(path);\n}",
+    'a.ts': `${imports}import { drop } from './disk.js';
+      export const tidy = toolify((path: string) => drop(path));
+      export const vouched = toolify((path: string) => drop(path), ${READ});
+      export const idle = toolify(async (path: string) => {});`,
+  });
+  expect(diagnostics.map(({ message }) => message)).toEqual([
+    'tidy declares no permissions, but it writes a file: tidy → drop (a.ts:3) → rm (disk.ts:3).',
+  ]);
+  const [idle, vouched] = manifest.tools;
+  expect([idle.effects, vouched.effects, vouched.hash]).toEqual([[], ['file_write'], idle.hash]);
+});
+
+test('an edit to a helper two files away is seen, by a running compiler and by the next one', () => {
+  const helper = (call: string) => ({
+    'deep.ts': `import fs from 'node:fs';\nexport const deep = (): void => void fs.${call}('a');`,
+  });
+  const root = createProject({
+    'a.ts': `${imports}import { near } from './near.js';\nexport const t = toolify(() => near());`,
+    'near.ts': "import { deep } from './deep.js';\nexport const near = () => deep();",
+    ...helper('statSync'),
+  });
+  const isRefused = () => {
+    const compiler = new Compiler({ directory: root });
+    const { hasErrors } = compiler.compile();
+    compiler.close();
+    return hasErrors;
+  };
+  expect(isRefused()).toBe(false);
+  writeFiles(root, helper('rmSync'));
+  expect(isRefused()).toBe(true);
+
+  writeFiles(root, helper('lstatSync'));
+  const running = new Compiler({ directory: root });
+  expect(running.compile().hasErrors).toBe(false);
+  writeFiles(root, helper('unlinkSync'));
+  expect(running.compile().hasErrors).toBe(true);
+  running.close();
+});

@@ -1,0 +1,75 @@
+import { beforeAll, expect, test } from 'vitest';
+import { isExponential } from '../../../transformer/check/backtracking.js';
+import { analyse, imports } from '../../support/analyse.js';
+
+test.each([
+  '^([a-z]+ ?)*$',
+  '^(x|x)*$',
+  '^(x|xx)+$',
+  '^(\\w|\\d)+$',
+  '^(ab|a|bc|c)*$',
+  '^((x|x)y)*$',
+  '^(?=.*\\d)(\\w+)+$',
+  '^(\\p{L}+-?)+$',
+  '^(\\w{1,20}\\s?){1,20}$',
+  '^(.*,)*x$',
+])('%s is exponential', (pattern) => {
+  expect(isExponential(pattern)).toBe(true);
+});
+
+test.each([
+  '^[a-z]+(-[a-z]+)*$',
+  '^(\\d{1,3}\\.){3}\\d{1,3}$',
+  '^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\\.)+[a-z]{2,}$',
+  '^(?:[^"\\\\]|\\\\.)*$',
+  '^(?:(?!--).)*$',
+  '^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==)?$',
+  '^(\\w)(\\1|-)*$',
+])('%s is not', (pattern) => {
+  expect(isExponential(pattern)).toBe(false);
+});
+
+/** A template, a text that fits it, a unit that is repeated into a near miss, and the hash that it was released with. */
+const templates = [
+  ['`${Lowercase<string>}:${Lowercase<string>}:${Lowercase<string>}`', 'é:b:c:', ':', '72a728ded3ce6923'],
+  [
+    '`${Uppercase<string>}--${Uppercase<string>}--${Uppercase<string>}!`',
+    'A--B--C!',
+    '-',
+    '29b87f6b5f779da2',
+  ],
+  [
+    '`${Capitalize<string>}.${Capitalize<string>}.${Capitalize<string>}!`',
+    'Ab.Cd.E!',
+    '.',
+    'c6effde5a7e31134',
+  ],
+  ['`${Capitalize<string>}, ${Capitalize<string>}, ${number}`', 'Ab, Cd, 1', ', ', 'cf65b8226503e242'],
+  ['`${string}://${string}`', 'a://b://c', ':/:', '53c868823c2f98de'],
+  ['`${string}/${Lowercase<string>}/${string}`', 'A/b/C', 'a', '5639a83a7cc34731'],
+  ['`${string}${number}${string}${number}!`', 'a1b22!', '1'],
+  ['`${number}0${number}0${number}`', '1020300', '10'],
+].map(([type, fitting, unit, hash], index) => ({ type, fitting, unit, hash, index }));
+
+let tools;
+
+beforeAll(() => {
+  const source = templates.map(
+    ({ type, index }) => `export const t${index} = toolify((text: ${type}) => 1);`,
+  );
+  ({ tools } = analyse({ 'main.ts': imports + source.join('\n') }).manifest);
+});
+
+test.each(templates)('$type refuses a long near miss', ({ fitting, unit, hash, index }) => {
+  const tool = tools.find(({ name }) => name === `t${index}`);
+  const pattern = new RegExp(tool.inputSchema.properties.text.pattern, 'u');
+  expect(pattern.test(fitting)).toBe(true);
+  // Were the time quadratic, this would not end within the test's limit.
+  expect(pattern.test(`${unit.repeat(500_000)}xX`)).toBe(false);
+  if (hash) expect(tool.hash).toBe(hash);
+});
+
+test('a hole before an open end needs no lookahead', () => {
+  const { pattern } = tools.find(({ name }) => name === 't4').inputSchema.properties.text;
+  expect(pattern).toBe(String.raw`^[\s\S]*:\/\/[\s\S]*$`);
+});
