@@ -1,11 +1,11 @@
-import { DryRunOutcome, Toolbox, ToolError } from 'toolwright';
+import { memoryStore, DryRunOutcome, Toolbox, ToolError } from 'toolwright';
 import { createActivities, TemporalToolbox } from 'toolwright/temporal';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { startTemporal } from './support/server.js';
 import { answer, bundleWorkflows, compileDesk, REFUND, startDeployableWorker } from './support/workers.js';
 
 const EXTRAS = `
-import { dependsOnInterrupt, dependsOnPrivateData, dependsOnTool, toolify, type ToolContext } from 'toolwright';
+import { memoryStore, dependsOnInterrupt, dependsOnPrivateData, dependsOnTool, toolify, type ToolContext } from 'toolwright';
 
 export const seen: unknown[] = [];
 
@@ -328,7 +328,7 @@ describe('private data', () => {
     await expectHidden(paused.id, privateData.paymentsKey);
 
     const failed = await runs.run([{ tool: 'leak' }]);
-    expect(failed.calls[0].error!.message).toBe('401 for {{private:paymentsKey}}');
+    expect(failed.calls[0].error!.message).toBe('401 for {{private:paymentsKey}}: {{private:paymentsKey}}');
     await expectHidden(failed.id, privateData.paymentsKey);
   });
 
@@ -365,7 +365,7 @@ describe('private data', () => {
 
   test("stays out of a store's error", async () => {
     const readThread = () => Promise.reject(new Error(`Cannot connect with ${privateData.paymentsKey}`));
-    deploy(desk, { store: { readThread } });
+    deploy(desk, { store: { ...memoryStore(), readThread } });
     const once = new TemporalToolbox(temporal.client, { taskQueue: 'desk', activities: { maxAttempts: 1 } });
     const id = await once.start([{ tool: 'paint' }], { threadId: 't' });
     await expect(once.wait(id)).rejects.toThrow('Cannot connect with {{private:paymentsKey}}');
