@@ -70,6 +70,8 @@ function withNamesFor(
   strict: ReadonlySet<string>,
 ): ModelRequest {
   const { tools, toolChoice } = request;
+  const renames = target === 'gemini' || tools?.some(({ aliases }) => aliases);
+  if (!renames && !tools?.some((tool) => tool.strict !== strict.has(tool.name))) return request;
   const aliasesOf = new Map(tools?.map(({ name, aliases }) => [name, aliases]));
   const named = <Part extends object>(part: Part): Part => {
     if (!('toolName' in part)) return part;
@@ -77,7 +79,6 @@ function withNamesFor(
     const input = 'input' in part && { input: renameKeys(part.input, aliasesOf.get(name), true) };
     return { ...part, toolName: toolNameFor(name, target), ...input };
   };
-  const renames = target === 'gemini' || tools?.some(({ aliases }) => aliases);
   return {
     ...request,
     prompt: renames
