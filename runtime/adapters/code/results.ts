@@ -18,8 +18,9 @@ export function replyOf(call: CallStatus): { value?: Json; error?: CallError } {
   return { value: (passed as { structuredContent?: Json } | undefined)?.structuredContent ?? value };
 }
 
-export function valueOf({ value = null, logs = [] }: Exit): unknown {
-  return logs.length > 0 ? { result: value, logs } : value;
+export function valueOf({ value, logs = [] }: Exit): unknown {
+  if (logs.length > 0) return { result: value, logs };
+  return value === undefined ? 'The script ended, and returned nothing.' : value;
 }
 
 export function errorOf(exit: Exit, made: readonly CallStatus[], limits: Limits): CallError | undefined {

@@ -127,7 +127,7 @@ function readExit(text: unknown, lines: number): Exit {
 
 function failure(error: string, stack: unknown, lines: number): Exit {
   // QuickJS throws `null` when it has no memory left even for an error.
-  if (/^(?:InternalError: )?(?:out of memory|string too long)|^null$/.test(error))
+  if (/^(?:InternalError: |Host function result .*)?(?:out of memory|string too long)|^null$/.test(error))
     return { limit: 'memoryBytes' };
   const line = Array.from(String(stack).matchAll(/run\.js:(\d+)/g), ([, at]) => +at! - PRELUDE_LINES).find(
     (at) => at > 0 && at <= lines,

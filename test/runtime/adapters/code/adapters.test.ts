@@ -2,6 +2,7 @@ import * as ai7 from 'ai';
 import { memoryStore, Toolbox } from 'toolwright';
 import { toAiTools } from 'toolwright/ai';
 import { codeMode } from 'toolwright/code';
+import { toolSearch } from 'toolwright/search';
 import { scriptedModel } from 'toolwright/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { accept, NEW, OLD, open, textOf } from '../mcp/connect.js';
@@ -42,6 +43,35 @@ describe.each([OLD, NEW])('MCP %s', (version) => {
     );
     expect(effects).toEqual([]);
   });
+});
+
+test('with search, only the tools that are found are declared, over MCP and in the AI SDK', async () => {
+  const offer = [codeMode(), toolSearch({ maxResults: 1 })];
+  const { client, call } = await open(new Toolbox({ tools, privateData }), 'HTTP', NEW, undefined, { offer });
+  const found = textOf(await call('search_tools', { query: 'rows' }));
+  const listed = (await client.listTools()).tools;
+
+  const search = { calls: [{ tool: 'search_tools', args: { query: 'rows' } }] };
+  const model = scriptedModel([
+    search,
+    script('return (await tools.rows({ count: 77 })).length'),
+    { text: 'Done.' },
+  ]);
+  const set = toAiTools(new Toolbox({ tools, privateData }), { offer });
+  const { steps } = await ai7.generateText({
+    model,
+    tools: set,
+    prompt: 'Go.',
+    stopWhen: ai7.stepCountIs(3),
+  });
+  expect(steps[1].toolResults[0].output).toBe(77);
+
+  for (const list of [listed, model.requests[2].tools!])
+    expect(list.map(({ name }) => name)).toEqual(['search_tools', 'run_code']);
+  for (const sent of [JSON.stringify([found, listed]), JSON.stringify(model.requests[2])]) {
+    expect(sent).toContain('Promise<Row[]>');
+    expect(sent).not.toContain('wipe');
+  }
 });
 
 describe('AI SDK', () => {

@@ -65,6 +65,7 @@ describe('a script', () => {
       'memory',
     ],
     ['for (;;) await tools.rows();', { maxCalls: 5 }, 'limit_exceeded', 'rows: ok, 4 times'],
+    ['await tools.rows({ count: 1e5 });', { memoryBytes: 2 ** 21 }, 'limit_exceeded', 'memory'],
     ['for (;;) tools.rows();', { maxCalls: 5 }, 'limit_exceeded', 'too many calls'],
     ['const deep = () => deep() + 1; deep();', {}, 'tool_failed', 'stack'],
     ['\nnull.field;', {}, 'tool_failed', '(line 2)'],
