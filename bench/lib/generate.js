@@ -48,7 +48,7 @@ export const invalid = (n) => [
   { ...valid(n), mode: 'other' },
   { ...valid(n), extra: 1 },
   { ...valid(n), address: { street: 'High Street' } },
-  { ...valid(n), items: [{ sku: 'k', quantity: '1' }] },
+  { ...valid(n), items: [{ sku: 'k', quantity: 'one' }] },
 ];
 
 const input = (n) =>
