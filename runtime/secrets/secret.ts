@@ -26,6 +26,17 @@ const SHORT_NUMBER = /^-?[\d.]{1,8}$/;
 const SECRET_NAME =
   /(pass(word|wd|phrase|code)?|pwd|secret|token|credential|authorization|cookie|signature|(\b|api)key|\b(pw|auth|pin|otp|cv[cv]|ssn|salt|sig|session))s?\b/;
 
+/** `user:password` or `user/password`, before an `@` or alone, as Go's and Oracle's drivers take them. */
+const LOGIN = /^(?:jdbc:(?:\w+:)+)?([\w.-]+)(?::(?!\/\/|[\d:]+(?:\/|$))|\/(?=.*@))(\S+(?=@)|[^\s@]+$)/;
+
+/** Such as `token_type` and `maxTokens`. */
+const ABOUT_A_SECRET =
+  /^(max|min)\b|\b(type|name|mode|count|limit|length|ttl|header|prefix|format|method|provider)$/;
+
+/** A date, a version, an address, a cloud's region or a character set. */
+const SETTING =
+  /^(\d{4}-\d\d-\d\d[\w:.+-]*|v?\d+(\.\d+)+|(us|eu|ap|sa|ca|me|af|asia|europe)(-[a-z]+)+-?\d|utf-?\d+(mb\d)?)$/;
+
 /** What promises among private values have resolved to. */
 const resolved = new WeakMap<Promise<unknown>, unknown>();
 
@@ -41,9 +52,10 @@ export function secretsIn(key: string, root: unknown, isRestorable = true): Secr
   function add(path: string, text: string, name: string | undefined, isBinary?: boolean): void {
     if (text.length < MIN_LENGTH) return;
     const isPlain = WORD.test(text) || SHORT_NUMBER.test(text);
-    const isEveryday =
-      isPlain || (text.length <= 32 && text.split(/[-_ ./:]+/).every((word) => WORD.test(word)));
-    const isLocal = isEveryday && name !== undefined && !isSecretName(name);
+    // `credentials` is also one of `fetch`'s options.
+    const isNamedSecret =
+      name === undefined || (isSecretName(name) && !/^(include|omit|same-origin)$/.test(text));
+    const isLocal = !isNamedSecret && (isPlain || isEveryday(text));
     secrets.push({ key, text, id: isRestorable ? path : null, name, isPlain, isLocal, isBinary });
   }
 
@@ -78,7 +90,14 @@ export function secretsIn(key: string, root: unknown, isRestorable = true): Secr
 }
 
 function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(name.replace(/(?<=[a-z])(?=[A-Z])|[\d_]/g, ' ').toLowerCase());
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[\d_]/g, ' ').toLowerCase();
+  return SECRET_NAME.test(words) && !ABOUT_A_SECRET.test(words);
+}
+
+function isEveryday(text: string): boolean {
+  return (
+    text.length <= 32 && (SETTING.test(text) || text.split(/[-_ ./:]+/).every((word) => WORD.test(word)))
+  );
 }
 
 function textOf(value: unknown): string | undefined {
@@ -111,7 +130,7 @@ function partsOf(text: string): [part: unknown, name?: string][] {
     ];
   }
 
-  const [, user, password] = /:\/\/([^:/@\s]*)(?::([^/\s]*))?@/.exec(text) ?? [];
+  const [, user, password] = /:\/\/([^:/@\s]*)(?::([^/\s]*))?@/.exec(text) ?? LOGIN.exec(text) ?? [];
   const settings = [...text.matchAll(/(?:^|[?&;\s])([\w-]+)=("[^"]*"|'[^']*'|\{[^}]*\}|[^&;\s]+)/g)]
     .filter(([, name]) => isSecretName(name!))
     .map(([, name, value]) => [value!.replace(/^["'{](.*)["'}]$/, '$1'), name] as const);

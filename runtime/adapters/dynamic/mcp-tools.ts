@@ -2,7 +2,8 @@
 
 import { messageOf, ToolError } from '../../errors.js';
 import type { ToolContext } from '../../host.js';
-import type { Fields } from '../../schema/kinds.js';
+import { type Fields, isObject } from '../../schema/kinds.js';
+import { bytesOf } from '../../schema/natives.js';
 import type { DynamicTool } from '../../tool/dynamic.js';
 import { dynamicTool, toolName, type Treatment } from './dynamic-tool.js';
 
@@ -66,7 +67,7 @@ export async function importTools(client: McpClient, options: ImportOptions = {}
         description,
         inputSchema,
         outputSchema,
-        execute: (args, context) => callMcpTool(client, name, args, context, isWrite),
+        execute: async (args, context) => valueOf(await request(client, name, args, context, isWrite)),
       });
     });
 }
@@ -96,16 +97,46 @@ export function treatmentOf(
 }
 
 /**
- * Calls one tool of a server from a tool's body, passing on cancellation and progress. It gives the structured
- * content if there is any, else the text, else the content with its media. The code that `toolwright import` writes uses it.
+ * Calls one tool of a server from a tool's body, for the code that `toolwright import` writes. That has the types of
+ * the 2025 protocol, in which structured content is always an object.
  */
-export async function callMcpTool<Result = unknown>(
+export async function callMcpTool<Result = unknown>(...call: Parameters<typeof request>): Promise<Result> {
+  const result = await request(...call);
+  const { structuredContent: structured } = result;
+  return (
+    structured === undefined || isObject(structured) ? valueOf(result) : { result: structured }
+  ) as Result;
+}
+
+/** The structured content if there is any, else the text, else the content with its media. */
+function valueOf({ content = [], structuredContent: structured }: McpResult): unknown {
+  if (structured === undefined)
+    return content.every(({ type }) => type === 'text') ? textIn(content) : { content };
+  const attachments = content.flatMap((block) => {
+    const {
+      data,
+      blob = data,
+      mimeType: type,
+    } = (block.resource ?? block) as Record<string, string | undefined>;
+    return blob === undefined ? [] : new Blob([bytesOf(atob(blob))], { type });
+  });
+  return attachments[0]
+    ? { attachments, ...(isObject(structured) ? structured : { result: structured }) }
+    : structured;
+}
+
+function textIn(content: readonly Fields[]): string {
+  return content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
+}
+
+/** Passes on cancellation and progress, and throws what the server reports as an error. */
+async function request(
   client: McpClient,
   name: string,
   args: object,
   { signal, progress }: ToolContext,
   isWrite: boolean,
-): Promise<Result> {
+): Promise<McpResult> {
   const onprogress = (step: { progress: number }): void => progress({ ...step, done: step.progress });
   const options = { signal, onprogress, timeout: NO_TIMEOUT };
   // The 1.x client takes a result's schema before the options.
@@ -119,9 +150,8 @@ export async function callMcpTool<Result = unknown>(
     throw new ToolError('outcome_unknown', message, { cause: thrown });
   }
 
-  const { content = [], structuredContent, isError } = result;
-  const text = content.flatMap((block) => (block.type === 'text' ? [block.text] : []));
-  if (isError) throw new Error(text.join('\n'));
-  if (structuredContent !== undefined) return structuredContent as Result;
-  return (text.length === content.length ? text.join('\n') : { content }) as Result;
+  if (!result.isError) return result;
+  const text = textIn(result.content ?? []);
+  // A Toolwright server begins an error with its code.
+  throw text.startsWith('outcome_unknown: ') ? new ToolError('outcome_unknown', text) : new Error(text);
 }

@@ -61,6 +61,8 @@ const HOLDERS: ((secret: string) => unknown)[] = [
   (secret) => `Basic ${Buffer.from(`app:${secret}`).toString('base64')}`,
   (secret) => `postgres://app:${encodeURIComponent(secret)}@127.0.0.1:5432/shop`,
   (secret) => `https://127.0.0.1/v1?page=2&api_key=${encodeURIComponent(secret)}`,
+  (secret) => `app:${secret}@tcp(db:3306)/shop`,
+  (secret) => `jdbc:oracle:thin:app/${secret}@db:1521/shop`,
   (secret) => `Server=db;Password={${secret}};Database=shop`,
   (secret) => JSON.stringify({ id: 1, client_secret: secret }),
   (secret) => new Headers({ authorization: `Bearer ${secret}` }),
@@ -123,6 +125,20 @@ it('leaves a result that holds no secret as it is, whatever else is private', as
     expect(await output('stranger', isText ? JSON.stringify(key) : key, () => result)).toEqual(result);
   });
   await fc.assert(property, { seed: 14, numRuns: 300 });
+});
+
+it('leaves ordinary settings alone in calls that were not given them', async () => {
+  const settings = {
+    region: 'us-east-1',
+    apiVersion: '2024-06-20',
+    maxTokens: 4096,
+    token_type: 'Bearer',
+    credentials: 'include',
+    charset: 'utf8mb4',
+    host: 'db:5432/shop',
+  };
+  const text = 'Bearer bonds of 2024-06-20 include 4096 MB in us-east-1 as utf8mb4, room 5432';
+  expect(await output('stranger', settings, () => text)).toBe(text);
 });
 
 describe('an everyday value', () => {

@@ -7,7 +7,7 @@ import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { Toolbox } from 'toolwright';
-import { importTools } from 'toolwright/dynamic';
+import { callMcpTool, importTools } from 'toolwright/dynamic';
 import { afterAll, describe, expect, it } from 'vitest';
 import { toolsetText } from '../../../../dist/plugin/cli/import/toolset-text.js';
 import { calls, endings } from '../../support.js';
@@ -150,5 +150,34 @@ it("keeps a server's words as text in the code that it writes", async () => {
     type: 'integer',
     minimum: 1,
     description: expect.stringContaining('throw 1'),
+  });
+});
+
+describe("a server's answer", () => {
+  const clientOf = (result) => ({
+    listTools: async () => ({
+      tools: [{ name: 'act', inputSchema: {}, annotations: { destructiveHint: false } }],
+    }),
+    callTool: async () => result,
+  });
+  const call = async (result) =>
+    new Toolbox({ tools: await importTools(clientOf(result), { trusted: true }) }).call('act');
+
+  it('keeps its image beside its structured content', async () => {
+    const content = [{ type: 'image', mimeType: 'image/png', data: btoa('png') }];
+    const { floor, attachments } = await call({ content, structuredContent: { floor: 2 } });
+    expect([floor, attachments[0].type, await attachments[0].text()]).toEqual([2, 'image/png', 'png']);
+  });
+
+  it('stays in doubt if the server says that it is', async () => {
+    const content = [{ type: 'text', text: 'outcome_unknown: It may have been paid.' }];
+    await expect(call({ content, isError: true })).rejects.toMatchObject({ code: 'outcome_unknown' });
+  });
+
+  it('has one shape for a typed toolset, in either protocol', async () => {
+    for (const structuredContent of [[4], { result: [4] }])
+      expect(await callMcpTool(clientOf({ structuredContent }), 'act', {}, {}, false)).toEqual({
+        result: [4],
+      });
   });
 });
