@@ -104,9 +104,13 @@ export function trimmingSchemaOf(root: Given): JsonSchema {
   }
 
   const schema = convert([root]);
-  // The schema of a scalar speaks of no fields.
-  if (schema.enum ?? (schema.type && schema.type !== 'object' && schema.type !== 'array')) return {};
+  // A schema that allows only scalars forbids no field, so nothing is dropped.
+  if ((schema.anyOf ?? [schema]).every(isScalar)) return {};
   return Object.keys($defs).length > 0 ? { ...schema, $defs } : schema;
+}
+
+function isScalar({ enum: values, type }: JsonSchema): boolean {
+  return !!values || (!!type && type !== 'object' && type !== 'array');
 }
 
 function product(factors: readonly Given[][][]): Given[][] {
