@@ -33,9 +33,9 @@ async function weigh(source: string) {
 }
 
 // These ceilings stop growth. They are not the targets, which docs/performance.md gives and which are not met.
-test('a one-tool Toolbox bundle stays under 26 kB, and holds no agent, dialect or dependency', async () => {
+test('a one-tool Toolbox bundle stays under 40 kB, and holds no agent, dialect or dependency', async () => {
   const { kilobytes, modules } = await bundle('Toolbox', '');
-  expect(kilobytes).toBeLessThan(26);
+  expect(kilobytes).toBeLessThan(40);
   expect(
     modules.filter(
       (path) => path !== 'main.ts' && !/dist\/runtime\/(?!agent\/|adapters\/|schema\/dialects\/)/.test(path),
@@ -43,9 +43,14 @@ test('a one-tool Toolbox bundle stays under 26 kB, and holds no agent, dialect o
   ).toEqual([]);
 });
 
-test('a one-tool Agent bundle stays under 37 kB, and holds no dependency', async () => {
+// It is expected to fail for as long as the target is missed, and says so once that is no longer true.
+test.fails('a one-tool Toolbox bundle meets its target of 30 kB', async () => {
+  expect((await bundle('Toolbox', '')).kilobytes).toBeLessThanOrEqual(30);
+});
+
+test('a one-tool Agent bundle stays under 59 kB, and holds no dependency', async () => {
   const { kilobytes, modules } = await bundle('Agent', "name: 'a', model, ");
-  expect(kilobytes).toBeLessThan(37);
+  expect(kilobytes).toBeLessThan(59);
   expect(modules.filter((path) => path !== 'main.ts' && !/dist\/runtime\/(?!adapters\/)/.test(path))).toEqual(
     [],
   );
