@@ -9,6 +9,7 @@ import {
 import { permissionFlags, PermissionSet } from '../../../tool/permissions.js';
 import type { Contract, Decision, Form, Plan, StartInput, ThreadWriter } from '../protocol.js';
 import { ActivityExecutor } from './activity-executor.js';
+import { inBatches } from './pacing.js';
 import type { Workers } from './workers.js';
 
 /** The run of one workflow. Temporal keeps it, and lets one worker at a time advance it, so it needs no store. */
@@ -100,7 +101,8 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
     options: TurnOptions,
   ): Promise<Outcome> {
     this.#executor.learn(plan);
-    const admitted = calls.map((call, index) => ({ ...call, args: plan.admissions[index] }));
+    const scope = this.workers.isOld ? undefined : inBatches();
+    const admitted = calls.map((call, index) => ({ ...call, args: plan.admissions[index], scope }));
     return session.turn(admitted, options);
   }
 }

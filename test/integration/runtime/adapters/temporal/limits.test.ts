@@ -112,9 +112,16 @@ test('a run that cannot be read is listed as blocked, beside the others', async 
   await remote.cancel(paused.id);
 });
 
-test('more calls at once than Temporal lets a workflow have', { timeout: 300_000 }, async () => {
+test('the calls of a large turn set out in batches', async () => {
   deploy();
-  const numbers = Array.from({ length: 2010 }, (_, n) => n);
-  const { calls } = await remote.run(numbers.map((n) => ({ tool: 'double', args: { n } })));
+  const numbers = Array.from({ length: 120 }, (_, n) => n);
+  const { id, calls } = await remote.run(numbers.map((n) => ({ tool: 'double', args: { n } })));
   expect(calls.map(({ output }) => output)).toEqual(numbers.map((n) => 2 * n));
+  const { events } = await temporal.client.workflow.getHandle(id).fetchHistory();
+  const tasks = events!.flatMap(
+    (event) => event.activityTaskScheduledEventAttributes?.workflowTaskCompletedEventId?.toString() ?? [],
+  );
+  expect(
+    Math.max(...tasks.map((task) => tasks.filter((other) => other === task).length)),
+  ).toBeLessThanOrEqual(100);
 });
