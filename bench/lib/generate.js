@@ -56,10 +56,11 @@ const input = (n) =>
     .map(([name, doc, type]) => `  /** ${doc} */\n  ${name}: ${type};`)
     .join('\n')}\n}`;
 
+/** The list is `unknown[]`, or `tsc` would spend its time comparing every function with every other. */
 const functions = (numbers, head, tool) => `import { toolify } from 'toolwright';
 ${head}
 ${numbers.map((n) => `/** Tool ${n}. */\nexport const tool${n} = toolify(${tool(n)});`).join('\n')}
-export default [${numbers.map((n) => `tool${n}`).join(', ')}];`;
+export default [${numbers.map((n) => `tool${n}`).join(', ')}] as unknown[];`;
 
 /** Every other tool reaches `fetch`, and the rest `pg`, through a helper. */
 const work = (n) => `const skus = items.map((item) => item.sku.trim()).join(',');
