@@ -35,7 +35,7 @@ export function readAnswer(question: Question, schema: JsonSchema, answer: unkno
     expected = 'text';
   }
   if (value !== undefined) return checkInjected(schema, value);
-  return { ok: false, issues: [{ path: '', expectation: `expected ${expected}` }] };
+  return { ok: false, issues: [{ expectation: `expected ${expected}` }] };
 }
 
 function booleanOf(word: string): boolean | undefined {

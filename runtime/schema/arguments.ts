@@ -1,7 +1,24 @@
-import type { Checked } from './issues.js';
 import { parseJson } from './json-text.js';
+import { fitsKind, kindOf } from './kinds.js';
+import type { Checked } from './issues.js';
+import { asBigint, isNeedlessNull, jsonForm, respelled } from './leniency.js';
+import type { Mode } from './mode.js';
 import type { Rule } from './rule.js';
+import type { Json } from './schema.js';
+import type { Attempt, Walk } from './walk-state.js';
 import { check } from './walk.js';
+
+const ARGUMENTS: Mode = {
+  decodes: true,
+  mayBeRounded: true,
+  convert: jsonForm,
+  meansAbsent,
+  literalOf,
+  repair,
+};
+
+/** How JSON other than a string begins. Asking first spares ordinary words the cost of a thrown error. */
+const MAY_BE_JSON = /^\s*([[{\d-]|true|false|null)/;
 
 /**
  * Repairs, validates and decodes a call's arguments, given as a value or as JSON text, into a copy.
@@ -12,5 +29,40 @@ export function readArguments(rule: Rule, value: unknown, maxDepth = 200): Check
     const parsed = value.trim() === '' ? null : parseJson(value);
     if (parsed !== undefined) value = parsed;
   }
-  return check('arguments', rule, value ?? {}, maxDepth);
+  return check(ARGUMENTS, rule, value ?? {}, maxDepth);
+}
+
+function meansAbsent(walk: Walk, rule: Rule, value: unknown): boolean {
+  if (value !== '' && value !== 'null') return isNeedlessNull(walk, rule, value);
+  return walk.attempt(() => walk.visit(walk, rule, value)).issues.length > 0;
+}
+
+/** The literal that the text spells in another case or in quotes, if only one does. */
+function literalOf(literals: readonly Json[], text: string): Json | undefined {
+  let found: Json | undefined;
+  const lower = text.toLowerCase();
+  for (const one of literals) {
+    if (typeof one === 'string' ? one.toLowerCase() !== lower : JSON.stringify(one) !== text) continue;
+    if (found !== undefined && found !== one) return undefined;
+    found = one;
+  }
+  return found;
+}
+
+function repair(walk: Walk, rule: Rule, value: unknown, best?: Attempt): Attempt | undefined {
+  if (typeof value !== 'string') return asBigint(walk, rule, value, best);
+  const literal = literalOf(rule.everyLiteral, value);
+  if (literal !== undefined && literal !== value) return respelled(walk, rule, literal, best);
+  const start = MAY_BE_JSON.exec(value)?.[1];
+  if (!start) return undefined;
+
+  const known = (walk.parsed ??= new Map());
+  if (!known.has(value)) known.set(value, parseJson(value));
+  const parsed: unknown = known.get(value);
+  const kind = typeof parsed === 'bigint' ? 'number' : kindOf(parsed);
+  if (parsed !== undefined && rule.members.some(({ schema }) => fitsKind(schema, kind)))
+    return respelled(walk, rule, parsed, best);
+  const meant = start === '[' ? 'array' : start === '{' && 'object';
+  if (best || !rule.members.some(({ type }) => type === meant)) return undefined;
+  return walk.attempt(() => walk.mismatch(rule, value, ', got a string that is not valid JSON'));
 }

@@ -1,7 +1,7 @@
 // Each function gives what was expected of a value of the right kind, or nothing when all is well.
 
 import { isFormat } from './formats.js';
-import { isMultiple, lengthOf } from './guard-helpers.js';
+import { isMultiple, lengthOf } from './measures.js';
 import { listOf } from './issues.js';
 import { describe, TOO_LARGE } from './kinds.js';
 import type { JsonSchema } from './schema.js';
@@ -14,7 +14,7 @@ export function unmetRange(size: number, min = -Infinity, max = Infinity, unit =
 }
 
 /** With `mayBeRounded`, an integer past the safe range is refused: it may be the neighbour of the one that was sent. */
-export function unmetByNumber(schema: JsonSchema, value: number, mayBeRounded: boolean): string | undefined {
+export function unmetByNumber(schema: JsonSchema, value: number, mayBeRounded?: boolean): string | undefined {
   const { exclusiveMinimum = -Infinity, exclusiveMaximum = Infinity, multipleOf } = schema;
   if (schema.type === 'integer' && !Number.isInteger(value)) return 'an integer';
   if (schema.type === 'integer' && mayBeRounded && !Number.isSafeInteger(value))

@@ -5,6 +5,6 @@ import { check } from './walk.js';
 
 /** Why a value is not valid as it stands: ten issues at most, and none when it is valid. */
 export function explain(schema: JsonSchema, value: unknown): readonly Issue[] {
-  const checked = check('explain', new Rule(schema), value);
+  const checked = check({}, new Rule(schema), value);
   return checked.ok ? [] : checked.issues;
 }

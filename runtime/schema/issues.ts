@@ -3,8 +3,8 @@
 
 /** One way in which a value misses its schema. */
 export interface Issue {
-  /** As in `order.items[2].price`; empty for the value itself. */
-  readonly path: string;
+  /** Absent for the value itself. */
+  readonly at?: Place;
   /** As in `expected a number, got a string`. */
   readonly expectation: string;
   /** The value is nested beyond the limit, whatever its schema allows. */
@@ -24,34 +24,38 @@ const MAX_KEY = 70;
 const MAX_PATH = 150;
 const MAX_LIST = 300;
 
-/** A name, an index, or a declared property, which knows its `stepOf`. */
-export type Key = string | number | { readonly step: string };
+export type Key = string | number;
 
-/** A path, from its end. */
+/** A path, from its end. Issues share what they have in common, so one costs the same at any depth. */
 export interface Place {
-  readonly key: Key | undefined;
+  readonly key: Key;
   readonly outer: Place | undefined;
 }
 
-/** A key as it stands in a path, less the dot before a name. */
-export function stepOf(key: Key): string {
-  if (typeof key !== 'string') return typeof key === 'number' ? `[${key}]` : key.step;
-  if (key.length < MAX_KEY && /^[a-z_$][\w$]*$/i.test(key)) return key;
-  const quoted = JSON.stringify(key);
-  return `[${quoted.length < MAX_KEY ? quoted : 'a long key'}]`;
+export function placeOf(keys: readonly Key[]): Place | undefined {
+  return keys.reduce<Place | undefined>((outer, key) => ({ key, outer }), undefined);
 }
 
-/** A path that is too long loses its start. */
-export function pathOf(place: Place | undefined): string {
-  let [path, dot] = ['', ''];
+export function keysOf(place: Place | undefined): Key[] {
+  const keys: Key[] = [];
+  for (; place; place = place.outer) keys.unshift(place.key);
+  return keys;
+}
+
+/** As in `order.items[2].price`. A path that is too long loses its start. */
+function pathOf(place: Place | undefined): string {
+  let path = '';
   for (; place; place = place.outer) {
-    if (place.key === undefined) continue;
-    if (dot.length + path.length > MAX_PATH) return `…${dot}${path}`;
-    const step = stepOf(place.key);
-    path = step + dot + path;
-    dot = step[0] === '[' ? '' : '.';
+    if (path.length > MAX_PATH) return `…${path}`;
+    path = stepOf(place.key) + path;
   }
-  return path;
+  return path.replace(/^\./, '');
+}
+
+function stepOf(key: Key): string {
+  if (typeof key === 'string' && key.length < MAX_KEY && /^[a-z_$][\w$]*$/i.test(key)) return `.${key}`;
+  const quoted = JSON.stringify(key);
+  return `[${quoted.length < MAX_KEY ? quoted : 'a long key'}]`;
 }
 
 /** As many of the values as fit, and a count of the rest. */
@@ -70,7 +74,8 @@ export function listOf(values: readonly unknown[]): string {
 export function formatIssues(issues: readonly Issue[]): string {
   const encoder = new TextEncoder();
   let text = '';
-  for (const { path, expectation } of issues.slice(0, MAX_ISSUES)) {
+  for (const { at, expectation } of issues.slice(0, MAX_ISSUES)) {
+    const path = pathOf(at);
     const longer = `${text}${text && '\n'}${path}${path && ': '}${expectation}`;
     if (longer.length * 3 <= MAX_BYTES || encoder.encode(longer).length <= MAX_BYTES) text = longer;
   }

@@ -1,11 +1,10 @@
-import { listOf, stepOf } from './issues.js';
+import { listOf } from './issues.js';
 import { describe, isAny, literalsOf } from './kinds.js';
 import type { Json, JsonSchema, JsonType } from './schema.js';
 
 /** One declared property. */
 interface Field {
   readonly key: string;
-  readonly step: string;
   readonly rule: Rule;
   readonly isRequired: boolean;
   /** Every object has it, like `constructor`, so only an own one counts. */
@@ -33,6 +32,7 @@ export class Rule {
   readonly #root: JsonSchema;
   readonly #known: Map<JsonSchema, Rule>;
   #members: readonly Rule[] | undefined;
+  #everyLiteral: readonly Json[] | undefined;
   #fields: Field[] | undefined;
   #items: Rule | false | undefined;
   #expected: string | undefined;
@@ -73,12 +73,16 @@ export class Rule {
     return (this.#members = anyOf?.flatMap((schema) => this.of(schema).members) ?? [this]);
   }
 
+  /** The literals of all its members. */
+  get everyLiteral(): readonly Json[] {
+    return (this.#everyLiteral ??= this.members.flatMap(({ literals }) => literals ?? []));
+  }
+
   get fields(): readonly Field[] {
     if (this.#fields) return this.#fields;
     const required = new Set(this.schema.required);
     return (this.#fields = Object.entries(this.schema.properties ?? {}).map(([key, schema]) => ({
       key,
-      step: stepOf(key),
       rule: this.of(schema),
       isRequired: required.has(key),
       isInherited: key in Object.prototype,

@@ -1,6 +1,6 @@
 // A compiled type as a Standard Schema and a Standard JSON Schema (https://standardschema.dev).
 
-import type { Issue } from './issues.js';
+import { keysOf } from './issues.js';
 import { Rule } from './rule.js';
 import type { JsonSchema } from './schema.js';
 import { check } from './walk.js';
@@ -43,8 +43,11 @@ export function standardSchema<T>(text: string): Schema<T> {
     data ??= JSON.parse(text) as SchemaData;
     rule ??= new Rule(data.exact ?? data.published);
     if (value === undefined && (data.optional ?? rule.isAny)) return { value: value as T };
-    const checked = check('decode', rule, value);
-    return checked.ok ? { value: checked.value as T } : { issues: checked.issues.map(standardIssue) };
+    const checked = check({ decodes: true }, rule, value);
+    if (checked.ok) return { value: checked.value as T };
+    return {
+      issues: checked.issues.map(({ at, expectation }) => ({ message: expectation, path: keysOf(at) })),
+    };
   };
   // It is parsed for each caller, as some change the schema that they are given.
   const convert: Converter = ({ target }) => {
@@ -60,19 +63,5 @@ export function standardSchema<T>(text: string): Schema<T> {
       validate,
       jsonSchema: { input: convert, output: convert },
     },
-  };
-}
-
-/** The keys are read back from the path as it is written for a model, as in `items[2]["unit price"]`. */
-function standardIssue({ path, expectation }: Issue): { message: string; path: (string | number)[] } {
-  // A path that is too long for a model has lost a part, and the rest of it would point to the wrong place.
-  if (path.startsWith('…') || path.includes('[a long key]'))
-    return { message: `${path}: ${expectation}`, path: [] };
-  const steps = path.matchAll(/\[(\d+|"(?:[^"\\]|\\.)*")\]|[\w$]+/g);
-  return {
-    message: expectation,
-    path: Array.from(steps, ([name, inBrackets]) =>
-      inBrackets ? (JSON.parse(inBrackets) as string | number) : name,
-    ),
   };
 }

@@ -1,16 +1,7 @@
-import { type Issue, type Key, MAX_ISSUES, pathOf, type Place } from './issues.js';
+import { type Issue, type Key, MAX_ISSUES, type Place } from './issues.js';
 import { kindOf, TOO_LARGE, withArticle } from './kinds.js';
+import type { Mode } from './mode.js';
 import type { Rule } from './rule.js';
-
-/**
- * - `explain` changes nothing.
- * - `decode` only turns strings into the classes that they stand for.
- * - `arguments` repairs and decodes.
- * - `project` drops undeclared properties.
- * - `salvage` does so too, and goes on past whatever does not fit.
- * - `inject` keeps them.
- */
-export type Mode = 'explain' | 'decode' | 'arguments' | 'project' | 'salvage' | 'inject';
 
 /** What the call stack can take with room to spare. */
 export const MAX_DEPTH = 500;
@@ -24,8 +15,7 @@ export interface Attempt {
 }
 
 /** An object or an array that is being walked. */
-interface Frame extends Place {
-  key: Key | undefined;
+interface Frame {
   readonly outer: Frame | undefined;
   readonly depth: number;
   readonly rule: Rule;
@@ -41,32 +31,27 @@ export class Walk {
   /** How many values have found a place in the schema. */
   kept = 0;
   /** `attempts` and `parsed` cache earlier work. Without them, unions inside unions would take exponential time. */
-  readonly attempts = new Map<readonly Rule[], Map<unknown, Attempt>>();
-  readonly parsed = new Map<string, unknown>();
+  attempts: Map<readonly Rule[], Map<unknown, Attempt>> | undefined;
+  parsed: Map<string, unknown> | undefined;
   /** True while a member of a union is being tried, so that the issues found may yet be discarded. */
   isTrying = false;
 
   readonly mode: Mode;
-  /** The value comes from code, not from JSON. */
-  readonly isResult: boolean;
-  /** The copy leaves a tool. */
-  readonly isOutgoing: boolean;
   readonly visit: Visit;
   readonly #maxDepth: number;
   #inside: Frame | undefined;
+  #at: Place | undefined;
   /** A salvage has met a cycle or its depth limit, so that going on into structures might not end. */
   #isHalted = false;
 
   constructor(mode: Mode, maxDepth: number, visit: Visit) {
     this.mode = mode;
-    this.isOutgoing = mode === 'project' || mode === 'salvage';
-    this.isResult = this.isOutgoing || mode === 'inject';
     this.visit = visit;
     this.#maxDepth = maxDepth;
   }
 
   get hasEnough(): boolean {
-    return this.issues.length >= MAX_ISSUES && this.mode !== 'salvage';
+    return this.issues.length >= MAX_ISSUES && !this.mode.salvage;
   }
 
   child(key: Key, rule: Rule, value: unknown): unknown {
@@ -74,10 +59,10 @@ export class Walk {
       this.kept += 1;
       return value;
     }
-    const frame = this.#inside!;
-    frame.key = key;
+    const outer = this.#at;
+    this.#at = { key, outer };
     const copy = this.visit(this, rule, value);
-    frame.key = undefined;
+    this.#at = outer;
     return copy;
   }
 
@@ -114,12 +99,12 @@ export class Walk {
       this.report('expected a JSON value, got a circular reference');
     } else if (depth > this.#maxDepth) {
       const expectation = `expected at most ${this.#maxDepth} levels of nesting`;
-      this.add({ path: pathOf(outer), expectation, tooDeep: true });
+      this.add({ at: this.#at, expectation, tooDeep: true });
     } else if (!this.#isHalted) {
-      this.#inside = { key: undefined, outer, depth, rule, value };
+      this.#inside = { outer, depth, rule, value };
       return true;
     }
-    this.#isHalted = this.mode === 'salvage';
+    this.#isHalted = !!this.mode.salvage;
     return false;
   }
 
@@ -133,21 +118,14 @@ export class Walk {
 
   /** About the current value, or its property `key`. */
   report(expectation: string, key?: Key): void {
-    this.add({ path: pathOf({ key, outer: this.#inside }), expectation });
+    this.add({ at: key === undefined ? this.#at : { key, outer: this.#at }, expectation });
   }
 
-  /**
-   * Reports a value that fits no member, and gives what a salvage keeps of it: a scalar in the place of a scalar.
-   * Anything else may hold fields that were never declared.
-   */
+  /** Reports a value that fits no member, and gives what a salvage keeps of it. */
   mismatch(rule: Rule, value: unknown, got?: string): unknown {
     const kind = kindOf(value);
-    got ??= `, got ${kind === 'bigint' && !this.isResult ? TOO_LARGE : withArticle(kind)}`;
+    got ??= `, got ${kind === 'bigint' && this.mode.mayBeRounded ? TOO_LARGE : withArticle(kind)}`;
     this.report(rule.expected + got);
-    const isKept =
-      this.mode === 'salvage' &&
-      /^(null|boolean|number|bigint|string|Date|URL)$/.test(kind) &&
-      rule.members.some(({ type, schema }) => !schema.not && !/^(object|array|null)$/.test(type!));
-    return !isKept ? undefined : kind === 'bigint' ? String(value) : value;
+    return this.mode.salvage?.(rule, value);
   }
 }

@@ -1,31 +1,12 @@
 import { unmetRange } from './constraints.js';
-import { isUnique, sizeOf } from './guard-helpers.js';
-import { type Fields, fieldOf, fitsKind, isError, setField } from './kinds.js';
+import { isUnique, sizeOf } from './measures.js';
+import { type Fields, fieldOf, setField } from './kinds.js';
 import { ANY, type Rule } from './rule.js';
 import type { Walk } from './walk-state.js';
 
 /** What `JSON.stringify` leaves out of an object, and writes as `null` in an array. */
 const isUnwritten = (value: unknown): boolean =>
   value === undefined || typeof value === 'function' || typeof value === 'symbol';
-
-function allowsNull({ members }: Rule): boolean {
-  return members.some(
-    ({ schema, literals }) => fitsKind(schema, 'null') && (literals?.includes(null) ?? true),
-  );
-}
-
-/** Whether the value of an optional property is only another way to leave it out. */
-function meansAbsent(walk: Walk, rule: Rule, value: unknown): boolean {
-  if (value === null) return (walk.isResult || walk.mode === 'arguments') && !allowsNull(rule);
-  const isBlank = walk.mode === 'arguments' && (value === '' || value === 'null');
-  return isBlank && walk.attempt(() => walk.visit(walk, rule, value)).issues.length > 0;
-}
-
-/** An own property that JSON would not show. The message of an `Error` is one, but is what the error is. */
-function isHidden(object: Fields, key: string): boolean {
-  if (Object.prototype.propertyIsEnumerable.call(object, key) || !Object.hasOwn(object, key)) return false;
-  return !(isError(object) && (key === 'message' || key === 'name'));
-}
 
 export function visitArray(walk: Walk, rule: Rule, array: readonly unknown[]): unknown {
   const { items } = rule;
@@ -56,7 +37,7 @@ export function visitArray(walk: Walk, rule: Rule, array: readonly unknown[]): u
   if (uniqueItems && issues.length === known && !walk.hasEnough) {
     // Two spellings of one instant are different JSON, so intact arguments are compared as they came.
     // After an issue the copy is not whole.
-    const isIntact = known > 0 || (!walk.isResult && walk.repairs === repairs);
+    const isIntact = known > 0 || (!walk.mode.undeclared && walk.repairs === repairs);
     if (!isUnique(isIntact ? array : copy)) walk.report('expected no two items to be equal');
   }
   return copy;
@@ -64,27 +45,29 @@ export function visitArray(walk: Walk, rule: Rule, array: readonly unknown[]): u
 
 export function visitObject(walk: Walk, rule: Rule, object: Fields): unknown {
   const copy: Fields = {};
+  const { undeclared, hides, meansAbsent } = walk.mode;
   let present = 0;
-  for (const field of rule.fields) {
-    const { key, rule: type, isRequired, isInherited } = field;
+  for (const { key, rule: type, isRequired, isInherited } of rule.fields) {
     if (walk.hasEnough) return copy;
-    if (walk.isOutgoing && isHidden(object, key)) continue;
+    if (hides?.(object, key)) continue;
     let value = isInherited ? fieldOf(object, key) : object[key];
     if (value === undefined) {
       // `undefined` is a proper value of the type `unknown`.
-      if (isRequired && !(walk.isResult && type.isAny && key in object))
-        walk.report(`missing; ${type.expected}`, field);
+      if (isRequired && !(undeclared && type.isAny && key in object))
+        walk.report(`missing; ${type.expected}`, key);
       continue;
     }
     present += 1;
-    if (!isRequired && meansAbsent(walk, type, value)) {
+    if (!isRequired && meansAbsent?.(walk, type, value)) {
       walk.repairs += 1;
       continue;
     }
-    value = walk.child(field, type, value);
-    if (value !== undefined) setField(copy, key, value);
+    value = walk.child(key, type, value);
+    if (value === undefined) continue;
+    if (isInherited) setField(copy, key, value);
+    else copy[key] = value;
   }
-  const isDone = walk.isOutgoing || (object.constructor === Object && sizeOf(object) === present);
+  const isDone = undeclared === 'drop' || (object.constructor === Object && sizeOf(object) === present);
   if (!rule.isClosed || !isDone) visitUndeclared(walk, rule, object, copy);
   return copy;
 }
@@ -105,10 +88,10 @@ function visitUndeclared(walk: Walk, rule: Rule, object: Fields, copy: Fields): 
     if (types.length === 0 && !isDeclared) {
       if (additionalProperties) {
         types.push(rule.of(additionalProperties));
-      } else if (!walk.isResult) {
+      } else if (!walk.mode.undeclared) {
         walk.report(`unknown property${hasListed ? '' : `; ${rule.allowed}`}`, key);
         hasListed = true;
-      } else if (walk.mode === 'inject' && !isUnwritten(value)) {
+      } else if (walk.mode.undeclared === 'keep' && !isUnwritten(value)) {
         // An undeclared property is copied but not counted, so that it does not favour this member of a union.
         const { kept } = walk;
         setField(copy, key, walk.child(key, rule.of(ANY), value));

@@ -1,4 +1,3 @@
-import { parseJson } from './json-text.js';
 import { describe, type Fields, fieldOf, fitsKind, kindOf, literalsOf } from './kinds.js';
 import type { Rule } from './rule.js';
 import type { Json } from './schema.js';
@@ -8,8 +7,9 @@ export function visitUnion(walk: Walk, rule: Rule, value: unknown): unknown {
   const { members, schema } = rule;
   // While members are being tried, a recursive type is met again and again, which would take exponential time.
   const mayRecur = typeof value === 'object' && (schema.$ref ?? schema.anyOf?.some(({ $ref }) => $ref));
-  if (!walk.isTrying && walk.attempts.size > 0) walk.attempts.clear();
+  if (!walk.isTrying) walk.attempts = undefined;
   if (!walk.isTrying || !mayRecur) return choose(walk, rule, value);
+  walk.attempts ??= new Map();
   const known = walk.attempts.get(members) ?? new Map<unknown, Attempt>();
   walk.attempts.set(members, known);
   if (!known.has(value))
@@ -42,53 +42,12 @@ function choose(walk: Walk, rule: Rule, value: unknown): unknown {
     const next = walk.attempt(() => walk.visit(walk, member, value, true));
     if (!best || isBetter(next, best)) best = next;
     // Where properties may go undeclared, a later member may know more of them.
-    const isClosed = !walk.isResult || typeof value !== 'object';
+    const isClosed = !walk.mode.undeclared || typeof value !== 'object';
     if (isClosed && best.issues.length + best.repairs === 0) break;
   }
 
-  const repaired = best?.issues.length === 0 ? undefined : repair(walk, rule, value);
-  if (repaired !== undefined) {
-    const next = walk.attempt(() => visitUnion(walk, rule, repaired));
-    walk.repairs += 1;
-    if (!best || next.issues.length === 0 || (repaired && typeof repaired === 'object'))
-      return walk.accept(next);
-  }
-  if (best) return walk.accept(best);
-  const isBroken = walk.mode === 'arguments' && rule.members.some(({ type }) => type === structureIn(value));
-  if (isBroken) return walk.mismatch(rule, value, ', got a string that is not valid JSON');
-  return walk.mismatch(rule, value, candidates.length > 0 ? '' : undefined);
-}
-
-/** What a string would hold if it were JSON. */
-const structureIn = (value: unknown): string | false =>
-  typeof value === 'string' && /^\s*[[{]/.test(value) && (/^\s*\[/.test(value) ? 'array' : 'object');
-
-/** Another spelling of the same value, of a kind that the rule takes. */
-function repair(walk: Walk, { members }: Rule, value: unknown): unknown {
-  if (walk.mode === 'explain' || walk.mode === 'decode') return undefined;
-  if (Number.isSafeInteger(value) && members.some(({ schema }) => schema.native === 'bigint'))
-    return BigInt(value as number);
-  if (typeof value !== 'string' || walk.mode !== 'arguments') return undefined;
-  const literal = soleMatch(
-    members.flatMap(({ literals }) => literals ?? []),
-    value,
-  );
-  if (literal !== undefined && literal !== value) return literal;
-  if (!walk.parsed.has(value)) walk.parsed.set(value, parseJson(value));
-  const parsed = walk.parsed.get(value);
-  const kind = typeof parsed === 'bigint' ? 'number' : kindOf(parsed);
-  return kind !== 'string' && members.some(({ schema }) => fitsKind(schema, kind)) ? parsed : undefined;
-}
-
-/** The literal that the text spells in another case or in quotes, if only one does. */
-function soleMatch(literals: readonly Json[], text: string): Json | undefined {
-  const lower = text.toLowerCase();
-  const matches = new Set(
-    literals.filter((one) =>
-      typeof one === 'string' ? one.toLowerCase() === lower : JSON.stringify(one) === text,
-    ),
-  );
-  return matches.size === 1 ? [...matches][0] : undefined;
+  if (best?.issues.length !== 0) best = walk.mode.repair?.(walk, rule, value, best) ?? best;
+  return best ? walk.accept(best) : walk.mismatch(rule, value, first && '');
 }
 
 /** Drops the members that a literal property rules out. If that is all of them, it reports the property. */
@@ -104,18 +63,14 @@ function discriminate(walk: Walk, members: Rule[], object: Fields): Rule[] {
           ((tag ?? '') === '' && !required?.includes(key)),
       );
     let left = leftBy(given);
-    if (
-      typeof given === 'string' &&
-      walk.mode === 'arguments' &&
-      !left.some(({ schema }) => schema.properties?.[key])
-    ) {
+    if (typeof given === 'string' && !left.some(({ schema }) => schema.properties?.[key])) {
       const literals = members.flatMap(({ schema }) => literalsOf(schema.properties?.[key]) ?? []);
-      left = leftBy(soleMatch(literals, given) ?? given);
+      left = leftBy(walk.mode.literalOf?.(literals, given) ?? given);
     }
     if (left.length === 0) {
       const allowed = describe(members.map(({ schema }) => schema.properties![key]!));
       walk.report(`${given === undefined ? 'missing; ' : ''}expected ${allowed}`, key);
-      return walk.mode === 'salvage' ? members : left;
+      return walk.mode.salvage ? members : left;
     }
     members = left;
   }
@@ -123,8 +78,8 @@ function discriminate(walk: Walk, members: Rule[], object: Fields): Rule[] {
 }
 
 function hasKeysFor(walk: Walk, { fields, isClosed, schema }: Rule, object: Fields): boolean {
-  if (!fields.every(({ key, isRequired }) => !isRequired || key in object)) return walk.mode === 'salvage';
-  if (walk.isResult || !isClosed) return true;
+  if (!fields.every(({ key, isRequired }) => !isRequired || key in object)) return !!walk.mode.salvage;
+  if (walk.mode.undeclared || !isClosed) return true;
   for (const key in object) if (object[key] !== undefined && !schema.properties?.[key]) return false;
   return true;
 }

@@ -56,10 +56,10 @@ test('a one-tool Agent bundle stays under 59 kB, and holds no dependency', async
   );
 });
 
-test('a schema alone stays under 8 kB, and holds no toolbox', async () => {
+test('a schema alone stays under 6.6 kB, and holds no toolbox', async () => {
   const { kilobytes, modules } = await weigh(`import { schema } from 'toolwright';
     export default schema<{ name: string; age?: number }>();`);
-  expect(kilobytes).toBeLessThan(8);
+  expect(kilobytes).toBeLessThan(6.6);
   expect(
     modules.filter(
       (path) => !/^main|runtime\/(?:schema\/[\w-]+|markers|compiled|tools?\/function-tool)\.js$/.test(path),

@@ -1,6 +1,6 @@
 // What a call of `schema<T>()` carries.
 
-import { isDeepStrictEqual } from 'node:util';
+import { canonical } from '../../runtime/schema/canonical.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
 import type { SchemaData } from '../../runtime/schema/standard.js';
 import { alternativesOf } from '../types/alternatives.js';
@@ -13,7 +13,7 @@ export function schemaDataOf(type: TypeModel): SchemaData {
   const draft7 = draft7Of(published);
   return {
     published,
-    ...(!isDeepStrictEqual(draft7, published) && { draft7 }),
+    ...(canonical(draft7) !== canonical(published) && { draft7 }),
     ...(schemas.differ && { exact: schemas.exact }),
     ...(alternativesOf(type).optional && { optional: true }),
   };

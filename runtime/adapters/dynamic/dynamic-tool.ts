@@ -45,7 +45,7 @@ export function dynamicTool<Args = Fields, Result = unknown>(
     hasNoEdges: true,
     spec: () => ({ entry: structuredClone(entry), input: {}, output: {}, optionalOutput: true }),
     validate(args) {
-      const issues = Array.isArray(args) ? [{ path: '', expectation: 'expected an object' }] : check(args);
+      const issues = Array.isArray(args) ? [{ expectation: 'expected an object' }] : check(args);
       return issues[0] ? { ok: false, issues } : { ok: true, value: args };
     },
     async body({ args, context }) {

@@ -1,7 +1,7 @@
 // Somebody else's schema, as JSON Schema to publish and as a check of arguments.
 
 import { type Schema, type SchemaDraft, Validator } from '@cfworker/json-schema';
-import { type Issue, pathOf, type Place } from '../../schema/issues.js';
+import { type Issue, placeOf } from '../../schema/issues.js';
 import { type Fields, isObject } from '../../schema/kinds.js';
 
 type Step = PropertyKey | { readonly key: PropertyKey };
@@ -61,7 +61,7 @@ export function checkerOf(schema: object, json: Fields): (args: object) => Issue
       ({ keywordLocation: at }, index) => !errors[index + 1]?.keywordLocation.startsWith(`${at}/`),
     );
     return innermost.map(({ instanceLocation, error }) => ({
-      path: decodeURIComponent(instanceLocation.slice(2)).replaceAll('/', '.'),
+      at: placeOf(instanceLocation.split('/').slice(1).map(keyOfPointer)),
       expectation: error,
     }));
   };
@@ -70,10 +70,14 @@ export function checkerOf(schema: object, json: Fields): (args: object) => Issue
 export function issuesOf({ issues = [] }: Verdict): Issue[] {
   return issues.map(({ message, path = [] }) => {
     const keys = path.map((step) => (typeof step === 'object' ? step.key : step));
-    const place = keys.reduce<Place | undefined>(
-      (outer, key) => ({ key: typeof key === 'number' ? key : String(key), outer }),
-      undefined,
-    );
-    return { path: pathOf(place), expectation: message };
+    return {
+      at: placeOf(keys.map((key) => (typeof key === 'number' ? key : String(key)))),
+      expectation: message,
+    };
   });
+}
+
+/** One step of a JSON Pointer in a URI's fragment. */
+function keyOfPointer(step: string): string | number {
+  return /^\d+$/.test(step) ? +step : decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~');
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { readArguments } from '../../../runtime/schema/arguments.js';
 import { explain } from '../../../runtime/schema/explain.js';
-import { formatIssues } from '../../../runtime/schema/issues.js';
+import { formatIssues, keysOf } from '../../../runtime/schema/issues.js';
 import { Rule } from '../../../runtime/schema/rule.js';
 import type { JsonSchema } from '../../../runtime/schema/schema.js';
 import {
@@ -31,7 +31,7 @@ describe('repairs', () => {
     const schema = object({ 'a?': string, 'b?': union(string, { type: 'null' }), 'c?': {}, 'd?': string });
     const given = Object.freeze({ a: null, b: null, c: null, d: undefined });
     expect(read(schema, given)).toStrictEqual({ b: null, c: null });
-    expect(explain(schema, given)).toEqual([{ path: 'a', expectation: 'expected a string, got null' }]);
+    expect(formatIssues(explain(schema, given))).toBe('a: expected a string, got null');
     expect(field(string, null)).toBe('x: expected a string, got null');
   });
 
@@ -204,7 +204,7 @@ describe('messages', () => {
       },
     }));
     const issues = explain(object({ items: array(object({ price: number })) }), { items });
-    expect([issues.length, reads, issues[2]!.path]).toEqual([10, 10, 'items[2].price']);
+    expect([issues.length, reads, keysOf(issues[2]!.at)]).toEqual([10, 10, ['items', 2, 'price']]);
   });
 
   test('stay small, and hold neither a value nor part of a key', () => {

@@ -48,6 +48,7 @@ test('it decodes what is valid, and gives each issue its keys', () => {
     { path: ['stops', 0, 'per day'], message: 'expected a number, got a string' },
     { path: ['extra'], message: expect.stringContaining('unknown property') },
   ]);
+  expect(validate('trip', { ...sent, ['k'.repeat(200)]: 1 }).issues[0].path).toEqual(['k'.repeat(200)]);
   expect(validate('trip', undefined).issues).toHaveLength(1);
 });
 
