@@ -1,6 +1,5 @@
 import type { ClientCapabilities } from '@modelcontextprotocol/server';
 import { callError } from '../../errors.js';
-import { ensure } from '../../maps.js';
 import {
   type Core,
   isScript,
@@ -17,6 +16,7 @@ import { type Forms, nextQuestions, obstacle, readAnswers, toForms } from './for
 import { digest, Handles, HOUR_MS, randomToken, toolOf } from './handles.js';
 import { badHandle, explain, type Needs, needsOf } from './needs.js';
 import { type Pause, pause, redeem } from './pauses.js';
+import { inTurn } from './turns.js';
 
 const MAX_BAD_ANSWERS = 3;
 
@@ -32,9 +32,6 @@ export interface CallRequest {
 export type Step =
   | { readonly rendered: Rendered; readonly handle?: string }
   | { readonly forms: Forms; readonly requestState: string };
-
-/** The end of each caller's queue of calls that must not overlap. */
-const queues = new WeakMap<Core, Map<string | undefined, Promise<unknown>>>();
 
 /** A call whose result the model does not see. */
 const added = (tool: string): PlannedCall => ({ tool, added: true });
@@ -178,17 +175,10 @@ export class ToolCall {
     );
   }
 
-  /** Calls that would act on the same reading, or use up the same handle, go one at a time. */
+  /** A caller's calls that would act on the same reading, or use up the same handle, go one at a time. */
   #inTurn(work: () => Promise<Step>): Promise<Step> {
-    if (this.#needs.readings.length + this.#needs.paired.length === 0) return work();
-    const { threadId } = this.#request.options;
-    const queue = ensure(queues, this.#core, () => new Map());
-    const step = (queue.get(threadId) ?? Promise.resolve()).then(work);
-    const end: Promise<unknown> = Promise.allSettled([step]).then(
-      () => queue.get(threadId) === end && queue.delete(threadId),
-    );
-    queue.set(threadId, end);
-    return step;
+    const { readings, paired } = this.#needs;
+    return (readings[0] ?? paired[0]) ? inTurn(this.#core, this.#request.options, work) : work();
   }
 
   #optionsFor(session: () => Session): SessionOptions {

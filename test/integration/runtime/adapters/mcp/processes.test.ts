@@ -19,14 +19,45 @@ const refund = toolify((order: { id: string }) => process.getBuiltinModule('fs')
 export default new Toolbox({ tools: [lookup, refund], store: sqliteStore('runs.db') });
 `;
 
+const BANK = `
+import { dependsOnTool, Toolbox, toolify } from 'toolwright';
+import { sqliteStore } from 'toolwright/sqlite';
+declare const process: any;
+const fs = process.getBuiltinModule('fs');
+
+const balance = toolify((): number => +fs.readFileSync('funds', 'utf8'));
+const withdraw = toolify(async (amount: number, funds: number) => {
+  if (amount > funds) throw new Error('Too much.');
+  await process.getBuiltinModule('timers/promises').setTimeout(300);
+  fs.writeFileSync('funds', String(funds - amount));
+}, { permissions: ['write'], use: [dependsOnTool(balance, 'funds')] });
+export default new Toolbox({ tools: [balance, withdraw], store: sqliteStore('runs.db') });
+`;
+
+async function start(root) {
+  const server = await startCommand(root, ['tools.ts'], program('node'));
+  onTestFinished(server.stop);
+  return server;
+}
+
+test('parallel writes on two processes do not act on the same reading', async () => {
+  const root = createProject({ 'tools.ts': BANK, funds: '100' });
+  const [first, second] = [await start(root), await start(root)];
+  const replies = await Promise.all(
+    [first, second, first].map(({ url }) =>
+      post(url, undefined, { name: 'withdraw', arguments: { amount: 100 } }),
+    ),
+  );
+  expect(replies.map(({ result }) => result.content[0].text).sort()).toEqual([
+    'Done.',
+    'tool_failed: Too much.',
+    'tool_failed: Too much.',
+  ]);
+});
+
 test('a handle and an approval from one process are good on others, once', async () => {
   const root = createProject({ 'tools.ts': TOOLS });
-  async function start() {
-    const server = await startCommand(root, ['tools.ts'], program('node'));
-    onTestFinished(server.stop);
-    return server;
-  }
-  const [first, second, third] = [await start(), await start(), await start()];
+  const [first, second, third] = [await start(root), await start(root), await start(root)];
   const { result: order } = await post(second.url, undefined, { name: 'lookup', arguments: { id: '7' } });
   const refund = { name: 'refund', arguments: using(order) };
   const { requestState, inputRequests } = (await post(first.url, undefined, refund)).result;
