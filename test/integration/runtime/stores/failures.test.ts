@@ -8,6 +8,7 @@ import pg from 'pg';
 import { Toolbox } from 'toolwright';
 import { postgresStore } from 'toolwright/postgres';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { JOURNAL_VERSION } from '../../../../runtime/run/records.js';
 import { sql, startPostgres } from '../../../support/postgres.js';
 import { program } from '../../../support/programs.js';
 import { repository, scratchFolder } from '../../../support/project.js';
@@ -126,7 +127,7 @@ describe.each(kinds)('on $name', ({ create, execute }) => {
     const approval = await pauseAtApproval(start());
     await execute(
       location,
-      `UPDATE toolwright_records SET record = replace(record, '"version":1', '"version":2')`,
+      `UPDATE toolwright_records SET record = replace(record, '"version":${JOURNAL_VERSION}', '"version":${JOURNAL_VERSION + 1}')`,
     );
     const host = start();
     const waiting = await host.waiting();
