@@ -2,6 +2,7 @@ import { callError, messageOf } from '../errors.js';
 import type { Limits } from '../host.js';
 import { formatIssues } from '../schema/issues.js';
 import { parseExactly } from '../schema/json-text.js';
+import type { Json } from '../schema/schema.js';
 import type { Vault } from '../secrets/vault.js';
 import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
 import type { Admission } from './job.js';
@@ -34,6 +35,7 @@ export function admit(
 }
 
 function read(tool: RegisteredTool, given: unknown, limits: Required<Limits>, vault: Vault): Admission {
+  const isText = typeof given === 'string';
   if (typeof given === 'string') {
     if (byteLength(given, limits.maxArgumentBytes) > limits.maxArgumentBytes) return tooLarge(limits);
     given = given.trim() === '' ? undefined : parseExactly(given);
@@ -55,8 +57,14 @@ function read(tool: RegisteredTool, given: unknown, limits: Required<Limits>, va
   }
 
   const checked = tool.validate(args, isJson, limits.maxArgumentDepth);
-  if (checked.ok)
-    return { args: vault.seal(checked.value, tool.input.schema), useResults: useResults ?? undefined };
+  if (checked.ok) {
+    const { schema } = tool.input;
+    const isIntact = isJson && checked.value === args;
+    const sealed = isIntact
+      ? vault.sealJson(args as Json, schema, isText)
+      : vault.seal(checked.value, schema);
+    return { args: sealed, useResults: useResults ?? undefined };
+  }
   if (checked.issues.some((issue) => issue.tooDeep)) return tooLarge(limits);
   return invalid(tool, vault.redactText(formatIssues(checked.issues)));
 }

@@ -141,9 +141,9 @@ export class LocalExecutor implements Executor {
   }
 
   #vaultFor({ tool, injected = [] }: Pick<Job, 'tool'> & Partial<Job>): Vault {
-    const keys = this.#tool(tool).entry.dependencies.flatMap((edge) =>
-      edge.kind === 'privateData' ? edge.key : [],
-    );
+    const { dependencies } = this.#tool(tool).entry;
+    if (!dependencies[0]) return this.vault;
+    const keys = dependencies.flatMap((edge) => (edge.kind === 'privateData' ? edge.key : []));
     return this.vault.within(
       keys,
       injected.map(([, value]) => value),

@@ -4,7 +4,7 @@ import { type Fields, isObject, setField } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Media } from '../secrets/blobs.js';
 import type { Sealed } from '../secrets/sealed.js';
-import { seal } from '../secrets/sealing.js';
+import { copyOf } from '../secrets/sealing.js';
 
 export interface Parted {
   /** With a short note in the place of each part. */
@@ -24,7 +24,7 @@ const MCP_BLOCKS = ['text', 'image', 'audio', 'resource', 'resource_link'];
 export function partBlobs({ json, marks = [] }: Sealed): Parted {
   const paths = marks.filter(({ was }) => was === 'Blob').map(({ path }) => ['json', ...path]);
   if (!paths[0]) return { json, media: [] };
-  const parted: Parted = { json: seal(json).json, media: [] };
+  const parted: Parted = { json: copyOf(json), media: [] };
   for (const path of paths) {
     const parent = path
       .slice(0, -1)

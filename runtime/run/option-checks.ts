@@ -32,8 +32,8 @@ export function checkCounts(counts: Readonly<Record<string, number | undefined>>
 
 /** Throws on a dry-run option in a place where it has no effect. Ignoring it would let tools act for real. */
 function refuseStrayDryRun(options: object, stray: RegExp): void {
-  for (const [name, value] of Object.entries(options)) {
-    if (value && stray.test(name))
+  for (const name in options) {
+    if (options[name as keyof object] && stray.test(name))
       throw new TypeError(`${name} does nothing here. Give dryRun to a call or a run.`);
   }
 }

@@ -42,8 +42,8 @@ export function labelled(
   entry: ManifestTool | undefined,
   journal: Journal,
 ): Ending {
-  if (!entry) return ending;
   const { error, output, isPlan, untrusted: quoted } = ending;
+  if (!entry || !(entry.untrusted || entry.withhold || quoted || entry.dependencies[0])) return ending;
   const hasRun = call.started || (entry.dryRunCapable && call.sources);
   const own = entry.untrusted && hasRun ? [entry.name] : [];
   // Only an agent's result comes with a label, and that accounts for all that the agent was given.

@@ -94,9 +94,17 @@ export function identityOf(sealed: Sealed | undefined): string {
   return canonical(sealed?.json ?? null) + checks.sort().join('');
 }
 
+export function copyOf(json: Json): Json {
+  if (typeof json !== 'object' || !json) return json;
+  if (Array.isArray(json)) return json.map(copyOf);
+  const copy = { ...json } as Record<string, Json>;
+  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);
+  return copy;
+}
+
 /** A fresh copy with its native values. What was redacted stays so unless `reveal` is given. */
 export function unseal({ json, marks = [] }: Sealed, reveal?: (parts: readonly Part[]) => string): unknown {
-  const top = { root: seal(json).json };
+  const top = { root: copyOf(json) };
   for (const { path, was, parts } of marks) {
     // What a host is shown must survive `JSON.stringify`, so digits and base64 stay text.
     if (!reveal && (parts ? was !== 'Blob' : was === 'bigint' || was === 'Uint8Array')) continue;
