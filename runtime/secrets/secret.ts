@@ -1,6 +1,7 @@
 // What a private value holds that must be searched for, and how closely.
 
 import { binaryOf } from '../schema/natives.js';
+import { attempt, isSecretName, partsOf, WORD } from './credentials.js';
 
 /** A shorter value would be found all over ordinary text. */
 export const MIN_LENGTH = 4;
@@ -21,17 +22,9 @@ export interface Secret {
   readonly isBinary?: boolean;
 }
 
-const WORD = /^(\p{Lu}?\p{Ll}{1,19}|\p{Lu}{1,20})$/u;
 const SHORT_NUMBER = /^-?[\d.]{1,8}$/;
-const SECRET_NAME =
-  /(pass(word|wd|phrase|code)?|pwd|secret|token|credential|authorization|cookie|signature|(\b|api)key|\b(pw|auth|pin|otp|cv[cv]|ssn|salt|sig|session))s?\b/;
-
-/** `user:password` or `user/password`, before an `@` or alone, as Go's and Oracle's drivers take them. */
-const LOGIN = /^(?:jdbc:(?:\w+:)+)?([\w.-]+)(?::(?!\/\/|[\d:]+(?:\/|$))|\/(?=.*@))(\S+(?=@)|[^\s@]+$)/;
-
-/** Such as `token_type` and `maxTokens`. */
-const ABOUT_A_SECRET =
-  /^(max|min)\b|\b(type|name|mode|count|limit|length|ttl|header|prefix|format|method|provider)$/;
+/** Values of a setting such as `auth`, or `fetch`'s `credentials`. */
+const SWITCH = /^(true|false|none|null|include|omit|same-origin)$/i;
 
 /** A date, a version, an address, a cloud's region or a character set. */
 const SETTING =
@@ -52,9 +45,7 @@ export function secretsIn(key: string, root: unknown, isRestorable = true): Secr
   function add(path: string, text: string, name: string | undefined, isBinary?: boolean): void {
     if (text.length < MIN_LENGTH) return;
     const isPlain = WORD.test(text) || SHORT_NUMBER.test(text);
-    // `credentials` is also one of `fetch`'s options.
-    const isNamedSecret =
-      name === undefined || (isSecretName(name) && !/^(include|omit|same-origin)$/.test(text));
+    const isNamedSecret = name === undefined || (isSecretName(name) && !SWITCH.test(text));
     const isLocal = !isNamedSecret && (isPlain || isEveryday(text));
     secrets.push({ key, text, id: isRestorable ? path : null, name, isPlain, isLocal, isBinary });
   }
@@ -63,7 +54,9 @@ export function secretsIn(key: string, root: unknown, isRestorable = true): Secr
     const text = textOf(value);
     if (text !== undefined) {
       add(path, text, name);
-      partsOf(text).forEach(([part, inner = name], at) => pending.push([`${path}\n~${at}`, part, inner]));
+      partsOf(text, name ?? key).forEach(([part, inner = name], at) =>
+        pending.push([`${path}\n~${at}`, part, inner]),
+      );
       if (value instanceof URL) add(`${path}\npassword`, value.password, 'password');
     } else if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
       const bytes = ArrayBuffer.isView(value)
@@ -82,16 +75,20 @@ export function secretsIn(key: string, root: unknown, isRestorable = true): Secr
         [...keyed.entries()].forEach(([label, item], at) =>
           pending.push([`${path}\n${at}`, item, isList ? (name ?? key) : String(label)]),
         );
-      } else
-        for (const [field, item] of Object.entries(value)) pending.push([`${path}\n${field}`, item, field]);
+      } else for (const [field, item] of fieldsOf(value)) pending.push([`${path}\n${field}`, item, field]);
     }
   }
   return secrets;
 }
 
-function isSecretName(name: string): boolean {
-  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[\d_]/g, ' ').toLowerCase();
-  return SECRET_NAME.test(words) && !ABOUT_A_SECRET.test(words);
+/** Reading a getter may do anything, so of a class's getters only those that are named like a secret are read. */
+function fieldsOf(object: object): [string, unknown][] {
+  const fields = Object.entries(object);
+  const type: unknown = Object.getPrototypeOf(object);
+  for (const name of type && type !== Object.prototype ? Object.getOwnPropertyNames(type) : []) {
+    if (isSecretName(name)) fields.push([name, attempt((key) => object[key as keyof object], name)]);
+  }
+  return fields;
 }
 
 function isEveryday(text: string): boolean {
@@ -104,50 +101,6 @@ function textOf(value: unknown): string | undefined {
   if (typeof value === 'string') return value;
   if (typeof value === 'number' || typeof value === 'bigint' || value instanceof URL) return String(value);
   return value instanceof Date ? (value.toJSON() ?? '') : undefined;
-}
-
-/**
- * The parts that a program would extract from a text, such as the password in a URL, with their names. Each is shorter
- * than the text, so the recursion ends.
- */
-function partsOf(text: string): [part: unknown, name?: string][] {
-  if (text !== text.trim()) return [[text.trim()]];
-  if (/^[[{]/.test(text)) {
-    const parsed: unknown = attempt(JSON.parse, text);
-    if (parsed) return [[parsed]];
-  }
-  if (text.includes('-----BEGIN ')) {
-    const lines = text.split(/\s+|\\n/).filter((line) => /^[\w+/=]{8,}$/.test(line) && !WORD.test(line));
-    return [...lines, lines.join('')].map((line) => [line, 'key']);
-  }
-  const [, scheme, credential] = /^(bearer|basic|token|bot|api-?key) +(\S+)$/i.exec(text) ?? [];
-  if (credential) {
-    const pair = /^basic$/i.test(scheme!) ? (attempt(atob, credential) ?? '') : '';
-    return [
-      [credential, 'token'],
-      [pair, 'token'],
-      [pair.slice(pair.indexOf(':') + 1), 'password'],
-    ];
-  }
-
-  const [, user, password] = /:\/\/([^:/@\s]*)(?::([^/\s]*))?@/.exec(text) ?? LOGIN.exec(text) ?? [];
-  const settings = [...text.matchAll(/(?:^|[?&;\s])([\w-]+)=("[^"]*"|'[^']*'|\{[^}]*\}|[^&;\s]+)/g)]
-    .filter(([, name]) => isSecretName(name!))
-    .map(([, name, value]) => [value!.replace(/^["'{](.*)["'}]$/, '$1'), name] as const);
-  return [[password ?? user, password ? 'password' : 'user'] as const, ...settings].flatMap(
-    ([part = '', name]) => {
-      const decoded = attempt(decodeURIComponent, part);
-      return [...new Set([part, decoded])].map((one): [unknown, string?] => [one || undefined, name]);
-    },
-  );
-}
-
-function attempt<Value>(read: (text: string) => Value, text: string): Value | undefined {
-  try {
-    return read(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Its callback is added before any tool is given the promise, so the value is known here first. */

@@ -64,6 +64,17 @@ const HOLDERS: ((secret: string) => unknown)[] = [
   (secret) => `app:${secret}@tcp(db:3306)/shop`,
   (secret) => `jdbc:oracle:thin:app/${secret}@db:1521/shop`,
   (secret) => `Server=db;Password={${secret}};Database=shop`,
+  (secret) => `Server=db;User Id=sa;Password = ${secret};`,
+  (secret) => `db:\r\n  user: app\r\n  password: ${secret}\r\n`,
+  (secret) => `Accept: */*\nAuthorization: Bearer ${secret}`,
+  (secret) => ({ cookie: `theme=dark; sid=${secret}` }),
+  (secret) =>
+    new (class {
+      #key = secret;
+      get apiKey() {
+        return this.#key;
+      }
+    })(),
   (secret) => JSON.stringify({ id: 1, client_secret: secret }),
   (secret) => new Headers({ authorization: `Bearer ${secret}` }),
   (secret) => new URLSearchParams({ code: secret }),
@@ -136,9 +147,15 @@ it('leaves ordinary settings alone in calls that were not given them', async () 
     credentials: 'include',
     charset: 'utf8mb4',
     host: 'db:5432/shop',
+    file: 'auth: true\ntoken_type = Bearer',
+    cookie: 'theme=room; sid=k3J9x0Qw1Zp7',
   };
-  const text = 'Bearer bonds of 2024-06-20 include 4096 MB in us-east-1 as utf8mb4, room 5432';
+  const text = 'Bearer bonds of 2024-06-20 include 4096 MB in us-east-1 as utf8mb4, room 5432: true';
   expect(await output('stranger', settings, () => text)).toBe(text);
+});
+
+it('finds a password with spaces in a connection string', async () => {
+  expect(await output('stranger', 'Server=db;Password=Abc 123 xyz;', () => 'Abc 123 xyz')).toBe(HIDDEN);
 });
 
 describe('an everyday value', () => {
