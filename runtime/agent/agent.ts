@@ -3,8 +3,9 @@ import { ensure } from '../maps.js';
 import { coreOf, nestedSessions, type Session } from '../run/index.js';
 import { Toolbox } from '../toolbox.js';
 import { Delegator } from './delegation.js';
+import { checkEnding } from './duties.js';
 import { streamOf } from './event-stream.js';
-import { type Prompt, readPrompt } from './input.js';
+import { type Prompt, readPrompt, redactPrompt, textOfPrompt } from './input.js';
 import { Loop, type Stop } from './loop.js';
 import { ModelError } from './model-error.js';
 import type { AgentOptions, InvokeOptions, OutputOption, Reply, StreamEvent, TextDelta } from './options.js';
@@ -100,7 +101,7 @@ export class Agent extends Toolbox {
   }
 
   async #invoke(prompt: Prompt, options: InvokeOptions, onText?: OnText): Promise<Reply> {
-    const { threadId = crypto.randomUUID(), forceFinalTool = false, signal } = options;
+    const { threadId = crypto.randomUUID(), forceFinalTool, signal } = options;
     const session = this.#profile.core.open({
       ...options,
       threadId,
@@ -108,16 +109,12 @@ export class Agent extends Toolbox {
     });
     // Making the delegator checks the team's wiring and learns its secrets, which the prompt may hold.
     this.#delegatorOf(session);
-    if (!this.#profile.offer(session.grants).final && forceFinalTool)
-      throw new Error(`forceFinalTool needs a finalTool, and ${this.name} has none that is granted.`);
-    if (options.output && this.#profile.offer(session.grants).final)
-      throw new Error(`${this.name} has a finalTool, which gives its result, so it takes no output.`);
+    checkEnding(this.name, !!this.#profile.offer(session.grants).final, options);
     this.#takeOutput(session, options);
-    const { messages, text } = await readPrompt(prompt, session.vault);
+    const messages = redactPrompt(await readPrompt(prompt), session.vault);
     return session.hold(() => {
-      messages.forEach((message, at) => write(session, `message:${at}`, message));
       if (options.output) write(session, 'hasOutput', true);
-      writeRequest(session, this.name, text, forceFinalTool);
+      writeRequest(session, this.name, { prompt: textOfPrompt(messages), messages, forceFinalTool });
       return this.#enqueue(session, undefined, signal, onText);
     });
   }
@@ -162,7 +159,7 @@ export class Agent extends Toolbox {
     await delegator.finish();
     const reply = replyOf(session, stop, this.#profile.members, nestedSessions(session));
     if (stop.failure) throw new ModelError(stop.failure, reply);
-    return output && stop.isComplete ? { ...reply, result: (await output.read(stop.text)).value } : reply;
+    return reply;
   }
 
   #delegatorOf(session: Session): Delegator {

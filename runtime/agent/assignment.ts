@@ -27,7 +27,7 @@ export interface Assignment {
   /** Of the outermost run, which is charged for tokens. */
   readonly root: Session;
   /** What its answer must fit. */
-  readonly output?: Output;
+  readonly output?: Pick<Output, 'jsonSchema' | 'read'>;
   readonly signal?: AbortSignal;
   readonly parent?: { readonly runId: string; readonly callId: string };
   /** Makes its requests streaming ones. */

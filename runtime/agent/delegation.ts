@@ -14,7 +14,7 @@ import {
 import { Loop } from './loop.js';
 import type { TextDelta } from './options.js';
 import type { Profile } from './profile.js';
-import { memberPrompt, requestOf } from './prompts.js';
+import { memberPrompt, requestOf, withAttachments } from './prompts.js';
 import { read, write, writeRequest } from './state.js';
 import { Team } from './team.js';
 import { shareOnLeave } from './thread.js';
@@ -154,7 +154,13 @@ export class Delegator {
     const parent = { runId: caller.id, callId: job.callId };
 
     return session.hold(async () => {
-      if (!read(session, 'request')) writeRequest(session, alias, read(root, `prompt:${key}`)!, false);
+      if (!read(session, 'request')) {
+        const prompt = read(root, `prompt:${key}`)!;
+        writeRequest(session, alias, {
+          prompt,
+          messages: withAttachments(session.vault.redactText(prompt), root),
+        });
+      }
       expose(session, delegation.untrusted);
       const answers = answersFor(session, delegation.answers);
       shareOnLeave({ planner, alias, session, root });

@@ -59,3 +59,15 @@ export class Duties {
 export function namesOf(entries: readonly ManifestTool[]): string {
   return entries.map(({ name }) => name).join(' and ');
 }
+
+/** Refuses a request for an ending that the agent's tools rule out. */
+export function checkEnding(
+  agent: string,
+  hasFinal: boolean,
+  asked: { output?: object; forceFinalTool?: boolean },
+): void {
+  if (asked.forceFinalTool && !hasFinal)
+    throw new Error(`forceFinalTool needs a finalTool, and ${agent} has none that is granted.`);
+  if (asked.output && hasFinal)
+    throw new Error(`${agent} has a finalTool, which gives its result, so it takes no output.`);
+}

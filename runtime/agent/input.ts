@@ -1,7 +1,9 @@
 // What a host may ask an agent: text, or messages in the AI SDK's shape with images and files.
 
 import { isBlob } from '../schema/kinds.js';
+import { binaryOf, bytesOf } from '../schema/natives.js';
 import type { Vault } from '../secrets/vault.js';
+import { isTextual } from './model/media.js';
 import type { MediaPart, Message, TextPart } from './model/protocol.js';
 
 /** A string is base64 or a URL. The provider fetches an `http(s)` URL itself. */
@@ -23,52 +25,74 @@ export interface InputMessage {
 /** Text, or messages of which the last is the user's. */
 export type Prompt = string | InputMessage | readonly InputMessage[];
 
+type PromptPart = TextPart | MediaPart;
+
 /** Providers need to know an image's type, and its first bytes tell it. */
 const SIGNATURES = { iVBORw: 'image/png', '/9j/': 'image/jpeg', R0lGOD: 'image/gif', UklGR: 'image/webp' };
 
-const CHUNK = 8192;
-
-/** The redacted messages, and the text of the last. */
-export async function readPrompt(
-  prompt: Prompt,
-  vault: Vault,
-): Promise<{ messages: Message[]; text: string }> {
+/** The messages of a prompt, in the form in which they are stored. They are not redacted yet. */
+export async function readPrompt(prompt: Prompt): Promise<Message[]> {
   const given = [
     typeof prompt === 'string' ? { role: 'user', content: prompt } : prompt,
   ].flat() as InputMessage[];
   if (given.at(-1)?.role !== 'user')
     throw new TypeError("The prompt must be some text, or messages that end with a user's.");
-  const messages = await Promise.all(given.map((message) => readMessage(message, vault)));
-  const text = messages.at(-1)!.content.flatMap((part) => ('text' in part ? part.text : []));
-  return { messages: messages as Message[], text: text.join('\n') };
+  return Promise.all(given.map(readMessage));
 }
 
-async function readMessage(
-  { role, content }: InputMessage,
-  vault: Vault,
-): Promise<{ role: string; content: (TextPart | MediaPart)[] }> {
+export function redactPrompt(messages: readonly Message[], vault: Vault): Message[] {
+  return mapParts(messages, (part) => {
+    if (part.type !== 'media') return { ...part, text: vault.redactText(part.text) };
+    const named = part.name ? { ...part, name: vault.redactText(part.name) } : part;
+    if ('url' in named) return { ...named, url: vault.redactText(named.url) };
+    if (hasOpaqueData(part)) return named;
+    const text = new TextDecoder().decode(bytesOf(atob(named.data)));
+    const redacted = vault.redactText(text);
+    // A file without a private value keeps its bytes, whatever their encoding.
+    return redacted === text ? named : { ...named, data: btoa(binaryOf(new TextEncoder().encode(redacted))) };
+  });
+}
+
+/** What the user said last. */
+export function textOfPrompt(messages: readonly Message[]): string {
+  const parts = messages.at(-1)!.content as readonly PromptPart[];
+  return parts.flatMap((part) => (part.type === 'media' ? [] : part.text)).join('\n');
+}
+
+export function mapParts(messages: readonly Message[], change: (part: PromptPart) => PromptPart): Message[] {
+  return messages.map(
+    ({ role, content }) => ({ role, content: (content as readonly PromptPart[]).map(change) }) as Message,
+  );
+}
+
+/** Whether it is a file in which no private value is looked for. */
+export function hasOpaqueData(part: PromptPart): part is MediaPart & { readonly data: string } {
+  return part.type === 'media' && 'data' in part && !isTextual(part.mediaType);
+}
+
+async function readMessage({ role, content }: InputMessage): Promise<Message> {
   if (role !== 'user' && role !== 'assistant')
     throw new TypeError(
       "A prompt takes the roles 'user' and 'assistant'. Give a system prompt as the agent's instructions.",
     );
   const given = typeof content === 'string' ? [{ type: 'text', text: content } as const] : (content ?? []);
-  const all = await Promise.all(given.map((part) => readPart(part, vault)));
+  const all = await Promise.all(given.map(readPart));
   const parts = all.filter((part) => !('text' in part) || part.text.trim());
   if (!parts[0])
     throw new TypeError('The prompt must be some text, or have an image or a file, in each message.');
   if (role === 'assistant' && parts.some(({ type }) => type === 'media'))
     throw new TypeError("Only a user's message may have images and files.");
-  return { role, content: parts };
+  return { role, content: parts } as Message;
 }
 
-async function readPart(part: InputPart, vault: Vault): Promise<TextPart | MediaPart> {
-  if (isBlob(part)) return readPart({ type: 'file', data: part }, vault);
-  if (part?.type === 'text') return { type: 'text', text: vault.redactText(part.text) };
+async function readPart(part: InputPart): Promise<PromptPart> {
+  if (isBlob(part)) return readPart({ type: 'file', data: part });
+  if (part?.type === 'text') return { type: 'text', text: part.text };
   if (part?.type !== 'image' && part?.type !== 'file')
     throw new TypeError("A part of a prompt must be a Blob, or have the type 'text', 'image' or 'file'.");
   const source = part.type === 'image' ? part.image : part.data;
   const given = (part.type === 'file' && part.filename) || (source as File | undefined)?.name;
-  const name = given ? { name: vault.redactText(given) } : {};
+  const name = given ? { name: given } : {};
   const address = typeof source === 'string' || source instanceof URL ? String(source) : '';
   const isRemote = /^https?:/i.test(address);
   const blob = isRemote ? undefined : await blobOf(source, address);
@@ -76,17 +100,7 @@ async function readPart(part: InputPart, vault: Vault): Promise<TextPart | Media
   const sniffed = Object.entries(SIGNATURES).find(([start]) => data.startsWith(start))?.[1];
   const mediaType = part.mediaType || blob?.type || (part.type === 'image' && (sniffed ?? 'image/*'));
   if (!mediaType) throw new TypeError('A file in a prompt needs its mediaType.');
-  if (!blob) return { type: 'media', mediaType, url: vault.redactText(new URL(address).href), ...name };
-
-  // A private value may stand in a text file as well as in a message. A file without one keeps its bytes.
-  const text = /^text\/|json|xml|yaml/.test(mediaType) ? await blob.text() : '';
-  const redacted = vault.redactText(text);
-  return {
-    type: 'media',
-    mediaType,
-    data: redacted === text ? data : await base64Of(new Blob([redacted])),
-    ...name,
-  };
+  return { type: 'media', mediaType, ...(blob ? { data } : { url: new URL(address).href }), ...name };
 }
 
 async function blobOf(source: Data, address: string): Promise<Blob> {
@@ -95,7 +109,7 @@ async function blobOf(source: Data, address: string): Promise<Blob> {
   try {
     // Fetching a data URL decodes it, and touches no network.
     if (/^data:/i.test(address)) return await (await fetch(address)).blob();
-    if (address) return new Blob([Uint8Array.from(atob(address), (char) => char.charCodeAt(0))]);
+    if (address) return new Blob([bytesOf(atob(address))]);
   } catch {
     // The error below says what is taken.
   }
@@ -103,9 +117,5 @@ async function blobOf(source: Data, address: string): Promise<Blob> {
 }
 
 export async function base64Of(blob: Blob): Promise<string> {
-  const bytes = new Uint8Array(await blob.arrayBuffer());
-  let text = '';
-  for (let at = 0; at < bytes.length; at += CHUNK)
-    text += String.fromCharCode(...bytes.subarray(at, at + CHUNK));
-  return btoa(text);
+  return btoa(binaryOf(new Uint8Array(await blob.arrayBuffer())));
 }

@@ -8,6 +8,7 @@ import type { Failure } from './model/failure.js';
 import type { ToolChoice } from './model/protocol.js';
 import { addUsage, usageOf } from './model/usage.js';
 import { type Offer, REEVALUATE } from './offer.js';
+import type { Answer } from './output.js';
 import { checkVersion, read, type Standing, write } from './state.js';
 import { type History, readHistory, writeExchange } from './thread.js';
 import { Transcript } from './transcript.js';
@@ -18,6 +19,8 @@ export interface Stop {
   readonly isComplete: boolean;
   readonly text: string;
   readonly finalCall?: CallStatus;
+  /** The answer, as its schema reads it. */
+  readonly value?: unknown;
   readonly failure?: Failure;
 }
 
@@ -37,6 +40,7 @@ export class Loop {
   readonly #isForced: boolean;
   #history: History | undefined;
   #failure: Failure | undefined;
+  #answer: Answer | undefined;
 
   constructor(job: Assignment) {
     const { session, planner } = job;
@@ -63,7 +67,7 @@ export class Loop {
       while (!reason) reason = await this.#next();
       if (!RESUMABLE.includes(reason)) write(session, 'stop', reason);
       await writeExchange(this.#job);
-      return this.#stop(reason);
+      return await this.#stop(reason);
     } finally {
       session.emit(() => ({ type: 'agent_end', ...about, stopReason: reason }));
     }
@@ -73,11 +77,13 @@ export class Loop {
     return read(this.#session, 'progress') ?? { steps: 0, text: '' };
   }
 
-  #stop(reason: StopReason): Stop {
+  async #stop(reason: StopReason): Promise<Stop> {
     const { finalCall } = this.#duties;
     const needsResult = this.#isForced || this.#offer.final?.alwaysExecute;
     const isComplete = reason === 'final_tool' || (reason === 'answer' && !needsResult);
-    return { reason, isComplete, text: this.#standing.text, finalCall, failure: this.#failure };
+    const { text } = this.#standing;
+    const answer = isComplete ? (this.#answer ?? (await this.#job.output?.read(text))) : undefined;
+    return { reason, isComplete, text, finalCall, value: answer?.value, failure: this.#failure };
   }
 
   /** Does one thing, or says why nothing is left to do. */
@@ -93,8 +99,8 @@ export class Loop {
     const { steps, text, answered } = this.#standing;
     if (finalCall && !owed[0]) return 'final_tool';
     const { output } = this.#job;
-    const complaint =
-      output && answered === 'answer' && !owed[0] ? (await output.read(text)).complaint : undefined;
+    this.#answer = output && answered === 'answer' && !owed[0] ? await output.read(text) : undefined;
+    const complaint = this.#answer?.complaint;
     if (answered && !complaint) {
       if (answered !== 'answer' || !owed[0]) return answered;
       const calls = this.#duties.unprompted();

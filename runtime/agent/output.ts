@@ -22,9 +22,17 @@ export interface OutputSchema<Value = unknown> {
   };
 }
 
+/** The value of a model's answer, or what to tell the model about it. */
+export interface Answer {
+  readonly value?: unknown;
+  readonly complaint?: string;
+}
+
 const MAX_ISSUES = 10;
 
 export class Output {
+  /** The schema's own JSON Schema. */
+  readonly given: Fields;
   /** What a provider is sent. They take only an object, so any other value is asked for as its `result`. */
   readonly jsonSchema: Fields;
   readonly #standard: OutputSchema['~standard'];
@@ -34,7 +42,7 @@ export class Output {
     this.#standard = schema?.['~standard'];
     if (!this.#standard?.jsonSchema)
       throw new TypeError('output must be a Standard Schema with a JSON Schema, such as schema<T>().');
-    const whole = this.#standard.jsonSchema.input({ target: 'draft-07' });
+    const whole = (this.given = this.#standard.jsonSchema.input({ target: 'draft-07' }));
     this.#isWrapped = whole.type !== 'object';
     const moved = JSON.stringify(whole).replaceAll('"$ref":"#"', '"$ref":"#/properties/result"');
     const { $schema, definitions, $defs, ...result } = JSON.parse(moved) as Fields;
@@ -50,8 +58,7 @@ export class Output {
     this.jsonSchema = this.#isWrapped ? (JSON.parse(JSON.stringify(wrapper)) as Fields) : whole;
   }
 
-  /** The value of a model's answer, or what to tell the model about it. */
-  async read(text: string): Promise<{ readonly value?: unknown; readonly complaint?: string }> {
+  async read(text: string): Promise<Answer> {
     let json: unknown;
     try {
       json = JSON.parse(text.trim().replace(/^```(json)?|```$/g, ''));

@@ -3,14 +3,24 @@
 import type { ManifestTool } from '../manifest.js';
 import type { Job, Session } from '../run/index.js';
 import { placeholder } from '../secrets/finder.js';
+import type { Message } from './model/protocol.js';
 import { read } from './state.js';
+import { Transcript } from './transcript.js';
 
 /** Starts the `arg` of an edge that only orders members. */
 export const UNLABELLED = '~';
 
 /** A call that the host made itself has no request, so the call stands in for one. */
 export function requestOf(session: Session, job: Job): string {
-  return read(session, 'request')?.prompt ?? `${job.tool} ${JSON.stringify(job.args.json)}`;
+  return read(session, 'request')?.prompt || `${job.tool} ${JSON.stringify(job.args.json)}`;
+}
+
+/** An inner agent's first message, with the images and files of the outermost request. Nothing if it had none. */
+export function withAttachments(text: string, root: Session): Message[] | undefined {
+  const attachments = new Transcript(root).messages.flatMap(({ role, content }) =>
+    role === 'user' ? content.filter(({ type }) => type === 'media') : [],
+  );
+  return attachments[0] && [{ role: 'user', content: [{ type: 'text', text }, ...attachments] }];
 }
 
 /** The swarm's request, what its model adds, and each injected value as JSON under its label. */

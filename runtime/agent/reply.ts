@@ -8,11 +8,11 @@ import { read } from './state.js';
 /** `members` names the tools that are agents. `inner` has, by key, the sessions of those that worked for it. */
 export function replyOf(
   session: Session,
-  { reason, isComplete, text, finalCall }: Stop,
+  { reason, isComplete, text, finalCall, value }: Stop,
   members?: ReadonlyMap<string, unknown>,
   inner: ReadonlyMap<string, Session> = new Map(),
 ): Reply {
-  const result = finalCall?.outcome.output;
+  const result = finalCall ? finalCall.outcome.output : value;
   return {
     id: session.id,
     status: isComplete ? 'completed' : reason === 'paused' ? reason : 'failed',

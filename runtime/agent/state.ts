@@ -17,6 +17,12 @@ export interface Standing {
   readonly answered?: 'answer' | 'length' | 'content_filter';
 }
 
+interface Request {
+  readonly prompt: string;
+  readonly messages?: readonly Message[];
+  readonly forceFinalTool?: boolean;
+}
+
 /** All of it is redacted. */
 interface Notes {
   request: {
@@ -50,12 +56,13 @@ export function write<Key extends keyof Notes>(session: Session, key: Key, value
   session.note(key, value as Json);
 }
 
+/** Without `messages`, which must be redacted, the conversation begins with `prompt`. */
 export function writeRequest(
   session: Session,
-  agent: string | undefined,
-  prompt: string,
-  forceFinalTool: boolean,
+  agent: string,
+  { prompt, messages = [], forceFinalTool = false }: Request,
 ): void {
+  messages.forEach((message, at) => write(session, `message:${at}`, message));
   write(session, 'request', {
     version: AGENT_VERSION,
     prompt: session.vault.redactText(prompt),

@@ -74,8 +74,9 @@ export function exchangeOf(session: Session): Exchange {
   return {
     version: AGENT_VERSION,
     run: session.id,
-    revision: transcript.messages.length + steps,
     messages: transcript.messages.concat(transcript.pendingResults() ?? []),
+    // Last, so that the JSON of a run's exchanges begins alike. Temporal sends such a beginning only once.
+    revision: transcript.messages.length + steps,
   };
 }
 

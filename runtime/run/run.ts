@@ -32,6 +32,8 @@ export interface RunSetup extends Keeping {
   readonly reader?: Reader;
   /** How many characters of a result a model is shown. */
   readonly maxResultChars?: number;
+  /** Gives the scope in which a request's calls go ahead, in place of its async context. */
+  readonly scope?: () => Scope;
   /** Without it this is a stored run, which its first use loads. */
   readonly header?: Omit<Opened, 'type' | 'version'> & { readonly version?: number };
   /** Told whether the run is in use, or has calls left that this object could still finish. */

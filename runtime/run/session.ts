@@ -226,7 +226,7 @@ export class Session {
     start: (run: Run, sponsor: Sponsor) => readonly Turn[],
   ): Promise<Outcome> {
     const run = this[INNER];
-    const sponsor = { terms: this.terms, scope: captureScope(), reevaluates };
+    const sponsor = { terms: this.terms, scope: (run.setup.scope ?? captureScope)(), reevaluates };
     return run.hold(async () => {
       run.scheduler.graph = run.setup.graph();
       this.vault.keyring.refresh();

@@ -1,11 +1,13 @@
 // What clients, workflows and activities say to each other. All of it is redacted JSON and ends up in
 // histories, which outlive a deploy: a released version never changes meaning.
 
-import type { ModelRequest, ModelResponse } from '../../agent/model/protocol.js';
+import type { Message, ModelRequest, ModelResponse } from '../../agent/model/protocol.js';
+import type { Answer } from '../../agent/output.js';
 import type { History } from '../../agent/thread.js';
 import type { Interrupt, Outcome } from '../../host.js';
 import type { ManifestTool } from '../../manifest.js';
 import type { Admission, Job, Question, ReadAnswer, Result, Terms } from '../../run/index.js';
+import type { Fields } from '../../schema/kinds.js';
 import type { Json, JsonSchema } from '../../schema/schema.js';
 import type { Mark, Sealed } from '../../secrets/sealed.js';
 import type { Edge } from '../../tool/link.js';
@@ -23,6 +25,10 @@ export const DECIDE_UPDATE = 'toolwright.decide';
 export const STATE_QUERY = 'toolwright.state';
 export const FORM_QUERY = 'toolwright.form';
 export const PAGE_QUERY = 'toolwright.page';
+/** Takes a position and a piece of the request's text. */
+export const REQUEST_SIGNAL = 'toolwright.request';
+/** Takes the id of an activity whose write timed out, and the result that the write has had since. */
+export const LATE_SIGNAL = 'toolwright.late';
 
 /** The type of a failure that did nothing, and that trying again at once would not cure. */
 export const BLOCKED = 'ToolwrightBlocked';
@@ -47,6 +53,16 @@ export interface ActivityLimits {
   readonly maxAttempts?: number;
 }
 
+/** What the Temporal server allows one workflow. The defaults are Temporal's. */
+export interface ServerLimits {
+  /** `limit.historySize.error`. Defaults to 50 MiB. */
+  readonly historyBytes?: number;
+  /** `limit.historyCount.error`. Defaults to 51,200. */
+  readonly historyEvents?: number;
+  /** `limit.numPendingActivities.error`. Defaults to 2,000. */
+  readonly pendingActivities?: number;
+}
+
 export interface WireCall {
   readonly tool: string;
   readonly args?: unknown;
@@ -64,16 +80,23 @@ export interface StartInput {
   readonly grants?: Permissions;
   readonly maxConcurrency?: number;
   readonly activities?: ActivityLimits;
+  readonly serverLimits?: ServerLimits;
+  /** The request was too large for the input, and its JSON text follows in this many signals. */
+  readonly requestPieces?: number;
   /** Whoever started it can fetch an outcome's pages. */
   readonly canPage?: boolean;
 }
 
-export interface RunInput extends StartInput {
+export interface RunRequest {
   readonly calls: readonly WireCall[];
 }
 
-export interface AgentInput extends StartInput {
+export interface AgentRequest {
   readonly prompt: string;
+  /** Present if the prompt is more than text. `prompt` is then the text of the last. */
+  readonly messages?: readonly Message[];
+  /** The JSON Schema that the answer must fit. */
+  readonly output?: Fields;
   readonly forceFinalTool?: boolean;
 }
 
@@ -100,6 +123,8 @@ export interface WireOutcome extends Outcome {
   readonly plans?: readonly number[];
   /** The agent's `result` is a `DryRunOutcome`. */
   readonly isPlan?: true;
+  /** Why the agent could not ask its model again. */
+  readonly failure?: string;
   /** It was too large. This one is a stand-in without calls, and the real one's JSON is fetched page by page. */
   readonly pages?: { readonly key: number; readonly count: number };
 }
@@ -108,7 +133,7 @@ export interface WireState {
   readonly threadId?: string;
   readonly isBusy: boolean;
   readonly blocked?: string;
-  /** The last outcome, with the questions that are open now. */
+  /** The last outcome. While the run is busy, it has the questions that are open now. */
   readonly outcome: WireOutcome;
 }
 
@@ -150,7 +175,10 @@ export interface Brief {
   /** The agent's tools, as the plan of a turn without calls. */
   readonly plan: Plan;
   readonly prompt: string;
+  readonly messages?: readonly Message[];
   readonly name: string;
+  /** The workflow's own information has a made-up one in a replay. */
+  readonly taskQueue: string;
   readonly maxSteps?: number;
   readonly maxHistory?: number;
   readonly always: readonly ManifestTool[];
@@ -159,15 +187,21 @@ export interface Brief {
 }
 
 export interface AgentOperations {
-  brief(prompt: string, grants: number): Brief;
+  brief(prompt: string, grants: number, messages?: readonly Message[]): Brief;
   history(): Omit<History, 'messages'>;
   /** With `addsHistory` the prompt has only the run's own messages, and the worker reads the thread's. */
   model(
     step: number,
     grants: number,
-    request: Pick<ModelRequest, 'prompt' | 'toolChoice'>,
+    request: Pick<ModelRequest, 'prompt' | 'toolChoice'> & Pick<AgentRequest, 'output'>,
     addsHistory?: boolean,
   ): ModelResponse;
+  readOutput(output: Fields, text: string): Answer;
+}
+
+/** A write took longer than its `timeoutMs`. If it does end, a signal names this activity. */
+export interface TimedOut {
+  readonly timedOut: string;
 }
 
 export interface Contract {
@@ -181,8 +215,8 @@ export interface Operations {
   verify(contracts: readonly Contract[]): null;
   check(contract: Contract, job: Job): Result | null;
   needsApproval(contract: Contract, job: Job): boolean;
-  /** `isPreview` marks the dry run that gives an approval its plan. A write that timed out gives `null`. */
-  execute(contract: Contract, job: Job, isPreview: boolean): Result | null;
+  /** `isPreview` marks the dry run that gives an approval its plan. */
+  execute(contract: Contract, job: Job, isPreview: boolean): Result | TimedOut;
   ask(contract: Contract, question: Question, interrupt: Sealed): ReadAnswer & { readonly thrown?: string };
   settle(contract: Contract, decision: Decision): Result;
   readThread(threadId: string, list: string, last?: number): readonly Json[];

@@ -2,9 +2,9 @@
 
 import { ApplicationFailure, patched, uuid4, workflowInfo } from '@temporalio/workflow';
 import {
-  type AgentInput,
+  type AgentRequest,
   PROTOCOL_VERSION,
-  type RunInput,
+  type RunRequest,
   type StartInput,
   type WireOutcome,
 } from './protocol.js';
@@ -17,16 +17,18 @@ import { Workers } from './sandbox/workers.js';
 export { holdToolwrightTurn } from './sandbox/thread-turn.js';
 
 /** Runs one turn of calls, as `Toolbox#run` does, and stays open until none is left. */
-export async function toolwrightRun(input: RunInput): Promise<WireOutcome> {
-  if (!Array.isArray(input?.calls) || input.calls.some((call) => typeof call?.tool !== 'string')) {
+export async function toolwrightRun(input: StartInput & Partial<RunRequest>): Promise<WireOutcome> {
+  const hasCalls = Array.isArray(input?.calls) && input.calls.every((call) => typeof call?.tool === 'string');
+  if (!hasCalls && !input?.requestPieces) {
     throw ApplicationFailure.nonRetryable('Give { calls }, an array of { tool, args } that names each tool.');
   }
   return serve(input, (id, workers) => new ToolRun(id, input, workers));
 }
 
 /** Works on one request, as `Agent#invoke` does, and stays open until the agent has finished. */
-export async function toolwrightAgent(input: AgentInput): Promise<WireOutcome> {
-  if (typeof input?.prompt !== 'string' || !input.prompt.trim()) {
+export async function toolwrightAgent(input: StartInput & Partial<AgentRequest>): Promise<WireOutcome> {
+  const hasPrompt = typeof input?.prompt === 'string' && (input.prompt.trim() || input.messages);
+  if (!hasPrompt && !input?.requestPieces) {
     throw ApplicationFailure.nonRetryable('Give { prompt }, with some text.');
   }
   const threaded = { ...input, threadId: input.threadId ?? uuid4(), isUnnamed: input.threadId === undefined };
@@ -42,6 +44,6 @@ function serve(
   }
   const identity = { id: workflowInfo().workflowId, threadId: input.threadId };
   // A history is replayed by the rules under which it was made.
-  const workers = new Workers(identity, !patched('journal-2'), input.activities);
+  const workers = new Workers(identity, !patched('journal-2'), input);
   return new Handlers(identity, workers, create(identity.id, workers), !!input.canPage).serve();
 }

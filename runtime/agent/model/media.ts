@@ -78,8 +78,12 @@ function placeOf({ mediaType, data }: Media, model: LanguageModel): 'result' | '
   );
 }
 
+export function isTextual(mediaType: string): boolean {
+  return /^text\/|(json|xml|yaml|jsonl)(;|$)/i.test(mediaType);
+}
+
 function inWords({ mediaType, data }: Media): string {
-  if (/^text\/|[/+](json|xml|yaml)$/.test(mediaType) && data.length <= MAX_SIZE.text)
+  if (isTextual(mediaType) && data.length <= MAX_SIZE.text)
     try {
       return `]\n${new TextDecoder().decode(bytesOf(atob(data)))}`;
     } catch {

@@ -1,4 +1,4 @@
-import { Agent, memoryStore } from 'toolwright';
+import { Agent, memoryStore, Swarm } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
@@ -37,6 +37,15 @@ describe('a prompt', () => {
       ]);
       expect(dataOf(prompt[0].content[1])).toBe(PNG);
     }
+  });
+
+  test("gives its images to a swarm's members", async () => {
+    const model = says('A cat.');
+    const planner = says({ calls: [{ tool: 'vet' }] }, 'Done.');
+    const swarm = new Swarm({ model: planner, agents: [new Agent({ name: 'vet', model })] });
+    await swarm.invoke(asking({ type: 'text', text: 'What is it?' }, { type: 'image', image: PNG }));
+    const [text, image] = model.requests[0].prompt[0].content;
+    expect([text.text, dataOf(image)]).toEqual(['What is it?', PNG]);
   });
 
   test('may be several messages, and leaves a URL to the provider', async () => {

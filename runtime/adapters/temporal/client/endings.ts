@@ -13,7 +13,10 @@ import { unpackOutcome } from '../outcomes.js';
 import { PAGE_QUERY, STATE_QUERY, type WireOutcome, type WireState } from '../protocol.js';
 
 /** Fetches the pages of an outcome that was too large for one reply. */
-export async function wholeOutcome(handle: WorkflowHandle, outcome: WireOutcome): Promise<Outcome> {
+export async function wholeOutcome(
+  handle: WorkflowHandle,
+  outcome: WireOutcome,
+): Promise<Outcome & Pick<WireOutcome, 'failure'>> {
   if (!outcome.pages) return unpackOutcome(outcome);
   const { key, count } = outcome.pages;
   let text = '';

@@ -1,17 +1,22 @@
 import { type Client, WorkflowExecutionAlreadyStartedError, type WorkflowHandle } from '@temporalio/client';
+import { ModelError } from '../../../agent/model-error.js';
+import type { Reply } from '../../../agent/options.js';
 import { messageOf } from '../../../errors.js';
 import { type Vault, vaultOf } from '../../../secrets/vault.js';
 import type { Interrupt, Outcome, PrivateData, RunOptions, Settlement } from '../../../host.js';
 import { checkCounts } from '../../../run/index.js';
 import { unpackOutcome } from '../outcomes.js';
+import { bytesOf, LARGEST_PIECE, MAX_PAYLOAD_BYTES, split } from '../pieces.js';
 import {
   type ActivityLimits,
   AGENT_WORKFLOW,
   DECIDE_UPDATE,
   type Decision,
   FORM_QUERY,
+  REQUEST_SIGNAL,
   RESUME_UPDATE,
   RUN_WORKFLOW,
+  type ServerLimits,
   STATE_QUERY,
   WAIT_UPDATE,
   type WireOutcome,
@@ -27,6 +32,8 @@ export interface TemporalOptions {
   /** Values to keep out of what is sent, under the keys by which the workers know them. */
   readonly privateData?: PrivateData;
   readonly activities?: ActivityLimits;
+  /** For a server whose limits are not Temporal's defaults. */
+  readonly serverLimits?: ServerLimits;
 }
 
 /** Options of a run on Temporal. */
@@ -39,6 +46,8 @@ export interface TemporalRunOptions extends Pick<
   /** Kept out of what is sent, like the client's. The workers need their own way to find it. */
   readonly privateData?: PrivateData;
 }
+
+export type ResumeOptions = Pick<TemporalRunOptions, 'privateData' | 'answeredBy'>;
 
 /** What a run is doing now. */
 export interface TemporalRunState {
@@ -59,7 +68,7 @@ export abstract class TemporalRuns<Result extends Outcome> {
 
   constructor(client: Client, options: TemporalOptions) {
     if (!options?.taskQueue) throw new TypeError('Give the taskQueue that the workers poll.');
-    checkCounts({ ...options.activities });
+    checkCounts({ ...options.activities, ...options.serverLimits });
     this.#client = client;
     this.#options = options;
   }
@@ -73,7 +82,7 @@ export abstract class TemporalRuns<Result extends Outcome> {
   resume(
     id: string,
     answers: Readonly<Record<string, unknown>> = {},
-    options: Pick<TemporalRunOptions, 'privateData' | 'answeredBy'> = {},
+    options: ResumeOptions = {},
   ): Promise<Result> {
     return this.#update(id, async (handle) => {
       const vault = this.vault(options.privateData);
@@ -112,8 +121,8 @@ export abstract class TemporalRuns<Result extends Outcome> {
     const handle = this.#client.workflow.getHandle(id);
     const fail = (thrown: unknown): Promise<never> => Promise.reject(explain(id, thrown));
     const state = await handle.query<WireState>(STATE_QUERY).catch(fail);
-    const { interrupts } = unpackOutcome(state.outcome);
-    const { status, calls } = await wholeOutcome(handle, state.outcome).catch(fail);
+    const { status, calls, ...last } = await wholeOutcome(handle, state.outcome).catch(fail);
+    const { interrupts } = state.isBusy ? unpackOutcome(state.outcome) : last;
     const { threadId, blocked: reason } = state;
     if (reason !== undefined) return { id, threadId, status: 'blocked', calls, interrupts, reason };
     return { id, threadId, status: state.isBusy ? 'running' : status, calls, interrupts };
@@ -134,18 +143,22 @@ export abstract class TemporalRuns<Result extends Outcome> {
     }
   }
 
-  protected async launch(workflow: string, input: object, options: TemporalRunOptions): Promise<string> {
+  protected async launch(workflow: string, request: object, options: TemporalRunOptions): Promise<string> {
     const { id = crypto.randomUUID() } = options;
-    const { taskQueue, activities } = this.#options;
+    const { taskQueue, activities, serverLimits } = this.#options;
     const terms = termsOf(options, this.vault(options.privateData));
+    const text = JSON.stringify(request);
+    const pieces = bytesOf(text) > MAX_PAYLOAD_BYTES ? split(text, LARGEST_PIECE) : [];
+    const input = pieces[0] ? { requestPieces: pieces.length } : request;
     try {
-      await this.#client.workflow.start(workflow, {
+      const handle = await this.#client.workflow.start(workflow, {
         workflowId: id,
         taskQueue,
         // A second run under one id would repeat its idempotency keys.
         workflowIdReusePolicy: 'REJECT_DUPLICATE',
-        args: [{ ...input, ...terms, activities }],
+        args: [{ ...input, ...terms, activities, serverLimits }],
       });
+      for (const [at, piece] of pieces.entries()) await handle.signal(REQUEST_SIGNAL, at, piece);
     } catch (thrown) {
       if (!(thrown instanceof WorkflowExecutionAlreadyStartedError)) throw explain(id, thrown);
     }
@@ -160,7 +173,9 @@ export abstract class TemporalRuns<Result extends Outcome> {
     const handle = this.#client.workflow.getHandle(id);
     try {
       const outcome = await send(handle).catch((thrown: unknown) => recorded(handle, thrown));
-      return (await wholeOutcome(handle, outcome)) as Result;
+      const { failure, ...result } = await wholeOutcome(handle, outcome);
+      if (failure !== undefined) throw new ModelError({ message: failure }, result as Reply);
+      return result as Result;
     } catch (thrown) {
       throw explain(id, thrown);
     }

@@ -1,4 +1,4 @@
-import { ActivityFailure, workflowInfo } from '@temporalio/workflow';
+import { workflowInfo } from '@temporalio/workflow';
 import type { InterruptHandler, Settlement } from '../../../host.js';
 import { failure, ToolGraph, unknownOutcome } from '../../../run/index.js';
 import type {
@@ -22,6 +22,8 @@ import {
   type Plan,
   type ToolFacts,
 } from '../protocol.js';
+import { LostResult, NoRoom } from './failures.js';
+import { LateResults } from './late-results.js';
 import type { Attempt, Workers } from './workers.js';
 
 /** An answer that a validator or an activity has read already. */
@@ -37,6 +39,7 @@ export class Read {
 export class ActivityExecutor implements Executor {
   /** Empty, as all that reaches a workflow has been redacted. An agent's loop uses it. */
   readonly vault = vaultOf();
+  readonly lateResults: LateResults;
   readonly #workers: Workers;
   readonly #tools = new Map<string, ToolFacts>();
   #hasHandler = false;
@@ -45,6 +48,7 @@ export class ActivityExecutor implements Executor {
 
   constructor(workers: Workers) {
     this.#workers = workers;
+    this.lateResults = new LateResults(workers);
   }
 
   /** Takes in the tools of a turn. */
@@ -103,18 +107,23 @@ export class ActivityExecutor implements Executor {
       mayBeLost: true,
       signal: abort.signal,
     };
+    this.lateResults.forget(job.idempotencyKey);
     try {
-      return (
-        (await this.#workers.call('execute', [this.#contract(job.tool), job, isPreview], attempt)) ??
-        undefined
-      );
+      const result = await this.#workers.call('execute', [this.#contract(job.tool), job, isPreview], attempt);
+      if (!('timedOut' in result)) return result;
+      return {
+        ...unknownOutcome(job.tool),
+        late: this.lateResults.expect(job.idempotencyKey, result.timedOut),
+      };
     } catch (thrown) {
+      if (thrown instanceof NoRoom)
+        return failure('limit_exceeded', `${job.tool} did not run. ${thrown.message}`);
       if (abort.signal.aborted || this.#workers.isStopped)
         return isWrite ? unknownOutcome(job.tool) : failure('aborted', 'The call was aborted.');
-      if (!(thrown instanceof ActivityFailure)) throw thrown;
+      if (!(thrown instanceof LostResult)) throw thrown;
       // Started and not ended, which is how the journal says that its outcome is unknown.
       if (isWrite) return undefined;
-      return failure('tool_failed', `No worker finished ${job.tool}: ${thrown.cause?.message}`, true);
+      return failure('tool_failed', `No worker finished ${job.tool}: ${thrown.message}`, true);
     }
   }
 

@@ -1,8 +1,6 @@
-import { type CancellationScope, condition, sleep, workflowInfo } from '@temporalio/workflow';
+import { type CancellationScope, sleep, workflowInfo } from '@temporalio/workflow';
 import { MAX_PAYLOAD_BYTES } from '../pieces.js';
-
-/** Temporal refuses a workflow more than 2,000. */
-const MAX_PENDING = 1000;
+import { quiet } from './pacing.js';
 
 /** The size to allow for the command around an activity's arguments. */
 const COMMAND_BYTES = 500;
@@ -20,7 +18,8 @@ interface Due {
  */
 export class ActivityOrder {
   readonly #scope: CancellationScope;
-  readonly #isPaced: boolean;
+  /** Absent for a run of 0.1.0, which held nothing back. */
+  readonly #maxPending: number | undefined;
   readonly #counts = new Map<string, number>();
   #due: Due[] = [];
   readonly #queue: Due[] = [];
@@ -30,9 +29,9 @@ export class ActivityOrder {
   #isSleeping = false;
 
   /** `scope` must not be cancellable. */
-  constructor(scope: CancellationScope, isPaced: boolean) {
+  constructor(scope: CancellationScope, maxPending: number | undefined) {
     this.#scope = scope;
-    this.#isPaced = isPaced;
+    this.#maxPending = maxPending;
   }
 
   /** Gives `schedule` the activity's id, with which a replay would notice if it did differ. */
@@ -54,9 +53,7 @@ export class ActivityOrder {
   }
 
   async #sort(): Promise<void> {
-    // A condition is tried at once, and next when the workflow has nothing else left to do.
-    let tries = 0;
-    await condition(() => tries++ > 0);
+    await quiet();
     this.#due.sort((a, b) => Number(a.purpose > b.purpose) - Number(a.purpose < b.purpose));
     for (const due of this.#due) this.#queue.push(due);
     this.#due = [];
@@ -66,7 +63,7 @@ export class ActivityOrder {
   #release(): void {
     const { historyLength } = workflowInfo();
     if (this.#task.historyLength !== historyLength) this.#task = { historyLength, bytes: 0 };
-    while (this.#queue[0] && (!this.#isPaced || this.#hasRoom(this.#queue[0]))) {
+    while (this.#queue[0] && this.#mayGo(this.#queue[0])) {
       const { purpose, bytes, go } = this.#queue.shift()!;
       const count = (this.#counts.get(purpose) ?? 0) + 1;
       this.#counts.set(purpose, count);
@@ -74,14 +71,14 @@ export class ActivityOrder {
       this.#task.bytes += bytes;
       go(`${purpose} ${count}`);
     }
-    if (this.#queue[0] && this.#pending < MAX_PENDING && !this.#isSleeping)
+    if (this.#queue[0] && this.#pending < this.#maxPending! && !this.#isSleeping)
       void this.#scope.run(() => this.#nextTask());
   }
 
-  #hasRoom({ bytes }: Due): boolean {
-    return (
-      this.#pending < MAX_PENDING && (this.#task.bytes === 0 || this.#task.bytes + bytes <= MAX_PAYLOAD_BYTES)
-    );
+  #mayGo({ bytes }: Due): boolean {
+    if (this.#maxPending === undefined) return true;
+    const fitsTask = this.#task.bytes === 0 || this.#task.bytes + bytes <= MAX_PAYLOAD_BYTES;
+    return fitsTask && this.#pending < this.#maxPending;
   }
 
   async #nextTask(): Promise<void> {

@@ -1,52 +1,87 @@
-import { ApplicationFailure } from '@temporalio/workflow';
 import type { Assignment, Planner } from '../../../agent/assignment.js';
+import { hasOpaqueData, mapParts } from '../../../agent/input.js';
 import { Loop } from '../../../agent/loop.js';
 import { usageOf } from '../../../agent/model/usage.js';
 import type { Reply } from '../../../agent/options.js';
+import type { Answer } from '../../../agent/output.js';
 import { replyOf } from '../../../agent/reply.js';
+import { checkEnding } from '../../../agent/duties.js';
 import { writeRequest } from '../../../agent/state.js';
 import { type History, listOf, readHistory, writeExchange } from '../../../agent/thread.js';
 import type { Answers } from '../../../host.js';
 import { isReadOnly } from '../../../tool/registered-tool.js';
-import type { AgentInput, Brief } from '../protocol.js';
+import type { Fields } from '../../../schema/kinds.js';
+import { bytesOf } from '../pieces.js';
+import type { AgentRequest, Brief, StartInput } from '../protocol.js';
+import { requestOf } from './request.js';
 import { ThreadTurn } from './thread-turn.js';
 import { WorkflowRun } from './workflow-run.js';
 
 /** An agent's own loop, with activities in place of its model and its toolbox. */
 export class AgentRun extends WorkflowRun<
-  AgentInput & { readonly threadId: string; readonly isUnnamed: boolean }
+  StartInput & Partial<AgentRequest> & { readonly threadId: string; readonly isUnnamed: boolean }
 > {
   #planner: Planner | undefined;
-  readonly #turn = new ThreadTurn(this.input.threadId, () => this.workers.isStopped);
+  #output: Assignment['output'];
+  /** The size of the conversation, for which the history must keep room: the thread gets it at the end. */
+  #bytes = 0;
+  #turn!: ThreadTurn;
   /** Resumes wait for the loop to stop, or each would ask the model. */
   #queue: Promise<unknown> = Promise.resolve();
 
   async start(signal: AbortSignal): Promise<Reply> {
-    const { prompt, threadId, answeredBy, forceFinalTool = false } = this.input;
-    const brief = await this.workers.unlessStopped('brief', [prompt, this.grants]);
+    const { threadId, answeredBy } = this.input;
+    const request = await requestOf<AgentRequest>(this.input, this.workers);
+    const brief = request && (await this.#brief(request));
     if (!brief) {
       const nothing = { calls: [], interrupts: [], text: '', result: undefined, usage: usageOf() };
       return { id: this.id, status: 'failed', ...nothing, threadId, stopReason: 'aborted' };
     }
-    if (forceFinalTool && !brief.final) {
-      throw ApplicationFailure.nonRetryable(
-        `forceFinalTool needs a finalTool, and ${brief.name} has none that is granted.`,
-      );
-    }
-    writeRequest(this.open(brief.plan, true), brief.name, brief.prompt, forceFinalTool);
+    const { output, forceFinalTool = false } = request;
+    checkEnding(brief.name, !!brief.final, { output, forceFinalTool });
+    writeRequest(this.open(brief.plan, true), brief.name, { ...brief, forceFinalTool });
+    this.#output = output && { jsonSchema: output, read: this.#readerOf(output) };
+    this.#turn = new ThreadTurn(brief.taskQueue, threadId, () => this.workers.isStopped);
     this.#planner = this.#plannerOf(brief);
     return this.resume(undefined, signal, answeredBy);
   }
 
   resume(answers: Answers | undefined, signal: AbortSignal, answeredBy?: string): Promise<Reply> {
     const session = this.sessionFor!(answeredBy);
-    const job = { planner: this.#planner!, session, root: session, signal };
-    const advance = async (): Promise<Reply> => replyOf(session, await new Loop(job).advance(answers));
+    const job = { planner: this.#planner!, session, root: session, output: this.#output, signal };
+    const advance = async (): Promise<Reply> => {
+      const stop = await new Loop(job).advance(answers);
+      return { ...replyOf(session, stop), ...(stop.failure && { failure: stop.failure.message }) };
+    };
     const reply = this.#queue.then(() =>
       session.hold(this.workers.isOld ? advance : () => this.#inTurn(job, advance)),
     );
     this.#queue = reply.catch(() => undefined);
     return reply;
+  }
+
+  /** The workers redact the prompt too. They would leave an image's bytes alone, so those are not sent. */
+  async #brief({ prompt, messages }: AgentRequest): Promise<Brief | undefined> {
+    if (!messages) return this.workers.unlessStopped('brief', [prompt, this.grants]);
+    const bytes: string[] = [];
+    const light = mapParts(messages, (part) => {
+      if (!hasOpaqueData(part)) return part;
+      bytes.push(part.data);
+      return { ...part, data: '' };
+    });
+    const brief = await this.workers.unlessStopped('brief', [prompt, this.grants, light]);
+    if (!brief) return undefined;
+    const whole = mapParts(brief.messages!, (part) =>
+      hasOpaqueData(part) ? { ...part, data: bytes.shift()! } : part,
+    );
+    return { ...brief, messages: whole };
+  }
+
+  #readerOf(output: Fields): (text: string) => Promise<Answer> {
+    return async (text) =>
+      (await this.workers.unlessStopped('readOutput', [output, text])) ?? {
+        complaint: 'The run was aborted.',
+      };
   }
 
   /** A run that is blocked, like one that is paused, shows its thread what it has done and lets others go on. */
@@ -96,14 +131,20 @@ export class AgentRun extends WorkflowRun<
         reevaluates,
       }),
       // The activity offers the tools, which keeps their schemas out of the history. It also does the retrying.
-      ask: async ({ grants }, { step, prompt, toolChoice, signal }) =>
-        (await workers.unlessStopped('model', [step, grants, { prompt, toolChoice }, !workers.isOld], {
-          summary: name,
-          signal,
-        })) ?? {
-          message: 'The run was aborted.',
-          retryable: false,
-        },
+      ask: async ({ grants }, { step, prompt, toolChoice, schema: output, signal }) => {
+        const bytes = bytesOf(JSON.stringify(prompt));
+        workers.room.promised += bytes - this.#bytes;
+        this.#bytes = bytes;
+        const request = { prompt, toolChoice, output: output as Fields | undefined };
+        const attempt = { summary: name, signal };
+        const response = await workers.unlessStopped(
+          'model',
+          [step, grants, request, !workers.isOld],
+          attempt,
+        );
+        const advice = 'Its thread has all that it did: invoke the agent on that thread to go on.';
+        return response ?? { message: `${workers.room.reason} ${advice}`, retryable: false };
+      },
       turn: async (session, calls, options) => {
         const plan = await workers.unlessStopped('plan', [calls.map(({ tool, args }) => ({ tool, args }))]);
         if (plan) await this.turn(session, calls, plan, options);

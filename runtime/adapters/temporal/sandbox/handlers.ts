@@ -26,6 +26,7 @@ import {
   type WireOutcome,
   type WireState,
 } from '../protocol.js';
+import { quiet } from './pacing.js';
 import { asFailure, checkDecision, readAnswers } from './updates.js';
 import type { WorkflowRun } from './workflow-run.js';
 import type { Workers } from './workers.js';
@@ -55,6 +56,12 @@ export class Handlers {
 
   async serve(): Promise<WireOutcome> {
     this.#do(() => this.#run.start(this.#abort.signal));
+    this.#run.onLateResult(() =>
+      this.#do(async () => {
+        await CancellationScope.nonCancellable(quiet);
+        return this.#run.resume(undefined, this.#abort.signal);
+      }),
+    );
     setHandler(defineQuery<WireState>(STATE_QUERY), () => this.#state());
     setHandler(defineQuery<Form | null, [string]>(FORM_QUERY), (id) => this.#run.formOf(id) ?? null);
     setHandler(defineQuery<string, [number, number]>(PAGE_QUERY), (key, page) =>
@@ -72,7 +79,9 @@ export class Handlers {
       validator: (decision: Decision) => checkDecision(this.#run, decision),
     });
     try {
-      await condition(() => !!this.#fault || (this.#busy === 0 && !this.#hasCalls && allHandlersFinished()));
+      await condition(
+        () => !!this.#fault || (this.#busy === 0 && !this.#run.hasOpenCalls && allHandlersFinished()),
+      );
     } catch (thrown) {
       if (isCancellation(thrown)) await CancellationScope.nonCancellable(() => this.#cancel());
       throw thrown;
@@ -81,10 +90,6 @@ export class Handlers {
     this.#workers.stop();
     await CancellationScope.nonCancellable(() => condition(allHandlersFinished));
     throw this.#fault;
-  }
-
-  get #hasCalls(): boolean {
-    return this.#run.contracts.length > 0;
   }
 
   #packed(maxBytes: number, interrupts?: readonly Interrupt[]): WireOutcome {
@@ -96,14 +101,15 @@ export class Handlers {
       threadId: this.#identity.threadId,
       isBusy: this.#busy > 0,
       blocked: this.#workers.blocked,
-      outcome: this.#packed(this.#maxReplyBytes, this.#run.interrupts),
+      outcome: this.#packed(this.#maxReplyBytes, this.#busy > 0 ? this.#run.interrupts : undefined),
     };
   }
 
   #resume(input: ResumeInput | undefined): Promise<WireOutcome> {
     const answers = readAnswers(this.#run, input);
     return this.#update(async () => {
-      if (this.#hasCalls) this.#do(() => this.#run.resume(answers, this.#abort.signal, input?.answeredBy));
+      if (this.#run.hasOpenCalls)
+        this.#do(() => this.#run.resume(answers, this.#abort.signal, input?.answeredBy));
     });
   }
 
@@ -117,7 +123,7 @@ export class Handlers {
   /** The tools are verified before anything is taken, so that an approval is not spent on one that cannot run. */
   async #update(apply: () => Promise<void>): Promise<WireOutcome> {
     try {
-      if (this.#hasCalls) await this.#workers.once('verify', [this.#run.contracts]);
+      if (this.#run.hasOpenCalls) await this.#workers.once('verify', [this.#run.contracts]);
       await apply();
       this.#workers.blocked = undefined;
     } catch (thrown) {
@@ -140,7 +146,7 @@ export class Handlers {
     const { signal } = this.#abort;
     this.#abort.abort();
     this.#workers.stop();
-    if (this.#hasCalls) this.#do(() => this.#run.resume({}, signal));
+    if (this.#run.hasOpenCalls) this.#do(() => this.#run.resume({}, signal));
     await condition(() => this.#busy === 0 && allHandlersFinished());
   }
 

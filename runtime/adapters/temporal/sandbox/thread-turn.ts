@@ -8,7 +8,6 @@ import {
   defineSignal,
   setHandler,
   startChild,
-  workflowInfo,
 } from '@temporalio/workflow';
 import { TURN_WORKFLOW } from '../protocol.js';
 
@@ -32,9 +31,9 @@ export class ThreadTurn {
   #held: ChildWorkflowHandle<typeof holdToolwrightTurn> | undefined;
   #queue: Promise<void> = Promise.resolve();
 
-  constructor(threadId: string, isStopped: () => boolean) {
+  constructor(taskQueue: string, threadId: string, isStopped: () => boolean) {
     const name = JSON.stringify(threadId.slice(0, MAX_THREAD_CHARS));
-    this.#workflowId = `toolwright-turn ${workflowInfo().taskQueue} ${name}`;
+    this.#workflowId = `toolwright-turn ${taskQueue} ${name}`;
     this.#isStopped = isStopped;
   }
 

@@ -1,13 +1,15 @@
 import { callError } from '../../../errors.js';
 import type { Answers, CallOutcome, Outcome } from '../../../host.js';
-import type { RunInput, WireCall } from '../protocol.js';
+import type { RunRequest, StartInput, WireCall } from '../protocol.js';
+import { requestOf } from './request.js';
 import { WorkflowRun } from './workflow-run.js';
 
 /** One turn of calls. */
-export class ToolRun extends WorkflowRun<RunInput> {
+export class ToolRun extends WorkflowRun<StartInput & Partial<RunRequest>> {
   async start(signal: AbortSignal): Promise<Outcome> {
-    const { calls } = this.input;
-    const plan = await this.workers.unlessStopped('plan', [calls]);
+    const request = await requestOf<RunRequest>(this.input, this.workers);
+    const calls = request?.calls ?? [];
+    const plan = request && (await this.workers.unlessStopped('plan', [calls]));
     if (!plan) return { id: this.id, status: 'failed', calls: calls.map(abortedCall), interrupts: [] };
     return this.turn(this.open(plan), calls, plan, { signal });
   }

@@ -1,14 +1,12 @@
-import { workflowInfo } from '@temporalio/workflow';
-import { bytesOf, isPieces, MAX_PAYLOAD_BYTES, type Pieces, split } from '../pieces.js';
+import { bytesOf, isPieces, LARGEST_PIECE, MAX_PAYLOAD_BYTES, type Pieces, split } from '../pieces.js';
+import { LostResult } from './failures.js';
+import type { Room } from './room.js';
 
 /** Small, since what is left over after the last whole piece is sent each time. */
 const PIECE_CHARS = 100_000;
 
-/** Half of what Temporal allows by default. From here on, what has been sent once is not sent again. */
-const LARGE_HISTORY_BYTES = 25_000_000;
-
 /** The activities that move one piece. */
-interface Mover {
+export interface Mover {
   keep(text: string): Promise<string>;
   read(key: string): Promise<string>;
 }
@@ -17,12 +15,17 @@ interface Mover {
 export class Transfers {
   /** By text. A conversation only grows at its end, so each of its pieces is sent once. */
   readonly #keys = new Map<string, string>();
+  readonly #room: Room;
+
+  constructor(room: Room) {
+    this.#room = room;
+  }
 
   /** An activity's arguments as they can be sent, and their size then. */
   async fit(args: readonly unknown[], mover: Mover): Promise<{ sent: unknown[]; bytes: number }> {
     const texts = args.map((argument) => JSON.stringify(argument ?? null));
     const bytes = bytesOf(texts.join());
-    const limit = workflowInfo().historySize > LARGE_HISTORY_BYTES ? PIECE_CHARS : MAX_PAYLOAD_BYTES;
+    const limit = this.#room.isScarce ? PIECE_CHARS : MAX_PAYLOAD_BYTES;
     if (bytes <= limit) return { sent: [...args], bytes };
     const sent = await Promise.all(
       texts.map(async (text, at) => (text.length > PIECE_CHARS ? this.#send(text, mover) : args[at])),
@@ -32,8 +35,13 @@ export class Transfers {
 
   async whole(result: unknown, mover: Mover): Promise<unknown> {
     if (!isPieces(result)) return result;
-    const texts = await Promise.all(result['toolwright.pieces'].map((key) => mover.read(key)));
-    return JSON.parse(texts.join('') + result.rest);
+    const keys = result['toolwright.pieces'];
+    const room = this.#room;
+    if (!room.fits(keys.length * LARGEST_PIECE))
+      throw new LostResult("Its result is too large for what Temporal's limit leaves of this run's history.");
+    room.promised += keys.length * LARGEST_PIECE;
+    const texts = keys.map((key) => mover.read(key).finally(() => (room.promised -= LARGEST_PIECE)));
+    return JSON.parse((await Promise.all(texts)).join('') + result.rest);
   }
 
   /** Forgets which pieces were sent, so that those which the store has lost are sent again. */

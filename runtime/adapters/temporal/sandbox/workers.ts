@@ -16,11 +16,17 @@ import {
   type Operations,
   PIECES_MISSING,
   type RunIdentity,
+  type StartInput,
 } from '../protocol.js';
 import { ActivityOrder } from './activity-order.js';
-import { Transfers } from './transfers.js';
+import { LostResult, NoRoom } from './failures.js';
+import { Room } from './room.js';
+import { type Mover, Transfers } from './transfers.js';
 
 type All = Operations & AgentOperations;
+
+/** The operations that a run does without once its history is full. The others serve to end it. */
+const NEW_WORK: readonly (keyof All)[] = ['check', 'needsApproval', 'ask', 'execute', 'model'];
 
 export interface Attempt {
   /** Tells it from others of its name that may be due at the same time. */
@@ -42,23 +48,27 @@ export class Workers {
   onBlocked: (() => () => Promise<void>) | undefined;
   /** 0.1.0 began this run, so it must schedule just what that release did. */
   readonly isOld: boolean;
+  readonly room: Room;
   readonly #identity: RunIdentity;
   readonly #limits: ActivityLimits;
   /** Apart from the workflow's own, so that calls are recorded as aborted before their activities end. */
   readonly #root = new CancellationScope({ cancellable: false });
   readonly #order: ActivityOrder;
-  readonly #transfers = new Transfers();
-  readonly #running = new Set<CancellationScope>();
+  readonly #transfers: Transfers;
+  readonly #running = new Map<CancellationScope, AbortSignal | undefined>();
+  readonly #watched = new WeakSet<AbortSignal>();
   #isStopped = false;
 
-  constructor(identity: RunIdentity, isOld: boolean, limits: ActivityLimits = {}) {
+  constructor(identity: RunIdentity, isOld: boolean, { activities = {}, serverLimits }: StartInput) {
     this.isOld = isOld;
-    this.#order = new ActivityOrder(this.#root, !isOld);
+    this.room = new Room(serverLimits);
+    this.#transfers = new Transfers(this.room);
+    this.#order = new ActivityOrder(this.#root, isOld ? undefined : this.room.maxPending);
     this.#identity = identity;
-    this.#limits = limits;
+    this.#limits = activities;
   }
 
-  /** Rejects if the run or `signal` is cancelled, or as `attempt` allows. */
+  /** Rejects if the run or `signal` is cancelled, with `NoRoom`, or with `LostResult` if `attempt` allows. */
   async call<Name extends keyof All>(
     name: Name,
     args: Parameters<All[Name]>,
@@ -68,14 +78,16 @@ export class Workers {
       try {
         return await this.once(name, args, attempt);
       } catch (thrown) {
-        if (this.#isStopped || isCancellation(thrown) || !(thrown instanceof ActivityFailure)) throw thrown;
-        const { cause } = thrown;
+        const isLost = thrown instanceof ActivityFailure || thrown instanceof LostResult;
+        if (this.#isStopped || !isLost) throw thrown;
+        const cause = (thrown.cause ?? thrown) as Error;
         const isBlocked =
           cause instanceof ApplicationFailure && [BLOCKED, PIECES_MISSING].includes(cause.type!);
-        if (!isBlocked && attempt.mayBeLost) throw thrown;
+        if (!isBlocked && attempt.mayBeLost) throw new LostResult(cause.message);
+        if (isCancellation(thrown)) throw thrown;
         this.blocked = isBlocked
           ? cause.message
-          : `The activity ${activityName(name)} failed: ${cause?.message}. The run is intact: resume it to try again.`;
+          : `The activity ${activityName(name)} failed: ${cause.message}. The run is intact: resume it to try again.`;
         const comeBack = this.onBlocked?.();
         await this.#root.run(() => condition(() => this.blocked === undefined));
         if (comeBack) await comeBack();
@@ -84,7 +96,7 @@ export class Workers {
     }
   }
 
-  /** As `call`, but gives nothing if the run is cancelled meanwhile. */
+  /** As `call`, but gives nothing if the run is cancelled meanwhile, or its history is full. */
   async unlessStopped<Name extends keyof All>(
     name: Name,
     args: Parameters<All[Name]>,
@@ -93,7 +105,7 @@ export class Workers {
     try {
       return await this.call(name, args, attempt);
     } catch (thrown) {
-      if (this.#isStopped) return undefined;
+      if (this.#isStopped || thrown instanceof NoRoom) return undefined;
       throw thrown;
     }
   }
@@ -104,34 +116,37 @@ export class Workers {
     args: Parameters<All[Name]>,
     attempt: Attempt = {},
   ): Promise<ReturnType<All[Name]>> {
-    const moving = { about: `${name} ${attempt.about ?? ''}`.trim(), signal: attempt.signal };
-    const mover = {
-      keep: (text: string) => this.#schedule('keepPiece', [text], bytesOf(text), moving) as Promise<string>,
-      read: (key: string) => this.#schedule('readPiece', [key], 0, moving) as Promise<string>,
-    };
+    const mayBeRefused = NEW_WORK.includes(name) && !this.isOld;
+    const mover = this.#moverFor(name, attempt, mayBeRefused);
     const send = async (): Promise<unknown> => {
       if (this.isOld) return this.#schedule(name, args, 0, attempt);
       const { sent, bytes } = await this.#transfers.fit(args, mover);
-      return this.#schedule(name, sent, bytes, attempt);
+      return this.#schedule(name, sent, bytes, attempt, mayBeRefused);
     };
     const result = await send().catch((thrown: unknown) => {
       if (!lacksPieces(thrown)) throw thrown;
       this.#transfers.forget();
       return send();
     });
-    return (await this.#transfers.whole(result, mover).catch((thrown: unknown) => {
+    return (await this.whole(name, result, attempt)) as ReturnType<All[Name]>;
+  }
+
+  /** An operation's result, fetched if it came as pieces. */
+  whole(name: keyof All, result: unknown, attempt: Attempt): Promise<unknown> {
+    return this.#transfers.whole(result, this.#moverFor(name, attempt)).catch((thrown: unknown) => {
       // The operation is done, so this must not pass for a failure that did nothing.
-      if (!(thrown instanceof ActivityFailure && thrown.cause instanceof ApplicationFailure)) throw thrown;
-      const { message, activityType, activityId, retryState, identity, cause } = thrown;
-      throw new ActivityFailure(
-        message,
-        activityType,
-        activityId,
-        retryState,
-        identity,
-        new Error(cause.message),
-      );
-    })) as ReturnType<All[Name]>;
+      const isRefused = thrown instanceof ActivityFailure && thrown.cause instanceof ApplicationFailure;
+      throw isRefused ? new LostResult(thrown.cause.message) : thrown;
+    });
+  }
+
+  #moverFor(name: keyof All, { about = '', signal }: Attempt, mayBeRefused = false): Mover {
+    const moving = { about: `${name} ${about}`.trim(), signal };
+    return {
+      keep: (text) =>
+        this.#schedule('keepPiece', [text], bytesOf(text), moving, mayBeRefused) as Promise<string>,
+      read: (key) => this.#schedule('readPiece', [key], 0, moving) as Promise<string>,
+    };
   }
 
   async #schedule(
@@ -139,17 +154,18 @@ export class Workers {
     args: readonly unknown[],
     bytes: number,
     { about, summary, isWrite, signal }: Attempt,
+    mayBeRefused = false,
   ): Promise<unknown> {
     const { timeout = 3_600_000, heartbeatTimeout = 30_000, maxAttempts = 5 } = this.#limits;
     const scope = new CancellationScope({ cancellable: true, parent: this.#root });
-    const cancel = (): void => scope.cancel();
-    this.#running.add(scope);
+    this.#running.set(scope, signal);
     // It may have aborted while pieces were on their way.
-    if (signal?.aborted && !this.isOld) cancel();
-    signal?.addEventListener('abort', cancel);
+    if (signal?.aborted && !this.isOld) scope.cancel();
+    if (signal) this.#watch(signal);
     try {
-      return await this.#order.run(about ? `${name} ${about}` : name, bytes, (activityId) =>
-        scope.run(() =>
+      return await this.#order.run(about ? `${name} ${about}` : name, bytes, (activityId) => {
+        if (mayBeRefused && this.room.isFull) throw new NoRoom(this.room.reason);
+        return scope.run(() =>
           scheduleActivity(activityName(name), [this.#identity, ...args], {
             activityId,
             summary,
@@ -158,12 +174,20 @@ export class Workers {
             retry: { maximumAttempts: isWrite ? 1 : maxAttempts },
             cancellationType: ActivityCancellationType.TRY_CANCEL,
           }),
-        ),
-      );
+        );
+      });
     } finally {
       this.#running.delete(scope);
-      signal?.removeEventListener('abort', cancel);
     }
+  }
+
+  /** One listener serves all of a signal's activities, as Node warns of more than ten. */
+  #watch(signal: AbortSignal): void {
+    if (this.#watched.has(signal)) return;
+    this.#watched.add(signal);
+    signal.addEventListener('abort', () => {
+      for (const [scope, own] of this.#running) if (own === signal) scope.cancel();
+    });
   }
 
   /** Whether `stop` has been called. */
@@ -175,7 +199,7 @@ export class Workers {
   stop(): void {
     this.#isStopped = true;
     this.blocked = undefined;
-    for (const scope of this.#running) scope.cancel();
+    for (const scope of this.#running.keys()) scope.cancel();
   }
 }
 

@@ -31,8 +31,17 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
   abstract start(signal: AbortSignal): Promise<Outcome>;
   abstract resume(answers: Answers | undefined, signal: AbortSignal, answeredBy?: string): Promise<Outcome>;
 
+  /** `goOn` is called when a write that had timed out has ended. */
+  onLateResult(goOn: () => void): void {
+    this.#executor.lateResults.onArrival = goOn;
+  }
+
   get interrupts(): Interrupt[] {
     return this.sessionFor?.().interrupts ?? [];
+  }
+
+  get hasOpenCalls(): boolean {
+    return !!this.sessionFor?.().open[0];
   }
 
   /** Of the tools whose calls have not ended. */
@@ -86,6 +95,7 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
       threads: threadsOf(this.workers, { deletion: plan.deletion, isUnnamed }),
       maxConcurrency,
       finalLast,
+      scope: this.workers.isOld ? undefined : inBatches,
       maxResultChars: plan.maxResultChars,
       header: { threadId, dryRun, grants, ...(this.workers.isOld && { version: 1 }) },
     });
@@ -101,8 +111,7 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
     options: TurnOptions,
   ): Promise<Outcome> {
     this.#executor.learn(plan);
-    const scope = this.workers.isOld ? undefined : inBatches();
-    const admitted = calls.map((call, index) => ({ ...call, args: plan.admissions[index], scope }));
+    const admitted = calls.map((call, index) => ({ ...call, args: plan.admissions[index] }));
     return session.turn(admitted, options);
   }
 }

@@ -1,9 +1,13 @@
-import { cancellationSignal } from '@temporalio/activity';
+import { activityInfo, cancellationSignal } from '@temporalio/activity';
+import { redactPrompt } from '../../../agent/input.js';
 import { redactMessage } from '../../../agent/messages.js';
 import type { Content, ModelResponse } from '../../../agent/model/protocol.js';
+import { Output, type OutputSchema } from '../../../agent/output.js';
 import type { Profile } from '../../../agent/profile.js';
 import { type History, readHistory } from '../../../agent/thread.js';
 import { emit } from '../../../run/index.js';
+import { keysOf } from '../../../schema/issues.js';
+import type { Fields } from '../../../schema/kinds.js';
 import type { Vault } from '../../../secrets/vault.js';
 import { type AgentOperations, toCount } from '../protocol.js';
 import { type ActivityContext, type Implementations, planFor } from './operations.js';
@@ -37,14 +41,16 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
   }
 
   return {
-    async brief(context, prompt, grants) {
+    async brief(context, prompt, grants, messages) {
       const { core, executor } = context;
       const { name, options } = agent();
       const { always, final, reevaluates } = agent().offer(core.grants(grants));
       return {
         plan: await planFor(context, []),
         prompt: executor.vault.redactText(prompt),
+        messages: messages ? redactPrompt(messages, executor.vault) : undefined,
         name,
+        taskQueue: activityInfo().taskQueue,
         maxSteps: toCount(options.maxSteps),
         maxHistory: toCount(options.maxHistory),
         always: always.map(outline),
@@ -58,7 +64,7 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
       return { callIds, handles };
     },
 
-    async model(context, step, grants, { prompt, toolChoice }, addsHistory) {
+    async model(context, step, grants, { prompt, toolChoice, output }, addsHistory) {
       const { core, executor, runId, listeners } = context;
       const { vault } = executor;
       const earlier = addsHistory ? (await historyOf(context)).messages : [];
@@ -69,6 +75,7 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
           step,
           prompt: earlier.concat(prompt.map((message) => redactMessage(message, vault))),
           toolChoice: toolChoice ?? { type: 'auto' },
+          schema: output && outputOf(output).jsonSchema,
           signal,
         },
       );
@@ -76,7 +83,21 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
       if ('content' in response) return redactResponse(response, vault);
       throw new Refusal(`${response.message}\nThe run is intact: resume it to ask again.`);
     },
+
+    readOutput: (_context, output, text) => outputOf(output).read(text),
   };
+}
+
+/** A client's schema is code, so the workers have only its JSON Schema. */
+function outputOf(json: Fields): Output {
+  const validate: OutputSchema['~standard']['validate'] = async (value) => {
+    // The validator is an optional peer of the runtime's own package, so only a typed answer loads it.
+    const { checkerOf } = await import('../../dynamic/input.js');
+    const found = checkerOf(json, json)(value as object);
+    const issues = found.map(({ at, expectation }) => ({ message: expectation, path: keysOf(at) }));
+    return issues[0] ? { issues } : { value };
+  };
+  return new Output({ '~standard': { validate, jsonSchema: { input: () => json } } });
 }
 
 /** A provider's response also holds the request, its headers and its raw body. None of that is kept. */

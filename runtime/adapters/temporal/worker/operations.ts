@@ -1,8 +1,8 @@
-import { cancellationSignal } from '@temporalio/activity';
+import { activityInfo, cancellationSignal, getClient, log } from '@temporalio/activity';
 import { isToolError, messageOf } from '../../../errors.js';
 import type { Interrupt } from '../../../host.js';
 import { checkGrants, type Core, emitEnd } from '../../../run/index.js';
-import type { JobControl, LocalExecutor, Result } from '../../../run/index.js';
+import type { Job, JobControl, LocalExecutor, Result } from '../../../run/index.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { unseal } from '../../../secrets/sealing.js';
 import { deletionKey } from '../../../stores/store.js';
@@ -10,12 +10,13 @@ import { withPlan } from '../outcomes.js';
 import {
   changedTool,
   type Contract,
+  LATE_SIGNAL,
   type Operations,
   type Plan,
   type RunIdentity,
   type WireCall,
 } from '../protocol.js';
-import { keepPiece, readPieces } from './pieces.js';
+import { fitted, keepPiece, readPieces } from './pieces.js';
 import { planTurn } from './plan.js';
 import { Refusal } from './refusal.js';
 
@@ -51,7 +52,8 @@ export const operations: Implementations<Operations> = {
     return executor.needsApproval(job);
   },
 
-  async execute({ core, executor, runId, listeners, locals }, contract, job, isPreview) {
+  async execute(context, contract, job, isPreview) {
+    const { core, executor, runId, listeners, locals } = context;
     verify(core, contract);
     // A deploy may have narrowed the grants since the run began.
     const error = checkGrants(core.graph.entry(job.tool)!, core.grants());
@@ -62,10 +64,12 @@ export const operations: Implementations<Operations> = {
     signal.throwIfAborted();
     signal.addEventListener('abort', () => abort.abort(signal.reason));
     const result = (await executor.execute(job, { runId, listeners, locals, abort, isPreview }))!;
-    if (!isPreview) emitEnd(listeners, { runId, callId: job.callId, tool: job.tool }, result, executor.vault);
+    if (!isPreview) tellEnd(context, job, result);
     // A body that gave up because its worker is shutting down has not failed: it was lost.
     if (result.error) signal.throwIfAborted();
-    return result.late ? null : withoutCause(result);
+    if (!result.late) return withoutCause(result);
+    void sendLate(context, job, result.late);
+    return { timedOut: activityInfo().activityId };
   },
 
   async ask({ core, executor }, contract, question, interrupt) {
@@ -120,6 +124,29 @@ export async function planFor(
     return { ...planTurn(core, executor, calls), deletion };
   } catch (thrown) {
     throw new Refusal(executor.vault.redactText(messageOf(thrown)));
+  }
+}
+
+function tellEnd(
+  { listeners, runId, executor }: ActivityContext,
+  { callId, tool }: Job,
+  result: Result,
+): void {
+  emitEnd(listeners, { runId, callId, tool }, result, executor.vault);
+}
+
+/** The activity has ended by the time that a write which timed out does, so the result goes as a signal. */
+async function sendLate(context: ActivityContext, job: Job, late: Promise<Result>): Promise<void> {
+  try {
+    const { activityId, workflowExecution } = activityInfo();
+    const result = await late;
+    if (result.error?.code === 'outcome_unknown') return;
+    tellEnd(context, job, result);
+    const sent = await fitted(context.core, context.run, withoutCause(result));
+    const handle = getClient().workflow.getHandle(context.runId, workflowExecution?.runId);
+    await handle.signal(LATE_SIGNAL, activityId, sent);
+  } catch (error) {
+    log.warn(`${job.tool} ended after its timeout, and its run could not be told.`, { error });
   }
 }
 

@@ -2,12 +2,14 @@ import { Agent, Swarm, Toolbox } from 'toolwright';
 import { createActivities, TemporalAgent } from 'toolwright/temporal';
 import { scriptedModel } from 'toolwright/testing';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { z } from 'zod';
 import { startTemporal } from './support/server.js';
 import { answer, bundleWorkflows, compileDesk, REFUND, startDeployableWorker } from './support/workers.js';
 
 const EXTRAS = `
-import { toolify } from 'toolwright';
+import { schema, toolify } from 'toolwright';
 
+export const trip = schema<{ from: Date }>();
 export const audit = toolify(() => 'audited', { alwaysExecute: true });
 export const summary = toolify((text: string) => ({ text, at: new Date(0) }), { finalTool: true });
 `;
@@ -81,6 +83,37 @@ test("keeps a thread's messages in the agent's store", async () => {
   const { threadId } = await remote.invoke('First');
   await remote.invoke('Second', { threadId });
   expect(JSON.stringify(model.requests[1].prompt)).toMatch(/First.*Hello\..*Second/);
+});
+
+test("takes images and files, and keeps the workers' secrets out of the thread", async () => {
+  const { agent, model } = deploy([{ text: 'A cat.' }], { privateData: { key: 'sk-only-on-workers-1' } });
+  const photo = new Blob([new Uint8Array([1, 2, 255])], { type: 'image/png' });
+  const notes = new File([`${privateData.paymentsKey} sk-only-on-workers-1`], 'a.txt', {
+    type: 'text/plain',
+  });
+  await remote.invoke({ role: 'user', content: [photo, notes] }, { threadId: 'files' });
+  const files = ['AQL/', btoa('{{private:paymentsKey}} {{private:key}}')];
+  for (const seen of [model.requests[0].prompt, await agent.store.readThread('files', 'messages:agent')])
+    for (const file of files) expect(JSON.stringify(seen)).toContain(`"${file}"`);
+});
+
+test('gives a typed answer, after a pause and a correction', async () => {
+  const texts = ['{"from":1}', '{"from":"2030-01-01T00:00:00Z"}'].map((text) => ({ text }));
+  const { model } = deploy([SCRIPT[0], ...texts]);
+  const output = desk.trip;
+  const asked = await remote.invoke('Plan', { output });
+  const paused = await remote.resume(asked.id, answer(asked, 'card'));
+  const reply = await remote.resume(paused.id, answer(paused, true), { output });
+  expect([paused.result, reply.result]).toEqual([undefined, { from: new Date('2030-01-01') }]);
+  expect((await remote.wait(reply.id)).result).toEqual({ from: '2030-01-01T00:00:00Z' });
+  expect(model.requests[0].responseFormat).toMatchObject({ schema: { required: ['from'] } });
+  expect(JSON.stringify(model.requests[2].prompt.at(-1))).toMatch(/does not fit.*from/);
+});
+
+test('throws for an answer that fits the JSON Schema but not the schema', async () => {
+  deploy([{ text: '{"result":3}' }]);
+  const output = z.number().refine((n) => n % 2 === 0, 'must be even');
+  await expect(remote.invoke('Pick', { output })).rejects.toThrow('must be even');
 });
 
 test('stops at maxSteps', async () => {

@@ -1,8 +1,9 @@
-import { Agent, memoryStore, Toolbox } from 'toolwright';
+import { Agent, memoryStore, ModelError, Toolbox } from 'toolwright';
 import { createActivities, TemporalAgent, TemporalToolbox } from 'toolwright/temporal';
 import { scriptedModel } from 'toolwright/testing';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { compile } from '../../../../support/compile.js';
+import { resultsSent } from '../../../../runtime/agent/support.js';
 import { PATIENCE } from '../../../../support/patience.js';
 import { startTemporal } from './support/server.js';
 import { answer, bundleWorkflows, startDeployableWorker } from './support/workers.js';
@@ -13,20 +14,22 @@ const { module: tools } = await compile(`
   export const log: string[] = [];
   export const text = toolify((length: number) => (log.push('text'), 'é"'.repeat(length / 2)), { permissions: ['write'] });
   export const measure = toolify((given: string, n: number) => given.length + n, { use: [dependsOnTool(text, 'given')] });
-  export const double = toolify((n: number) => 2 * n);
   export const erase = toolify(() => 'erased', { destructive: true });
 `);
-const { text, measure, double, erase } = tools;
+const { text, measure, erase } = tools;
+
+/** Far below the default, so that a test can reach it. */
+const PENDING = 110;
 
 let temporal: Awaited<ReturnType<typeof startTemporal>>;
 let worker: Awaited<ReturnType<typeof startDeployableWorker>>;
 let remote: TemporalToolbox;
 
 beforeAll(async () => {
-  temporal = await startTemporal();
+  temporal = await startTemporal({ 'limit.numPendingActivities.error': PENDING });
   // In debug mode a workflow task has no time limit, which a large one would reach on a loaded machine.
   worker = await startDeployableWorker(temporal.address, await bundleWorkflows(), true);
-  remote = new TemporalToolbox(temporal.client, { taskQueue: 'desk' });
+  remote = new TemporalToolbox(temporal.client, within());
 });
 
 afterAll(async () => {
@@ -34,8 +37,14 @@ afterAll(async () => {
   await temporal?.stop();
 });
 
+const within = (limits = {}) => ({
+  taskQueue: 'desk',
+  serverLimits: { pendingActivities: PENDING, ...limits },
+});
+const describeRun = (id: string) => temporal.client.workflow.getHandle(id).describe();
+
 function deploy(options = {}) {
-  worker.deploy(createActivities(new Toolbox({ tools: [text, measure, double, erase], ...options })));
+  worker.deploy(createActivities(new Toolbox({ tools: [text, measure, erase], ...options })));
 }
 
 async function listed() {
@@ -82,13 +91,13 @@ test('a conversation over the limit goes on, sends each piece once, and stays in
   const ask = (length: number) => ({ calls: [{ tool: 'text', args: { length } }] });
   const model = scriptedModel([ask(1_100_000), ask(2), { text: 'Done.' }, { text: 'Again.' }]);
   worker.deploy(createActivities(new Agent({ model, tools: [text], limits: { maxResultChars: 2e6 } })));
-  const agent = new TemporalAgent(temporal.client, { taskQueue: 'desk' });
+  const agent = new TemporalAgent(temporal.client, within());
   const first = await agent.invoke('Write.', { threadId: 'long' });
   const second = await agent.invoke('Go on.', { threadId: 'long' });
   expect([first.text, second.text]).toEqual(['Done.', 'Again.']);
   for (const { prompt } of model.requests.slice(1))
     expect(JSON.stringify(prompt).length).toBeGreaterThan(1_650_000);
-  const sizeOf = async ({ id }) => (await temporal.client.workflow.getHandle(id).describe()).historySize;
+  const sizeOf = async ({ id }) => (await describeRun(id)).historySize;
   // In pieces the result has 3.3 MB. It comes in once, and goes out once as a prompt and once as an exchange.
   expect(await sizeOf(first)).toBeLessThan(4 * 3_300_000);
   expect(await sizeOf(second)).toBeLessThan(100_000);
@@ -112,16 +121,69 @@ test('a run that cannot be read is listed as blocked, beside the others', async 
   await remote.cancel(paused.id);
 });
 
-test('the calls of a large turn set out in batches', async () => {
+test('more calls than may be pending are resumed in batches', async () => {
   deploy();
-  const numbers = Array.from({ length: 120 }, (_, n) => n);
-  const { id, calls } = await remote.run(numbers.map((n) => ({ tool: 'double', args: { n } })));
-  expect(calls.map(({ output }) => output)).toEqual(numbers.map((n) => 2 * n));
+  const paused = await remote.run(Array.from({ length: PENDING + 10 }, () => ({ tool: 'erase' })));
+  const approvals = Object.fromEntries(paused.interrupts.map(({ id }) => [id, true]));
+  const { id, calls } = await remote.resume(paused.id, approvals);
+  expect(calls.filter(({ output }) => output === 'erased')).toHaveLength(PENDING + 10);
+
   const { events } = await temporal.client.workflow.getHandle(id).fetchHistory();
-  const tasks = events!.flatMap(
-    (event) => event.activityTaskScheduledEventAttributes?.workflowTaskCompletedEventId?.toString() ?? [],
-  );
-  expect(
-    Math.max(...tasks.map((task) => tasks.filter((other) => other === task).length)),
-  ).toBeLessThanOrEqual(100);
+  // The server would have failed a workflow task that scheduled too many.
+  expect(events!.filter((event) => event.workflowTaskFailedEventAttributes)).toEqual([]);
+  // Each batch after the first waits for a timer: one as the calls set out, and one as they are resumed.
+  expect(events!.filter((event) => event.timerFiredEventAttributes)).toHaveLength(2);
+});
+
+test('a request over the limit arrives whole', async () => {
+  const model = scriptedModel([{ text: 'A wall.' }]);
+  worker.deploy(createActivities(new Agent({ model })));
+  const photo = new Blob([new Uint8Array(1_599_999).fill(7)], { type: 'image/png' });
+  await new TemporalAgent(temporal.client, within()).invoke({ role: 'user', content: [photo] });
+  expect(JSON.stringify(model.requests[0].prompt).includes(`"${'BwcH'.repeat(533_333)}"`)).toBe(true);
+});
+
+test.each([
+  ['events', { historyEvents: 120 }, 2],
+  ['bytes', { historyBytes: 150_000 }, 4000],
+])(
+  'an agent ends before its history has too many %s, and its thread goes on',
+  async (threadId, limits, length) => {
+    const write = { calls: [{ tool: 'text', args: { length } }] };
+    const turn = ({ prompt }) => (prompt.at(-1).content[0].text === 'Go on.' ? { text: 'Done.' } : write);
+    const model = scriptedModel(Array(20).fill(turn));
+    worker.deploy(createActivities(new Agent({ model, tools: [text] })));
+    tools.log.length = 0;
+    const agent = new TemporalAgent(temporal.client, within(limits));
+    const error = await agent.invoke('Write.', { threadId }).catch((thrown) => thrown);
+    expect([error instanceof ModelError, error.message]).toEqual([
+      true,
+      expect.stringContaining("near Temporal's limits"),
+    ]);
+    await agent.invoke('Go on.', { threadId });
+    expect(tools.log.length).toBeGreaterThan(1);
+    expect(resultsSent(model).filter((value) => !(value as { error?: object }).error)).toHaveLength(
+      tools.log.length,
+    );
+  },
+);
+
+test('the calls that a history has no room for fail without running', async () => {
+  deploy({ maxConcurrency: 1 });
+  tools.log.length = 0;
+  const small = new TemporalToolbox(temporal.client, within({ historyEvents: 100 }));
+  const { id, calls } = await small.run(Array(20).fill({ tool: 'text', args: { length: 2 } }));
+  const refused = calls.filter(({ error }) => error?.code === 'limit_exceeded');
+  expect(refused[0].error!.message).toMatch(/^text did not run.*100 events/);
+  expect(tools.log).toHaveLength(20 - refused.length);
+  expect((await describeRun(id)).historyLength).toBeLessThanOrEqual(100);
+});
+
+test('a result that the history has no room for is left in the store', async () => {
+  deploy();
+  const small = new TemporalToolbox(temporal.client, within({ historyBytes: 1e6 }));
+  const { id, calls } = await small.run([{ tool: 'text', args: { length: 1_200_000 } }]);
+  expect(calls[0].error?.code).toBe('outcome_unknown');
+  expect((await describeRun(id)).historySize).toBeLessThan(1e6);
+  await small.cancel(id);
 });

@@ -23,7 +23,8 @@ const { module: bank } = await compile(`
   }, { toModelOutput: (last) => 'Counted ' + last });
   let attempts = 0;
   export const flaky = toolify(() => (++attempts < 2 ? new Promise<number>(() => {}) : attempts), { timeoutMs: 200, retries: 3 });
-  export const stuck = toolify(() => new Promise<void>(() => {}), { permissions: ['write'], timeoutMs: 20 });
+  export const stuckOnes: ((text: string) => void)[] = [];
+  export const stuck = toolify(() => new Promise<string>((end) => stuckOnes.push(end)), { permissions: ['write'], timeoutMs: 20 });
   export const send = toolify((cents: number) => cents, { permissions: ['write'], needsApproval: ({ cents }) => cents > 100 });
 `);
 
@@ -45,7 +46,12 @@ afterAll(async () => {
 
 function deploy(turns: Parameters<typeof scriptedModel>[0], options = {}, activities = {}) {
   const model = scriptedModel(turns);
-  const agent = new Agent({ model, tools: Object.values(bank), maxRetries: 0, ...options });
+  const agent = new Agent({
+    model,
+    tools: Object.values(bank).filter((one) => one !== bank.stuckOnes),
+    maxRetries: 0,
+    ...options,
+  });
   worker.deploy(createActivities(agent, activities));
   return model;
 }
@@ -129,6 +135,22 @@ test('needsApproval asks only where it says so, and a write that times out is in
     'outcome_unknown',
   ]);
   await remote.cancel(reply.id);
+});
+
+test('a write that ends after its timeout settles its call, unless that has been tried again since', async () => {
+  const model = deploy([calls('stuck'), ok]);
+  const {
+    id,
+    calls: [call],
+  } = await remote.invoke('Go');
+  expect((await remote.retry(id, call.id)).stopReason).toBe('outcome_unknown');
+  const [first, second] = bank.stuckOnes.slice(-2);
+  first('first');
+  await vi.waitFor(async () => expect(await temporal.historyText(id)).toContain('"first"'), PATIENCE);
+  second('second');
+  await temporal.client.workflow.getHandle(id).result();
+  expect(await remote.wait(id)).toMatchObject({ text: 'Ok.', calls: [{ output: 'second' }] });
+  expect(resultsSent(model)).toEqual(['second']);
 });
 
 test('untrusted text makes a write of a later invocation ask', async () => {

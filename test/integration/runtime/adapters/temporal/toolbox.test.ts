@@ -152,9 +152,6 @@ describe('a run', () => {
     const cycle: unknown[] = [];
     cycle.push(cycle);
     await expect(runs.run([{ tool: 'echo', args: cycle }])).rejects.toThrow('hold a cycle');
-    await expect(runs.run([{ tool: 'echo', args: { text: 'x'.repeat(3e6) } }])).rejects.toThrow(
-      /size|limit/i,
-    );
     const args = [{ version: 2, calls: [] }];
     await temporal.client.workflow.start('toolwrightRun', { taskQueue: 'desk', workflowId: 'newer', args });
     await expect(runs.wait('newer')).rejects.toThrow('newer Toolwright');

@@ -11,12 +11,14 @@ import { program } from '../../../../../support/programs.js';
 import { scratchFolder } from '../../../../../support/project.js';
 
 /** A throwaway Temporal server on loopback, with its data in a SQLite file. Call `stop` when done. */
-export async function startTemporal() {
+export async function startTemporal(settings: Record<string, number> = {}) {
   const folder = scratchFolder();
   const port = await freePort();
   const flags = ['--headless', '--ip', '127.0.0.1', '--port', String(port), '--db-filename', 'temporal.db'];
-  const offline = ['--dynamic-config-value', 'frontend.enableServerVersionCheck=false'];
-  const child = spawn(program('temporal'), ['server', 'start-dev', ...flags, ...offline], { cwd: folder });
+  const config = Object.entries({ 'frontend.enableServerVersionCheck': false, ...settings }).flatMap(
+    ([key, value]) => ['--dynamic-config-value', `${key}=${value}`],
+  );
+  const child = spawn(program('temporal'), ['server', 'start-dev', ...flags, ...config], { cwd: folder });
   const exited = once(child, 'exit');
   let log = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (log += chunk));

@@ -1,23 +1,30 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { Toolbox } from 'toolwright';
 import { createActivities } from 'toolwright/temporal';
+import { inject } from 'vitest';
 import { compile } from '../../../../../support/compile.js';
 import { createProject, repository } from '../../../../../support/project.js';
 
 const logger = new DefaultLogger('ERROR', () => undefined);
 Runtime.install({ logger, telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' } } } });
 
-/** The workflows, bundled from a project of the user's by Temporal's own bundler. */
-export function bundleWorkflows() {
-  const root = createProject({ 'workflows.js': `export * from 'toolwright/temporal/workflow';` }, [
-    '@temporalio',
-  ]);
-  return bundleWorkflowCode({
-    workflowsPath: join(root, 'workflows.js'),
-    logger: new DefaultLogger('ERROR'),
-  });
+/** The workflows, bundled from a project of the user's by Temporal's own bundler. A test run's files share them. */
+export async function bundleWorkflows() {
+  const shared = join(inject('scratch'), 'temporal-workflows.js');
+  if (!existsSync(shared)) {
+    const root = createProject({ 'workflows.js': `export * from 'toolwright/temporal/workflow';` }, [
+      '@temporalio',
+    ]);
+    const { code } = await bundleWorkflowCode({
+      workflowsPath: join(root, 'workflows.js'),
+      logger: new DefaultLogger('ERROR'),
+    });
+    writeFileSync(join(root, 'bundle.js'), code);
+    renameSync(join(root, 'bundle.js'), shared);
+  }
+  return { code: readFileSync(shared, 'utf8') };
 }
 
 /** The support-desk example, with `source` as a further module. `edit` changes the example, as a deploy would. */
