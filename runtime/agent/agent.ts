@@ -1,6 +1,6 @@
 import type { Answers, ResumeOptions, Settlement } from '../host.js';
 import { ensure } from '../maps.js';
-import { coreOf, nestedSessions, type Session } from '../run/index.js';
+import { coreOf, nestedSessions, type Session, type Terms } from '../run/index.js';
 import { Toolbox } from '../toolbox.js';
 import { Delegator } from './delegation.js';
 import { checkEnding } from './duties.js';
@@ -10,6 +10,7 @@ import { Loop, type Stop } from './loop.js';
 import { ModelError } from './model-error.js';
 import type { AgentOptions, InvokeOptions, OutputOption, Reply, StreamEvent, TextDelta } from './options.js';
 import { Output } from './output.js';
+import { refuseOwnTurn, type TurnKey, withinTurn } from './own-turn.js';
 import { Profile, PROFILE } from './profile.js';
 import { replyOf } from './reply.js';
 import { checkVersion, read, write, writeRequest } from './state.js';
@@ -93,8 +94,7 @@ export class Agent extends Toolbox {
   }
 
   #resolve(id: string, callId: string, decision: Settlement | 'retry', options: Resuming): Promise<Reply> {
-    return this.#profile.core.reopen(id, options, async (session) => {
-      this.#takeOutput(session, options);
+    return this.#reopen(id, options, async (session) => {
       await this.#delegatorOf(session).decide(session, callId, decision);
       return this.#enqueue(session, undefined, options.signal);
     });
@@ -102,10 +102,13 @@ export class Agent extends Toolbox {
 
   async #invoke(prompt: Prompt, options: InvokeOptions, onText?: OnText): Promise<Reply> {
     const { threadId = crypto.randomUUID(), forceFinalTool, signal } = options;
+    const turn: TurnKey = [this.store, threadId, this.name];
+    refuseOwnTurn(turn);
     const session = this.#profile.core.open({
       ...options,
       threadId,
       isUnnamed: options.threadId === undefined,
+      around: (body) => withinTurn(turn, body),
     });
     // Making the delegator checks the team's wiring and learns its secrets, which the prompt may hold.
     this.#delegatorOf(session);
@@ -120,9 +123,18 @@ export class Agent extends Toolbox {
   }
 
   #resume(id: string, answers: Answers, options: Resuming, onText?: OnText): Promise<Reply> {
-    return this.#profile.core.reopen(id, options, (session) => {
+    return this.#reopen(id, options, (session) => this.#enqueue(session, answers, options.signal, onText));
+  }
+
+  #reopen(id: string, options: Resuming, work: (session: Session) => Promise<Reply>): Promise<Reply> {
+    let turn: TurnKey | undefined;
+    const around: Terms['around'] = (body) => (turn ? withinTurn(turn, body) : body());
+    return this.#profile.core.reopen(id, { ...options, around }, (session) => {
+      // A run that the host planned takes no turn.
+      if (read(session, 'request')) turn = [this.store, session.header.threadId, this.name];
+      if (turn && !read(session, 'stop')) refuseOwnTurn(turn);
       this.#takeOutput(session, options);
-      return this.#enqueue(session, answers, options.signal, onText);
+      return work(session);
     });
   }
 

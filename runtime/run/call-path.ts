@@ -233,9 +233,10 @@ export class CallPath {
     return this.#delegate(terms);
   }
 
-  async #enter(job: Job, { listeners, locals }: Terms, isPreview?: boolean): Promise<Halt> {
+  async #enter(job: Job, { listeners, locals, around }: Terms, isPreview?: boolean): Promise<Halt> {
     const control = { runId: this.#run.id, abort: this.#abort, listeners, locals, isPreview };
-    return (await this.#run.executor.execute(job, control)) ?? PAUSED;
+    const execute = (): Promise<Result | undefined> => this.#run.executor.execute(job, control);
+    return (await (around ? around(execute) : execute())) ?? PAUSED;
   }
 
   /** A call that was aborted meanwhile does not go on. */

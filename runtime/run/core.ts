@@ -27,7 +27,8 @@ export const CORE = Symbol.for('toolwright.core');
 const MAX_REMEMBERED = 10_000;
 
 /** A host's options, and those with which an adapter fits a run to its protocol. */
-export interface SessionOptions extends RunOptions, Pick<Terms, 'pauses'>, Pick<Opened, 'threadGives'> {
+export interface SessionOptions
+  extends RunOptions, Pick<Terms, 'pauses' | 'around'>, Pick<Opened, 'threadGives'> {
   /** Even a durable store gets the run only if it pauses, for a protocol that could not resume it otherwise. */
   readonly storeOnPause?: boolean;
   /** The store forgets the run as it ends. Its id begins with `DISPOSABLE`. */
@@ -171,7 +172,7 @@ export class Core {
 
   #enter(run: Run, options: SessionOptions): Session {
     const { destructive, untrusted, approvalTtlMs, onInterrupt, onEvent } = this.options;
-    const { privateData = {}, answeredBy, locals, pauses, delegate = this.delegate } = options;
+    const { privateData = {}, answeredBy, locals, pauses, around, delegate = this.delegate } = options;
     const { vault } = run.executor;
     const { keyring } = vault;
     const { reserved, header } = run.journal;
@@ -188,6 +189,7 @@ export class Core {
       answeredBy: answeredBy && vault.redactText(answeredBy),
       locals,
       pauses,
+      around,
       onInterrupt: options.onInterrupt ?? onInterrupt,
       listeners: [onEvent, options.onEvent].filter((listener) => listener !== undefined),
       delegate: delegate && ((delegation) => delegate(session, delegation)),

@@ -26,7 +26,10 @@ export interface Rendered {
 
 export function render(call: CallStatus, maxResultChars = call.maxResultChars): Rendered {
   const { tool, handle, ending, graph } = call;
-  if (!ending) return notice('This call has not finished: it is waiting for an answer from a person.');
+  if (!ending)
+    return notice(
+      `This call has not finished${call.interrupts[0] ? ': it is waiting for an answer from a person' : ''}.`,
+    );
   const { status, error, output, shown, isPlan, withheld } = ending;
   if (error) return { ...notice(`${error.code}: ${error.message}`), error };
   if (status === 'skipped') return notice(`${tool} was skipped: a dry run gave it only a plan.`);

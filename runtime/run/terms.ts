@@ -25,6 +25,8 @@ export interface Terms {
    * `onInterrupt`. A question that neither pauses nor has anyone to ask fails its call.
    */
   readonly pauses?: (question: Interrupt, hasHandler: boolean) => boolean;
+  /** Wraps each entry into a body. */
+  readonly around?: <Value>(body: () => Promise<Value>) => Promise<Value>;
   readonly listeners: readonly Listener[];
   readonly delegate?: (delegation: Delegation) => Promise<Delegated>;
 }

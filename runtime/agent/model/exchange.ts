@@ -23,16 +23,19 @@ export interface OfferedTool extends FunctionTool {
 
 type Request = Omit<ModelRequest, 'tools'> & { readonly tools?: readonly OfferedTool[] };
 
+const FORMAT_REFUSAL = /(response|output)[ _.]?(format|schema|mime|config)|text\.format/i;
+
 /** By model, the tools that it took only once they were not strict. */
 const laxTools = new WeakMap<CallableModel, Set<string>>();
 
-/** No list of a provider's limits is whole. So if it refuses strict schemas or media, it is asked again without. */
+/** No list of a provider's limits is whole. So if it refuses strict schemas, media or a response format, it is asked again without. */
 export async function exchange(
   model: CallableModel,
   target: Target | undefined,
-  request: Request,
+  wanted: Request,
   options: RequestOptions,
 ): Promise<ModelResponse | Failure> {
+  let request = wanted;
   const lax = ensure(laxTools, model, () => new Set());
   const strictNames = (request.tools ?? [])
     .filter(({ name, strict }) => strict && !lax.has(name))
@@ -52,7 +55,8 @@ export async function exchange(
       return { ...response, content };
     }
     if (!response.isRefusal) return response;
-    if (strict.size > 0 && /schema|strict|grammar/i.test(response.message)) strict = new Set();
+    if (request.responseFormat && FORMAT_REFUSAL.test(response.message)) request = withFormatInWords(request);
+    else if (strict.size > 0 && /schema|strict|grammar/i.test(response.message)) strict = new Set();
     else if (
       sendsMedia &&
       request.prompt.some(hasResultMedia) &&
@@ -62,6 +66,13 @@ export async function exchange(
     else return response;
     options.onRetry(response, attempt, 0);
   }
+}
+
+/** Gemini before version 3, for one, takes no response format together with tools. */
+function withFormatInWords({ responseFormat, ...request }: Request): Request {
+  const content = `Give your final answer as nothing but JSON that fits this schema: ${JSON.stringify(responseFormat!.schema)}`;
+  const at = request.prompt.findIndex(({ role }) => role !== 'system');
+  return { ...request, prompt: request.prompt.toSpliced(at, 0, { role: 'system', content }) };
 }
 
 function withNamesFor(

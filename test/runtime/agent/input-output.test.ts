@@ -147,3 +147,15 @@ describe('output', () => {
     ).rejects.toThrow('finalTool');
   });
 });
+
+test('a provider that refuses a response format is told the schema in words', async () => {
+  const message = "Function calling with a response mime type: 'application/json' is unsupported";
+  const refuse = () => Promise.reject(Object.assign(new Error(message), { statusCode: 400 }));
+  const model = says(refuse, '{"from":"2030-01-01T00:00:00Z"}');
+  const { result } = await new Agent({ model, tools: [module.drop] }).invoke('Plan.', {
+    output: module.trip,
+  });
+  expect(result).toEqual({ from: new Date('2030-01-01') });
+  const { responseFormat, prompt } = model.requests[1];
+  expect([responseFormat, prompt[0].content]).toEqual([undefined, expect.stringContaining('"from"')]);
+});

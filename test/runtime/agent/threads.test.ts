@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, memoryStore, type Store, Swarm } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
@@ -43,6 +44,41 @@ function gate() {
 
 beforeEach(() => {
   bank.gates.pay = bank.gates.slow = undefined;
+});
+
+describe('a tool that invokes its own agent', () => {
+  test('on its own thread gets an error, also after a resume', async () => {
+    const agent = agentOf(memoryStore(), [calls('slow'), calls('close'), calls('slow'), ok]);
+    bank.gates.slow = async () => (await sleep(0), agent.invoke('Again', thread));
+    const paused = await agent.invoke('Go', thread);
+    const {
+      calls: [first, , last],
+    } = await agent.resume(paused.id, answer(paused, true));
+    for (const { error } of [first, last])
+      expect(error!.message).toContain('its own agent on its own thread');
+  });
+
+  test('is served on another thread, or once the tool has ended', async () => {
+    const later = gate();
+    let followUp;
+    const agent = agentOf(memoryStore(), [calls('slow'), ok, () => (later.open(), ok), { text: 'Later.' }]);
+    bank.gates.slow = () => {
+      followUp = later.wait().then(() => agent.invoke('Later', thread));
+      return agent.invoke('Aside');
+    };
+    expect((await agent.invoke('Go', thread)).calls[0].status).toBe('ok');
+    expect((await followUp).text).toBe('Later.');
+  });
+});
+
+test('a call that a crash cut short is not said to wait for a person', async () => {
+  const { store, crash } = serialisingStore();
+  const { entered, wait } = gate();
+  bank.gates.slow = wait;
+  void agentOf(store, [calls('slow')]).invoke('Go', thread);
+  await entered;
+  crash();
+  expect(resultsSent(await next(store))).toEqual(['This call has not finished.']);
 });
 
 describe('a call that ended is in the thread', () => {

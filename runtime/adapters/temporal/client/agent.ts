@@ -1,10 +1,12 @@
+import type { Client } from '@temporalio/client';
 import { type Prompt, readPrompt, redactPrompt, textOfPrompt } from '../../../agent/input.js';
 import { ModelError } from '../../../agent/model-error.js';
 import type { InvokeOptions, OutputOption, Reply } from '../../../agent/options.js';
 import { Output } from '../../../agent/output.js';
+import { refuseOwnTurn } from '../../../agent/own-turn.js';
 import type { Answers } from '../../../host.js';
 import { AGENT_WORKFLOW, type AgentRequest } from '../protocol.js';
-import { type ResumeOptions, type TemporalRunOptions, TemporalRuns } from './runs.js';
+import { type ResumeOptions, type TemporalOptions, type TemporalRunOptions, TemporalRuns } from './runs.js';
 
 /** Options of `TemporalAgent#invoke` and `start`. */
 export interface TemporalInvokeOptions<Result = unknown>
@@ -12,6 +14,13 @@ export interface TemporalInvokeOptions<Result = unknown>
 
 /** Puts requests to the workers of an agent. It needs neither the tools' code nor the model. */
 export class TemporalAgent extends TemporalRuns<Reply> {
+  readonly #taskQueue: string;
+
+  constructor(client: Client, options: TemporalOptions) {
+    super(client, options);
+    this.#taskQueue = options.taskQueue;
+  }
+
   /** Starts an invocation and gives its id, without waiting for a worker. */
   async start(prompt: Prompt, options: TemporalInvokeOptions = {}): Promise<string> {
     const { privateData, output, forceFinalTool } = options;
@@ -30,6 +39,7 @@ export class TemporalAgent extends TemporalRuns<Reply> {
     prompt: Prompt,
     options?: TemporalInvokeOptions<Result>,
   ): Promise<Reply<Result>> {
+    refuseOwnTurn([this.#taskQueue, options?.threadId]);
     return this.wait(await this.start(prompt, options), options);
   }
 

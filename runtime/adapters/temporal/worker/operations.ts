@@ -1,4 +1,5 @@
 import { activityInfo, cancellationSignal, getClient, log } from '@temporalio/activity';
+import { withinTurn } from '../../../agent/own-turn.js';
 import { isToolError, messageOf } from '../../../errors.js';
 import type { Interrupt } from '../../../host.js';
 import { checkGrants, type Core, emitEnd } from '../../../run/index.js';
@@ -8,6 +9,7 @@ import { unseal } from '../../../secrets/sealing.js';
 import { deletionKey } from '../../../stores/store.js';
 import { withPlan } from '../outcomes.js';
 import {
+  AGENT_WORKFLOW,
   changedTool,
   type Contract,
   LATE_SIGNAL,
@@ -63,7 +65,12 @@ export const operations: Implementations<Operations> = {
     const abort = new AbortController();
     signal.throwIfAborted();
     signal.addEventListener('abort', () => abort.abort(signal.reason));
-    const result = (await executor.execute(job, { runId, listeners, locals, abort, isPreview }))!;
+    const body = (): Promise<Result | undefined> =>
+      executor.execute(job, { runId, listeners, locals, abort, isPreview });
+    const { workflowType, taskQueue } = activityInfo();
+    const result = (await (workflowType === AGENT_WORKFLOW
+      ? withinTurn([taskQueue, job.threadId], body)
+      : body()))!;
     if (!isPreview) tellEnd(context, job, result);
     // A body that gave up because its worker is shutting down has not failed: it was lost.
     if (result.error) signal.throwIfAborted();

@@ -65,6 +65,13 @@ test('invocations on one thread take turns, and a paused one blocks nothing', as
   await remote.cancel(paused.id);
 });
 
+test('a tool that invokes its own agent on its own thread gets an error', async () => {
+  const thread = { threadId: 'own' };
+  deploy([calls('pay'), ok], { middleware: [() => remote.invoke('Again', thread)] });
+  const reply = await remote.invoke('Pay', thread);
+  expect(reply.calls[0].error!.message).toContain('its own agent on its own thread');
+});
+
 test('a blocked run shows its write and lets the thread go on, and then sees what came since', async () => {
   const model = deploy([calls('pay'), () => Promise.reject(new Error('Down')), ok, { text: 'Paid.' }]);
   const thread = { threadId: 'blocked' };
