@@ -104,11 +104,15 @@ export class Agent extends Toolbox {
     const { threadId = crypto.randomUUID(), forceFinalTool, signal } = options;
     const turn: TurnKey = [this.store, threadId, this.name];
     refuseOwnTurn(turn);
+    const isUnnamed = options.threadId === undefined;
+    // Following a tool's async context has a cost, which a thread that no tool can name is spared.
+    const isHidden =
+      isUnnamed && !(options.onEvent ?? this.#profile.options.onEvent) && !this.#profile.tellsThread;
     const session = this.#profile.core.open({
       ...options,
       threadId,
-      isUnnamed: options.threadId === undefined,
-      around: (body) => withinTurn(turn, body),
+      isUnnamed,
+      around: isHidden ? undefined : (body) => withinTurn(turn, body),
     });
     // Making the delegator checks the team's wiring and learns its secrets, which the prompt may hold.
     this.#delegatorOf(session);

@@ -4,6 +4,7 @@ import type { CallStatus, PlannedCall, Session } from '../run/index.js';
 import type { Assignment } from './assignment.js';
 import { Duties, namesOf } from './duties.js';
 import { userMessage } from './messages.js';
+import { Acceptable } from './model/acceptable.js';
 import type { Failure } from './model/failure.js';
 import type { ToolChoice } from './model/protocol.js';
 import { addUsage, usageOf } from './model/usage.js';
@@ -38,6 +39,8 @@ export class Loop {
   readonly #duties: Duties;
   readonly #transcript: Transcript;
   readonly #isForced: boolean;
+  /** The thread's messages and then the transcript's, as far as the model has been sent them. */
+  readonly #sent = new Acceptable();
   #history: History | undefined;
   #failure: Failure | undefined;
   #answer: Answer | undefined;
@@ -124,7 +127,9 @@ export class Loop {
     // What has been done so far must outlive a crash during the wait.
     const flushed = session.flush();
     if (flushed) await flushed;
-    const prompt = this.#history.messages.concat(this.#transcript.messages);
+    const prompt = this.#sent.messages;
+    for (const message of this.#transcript.messages.slice(prompt.length - this.#history.messages.length))
+      this.#sent.add(message);
     const response = await planner.ask(session, {
       step: steps,
       prompt,
@@ -153,14 +158,15 @@ export class Loop {
     const { session, planner, alias = planner.name } = this.#job;
     const history = await (planner.history?.() ?? readHistory(session, alias, planner.options.maxHistory));
     this.#transcript.avoid(history.callIds);
+    for (const message of history.messages) this.#sent.add(message);
     return history;
   }
 
   async #turn(calls: readonly PlannedCall[], reevaluate = false): Promise<undefined> {
     const { session, planner, signal } = this.#job;
     // The model still sees the handles of the thread's earlier invocations, so no new result may have one of them.
-    const shown = new Map(this.#history?.handles);
-    const numbered = shown.size ? calls.map((call) => ({ ...call, after: shown.get(call.tool) })) : calls;
+    const shown = this.#history?.handles[0] && new Map(this.#history.handles);
+    const numbered = shown ? calls.map((call) => ({ ...call, after: shown.get(call.tool) })) : calls;
     await planner.turn(session, numbered, { signal, reevaluate });
   }
 }

@@ -1,6 +1,7 @@
 import type { ToolDefinition } from '../run/index.js';
 import type { ManifestTool } from '../manifest.js';
 import { requestProblem, strictTools, type Target, toDialect } from '../schema/dialects/index.js';
+import { wellFormed } from './model/acceptable.js';
 import type { OfferedTool } from './model/exchange.js';
 import type { LanguageModel } from './model/protocol.js';
 import { isChat, targetOf } from './model/provider.js';
@@ -51,14 +52,16 @@ export function offerOf(
   );
   const strict = target && strictTools(dialects, target);
   return {
-    tools: listed.map(({ name, description }, index) => ({
-      type: 'function',
-      name,
-      description,
-      inputSchema: dialects[index]!.schema,
-      strict: strict?.[index] ?? false,
-      ...(dialects[index]!.aliases[0] && { aliases: dialects[index]!.aliases }),
-    })),
+    tools: listed.map(({ name, description }, index) =>
+      wellFormed({
+        type: 'function',
+        name,
+        description,
+        inputSchema: dialects[index]!.schema,
+        strict: strict?.[index] ?? false,
+        ...(dialects[index]!.aliases[0] && { aliases: dialects[index]!.aliases }),
+      }),
+    ),
     always: entries.filter((entry) => entry.alwaysExecute),
     final: entries.find((entry) => entry.finalTool),
     reevaluates,

@@ -23,6 +23,7 @@ export class Profile implements Planner {
   /** The swarms that it is a member of. */
   readonly swarms: Profile[] = [];
   readonly #offers = new WeakMap<readonly ToolDefinition[], Offer>();
+  readonly #tellsThread = new WeakMap<ToolGraph, boolean>();
   #graph: ToolGraph | undefined;
   #references: unknown[] = [];
 
@@ -60,6 +61,18 @@ export class Profile implements Planner {
     return (this.#references = registry.tools.flatMap(({ origin }) =>
       Object.values(origin.live.agents ?? {}),
     ));
+  }
+
+  /** Whether its tools may learn their thread's id from a `ToolContext`. */
+  get tellsThread(): boolean {
+    const { graph, registry } = this.core;
+    return ensure(
+      this.#tellsThread,
+      graph,
+      () =>
+        this.references.length > 0 ||
+        registry.tools.some(({ spec, origin }) => 'context' in spec || spec.entry.isForeign || !origin.body),
+    );
   }
 
   /** It is the same for the same arguments until a tool is added, so that prompt caches hit. */

@@ -1,8 +1,8 @@
 import { clip } from '../errors.js';
 import type { ToolEvent } from '../host.js';
 import type { Vault } from '../secrets/vault.js';
-import { wellFormed, withUniqueIds } from './model/acceptable.js';
-import { exchange, type OfferedTool } from './model/exchange.js';
+import { wellFormed } from './model/acceptable.js';
+import { exchange, type OfferedTool, type Request } from './model/exchange.js';
 import type { Failure } from './model/failure.js';
 import type { CallableModel, Message, ModelResponse, ToolChoice } from './model/protocol.js';
 import { usageOf } from './model/usage.js';
@@ -15,7 +15,7 @@ import { TextRedactor } from './text-redactor.js';
 export interface StepRequest {
   /** From 1, within its run. */
   readonly step: number;
-  /** The conversation so far, without the agent's instructions. */
+  /** The conversation so far, as `Acceptable` makes it, without the agent's instructions. */
   readonly prompt: readonly Message[];
   readonly toolChoice: ToolChoice;
   /** The JSON Schema that an answer must fit. */
@@ -32,6 +32,8 @@ export interface StepSession {
   readonly vault: Vault;
   emit(event: () => ToolEvent): void;
 }
+
+type Draft = { -readonly [Key in keyof Request]: Request[Key] };
 
 interface Asked {
   readonly name: string;
@@ -58,21 +60,23 @@ export async function askModel(
   const thinking = modelSettings?.providerOptions?.anthropic?.thinking as { type?: string } | undefined;
   const canForce = !thinking || thinking.type === 'disabled';
 
-  const system: Message[] = instructions ? [{ role: 'system', content: vault.redactText(instructions) }] : [];
+  const system: Message[] = instructions
+    ? [{ role: 'system', content: wellFormed(vault.redactText(instructions)) }]
+    : [];
+  const request: Draft = { prompt: system.concat(prompt), abortSignal: signal };
+  if (tools[0]) {
+    request.tools = tools;
+    request.toolChoice = canForce ? toolChoice : { type: 'auto' };
+  }
 
-  const messages = withUniqueIds([...system, ...prompt]).map(wellFormed);
   session.emit(() => ({ type: 'model_start', ...about }));
   const redactor = onText && new TextRedactor(vault, (text) => onText({ type: 'text_delta', agent, text }));
   const response = await exchange(
     model,
     dialectOf(model, options),
-    {
-      ...modelSettings,
-      ...(schema && answerFormat(schema, modelSettings)),
-      prompt: messages,
-      ...(tools[0] && { tools: wellFormed(tools), toolChoice: canForce ? toolChoice : { type: 'auto' } }),
-      abortSignal: signal,
-    },
+    modelSettings || schema
+      ? { ...modelSettings, ...(schema && answerFormat(schema, modelSettings)), ...request }
+      : request,
     {
       maxRetries,
       onText: redactor && ((delta) => redactor.push(delta)),

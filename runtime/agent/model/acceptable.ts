@@ -1,41 +1,52 @@
 // Providers refuse a request that has half of a surrogate pair, or two calls with one id. Once such a thing
 // is in a thread, they would refuse every later request.
 
-import type { Message } from './protocol.js';
+import type { Fields } from '../../schema/kinds.js';
+import type { AssistantPart, Message, ResultPart } from './protocol.js';
 
-const mended = new WeakMap<object, unknown>();
+/** A conversation as providers take it. Each message is looked at once, and never changes for a later one. */
+export class Acceptable {
+  readonly messages: Message[] = [];
+  readonly #taken = new Set<string>();
+  /** By the id that it came with, that of the latest call. */
+  readonly #ids = new Map<string, string>();
 
-/** JSON with every lone surrogate replaced. What needs no change is not copied, nor looked at twice. */
-export function wellFormed<Value extends object>(value: Value): Value {
-  if (!mended.has(value)) mended.set(value, mend(value));
-  return mended.get(value) as Value;
+  /** Renames the later of two calls with one id, and its result. */
+  add(given: Message): void {
+    let message = wellFormed(given);
+    if (message.role === 'assistant' || message.role === 'tool') {
+      const parts: readonly (AssistantPart | ResultPart)[] = message.content;
+      const content = parts.map((part) => this.#renamed(part));
+      if (content.some((part, at) => part !== parts[at])) message = { ...message, content } as Message;
+    }
+    this.messages.push(message);
+  }
+
+  #renamed(part: AssistantPart | ResultPart): AssistantPart | ResultPart {
+    if (!('toolCallId' in part)) return part;
+    if (part.type === 'tool-call') this.#ids.set(part.toolCallId, takeId(part.toolCallId, this.#taken));
+    const toolCallId = this.#ids.get(part.toolCallId) ?? part.toolCallId;
+    return toolCallId === part.toolCallId ? part : { ...part, toolCallId };
+  }
 }
 
-function mend(value: unknown): unknown {
-  if (typeof value === 'string') return value.replace(/\p{Surrogate}/gu, '\ufffd');
-  if (typeof value !== 'object' || !value || ArrayBuffer.isView(value)) return value;
-  const entries: [string, unknown][] = Object.entries(value);
-  const copy = entries.map(([key, item]) => [mend(key) as string, mend(item)] as const);
-  if (copy.every(([key, item], at) => key === entries[at]![0] && item === entries[at]![1])) return value;
-  return Array.isArray(value) ? copy.map(([, item]) => item) : Object.fromEntries(copy);
+/** JSON with every lone surrogate replaced. What needs no change is not copied. */
+export function wellFormed<Value>(value: Value): Value {
+  if (isWellFormed(value)) return value;
+  // JSON text escapes a surrogate only if it is alone.
+  const text = JSON.stringify(value).replace(
+    /(\\\\)|\\ud[89a-f]../g,
+    (_, backslash?: string) => backslash ?? '\ufffd',
+  );
+  return JSON.parse(text) as Value;
 }
 
-/** Renames the later of two calls with one id, and its result. An earlier message never changes for a later one. */
-export function withUniqueIds(messages: readonly Message[]): Message[] {
-  const taken = new Set<string>();
-  const latest = new Map<string, string>();
-  return messages.map((message) => {
-    if (message.role !== 'assistant' && message.role !== 'tool') return message;
-    const content = message.content.map((part) => {
-      if (!('toolCallId' in part)) return part;
-      if (part.type === 'tool-call') latest.set(part.toolCallId, takeId(part.toolCallId, taken));
-      const toolCallId = latest.get(part.toolCallId) ?? part.toolCallId;
-      return toolCallId === part.toolCallId ? part : { ...part, toolCallId };
-    });
-    return content.every((part, at) => part === message.content[at])
-      ? message
-      : ({ ...message, content } as Message);
-  });
+function isWellFormed(value: unknown): boolean {
+  if (typeof value === 'string') return value.isWellFormed();
+  if (typeof value !== 'object') return true;
+  if (Array.isArray(value)) return value.every(isWellFormed);
+  for (const key in value) if (!key.isWellFormed() || !isWellFormed((value as Fields)[key])) return false;
+  return true;
 }
 
 /** Some servers give every call the same id, or none. */

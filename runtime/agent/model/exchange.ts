@@ -21,9 +21,14 @@ export interface OfferedTool extends FunctionTool {
   readonly aliases?: Aliases;
 }
 
-type Request = Omit<ModelRequest, 'tools'> & { readonly tools?: readonly OfferedTool[] };
+export type Request = Omit<ModelRequest, 'tools'> & { readonly tools?: readonly OfferedTool[] };
 
-const FORMAT_REFUSAL = /(response|output)[ _.]?(format|schema|mime|config)|text\.format/i;
+/** The words by which a refusal says what it was for. */
+const REFUSALS = {
+  format: /(response|output)[ _.]?(format|schema|mime|config)|text\.format/i,
+  strict: /schema|strict|grammar/i,
+  media: /image|audio|video|pdf|file|media|mime/i,
+};
 
 /** By model, the tools that it took only once they were not strict. */
 const laxTools = new WeakMap<CallableModel, Set<string>>();
@@ -37,31 +42,30 @@ export async function exchange(
 ): Promise<ModelResponse | Failure> {
   let request = wanted;
   const lax = ensure(laxTools, model, () => new Set());
-  const strictNames = (request.tools ?? [])
-    .filter(({ name, strict }) => strict && !lax.has(name))
-    .map(({ name }) => name);
-  let strict = new Set(strictNames);
+  const isStrict = ({ name, strict }: OfferedTool): boolean => strict && !isRelaxed && !lax.has(name);
+  const renames = target === 'gemini' || !!request.tools?.some(({ aliases }) => aliases);
+  let isRelaxed = false;
   let sendsMedia = true;
   for (let attempt = 1; ; attempt++) {
     const prompt = withMediaFor(model, request.prompt, sendsMedia);
-    const named = withNamesFor(target, { ...request, prompt }, strict);
-    const [bound, stamped] = [target, targetOf(model)].includes('anthropic') ? bindThinking(named) : [named];
+    let sent = prompt === request.prompt ? request : { ...request, prompt };
+    if (renames || isRelaxed || lax.size > 0) sent = withNamesFor(target, sent, isStrict);
+    const [bound, stamped] =
+      target === 'anthropic' || targetOf(model) === 'anthropic' ? bindThinking(sent) : [sent];
     const response = await requestStep(model, withDefaultsFor(model, bound), options);
     if ('content' in response) {
-      if (strict.size === 0) for (const name of strictNames) lax.add(name);
+      if (isRelaxed) for (const { name, strict } of request.tools!) if (strict) lax.add(name);
+      if (!stamped && !renames) return response;
       const content = response.content.map((part) =>
         withOwnNames(stamped?.(part) ?? part, target, request.tools),
       );
       return { ...response, content };
     }
-    if (!response.isRefusal) return response;
-    if (request.responseFormat && FORMAT_REFUSAL.test(response.message)) request = withFormatInWords(request);
-    else if (strict.size > 0 && /schema|strict|grammar/i.test(response.message)) strict = new Set();
-    else if (
-      sendsMedia &&
-      request.prompt.some(hasResultMedia) &&
-      /image|audio|video|pdf|file|media|mime/i.test(response.message)
-    )
+    const { isRefusal, message } = response;
+    if (!isRefusal) return response;
+    if (request.responseFormat && REFUSALS.format.test(message)) request = withFormatInWords(request);
+    else if (request.tools?.some(isStrict) && REFUSALS.strict.test(message)) isRelaxed = true;
+    else if (sendsMedia && request.prompt.some(hasResultMedia) && REFUSALS.media.test(message))
       sendsMedia = false;
     else return response;
     options.onRetry(response, attempt, 0);
@@ -78,11 +82,9 @@ function withFormatInWords({ responseFormat, ...request }: Request): Request {
 function withNamesFor(
   target: Target | undefined,
   request: Request,
-  strict: ReadonlySet<string>,
-): ModelRequest {
+  isStrict: (tool: OfferedTool) => boolean,
+): Request {
   const { tools, toolChoice } = request;
-  const renames = target === 'gemini' || tools?.some(({ aliases }) => aliases);
-  if (!renames && !tools?.some((tool) => tool.strict !== strict.has(tool.name))) return request;
   const aliasesOf = new Map(tools?.map(({ name, aliases }) => [name, aliases]));
   const named = <Part extends object>(part: Part): Part => {
     if (!('toolName' in part)) return part;
@@ -92,20 +94,14 @@ function withNamesFor(
   };
   return {
     ...request,
-    prompt: renames
-      ? request.prompt.map((message) =>
-          message.role === 'system'
-            ? message
-            : ({ ...message, content: message.content.map(named) } as Message),
-        )
-      : request.prompt,
+    prompt: request.prompt.map((message) =>
+      message.role === 'system' ? message : ({ ...message, content: message.content.map(named) } as Message),
+    ),
     ...(tools && {
-      tools: tools.map(({ type, name, description, inputSchema }) => ({
-        type,
-        name: toolNameFor(name, target),
-        description,
-        inputSchema,
-        strict: strict.has(name),
+      tools: tools.map(({ aliases: _aliases, ...tool }) => ({
+        ...tool,
+        name: toolNameFor(tool.name, target),
+        strict: isStrict(tool),
       })),
       toolChoice: toolChoice && named(toolChoice),
     }),

@@ -1,15 +1,22 @@
 // What a request needs, apart from its schemas, to suit the provider that it goes to.
 
+import { ensure } from '../../maps.js';
 import type { Target } from '../../schema/dialects/index.js';
 import type { AssistantPart, LanguageModel, Message, ModelRequest } from './protocol.js';
 
+const targets = new WeakMap<LanguageModel, Target | false>();
+
+export function targetOf(model: LanguageModel): Target | undefined {
+  return ensure(targets, model, () => makerOf(model)) || undefined;
+}
+
 /** Only a gateway's ids name a maker. Elsewhere an id is any text, such as the name of a deployment. */
-export function targetOf({ provider, modelId }: LanguageModel): Target | undefined {
+function makerOf({ provider, modelId }: LanguageModel): Target | false {
   const isGateway = /^(gateway|openrouter|amazon-bedrock)\b/.test(provider);
   const name = isGateway ? modelId.replace(/[^/.]*$/, '') : provider;
   if (/(^|[./])anthropic([./]|$)/.test(name)) return 'anthropic';
   if (/^google([./]|$)/.test(name)) return 'gemini';
-  return /^(openai|azure)(\/|$|\.(chat|responses)$)/.test(name) ? 'openai' : undefined;
+  return /^(openai|azure)(\/|$|\.(chat|responses)$)/.test(name) && 'openai';
 }
 
 /** Whether it speaks Chat Completions. Vertex only borrows the name. */

@@ -7,11 +7,12 @@ import { compile } from '../../support/compile.js';
 import { answer, calls, resultsSent, textsSent } from './support.js';
 
 const { module: bank } = await compile(`
-  import { toolify } from 'toolwright';
+  import { type ToolContext, toolify } from 'toolwright';
 
-  export const gates: Record<string, () => Promise<void> | void> = {};
+  export const gates: Record<string, (threadId?: string) => Promise<void> | void> = {};
   export const pay = toolify(async () => (await gates.pay?.(), 'paid'), { permissions: ['write'] });
   export const slow = toolify(async () => (await gates.slow?.(), 'slow'));
+  export const relay = toolify((context: ToolContext) => gates.relay(context.threadId));
   export const close = toolify(() => 'closed', { destructive: true });
   export const cut = toolify((text: string) => ({ ['🎉'.slice(1)]: text.slice(0, 1) }));
 `);
@@ -56,6 +57,12 @@ describe('a tool that invokes its own agent', () => {
     } = await agent.resume(paused.id, answer(paused, true));
     for (const { error } of [first, last])
       expect(error!.message).toContain('its own agent on its own thread');
+  });
+
+  test('on an unnamed thread gets the error too', async () => {
+    const agent = agentOf(memoryStore(), [calls('relay'), ok], { tools: [bank.relay] });
+    bank.gates.relay = (threadId) => agent.invoke('Again', { threadId });
+    expect((await agent.invoke('Go')).calls[0].error!.message).toContain('its own agent');
   });
 
   test('is served on another thread, or once the tool has ended', async () => {

@@ -1,6 +1,7 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import { redactPrompt } from '../../../agent/input.js';
 import { redactMessage } from '../../../agent/messages.js';
+import { Acceptable } from '../../../agent/model/acceptable.js';
 import type { Content, ModelResponse } from '../../../agent/model/protocol.js';
 import { Output, type OutputSchema } from '../../../agent/output.js';
 import type { Profile } from '../../../agent/profile.js';
@@ -67,13 +68,15 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
     async model(context, step, grants, { prompt, toolChoice, output }, addsHistory) {
       const { core, executor, runId, listeners } = context;
       const { vault } = executor;
-      const earlier = addsHistory ? (await historyOf(context)).messages : [];
+      const sent = new Acceptable();
+      for (const message of addsHistory ? (await historyOf(context)).messages : []) sent.add(message);
+      for (const message of prompt) sent.add(redactMessage(message, vault));
       const signal = cancellationSignal();
       const response = await agent().ask(
         { id: runId, grants: core.grants(grants), vault, emit: (event) => emit(listeners, event) },
         {
           step,
-          prompt: earlier.concat(prompt.map((message) => redactMessage(message, vault))),
+          prompt: sent.messages,
           toolChoice: toolChoice ?? { type: 'auto' },
           schema: output && outputOf(output).jsonSchema,
           signal,
