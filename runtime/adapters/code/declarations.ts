@@ -35,5 +35,5 @@ function resultOf({ name, entry }: ToolDefinition, { registry }: Core, printer: 
     JSON.stringify(outputSchema).length > MAX_RESULT_SCHEMA
       ? printer.outline(outputSchema)
       : printer.print(isForeign || entry.outputUnchecked ? outputSchema : shareParts(outputSchema));
-  return spec.optionalOutput ? `${type} | undefined` : type;
+  return spec.optionalOutput && type !== 'unknown' ? `${type} | undefined` : type;
 }

@@ -13,6 +13,7 @@ async function toolwrightMain(script) {
   const queue = [];
   const logs = [];
   const failures = new Map();
+  const heeded = new Set();
   let count = 0;
   let end;
   let wake;
@@ -33,6 +34,8 @@ async function toolwrightMain(script) {
       if (number > maxCalls) throw new RangeError('Too many calls.');
       const promise = new Promise((resolve, reject) => queue.push({ tool, text, number, resolve, reject }));
       promise.handle = tool + '#' + prefix + number;
+      // Both await and then read this, so it tells whether the script will ever see how the call ends.
+      Object.defineProperty(promise, 'constructor', { get: () => (heeded.add(number), Promise) });
       wake?.();
       return promise;
     },
@@ -53,7 +56,8 @@ async function toolwrightMain(script) {
 
   const failure = (thrown) => ({
     error: thrown instanceof Error ? thrown.name + ': ' + thrown.message : textOf(thrown),
-    stack: String(thrown?.stack),
+    // On Node 20 the sandbox reprints the source if it finds TypeScript, and the lines are then not the script's.
+    stack: /^.*{{/.test(script) ? String(thrown?.stack) : '',
     call: failures.get(thrown),
   });
   const finish = (how) => ((end = how), wake?.());
@@ -64,7 +68,10 @@ async function toolwrightMain(script) {
   for (;;) {
     for (let idle = 0, seen = count; idle < 20; idle = seen === count ? idle + 1 : 0, seen = count) await 0;
     if (count > maxCalls) return JSON.stringify({ isFlood: true, logs });
-    if (end && ('error' in end || queue.length === 0)) return JSON.stringify({ ...end, logs });
+    if (end && ('error' in end || queue.length === 0)) {
+      const [missed] = [...failures].find(([, number]) => !heeded.has(number)) ?? [];
+      return JSON.stringify({ ...(missed && !('error' in end) ? failure(missed) : end), logs });
+    }
     if (queue.length === 0) {
       await new Promise((resolve) => (wake = resolve));
       continue;

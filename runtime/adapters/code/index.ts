@@ -1,3 +1,4 @@
+import type { ManifestTool } from '../../manifest.js';
 import { ensure } from '../../maps.js';
 import { checkCounts, defineOffer, type Offer, RUN_CODE, type ToolDefinition } from '../../run/index.js';
 import { declare } from './declarations.js';
@@ -50,7 +51,16 @@ export function codeMode(options: CodeModeOptions = {}): Offer {
           declared[0] && declare(declared, core),
         ];
         const own = view.own(description.filter(Boolean).join('\n'));
-        return [...others, own, ...listedDirectly(granted, core)];
+        const entry = { ...own.entry, ...reachOf(granted.filter(isForScripts(core))) };
+        return [...others, { ...own, entry }, ...listedDirectly(granted, core)];
       }),
   });
+}
+
+/** A client may skip its own confirmation for a read-only tool, so `run_code` is listed as all that a script can do. */
+function reachOf(tools: readonly ToolDefinition[]): Pick<ManifestTool, 'permissions' | 'destructive'> {
+  return {
+    permissions: [...new Set(tools.flatMap(({ entry }) => entry.permissions))],
+    destructive: tools.some(({ entry }) => entry.destructive),
+  };
 }

@@ -18,9 +18,10 @@ export function replyOf(call: CallStatus): { value?: Json; error?: CallError } {
   return { value: (passed as { structuredContent?: Json } | undefined)?.structuredContent ?? value };
 }
 
-export function valueOf({ value, logs = [] }: Exit): unknown {
+/** Without a result, only the calls tell the model whether the script did its work. */
+export function valueOf({ value, logs = [] }: Exit, session: Session): unknown {
   if (logs.length > 0) return { result: value, logs };
-  return value === undefined ? 'The script ended, and returned nothing.' : value;
+  return value === undefined ? `The script ended, and returned nothing.\n${callsOf(session)}` : value;
 }
 
 export function errorOf(exit: Exit, made: readonly CallStatus[], limits: Limits): CallError | undefined {
@@ -45,8 +46,15 @@ export function errorOf(exit: Exit, made: readonly CallStatus[], limits: Limits)
   );
 }
 
-/** Adds the calls that did happen, so that the model repeats none. Those that only read are just counted. */
-export function report(error: CallError, { logs = [] }: Exit, { calls, vault, header }: Session): CallError {
+/** Adds the calls that did happen, so that the model repeats none. */
+export function report(error: CallError, { logs = [] }: Exit, session: Session): CallError {
+  const { vault } = session;
+  const logged = logs[0] ? [`It logged:\n${clip(vault.redactText(logs.join('\n')), 4000)}`] : [];
+  return { ...error, message: [vault.redactText(error.message), callsOf(session), ...logged].join('\n') };
+}
+
+/** Those that only read are just counted. */
+function callsOf({ calls, header }: Session): string {
   const lines: string[] = [];
   const counts = new Map<string, number>();
   for (const { tool, args, ending, graph, hasStarted } of calls) {
@@ -60,10 +68,5 @@ export function report(error: CallError, { logs = [] }: Exit, { calls, vault, he
   }
   for (const [group, count] of counts) lines.push(`- ${group}${count > 1 ? `, ${count} times` : ''}`);
   const heading = `These calls did happen${header.dryRun ? ', as a dry run' : '. Do not repeat their effects'}:`;
-  const parts = [
-    vault.redactText(error.message),
-    ...(lines[0] ? [heading, ...lines] : ['No call happened.']),
-    ...(logs[0] ? [`It logged:\n${clip(vault.redactText(logs.join('\n')), 4000)}`] : []),
-  ];
-  return { ...error, message: parts.join('\n') };
+  return lines[0] ? [heading, ...lines].join('\n') : 'No call happened.';
 }

@@ -78,7 +78,7 @@ class Script {
     const { vault } = session;
     const error = this.#error ?? errorOf(exit, this.#made, this.#limits);
     const labels = await labelOfWork(session);
-    if (!error) return { value: vault.seal(valueOf(exit)), untrusted: labels };
+    if (!error) return { value: vault.seal(valueOf(exit, session)), untrusted: labels };
     return { error: report(error, exit, session), untrusted: labels };
   }
 

@@ -45,6 +45,18 @@ describe.each([OLD, NEW])('MCP %s', (version) => {
   });
 });
 
+test.each([
+  [['read'], { readOnlyHint: true }],
+  [['read', 'write'], { readOnlyHint: false }],
+  [undefined, { readOnlyHint: false, destructiveHint: true }],
+])('under the grants %j, run_code has the hints of the tools that it reaches', async (grants, hints) => {
+  const offer = [toolSearch(), codeMode()];
+  const { client } = await open(new Toolbox({ tools, privateData, grants }), 'HTTP', NEW, undefined, {
+    offer,
+  });
+  expect((await client.listTools()).tools[1].annotations).toEqual(hints);
+});
+
 test('with search, only the tools that are found are declared, over MCP and in the AI SDK', async () => {
   const offer = [codeMode(), toolSearch({ maxResults: 1 })];
   const { client, call } = await open(new Toolbox({ tools, privateData }), 'HTTP', NEW, undefined, { offer });

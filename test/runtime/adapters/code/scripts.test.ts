@@ -24,6 +24,13 @@ describe('a script', () => {
     expect(JSON.stringify(model.requests[1].prompt)).not.toContain('"due"');
   });
 
+  test.each([
+    [`async function main() { return tools.mark({ text: 'a' }) }\nmain()`, '- mark({"text":"a"}): ok'],
+    [`async () => tools.mark({ text: 'a' })`, 'No call happened.'],
+  ])('that returns nothing says what happened: %j', async (code, told) => {
+    expect((await outcomeOf(code)).output).toContain(told);
+  });
+
   test('runs calls in parallel, within maxConcurrency', async () => {
     for (const [maxConcurrency, second] of [
       [2, 'call_start'],
@@ -71,6 +78,7 @@ describe('a script', () => {
     ['\nnull.field;', {}, 'tool_failed', '(line 2)'],
     ['await tools.rows({ count: "many" });', {}, 'invalid_arguments', 'stopped at a call of rows'],
     ['[1].forEach(async () => await tools.fail());', {}, 'tool_failed', 'It broke.'],
+    ['tools.fail(); return await tools.rows();', {}, 'tool_failed', 'It broke.'],
   ])('that goes on with %j ends as an error that lists its calls', async (rest, limits, code, words) => {
     const { error } = await outcomeOf(`await tools.mark({ text: 'a' }); ${rest}`, {}, limits);
     expect(error).toMatchObject({ code, message: expect.stringContaining(words) });
