@@ -43,21 +43,13 @@ export function fromAiTools(
     const { title, description, needsApproval, toModelOutput, execute } = tool;
     if (!execute)
       throw new TypeError(`${name} has no execute function, so only its provider or a client can run it.`);
-    const asks = (args: Fields): boolean | Promise<boolean> =>
-      typeof needsApproval === 'function'
-        ? needsApproval(args, { toolCallId: '', messages: [] })
-        : !!needsApproval;
-    const own = treatment.needsApproval;
     return dynamicTool({
       ...treatment,
       name: toolName(name, prefix),
       title,
       description: typeof description === 'string' ? description : undefined,
       inputSchema: inputOf(name, tool.inputSchema),
-      needsApproval:
-        own === true || needsApproval === true || !needsApproval
-          ? needsApproval === true || own
-          : async (args) => (await asks(args)) || (typeof own === 'function' && own(args)),
+      needsApproval: eitherRule(needsApproval, treatment.needsApproval),
       toModelOutput:
         toModelOutput &&
         (async (
@@ -75,6 +67,24 @@ export function fromAiTools(
         }),
     });
   });
+}
+
+/** A toolbox gives a rule only the arguments. One that reads anything else throws here, and so asks for approval. */
+const NO_REQUEST = new Proxy(
+  {},
+  {
+    get(): never {
+      throw new TypeError('An approval rule is given only the arguments.');
+    },
+  },
+);
+
+function eitherRule(
+  theirs: AiTool['needsApproval'],
+  ours: Treatment['needsApproval'],
+): Treatment['needsApproval'] {
+  if (typeof theirs !== 'function' || ours === true) return theirs === true || ours;
+  return async (args) => !!(await theirs(args, NO_REQUEST)) || (!!ours && ours(args));
 }
 
 function inputOf(name: string, given: object): object {

@@ -31,7 +31,7 @@ export interface DynamicToolOptions<Args = Fields, Result = unknown> extends Tre
 export function dynamicTool<Args = Fields, Result = unknown>(
   options: DynamicToolOptions<Args, Result>,
 ): DynamicTool {
-  const { name, inputSchema } = options;
+  const { name, inputSchema, needsApproval } = options;
   if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name))
     throw new TypeError(`A tool's name must be 1 to 64 letters, digits, _ or -, and "${name}" is not.`);
   if (typeof options.execute !== 'function') throw new TypeError(`${name} needs an execute function.`);
@@ -39,22 +39,31 @@ export function dynamicTool<Args = Fields, Result = unknown>(
   const entry = entryOf(options as DynamicToolOptions, json);
   const check = checkerOf(inputSchema, json);
 
+  /** A schema may transform arguments into something that no store could keep, so that is made where it is used. */
+  async function parse(args: unknown): Promise<unknown> {
+    const verdict = (await standardOf(inputSchema)?.validate(args)) ?? { value: args };
+    if (!verdict.issues) return verdict.value;
+    const message = `Invalid arguments for ${name}:\n${formatIssues(issuesOf(verdict))}`;
+    throw new ToolError('invalid_arguments', message, { retryable: true });
+  }
+
   const origin: ToolOrigin = {
     name,
-    live: options,
+    live: {
+      ...options,
+      // The rule must judge what the body will get, with the schema's defaults and conversions.
+      needsApproval:
+        typeof needsApproval === 'function'
+          ? async (args: Fields) => needsApproval((await parse(args)) as Fields)
+          : needsApproval,
+    },
     hasNoEdges: true,
     spec: () => ({ entry: structuredClone(entry), input: {}, output: {}, optionalOutput: true }),
     validate(args) {
       const issues = Array.isArray(args) ? [{ expectation: 'expected an object' }] : check(args);
       return issues[0] ? { ok: false, issues } : { ok: true, value: args };
     },
-    async body({ args, context }) {
-      // What a schema transforms the arguments into may be nothing that a store could keep, so it is made here.
-      const verdict = (await standardOf(inputSchema)?.validate(args)) ?? { value: args };
-      if (!verdict.issues) return options.execute(verdict.value as Args, context());
-      const message = `Invalid arguments for ${name}:\n${formatIssues(issuesOf(verdict))}`;
-      throw new ToolError('invalid_arguments', message, { retryable: true });
-    },
+    body: async ({ args, context }) => options.execute((await parse(args)) as Args, context()),
   };
   return { name, [ORIGIN]: origin };
 }

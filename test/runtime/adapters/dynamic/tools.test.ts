@@ -111,6 +111,16 @@ describe('fromAiTools', () => {
     }),
   };
 
+  it.each([
+    ['a default', ({ force }) => force],
+    ['a conversion', ({ path }) => path === '/'],
+    ['the context', (_args, { context }) => context?.isGuest],
+  ])('asks where their approval rule rests on %s', async (_name, needsApproval) => {
+    const inputSchema = z.object({ path: z.string().trim(), force: z.boolean().default(true) });
+    const [wipe] = fromAiTools({ wipe: tool({ inputSchema, needsApproval, execute: () => 'wiped' }) });
+    expect((await ending(wipe, { path: ' / ' })).status).toBe('waiting');
+  });
+
   it('keeps their schemas, approvals, context, streaming and model output', async () => {
     const turn = calls(['pay', { cents: 5 }], ['count_up', { to: 3 }], ['count_up', {}]);
     const model = scriptedModel([{ calls: turn }, { calls: calls(['pay', { cents: 500 }]) }]);
