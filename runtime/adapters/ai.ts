@@ -13,14 +13,14 @@ import type { Fields } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Toolbox } from '../toolbox.js';
 import type { IsTyped, SentInput, SentOutput } from '../typed-calls.js';
-import { defer, findable } from './frameworks/ai-search.js';
+import { deferred, findable } from './frameworks/ai-search.js';
 import { AiStep, answersIn, historyOf } from './frameworks/ai-step.js';
 import { approve } from './frameworks/approval-step.js';
 import { type FrameworkCall, handleOf, keep, RESULT_REF } from './frameworks/history.js';
 import { type FrameworkOptions, type Host, hostFor, offeredTools } from './frameworks/tool-set.js';
 
 export { type ChatOptions, streamChat } from './ai-chat.js';
-export { foundTools } from './frameworks/ai-search.js';
+export { withFound } from './frameworks/ai-search.js';
 export type { FrameworkOptions };
 
 /** What the SDK tells each of a tool's callbacks. */
@@ -121,8 +121,7 @@ export function toAiTools<Context>(
     ],
   );
   const byName = Object.fromEntries(tools);
-  if (offering.grows) defer(byName, set, offering);
-  return byName;
+  return offering.grows ? deferred(byName, set, offering) : byName;
 }
 
 /**

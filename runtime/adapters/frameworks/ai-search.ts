@@ -1,28 +1,33 @@
 // Tool search in the AI SDK, where a set holds every tool and something else picks those of a step. By default that
-// is the SDK's deferred loading, which forgets at the end of a call. `foundTools` reads the messages instead.
+// is the SDK's deferred loading, which forgets at the end of a call. `withFound` reads the messages instead.
 
 import type { ModelMessage, Tool } from 'ai';
-import { definitionsOf, type Offering, type ToolDefinition } from '../../run/index.js';
+import type { ManifestTool } from '../../manifest.js';
+import { checkGrants, definitionsOf, type Offering, type ToolDefinition } from '../../run/index.js';
 import { toolNameFor } from '../../schema/dialects/index.js';
-import { type Host, hostFor } from './tool-set.js';
+import { type Host, hostFor, ownName } from './tool-set.js';
 
 /** What the SDK's own `toolSearch` puts on its tool. AI SDK 6 lacks that function, so it cannot be imported. */
 const SDK_SEARCH = 'vercel.ai.toolSearch';
 
-interface SearchedSet {
-  readonly set: Host;
-  readonly offering: Offering;
-  readonly names: ReadonlySet<string>;
-  /** `foundTools` picks each step's tools. */
-  isPrepared: boolean;
-}
-
-/** As much as `foundTools` reads of what the SDK gives `prepareStep`. */
+/** As much as `withFound` reads of what the SDK gives `prepareStep`. */
 interface StepDetails {
   readonly messages: readonly ModelMessage[];
   readonly toolsContext?: unknown;
   /** Only in AI SDK 6. */
   readonly experimental_context?: unknown;
+}
+
+interface SdkSearch {
+  readonly query: unknown;
+  readonly tools: readonly { readonly name: string; readonly description?: string }[];
+}
+
+interface SearchedSet {
+  readonly set: Host;
+  readonly offering: Offering;
+  /** As they were before they were deferred. */
+  readonly tools: Record<string, Tool>;
 }
 
 /** By search tool. */
@@ -34,62 +39,90 @@ export function findable({ core, options }: Host, offering: Offering): readonly 
   return offering.grows ? [...new Set([...first, ...definitionsOf(core, options.grants)])] : first;
 }
 
-/** Hides the tools that a search has yet to find. */
-export function defer(tools: Record<string, Tool>, set: Host, offering: Offering): void {
-  const first = offering
-    .definitions(set.options.grants)
-    .map(({ name }) => toolNameFor(name, set.options.target));
+/** The tools, with those hidden that a search has yet to find. */
+export function deferred(tools: Record<string, Tool>, set: Host, offering: Offering): Record<string, Tool> {
+  const first = offeredNames(set, offering.definitions(set.options.grants));
   const [searchName] = first as [string];
-  const state: SearchedSet = { set, offering, names: new Set(Object.keys(tools)), isPrepared: false };
-  const whileUnprepared = {
-    enumerable: true,
-    get(): boolean {
-      // The SDK tells its search nothing of the request.
-      if (!state.isPrepared && set.options.fromContext)
-        throw new TypeError('With fromContext, toolSearch needs prepareStep: foundTools(tools).');
-      return !state.isPrepared;
-    },
+  const searchTool = {
+    ...tools[searchName]!,
+    [Symbol.for(SDK_SEARCH)]: true,
+    [Symbol.for(`${SDK_SEARCH}.search`)]: (request: SdkSearch) => search(set, offering, searchName, request),
+    [Symbol.for(`${SDK_SEARCH}.maxResults`)]: Number.MAX_SAFE_INTEGER,
   };
-  for (const [name, tool] of Object.entries(tools))
-    if (!first.includes(name)) Object.defineProperty(tool, 'deferLoading', whileUnprepared);
-
-  async function search({ query }: { query: unknown }): Promise<string[]> {
-    const session = set.core.open({ ...set.options, disposable: true, storeOnPause: true });
-    const [call] = (await session.turn([{ tool: searchName, args: { query } }], set.options)).calls;
-    if (call!.error) throw new Error(`${call!.error.code}: ${call!.error.message}`);
-    return offering.namesIn(searchName, call!.output).map((name) => toolNameFor(name, set.options.target));
-  }
-
-  searched.set(tools[searchName]!, state);
-  Object.defineProperties(tools[searchName], {
-    [Symbol.for(SDK_SEARCH)]: whileUnprepared,
-    [Symbol.for(`${SDK_SEARCH}.search`)]: { value: search },
-    [Symbol.for(`${SDK_SEARCH}.maxResults`)]: { value: Number.MAX_SAFE_INTEGER },
-  });
+  searched.set(searchTool, { set, offering, tools });
+  const hidden = Object.entries(tools)
+    .filter(([name]) => !first.includes(name))
+    .map(([name, tool]) => [name, { ...tool, deferLoading: true, description: describe(set, name, tool) }]);
+  return { ...tools, [searchName]: searchTool, ...Object.fromEntries(hidden) };
 }
 
 /**
- * A `prepareStep` for tools that have `offer: toolSearch()`, alone or among others. Each step gets what the searches
- * in its messages have found, in that order.
+ * The SDK gives a request's context to each tool's description, and not to its search. So a tool beyond the request's
+ * grants has no description, which tells the search what they are.
  */
-export function foundTools<Tools extends object>(
-  tools: Tools,
-): (step: StepDetails) => Record<'activeTools' | 'toolOrder', (keyof Tools & string)[]> {
-  const [searchName, tool] = Object.entries(tools).find(([, one]) => searched.has(one as object)) ?? [];
-  const state = searched.get(tool as object);
-  if (state) state.isPrepared = true;
-  const others = Object.keys(tools).filter((name) => !state?.names.has(name));
+function describe(set: Host, name: string, { description }: Tool): unknown {
+  if (!set.options.fromContext) return description;
+  const ifGranted = ({ context }: { context: unknown }): unknown =>
+    checkGrants(entryOf(set, name), set.core.grants(hostFor(set, context).options.grants))
+      ? undefined
+      : description;
+  // AI SDK 6 does not call a description, and sends it as JSON.
+  return Object.assign(ifGranted, { toJSON: () => description });
+}
 
-  function listed({ set, offering }: SearchedSet, step: StepDetails): string[] {
-    const contexts = step.toolsContext as Record<string, unknown> | undefined;
-    const { grants } = hostFor(set, contexts?.[searchName!] ?? step.experimental_context).options;
-    return offering
-      .definitions(grants, offering.foundIn(step.messages))
-      .map(({ name }) => toolNameFor(name, set.options.target));
+async function search(set: Host, offering: Offering, tool: string, request: SdkSearch): Promise<string[]> {
+  const { core, options } = set;
+  let [granted, doubted] = [0, 0];
+  for (const { name, description } of request.tools) {
+    const needed = core.grants(entryOf(set, name).permissions);
+    if (description === undefined) doubted |= needed;
+    else granted |= needed;
   }
+  const grants = core.grants(options.grants) & (granted | ~doubted);
+  const session = core.open({ ...options, grants, disposable: true, storeOnPause: true });
+  const [call] = (await session.turn([{ tool, args: { query: request.query } }], options)).calls;
+  if (call!.error) throw new Error(`${call!.error.code}: ${call!.error.message}`);
+  return offering.namesIn(tool, call!.output).map((name) => toolNameFor(name, options.target));
+}
 
-  return (step) => {
-    const names = [...others, ...(state ? listed(state, step) : [])] as (keyof Tools & string)[];
-    return { activeTools: names, toolOrder: names };
+/**
+ * Spread it into the options of `generateText` or `streamText`, for tools that have `offer: toolSearch()`, alone or
+ * among others. Each step gets what the searches in its messages have found, in that order.
+ */
+export function withFound<Tools extends object>(
+  tools: Tools,
+): {
+  tools: Tools;
+  prepareStep: (step: StepDetails) => Record<'activeTools' | 'toolOrder', (keyof Tools & string)[]>;
+} {
+  const [searchName, searchTool] = Object.entries(tools).find(([, one]) => searched.has(one as object)) ?? [];
+  const own = searched.get(searchTool as object);
+  if (!own) throw new TypeError('withFound needs tools that have offer: toolSearch(), without codeMode().');
+  const { set, offering } = own;
+  const isOwn = (name: string): boolean => Object.hasOwn(own.tools, name);
+  const others = Object.keys(tools).filter((name) => !isOwn(name));
+  const shown = Object.entries(tools).map(([name, tool]: [string, Tool]) => {
+    if (name === searchName) return [name, own.tools[name]];
+    return [
+      name,
+      isOwn(name) ? { ...tool, deferLoading: false, description: own.tools[name]!.description } : tool,
+    ];
+  });
+  return {
+    tools: Object.fromEntries(shown) as Tools,
+    prepareStep({ messages, toolsContext, experimental_context: shared }) {
+      const context = (toolsContext as Record<string, unknown> | undefined)?.[searchName!] ?? shared;
+      const listed = offering.definitions(hostFor(set, context).options.grants, offering.foundIn(messages));
+      const names = [...others, ...offeredNames(set, listed)] as (keyof Tools & string)[];
+      return { activeTools: names, toolOrder: names };
+    },
   };
+}
+
+function offeredNames({ options }: Host, tools: readonly ToolDefinition[]): string[] {
+  return tools.map(({ name }) => toolNameFor(name, options.target));
+}
+
+function entryOf(set: Host, offeredName: string): ManifestTool {
+  return set.core.graph.entry(ownName(set, offeredName))!;
 }

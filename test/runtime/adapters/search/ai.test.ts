@@ -3,7 +3,7 @@ import * as ai6 from 'ai-6';
 import { MockLanguageModelV3 } from 'ai-6/test';
 import { MockLanguageModelV4 } from 'ai/test';
 import { Toolbox } from 'toolwright';
-import { foundTools, toAiTools } from 'toolwright/ai';
+import { toAiTools, withContext, withFound } from 'toolwright/ai';
 import { toolSearch } from 'toolwright/search';
 import { expect, test } from 'vitest';
 import { withIds } from '../driver.js';
@@ -38,10 +38,10 @@ test.each([
 test.each([
   ['7', ai7, MockLanguageModelV4],
   ['6', ai6, MockLanguageModelV3],
-])('with foundTools in AI SDK %s, what was found survives an approval', async (version, ai, Model) => {
+])('with withFound in AI SDK %s, what was found survives an approval', async (version, ai, Model) => {
   const tools = { ...setOf(), mine: { inputSchema: ai.jsonSchema({ type: 'object' }) } };
   const model = aiModel(withIds([search('money back'), search('forecast'), refund]), Model);
-  const options = { model, tools, prepareStep: foundTools(tools) };
+  const options = { model, ...withFound(tools) };
   const turn = await aiTurn({ ...options, messages }, ai.generateText);
   const resumed = await aiTurn({ ...options, messages: turn.answered(() => true) }, ai.generateText);
   expect(Object.values(aiResults(resumed.messages)).at(-1)).toBe('refunded 7');
@@ -50,22 +50,30 @@ test.each([
   expect(listed(model).map(ordered)).toEqual([2, 5, 6, 6].map((count) => ordered(expected.slice(0, count))));
 });
 
-test("a request's grants hold for its searches, and for a history that claims more", async () => {
-  const tools = setOf({ fromContext: (grants) => ({ grants }) });
-  const model = aiModel(withIds([search('erase payroll')]));
-  await expect(aiTurn({ model, tools, messages })).rejects.toThrow('needs prepareStep');
-  const run = (grants, history) =>
-    aiTurn({
-      model,
-      tools,
-      messages: history,
-      prepareStep: foundTools(tools),
-      toolsContext: { search_tools: grants },
-    });
-  await run(['read'], messages);
-  expect(JSON.stringify(model.doGenerateCalls)).not.toContain('wipePayroll');
-  const admin = await run(['read', 'write'], messages);
-  expect(listed(model).at(-1)).toContain('wipePayroll');
-  await run(['read'], [...admin.messages, ...messages]);
-  expect(listed(model).at(-1)).toEqual(['search_tools']);
+test.each([
+  ['the SDK', (tools) => ({ tools })],
+  ['withFound', withFound],
+])(
+  "a request's grants hold for the searches of %s, and for a history that claims more",
+  async (_name, use) => {
+    const tools = setOf({ fromContext: (grants) => ({ grants }) });
+    // Another route that uses the set in the other way changes nothing here.
+    withFound(tools);
+    const model = aiModel(withIds([search('erase payroll')]));
+    const run = (grants, history) =>
+      aiTurn({ model, messages: history, ...use(tools), ...withContext(tools, grants) });
+    await run(['read'], messages);
+    expect(JSON.stringify(model.doGenerateCalls)).not.toContain('wipePayroll');
+    const admin = await run(['read', 'write'], messages);
+    expect(listed(model).at(-1)).toContain('wipePayroll');
+    await run(['read'], [...admin.messages, ...messages]);
+    expect(listed(model).at(-1)).toEqual(['search_tools']);
+  },
+);
+
+test('AI SDK 6, which defers nothing, still sends each description', async () => {
+  const tools = setOf({ fromContext: () => ({}) });
+  const model = aiModel([], MockLanguageModelV3);
+  await aiTurn({ model, tools, messages }, ai6.generateText);
+  expect(JSON.stringify(model.doGenerateCalls[0].tools)).toContain(setOf().weather.description);
 });
