@@ -14,8 +14,8 @@ import type { Json } from '../schema/schema.js';
 import type { Toolbox } from '../toolbox.js';
 import type { IsTyped, SentInput, SentOutput } from '../typed-calls.js';
 import { deferred, findable } from './frameworks/ai-search.js';
-import { AiStep, answersIn, historyOf } from './frameworks/ai-step.js';
-import { approve } from './frameworks/approval-step.js';
+import { AiStep, answersIn, historyOf, promptOf } from './frameworks/ai-step.js';
+import { approve } from './frameworks/approvals.js';
 import { type FrameworkCall, handleOf, keep, RESULT_REF } from './frameworks/history.js';
 import { type FrameworkOptions, type Host, hostFor, offeredTools } from './frameworks/tool-set.js';
 
@@ -61,10 +61,8 @@ export function toAiTools<Context>(
       throw new TypeError(
         'The tools of one request must get the same threadId, grants and privateData from their contexts.',
       );
-    return [
-      host,
-      { id: details.toolCallId, tool, args, signal: details.abortSignal, locals: host.options.locals },
-    ];
+    const { toolCallId: id, abortSignal: signal, messages = [] } = details;
+    return [host, { id, tool, args, signal, locals: host.options.locals, prompt: promptOf(messages) }];
   }
 
   function tell(how: 'announce' | 'decide', tool: string, args: unknown, details: Details): Promise<boolean> {

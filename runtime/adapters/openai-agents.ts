@@ -3,7 +3,8 @@ import { coreOf, definitionsOf, type Media, textOf, withHandle } from '../run/in
 import { toolNameFor } from '../schema/dialects/index.js';
 import type { Toolbox } from '../toolbox.js';
 import { changeNotes, enter, notesOf, watchInputs } from './frameworks/agents-run.js';
-import { answer, ApprovalStep, approve, decline } from './frameworks/approval-step.js';
+import { ApprovalStep } from './frameworks/approval-step.js';
+import { answer, approve, decline } from './frameworks/approvals.js';
 import type { Ended, FrameworkCall, SeenCall, SeenTurn } from './frameworks/history.js';
 import { type FrameworkOptions, hostFor, offeredTools } from './frameworks/tool-set.js';
 
@@ -33,7 +34,10 @@ export function toAgentsTools<Context>(
       return turns;
     };
     if (!steps.has(context))
-      steps.set(context, new ApprovalStep(hostFor(set, context.context), history(), crypto.randomUUID()));
+      steps.set(
+        context,
+        new ApprovalStep(hostFor(set, context.context), history(), { token: crypto.randomUUID() }),
+      );
     return steps.get(context)!;
   }
 
@@ -43,7 +47,7 @@ export function toAgentsTools<Context>(
     if (verdictOn(call, context) || paused.some(({ id }) => id === call.id)) return true;
     const step = stepOf(context);
     if (!(await step.needsApproval(call)) || (await step.prepare(call)).ending) return false;
-    await changeNotes(context, (notes) => notes.paused.push({ ...call, token: step.token! }));
+    await changeNotes(context, (notes) => notes.paused.push({ ...call, token: step.options.token! }));
     return true;
   }
 
@@ -56,7 +60,7 @@ export function toAgentsTools<Context>(
       return approve(hostFor(set, context.context), { call, history, token, claimant: token ?? '' });
     const step = stepOf(context);
     if (!(await step.needsApproval(call))) return step.execute(call);
-    return answer(hostFor(set, context.context), await step.session, await step.prepare(call), call, true);
+    return answer(step.host, { session: await step.session, status: await step.prepare(call) }, call, true);
   }
 
   /** The SDK tells a tool nothing of a rejection, but it does ask before each step whether it is enabled. */

@@ -2,7 +2,9 @@ import type { ModelMessage } from 'ai';
 import { callError } from '../../errors.js';
 import { ensure } from '../../maps.js';
 import { isScript } from '../../run/index.js';
-import { ApprovalStep, type Decision, decline } from './approval-step.js';
+import { ApprovalStep } from './approval-step.js';
+import { decline } from './approvals.js';
+import { type Decision, isSequel } from './claims.js';
 import {
   type Ended,
   type FrameworkCall,
@@ -42,6 +44,7 @@ export class AiStep extends ApprovalStep {
 
   /** As `announce`, when the SDK leaves the decision to the tool. Only running a script tells whether it will ask. */
   async decide(call: FrameworkCall): Promise<boolean> {
+    if (isSequel(this.host, call)) return true;
     const asks = await this.announce(call);
     const { core, options } = this.host;
     if (!isScript(core.graph, call.tool) || options.approvals === 'onInterrupt') return asks;
@@ -76,6 +79,14 @@ export function historyOf(host: Host, messages: readonly ModelMessage[]): Promis
   return readHistory(host, messages.flatMap(itemsOf), (tool) => isKept(host, tool));
 }
 
+/** Only its text, which is the same however a history was stored and converted. */
+export function promptOf(messages: readonly ModelMessage[]): string {
+  const { content = '' } = messages.findLast(({ role }) => role === 'user') ?? {};
+  return typeof content === 'string'
+    ? content
+    : content.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}
+
 /** The answers to the last step that made calls. Its first approval id is random, so it tells conversations apart. */
 export function answersIn(
   messages: readonly ModelMessage[],
@@ -90,7 +101,7 @@ export function answersIn(
     );
     if (call?.type !== 'tool-call' || response?.type !== 'tool-approval-response') return [];
     return {
-      call: { id, tool: call.toolName, args: call.input },
+      call: { id, tool: call.toolName, args: call.input, prompt: promptOf(messages.slice(0, at)) },
       approved: response.approved,
       claimant: requests[0]!.approvalId,
     };
@@ -102,7 +113,11 @@ async function declineDenied(host: Host, messages: readonly ModelMessage[]): Pro
   const history = await historyOf(host, messages);
   for (const { call, approved, claimant } of answersIn(messages))
     if (!approved)
-      await decline(host, { call: { ...call, tool: ownName(host, call.tool) }, claimant, history });
+      await decline(host, {
+        call: { ...call, tool: ownName(host, call.tool), locals: host.options.locals },
+        claimant,
+        history,
+      });
   return history;
 }
 

@@ -45,7 +45,7 @@ export class GraphStep extends Step<GraphCall> {
       (/#\d+$/.test(one.handle) && one.tool === call.tool && one.id === (call.id ?? one.id));
     const earlier = [...this.#earlier].findLast(isSame);
     this.#earlier.delete(earlier!);
-    const status = await this.run({ ...call, status: earlier } as GraphCall);
+    const status = await this.run(call, { status: earlier });
     if (this.#interrupted?.task === call.task) throw this.#interrupted.thrown;
     // Another task is asking. This one has nothing to ask, and runs again when that one does.
     if (!status.ending) throw new (await import('@langchain/langgraph')).GraphInterrupt([]);

@@ -30,6 +30,8 @@ export interface FrameworkCall {
   readonly signal?: AbortSignal;
   /** Where a framework's context may differ from call to call. */
   readonly locals?: unknown;
+  /** The user's last message, where a client's history is all that leads back to a paused call. */
+  readonly prompt?: string;
 }
 
 /** A framework's history, flattened. */

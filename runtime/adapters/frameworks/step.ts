@@ -12,7 +12,13 @@ import { dependsOn, type Host, withOwnKeys } from './tool-set.js';
 /** How long calls wait for a sibling that they need, and that the framework has not started. */
 const PATIENCE_MS = 250;
 
-export type Arrival<Call> = Call & { readonly scope: Scope; status?: CallStatus };
+interface CallSettings {
+  readonly mustApprove?: boolean;
+  /** Given only for a call that the run has already. */
+  status?: CallStatus;
+}
+
+export type Arrival<Call> = Call & CallSettings & { readonly scope: Scope };
 
 /**
  * The calls of one model response, as the one turn of a run of their own. Frameworks start them one by one, a
@@ -22,8 +28,6 @@ export abstract class Step<Call extends FrameworkCall = FrameworkCall> {
   readonly host: Host;
   /** The calls that the framework has announced and not yet started. Absent if it announces none. */
   coming: FrameworkCall[] | undefined;
-  /** The calls that pause for the framework to have them approved. */
-  readonly gated = new Map<string | undefined, CallStatus | undefined>();
   /** The successes on record that a consumer may be given. */
   protected readonly results: SeenCall[] = [];
   #batch: { calls: Arrival<Call>[]; close: () => void; done: Promise<void> } | undefined;
@@ -36,8 +40,8 @@ export abstract class Step<Call extends FrameworkCall = FrameworkCall> {
   abstract get session(): Promise<Session>;
 
   /** Resolves when the call has ended, or nothing that it waits for can go on. */
-  async run(call: Call): Promise<CallStatus> {
-    const arrival: Arrival<Call> = { ...call, scope: captureScope() };
+  protected async run(call: Call, settings: CallSettings = {}): Promise<CallStatus> {
+    const arrival: Arrival<Call> = { ...call, ...settings, scope: captureScope() };
     this.coming = this.coming?.filter(({ id }) => id !== call.id);
     const session = await this.session;
     if (!this.#batch) {
@@ -97,7 +101,7 @@ export abstract class Step<Call extends FrameworkCall = FrameworkCall> {
   async #turn(session: Session, calls: Arrival<Call>[]): Promise<void> {
     if (calls.length === 0) return;
     const handles = await Promise.all(calls.map(handleOf));
-    const requests = calls.map(({ id, tool, args, scope, ...call }, at) => {
+    const requests = calls.map(({ id, tool, args, scope, mustApprove, ...call }, at) => {
       const { locals } = 'locals' in call ? call : this.host.options;
       return {
         id,
@@ -105,7 +109,7 @@ export abstract class Step<Call extends FrameworkCall = FrameworkCall> {
         args: withOwnKeys(this.host, { tool, args }).args,
         scope,
         handle: handles[at],
-        terms: { locals, mustApprove: this.gated.has(id) },
+        terms: { locals, mustApprove },
       };
     });
     const onPlanned = (status: CallStatus, at: number): unknown => (calls[at]!.status = status);

@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { convertToModelMessages } from 'ai';
-import { memoryStore } from 'toolwright';
-import { toAiTools } from 'toolwright/ai';
-import { beforeAll, expect, test, vi } from 'vitest';
+import { memoryStore, Toolbox } from 'toolwright';
+import { toAiTools, withContext } from 'toolwright/ai';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { compile } from '../../support/compile.js';
+import { compileCrowd } from './crowd.js';
 import { withIds } from './driver.js';
 import { aiModel, aiResults, aiTurn } from './drivers/ai.js';
 import { call, compileSamples, removed } from './samples.js';
@@ -30,6 +31,52 @@ test('an approval does not cover arguments that were changed in the history', as
   const changed = JSON.parse(JSON.stringify(answered(() => true)).replaceAll('"path":"a"', '"path":"b"'));
   expect(await resume(changed)).toEqual([expect.stringContaining('approval_denied')]);
   expect(files.log).toEqual([]);
+});
+
+describe("without a thread, a guessed approval of another user's call", () => {
+  test('gets nothing that the runtime fetched for that user', async () => {
+    let user = 'ann';
+    const { box, closed } = (await compileCrowd())(() => user);
+    const { answered, resume } = await start(toAiTools(box), [[{ tool: 'close', args: {} }]]);
+    user = 'bob';
+    expect(await resume(answered(() => true))).toEqual([expect.stringContaining('approval_denied')]);
+    user = 'ann';
+    await resume(answered(() => true));
+    expect(closed).toEqual(['ann closed by ann']);
+  });
+
+  test('gets none of their answers', async () => {
+    const { module } = await compile(`import { dependsOnInterrupt, toolify } from 'toolwright';
+      export const pay = toolify((iban: string) => iban, { destructive: true, use: [dependsOnInterrupt('iban')] });`);
+    const box = new Toolbox({ tools: [module.pay] });
+    const tools = toAiTools(box, {
+      fromContext: (locals) => ({ locals, onInterrupt: () => locals.user.iban }),
+    });
+    const model = aiModel(withIds([[{ tool: 'pay', args: {} }]]));
+    const as = (iban: string, messages) =>
+      aiTurn({ model, tools, messages, ...withContext(tools, { user: { iban } }) });
+    const approval = (await as('DE1', messages)).answered(() => true);
+    expect(Object.values(aiResults((await as('FR2', approval)).messages))[0]).toContain('approval_denied');
+    expect(Object.values(aiResults((await as('DE1', approval)).messages))).toEqual(['DE1']);
+  });
+
+  test('does not spend it from another conversation', async () => {
+    const { box, files } = open();
+    const { answered, resume } = await start(toAiTools(box), removal);
+    await resume([{ role: 'user', content: 'Other words.' }, ...answered(() => true).slice(1)]);
+    expect(files.log).toEqual([]);
+    expect(await resume(answered(() => true))).toEqual([removed('a')]);
+  });
+});
+
+test("an approval with a provider's random id prepares nothing again", async () => {
+  const currentUser = vi.fn(() => 'ann');
+  const tools = toAiTools((await compileCrowd())(currentUser).box);
+  const model = aiModel([[{ id: 'call_Xq7TzKp2mRw9LbVn4HcYd8Fs', tool: 'close', args: {} }]]);
+  const { answered } = await aiTurn({ model, tools, messages });
+  currentUser.mockReturnValue('a later request');
+  const resumed = await aiTurn({ model, tools, messages: answered(() => true) });
+  expect(Object.values(aiResults(resumed.messages))).toEqual(['ann closed by a later request']);
 });
 
 test('a toolApproval setting may ask, but cannot waive the approval', async () => {

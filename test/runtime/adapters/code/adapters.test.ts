@@ -125,11 +125,16 @@ describe('AI SDK', () => {
     expect(effects).toEqual(['mark a', 'wipe 1']);
   });
 
-  test('one answer does not cover a later approval', async () => {
-    const { send, answer } = chat();
+  test.each([true, false])('a later approval is a request of its own (approved: %s)', async (approved) => {
+    const { send, answer, store } = chat();
     answer(await send([script(TWO_APPROVALS)]), true);
-    expect((await send([])).seen).toMatch(/await_pending.*new script.*- mark.*- wipe/);
+    const sequel = ({ prompt }) => script(prompt.at(-1).content[0].output.value.split('\n').at(-1));
+    answer(await send([sequel]), approved);
     expect(effects).toEqual(['mark a', 'wipe 1']);
+    const { seen } = await send([script('return 1')]);
+    expect(seen.includes('"value":"wiped"')).toBe(approved);
+    expect(effects).toEqual(['mark a', 'wipe 1', ...(approved ? ['wipe 2'] : [])]);
+    expect(await store.waiting()).toEqual([]);
   });
 
   test('a denial ends the script', async () => {
