@@ -61,7 +61,7 @@ export function toAiTools<Context>(
       throw new TypeError(
         'The tools of one request must get the same threadId, grants and privateData from their contexts.',
       );
-    const { toolCallId: id, abortSignal: signal, messages = [] } = details;
+    const { toolCallId: id, abortSignal: signal, messages } = details;
     return [host, { id, tool, args, signal, locals: host.options.locals, prompt: promptOf(messages) }];
   }
 

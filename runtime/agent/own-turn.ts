@@ -1,8 +1,6 @@
 // A tool runs while its invocation has the thread's turn. If it asked for that turn too, each would wait for the
 // other. Only the async context tells such a request from that of another user, who simply has to wait.
 
-import type { AsyncLocalStorage } from 'node:async_hooks';
-
 /** Names a turn: where its thread is kept, the thread, and the agent. */
 export type TurnKey = readonly [place: unknown, threadId: string | undefined, agent?: string];
 
@@ -12,13 +10,20 @@ interface Body {
   isRunning: boolean;
 }
 
-let context: AsyncLocalStorage<Body> | undefined;
+/** What is used of `AsyncLocalStorage`, which the core cannot import. */
+interface AsyncContext {
+  getStore(): Body | undefined;
+  run<Value>(body: Body, work: () => Value): Value;
+  disable(): void;
+}
+
+let context: AsyncContext | undefined;
 let running = 0;
 
 /** Runs a tool's body, and notes for all that it calls whose turn it is in. */
 export async function withinTurn<Value>(turn: TurnKey, work: () => Promise<Value>): Promise<Value> {
   const hooks = context ? undefined : globalThis.process?.getBuiltinModule?.('node:async_hooks');
-  if (hooks) context = new hooks.AsyncLocalStorage();
+  if (hooks) context = new hooks.AsyncLocalStorage<Body>();
   if (!context) return work();
   const body = { turn, outer: context.getStore(), isRunning: true };
   running++;

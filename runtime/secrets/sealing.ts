@@ -97,7 +97,7 @@ export function identityOf(sealed: Sealed | undefined): string {
 export function copyOf(json: Json): Json {
   if (typeof json !== 'object' || !json) return json;
   if (Array.isArray(json)) return json.map(copyOf);
-  const copy = { ...json } as Record<string, Json>;
+  const copy = { ...(json as Record<string, Json>) };
   for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);
   return copy;
 }

@@ -9,10 +9,11 @@ const whole = JSON.parse(readFileSync(join(repository, 'package.json'), 'utf8'))
 const isRuntime = (path: string) => /^(?:\.\/)?dist\/runtime\//.test(path);
 const entries = Object.entries<string>(whole.exports).filter(([, file]) => isRuntime(file));
 
-/** Dependencies of `toolwright` that one entry point each needs. The runtime's package leaves them to its user. */
+/**
+ * Dependencies of `toolwright` that one entry point each needs. The runtime's package leaves them to its user. They are
+ * only in `peerDependenciesMeta`, which pnpm and Yarn read: npm would keep a listed peer in a production install.
+ */
 const LIBRARIES = ['@cfworker/json-schema', 'minisearch', 'sucrase'];
-const libraries = (value: (name: string) => unknown) =>
-  Object.fromEntries(LIBRARIES.map((name) => [name, value(name)]));
 
 test('runtime/package.json follows from package.json; `--update` rewrites it', async () => {
   const { version, license, type, engines, sideEffects, types, peerDependencies, peerDependenciesMeta } =
@@ -32,8 +33,11 @@ test('runtime/package.json follows from package.json; `--update` rewrites it', a
     },
     exports: { ...Object.fromEntries(entries), './package.json': './package.json' },
     scripts: { prepack: 'npm run --silent --prefix .. prepare' },
-    peerDependencies: { ...peerDependencies, ...libraries((name) => whole.dependencies[name]) },
-    peerDependenciesMeta: { ...peerDependenciesMeta, ...libraries(() => ({ optional: true })) },
+    peerDependencies,
+    peerDependenciesMeta: {
+      ...peerDependenciesMeta,
+      ...Object.fromEntries(LIBRARIES.map((name) => [name, { optional: true }])),
+    },
   };
   await expect(`${JSON.stringify(derived, null, 2)}\n`).toMatchFileSnapshot(join(home, 'package.json'));
 });

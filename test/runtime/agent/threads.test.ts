@@ -67,7 +67,7 @@ describe('a tool that invokes its own agent', () => {
 
   test('is served on another thread, or once the tool has ended', async () => {
     const later = gate();
-    let followUp;
+    let followUp!: Promise<{ text: string }>;
     const agent = agentOf(memoryStore(), [calls('slow'), ok, () => (later.open(), ok), { text: 'Later.' }]);
     bank.gates.slow = () => {
       followUp = later.wait().then(() => agent.invoke('Later', thread));
@@ -84,7 +84,7 @@ test('a call that a crash cut short is not said to wait for a person', async () 
   bank.gates.slow = wait;
   void agentOf(store, [calls('slow')]).invoke('Go', thread);
   await entered;
-  crash();
+  await crash();
   expect(resultsSent(await next(store))).toEqual(['This call has not finished.']);
 });
 

@@ -48,7 +48,7 @@ test('parallel writes on two processes do not act on the same reading', async ()
       post(url, undefined, { name: 'withdraw', arguments: { amount: 100 } }),
     ),
   );
-  expect(replies.map(({ result }) => result.content[0].text).sort()).toEqual([
+  expect(replies.map(({ result }) => String(result.content[0].text)).sort()).toEqual([
     'Done.',
     'tool_failed: Too much.',
     'tool_failed: Too much.',
