@@ -5,7 +5,7 @@ import { type CallStatus, isScript, type Session } from '../../run/index.js';
 import { identityOf } from '../../secrets/sealing.js';
 import { digest, type FrameworkCall, LIFETIME_MS, type SeenTurn } from './history.js';
 import { addPaused, findPaused, type PausedCall, reopen } from './paused-calls.js';
-import { dependsOn, type Host } from './tool-set.js';
+import type { Host } from './tool-set.js';
 
 /** A person's answer, as the request that brings it shows it. */
 export interface Decision {
@@ -33,17 +33,13 @@ export async function awaitApproval(
 ): Promise<void> {
   const { session, status } = prepared;
   const origin = await originOf(host, call);
-  // A producer that was added with no input may have found its user in the async context, which cannot be compared.
-  const mayNameUser = session.calls.some(
-    ({ tool, isAdded, graph }) => isAdded && !graph.node(tool).needs[0] && dependsOn(host, call.tool, tool),
-  );
   await addPaused(host, {
     key: await keyOf(host, call, token),
     run: session.id,
     call: status.index,
     binding: await bindingOf(prepared),
     results,
-    ...(origin && { origin: mayNameUser ? { prompt: origin.prompt } : origin }),
+    ...(origin && { origin }),
     ...(isScript(status.graph, status.tool) && { asks: status.interrupts.map(({ id }) => id) }),
   });
 }

@@ -38,7 +38,9 @@ export class GraphStep extends Step<GraphCall> {
 
   /** Throws LangGraph's interrupt if the call must wait. */
   async execute(call: GraphCall): Promise<CallStatus> {
-    const [handle] = await Promise.all([handleOf(call), this.session]);
+    await this.session;
+    // Digests end in any order, and new calls must keep the model's.
+    const handle = this.#earlier.size > 0 && (await handleOf(call));
     // Runs of version 1 have numbered handles.
     const isSame = (one: CallStatus): boolean =>
       one.handle === handle ||

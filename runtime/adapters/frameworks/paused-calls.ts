@@ -24,7 +24,7 @@ export type PausedCall = {
   /** The results that it may have been given, as a history shows them. */
   readonly results?: readonly string[];
   /** Digests of the user's last message and of the request's context, where the key could be guessed. */
-  readonly origin?: { readonly prompt: string; readonly context?: string };
+  readonly origin?: { readonly prompt: string; readonly context: string };
   /** Of a script: the ids of the approvals that it waits for. */
   readonly asks?: readonly string[];
 };

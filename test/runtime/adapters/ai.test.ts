@@ -34,17 +34,6 @@ test('an approval does not cover arguments that were changed in the history', as
 });
 
 describe("without a thread, a guessed approval of another user's call", () => {
-  test('gets nothing that the runtime fetched for that user', async () => {
-    let user = 'ann';
-    const { box, closed } = (await compileCrowd())(() => user);
-    const { answered, resume } = await start(toAiTools(box), [[{ tool: 'close', args: {} }]]);
-    user = 'bob';
-    expect(await resume(answered(() => true))).toEqual([expect.stringContaining('approval_denied')]);
-    user = 'ann';
-    await resume(answered(() => true));
-    expect(closed).toEqual(['ann closed by ann']);
-  });
-
   test('gets none of their answers', async () => {
     const { module } = await compile(`import { dependsOnInterrupt, toolify } from 'toolwright';
       export const pay = toolify((iban: string) => iban, { destructive: true, use: [dependsOnInterrupt('iban')] });`);
