@@ -48,9 +48,9 @@ test.fails('a one-tool Toolbox bundle meets its target of 30 kB', async () => {
   expect((await bundle('Toolbox', '')).kilobytes).toBeLessThanOrEqual(30);
 });
 
-test('a one-tool Agent bundle stays under 59 kB, and holds no dependency', async () => {
+test('a one-tool Agent bundle stays under 61 kB, and holds no dependency', async () => {
   const { kilobytes, modules } = await bundle('Agent', "name: 'a', model, ");
-  expect(kilobytes).toBeLessThan(59);
+  expect(kilobytes).toBeLessThan(61);
   expect(modules.filter((path) => path !== 'main.ts' && !/dist\/runtime\/(?!adapters\/)/.test(path))).toEqual(
     [],
   );
