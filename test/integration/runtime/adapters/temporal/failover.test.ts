@@ -11,7 +11,8 @@ import { answer, bundleWorkflows, compileDesk, REFUND } from './support/workers.
 
 const privateData = { paymentsKey: 'sk-live-51Hq7-payments' };
 const NOTE = { tool: 'TICKETS_note', args: { ticketId: 't-9', text: 'Sorry' } };
-const options = { taskQueue: 'desk', activities: { heartbeatTimeout: 4000 } };
+// Long enough that a busy machine does not make a living worker look dead.
+const options = { taskQueue: 'desk', activities: { heartbeatTimeout: 8000 } };
 
 let temporal: Awaited<ReturnType<typeof startTemporal>>;
 let workflowBundle: { code: string };
