@@ -18,6 +18,11 @@ Or run TypeScript directly:
   node --import toolwright/register app.ts
 `;
 
+const MONOREPO = `This is the root of a monorepo. For each package that declares tools, run:
+
+  npx toolwright init DIRECTORY
+`;
+
 export function run(args: string[]): number {
   const [directory = '.'] = parse(args, {}, [0, 1]).positionals;
   if (!existsSync(directory) || !statSync(directory).isDirectory())
@@ -34,5 +39,7 @@ function setUpBuild(folder: Folder): string {
     const told = setUp(folder);
     if (told) return told;
   }
-  return NO_BUNDLER;
+  if (folder.scripts.includes('toolwright build'))
+    return `${folder.path('package.json')} already has the build.`;
+  return folder.hasWorkspaces ? MONOREPO : NO_BUNDLER;
 }

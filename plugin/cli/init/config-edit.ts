@@ -79,6 +79,21 @@ export function wrapExport(
   });
 }
 
+/** A config that exports an object by name, with that name replaced by what `write` makes of it. */
+export function replaceExport(
+  path: string,
+  original: string,
+  write: (name: string) => string,
+): string | undefined {
+  return edit(path, original, (file, text, exported) => {
+    const value = isIdentifier(exported) && initializerOf(file, exported.text);
+    if (!value || !isObjectLiteralExpression(unwrap(value))) return false;
+    const statement = isExportAssignment(exported.parent) ? exported.parent : exported;
+    text.update(exported.getStart(), statement.end, write(exported.text).replaceAll('\n', newlineOf(file)));
+    return true;
+  });
+}
+
 function edit(
   path: string,
   original: string,
@@ -107,12 +122,16 @@ function addProperty(text: MagicString, object: ObjectLiteralExpression, propert
 }
 
 function addImport(file: SourceFile, text: MagicString, asModule: string, asCommonJs: string): void {
-  const newline = file.text.includes('\r\n') ? '\r\n' : '\n';
+  const newline = newlineOf(file);
   const line = file.statements.some(isExportAssignment) ? asModule : asCommonJs;
   const last = file.statements.findLast(isImportDeclaration);
   const start = file.statements.find((statement) => !/^['"]use /.test(statement.getText()))!;
   if (last) text.appendLeft(last.end, newline + line);
   else text.appendLeft(start.getStart(file, true), line + newline + newline);
+}
+
+function newlineOf(file: SourceFile): string {
+  return file.text.includes('\r\n') ? '\r\n' : '\n';
 }
 
 /** A spread may bring a property of its own, which a new one would replace. */
@@ -133,13 +152,12 @@ function configObject(
   if (isArrowFunction(node)) return configObject(file, node.body, hops + 1);
   if (isCallExpression(node))
     return node.arguments.length === 1 ? configObject(file, node.arguments[0], hops + 1) : undefined;
-  if (!isIdentifier(node)) return undefined;
-  const variables = file.statements
+  return isIdentifier(node) ? configObject(file, initializerOf(file, node.text), hops + 1) : undefined;
+}
+
+function initializerOf(file: SourceFile, name: string): Node | undefined {
+  return file.statements
     .filter(isVariableStatement)
-    .flatMap(({ declarationList }) => [...declarationList.declarations]);
-  return configObject(
-    file,
-    variables.find((variable) => nameOf(variable) === node.text)?.initializer,
-    hops + 1,
-  );
+    .flatMap(({ declarationList }) => [...declarationList.declarations])
+    .find((variable) => nameOf(variable) === name)?.initializer;
 }

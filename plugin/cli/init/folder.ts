@@ -7,6 +7,7 @@ interface PackageJson {
   readonly devDependencies?: object;
   readonly peerDependencies?: object;
   readonly scripts?: object;
+  readonly workspaces?: object;
 }
 
 /** The project that `init` works on. */
@@ -22,6 +23,10 @@ export class Folder {
   /** The text of all its scripts. */
   get scripts(): string {
     return Object.values(this.#package.scripts ?? {}).join('\n');
+  }
+
+  get hasWorkspaces(): boolean {
+    return this.#package.workspaces !== undefined || /^packages:/m.test(this.text('pnpm-workspace.yaml'));
   }
 
   dependsOn(name: string): boolean {

@@ -1,6 +1,6 @@
 // The frameworks that own their build. Each function sets one up, and gives what to tell the user.
 
-import { wrapExport } from './config-edit.js';
+import { replaceExport, wrapExport } from './config-edit.js';
 import type { Folder } from './folder.js';
 
 const NEXT_BY_HAND = `
@@ -9,20 +9,37 @@ const NEXT_BY_HAND = `
   export default withToolwright(config);
 `;
 
+const NEW_NEXT_CONFIG = 'const nextConfig = {};\n\nexport default nextConfig;\n';
+
+/** What a config exports so that it loads where toolwright is not installed. */
+function prunable(config: string, isTyped: boolean): string {
+  return `async function withTools(phase${isTyped ? ': string' : ''}) {
+  // \`next start\` reads this file too, where toolwright may not be installed.
+  if (phase === 'phase-production-server') return ${config};
+  const { withToolwright } = await import('toolwright/next');
+  return withToolwright(${config});
+}`;
+}
+
 export function forNext(folder: Folder): string | undefined {
-  const [name] = folder.files(/^next\.config\.[cm]?[jt]s$/);
-  if (!name) {
-    if (!folder.dependsOn('next')) return undefined;
-    folder.edit(
-      'next.config.mjs',
-      () => `import { withToolwright } from 'toolwright/next';\n\nexport default withToolwright({});\n`,
-    );
-    return `Wrote ${folder.path('next.config.mjs')}, with the plugin.`;
-  }
+  const [found] = folder.files(/^next\.config\.[cm]?[jt]s$/);
+  if (!found && !folder.dependsOn('next')) return undefined;
+  const name = found ?? 'next.config.mjs';
   const path = folder.path(name);
   if (folder.text(name).includes('toolwright/next')) return `${path} already has the plugin.`;
-  return folder.edit(name, (text) => wrapExport(path, text, 'withToolwright', 'toolwright/next'))
-    ? `Added the plugin to ${path}.`
+
+  // An app that imports from toolwright-runtime is deployed without toolwright.
+  const isPruned = folder.dependsOn('toolwright-runtime');
+  const exported = (config: string): string => prunable(config, name.endsWith('ts'));
+  const isAdded = folder.edit(name, (saved) => {
+    const text = found ? saved : NEW_NEXT_CONFIG;
+    return isPruned
+      ? replaceExport(path, text, exported)
+      : wrapExport(path, text, 'withToolwright', 'toolwright/next');
+  });
+  if (isAdded) return found ? `Added the plugin to ${path}.` : `Wrote ${path}, with the plugin.`;
+  return isPruned
+    ? `In ${path}, name the config object nextConfig, and export this in its place:\n\nexport default ${exported('nextConfig')}\n`
     : `Wrap what ${path} exports:\n${NEXT_BY_HAND}`;
 }
 

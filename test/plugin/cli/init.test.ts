@@ -1,8 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { toolwright } from '../../support/cli.js';
-import { scratchFolder, writeFiles } from '../../support/project.js';
+import { succeed } from '../../support/processes.js';
+import { repository, scratchFolder, writeFiles } from '../../support/project.js';
 
 function init(files: Record<string, string>) {
   const root = scratchFolder();
@@ -101,10 +102,44 @@ test('leaves a Next.js app its own build, whatever else it has', () => {
   });
   const { root, stdout, text } = init({ ...files, 'bun.lock': '' });
   expect([stdout, text]).toEqual(['Wrote next.config.mjs, with the plugin.\n', files['package.json']]);
-  expect(readFileSync(join(root, 'next.config.mjs'), 'utf8')).toContain('export default withToolwright({});');
+  expect(readFileSync(join(root, 'next.config.mjs'), 'utf8')).toContain(
+    'export default withToolwright(nextConfig);',
+  );
   expect(init({ 'next.config.mjs': 'export default function config() {}' }).stdout).toContain(
     'withToolwright(config)',
   );
+});
+
+test.each([
+  ['next.config.mjs', 'const config = { basePath: "/a" };\r\nexport default config;\r\n'],
+  ['next.config.cjs', 'const config = { basePath: "/a" };\nmodule.exports = config;\n'],
+])('with toolwright-runtime, %s needs toolwright for a build and not for `next start`', (name, before) => {
+  const { root } = init({ [name]: before, ...depending(['toolwright-runtime']) });
+  const load = (phase: string) => {
+    const code = `import('./${name}').then((m) => m.default('${phase}')).then(JSON.stringify).then(console.log)`;
+    return succeed(root, process.execPath, ['-e', code]);
+  };
+  expect(load('phase-production-server')).toBe('{"basePath":"/a"}\n');
+  mkdirSync(join(root, 'node_modules'));
+  symlinkSync(repository, join(root, 'node_modules/toolwright'), 'junction');
+  expect(JSON.parse(load('phase-production-build'))).toMatchObject({ basePath: '/a', turbopack: {} });
+  expect(toolwright(['init'], root).stdout).toContain('already has the plugin');
+});
+
+test('with toolwright-runtime, leaves a Next.js config that may be a function', () => {
+  const config = 'const config = withMDX({});\nexport default config;\n';
+  expect(init({ 'next.config.ts': config, ...depending(['toolwright-runtime']) })).toMatchObject({
+    text: config,
+    stdout: expect.stringContaining('export default async function withTools(phase: string)'),
+  });
+});
+
+test('sees a build script that is already there, and the root of a monorepo', () => {
+  const told = (more: object) => init(depending(['toolwright'], more)).stdout;
+  expect(told({ scripts: { build: 'toolwright build' } })).toBe('package.json already has the build.\n');
+  expect(told({ workspaces: ['packages/*'] })).toContain('toolwright init DIRECTORY');
+  expect(init({ 'pnpm-workspace.yaml': 'packages:\n  - apps/*\n' }).stdout).toContain('init DIRECTORY');
+  expect(init({ 'pnpm-workspace.yaml': 'allowBuilds: {}\n' }).stdout).toContain('No bundler');
 });
 
 test('gives Jest the preset, unless that would displace a choice of the user', () => {
