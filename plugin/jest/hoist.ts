@@ -1,7 +1,7 @@
 // `jest.mock` must run before the imports that it replaces. Jest leaves it to the transformer to move it there.
 
-import MagicString from 'magic-string';
-import type { Node, Statement } from 'typescript/ast';
+import type MagicString from 'magic-string';
+import type { Node, SourceFile, Statement } from 'typescript/ast';
 import {
   isBlock,
   isCallExpression,
@@ -11,18 +11,14 @@ import {
   isSourceFile,
   isStringLiteral,
 } from 'typescript/ast/is';
-import type { API } from 'typescript/sync';
 
 const METHODS = ['mock', 'unmock', 'deepUnmock', 'enableAutomock', 'disableAutomock'];
 
-const MAY_MOCK = new RegExp(`\\.\\s*(?:${METHODS.join('|')})\\s*[(<]`);
+export const MAY_MOCK = new RegExp(`\\.\\s*(?:${METHODS.join('|')})\\s*[(<]`);
 
-/** The text with each such call at the top of its block, after the import of `jest`. Gives nothing if there is none. */
-export function hoistMocks(api: API, fileName: string, source: string): MagicString | undefined {
-  if (!MAY_MOCK.test(source)) return undefined;
-  const text = new MagicString(source);
-  const parsed = api.createSourceFile(fileName, source);
-  const names = jestNames(parsed.sourceFile.statements);
+/** Moves each such call to the top of its block, after the import of `jest`. */
+export function hoistMocks(text: MagicString, file: SourceFile): void {
+  const names = jestNames(file.statements);
   const visit = (node: Node): void => {
     // A call is moved whole, with its factory as it is.
     if (isExpressionStatement(node) && isMock(node.expression, names)) return;
@@ -33,9 +29,7 @@ export function hoistMocks(api: API, fileName: string, source: string): MagicStr
     );
     if (mocks.length > 0) moveUp(text, node.statements, [...node.statements.filter(importsJest), ...mocks]);
   };
-  visit(parsed.sourceFile);
-  parsed.dispose();
-  return text.hasChanged() ? text : undefined;
+  visit(file);
 }
 
 function moveUp(text: MagicString, statements: readonly Statement[], moved: readonly Statement[]): void {

@@ -5,7 +5,10 @@ const beside = (name: string): string => fileURLToPath(new URL(name, import.meta
 /** What Jest loads for `preset: 'toolwright'`. */
 export default {
   transform: { '\\.[cm]?[jt]sx?$': beside('transformer.js') },
-  // Jest's own `require` cannot load ES modules, so the runtime is turned into CommonJS too.
-  transformIgnorePatterns: ['/node_modules/(?!(.*/)?toolwright(-runtime)?/dist/)', '\\.pnp\\.[^/]+$'],
+  // Jest's own `require` cannot load ES modules, so the runtime and code mode's sandbox are turned into CommonJS too.
+  transformIgnorePatterns: [
+    '/node_modules/(?!(.*/)?(toolwright|toolwright-runtime|run)/dist/)',
+    '\\.pnp\\.[^/]+$',
+  ],
   resolver: beside('resolver.js'),
 };

@@ -5,7 +5,7 @@ import type { SourceMap } from 'magic-string';
 import { API, JsxEmit, ModuleKind, type RawCompilerOptions, ScriptTarget } from 'typescript/sync';
 import { type EmitSettings, positionOf } from '../../transformer/index.js';
 import { withoutStack } from '../single-files.js';
-import { hoistMocks } from './hoist.js';
+import { forCommonJs } from './commonjs.js';
 
 export interface Input {
   readonly path: string;
@@ -30,8 +30,8 @@ export function transpile({ path, text, edited, settings, isModule }: Input): Ou
   // The format follows Jest's wish, so the name must not be one from which TypeScript takes it.
   const fileName = path.replace(/\.[cm]([jt]s)$/, '.$1');
   const source = edited?.code ?? text.replace(/^\uFEFF/, '');
-  const hoisted = isModule ? undefined : hoistMocks(api, fileName, source);
-  const input = hoisted?.toString() ?? source;
+  const adapted = isModule ? undefined : forCommonJs(api, path, source);
+  const input = adapted?.toString() ?? source;
   const { outputText, sourceMapText, diagnostics } = api.transpileModule(input, {
     fileName,
     compilerOptions: optionsOf(settings, isModule),
@@ -43,7 +43,7 @@ export function transpile({ path, text, edited, settings, isModule }: Input): Ou
     const { line, column } = positionOf({ source: { path, text: input }, start: error.pos, end: error.end });
     throw withoutStack(`${path}:${line}:${column} - error TS${error.code}: ${error.text}`);
   }
-  const maps = [sourceMapText, hoisted?.generateMap({ source: path, hires: 'boundary' }), edited?.map];
+  const maps = [sourceMapText, adapted?.generateMap({ source: path, hires: 'boundary' }), edited?.map];
   const map = Object.assign(
     remapping(maps.filter(Boolean) as SourceMapInput[], () => null),
     { sources: [path], sourcesContent: [text] },

@@ -21,6 +21,7 @@ beforeAll(() => {
     '--no-fund',
     '--prefer-offline',
     'jest@30',
+    'run@2',
     packTarball(),
     packTarball('./runtime'),
   ]);
@@ -29,7 +30,7 @@ beforeAll(() => {
 test('the preset runs a CommonJS project in workers, with mocks and coverage', async () => {
   const { status, stdout, stderr } = await jest(['--maxWorkers', '2', '--coverage']);
   expect(status, stderr).toBe(0);
-  expect(stderr).toContain('6 passed, 6 total');
+  expect(stderr).toContain('8 passed, 8 total');
   expect(stdout).toMatch(/shop\.ts +\| +100 /);
 });
 

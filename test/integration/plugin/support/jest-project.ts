@@ -55,6 +55,26 @@ test('a tool outside the tsconfig', async () => {
   const double = toolify((n: number) => n * 2)
   expect(await new Toolbox({ tools: [double] }).call('double', { n: 2 })).toBe(4)
 })`,
+  'test/modules.test.ts': `import { fileURLToPath } from 'node:url'
+import { Agent, toolify } from 'toolwright'
+import { codeMode } from 'toolwright/code'
+import { scriptedModel } from 'toolwright/testing'
+import { count } from '@/stock'
+jest.mock('@/stock', () => ({ count: () => import.meta.filename }))
+
+test('import.meta', () => {
+  const seen = [fileURLToPath(import.meta.url), count(), 'import' + '.meta']
+  import.meta.dirname.split('/')
+  expect([...seen, import.meta.dirname]).toEqual([__filename, __filename, 'import.meta', __dirname])
+})
+
+test('code mode, whose sandbox has only ES modules', async () => {
+  const triple = toolify((n: number) => n * 3)
+  const code = 'return tools.triple({ n: 2 })'
+  const model = scriptedModel([{ calls: [{ tool: 'run_code', args: { code } }] }, { text: 'Six.' }])
+  const { calls } = await new Agent({ model, tools: [triple], offer: codeMode() }).invoke('Go.')
+  expect(calls[0].output).toBe(6)
+}, 60_000)`,
   'test/plain.test.ts': `import { count } from '../src/stock';
 import { Shop } from '../src/shop';
 jest.mock('../src/stock');
