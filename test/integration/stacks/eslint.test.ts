@@ -4,7 +4,7 @@ import toolwright from 'toolwright/eslint';
 import { expect, test } from 'vitest';
 import { imports } from '../../support/analyse.js';
 import { createProject, writeFiles } from '../../support/project.js';
-import { attempt, createStack, installed } from './support.js';
+import { attempt, createStack, installed, script } from './support.js';
 
 const require = createRequire(join(installed, 'index.js'));
 const { ESLint } = require('eslint');
@@ -109,7 +109,7 @@ test('each suggestion mends its mistake, and none is offered for a name behind a
 test('the command lints a project, with the config of the guide, and ends', () => {
   const root = createStack(
     {
-      'eslint.config.js': `import toolwright from 'toolwright/eslint';
+      'eslint.config.mjs': `import toolwright from 'toolwright/eslint';
         import tseslint from 'typescript-eslint';
         export default [...tseslint.configs.recommended, toolwright.configs.recommended];`,
       'pay.ts': secret('apikey'),
@@ -119,4 +119,16 @@ test('the command lints a project, with the config of the guide, and ends', () =
   const { status, stdout } = attempt(root, 'eslint');
   expect(status).toBe(1);
   expect(stdout.match(/toolwright\/errors/g)).toHaveLength(1);
+});
+
+test('has nothing to say of the file that `toolwright types` writes', () => {
+  const root = createStack(
+    {
+      'eslint.config.mjs': `import tseslint from 'typescript-eslint';
+        export default tseslint.configs.recommended;`,
+      'pay.ts': secret('apiKey'),
+    },
+    ['typescript-eslint'],
+  );
+  script(root, 'toolwright types && eslint --max-warnings 0 toolwright-env.d.ts');
 });
