@@ -6,6 +6,7 @@ import { listed, nameOf } from '../project/syntax.js';
 import type { Evaluator } from './evaluator.js';
 import { memberOf } from './members.js';
 import { assignmentsTo, classAround, outlineOf, scopeOf } from './outline.js';
+import { isPlaceholder } from './replaced.js';
 import {
   flatMap,
   type Frame,
@@ -91,7 +92,10 @@ function* element(flow: Evaluator, node: Parts, frame: Frame | undefined): Ask<V
 function* field(flow: Evaluator, node: Parts): Ask<Values> {
   const assigned = assignmentsTo(`this.${node.name!.text}`, classAround(node)!).map(({ right }) => right);
   const sources = node.initializer ? [node.initializer, ...assigned] : assigned;
-  return sources.length === 0 ? UNKNOWN : yield* flatMap(sources, (source) => flow.of(source, undefined));
+  // Code outside the class assigns a field such as `onSave = () => {}`.
+  return sources.every(isPlaceholder)
+    ? UNKNOWN
+    : yield* flatMap(sources, (source) => flow.of(source, undefined));
 }
 
 /** Where a value is not known, its annotation may name a library's type, as in `pool: Pool`, or list its literals. */

@@ -1,7 +1,7 @@
 // Whether the result of a function is made from the answer to a request.
 
 import { type Node, SyntaxKind } from 'typescript/ast';
-import { isAssignment, outlineOf, walk } from './outline.js';
+import { isAppend, isAssignment, outlineOf, walk } from './outline.js';
 import type { Parts } from './values.js';
 
 /** The parts of a response that hold no text of the server's choice. */
@@ -45,7 +45,6 @@ function transfersIn(owner: Parts): [target: Node, source: Node][] {
   const found: [Node, Node][] = [];
   walk([owner.body], (node) => {
     const { kind, name, initializer, expression } = node;
-    const operator = (node as { operatorToken?: Node }).operatorToken?.kind;
     if (kind === SyntaxKind.VariableDeclaration && initializer) found.push([name!, initializer]);
     else if (kind === SyntaxKind.ForOfStatement) found.push([initializer!, expression!]);
     else if (
@@ -54,10 +53,7 @@ function transfersIn(owner: Parts): [target: Node, source: Node][] {
       COLLECTS.test(expression!.name?.text ?? '')
     )
       found.push([expression!.expression, node]);
-    else if (operator === SyntaxKind.PlusEqualsToken || isAssignment(node)) {
-      const { left, right } = node as Node & { left: Node; right: Node };
-      found.push([left, right]);
-    }
+    else if (isAppend(node) || isAssignment(node)) found.push([node.left, node.right]);
   });
   return found.sort(([a], [b]) => a.pos - b.pos);
 }

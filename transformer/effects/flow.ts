@@ -13,8 +13,9 @@ import { listed, literalValue, unwrap } from '../project/syntax.js';
 import { valuesOfDeclaration } from './declared.js';
 import { baseOf, memberOf } from './members.js';
 import { library, type Meaning, moduleOf, type Names } from './names.js';
-import { classAround, isAssignment, isCall, outlineOf } from './outline.js';
-import { FORWARDS, isKnownModule } from './table.js';
+import { classAround, isAssignment, isCall, isForward, outlineOf } from './outline.js';
+import { mayBeOverridden } from './replaced.js';
+import { isKnownModule } from './table.js';
 import {
   type Arguments,
   argumentsOf,
@@ -120,10 +121,10 @@ export class Flow {
   *#access(node: Parts, frame: Frame | undefined): Ask<Values> {
     const meaning = yield* this.names.of(node);
     const isKnownCode = meaning?.kind === 'library' && meaning.isCode && isKnownModule(meaning.module);
-    const isForward = isKnownCode && meaning.module === 'language' && FORWARDS.has(meaning.names[0]!);
-    if (isKnownCode && !isForward) return [meaning];
+    const isForwarded = isKnownCode && meaning.module === 'language' && isForward(node);
+    if (isKnownCode && !isForwarded) return [meaning];
     const objects = yield* this.of(node.expression!, frame);
-    if (isForward) return objects;
+    if (isForwarded) return objects;
     let members = yield* memberOf(this, objects, node.name!.text);
     if (node.expression!.kind === SyntaxKind.SuperKeyword)
       members = members.map((one) => (one.kind === 'written' ? { ...one, self: frame?.self } : one));
@@ -135,7 +136,8 @@ export class Flow {
     const declared = yield* this.meant(meaning, frame);
     const isReplaced = (one: Value): boolean =>
       !isSure(one) && (one.kind !== 'input' || !declared.every(isOpaque));
-    return [...members.filter((one) => !isReplaced(one)), ...declared];
+    const isOpen = meaning.kind === 'declared' && meaning.nodes.some((one) => mayBeOverridden(one, node));
+    return [...members.filter((one) => !isReplaced(one)), ...declared, ...(isOpen ? UNKNOWN : [])];
   }
 
   *#super(node: Node): Ask<Values> {

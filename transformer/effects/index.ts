@@ -1,17 +1,21 @@
 // What the body of a tool does. It is a search for known calls, and no proof that there are no others.
 
 import type { Node } from 'typescript/ast';
+import type { Program } from 'typescript/sync';
 import type { Effect } from '../../runtime/manifest.js';
 import type { Behaviour, CallChain, ToolDeclaration } from '../declarations.js';
+import type { Overlay } from '../project/overlay.js';
 import type { Packages } from '../project/packages.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { unwrap } from '../project/syntax.js';
+import { Accessors } from './accessors.js';
 import { mayReadDryRun } from './dry-run.js';
 import { returnsFetched } from './fetched.js';
 import { Flow } from './flow.js';
 import { memberOf } from './members.js';
 import { Names } from './names.js';
+import { isCall } from './outline.js';
 import { type Finding, Reach, type Summaries } from './reach.js';
 import { type Arguments, calleeOf, flatMap, given, UNKNOWN, type Values } from './values.js';
 
@@ -25,18 +29,20 @@ type Tool = Pick<ToolDeclaration, 'parameters' | 'arguments' | 'fields' | 'edges
 export class BodyReader {
   readonly #symbols: Symbols;
   readonly #names: Names;
+  readonly #accessors: Accessors;
   readonly #summaries: Summaries = new Map();
 
-  constructor(symbols: Symbols, packages: Packages) {
+  constructor(program: Program, overlay: Overlay, symbols: Symbols, packages: Packages) {
     this.#symbols = symbols;
     this.#names = new Names(symbols, packages);
+    this.#accessors = new Accessors(program, overlay, this.#names);
   }
 
   *read(body: Body, tool: Tool): Ask<Behaviour> {
     const toolClass = 'owner' in body && tool.fields ? body.owner : undefined;
     const flow = new Flow(this.#names, toolClass);
     const secrets = tool.edges.flatMap((edge) => (edge.kind === 'privateData' ? edge.arg.value : []));
-    const reach = new Reach(flow, this.#summaries, secrets);
+    const reach = new Reach(flow, this.#accessors, this.#summaries, secrets);
     const functions = yield* functionsOf(flow, body);
     // A class tool is made anew for each call.
     const findings = toolClass
@@ -62,8 +68,8 @@ export class BodyReader {
   }
 
   #chainOf({ chain }: Finding): CallChain {
-    return chain.map((call) => {
-      const callee = unwrap(calleeOf(call));
+    return chain.map((step) => {
+      const callee = isCall(step) ? unwrap(calleeOf(step)) : step;
       return { name: nameOfCallee(callee), location: this.#symbols.locate(callee) };
     });
   }

@@ -28,6 +28,7 @@ const WITHOUT_ARGUMENTS = {
   statement: 'unknown',
   open: 'unknown',
   stream: 'unknown',
+  pipe: 'unknown',
 } as const;
 
 /** `call` is absent for a function that is handed to other code, which calls it with unknown arguments. */
@@ -60,9 +61,22 @@ export function* effectsOfCall(flow: Flow, target: Library, call: Call | undefin
       );
     case 'stream':
       return (yield* receiverOf(flow, target, call)).flatMap(streamEffect);
+    case 'pipe': {
+      const targets = [...argumentsOf(call.node).keys()].slice(name === 'pipe' ? 0 : 1);
+      // What is written in place is an options object or a function, which is followed as a callback.
+      return (yield* flatMap(targets, argument))
+        .filter(({ kind }) => kind !== 'written')
+        .flatMap(streamEffect);
+    }
     default:
-      return [rule];
+      return [rule === 'file_write' && isToTerminal(call) ? 'log' : rule];
   }
+}
+
+/** As in `writeSync(2, text)`. A `FileHandle` takes its data first, and that is never a number. */
+function isToTerminal({ node }: Call): boolean {
+  const [file, data] = argumentsOf(node);
+  return data !== undefined && /^(?:[12]|process\.std(?:out|err)\.fd)$/.test(file!.getText());
 }
 
 /** The object that a method is called on. */

@@ -62,6 +62,13 @@ export class Names {
     return this.#byNode.get(name, () => this.#read(name));
   }
 
+  /** Of the property that an element of an object pattern reads. */
+  *ofElement({ parent, propertyName, name }: Parts): Ask<Meaning> {
+    const whole = yield* this.#symbols.checker.getTypeAtLocation.gen(parent);
+    const symbol = yield* whole.getProperty.gen((propertyName ?? name)!.text!);
+    return symbol && (yield* this.#ofSymbol(symbol));
+  }
+
   /** Asks about the callees of all these calls in one round trip. */
   prefetch(calls: readonly Node[]): Ask<unknown> {
     const callees = calls.map((call) => unwrap(calleeOf(call)));

@@ -1,25 +1,20 @@
 // What syntax alone says of a function: its calls, its results and its assignments.
 
-import {
-  isBinaryExpression,
-  isClassLikeDeclaration,
-  type Node,
-  type SourceFile,
-  SyntaxKind,
-} from 'typescript/ast';
+import { isBinaryExpression, isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
 import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
 import { listed, unwrap } from '../project/syntax.js';
+import { FORWARDS } from './table.js';
 import { isFunction, type Parts } from './values.js';
 
 export interface Outline {
   /** In source order. Those of a nested function count when it is called or handed on. */
   readonly calls: readonly Node[];
-  /** The properties that it reads, where its file has a getter of that name. */
-  readonly reads: readonly Node[];
+  /** Where it reads or assigns a property, which may run an accessor. */
+  readonly uses: readonly Node[];
   /** What it returns or yields. */
   readonly results: readonly Node[];
-  /** Functions that it stores in a property, such as `request.onload`, where anyone may call them. */
+  /** Functions that run with no call in sight: one stored in `request.onload`, or a `[Symbol.dispose]` method. */
   readonly handlers: readonly Node[];
   /** Each name that it declares: with its parameter, or with nothing where only the checker knows the scope. */
   readonly locals: ReadonlyMap<string, Node | undefined>;
@@ -48,8 +43,21 @@ const ASSIGNMENTS: ReadonlySet<SyntaxKind> = new Set([
 
 export const isCall = ({ kind }: Node): boolean => CALLS.has(kind);
 
+/** Whether a callee may stand for the function before its dot, as `save.call` does and `Reflect.apply` does not. */
+export function isForward({ kind, name, expression }: Parts): boolean {
+  return (
+    kind === SyntaxKind.PropertyAccessExpression &&
+    FORWARDS.has(name!.text!) &&
+    expression!.text !== 'Reflect'
+  );
+}
+
 export function isAssignment(node: Node): node is Node & { left: Node; right: Node } {
   return isBinaryExpression(node) && ASSIGNMENTS.has(node.operatorToken.kind);
+}
+
+export function isAppend(node: Node): node is Node & { left: Node; right: Node } {
+  return isBinaryExpression(node) && node.operatorToken.kind === SyntaxKind.PlusEqualsToken;
 }
 
 /** Visits each node, and its children unless told not to. It has a stack of its own, as code may nest deeply. */
@@ -59,18 +67,12 @@ export function walk(roots: readonly (Node | undefined)[], visit: (node: Parts) 
   for (let node = stack.pop(); node; node = stack.pop()) if (visit(node) !== false) node.forEachChild(push);
 }
 
-const gettersIn = memoize(
-  ({ text }: SourceFile) =>
-    new Set(Array.from(text.matchAll(/\bget\s+(#?[\w$]+)\s*\(/g), ([, name]) => name)),
-);
-
 /** The outline of a class is that of the initializers of its fields. */
 export const outlineOf = memoize((owner: Parts): Outline => {
   const { body } = owner;
   const calls: Node[] = [];
   const handlers: Node[] = [];
-  const reads: Node[] = [];
-  const getters = gettersIn(owner.getSourceFile());
+  const uses: Node[] = [];
   const results: Node[] = body && body.kind !== SyntaxKind.Block ? [body] : [];
   const roots: (Node | undefined)[] = [body];
   const locals = new Map<string, Node | undefined>();
@@ -82,27 +84,44 @@ export const outlineOf = memoize((owner: Parts): Outline => {
   const declareParameter = (node: Parts): void => {
     declare(node, true);
     roots.push(node.initializer);
+    if (isUse(node)) uses.push(node);
     listed(node.name?.elements).forEach(declareParameter);
   };
   listed(owner.parameters).forEach(declareParameter);
-  for (const member of listed(owner.members))
+  for (const member of listed(owner.members)) {
     if (member.kind === SyntaxKind.PropertyDeclaration && !isStatic(member)) roots.push(member.initializer);
+    else if (isCalledByLanguage(member)) handlers.push(member);
+  }
   walk(roots, (node) => {
     const { kind } = node;
     if (DECLARATIONS.has(kind)) declare(node, false);
     if (CALLS.has(kind)) calls.push(node);
-    else if (kind === SyntaxKind.PropertyAccessExpression) {
-      if (getters.size > 0 && getters.has(node.name!.text!)) reads.push(node);
-    } else if (kind === SyntaxKind.ReturnStatement || kind === SyntaxKind.YieldExpression) {
+    else if (isUse(node)) uses.push(node);
+    else if (kind === SyntaxKind.ReturnStatement || kind === SyntaxKind.YieldExpression) {
       if (node.expression) results.push(node.expression);
     } else if (isFunction(node)) {
-      if (isHandler(node)) handlers.push(node);
+      if (isHandler(node) || isCalledByLanguage(node)) handlers.push(node);
       return false;
     }
     return !isClassLikeDeclaration(node);
   });
-  return { calls: calls.sort((a, b) => a.end - b.end), reads, results, handlers, locals };
+  return { calls: calls.sort((a, b) => a.end - b.end), uses, results, handlers, locals };
 });
+
+function isUse(node: Parts): boolean {
+  if (node.kind !== SyntaxKind.BindingElement) return node.kind === SyntaxKind.PropertyAccessExpression;
+  return node.parent.kind === SyntaxKind.ObjectBindingPattern && !node.dotDotDotToken;
+}
+
+/** `using`, `for…of` and `await` call these, so they count where their object is made. */
+function isCalledByLanguage(node: Parts): boolean {
+  const { parent } = node;
+  const name = parent.kind === SyntaxKind.PropertyAssignment ? (parent as Parts).name : node.name;
+  if (!node.body || !name || node.kind === SyntaxKind.FunctionDeclaration) return false;
+  return name.kind === SyntaxKind.ComputedPropertyName
+    ? /^\[Symbol\.(?:async)?(?:dispose|iterator)\]$/i.test(name.getText())
+    : name.text === 'then';
+}
 
 function isHandler({ parent }: Node): boolean {
   const target: Parts | undefined = isAssignment(parent) ? parent.left : undefined;
@@ -115,12 +134,14 @@ function isStatic(member: Node): boolean {
   return member.forEachChild(({ kind }) => kind === SyntaxKind.StaticKeyword) === true;
 }
 
+/** The `right` of a `+=` is the whole expression. */
 type Assignment = { readonly left: Node; readonly right: Node };
 
 const assignmentsIn = memoize((scope: Node) => {
   const found: Assignment[] = [];
   walk([scope], (node) => {
     if (isAssignment(node)) found.push(node);
+    else if (isAppend(node)) found.push({ left: node.left, right: node });
   });
   return groupBy(found, ({ left }) => unwrap(left).getText());
 });

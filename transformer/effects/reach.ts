@@ -2,15 +2,16 @@
 
 import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
 import type { Effect } from '../../runtime/manifest.js';
-import { type Ask, each } from '../project/requests.js';
+import { type Ask } from '../project/requests.js';
 import { listed, unwrap } from '../project/syntax.js';
+import type { Accessors } from './accessors.js';
 import { callbacksOf } from './callbacks.js';
 import type { Flow } from './flow.js';
 import { effectsOfCall } from './library-calls.js';
 import { baseOf } from './members.js';
-import { outlineOf } from './outline.js';
+import { isForward, outlineOf } from './outline.js';
 import { inputsIn, looksLikeLogging } from './secrets.js';
-import { CALLS_BACK, FORWARDS } from './table.js';
+import { CALLS_BACK } from './table.js';
 import {
   type Arguments,
   type Call,
@@ -32,7 +33,7 @@ import {
 export interface Finding {
   /** An effect, or the name of a private parameter that is logged. */
   readonly what: Effect | `logs ${string}`;
-  /** The calls that lead to it, from the outside in. */
+  /** The calls and the uses of accessors that lead to it, from the outside in. */
   readonly chain: readonly Node[];
 }
 
@@ -53,6 +54,7 @@ export class Reach {
   /** For each function of the tool itself, its calls that make a request. */
   readonly requests = new Map<Node, Set<Node>>();
   readonly #flow: Flow;
+  readonly #accessors: Accessors;
   readonly #secrets: readonly string[];
   readonly #shared: Summaries;
   readonly #own: Summaries = new Map();
@@ -62,8 +64,9 @@ export class Reach {
   /** How often a circle or a limit cut the search short. What was found under such a cut is not shared. */
   #cuts = 0;
 
-  constructor(flow: Flow, shared: Summaries, secrets: readonly string[]) {
+  constructor(flow: Flow, accessors: Accessors, shared: Summaries, secrets: readonly string[]) {
     this.#flow = flow;
+    this.#accessors = accessors;
     this.#secrets = secrets;
     // Only a tool with secrets looks at what is logged, so it cannot use what the others found.
     this.#shared = secrets.length > 0 ? new Map() : shared;
@@ -86,7 +89,7 @@ export class Reach {
     const refusal = known || this.#refuse(node);
     if (refusal) return refusal;
 
-    const { calls, reads, handlers } = outlineOf(node);
+    const { calls, uses, handlers } = outlineOf(node);
     const frame = frameFor(target, argument);
     const [start, found, requests] = [this.#mark(frame), new Map<string, Finding>(), new Set<Node>()];
     if (!this.#entered.has(node)) yield* this.#flow.names.prefetch(calls);
@@ -104,10 +107,14 @@ export class Reach {
         if (what.startsWith('http')) requests.add(call);
       }
     }
-    for (const other of reads.length === 0 ? handlers : [...handlers, ...(yield* this.#gettersOf(reads))]) {
+    const others = [
+      ...handlers.map((handler): [Node, Node[]] => [handler, []]),
+      ...(yield* this.#accessors.runBy(uses)).map(({ accessor, use }): [Node, Node[]] => [accessor, [use]]),
+    ];
+    for (const [other, way] of others) {
       const written: Written = { kind: 'written', node: other, frame: frameAround(other, frame) };
-      for (const one of yield* this.#enter(written, given(UNKNOWN)))
-        if (!found.has(one.what)) found.set(one.what, one);
+      for (const { what, chain } of yield* this.#enter(written, given(UNKNOWN)))
+        if (!found.has(what)) found.set(what, { what, chain: [...way, ...chain] });
     }
     this.#open.pop();
     if (isRoot) this.requests.set(node, requests);
@@ -139,13 +146,6 @@ export class Reach {
     if (lookups === since.lookups) (since.cuts === this.#cuts ? this.#shared : this.#own).set(node, findings);
   }
 
-  *#gettersOf(reads: readonly Node[]): Ask<Node[]> {
-    const meanings = yield* each(reads, (read) => this.#flow.names.of(read));
-    return meanings
-      .flatMap((meaning) => (meaning?.kind === 'declared' ? meaning.nodes : []))
-      .filter(({ kind }) => kind === SyntaxKind.GetAccessor);
-  }
-
   *#call(call: Call): Ask<readonly Finding[]> {
     const flow = this.#flow;
     const callee: Parts = unwrap(calleeOf(call.node));
@@ -160,7 +160,7 @@ export class Reach {
       if (typed) targets = [...targets, ...(yield* flow.meant(typed, call.frame))];
     }
     const written = flow.argumentsAt(call);
-    const isForwarded = FORWARDS.has(method) && (yield* flow.names.of(callee))?.kind === 'library';
+    const isForwarded = isForward(callee) && (yield* flow.names.of(callee))?.kind === 'library';
     const argument: Arguments = !isForwarded
       ? written
       : method === 'call'

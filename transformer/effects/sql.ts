@@ -6,14 +6,19 @@ const WRITES =
 const READS =
   /^(?:select|values|table|show|explain|describe|pragma|begin|start|commit|end|rollback|savepoint|release|set)$/;
 const NESTED_WRITE = /\b(?:insert\s+(?:or\s+\w+\s+)?into|delete\s+from|merge\s+into)\b|[()]\s*update\s/;
+/** MySQL's `INTO @name` only sets a variable. */
+const SELECT_INTO = /\sinto\s+(?![\s@])/;
+/** `EXPLAIN ANALYZE` runs its statement. */
+const ANALYZE = /\bexplain\s*(?:\([^)]*\banalyze\b[^)]*\)|analyze(?:\s+verbose)?)/g;
 
 /** Judges each statement by its first word. A function that a `SELECT` calls is not looked into. */
 export function effectsOfSql(text: string): Effect[] {
   // It is built up later, as with `+=`.
   if (text.trim() === '') return ['unknown'];
-  const statements = text.toLowerCase().replace(NOT_CODE, ' ').split(';');
+  const statements = text.toLowerCase().replace(NOT_CODE, ' ').replace(ANALYZE, ' ').split(';');
   return statements.flatMap((statement): Effect | [] => {
     const word = /[a-z]+|[^\s(]/.exec(statement)?.[0];
+    if (word === 'select' && SELECT_INTO.test(statement)) return 'database_write';
     if (word === undefined || READS.test(word)) return [];
     if (word === 'with') return NESTED_WRITE.test(statement) ? 'database_write' : [];
     return WRITES.test(word) ? 'database_write' : 'unknown';

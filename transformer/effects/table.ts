@@ -17,6 +17,8 @@ export type Rule =
   | 'open'
   /** Writes to a stream, which may be a file, the terminal or a socket. */
   | 'stream'
+  /** Sends one stream into others. */
+  | 'pipe'
   | 'log';
 
 /** For each rule, the names of the functions and methods that it covers. Every other name is harmless. */
@@ -49,7 +51,8 @@ const TABLE: Readonly<Record<string, Rules>> = {
     http_write: 'sendBeacon',
     log: LOG_LEVELS,
     stream: 'write',
-    unknown: 'default WebSocket EventSource Worker send postMessage put setItem removeItem submit kill',
+    unknown:
+      'default WebSocket EventSource Worker send postMessage put setItem removeItem submit kill dispatchEvent',
   },
   'fs graceful-fs': { file_write: `${FILE_WRITES} createWriteStream`, open: 'open openSync' },
   'fs-extra': { file_write: `${FILE_WRITES} ${FS_EXTRA_WRITES} createWriteStream`, open: 'open openSync' },
@@ -96,10 +99,12 @@ const TABLE: Readonly<Record<string, Rules>> = {
 
   'console pino winston': { log: LOG_LEVELS },
   process: { stream: 'write', unknown: 'kill send' },
-  stream: { stream: 'write end' },
+  stream: { stream: 'write end', pipe: 'pipe pipeline' },
+  // Any code may have added a listener.
+  events: { unknown: 'emit' },
   net: { stream: 'write end', unknown: 'connect createConnection listen' },
   'toolwright toolwright-runtime': { unknown: 'call run resume invoke stream' },
-  'assert async_hooks buffer crypto events os path perf_hooks querystring readline string_decoder timers url util zlib':
+  'assert async_hooks buffer crypto os path perf_hooks querystring readline string_decoder timers url util zlib':
     {},
   'zod date-fns dayjs luxon lodash lodash-es uuid nanoid': {},
 };

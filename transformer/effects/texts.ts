@@ -2,6 +2,7 @@ import { isBinaryExpression, isTemplateExpression, SyntaxKind } from 'typescript
 import type { Ask } from '../project/requests.js';
 import { literalValue } from '../project/syntax.js';
 import type { Flow } from './flow.js';
+import { isAppend } from './outline.js';
 import { flatMap, type Parts, type Value, type Values } from './values.js';
 
 /** Stands for the part of a text that is not known. */
@@ -16,6 +17,10 @@ export function* textsOf(flow: Flow, values: Values, depth = 0): Ask<string[]> {
 
 function isLiteralType(value: Value): boolean {
   return value.kind === 'written' && value.node.parent.kind === SyntaxKind.LiteralType;
+}
+
+function isStart(value: Value): boolean {
+  return value.kind !== 'written' || !isAppend(value.node);
 }
 
 function termsOf(sum: Parts): Parts[] {
@@ -39,11 +44,15 @@ function* textsOfOne(flow: Flow, value: Value, depth: number): Ask<string[]> {
       ]
     : isSum
       ? termsOf(node)
-      : [HOLE];
+      : isAppend(node)
+        ? [node.left, node.right]
+        : [HOLE];
   let texts = [''];
   for (const part of parts) {
-    const found =
-      typeof part === 'string' ? [part] : yield* textsOf(flow, yield* flow.of(part, frame), depth + 1);
+    const values = typeof part === 'string' ? [] : yield* flow.of(part, frame);
+    // Each `+=` is read as added to the first text, as their order and number are not known.
+    const starts = isAppend(node) && part === node.left ? values.filter(isStart) : values;
+    const found = typeof part === 'string' ? [part] : yield* textsOf(flow, starts, depth + 1);
     const endings = found.length === 0 || texts.length * found.length > 16 ? [HOLE] : found;
     texts = texts.flatMap((text) => endings.map((ending) => text + ending));
   }

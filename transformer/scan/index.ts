@@ -33,7 +33,7 @@ export function scanFiles(
     packages,
     types: new TypeReader(program, overlay, symbols, syntaxFastPath),
     roles: new Roles(symbols),
-    bodies: new BodyReader(symbols, packages),
+    bodies: new BodyReader(program, overlay, symbols, packages),
   };
   const modules: ModuleDeclarations[] = [];
   for (let start = 0; start < paths.length; start += FILES_PER_BATCH) {

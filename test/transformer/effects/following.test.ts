@@ -14,6 +14,17 @@ const chain = Array.from(
   (_, n) => `function f${n}(g: () => void) { f${n + 1}(g); f${n + 1}(g); }`,
 ).join('\n');
 
+const far = "import { counter } from './counter.js';";
+const counter = `${head}class Counter {
+  get next() { wipe(); return 1; }
+  get value() { return 1; }
+  set value(value: number) { wipe(); }
+}
+export const counter = new Counter();`;
+
+const injected = (others: string) => `class Store { put() { return 1; } }\n${others}
+  @toolset export class Set { constructor(private store: Store) {} @toolify(${READ}) t(): void { this.store.put(); } }`;
+
 const effects: [what: string, source: string, effects: string[]][] = [
   ['a function that is never called', body('const later = () => wipe();'), []],
   ['a shadowed import', body('const rmSync = (path: string) => path; rmSync(text);'), []],
@@ -53,6 +64,59 @@ const effects: [what: string, source: string, effects: string[]][] = [
   ],
   ['a static method', body('A.go();', 'class A { static go() { wipe(); } }'), ['file_write']],
   ['a getter', body('a.size;', 'const a = { get size() { wipe(); return 1; } };'), ['file_write']],
+  ['a getter in another file', body('counter.next;', far), ['file_write']],
+  ['a destructured getter', body('const { next } = counter;', far), ['file_write']],
+  ['a setter in another file', body('counter.value = 1;', far), ['file_write']],
+  ['a setter, by an update', body('counter.value++;', far), ['file_write']],
+  ['the getter beside that setter', body('const seen = counter.value + 1;', far), []],
+  ['a disposer', body('using a = new A();', 'class A { [Symbol.dispose]() { wipe(); } }'), ['file_write']],
+  [
+    'a disposer in a literal',
+    body('using a = open();', 'const open = () => ({ [Symbol.dispose]: () => wipe() });'),
+    ['file_write'],
+  ],
+  [
+    'an emitted event',
+    body("bus.emit('a');", "import { EventEmitter } from 'node:events';\nconst bus = new EventEmitter();"),
+    ['unknown'],
+  ],
+  ['Reflect.apply', body('Reflect.apply(wipe, null, []);'), ['file_write']],
+  [
+    'a pipeline into a file that is open already',
+    body(
+      'pipeline(fs.createReadStream(text), out);',
+      "import { pipeline } from 'node:stream/promises';\nconst out = fs.createWriteStream('a');",
+    ),
+    ['file_write'],
+  ],
+  ['a write to standard error', body('fs.writeSync(2, text);'), []],
+  [
+    'a field that is there to be replaced',
+    body('job.onDone();', 'class Job { onDone = () => {}; }\nconst job = new Job();'),
+    ['unknown'],
+  ],
+  ['an injected service', injected(''), []],
+  [
+    'an injected service with a subclass',
+    injected('class Disk extends Store { put() { wipe(); return 1; } }'),
+    ['unknown'],
+  ],
+  [
+    'SQL that is added to',
+    body("let sql = 'BEGIN;'; sql += 'DELETE FROM a;'; new Pool().query(sql);"),
+    ['database_write'],
+  ],
+  [
+    'a SELECT that is added to',
+    body("let sql = 'SELECT 1'; sql += ' FROM a'; sql += text; new Pool().query(sql);"),
+    [],
+  ],
+  ['SELECT INTO', body("new Pool().query('SELECT * INTO b FROM a');"), ['database_write']],
+  [
+    'EXPLAIN ANALYZE',
+    body("new Pool().query('EXPLAIN (ANALYZE, BUFFERS) DELETE FROM a');"),
+    ['database_write'],
+  ],
   [
     'a list of steps',
     body('for (const step of steps) step();', 'const steps = [() => {}, wipe];'),
@@ -196,6 +260,7 @@ describe.each([
   let built;
   beforeAll(() => {
     const files = [
+      ['counter.ts', counter],
       ...effects.map(([, source], at) => [`e${at}.ts`, head + source]),
       ...warnings.map(([source], at) => [`w${at}.ts`, head + source]),
     ];
@@ -238,6 +303,16 @@ test('the error has the chain of calls, and effects are outside the hash', () =>
   ]);
   const [idle, vouched] = manifest.tools;
   expect([idle.effects, vouched.effects, vouched.hash]).toEqual([[], ['file_write'], idle.hash]);
+});
+
+test('the chain of calls names the use of an accessor', () => {
+  const { diagnostics } = analyse({
+    'counter.ts': counter,
+    'a.ts': `${imports}${far}\nexport const reset = toolify((): void => { counter.value = 0; });`,
+  });
+  expect(diagnostics.map(({ message }) => message)).toEqual([
+    expect.stringContaining('reset → counter.value (a.ts:3) → wipe (counter.ts:8) → rmSync'),
+  ]);
 });
 
 test('an edit to a helper two files away is seen, by a running compiler and by the next one', () => {
