@@ -156,9 +156,10 @@ export const CATALOGUE = {
   },
   lost_refinement: {
     severity: 'warning',
-    about: 'A parameter has the inferred type of a zod schema, which leaves out its checks and defaults.',
+    about:
+      'A parameter has the inferred type of a zod, Valibot, TypeBox or ArkType schema, which leaves out its checks and defaults.',
     message: '`{type}` leaves out {lost} of its schema, so arguments are not held to that.',
-    fix: 'Write the type with doc tags, or call `{schema}.parse` in the tool.',
+    fix: 'Write the type with doc tags, or parse the value with `{schema}` in the tool.',
   },
   not_offered: {
     severity: 'warning',

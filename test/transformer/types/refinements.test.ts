@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Compiler } from '../../../dist/transformer/index.js';
-import { imports } from '../../support/analyse.js';
+import { analyse, imports } from '../../support/analyse.js';
 import { createProject } from '../../support/project.js';
 
 test('warns where the inferred type of a zod schema leaves out what the schema checks', () => {
@@ -25,5 +25,37 @@ test('warns where the inferred type of a zod schema leaves out what the schema c
   expect(diagnostics.map(({ severity, code, message }) => `${severity} ${code} ${message}`)).toEqual([
     expect.stringMatching(/^warning lost_refinement `z.input<typeof Mail>` leaves out \.email\(\) of/),
     expect.stringMatching(/`z.infer<typeof Person>` leaves out \.max\(\), \.int\(\), \.default\(\) of/),
+  ]);
+});
+
+/** Stands in for a package, as the warning reads only names and arguments. */
+const stub = (name: string, text: string) => ({
+  [`node_modules/${name}/package.json`]: JSON.stringify({ name, types: 'index.d.ts' }),
+  [`node_modules/${name}/index.d.ts`]: text,
+});
+const functions = (names: string) =>
+  names.replace(/\w+/g, 'export function $&(...given: unknown[]): number;');
+
+test('warns of the checks of Valibot, TypeBox and ArkType too, unless the tool applies the schema', () => {
+  const { diagnostics } = analyse({
+    ...stub(
+      'valibot',
+      `${functions('pipe number maxValue title optional parse')} export type InferOutput<T> = T;`,
+    ),
+    ...stub('@sinclair/typebox', `${functions('Object Integer String')} export type Static<T> = T;`),
+    ...stub('arktype', 'export const type: (given: unknown) => { (value: unknown): number; infer: number };'),
+    'main.ts': `${imports}import * as v from 'valibot';
+      import * as Type from '@sinclair/typebox';
+      import { type } from 'arktype';
+      const Vs = v.optional(v.pipe(v.number(), v.title('A'), v.maxValue(8)), 1);
+      const T = Type.Object({ format: Type.String(), n: Type.Integer({ maximum: 8, title: 'A' }) });
+      const A = type({ n: 'number <= 8', mail: 'string.email', sign: "'=' | '/'", all: 'Record<string, number>' });
+      export const a = toolify((x: v.InferOutput<typeof Vs>, y: Type.Static<typeof T>, z: typeof A.infer) => 1);
+      export const b = toolify((x: v.InferOutput<typeof Vs>, z: typeof A.infer) => v.parse(Vs, x) + A(z));`,
+  });
+  expect(diagnostics.map(({ message }) => /leaves out (.*) of its/.exec(message)?.[1])).toEqual([
+    'the default in optional(), maxValue()',
+    'Integer(), maximum',
+    '"number <= 8", "string.email"',
   ]);
 });
