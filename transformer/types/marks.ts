@@ -33,6 +33,7 @@ const MAX_AMENDED_LENGTH = 1_000_000;
 
 interface Found {
   readonly marks: readonly Mark[];
+  readonly declarations: ReadonlyMap<Doc, Node>;
   readonly docs: Readonly<Record<Reach, ReadonlySet<Doc>>>;
   readonly insertions: ReadonlyMap<string, Insertion[]>;
 }
@@ -58,6 +59,11 @@ export class Marks {
     return this.#find().docs[reach];
   }
 
+  /** The declaration that a carried doc comment stands on. */
+  declarationOf(doc: Doc): Node {
+    return this.#find().declarations.get(doc)!;
+  }
+
   /** The doc comments that these properties of a marked type stand for, outermost first. */
   among(properties: readonly TsSymbol[], reach: Reach): Doc[] {
     const { marks, docs } = this.#find();
@@ -81,7 +87,13 @@ export class Marks {
     }
     const docsOf = (some: readonly Mark[]): Set<Doc> => new Set(some.map(({ doc }) => doc));
     const aliases = marks.filter(({ declaration }) => declaration.kind === SyntaxKind.TypeAliasDeclaration);
-    return (this.#found = { marks, insertions, docs: { all: docsOf(marks), aliases: docsOf(aliases) } });
+    const declarations = new Map(marks.map(({ doc, declaration }) => [doc, declaration]));
+    return (this.#found = {
+      marks,
+      declarations,
+      insertions,
+      docs: { all: docsOf(marks), aliases: docsOf(aliases) },
+    });
   }
 
   #open(): View {

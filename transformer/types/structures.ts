@@ -82,8 +82,14 @@ function* readSpecial(reader: Reading, type: Type, inside: Inside, path: Path): 
     const element = yield* type.getNumberIndexType.gen();
     if (element) return yield* readArray(reader, element, inside, path);
   }
+  // One error for a Node stream says more than one for each of its members.
+  const isStream = ['pipe', 'on'].every((name) =>
+    properties.some((one) => one.name === name && one.flags & SymbolFlags.Method),
+  );
   const isOpaque =
-    builtIn.some(({ flags }) => flags & SymbolFlags.Method) || builtIn.some(({ name }) => name === 'stack');
+    isStream ||
+    builtIn.some(({ flags }) => flags & SymbolFlags.Method) ||
+    builtIn.some(({ name }) => name === 'stack');
   return isOpaque ? invalid('not_json', yield* symbols.checker.typeToString.gen(type)) : undefined;
 }
 

@@ -21,6 +21,9 @@ type Either<L, R> = L | R extends object ? (L & Lacking<L, R>) | (R & Lacking<R,
 type OneOf<List> = List extends [infer Last] ? Last
   : List extends [infer L, infer R, ...infer More] ? OneOf<[Either<L, R>, ...More]> : never;
 type AtMost<N> = { 'typia.tag'?: { kind: 'maxItems'; value: N } };
+interface FrozenList<T> extends ReadonlyArray<Frozen<T>> {}
+type Frozen<T> = T extends string | number ? T
+  : T extends FrozenList<infer E> ? FrozenList<E> : { readonly [K in keyof T]: Frozen<T[K]> };
 type Branch<T> = T extends { seats: true } ? Seats : Adult;
 /** @minimum 18 */ type Adult = number;
 `;
@@ -76,6 +79,7 @@ const cases = [
   ["E.SafeDictionary<Seats, 'z' | 'a'>", { z: 8 }],
   ['E.NonEmptyArray<Seats>', [8]],
   ['OneOf<[{ a: Seats }, { b: Code }, { c: Codes }]>', { b: 'abc' }],
+  ["Frozen<Omit<Table, 'codes'>>", { seat_count: 8, guest, others: [guest] }],
   ['Code[] & AtMost<2>', table.codes],
   ['Ids<Flat & { guest: Guest }>', { ...flat, guest: 'any text' }],
   ['[Branch<{ seats: true }>, Branch<{ seats: false }>]', [8, 18]],
@@ -131,6 +135,45 @@ test('a condition that a mark decides otherwise keeps the real shape, and is rep
   expect(diagnostics.map(({ message }) => message)).toContainEqual(
     expect.stringMatching(/^At value.plain, a constraint/),
   );
+});
+
+test('the tag of an alias of a list that a helper makes an interface of is reported', () => {
+  const { diagnostics } = analyse({
+    'main.ts': `${header}${declarations.replace(/^import.*/gm, '')}
+      export const a = toolify((table: Frozen<Table>, either: Frozen<Codes | Seats>, kept: Codes | FrozenList<1>) => {});`,
+  });
+  expect(diagnostics.filter(({ code }) => code === 'lost_constraint').map(({ message }) => message)).toEqual([
+    expect.stringMatching(/^At table.codes, a constraint/),
+    expect.stringMatching(/^At either, a constraint/),
+  ]);
+});
+
+test('a Node stream is one error', () => {
+  const main = `${header}import type { Readable } from 'node:stream';
+    export const a = toolify((): { body: Readable } => null!);`;
+  const tsconfig = JSON.stringify({ compilerOptions: { module: 'nodenext', types: ['node'] } });
+  const directory = createProject({ 'main.ts': main, 'tsconfig.json': tsconfig }, ['@types/node']);
+  const compiler = new Compiler({ directory });
+  const { diagnostics } = compiler.compile();
+  compiler.close();
+  expect(diagnostics.filter(({ code }) => code === 'not_json').map(({ message }) => message)).toEqual([
+    'result.body is Readable, which JSON cannot carry.',
+  ]);
+});
+
+test('a tag on a wrapper that a helper takes apart is reported', () => {
+  const { diagnostics } = analyse({
+    'main.ts': `${header}/** @maximum 8 */ type Seats = number;
+      type Column<T> = { readonly select: T };
+      type Row<T> = { [K in keyof T]: T[K] extends Column<infer S> ? S : T[K] };
+      /** @minimum 1 */ type Id = Column<number>;
+      interface Table { /** @maximum 99 */ age: Column<number>; id: Id; seats: Column<Seats> }
+      interface Plain { /** @maximum 99 */ age: number }
+      export const a = toolify((row: Row<Table>, labels: { [K in keyof Plain]: string }) => {});`,
+  });
+  expect(
+    diagnostics.filter(({ code }) => code !== 'missing_description').map(({ message }) => message),
+  ).toEqual([expect.stringMatching(/^At row.age, row.id, a constraint/)]);
 });
 
 test("marks follow an edit on disk, and a host's own text", () => {
