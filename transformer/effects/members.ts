@@ -6,7 +6,7 @@ import { memoize } from '../memoize.js';
 import type { Ask } from '../project/requests.js';
 import { listed, modifiersOf, nameOf } from '../project/syntax.js';
 import type { Evaluator } from './evaluator.js';
-import { assignmentsTo, scopeOf } from './outline.js';
+import { assignmentsTo, mergesInto, scopeOf } from './outline.js';
 import { FORWARDS, PLATFORM_GLOBALS } from './table.js';
 import { flatMap, type Frame, isOpaque, type Parts, UNKNOWN, type Value, type Values } from './values.js';
 
@@ -57,6 +57,8 @@ function* property(
   const holder = literal.parent.kind === SyntaxKind.VariableDeclaration ? nameOf(literal.parent) : undefined;
   const later = holder && name ? assignmentsTo(`${holder}.${name}`, scopeOf(literal)) : [];
   const values = yield* flatMap(later, ({ right }) => flow.of(right, frame));
+  for (const { right } of holder ? mergesInto(holder, scopeOf(literal)) : [])
+    values.push(...(yield* memberOf(flow, yield* flow.of(right, frame), name)));
   for (const one of listed(literal.properties).toReversed()) {
     if (one.kind === SyntaxKind.SpreadAssignment) {
       values.push(...(yield* memberOf(flow, yield* flow.of(one.expression!, frame), name)));

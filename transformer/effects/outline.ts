@@ -5,7 +5,7 @@ import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
 import { listed, unwrap } from '../project/syntax.js';
 import { FORWARDS } from './table.js';
-import { isFunction, type Parts } from './values.js';
+import { argumentsOf, isFunction, type Parts } from './values.js';
 
 export interface Outline {
   /** In source order. Those of a nested function count when it is called or handed on. */
@@ -138,13 +138,32 @@ function isStatic(member: Node): boolean {
 type Assignment = { readonly left: Node; readonly right: Node };
 
 const assignmentsIn = memoize((scope: Node) => {
-  const found: Assignment[] = [];
+  const found: (Assignment & { readonly prefix?: string })[] = [];
   walk([scope], (node) => {
     if (isAssignment(node)) found.push(node);
     else if (isAppend(node)) found.push({ left: node.left, right: node });
+    else if (isObjectAssign(node)) {
+      const [left, ...sources] = argumentsOf(node);
+      for (const right of sources) found.push({ prefix: MERGED, left: left!, right });
+    }
   });
-  return groupBy(found, ({ left }) => unwrap(left).getText());
+  return groupBy(found, ({ prefix = '', left }) => prefix + unwrap(left).getText());
 });
+
+const MERGED = '...';
+
+function isObjectAssign({ kind, expression: callee }: Parts): boolean {
+  return (
+    kind === SyntaxKind.CallExpression &&
+    callee!.name?.text === 'assign' &&
+    callee!.expression?.text === 'Object'
+  );
+}
+
+/** What `Object.assign` copies into the variable `target` within `scope`. */
+export function mergesInto(target: string, scope: Node): readonly Assignment[] {
+  return assignmentsTo(MERGED + target, scope);
+}
 
 /** The assignments within `scope` whose left side is written as `target`. */
 export function assignmentsTo(target: string, scope: Node): readonly Assignment[] {

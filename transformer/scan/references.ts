@@ -76,7 +76,7 @@ export function* readTarget(scan: Scan, argument: Node): Ask<Target | undefined>
   if (!found) {
     return refuse(
       'does not lead to a declaration',
-      "Refer to a tool, a class tool, `() => Class.prototype.method`, or a tool's name.",
+      "Refer to a tool, a class tool, `() => Class.prototype.method`, or a tool's name. If it is a library's, build that first.",
     );
   }
   const { name, declaration } = found;

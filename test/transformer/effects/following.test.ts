@@ -153,6 +153,11 @@ const effects: [what: string, source: string, effects: string[]][] = [
     ['http_write'],
   ],
   [
+    'a method that is merged in afterwards',
+    body("const init: RequestInit = {}; Object.assign(init, { method: 'POST' }); fetch(text, init);"),
+    ['http_write'],
+  ],
+  [
     'a method from an enum',
     body('fetch(text, { method: Verb.Put });', "enum Verb { Put = 'PUT' }"),
     ['http_write'],
