@@ -126,8 +126,14 @@ function readExit(text: unknown, lines: number): Exit {
 }
 
 function failure(error: string, stack: unknown, lines: number): Exit {
+  // After an `await`, the sandbox does not recognise the end of its own budget of instructions.
+  if (error.endsWith('InternalError: interrupted')) return { limit: 'timeoutMs' };
   // QuickJS throws `null` when it has no memory left even for an error.
-  if (/^(?:InternalError: |Host function result .*)?(?:out of memory|string too long)|^null$/.test(error))
+  if (
+    /^(?:(?:Job execution error: )?InternalError: |Host function result .*)?(?:out of memory|string too long)|^null$/.test(
+      error,
+    )
+  )
     return { limit: 'memoryBytes' };
   const line = Array.from(String(stack).matchAll(/run\.js:(\d+)/g), ([, at]) => +at! - PRELUDE_LINES).find(
     (at) => at > 0 && at <= lines,

@@ -64,6 +64,7 @@ describe('a script', () => {
 
   test.each([
     ['while (true);', { timeoutMs: 500 }, 'timeout', 'took too long'],
+    ['for (;;);', { timeoutMs: 100_000 }, 'timeout', 'took too long'],
     ['await new Promise(() => {});', { timeoutMs: 500 }, 'timeout', 'took too long'],
     [
       'const all = []; for (;;) all.push(new Array(1e5).fill(1));',
