@@ -9,6 +9,6 @@ export { type Diagnostic, isError } from './diagnostics/diagnostic.js';
 export { codeFrame, formatDiagnostic, positionOf } from './diagnostics/format.js';
 export type { Edit } from './emit/edits.js';
 export type { EmitSettings } from './project/emit-settings.js';
+export { MANIFEST_FILE } from './project/folders.js';
 export { configFileAt, findUp } from './project/locate.js';
-export { MANIFEST_FILE } from './project/packages.js';
 export type { Code, Span } from './source.js';

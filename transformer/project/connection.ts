@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type * as TypeScriptFs from 'typescript/fs';
 import type * as TypeScript from 'typescript/sync';
 import type { Disk } from './disk.js';
+import { noteRead } from './named-files.js';
 
 export const isDefaultLibrary = (path: string): boolean =>
   /(?:typescript[^/]*\/lib|^bundled:.*)\/lib\.[\w.]*d\.ts$/.test(path);
@@ -31,13 +32,15 @@ export class Connection {
         if (!isDefaultLibrary(path)) note(path);
         return serverFS.useOS;
       };
+    // Each callback is a round trip, and TypeScript tries several names for each import. So the folders that it looks
+    // in are noted, and not the names.
     const fs: TypeScriptFs.FileSystemCallbacks = {
-      fileExists: (path) => disk.kindOf(path) === 'file',
-      directoryExists: (path) => disk.kindOf(path) === 'folder',
-      stat: noting((path) => disk.kindOf(path)),
-      readFile: noting((path) => disk.noteContent(path)),
+      directoryExists: (path) => disk.noteLookups(path),
+      fileExists: serverFS.useOS,
+      realpath: serverFS.useOS,
+      stat: noting((path) => disk.exists(path)),
+      readFile: noting((path) => noteRead(disk, path)),
       getAccessibleEntries: noting((path) => disk.noteListing(path)),
-      realpath: noting((path) => disk.noteRealPath(path)),
       writeFile: serverFS.error,
       removeFile: serverFS.error,
     };

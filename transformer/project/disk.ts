@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
-import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
-
-type Kind = 'file' | 'folder' | 'missing';
+import { readFileSync } from 'node:fs';
+import { holdsAny, type Listing, listingOf, lookupsIn, SCRIPT, TYPESCRIPT } from './folders.js';
+import { attempt, statsOf } from './stats.js';
 
 interface Content {
   /** Absent for a file that could not be read. */
@@ -10,17 +10,14 @@ interface Content {
   readonly stamp: string | undefined;
 }
 
-interface Listing {
-  readonly scripts: readonly string[];
-  readonly folders: readonly string[];
-}
-
 /** Every question that a compilation asked of the disk, with its answer. A result is good while they all hold. */
 export interface Observations {
-  readonly kinds: Map<string, Kind>;
+  readonly presences: Map<string, boolean>;
   readonly contents: Map<string, Content>;
+  /** The folders that a tsconfig includes. */
   readonly listings: Map<string, Listing>;
-  readonly realPaths: Map<string, string | undefined>;
+  /** The folders in which an import was looked for. */
+  readonly lookups: Map<string, string | undefined>;
   /** Whether a JavaScript file in a listed folder can be part of the project. */
   allowsJs: boolean;
 }
@@ -35,19 +32,18 @@ export interface Changes {
 /** File systems keep times as coarsely as this, so a younger file can be written again without a new stamp. */
 const SETTLED_MS = 2000;
 
-const SCRIPT = /\.[cm]?[jt]sx?$/;
-const TYPESCRIPT = /\.[cm]?tsx?$/;
-
 /** The disk as a compilation saw it. Both TypeScript's reads and our own are noted here. */
 export class Disk {
   readonly observations: Observations;
+  /** What was read only to be noted, until it is asked for. */
+  readonly #unclaimed = new Map<string, Buffer>();
 
   constructor(
     observations: Observations = {
-      kinds: new Map(),
+      presences: new Map(),
       contents: new Map(),
       listings: new Map(),
-      realPaths: new Map(),
+      lookups: new Map(),
       allowsJs: false,
     },
   ) {
@@ -56,32 +52,37 @@ export class Disk {
 
   /** A separate record, so that noting a change in the copy does not keep this one from reporting it. */
   copy(): Disk {
-    const { kinds, contents, listings, realPaths, allowsJs } = this.observations;
+    const { presences, contents, listings, lookups, allowsJs } = this.observations;
     return new Disk({
-      kinds: new Map(kinds),
+      presences: new Map(presences),
       contents: new Map(contents),
       listings: new Map(listings),
-      realPaths: new Map(realPaths),
+      lookups: new Map(lookups),
       allowsJs,
     });
   }
 
-  kindOf(path: string): Kind {
-    const { kinds } = this.observations;
-    if (!kinds.has(path)) kinds.set(path, kindOf(path));
-    return kinds.get(path)!;
+  exists(path: string): boolean {
+    const { presences } = this.observations;
+    if (!presences.has(path)) presences.set(path, exists(path));
+    return presences.get(path)!;
   }
 
   /** Gives nothing for a file that cannot be read. */
   read(path: string): Buffer | undefined {
-    if (this.observations.contents.has(path)) return attempt(() => readFileSync(path));
-    const { bytes, content } = contentOf(path);
-    this.observations.contents.set(path, content);
-    return bytes;
+    this.noteContent(path);
+    const bytes = this.#unclaimed.get(path);
+    this.#unclaimed.delete(path);
+    return bytes ?? attempt(() => readFileSync(path));
   }
 
-  noteContent(path: string): void {
-    if (!this.observations.contents.has(path)) this.read(path);
+  /** Gives the bytes, unless the file was noted before. */
+  noteContent(path: string): Buffer | undefined {
+    if (this.observations.contents.has(path)) return undefined;
+    const { bytes, content } = contentOf(path);
+    this.observations.contents.set(path, content);
+    if (bytes) this.#unclaimed.set(path, bytes);
+    return bytes;
   }
 
   noteListing(path: string): void {
@@ -89,14 +90,17 @@ export class Disk {
     if (!listings.has(path)) listings.set(path, listingOf(path));
   }
 
-  noteRealPath(path: string): void {
-    const { realPaths } = this.observations;
-    if (!realPaths.has(path)) realPaths.set(path, realPathOf(path));
+  /** Says whether the folder exists. */
+  noteLookups(path: string): boolean {
+    const { lookups } = this.observations;
+    if (!lookups.has(path)) lookups.set(path, lookupsIn(path));
+    return lookups.get(path) !== undefined;
   }
 
   /** What differs from when it was noted. From now on it is noted as it is. */
   takeChanges(): Changes {
-    const { kinds, contents, listings, realPaths } = this.observations;
+    const { presences, contents, listings, lookups } = this.observations;
+    this.#unclaimed.clear();
     const edited: string[] = [];
     const moved: string[] = [];
     for (const [path, before] of contents) {
@@ -113,8 +117,8 @@ export class Disk {
         moved.push(path);
       }
     };
-    compare(kinds, kindOf);
-    compare(realPaths, realPathOf);
+    compare(presences, exists);
+    compare(lookups, lookupsIn);
     compare(listings, (path) => this.#relist(path));
     return { edited, moved };
   }
@@ -139,26 +143,8 @@ export function isUnchanged({ edited, moved }: Changes): boolean {
   return edited.length + moved.length === 0;
 }
 
-/** TypeScript takes whatever it cannot look at for missing. */
-function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
-
-function statsOf(path: string): Stats | undefined {
-  return attempt(() => statSync(path, { throwIfNoEntry: false }));
-}
-
-function kindOf(path: string): Kind {
-  const stats = statsOf(path);
-  return stats ? (stats.isDirectory() ? 'folder' : 'file') : 'missing';
-}
-
-function realPathOf(path: string): string | undefined {
-  return attempt(() => realpathSync.native(path));
+function exists(path: string): boolean {
+  return statsOf(path) !== undefined;
 }
 
 function stampOf(path: string): string | undefined {
@@ -172,24 +158,4 @@ function contentOf(path: string): { bytes: Buffer | undefined; content: Content 
   const stamp = stampOf(path);
   const bytes = attempt(() => readFileSync(path));
   return { bytes, content: { stamp, digest: bytes && hash('sha256', bytes, 'base64') } };
-}
-
-function listingOf(path: string): Listing {
-  const scripts: string[] = [];
-  const folders: string[] = [];
-  for (const entry of attempt(() => readdirSync(path, { withFileTypes: true })) ?? []) {
-    const linked = entry.isSymbolicLink() ? statsOf(`${path}/${entry.name}`) : entry;
-    if (linked?.isDirectory()) folders.push(entry.name);
-    else if (linked && SCRIPT.test(entry.name)) scripts.push(entry.name);
-  }
-  return { scripts: scripts.sort(), folders };
-}
-
-/** `seen` ends the search where links form a loop. */
-function holdsAny(path: string, isSource: (name: string) => boolean, seen = new Set<unknown>()): boolean {
-  const real = realPathOf(path);
-  if (seen.has(real)) return false;
-  seen.add(real);
-  const { scripts, folders } = listingOf(path);
-  return scripts.some(isSource) || folders.some((name) => holdsAny(`${path}/${name}`, isSource, seen));
 }

@@ -34,7 +34,7 @@ export class Files {
 
   track(path: string): void {
     this.#state(path);
-    if (!this.#disk.observations.contents.has(path)) this.#disk.kindOf(path);
+    if (!this.#disk.observations.contents.has(path)) this.#disk.exists(path);
   }
 
   /** Tracks where the files that are imported and do not exist would be, so that a watcher sees one arrive. */
@@ -44,19 +44,19 @@ export class Files {
         const target = posix.join(posix.dirname(path), specifier!);
         const [, stem, format] = /^(.*?)(?:\.([cm]?)jsx?)?$/.exec(target)!;
         const places = [`${stem}.${format ?? ''}ts`, `${stem}.tsx`, `${stem}.d.ts`, target];
-        if (!places.some((place) => this.#isOnDisk(place))) for (const place of places) this.track(place);
+        if (!places.some((place) => this.#disk.exists(place))) for (const place of places) this.track(place);
       }
     }
   }
 
   exists(path: string): boolean {
     this.track(path);
-    return this.overlays.has(path) || this.#isOnDisk(path);
+    return this.overlays.has(path) || this.#disk.exists(path);
   }
 
   /** The nearest file of that name in the directory or above it. */
   nearest(directory: string, name: string): string | undefined {
-    return findUp(directory, name, (path) => this.#isOnDisk(path));
+    return findUp(directory, name, (path) => this.#disk.exists(path));
   }
 
   text(path: string): string {
@@ -112,10 +112,6 @@ export class Files {
       };
     }
     return state.look;
-  }
-
-  #isOnDisk(path: string): boolean {
-    return this.#disk.kindOf(path) !== 'missing';
   }
 
   #state(path: string): FileState {

@@ -1,8 +1,7 @@
 import { dirname, join, relative, sep } from 'node:path';
 import type { Manifest } from '../../runtime/manifest.js';
 import type { Files } from './files.js';
-
-export const MANIFEST_FILE = 'toolwright.manifest.json';
+import { MANIFEST_FILE } from './folders.js';
 
 interface Package {
   readonly directory: string;

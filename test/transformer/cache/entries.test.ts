@@ -20,7 +20,13 @@ function compiled(files = { 'a.ts': tool('a') }) {
 test('a file that is written again with the same content, and a build’s output, are no change', () => {
   const startsTypeScript = watchProcesses();
   const { root } = compiled();
-  writeFiles(root, { 'a.ts': tool('a'), 'dist/a.js': '', 'toolwright.manifest.json': '{}', 'notes.md': '' });
+  writeFiles(root, {
+    'a.ts': tool('a'),
+    'a.js': '',
+    'dist/a.js': '',
+    'toolwright.manifest.json': '{}',
+    'notes.md': '',
+  });
   expect(startsTypeScript(() => compileOnce(root))).toBe(false);
   expect(startsTypeScript(() => compileOnce(root, { targets: ['openai'] }))).toBe(true);
 });

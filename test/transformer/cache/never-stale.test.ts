@@ -97,6 +97,68 @@ test('each kind of change is seen, and changes the result', () => {
   }
 });
 
+const lateType = "export type Late = 'late';";
+const importLate = (from: string) => `import type { Late } from '${from}';`;
+const workspace = (exports: object) => ({
+  'packages/lib/package.json': JSON.stringify({ name: 'lib', exports }),
+});
+
+test.each<[string, string, Record<string, string>, Record<string, string>]>([
+  ['a relative import', importLate('../made/late'), {}, { 'made/late.ts': lateType }],
+  [
+    'a folder that exists',
+    importLate('../made/late'),
+    { 'made/other.md': '' },
+    { 'made/late.d.ts': lateType },
+  ],
+  [
+    'JSON',
+    "import data from '../made/late.json'; type Late = keyof typeof data;",
+    { 'made/other.md': '' },
+    { 'made/late.json': '{ "late": 1 }' },
+  ],
+  ['an installed package', importLate('new'), {}, { 'node_modules/new/index.d.ts': lateType }],
+  [
+    'the `imports` of a package',
+    importLate('#late'),
+    { 'package.json': '{ "imports": { "#late": "./made/late.ts" } }' },
+    { 'made/late.ts': lateType },
+  ],
+  [
+    'the `exports` of a workspace',
+    importLate('lib'),
+    workspace({ types: './types/index.d.ts', default: './index.js' }),
+    { 'packages/lib/types/index.d.ts': lateType },
+  ],
+  [
+    'a pattern in `exports`',
+    importLate('lib/deep/late'),
+    { ...workspace({ './*': './src/*.ts' }), 'packages/lib/src/deep/other.ts': '' },
+    { 'packages/lib/src/deep/late.ts': lateType },
+  ],
+  [
+    'a reference',
+    importLate('virtual'),
+    { 'src/env.d.ts': '\uFEFF/// <reference path="../made/late.d.ts" />' },
+    { 'made/late.d.ts': `declare module 'virtual' { ${lateType} }` },
+  ],
+])('a file that was missing is seen to arrive: %s', (_, head, before, after) => {
+  const root = createProject({
+    'tsconfig.json': JSON.stringify({ compilerOptions: { module: 'preserve', types: [] }, include: ['src'] }),
+    'packages/lib/package.json': '{}',
+    'src/tools.ts': tool('pick', head, 'Late'),
+    ...before,
+  });
+  symlinkSync(join(root, 'packages/lib'), join(root, 'node_modules/lib'), 'junction');
+  const watcher = new Compiler({ directory: root, cache: false });
+  onTestFinished(() => watcher.close());
+  const builds = () =>
+    [compileOnce(root), watcher.compile()].map(({ manifestText }) => manifestText.includes('"late"'));
+  expect(builds()).toEqual([false, false]);
+  writeFiles(root, after);
+  expect(builds()).toEqual([true, true]);
+});
+
 test.each([
   ['by content', 1, 0],
   ['by file times', 2, 60_000],
