@@ -3,7 +3,7 @@ export type Json = null | boolean | number | string | readonly Json[] | { readon
 
 export type JsonType = 'null' | 'boolean' | 'number' | 'integer' | 'string' | 'array' | 'object';
 
-/** The values of `@format`. Each is enforced, except `password`, which only marks a secret. */
+/** The values of the format tag. Each is enforced, except `password`, which only marks a secret. */
 export const FORMATS = [
   'date-time',
   'date',

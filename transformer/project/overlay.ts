@@ -13,20 +13,21 @@ export class Overlay {
   readonly #snapshot: Snapshot;
   readonly #program: Program;
   readonly #files: Files;
-  readonly #paths: readonly string[];
+  /** The program's files, other than the default libraries. */
+  readonly paths: readonly string[];
   #opened: Snapshot | undefined;
 
   constructor(snapshot: Snapshot, program: Program, files: Files, paths: readonly string[]) {
     this.#snapshot = snapshot;
     this.#program = program;
     this.#files = files;
-    this.#paths = paths;
+    this.paths = paths;
   }
 
   /** The program's TypeScript and JavaScript files whose text matches. */
   filesMatching(pattern: RegExp, maxLength = Infinity): string[] {
     const matches = (text: string): boolean => text.length <= maxLength && text.search(pattern) >= 0;
-    return this.#paths.filter((path) => !path.endsWith('.json') && matches(this.text(path)));
+    return this.paths.filter((path) => !path.endsWith('.json') && matches(this.text(path)));
   }
 
   text(path: string): string {

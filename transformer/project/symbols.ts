@@ -70,7 +70,11 @@ export class Symbols {
   }
 
   declarationsOf(symbol: TsSymbol | undefined): Node[] {
-    return symbol?.declarations.flatMap((handle) => handle.resolve(this.#program.getProject()) ?? []) ?? [];
+    return symbol?.declarations.flatMap((handle) => this.resolve(handle) ?? []) ?? [];
+  }
+
+  resolve(handle: NodeHandle): Node | undefined {
+    return handle.resolve(this.#program.getProject());
   }
 
   /** Answers without fetching the library's syntax tree, which is large. */
@@ -85,9 +89,10 @@ export class Symbols {
     return this.#libraries.get(file)!;
   }
 
-  /** Whether the program has a file whose path holds this text. */
-  *hasFileIn(folder: string): Ask<boolean> {
-    return (yield* this.#program.getSourceFileNames.gen()).some((name) => name.includes(folder));
+  /** Whether the program has a file whose path holds one of these texts. */
+  *hasFileIn(folders: readonly string[]): Ask<boolean> {
+    const names = yield* this.#program.getSourceFileNames.gen();
+    return names.some((name) => folders.some((folder) => name.includes(folder)));
   }
 
   locate(node: Node): Location {

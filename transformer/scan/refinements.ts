@@ -23,14 +23,12 @@ import { SCHEMA_LIBRARIES, type SchemaLibrary } from './schema-libraries.js';
 
 const libraryCheckOf = memoize((_symbols: Symbols) => new Memo<0, boolean>());
 
-function* hasLibrary(symbols: Symbols): Ask<boolean> {
-  return (yield* each(SCHEMA_LIBRARIES, ({ folder }) => symbols.hasFileIn(folder))).includes(true);
-}
+const FOLDERS = SCHEMA_LIBRARIES.map(({ folder }) => folder);
 
 /** Warns of each schema behind these declarations' types whose checks are not enforced. */
 export function* warnOfRefinements(scan: Scan, declarations: readonly Node[]): Ask<void> {
   const { symbols } = scan;
-  if (!(yield* libraryCheckOf(symbols).get(0, () => hasLibrary(symbols)))) return;
+  if (!(yield* libraryCheckOf(symbols).get(0, () => symbols.hasFileIn(FOLDERS)))) return;
   const seen = new Set<Node>();
   yield* each(declarations, function* visit(root: Node): Ask<void> {
     const { type = root } = root as { type?: Node };

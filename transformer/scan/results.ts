@@ -40,7 +40,9 @@ export function* readResult(
       return (yield* valueIn(types.marks.view))?.members ?? [];
     },
   };
-  const path = declaration.type ? newPath() : { ...newPath('aliases'), isComputed: computes(declaration) };
+  const path = declaration.type
+    ? { ...newPath(), source: signature ? undefined : declaration.type }
+    : { ...newPath('aliases'), isComputed: computes(declaration) };
   const arePlans = yield* each(members, (member) => scan.symbols.isOurType(member, 'DryRunOutcome'));
   if (whole && !arePlans.includes(true)) return yield* types.type(whole, origin, path);
   return yield* readMembers(

@@ -55,7 +55,7 @@ export function* readMembers(
   return unionOf(models);
 }
 
-/** The marked program is asked only if the project has a mark, and a member could hold one. */
+/** The marked program is asked only if a member could hold a mark. */
 function* withTwins(
   reader: Reading,
   members: readonly Type[],
@@ -65,7 +65,7 @@ function* withTwins(
   const areSettled = yield* each(members, function* (type) {
     return type.flags & UNMARKED || literalOf(type) !== undefined || (yield* fixedDeclaration(reader, type));
   });
-  if (areSettled.every(Boolean) || reader.marks.carried(path.reach).size === 0)
+  if (areSettled.every(Boolean) || !(yield* reader.marks.mayBeIn(path)))
     return members.map((type) => ({ type }));
   const pairs = yield* reader.twins.pair(members, yield* origin.twins(), path.reach);
   if (!path.isDefault) return pairs;
@@ -156,7 +156,8 @@ function* readOnce(reader: Reading, member: Placed, origin: Origin, path: Path):
   const key = `${type.id} ${marking} ${yield* reader.keys.of(reader.walk(), written)}`;
   const known = reader.known(key) ?? recurrence(type, twin, path);
   if (known) return known;
-  const symbol = (yield* type.getAliasSymbol.gen()) ?? (yield* type.getSymbol.gen());
+  const declared = yield* type.getSymbol.gen();
+  const symbol = (yield* type.getAliasSymbol.gen()) ?? declared;
   const name =
     symbol && !symbol.name.startsWith('__') && !reader.symbols.isBuiltIn(symbol) ? symbol.name : undefined;
   // A large plain type holds any number of arrays and lists, but they are not nested in each other.
@@ -173,6 +174,7 @@ function* readOnce(reader: Reading, member: Placed, origin: Origin, path: Path):
   return yield* reader.define(key, name, (model) =>
     readStructure(reader, type, inside, {
       ...path,
+      ...(fixed && { source: declared }),
       depth: isInstance(type) ? path.depth + 1 : 0,
       enclosing: { type, twin, model, outer: path },
     }),

@@ -5,9 +5,11 @@
 import { type Node, SyntaxKind } from 'typescript/ast';
 import type { Program, Symbol as TsSymbol } from 'typescript/sync';
 import type { Overlay } from '../project/overlay.js';
+import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import type { Docs } from './docs.js';
 import type { View } from './find.js';
+import { Leads } from './leads.js';
 import {
   amendmentsFor,
   counterpart,
@@ -36,6 +38,7 @@ interface Found {
   readonly declarations: ReadonlyMap<Doc, Node>;
   readonly docs: Readonly<Record<Reach, ReadonlySet<Doc>>>;
   readonly insertions: ReadonlyMap<string, Insertion[]>;
+  readonly leads: Leads;
 }
 
 /** Nothing is searched or opened before a type needs it. */
@@ -57,6 +60,18 @@ export class Marks {
   /** The doc comments that travel as marks. */
   carried(reach: Reach): ReadonlySet<Doc> {
     return this.#find().docs[reach];
+  }
+
+  /** False if a type that is read on this path cannot hold a mark, which spares the marked program. */
+  *mayBeIn({
+    reach,
+    source,
+  }: {
+    readonly reach: Reach;
+    readonly source?: Node | TsSymbol | undefined;
+  }): Ask<boolean> {
+    const { docs, leads } = this.#find();
+    return docs[reach].size > 0 && (!source || (yield* leads.toMark(source)));
   }
 
   /** The declaration that a carried doc comment stands on. */
@@ -92,6 +107,7 @@ export class Marks {
       marks,
       declarations,
       insertions,
+      leads: new Leads(this.#symbols, this.#overlay, [...declarations.values()]),
       docs: { all: docsOf(marks), aliases: docsOf(aliases) },
     });
   }

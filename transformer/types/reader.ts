@@ -47,7 +47,13 @@ export class TypeReader implements Reading {
       twins: this.twins.of((view) => view.checker.getTypeFromTypeNode.gen(view.node(node as TypeNode))),
     };
     const type = yield* this.symbols.typeOfNode(node);
-    return yield* this.type(type, origin, { ...path, reach: 'all', isComputed: false, isDefault: false });
+    return yield* this.type(type, origin, {
+      ...path,
+      source: node,
+      reach: 'all',
+      isComputed: false,
+      isDefault: false,
+    });
   }
 
   type(type: Type, origin: Origin, path: Path = newPath()): Ask<TypeModel> {

@@ -1,5 +1,5 @@
 import type { Node } from 'typescript/ast';
-import type { Type } from 'typescript/sync';
+import type { Symbol as TsSymbol, Type } from 'typescript/sync';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import type { Docs } from './docs.js';
@@ -23,6 +23,8 @@ export interface Path {
   readonly spent: { instances: number };
   readonly depth: number;
   readonly reach: Reach;
+  /** The syntax or the symbol that the type was worked out from, unless it was inferred or depends on type arguments. */
+  readonly source?: Node | TsSymbol | undefined;
   /** The type is inferred from code that computes, so a value may be outside the bounds of the one it began as. */
   readonly isComputed?: boolean;
   /** The type is inferred from an initializer, where one plain value takes the constraints from the others. */

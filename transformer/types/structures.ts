@@ -220,9 +220,9 @@ function* hasConstrainedKey(
   { marks, twins }: Reading,
   inside: Inside,
   position: number,
-  { reach }: Path,
+  path: Path,
 ): Ask<boolean> {
-  const twin = marks.carried(reach).size > 0 ? yield* inside.twin(marks.view) : undefined;
+  const twin = (yield* marks.mayBeIn(path)) ? yield* inside.twin(marks.view) : undefined;
   const key = twin && (yield* twin.getIndexInfos.gen())[position]?.keyType;
-  return key !== undefined && (yield* twins.marksOn(key, reach)).length > 0;
+  return key !== undefined && (yield* twins.marksOn(key, path.reach)).length > 0;
 }
