@@ -1,5 +1,6 @@
 import { explain } from '../../runtime/schema/explain.js';
 import type { Json, JsonSchema } from '../../runtime/schema/schema.js';
+import { memoize } from '../memoize.js';
 import type { DocTag, TypeModel } from '../types/model.js';
 import { tagValues } from '../types/tags.js';
 import { Shapes } from './schema-shapes.js';
@@ -32,10 +33,13 @@ export function exactSchemaOf(type: TypeModel): JsonSchema {
 }
 
 /** What the text of a `@default` or an `@example` means, if that is a value of the type. */
-export function fittingValue(tag: DocTag, type: TypeModel): Json | undefined {
-  const schema = exactSchemaOf(type);
-  return tagValues(tag).find((value) => explain(schema, value).length === 0);
-}
+export const fittingValue: (tag: DocTag, type: TypeModel) => Json | undefined = memoize(
+  (tag: DocTag, type: TypeModel) => {
+    const schema = exactSchemaOf(type);
+    return tagValues(tag).find((value) => explain(schema, value).length === 0);
+  },
+  (_tag, type) => [type],
+);
 
 /** Above this many nodes, repeated parts are shared too: written out, they would grow exponentially. */
 const MAX_INLINED = 5000;

@@ -1,8 +1,9 @@
 import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
-import { CheckFlags, type Symbol as TsSymbol, SymbolFlags, TypeFlags } from 'typescript/sync';
+import { CheckFlags, type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, hasModifier } from '../project/syntax.js';
+import { unionMembers } from '../project/type-parts.js';
 import type { Member } from './hint-members.js';
 import { documented, invalid, type Property, type TypeModel, UNKNOWN } from './model.js';
 import { type Inside, propertyOrigin } from './parts.js';
@@ -70,13 +71,25 @@ function* readProperty(
   const declarations = roots.flatMap((root) => symbols.declarationsOf(root));
   const [declaration] = declarations;
   const annotation = declaration && annotationOf(declaration);
-  const isAsDeclared = !(symbol.flags & SymbolFlags.Transient) && declarations.length === 1;
-  if (reader.syntaxFastPath && isAsDeclared && annotation && members.every(({ scope }) => scope.size === 0))
+  const isPlain =
+    reader.syntaxFastPath &&
+    annotation &&
+    declarations.length === 1 &&
+    members.every(({ scope }) => scope.size === 0);
+  if (isPlain && !(symbol.flags & SymbolFlags.Transient))
     return documented(yield* reader.node(annotation, path), docs.of(declaration));
 
   const type = yield* symbols.checker.getTypeOfSymbol.gen(symbol);
   if (type.flags & TypeFlags.Any && declaration && isUntyped(declaration))
     return invalid('unresolved', 'an implicit any');
+  // As `Pick` and `Omit` leave it. With marks about, one real type may stand for differently tagged ones.
+  const mayBeCopied = isPlain && !isRenamed && members.every((one) => one.declaration === declaration);
+  if (
+    mayBeCopied &&
+    !(yield* reader.marks.mayBeIn(path)) &&
+    (yield* isTypeOf(symbols, annotation, type, symbol))
+  )
+    return documented(yield* reader.node(annotation, path), docs.of(declaration), isMapped);
   const origin = yield* propertyOrigin(reader, inside, symbol.name, declarations, members);
   const notes = declarations.flatMap((one) => docs.of(one) ?? []).map((doc) => ({ doc, lenient: isMapped }));
   const isDefault = declaration?.kind === SyntaxKind.PropertyDeclaration && !annotation;
@@ -86,6 +99,16 @@ function* readProperty(
     ? origin.hints.filter((one) => one.notes.some(({ doc }) => constrains(doc)))
     : origin.hints;
   return yield* reader.type(type, { ...origin, hints, notes }, isDefault ? { ...path, isDefault } : path);
+}
+
+/** Whether the annotation says all about the type of this property. */
+function* isTypeOf(symbols: Symbols, annotation: Node, type: Type, { flags }: TsSymbol): Ask<boolean> {
+  const written = yield* symbols.typeOfNode(annotation);
+  if (written === type || !(flags & SymbolFlags.Optional)) return written === type;
+  const [ours, theirs] = yield* each([written, type], function* (one) {
+    return (yield* unionMembers(one)).filter((member) => !(member.flags & TypeFlags.Undefined));
+  });
+  return ours!.length === theirs!.length && ours!.every((member, index) => member === theirs![index]);
 }
 
 function isUntyped(declaration: Node): boolean {

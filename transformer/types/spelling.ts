@@ -40,9 +40,15 @@ const FOREIGN = /^(gte?|lte?|length|range|(non)?(positive|negative)|nonempty|(mi
 /** The name under which a tag is read, if it is one that means something here. */
 export const knownName = (written: string): string | undefined => NAMES.get(fold(written));
 
+const advices = new Map<string, string | undefined>();
+
 /** What to tell the writer of an unknown tag that looks meant as a constraint. */
 export function nearMiss(written: string): string | undefined {
-  const name = fold(written);
+  if (!advices.has(written)) advices.set(written, adviceFor(fold(written)));
+  return advices.get(written);
+}
+
+function adviceFor(name: string): string | undefined {
   if (FOREIGN.test(name)) return `Use one of @${[...CONSTRAINTS.keys()].join(', @')}.`;
   const sorted = (text: string): string => text.split('').sort().join('');
   const byDistance = (a: string, b: string): number => distance(name, fold(a)) - distance(name, fold(b));
