@@ -5,7 +5,8 @@ import { type IntersectionType, ObjectFlags, type Type, TypeFlags } from 'typesc
 import { type Ask, each } from '../project/requests.js';
 import { isStructure, literalOf, unionMembers } from '../project/type-parts.js';
 import { readLiteral } from './enums.js';
-import { isShape } from './hint.js';
+import { isMapped, isShape } from './hint.js';
+import { inputsInside } from './inputs.js';
 import {
   ANY,
   invalid,
@@ -148,7 +149,10 @@ function* readOnce(reader: Reading, member: Placed, origin: Origin, path: Path):
   const { type, own, sources } = member;
   const fixed = yield* fixedDeclaration(reader, type);
   const twin = fixed ? undefined : member.twin;
-  const shapes = [...narrowed(own, sources), ...sources].filter(isShape);
+  const shapes = [
+    ...narrowed(own.length > 0 || sources.length === 0 ? own : origin.hints.filter(isMapped), sources),
+    ...sources,
+  ].filter(isShape);
   // What a helper made up, such as `Omit<Row, 'id'>['tags']`, may still be described by the helper's arguments.
   const hints = shapes.length > 0 || !isInstance(type) ? shapes : origin.hints.filter(isShape);
   const written = hints.length > 0 ? hints : origin.hints.filter(({ kind }) => kind === 'opaque');
@@ -167,6 +171,7 @@ function* readOnce(reader: Reading, member: Placed, origin: Origin, path: Path):
   }
   const inside: Inside = {
     hints,
+    inputs: fixed ? undefined : inputsInside(member, origin),
     *twin(view) {
       return fixed ? yield* view.checker.getTypeAtLocation.gen(view.node(fixed)) : twin;
     },

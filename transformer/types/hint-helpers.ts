@@ -3,9 +3,8 @@
 import { type ConditionalTypeNode, type Node, SyntaxKind } from 'typescript/ast';
 import type { Ask } from '../project/requests.js';
 import { annotationOf, listed, nameOf } from '../project/syntax.js';
-import { elementHints, elementsOf, hintsOfMembers, membersOf } from './hint-members.js';
-import { type Hints, isShape, relaxed, typeArgumentsOf, type Walk } from './hint.js';
-import { constrains } from './tags.js';
+import { elementHints, elementsOf, hintsOfMembers, isSpread, membersOf } from './hint-members.js';
+import { type Hints, isConstrained, isShape, relaxed, typeArgumentsOf, type Walk } from './hint.js';
 
 const CASE_CHANGES: ReadonlyMap<string, (text: string) => string> = new Map([
   ['Uppercase', (text: string) => text.toUpperCase()],
@@ -62,12 +61,11 @@ export function* inferred(
     parent.kind === SyntaxKind.ArrayType ||
     parent.kind === SyntaxKind.TupleType ||
     parent.kind === SyntaxKind.FunctionType;
-  const isSpread = part.kind === SyntaxKind.RestType || (part as { dotDotDotToken?: Node }).dotDotDotToken;
-  if (isSpread || (position < 0 && !isElement)) return outer;
-  // A function's parameter without constraints keeps the checker's order. Released hashes depend on that order.
+  if (isSpread(part) || (position < 0 && !isElement)) return outer;
+  // Without constraints, a parameter and `(infer E)[]` keep the checker's order. Released hashes depend on that order.
   const isTaken = (hints: Hints): boolean =>
-    parent.kind !== SyntaxKind.FunctionType ||
-    hints.some(({ notes }) => notes.some(({ doc }) => constrains(doc)));
+    (parent.kind !== SyntaxKind.FunctionType && parent.kind !== SyntaxKind.ArrayType) ||
+    hints.some(isConstrained);
   const found: Hints[] = [];
   for (const shape of outer.filter(isShape)) {
     if (elementsOf(shape)) found.push((yield* elementHints(walk, [shape])).filter(isTaken).flat());

@@ -61,7 +61,8 @@ function* ownMembers(
   }
   if (!symbol) return [];
   if (walk.symbols.isBuiltIn(symbol)) {
-    const [keys, type] = symbol.name === 'Record' ? typeArgumentsOf(node) : [];
+    const [first, second] = typeArgumentsOf(node);
+    const [keys, type] = symbol.name === 'Record' ? [first, second] : symbol.name === 'Pick' ? [second] : [];
     return keysAmong(yield* walk.hints(keys, scope)).map((key) => ({ name: textOf(key), type, scope }));
   }
   const own: Member[][] = [];
@@ -84,7 +85,9 @@ function* ownMembers(
 const textOf = (key: Hint): string | undefined => (key.kind === 'word' ? key.text : undefined);
 
 function keysAmong(hints: Hints): Hints {
-  return hints.filter((one) => (one.kind === 'word' ? !one.from : one.kind !== 'opaque'));
+  return hints.filter((one) =>
+    one.kind === 'word' ? !one.from : one.kind === 'keyword' || one.kind === 'shape',
+  );
 }
 
 function basesOf(declaration: Node): Node[] {
@@ -142,6 +145,13 @@ export function elementsOf({ node, symbol }: Shape): readonly Node[] | undefined
   return isTupleTypeNode(node) ? node.elements : (node as { parameters?: readonly Node[] }).parameters;
 }
 
+export function isSpread(element: Node): boolean {
+  return (
+    element.kind === SyntaxKind.RestType ||
+    (element as { dotDotDotToken?: Node }).dotDotDotToken !== undefined
+  );
+}
+
 /** The hints for each element of the first list among the hints, with spread lists opened. */
 export function* elementHints(walk: Walk, hints: Hints): Ask<readonly Hints[]> {
   const shapes = hints.filter(isShape);
@@ -162,8 +172,7 @@ export function* elementHints(walk: Walk, hints: Hints): Ask<readonly Hints[]> {
   for (const node of listed(elementsOf(list))) {
     const own = yield* walk.hints(node, list.scope);
     const isNamed = node.kind === SyntaxKind.NamedTupleMember || node.kind === SyntaxKind.Parameter;
-    if (node.kind === SyntaxKind.RestType || (node as { dotDotDotToken?: Node }).dotDotDotToken)
-      elements.push(...(yield* walk.enter(node, () => elementHints(walk, own))));
+    if (isSpread(node)) elements.push(...(yield* walk.enter(node, () => elementHints(walk, own))));
     else elements.push(isNamed ? noted(own, walk.docs.of(node)) : own);
   }
   return elements;
@@ -177,7 +186,10 @@ export function* indexed(walk: Walk, objects: Hints, keys: Hints): Ask<Hints> {
     if (one.kind === 'word' && one.from) found.push([{ ...one, from: 'value', notes: [] }]);
     if (!isShape(one)) continue;
     const elements = elementsOf(one) && (yield* elementHints(walk, [one]));
-    const members = elements ? [] : yield* membersOf(walk, [one], new Set([...names, undefined]));
+    const members =
+      elements || (one.isSource && !isMappedTypeNode(one.node))
+        ? []
+        : yield* membersOf(walk, [one], new Set([...names, undefined]));
     for (const name of names) {
       const named = members.filter((member) => member.name === name);
       if (elements) found.push(elements[Number(name)] ?? elements.flat());

@@ -8,12 +8,14 @@ import {
   isEnumDeclaration,
   isEnumMember,
   isExpressionWithTypeArguments,
+  isFunctionTypeNode,
   isIndexedAccessTypeNode,
   isInferTypeNode,
   isIntersectionTypeNode,
   isLiteralTypeNode,
   isMappedTypeNode,
   isTemplateLiteralTypeNode,
+  isTupleTypeNode,
   isTypeAliasDeclaration,
   isTypeOperatorNode,
   isTypeQueryNode,
@@ -29,15 +31,19 @@ import type { Symbols } from '../project/symbols.js';
 import { annotationOf, listed, literalValue } from '../project/syntax.js';
 import type { Docs } from './docs.js';
 import { builtInHints, inferred } from './hint-helpers.js';
-import { indexed, membersOf } from './hint-members.js';
+import { indexed, isSpread, membersOf } from './hint-members.js';
 import {
+  given,
   hint,
   type Hints,
+  isConstrained,
+  isUnsure,
   NO_SCOPE,
   noted,
   relaxed,
   type Scope,
   typeArgumentsOf,
+  UNSURE,
   valueHints,
   type Walk,
   word,
@@ -90,11 +96,11 @@ export class HintWalk implements Walk {
   *bind(declaration: Node, reference: Node, scope: Scope): Ask<Scope> {
     const { typeParameters } = declaration as { typeParameters?: readonly (Node & { defaultType?: Node })[] };
     if (!typeParameters) return NO_SCOPE;
-    const given = yield* this.all(typeArgumentsOf(reference), scope);
+    const args = yield* this.all(typeArgumentsOf(reference), scope);
     const bound = new Map<Node, Hints>();
     for (const [index, parameter] of listed(typeParameters).entries()) {
       const byDefault = (): Ask<Hints> => this.hints(parameter.defaultType, new Map(bound));
-      bound.set(parameter, given[index] ?? (yield* this.enter(parameter, byDefault)));
+      bound.set(parameter, args[index] ?? (yield* this.enter(parameter, byDefault)));
     }
     return bound;
   }
@@ -108,28 +114,31 @@ export class HintWalk implements Walk {
   }
 
   *#hints(node: Node, scope: Scope): Ask<Hints> {
-    if (SHAPES.has(node.kind)) return [hint({ kind: 'shape', node, scope })];
+    if (SHAPES.has(node.kind))
+      return [hint({ kind: 'shape', node, scope }), ...(yield* this.#doubts(node, scope))];
     if (isLiteralTypeNode(node)) return [word(String(literalValue(node.literal)))];
     if (isUnionTypeNode(node)) return (yield* this.all(node.types, scope)).flat();
     if (isIntersectionTypeNode(node)) {
       // The comment on one part does not describe the whole object.
       const parts = (yield* this.all(node.types, scope)).flat();
-      return parts.map((one) =>
-        one.kind === 'shape' || one.kind === 'opaque' ? { ...one, notes: [] } : one,
+      return parts.flatMap((one) =>
+        one.kind === 'shape' || one.kind === 'opaque' ? [{ ...one, notes: [] }, ...given([one])] : one,
       );
     }
     if (isMappedTypeNode(node)) {
       // `{ [K in keyof T]: … }` goes over each member of `T`, and leaves primitives and lists what they are.
       const { constraint } = node.typeParameter;
       const source = constraint && isTypeOperatorNode(constraint) ? constraint.type : undefined;
-      return [...relaxed(yield* this.hints(source, scope)), hint({ kind: 'shape', node, scope })];
+      const sources = relaxed(yield* this.hints(source, scope)).map((one) => ({ ...one, isSource: true }));
+      return [...sources, hint({ kind: 'shape', node, scope })];
     }
     if (isTemplateLiteralTypeNode(node)) return yield* this.#template(node, scope);
     if (isTypeOperatorNode(node) && node.operator === SyntaxKind.KeyOfKeyword)
       return computed(yield* this.#keys(yield* this.hints(node.type, scope)), node, scope);
     if (isIndexedAccessTypeNode(node)) {
       const [objects, keys] = yield* this.all([node.objectType, node.indexType], scope);
-      return computed(yield* indexed(this, objects!, keys!), node, scope);
+      const found = yield* indexed(this, objects!, keys!);
+      return computed(keys!.some(isUnsure) ? [...found, UNSURE, ...given(found, true)] : found, node, scope);
     }
     if (isConditionalTypeNode(node)) return computed(yield* this.#conditional(node, scope), node, scope);
     if (isTypeQueryNode(node)) return computed(yield* this.#typeOf(node.exprName), node, scope);
@@ -140,13 +149,26 @@ export class HintWalk implements Walk {
     return symbol ? yield* this.#reference(node, symbol, scope) : [];
   }
 
+  /** A spread drops the mark of a list. A generic function type is how helpers test that two types are identical. */
+  *#doubts(node: Node, scope: Scope): Ask<Hints> {
+    if (isFunctionTypeNode(node)) return node.typeParameters ? doubtsOf(scope) : [];
+    const spreads = isTupleTypeNode(node) ? listed(node.elements).filter(isSpread) : [];
+    return spreads.length > 0 ? given((yield* this.all(spreads, scope)).flat(), true) : [];
+  }
+
   *#reference(node: Node, symbol: TsSymbol, scope: Scope): Ask<Hints> {
     const isBuiltIn = this.symbols.isBuiltIn(symbol);
     if (symbol.flags & (SymbolFlags.Interface | SymbolFlags.Class) || (isBuiltIn && symbol.name === 'Record'))
       return [{ ...hint({ kind: 'shape', node, scope, symbol }), ...(scope.size === 0 && { within: node }) }];
     if (isBuiltIn) {
-      const given = yield* this.all(typeArgumentsOf(node), scope);
-      return computed(yield* builtInHints(this, symbol.name, given), node, scope);
+      const args = yield* this.all(typeArgumentsOf(node), scope);
+      // The properties of a value's type, such as a table's row, may have no order but that in which they are picked.
+      const isOfValue = args[0]?.some(
+        (one) => one.kind === 'opaque' && one.type && isTypeQueryNode(one.type),
+      );
+      const picked =
+        symbol.name === 'Pick' && isOfValue ? [hint({ kind: 'shape', node, scope, symbol })] : [];
+      return computed([...(yield* builtInHints(this, symbol.name, args)), ...picked], node, scope);
     }
     const declarations = this.symbols.declarationsOf(symbol);
     if (symbol.flags & SymbolFlags.TypeParameter)
@@ -160,9 +182,7 @@ export class HintWalk implements Walk {
       isConditionalTypeNode(alias.type) && this.symbols.sourceOf(alias).path.includes('/node_modules/');
     const inner =
       bound.size > 0 && (isLibrary || this.#open.has(alias))
-        ? relaxed([...bound.values()].flat()).map((one) =>
-            one.kind === 'word' && one.from ? { ...one, from: 'inside' as const } : one,
-          )
+        ? unopened(bound)
         : yield* this.enter(alias, () => this.hints(alias.type, bound));
     return noted(bound.size > 0 ? computed(inner, node, scope) : inner, this.docs.of(alias));
   }
@@ -182,7 +202,8 @@ export class HintWalk implements Walk {
       scope.set(variable, yield* inferred(this, variable.parent, node, checked));
     const branches = [yield* this.hints(node.trueType, scope), yield* this.hints(node.falseType, outer)];
     const isDistributed = isTypeReferenceNode(node.checkType) && !node.checkType.typeArguments;
-    return relaxed([...new Set([isDistributed ? checked : [], ...branches].flat())]);
+    const doubts = checked.some(isUnsure) ? [UNSURE, ...given(branches.flat(), true)] : [];
+    return relaxed([...new Set([isDistributed ? checked : [], ...branches, given(checked), doubts].flat())]);
   }
 
   *#keys(objects: Hints): Ask<Hints> {
@@ -192,6 +213,8 @@ export class HintWalk implements Walk {
         name === undefined ? hint({ kind: 'keyword', name: 'string' }) : word(name),
       ),
       ...objects.filter((one) => one.kind === 'word' && one.from),
+      // A mark is one more key.
+      ...(objects.some(isConstrained) ? [UNSURE] : []),
     ];
   }
 
@@ -230,6 +253,19 @@ export class HintWalk implements Walk {
       ? [hint({ kind: 'shape', node: callable, scope: NO_SCOPE })]
       : valueHints(declaration).slice(0, -1);
   }
+}
+
+/** The hints of a helper that the walk does not enter. */
+function unopened(bound: Scope): Hints {
+  const args = relaxed([...bound.values()].flat()).map((one) =>
+    one.kind === 'word' && one.from ? { ...one, from: 'inside' as const } : one,
+  );
+  return [...args, ...given(args), ...(args.some(isUnsure) ? given(args, true) : []), ...doubtsOf(bound)];
+}
+
+/** A literal takes no mark, so a test of literals alone comes out the same in both programs. */
+function doubtsOf(scope: Scope): Hints {
+  return [...scope.values()].some((hints) => hints.some(({ kind }) => kind !== 'word')) ? [UNSURE] : [];
 }
 
 /** Where no type parameter is in scope, the checker can say which members the node has. */

@@ -1,13 +1,20 @@
 // The checker sorts unions and forgets most aliases. Hints are what a type's syntax mentions, in source order. They
 // give members their order and their descriptions, and never change which values a type allows.
 
-import { isEnumMember, isIdentifier, isPropertyAssignment, type Node } from 'typescript/ast';
+import {
+  isEnumMember,
+  isIdentifier,
+  isMappedTypeNode,
+  isPropertyAssignment,
+  type Node,
+} from 'typescript/ast';
 import type { Symbol as TsSymbol } from 'typescript/sync';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
-import { literalValue } from '../project/syntax.js';
+import { literalValue, nameOf } from '../project/syntax.js';
 import type { Docs } from './docs.js';
 import type { Doc } from './model.js';
+import { constrains } from './tags.js';
 
 export interface Note {
   readonly doc: Doc;
@@ -25,13 +32,20 @@ export type Mention =
   /** An object, a list, a template or a function, or with a symbol a reference to an interface, a class or `Record`. */
   | { readonly kind: 'shape'; readonly node: Node; readonly scope: Scope; readonly symbol?: TsSymbol }
   /** It stands for whatever the checker makes of `type`, or for the members of a `value`'s type. */
-  | { readonly kind: 'opaque'; readonly type?: Node; readonly value?: Node };
+  | { readonly kind: 'opaque'; readonly type?: Node; readonly value?: Node }
+  /**
+   * It is no member. Its notes went into a helper, so a constraint among them that does not come out was lost. It is
+   * `unsure` where a mark may have decided a condition, or where nothing says that a list is still the same one.
+   */
+  | { readonly kind: 'given'; readonly isUnsure: boolean };
 
 export type Hint = Mention & {
   /** The doc comments on the way to it, outermost first. */
   readonly notes: readonly Note[];
   /** The outermost type around it whose members only the checker knows. */
   readonly within?: Node;
+  /** A mapped type was made from it, and says what its properties have become. */
+  readonly isSource?: boolean;
 };
 
 export type Shape = Hint & { readonly kind: 'shape' };
@@ -67,16 +81,41 @@ export function isShape(one: Hint): one is Shape {
   return one.kind === 'shape';
 }
 
+export function isMapped(one: Hint): one is Shape {
+  return isShape(one) && isMappedTypeNode(one.node);
+}
+
 export function noted(hints: Hints, doc: Doc | undefined): Hints {
   return doc
     ? hints.map((one) => ({ ...one, notes: [{ doc, lenient: one.kind === 'opaque' }, ...one.notes] }))
     : hints;
 }
 
+/** What stands for these hints once a helper has taken them. */
+export function given(hints: Hints, isUnsure = false): Hints {
+  return hints.filter(isConstrained).map(({ notes }) => ({ kind: 'given', isUnsure, notes }));
+}
+
+export const UNSURE: Hint = hint({ kind: 'given', isUnsure: true });
+
+export function isUnsure(one: Hint): boolean {
+  return one.kind === 'given' && one.isUnsure;
+}
+
+export function isConstrained({ notes }: Hint): boolean {
+  return notes.some(({ doc }) => constrains(doc));
+}
+
 export function relaxed(hints: Hints): Hints {
   return hints.map((one) =>
     one.notes.length === 0 ? one : { ...one, notes: one.notes.map(({ doc }) => ({ doc, lenient: true })) },
   );
+}
+
+/** Whether a type is written without the type parameters around it. */
+export function isClosed(node: Node, scope: Scope): boolean {
+  const words = scope.size > 0 ? node.getText().split(/[^\w$]+/) : [];
+  return ![...scope.keys()].some((parameter) => words.includes(nameOf(parameter)!));
 }
 
 export function typeArgumentsOf(node: Node): readonly Node[] {
@@ -115,11 +154,9 @@ export class HintKeys {
     const keys: string[] = [];
     for (const one of hints) {
       // `Tree<T>` inside `Tree<Count>` is the same type, written the same way.
-      const given = isShape(one) && one.symbol ? typeArgumentsOf(one.node) : [];
+      const args = isShape(one) && one.symbol ? typeArgumentsOf(one.node) : [];
       keys.push(
-        given.length > 0
-          ? `<${this.#ofAll(yield* walk.all(given, (one as Shape).scope))}>`
-          : this.#inside(one),
+        args.length > 0 ? `<${this.#ofAll(yield* walk.all(args, (one as Shape).scope))}>` : this.#inside(one),
       );
     }
     return this.#id(keys.join());
@@ -128,6 +165,7 @@ export class HintKeys {
   #inside(one: Hint): string {
     if (one.kind === 'word') return JSON.stringify(one.text);
     if (one.kind === 'keyword') return one.name;
+    if (one.kind === 'given') return '';
     if (one.kind === 'opaque') return one.value ? `v${this.#id(one.value)}` : '';
     if (one.symbol && typeArgumentsOf(one.node).length === 0) return `${this.#id(one.symbol)}`;
     if (!this.#scopes.has(one.scope)) this.#scopes.set(one.scope, this.#ofAll([...one.scope.values()]));
@@ -138,7 +176,17 @@ export class HintKeys {
     const whole = (one: Hint): string =>
       (one.kind === 'opaque' && one.type ? `o${this.#id(one.type)}` : this.#inside(one)) +
       one.notes.map(({ doc }) => `@${this.#id(doc)}`).join('');
-    return this.#id(lists.map((hints) => `(${hints.map(whole).join()})`).join());
+    return this.#id(
+      lists
+        .map(
+          (hints) =>
+            `(${hints
+              .filter(({ kind }) => kind !== 'given')
+              .map(whole)
+              .join()})`,
+        )
+        .join(),
+    );
   }
 
   #id(thing: unknown): number {

@@ -6,7 +6,7 @@ import { groupBy } from '../group.js';
 import { type Ask, each } from '../project/requests.js';
 import { coreOf, intersectionParts, isStructure, literalOf, unionMembers } from '../project/type-parts.js';
 import { elementsOf } from './hint-members.js';
-import { type Hint, type Hints, isShape, type Shape } from './hint.js';
+import { type Hint, type Hints, isClosed, isShape, isUnsure, type Shape } from './hint.js';
 import type { Reading } from './reading.js';
 import { constrains } from './tags.js';
 import type { Pair } from './twins.js';
@@ -16,6 +16,8 @@ export interface Placed extends Pair {
   readonly own: Hints;
   /** The objects that a mapped type made it from. */
   readonly sources: Hints;
+  /** Several structures were written that are this one to the real checker, and a mark may have chosen among them. */
+  readonly isGuess?: boolean;
 }
 
 /** Narrows hints that fit a member by its declaration to those that also fit what is inside it. */
@@ -35,6 +37,8 @@ export function* inSourceOrder(
     one.kind === 'word' && one.from !== 'inside' ? one.text : undefined,
   );
   const others = words.get(undefined) ?? [];
+  const isDoubted = pairs.some(({ marks }) => marks) && hints.some(isUnsure);
+  const countOf = (type: Type): number => pairs.filter((one) => one.type === type).length;
   const placed = yield* each(pairs, function* (pair): Ask<Placed> {
     const value = literalOf(yield* coreOf(pair.type));
     const found =
@@ -43,10 +47,11 @@ export function* inSourceOrder(
         : { own: words.get(String(value)) ?? [], sources: [] };
     const holds = (node: Node | undefined): boolean => held.get(node)?.has(pair.type) === true;
     let own: Hints = [...found.own, ...others.filter((one) => one.kind === 'opaque' && holds(one.type))];
-    if (!isSeveral) return { ...pair, own, sources: found.sources };
+    const isGuess = isDoubted && pair.type.isObjectType() && rivalsAmong(reader, own) > countOf(pair.type);
+    if (!isSeveral) return { ...pair, own, sources: found.sources, isGuess };
     const isInPlace = ({ within }: Hint): boolean => !within || holds(within);
     own = preferring(preferring(own, isInPlace), (one) => hasSameConstraints(reader, pair, one));
-    return { ...pair, own: yield* refine(pair, own), sources: preferring(found.sources, isInPlace) };
+    return { ...pair, own: yield* refine(pair, own), sources: preferring(found.sources, isInPlace), isGuess };
   });
   if (!isSeveral) return placed;
 
@@ -64,6 +69,17 @@ export function* inSourceOrder(
     .map(({ one }) => one);
   const folded = groupBy(sorted, ({ foldedInto }) => foldedInto);
   return [...new Set(folded.get(undefined)!.flatMap((one) => [...(folded.get(one.type) ?? []), one]))];
+}
+
+/** The most structures of one outline that the project's own source writes out in full. */
+function rivalsAmong({ symbols }: Reading, hints: Hints): number {
+  const written = hints
+    .filter(isShape)
+    .filter(
+      (one) => !symbols.sourceOf(one.node).path.includes('/node_modules/') && isClosed(one.node, one.scope),
+    );
+  const byLength = groupBy(written, (one) => elementsOf(one)?.length);
+  return Math.max(0, ...[...byLength.values()].map((some) => new Set(some.map(({ node }) => node)).size));
 }
 
 function compare(a: readonly number[], b: readonly number[]): number {
@@ -153,7 +169,7 @@ function* shapesOf(
   const homes = new Set(properties.flatMap((property) => symbols.declarationsOf(property)[0]?.parent ?? []));
   const isSource = (one: Shape): boolean =>
     one.symbol && symbols.isBuiltIn(one.symbol)
-      ? one.symbol.name === 'Record' && homes.size === 0
+      ? /^(Record|Pick)$/.test(one.symbol.name) && homes.size === 0
       : (one.symbol ? symbols.declarationsOf(one.symbol) : [one.node]).some((node) => homes.has(node));
   const sources = shapes.filter(isSource);
   const isRecord = isBuiltIn && homes.size === 0;

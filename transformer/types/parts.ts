@@ -1,6 +1,6 @@
 // The origins of the parts of a structure: its elements, properties and index signatures.
 
-import { isMappedTypeNode, type Node } from 'typescript/ast';
+import type { Node } from 'typescript/ast';
 import { type IndexInfo, type Symbol as TsSymbol, type Type, type TypeReference } from 'typescript/sync';
 import { groupBy } from '../group.js';
 import { type Ask, each } from '../project/requests.js';
@@ -8,9 +8,10 @@ import { annotationOf } from '../project/syntax.js';
 import { coreOf, intersectionParts, isStructure, literalOf, unionMembers } from '../project/type-parts.js';
 import { type Find, propertyOf } from './find.js';
 import { elementHints, hintsOfMembers, type Member, membersOf } from './hint-members.js';
-import { type Hint, type Hints, isShape, NO_SCOPE, valueHints } from './hint.js';
+import { type Hint, type Hints, isMapped, isShape, NO_SCOPE, valueHints } from './hint.js';
+import { elementInputs, indexInputs, type Inputs } from './inputs.js';
 import type { Reach } from './marks.js';
-import { hasSameConstraints, mentionsOf, preferring, type Refine } from './order.js';
+import { hasSameConstraints, mentionsOf, type Refine } from './order.js';
 import type { Origin, Reading } from './reading.js';
 import type { Pair } from './twins.js';
 
@@ -18,18 +19,20 @@ import type { Pair } from './twins.js';
 export interface Inside {
   readonly hints: Hints;
   readonly twin: Find<Type>;
+  readonly inputs?: Inputs | undefined;
 }
 
 /** One origin for each element of a tuple, or one for the element of an array. */
 export function* elementOrigins(
   reader: Reading,
-  { hints, twin }: Inside,
+  { hints, twin, inputs }: Inside,
   count: number,
   isTuple: boolean,
 ): Ask<Origin[]> {
   const written = yield* elementHints(reader.walk(), hints);
   return Array.from({ length: count }, (_, index) => ({
     hints: isTuple && written.length === count ? written[index]! : written.flat(),
+    inputs: elementInputs(inputs, index, isTuple ? count : undefined),
     twins: reader.twins.of(function* (view) {
       const list = yield* twin(view);
       if (!list) return undefined;
@@ -65,7 +68,7 @@ export function* propertyOrigin(
   );
   const walk = reader.walk();
   const hints: Hints[] = [yield* hintsOfMembers(walk, declarations.length > 0 ? made : members)];
-  if (hints[0]!.length === 0) {
+  if (hints[0]!.every(({ kind }) => kind === 'given')) {
     for (const [index, { type, scope }] of declared.entries())
       hints.push(type ? yield* walk.hints(type, scope) : valueHints(declarations[index]!));
   }
@@ -78,7 +81,7 @@ export function* propertyOrigin(
 /** `members` are the index signatures among the object's hints. */
 export function* indexOrigin(
   reader: Reading,
-  { twin }: Inside,
+  { twin, inputs }: Inside,
   info: IndexInfo,
   position: number,
   members: readonly Member[],
@@ -87,6 +90,7 @@ export function* indexOrigin(
   const written = members.filter((member) => member.declaration === declaration);
   return {
     hints: yield* hintsOfMembers(reader.walk(), written.length > 0 ? written : members),
+    inputs: indexInputs(inputs),
     twins: reader.twins.of(function* (view) {
       const object = yield* twin(view);
       return object && (yield* object.getIndexInfos.gen())[position]?.valueType;
@@ -99,15 +103,21 @@ export function* membersByName(reader: Reading, { hints }: Inside): Ask<Map<stri
   return groupBy(yield* membersOf(reader.walk(), hints), ({ name }) => name);
 }
 
-/** A mapped type over a union is about one member at a time, so its type parameters stand for that member alone. */
+/** A mapped type over a union is about one member at a time, so its type parameters stand for that member alone,
+ * and for what other mapped types made of it. */
 export function narrowed(own: Hints, sources: Hints): Hints {
   const nodes = new Set(sources.filter(isShape).map(({ node }) => node));
   const isSource = (one: Hint): boolean => isShape(one) && nodes.has(one.node);
   return own.map((one) => {
-    if (!isShape(one) || !isMappedTypeNode(one.node)) return one;
+    if (!isMapped(one)) return one;
     return {
       ...one,
-      scope: new Map([...one.scope].map(([parameter, hints]) => [parameter, preferring(hints, isSource)])),
+      scope: new Map(
+        [...one.scope].map(([parameter, hints]) => [
+          parameter,
+          hints.some(isSource) ? hints.filter((hint) => isSource(hint) || isMapped(hint)) : hints,
+        ]),
+      ),
     };
   });
 }

@@ -1,14 +1,16 @@
-import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import { type HeritageClause, isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
 import { CheckFlags, type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
-import { annotationOf, hasModifier } from '../project/syntax.js';
+import { annotationOf, hasModifier, listed } from '../project/syntax.js';
 import { unionMembers } from '../project/type-parts.js';
+import { typeAt } from './find.js';
 import type { Member } from './hint-members.js';
+import { isConstrained, NO_SCOPE } from './hint.js';
+import { propertyInputs } from './inputs.js';
 import { documented, invalid, type Property, type TypeModel, UNKNOWN } from './model.js';
-import { type Inside, propertyOrigin } from './parts.js';
+import { type Inside, membersByName, propertyOrigin } from './parts.js';
 import type { Path, Reading } from './reading.js';
-import { constrains } from './tags.js';
 
 export function isSymbolKey(property: TsSymbol): boolean {
   return String(property.escapedName).startsWith('__@');
@@ -49,10 +51,40 @@ export function* readProperties(
       name: symbol.name,
       type: unread?.has(symbol)
         ? UNKNOWN
-        : yield* readProperty(reader, symbol, inside, members.get(symbol.name) ?? [], path),
+        : yield* withBases(
+            reader,
+            symbol,
+            yield* readProperty(reader, symbol, inside, members.get(symbol.name) ?? [], path),
+            path,
+          ),
       optional: (symbol.flags & SymbolFlags.Optional) !== 0,
     };
   });
+}
+
+/** A property that is declared again has only the tags written there. What the bases say of it goes with it. */
+function* withBases(reader: Reading, symbol: TsSymbol, type: TypeModel, outer: Path): Ask<TypeModel> {
+  const { symbols, marks } = reader;
+  const isOwn = symbol.declarations.some(({ path }) => !path.includes('/node_modules/'));
+  const [declaration] = isOwn ? symbols.declarationsOf(symbol) : [];
+  const { heritageClauses } = (declaration?.parent ?? {}) as { heritageClauses?: readonly HeritageClause[] };
+  let redeclared = type;
+  for (const base of listed(heritageClauses).flatMap(({ types }) => listed(types))) {
+    const path = { ...outer, source: base };
+    if (!(yield* marks.mayBeIn(path))) continue;
+    const inherited = yield* (yield* symbols.typeOfNode(base)).getProperty.gen(symbol.name);
+    if (!inherited) continue;
+    const inside: Inside = { hints: yield* reader.walk().hints(base, NO_SCOPE), twin: typeAt(base) };
+    const [property] = yield* readProperties(
+      reader,
+      [inherited],
+      inside,
+      yield* membersByName(reader, inside),
+      path,
+    );
+    redeclared = documented(redeclared, { description: '', tags: [], redeclares: property!.type });
+  }
+  return redeclared;
 }
 
 function* readProperty(
@@ -94,11 +126,14 @@ function* readProperty(
   const notes = declarations.flatMap((one) => docs.of(one) ?? []).map((doc) => ({ doc, lenient: isMapped }));
   const isDefault = declaration?.kind === SyntaxKind.PropertyDeclaration && !annotation;
   // Inside a key that a library renamed, members keep the checker's order. Released hashes depend on that order.
-  const isUnordered = isRenamed && members.length === 0;
-  const hints = isUnordered
-    ? origin.hints.filter((one) => one.notes.some(({ doc }) => constrains(doc)))
-    : origin.hints;
-  return yield* reader.type(type, { ...origin, hints, notes }, isDefault ? { ...path, isDefault } : path);
+  const isUnordered = isRenamed && members.every((one) => one.declaration ?? !one.type);
+  const hints = isUnordered ? origin.hints.filter(isConstrained) : origin.hints;
+  const inputs = isMapped ? propertyInputs(inside, symbol.name, declarations) : undefined;
+  return yield* reader.type(
+    type,
+    { ...origin, hints, notes, inputs },
+    isDefault ? { ...path, isDefault } : path,
+  );
 }
 
 /** Whether the annotation says all about the type of this property. */

@@ -4,6 +4,7 @@ import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import type { Docs } from './docs.js';
 import type { HintKeys, Hints, Note, Walk } from './hint.js';
+import type { Inputs } from './inputs.js';
 import type { Marks, Reach } from './marks.js';
 import type { TypeModel } from './model.js';
 import type { Twins } from './twins.js';
@@ -13,6 +14,7 @@ export interface Origin {
   readonly hints: Hints;
   /** The members of the same type in the marked program, or none if it has no such type. */
   readonly twins: () => Ask<readonly Type[]>;
+  readonly inputs?: Inputs | undefined;
   /** The doc comments of the property that has this type. */
   readonly notes?: readonly Note[];
 }

@@ -151,7 +151,7 @@ function* readObject(
   }
   if (data.some(isSymbolKey)) return invalid('not_json', 'an object with a symbol as a key');
 
-  const members = yield* membersByName(reader, inside);
+  const members = yield* byPart(type, yield* membersByName(reader, inside));
   const properties = yield* readProperties(reader, data, inside, members, path);
   const infos = yield* type.getIndexInfos.gen();
   const indexes = yield* each(infos, (info, index) =>
@@ -177,6 +177,17 @@ function* readObject(
       .map((node) => reader.docs.of(node))
       .find(Boolean),
   );
+}
+
+/** The hints of each part of an intersection may name every key, as where conditions share the keys out among them. */
+function* byPart(type: Type, members: Map<string | undefined, Member[]>): Ask<typeof members> {
+  if (!type.isIntersectionType()) return members;
+  const parts = yield* each(yield* type.getTypes.gen(), (part) => part.getProperties.gen());
+  const places = new Map(
+    parts.flatMap((part, place) => part.map(({ name }) => [name, place] as const)).reverse(),
+  );
+  const placeOf = (name: string | undefined): number => places.get(name!) ?? parts.length;
+  return new Map([...members].sort(([a], [b]) => placeOf(a) - placeOf(b)));
 }
 
 function isInClass({ symbols }: Reading, properties: readonly TsSymbol[]): boolean {

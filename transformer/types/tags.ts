@@ -119,6 +119,10 @@ export function constrains(doc: Doc): boolean {
   return doc.tags.some((tag) => CONSTRAINTS.has(tag.name));
 }
 
+export function fitsFamily(doc: Doc, family: Family): boolean {
+  return Object.keys(constraintsOf([doc], family)).length > 0;
+}
+
 /** The keywords that the tags give a type of that family. Where an alias and its use both speak, both hold. */
 export function constraintsOf(docs: readonly Doc[], family: Family | undefined): Constraints {
   const all: Record<string, unknown> = {};

@@ -79,7 +79,7 @@ const cases = [
   ["E.SafeDictionary<Seats, 'z' | 'a'>", { z: 8 }],
   ['E.NonEmptyArray<Seats>', [8]],
   ['OneOf<[{ a: Seats }, { b: Code }, { c: Codes }]>', { b: 'abc' }],
-  ["Frozen<Omit<Table, 'codes'>>", { seat_count: 8, guest, others: [guest] }],
+  ['Frozen<Table>', table],
   ['Code[] & AtMost<2>', table.codes],
   ['Ids<Flat & { guest: Guest }>', { ...flat, guest: 'any text' }],
   ['[Branch<{ seats: true }>, Branch<{ seats: false }>]', [8, 18]],
@@ -135,17 +135,6 @@ test('a condition that a mark decides otherwise keeps the real shape, and is rep
   expect(diagnostics.map(({ message }) => message)).toContainEqual(
     expect.stringMatching(/^At value.plain, a constraint/),
   );
-});
-
-test('the tag of an alias of a list that a helper makes an interface of is reported', () => {
-  const { diagnostics } = analyse({
-    'main.ts': `${header}${declarations.replace(/^import.*/gm, '')}
-      export const a = toolify((table: Frozen<Table>, either: Frozen<Codes | Seats>, kept: Codes | FrozenList<1>) => {});`,
-  });
-  expect(diagnostics.filter(({ code }) => code === 'lost_constraint').map(({ message }) => message)).toEqual([
-    expect.stringMatching(/^At table.codes, a constraint/),
-    expect.stringMatching(/^At either, a constraint/),
-  ]);
 });
 
 test('a Node stream is one error', () => {

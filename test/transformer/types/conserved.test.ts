@@ -1,0 +1,155 @@
+import { readFileSync } from 'node:fs';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { Compiler } from '../../../dist/transformer/index.js';
+import { analyse } from '../../support/analyse.js';
+import { createProject } from '../../support/project.js';
+import { sketch } from './sketch.js';
+import { header } from './subjects.js';
+
+const code = 'string(maxLength=3)';
+const codes = `[...${code}](maxItems=2)`;
+const row = `{codes:${codes},own:[...number](maxItems=4)}`;
+
+/** Types that build without a warning, and their schemas. */
+const exact = [
+  // A list that a helper builds again keeps its tags
+  ['ByKey<Row>', row],
+  ['Deep<Row>', row],
+  ['Deep<F.Simplify<Codes>>', codes],
+  ['Deep<typeof value>', `{codes:${codes}}`],
+  ['Deep<F.Get<{ row: Row }, "row.codes">>', codes],
+  ['Deep<Box<Codes[]>>', `{item:[...${codes}]}`],
+  ['E.DeepReadonly<Record<string, Codes>>', `{[string]:${codes}}`],
+  ['F.CamelCasedPropertiesDeep<Codes>', codes],
+  // They stay off every other list
+  ['Item<Matrix>', '[...number]'],
+  ['F.ArrayElement<Matrix>', '[...number]'],
+  ['{ [K in keyof Row]: string[] }', '{codes:[...string],own:[...string]}'],
+  ['Errors<Row>', '{codes:[...string],own:[...string]}'],
+  ['F.SetFieldType<Pick<Row, "codes">, "codes", string[]>', '{codes:[...string]}'],
+  ['F.MergeDeep<Pick<Row, "codes">, { codes: Code[] }>', `{codes:[...${code}]}`],
+  ['F.Arrayable<Codes>', `${codes}|[...${codes}]`],
+  // A choice that no mark can sway, and a type that is replaced on purpose
+  ['ByKind<Seats>', 'number(minimum=18)'],
+  ['Same<"a", "a"> extends true ? Seats : Adult', 'number(maximum=8)'],
+  ['F.If<true, Seats, Adult>', 'number(maximum=8)'],
+  ['Exclude<Seats | Code, string>', 'number(maximum=8)'],
+  ['{ [K in keyof Base]-?: number }', '{n:number,list:number}'],
+  ['F.Merge<Box<Seats>, { item: number; more: 1 }>', '{item:number,more:1}'],
+  ['Pick<Retagged, "n">', '{n:number(exclusiveMaximum=99)}'],
+  ['Narrowed', '{n:1|2,list:[...number(maximum=8)]}'],
+  ['Replaced', '{n:number}'],
+];
+
+/** Types that lose a constraint, and the places that the warning names. */
+const lost = [
+  ['Sent<Dated>', 'v.day, v.on'],
+  ['F.Jsonify<Day>', 'v'],
+  ['F.Jsonify<{ days: Day[]; box: Box<Day> }>', 'v.days[], v.box.item'],
+  ['F.Jsonify<ReturnType<typeof make>>', 'v.day'],
+  ['Widen<Seats>', 'v'],
+  ['F.LiteralToPrimitiveDeep<Box<Code>>', 'v.item'],
+  ['[number, ...Codes]', 'v'],
+  // A mark decides the condition otherwise, and only the tags tell the branches apart
+  ['ByKeys<Seats>', 'v'],
+  ['Same<Seats, number> extends true ? Seats : number', 'v'],
+  ['Same<Box<Seats>, Box<number>> extends true ? Seats : Adult', 'v'],
+  ['Same<Seats, number> extends true ? Seats[] : Adult[]', 'v'],
+  ['F.If<F.IsEqual<Code, string>, Seats, Adult>', 'v'],
+  ['Limits[Same<Seats, number> extends true ? "seats" : "adult"]', 'v'],
+  // A property is declared again without its base's tags
+  ['Again', 'v.n'],
+  ['Twice', 'v.n'],
+  ['Partial<Again>', 'v.n'],
+  ['Listed', 'v.list'],
+  ['Unboxed', 'v.item'],
+  ['Child', 'v.n'],
+];
+
+const types = [...exact, ...lost].map(([type]) => type);
+const toolOf = (type: string) => `export const t${types.indexOf(type)} = toolify((v: ${type}): void => {});`;
+
+function resultsOf(root: string, options = {}) {
+  const compiler = new Compiler({ directory: root, ...options });
+  const { manifest, diagnostics } = compiler.compile();
+  compiler.close();
+  return (name: string) => ({
+    schema: sketch(manifest.tools.find((tool) => tool.name === name)!.inputSchema.properties!.v),
+    lost: diagnostics
+      .filter(({ code }) => code === 'lost_constraint')
+      .filter(({ location: { source, start } }) =>
+        source.text.slice(0, start).endsWith(`${name} = toolify((`),
+      )
+      .map(({ message }) => /^At (.*), a constraint/.exec(message)![1]),
+  });
+}
+
+describe.each([true, false])('with the fast path %s', (syntaxFastPath) => {
+  let resultOf: ReturnType<typeof resultsOf>;
+  beforeAll(() => {
+    const declarations = readFileSync(new URL('fixtures/conserved.txt', import.meta.url), 'utf8');
+    const main = header + declarations + types.map(toolOf).join('\n');
+    resultOf = resultsOf(createProject({ 'main.ts': main }, ['type-fest', 'ts-essentials']), {
+      syntaxFastPath,
+    });
+  });
+
+  test.each(exact)('%s has just its constraints', (type, schema) => {
+    expect(resultOf(`t${types.indexOf(type)}`)).toEqual({ schema, lost: [] });
+  });
+
+  test.each(lost)('%s is reported', (type, places) => {
+    expect(resultOf(`t${types.indexOf(type)}`).lost).toEqual([places]);
+  });
+});
+
+const seats = '/** @maximum 8 */ export type Seats = number;';
+const first = 'export type First<T> = T extends [infer Head, ...unknown[]] ? Head : never;';
+const installed = (name: string, text: string) => ({
+  [`node_modules/${name}/package.json`]: JSON.stringify({ name, type: 'module', types: 'index.d.ts' }),
+  [`node_modules/${name}/index.d.ts`]: text,
+});
+const booking = (from: string) => `import type { Seats } from '${from}'; ${first}
+  export type Booking = First<[{ [K in 'seats']: Seats }]>;`;
+const field = '/** @maximum 8 */ seats: number';
+
+test.each<[string, Record<string, string>]>([
+  [
+    'its own package',
+    installed('shop', `${seats} ${first} export type Booking = First<[Record<'seats', Seats>]>;`),
+  ],
+  [
+    'a package that it imports through a third',
+    {
+      ...installed('@acme/units', seats),
+      ...installed('middle', "export * from '@acme/units';"),
+      ...installed('shop', booking('middle')),
+    },
+  ],
+  [
+    'a package of types',
+    { ...installed('@types/acme__units', seats), ...installed('shop', booking('@acme/units')) },
+  ],
+  [
+    'a value that it names',
+    installed(
+      'shop',
+      `${seats} interface Box<T> { item: T } declare const box: Box<Seats>;
+      export type Booking = Record<'seats', typeof box.item>;`,
+    ),
+  ],
+  [
+    'what the project adds to it',
+    {
+      ...installed(
+        'shop',
+        "export interface Extra {} export type Booking = Record<'seats', Extra['seats']>;",
+      ),
+      'extra.ts': `export {}; declare module 'shop' { interface Extra { ${field} } }`,
+    },
+  ],
+])('an installed type has the constraints from %s', (_, files) => {
+  const main = `${header}import type { Booking } from 'shop'; export const a = toolify((v: Partial<Booking>): void => {});`;
+  const { manifest } = analyse({ ...files, 'main.ts': main });
+  expect(sketch(manifest.tools[0]!.inputSchema)).toBe('{v:{seats?:number(maximum=8)}}');
+});
