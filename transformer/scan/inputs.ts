@@ -12,7 +12,7 @@ import { readProperties } from '../types/properties.js';
 import { newPath } from '../types/reading.js';
 import { evaluate, NotConstant } from './constants.js';
 import type { Scan } from './context.js';
-import type { ParameterDocs } from './tool-docs.js';
+import type { ParameterDocs } from '../types/parameter-docs.js';
 
 export interface Inputs {
   readonly scan: Scan;

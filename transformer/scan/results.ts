@@ -42,7 +42,7 @@ export function* readResult(
   };
   const path = declaration.type
     ? { ...newPath(), source: signature ? undefined : declaration.type }
-    : { ...newPath('aliases'), isComputed: computes(declaration) };
+    : { ...newPath('aliases'), body: declaration };
   const arePlans = yield* each(members, (member) => scan.symbols.isOurType(member, 'DryRunOutcome'));
   if (whole && !arePlans.includes(true)) return yield* types.type(whole, origin, path);
   return yield* readMembers(
@@ -51,17 +51,6 @@ export function* readResult(
     origin,
     path,
   );
-}
-
-/**
- * Whether a body accumulates a number, as with `+=` or `reduce`. The checker keeps the alias of such a number, although
- * its value may have left the alias's bounds.
- */
-function computes(declaration: Node): boolean {
-  const code = declaration
-    .getText()
-    .replace(/\/\/.*|\/\*[^]*?\*\/|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"/g, '');
-  return /[-+*/%]=|\+\+|--|\.reduce(?:Right)?\b/.test(code);
 }
 
 const PLAIN: ReadonlySet<SyntaxKind> = new Set([

@@ -4,21 +4,9 @@ import { unreadTag } from '../check/tags.js';
 import type { Argument } from '../declarations.js';
 import { withoutLinks } from '../types/doc-comment.js';
 import { documentedAt, idle } from '../types/field-docs.js';
-import { type Doc, type DocTag, UNREAD } from '../types/model.js';
-import { CONSTRAINTS } from '../types/tags.js';
+import type { Doc, DocTag } from '../types/model.js';
+import { byParameter, type ParameterDocs } from '../types/parameter-docs.js';
 import type { Scan } from './context.js';
-
-/** By what follows `@param`: a name, or a path such as `options.limit`. */
-export type ParameterDocs = ReadonlyMap<string, Doc>;
-
-const PARAM =
-  /^(?:\{(?:[^{}]|\{[^{}]*\})*\}\s*)?\[?((?:\[\]|[^\s\]=:])+)(?:=[^\]]*)?\]?:?\s*(?:-\s+)?([^]*)$/;
-
-/** The path and the prose of a `@param`. */
-export function partsOf({ text }: DocTag): [path: string, prose: string] {
-  const [, path = '', prose = ''] = PARAM.exec(text) ?? [];
-  return [path, prose];
-}
 
 /** Providers take no schema of a result, so what `@returns` says goes into the description. */
 export function descriptionOf(doc: Doc | undefined): string {
@@ -27,25 +15,10 @@ export function descriptionOf(doc: Doc | undefined): string {
   return [doc?.description, prose && `Returns: ${withoutLinks(prose)}`].filter(Boolean).join('\n\n');
 }
 
-/** What the `@param` tags of a tool's comment say. A constraint belongs to the `@param` before it. */
+/** A constraint in a tool's comment that follows no `@param` is reported. */
 export function parameterDocs(scan: Scan, doc: Doc | undefined): ParameterDocs {
-  const docs = new Map<string, { description: string; tags: DocTag[] }>();
-  let tags: DocTag[] | undefined;
-  for (const tag of doc?.tags ?? []) {
-    if (tag.name === 'param') {
-      const [path, prose] = partsOf(tag);
-      const known = docs.get(path);
-      tags = known?.tags ?? [];
-      docs.set(path, { description: known?.description || withoutLinks(prose), tags });
-    } else if (tag.name !== UNREAD && !CONSTRAINTS.has(tag.name)) {
-      // A default or an example between two constraints does not end their `@param`.
-      if (!/^(default|example)/.test(tag.name)) tags = undefined;
-    } else if (tags) {
-      tags.push(tag);
-    } else {
-      report(scan, tag, "the tool's own comment");
-    }
-  }
+  const { docs, strays } = byParameter(doc);
+  for (const tag of strays) report(scan, tag, "the tool's own comment");
   return docs;
 }
 

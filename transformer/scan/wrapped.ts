@@ -9,7 +9,7 @@ import { CONSTRAINTS } from '../types/tags.js';
 import { initializerOf } from './constants.js';
 import type { Scan } from './context.js';
 import { declarationBehind } from './references.js';
-import { partsOf } from './tool-docs.js';
+import { partsOf } from '../types/parameter-docs.js';
 
 const MAX_WRAPPERS = 8;
 

@@ -156,7 +156,8 @@ function* readOnce(reader: Reading, member: Placed, origin: Origin, path: Path):
   // What a helper made up, such as `Omit<Row, 'id'>['tags']`, may still be described by the helper's arguments.
   const hints = shapes.length > 0 || !isInstance(type) ? shapes : origin.hints.filter(isShape);
   const written = hints.length > 0 ? hints : origin.hints.filter(({ kind }) => kind === 'opaque');
-  const marking = `${twin?.id} ${path.reach} ${path.isComputed === true} ${path.isDefault === true}`;
+  const body = fixed ? undefined : path.body;
+  const marking = `${twin?.id} ${path.reach} ${body ? reader.keys.idOf(body) : ''} ${path.isDefault === true}`;
   const key = `${type.id} ${marking} ${yield* reader.keys.of(reader.walk(), written)}`;
   const known = reader.known(key) ?? recurrence(type, twin, path);
   if (known) return known;
@@ -180,6 +181,7 @@ function* readOnce(reader: Reading, member: Placed, origin: Origin, path: Path):
     readStructure(reader, type, inside, {
       ...path,
       ...(fixed && { source: declared }),
+      body,
       depth: isInstance(type) ? path.depth + 1 : 0,
       enclosing: { type, twin, model, outer: path },
     }),

@@ -159,24 +159,24 @@ export class HintKeys {
         args.length > 0 ? `<${this.#ofAll(yield* walk.all(args, (one as Shape).scope))}>` : this.#inside(one),
       );
     }
-    return this.#id(keys.join());
+    return this.idOf(keys.join());
   }
 
   #inside(one: Hint): string {
     if (one.kind === 'word') return JSON.stringify(one.text);
     if (one.kind === 'keyword') return one.name;
     if (one.kind === 'given') return '';
-    if (one.kind === 'opaque') return one.value ? `v${this.#id(one.value)}` : '';
-    if (one.symbol && typeArgumentsOf(one.node).length === 0) return `${this.#id(one.symbol)}`;
+    if (one.kind === 'opaque') return one.value ? `v${this.idOf(one.value)}` : '';
+    if (one.symbol && typeArgumentsOf(one.node).length === 0) return `${this.idOf(one.symbol)}`;
     if (!this.#scopes.has(one.scope)) this.#scopes.set(one.scope, this.#ofAll([...one.scope.values()]));
-    return `${this.#id(one.node)}:${this.#scopes.get(one.scope)}`;
+    return `${this.idOf(one.node)}:${this.#scopes.get(one.scope)}`;
   }
 
   #ofAll(lists: readonly Hints[]): number {
     const whole = (one: Hint): string =>
-      (one.kind === 'opaque' && one.type ? `o${this.#id(one.type)}` : this.#inside(one)) +
-      one.notes.map(({ doc }) => `@${this.#id(doc)}`).join('');
-    return this.#id(
+      (one.kind === 'opaque' && one.type ? `o${this.idOf(one.type)}` : this.#inside(one)) +
+      one.notes.map(({ doc }) => `@${this.idOf(doc)}`).join('');
+    return this.idOf(
       lists
         .map(
           (hints) =>
@@ -189,7 +189,7 @@ export class HintKeys {
     );
   }
 
-  #id(thing: unknown): number {
+  idOf(thing: unknown): number {
     if (!this.#ids.has(thing)) this.#ids.set(thing, this.#ids.size);
     return this.#ids.get(thing)!;
   }

@@ -1,8 +1,9 @@
 // What a helper was given for each place in its result, as the marked program has it. The marks on those are the ones
 // that should come out.
 
-import { isMappedTypeNode, isTypeNode, type Node, type TypeNode } from 'typescript/ast';
+import { isMappedTypeNode, isTypeNode, type Node, SyntaxKind, type TypeNode } from 'typescript/ast';
 import type { Symbol as TsSymbol, Type } from 'typescript/sync';
+import { isDefaultLibrary } from '../project/connection.js';
 import { type Ask, each } from '../project/requests.js';
 import { intersectionParts, isStructure, unionMembers } from '../project/type-parts.js';
 import type { View } from './find.js';
@@ -75,9 +76,12 @@ export function propertyInputs(
   declarations: readonly Node[],
 ): Inputs {
   return function* (view) {
-    if (hints.some(ignoresItsSource)) return [];
     const { checker } = view;
     const object = yield* twin(view);
+    const [own] = (object && (yield* object.getSymbol.gen())?.declarations) ?? [];
+    const template =
+      own?.kind === SyntaxKind.MappedType && !isDefaultLibrary(own.path) ? own.resolve() : undefined;
+    if ([template, ...hints.filter(isShape).map(({ node }) => node)].some(ignoresItsSource)) return [];
     const made = object && (yield* object.getProperty.gen(name));
     // The property was given one of the helper's other arguments as its type.
     if (made && inputs && (yield* inputs(view)).includes(yield* checker.getTypeOfSymbol.gen(made))) return [];
@@ -97,10 +101,10 @@ export function propertyInputs(
   };
 }
 
-/** As `{ [K in keyof T]: string }` does. */
-function ignoresItsSource(one: Hint): boolean {
-  if (!isShape(one) || !isMappedTypeNode(one.node) || !one.node.type) return false;
-  return isClosed(one.node.type, new Map(one.scope).set(one.node.typeParameter, []));
+/** As `{ [K in keyof T]: V }` does, whose template never names the key. */
+function ignoresItsSource(node: Node | undefined): boolean {
+  if (!node || !isMappedTypeNode(node) || !node.type) return false;
+  return isClosed(node.type, new Map([[node.typeParameter, []]]));
 }
 
 function placeOf({ declarations: [first] }: TsSymbol): string | undefined {

@@ -22,6 +22,7 @@ const WRITTEN_OUT: ReadonlySet<SyntaxKind> = new Set([
 export class Leads {
   readonly #symbols: Symbols;
   readonly #verdicts = new Map<Node, boolean>();
+  readonly #values = new Set<Node>();
   readonly #files = new Map<string, boolean>();
   readonly #named = new Memo<Node, readonly Node[] | undefined>();
   /** Absent if a mark can merge into another file's declaration. */
@@ -42,6 +43,16 @@ export class Leads {
     const roots = this.#markedPackages && ('kind' in source ? [source] : this.#declarationsOf(source));
     for (const root of roots ?? []) if (yield* this.#from(root)) return true;
     return !roots;
+  }
+
+  /** Every declaration that the names lead to. It does not look inside values. */
+  *namedBy(source: Node | TsSymbol): Ask<Set<Node>> {
+    const reached = new Set('kind' in source ? [source] : this.#declarationsOf(source));
+    for (const node of reached) {
+      const named = this.#values.has(node) ? [] : yield* this.#named.get(node, () => this.#namedIn(node));
+      for (const one of named ?? []) reached.add(one);
+    }
+    return reached;
   }
 
   *#from(root: Node): Ask<boolean> {
@@ -98,21 +109,28 @@ export class Leads {
     return this.#declarationsOf(symbol);
   }
 
-  /** Those that may lead to a mark, or nothing if one of them may have an inferred type. */
-  #declarationsOf({ declarations }: TsSymbol): readonly Node[] | undefined {
+  /** Those that may lead to a mark. One whose type may be inferred is taken to do so. */
+  #declarationsOf({ declarations }: TsSymbol): readonly Node[] {
     const handles = declarations.filter(
       ({ kind, path }) => kind !== SyntaxKind.ModuleDeclaration && this.#mayBeMarked(path),
     );
-    if (handles.some(({ kind, path }) => !WRITTEN_OUT.has(kind) && !isDeclarationFile(path)))
-      return undefined;
-    return handles.flatMap((handle) => this.#symbols.resolve(handle) ?? []);
+    return handles.flatMap((handle) => {
+      const node = this.#symbols.resolve(handle);
+      if (!node || WRITTEN_OUT.has(handle.kind) || isDeclarationFile(handle.path)) return node ?? [];
+      this.#values.add(node);
+      this.#verdicts.set(node, true);
+      return node;
+    });
   }
 
   #mayBeMarked(path: string): boolean {
     let verdict = this.#files.get(path);
     if (verdict === undefined) {
       const home = packageOf(path);
-      this.#files.set(path, (verdict = home ? this.#markedPackages!.has(home) : !isDefaultLibrary(path)));
+      this.#files.set(
+        path,
+        (verdict = home ? (this.#markedPackages?.has(home) ?? true) : !isDefaultLibrary(path)),
+      );
     }
     return verdict;
   }

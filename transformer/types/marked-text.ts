@@ -1,10 +1,11 @@
 // Rewrites a file so that each type with a constraint has a phantom member, which the checker then carries along:
 // `/** @maximum 8 */ type Seats = number` becomes `number & { $90210771?: true }`.
 
-import { type Node, type SourceFile, SyntaxKind } from 'typescript/ast';
-import { annotationOf } from '../project/syntax.js';
+import { isVariableStatement, type Node, type SourceFile, SyntaxKind } from 'typescript/ast';
+import { annotationOf, listed, nameOf } from '../project/syntax.js';
 import type { Docs } from './docs.js';
 import type { Doc } from './model.js';
+import { byParameter } from './parameter-docs.js';
 import { constrains } from './tags.js';
 
 /** A phantom is known by the digits in its name, which survive a helper that changes the case of keys. */
@@ -53,7 +54,7 @@ const MARKABLE: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.NamedTupleMember,
 ]);
 
-/** The declarations with a constraint. Only the nodes around a match of `tag` are visited. */
+/** The declarations with a constraint, and the properties of object literals, which can take no mark. Only the nodes around a match of `tag` are visited. */
 export function marksIn(file: SourceFile, tag: RegExp, docs: Docs): Mark[] {
   const places = Array.from(file.text.matchAll(tag), ({ index }) => index);
   const marks: Mark[] = [];
@@ -61,15 +62,43 @@ export function marksIn(file: SourceFile, tag: RegExp, docs: Docs): Mark[] {
   const visit = (node: Node): void => {
     while (next < places.length && places[next]! < node.pos) next += 1;
     if (next === places.length || places[next]! >= node.end) return;
-    const doc = isMarkable(node) ? docs.of(node) : undefined;
-    if (doc && constrains(doc)) marks.push({ doc, declaration: node });
+    // Only a node whose own comment has the tag is asked for it.
+    const doc = places[next]! < node.getStart() || isMarkable(node) ? docs.of(node) : undefined;
+    if (doc && constrains(doc)) {
+      const parameters = parametersOf(node);
+      if (parameters) marks.push(...parameterMarks(parameters, doc));
+      else if (isMarkable(node) || node.kind === SyntaxKind.PropertyAssignment)
+        marks.push({ doc, declaration: node });
+    }
     node.forEachChild(visit);
   };
   file.forEachChild(visit);
   return marks;
 }
 
-function isMarkable(node: Node): boolean {
+/** Those of a function, or of the function that a declaration holds. */
+function parametersOf(node: Node): readonly Node[] | undefined {
+  if (node.kind === SyntaxKind.GetAccessor || node.kind === SyntaxKind.IndexSignature) return undefined;
+  const holder = isVariableStatement(node) ? node.declarationList.declarations[0]! : node;
+  const { type, initializer } = holder as { type?: Node; initializer?: Node };
+  const lists = [holder, type, initializer].map(
+    (one) => (one as { parameters?: readonly Node[] } | undefined)?.parameters,
+  );
+  return lists.find(Boolean);
+}
+
+/** The prose of a `@param` stays with the tool that has it. */
+function parameterMarks(parameters: readonly Node[], doc: Doc): Mark[] {
+  const { docs } = byParameter(doc);
+  return listed(parameters).flatMap((declaration) => {
+    const own = docs.get(nameOf(declaration) ?? '');
+    return own && constrains(own) && isMarkable(declaration)
+      ? { doc: { description: '', tags: own.tags }, declaration }
+      : [];
+  });
+}
+
+export function isMarkable(node: Node): boolean {
   if (!MARKABLE.has(node.kind) || (node as { dotDotDotToken?: Node }).dotDotDotToken) return false;
   return targetOf(node) !== undefined && !/\.[cm]?jsx?$/.test(node.getSourceFile().fileName);
 }

@@ -4,9 +4,11 @@
 
 import { type Node, SyntaxKind } from 'typescript/ast';
 import type { Program, Symbol as TsSymbol } from 'typescript/sync';
+import { groupBy } from '../group.js';
 import type { Overlay } from '../project/overlay.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
+import { nameOf } from '../project/syntax.js';
 import type { Docs } from './docs.js';
 import type { View } from './find.js';
 import { Leads } from './leads.js';
@@ -15,6 +17,7 @@ import {
   counterpart,
   type Insertion,
   insertionsFor,
+  isMarkable,
   type Mark,
   markNumberOf,
   marksIn,
@@ -39,6 +42,8 @@ interface Found {
   readonly docs: Readonly<Record<Reach, ReadonlySet<Doc>>>;
   readonly insertions: ReadonlyMap<string, Insertion[]>;
   readonly leads: Leads;
+  /** The tagged properties of object literals, by name. */
+  readonly columns: ReadonlyMap<string | undefined, readonly Mark[]>;
 }
 
 /** Nothing is searched or opened before a type needs it. */
@@ -74,6 +79,19 @@ export class Marks {
     return docs[reach].size > 0 && (!source || (yield* leads.toMark(source)));
   }
 
+  /**
+   * The tags on the properties of this name in the values that a type is made from, such as a table's columns. The
+   * checker does not remember which of them a row's property came from.
+   */
+  *onColumns(name: string, source: Node | TsSymbol | undefined): Ask<Doc[]> {
+    const { columns, leads } = this.#find();
+    const named = columns.get(name) ?? [];
+    const values = source && named.length > 0 ? yield* leads.namedBy(source) : new Set<Node>();
+    const isInside = (node: Node | undefined): boolean =>
+      node !== undefined && (values.has(node) || isInside(node.parent));
+    return named.filter(({ declaration }) => isInside(declaration)).map(({ doc }) => doc);
+  }
+
   /** The declaration that a carried doc comment stands on. */
   declarationOf(doc: Doc): Node {
     return this.#find().declarations.get(doc)!;
@@ -93,10 +111,13 @@ export class Marks {
   #find(): Found {
     if (this.#found) return this.#found;
     let marks: Mark[] = [];
+    const columns: Mark[] = [];
     const insertions = new Map<string, Insertion[]>();
     for (const path of this.#overlay.filesMatching(CONSTRAINT_TAG)) {
       const file = this.#program.getSourceFile(path)!;
-      const own = marksIn(file, CONSTRAINT_TAG, this.#docs);
+      const tagged = marksIn(file, CONSTRAINT_TAG, this.#docs);
+      const own = tagged.filter(({ declaration }) => isMarkable(declaration));
+      columns.push(...tagged.filter(({ declaration }) => !isMarkable(declaration)));
       if (own.length > 0) insertions.set(path, insertionsFor(file, own, marks.length + 1));
       marks = marks.concat(own);
     }
@@ -105,6 +126,7 @@ export class Marks {
     const declarations = new Map(marks.map(({ doc, declaration }) => [doc, declaration]));
     return (this.#found = {
       marks,
+      columns: groupBy(columns, ({ declaration }) => nameOf(declaration)),
       declarations,
       insertions,
       leads: new Leads(this.#symbols, this.#overlay, [...declarations.values()]),

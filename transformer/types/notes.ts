@@ -1,7 +1,9 @@
 // Decides which doc comments a member has. Hints propose them, and the marks say which constraints are really there.
 
-import type { Ask } from '../project/requests.js';
-import { coreOf, literalOf } from '../project/type-parts.js';
+import { TypeFlags } from 'typescript/sync';
+import { type Ask, each } from '../project/requests.js';
+import { coreOf, literalOf, unionMembers } from '../project/type-parts.js';
+import type { Note } from './hint.js';
 import { type Doc, documented, LOST_CONSTRAINT, type TypeModel } from './model.js';
 import type { Placed } from './order.js';
 import type { Origin, Path, Reading } from './reading.js';
@@ -30,14 +32,15 @@ export function* withNotes(
     member.isLost === true && !isLiteral && (yield* familyOfType(reader, member.type)) !== undefined;
   if (member.marks && !isLiteral) {
     const carried = reader.marks.carried(path.reach);
-    const marks = path.isComputed ? [] : member.marks;
-    const { kept, lost } = path.isComputed
-      ? { kept: notes.map(({ doc }) => doc), lost: [] }
-      : yield* strandedAt(reader, member, notes, origin, path);
+    const untrue = path.body && member.marks.length > 0 ? yield* reader.overwrittenIn(path.body) : undefined;
+    const marks = member.marks.filter((doc) => !untrue?.has(doc));
+    const { kept, lost } = yield* strandedAt(reader, member, notes, origin, path);
     const isThere = (doc: Doc): boolean => !carried.has(doc) || marks.includes(doc) || kept.includes(doc);
     const arrived = [...later.flatMap((one) => one.notes), ...marks.map((doc) => ({ doc, lenient: true }))];
     notes = [
-      ...outer.map((note) => (isThere(note.doc) ? note : { doc: proseOf(note.doc), lenient: true })),
+      ...outer.map((note) =>
+        !note.lenient || isThere(note.doc) ? note : { doc: proseOf(note.doc), lenient: true },
+      ),
       ...(first?.notes.filter(({ doc }) => isThere(doc)) ?? []),
       ...arrived.filter(({ doc }) => marks.includes(doc)),
       ...kept.map((doc) => ({ doc, lenient: true })),
@@ -47,9 +50,34 @@ export function* withNotes(
       member.isGuess === true ||
       member.marks.some((doc) => !notes.some((note) => note.doc === doc));
   }
+  if (isLiteral && outer.some(isMappedConstraint) && !(yield* isDeclared(reader, member, origin))) {
+    const own = first?.notes ?? [];
+    const isMeant = (note: Note): boolean =>
+      !isMappedConstraint(note) || own.some(({ doc }) => doc === note.doc);
+    notes = [
+      ...outer.map((note) => (isMeant(note) ? note : { doc: proseOf(note.doc), lenient: true })),
+      ...own,
+    ];
+  }
   const distinct = notes.filter(({ doc }, index) => notes.findIndex((note) => note.doc === doc) === index);
   const noted = distinct.reduceRight((inner, { doc, lenient }) => documented(inner, doc, lenient), model);
   return isLost ? documented(noted, LOST_CONSTRAINT, true) : noted;
+}
+
+function isMappedConstraint({ doc, lenient }: Note): boolean {
+  return lenient && constrains(doc);
+}
+
+/** Whether the property had this literal before it was mapped. One that is put in its place takes none of its tags. */
+function* isDeclared(
+  { symbols }: Reading,
+  { type, foldedInto }: Placed,
+  { declaration, isTemplate }: Origin,
+): Ask<boolean> {
+  if ((foldedInto && !isTemplate) || type.flags & TypeFlags.Null) return true;
+  const declared = yield* unionMembers(yield* symbols.checker.getTypeAtLocation.gen(declaration!));
+  const cores = yield* each(declared, coreOf);
+  return cores.map(literalOf).includes(literalOf(yield* coreOf(type)));
 }
 
 const prose = new WeakMap<Doc, Doc>();

@@ -68,12 +68,14 @@ export function* propertyOrigin(
   );
   const walk = reader.walk();
   const hints: Hints[] = [yield* hintsOfMembers(walk, declarations.length > 0 ? made : members)];
-  if (hints[0]!.every(({ kind }) => kind === 'given')) {
+  const isTemplate = hints[0]!.some(({ kind }) => kind !== 'given');
+  if (!isTemplate) {
     for (const [index, { type, scope }] of declared.entries())
       hints.push(type ? yield* walk.hints(type, scope) : valueHints(declarations[index]!));
   }
   return {
     hints: hints.flat(),
+    isTemplate: isTemplate && declarations.length > 0,
     twins: reader.twins.of(propertyOf(twin, name)),
   };
 }

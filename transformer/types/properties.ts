@@ -8,9 +8,11 @@ import { typeAt } from './find.js';
 import type { Member } from './hint-members.js';
 import { isConstrained, NO_SCOPE } from './hint.js';
 import { propertyInputs } from './inputs.js';
-import { documented, invalid, type Property, type TypeModel, UNKNOWN } from './model.js';
+import { documented, invalid, LOST_CONSTRAINT, type Property, type TypeModel, UNKNOWN } from './model.js';
 import { type Inside, membersByName, propertyOrigin } from './parts.js';
 import type { Path, Reading } from './reading.js';
+import { isOfTaggedColumn } from './stranded.js';
+import { constrains } from './tags.js';
 
 export function isSymbolKey(property: TsSymbol): boolean {
   return String(property.escapedName).startsWith('__@');
@@ -62,29 +64,38 @@ export function* readProperties(
   });
 }
 
-/** A property that is declared again has only the tags written there. What the bases say of it goes with it. */
+/**
+ * A property that is declared again has only the tags written there, and one that several bases declare has those of
+ * the first. What the other declarations say goes with it.
+ */
 function* withBases(reader: Reading, symbol: TsSymbol, type: TypeModel, outer: Path): Ask<TypeModel> {
   const { symbols, marks } = reader;
-  const isOwn = symbol.declarations.some(({ path }) => !path.includes('/node_modules/'));
-  const [declaration] = isOwn ? symbols.declarationsOf(symbol) : [];
-  const { heritageClauses } = (declaration?.parent ?? {}) as { heritageClauses?: readonly HeritageClause[] };
+  const { source } = outer;
+  const ownDeclarations = (one: TsSymbol): Node[] =>
+    one.declarations.some(({ path }) => !path.includes('/node_modules/')) ? symbols.declarationsOf(one) : [];
+  const owners = new Set([
+    ...ownDeclarations(symbol).map(({ parent }) => parent),
+    ...(source && !('kind' in source)
+      ? ownDeclarations(source).filter((owner) => basesOf(owner).length > 1)
+      : []),
+  ]);
   let redeclared = type;
-  for (const base of listed(heritageClauses).flatMap(({ types }) => listed(types))) {
+  for (const base of [...owners].flatMap(basesOf)) {
     const path = { ...outer, source: base };
     if (!(yield* marks.mayBeIn(path))) continue;
     const inherited = yield* (yield* symbols.typeOfNode(base)).getProperty.gen(symbol.name);
-    if (!inherited) continue;
+    if (!inherited || inherited === symbol) continue;
     const inside: Inside = { hints: yield* reader.walk().hints(base, NO_SCOPE), twin: typeAt(base) };
-    const [property] = yield* readProperties(
-      reader,
-      [inherited],
-      inside,
-      yield* membersByName(reader, inside),
-      path,
-    );
+    const members = yield* membersByName(reader, inside);
+    const [property] = yield* readProperties(reader, [inherited], inside, members, path);
     redeclared = documented(redeclared, { description: '', tags: [], redeclares: property!.type });
   }
   return redeclared;
+}
+
+function basesOf(owner: Node): Node[] {
+  const { heritageClauses } = owner as { heritageClauses?: readonly HeritageClause[] };
+  return listed(heritageClauses).flatMap(({ types }) => listed(types));
 }
 
 function* readProperty(
@@ -129,11 +140,15 @@ function* readProperty(
   const isUnordered = isRenamed && members.every((one) => one.declaration ?? !one.type);
   const hints = isUnordered ? origin.hints.filter(isConstrained) : origin.hints;
   const inputs = isMapped ? propertyInputs(inside, symbol.name, declarations) : undefined;
-  return yield* reader.type(
+  // A mapped type may have replaced the value, so the property's own marks count even in an inferred type.
+  const reach = isMapped && notes.some(({ doc }) => constrains(doc)) ? 'all' : path.reach;
+  const model = yield* reader.type(
     type,
-    { ...origin, hints, notes, inputs },
-    isDefault ? { ...path, isDefault } : path,
+    { ...origin, hints, notes, inputs, declaration },
+    { ...path, reach, ...(isDefault && { isDefault }) },
   );
+  const isLost = isMapped && !declaration && (yield* isOfTaggedColumn(reader, symbol.name, type, path));
+  return isLost ? documented(model, LOST_CONSTRAINT, true) : model;
 }
 
 /** Whether the annotation says all about the type of this property. */

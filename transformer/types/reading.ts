@@ -6,7 +6,7 @@ import type { Docs } from './docs.js';
 import type { HintKeys, Hints, Note, Walk } from './hint.js';
 import type { Inputs } from './inputs.js';
 import type { Marks, Reach } from './marks.js';
-import type { TypeModel } from './model.js';
+import type { Doc, TypeModel } from './model.js';
 import type { Twins } from './twins.js';
 
 /** What is known of a type besides its shape. */
@@ -17,6 +17,10 @@ export interface Origin {
   readonly inputs?: Inputs | undefined;
   /** The doc comments of the property that has this type. */
   readonly notes?: readonly Note[];
+  /** That of the property, or of the one that a mapped type made it from. */
+  readonly declaration?: Node | undefined;
+  /** The hints are those of a mapped type's template, and not of that declaration. */
+  readonly isTemplate?: boolean;
 }
 
 /** The generic types that enclose the one being read. */
@@ -27,8 +31,8 @@ export interface Path {
   readonly reach: Reach;
   /** The syntax or the symbol that the type was worked out from, unless it was inferred or depends on type arguments. */
   readonly source?: Node | TsSymbol | undefined;
-  /** The type is inferred from code that computes, so a value may be outside the bounds of the one it began as. */
-  readonly isComputed?: boolean;
+  /** The function from whose body the type is inferred. */
+  readonly body?: Node | undefined;
   /** The type is inferred from an initializer, where one plain value takes the constraints from the others. */
   readonly isDefault?: boolean;
   readonly enclosing?: {
@@ -51,6 +55,8 @@ export interface Reading {
   /** Reads syntax that does not depend on type arguments. */
   node(node: Node, path?: Path): Ask<TypeModel>;
   type(type: Type, origin: Origin, path?: Path): Ask<TypeModel>;
+  /** The marks that a function's body makes untrue. */
+  overwrittenIn(body: Node): Ask<ReadonlySet<Doc>>;
   known(key: unknown): TypeModel | undefined;
   /** Reads once for each key. Later callers get the same reference at once, finished or not. */
   define(key: unknown, name: string | undefined, read: (self: TypeModel) => Ask<TypeModel>): Ask<TypeModel>;

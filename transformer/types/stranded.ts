@@ -5,7 +5,7 @@ import { isTupleTypeNode } from 'typescript/ast';
 import { type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import { annotationOf } from '../project/syntax.js';
-import { coreOf, isStructure, unionMembers } from '../project/type-parts.js';
+import { coreOf, isStructure, literalOf, unionMembers } from '../project/type-parts.js';
 import { type Hint, isShape, isUnsure, NO_SCOPE, type Note } from './hint.js';
 import { inputsAt, writtenAs } from './inputs.js';
 import type { Doc } from './model.js';
@@ -33,13 +33,15 @@ export function* strandedAt(
   const marksOf = function* (types: Ask<readonly Type[]>): Ask<Doc[]> {
     return (yield* each(yield* types, (type) => reader.twins.marksOn(type, reach))).flat();
   };
+  // Where a template names a tagged primitive only in a branch, it has nothing that could take the mark off.
+  const options = origin.isTemplate && family !== 'array' ? among(({ kind }) => kind === 'keyword') : [];
   // A member with marks of its own was meant to take another type's place, unless a mark chose it.
   const taken =
     member.marks!.length > 0
       ? []
       : [
           ...among((one) => one.kind === 'given' && !isUnsure(one)),
-          ...(yield* marksOf(inputsAt(origin)(reader.marks.view))),
+          ...(yield* marksOf(inputsAt(origin)(reader.marks.view))).filter((doc) => !options.includes(doc)),
         ];
   const own = docsOf(proposed);
   const missing = [...new Set([...own, ...taken, ...among(() => true)])];
@@ -67,6 +69,17 @@ export function* strandedAt(
   });
   const met = (fate: Fate): Doc[] => missing.filter((_, index) => fates[index] === fate);
   return { kept: met('kept'), lost: met('lost') };
+}
+
+/** Whether a property that no declaration is known for has the name of a tagged column, and a type that its tags fit. */
+export function* isOfTaggedColumn(reader: Reading, name: string, type: Type, { source }: Path): Ask<boolean> {
+  const docs = yield* reader.marks.onColumns(name, source);
+  const members = docs.length > 0 ? yield* unionMembers(type) : [];
+  const families = yield* each(
+    members.filter((one) => literalOf(one) === undefined),
+    (one) => familyOfType(reader, one),
+  );
+  return families.some((family) => family && docs.some((doc) => fitsFamily(doc, family)));
 }
 
 /** Gives nothing for a type that no constraint fits. */

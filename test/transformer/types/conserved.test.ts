@@ -29,6 +29,16 @@ const exact = [
   ['F.SetFieldType<Pick<Row, "codes">, "codes", string[]>', '{codes:[...string]}'],
   ['F.MergeDeep<Pick<Row, "codes">, { codes: Code[] }>', `{codes:[...${code}]}`],
   ['F.Arrayable<Codes>', `${codes}|[...${codes}]`],
+  // A literal in a property's place takes none of its tags
+  ['{ [K in keyof Person]: "up" | 1 }', '{mail:up|1,age:up|1}'],
+  [
+    '{ [K in keyof Person]: "any" | Person[K] }',
+    '{mail:any|string(format=email),age:any|number(minimum=18)}',
+  ],
+  // Other places where tags are written
+  ['Merged', '{n:number(maximum=9)}'],
+  ['Parameters<Api["go"]>[0]', 'number(maximum=7)'],
+  ['typeof pets.row', '{name:string}'],
   // A choice that no mark can sway, and a type that is replaced on purpose
   ['ByKind<Seats>', 'number(minimum=18)'],
   ['Same<"a", "a"> extends true ? Seats : Adult', 'number(maximum=8)'],
@@ -38,6 +48,8 @@ const exact = [
   ['F.Merge<Box<Seats>, { item: number; more: 1 }>', '{item:number,more:1}'],
   ['Pick<Retagged, "n">', '{n:number(exclusiveMaximum=99)}'],
   ['Narrowed', '{n:1|2,list:[...number(maximum=8)]}'],
+  ['All<Person, number>', '{mail:number,age:number}'],
+  ['F.SetFieldType<Pick<Person, "age">, "age", number>', '{age:number}'],
   ['Replaced', '{n:number}'],
 ];
 
@@ -64,6 +76,9 @@ const lost = [
   ['Listed', 'v.list'],
   ['Unboxed', 'v.item'],
   ['Child', 'v.n'],
+  ['Both', 'v.n'],
+  // The checker does not say which column a row's property came from
+  ['Partial<typeof people.row>', 'v.name'],
 ];
 
 const types = [...exact, ...lost].map(([type]) => type);
@@ -101,6 +116,33 @@ describe.each([true, false])('with the fast path %s', (syntaxFastPath) => {
   test.each(lost)('%s is reported', (type, places) => {
     expect(resultOf(`t${types.indexOf(type)}`).lost).toEqual([places]);
   });
+});
+
+const lostResult = (place = '') => [`At result${place}`];
+
+test.each<[string, string, string[]]>([
+  ['let best = seats; if (n > best) best = n; return best', 'number', lostResult()],
+  ['let best = seats; best = seats; return best', 'number(maximum=8)', []],
+  ['const all = [seats]; all.push(n); return all', '[...number]', lostResult('[]')],
+  ['const all = [seats]; all.push(seats); return all', '[...number(maximum=8)]', []],
+  ['return [seats].concat([n])', '[...number]', lostResult('[]')],
+  ['return larger(seats, n)', 'number', []],
+  ['return Object.assign({ seats }, { seats: n })', '{seats:number}', lostResult('.seats')],
+  ['return mapValues(person, (age) => age * 100)', '{age:number}', lostResult('.age')],
+  ['let count = 0; count++; book(5); return { count, seats }', '{count:number,seats:number(maximum=8)}', []],
+])('a result has only the constraints that its body keeps: %s', (body, schema, warnings) => {
+  const { manifest, diagnostics } = analyse({
+    'main.ts': `${header}/** @maximum 8 */ type Seats = number;
+      declare const person: { /** @minimum 18 */ age: number };
+      declare function book(seats: Seats): void;
+      declare function larger<T>(a: T, b: T): T;
+      type Mapped<T, V> = { [K in keyof T]: T[K] extends never ? never : V };
+      declare function mapValues<T, V>(from: T, change: (value: T[keyof T]) => V): Mapped<T, V>;
+      export const a = toolify((seats: Seats, n: number) => { ${body} });`,
+  });
+  expect(sketch(manifest.tools[0]!.outputSchema!)).toBe(schema);
+  const lost = diagnostics.filter(({ code }) => code === 'lost_constraint');
+  expect(lost.map(({ message }) => message.split(',')[0])).toEqual(warnings);
 });
 
 const seats = '/** @maximum 8 */ export type Seats = number;';
