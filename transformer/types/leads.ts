@@ -57,7 +57,7 @@ export class Leads {
 
   *#from(root: Node): Ask<boolean> {
     const known =
-      this.#verdicts.get(root) ?? (this.#mayBeMarked(this.#symbols.sourceOf(root).path) ? undefined : false);
+      this.#verdicts.get(root) ?? (this.mayBeMarked(this.#symbols.sourceOf(root).path) ? undefined : false);
     if (known !== undefined) return known;
     // Each declaration that was reached, with the one that named it.
     const reached = new Map<Node, Node | undefined>([[root, undefined]]);
@@ -112,7 +112,7 @@ export class Leads {
   /** Those that may lead to a mark. One whose type may be inferred is taken to do so. */
   #declarationsOf({ declarations }: TsSymbol): readonly Node[] {
     const handles = declarations.filter(
-      ({ kind, path }) => kind !== SyntaxKind.ModuleDeclaration && this.#mayBeMarked(path),
+      ({ kind, path }) => kind !== SyntaxKind.ModuleDeclaration && this.mayBeMarked(path),
     );
     return handles.flatMap((handle) => {
       const node = this.#symbols.resolve(handle);
@@ -123,7 +123,8 @@ export class Leads {
     });
   }
 
-  #mayBeMarked(path: string): boolean {
+  /** False for a file that has no mark and imports none. */
+  mayBeMarked(path: string): boolean {
     let verdict = this.#files.get(path);
     if (verdict === undefined) {
       const home = packageOf(path);

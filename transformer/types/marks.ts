@@ -79,6 +79,10 @@ export class Marks {
     return docs[reach].size > 0 && (!source || (yield* leads.toMark(source)));
   }
 
+  mayBeInFile(path: string): boolean {
+    return this.#find().leads.mayBeMarked(path);
+  }
+
   /**
    * The tags on the properties of this name in the values that a type is made from, such as a table's columns. The
    * checker does not remember which of them a row's property came from.

@@ -32,7 +32,7 @@ export function* withNotes(
     member.isLost === true && !isLiteral && (yield* familyOfType(reader, member.type)) !== undefined;
   if (member.marks && !isLiteral) {
     const carried = reader.marks.carried(path.reach);
-    const untrue = path.body && member.marks.length > 0 ? yield* reader.overwrittenIn(path.body) : undefined;
+    const untrue = path.body && member.marks.length > 0 ? yield* reader.overwrites.in(path.body) : undefined;
     const marks = member.marks.filter((doc) => !untrue?.has(doc));
     const { kept, lost } = yield* strandedAt(reader, member, notes, origin, path);
     const isThere = (doc: Doc): boolean => !carried.has(doc) || marks.includes(doc) || kept.includes(doc);

@@ -2,20 +2,21 @@
 // puts in it. Such a mark promises nothing of the result that is inferred from the body.
 
 import {
-  type CallExpression,
   type Expression,
   isBinaryExpression,
   isCallExpression,
   isNewExpression,
   type Node,
+  type PostfixUnaryExpression,
   SyntaxKind,
 } from 'typescript/ast';
-import { ObjectFlags, type Type, type TypeReference } from 'typescript/sync';
-import { type Ask, each } from '../project/requests.js';
+import { ObjectFlags, type Symbol as TsSymbol, type Type, type TypeReference } from 'typescript/sync';
+import { type Ask, each, Memo } from '../project/requests.js';
+import type { Symbols } from '../project/symbols.js';
 import { listed } from '../project/syntax.js';
-import { isStructure } from '../project/type-parts.js';
+import type { Marks } from './marks.js';
 import type { Doc } from './model.js';
-import type { Reading } from './reading.js';
+import type { Twins } from './twins.js';
 
 /** How deep in a type marks are looked for. */
 const MAX_DEPTH = 4;
@@ -27,65 +28,103 @@ const PLAIN_ASSIGNMENTS: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.AmpersandAmpersandEqualsToken,
 ]);
 
-/** The marks of the places into which the function writes a value that lacks them. */
-export function* overwrittenIn(reader: Reading, declaration: Node): Ask<ReadonlySet<Doc>> {
-  const { view } = reader.marks;
-  const { checker } = view;
-  const marksAt = function* (node: Node | undefined): Ask<Doc[]> {
-    return node ? yield* marksInside(reader, yield* checker.getTypeAtLocation.gen(node)) : [];
-  };
-  const lacking = function* (marks: Doc[], value: Node | undefined): Ask<Doc[]> {
-    const given = marks.length > 0 ? yield* marksAt(value) : [];
-    return marks.filter((doc) => !given.includes(doc));
-  };
-  const nodes: Node[] = [view.node(declaration)];
-  for (const node of nodes) node.forEachChild((child) => void nodes.push(child));
-  const found = yield* each(nodes, function* (node): Ask<Doc[]> {
-    const { operator, operand } = node as { operator?: SyntaxKind; operand?: Node };
-    if (operator === SyntaxKind.PlusPlusToken || operator === SyntaxKind.MinusMinusToken)
-      return yield* marksAt(operand);
+export class Overwrites {
+  readonly #symbols: Symbols;
+  readonly #marks: Marks;
+  readonly #twins: Twins;
+  readonly #byBody = new Memo<Node, ReadonlySet<Doc>>();
+  readonly #byType = new Memo<Type, readonly Doc[]>();
+  readonly #parts = new Memo<Type, readonly Type[]>();
+
+  constructor(symbols: Symbols, marks: Marks, twins: Twins) {
+    this.#symbols = symbols;
+    this.#marks = marks;
+    this.#twins = twins;
+  }
+
+  /** The marks of the places into which the function writes a value that lacks them. */
+  in(body: Node): Ask<ReadonlySet<Doc>> {
+    return this.#byBody.get(body, () => this.#search(body));
+  }
+
+  *#search(body: Node): Ask<ReadonlySet<Doc>> {
+    const nodes: Node[] = [this.#marks.view.node(body)];
+    for (const node of nodes) node.forEachChild((child) => void nodes.push(child));
+    return new Set((yield* each(nodes.filter(mayWrite), (node) => this.#by(node))).flat());
+  }
+
+  *#by(node: Node): Ask<readonly Doc[]> {
     if (isBinaryExpression(node)) {
-      const { kind } = node.operatorToken;
-      if (kind < SyntaxKind.FirstAssignment || kind > SyntaxKind.LastAssignment) return [];
-      return yield* lacking(yield* marksAt(node.left), PLAIN_ASSIGNMENTS.has(kind) ? node.right : undefined);
+      const marks = yield* this.#at(node.left);
+      return PLAIN_ASSIGNMENTS.has(node.operatorToken.kind) ? yield* this.#lacking(marks, node.right) : marks;
     }
-    if (!isCallExpression(node) && !isNewExpression(node)) return [];
+    if (!isCallExpression(node) && !isNewExpression(node))
+      return yield* this.#at((node as PostfixUnaryExpression).operand);
     // Its result is the intersection of its arguments, in which an earlier one's marks stay.
-    if (node.expression.getText() === 'Object.assign') return yield* marksAt(node);
-    const lists = yield* each(listed<Expression>(node.arguments), function* (argument) {
-      const wanted = yield* checker.getContextualType.gen(argument);
-      return wanted ? yield* lacking(yield* marksInside(reader, wanted), argument) : [];
-    });
-    // A parameter that is declared with a tagged type is not where the result has that type from.
-    return lists.flat().length > 0 && (yield* isGeneric(reader, node as CallExpression)) ? lists.flat() : [];
-  });
-  return new Set(found.flat());
-}
+    if (node.expression.getText() === 'Object.assign') return yield* this.#at(node);
+    // A result cannot have its type from a parameter that is not generic.
+    const signature = yield* this.#marks.view.checker.getResolvedSignature.gen(node);
+    if (!(yield* signature.getTarget.gen())) return [];
+    return (yield* each(listed<Expression>(node.arguments), (argument) => this.#byArgument(argument))).flat();
+  }
 
-function* isGeneric({ marks }: Reading, call: CallExpression): Ask<boolean> {
-  const signature = yield* marks.view.checker.getResolvedSignature.gen(call);
-  return (yield* signature.getTarget.gen()) !== undefined;
-}
+  *#byArgument(argument: Expression): Ask<readonly Doc[]> {
+    const wanted = yield* this.#marks.view.checker.getContextualType.gen(argument);
+    return wanted ? yield* this.#lacking(yield* this.#inside(wanted), argument) : [];
+  }
 
-/** The marks on a type, its members, its properties, its type arguments and what it returns. */
-function* marksInside({ marks, twins, symbols }: Reading, root: Type): Ask<Doc[]> {
-  const { checker } = marks.view;
-  const seen = new Set([root]);
-  const partsOf = function* (type: Type): Ask<readonly Type[]> {
+  *#lacking(marks: readonly Doc[], value: Node): Ask<readonly Doc[]> {
+    const given = marks.length > 0 ? yield* this.#at(value) : [];
+    return marks.filter((doc) => !given.includes(doc));
+  }
+
+  *#at(node: Node): Ask<readonly Doc[]> {
+    return yield* this.#inside(yield* this.#marks.view.checker.getTypeAtLocation.gen(node));
+  }
+
+  #inside(type: Type): Ask<readonly Doc[]> {
+    return this.#byType.get(type, () => this.#collect(type));
+  }
+
+  *#collect(root: Type): Ask<readonly Doc[]> {
+    const seen = new Set([root]);
+    let level = [root];
+    for (let depth = 0; depth < MAX_DEPTH && level.length > 0; depth += 1) {
+      const parts = yield* each(level, (type) => this.#parts.get(type, () => this.#partsOf(type)));
+      level = parts.flat().filter((type) => !seen.has(type) && seen.add(type));
+    }
+    return (yield* each([...seen], (type) => this.#twins.marksOn(type, 'aliases'))).flat();
+  }
+
+  /** A type's members or type arguments, or else its properties and what it returns. */
+  *#partsOf(type: Type): Ask<readonly Type[]> {
+    const { checker } = this.#marks.view;
     if (type.isUnionType() || type.isIntersectionType()) return yield* type.getTypes.gen();
     if (!type.isObjectType()) return [];
     const isReference = (type.objectFlags & ObjectFlags.Reference) !== 0;
     const args = isReference ? yield* checker.getTypeArguments.gen(type as TypeReference) : [];
-    if (isReference && args.length > 0) return args;
-    const properties = (yield* type.getProperties.gen()).filter((one) => !symbols.isBuiltIn(one));
+    if (args.length > 0) return args;
+    // A vendor's interface may have hundreds of properties, and none of the project's marks.
+    const isWorthIt = ({ declarations }: TsSymbol): boolean =>
+      !(type.objectFlags & ObjectFlags.ClassOrInterface) ||
+      declarations.some(({ path }) => this.#marks.mayBeInFile(path));
+    const properties = (yield* type.getProperties.gen()).filter(
+      (one) => !this.#symbols.isBuiltIn(one) && isWorthIt(one),
+    );
     return [
       ...(yield* each(properties, (property) => checker.getTypeOfSymbol.gen(property))),
       ...(yield* each(yield* type.getCallSignatures.gen(), (signature) => signature.getReturnType.gen())),
       ...(yield* type.getIndexInfos.gen()).map(({ valueType }) => valueType),
     ];
-  };
-  let level = [root];
-  for (let depth = 0; depth < MAX_DEPTH && level.length > 0; depth += 1)
-    level = (yield* each(level, partsOf)).flat().filter((type) => !seen.has(type) && seen.add(type));
-  return (yield* each([...seen].filter(isStructure), (type) => twins.marksOn(type, 'aliases'))).flat();
+  }
+}
+
+function mayWrite(node: Node): boolean {
+  if (isCallExpression(node) || isNewExpression(node)) return Boolean(node.arguments?.length);
+  if (isBinaryExpression(node)) {
+    const { kind } = node.operatorToken;
+    return kind >= SyntaxKind.FirstAssignment && kind <= SyntaxKind.LastAssignment;
+  }
+  const { operator } = node as { operator?: SyntaxKind };
+  return operator === SyntaxKind.PlusPlusToken || operator === SyntaxKind.MinusMinusToken;
 }

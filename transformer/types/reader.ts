@@ -1,7 +1,7 @@
 import type { Node, TypeNode } from 'typescript/ast';
 import type { Program, Type } from 'typescript/sync';
 import type { Overlay } from '../project/overlay.js';
-import { type Ask, Memo } from '../project/requests.js';
+import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { Docs } from './docs.js';
 import type { View } from './find.js';
@@ -10,8 +10,8 @@ import { fromSyntax } from './from-syntax.js';
 import { HintWalk } from './hint-walk.js';
 import { HintKeys, NO_SCOPE } from './hint.js';
 import { Marks } from './marks.js';
-import { type Definition, type Doc, NEVER, type TypeModel } from './model.js';
-import { overwrittenIn } from './overwritten.js';
+import { type Definition, NEVER, type TypeModel } from './model.js';
+import { Overwrites } from './overwritten.js';
 import { newPath, type Origin, type Path, type Reading } from './reading.js';
 import { Twins } from './twins.js';
 
@@ -21,11 +21,11 @@ export class TypeReader implements Reading {
   readonly docs: Docs;
   readonly marks: Marks;
   readonly twins: Twins;
+  readonly overwrites: Overwrites;
   readonly keys = new HintKeys();
   readonly syntaxFastPath: boolean;
   /** The real program, for a question that the marked one may be asked too. */
   readonly real: View;
-  readonly #overwritten = new Memo<Node, ReadonlySet<Doc>>();
   readonly #definitions = new Map<unknown, TypeModel>();
 
   constructor(program: Program, overlay: Overlay, symbols: Symbols, syntaxFastPath: boolean) {
@@ -33,6 +33,7 @@ export class TypeReader implements Reading {
     this.docs = new Docs(symbols);
     this.marks = new Marks(program, overlay, symbols, this.docs);
     this.twins = new Twins(symbols.checker, this.marks);
+    this.overwrites = new Overwrites(symbols, this.marks, this.twins);
     this.syntaxFastPath = syntaxFastPath;
     this.real = { checker: symbols.checker, node: (node) => node };
   }
@@ -60,10 +61,6 @@ export class TypeReader implements Reading {
 
   type(type: Type, origin: Origin, path: Path = newPath()): Ask<TypeModel> {
     return fromChecker(this, type, origin, path);
-  }
-
-  overwrittenIn(body: Node): Ask<ReadonlySet<Doc>> {
-    return this.#overwritten.get(body, () => overwrittenIn(this, body));
   }
 
   known(key: unknown): TypeModel | undefined {

@@ -6,7 +6,8 @@ import type { Docs } from './docs.js';
 import type { HintKeys, Hints, Note, Walk } from './hint.js';
 import type { Inputs } from './inputs.js';
 import type { Marks, Reach } from './marks.js';
-import type { Doc, TypeModel } from './model.js';
+import type { TypeModel } from './model.js';
+import type { Overwrites } from './overwritten.js';
 import type { Twins } from './twins.js';
 
 /** What is known of a type besides its shape. */
@@ -49,14 +50,13 @@ export interface Reading {
   readonly docs: Docs;
   readonly marks: Marks;
   readonly twins: Twins;
+  readonly overwrites: Overwrites;
   readonly keys: HintKeys;
   readonly syntaxFastPath: boolean;
   walk(): Walk;
   /** Reads syntax that does not depend on type arguments. */
   node(node: Node, path?: Path): Ask<TypeModel>;
   type(type: Type, origin: Origin, path?: Path): Ask<TypeModel>;
-  /** The marks that a function's body makes untrue. */
-  overwrittenIn(body: Node): Ask<ReadonlySet<Doc>>;
   known(key: unknown): TypeModel | undefined;
   /** Reads once for each key. Later callers get the same reference at once, finished or not. */
   define(key: unknown, name: string | undefined, read: (self: TypeModel) => Ask<TypeModel>): Ask<TypeModel>;
