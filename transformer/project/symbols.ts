@@ -137,8 +137,14 @@ export class Symbols {
   }
 }
 
+/** Whether its text and its scope say what a name means. They do not for a key, or for the part after a dot. */
 function isDottedName(node: Node): boolean {
-  if (node.kind === SyntaxKind.Identifier) return node.parent.kind !== SyntaxKind.ImportType;
+  if (node.kind === SyntaxKind.Identifier) {
+    const { kind, name, right, propertyName } = node.parent as Node & Record<string, unknown>;
+    const isMember =
+      name === node || propertyName === node || (kind === SyntaxKind.QualifiedName && right === node);
+    return kind !== SyntaxKind.ImportType && !isMember;
+  }
   const { left, expression } = node as { left?: Node; expression?: Node };
   if (node.kind === SyntaxKind.QualifiedName)
     return node.parent.kind !== SyntaxKind.ImportType && isDottedName(left!);
