@@ -17,6 +17,8 @@ import { diagnostic } from '../diagnostics/diagnostic.js';
 import { memoize } from '../memoize.js';
 import { type Ask, each, Memo } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
+import { descendants } from '../project/syntax.js';
+import { CONSTRAINTS } from '../types/tags.js';
 import { initializerOf } from './constants.js';
 import { excerpt, type Scan } from './context.js';
 import { SCHEMA_LIBRARIES, type SchemaLibrary } from './schema-libraries.js';
@@ -54,7 +56,7 @@ export function* warnOfRefinements(scan: Scan, declarations: readonly Node[]): A
 
 function* warn(scan: Scan, type: Node, schema: Node, parameters: readonly Node[]): Ask<void> {
   if (isAppliedIn(parameters[0]!.parent, schema)) return;
-  const lost = new Set(yield* untypedCalls(scan.symbols, schema, new Set()));
+  const lost = new Set(yield* untypedCalls(scan, schema, new Set()));
   if (lost.size === 0) return;
   const details = {
     type: excerpt(type),
@@ -71,8 +73,9 @@ function isAppliedIn(tool: Node, schema: Node): boolean {
   return new RegExp(`\\b${name}\\s*(?:\\.${verb})?\\(|\\b${verb}\\(\\s*${name}\\s*,`).test(tool.getText());
 }
 
-/** What is lost of the calls in an expression, and in the constants that it names. */
-function* untypedCalls(symbols: Symbols, expression: Node, seen: Set<Node>): Ask<string[]> {
+/** What is lost of the calls in an expression, and of the calls in and tags on the constants that it names. */
+function* untypedCalls(scan: Scan, expression: Node, seen: Set<Node>): Ask<string[]> {
+  const { symbols, types } = scan;
   if (seen.has(expression)) return [];
   seen.add(expression);
   const found = yield* each(descendants(expression), function* (node): Ask<string[]> {
@@ -84,7 +87,9 @@ function* untypedCalls(symbols: Symbols, expression: Node, seen: Set<Node>): Ask
     if (library)
       return isCallExpression(call) && call.expression === callee ? library.lostIn(call, node.text) : [];
     const initializer = initializerOf(ownDeclarations(symbols, symbol)[0]);
-    return initializer ? yield* untypedCalls(symbols, initializer, seen) : [];
+    if (!initializer) return [];
+    const tags = types.docs.of(initializer.parent)?.tags.filter(({ name }) => CONSTRAINTS.has(name)) ?? [];
+    return [...tags.map(({ name }) => `@${name}`), ...(yield* untypedCalls(scan, initializer, seen))];
   });
   return found.flat();
 }
@@ -100,10 +105,4 @@ function ownDeclarations(symbols: Symbols, symbol: TsSymbol | undefined): Node[]
   return symbol?.declarations.some(({ path }) => /\.d\.[cm]?ts$/.test(path))
     ? []
     : symbols.declarationsOf(symbol);
-}
-
-function descendants(root: Node): Node[] {
-  const nodes = [root];
-  for (const node of nodes) node.forEachChild((child) => void nodes.push(child));
-  return nodes;
 }

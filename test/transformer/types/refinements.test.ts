@@ -28,6 +28,21 @@ test('warns where the inferred type of a zod schema leaves out what the schema c
   ]);
 });
 
+test('warns of a tag on a schema constant, and tells a constant from a method or key of its name', () => {
+  const main = `${imports}import { z } from 'zod';
+    /** @maximum 8 */
+    const seats = z.number();
+    const email = z.string().email();
+    const Booking = z.object({ seats: seats, contact: email });
+    export const book = toolify((booking: z.infer<typeof Booking>) => 1);`;
+  const compiler = new Compiler({ directory: createProject({ 'main.ts': main }, ['zod']) });
+  const { diagnostics } = compiler.compile();
+  compiler.close();
+  expect(diagnostics.map(({ message }) => /leaves out (.*) of its/.exec(message)?.[1])).toEqual([
+    '@maximum, .email()',
+  ]);
+});
+
 /** Stands in for a package, as the warning reads only names and arguments. */
 const stub = (name: string, text: string) => ({
   [`node_modules/${name}/package.json`]: JSON.stringify({ name, types: 'index.d.ts' }),
