@@ -5,15 +5,17 @@ import {
   type Expression,
   isBinaryExpression,
   isCallExpression,
+  isIdentifier,
   isNewExpression,
   type Node,
   type PostfixUnaryExpression,
   SyntaxKind,
 } from 'typescript/ast';
 import { ObjectFlags, type Symbol as TsSymbol, type Type, type TypeReference } from 'typescript/sync';
+import { isDeclarationFile } from '../project/candidates.js';
 import { type Ask, each, Memo } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
-import { listed } from '../project/syntax.js';
+import { annotationOf, descendants, listed } from '../project/syntax.js';
 import type { Marks } from './marks.js';
 import type { Doc } from './model.js';
 import type { Twins } from './twins.js';
@@ -28,11 +30,22 @@ const PLAIN_ASSIGNMENTS: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.AmpersandAmpersandEqualsToken,
 ]);
 
+const INFERRED: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.FunctionDeclaration,
+  SyntaxKind.MethodDeclaration,
+  SyntaxKind.GetAccessor,
+  SyntaxKind.VariableDeclaration,
+  SyntaxKind.PropertyDeclaration,
+  SyntaxKind.PropertyAssignment,
+]);
+
 export class Overwrites {
   readonly #symbols: Symbols;
   readonly #marks: Marks;
   readonly #twins: Twins;
   readonly #byBody = new Memo<Node, ReadonlySet<Doc>>();
+  readonly #written = new Memo<Node, readonly Doc[]>();
+  readonly #sources = new Memo<Node, readonly Node[]>();
   readonly #byType = new Memo<Type, readonly Doc[]>();
   readonly #parts = new Memo<Type, readonly Type[]>();
 
@@ -42,15 +55,35 @@ export class Overwrites {
     this.#twins = twins;
   }
 
-  /** The marks of the places into which the function writes a value that lacks them. */
+  /** The marks of the places into which the function, or one that it has its type from, writes a value that lacks them. */
   in(body: Node): Ask<ReadonlySet<Doc>> {
     return this.#byBody.get(body, () => this.#search(body));
   }
 
   *#search(body: Node): Ask<ReadonlySet<Doc>> {
-    const nodes: Node[] = [this.#marks.view.node(body)];
-    for (const node of nodes) node.forEachChild((child) => void nodes.push(child));
-    return new Set((yield* each(nodes.filter(mayWrite), (node) => this.#by(node))).flat());
+    const bodies = new Set([body]);
+    for (const one of bodies)
+      for (const source of yield* this.#sources.get(one, () => this.#sourcesOf(one))) bodies.add(source);
+    const written = yield* each([...bodies], (one) => this.#written.get(one, () => this.#writtenIn(one)));
+    return new Set(written.flat());
+  }
+
+  /** The declarations that a body names whose types are inferred too, and hold a mark. */
+  *#sourcesOf(body: Node): Ask<readonly Node[]> {
+    const symbols = this.#symbols;
+    const named = yield* each(descendants(body).filter(isIdentifier), (name) => symbols.valueNamed(name));
+    const inferred = [...new Set(named)]
+      .flatMap((symbol) => symbol?.declarations ?? [])
+      .filter(({ kind, path }) => INFERRED.has(kind) && !isDeclarationFile(path))
+      .flatMap((handle) => symbols.resolve(handle) ?? [])
+      .filter((node) => !annotationOf(node));
+    const marks = yield* each(inferred, (node) => this.#at(this.#marks.view.node(node)));
+    return inferred.filter((_, index) => marks[index]!.length > 0);
+  }
+
+  *#writtenIn(body: Node): Ask<readonly Doc[]> {
+    const writes = descendants(this.#marks.view.node(body)).filter(mayWrite);
+    return (yield* each(writes, (node) => this.#by(node))).flat();
   }
 
   *#by(node: Node): Ask<readonly Doc[]> {
