@@ -69,7 +69,7 @@ function faultOf(
     // An example is often code or prose, and only one that is JSON claims to be a value.
     const isProse = tag.name === 'example' && tagValues(tag).length === 1 && !/^["']/.test(tag.text);
     // An alias's own value need not meet what one use of the alias adds.
-    const isOutermost = covered.every(({ docs }) => docs.find(({ redeclares }) => !redeclares) === doc);
+    const isOutermost = covered.every(({ docs }) => docs.find(({ restates }) => !restates) === doc);
     if (isProse || fittingValue(tag, isOutermost ? type : own) !== undefined) return undefined;
     return [
       `is not a value of its type, ${describeType(own)}`,

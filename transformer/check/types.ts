@@ -5,7 +5,7 @@ import type { Location } from '../source.js';
 import { type Alternative, isInstance, membersOf } from '../types/alternatives.js';
 import { describeType } from '../types/describe.js';
 import { type InvalidModel, LOST_CONSTRAINT, type SingleModel, type TypeModel } from '../types/model.js';
-import { dropsInherited } from './redeclared.js';
+import { dropsRestated } from './restated.js';
 import { checkTags } from './tags.js';
 
 export interface TypeSite {
@@ -46,7 +46,7 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
         diagnostic('endless_type', location, { path: shortened(at), type: (endless as InvalidModel).text }),
       ];
     if (diagnostics.filter(isError).length >= MAX_PER_TYPE) break;
-    if (members.some(({ docs }) => docs.includes(LOST_CONSTRAINT)) || dropsInherited(current)) lost.push(at);
+    if (members.some((one) => one.docs.includes(LOST_CONSTRAINT) || dropsRestated(one))) lost.push(at);
     diagnostics.push(...checkTags(members, current, at, location));
     for (const alternative of members) {
       const fault = direction !== 'output' && resultOnly(alternative, direction);
@@ -123,7 +123,7 @@ function isFaultless(type: TypeModel, depth: number): boolean {
       type.doc !== LOST_CONSTRAINT &&
       type.doc.tags.length === 0 &&
       !type.doc.standIn &&
-      !type.doc.redeclares &&
+      !type.doc.restates &&
       isFaultless(type.type, depth + 1)
     );
   if (kind === 'array') return isFaultless(type.element, depth + 1);

@@ -7,6 +7,7 @@ import { isStructure, literalOf, unionMembers } from '../project/type-parts.js';
 import { readLiteral } from './enums.js';
 import { isMapped, isShape } from './hint.js';
 import { inputsInside } from './inputs.js';
+import { withHolders } from './looked-up.js';
 import {
   ANY,
   invalid,
@@ -39,7 +40,10 @@ export function* fromChecker(reader: Reading, type: Type, origin: Origin, path: 
   const union = yield* readMembers(reader, members, origin, path);
   const alias =
     type.isUnionType() && members.some(isStructure) ? yield* type.getAliasSymbol.gen() : undefined;
-  return alias ? { kind: 'reference', definition: { name: alias.name, type: union } } : union;
+  const model: TypeModel = alias
+    ? { kind: 'reference', definition: { name: alias.name, type: union } }
+    : union;
+  return yield* withHolders(reader, model, members, origin.hints);
 }
 
 export function* readMembers(

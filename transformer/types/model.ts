@@ -22,8 +22,8 @@ export interface Doc {
   readonly tags: readonly DocTag[];
   /** The type under this comment is what an instance of the class `type` becomes in a result. */
   readonly standIn?: { readonly by: 'toJSON' | 'Error' | 'subclass'; readonly type: string };
-  /** The type under this comment is that of a property which a base declares too, with this type. */
-  readonly redeclares?: TypeModel;
+  /** The type under this comment stands for this one: a base's declaration of the property, or the place it was looked up in. */
+  readonly restates?: TypeModel;
 }
 
 /** Stands on a type whose constraints, if it was meant to have any, could not be followed to it. */

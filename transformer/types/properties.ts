@@ -88,7 +88,7 @@ function* withBases(reader: Reading, symbol: TsSymbol, type: TypeModel, outer: P
     const inside: Inside = { hints: yield* reader.walk().hints(base, NO_SCOPE), twin: typeAt(base) };
     const members = yield* membersByName(reader, inside);
     const [property] = yield* readProperties(reader, [inherited], inside, members, path);
-    redeclared = documented(redeclared, { description: '', tags: [], redeclares: property!.type });
+    redeclared = documented(redeclared, { description: '', tags: [], restates: property!.type });
   }
   return redeclared;
 }

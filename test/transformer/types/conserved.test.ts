@@ -51,6 +51,14 @@ const exact = [
   ['All<Person, number>', '{mail:number,age:number}'],
   ['F.SetFieldType<Pick<Person, "age">, "age", number>', '{age:number}'],
   ['Replaced', '{n:number}'],
+  // A type that is looked up has all that its place had
+  ['Retagged["n"]', 'number(exclusiveMaximum=99)'],
+  ['Replaced["n"]', 'number'],
+  ['{ /** @maximum 3 */ n: Again["n"] }', '{n:number(maximum=3)}'],
+  ['Row["own"][number]', 'number'],
+  ['(typeof pets.row)["name"]', 'string'],
+  ['typeof settings.seats', 'number(maximum=8)'],
+  ['Tree["children"][number]["seats"]', 'number(maximum=8)'],
 ];
 
 /** Types that lose a constraint, and the places that the warning names. */
@@ -79,6 +87,15 @@ const lost = [
   ['Both', 'v.n'],
   // The checker does not say which column a row's property came from
   ['Partial<typeof people.row>', 'v.name'],
+  // A type is looked up in a place whose tags are no marks
+  ['Again["n"] | null', 'v'],
+  ['Again[keyof Again]', 'v'],
+  ['Both["n"]', 'v'],
+  ['Partial<{ all: Listed["list"][] }>', 'v.all[]'],
+  ['(typeof people.row)["name"]', 'v'],
+  ['(typeof settings)["retries"]', 'v'],
+  ['typeof settings.retries', 'v'],
+  ['typeof limit', 'v'],
 ];
 
 const types = [...exact, ...lost].map(([type]) => type);
@@ -129,6 +146,11 @@ test.each<[string, string, string[]]>([
   ['return larger(seats, n)', 'number', []],
   ['return Object.assign({ seats }, { seats: n })', '{seats:number}', lostResult('.seats')],
   ['return mapValues(person, (age) => age * 100)', '{age:number}', lostResult('.age')],
+  ['return best(seats, n)', 'number', lostResult()],
+  ['return [seats].map(pool.next)', '[...number]', lostResult('[]')],
+  ['return pool.all', '[...number]', lostResult('[]')],
+  ['return same(seats, n)', 'number(maximum=8)', []],
+  ['return promised(seats)', 'number(maximum=8)', []],
   ['let count = 0; count++; book(5); return { count, seats }', '{count:number,seats:number(maximum=8)}', []],
 ])('a result has only the constraints that its body keeps: %s', (body, schema, warnings) => {
   const { manifest, diagnostics } = analyse({
@@ -136,6 +158,14 @@ test.each<[string, string, string[]]>([
       declare const person: { /** @minimum 18 */ age: number };
       declare function book(seats: Seats): void;
       declare function larger<T>(a: T, b: T): T;
+      function raised(seats: Seats, n: number) { if (n > seats) seats = n; return seats; }
+      const best = (seats: Seats, n: number) => raised(seats, n);
+      function same(seats: Seats, n: number) { if (n > 0) same(seats, n - 1); return seats; }
+      function promised(seats: Seats): Seats { seats -= 1; return seats; }
+      const pool = new (class {
+        next(seats: Seats) { seats++; return seats; }
+        get all() { const all = [1 as Seats]; all.push(99); return all; }
+      })();
       type Mapped<T, V> = { [K in keyof T]: T[K] extends never ? never : V };
       declare function mapValues<T, V>(from: T, change: (value: T[keyof T]) => V): Mapped<T, V>;
       export const a = toolify((seats: Seats, n: number) => { ${body} });`,
