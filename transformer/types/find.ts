@@ -1,6 +1,6 @@
 // A tool's type is looked up twice: in the real program, and if need be in the marked one. These are the ways to it.
 
-import type { Node } from 'typescript/ast';
+import type { Node, TypeNode } from 'typescript/ast';
 import type { Checker, Signature, Type } from 'typescript/sync';
 import type { Ask } from '../project/requests.js';
 
@@ -16,6 +16,10 @@ export type Find<T> = (view: View) => Ask<T | undefined>;
 
 export function typeAt(node: Node): Find<Type> {
   return (view) => view.checker.getTypeAtLocation.gen(view.node(node));
+}
+
+export function typeWritten(node: Node): (view: View) => Ask<Type> {
+  return (view) => view.checker.getTypeFromTypeNode.gen(view.node(node as TypeNode));
 }
 
 export function propertyOf(find: Find<Type>, name: string): Find<Type> {

@@ -1,12 +1,12 @@
 // What a helper was given for each place in its result, as the marked program has it. The marks on those are the ones
 // that should come out.
 
-import { isMappedTypeNode, isTypeNode, type Node, SyntaxKind, type TypeNode } from 'typescript/ast';
+import { isMappedTypeNode, isTypeNode, type Node, SyntaxKind } from 'typescript/ast';
 import type { Symbol as TsSymbol, Type } from 'typescript/sync';
 import { isDefaultLibrary } from '../project/connection.js';
 import { type Ask, each } from '../project/requests.js';
 import { intersectionParts, isStructure, unionMembers } from '../project/type-parts.js';
-import type { View } from './find.js';
+import { typeWritten, type View } from './find.js';
 import { type Hint, isClosed, isShape, type Shape } from './hint.js';
 import type { Placed } from './order.js';
 import type { Inside } from './parts.js';
@@ -23,7 +23,7 @@ export function inputsAt({ hints, inputs }: Origin): Inputs {
       ...hints.flatMap((one) => (one.kind === 'opaque' && one.type) || []),
       ...hints.filter(isWrittenOut).map(({ node }) => node),
     ]);
-    const written = yield* each([...nodes], (node) => typeOfNode(view, node));
+    const written = yield* each([...nodes], (node) => typeWritten(node)(view));
     const types = [...written, ...(inputs ? yield* inputs(view) : [])];
     return (known = [...new Set((yield* each(types, unionMembers)).flat())]);
   };
@@ -42,17 +42,13 @@ export function inputsInside(member: Placed, origin: Origin): Inputs {
 /** The hints that spell out this very member, marks and all. */
 export function* writtenAs({ own, twin }: Placed, view: View): Ask<Shape[]> {
   const shapes = own.filter(isWrittenOut);
-  const types = yield* each(shapes, ({ node }) => typeOfNode(view, node));
+  const types = yield* each(shapes, ({ node }) => typeWritten(node)(view));
   return shapes.filter((_, index) => types[index] === twin);
 }
 
 function isWrittenOut(one: Hint): one is Shape {
   // A function's declaration stands for its type among the hints.
   return isShape(one) && isTypeNode(one.node) && isClosed(one.node, one.scope);
-}
-
-function typeOfNode(view: View, node: Node): Ask<Type> {
-  return view.checker.getTypeFromTypeNode.gen(view.node(node as TypeNode));
 }
 
 /** `length` is that of a tuple, whose elements are taken to have kept their places if it has kept its length. */

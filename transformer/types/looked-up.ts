@@ -11,10 +11,10 @@ import {
 import type { Type } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import { literalOf, unionMembers } from '../project/type-parts.js';
-import { type Hints, NO_SCOPE } from './hint.js';
-import { documented, type TypeModel, unionOf } from './model.js';
-import { type Inside, membersByName } from './parts.js';
-import { readProperties } from './properties.js';
+import { typeWritten } from './find.js';
+import type { Hints } from './hint.js';
+import { documented, restating, type TypeModel } from './model.js';
+import { readOriginal } from './properties.js';
 import { newPath, type Reading } from './reading.js';
 import { familyOfType } from './stranded.js';
 import { constrains } from './tags.js';
@@ -33,15 +33,13 @@ export function* withHolders(
     .filter((node) => !symbols.sourceOf(node).path.includes('/node_modules/'));
   const holders = yield* each([...new Set(lookups)], function* (node) {
     const shared = (yield* unionMembers(yield* symbols.typeOfNode(node))).filter(
-      (type) => members.includes(type) && literalOf(type) === undefined,
+      (type) => literalOf(type) === undefined && members.includes(type),
     );
     if (!(yield* each(shared, (type) => familyOfType(reader, type))).some(Boolean)) return [];
     if (isTypeQueryNode(node)) return yield* variable(reader, node, model);
     return [yield* reader.define(node, undefined, () => properties(reader, node))];
   });
-  return holders
-    .flat()
-    .reduce((inner, restates) => documented(inner, { description: '', tags: [], restates }), model);
+  return holders.flat().reduce(restating, model);
 }
 
 function* variable(
@@ -64,12 +62,6 @@ function* properties(reader: Reading, { objectType, indexType }: IndexedAccessTy
   const found = (yield* each(names, (name) => object!.getProperty.gen(name))).filter(
     (one) => one !== undefined,
   );
-  const inside: Inside = {
-    hints: yield* reader.walk().hints(objectType, NO_SCOPE),
-    twin: (view) => view.checker.getTypeFromTypeNode.gen(view.node(objectType)),
-  };
   const source = object!.isClassOrInterface() ? yield* object!.getSymbol.gen() : objectType;
-  const members = yield* membersByName(reader, inside);
-  const read = yield* readProperties(reader, found, inside, members, { ...newPath(), source });
-  return unionOf(read.map(({ type }) => type));
+  return yield* readOriginal(reader, found, objectType, typeWritten(objectType), { ...newPath(), source });
 }

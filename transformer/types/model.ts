@@ -127,6 +127,10 @@ export function documented(type: TypeModel, doc: Doc | undefined, lenient = fals
   return doc ? { kind: 'documented', type, doc, lenient } : type;
 }
 
+export function restating(type: TypeModel, original: TypeModel): TypeModel {
+  return documented(type, { description: '', tags: [], restates: original });
+}
+
 /** Past these limits a generic type counts as expanding without end. */
 export const MAX_GENERIC_DEPTH = 64;
 export const MAX_GENERIC_INSTANCES = 5000;

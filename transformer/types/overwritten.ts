@@ -68,15 +68,16 @@ export class Overwrites {
     return new Set(written.flat());
   }
 
-  /** The declarations that a body names whose types are inferred too, and hold a mark. */
+  /** The declarations outside a body that it names, whose types are inferred too, and hold a mark. */
   *#sourcesOf(body: Node): Ask<readonly Node[]> {
     const symbols = this.#symbols;
-    const named = yield* each(descendants(body).filter(isIdentifier), (name) => symbols.valueNamed(name));
+    const own = new Set(descendants(body));
+    const named = yield* each([...own].filter(isIdentifier), (name) => symbols.valueNamed(name));
     const inferred = [...new Set(named)]
       .flatMap((symbol) => symbol?.declarations ?? [])
       .filter(({ kind, path }) => INFERRED.has(kind) && !isDeclarationFile(path))
       .flatMap((handle) => symbols.resolve(handle) ?? [])
-      .filter((node) => !annotationOf(node));
+      .filter((node) => !annotationOf(node) && !own.has(node));
     const marks = yield* each(inferred, (node) => this.#at(this.#marks.view.node(node)));
     return inferred.filter((_, index) => marks[index]!.length > 0);
   }

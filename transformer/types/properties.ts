@@ -8,7 +8,16 @@ import { typeAt } from './find.js';
 import type { Member } from './hint-members.js';
 import { isConstrained, NO_SCOPE } from './hint.js';
 import { propertyInputs } from './inputs.js';
-import { documented, invalid, LOST_CONSTRAINT, type Property, type TypeModel, UNKNOWN } from './model.js';
+import {
+  documented,
+  invalid,
+  LOST_CONSTRAINT,
+  type Property,
+  restating,
+  type TypeModel,
+  unionOf,
+  UNKNOWN,
+} from './model.js';
 import { type Inside, membersByName, propertyOrigin } from './parts.js';
 import type { Path, Reading } from './reading.js';
 import { isOfTaggedColumn } from './stranded.js';
@@ -85,12 +94,28 @@ function* withBases(reader: Reading, symbol: TsSymbol, type: TypeModel, outer: P
     if (!(yield* marks.mayBeIn(path))) continue;
     const inherited = yield* (yield* symbols.typeOfNode(base)).getProperty.gen(symbol.name);
     if (!inherited || inherited === symbol) continue;
-    const inside: Inside = { hints: yield* reader.walk().hints(base, NO_SCOPE), twin: typeAt(base) };
-    const members = yield* membersByName(reader, inside);
-    const [property] = yield* readProperties(reader, [inherited], inside, members, path);
-    redeclared = documented(redeclared, { description: '', tags: [], restates: property!.type });
+    redeclared = restating(redeclared, yield* readOriginal(reader, [inherited], base, typeAt(base), path));
   }
   return redeclared;
+}
+
+/** What these properties allow in the type that is written at `owner`. */
+export function* readOriginal(
+  reader: Reading,
+  symbols: readonly TsSymbol[],
+  owner: Node,
+  twin: Inside['twin'],
+  path: Path,
+): Ask<TypeModel> {
+  const inside: Inside = { hints: yield* reader.walk().hints(owner, NO_SCOPE), twin };
+  const properties = yield* readProperties(
+    reader,
+    symbols,
+    inside,
+    yield* membersByName(reader, inside),
+    path,
+  );
+  return unionOf(properties.map(({ type }) => type));
 }
 
 function basesOf(owner: Node): Node[] {

@@ -1,10 +1,10 @@
-import type { Node, TypeNode } from 'typescript/ast';
+import type { Node } from 'typescript/ast';
 import type { Program, Type } from 'typescript/sync';
 import type { Overlay } from '../project/overlay.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { Docs } from './docs.js';
-import type { View } from './find.js';
+import { typeWritten, type View } from './find.js';
 import { fromChecker } from './from-checker.js';
 import { fromSyntax } from './from-syntax.js';
 import { HintWalk } from './hint-walk.js';
@@ -47,7 +47,7 @@ export class TypeReader implements Reading {
     if (plain) return plain;
     const origin = {
       hints: yield* this.walk().hints(node, NO_SCOPE),
-      twins: this.twins.of((view) => view.checker.getTypeFromTypeNode.gen(view.node(node as TypeNode))),
+      twins: this.twins.of(typeWritten(node)),
     };
     const type = yield* this.symbols.typeOfNode(node);
     return yield* this.type(type, origin, {
