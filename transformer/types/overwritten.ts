@@ -3,12 +3,13 @@
 
 import {
   type Expression,
+  isArrayLiteralExpression,
   isBinaryExpression,
   isCallExpression,
   isIdentifier,
   isNewExpression,
+  isObjectLiteralExpression,
   type Node,
-  type PostfixUnaryExpression,
   SyntaxKind,
 } from 'typescript/ast';
 import { ObjectFlags, type Symbol as TsSymbol, type Type, type TypeReference } from 'typescript/sync';
@@ -16,8 +17,10 @@ import { isDeclarationFile } from '../project/candidates.js';
 import { type Ask, each, Memo } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, descendants, listed } from '../project/syntax.js';
+import { coreOf, isStructure, unionMembers } from '../project/type-parts.js';
 import type { Marks } from './marks.js';
 import type { Doc } from './model.js';
+import { mayStore, targetOf } from './stores.js';
 import type { Twins } from './twins.js';
 
 /** How deep in a type marks are looked for. */
@@ -92,19 +95,39 @@ export class Overwrites {
       const marks = yield* this.#at(node.left);
       return PLAIN_ASSIGNMENTS.has(node.operatorToken.kind) ? yield* this.#lacking(marks, node.right) : marks;
     }
-    if (!isCallExpression(node) && !isNewExpression(node))
-      return yield* this.#at((node as PostfixUnaryExpression).operand);
+    if (!isCallExpression(node) && !isNewExpression(node)) return yield* this.#at(targetOf(node)!);
     // Its result is the intersection of its arguments, in which an earlier one's marks stay.
     if (node.expression.getText() === 'Object.assign') return yield* this.#at(node);
+    const { checker } = this.#marks.view;
+    const args = listed<Expression>(node.arguments);
+    const hidden = (yield* each(args, (argument) => this.#hiddenIn(argument))).flat();
+    const stored = hidden.length > 0 && (yield* mayStore(checker, node)) ? hidden : [];
     // A result cannot have its type from a parameter that is not generic.
-    const signature = yield* this.#marks.view.checker.getResolvedSignature.gen(node);
-    if (!(yield* signature.getTarget.gen())) return [];
-    return (yield* each(listed<Expression>(node.arguments), (argument) => this.#byArgument(argument))).flat();
+    const signature = yield* checker.getResolvedSignature.gen(node);
+    if (!(yield* signature.getTarget.gen())) return stored;
+    const unmet = yield* each(args, (argument) => this.#unmetBy(argument));
+    return [...stored, ...unmet.flat()];
   }
 
-  *#byArgument(argument: Expression): Ask<readonly Doc[]> {
-    const wanted = yield* this.#marks.view.checker.getContextualType.gen(argument);
-    return wanted ? yield* this.#lacking(yield* this.#inside(wanted), argument) : [];
+  /** The marks of a parameter that its argument lacks. */
+  *#unmetBy(argument: Expression): Ask<readonly Doc[]> {
+    return yield* this.#lacking(yield* this.#wanted(argument), argument);
+  }
+
+  /** The marks inside a list or an object that its parameter lacks, so that the callee may store anything there. */
+  *#hiddenIn(argument: Expression): Ask<readonly Doc[]> {
+    // The caller keeps no hold of a literal that it writes as an argument.
+    if (isObjectLiteralExpression(argument) || isArrayLiteralExpression(argument)) return [];
+    const members = yield* unionMembers(yield* this.#marks.view.checker.getTypeAtLocation.gen(argument));
+    const holders = (yield* each(members, coreOf)).filter(isStructure);
+    const marks = (yield* each(holders, (type) => this.#inside(type))).flat();
+    const wanted = marks.length > 0 ? yield* this.#wanted(argument) : [];
+    return marks.filter((doc) => !wanted.includes(doc));
+  }
+
+  *#wanted(argument: Expression): Ask<readonly Doc[]> {
+    const type = yield* this.#marks.view.checker.getContextualType.gen(argument);
+    return type ? yield* this.#inside(type) : [];
   }
 
   *#lacking(marks: readonly Doc[], value: Node): Ask<readonly Doc[]> {
@@ -155,10 +178,5 @@ export class Overwrites {
 
 function mayWrite(node: Node): boolean {
   if (isCallExpression(node) || isNewExpression(node)) return Boolean(node.arguments?.length);
-  if (isBinaryExpression(node)) {
-    const { kind } = node.operatorToken;
-    return kind >= SyntaxKind.FirstAssignment && kind <= SyntaxKind.LastAssignment;
-  }
-  const { operator } = node as { operator?: SyntaxKind };
-  return operator === SyntaxKind.PlusPlusToken || operator === SyntaxKind.MinusMinusToken;
+  return targetOf(node) !== undefined;
 }

@@ -151,6 +151,12 @@ test.each<[string, string, string[]]>([
   ['return pool.all', '[...number]', lostResult('[]')],
   ['return same(seats, n)', 'number(maximum=8)', []],
   ['return promised(seats)', 'number(maximum=8)', []],
+  ['const all = [seats]; grow(all); return all', '[...number]', lostResult('[]')],
+  ['const all = [seats]; growTwice(all); return all', '[...number]', lostResult('[]')],
+  ['const rows = [{ seats }]; double(rows); return rows', '[...{seats:number}]', lostResult('[].seats')],
+  ['const all = [seats]; sum(all); JSON.stringify(all); return all', '[...number(maximum=8)]', []],
+  ['const row = { seats, name: "" }; rename(row); return row.seats', 'number(maximum=8)', []],
+  ['grow([seats]); log(seats); return seats', 'number(maximum=8)', []],
   ['let count = 0; count++; book(5); return { count, seats }', '{count:number,seats:number(maximum=8)}', []],
 ])('a result has only the constraints that its body keeps: %s', (body, schema, warnings) => {
   const { manifest, diagnostics } = analyse({
@@ -166,6 +172,13 @@ test.each<[string, string, string[]]>([
         next(seats: Seats) { seats++; return seats; }
         get all() { const all = [1 as Seats]; all.push(99); return all; }
       })();
+      function grow(all: number[]): void { all.push(99); }
+      const growTwice = (all: number[]): void => { grow(all); grow(all); };
+      function double(rows: { seats: number }[]): void { for (const row of rows) row.seats *= 2; }
+      function sum(all: number[]): number { let total = 0; for (const n of all) total += n; return total || sum(all); }
+      function rename(row: { seats: Seats; name: string }): void { row.name = 'a'; }
+      const logged: number[] = [];
+      function log(n: number): void { logged.push(n); }
       type Mapped<T, V> = { [K in keyof T]: T[K] extends never ? never : V };
       declare function mapValues<T, V>(from: T, change: (value: T[keyof T]) => V): Mapped<T, V>;
       export const a = toolify((seats: Seats, n: number) => { ${body} });`,
