@@ -8,6 +8,7 @@ import { checkFetchedText } from './check/effects.js';
 import { resolveInterrupt } from './check/interrupts.js';
 import { Linker } from './check/link.js';
 import { checkProviders } from './check/providers.js';
+import { checkSize } from './check/size.js';
 import { checkTool } from './check/tool.js';
 import { checkToolsets } from './check/toolsets.js';
 import { checkType } from './check/types.js';
@@ -111,6 +112,7 @@ function compileTool(
   const contract = contractOf(tool);
   const data = toolDataOf(tool, contract, id, links);
   diagnostics.push(...checkFetchedText(declaration, data.entry));
+  diagnostics.push(...checkSize(data.entry, declaration.name.location));
   diagnostics.push(...checkProviders(declaration, data.entry.inputSchema, providers));
   const record = `name:${JSON.stringify(data.entry.name)},data:${jsonLiteral(data)},guard:${contract.guard}`;
   const { entry, input, output, optionalOutput } = data;

@@ -10,7 +10,7 @@ import type { TypeModel } from '../types/model.js';
 import { checkEffects } from './effects.js';
 import { resolveInterrupt } from './interrupts.js';
 import { checkPath } from './paths.js';
-import { checkType } from './types.js';
+import { checkType, faultsOf, type Gathered, warningsOf } from './types.js';
 
 export interface CheckedTool {
   readonly declaration: ToolDeclaration;
@@ -43,14 +43,20 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
   const hidden = bind(declaration, byName, report);
 
   const broken = new Set<string>();
+  const gathered: Gathered = { lost: [], unoffered: [] };
   for (const { name, type, location, isContext } of declaration.arguments) {
     const faults =
       isContext || hidden.get(name) === MARKER_OF.privateData
         ? []
-        : checkType({ type, path: name, location, direction: hidden.has(name) ? 'injected' : 'input' });
+        : faultsOf(
+            { type, path: name, location, direction: hidden.has(name) ? 'injected' : 'input' },
+            gathered,
+          );
     if (faults.some(isError)) broken.add(name);
     diagnostics.push(...faults);
   }
+  diagnostics.push(...warningsOf(gathered));
+  if (broken.size === 0) checkNesting(declaration, hidden, report);
   const input = inputOf(declaration, hidden, report);
   const interrupts = new Map<Edge, InterruptDependency>();
   for (const edge of declaration.edges) {
@@ -81,6 +87,24 @@ function checkApprovalRule(
     const advice = suggest(arg, [...byName.keys()], 'needsApproval is given the arguments by their names.');
     report(diagnostic('unknown_argument', location, { arg, tool: name.value, advice }));
   }
+}
+
+/** Other libraries give a tool its whole input as one object. Here that parameter would be one key of the input. */
+function checkNesting(
+  { name: tool, arguments: args, parameters }: ToolDeclaration,
+  hidden: ReadonlyMap<string, string>,
+  report: Report,
+): void {
+  const [only, ...others] = args.filter(({ name }) => !hidden.has(name));
+  if (!only || others.length > 0 || !/^_?(args|input|params)$/.test(only.name)) return;
+  const { present } = alternativesOf(only.type);
+  const isObject = present.every(({ type }) => type.kind === 'object' && type.properties.length > 0);
+  if (!parameters.includes(only.name) || present.length === 0 || !isObject) return;
+  const advice =
+    present.length === 1
+      ? `Write \`{ ...${only.name} }\` in its place, which makes its fields the input, or name it for what it holds.`
+      : 'A union cannot be the whole input, so name the parameter for what it holds.';
+  report(diagnostic('nested_input', only.location, { tool: tool.value, arg: only.name, advice }));
 }
 
 function checkName({ name: { value: name, location } }: ToolDeclaration, report: Report): void {

@@ -1,6 +1,6 @@
 // Finds what JSON cannot carry in a type, and the doc tags that do not fit.
 
-import { type Diagnostic, diagnostic, isError } from '../diagnostics/diagnostic.js';
+import { type Diagnostic, diagnostic, firstFew, isError } from '../diagnostics/diagnostic.js';
 import type { Location } from '../source.js';
 import { type Alternative, isInstance, membersOf } from '../types/alternatives.js';
 import { describeType } from '../types/describe.js';
@@ -26,15 +26,40 @@ const CODES = {
 /** A type from a library can be wrong in thousands of places, of which the nearest few say enough. */
 const MAX_PER_TYPE = 10;
 
-export function checkType({ type, path, location, direction }: TypeSite): Diagnostic[] {
+/** A place where a warning applies. One cause often has many, so they are gathered and reported together. */
+interface Place {
+  readonly path: string;
+  readonly location: Location;
+}
+
+export interface Gathered {
+  readonly lost: Place[];
+  readonly unoffered: (Place & { readonly type: string })[];
+}
+
+export function checkType(site: TypeSite): Diagnostic[] {
+  const gathered: Gathered = { lost: [], unoffered: [] };
+  return [...faultsOf(site, gathered), ...warningsOf(gathered)];
+}
+
+export function warningsOf({ lost, unoffered }: Gathered): Diagnostic[] {
+  const pathsOf = (places: readonly Place[]): string => firstFew(places.map(({ path }) => path));
+  const type = firstFew(unoffered.map((place) => place.type));
+  return [
+    ...(lost[0] ? [diagnostic('lost_constraint', lost[0].location, { paths: pathsOf(lost) })] : []),
+    ...(unoffered[0]
+      ? [diagnostic('not_offered', unoffered[0].location, { paths: pathsOf(unoffered), type })]
+      : []),
+  ];
+}
+
+export function faultsOf({ type, path, location, direction }: TypeSite, gathered: Gathered): Diagnostic[] {
   if (isFaultless(type, 0)) return [];
   const diagnostics: Diagnostic[] = [];
-  const lost: string[] = [];
   const seen = new Set<SingleModel>();
   const refuse = (at: string, { problem, text }: Omit<InvalidModel, 'kind'>): void =>
     void diagnostics.push(diagnostic(CODES[problem], location, { path: at, type: text }));
   // Breadth first, so that the shortest path names a fault.
-  let isWarned = false;
   const queue: [TypeModel, string, isOptional?: boolean][] = [[type, path]];
   for (const [current, at, isOptional] of queue) {
     const members = membersOf(current);
@@ -46,17 +71,16 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
         diagnostic('endless_type', location, { path: shortened(at), type: (endless as InvalidModel).text }),
       ];
     if (diagnostics.filter(isError).length >= MAX_PER_TYPE) break;
-    if (members.some((one) => one.docs.includes(LOST_CONSTRAINT) || dropsRestated(one))) lost.push(at);
+    if (members.some((one) => one.docs.includes(LOST_CONSTRAINT) || dropsRestated(one)))
+      gathered.lost.push({ path: at, location });
     diagnostics.push(...checkTags(members, current, at, location));
     for (const alternative of members) {
       const fault = direction !== 'output' && resultOnly(alternative, direction);
       if (fault) {
         const isSpare =
           direction === 'input' && isInstance(alternative) && (isOptional || members.some(isSendable));
-        if (!isSpare) diagnostics.push(diagnostic('result_only_type', location, { path: at, ...fault }));
-        else if (!isWarned)
-          diagnostics.push(diagnostic('not_offered', location, { path: at, type: fault.type }));
-        isWarned ||= isSpare;
+        if (isSpare) gathered.unoffered.push({ path: at, location, type: fault.type });
+        else diagnostics.push(diagnostic('result_only_type', location, { path: at, ...fault }));
         continue;
       }
       const member = alternative.type;
@@ -84,8 +108,7 @@ export function checkType({ type, path, location, direction }: TypeSite): Diagno
       for (const index of member.indexes) queue.push([index.type, `${at}[key]`]);
     }
   }
-  const paths = lost.slice(0, 3).join(', ') + (lost.length > 3 ? ` and ${lost.length - 3} more` : '');
-  return lost.length > 0 ? [...diagnostics, diagnostic('lost_constraint', location, { paths })] : diagnostics;
+  return diagnostics;
 }
 
 function isSendable(member: Alternative): boolean {

@@ -165,8 +165,21 @@ export const CATALOGUE = {
     severity: 'warning',
     about:
       'An optional field of a parameter, or one member of a union, is a class that only a result can hold.',
-    message: 'A model cannot send {type}, so it is not offered at {path} or anywhere else in this parameter.',
+    message: 'A model cannot send {type}, so it is not offered at {paths}.',
     fix: 'If a model needs it, take its JSON form in a field of your own and make the instance in the tool.',
+  },
+  large_tool: {
+    severity: 'warning',
+    about: 'The description and input schema of one tool come to over 5,000 tokens, at four characters each.',
+    message: '{tool} costs a model about {tokens} tokens on every request. The largest parts: {fields}.',
+    fix: 'Take only the fields that a model needs, with `Pick`, `Omit` or a smaller type of your own.',
+  },
+  nested_input: {
+    severity: 'warning',
+    about:
+      "A parameter's name is a key of the input, so a lone `args`, `input` or `params` adds a level to it.",
+    message: 'A model must wrap all the arguments of {tool} in an object named "{arg}".',
+    fix: '{advice}',
   },
   skipped_property: {
     severity: 'warning',
@@ -215,13 +228,13 @@ export const CATALOGUE = {
   provider_refuses: {
     severity: 'warning',
     about: 'A provider in `targets` would refuse the schema as it stands, or in strict mode.',
-    message: '{target} would refuse {tool} at {path}: {problem}',
+    message: '{target} would refuse {tool} at {paths}: {problem}',
     fix: 'Simplify the type or the name. Until then it is offered under an alias or without strict mode, and validated locally.',
   },
   provider_loses: {
     severity: 'warning',
     about: 'A provider in `targets` cannot enforce a constraint.',
-    message: '{target} loses a constraint of {tool} at {path}: {problem}',
+    message: '{target} loses a constraint of {tool} at {paths}: {problem}',
     fix: 'Nothing is needed: it moves into the description, and is validated locally.',
   },
 } as const;

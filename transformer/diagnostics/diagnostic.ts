@@ -37,6 +37,12 @@ export function diagnostic<Code extends DiagnosticCode>(
   };
 }
 
+/** A detail that names the first of many things, and counts the rest. */
+export function firstFew(things: readonly string[]): string {
+  const distinct = [...new Set(things)];
+  return distinct.slice(0, 3).join(', ') + (distinct.length > 3 ? ` and ${distinct.length - 3} more` : '');
+}
+
 export function isError({ severity }: Diagnostic): boolean {
   return severity === 'error';
 }

@@ -22,6 +22,7 @@ import { nameOf, unwrap, userOf } from '../project/syntax.js';
 import { type Find, signatureOf, typeAt } from '../types/find.js';
 import { initializerOf } from './constants.js';
 import { anchorOf, excerpt, idOf, type Scan, spanOf } from './context.js';
+import { factoryDoc } from './factories.js';
 import { misplaced, readMarkers } from './markers.js';
 import type { Callable } from './parameters.js';
 import { declarationBehind } from './references.js';
@@ -64,7 +65,8 @@ export function* scanToolify(
     );
     return [];
   }
-  const site = body && (yield* functionSite(scan, body, options, HOLDERS.has(user.kind) ? user : undefined));
+  const holder = HOLDERS.has(user.kind) ? user : undefined;
+  const site = body && (yield* functionSite(scan, body, options, holder, true));
   if (site) return [{ ...site, span: { start: site.span.start, end: call.arguments.at(-1)!.end } }];
   misplaced(
     scan,
@@ -126,12 +128,13 @@ function* isUnmarked(scan: Scan, expression: Node): Ask<boolean> {
   return declaration.getSourceFile().isDeclarationFile && declaration.type?.kind === SyntaxKind.FunctionType;
 }
 
-/** `holder` is the declaration that keeps the tool. */
+/** `holder` is the declaration that keeps the tool. With `isToolified`, the call around `body` gives the tool. */
 function* functionSite(
   scan: Scan,
   body: Node,
   options: Node | undefined,
   holder: Node | undefined,
+  isToolified = false,
 ): Ask<FunctionSite | undefined> {
   const { symbols, types } = scan;
   const written = unwrap(body);
@@ -152,7 +155,9 @@ function* functionSite(
   const call = userOf(body);
   const statement = isExpressionStatement(userOf(call)) ? userOf(call) : undefined;
   const outer = [holder, statement].flatMap((node) => (node && types.docs.of(node)) ?? []);
-  const doc = joinedDocs([...outer, ...(yield* docsBehind(scan, written))]);
+  const factory = isToolified ? factoryDoc(scan, call) : undefined;
+  const behind = yield* docsBehind(scan, written);
+  const doc = joinedDocs([...outer, ...behind, ...(factory ? [factory] : [])]);
   const identity = {
     id: idOf(scan, home, isExportAssignment(home) ? 'default' : (declared ?? name.value)),
     name,

@@ -85,7 +85,7 @@ function inlineDoc(scan: Scan, node: Node | undefined, name: string): Doc | [] {
 }
 
 /** `names` has the new name of each parameter that was renamed, and `undefined` for each that was filled. */
-function translated(doc: Doc, names: ReadonlyMap<string, string | undefined>): Doc {
+export function translated(doc: Doc, names: ReadonlyMap<string, string | undefined>): Doc {
   let isFilled = false;
   const tags = doc.tags.flatMap((tag): DocTag | [] => {
     if (tag.name !== 'param') return isFilled && CONSTRAINTS.has(tag.name) ? [] : tag;

@@ -31,6 +31,8 @@ describe('one run reports every sample', () => {
           'lost_constraint',
           'unread_tag',
           'not_offered',
+          'large_tool',
+          'nested_input',
           'skipped_property',
           'dry_run_ignored',
           'secret_logged',
@@ -96,6 +98,35 @@ test('provider_refuses and provider_loses are warnings, and only with targets', 
       message: expect.stringMatching(/of count at n: .*minimum/),
     },
   ]);
+});
+
+test('one cause gives one warning for a tool, wherever it applies', () => {
+  const fields = Array.from(
+    { length: 30 },
+    (_, at) => `/** @minLength ${at} */ f${at}?: string | null | Error;`,
+  );
+  const files = {
+    'a.ts': `${imports}interface Changes { ${fields.join('\n')} }
+      export const a = toolify(({ ...changes }: Changes) => 1);`,
+  };
+  const { diagnostics } = analyse(files, { targets: ['openai', 'gemini'] });
+  expect(diagnostics.map(({ message }) => message).toSorted()).toEqual([
+    'A model cannot send Error, so it is not offered at f0, f1, f2 and 27 more.',
+    expect.stringMatching(/^gemini loses a constraint of a at f0, f1, f2 and 27 more: minLength: 0, /),
+    expect.stringMatching(/^openai loses a constraint of a at f0, f1, f2 and 27 more/),
+    expect.stringMatching(/^openai would refuse a at f0, f1, f2 and 27 more: strict mode cannot tell null/),
+  ]);
+});
+
+test('an input is not called nested where it is flattened, has company or is no object', () => {
+  const { diagnostics, manifest } = analyse({
+    'a.ts': `${imports}export const a = toolify(({ ...args }: { id: string }) => args.id);
+      export const b = toolify((url: string, params: { page: number }) => 1);
+      export const c = toolify((input: string) => 1);
+      export const d = toolify(({ input }: { input: { id: string } }) => 1);`,
+  });
+  expect(diagnostics).toEqual([]);
+  expect(manifest.tools[0].inputSchema.required).toEqual(['id']);
 });
 
 test('targets reports the names that get an alias', () => {

@@ -357,6 +357,18 @@ export const samples: [code: string, source: string, message: string, fix?: stri
   ['unresolved_type', 'export const a = toolify(function <T>(«value»: T) {});', 'it is T'],
   ['unresolved_type', 'export const a = toolify(function («value») {});', 'an implicit any'],
   [
+    'large_tool',
+    `interface Block { ${Array.from({ length: 900 }, (_, at) => `style${at}?: string;`).join(' ')} }
+    export const «a» = toolify((message: { channel: string; blocks?: Block[] }) => 1);`,
+    'a costs a model about 6,600 tokens on every request. The largest parts: message.blocks (6,500).',
+  ],
+  [
+    'nested_input',
+    'export const a = toolify((«args»: { id: string }, context: ToolContext) => 1);',
+    'wrap all the arguments of a in an object named "args"',
+    '{ ...args }',
+  ],
+  [
     'endless_type',
     'type Nest<T> = { value: T; next?: Nest<T[]> };\nexport const a = toolify((«n»: Nest<string>) => 1);',
     'expands without end',
