@@ -1,5 +1,4 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { MANIFEST_FILE } from '../transformer/index.js';
 import type { ToolwrightOptions } from './options.js';
 
@@ -18,12 +17,4 @@ export function manifestPath(
 export function assetName(path: string, outputDirectory: string): string | undefined {
   const name = relative(outputDirectory, path).replaceAll(sep, '/');
   return name.startsWith('../') || isAbsolute(name) ? undefined : name;
-}
-
-/** By a rename, so that a reader never sees half a manifest. */
-export function writeManifest(path: string, text: string): void {
-  const temporary = `${path}.${process.pid}.tmp`;
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(temporary, text);
-  renameSync(temporary, path);
 }

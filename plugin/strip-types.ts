@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { transform, type TransformOptions, type TransformResult } from 'esbuild';
+import { transform, type TransformOptions } from 'esbuild';
 import type { EmitSettings } from '../transformer/index.js';
 
 export function loaderFor(path: string): 'js' | 'jsx' | 'ts' | 'tsx' {
@@ -17,20 +17,14 @@ export function withInlineMap(path: string, { code, map }: Edited): string {
   return `${code}\n//# sourceMappingURL=data:application/json;base64,${Buffer.from(json).toString('base64')}`;
 }
 
-/** JavaScript that this version of Node runs. */
-export function stripTypes(
-  path: string,
-  code: string,
-  { syntax }: EmitSettings,
-  options: TransformOptions,
-): Promise<TransformResult> {
-  return transform(code, {
+/** The options with which esbuild gives JavaScript that this version of Node runs. */
+export function strippingOptions(path: string, { syntax }: EmitSettings): TransformOptions {
+  return {
     loader: loaderFor(path),
     sourcefile: path,
     target: `node${process.versions.node}`,
     tsconfigRaw: { compilerOptions: syntax },
-    ...options,
-  });
+  };
 }
 
 /** An edited module as tsc would emit it, for a host whose own TypeScript plugin cannot be given the edits. */
@@ -39,7 +33,10 @@ export async function asJavaScript(
   edited: Edited,
   settings: EmitSettings,
 ): Promise<{ code: string; map: string }> {
-  const options = { target: settings.target, sourcemap: 'external' } as const;
-  const { code, map } = await stripTypes(path, withInlineMap(path, edited), settings, options);
+  const { code, map } = await transform(withInlineMap(path, edited), {
+    ...strippingOptions(path, settings),
+    target: settings.target,
+    sourcemap: 'external',
+  });
   return { code, map: JSON.stringify({ ...(JSON.parse(map) as object), sources: [path] }) };
 }

@@ -2,6 +2,7 @@
 // `npm run build` joins all it imports into this one file. Nothing here may import TypeScript or the phases, which
 // are loaded with pipeline.ts, and only when the cache has no answer.
 
+export { replaceFile } from './cache/replace-file.js';
 export type { Store } from './cache/store.js';
 export type { Compilation, CompiledModule } from './compilation.js';
 export { Compiler, type CompilerOptions } from './compiler.js';

@@ -1,9 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { API } from 'typescript/sync';
-import { Compiler, MANIFEST_FILE } from '../../transformer/index.js';
+import { Compiler, MANIFEST_FILE, replaceFile } from '../../transformer/index.js';
 import { envFileOf, refreshEnvFile } from '../env-types/file.js';
-import { writeManifest } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import { emitProject } from './emit.js';
 import { checkProgram, openProgram } from './program.js';
@@ -101,7 +100,7 @@ export class Builder {
     }
     const manifest = join(options.outDir ?? dirname(tsconfig), MANIFEST_FILE);
     outputs.add(manifest);
-    if (!isUpToDate(manifest, compilation.manifestText)) writeManifest(manifest, compilation.manifestText);
+    if (!isUpToDate(manifest, compilation.manifestText)) replaceFile(manifest, compilation.manifestText);
   }
 
   #compilerOf(tsconfig: string): Compiler {

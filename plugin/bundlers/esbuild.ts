@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { readFileSync, realpathSync } from 'node:fs';
 import { dirname, extname, relative, resolve } from 'node:path';
 import type { BuildOptions, BuildResult, Loader, OnStartResult, PartialMessage, PluginBuild } from 'esbuild';
-import { type Diagnostic, isError, positionOf } from '../../transformer/index.js';
-import { manifestPath, writeManifest } from '../manifest-file.js';
+import { type Diagnostic, isError, positionOf, replaceFile } from '../../transformer/index.js';
+import { manifestPath } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import { projectRoot } from '../project-root.js';
 import { loaderFor, withInlineMap } from '../strip-types.js';
@@ -63,7 +63,7 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
     const path = output && manifestPath(options, resolve(directory, output), isForBrowser);
     if (!path) return;
     if (write === false) addOutputFile(result, path, build.compilation.manifestText);
-    else writeManifest(path, build.compilation.manifestText);
+    else replaceFile(path, build.compilation.manifestText);
   });
   host.onDispose(() => build.close());
 }

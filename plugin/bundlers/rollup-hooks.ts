@@ -7,8 +7,9 @@ import {
   formatDiagnostic,
   isError,
   positionOf,
+  replaceFile,
 } from '../../transformer/index.js';
-import { assetName, manifestPath, writeManifest } from '../manifest-file.js';
+import { assetName, manifestPath } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import type { ToolBuild } from '../tool-build.js';
 import { type Bundle, bundleIsForBrowser, type Resolver } from './browser-build.js';
@@ -94,7 +95,7 @@ export function rollupHooks(
     },
     async writeBundle(output, bundle) {
       const path = await pathFor(this, output, bundle);
-      if (path) writeManifest(path, build().compilation.manifestText);
+      if (path) replaceFile(path, build().compilation.manifestText);
     },
   };
 }

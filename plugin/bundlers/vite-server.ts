@@ -1,7 +1,7 @@
 import { resolve, sep } from 'node:path';
 import type { ViteDevServer } from 'vite';
-import { formatDiagnostic, isError } from '../../transformer/index.js';
-import { manifestPath, writeManifest } from '../manifest-file.js';
+import { formatDiagnostic, isError, replaceFile } from '../../transformer/index.js';
+import { manifestPath } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import type { ToolBuild } from '../tool-build.js';
 
@@ -49,7 +49,7 @@ export class ServerSync {
     this.#server.watcher.add(news.filter((path) => !path.startsWith(root)));
     const { hasErrors, manifestText } = this.#build.compilation;
     if (!this.#manifest || hasErrors || manifestText === this.#written) return;
-    writeManifest(this.#manifest, manifestText);
+    replaceFile(this.#manifest, manifestText);
     this.#written = manifestText;
   }
 

@@ -5,8 +5,14 @@ import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { UnpluginBuildContext, UnpluginContextMeta, UnpluginOptions } from 'unplugin';
 import type { Compilation, Compiler, LoaderContext } from 'webpack';
-import { type Diagnostic, formatDiagnostic, isError, positionOf } from '../../transformer/index.js';
-import { assetName, manifestPath, writeManifest } from '../manifest-file.js';
+import {
+  type Diagnostic,
+  formatDiagnostic,
+  isError,
+  positionOf,
+  replaceFile,
+} from '../../transformer/index.js';
+import { assetName, manifestPath } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import { projectRoot } from '../project-root.js';
 import { ToolBuild, TYPESCRIPT_FILE } from '../tool-build.js';
@@ -72,7 +78,7 @@ function emitManifest(compilation: Compilation, build: ToolBuild, options: Toolw
     // A failed build may still be emitted, and `output.clean` removes what is not among its assets.
     if (name && existsSync(path)) emit(readFileSync(path));
   } else if (name) emit(build.compilation.manifestText);
-  else writeManifest(path, build.compilation.manifestText);
+  else replaceFile(path, build.compilation.manifestText);
 }
 
 function errorOf(diagnostic: Diagnostic, { directory }: ToolBuild, { webpack }: Compiler): Error {

@@ -1,13 +1,14 @@
 import { readFileSync } from 'node:fs';
 import type { Manifest, ManifestTool } from '../../runtime/manifest.js';
+import { decode } from '../../transformer/project/text.js';
 import { UsageError } from './command.js';
 
 export function readManifest(path: string): Manifest {
   let manifest: Partial<Manifest> | null;
   try {
-    manifest = JSON.parse(new TextDecoder().decode(readFileSync(path))) as Partial<Manifest> | null;
+    manifest = JSON.parse(decode(readFileSync(path))) as Partial<Manifest> | null;
   } catch (error) {
-    throw new UsageError(`Cannot read ${path} as JSON in UTF-8: ${(error as Error).message}`);
+    throw new UsageError(`Cannot read ${path} as JSON: ${(error as Error).message}`);
   }
   if (typeof manifest?.version === 'number' && manifest.version > 1) {
     throw new UsageError(

@@ -1,13 +1,51 @@
-import { register } from 'node:module';
+import nodeModule, { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-// Once the hooks are on, each import is a round trip to their thread, so the runtime's modules are loaded first.
+// Once the hooks are on, each import passes through them, so the runtime's modules are loaded first.
 import '../../runtime/index.js';
-import type { HookSettings } from './hooks.js';
+import type { LoaderSettings, Request, Resolved } from './loader.js';
 
-export function installHooks(settings: HookSettings): void {
+/** `module.registerHooks`, which the types of Node 20 lack. */
+type RegisterHooks = (hooks: {
+  resolve(
+    specifier: string,
+    context: Request,
+    next: (specifier: string, context: Request) => Resolved,
+  ): Resolved;
+  load(url: string, context: object, next: (url: string, context: object) => object): object;
+}) => void;
+
+/** Before these releases, a load hook cost every imported CommonJS package its `require.cache` and `require.extensions`. */
+function hasSoundHooks(): boolean {
+  const [major = 0, minor = 0, patch = 0] = process.versions.node.split('.').map(Number);
+  const isFrom = (fixedMinor: number, fixedPatch: number): boolean =>
+    minor > fixedMinor || (minor === fixedMinor && patch >= fixedPatch);
+  return (
+    major > 25 ||
+    (major === 25 && isFrom(2, 0)) ||
+    (major === 24 && isFrom(11, 1)) ||
+    (major === 22 && isFrom(22, 3))
+  );
+}
+
+export function installHooks(settings: LoaderSettings): void {
   process.setSourceMapsEnabled(true);
-  register('./hooks.js', import.meta.url, { data: settings });
+  if (!hasSoundHooks()) return nodeModule.register('./thread-hooks.js', import.meta.url, { data: settings });
+
+  const { Loader } = createRequire(import.meta.url)('./loader.js') as typeof import('./loader.js');
+  const loader = new Loader(settings);
+  (nodeModule as unknown as { registerHooks: RegisterHooks }).registerHooks({
+    resolve(specifier, context, next) {
+      let resolved;
+      try {
+        resolved = next(loader.meantBy(specifier, context), context);
+      } catch (error) {
+        resolved = next(loader.sourceOfMissing(error), context);
+      }
+      return loader.adopt(resolved, context);
+    },
+    load: (url, context, next) => loader.load(url) ?? next(url, context),
+  });
 }
 
 /**

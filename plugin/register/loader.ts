@@ -1,8 +1,9 @@
 import { readFileSync, writeSync } from 'node:fs';
-import { type LoadHook, type ResolveHook } from 'node:module';
+import { createRequire, type LoadFnOutput } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { findUp, formatDiagnostic, isError } from '../../transformer/index.js';
+import { decode } from '../../transformer/project/text.js';
 import { aliasedSource, isInstalled, sourceAt } from '../sources.js';
 import { SOURCE_FILE, ToolBuild, TYPESCRIPT_FILE } from '../tool-build.js';
 
@@ -10,58 +11,80 @@ export interface LoaderSettings {
   readonly onErrors: 'exit' | 'throw';
 }
 
+export interface Request {
+  readonly parentURL: string | undefined;
+  readonly conditions: Iterable<string>;
+}
+
+export interface Resolved {
+  readonly url: string;
+}
+
+const require = createRequire(import.meta.url);
+
 /** How long the compiler's process waits for another import before it ends. */
 const IDLE_MS = 2000;
 
 const pathOf = (url: string | undefined): string | undefined =>
   url?.startsWith('file:') ? fileURLToPath(url) : undefined;
 
-/** Finds TypeScript files for Node, compiles their tools and strips their types. */
+/**
+ * Finds TypeScript files for Node, compiles their tools and strips their types. All of it is synchronous, so that it
+ * serves both of Node's kinds of hooks.
+ */
 export class Loader {
-  #settings: LoaderSettings = { onErrors: 'throw' };
+  readonly #settings: LoaderSettings;
   readonly #byTsconfig = new Map<string, ToolBuild>();
   /** A file is compiled with the project of the file that first imported it, as it is by a bundler. */
   readonly #byFile = new Map<string, ToolBuild>();
   #idle: NodeJS.Timeout | undefined;
 
-  configure(settings: LoaderSettings): void {
+  constructor(settings: LoaderSettings) {
     this.#settings = settings;
   }
 
-  readonly resolve: ResolveHook = async (specifier, context, next) => {
-    const parent = pathOf(context.parentURL);
-    const build = parent === undefined ? undefined : this.#byFile.get(parent);
-    const meant = parent && build && sourceMeant(specifier, parent, build);
-    let resolved: Awaited<ReturnType<ResolveHook>>;
-    try {
-      resolved = await next(meant || specifier, context);
-    } catch (error) {
-      // JavaScript, or the `imports` of a package.json, may also name a file by what it is compiled to.
-      const missing = pathOf((error as { url?: string }).url);
-      const source = missing && sourceAt(missing);
-      if (!source || !TYPESCRIPT_FILE.test(source)) throw error;
-      resolved = await next(pathToFileURL(source).href, context);
-    }
-    const path = pathOf(resolved.url);
+  /** What Node should look for: the source file that TypeScript finds for an import, or else the import itself. */
+  meantBy(specifier: string, { parentURL, conditions }: Request): string {
+    const parent = pathOf(parentURL);
+    const build = parent && this.#byFile.get(parent);
+    const meant = build && sourceMeant(specifier, parent, build);
+    if (!meant) return specifier;
+    // `require` takes no URL.
+    return [...conditions].includes('require') ? fileURLToPath(meant) : meant;
+  }
+
+  /** JavaScript, or the `imports` of a package.json, may name a file by what it is compiled to. Throws any other error. */
+  sourceOfMissing(error: unknown): string {
+    const missing = pathOf((error as { url?: string }).url);
+    const source = missing && sourceAt(missing);
+    if (!source || !TYPESCRIPT_FILE.test(source)) throw error;
+    return pathToFileURL(source).href;
+  }
+
+  /** Takes a file that Node has found into the project of its importer. */
+  adopt<Found extends Resolved>(resolved: Found, { parentURL }: Request): Found {
+    const [path, parent] = [pathOf(resolved.url), pathOf(parentURL)];
+    const build = parent && this.#byFile.get(parent);
     if (!path || !build) return resolved;
     if (!this.#byFile.has(path) && (TYPESCRIPT_FILE.test(path) || !isInstalled(path)))
       this.#byFile.set(path, build);
     return path.endsWith('.json') ? { ...resolved, importAttributes: { type: 'json' } } : resolved;
-  };
+  }
 
-  readonly load: LoadHook = async (url, context, next) => {
+  /** Gives nothing for a file that Node can load as it is. */
+  load(url: string): LoadFnOutput | undefined {
     const path = pathOf(url);
-    if (!path || !SOURCE_FILE.test(path)) return next(url, context);
+    if (!path || !SOURCE_FILE.test(path)) return undefined;
     const mustStrip = TYPESCRIPT_FILE.test(path) || path.endsWith('.jsx');
     const build = mustStrip ? this.#buildFor(path) : this.#byFile.get(path);
-    if (!build) return next(url, context);
+    if (!build) return undefined;
 
-    const text = readFileSync(path, 'utf8');
+    const text = decode(readFileSync(path));
     const result = build.transform(path, text);
     const settings = build.settingsFor(path);
     this.#closeWhenIdle();
     this.#report(build);
-    if (!mustStrip && result?.kind !== 'edited') return next(url, context);
+    if (!mustStrip && result?.kind !== 'edited') return undefined;
 
     const format = /\.c[jt]s$/.test(path) ? 'commonjs' : 'module';
     const edits = result?.kind === 'edited' ? result.edits : [];
@@ -69,13 +92,13 @@ export class Loader {
     const key = JSON.stringify([process.version, settings, text, edits]);
     let source = build.store.read(name, key) as string | undefined;
     if (source === undefined) {
-      const { transpile } = await import('./transpile.js');
-      const output = await transpile(path, text, result, settings, format);
+      const { transpile } = require('./transpile.js') as typeof import('./transpile.js');
+      const output = transpile(path, text, result, settings, format);
       if ('problem' in output) return this.#fail(output.problem);
       build.store.write(name, key, (source = output.code));
     }
     return { format, source, shortCircuit: true };
-  };
+  }
 
   #buildFor(path: string): ToolBuild {
     const known = this.#byFile.get(path);
@@ -124,7 +147,7 @@ function sourceMeant(specifier: string, parent: string, build: ToolBuild): strin
   return source && pathToFileURL(source).href;
 }
 
-/** This thread's own `process.stderr` is written later, by the main thread, and so not at all on an exit. */
+/** On a thread of hooks, `process.stderr` is written later, by the main thread, and so not at all on an exit. */
 function print(text: string): void {
   writeSync(2, `${text}\n\n`);
 }

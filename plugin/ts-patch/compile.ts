@@ -7,9 +7,10 @@ import {
   type Edit,
   formatDiagnostic,
   isError,
+  replaceFile,
 } from '../../transformer/index.js';
 import { refreshEnvFile } from '../env-types/file.js';
-import { manifestPath, writeManifest } from '../manifest-file.js';
+import { manifestPath } from '../manifest-file.js';
 import type { ToolwrightOptions } from '../options.js';
 import type { Diagnostic as TsDiagnostic, Program, SourceFile, TypeScript } from './classic.js';
 
@@ -46,7 +47,7 @@ export function compileProgram(
     ts.sys.write(`${formatDiagnostic(warning, program.getCurrentDirectory())}\n\n`);
   const path = noEmit || compilation.hasErrors ? undefined : manifestPath(options, outDir ?? directory);
   if (path && isNews(path, compilation.manifestText) && ts.getPreEmitDiagnostics(program).length === 0)
-    writeManifest(path, compilation.manifestText);
+    replaceFile(path, compilation.manifestText);
 
   const edits = new Map<string, readonly Edit[]>();
   for (const [real, { fileName }] of files) {

@@ -1,8 +1,9 @@
-import { createHash, hash, randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { createHash, hash } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { findUp } from '../project/locate.js';
+import { replaceFile } from './replace-file.js';
 
 /** Past this, the entries that were written longest ago are removed. */
 const MAX_BYTES = 256 * 1024 * 1024;
@@ -40,13 +41,14 @@ export class Store {
   write(name: string, key: string, value: unknown): void {
     if (!this.#folder) return;
     const data = serialize(value);
-    const temporary = join(this.#folder, `${randomUUID()}.tmp`);
     try {
       mkdirSync(this.#folder, { recursive: true });
       if (!this.#isPruned) prune(this.#folder);
       this.#isPruned = true;
-      writeFileSync(temporary, Buffer.concat([this.#sealOf(name, key, data), data]));
-      renameSync(temporary, join(this.#folder, hash('sha256', name)));
+      replaceFile(
+        join(this.#folder, hash('sha256', name)),
+        Buffer.concat([this.#sealOf(name, key, data), data]),
+      );
     } catch {
       // A disk that is full or read-only costs the next build time, and must not fail this one.
     }

@@ -10,6 +10,7 @@ import {
 } from 'typescript/sync';
 import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
 import { configFileAt } from './locate.js';
+import { decode } from './text.js';
 
 export interface ProjectConfig {
   readonly fileNames: readonly string[];
@@ -54,7 +55,7 @@ const HARMLESS: ReadonlySet<number> = new Set([5023, 5025, 5078, 5079, 6046, 170
 
 function configError({ fileName, pos, end, text }: TsDiagnostic, config: string): Diagnostic {
   const path = fileName ?? config;
-  const source = { path, text: new TextDecoder().decode(readFileSync(path)) };
+  const source = { path, text: decode(readFileSync(path)) };
   return diagnostic(
     'invalid_config',
     { source, start: Math.max(pos, 0), end: Math.max(end, 0) },

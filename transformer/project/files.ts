@@ -1,7 +1,7 @@
-import { posix } from 'node:path';
 import { exportedAliases, isAmbient, isCompiled, mayDeclareTools } from './candidates.js';
 import type { Disk } from './disk.js';
-import { findUp } from './locate.js';
+import { findUp, namedBy } from './locate.js';
+import { decode } from './text.js';
 
 interface FileState {
   text?: string;
@@ -41,7 +41,7 @@ export class Files {
   trackMissingImports(): void {
     for (const [path, { text = '' }] of Array.from(this.#states)) {
       for (const [, specifier] of text.matchAll(RELATIVE_IMPORT)) {
-        const target = posix.join(posix.dirname(path), specifier!);
+        const target = namedBy(path, specifier!);
         const [, stem, format] = /^(.*?)(?:\.([cm]?)jsx?)?$/.exec(target)!;
         const places = [`${stem}.${format ?? ''}ts`, `${stem}.tsx`, `${stem}.d.ts`, target];
         if (!places.some((place) => this.#disk.exists(place))) for (const place of places) this.track(place);
@@ -61,13 +61,7 @@ export class Files {
 
   text(path: string): string {
     const state = this.#state(path);
-    state.text ??=
-      this.overlays.get(path) ??
-      this.#disk
-        .read(path)
-        ?.toString()
-        .replace(/^\uFEFF/, '') ??
-      '';
+    state.text ??= this.overlays.get(path) ?? decode(this.#disk.read(path) ?? new Uint8Array());
     return state.text;
   }
 

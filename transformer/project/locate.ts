@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import nativePaths, { dirname, join } from 'node:path';
 
 /** The nearest file of that name in the directory or above it. */
 export function findUp(
@@ -10,6 +10,11 @@ export function findUp(
   const path = join(directory, name);
   if (exists(path)) return path;
   return dirname(directory) === directory ? undefined : findUp(dirname(directory), name, exists);
+}
+
+/** The file that another names, spelled as TypeScript spells it. POSIX rules would take a slash from `//server/share`. */
+export function namedBy(file: string, name: string, paths = nativePaths): string {
+  return paths.resolve(paths.dirname(file), name).replaceAll(paths.sep, '/');
 }
 
 /** As with `tsc -p`, a directory stands for the tsconfig.json in it. */

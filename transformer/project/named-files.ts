@@ -1,8 +1,8 @@
 // TypeScript asks about a folder before it looks for a file there, except where another file names the file in full.
 
-import { posix } from 'node:path';
 import type { Disk } from './disk.js';
 import { listingOf, realPathOf } from './folders.js';
+import { namedBy } from './locate.js';
 import { attempt } from './stats.js';
 
 /** Notes a file that TypeScript reads, and whether the files that it names exist. */
@@ -14,7 +14,7 @@ export function noteRead(disk: Disk, path: string): void {
   if (realPathOf(path)?.split(/[\\/]/).includes('node_modules')) return;
   const text = new TextDecoder().decode(bytes);
   for (const name of isPackage ? targetsIn(text) : referencesIn(text)) {
-    const file = posix.join(posix.dirname(path), name);
+    const file = namedBy(path, name);
     if (name.includes('*')) noteTree(disk, file.replace(/\/[^/]*\*.*/, ''), new Set());
     else disk.exists(file);
   }

@@ -1,6 +1,8 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { terminalInterrupt } from '../../../runtime/adapters/terminal.js';
 import type { CallRequest, Outcome } from '../../../runtime/host.js';
 import { suggest } from '../../../transformer/diagnostics/suggest.js';
+import { decode } from '../../../transformer/project/text.js';
 import { parse, UsageError } from '../command.js';
 import { loadToolbox } from '../load-toolbox.js';
 import { exit, reserveStdout } from '../streams.js';
@@ -31,16 +33,29 @@ function callsIn(words: string[], names: string[], file: string): CallRequest[] 
       throw new UsageError(`${file} has no tool "${tool}". ${suggest(tool, names, '')}`);
     // The arguments may be left out, and are then followed by the next tool's name or by nothing.
     const hasArgs = at + 1 < words.length && !names.includes(words[at + 1]!);
-    const args = hasArgs ? words[++at]! : '';
-    if (args !== '' && !isJsonObject(args)) {
-      throw new UsageError(
-        `After ${tool} comes ${args}, which is neither a JSON object nor a tool's name. ` +
-          `Give the arguments as one quoted word, such as '{"id": "7"}'.`,
-      );
-    }
-    calls.push({ tool, args });
+    calls.push({ tool, args: hasArgs ? argumentsIn(words[++at]!, tool) : '' });
   }
   return calls;
+}
+
+const HOW_TO_QUOTE = String.raw`Give the arguments as one word, quoted for your shell, or in a file:
+
+  sh, PowerShell 7.3 and later   '{"id":"7"}'
+  Windows PowerShell             '{\"id\":\"7\"}'
+  cmd.exe                        "{\"id\":\"7\"}"
+  any shell                      args.json`;
+
+/** Windows shells take the quotes out of JSON. They are not put back, since `{id:7}` may have held 7 or "7". */
+function argumentsIn(word: string, tool: string): string {
+  if (word === '' || isJsonObject(word)) return word;
+  if (!word.endsWith('.json'))
+    throw new UsageError(
+      `After ${tool} comes ${word}, which is neither a JSON object nor a tool's name. ${HOW_TO_QUOTE}`,
+    );
+  if (!existsSync(word)) throw new UsageError(`There is no file ${word}.`);
+  const text = decode(readFileSync(word));
+  if (!isJsonObject(text)) throw new UsageError(`${word} does not hold a JSON object.`);
+  return text;
 }
 
 function isJsonObject(text: string): boolean {

@@ -1,4 +1,6 @@
+import { describe } from 'vitest';
 import { registerSuite } from '../../plugin/support/register-suite.js';
-import { program } from '../../support/programs.js';
+import { nodeOf } from '../../support/programs.js';
 
-registerSuite(program('node'));
+// 22.22.2 has `registerHooks`, but with a fault for which the older hooks are used.
+describe.each(['22.22.2', '22', '24', '26'])('on Node %s', (version) => registerSuite(nodeOf(version)));

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { imports } from '../../support/analyse.js';
 import { toolwright } from '../../support/cli.js';
@@ -53,6 +55,37 @@ test('says what is wrong', () => {
     status: 2,
     stderr: expect.stringContaining('no file gone.ts'),
   });
+});
+
+test.each([[`'{id:7}'`], ['{id:7}'], [`'{id:`, `7}'`]])(
+  'says how to quote when a Windows shell has made %s of the JSON',
+  (...words) => {
+    const { status, stderr } = call(['ORDERS_lookup', ...words]);
+    expect(status).toBe(2);
+    expect(stderr).toMatch(/cmd\.exe +"\{\\"id\\":\\"7\\"\}"/);
+  },
+);
+
+test('takes the arguments from a file, and reads files that PowerShell saved as UTF-16', () => {
+  const root = createProject({ 'list.json': '[]' });
+  const save = (name, text) => writeFileSync(join(root, name), `\uFEFF${text}\r\n`, 'utf16le');
+  save(
+    'box.ts',
+    `${imports}// Café €\r\nexport default new Toolbox({ tools: [function echo(text: string) { return text; }] });`,
+  );
+  save('args.json', '{ "text": "é 7" }');
+  expect(toolwright(['call', 'box.ts', 'echo', 'args.json'], root)).toMatchObject({
+    status: 0,
+    stdout: '"é 7"\n',
+  });
+  expect(toolwright(['call', 'box.ts', 'echo', 'list.json'], root).stderr).toContain(
+    'does not hold a JSON object',
+  );
+
+  const { stdout } = toolwright(['manifest'], root);
+  expect(JSON.parse(stdout).tools).toHaveLength(1);
+  save('manifest.json', stdout);
+  expect(toolwright(['inspect', 'manifest.json'], root)).toEqual(toolwright(['inspect'], root));
 });
 
 test('ends when the call does, although the program keeps a connection open', () => {

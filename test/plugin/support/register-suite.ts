@@ -94,6 +94,17 @@ console.log(new Toolbox({ tools: [pick] }).tools[0].inputSchema.properties.size.
     expect(await printed()).toEqual([`[ 'a', 'c' ] false`, true]);
   });
 
+  test('leaves CommonJS packages their own `require`, and lets a .cts file require another', async () => {
+    const root = createProject({
+      'node_modules/old/index.js': `exports.facts = [typeof require.cache, typeof require.extensions, require('./n.json')];`,
+      'node_modules/old/n.json': '7',
+      'size.cts': 'export const size: number = 3;',
+      'sized.cts': `export const sizes: number[] = [require('./size.cts').size];`,
+      'app.ts': `import { facts } from 'old';\nimport { sizes } from './sized.cjs';\nconsole.log(...facts, ...sizes);`,
+    });
+    expect(await start(root, 'app.ts')).toEqual({ status: 0, stdout: 'object object 7 3\n', stderr: '' });
+  });
+
   test('names the place of a syntax error', async () => {
     const { status, stderr } = await start(createProject({ 'app.ts': '\nconst = 1;' }), 'app.ts');
     expect([status, stderr]).toEqual([1, expect.stringContaining('app.ts:2:')]);
