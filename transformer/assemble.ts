@@ -17,13 +17,14 @@ import type { Assembly, CompiledModule, ExactTypes } from './compilation.js';
 import {
   type ClassSite,
   type Edge,
+  type Located,
   type MemberSite,
   type ModuleDeclarations,
   type SchemaSite,
   type ToolDeclaration,
   toolsAt,
 } from './declarations.js';
-import { type Diagnostic, isError } from './diagnostics/diagnostic.js';
+import { type Diagnostic, diagnostic, isError } from './diagnostics/diagnostic.js';
 import { basesOf } from './emit/bases.js';
 import { contractOf } from './emit/contract.js';
 import { editsAt, jsonLiteral, type Records } from './emit/edits.js';
@@ -94,10 +95,27 @@ function link(modules: readonly ModuleDeclarations[]): Linked {
 function compileEach({ linker, tools, members, schemas }: Linked, providers: readonly Provider[]): Outputs {
   const outputs = new Map<Declared, Output>();
   for (const [tool, links] of tools)
-    outputs.set(tool, compiledTool(tool, linker.idOf(tool), links, providers));
+    outputs.set(
+      tool,
+      withinStack(tool.name, () => compiledTool(tool, linker.idOf(tool), links, providers)),
+    );
   for (const [member, links] of members) outputs.set(member, compileMember(member, links));
-  for (const schema of schemas) outputs.set(schema, compiledSchema(schema));
+  for (const schema of schemas)
+    outputs.set(
+      schema,
+      withinStack({ ...schema.type, value: 'value' }, () => compiledSchema(schema)),
+    );
   return outputs;
+}
+
+/** Schemas are written by recursion, and a chain through thousands of linked types is too long for that. */
+function withinStack({ value: path, location }: Located<string>, compile: () => Output): Output {
+  try {
+    return compile();
+  } catch (error) {
+    if (!(error instanceof RangeError && error.message.includes('call stack'))) throw error;
+    return { diagnostics: [diagnostic('endless_type', location, { path, at: 'its schema' })], record: '' };
+  }
 }
 
 function compileTool(

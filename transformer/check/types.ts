@@ -3,8 +3,15 @@
 import { type Diagnostic, diagnostic, firstFew, isError } from '../diagnostics/diagnostic.js';
 import type { Location } from '../source.js';
 import { type Alternative, isInstance, membersOf } from '../types/alternatives.js';
+import { Budget } from '../types/budget.js';
 import { describeType } from '../types/describe.js';
-import { type InvalidModel, LOST_CONSTRAINT, type SingleModel, type TypeModel } from '../types/model.js';
+import {
+  ENDLESS,
+  type InvalidModel,
+  LOST_CONSTRAINT,
+  type SingleModel,
+  type TypeModel,
+} from '../types/model.js';
 import { dropsRestated } from './restated.js';
 import { checkTags } from './tags.js';
 
@@ -20,7 +27,6 @@ export interface TypeSite {
 const CODES = {
   not_json: 'not_json',
   unresolved: 'unresolved_type',
-  endless: 'endless_type',
 } as const;
 
 /** A type from a library can be wrong in thousands of places, of which the nearest few say enough. */
@@ -56,6 +62,7 @@ export function warningsOf({ lost, unoffered }: Gathered): Diagnostic[] {
 export function faultsOf({ type, path, location, direction }: TypeSite, gathered: Gathered): Diagnostic[] {
   if (isFaultless(type, 0)) return [];
   const diagnostics: Diagnostic[] = [];
+  const budget = new Budget();
   const seen = new Set<SingleModel>();
   const refuse = (at: string, { problem, text }: Omit<InvalidModel, 'kind'>): void =>
     void diagnostics.push(diagnostic(CODES[problem], location, { path: at, type: text }));
@@ -63,13 +70,9 @@ export function faultsOf({ type, path, location, direction }: TypeSite, gathered
   const queue: [TypeModel, string, isOptional?: boolean][] = [[type, path]];
   for (const [current, at, isOptional] of queue) {
     const members = membersOf(current);
-    const endless = members
-      .map((member) => member.type)
-      .find((one) => one.kind === 'invalid' && one.problem === 'endless');
-    if (endless)
-      return [
-        diagnostic('endless_type', location, { path: shortened(at), type: (endless as InvalidModel).text }),
-      ];
+    // Writing the schema goes through the same members, so this bounds that work too.
+    if (!budget.spend(members.length) || members.some((member) => member.type === ENDLESS))
+      return [diagnostic('endless_type', location, { path, at: shortened(at) })];
     if (diagnostics.filter(isError).length >= MAX_PER_TYPE) break;
     if (members.some((one) => one.docs.includes(LOST_CONSTRAINT) || dropsRestated(one)))
       gathered.lost.push({ path: at, location });

@@ -1,7 +1,5 @@
 // Every message of the compiler. `{name}` stands for a detail. docs/diagnostics.md is written from this.
 
-import { MAX_GENERIC_DEPTH, MAX_GENERIC_INSTANCES } from '../types/model.js';
-
 export const CATALOGUE = {
   invalid_config: {
     about: 'The tsconfig file is missing or cannot be read.',
@@ -127,9 +125,9 @@ export const CATALOGUE = {
     fix: 'Write a concrete type and check that its import resolves. Write `unknown` to allow any JSON.',
   },
   endless_type: {
-    about: `A generic type nests more than ${MAX_GENERIC_DEPTH} instances deep, or makes more than ${MAX_GENERIC_INSTANCES} under one parameter or result.`,
-    message: `At {path}, {type} expands without end (the limits are ${MAX_GENERIC_DEPTH} levels and ${MAX_GENERIC_INSTANCES} instances).`,
-    fix: 'Let the type recurse with the same type arguments, or end it at a fixed depth.',
+    about: 'A type expands without end, or leads to more types than the build will read for one tool.',
+    message: 'The type of {path} is too large, or expands without end. The build stopped at {at}.',
+    fix: 'Write a smaller type with the fields that the tool needs. A generic type must recurse with the same type arguments.',
   },
   invalid_tag: {
     about: 'A doc tag has a bad value, does not fit its type, or contradicts another.',

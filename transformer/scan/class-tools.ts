@@ -9,7 +9,7 @@ import { hasModifier, nameOf } from '../project/syntax.js';
 import { propertyOf } from '../types/find.js';
 import { hint, NO_SCOPE } from '../types/hint.js';
 import { isBehaviour, isSymbolKey } from '../types/properties.js';
-import { anchorOf, idOf, type Scan } from './context.js';
+import { anchorOf, idOf, type Scan, withNewBudget } from './context.js';
 import { callableOf } from './functions.js';
 import { readFields, withDefault } from './inputs.js';
 import { className, instanceOf, instanceType } from './lineage.js';
@@ -19,7 +19,8 @@ import { warnOfRefinements } from './refinements.js';
 import { declareTool, inputsOf, outputOf, snakeCase } from './tools.js';
 import { isInstanceMethod } from './toolsets.js';
 
-export function* classTool(scan: Scan, node: ClassLikeDeclaration, markers: Markers): Ask<ToolDeclaration> {
+export function* classTool(outer: Scan, node: ClassLikeDeclaration, markers: Markers): Ask<ToolDeclaration> {
+  const scan = withNewBudget(outer);
   const { symbols, types } = scan;
   const at = node.name ?? node;
   const instance = yield* instanceType(scan, node);

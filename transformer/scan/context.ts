@@ -18,6 +18,11 @@ export interface Scan {
   readonly report: (diagnostic: Diagnostic) => void;
 }
 
+/** For one tool or schema, whose types all draw on one budget. */
+export function withNewBudget(scan: Scan): Scan {
+  return { ...scan, types: scan.types.withNewBudget() };
+}
+
 export function anchorOf(declaration: Node): Anchor {
   return `${declaration.getSourceFile().fileName}:${declaration.pos}:${declaration.kind}`;
 }

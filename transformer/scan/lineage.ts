@@ -69,7 +69,7 @@ export function* lineageOf(scan: Scan, node: ClassLikeDeclaration): Ask<Level[]>
         *type(view) {
           return (yield* basesOf(level.declaration, view))[index];
         },
-        scope: yield* scan.types.walk().bind(declaration, clause, level.scope),
+        scope: yield* scan.types.withNewBudget().walk().bind(declaration, clause, level.scope),
       });
     }
   }

@@ -2,10 +2,11 @@ import type { CallExpression } from 'typescript/ast';
 import type { SchemaSite } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import type { Ask } from '../project/requests.js';
-import { type Scan, spanOf } from './context.js';
+import { type Scan, spanOf, withNewBudget } from './context.js';
 
 /** A call of `schema<T>()`. */
-export function* scanSchema(scan: Scan, call: CallExpression): Ask<SchemaSite[]> {
+export function* scanSchema(outer: Scan, call: CallExpression): Ask<SchemaSite[]> {
+  const scan = withNewBudget(outer);
   const written = call.typeArguments?.[0];
   if (!written || call.arguments.length > 0) {
     const details = { problem: 'schema takes a type, and no argument', advice: 'Write schema<Order>().' };

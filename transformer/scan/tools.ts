@@ -6,7 +6,7 @@ import { diagnostic } from '../diagnostics/diagnostic.js';
 import type { Body } from '../effects/index.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Doc } from '../types/model.js';
-import type { Scan } from './context.js';
+import { type Scan, withNewBudget } from './context.js';
 import type { Inputs } from './inputs.js';
 import type { Markers } from './markers.js';
 import { type Callable, readParameters } from './parameters.js';
@@ -73,13 +73,14 @@ export function* declareTool(
 }
 
 export function* callableTool(
-  scan: Scan,
+  outer: Scan,
   identity: Identity,
   markers: Markers,
   doc: Doc | undefined,
   callable: Callable,
   body: Body | undefined,
 ): Ask<ToolDeclaration> {
+  const scan = withNewBudget(outer);
   const work: Ask<Signature | Output>[] = [
     readParameters(inputsOf(scan, markers, doc), callable),
     outputOf(scan, markers, callable),

@@ -4,15 +4,15 @@ import { type Node, SyntaxKind } from 'typescript/ast';
 import { type IntersectionType, ObjectFlags, type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import { isStructure, literalOf, unionMembers } from '../project/type-parts.js';
+import { COST, MAX_GENERIC_DEPTH, MAX_NESTING } from './budget.js';
 import { readLiteral } from './enums.js';
 import { isMapped, isShape } from './hint.js';
 import { inputsInside } from './inputs.js';
 import { withHolders } from './looked-up.js';
 import {
   ANY,
+  ENDLESS,
   invalid,
-  MAX_GENERIC_DEPTH,
-  MAX_GENERIC_INSTANCES,
   NEVER,
   NUMBER,
   STRING,
@@ -52,8 +52,11 @@ export function* readMembers(
   origin: Origin,
   path: Path,
 ): Ask<TypeModel> {
+  if (!reader.budget.spend(members.length * COST.member)) return ENDLESS;
   const pairs = yield* withTwins(reader, members, origin, path);
   const placed = yield* inSourceOrder(reader, pairs, origin.hints, refiner(reader, path.reach));
+  // Hints run dry with the budget, so the members may be out of order and without their comments.
+  if (reader.budget.isSpent) return ENDLESS;
   const models = yield* each(placed, function* (member) {
     return yield* withNotes(reader, yield* readMember(reader, member, origin, path), member, origin, path);
   });
@@ -169,11 +172,8 @@ function* readOnce(reader: Reading, member: Placed, origin: Origin, path: Path):
   const symbol = (yield* type.getAliasSymbol.gen()) ?? declared;
   const name =
     symbol && !symbol.name.startsWith('__') && !reader.symbols.isBuiltIn(symbol) ? symbol.name : undefined;
-  // A large plain type holds any number of arrays and lists, but they are not nested in each other.
-  const isNested = isInstance(type) && path.depth >= 2;
-  if (isNested && (path.depth >= MAX_GENERIC_DEPTH || ++path.spent.instances > MAX_GENERIC_INSTANCES)) {
-    return invalid('endless', name ?? 'a generic type');
-  }
+  const isTooDeep = path.nesting > MAX_NESTING || (isInstance(type) && path.depth >= MAX_GENERIC_DEPTH);
+  if (isTooDeep || !reader.budget.spend(COST.structure)) return ENDLESS;
   const inside: Inside = {
     hints,
     inputs: fixed ? undefined : inputsInside(member, origin),
@@ -187,6 +187,7 @@ function* readOnce(reader: Reading, member: Placed, origin: Origin, path: Path):
       ...(fixed && { source: declared }),
       body,
       depth: isInstance(type) ? path.depth + 1 : 0,
+      nesting: path.nesting + 1,
       enclosing: { type, twin, model, outer: path },
     }),
   );

@@ -29,6 +29,7 @@ import { type Symbol as TsSymbol, SymbolFlags } from 'typescript/sync';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, listed, literalValue } from '../project/syntax.js';
+import { type Budget, COST } from './budget.js';
 import type { Docs } from './docs.js';
 import { builtInHints, inferred } from './hint-helpers.js';
 import { indexed, isSpread, membersOf } from './hint-members.js';
@@ -74,15 +75,19 @@ export class HintWalk implements Walk {
   readonly symbols: Symbols;
   readonly docs: Docs;
   readonly #open = new Set<Node>();
+  readonly #budget: Budget;
   #entries = 0;
 
-  constructor(symbols: Symbols, docs: Docs) {
+  constructor(symbols: Symbols, docs: Docs, budget: Budget) {
+    this.#budget = budget;
     this.symbols = symbols;
     this.docs = docs;
   }
 
   *hints(node: Node | undefined, scope: Scope): Ask<Hints> {
-    const hints = node ? (KEYWORDS.get(node.kind) ?? (yield* this.#hints(node, scope))) : [];
+    if (!node || !this.#budget.spend(COST.hint)) return [];
+    const hints = KEYWORDS.get(node.kind) ?? (yield* this.#hints(node, scope));
+    if (!this.#budget.spend(hints.length * COST.hint)) return [];
     return hints.length > MAX_HINTS ? hints.slice(0, MAX_HINTS) : hints;
   }
 

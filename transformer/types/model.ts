@@ -63,7 +63,7 @@ export interface TupleModel {
 
 export interface InvalidModel {
   readonly kind: 'invalid';
-  readonly problem: 'not_json' | 'unresolved' | 'endless';
+  readonly problem: 'not_json' | 'unresolved';
   readonly text: string;
 }
 
@@ -131,6 +131,5 @@ export function restating(type: TypeModel, original: TypeModel): TypeModel {
   return documented(type, { description: '', tags: [], restates: original });
 }
 
-/** Past these limits a generic type counts as expanding without end. */
-export const MAX_GENERIC_DEPTH = 64;
-export const MAX_GENERIC_INSTANCES = 5000;
+/** Stands where reading stopped, because the type was past its budget or expanded without end. */
+export const ENDLESS = invalid('unresolved', 'a type that is too large');

@@ -4,12 +4,14 @@ import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, hasModifier, listed } from '../project/syntax.js';
 import { unionMembers } from '../project/type-parts.js';
+import { COST } from './budget.js';
 import { typeAt } from './find.js';
 import type { Member } from './hint-members.js';
 import { isConstrained, NO_SCOPE } from './hint.js';
 import { propertyInputs } from './inputs.js';
 import {
   documented,
+  ENDLESS,
   invalid,
   LOST_CONSTRAINT,
   type Property,
@@ -57,7 +59,9 @@ export function* readProperties(
       members.get(name)?.some((one) => declarations.length > 0 || !one.declaration),
     );
   const ordered = isSorted ? symbols.toSorted((a, b) => order.get(a.name)! - order.get(b.name)!) : symbols;
+  const isAffordable = reader.budget.spend(symbols.length * COST.property);
   return yield* each(ordered, function* (symbol): Ask<Property> {
+    if (!isAffordable) return { name: symbol.name, type: ENDLESS, optional: true };
     return {
       name: symbol.name,
       type: unread?.has(symbol)

@@ -3,6 +3,7 @@ import type { Program, Type } from 'typescript/sync';
 import type { Overlay } from '../project/overlay.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
+import { Budget, COST, MAX_NESTING } from './budget.js';
 import { Docs } from './docs.js';
 import { typeWritten, type View } from './find.js';
 import { fromChecker } from './from-checker.js';
@@ -10,7 +11,7 @@ import { fromSyntax } from './from-syntax.js';
 import { HintWalk } from './hint-walk.js';
 import { HintKeys, NO_SCOPE } from './hint.js';
 import { Marks } from './marks.js';
-import { type Definition, NEVER, type TypeModel } from './model.js';
+import { type Definition, ENDLESS, NEVER, type TypeModel } from './model.js';
 import { Overwrites } from './overwritten.js';
 import { newPath, type Origin, type Path, type Reading } from './reading.js';
 import { Twins } from './twins.js';
@@ -26,7 +27,8 @@ export class TypeReader implements Reading {
   readonly syntaxFastPath: boolean;
   /** The real program, for a question that the marked one may be asked too. */
   readonly real: View;
-  readonly #definitions = new Map<unknown, TypeModel>();
+  readonly budget = new Budget();
+  readonly definitions = new Map<unknown, TypeModel>();
 
   constructor(program: Program, overlay: Overlay, symbols: Symbols, syntaxFastPath: boolean) {
     this.symbols = symbols;
@@ -38,11 +40,18 @@ export class TypeReader implements Reading {
     this.real = { checker: symbols.checker, node: (node) => node };
   }
 
-  walk(): HintWalk {
-    return new HintWalk(this.symbols, this.docs);
+  /** A reader for one tool or schema. It shares all that has been read, and has a budget of its own. */
+  withNewBudget(): TypeReader {
+    return Object.assign(Object.create(TypeReader.prototype) as TypeReader, this, { budget: new Budget() });
   }
 
-  *node(node: Node, path: Path = newPath()): Ask<TypeModel> {
+  walk(): HintWalk {
+    return new HintWalk(this.symbols, this.docs, this.budget);
+  }
+
+  *node(node: Node, outer: Path = newPath()): Ask<TypeModel> {
+    if (outer.nesting > MAX_NESTING || !this.budget.spend(COST.node)) return ENDLESS;
+    const path = { ...outer, nesting: outer.nesting + 1 };
     const plain = this.syntaxFastPath ? yield* fromSyntax(this, node, path) : undefined;
     if (plain) return plain;
     const origin = {
@@ -64,15 +73,15 @@ export class TypeReader implements Reading {
   }
 
   known(key: unknown): TypeModel | undefined {
-    return this.#definitions.get(key);
+    return this.definitions.get(key);
   }
 
   *define(key: unknown, name: string | undefined, read: (self: TypeModel) => Ask<TypeModel>): Ask<TypeModel> {
-    const known = this.#definitions.get(key);
+    const known = this.definitions.get(key);
     if (known) return known;
     const definition = { name, type: NEVER } satisfies Definition;
     const reference: TypeModel = { kind: 'reference', definition };
-    this.#definitions.set(key, reference);
+    this.definitions.set(key, reference);
     definition.type = yield* read(reference);
     return reference;
   }

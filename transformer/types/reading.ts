@@ -2,6 +2,7 @@ import type { Node } from 'typescript/ast';
 import type { Symbol as TsSymbol, Type } from 'typescript/sync';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
+import type { Budget } from './budget.js';
 import type { Docs } from './docs.js';
 import type { HintKeys, Hints, Note, Walk } from './hint.js';
 import type { Inputs } from './inputs.js';
@@ -26,9 +27,10 @@ export interface Origin {
 
 /** The generic types that enclose the one being read. */
 export interface Path {
-  /** Shared by everything under one parameter or result. */
-  readonly spent: { instances: number };
+  /** How many of them there are since the last type that is not generic. */
   readonly depth: number;
+  /** How many types of any kind enclose it. */
+  readonly nesting: number;
   readonly reach: Reach;
   /** The syntax or the symbol that the type was worked out from, unless it was inferred or depends on type arguments. */
   readonly source?: Node | TsSymbol | undefined;
@@ -52,6 +54,7 @@ export interface Reading {
   readonly twins: Twins;
   readonly overwrites: Overwrites;
   readonly keys: HintKeys;
+  readonly budget: Budget;
   readonly syntaxFastPath: boolean;
   walk(): Walk;
   /** Reads syntax that does not depend on type arguments. */
@@ -63,5 +66,5 @@ export interface Reading {
 }
 
 export function newPath(reach: Reach = 'all'): Path {
-  return { spent: { instances: 0 }, depth: 0, reach };
+  return { depth: 0, nesting: 0, reach };
 }

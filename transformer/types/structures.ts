@@ -17,7 +17,15 @@ import { nameOf } from '../project/syntax.js';
 import { type Find, propertyOf, resultOf, signatureOf } from './find.js';
 import type { Member } from './hint-members.js';
 import { isHidden, jsonFormOf } from './json-forms.js';
-import { documented, type IndexSignature, invalid, LOST_CONSTRAINT, NEVER, type TypeModel } from './model.js';
+import {
+  documented,
+  ENDLESS,
+  type IndexSignature,
+  invalid,
+  LOST_CONSTRAINT,
+  NEVER,
+  type TypeModel,
+} from './model.js';
 import { elementOrigins, indexOrigin, type Inside, membersByName } from './parts.js';
 import { NUMBER_KEY, patternsOf } from './patterns.js';
 import { isBehaviour, isSymbolKey, readProperties } from './properties.js';
@@ -132,6 +140,7 @@ function* readObject(
   keeps = (property: TsSymbol) => !isHidden(property),
 ): Ask<TypeModel> {
   const { symbols } = reader;
+  if (reader.budget.isSpent) return ENDLESS;
   const [calls, constructs] = yield* each([type.getCallSignatures, type.getConstructSignatures], (get) =>
     get.gen(),
   );

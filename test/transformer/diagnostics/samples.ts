@@ -376,7 +376,7 @@ export const samples: [code: string, source: string, message: string, fix?: stri
   [
     'endless_type',
     'interface Fork<T> { a?: Fork<[T]>; b?: Fork<{ t: T }>; c?: Fork<T[]> }\nexport const a = toolify((«n»: Fork<string>) => 1);',
-    '5000 instances',
+    'The type of n is too large',
   ],
 
   [
