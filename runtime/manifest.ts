@@ -97,6 +97,8 @@ export interface ManifestTool extends CallTraits {
   /** The output schema was given as JSON Schema, and results are not held to it. */
   readonly outputUnchecked?: true;
   readonly permissions: readonly PermissionName[];
+  /** The author declared that it only reads, and so vouches for its `unknown` calls. */
+  readonly declaredReadOnly?: true;
   /** The declared tags of the toolset and the tool, after those derived from permissions. */
   readonly tags: readonly string[];
   /** Declared, or implied by a destructive permission. */
@@ -116,6 +118,11 @@ export interface ManifestTool extends CallTraits {
   readonly returnsFetchedText?: true;
 }
 
+/** What a toolset gives to those of its tools that do not say otherwise. */
+export interface ToolsetDefaults extends CallTraits {
+  readonly permissions?: readonly PermissionName[];
+}
+
 export interface ManifestToolset {
   readonly id: string;
   readonly name: string;
@@ -125,7 +132,7 @@ export interface ManifestToolset {
   readonly requireMarker: boolean;
   readonly metadata?: Readonly<Record<string, Json>>;
   /** Already applied to the entries of its tools. A subclass in another package starts from them. */
-  readonly defaults?: CallTraits;
+  readonly defaults?: ToolsetDefaults;
   /** The options given to its `static metadata = new ProviderMetadata(…)`. */
   readonly provider?: Readonly<Record<string, Json>>;
   /** The `id` of each of its tools. */

@@ -136,6 +136,8 @@ export interface ToolifyOptions<Result = Unseen> extends TraitOptions {
 export interface ToolsetOptions extends TraitOptions {
   /** Each call needs approval, unless the tool says otherwise. */
   readonly needsApproval?: boolean;
+  /** The permissions of each tool that declares none. */
+  readonly permissions?: Permissions;
   /** Tools are named `PREFIX_method`. Defaults to the class name in upper snake case. */
   readonly prefix?: string;
   readonly tags?: readonly string[];

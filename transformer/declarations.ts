@@ -9,6 +9,7 @@ import type {
   ManifestTool,
   OrderDependency,
   PermissionName,
+  ToolsetDefaults,
 } from '../runtime/manifest.js';
 import type { Json } from '../runtime/schema/schema.js';
 import type { Diagnostic } from './diagnostics/diagnostic.js';
@@ -83,6 +84,8 @@ export type CallChain = readonly { readonly name: string; readonly location: Loc
 /** What the body of a tool was seen to do. */
 export interface Behaviour {
   readonly effects: ReadonlyMap<Effect, CallChain>;
+  /** A call that could not be followed, and that nothing shows to be a read. */
+  readonly mayWrite?: CallChain | undefined;
   /** The private parameters that reach a log. */
   readonly logged: ReadonlyMap<string, CallChain>;
   /** Its result is made from the answer to a request. */
@@ -100,7 +103,7 @@ export interface ToolDeclaration extends Signature {
   readonly aliases: readonly { readonly anchor: Anchor; readonly id?: string }[];
   readonly method?: { readonly name: string; readonly shortName: string; readonly toolset: Anchor };
   readonly permissions: readonly PermissionName[];
-  /** Whether the author wrote them. */
+  /** Whether the author wrote them, on the tool or on its toolset. */
   readonly declaresPermissions: boolean;
   readonly behaviour: Behaviour;
   /** It has a `toModelOutput`. */
@@ -135,7 +138,7 @@ export interface ToolsetDeclaration {
   readonly tags: readonly string[];
   readonly requireMarker: boolean;
   readonly metadata: Readonly<Record<string, Json>>;
-  readonly defaults: CallTraits;
+  readonly defaults: ToolsetDefaults;
   readonly provider: Readonly<Record<string, Json>> | undefined;
   readonly tools: readonly ToolDeclaration[];
 }

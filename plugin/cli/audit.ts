@@ -13,7 +13,7 @@ export interface Path {
   readonly from: string;
   /** The tool that is the way out. */
   readonly to: string;
-  /** What makes it one: its permissions, `openWorld`, and its requests and processes. */
+  /** What makes it one: its permissions, `openWorld`, its requests and processes, and `unknown` calls that nobody vouched for. */
   readonly exits: readonly string[];
   readonly guarded: boolean;
   readonly reason: string;
@@ -21,7 +21,7 @@ export interface Path {
 
 export interface Audit {
   readonly paths: readonly Path[];
-  /** Read-only tools with calls that the build could not follow, any of which may be a way out. */
+  /** Tools that their authors declared read-only, with calls that the build could not follow. */
   readonly unchecked: readonly string[];
 }
 
@@ -36,10 +36,18 @@ function declaredExits({ permissions, destructive, openWorld }: ManifestTool): s
   return [...permissions.filter((name) => name !== 'read'), ...flags];
 }
 
+/** A manifest without `effects` comes from a build that followed no call. */
+function hasUnknownCalls({ effects }: ManifestTool): boolean {
+  return effects?.includes('unknown') ?? true;
+}
+
 /** How data can leave through a tool. A file or a row that a read-only tool writes does not count, as it stays local. */
 function exitsOf(tool: ManifestTool): string[] {
+  const declared = declaredExits(tool);
+  const isUnvouched = hasUnknownCalls(tool) && declared.length === 0 && !tool.declaredReadOnly;
   return [
-    ...declaredExits(tool),
+    ...declared,
+    ...(isUnvouched ? ['unknown'] : []),
     ...(tool.effects ?? []).filter((effect) => /^(?:http_|process)/.test(effect)),
   ];
 }
@@ -98,8 +106,7 @@ export function audit({ tools }: Manifest, policy: Policy): Audit {
       });
   });
 
-  const isUnchecked = (tool: ManifestTool): boolean =>
-    exits.get(tool)!.length === 0 && (tool.effects?.includes('unknown') ?? true);
+  const isUnchecked = (tool: ManifestTool): boolean => exits.get(tool)!.length === 0 && hasUnknownCalls(tool);
   return { paths: [...untrusted, ...secrets], unchecked: tools.filter(isUnchecked).map(({ name }) => name) };
 }
 
@@ -108,6 +115,8 @@ function judge(source: ManifestTool, isShown: boolean, exit: ManifestTool, polic
   if (!isShown) return guarded(givesText(source) ? 'the result is withheld' : 'the result has no free text');
   if (exit.destructive || exit.needsApproval === true) return guarded(`${exit.name} always needs approval`);
   if (!source.untrusted) return open(`${source.name} returns fetched text, and is not marked untrusted`);
+  if (exitsOf(exit).includes('unknown'))
+    return open(`${exit.name} declares no permissions, and makes calls that the build could not follow`);
   if (declaredExits(exit).length === 0)
     return open(`${exit.name} is read-only and not openWorld, so the runtime does not ask`);
   if (policy === 'allow') return open("the toolbox's untrusted policy is 'allow'");

@@ -35,15 +35,12 @@ export function checkEffects(declaration: ToolDeclaration): Diagnostic[] {
     diagnostic('secret_logged', placeOf(chain), { tool, arg, chain: chainText(tool, chain) }),
   );
   // Only one write is reported, as the same fix covers them all.
-  const write = declaresPermissions
-    ? undefined
-    : [...behaviour.effects].findLast(([effect]) => isWrite(effect));
-  if (write) {
-    const [effect, chain] = write;
+  const [effect, chain = behaviour.mayWrite] = [...behaviour.effects].findLast(([one]) => isWrite(one)) ?? [];
+  if (chain && !declaresPermissions) {
     diagnostics.push(
       diagnostic('undeclared_effect', placeOf(chain), {
         tool,
-        does: WRITES[effect]!,
+        does: effect ? WRITES[effect]! : 'makes a call that the build cannot follow, which may write',
         chain: chainText(tool, chain),
       }),
     );

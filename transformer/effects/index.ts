@@ -17,6 +17,7 @@ import { memberOf } from './members.js';
 import { Names } from './names.js';
 import { isCall } from './outline.js';
 import { type Finding, Reach, type Summaries } from './reach.js';
+import { Timing } from './timing.js';
 import { type Arguments, calleeOf, flatMap, given, UNKNOWN, type Values } from './values.js';
 
 /** A function, or the method of that name of a class. The fields of a class tool are its input. */
@@ -30,35 +31,41 @@ export class BodyReader {
   readonly #symbols: Symbols;
   readonly #names: Names;
   readonly #accessors: Accessors;
+  readonly #timing: Timing;
   readonly #summaries: Summaries = new Map();
 
   constructor(program: Program, overlay: Overlay, symbols: Symbols, packages: Packages) {
     this.#symbols = symbols;
     this.#names = new Names(symbols, packages);
     this.#accessors = new Accessors(program, overlay, this.#names);
+    this.#timing = new Timing(symbols.checker);
   }
 
   *read(body: Body, tool: Tool): Ask<Behaviour> {
     const toolClass = 'owner' in body && tool.fields ? body.owner : undefined;
     const flow = new Flow(this.#names, toolClass);
     const secrets = tool.edges.flatMap((edge) => (edge.kind === 'privateData' ? edge.arg.value : []));
-    const reach = new Reach(flow, this.#accessors, this.#summaries, secrets);
+    const reach = new Reach(flow, this.#accessors, this.#timing, this.#summaries, secrets);
     const functions = yield* functionsOf(flow, body);
     // A class tool is made anew for each call.
     const findings = toolClass
       ? [...(yield* reach.invoke({ kind: 'written', node: toolClass, frame: undefined }, given([])))]
       : [];
-    findings.push(...(yield* flatMap(functions, (one) => reach.invoke(one, inputsOf(tool)))));
+    const expression = 'expression' in body ? body.expression : undefined;
+    findings.push(...(yield* flatMap(functions, (one) => reach.run(one, inputsOf(tool), expression))));
 
     const effects = new Map<Effect, CallChain>();
     const logged = new Map<string, CallChain>();
+    let mayWrite: CallChain | undefined;
     for (const finding of findings.toReversed()) {
       const { what } = finding;
       if (what.startsWith('logs ')) logged.set(what.slice('logs '.length), this.#chainOf(finding));
+      else if (what === 'may_write') effects.set('unknown', (mayWrite = this.#chainOf(finding)));
       else effects.set(what as Effect, this.#chainOf(finding));
     }
     return {
       effects,
+      mayWrite,
       logged,
       returnsFetched: [...reach.requests].some(
         ([owner, calls]) => calls.size > 0 && returnsFetched(owner, calls),

@@ -1,13 +1,12 @@
 // Applies the table to one call of a library.
 
 import { SyntaxKind } from 'typescript/ast';
-import type { Effect } from '../../runtime/manifest.js';
 import type { Ask } from '../project/requests.js';
 import { unwrap } from '../project/syntax.js';
 import type { Flow } from './flow.js';
 import { memberOf } from './members.js';
 import { effectsOfSql } from './sql.js';
-import { ruleFor } from './table.js';
+import { type Outcome, ruleFor } from './table.js';
 import { HOLE, textsOf } from './texts.js';
 import {
   argumentsOf,
@@ -23,16 +22,16 @@ import {
 
 const WITHOUT_ARGUMENTS = {
   fetch: 'http_read',
-  request: 'unknown',
-  sql: 'unknown',
-  statement: 'unknown',
-  open: 'unknown',
+  request: 'may_write',
+  sql: 'may_write',
+  statement: 'may_write',
+  open: 'may_write',
   stream: 'unknown',
   pipe: 'unknown',
 } as const;
 
 /** `call` is absent for a function that is handed to other code, which calls it with unknown arguments. */
-export function* effectsOfCall(flow: Flow, target: Library, call: Call | undefined): Ask<(Effect | 'log')[]> {
+export function* effectsOfCall(flow: Flow, target: Library, call: Call | undefined): Ask<Outcome[]> {
   const name = target.names.at(-1) ?? 'default';
   const rule = ruleFor(target.module, name);
   if (rule === undefined) return [];
@@ -40,7 +39,7 @@ export function* effectsOfCall(flow: Flow, target: Library, call: Call | undefin
     return [
       rule in WITHOUT_ARGUMENTS
         ? WITHOUT_ARGUMENTS[rule as keyof typeof WITHOUT_ARGUMENTS]
-        : (rule as Effect),
+        : (rule as Outcome),
     ];
   const argument = flow.argumentsAt(call);
   switch (rule) {
@@ -57,7 +56,7 @@ export function* effectsOfCall(flow: Flow, target: Library, call: Call | undefin
     }
     case 'open':
       return (yield* textsOf(flow, yield* argument(1))).flatMap((flags) =>
-        flags.includes(HOLE) ? 'unknown' : /[wa+]/.test(flags) ? 'file_write' : [],
+        flags.includes(HOLE) ? 'may_write' : /[wa+]/.test(flags) ? 'file_write' : [],
       );
     case 'stream':
       return (yield* receiverOf(flow, target, call)).flatMap(streamEffect);
@@ -87,7 +86,7 @@ function* receiverOf(flow: Flow, target: Library, { node, frame }: Call): Ask<Va
     : [target];
 }
 
-function streamEffect(stream: Value): Effect | 'log' | [] {
+function streamEffect(stream: Value): Outcome | [] {
   if (stream.kind !== 'library') return 'unknown';
   if (stream.names.includes('stdout') || stream.names.includes('stderr')) return 'log';
   if (stream.names.includes('createWriteStream')) return 'file_write';
@@ -95,11 +94,11 @@ function streamEffect(stream: Value): Effect | 'log' | [] {
   return /^(?:https?|crypto|zlib)$/.test(stream.module) && stream.made ? [] : 'unknown';
 }
 
-function* requestEffects(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Ask<Effect[]> {
+function* requestEffects(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Ask<Outcome[]> {
   const methods = yield* textsOf(flow, yield* methodsOf(flow, call, mayBeOptionsAlone));
   if (methods.length === 0) return ['http_read'];
-  return methods.flatMap((method): Effect | Effect[] => {
-    if (method.includes(HOLE)) return ['http_read', 'unknown'];
+  return methods.flatMap((method): Outcome | Outcome[] => {
+    if (method.includes(HOLE)) return ['http_read', 'may_write'];
     return /^(?:get|head|options)$/i.test(method) ? 'http_read' : 'http_write';
   });
 }
@@ -121,14 +120,14 @@ function* methodsOf(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Ask<Val
   return methods;
 }
 
-function* sqlEffects(flow: Flow, queries: Values): Ask<Effect[]> {
+function* sqlEffects(flow: Flow, queries: Values): Ask<Outcome[]> {
   const written = yield* flatMap(queries, (query) => sqlIn(flow, query));
   return (yield* textsOf(flow, written)).flatMap(effectsOfSql);
 }
 
-function* statementEffects(flow: Flow, statement: Value): Ask<Effect[]> {
+function* statementEffects(flow: Flow, statement: Value): Ask<Outcome[]> {
   const made = statement.kind === 'library' ? statement.made : undefined;
-  return made ? yield* sqlEffects(flow, yield* flow.argumentsAt(made)(0)) : ['unknown'];
+  return made ? yield* sqlEffects(flow, yield* flow.argumentsAt(made)(0)) : ['may_write'];
 }
 
 function* sqlIn(flow: Flow, query: Value): Ask<Values> {

@@ -1,17 +1,18 @@
 // Follows the calls of one tool through the project's code.
 
 import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
-import type { Effect } from '../../runtime/manifest.js';
 import { type Ask } from '../project/requests.js';
 import { listed, unwrap } from '../project/syntax.js';
 import type { Accessors } from './accessors.js';
-import { callbacksOf } from './callbacks.js';
+import { callbacksOf, unfollowedCallbacksOf } from './callbacks.js';
 import type { Flow } from './flow.js';
 import { effectsOfCall } from './library-calls.js';
 import { baseOf } from './members.js';
 import { isForward, outlineOf } from './outline.js';
 import { inputsIn, looksLikeLogging } from './secrets.js';
-import { CALLS_BACK } from './table.js';
+import { CALLS_BACK, type Outcome } from './table.js';
+import type { Timing } from './timing.js';
+import { callMayWrite, functionMayWrite } from './unfollowed.js';
 import {
   type Arguments,
   type Call,
@@ -32,7 +33,7 @@ import {
 
 export interface Finding {
   /** An effect, or the name of a private parameter that is logged. */
-  readonly what: Effect | `logs ${string}`;
+  readonly what: Exclude<Outcome, 'log'> | `logs ${string}`;
   /** The calls and the uses of accessors that lead to it, from the outside in. */
   readonly chain: readonly Node[];
 }
@@ -50,11 +51,17 @@ type Mark = { readonly lookups: number; readonly cuts: number };
 
 const CANNOT_TELL: readonly Finding[] = [{ what: 'unknown', chain: [] }];
 
+const MAY_WRITE: Finding = { what: 'may_write', chain: [] };
+
+/** Whether the value that was called could not be followed, as opposed to something that it calls in turn. */
+const isUnfollowed = ({ what, chain }: Finding): boolean => what === 'unknown' && chain.length === 0;
+
 export class Reach {
   /** For each function of the tool itself, its calls that make a request. */
   readonly requests = new Map<Node, Set<Node>>();
   readonly #flow: Flow;
   readonly #accessors: Accessors;
+  readonly #timing: Timing;
   readonly #secrets: readonly string[];
   readonly #shared: Summaries;
   readonly #own: Summaries = new Map();
@@ -64,12 +71,28 @@ export class Reach {
   /** How often a circle or a limit cut the search short. What was found under such a cut is not shared. */
   #cuts = 0;
 
-  constructor(flow: Flow, accessors: Accessors, shared: Summaries, secrets: readonly string[]) {
+  constructor(
+    flow: Flow,
+    accessors: Accessors,
+    timing: Timing,
+    shared: Summaries,
+    secrets: readonly string[],
+  ) {
     this.#flow = flow;
     this.#accessors = accessors;
+    this.#timing = timing;
     this.#secrets = secrets;
     // Only a tool with secrets looks at what is logged, so it cannot use what the others found.
     this.#shared = secrets.length > 0 ? new Map() : shared;
+  }
+
+  /** Calls the function of a tool. `expression` is absent for a method. */
+  *run(target: Value, argument: Arguments, expression: Node | undefined): Ask<readonly Finding[]> {
+    const found = yield* this.invoke(target, argument);
+    if (!found.some(isUnfollowed)) return found;
+    if (!expression) return [...found, MAY_WRITE];
+    const mayWrite = yield* functionMayWrite(this.#timing, expression, target);
+    return mayWrite ? [...found, { ...MAY_WRITE, chain: [expression] }] : found;
   }
 
   /** Calls a value. `call` is absent where the runtime or a library does. */
@@ -168,11 +191,18 @@ export class Reach {
         : given(UNKNOWN);
     // Something that was never seen to be given a value may have been given one elsewhere.
     const found = yield* flatMap(targets.length > 0 ? targets : UNKNOWN, (target) =>
-      this.invoke(target, argument, call),
+      this.#judged(target, argument, call),
     );
     return this.#secrets.length > 0 && looksLikeLogging(call.node)
       ? [...(yield* this.#logged(call)), ...found]
       : found;
+  }
+
+  *#judged(target: Value, argument: Arguments, call: Call): Ask<readonly Finding[]> {
+    const found = yield* this.invoke(target, argument, call);
+    const mayWrite =
+      found.some(isUnfollowed) && (yield* callMayWrite(this.#flow, this.#timing, call, target));
+    return mayWrite ? [...found, MAY_WRITE] : found;
   }
 
   *#construct(type: Written, argument: Arguments): Ask<readonly Finding[]> {
@@ -214,7 +244,13 @@ export class Reach {
 
   /** Code that cannot be followed is taken to call the functions that it is given. */
   *#handOver(call: Call, argument: Arguments): Ask<readonly Finding[]> {
-    return yield* flatMap(yield* callbacksOf(this.#flow, call), (one) => this.invoke(one, argument));
+    const found = yield* flatMap(yield* callbacksOf(this.#flow, call), (one) => this.invoke(one, argument));
+    for (const { expression, value } of yield* unfollowedCallbacksOf(this.#flow, this.#timing, call)) {
+      found.push({ what: 'unknown', chain: [expression] });
+      if (yield* functionMayWrite(this.#timing, expression, value))
+        found.push({ ...MAY_WRITE, chain: [expression] });
+    }
+    return found;
   }
 
   *#logged(call: Call): Ask<Finding[]> {

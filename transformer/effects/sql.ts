@@ -1,4 +1,4 @@
-import type { Effect } from '../../runtime/manifest.js';
+import type { Outcome } from './table.js';
 
 const NOT_CODE = /--[^\n]*|\/\*[^]*?(?:\*\/|$)|'[^']*'|"[^"]*"/g;
 const WRITES =
@@ -12,15 +12,15 @@ const SELECT_INTO = /\sinto\s+(?![\s@])/;
 const ANALYZE = /\bexplain\s*(?:\([^)]*\banalyze\b[^)]*\)|analyze(?:\s+verbose)?)/g;
 
 /** Judges each statement by its first word. A function that a `SELECT` calls is not looked into. */
-export function effectsOfSql(text: string): Effect[] {
+export function effectsOfSql(text: string): Outcome[] {
   // It is built up later, as with `+=`.
-  if (text.trim() === '') return ['unknown'];
+  if (text.trim() === '') return ['may_write'];
   const statements = text.toLowerCase().replace(NOT_CODE, ' ').replace(ANALYZE, ' ').split(';');
-  return statements.flatMap((statement): Effect | [] => {
+  return statements.flatMap((statement): Outcome | [] => {
     const word = /[a-z]+|[^\s(]/.exec(statement)?.[0];
     if (word === 'select' && SELECT_INTO.test(statement)) return 'database_write';
     if (word === undefined || READS.test(word)) return [];
     if (word === 'with') return NESTED_WRITE.test(statement) ? 'database_write' : [];
-    return WRITES.test(word) ? 'database_write' : 'unknown';
+    return WRITES.test(word) ? 'database_write' : 'may_write';
   });
 }

@@ -2,9 +2,12 @@
 
 import type { Effect } from '../../runtime/manifest.js';
 
-/** An effect, or the way to tell it from the call's arguments. */
+/** `may_write` is an `unknown` call for which the tool must declare its permissions. */
+export type Outcome = Effect | 'may_write' | 'log';
+
+/** An outcome, or the way to tell it from the call's arguments. An `unknown` call is judged by its name and type. */
 export type Rule =
-  | Effect
+  | Outcome
   /** An HTTP request to a URL, whose options may give a `method`. */
   | 'fetch'
   /** The same, where the options may also be the only argument. */
@@ -18,8 +21,7 @@ export type Rule =
   /** Writes to a stream, which may be a file, the terminal or a socket. */
   | 'stream'
   /** Sends one stream into others. */
-  | 'pipe'
-  | 'log';
+  | 'pipe';
 
 /** For each rule, the names of the functions and methods that it covers. Every other name is harmless. */
 type Rules = Readonly<Partial<Record<Rule, string>>>;
@@ -42,41 +44,52 @@ const LOG_LEVELS = 'log info warn error debug trace fatal verbose silly dir tabl
 
 export const LOG_METHODS: ReadonlySet<string> = new Set(LOG_LEVELS.split(' '));
 
+/** Modules that only compute, wait, trace, or run the functions that they are given. Node's own come first. */
+const HELPERS =
+  'assert async_hooks buffer crypto diagnostics_channel dns os path perf_hooks punycode querystring readline ' +
+  'string_decoder timers tty url util zlib ' +
+  'zod date-fns dayjs luxon lodash lodash-es uuid nanoid rxjs p-limit p-map p-queue p-retry p-timeout async-mutex ' +
+  '@opentelemetry/api @sentry/core @sentry/node';
+
 /** By module, less any `node:` and subpath. `default` is a call of the module itself, or of what a call gave. */
 const TABLE: Readonly<Record<string, Rules>> = {
   // The language's own globals, and then those of the web platform and of Node.
-  language: { unknown: 'default eval Function' },
+  language: { unknown: 'default', may_write: 'eval Function' },
   platform: {
     fetch: 'fetch',
     http_write: 'sendBeacon',
     log: LOG_LEVELS,
     stream: 'write',
-    unknown:
-      'default WebSocket EventSource Worker send postMessage put setItem removeItem submit kill dispatchEvent',
+    unknown: 'default EventSource dispatchEvent',
+    may_write: 'WebSocket Worker send postMessage put setItem removeItem submit kill writeText removeEntry',
   },
   'fs graceful-fs': { file_write: `${FILE_WRITES} createWriteStream`, open: 'open openSync' },
   'fs-extra': { file_write: `${FILE_WRITES} ${FS_EXTRA_WRITES} createWriteStream`, open: 'open openSync' },
-  child_process: { process: `${withSync('exec execFile spawn')} fork`, unknown: 'kill send' },
+  child_process: { process: `${withSync('exec execFile spawn')} fork`, may_write: 'kill send' },
   'execa zx cross-spawn': { process: `default $ sync spawn execaNode ${withSync('execa execaCommand')}` },
   Deno: {
     file_write: withSync(
       'writeFile writeTextFile remove mkdir rename copyFile truncate create symlink link chmod',
     ),
     process: 'Command',
-    unknown: 'open openSync openKv connect kill',
+    unknown: 'openKv',
+    may_write: 'open openSync connect kill set delete enqueue commit',
   },
   'Bun bun': {
     file_write: 'write delete unlink writer',
     process: 'spawn spawnSync $',
     sql: 'sql',
-    unknown: 'connect',
+    may_write: 'connect set del send incr decr expire hmset sadd srem publish',
   },
 
   'http https': { request: 'request', http_read: 'get' },
-  'undici node-fetch cross-fetch ofetch': { fetch: 'default fetch request stream ofetch $fetch' },
+  'undici node-fetch cross-fetch ofetch': {
+    fetch: 'default fetch request stream ofetch $fetch',
+    may_write: 'dispatch pipeline upgrade',
+  },
   axios: { ...HTTP_VERBS, request: 'default axios request' },
   'got ky': { ...HTTP_VERBS, request: 'default got ky stream paginate' },
-  superagent: { ...HTTP_VERBS, unknown: 'default' },
+  superagent: { ...HTTP_VERBS, may_write: 'default' },
 
   pg: { sql: 'query' },
   mysql2: { sql: 'query execute' },
@@ -84,6 +97,7 @@ const TABLE: Readonly<Record<string, Rules>> = {
     sql: 'exec',
     statement: 'run get all iterate',
     database_write: 'applyChangeset',
+    file_write: 'backup',
   },
   'drizzle-orm': {
     database_write: 'insert update delete migrate refreshMaterializedView',
@@ -94,19 +108,18 @@ const TABLE: Readonly<Record<string, Rules>> = {
       'create createMany createManyAndReturn update updateMany updateManyAndReturn upsert delete deleteMany ' +
       '$executeRaw $executeRawUnsafe',
     sql: '$queryRaw $queryRawUnsafe',
-    unknown: '$runCommandRaw $queryRawTyped',
+    may_write: '$runCommandRaw $queryRawTyped',
   },
 
   'console pino winston': { log: LOG_LEVELS },
-  process: { stream: 'write', unknown: 'kill send' },
+  process: { stream: 'write', may_write: 'kill send' },
   stream: { stream: 'write end', pipe: 'pipe pipeline' },
   // Any code may have added a listener.
   events: { unknown: 'emit' },
-  net: { stream: 'write end', unknown: 'connect createConnection listen' },
+  net: { stream: 'write end', may_write: 'connect createConnection listen' },
+  v8: { file_write: 'writeHeapSnapshot' },
   'toolwright toolwright-runtime': { unknown: 'call run resume invoke stream' },
-  'assert async_hooks buffer crypto os path perf_hooks querystring readline string_decoder timers url util zlib':
-    {},
-  'zod date-fns dayjs luxon lodash lodash-es uuid nanoid': {},
+  [HELPERS]: {},
 };
 
 const RULES = new Map(
@@ -122,6 +135,11 @@ const RULES = new Map(
 
 export function isKnownModule(module: string): boolean {
   return RULES.has(module);
+}
+
+/** Whether what the module's calls give back may be of any origin, as the result of `pRetry(connect)` is. */
+export function isHelper(module: string): boolean {
+  return module === 'language' || RULES.get(module)?.size === 0;
 }
 
 /** Gives nothing for a harmless call. */

@@ -84,6 +84,8 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     ...(contract.output && { outputSchema: contract.output.published }),
     ...(declaration.output.kind === 'schema' && { outputUnchecked: true }),
     permissions,
+    ...(declaration.declaresPermissions &&
+      permissions.every((name) => name === 'read') && { declaredReadOnly: true }),
     tags: [...new Set([...derived, ...declaration.tags])],
     ...flags,
     ...(declaration.destructive === false && !flags.destructive && { nonDestructive: true }),

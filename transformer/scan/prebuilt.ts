@@ -39,8 +39,9 @@ export function prebuiltMarkers(
     description: entry.description,
     settings: {
       permissions: entry.permissions,
-      // A read-only tool with a write among its effects can only have been built if its author declared `permissions`.
-      declaresPermissions: entry.permissions.join() !== 'read' || effects.some(isWrite),
+      // Older manifests lack `declaredReadOnly`, but a read-only tool that writes was only built if it was declared.
+      declaresPermissions:
+        entry.declaredReadOnly ?? (entry.permissions.join() !== 'read' || effects.some(isWrite)),
       destructive: entry.nonDestructive ? false : entry.destructive || undefined,
       title: entry.title,
       traits: ownTraits(entry, toolset.defaults ?? {}),

@@ -7,7 +7,7 @@ import {
   type Node,
   SyntaxKind,
 } from 'typescript/ast';
-import type { CallTraits } from '../../runtime/manifest.js';
+import type { ToolsetDefaults } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
 import type { ToolDeclaration, ToolsetDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
@@ -26,7 +26,7 @@ import { checkBasesAreKnown, prebuiltMarkers, prebuiltToolset } from './prebuilt
 import { declarationBehind, prebuiltTool } from './references.js';
 import type { MarkerUse } from './roles.js';
 import { callableTool, reportOverloads, snakeCase } from './tools.js';
-import { readTraits, TRAITS } from './traits.js';
+import { readDefaults, TRAITS } from './traits.js';
 
 export interface MarkedMethod {
   readonly uses: readonly MarkerUse[];
@@ -52,7 +52,7 @@ interface Occurrence {
   readonly method: MethodDeclaration;
 }
 
-const TOOLSET_OPTIONS = ['prefix', 'tags', 'requireMarker', 'metadata', ...TRAITS];
+const TOOLSET_OPTIONS = ['prefix', 'tags', 'requireMarker', 'metadata', 'permissions', ...TRAITS];
 
 type Header = Omit<ToolsetDeclaration, 'tools'>;
 
@@ -66,6 +66,7 @@ export function* readToolset(
   const options = yield* Options.read(scan, 'toolset', optionsNode, TOOLSET_OPTIONS);
   const lineage = yield* lineageOf(scan, node);
   const name = className(node) ?? 'default';
+  const defaults = [yield* readDefaults(options), ...(yield* defaultsOfBases(scan, lineage))];
   const header: Header = {
     id: idOf(scan, node, name),
     anchor: anchorOf(node),
@@ -76,7 +77,8 @@ export function* readToolset(
     tags: (yield* options.value('tags', TEXTS)) ?? [],
     requireMarker: (yield* options.value('requireMarker', FLAG)) ?? true,
     metadata: (yield* options.value('metadata', RECORD)) ?? {},
-    defaults: { ...(yield* inheritedDefaults(scan, lineage)), ...(yield* readTraits(options)) },
+    // The defaults of a base hold in its subclasses, or extending a toolset would drop `untrusted`.
+    defaults: Object.assign({}, ...defaults.toReversed()) as ToolsetDefaults,
     provider: yield* providerOf(scan, lineage),
   };
   if (!header.requireMarker) warnOfSkipped(scan, lineage, name);
@@ -89,7 +91,7 @@ export function* readToolset(
     ({ name }) => name,
   );
   const tools = yield* each([...byName.values()], (occurrences) =>
-    methodTool(scan, header, lineage, occurrences, own),
+    methodTool(scan, header, lineage, defaults, occurrences, own),
   );
   const found = tools.filter((tool) => tool !== undefined);
   checkBasesAreKnown(scan, lineage, new Set(found.map(({ method }) => method!.name)));
@@ -110,14 +112,12 @@ export function* readBase(
   return { ...base, prefix: '', tools };
 }
 
-/** The defaults of a base hold in its subclasses, or extending a toolset would drop `untrusted`. */
-function* inheritedDefaults(scan: Scan, lineage: readonly Level[]): Ask<CallTraits> {
-  const given = yield* each(lineage.slice(1), function* ({ declaration }) {
+function defaultsOfBases(scan: Scan, lineage: readonly Level[]): Ask<(ToolsetDefaults | undefined)[]> {
+  return each(lineage.slice(1), function* ({ declaration }) {
     if (declaration.getSourceFile().isDeclarationFile) return prebuiltToolset(scan, declaration)?.defaults;
     const use = (yield* decoratorsOf(scan, declaration)).find(({ role }) => role === 'toolset');
-    return use && (yield* readTraits(yield* Options.read(scan, 'toolset', use.args[0], TOOLSET_OPTIONS)));
+    return use && (yield* readDefaults(yield* Options.read(scan, 'toolset', use.args[0], TOOLSET_OPTIONS)));
   });
-  return Object.assign({}, ...given.toReversed()) as CallTraits;
 }
 
 function warnOfSkipped(scan: Scan, lineage: readonly Level[], toolset: string): void {
@@ -181,10 +181,12 @@ function* definitionOf(
     : undefined;
 }
 
+/** `defaults` are those that each class of the lineage gives itself. */
 function* methodTool(
   scan: Scan,
   header: Header,
   lineage: readonly Level[],
+  defaults: readonly (ToolsetDefaults | undefined)[],
   occurrences: readonly Occurrence[],
   own: ReadonlyMap<Node, MarkedMethod>,
 ): Ask<ToolDeclaration | undefined> {
@@ -211,9 +213,14 @@ function* methodTool(
     method: { name, shortName, toolset: header.anchor },
   };
   const { tags, metadata, traits } = markers.settings;
+  const { permissions: nearest, ...defaultTraits } = header.defaults;
+  // A subclass whose default is `read` must not turn the writes that it inherits into reads.
+  const permissions =
+    defaults.slice(lineage.indexOf(level)).find((one) => one?.permissions)?.permissions ?? nearest;
   const settings = {
     ...markers.settings,
-    traits: { ...header.defaults, ...traits },
+    ...(permissions && !markers.settings.declaresPermissions && { permissions, declaresPermissions: true }),
+    traits: { ...defaultTraits, ...traits },
     tags: [...header.tags, ...tags],
     metadata: { ...header.metadata, ...metadata },
   };

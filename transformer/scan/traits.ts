@@ -1,14 +1,14 @@
 // The options that a tool may have, and a toolset may give as defaults.
 
 import { type Node, SyntaxKind } from 'typescript/ast';
-import type { CallTraits } from '../../runtime/manifest.js';
+import type { CallTraits, ToolsetDefaults } from '../../runtime/manifest.js';
 import type { Located } from '../declarations.js';
 import { binderOf, walk } from '../effects/outline.js';
 import type { Parts } from '../effects/values.js';
 import type { Ask } from '../project/requests.js';
 import { listed, unwrap } from '../project/syntax.js';
 import type { Scan } from './context.js';
-import { FLAG, type Kind, wholeNumber } from './kinds.js';
+import { FLAG, type Kind, PERMISSIONS, wholeNumber } from './kinds.js';
 import type { Options } from './options.js';
 
 /** A timer fires at once when it is given more milliseconds than this. */
@@ -27,13 +27,18 @@ const KINDS: Readonly<Record<keyof CallTraits, Kind<unknown>>> = {
 export const TRAITS = Object.keys(KINDS) as (keyof CallTraits)[];
 
 /** Has only the keys that were written, so that it can be spread over defaults. */
-export function* readTraits(options: Options, names = TRAITS): Ask<CallTraits> {
+function* readTraits(options: Options, names = TRAITS): Ask<CallTraits> {
   const traits: Record<string, unknown> = {};
   for (const name of names) {
     const value = yield* options.value(name, KINDS[name]);
     if (value !== undefined) traits[name] = value;
   }
   return traits;
+}
+
+export function* readDefaults(options: Options): Ask<ToolsetDefaults> {
+  const permissions = yield* options.value('permissions', PERMISSIONS);
+  return { ...(yield* readTraits(options)), ...(permissions && { permissions }) };
 }
 
 /** On a tool, `needsApproval` may also be code. */

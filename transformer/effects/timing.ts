@@ -1,0 +1,90 @@
+// Whether a call may go on after it has returned, as one that leaves the process does.
+
+import { type Node, SyntaxKind } from 'typescript/ast';
+import { type Checker, type Signature, type Type, TypeFlags } from 'typescript/sync';
+import { type Ask, each, Memo } from '../project/requests.js';
+import { listed, unwrap, userOf } from '../project/syntax.js';
+import { argumentsOf, type Parts } from './values.js';
+
+/** `untyped` is for a type that may hide a promise, such as `any`. */
+type Result = 'later' | 'now' | 'untyped';
+
+const UNTYPED = TypeFlags.Any | TypeFlags.Unknown | TypeFlags.TypeParameter;
+
+/** The members of a promise, an observable and an asynchronous iterator. */
+const LATER = /^(?:then$|subscribe$|__@asyncIterator)/;
+
+/** On an untyped value, these are taken for the methods of strings, numbers, dates, arrays and loggers. */
+const EVERYDAY = new RegExp(
+  '^(?:to[A-Z]\\w*|trim\\w*|pad(?:Start|End)|(?:starts|ends)With|(?:lastI|i)ndexOf|replace(?:All)?|match(?:All)?|' +
+    'slice|substring|split|join|concat|includes|repeat|charAt|localeCompare|test|at|map|flat|flatMap|filter|reduce|' +
+    'forEach|some|every|sort|reverse|push|entries|values|then|catch|finally|log|warn|error|debug)$',
+);
+
+/** A result that is used in one of these ways is no promise. */
+const PLAIN_USES: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.TemplateSpan,
+  SyntaxKind.PrefixUnaryExpression,
+  SyntaxKind.IfStatement,
+  SyntaxKind.SpreadAssignment,
+]);
+
+export class Timing {
+  readonly #checker: Checker;
+  readonly #results = new Memo<Type, Result>();
+
+  constructor(checker: Checker) {
+    this.#checker = checker;
+  }
+
+  /** `name` is that of the function which is called. */
+  *isAsynchronous(call: Node, name: string): Ask<boolean> {
+    if (hasNodeCallback(call)) return true;
+    const result = yield* this.#resultOf(yield* this.#checker.getTypeAtLocation.gen(call));
+    if (result !== 'untyped') return result === 'later';
+    const { kind } = userOf(call);
+    return kind === SyntaxKind.AwaitExpression || !(EVERYDAY.test(name) || PLAIN_USES.has(kind));
+  }
+
+  *isFunction(expression: Node): Ask<boolean> {
+    return (yield* signaturesOf(yield* this.#checker.getTypeAtLocation.gen(expression))).length > 0;
+  }
+
+  /** For a function that is handed on and not called in place. */
+  *isAsynchronousFunction(expression: Node): Ask<boolean> {
+    const type = yield* this.#checker.getTypeAtLocation.gen(expression);
+    if (type.flags & TypeFlags.Any) return true;
+    for (const signature of yield* signaturesOf(type))
+      if ((yield* this.#resultOf(yield* signature.getReturnType.gen())) !== 'now') return true;
+    return false;
+  }
+
+  #resultOf(type: Type): Ask<Result> {
+    return this.#results.get(type, () => this.#read(type));
+  }
+
+  *#read(type: Type): Ask<Result> {
+    if (type.flags & UNTYPED) return 'untyped';
+    if (type.isUnionType()) {
+      const results = yield* each(yield* type.getTypes.gen(), (member) => this.#resultOf(member));
+      return results.includes('later') ? 'later' : results.includes('untyped') ? 'untyped' : 'now';
+    }
+    if (type.flags & (TypeFlags.Conditional | TypeFlags.IndexedAccess)) return 'untyped';
+    if (!(type.flags & (TypeFlags.Object | TypeFlags.Intersection))) return 'now';
+    return (yield* type.getProperties.gen()).some(({ name }) => LATER.test(name)) ? 'later' : 'now';
+  }
+}
+
+function* signaturesOf(type: Type): Ask<readonly Signature[]> {
+  if (!(type.flags & (TypeFlags.Object | TypeFlags.Union | TypeFlags.Intersection))) return [];
+  return yield* (type.isUnionType() ? yield* type.getNonNullableType.gen() : type).getCallSignatures.gen();
+}
+
+/** Whether the last argument takes the outcome, as `(error, result) => …` and a promise's `resolve` do. */
+function hasNodeCallback(call: Node): boolean {
+  const last = listed(argumentsOf(call)).at(-1);
+  const callback: Parts | undefined = last && unwrap(last);
+  return callback?.kind === SyntaxKind.Identifier
+    ? /^(?:cb|callback|done|resolve)$/.test(callback.text!)
+    : /^_?(?:e|err|error)$/.test(callback?.parameters?.[0]?.name?.text ?? '');
+}

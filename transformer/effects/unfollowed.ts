@@ -1,0 +1,141 @@
+// Judges a call whose code the build cannot read. It may write, unless it returns at once or says that it only reads.
+
+import { isElementAccessExpression, type Node, SyntaxKind } from 'typescript/ast';
+import type { Ask } from '../project/requests.js';
+import { listed, literalValue, unwrap, userOf } from '../project/syntax.js';
+import type { Flow } from './flow.js';
+import { memberOf } from './members.js';
+import { isCall } from './outline.js';
+import { effectsOfSql } from './sql.js';
+import { HOLE, textsOf } from './texts.js';
+import type { Timing } from './timing.js';
+import { argumentsOf, type Call, calleeOf, flatMap, type Parts, type Value, type Values } from './values.js';
+import { isCarrier, isRefinement, saysAct, saysRead, saysWrite, startsEdit, startsQuery } from './wording.js';
+
+export function* callMayWrite(flow: Flow, timing: Timing, call: Call, target: Value): Ask<boolean> {
+  if (call.node.kind === SyntaxKind.NewExpression) return false;
+  const name = nameOf(calleeOf(call.node), target);
+  if (!saysAct(name) && !(yield* timing.isAsynchronous(call.node, name))) return false;
+  return !(yield* onlyReads(flow, call, name));
+}
+
+/** For a function that other code calls, as in `ids.map(client.remove)`. */
+export function* functionMayWrite(timing: Timing, expression: Node, target: Value): Ask<boolean> {
+  const name = nameOf(expression, target);
+  if (saysRead(name) && !isCarrier(name)) return false;
+  return saysAct(name) || (yield* timing.isAsynchronousFunction(expression));
+}
+
+/** A library's own name for a function counts before that of a variable which holds it. */
+function nameOf(expression: Node, target?: Value): string {
+  const own = target?.kind === 'library' ? target.names.at(-1) : undefined;
+  if (own && own !== 'default') return own;
+  const node: Parts = unwrap(expression);
+  if (isElementAccessExpression(node)) return String(literalValue(node.argumentExpression) ?? '');
+  if (isCall(node)) return calleeOf(node).name?.text === 'bind' ? nameOf(calleeOf(node).expression!) : '';
+  return (node.name ?? node).text ?? '';
+}
+
+function* onlyReads(flow: Flow, call: Call, name: string): Ask<boolean> {
+  const earlier = (yield* stepsBefore(flow, call)).map(({ node }) => nameOf(calleeOf(node)));
+  if (earlier.some(startsEdit)) return false;
+  const said = yield* saidByArguments(flow, call, name);
+  if (said) return said === 'read';
+  if (isCarrier(name) && argumentsOf(call.node).length > 0) return false;
+  if (saysRead(name)) return true;
+  const origin = earlier.find((one) => startsQuery(one) || !isRefinement(one));
+  if (isRefinement(name) && origin !== undefined && (name === 'promise' ? saysRead : startsQuery)(origin))
+    return true;
+  return !saysWrite(name) && leadsToQuery(call.node);
+}
+
+/** The calls of a builder that led to this one, from the nearest back. An awaited call is over, and ends the chain. */
+function* stepsBefore(flow: Flow, call: Call): Ask<Call[]> {
+  const steps = [call];
+  for (const { node, frame } of steps) {
+    const callee: Parts = unwrap(calleeOf(node));
+    if (callee.kind !== SyntaxKind.PropertyAccessExpression) continue;
+    const receiver = unwrap(callee.expression!);
+    const makers = isCall(receiver) ? [{ node: receiver, frame }] : madeBy(yield* flow.of(receiver, frame));
+    for (const maker of makers) {
+      const isNew = steps.every((step) => step.node !== maker.node);
+      if (isNew && userOf(maker.node).kind !== SyntaxKind.AwaitExpression) steps.push(maker);
+    }
+  }
+  return steps.slice(1);
+}
+
+function madeBy(values: Values): Call[] {
+  return values.flatMap((one) => (one.kind === 'library' && one.made) || []);
+}
+
+/** As `knex('users')` does in `knex('users').where(…).select()`. */
+function leadsToQuery(step: Node): boolean {
+  const access: Parts = userOf(step);
+  if (access.kind !== SyntaxKind.PropertyAccessExpression || !isCall(access.parent)) return false;
+  const next = access.name!.text!;
+  return startsQuery(next) || (isRefinement(next) && leadsToQuery(access.parent));
+}
+
+type Said = 'read' | 'write' | undefined;
+
+const READING_METHOD = /^(?:get|head|options)$/i;
+
+/** The properties in which a client takes its SQL or GraphQL. */
+const STATEMENT_KEYS = ['query', 'document', 'sql', 'text'];
+
+const isObject = (one: Value): boolean =>
+  one.kind === 'written' && one.node.kind === SyntaxKind.ObjectLiteralExpression;
+
+/** Arguments can show any call to be a write. Only for a name such as `request` can they show a read. */
+function* saidByArguments(flow: Flow, call: Call, name: string): Ask<Said> {
+  const argument = flow.argumentsAt(call);
+  const [first, second] = [yield* argument(0), yield* argument(1)];
+  const objects = first.filter(isObject);
+  const isFetch = isCarrier(name) && name.startsWith('fetch');
+  const options = [...objects, ...(isFetch ? second : second.filter(isObject))];
+  const methods = yield* textsOf(flow, yield* memberOf(flow, options, 'method'));
+  const statements = [
+    ...first.filter((one) => !isObject(one)),
+    ...(yield* flatMap(STATEMENT_KEYS, (key) => memberOf(flow, objects, key))),
+  ];
+  const verdicts = yield* flatMap(statements, (one) => saidByStatement(flow, one));
+  if (verdicts.includes('write') || methods.some((one) => /^(?:post|put|patch|delete)$/i.test(one)))
+    return 'write';
+  if (!isCarrier(name)) return undefined;
+  if (methods.length > 0)
+    return methods.every((one) => READING_METHOD.test(one) || isReadingOperation(one)) ? 'read' : 'write';
+  if (verdicts.length > 0 && verdicts.every((one) => one === 'read')) return 'read';
+  // A generated document is known by its name, such as `GetUserDocument`.
+  const constant: Parts | undefined = listed(argumentsOf(call.node))[0];
+  if (constant?.kind === SyntaxKind.Identifier && /^[A-Z].*Document$/.test(constant.text!))
+    return saysRead(constant.text!) ? 'read' : 'write';
+  const isPlainQuery = name === 'query' && statements.length === 0;
+  return isPlainQuery || isFetch ? 'read' : undefined;
+}
+
+/** A statement is SQL, GraphQL, a route such as `GET /users`, the name of an operation, or a command object. */
+function* saidByStatement(flow: Flow, statement: Value): Ask<Said[]> {
+  const [maker] = madeBy([statement]);
+  if (maker?.node.kind === SyntaxKind.NewExpression)
+    return [saysRead(nameOf(calleeOf(maker.node))) ? 'read' : undefined];
+  const isTagged = maker?.node.kind === SyntaxKind.TaggedTemplateExpression;
+  const texts = yield* textsOf(flow, isTagged ? yield* flow.argumentsAt(maker)(0) : [statement]);
+  return texts.map((text) => saidByText(text.replace(/^\s*#.*$/gm, '').trim()));
+}
+
+function saidByText(text: string): Said {
+  const isWrite =
+    /(?:^|[}\0])\s*mutation\b[^{]*\{|^(?:POST|PUT|PATCH|DELETE)(?: |$)/.test(text) ||
+    (/\s/.test(text) && effectsOfSql(text).includes('database_write'));
+  if (isWrite) return 'write';
+  const isSelect = /^(?:select|with|show|explain)\s/i.test(text) && effectsOfSql(text).length === 0;
+  return isSelect || /^(?:query\b[^{]*)?\{|^(?:GET|HEAD) /.test(text) || isReadingOperation(text)
+    ? 'read'
+    : undefined;
+}
+
+/** Such as `users.list`. */
+function isReadingOperation(text: string): boolean {
+  return !text.includes(HOLE) && /^[\w.]+$/.test(text) && saysRead(text.split('.').at(-1)!);
+}

@@ -1,0 +1,110 @@
+// What the name of a function says that it does. A name that says nothing is never taken for a read.
+
+const setOf = (words: string): ReadonlySet<string> => new Set(words.split(' '));
+
+/** These are verbs wherever they stand, as in the `usersGet` of a generated client. */
+const READS = setOf('get find retrieve fetch describe');
+
+/** Later in a name these may be nouns, as in `shuffleList`, so they count only as its first word. */
+const READS_IF_FIRST = setOf(
+  'list search read query lookup load count has is can exists check show view inspect peek head stat scan browse ' +
+    'first pluck distinct keys info ping mget hget hgetall lrange zrange smembers ttl ' +
+    'json text blob bytes parse format stringify validate calculate compare encode decode sleep delay wait',
+);
+
+/** These come before the verb, as in `batchGetItem`. */
+const ADVERBS = setOf('batch bulk multi try safe');
+
+/** A call that starts with one of these changes something outside even if it returns at once. */
+const ACTS = setOf(
+  'send publish enqueue upload delete del destroy drop purge truncate insert upsert save persist write commit rm unlink',
+);
+
+const WRITES: ReadonlySet<string> = new Set([
+  ...ACTS,
+  ...setOf(
+    'create update remove set put add append push pop modify edit change replace rename move copy merge mutate ' +
+      'mutation clear reset erase wipe prune flush evict expire invalidate increment decrement incr decr ack ' +
+      'acknowledge mark claim acquire consume lock unlock reserve cancel close approve reject submit apply assign ' +
+      'grant revoke register subscribe unsubscribe enable disable start stop restart kill terminate deploy install ' +
+      'archive restore sync refresh renew rotate ensure generate trigger notify pay execute exec',
+  ),
+]);
+
+/** After a reading verb these name what is read, as in `getPost`. Before one they are verbs. */
+const WRITES_IF_FIRST = setOf(
+  'post patch run order schedule charge refund transfer invite import export share',
+);
+
+/** These join a second verb to the first, as in `getOrCreate`. */
+const JOINS = setOf('and or then');
+
+/** In `findOrThrow` and the like, what follows the join is no second act. */
+const OUTCOMES = setOf('throw fail null undefined default none count');
+
+/** A name made only of these, such as `request` or `executeQuery`, leaves it to the arguments to say what is done. */
+const CARRIES = setOf(
+  'request call send invoke query execute exec run fetch rpc api http json graphql gql sql raw unsafe paginate ' +
+    'all any one many make do',
+);
+
+/** These narrow a query or take its rows, as in `select().where().limit()`. */
+const REFINES = setOf(
+  'where and or not eq neq gt gte lt lte like ilike in contains match filter range limit offset skip take order sort ' +
+    'group having from join left inner right populate lean project single maybe execute exec all to promise with',
+);
+
+function wordsOf(name: string): string[] {
+  return (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase());
+}
+
+export function saysWrite(name: string): boolean {
+  const words = wordsOf(name);
+  // The `Sync` of `getUserSync` says how the call returns, and the `commit` of `getCommit` is a noun.
+  const isVerb = (word: string, at: number): boolean =>
+    at === 0 || !(word === 'commit' || (word === 'sync' && at === words.length - 1));
+  return WRITES_IF_FIRST.has(words[0]!) || words.some((word, at) => WRITES.has(word) && isVerb(word, at));
+}
+
+export function saysRead(name: string): boolean {
+  const words = wordsOf(name).filter((word, at) => at > 0 || !ADVERBS.has(word));
+  const isSecondAct = (word: string, at: number): boolean =>
+    JOINS.has(words[at - 1]!) && !READS.has(word) && !OUTCOMES.has(word);
+  if (saysWrite(name) || words.some(isSecondAct) || /^check_?(?:in|out)(?![a-z])/i.test(name)) return false;
+  return (
+    READS_IF_FIRST.has(words[0]!) ||
+    /^select(?:From|All|Distinct\w*|One|Many)?$/.test(name) ||
+    /^arrayBuffer$|s_?[lL]ist$/.test(name) ||
+    words.some((word) => READS.has(word))
+  );
+}
+
+/** Whether a call writes by its name alone, although it gives no promise. */
+export function saysAct(name: string): boolean {
+  return ACTS.has(wordsOf(name)[0]!) || (name.endsWith('Sync') && !saysRead(name));
+}
+
+/** Whether a step of a builder makes the whole a write, as in `from('a').update(row).select()`. */
+export function startsEdit(name: string): boolean {
+  return (
+    saysAct(name) ||
+    /^(?:(?:update|remove|merge|replace)(?![a-z])|(?:post|put|patch|set|add|create)$)/.test(name)
+  );
+}
+
+/** Whether the steps that follow this call only refine a read. Those after `getContainer` may do anything. */
+export function startsQuery(name: string): boolean {
+  return (
+    saysRead(name) && /^(?:get$|select|find|list|search|query|scan|count|distinct|first|pluck)/.test(name)
+  );
+}
+
+export function isRefinement(name: string): boolean {
+  const [first = '', ...rest] = wordsOf(name);
+  return REFINES.has(first) && !rest.some((word) => WRITES.has(word));
+}
+
+export function isCarrier(name: string): boolean {
+  const words = wordsOf(name);
+  return words.length > 0 && words.every((word) => CARRIES.has(word));
+}
