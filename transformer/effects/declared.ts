@@ -5,7 +5,7 @@ import type { Ask } from '../project/requests.js';
 import { listed, nameOf } from '../project/syntax.js';
 import type { Evaluator } from './evaluator.js';
 import { memberOf } from './members.js';
-import { assignmentsTo, classAround, outlineOf, scopeOf } from './outline.js';
+import { assignmentsTo, callersOf, classAround, outlineOf, scopeOf } from './outline.js';
 import { isPlaceholder } from './replaced.js';
 import {
   flatMap,
@@ -62,12 +62,17 @@ function* variable(flow: Evaluator, node: Parts, frame: Frame | undefined): Ask<
 }
 
 function* parameter(flow: Evaluator, node: Parts, frame: Frame | undefined): Ask<Values> {
-  if (frame?.node !== node.parent) return yield* orDefault(flow, UNKNOWN, node, frame);
-  frame.lookups += 1;
-  if (node.dotDotDotToken) return [{ kind: 'written', node, frame }];
   const index = listed((node.parent as Parts).parameters)
     .filter((one) => nameOf(one) !== 'this')
     .indexOf(node);
+  if (frame?.node !== node.parent) {
+    // The value outlives its call, as when a factory's tool closes over it, so any caller may have given it.
+    const callers = node.dotDotDotToken ? undefined : callersOf(node.parent);
+    const given = (call: Node): Ask<Values> => flow.argumentsAt({ node: call, frame: undefined })(index);
+    return yield* orDefault(flow, callers ? yield* flatMap(callers, given) : UNKNOWN, node, frame);
+  }
+  frame.lookups += 1;
+  if (node.dotDotDotToken) return [{ kind: 'written', node, frame }];
   return yield* orDefault(flow, yield* frame.argument(index), node, frame);
 }
 

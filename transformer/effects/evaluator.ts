@@ -1,7 +1,7 @@
 import type { Node } from 'typescript/ast';
 import type { Ask } from '../project/requests.js';
 import type { Meaning, Names } from './names.js';
-import type { Frame, Values } from './values.js';
+import type { Arguments, Call, Frame, Values } from './values.js';
 
 /** What the parts of `Flow` in other files ask of it. */
 export interface Evaluator {
@@ -10,6 +10,7 @@ export interface Evaluator {
   readonly toolClass: Node | undefined;
   of(expression: Node, frame: Frame | undefined): Ask<Values>;
   meant(meaning: Meaning, frame: Frame | undefined): Ask<Values>;
+  argumentsAt(call: Call): Arguments;
   /** Counts the work against the limit that ends circles. */
   step(work: () => Ask<Values>): Ask<Values>;
 }

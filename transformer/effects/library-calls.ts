@@ -109,7 +109,8 @@ function* methodsOf(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Ask<Val
   const isOptions = (one: Value): boolean =>
     one.kind === 'written' ? one.node.kind === SyntaxKind.ObjectLiteralExpression : true;
   const methods = [...(yield* memberOf(flow, (yield* argument(1)).filter(isOptions), 'method'))];
-  const isAlone = mayBeOptionsAlone && argumentsOf(call.node).length === 1;
+  const written = argumentsOf(call.node);
+  const isAlone = mayBeOptionsAlone && written.length === 1 && !(yield* flow.names.isText(written[0]!));
   for (const first of yield* argument(0)) {
     if (first.kind !== 'library') {
       if (isOptions(first) && (isAlone || !isOpaque(first)))

@@ -1,7 +1,7 @@
 // Follows a name to its declaration in the project, or to the module outside it that has it.
 
 import { type Node, SyntaxKind } from 'typescript/ast';
-import { type Symbol as TsSymbol, SymbolFlags } from 'typescript/sync';
+import { type Symbol as TsSymbol, SymbolFlags, TypeFlags } from 'typescript/sync';
 import { memoize } from '../memoize.js';
 import { isDeclarationFile } from '../project/candidates.js';
 import type { Packages } from '../project/packages.js';
@@ -82,6 +82,10 @@ export class Names {
   *ofType(expression: Node): Ask<Meaning> {
     const symbol = yield* (yield* this.#symbols.checker.getTypeAtLocation.gen(expression)).getSymbol.gen();
     return symbol && symbol.flags & CODE ? yield* this.#ofSymbol(symbol) : undefined;
+  }
+
+  *isText(expression: Node): Ask<boolean> {
+    return Boolean((yield* this.#symbols.checker.getTypeAtLocation.gen(expression)).flags & TypeFlags.StringLike);
   }
 
   *#read(name: Parts): Ask<Meaning> {

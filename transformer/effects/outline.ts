@@ -3,7 +3,7 @@
 import { isBinaryExpression, isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
 import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
-import { listed, unwrap } from '../project/syntax.js';
+import { hasModifier, listed, nameOf, unwrap } from '../project/syntax.js';
 import { FORWARDS } from './table.js';
 import { argumentsOf, isFunction, type Parts } from './values.js';
 
@@ -169,6 +169,22 @@ export function mergesInto(target: string, scope: Node): readonly Assignment[] {
 export function assignmentsTo(target: string, scope: Node): readonly Assignment[] {
   return assignmentsIn(scope).get(target) ?? [];
 }
+
+/** All the calls of a function that is not exported and is only ever called by its name. Any other gives nothing. */
+export const callersOf = memoize((owner: Node): readonly Node[] | undefined => {
+  const isVariable = owner.parent.kind === SyntaxKind.VariableDeclaration;
+  if (!isVariable && owner.kind !== SyntaxKind.FunctionDeclaration) return undefined;
+  const [declaration, statement] = isVariable ? [owner.parent, owner.parent.parent.parent] : [owner, owner];
+  if (hasModifier(statement, SyntaxKind.ExportKeyword)) return undefined;
+  const name = nameOf(declaration);
+  const uses: Parts[] = [];
+  walk([scopeOf(declaration)], (node) => {
+    if (node.kind === SyntaxKind.Identifier && node.text === name && node.parent !== declaration)
+      uses.push(node);
+  });
+  const isCalled = (use: Node): boolean => isCall(use.parent) && (use.parent as Parts).expression === use;
+  return uses.length > 0 && uses.every(isCalled) ? uses.map(({ parent }) => parent) : undefined;
+});
 
 /** The function or the file that a node is in. */
 export function scopeOf({ parent }: Node): Node {

@@ -18,7 +18,9 @@ const source = `${imports}
   export const pay = toolify(() => {}, { permissions: ['write'], needsApproval: true });
   export const maybe = toolify(() => {}, { permissions: ['write'], needsApproval: () => true });
   export const ping = toolify(async (url: string) => void (await fetch(url)));
-  export const opaque = toolify((client: any): void => client.go(), { use: [dependsOnPrivateData('client', 'client')] });`;
+  export const opaque = toolify((client: any): void => client.go(), { permissions: ['read'], use: [dependsOnPrivateData('client', 'client')] });
+  declare const index: { search(words: string): Promise<number> };
+  export const lookUp = toolify((words: string) => index.search(words));`;
 
 let built;
 beforeAll(() => {
@@ -42,6 +44,12 @@ test.each([
     'ask',
     ['inbox → ping: open, ping is read-only and not openWorld, so the runtime does not ask'],
   ],
+  [
+    'inbox lookUp',
+    'ask',
+    ['inbox → lookUp: open, lookUp declares no permissions, and makes calls that the build could not follow'],
+  ],
+  ['inbox opaque', 'ask', []],
   ['unread ping', 'ask', ['unread → ping: guarded, the result has no free text']],
   ['sealed classify ping', 'ask', ['sealed → ping: guarded, the result is withheld']],
   ['sealed quote ping', 'ask', [expect.stringContaining('sealed → ping: open')]],
@@ -62,6 +70,12 @@ test.each([
       ({ from, to, guarded, reason }) => `${from} → ${to}: ${guarded ? 'guarded' : 'open'}, ${reason}`,
     ),
   ).toEqual(expected);
+});
+
+test('an older manifest does not say who vouched, so its unknown calls are ways out', () => {
+  const { tools, ...rest } = only('inbox opaque');
+  const older = tools.map(({ declaredReadOnly: _, ...tool }) => tool);
+  expect(audit({ ...rest, tools: older }, 'ask').paths[0]).toMatchObject({ to: 'opaque', exits: ['unknown'], guarded: false });
 });
 
 test('the command takes a project or a manifest, and fails on an open path', () => {

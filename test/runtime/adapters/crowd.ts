@@ -6,19 +6,19 @@ const source = `
 import { dependsOnTool, toolify } from 'toolwright';
 
 export function createTools(currentUser: () => string | undefined, closed: string[], yields: () => Promise<void>) {
-  const account = toolify(async (kind: string) => (await yields(), { kind, owner: currentUser() }));
+  const account = toolify(async (kind: string) => (await yields(), { kind, owner: currentUser() }), { permissions: ['read'] });
   const balance = toolify(
     async (of: { owner?: string }) => (await yields(), of.owner + ' asked by ' + currentUser()),
-    { use: [dependsOnTool(account, 'of')] },
+    { permissions: ['read'], use: [dependsOnTool(account, 'of')] },
   );
-  const me = toolify(async () => (await yields(), { owner: currentUser() }));
+  const me = toolify(async () => (await yields(), { owner: currentUser() }), { permissions: ['read'] });
   const close = toolify(
     async (of: { owner?: string }) => {
       await yields();
       closed.push(of.owner + ' closed by ' + currentUser());
       return of.owner + ' closed by ' + currentUser();
     },
-    { destructive: true, use: [dependsOnTool(me, 'of')] },
+    { permissions: ['read'], destructive: true, use: [dependsOnTool(me, 'of')] },
   );
   return [account, balance, me, close];
 }

@@ -11,8 +11,8 @@ const { module: bank } = await compile(`
 
   export const gates: Record<string, (threadId?: string) => Promise<void> | void> = {};
   export const pay = toolify(async () => (await gates.pay?.(), 'paid'), { permissions: ['write'] });
-  export const slow = toolify(async () => (await gates.slow?.(), 'slow'));
-  export const relay = toolify((context: ToolContext) => gates.relay(context.threadId));
+  export const slow = toolify(async () => (await gates.slow?.(), 'slow'), { permissions: ['read'] });
+  export const relay = toolify((context: ToolContext) => gates.relay(context.threadId), { permissions: ['read'] });
   export const close = toolify(() => 'closed', { destructive: true });
   export const cut = toolify((text: string) => ({ ['🎉'.slice(1)]: text.slice(0, 1) }));
 `);

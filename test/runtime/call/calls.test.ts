@@ -23,7 +23,7 @@ export const typed = toolify(function typed(): unknown { return { ids: ['a'], mo
   { use: [toolOutput<{ ids: string[] }>()] });
 export const published = toolify(function published(): unknown { return { more: 1 }; },
   { use: [toolOutput({ type: 'string' })] });
-export const outer = toolify(function outer() { return new Toolbox({ tools: [add] }).call(add, {}); });
+export const outer = toolify(function outer() { return new Toolbox({ tools: [add] }).call(add, {}); }, { permissions: ['read'] });
 export const erase = toolify(function erase() { log.push('erased'); }, { permissions: ['delete'] });
 export const nothing = toolify(function nothing(): void {});
 export const fail = toolify(function fail(how: 'error' | 'text' | 'retryable'): number {
