@@ -85,7 +85,9 @@ export class Names {
   }
 
   *isText(expression: Node): Ask<boolean> {
-    return Boolean((yield* this.#symbols.checker.getTypeAtLocation.gen(expression)).flags & TypeFlags.StringLike);
+    return Boolean(
+      (yield* this.#symbols.checker.getTypeAtLocation.gen(expression)).flags & TypeFlags.StringLike,
+    );
   }
 
   *#read(name: Parts): Ask<Meaning> {

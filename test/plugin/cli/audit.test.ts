@@ -75,7 +75,11 @@ test.each([
 test('an older manifest does not say who vouched, so its unknown calls are ways out', () => {
   const { tools, ...rest } = only('inbox opaque');
   const older = tools.map(({ declaredReadOnly: _, ...tool }) => tool);
-  expect(audit({ ...rest, tools: older }, 'ask').paths[0]).toMatchObject({ to: 'opaque', exits: ['unknown'], guarded: false });
+  expect(audit({ ...rest, tools: older }, 'ask').paths[0]).toMatchObject({
+    to: 'opaque',
+    exits: ['unknown'],
+    guarded: false,
+  });
 });
 
 test('the command takes a project or a manifest, and fails on an open path', () => {
