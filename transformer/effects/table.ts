@@ -111,7 +111,7 @@ const TABLE: Readonly<Record<string, Rules>> = {
     may_write: '$runCommandRaw $queryRawTyped',
   },
 
-  'console pino winston': { log: LOG_LEVELS },
+  'console pino winston @logtape/logtape': { log: LOG_LEVELS },
   process: { stream: 'write', may_write: 'kill send' },
   stream: { stream: 'write end', pipe: 'pipe pipeline' },
   // Any code may have added a listener.

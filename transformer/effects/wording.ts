@@ -9,7 +9,7 @@ const READS = setOf('get find retrieve fetch describe');
 const READS_IF_FIRST = setOf(
   'list search read query lookup load count has is can exists check show view inspect peek head stat scan browse ' +
     'first pluck distinct keys info ping mget hget hgetall lrange zrange smembers ttl ' +
-    'json text blob bytes parse format stringify validate calculate compare encode decode sleep delay wait',
+    'json text blob bytes parse format stringify validate calculate compare encode decode hash glob sleep delay wait',
 );
 
 /** These come before the verb, as in `batchGetItem`. */

@@ -213,10 +213,11 @@ function* methodTool(
     method: { name, shortName, toolset: header.anchor },
   };
   const { tags, metadata, traits } = markers.settings;
-  const { permissions: nearest, ...defaultTraits } = header.defaults;
+  const { permissions: _, ...defaultTraits } = header.defaults;
   // A subclass whose default is `read` must not turn the writes that it inherits into reads.
-  const permissions =
-    defaults.slice(lineage.indexOf(level)).find((one) => one?.permissions)?.permissions ?? nearest;
+  const at = lineage.indexOf(level);
+  const byNearness = [...defaults.slice(at), ...defaults.slice(0, at).toReversed()];
+  const permissions = byNearness.find((one) => one?.permissions)?.permissions;
   const settings = {
     ...markers.settings,
     ...(permissions && !markers.settings.declaresPermissions && { permissions, declaresPermissions: true }),
