@@ -12,7 +12,7 @@ import type {
   ToolsetDefaults,
 } from '../runtime/manifest.js';
 import type { Json } from '../runtime/schema/schema.js';
-import type { Diagnostic } from './diagnostics/diagnostic.js';
+import type { Diagnostic, Insertion } from './diagnostics/diagnostic.js';
 import type { Code, Location, Source, Span } from './source.js';
 import type { Property, TypeModel } from './types/model.js';
 
@@ -93,6 +93,15 @@ export interface Behaviour {
   readonly ignoresDryRun: boolean;
 }
 
+/** An option is added to a tool by inserting it `at` that offset between `before` and `after`, with the `others`. */
+export interface OptionSlot {
+  readonly path: string;
+  readonly at: number;
+  readonly before: string;
+  readonly after: string;
+  readonly others: readonly Insertion[];
+}
+
 export interface ToolDeclaration extends Signature {
   /** Two local functions may share it; linking tells them apart. */
   readonly id: string;
@@ -106,6 +115,8 @@ export interface ToolDeclaration extends Signature {
   /** Whether the author wrote them, on the tool or on its toolset. */
   readonly declaresPermissions: boolean;
   readonly behaviour: Behaviour;
+  /** Present where the tool has effects and declares no permissions. */
+  readonly optionSlot?: OptionSlot | undefined;
   /** It has a `toModelOutput`. */
   readonly shapesOutput: boolean;
   /** Absent where the author did not say. */

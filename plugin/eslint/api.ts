@@ -7,9 +7,14 @@ interface Position {
   readonly column: number;
 }
 
-interface Suggestion {
+interface Fix {
+  range: [number, number];
+  text: string;
+}
+
+export interface Suggestion {
   readonly desc: string;
-  fix(): { range: [number, number]; text: string };
+  fix(): Fix | Fix[];
 }
 
 export type Settings = Pick<ToolwrightOptions, 'tsconfig' | 'targets'>;

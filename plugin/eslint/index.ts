@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
-import type { Context, Plugin, Rule } from './api.js';
+import type { Diagnostic } from '../../transformer/index.js';
+import type { Context, Plugin, Rule, Suggestion } from './api.js';
 import { correctionOf } from './corrections.js';
 import { findingsFor } from './projects.js';
 
@@ -20,20 +21,24 @@ function report(context: Context, severity: 'error' | 'warning'): void {
     if (diagnostic.severity !== severity) continue;
     const { code, message, fix, location } = diagnostic;
     const { start, end } = elsewhere ? { start: 0, end: 0 } : location;
-    const correction = elsewhere ? undefined : correctionOf(diagnostic);
     context.report({
       message: `${elsewhere ? `${elsewhere}: ` : ''}${code}: ${message} ${fix}`,
       loc: { start: context.sourceCode.getLocFromIndex(start), end: context.sourceCode.getLocFromIndex(end) },
-      suggest: correction
-        ? [
-            {
-              desc: correction.title,
-              fix: () => ({ range: [correction.start, correction.end], text: correction.text }),
-            },
-          ]
-        : [],
+      suggest: elsewhere ? [] : suggestionsFor(diagnostic),
     });
   }
+}
+
+function suggestionsFor(diagnostic: Diagnostic): Suggestion[] {
+  const correction = correctionOf(diagnostic);
+  if (correction) {
+    const { title, start, end, text } = correction;
+    return [{ desc: title, fix: () => ({ range: [start, end], text }) }];
+  }
+  return (diagnostic.remedies ?? []).map(({ title, insertions }) => ({
+    desc: title,
+    fix: () => insertions.map(({ at, text }) => ({ range: [at, at], text })),
+  }));
 }
 
 const { version } = createRequire(import.meta.url)('toolwright/package.json') as { version: string };

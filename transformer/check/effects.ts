@@ -2,8 +2,8 @@
 
 import { basename } from 'node:path';
 import type { Effect, ManifestTool } from '../../runtime/manifest.js';
-import type { CallChain, ToolDeclaration } from '../declarations.js';
-import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
+import type { CallChain, OptionSlot, ToolDeclaration } from '../declarations.js';
+import { type Diagnostic, diagnostic, type Remedy } from '../diagnostics/diagnostic.js';
 import { positionOf } from '../diagnostics/format.js';
 
 const WRITES: Readonly<Partial<Record<Effect, string>>> = {
@@ -24,8 +24,19 @@ function chainText(tool: string, chain: CallChain): string {
   return [tool, ...steps].join(' → ');
 }
 
+/** Only the author knows which of the two is true, so neither is applied unasked. */
+function remediesAt({ at, before, after, others }: OptionSlot): Remedy[] {
+  return (['write', 'read'] as const).map((permission) => {
+    const option = `permissions: ['${permission}']`;
+    return {
+      title: `Declare that the tool ${permission === 'read' ? 'only reads' : 'writes'}: ${option}`,
+      insertions: [...others, { at, text: before + option + after }],
+    };
+  });
+}
+
 export function checkEffects(declaration: ToolDeclaration): Diagnostic[] {
-  const { name, behaviour, declaresPermissions } = declaration;
+  const { name, behaviour, declaresPermissions, optionSlot } = declaration;
   const tool = name.value;
   // The first calls may be those of a wrapper in another file, which many tools share.
   const placeOf = (chain: CallChain): Diagnostic['location'] =>
@@ -37,13 +48,12 @@ export function checkEffects(declaration: ToolDeclaration): Diagnostic[] {
   // Only one write is reported, as the same fix covers them all.
   const [effect, chain = behaviour.mayWrite] = [...behaviour.effects].findLast(([one]) => isWrite(one)) ?? [];
   if (chain && !declaresPermissions) {
-    diagnostics.push(
-      diagnostic('undeclared_effect', placeOf(chain), {
-        tool,
-        does: effect ? WRITES[effect]! : 'makes a call that the build cannot follow, which may write',
-        chain: chainText(tool, chain),
-      }),
-    );
+    const location = placeOf(chain);
+    const does = effect ? WRITES[effect]! : 'makes a call that the build cannot follow, which may write';
+    diagnostics.push({
+      ...diagnostic('undeclared_effect', location, { tool, does, chain: chainText(tool, chain) }),
+      ...(optionSlot?.path === location.source.path && { remedies: remediesAt(optionSlot) }),
+    });
   }
   return diagnostics;
 }

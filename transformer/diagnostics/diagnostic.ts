@@ -3,12 +3,24 @@ import { CATALOGUE } from './catalogue.js';
 
 export type DiagnosticCode = keyof typeof CATALOGUE;
 
+export interface Insertion {
+  readonly at: number;
+  readonly text: string;
+}
+
+/** One way to mend a diagnostic, by adding text to the file that it is in. */
+export interface Remedy {
+  readonly title: string;
+  readonly insertions: readonly Insertion[];
+}
+
 export interface Diagnostic {
   readonly code: DiagnosticCode;
   readonly severity: 'error' | 'warning';
   readonly message: string;
   readonly fix: string;
   readonly location: Location;
+  readonly remedies?: readonly Remedy[];
 }
 
 type Placeholders<Text> = Text extends `${string}{${infer Name}}${infer Rest}`

@@ -13,6 +13,7 @@ import {
   frameAround,
   isFunction,
   isOpaque,
+  named,
   type Parts,
   UNKNOWN,
   type Values,
@@ -43,7 +44,7 @@ export function* valuesOfDeclaration(flow: Evaluator, node: Parts, from: Frame |
     default:
       return isClassLikeDeclaration(node) || (isFunction(node) && node.body)
         ? [{ kind: 'written', node, frame }]
-        : UNKNOWN;
+        : named(UNKNOWN, nameOf(node));
   }
 }
 
@@ -91,7 +92,8 @@ function* element(flow: Evaluator, node: Parts, frame: Frame | undefined): Ask<V
   const pattern = node.parent;
   const wholes = yield* flow.step(() => valuesOfDeclaration(flow, pattern.parent, frame));
   if (pattern.kind === SyntaxKind.ArrayBindingPattern) return node.dotDotDotToken ? wholes : UNKNOWN;
-  return node.dotDotDotToken ? wholes : yield* memberOf(flow, wholes, (node.propertyName ?? node.name)!.text);
+  const name = (node.propertyName ?? node.name)!.text;
+  return node.dotDotDotToken ? wholes : named(yield* memberOf(flow, wholes, name), name);
 }
 
 function* field(flow: Evaluator, node: Parts): Ask<Values> {

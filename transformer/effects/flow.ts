@@ -27,6 +27,7 @@ import {
   isFunction,
   isOpaque,
   type Library,
+  named,
   type Parts,
   UNKNOWN,
   type Value,
@@ -97,7 +98,8 @@ export class Flow {
     if (node.kind === SyntaxKind.Identifier)
       return node.text === 'undefined' ? [] : yield* this.meant(yield* this.names.of(node), frame);
     if (node.kind === SyntaxKind.NullKeyword) return [];
-    if (node.kind === SyntaxKind.PropertyAccessExpression) return yield* this.#access(node, frame);
+    if (node.kind === SyntaxKind.PropertyAccessExpression)
+      return named(yield* this.#access(node, frame), node.name!.text);
     if (node.kind === SyntaxKind.AwaitExpression) return yield* this.of(node.expression!, frame);
     if (node.kind === SyntaxKind.ThisKeyword) return thisAt(node, frame);
     if (node.kind === SyntaxKind.SuperKeyword) return yield* this.#super(node);
@@ -160,7 +162,7 @@ export class Flow {
 
   *#resultOf(target: Value, call: Call): Ask<Values> {
     if (target.kind === 'library') return yield* this.#libraryResult(target, call);
-    if (target.kind !== 'written') return UNKNOWN;
+    if (target.kind !== 'written') return [{ kind: 'unknown', made: call }];
     if (isClassLikeDeclaration(target.node)) return [{ kind: 'instance', node: target.node }];
     if (!isFunction(target.node)) return UNKNOWN;
     const inner = frameFor(target, this.argumentsAt(call));

@@ -15,8 +15,9 @@ import { isCarrier, isRefinement, saysAct, saysRead, saysWrite, startsEdit, star
 export function* callMayWrite(flow: Flow, timing: Timing, call: Call, target: Value): Ask<boolean> {
   if (call.node.kind === SyntaxKind.NewExpression) return false;
   const name = nameOf(calleeOf(call.node), target);
-  if (!saysAct(name) && !(yield* timing.isAsynchronous(call.node, name))) return false;
-  return !(yield* onlyReads(flow, call, name));
+  if (saysAct(name) || (yield* timing.isAsynchronous(call.node, name)))
+    return !(yield* onlyReads(flow, call, name));
+  return isCarrier(name) && (yield* saidByArguments(flow, call, name)) === 'write';
 }
 
 /** For a function that other code calls, as in `ids.map(client.remove)`. */
@@ -26,9 +27,9 @@ export function* functionMayWrite(timing: Timing, expression: Node, target: Valu
   return saysAct(name) || (yield* timing.isAsynchronousFunction(expression));
 }
 
-/** A library's own name for a function counts before that of a variable which holds it. */
+/** The name under which a function was first read counts before that of a variable which holds it. */
 function nameOf(expression: Node, target?: Value): string {
-  const own = target?.kind === 'library' ? target.names.at(-1) : undefined;
+  const own = target?.kind === 'library' ? target.names.at(-1) : target?.kind === 'unknown' && target.name;
   if (own && own !== 'default') return own;
   const node: Parts = unwrap(expression);
   if (isElementAccessExpression(node)) return String(literalValue(node.argumentExpression) ?? '');
@@ -66,7 +67,7 @@ function* stepsBefore(flow: Flow, call: Call): Ask<Call[]> {
 }
 
 function madeBy(values: Values): Call[] {
-  return values.flatMap((one) => (one.kind === 'library' && one.made) || []);
+  return values.flatMap((one) => ('made' in one && one.made) || []);
 }
 
 /** As `knex('users')` does in `knex('users').where(…).select()`. */
@@ -127,7 +128,8 @@ function* saidByStatement(flow: Flow, statement: Value): Ask<Said[]> {
 function saidByText(text: string): Said {
   const isWrite =
     /(?:^|[}\0])\s*mutation\b[^{]*\{|^(?:POST|PUT|PATCH|DELETE)(?: |$)/.test(text) ||
-    (/\s/.test(text) && effectsOfSql(text).includes('database_write'));
+    (/\s(?:from|into|set|table|index|view|schema|database)\s/i.test(text) &&
+      effectsOfSql(text).includes('database_write'));
   if (isWrite) return 'write';
   const isSelect = /^(?:select|with|show|explain)\s/i.test(text) && effectsOfSql(text).length === 0;
   return isSelect || /^(?:query\b[^{]*)?\{|^(?:GET|HEAD) /.test(text) || isReadingOperation(text)

@@ -28,12 +28,18 @@ export type Value =
   | { readonly kind: 'instance'; readonly node: Node }
   /** A named input of the tool, or a part of one. Without a name, it is a destructured parameter. */
   | { readonly kind: 'input'; readonly name?: string }
-  | { readonly kind: 'unknown' };
+  /** It keeps the name that it was read under and the call that made it, as they are all that is known of it. */
+  | { readonly kind: 'unknown'; readonly name?: string | undefined; readonly made?: Call };
 
 /** An empty list means that there is no value, as for a missing argument. */
 export type Values = readonly Value[];
 
 export const UNKNOWN: Values = [{ kind: 'unknown' }];
+
+/** Gives a name to the unknown values that have none yet. */
+export function named(values: Values, name: string | undefined): Values {
+  return values.map((one) => (one.kind === 'unknown' && !one.name ? { ...one, name } : one));
+}
 
 /** A call, a `new` or a tagged template, in the frame where it is made. */
 export interface Call {

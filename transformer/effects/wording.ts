@@ -17,7 +17,8 @@ const ADVERBS = setOf('batch bulk multi try safe');
 
 /** A call that starts with one of these changes something outside even if it returns at once. */
 const ACTS = setOf(
-  'send publish enqueue upload delete del destroy drop purge truncate insert upsert save persist write commit rm unlink',
+  'send publish enqueue upload delete del destroy drop purge truncate insert upsert save persist write commit rm unlink ' +
+    'mkdir exec execute spawn',
 );
 
 const WRITES: ReadonlySet<string> = new Set([
@@ -27,7 +28,7 @@ const WRITES: ReadonlySet<string> = new Set([
       'mutation clear reset erase wipe prune flush evict expire invalidate increment decrement incr decr ack ' +
       'acknowledge mark claim acquire consume lock unlock reserve cancel close approve reject submit apply assign ' +
       'grant revoke register subscribe unsubscribe enable disable start stop restart kill terminate deploy install ' +
-      'archive restore sync refresh renew rotate ensure generate trigger notify pay execute exec',
+      'archive restore sync refresh renew rotate ensure generate trigger notify pay',
   ),
 ]);
 

@@ -144,7 +144,7 @@ function* functionSite(
     : yield* callableOf(scan, typeAt(written), written, excerpt(written));
   if (!callable) return undefined;
 
-  const markers = yield* readMarkers(scan, options, []);
+  const markers = { ...(yield* readMarkers(scan, options, [])), place: body };
   const home = holder ?? named ?? written;
   const namer = [holder, named, written].find((node) => node && isDeclared(node));
   const declared = namer && nameOf(namer);

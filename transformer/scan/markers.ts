@@ -41,6 +41,8 @@ export interface Markers {
   /** Of a library's method: what its own build saw it do. */
   readonly behaviour?: Behaviour;
   readonly published?: ManifestTool | undefined;
+  /** The `@toolify` decorator, or else the method or the function. */
+  readonly place?: Node | undefined;
 }
 
 export function* markerUse(scan: Scan, node: Node): Ask<MarkerUse | undefined> {
@@ -133,7 +135,8 @@ export function* readMarkers(
   optionsNode: Node | undefined,
   decorators: readonly MarkerUse[],
 ): Ask<Markers> {
-  if (!optionsNode && decorators.length <= 1 && decorators.every(isToolify)) return NO_MARKERS;
+  const place = decorators.find(isToolify)?.node;
+  if (!optionsNode && decorators.length <= 1 && decorators.every(isToolify)) return { ...NO_MARKERS, place };
   const options = yield* Options.read(scan, 'toolify', optionsNode, TOOLIFY_OPTIONS);
   const uses = [...decorators, ...(yield* useList(scan, options.node('use')))];
   const single = (matches: (use: MarkerUse) => boolean): MarkerUse | undefined => {
@@ -154,6 +157,7 @@ export function* readMarkers(
   const traits = yield* readToolTraits(options);
   const functions = traits.needsApproval === 'conditional' ? [...HOOKS, 'needsApproval'] : HOOKS;
   return {
+    place,
     name: yield* options.located('name', TEXT),
     description: yield* options.value('description', TEXT),
     settings: {

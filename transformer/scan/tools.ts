@@ -9,6 +9,7 @@ import type { Doc } from '../types/model.js';
 import { type Scan, withNewBudget } from './context.js';
 import type { Inputs } from './inputs.js';
 import type { Markers } from './markers.js';
+import { optionSlot } from './option-slot.js';
 import { type Callable, readParameters } from './parameters.js';
 import { readResult } from './results.js';
 import { descriptionOf, parameterDocs } from './tool-docs.js';
@@ -54,10 +55,12 @@ export function* declareTool(
   const behaviour = body
     ? yield* scan.bodies.read(body, { ...signature, edges, dryRunCapable })
     : markers.behaviour!;
+  const mayNeedOption = !settings.declaresPermissions && behaviour.effects.size > 0;
   return Object.assign(
     {
       description,
       behaviour,
+      optionSlot: mayNeedOption && markers.place ? yield* optionSlot(scan, markers.place) : undefined,
       approvalReads,
       shapesOutput: markers.live.hooks.has('toModelOutput'),
       retriesAt,

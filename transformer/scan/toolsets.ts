@@ -231,7 +231,7 @@ function* methodTool(
   return yield* callableTool(
     scan,
     identity,
-    { ...markers, settings },
+    { ...markers, settings, place: markers.place ?? method },
     scan.types.docs.of(method),
     callable,
     body,

@@ -106,6 +106,16 @@ test('each suggestion mends its mistake, and none is offered for a name behind a
   expect(hidden.suggestions).toBeUndefined();
 });
 
+test('offers both permissions for a call that may write', async () => {
+  const source = (options: string) =>
+    `${imports}declare const drop: () => Promise<void>;\nexport const one = toolify(() => drop()${options});`;
+  const wrong = source('');
+  const [{ suggestions }] = await lint('a.ts', wrong);
+  expect(
+    suggestions.map(({ fix: { range, text } }) => wrong.slice(0, range[0]) + text + wrong.slice(range[1])),
+  ).toEqual([source(", { permissions: ['write'] }"), source(", { permissions: ['read'] }")]);
+});
+
 test('the command lints a project, with the config of the guide, and ends', () => {
   const root = createStack(
     {

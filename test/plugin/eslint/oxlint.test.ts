@@ -56,3 +56,28 @@ test('applies suggestions, in a file with a BOM, CRLF and wide characters', () =
   expect(read(root, 'src/a b.ts')).toBe(source('destructive', 'apiKey'));
   expect(oxlint(root)).toEqual([]);
 });
+
+test('declares a write in each form of tool', () => {
+  const head = "import { toolset, Toolbox } from 'toolwright';\ndeclare const drop: () => Promise<void>;\n";
+  const marked = `import { toolify } from 'toolwright';\n${head}`;
+  const option = "permissions: ['write']";
+  const forms = [
+    `${marked}export const a = toolify(() => drop()«, { ${option} }»);`,
+    `${marked}export const b = toolify(() => drop(), {« ${option} »});`,
+    `${marked}export const c = toolify(() => drop(), { title: 'C'«, ${option}», });`,
+    `${marked}const options = { title: 'D' }; export const d = toolify(() => drop(), «{ ...»options«, ${option} }»);`,
+    `${marked}@toolset export class E { @toolify«({ ${option} })» e() { return drop(); } }`,
+    `${marked}@toolset export class F { @toolify(«{ ${option} }») f() { return drop(); } }`,
+    `${marked}@toolify({ title: 'G'«, ${option}» }) export class G { run() { return drop(); } }`,
+    `${marked}function h() { return drop(); } new Toolbox().addTool(«toolify(»h«, { ${option} })»);`,
+    `«import { toolify } from 'toolwright';\n»${head}function i() { return drop(); }
+      new Toolbox({ tools: [«toolify(»i«, { ${option} })»] });`,
+    `«import { toolify } from 'toolwright';\n»${head}@toolset({ requireMarker: false })
+      export class J { /** Drops. */ «@toolify({ ${option} }) »async j() { await drop(); } }`,
+  ];
+  const files = forms.map((form, at) => [`src/${at}.ts`, form.replace(/«[^»]*»/g, '')]);
+  const root = createProject({ ...config, ...Object.fromEntries(files) });
+  oxlint(root, '--fix-suggestions');
+  expect(files.map(([name]) => read(root, name))).toEqual(forms.map((form) => form.replace(/[«»]/g, '')));
+  expect(oxlint(root)).toEqual([]);
+});

@@ -23,6 +23,7 @@ const types = `
     slug(text: string): string;
     setTag(text: string): void;
     publish(text: string): void;
+    run(sql: string): void;
     rimrafSync(path: string): void;
     ship(done: (error?: Error) => void): void;
     maybe(): void | Promise<void>;
@@ -110,6 +111,7 @@ const refused = lines(`
   await client.getContainer().execute()
   await (await client.findJob()).execute()
   client.publish(text)
+  client.run('DELETE FROM users')
   client.rimrafSync(text)
   client.ship((error) => {})
   await new Promise((resolve) => client.ship(resolve))
@@ -185,7 +187,9 @@ describe.each([
       `${head}${client}\nexport const t = toolify(async (text: string): Promise<void> => { ${code} });`,
     ]);
     const { diagnostics } = analyse({ ...sdk, ...Object.fromEntries(files) });
-    failing = diagnostics.map(({ code, location }) => `${code} ${all[parseInt(basename(location.source.path))]}`);
+    failing = diagnostics.map(
+      ({ code, location }) => `${code} ${all[parseInt(basename(location.source.path))]}`,
+    );
   });
 
   test.each(refused)('%s may write', (code) => expect(failing).toContain(`undeclared_effect ${code}`));
@@ -198,13 +202,17 @@ function messagesOf(source: string) {
 }
 
 test('the error names the call, also where the tool is the unread function itself', () => {
-  const problem = 'declares no permissions, but it makes a call that the build cannot follow, which may write';
+  const problem =
+    'declares no permissions, but it makes a call that the build cannot follow, which may write';
   expect(
     messagesOf(`const drop = (id: string) => client.users.del(id);
       export const a = toolify((id: string) => drop(id));
       declare const refund: (id: string) => Promise<void>, getUser: (id: string) => Promise<void>;
       export const b = toolify(refund), c = toolify(getUser);`),
-  ).toEqual([`a ${problem}: a → drop (a.ts:4) → client.users.del (a.ts:3).`, `b ${problem}: b → refund (a.ts:6).`]);
+  ).toEqual([
+    `a ${problem}: a → drop (a.ts:4) → client.users.del (a.ts:3).`,
+    `b ${problem}: b → refund (a.ts:6).`,
+  ]);
 });
 
 test("a function that is given to a factory is read where all the factory's callers are in sight", () => {
@@ -232,7 +240,9 @@ test("a toolset's permissions are a default, which a subclass does not lower for
       }`,
   });
   expect(diagnostics).toEqual([]);
-  expect(Object.fromEntries(manifest.tools.map(({ name, permissions }) => [name, permissions.join()]))).toEqual({
+  expect(
+    Object.fromEntries(manifest.tools.map(({ name, permissions }) => [name, permissions.join()])),
+  ).toEqual({
     A_plain: 'write',
     A_drop: 'write',
     A_look: 'read',
