@@ -1,7 +1,7 @@
 // A property that a subtype declares again has none of its base's tags, although editors show them. A type that is
 // looked up in a property or a variable may lack the tags of that place too.
 
-import { type Alternative, membersOf } from '../types/alternatives.js';
+import { type Alternative, asResult, membersOf } from '../types/alternatives.js';
 import { LOST_CONSTRAINT, type SingleModel, type TypeModel } from '../types/model.js';
 import { constraintsOf, familyOf } from '../types/tags.js';
 
@@ -36,7 +36,9 @@ function drops(member: Alternative, original: TypeModel, seen: Set<SingleModel>)
 }
 
 /** An exclusive bound takes the place of an inclusive one, and the other way round. */
-function keywordsOf({ type, docs }: Alternative): string[] {
+function keywordsOf(member: Alternative): string[] {
+  // Decorators have their own rule for what a subclass keeps.
+  const { type, docs } = asResult(member);
   return Object.keys(constraintsOf(docs, familyOf(type))).map((keyword) =>
     keyword.replace('exclusiveM', 'm'),
   );

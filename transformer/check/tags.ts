@@ -4,7 +4,7 @@ import type { Location } from '../source.js';
 import type { Alternative } from '../types/alternatives.js';
 import { describeType } from '../types/describe.js';
 import { type Doc, type DocTag, IDLE, type TypeModel, unionOf, UNREAD } from '../types/model.js';
-import { CONSTRAINTS, constraintsOf, familyOf, tagValues } from '../types/tags.js';
+import { CONSTRAINTS, constraintsOf, familyOf, meaningOf, tagValues } from '../types/tags.js';
 import { isExponential } from './backtracking.js';
 
 const RANGES = [
@@ -32,7 +32,7 @@ export function checkTags(
       const location = tag.typeTag === undefined ? tag.location : site;
       // The user cannot correct a comment in a dependency.
       const isForeign = location.source.path.includes('/node_modules/');
-      const pattern = tag.name === 'pattern' && CONSTRAINTS.get(tag.name)!.parse(tag.text)?.string?.pattern;
+      const pattern = meaningOf(tag)?.string?.pattern;
       if (pattern && covered.some((one) => familyOf(one.type) === 'string') && isExponential(pattern))
         return diagnostic('unsafe_pattern', isForeign ? site : location, { path, pattern });
       if (isForeign) return [];

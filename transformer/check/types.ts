@@ -2,7 +2,7 @@
 
 import { type Diagnostic, diagnostic, firstFew, isError } from '../diagnostics/diagnostic.js';
 import type { Location } from '../source.js';
-import { type Alternative, isInstance, membersOf } from '../types/alternatives.js';
+import { type Alternative, asResult, isInstance, membersOf } from '../types/alternatives.js';
 import { Budget } from '../types/budget.js';
 import { describeType } from '../types/describe.js';
 import {
@@ -69,7 +69,8 @@ export function faultsOf({ type, path, location, direction }: TypeSite, gathered
   // Breadth first, so that the shortest path names a fault.
   const queue: [TypeModel, string, isOptional?: boolean][] = [[type, path]];
   for (const [current, at, isOptional] of queue) {
-    const members = membersOf(current);
+    const all = membersOf(current);
+    const members = direction === 'output' ? all.map(asResult) : all;
     // Writing the schema goes through the same members, so this bounds that work too.
     if (!budget.spend(members.length) || members.some((member) => member.type === ENDLESS))
       return [diagnostic('endless_type', location, { path, at: shortened(at) })];

@@ -148,7 +148,8 @@ export const CATALOGUE = {
   },
   unread_tag: {
     severity: 'warning',
-    about: 'A tag looks like a constraint, but is misspelt, unknown, or outside the doc comment.',
+    about:
+      "A tag looks like a constraint, but is misspelt, unknown, or outside the doc comment; or a DTO's decorator has no counterpart in a schema.",
     message: '@{tag} at {path} is not enforced.',
     fix: '{advice}',
   },

@@ -24,7 +24,7 @@ export function contractOf(tool: CheckedTool): Contract {
   const typedInput = inputSchemasOf(tool.input);
   const input = published ? asPublished(published.inputSchema, typedInput) : typedInput;
   const result = tool.output && alternativesOf(tool.output);
-  const typedOutput = result?.present[0] && schemasOf(tool.output!);
+  const typedOutput = result?.present[0] && schemasOf(tool.output!, 'result');
   const output: Schemas | undefined =
     declaration.output.kind === 'schema'
       ? {
@@ -76,9 +76,9 @@ export function contractOf(tool: CheckedTool): Contract {
 }
 
 function inputSchemasOf(input: TypeModel): Schemas {
-  const schemas = schemasOf(input, true);
+  const schemas = schemasOf(input, 'input');
   if (input.kind !== 'object' || input.properties.every(({ type }) => enforcedOf(type) === type))
     return schemas;
   const properties = input.properties.map((one) => ({ ...one, type: enforcedOf(one.type) }));
-  return { ...schemas, exact: schemasOf({ ...input, properties }, true).exact };
+  return { ...schemas, exact: schemasOf({ ...input, properties }, 'input').exact };
 }

@@ -3,6 +3,8 @@
 import {
   type Alternative,
   alternativesOf,
+  asListed,
+  asResult,
   constraintsKey,
   isInstance,
   isSerialized,
@@ -20,16 +22,18 @@ const PLAIN: ReadonlyMap<TypeModel, Shape> = new Map([
   [BOOLEAN, leafShape(() => ({ type: 'boolean' }))],
 ]);
 
+/** An input leaves out the members that a model cannot send, and a result the rules of decorators. */
+export type Side = 'input' | 'result';
+
 export class Shapes {
   readonly #shared = new Map<string, Shape>();
   readonly #ids = new Map<object, number>();
   /** Whether the exact schema says more than the published one. */
   hasUnpublished = false;
-  readonly #isInput: boolean;
+  readonly #side: Side | undefined;
 
-  /** The schema of an input leaves out the members that a model cannot send. */
-  constructor(isInput = false) {
-    this.#isInput = isInput;
+  constructor(side?: Side) {
+    this.#side = side;
   }
 
   use(type: TypeModel): Use {
@@ -38,7 +42,8 @@ export class Shapes {
     if (plain)
       return { shape: plain, docs: isProse ? [type.doc] : [], type, optional: false, isEmpty: false };
     const { present: all, optional } = alternativesOf(type);
-    const present = this.#isInput ? all.filter((one) => !isInstance(one)) : all;
+    const offered = this.#side === 'input' ? all.filter((one) => !isInstance(one)) : all;
+    const present = this.#side === 'result' ? offered.map(asResult) : offered.flatMap(asListed);
     const isEmpty = present.length === 0;
     const [only] = present;
     const legend = legendOf(present);

@@ -3,7 +3,7 @@ import type { Json, JsonSchema } from '../../runtime/schema/schema.js';
 import { memoize } from '../memoize.js';
 import type { DocTag, TypeModel } from '../types/model.js';
 import { tagValues } from '../types/tags.js';
-import { Shapes } from './schema-shapes.js';
+import { Shapes, type Side } from './schema-shapes.js';
 import type { Shape, Use, Writer } from './shape.js';
 
 export interface Schemas {
@@ -15,8 +15,8 @@ export interface Schemas {
   readonly differ: boolean;
 }
 
-export function schemasOf(type: TypeModel, isInput = false): Schemas {
-  const shapes = new Shapes(isInput);
+export function schemasOf(type: TypeModel, side?: Side): Schemas {
+  const shapes = new Shapes(side);
   const root = shapes.use(type);
   const names = definitionNames(shapes, root);
   return {

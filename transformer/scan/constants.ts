@@ -59,8 +59,13 @@ export function initializerOf(declaration: Node | undefined): Node | undefined {
 
 /** The value, or a `NotConstant`. */
 export function* evaluate(symbols: Symbols, expression: Node): Ask<unknown> {
-  const value = yield* new Evaluation(symbols).of(expression);
+  const value = yield* evaluateParts(symbols, expression);
   return firstUnknown(value) ?? value;
+}
+
+/** Likewise, but an object or a list keeps its other parts where one of them is a `NotConstant`. */
+export function evaluateParts(symbols: Symbols, expression: Node): Ask<unknown> {
+  return new Evaluation(symbols).of(expression);
 }
 
 /** An object may hold parts that are not constant, as long as only its other parts are used. */

@@ -97,6 +97,30 @@ export function constraintsKey({ type, docs }: Alternative): string {
   return key === '{}' ? mark : key + mark;
 }
 
+const isFromDecorator = ({ tags }: Doc): boolean => tags[0]?.meaning !== undefined;
+
+/** class-validator's decorators say what may be sent to an app, so a result is not held to them. */
+export function asResult(member: Alternative): Alternative {
+  const { docs } = member;
+  return docs.some(isFromDecorator)
+    ? { ...member, docs: docs.filter((doc) => !isFromDecorator(doc)) }
+    : member;
+}
+
+/** What is left of a member where a decorator, such as `@IsIn`, lists the values that pass. */
+export function asListed(member: Alternative): Alternative | Alternative[] {
+  const { type, docs } = member;
+  if (!docs.some(isFromDecorator) || (type.kind === 'literal' && type.value === null)) return member;
+  const [first, ...others] = docs.flatMap(({ tags }) => (tags[0]?.only ? [tags[0].only] : []));
+  if (!first) return member;
+  const values = [...new Set(first)].filter((value) => others.every((list) => list.includes(value)));
+  if (type.kind === 'literal') return values.includes(type.value) ? member : [];
+  const takesAll = type.kind === 'any' || type.kind === 'unknown' || type.kind === 'nonNull';
+  return values
+    .filter((value) => takesAll || typeof value === type.kind)
+    .map((value) => ({ ...member, type: { kind: 'literal', value } }));
+}
+
 /** A model cannot send an instance of a class. */
 export function isInstance({ docs }: Alternative): boolean {
   return docs.some(({ standIn }) => standIn);

@@ -1,6 +1,9 @@
 // What the checker's types mean for JSON. It is plain data: the phases after this one never see TypeScript.
 
 import type { Location } from '../source.js';
+import type { Meaning } from './tags.js';
+
+type Primitive = string | number | boolean | null;
 
 export interface DocTag {
   readonly name: string;
@@ -8,6 +11,10 @@ export interface DocTag {
   readonly location: Location;
   /** The kind of typia tag that it was written as. A fault in one is shown where the type is used. */
   readonly typeTag?: string;
+  /** What the decorator that this tag stands for means. Such a tag holds for arguments, and not for results. */
+  readonly meaning?: Meaning;
+  /** The only values that the decorator lets pass. */
+  readonly only?: readonly Primitive[];
 }
 
 /** The name of a tag that looks like a constraint and is not read as one. Its text is the advice to give. */

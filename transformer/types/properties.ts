@@ -24,6 +24,7 @@ import { type Inside, membersByName, propertyOrigin } from './parts.js';
 import type { Path, Reading } from './reading.js';
 import { isOfTaggedColumn } from './stranded.js';
 import { constrains } from './tags.js';
+import { mayHaveValidators, withValidators } from './validators.js';
 
 export function isSymbolKey(property: TsSymbol): boolean {
   return String(property.escapedName).startsWith('__@');
@@ -61,18 +62,16 @@ export function* readProperties(
   const ordered = isSorted ? symbols.toSorted((a, b) => order.get(a.name)! - order.get(b.name)!) : symbols;
   const isAffordable = reader.budget.spend(symbols.length * COST.property);
   return yield* each(ordered, function* (symbol): Ask<Property> {
-    if (!isAffordable) return { name: symbol.name, type: ENDLESS, optional: true };
+    const { name } = symbol;
+    if (!isAffordable) return { name, type: ENDLESS, optional: true };
+    const optional = (symbol.flags & SymbolFlags.Optional) !== 0;
+    if (unread?.has(symbol)) return { name, type: UNKNOWN, optional };
+    const own = yield* readProperty(reader, symbol, inside, members.get(name) ?? [], path);
+    const type = yield* withBases(reader, symbol, own, path);
     return {
-      name: symbol.name,
-      type: unread?.has(symbol)
-        ? UNKNOWN
-        : yield* withBases(
-            reader,
-            symbol,
-            yield* readProperty(reader, symbol, inside, members.get(symbol.name) ?? [], path),
-            path,
-          ),
-      optional: (symbol.flags & SymbolFlags.Optional) !== 0,
+      name,
+      type: mayHaveValidators(symbol) ? yield* withValidators(reader.symbols, symbol, type) : type,
+      optional,
     };
   });
 }

@@ -36,12 +36,12 @@ function numberOf(written: string): number | undefined {
 
 const isCount = (value: number): boolean => Number.isInteger(value) && value >= 0;
 
-function numeric(needs: string, meaningOf: (value: number) => Meaning | false): ConstraintRule {
+function numeric(needs: string, read: (value: number) => Meaning | false): ConstraintRule {
   return {
     needs,
     parse(text) {
       const value = numberOf(text);
-      return (value !== undefined && meaningOf(value)) || undefined;
+      return (value !== undefined && read(value)) || undefined;
     },
   };
 }
@@ -116,7 +116,11 @@ export function familyOf(type: SingleModel): Family | undefined {
 }
 
 export function constrains(doc: Doc): boolean {
-  return doc.tags.some((tag) => CONSTRAINTS.has(tag.name));
+  return doc.tags.some((tag) => tag.meaning ?? CONSTRAINTS.has(tag.name));
+}
+
+export function meaningOf({ name, text, meaning }: DocTag): Meaning | undefined {
+  return meaning ?? CONSTRAINTS.get(name)?.parse(text);
 }
 
 export function fitsFamily(doc: Doc, family: Family): boolean {
@@ -127,8 +131,8 @@ export function fitsFamily(doc: Doc, family: Family): boolean {
 export function constraintsOf(docs: readonly Doc[], family: Family | undefined): Constraints {
   const all: Record<string, unknown> = {};
   for (const doc of family ? docs : []) {
-    for (const { name, text } of doc.tags) {
-      for (const [keyword, value] of Object.entries(CONSTRAINTS.get(name)?.parse(text)?.[family!] ?? {}))
+    for (const tag of doc.tags) {
+      for (const [keyword, value] of Object.entries(meaningOf(tag)?.[family!] ?? {}))
         all[keyword] = keyword in all ? both(keyword, all[keyword], value) : value;
     }
   }
