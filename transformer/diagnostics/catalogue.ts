@@ -156,9 +156,10 @@ export const CATALOGUE = {
   lost_refinement: {
     severity: 'warning',
     about:
-      'A parameter has the inferred type of a zod, Valibot, TypeBox or ArkType schema, which leaves out its checks and defaults.',
-    message: '`{type}` leaves out {lost} of its schema, so arguments are not held to that.',
-    fix: 'Write the type with doc tags, or parse the value with `{schema}` in the tool.',
+      "An input's type is inferred from a zod, Valibot, TypeBox or ArkType schema, which leaves out its checks, defaults and descriptions.",
+    message:
+      'A type that is inferred from {schemas} leaves out {lost}, so arguments are not held to that, nor is a model told it.',
+    fix: 'Write the type with doc comments and tags. Parsing the value in the tool keeps the checks, but not the descriptions.',
   },
   not_offered: {
     severity: 'warning',

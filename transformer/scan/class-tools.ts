@@ -5,7 +5,7 @@ import { SymbolFlags, type Type } from 'typescript/sync';
 import type { Argument, ToolDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
-import { hasModifier, nameOf } from '../project/syntax.js';
+import { annotationOf, hasModifier, nameOf } from '../project/syntax.js';
 import { propertyOf } from '../types/find.js';
 import { hint, NO_SCOPE } from '../types/hint.js';
 import { isBehaviour, isSymbolKey } from '../types/properties.js';
@@ -57,12 +57,23 @@ export function* classTool(outer: Scan, node: ClassLikeDeclaration, markers: Mar
       location: symbols.locate(name ?? declaration),
     };
   });
-  yield* warnOfRefinements(
-    scan,
-    data.flatMap((field) => symbols.declarationsOf(field)),
-  );
+  const typed = fields
+    .filter(({ name }) => !inputs.unread.has(name))
+    .map(({ name, location }) => {
+      const [declaration] = symbols.declarationsOf(data.find((one) => one.name === name));
+      return {
+        written: declaration && annotationOf(declaration),
+        find: propertyOf(instanceOf(node), name),
+        location,
+      };
+    });
+  yield* warnOfRefinements(scan, typed, node);
   const own = callable
-    ? yield* readParameters(inputsOf(scan, markers, types.docs.of(callable.declaration)), callable)
+    ? yield* readParameters(
+        inputsOf(scan, markers, types.docs.of(callable.declaration)),
+        callable,
+        symbols.locate(at),
+      )
     : undefined;
 
   const name = className(node);

@@ -4,6 +4,7 @@ import {
   type CallExpression,
   isArrayLiteralExpression,
   isArrowFunction,
+  isCallExpression,
   isConditionalExpression,
   isExportAssignment,
   isExpressionStatement,
@@ -164,7 +165,16 @@ function* functionSite(
     anchor: anchorOf(home),
     aliases: holder && named ? [{ anchor: anchorOf(named) }] : [],
   };
-  const tool = yield* callableTool(scan, identity, markers, doc, callable, { expression: written });
+  const maker = unwrap(initializerOf(named) ?? written);
+  const wrapping = isCallExpression(maker) ? maker : undefined;
+  const tool = yield* callableTool(
+    scan,
+    identity,
+    markers,
+    doc,
+    { ...callable, wrapping },
+    { expression: written },
+  );
   return { kind: 'function', span: spanOf(body), body: spanOf(body), tool, live: markers.live };
 }
 

@@ -1,11 +1,18 @@
 // Turns the parameters of a function into the named inputs of a tool.
 
-import { isIdentifier, isObjectBindingPattern, type Node, type ParameterDeclaration } from 'typescript/ast';
+import {
+  type CallExpression,
+  isIdentifier,
+  isObjectBindingPattern,
+  type Node,
+  type ParameterDeclaration,
+} from 'typescript/ast';
 import { type Signature as TsSignature, ElementFlags, type Type, TypeFlags } from 'typescript/sync';
 import type { Parameter } from '../../runtime/compiled.js';
 import type { Argument, Signature } from '../declarations.js';
 import { type Ask, each } from '../project/requests.js';
 import { listed, nameOf } from '../project/syntax.js';
+import type { Location } from '../source.js';
 import { elementOf, type Find, parameterOf, typeAt } from '../types/find.js';
 import { type Hints, NO_SCOPE, type Scope } from '../types/hint.js';
 import { documented, invalid, type TypeModel, UNKNOWN } from '../types/model.js';
@@ -13,7 +20,7 @@ import { newPath } from '../types/reading.js';
 import type { Scan } from './context.js';
 import { readPattern } from './destructuring.js';
 import { type Inputs, isContextAt, unsupported, withDefault } from './inputs.js';
-import { warnOfRefinements } from './refinements.js';
+import { type Typed, warnOfRefinements } from './refinements.js';
 import { byInputName, withFieldDocs } from './tool-docs.js';
 
 export interface Callable {
@@ -24,6 +31,8 @@ export interface Callable {
   /** Where the declaration's syntax is not the whole truth, as in a method of a generic base class. */
   readonly signature?: Find<TsSignature>;
   readonly scope?: Scope;
+  /** The call that made the function, where a wrapper did. */
+  readonly wrapping?: CallExpression | undefined;
 }
 
 interface Slot {
@@ -32,20 +41,34 @@ interface Slot {
   readonly type?: Find<Type> | undefined;
 }
 
-export function* readParameters(inputs: Inputs, callable: Callable): Ask<Signature> {
+export function* readParameters(inputs: Inputs, callable: Callable, tool: Location): Ask<Signature> {
   const slots = yield* slotsOf(inputs.scan, callable);
   const docs = byInputName(inputs.docs, (name) => slots.some(({ node }) => nameOf(node) === name));
   const parts = yield* each(slots, (slot, index) =>
     readParameter({ ...inputs, docs }, callable, slot, index),
   );
   const signature = parts.length === 1 ? parts[0]! : joined(parts);
-  yield* warnOfRefinements(
-    inputs.scan,
-    slots.map(({ node }) => node),
-  );
+  yield* warnOfRefinements(inputs.scan, typedInputs(inputs, callable, slots, tool), callable.declaration);
   return docs.size === 0
     ? signature
     : { ...signature, arguments: withFieldDocs(inputs.scan, docs, signature.arguments) };
+}
+
+/** The parameter of a generic wrapper is the same node for all its tools, so a warning then stands at the `tool`. */
+function typedInputs(
+  { scan, unread }: Inputs,
+  { wrapping }: Callable,
+  slots: readonly Slot[],
+  tool: Location,
+): Typed[] {
+  return slots
+    .filter(({ node }) => !unread.has(nameOf(node) ?? ''))
+    .map(({ node, type }) => ({
+      written: node.type,
+      wrapping,
+      find: type ?? typeAt(node),
+      location: type ? tool : scan.symbols.locate(node.type ?? node.name),
+    }));
 }
 
 function joined(parts: readonly Signature[]): Signature {

@@ -1,108 +1,211 @@
-// `z.infer` and its kin give the shape of a schema and none of its checks. Someone who moves from zod would not notice.
+// `z.infer` and its kin give the shape of a schema, and none of its checks or descriptions. Someone who moves from zod
+// would not notice.
 
 import {
+  type CallExpression,
   isCallExpression,
-  isExpressionWithTypeArguments,
+  isFunctionDeclaration,
   isIdentifier,
-  isInterfaceDeclaration,
   isPropertyAccessExpression,
-  isQualifiedName,
-  isTypeAliasDeclaration,
-  isTypeQueryNode,
-  isTypeReferenceNode,
+  isPropertyAssignment,
+  isPropertyDeclaration,
+  isShorthandPropertyAssignment,
+  isVariableDeclaration,
   type Node,
+  SyntaxKind,
 } from 'typescript/ast';
-import type { Symbol as TsSymbol } from 'typescript/sync';
+import type { Type } from 'typescript/sync';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { memoize } from '../memoize.js';
 import { type Ask, each, Memo } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
-import { descendants } from '../project/syntax.js';
+import { descendants, listed, nameOf, unwrap, userOf } from '../project/syntax.js';
+import type { Location } from '../source.js';
+import type { Find } from '../types/find.js';
 import { CONSTRAINTS } from '../types/tags.js';
 import { initializerOf } from './constants.js';
-import { excerpt, type Scan } from './context.js';
-import { SCHEMA_LIBRARIES, type SchemaLibrary } from './schema-libraries.js';
+import type { Scan } from './context.js';
+import { DESCRIPTIONS, libraryOf, SCHEMA_LIBRARIES } from './schema-libraries.js';
+import { fieldsBehind, isSchema, ownDeclarations, valuesNamedBy } from './schema-values.js';
+
+/** A parameter, a field of a class tool, or the type in `schema<T>()`. */
+export interface Typed {
+  readonly written: Node | undefined;
+  readonly find: Find<Type>;
+  readonly location: Location;
+  /** The call of a wrapper, as in `validated(schema, fn)`, that gave the function this parameter. */
+  readonly wrapping?: CallExpression | undefined;
+}
+
+/** What is lost, by the call or the declaration that says it. */
+type Losses = Map<Node, readonly string[]>;
 
 const libraryCheckOf = memoize((_symbols: Symbols) => new Memo<0, boolean>());
 
 const FOLDERS = SCHEMA_LIBRARIES.map(({ folder }) => folder);
 
-/** Warns of each schema behind these declarations' types whose checks are not enforced. */
-export function* warnOfRefinements(scan: Scan, declarations: readonly Node[]): Ask<void> {
+const PARSES = /^(?:(?:safeP|[pP])arse(?:Async)?|[aA]ssert|allows|Decode|Check|is)$/;
+
+/** Gives one warning for all that these types leave out of their schemas. `tool` may apply those schemas itself. */
+export function* warnOfRefinements(scan: Scan, inputs: readonly Typed[], tool?: Node): Ask<void> {
   const { symbols } = scan;
   if (!(yield* libraryCheckOf(symbols).get(0, () => symbols.hasFileIn(FOLDERS)))) return;
-  const seen = new Set<Node>();
-  yield* each(declarations, function* visit(root: Node): Ask<void> {
-    const { type = root } = root as { type?: Node };
-    if (seen.has(type)) return;
-    seen.add(type);
-    yield* each(descendants(type), function* (node) {
-      // ArkType's `typeof schema.infer`.
-      const member = isTypeQueryNode(node) && isQualifiedName(node.exprName) ? node.exprName : undefined;
-      if (member?.right.text.startsWith('infer')) return yield* warn(scan, node, member.left, declarations);
-      if (!isTypeReferenceNode(node) && !isExpressionWithTypeArguments(node)) return;
-      const symbol = yield* symbols.typeNamed(isTypeReferenceNode(node) ? node.typeName : node.expression);
-      const [query] = node.typeArguments ?? [];
-      if (libraryOf(symbol) && query && isTypeQueryNode(query))
-        return yield* warn(scan, node, query.exprName, declarations);
-      const named = ownDeclarations(symbols, symbol);
-      yield* each(
-        named.filter((one) => isTypeAliasDeclaration(one) || isInterfaceDeclaration(one)),
-        visit,
-      );
-    });
-  });
-}
-
-function* warn(scan: Scan, type: Node, schema: Node, parameters: readonly Node[]): Ask<void> {
-  if (isAppliedIn(parameters[0]!.parent, schema)) return;
-  const lost = new Set(yield* untypedCalls(scan, schema, new Set()));
-  if (lost.size === 0) return;
-  const details = {
-    type: excerpt(type),
-    schema: excerpt(schema),
-    lost: [...lost].join(', '),
-  };
-  scan.report(diagnostic('lost_refinement', scan.symbols.locate(type), details));
-}
-
-/** A tool that applies the schema itself, as the warning advises, gets no warning. */
-function isAppliedIn(tool: Node, schema: Node): boolean {
-  const name = schema.getText().replace(/[.$]/g, '\\$&');
-  const verb = '(?:(?:safeP|[pP])arse(?:Async)?|[aA]ssert|allows|Decode|Check|is)';
-  return new RegExp(`\\b${name}\\s*(?:\\.${verb})?\\(|\\b${verb}\\(\\s*${name}\\s*,`).test(tool.getText());
-}
-
-/** What is lost of the calls in an expression, and of the calls in and tags on the constants that it names. */
-function* untypedCalls(scan: Scan, expression: Node, seen: Set<Node>): Ask<string[]> {
-  const { symbols, types } = scan;
-  if (seen.has(expression)) return [];
-  seen.add(expression);
-  const found = yield* each(descendants(expression), function* (node): Ask<string[]> {
-    if (!isIdentifier(node)) return [];
-    const symbol = yield* symbols.valueNamed(node);
-    const callee = isPropertyAccessExpression(node.parent) && node.parent.name === node ? node.parent : node;
-    const call = callee.parent;
-    const library = libraryOf(symbol);
-    if (library)
-      return isCallExpression(call) && call.expression === callee ? library.lostIn(call, node.text) : [];
-    const initializer = initializerOf(ownDeclarations(symbols, symbol)[0]);
-    if (!initializer) return [];
-    const tags = types.docs.of(initializer.parent)?.tags.filter(({ name }) => CONSTRAINTS.has(name)) ?? [];
-    return [...tags.map(({ name }) => `@${name}`), ...(yield* untypedCalls(scan, initializer, seen))];
-  });
-  return found.flat();
-}
-
-function libraryOf(symbol: TsSymbol | undefined): SchemaLibrary | undefined {
-  return SCHEMA_LIBRARIES.find(({ folder }) =>
-    symbol?.declarations.some(({ path }) => path.includes(folder)),
+  const found = yield* each(inputs, (input) => lossesOf(scan, input));
+  if (found.every(({ size }) => size === 0)) return;
+  const applied = tool ? yield* appliedIn(scan, tool) : new Map<Node, unknown>();
+  // Parsing enforces the checks, but tells a model nothing.
+  const left = found.map((losses) =>
+    [...losses]
+      .map(([node, lost]) => ({
+        node,
+        lost: applied === 'all' || applied.has(node) ? lost.filter((one) => DESCRIPTIONS.has(one)) : lost,
+      }))
+      .filter(({ lost }) => lost.length > 0)
+      .sort((a, b) => a.node.end - b.node.end),
   );
+  const first = inputs.find((_, index) => left[index]!.length > 0);
+  if (!first) return;
+  const details = {
+    lost: [...new Set(left.flat().flatMap(({ lost }) => lost))].join(', '),
+    schemas: [...new Set(left.flat().map(({ node }) => constantOf(node)))].join(', '),
+  };
+  scan.report(diagnostic('lost_refinement', first.location, details));
 }
 
-/** A declaration file has no schema's expression, and a library's syntax tree is costly to fetch. */
-function ownDeclarations(symbols: Symbols, symbol: TsSymbol | undefined): Node[] {
-  return symbol?.declarations.some(({ path }) => /\.d\.[cm]?ts$/.test(path))
-    ? []
-    : symbols.declarationsOf(symbol);
+function* lossesOf(scan: Scan, { written, find, wrapping }: Typed): Ask<Losses> {
+  const { symbols, types } = scan;
+  const type = yield* find(types.real);
+  const fields = type ? yield* fieldsBehind(symbols, type) : [];
+  const { values, tables } = yield* valuesNamedBy(symbols, written);
+  const search = new Search(scan);
+  yield* each([...fields, ...values, ...(fields.length > 0 ? [] : tables)], (one) => search.declaration(one));
+  yield* each([...new Set(fields.map(({ parent }) => parent))], (object) => search.callsAround(object));
+  const given = listed(wrapping?.arguments);
+  const areSchemas = yield* each(given, (argument) => isSchema(symbols, argument));
+  if (areSchemas.includes(true)) yield* search.expression(given[areSchemas.indexOf(true)]!);
+  return search.losses;
+}
+
+/** What the schemas say that a tool parses something with. A wrapper that parses with its parameter applies them all. */
+function* appliedIn(scan: Scan, tool: Node): Ask<Losses | 'all'> {
+  const search = new Search(scan);
+  let isWrapper = false;
+  yield* each(
+    descendants(tool).filter(isCallExpression),
+    function* ({ expression: callee, arguments: [first] }) {
+      const verb = isPropertyAccessExpression(callee) ? callee.name : callee;
+      if (!isIdentifier(verb)) return;
+      if (PARSES.test(verb.text)) {
+        if (isPropertyAccessExpression(callee)) {
+          const owner = (yield* scan.symbols.valueNamed(callee.expression))?.valueDeclaration;
+          if (owner?.kind === SyntaxKind.Parameter && (yield* isSchema(scan.symbols, callee.expression)))
+            isWrapper = true;
+          yield* search.expression(callee.expression);
+        }
+        return first && (yield* search.expression(first));
+      }
+      // A schema of ArkType is called itself.
+      const [declaration] =
+        verb === callee ? ownDeclarations(scan.symbols, yield* scan.symbols.valueNamed(verb)) : [];
+      const initializer = initializerOf(declaration);
+      if (initializer && isCallExpression(unwrap(initializer))) yield* search.declaration(declaration!);
+    },
+  );
+  return isWrapper ? 'all' : search.losses;
+}
+
+/** Collects what the expressions of schemas say, and follows the constants and functions that they name. */
+class Search {
+  readonly losses: Losses = new Map();
+  readonly #scan: Scan;
+  readonly #seen = new Set<Node>();
+
+  constructor(scan: Scan) {
+    this.#scan = scan;
+  }
+
+  *declaration(node: Node): Ask<void> {
+    if (this.#seen.has(node)) return;
+    this.#seen.add(node);
+    if (node.getSourceFile().isDeclarationFile)
+      return void this.losses.set(node, ['any checks (a declaration file does not show them)']);
+    const value = isShorthandPropertyAssignment(node) ? node.name : valueOf(node);
+    if (!value) return;
+    yield* this.expression(value);
+    // A tag on a field is read, but not one on a constant.
+    if (!isVariableDeclaration(node) || !(yield* this.#callsLibrary(value))) return;
+    const tags = this.#scan.types.docs.of(node)?.tags.filter(({ name }) => CONSTRAINTS.has(name)) ?? [];
+    if (tags.length > 0)
+      this.losses.set(
+        node,
+        tags.map(({ name }) => `@${name}`),
+      );
+  }
+
+  *expression(root: Node): Ask<void> {
+    const { symbols } = this.#scan;
+    yield* each(descendants(root).filter(isIdentifier), (name) => this.#name(symbols, name));
+  }
+
+  /** The calls that an object of fields is given to, as `z.object` and `.refine` in `z.object({ … }).refine(…)`. */
+  *callsAround(object: Node): Ask<void> {
+    for (let user = userOf(object); ; user = userOf(user)) {
+      if (isCallExpression(user)) yield* this.#call(user);
+      else if (!isPropertyAccessExpression(user)) return;
+    }
+  }
+
+  *#name(symbols: Symbols, name: Node): Ask<void> {
+    const { parent } = name;
+    if (isPropertyAssignment(parent) && parent.name === name) return;
+    const whole = isPropertyAccessExpression(parent) && parent.name === name ? parent : name;
+    const user = whole.parent;
+    if (isCallExpression(user) && user.expression === whole) yield* this.#call(user);
+    const sourceOf = function* (node: Node): Ask<Node | undefined> {
+      const [declaration] = ownDeclarations(symbols, yield* symbols.valueNamed(node));
+      const isWritten = declaration && (valueOf(declaration) ?? isShorthandPropertyAssignment(declaration));
+      return isWritten ? declaration : undefined;
+    };
+    // `schemas.open` leads to that member, and not to the whole table.
+    if (isPropertyAccessExpression(user) && user.expression === whole && (yield* sourceOf(user))) return;
+    const declaration = yield* sourceOf(whole);
+    if (declaration) yield* this.declaration(declaration);
+  }
+
+  *#call(call: CallExpression): Ask<void> {
+    const { symbols, types } = this.#scan;
+    const { expression: callee } = call;
+    const name = isPropertyAccessExpression(callee) ? callee.name : callee;
+    const library = isIdentifier(name) && libraryOf(yield* symbols.valueNamed(callee));
+    if (!library) return;
+    const lost = library.lostIn(call, name.text);
+    const field = fieldOf(call);
+    const isDescribed = field && types.docs.of(field)?.description;
+    const kept = lost.filter((one) => !(isDescribed && DESCRIPTIONS.has(one)));
+    if (kept.length > 0) this.losses.set(call, kept);
+  }
+
+  *#callsLibrary(value: Node): Ask<boolean> {
+    const { symbols } = this.#scan;
+    const callees = descendants(value).flatMap((node) => (isCallExpression(node) ? node.expression : []));
+    return (yield* each(callees, (callee) => symbols.valueNamed(callee))).some(libraryOf);
+  }
+}
+
+function valueOf(declaration: Node): Node | undefined {
+  if (isFunctionDeclaration(declaration)) return declaration.body;
+  return isPropertyAssignment(declaration) || isPropertyDeclaration(declaration)
+    ? declaration.initializer
+    : initializerOf(declaration);
+}
+
+function fieldOf(node: Node | undefined): Node | undefined {
+  return !node || isPropertyAssignment(node) ? node : fieldOf(node.parent);
+}
+
+/** The name by which a user finds the schema that this node is part of. */
+function constantOf(node: Node | undefined): string {
+  if (!node) return 'a schema that is written in place';
+  const isNamed = isVariableDeclaration(node) || isFunctionDeclaration(node) || isPropertyDeclaration(node);
+  return isNamed && nameOf(node) ? `\`${nameOf(node)}\`` : constantOf(node.parent);
 }

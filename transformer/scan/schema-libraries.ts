@@ -1,4 +1,4 @@
-// For each schema library, what its calls check or fill in that the inferred type does not show.
+// For each schema library, what its calls check, fill in or describe that the inferred type does not show.
 
 import {
   type CallExpression,
@@ -7,6 +7,7 @@ import {
   isStringLiteral,
   type Node,
 } from 'typescript/ast';
+import type { Symbol as TsSymbol } from 'typescript/sync';
 import { listed, nameOf } from '../project/syntax.js';
 
 export interface SchemaLibrary {
@@ -18,18 +19,23 @@ export interface SchemaLibrary {
 
 const words = (text: string): ReadonlySet<string> => new Set(text.split(/\s+/));
 
+/** Those of the things that are lost which only speak to a model. */
+export const DESCRIPTIONS = words('.describe() .meta() description() description');
+
 const ZOD_CHECKS = words(
   `min max length size gt gte lt lte int int32 uint32 positive negative nonnegative nonpositive multipleOf step
   nonempty regex includes startsWith endsWith lowercase uppercase email url httpUrl hostname uuid uuidv4 uuidv7 guid
   cuid cuid2 ulid nanoid emoji base64 base64url hex jwt e164 ip ipv4 ipv6 cidr cidrv4 cidrv6 datetime time duration
-  refine superRefine check custom default prefault catch transform preprocess pipe trim toLowerCase toUpperCase`,
+  refine superRefine check custom default prefault catch transform preprocess pipe trim toLowerCase toUpperCase
+  describe meta minLength maxLength minSize maxSize minimum maximum _default normalize overwrite stringbool codec
+  uuidv6 xid ksuid mac hash stringFormat float32 safe`,
 );
 
 function lostInZod({ expression }: CallExpression, name: string): string[] {
   return ZOD_CHECKS.has(name) || expression.getText().endsWith('iso.date') ? [`.${name}()`] : [];
 }
 
-const VALIBOT_NOTES = words('description title metadata examples brand flavor readonly');
+const VALIBOT_NOTES = words('title metadata examples brand flavor readonly');
 const VALIBOT_DEFAULTS = words('optional exactOptional nullable nullish undefinedable fallback');
 
 function lostInValibot(call: CallExpression, name: string): string[] {
@@ -46,7 +52,7 @@ function lostInValibot(call: CallExpression, name: string): string[] {
 const TYPEBOX_CHECKS = words('Integer RegExp Transform Codec Refine');
 const TYPEBOX_OPTIONS = words(
   `minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern format minItems maxItems
-  uniqueItems contains minProperties maxProperties default`,
+  uniqueItems contains minProperties maxProperties default description`,
 );
 
 function lostInTypeBox(call: CallExpression, name: string): string[] {
@@ -70,8 +76,8 @@ const ARKTYPE_CHECKS = words(
 const ARKTYPE_SYNTAX = /[<>]\s*-?\d|\d\s*<|[%=/]|\b(?:string|number)\./;
 
 function lostInArkType(call: CallExpression, name: string): string[] {
-  if (ARKTYPE_CHECKS.has(name)) return [`.${name}()`];
-  if (/^(?:describe|configure|enumerated|unit)$/.test(name)) return [];
+  if (ARKTYPE_CHECKS.has(name) || name === 'describe') return [`.${name}()`];
+  if (/^(?:configure|enumerated|unit)$/.test(name)) return [];
   return listed(call.arguments)
     .flatMap(definitionsIn)
     .filter((text) => ARKTYPE_SYNTAX.test(text.replace(/'[^']*'|"[^"]*"/g, '')))
@@ -92,3 +98,9 @@ export const SCHEMA_LIBRARIES: readonly SchemaLibrary[] = [
   { folder: '/node_modules/typebox/', lostIn: lostInTypeBox },
   { folder: '/node_modules/arktype/', lostIn: lostInArkType },
 ];
+
+export function libraryOf(symbol: TsSymbol | undefined): SchemaLibrary | undefined {
+  return SCHEMA_LIBRARIES.find(({ folder }) =>
+    symbol?.declarations.some(({ path }) => path.includes(folder)),
+  );
+}

@@ -2,6 +2,8 @@ import type { CallExpression } from 'typescript/ast';
 import type { SchemaSite } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import type { Ask } from '../project/requests.js';
+import { typeWritten } from '../types/find.js';
+import { warnOfRefinements } from './refinements.js';
 import { type Scan, spanOf, withNewBudget } from './context.js';
 
 /** A call of `schema<T>()`. */
@@ -14,5 +16,6 @@ export function* scanSchema(outer: Scan, call: CallExpression): Ask<SchemaSite[]
     return [];
   }
   const type = { value: yield* scan.types.node(written), location: scan.symbols.locate(written) };
+  yield* warnOfRefinements(scan, [{ written, find: typeWritten(written), location: type.location }]);
   return [{ kind: 'schema', span: spanOf(call), callee: spanOf(call.expression), type }];
 }

@@ -85,7 +85,7 @@ export function* callableTool(
 ): Ask<ToolDeclaration> {
   const scan = withNewBudget(outer);
   const work: Ask<Signature | Output>[] = [
-    readParameters(inputsOf(scan, markers, doc), callable),
+    readParameters(inputsOf(scan, markers, doc), callable, identity.name.location),
     outputOf(scan, markers, callable),
   ];
   const [signature, output] = yield* each(work, (part) => part);

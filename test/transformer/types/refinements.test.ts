@@ -1,46 +1,108 @@
-import { expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { Compiler } from '../../../dist/transformer/index.js';
 import { analyse, imports } from '../../support/analyse.js';
 import { createProject } from '../../support/project.js';
 
-test('warns where the inferred type of a zod schema leaves out what the schema checks', () => {
-  const files = {
-    'schemas.ts': `import { z } from 'zod';
-      const age = z.number().int().max(Math.min(120, 130));
-      export const Person = z.object({ age, role: z.string().default('guest'), length: z.number() });
-      export const Loose = z.object({ name: z.string().describe('Any.').optional(), at: z.date() });
-      export const Mail = z.email();
-      export type Person = z.infer<typeof Person>;`,
-    'main.ts': `${imports}import * as z from 'zod';
-      import { Loose, Mail, Person } from './schemas.js';
-      interface Team { members: Person[] }
-      export const add = toolify(({ members }: Team) => 1);
-      export const write = toolify((to: z.input<typeof Mail>) => 1);
-      export const loose = toolify((value: z.infer<typeof Loose>): z.output<typeof Mail> => '');
-      export const parsed = toolify((to: z.infer<typeof Mail>) => Mail.parse(to));`,
+const schemas = `import { z } from 'zod';
+  const age = z.number().int().max(Math.min(120, 130));
+  export const Person = z.object({ age, role: z.string().default('guest'), length: z.number() });
+  export type Person = z.infer<typeof Person>;
+  export const Plain = z.object({ name: z.string().optional(), at: z.date() });
+  export const Described = z.object({ cents: z.number().min(1).describe('In cents.') });
+  export const Commented = z.object({ /** In cents. */ cents: z.number().describe('In cents.') });
+  export const Mail = z.email();
+  export const Refined = Plain.refine(() => true);
+  /** @maximum 8 */
+  const seats = z.number();
+  const email = z.string().email();
+  export const Booking = z.object({ seats: seats, contact: email });
+  export class Forms { code = z.string().length(3) }
+  export function slug() { return z.string().regex(/^a/); }
+  export const fields = { folder: slug() };
+  export const table = {
+    open: z.object(fields),
+    plain: Plain,
+    range: z.object({ from: z.number() }).refine(() => true),
+    id: z.uuid(),
   };
-  const compiler = new Compiler({ directory: createProject(files, ['zod']) });
-  const { diagnostics } = compiler.compile();
-  compiler.close();
-  expect(diagnostics.map(({ severity, code, message }) => `${severity} ${code} ${message}`)).toEqual([
-    expect.stringMatching(/^warning lost_refinement `z.input<typeof Mail>` leaves out \.email\(\) of/),
-    expect.stringMatching(/`z.infer<typeof Person>` leaves out \.max\(\), \.int\(\), \.default\(\) of/),
-  ]);
-});
+  export const Nested = z.object({ plain: table.plain });
+  export type ArgsOf<Shape extends z.ZodRawShape> = z.infer<z.ZodObject<Shape>>;
+  export type Of<Schema extends z.ZodType> = z.output<Schema>;
+  export type Input<Key extends keyof typeof table> = z.infer<(typeof table)[Key]>;
+  export declare function handler<S extends z.ZodType>(schema: S): (value: z.infer<S>) => number;
+  export const parsing = <S extends z.ZodType>(schema: S) => (value: z.infer<S>) => void schema.parse(value);
+  export function existing(mail: z.infer<typeof Mail>) { return z.string().min(1); }`;
 
-test('warns of a tag on a schema constant, and tells a constant from a method or key of its name', () => {
-  const main = `${imports}import { z } from 'zod';
-    /** @maximum 8 */
-    const seats = z.number();
-    const email = z.string().email();
-    const Booking = z.object({ seats: seats, contact: email });
-    export const book = toolify((booking: z.infer<typeof Booking>) => 1);`;
-  const compiler = new Compiler({ directory: createProject({ 'main.ts': main }, ['zod']) });
-  const { diagnostics } = compiler.compile();
-  compiler.close();
-  expect(diagnostics.map(({ message }) => /leaves out (.*) of its/.exec(message)?.[1])).toEqual([
-    '@maximum, .email()',
-  ]);
+const taking = (type: string) => `toolify((value: ${type}) => 1)`;
+
+/** An expression that makes a tool or a schema, and what the warning says is lost. */
+const samples = [
+  [taking('s.Person'), '.int(), .max(), .default()'],
+  [taking('{ members: s.Person[] }'), '.int(), .max(), .default()'],
+  [taking('z.input<typeof s.Mail>'), '.email()'],
+  [taking('s.Of<typeof s.Mail>[]'), '.email()'],
+  [taking('z.infer<typeof s.Refined>'), '.refine()'],
+  [taking('z.infer<typeof s.Booking>'), '@maximum, .email()'],
+  [taking('z.infer<typeof s.Described>'), '.min(), .describe()'],
+  [taking('s.ArgsOf<typeof s.fields>'), '.regex()'],
+  [taking('Record<string, [s.ArgsOf<typeof s.fields>]>'), '.regex()'],
+  [taking("z.infer<(typeof s.table)['open']>"), '.regex()'],
+  [taking("z.infer<(typeof s.table)['id']>"), '.uuid()'],
+  [taking('z.infer<typeof s.table.id>'), '.uuid()'],
+  [taking("s.Input<'open'>"), '.regex()'],
+  [taking("s.Input<'range'>"), '.refine()'],
+  [taking("s.Input<'id'>"), '.regex(), .refine(), .uuid()'],
+  [taking('z.infer<ReturnType<typeof s.slug>>'), '.regex()'],
+  [taking("z.infer<s.Forms['code']>"), '.length()'],
+  [taking('Parameters<typeof s.existing>[0]'), '.email()'],
+  [taking('z.infer<typeof Built>'), 'any checks (a declaration file does not show them)'],
+  [taking('BuiltInput'), 'any checks (a declaration file does not show them)'],
+  ["toolify(s.handler(s.table.open), { name: 'a' })", '.regex()'],
+  ["toolify(s.handler(s.table.open), { name: 'b' })", '.regex()'],
+  ["toolify(s.handler(z.object({ n: z.number().min(1) })), { name: 'c' })", '.min()'],
+  ["toolify(s.handler(s.Mail), { name: 'd' })", '.email()'],
+  ["toolify(s.parsing(s.Described), { name: 'e' })", '.describe()'],
+  ['schema<s.Person>()', '.int(), .max(), .default()'],
+  ['@toolify class Form { to!: z.infer<typeof s.Mail> }', '.email()'],
+  ['toolify((a: z.infer<typeof s.Mail>, b: s.ArgsOf<typeof s.fields>) => 1)', '.email(), .regex()'],
+  ['toolify((value: z.infer<typeof s.Described>) => s.Described.parse(value))', '.describe()'],
+  ['toolify((to: z.infer<typeof s.Mail>) => s.Plain.parse(to))', '.email()'],
+  ['toolify((value: s.ArgsOf<typeof s.fields>) => s.table.open.parse(value))', undefined],
+  ["toolify((value: z.infer<typeof s.Plain>): z.output<typeof s.Mail> => '')", undefined],
+  [taking('z.infer<typeof s.Commented>'), undefined],
+  [taking('z.infer<typeof s.Nested>'), undefined],
+  [taking("z.infer<(typeof s.table)['plain']>"), undefined],
+  [taking("s.Input<'plain'>"), undefined],
+  [taking('keyof typeof s.table'), undefined],
+] as const;
+
+describe('what the inferred type of a zod schema leaves out is reported', () => {
+  let diagnostics;
+  beforeAll(() => {
+    const head = `import { schema, toolify } from 'toolwright';
+      import * as z from 'zod';
+      import * as s from './schemas.js';
+      import type { Built, BuiltInput } from './built.js';`;
+    const files = {
+      'schemas.ts': schemas,
+      'built.d.ts': `import { z } from 'zod';
+        export const Built: z.ZodObject<{ name: z.ZodString }>;
+        export type BuiltInput = z.infer<typeof Built>;`,
+      ...Object.fromEntries(
+        samples.map(([code], at) => [`t${at}.ts`, `${head} export const t${at} = ${code};`]),
+      ),
+    };
+    const compiler = new Compiler({ directory: createProject(files, ['zod']) });
+    ({ diagnostics } = compiler.compile());
+    compiler.close();
+  });
+
+  test.each(samples.map((sample, at) => [...sample, at] as const))('%s', (_, lost, at) => {
+    const own = diagnostics.filter(({ location }) => location.source.path.endsWith(`/t${at}.ts`));
+    expect(own.map(({ message }) => /leaves out (.*), so/.exec(message)?.[1] ?? message)).toEqual(
+      lost ? [lost] : [],
+    );
+  });
 });
 
 /** Stands in for a package, as the warning reads only names and arguments. */
@@ -68,9 +130,7 @@ test('warns of the checks of Valibot, TypeBox and ArkType too, unless the tool a
       export const a = toolify((x: v.InferOutput<typeof Vs>, y: Type.Static<typeof T>, z: typeof A.infer) => 1);
       export const b = toolify((x: v.InferOutput<typeof Vs>, z: typeof A.infer) => v.parse(Vs, x) + A(z));`,
   });
-  expect(diagnostics.map(({ message }) => /leaves out (.*) of its/.exec(message)?.[1])).toEqual([
-    'the default in optional(), maxValue()',
-    'Integer(), maximum',
-    '"number <= 8", "string.email"',
+  expect(diagnostics.map(({ message }) => /leaves out (.*), so/.exec(message)?.[1])).toEqual([
+    'maxValue(), the default in optional(), Integer(), maximum, "number <= 8", "string.email"',
   ]);
 });
