@@ -60,6 +60,8 @@ export interface ToolData extends Wiring {
 
 /** The expressions of a declaration that are not constants, evaluated where the user wrote them. */
 export interface LiveParts {
+  /** Takes the place of the entry's, which is then the doc comment. */
+  readonly description?: string | undefined;
   readonly beforeExecute?: unknown;
   readonly afterExecute?: unknown;
   /** Present where the entry's `needsApproval` is `conditional`: a function, or a flag known only at run time. */

@@ -110,8 +110,8 @@ export interface ToolifyOptions<Result = Unseen> extends TraitOptions {
   readonly name?: string;
   /** A name for people, which MCP clients show. */
   readonly title?: string;
-  /** Defaults to the doc comment. */
-  readonly description?: string;
+  /** Defaults to the doc comment. It may be computed at run time, and the manifest then has the doc comment. */
+  readonly description?: string | undefined;
   /** Defaults to `read`. */
   readonly permissions?: Permissions;
   /** Each call needs approval, unless the toolbox's `destructive` policy says otherwise. */

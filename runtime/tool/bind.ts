@@ -77,7 +77,10 @@ function compiledTool(
     guard,
     // The JSON of every edge has the key "tool". Searching for it spares most tools a parse when they are linked.
     hasNoEdges: !data.includes('"tool"'),
-    spec: () => JSON.parse(data) as ToolData,
+    spec() {
+      const spec = JSON.parse(data) as ToolData;
+      return live.description ? { ...spec, entry: { ...spec.entry, description: live.description } } : spec;
+    },
     body: (values) => body(withContext(values, tool.spec as ToolData), tool.spec as ToolData),
   });
   return tool;

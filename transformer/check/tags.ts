@@ -79,7 +79,8 @@ function faultOf(
   const rule = CONSTRAINTS.get(tag.name);
   if (!rule) return undefined;
   const meaning = rule.parse(tag.text);
-  if (!meaning) return [`needs ${rule.needs}, not "${tag.text}"`, `Give it ${rule.needs}.`];
+  const orConstant = rule.needs.includes('number') ? ', or the name of a `const` that is in scope here' : '';
+  if (!meaning) return [`needs ${rule.needs}, not "${tag.text}"`, `Give it ${rule.needs}${orConstant}.`];
   const fitting = covered.filter((member) => familyOf(member.type)! in meaning);
   if (fitting.length === 0) {
     const families = Object.keys(meaning).map((family) => `${family}s`);

@@ -28,6 +28,7 @@ import {
   type ObjectLiteralExpression,
   SyntaxKind,
 } from 'typescript/ast';
+import type { Symbol as TsSymbol } from 'typescript/sync';
 import { PermissionSet } from '../../runtime/tool/permissions.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
@@ -66,6 +67,11 @@ export function* evaluate(symbols: Symbols, expression: Node): Ask<unknown> {
 /** Likewise, but an object or a list keeps its other parts where one of them is a `NotConstant`. */
 export function evaluateParts(symbols: Symbols, expression: Node): Ask<unknown> {
   return new Evaluation(symbols).of(expression);
+}
+
+/** Likewise for what a name stands for. A fault is reported `at` that node. */
+export function evaluateSymbol(symbols: Symbols, symbol: TsSymbol, at: Node): Ask<unknown> {
+  return new Evaluation(symbols).ofSymbol(symbol, at);
 }
 
 /** An object may hold parts that are not constant, as long as only its other parts are used. */
@@ -137,7 +143,10 @@ class Evaluation {
   }
 
   *#named(name: Node): Ask<unknown> {
-    const symbol = yield* this.#symbols.valueNamed(name);
+    return yield* this.ofSymbol(yield* this.#symbols.valueNamed(name), name);
+  }
+
+  *ofSymbol(symbol: TsSymbol | undefined, name: Node): Ask<unknown> {
     const declaration = symbol?.valueDeclaration?.resolve();
     if (!symbol || !declaration) return new NotConstant(name, 'does not resolve');
     if (isEnumMember(declaration)) {

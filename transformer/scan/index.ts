@@ -31,7 +31,7 @@ export function scanFiles(
   const shared = {
     symbols,
     packages,
-    types: new TypeReader(program, overlay, symbols, syntaxFastPath),
+    types: new TypeReader(api, program, overlay, symbols, syntaxFastPath),
     roles: new Roles(symbols),
     bodies: new BodyReader(program, overlay, symbols, packages),
   };

@@ -155,11 +155,16 @@ export function* readMarkers(
     new Map(read.flatMap(({ edge, live }) => (edge.kind === kind && live ? [[edge.arg.value, live]] : [])));
   const defaults = NO_MARKERS.settings;
   const traits = yield* readToolTraits(options);
-  const functions = traits.needsApproval === 'conditional' ? [...HOOKS, 'needsApproval'] : HOOKS;
+  const isDescribedLive = yield* options.isLive('description');
+  const liveOptions = [
+    ...HOOKS,
+    ...(traits.needsApproval === 'conditional' ? ['needsApproval'] : []),
+    ...(isDescribedLive ? ['description'] : []),
+  ];
   return {
     place,
     name: yield* options.located('name', TEXT),
-    description: yield* options.value('description', TEXT),
+    description: isDescribedLive ? undefined : yield* options.value('description', TEXT),
     settings: {
       permissions: (yield* options.value('permissions', PERMISSIONS)) ?? defaults.permissions,
       declaresPermissions: options.node('permissions') !== undefined,
@@ -177,7 +182,9 @@ export function* readMarkers(
     dryRunCapable: dryRun && scan.symbols.locate(dryRun.node),
     output: output && (yield* readOutput(scan, output)),
     live: {
-      hooks: new Map(functions.flatMap((name) => (options.live(name) ? [[name, options.live(name)!]] : []))),
+      hooks: new Map(
+        liveOptions.flatMap((name) => (options.live(name) ? [[name, options.live(name)!]] : [])),
+      ),
       handlers: liveOf('interrupt'),
       agents: liveOf('agent'),
     },

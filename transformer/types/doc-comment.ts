@@ -113,8 +113,11 @@ function tagStarts(body: string): number[] {
     if (!name) continue;
     const isMeant = knownName(name) !== undefined || nearMiss(name) !== undefined;
     const opensLine = /^[\s\0]*$/.test(body.slice(body.lastIndexOf('\n', index) + 1, index));
-    // In the middle of a sentence, `@max` without a number is more likely somebody's name.
-    const isName = /^@(min|max|desc)(?![\w-])(?![\s:=(]+[-.\d])/i.test(body.slice(index, index + 20));
+    // In the middle of a sentence, `@max` without a number or a constant is more likely somebody's name.
+    const text = body.slice(index, index + 20);
+    const isName =
+      /^@(min|max|desc)(?![\w-])(?![\s:=(]+[-.\d])/i.test(text) &&
+      !/^@m\w+\s+(?:[A-Z][A-Z\d_]|\{@link)/.test(text);
     if (opensLine ? isMeant || !mark : isMeant && !isName) starts.push(index);
   }
   return starts;

@@ -4,13 +4,16 @@ import { modifiersOf } from '../project/syntax.js';
 import type { Source } from '../source.js';
 import { docBefore, unreadAfter } from './doc-comment.js';
 import type { Doc } from './model.js';
+import type { WithConstants } from './tag-constants.js';
 
 /** The doc comments of one program's declarations, each parsed once. */
 export class Docs {
   readonly #symbols: Symbols;
+  readonly #withConstants: WithConstants;
   readonly #parsed = new Map<Node, Doc | null>();
 
-  constructor(symbols: Symbols) {
+  constructor(symbols: Symbols, withConstants: WithConstants) {
+    this.#withConstants = withConstants;
     this.#symbols = symbols;
   }
 
@@ -26,7 +29,8 @@ export class Docs {
     const strays = unreadAfter(source, node.end);
     const mayHaveDoc = strays.length > 0 || /\/\*\*|@/.test(source.text.slice(node.pos, node.end));
     if (!mayHaveDoc || this.#symbols.isInDefaultLibrary(node)) return undefined;
-    const own = docBefore(source, node.pos, node.getStart()) ?? this.#afterDecorators(node, source);
+    const written = docBefore(source, node.pos, node.getStart()) ?? this.#afterDecorators(node, source);
+    const own = written && this.#withConstants(written, node);
     const doc =
       strays.length > 0
         ? { description: own?.description ?? '', tags: [...(own?.tags ?? []), ...strays] }

@@ -1,5 +1,5 @@
 import type { Node } from 'typescript/ast';
-import type { Program, Type } from 'typescript/sync';
+import type { API, Program, Type } from 'typescript/sync';
 import type { Overlay } from '../project/overlay.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
@@ -14,6 +14,7 @@ import { Marks } from './marks.js';
 import { type Definition, ENDLESS, NEVER, type TypeModel } from './model.js';
 import { Overwrites } from './overwritten.js';
 import { newPath, type Origin, type Path, type Reading } from './reading.js';
+import { constantsOf } from './tag-constants.js';
 import { Twins } from './twins.js';
 
 /** Reads the types of one program into the type model. */
@@ -30,9 +31,9 @@ export class TypeReader implements Reading {
   readonly budget = new Budget();
   readonly definitions = new Map<unknown, TypeModel>();
 
-  constructor(program: Program, overlay: Overlay, symbols: Symbols, syntaxFastPath: boolean) {
+  constructor(api: API, program: Program, overlay: Overlay, symbols: Symbols, syntaxFastPath: boolean) {
     this.symbols = symbols;
-    this.docs = new Docs(symbols);
+    this.docs = new Docs(symbols, constantsOf(api, program));
     this.marks = new Marks(program, overlay, symbols, this.docs);
     this.twins = new Twins(symbols.checker, this.marks);
     this.overwrites = new Overwrites(symbols, this.marks, this.twins);

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { Toolbox } from 'toolwright';
 import { analyse, imports } from '../../support/analyse.js';
+import { compile } from '../../support/compile.js';
 
 test('the comment of a function describes the tool that it returns, and no other', () => {
   const { manifest, diagnostics } = analyse({
@@ -38,4 +40,22 @@ test('the comment of a function describes the tool that it returns, and no other
   expect(manifest.tools.find(({ name }) => name === 'b').inputSchema.properties).toEqual({
     limit: { type: 'number', maximum: 5, description: 'How many.' },
   });
+});
+
+test('a description may be known only at run time', async () => {
+  const { module, tool } = await compile(`${imports}
+    const engine = ['Postgres'].join();
+    /** Query a database. */
+    export const query = (database: string) => toolify(() => 1, { name: 'query', description: \`Query \${database}.\` });
+    class Base { @toolify({ description: 'Ping ' + engine }) ping() {} }
+    @toolset({ prefix: 'db' }) export class Tools extends Base {}
+    @toolify({ description: engine.toUpperCase() }) export class Form { n = 1 }`);
+  const descriptions = (...tools) => new Toolbox({ tools }).tools.map(({ description }) => description);
+  expect(descriptions(module.query('sales'), new module.Tools(), module.Form).toSorted()).toEqual([
+    'POSTGRES',
+    'Ping Postgres',
+    'Query sales.',
+  ]);
+  expect(descriptions(module.query('staff'))).toEqual(['Query staff.']);
+  expect(tool('query').description).toBe('Query a database.');
 });
