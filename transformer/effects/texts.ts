@@ -8,11 +8,21 @@ import { flatMap, type Parts, type Value, type Values } from './values.js';
 /** Stands for the part of a text that is not known. */
 export const HOLE = '\0';
 
+/** A text that is built from itself, in a loop or through a helper, has endless forms. Past this many parts it has a hole. */
+const MOST_PARTS = 100;
+
+type Budget = { parts: number };
+
 /** The texts that the values may be. A tool's input that is annotated with its literals is one of those. */
-export function* textsOf(flow: Flow, values: Values, depth = 0): Ask<string[]> {
+export function* textsOf(
+  flow: Flow,
+  values: Values,
+  depth = 0,
+  budget: Budget = { parts: MOST_PARTS },
+): Ask<string[]> {
   const isListed = values.some(isLiteralType);
   const options = isListed ? values.filter(({ kind }) => kind !== 'input') : values;
-  return yield* flatMap(options, (value) => textsOfOne(flow, value, depth));
+  return yield* flatMap(options, (value) => textsOfOne(flow, value, depth, budget));
 }
 
 function isLiteralType(value: Value): boolean {
@@ -31,7 +41,7 @@ function termsOf(sum: Parts): Parts[] {
   return [rest, ...terms.reverse()];
 }
 
-function* textsOfOne(flow: Flow, value: Value, depth: number): Ask<string[]> {
+function* textsOfOne(flow: Flow, value: Value, depth: number, budget: Budget): Ask<string[]> {
   if (value.kind !== 'written' || depth > 4) return [HOLE];
   const { node, frame } = value;
   const literal = literalValue(node);
@@ -49,10 +59,10 @@ function* textsOfOne(flow: Flow, value: Value, depth: number): Ask<string[]> {
         : [HOLE];
   let texts = [''];
   for (const part of parts) {
-    const values = typeof part === 'string' ? [] : yield* flow.of(part, frame);
+    const values = typeof part === 'string' || (budget.parts -= 1) < 0 ? [] : yield* flow.of(part, frame);
     // Each `+=` is read as added to the first text, as their order and number are not known.
     const starts = isAppend(node) && part === node.left ? values.filter(isStart) : values;
-    const found = typeof part === 'string' ? [part] : yield* textsOf(flow, starts, depth + 1);
+    const found = typeof part === 'string' ? [part] : yield* textsOf(flow, starts, depth + 1, budget);
     const endings = found.length === 0 || texts.length * found.length > 16 ? [HOLE] : found;
     texts = texts.flatMap((text) => endings.map((ending) => text + ending));
   }

@@ -107,6 +107,7 @@ test('each suggestion mends its mistake, and none is offered for a name behind a
 });
 
 test('offers both permissions for a call that may write', async () => {
+  const { lint } = editorOf({ 'a.ts': '' });
   const source = (options: string) =>
     `${imports}declare const drop: () => Promise<void>;\nexport const one = toolify(() => drop()${options});`;
   const wrong = source('');

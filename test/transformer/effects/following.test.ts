@@ -111,6 +111,14 @@ const effects: [what: string, source: string, effects: string[]][] = [
     body("let sql = 'SELECT 1'; sql += ' FROM a'; sql += text; new Pool().query(sql);"),
     [],
   ],
+  [
+    'SQL that a helper builds from itself in many ways',
+    body(
+      `let sql = 'DELETE FROM a'; ${'sql = both(sql, text);'.repeat(12)} new Pool().query(sql);`,
+      'function both(a: string, b: string) { if (!b) return a; return b ? `${a} AND ${b}` : `${a} OR ${a}`; }',
+    ),
+    ['database_write', 'unknown'],
+  ],
   ['SELECT INTO', body("new Pool().query('SELECT * INTO b FROM a');"), ['database_write']],
   [
     'EXPLAIN ANALYZE',
