@@ -4,7 +4,7 @@ import { existsSync, statSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { extname, join, resolve } from 'node:path';
 import { createPathsMatcher, type PathsMatcher } from 'get-tsconfig';
-import type { EmitSettings } from '../transformer/index.js';
+import { type EmitSettings, isInstalled } from '../transformer/index.js';
 
 const SOURCES_OF: Readonly<Record<string, readonly string[]>> = {
   '.js': ['.ts', '.tsx'],
@@ -41,10 +41,6 @@ export function aliasedSource(specifier: string, settings: EmitSettings): string
   // An alias that points at declarations only gives types to an installed package.
   const source = places.map(sourceAt).find((path) => path !== undefined && !/\.d\.[cm]?ts$/.test(path));
   return source && !isInstalled(source) ? source : undefined;
-}
-
-export function isInstalled(path: string): boolean {
-  return /[\\/]node_modules[\\/]/.test(path);
 }
 
 function isFile(path: string): boolean {

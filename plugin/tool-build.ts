@@ -9,11 +9,13 @@ import {
   type Diagnostic,
   type Edit,
   type EmitSettings,
+  isInstalled,
   type Store,
 } from '../transformer/index.js';
 import { applyEdits } from './apply-edits.js';
 import { refreshEnvFile } from './env-types/file.js';
 import type { ToolwrightOptions } from './options.js';
+import { refuseMarkers } from './uncompiled.js';
 
 export const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
 
@@ -110,10 +112,10 @@ export class ToolBuild {
     );
   }
 
-  /** Gives nothing for a file that is of no concern. */
+  /** Gives nothing for a file that is of no concern, and throws for one with markers that cannot be compiled. */
   transform(path: string, contents: string): Transformed | undefined {
     const text = contents.replace(/^\uFEFF/, '');
-    if (!this.concerns(path, text)) return undefined;
+    if (!this.concerns(path, text)) return this.#passOver(path, text);
     const file = this.#compiler.nameOf(path);
     this.#compilation = this.#compiler.including(file, text);
     this.#served.set(path, this.#basisOf(file));
@@ -130,7 +132,7 @@ export class ToolBuild {
    * before, so the result does not depend on which files this process happened to get.
    */
   transformAlone(path: string, text: string): Transformed | undefined {
-    if (!this.concerns(path, text)) return undefined;
+    if (!this.concerns(path, text)) return this.#passOver(path, text);
     this.#compiler.keeping([this.#compiler.nameOf(path)]);
     this.refresh();
     return this.transform(path, text);
@@ -158,6 +160,10 @@ export class ToolBuild {
   /** Ends the compiler's process. It starts again when it is needed. */
   close(): void {
     this.#compiler.close();
+  }
+
+  #passOver(path: string, text: string): undefined {
+    if (!isInstalled(path)) refuseMarkers(path, text);
   }
 
   #compile(): Compilation {

@@ -12,7 +12,7 @@ import { isDeclarationFile, mayDeclareTools } from './project/candidates.js';
 import { Connection } from './project/connection.js';
 import { type Changes, Disk, isUnchanged } from './project/disk.js';
 import type { EmitSettings } from './project/emit-settings.js';
-import { configFileAt, findUp } from './project/locate.js';
+import { configFileAt, findUp, foreignTsconfig, isInstalled } from './project/locate.js';
 import type { Source } from './source.js';
 
 export interface CompilerOptions {
@@ -41,6 +41,7 @@ export class Compiler {
   readonly #project: Project;
   readonly #cache: CompilationCache | undefined;
   readonly #added = new Map<string, string | undefined>();
+  readonly #foreignConfigs = new Map<string, Compilation['configs']>();
   #session: Session | undefined;
   #last: Compiled | undefined;
   #names: ReadonlyMap<string, string> | undefined;
@@ -115,13 +116,18 @@ export class Compiler {
     return /\.[cm]?tsx?$/.test(file) && !isDeclarationFile(file) && mayDeclareTools(text, aliases);
   }
 
-  /** How to turn a file into JavaScript, by the tsconfig that lists it, or else by the first that lists any. */
+  /** How to turn a file into JavaScript, by the tsconfig that lists it or that it is at home in. */
   settingsFor(path: string): EmitSettings {
     const file = path.replaceAll(sep, '/');
     const { configs } = this.#current;
-    const config =
-      configs.find(({ files }) => files.has(file)) ?? configs.find(({ files }) => files.size > 0);
-    return (config ?? configs[0]!).settings;
+    const listing = configs.find(({ files }) => files.has(file));
+    if (listing) return listing.settings;
+    const home =
+      !isInstalled(file) &&
+      foreignTsconfig(findUp(dirname(file), 'tsconfig.json'), this.#project.tsconfig && this.#project.root);
+    const others = home ? this.#configsAt(home) : configs;
+    const config = others.find(({ files }) => files.has(file)) ?? others.find(({ files }) => files.size > 0);
+    return (config ?? others[0]!).settings;
   }
 
   /** Ends TypeScript's process. It starts again if it is needed again. */
@@ -134,6 +140,19 @@ export class Compiler {
     return this.#last?.compilation ?? this.compile();
   }
 
+  /** Another project's settings come from a compilation of its own, so that they are cached with it. */
+  #configsAt(tsconfig: string): Compilation['configs'] {
+    if (!this.#foreignConfigs.has(tsconfig)) {
+      const compiler = new Compiler({ tsconfig, cache: this.#cache !== undefined });
+      try {
+        this.#foreignConfigs.set(tsconfig, compiler.compile().configs);
+      } finally {
+        compiler.close();
+      }
+    }
+    return this.#foreignConfigs.get(tsconfig)!;
+  }
+
   /** A host's text for a file stands only until the file is saved. */
   #takeChanges(): Changes {
     const changes = this.#last?.disk.takeChanges() ?? { edited: [], moved: [] };
@@ -143,6 +162,7 @@ export class Compiler {
 
   #renew(changes: Changes): Compilation {
     this.#last = this.#names = undefined;
+    if (!isUnchanged(changes)) this.#foreignConfigs.clear();
     this.#cache?.abandon();
     // Once a session is open the cache is not asked: the session is incremental, and must be given every change.
     this.#last = (this.#session ? undefined : this.#cache?.find(this.#added)) ?? this.#run(changes);

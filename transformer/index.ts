@@ -11,5 +11,5 @@ export { codeFrame, formatDiagnostic, positionOf } from './diagnostics/format.js
 export type { Edit } from './emit/edits.js';
 export type { EmitSettings } from './project/emit-settings.js';
 export { MANIFEST_FILE } from './project/folders.js';
-export { configFileAt, findUp } from './project/locate.js';
+export { configFileAt, findUp, isInstalled } from './project/locate.js';
 export type { Code, Span } from './source.js';

@@ -4,7 +4,7 @@
 import { assemble } from './assemble.js';
 import type { AddedFiles, Compilation, Project } from './compilation.js';
 import type { ModuleDeclarations } from './declarations.js';
-import { inOrder, isError } from './diagnostics/diagnostic.js';
+import { type Diagnostic, diagnostic, inOrder, isError } from './diagnostics/diagnostic.js';
 import type { Connection } from './project/connection.js';
 import type { Changes, Disk } from './project/disk.js';
 import { emitSettings } from './project/emit-settings.js';
@@ -29,7 +29,7 @@ export class Pipeline {
     const modules = this.#scan(update);
     const assembly = assemble(modules, this.#project.targets);
 
-    const diagnostics = inOrder([...update.configuration.diagnostics, ...assembly.diagnostics]);
+    const diagnostics = inOrder([...update.diagnostics, ...this.#blamingPlugAndPlay(assembly.diagnostics)]);
     // A global type may come from a package that only a file without tools imports.
     if (diagnostics.some(({ code }) => code === 'unresolved_type') && this.#workspace.openAll())
       return this.run(changes, added);
@@ -47,6 +47,15 @@ export class Pipeline {
         settings: emitSettings(options),
       })),
     };
+  }
+
+  /** Under Plug'n'Play no package resolves, so every other diagnostic would mislead. */
+  #blamingPlugAndPlay(diagnostics: readonly Diagnostic[]): readonly Diagnostic[] {
+    const unresolved = diagnostics.find(({ code }) => code === 'unresolved_import');
+    const isFound = (name: string): unknown => this.#workspace.files.nearest(this.#project.root, name);
+    return unresolved && ['.pnp.cjs', '.pnp.js'].some(isFound)
+      ? [diagnostic('plug_n_play', unresolved.location, {})]
+      : diagnostics;
   }
 
   #scan({ api, units, isStale }: Update): ModuleDeclarations[] {

@@ -23,7 +23,8 @@ export function corePlugin<Context = UnpluginBuildContext>(host: Host<Context>):
   // Types must still be there, so this runs first wherever the user put it in the list.
   const transform: UnpluginOptions['transform'] & { order: 'pre' } = {
     order: 'pre',
-    filter: { id: { include: /\.[cm]?[jt]sx?(?:\?|$)/, exclude: NOT_CODE } },
+    // A component's script is not compiled, but is checked for markers.
+    filter: { id: { include: /\.[cm]?[jt]sx?(?:\?|$)|\.(?:vue|svelte|astro)$/, exclude: NOT_CODE } },
     handler(code, id) {
       const path = id.split('?')[0]!;
       if (path.includes('\0') || host.before?.(this as Context, path) === false) return undefined;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, extname, relative, resolve } from 'node:path';
 import type { BuildOptions, BuildResult, Loader, OnStartResult, PartialMessage, PluginBuild } from 'esbuild';
 import { type Diagnostic, isError, positionOf, replaceFile } from '../../transformer/index.js';
@@ -8,7 +8,9 @@ import type { ToolwrightOptions } from '../options.js';
 import { projectRoot } from '../project-root.js';
 import { loaderFor, withInlineMap } from '../strip-types.js';
 import { SOURCE_FILE, ToolBuild, type Transformed } from '../tool-build.js';
+import { refuseMarkers } from '../uncompiled.js';
 import { esbuildIsForBrowser } from './browser-build.js';
+import { addTypesToInputs, isTsup, loadPastSwc } from './tsup.js';
 
 export type { ToolwrightOptions };
 
@@ -37,13 +39,22 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
   };
   const contents = new WeakMap<Transformed, string>();
   let hasTools = false;
+  const offered = new Set<string>();
+  // Only the metafile tells of a file that an earlier plugin has loaded.
+  const followsOthers = host.initialOptions.plugins?.[0]?.name !== 'toolwright';
+  if (followsOthers) host.initialOptions.metafile = true;
+  if (isTsup(host.initialOptions)) loadPastSwc(host, build, messages);
 
   host.onStart(() => {
     hasTools = false;
+    offered.clear();
     build.start();
+    const { stdin } = host.initialOptions;
+    if (typeof stdin?.contents === 'string') refuseMarkers('stdin', stdin.contents);
     return messages();
   });
   host.onLoad({ filter: SOURCE_FILE, namespace: 'file' }, ({ path, with: attributes }) => {
+    offered.add(path);
     const loader = loaderOf(path, host.initialOptions);
     if (!/^[jt]sx?$/.test(loader) || attributes?.type) return undefined;
     const result = build.transform(path, readFileSync(path, 'utf8'));
@@ -56,16 +67,33 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
     return { ...common, contents: contents.get(result)!, loader };
   });
   host.onEnd((result) => {
-    if (result.errors.length > 0) return;
+    if (result.errors.length > 0) return undefined;
+    const inputs = followsOthers ? Object.keys(result.metafile?.inputs ?? {}) : [];
+    const taken = inputs.filter((name) => {
+      const path = resolve(realpathSync(directory), name);
+      if (offered.has(path) || !SOURCE_FILE.test(path) || !existsSync(path)) return false;
+      const kind = build.transform(path, readFileSync(path, 'utf8'))?.kind;
+      return kind === 'edited' || kind === 'failed';
+    });
+    if (taken.length > 0) return { errors: taken.map(takenByAnother) };
     build.finish();
+    if (isTsup(host.initialOptions) && result.metafile) addTypesToInputs(result.metafile, build, directory);
     const output = outdir ?? (outfile && dirname(outfile));
     const isForBrowser = esbuildIsForBrowser(host.initialOptions, hasTools);
     const path = output && manifestPath(options, resolve(directory, output), isForBrowser);
-    if (!path) return;
-    if (write === false) addOutputFile(result, path, build.compilation.manifestText);
-    else replaceFile(path, build.compilation.manifestText);
+    if (path && write === false) addOutputFile(result, path, build.compilation.manifestText);
+    else if (path) replaceFile(path, build.compilation.manifestText);
+    return undefined;
   });
   host.onDispose(() => build.close());
+}
+
+function takenByAnother(file: string): PartialMessage {
+  return {
+    text:
+      `The tools in ${file} were not compiled, because another plugin loaded the file, and esbuild lets only one do so. ` +
+      'List toolwright() before that plugin.',
+  };
 }
 
 function loaderOf(path: string, { loader = {} }: BuildOptions): Loader {

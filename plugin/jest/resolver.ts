@@ -1,7 +1,8 @@
 // Makes an import mean to Jest what it means to TypeScript: `./x.js` finds `x.ts`, and a tsconfig's `paths` hold.
 
 import { resolve } from 'node:path';
-import { aliasedSource, isInstalled, sourceAt } from '../sources.js';
+import { isInstalled } from '../../transformer/index.js';
+import { aliasedSource, sourceAt } from '../sources.js';
 import { buildFor } from './project.js';
 
 interface Options {

@@ -2,11 +2,11 @@
 
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
+import { isInstalled } from '../../transformer/index.js';
 import type { ToolwrightOptions } from '../options.js';
 import { failureOf, takeWarnings } from '../single-files.js';
-import { isInstalled } from '../sources.js';
 import { buildFor } from './project.js';
-import type { Input, Output } from './transpile.js';
+import type { Input, Output } from '../transpile.js';
 
 interface Context {
   readonly config: { readonly rootDir: string };
@@ -45,7 +45,9 @@ export default {
 
   process(text: string, path: string, context: Context): Output {
     // TypeScript is loaded only for a file that Jest has not cached.
-    const { transpile } = createRequire(import.meta.url)('./transpile.js') as typeof import('./transpile.js');
+    const { transpile } = createRequire(import.meta.url)(
+      '../transpile.js',
+    ) as typeof import('../transpile.js');
     return transpile(inputOf(text, path, context));
   },
 };

@@ -2,10 +2,10 @@ import { readFileSync, writeSync } from 'node:fs';
 import { createRequire, type LoadFnOutput } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { findUp, formatDiagnostic, isError } from '../../transformer/index.js';
+import { findUp, formatDiagnostic, isError, isInstalled } from '../../transformer/index.js';
 import { decode } from '../../transformer/project/text.js';
-import { aliasedSource, isInstalled, sourceAt } from '../sources.js';
-import { SOURCE_FILE, ToolBuild, TYPESCRIPT_FILE } from '../tool-build.js';
+import { aliasedSource, sourceAt } from '../sources.js';
+import { SOURCE_FILE, ToolBuild, type Transformed, TYPESCRIPT_FILE } from '../tool-build.js';
 
 export interface LoaderSettings {
   readonly onErrors: 'exit' | 'throw';
@@ -80,7 +80,7 @@ export class Loader {
     if (!build) return undefined;
 
     const text = decode(readFileSync(path));
-    const result = build.transform(path, text);
+    const result = this.#transform(build, path, text);
     const settings = build.settingsFor(path);
     this.#closeWhenIdle();
     this.#report(build);
@@ -98,6 +98,15 @@ export class Loader {
       build.store.write(name, key, (source = output.code));
     }
     return { format, source, shortCircuit: true };
+  }
+
+  #transform(build: ToolBuild, path: string, text: string): Transformed | undefined {
+    try {
+      return build.transform(path, text);
+    } catch (error) {
+      if ((error as { code?: string }).code !== 'compile_failed') throw error;
+      return this.#fail((error as Error).message);
+    }
   }
 
   #buildFor(path: string): ToolBuild {

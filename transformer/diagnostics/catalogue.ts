@@ -16,6 +16,12 @@ export const CATALOGUE = {
     message: 'The import of "{name}" does not resolve from this file.',
     fix: 'Install {name} in the package that this file belongs to.',
   },
+  plug_n_play: {
+    about:
+      "The project is installed with Yarn's Plug'n'Play, which leaves no `node_modules` for TypeScript 7 to read.",
+    message: "TypeScript 7 cannot find packages that Yarn installed with Plug'n'Play.",
+    fix: 'Put `nodeLinker: node-modules` in .yarnrc.yml, and run `yarn install`.',
+  },
   misplaced_marker: {
     about:
       'A marker is on a field, an accessor, a parameter or a static method; on something that is no tool; outside a `use` list; or given twice.',

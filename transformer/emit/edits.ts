@@ -21,6 +21,12 @@ export interface Records {
 
 const MARK = `${JSON.stringify(COMPILED)}:${COMPILED_VERSION}`;
 
+/**
+ * A class's record is in a field with a plain name, behind a getter. Sucrase, which tsup runs for CommonJS, breaks a minified
+ * static field whose name is quoted, and a static block would keep an unused class in every bundle.
+ */
+const RECORD_FIELD = 'toolwright$';
+
 /** JSON as a string literal. Single quotes spare an escape at each of its double ones. */
 export function jsonLiteral(value: unknown): string {
   return `'${JSON.stringify(value).replace(/[\\'\u2028\u2029]/g, escaped)}'`;
@@ -52,13 +58,15 @@ function classMembers({ tool, toolset, marked, registration }: ClassSite, record
     (one) => `{method:${JSON.stringify(one.method!.name)},${records.tool(one)}}`,
   );
   return [
-    `static ${JSON.stringify(COMPILED)}={${MARK},`,
+    `static get${JSON.stringify(COMPILED)}(){return this.${RECORD_FIELD}}`,
+    `static ${RECORD_FIELD}={${MARK},`,
     ...(tool ? [`tool:{${records.tool(tool.declaration)},`, ...live(tool.live), '},'] : []),
     ...(methods ? [`tools:[${methods.join(',')}],`] : []),
     ...(toolset?.requireMarker === false ? ['requireMarker:false,'] : []),
     ...named('marked', new Map([...marked].map(([name, parts]) => [name, ['{', ...live(parts), '}']]))),
     '};',
-    ...(registration ? ['static{', ...registration, '}'] : []),
+    // Sucrase also runs static blocks before static fields, so this is a field too.
+    ...(registration ? [`static ${RECORD_FIELD}added=void `, ...registration, ';'] : []),
   ];
 }
 

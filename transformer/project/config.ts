@@ -9,10 +9,12 @@ import {
   ScriptTarget,
 } from 'typescript/sync';
 import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
-import { configFileAt } from './locate.js';
+import { configFileAt, namedBy } from './locate.js';
 import { decode } from './text.js';
 
 export interface ProjectConfig {
+  /** Where its tsconfig is, as TypeScript spells it. */
+  readonly folder?: string;
   readonly fileNames: readonly string[];
   readonly options: RawCompilerOptions;
 }
@@ -39,7 +41,7 @@ export function readConfiguration(api: API, tsconfig: string | undefined): Confi
       continue;
     }
     const { fileNames, options, projectReferences, errors } = api.parseConfigFile(path);
-    projects.push({ fileNames, options: mended(options) });
+    projects.push({ folder: namedBy(path, '.'), fileNames, options: mended(options) });
     diagnostics.push(
       ...errors.filter(({ code }) => !HARMLESS.has(code)).map((error) => configError(error, path)),
     );

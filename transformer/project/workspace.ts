@@ -1,12 +1,22 @@
+import { dirname } from 'node:path';
 import { createFileSystemLayer } from 'typescript/fs';
-import type { API, Program, Snapshot, SyntheticProjectId } from 'typescript/sync';
+import type {
+  API,
+  ModuleResolver,
+  Program,
+  RawCompilerOptions,
+  Snapshot,
+  SyntheticProjectId,
+} from 'typescript/sync';
 import type { AddedFiles } from '../compilation.js';
 import { isDeclarationFile } from './candidates.js';
-import { type Configuration, readConfiguration } from './config.js';
+import { type Configuration, type ProjectConfig, readConfiguration } from './config.js';
 import { type Connection, isDefaultLibrary } from './connection.js';
 import type { Changes, Disk } from './disk.js';
 import { Files } from './files.js';
+import { asGuest, Homes } from './homes.js';
 import { ImportGraph } from './imports.js';
+import { isInstalled } from './locate.js';
 import { Overlay } from './overlay.js';
 
 /** One program, and the files that are scanned with it. */
@@ -19,6 +29,8 @@ export interface Unit {
 export interface Update {
   readonly api: API;
   readonly configuration: Configuration;
+  /** The mistakes in every tsconfig that was used. */
+  readonly diagnostics: Configuration['diagnostics'];
   readonly units: readonly Unit[];
   /** Whether an earlier scan of the file may be out of date. */
   readonly isStale: (path: string) => boolean;
@@ -28,11 +40,29 @@ interface Session {
   readonly api: API;
   snapshot?: Snapshot;
   programs: readonly { readonly id: SyntheticProjectId; readonly graph: ImportGraph }[];
-  /** The roots, options and overlays that the programs were made with. */
+  resolvers: ModuleResolver[];
+  /** The plans and overlays that the programs were made with. */
   shape?: string;
 }
 
-const isInstalled = (path: string): boolean => path.includes('/node_modules/');
+/** What a program is made from. */
+interface Plan {
+  readonly project: ProjectConfig;
+  readonly rootFiles: readonly string[];
+  readonly compilerOptions: RawCompilerOptions;
+  /** Whether it reaches files of another project, whose imports are then resolved one at a time. */
+  readonly reachesOthers: boolean;
+  /** Of a program for another project: the files with tools that were reached there. No other is scanned. */
+  readonly guests?: readonly string[];
+}
+
+/** What the programs of the configuration were found to reach of other projects. */
+interface Reach {
+  readonly readers: ReadonlySet<ProjectConfig>;
+  readonly visited: ReadonlyMap<ProjectConfig, { readonly reader: ProjectConfig; readonly guests: string[] }>;
+}
+
+const NO_REACH: Reach = { readers: new Set(), visited: new Map() };
 
 /** TypeScript's programs for a project, kept in step with the disk. */
 export class Workspace {
@@ -45,6 +75,8 @@ export class Workspace {
   #opensAll = false;
   /** Absent when nothing that was known can be trusted. */
   #configuration: Configuration | undefined;
+  #homes!: Homes;
+  #reach = NO_REACH;
   #session: Session | undefined;
 
   constructor(tsconfig: string | undefined, disk: Disk, connection: Connection) {
@@ -63,7 +95,10 @@ export class Workspace {
 
   update({ edited, moved }: Changes, added: AddedFiles): Update {
     const api = this.#connection.open();
-    if (this.#session?.api !== api) this.#session = { api, programs: [] };
+    if (this.#session?.api !== api) {
+      this.#session = { api, programs: [], resolvers: [] };
+      this.#configuration = undefined;
+    }
     const session = this.#session;
     for (const path of [...edited, ...moved]) this.files.forget(path);
     const changed = [...new Set([...edited, ...this.#takeAdded(added)])];
@@ -73,11 +108,17 @@ export class Workspace {
       /\.[cm]?[jt]sx?$/.test(path) && !isInstalled(path) && this.files.exists(path) && !wasAmbient.has(path);
     const isWide = !this.#configuration || moved.length > 0 || !changed.every(isContained);
     const configuration = isWide ? this.#configure(api) : this.#configuration!;
-    const programs = this.#open(session, configuration, changed, isWide);
-
-    const own = programs.map((program) =>
-      program.getSourceFileNames().filter((path) => !isDefaultLibrary(path)),
-    );
+    // Which other projects are reached shows only once the programs are open, so they may be opened again.
+    let plans = this.#plan(configuration);
+    let programs = this.#open(session, plans, changed, isWide);
+    let own: string[][];
+    for (;;) {
+      own = programs.map((program) => program.getSourceFileNames().filter((path) => !isDefaultLibrary(path)));
+      this.#reach = this.#reachOf(configuration, own);
+      plans = this.#plan(configuration);
+      if (this.#shapeOf(plans) === session.shape) break;
+      programs = this.#open(session, plans, changed, true);
+    }
     for (const path of own.flat()) this.files.track(path);
     const local = own.map((paths) => paths.filter((path) => !isInstalled(path)));
     this.#ambient = new Set(local.flat().filter((path) => this.files.isAmbient(path)));
@@ -93,7 +134,11 @@ export class Workspace {
     return {
       api,
       configuration,
-      units: this.#assign(configuration, programs, own),
+      diagnostics: [
+        ...configuration.diagnostics,
+        ...this.#homes.diagnosticsOf(new Set(this.#reach.visited.keys())),
+      ],
+      units: this.#assign(plans, programs, own),
       isStale: (path) => isAllStale || affected.has(path),
     };
   }
@@ -115,43 +160,93 @@ export class Workspace {
     this.#disk.observations.allowsJs = configuration.projects.some(
       ({ options }) => options.allowJs ?? options.checkJs,
     );
+    this.#homes = new Homes(api, this.files, configuration);
+    this.#reach = NO_REACH;
     return (this.#configuration = configuration);
   }
 
-  #open(
-    session: Session,
-    { projects }: Configuration,
-    changed: readonly string[],
-    isWide: boolean,
-  ): Program[] {
+  #plan({ projects }: Configuration): Plan[] {
     const listed = new Set(projects.flatMap(({ fileNames }) => fileNames));
     const extra = [...this.#added.keys()]
       .filter((path) => !listed.has(path) && this.files.exists(path))
       .sort();
-    const host = Math.max(
-      0,
-      projects.findIndex(({ fileNames }) => fileNames.length > 0),
-    );
-    const createPrograms = projects.map(({ fileNames, options }, index) => {
-      const candidates = new Set(this.files.candidates(fileNames.filter((path) => !isDeclarationFile(path))));
-      const roots = fileNames.filter(
-        (path) => this.#opensAll || candidates.has(path) || this.files.isAmbient(path),
-      );
-      return { rootFiles: index === host ? [...roots, ...extra] : roots, compilerOptions: options };
+    const host = projects.find(({ fileNames }) => fileNames.length > 0) ?? projects[0];
+    const rootsOf = ({ fileNames }: ProjectConfig, wanted: ReadonlySet<string>): string[] =>
+      fileNames.filter((path) => this.#opensAll || wanted.has(path) || this.files.isAmbient(path));
+    const own = projects.map((project): Plan => {
+      const sources = project.fileNames.filter((path) => !isDeclarationFile(path));
+      const roots = rootsOf(project, new Set(this.files.candidates(sources)));
+      return {
+        project,
+        rootFiles: project === host ? [...roots, ...extra] : roots,
+        compilerOptions: project.options,
+        reachesOthers: this.#reach.readers.has(project),
+      };
     });
-    const shape = JSON.stringify([createPrograms, [...this.files.overlays.keys()]]);
+    const visits = [...this.#reach.visited].filter(([, { guests }]) => guests.length > 0);
+    const foreign = visits.map(([project, { reader, guests }]): Plan => ({
+      project,
+      rootFiles: [...new Set([...rootsOf(project, new Set()), ...guests])],
+      compilerOptions: asGuest(project, reader),
+      reachesOthers: true,
+      guests,
+    }));
+    return [...own, ...foreign];
+  }
+
+  /** `own` has the files of each project's program. A reader stays one, so that opening again comes to an end. */
+  #reachOf({ projects }: Configuration, own: readonly (readonly string[])[]): Reach {
+    const listed = new Set(projects.flatMap(({ fileNames }) => fileNames));
+    const readers = new Set(this.#reach.readers);
+    const visited = new Map<ProjectConfig, { reader: ProjectConfig; guests: string[] }>();
+    const seen = new Set<string>();
+    projects.forEach((reader, index) => {
+      const hasAliases = Object.keys(reader.options.paths ?? {}).length > 0;
+      for (const path of own[index]!) {
+        // A built package can be misread only through an alias of the reader's, which spares most projects the resolver.
+        const isSource = !isDeclarationFile(path) && !path.endsWith('.json');
+        const home = isSource || hasAliases ? this.#homes.of(dirname(path), reader) : reader;
+        if (home === reader) continue;
+        readers.add(reader);
+        if (!isSource || listed.has(path) || seen.has(path)) continue;
+        seen.add(path);
+        if (!visited.has(home)) visited.set(home, { reader, guests: [] });
+        visited.get(home)!.guests.push(path);
+      }
+    });
+    for (const visit of visited.values()) visit.guests = this.files.candidates(visit.guests);
+    return { readers, visited };
+  }
+
+  #shapeOf(plans: readonly Plan[]): string {
+    return JSON.stringify([
+      plans.map((plan) => ({ ...plan, project: undefined })),
+      [...this.files.overlays.keys()],
+    ]);
+  }
+
+  #open(session: Session, plans: readonly Plan[], changed: readonly string[], isWide: boolean): Program[] {
+    const shape = this.#shapeOf(plans);
     const previous = session.snapshot;
     const isSame = previous && !isWide && shape === session.shape;
     const fileSystem = createFileSystemLayer([...this.files.overlays]);
+    const outdated = isSame ? [] : session.resolvers.splice(0);
     // An update cannot take an overlay back, and one that removes a program crashes TypeScript 7.1.
     const snapshot = isSame
       ? previous.update({ fileSystem, fileNotifications: { changed: [...changed] }, ensurePrograms: true })
       : session.api.createSnapshot({
           fileSystem,
           fileNotifications: { invalidateAll: true },
-          createPrograms,
+          createPrograms: plans.map(({ project, rootFiles, compilerOptions, reachesOthers }) => ({
+            rootFiles,
+            compilerOptions,
+            options: reachesOthers
+              ? { moduleResolver: this.#homes.resolverFor(project, compilerOptions, session.resolvers) }
+              : {},
+          })),
         });
     previous?.dispose();
+    for (const resolver of outdated) resolver.dispose();
     session.snapshot = snapshot;
     session.shape = shape;
     if (!isSame) {
@@ -163,14 +258,12 @@ export class Workspace {
     return session.programs.map(({ id }) => snapshot.getProgram(id)!);
   }
 
-  /** A file is scanned with the project that lists it, or else with the first that imports it. */
-  #assign(
-    { projects }: Configuration,
-    programs: readonly Program[],
-    own: readonly (readonly string[])[],
-  ): Unit[] {
+  /** A file is scanned with the project that it is at home in or that lists it, or else with the first that imports it. */
+  #assign(plans: readonly Plan[], programs: readonly Program[], own: readonly (readonly string[])[]): Unit[] {
     const owners = new Map<string, number>();
-    for (const lists of [projects.map(({ fileNames }) => fileNames), own]) {
+    const claimed = plans.map(({ project, guests }) => guests ?? project.fileNames);
+    const imported = own.map((paths, index) => (plans[index]!.guests ? [] : paths));
+    for (const lists of [claimed, imported]) {
       lists.forEach((paths, index) => {
         for (const path of paths) if (!owners.has(path)) owners.set(path, index);
       });

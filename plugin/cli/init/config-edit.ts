@@ -22,31 +22,61 @@ import {
 import { API } from 'typescript/sync';
 import { nameOf, unwrap } from '../../../transformer/project/syntax.js';
 
-/** A bundler's config with the plugin first in `plugins`. */
-export function withPlugin(path: string, original: string, specifier: string): string | undefined {
+/** A list of plugins in a config, by its dotted path, and the entry point of the plugin that belongs in it. */
+export interface PluginList {
+  readonly at: string;
+  readonly host: string;
+  /** What the plugin is imported as. */
+  readonly name: string;
+}
+
+/** A config, or each of an array of them, with the plugin first in a list. */
+export function withPlugin(
+  path: string,
+  original: string,
+  { at, host, name }: PluginList,
+): string | undefined {
   return edit(path, original, (file, text, exported) => {
-    const config = plainObject(file, exported);
-    if (!config) return false;
-    const plugins = config.properties.find((property) => nameOf(property) === 'plugins');
-    if (!plugins) {
-      addProperty(text, config, 'plugins: [toolwright()]');
-    } else if (isPropertyAssignment(plugins) && isArrayLiteralExpression(plugins.initializer)) {
-      const [first] = plugins.initializer.elements;
-      text.appendLeft(
-        first?.getStart() ?? plugins.initializer.end - 1,
-        first ? 'toolwright(), ' : 'toolwright()',
-      );
-    } else {
-      return false;
-    }
+    const value = configValue(file, exported);
+    const configs = value && isArrayLiteralExpression(value) ? [...value.elements] : [value];
     addImport(
       file,
       text,
-      `import toolwright from '${specifier}';`,
-      `const toolwright = require('${specifier}').default;`,
+      `import ${name} from 'toolwright/${host}';`,
+      `const ${name} = require('toolwright/${host}').default;`,
     );
-    return true;
+    return (
+      configs.length > 0 &&
+      configs.every((config) => addToList(text, plainObject(file, config), at.split('.'), `${name}()`))
+    );
   });
+}
+
+/** The properties that lead along a path to a list with one item. */
+export function listAt([key, ...rest]: readonly string[], item: string): string {
+  return `${key}: ${rest.length > 0 ? `{ ${listAt(rest, item)} }` : `[${item}]`}`;
+}
+
+function addToList(
+  text: MagicString,
+  object: ObjectLiteralExpression | undefined,
+  keys: readonly string[],
+  item: string,
+): boolean {
+  if (!object) return false;
+  const property = object.properties.find((one) => nameOf(one) === keys[0]);
+  if (!property) {
+    addProperty(text, object, listAt(keys, item));
+    return true;
+  }
+  if (!isPropertyAssignment(property)) return false;
+  const value = property.initializer;
+  if (keys.length > 1)
+    return isObjectLiteralExpression(value) && addToList(text, withoutSpread(value), keys.slice(1), item);
+  if (!isArrayLiteralExpression(value)) return false;
+  const [first] = value.elements;
+  text.appendLeft(first?.getStart() ?? value.end - 1, first ? `${item}, ` : item);
+  return true;
 }
 
 /** Jest's config with the preset, unless it has one or a transform, which the user has to weigh. */
@@ -134,25 +164,24 @@ function newlineOf(file: SourceFile): string {
   return file.text.includes('\r\n') ? '\r\n' : '\n';
 }
 
+function plainObject(file: SourceFile, exported: Node | undefined): ObjectLiteralExpression | undefined {
+  const config = configValue(file, exported);
+  return config && isObjectLiteralExpression(config) ? withoutSpread(config) : undefined;
+}
+
 /** A spread may bring a property of its own, which a new one would replace. */
-function plainObject(file: SourceFile, exported: Node): ObjectLiteralExpression | undefined {
-  const config = configObject(file, exported);
-  return config?.properties.some(isSpreadAssignment) ? undefined : config;
+function withoutSpread(object: ObjectLiteralExpression): ObjectLiteralExpression | undefined {
+  return object.properties.some(isSpreadAssignment) ? undefined : object;
 }
 
 /** Past `defineConfig(…)`, `() => (…)` and a `const` of the same file. */
-function configObject(
-  file: SourceFile,
-  expression: Node | undefined,
-  hops = 0,
-): ObjectLiteralExpression | undefined {
+function configValue(file: SourceFile, expression: Node | undefined, hops = 0): Node | undefined {
   if (!expression || hops > 4) return undefined;
   const node = unwrap(expression);
-  if (isObjectLiteralExpression(node)) return node;
-  if (isArrowFunction(node)) return configObject(file, node.body, hops + 1);
+  if (isArrowFunction(node)) return configValue(file, node.body, hops + 1);
   if (isCallExpression(node))
-    return node.arguments.length === 1 ? configObject(file, node.arguments[0], hops + 1) : undefined;
-  return isIdentifier(node) ? configObject(file, initializerOf(file, node.text), hops + 1) : undefined;
+    return node.arguments.length === 1 ? configValue(file, node.arguments[0], hops + 1) : undefined;
+  return isIdentifier(node) ? configValue(file, initializerOf(file, node.text), hops + 1) : node;
 }
 
 function initializerOf(file: SourceFile, name: string): Node | undefined {

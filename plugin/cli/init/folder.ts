@@ -34,6 +34,14 @@ export class Folder {
     return name in { ...dependencies, ...devDependencies, ...peerDependencies };
   }
 
+  /** Whether it builds with a tool, which a monorepo may have installed at its root. */
+  runs(name: string): boolean {
+    return (
+      name in { ...this.#package.devDependencies } ||
+      new RegExp(`(?:^|\\s)${name}(?:-node)?(?:\\s|$)`).test(this.scripts)
+    );
+  }
+
   files(pattern: RegExp): string[] {
     return readdirSync(this.#directory).filter((name) => pattern.test(name));
   }

@@ -1,4 +1,4 @@
-import { existsSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type BuildOptions, context } from 'esbuild';
 import toolwright from 'toolwright/esbuild';
@@ -70,6 +70,45 @@ test('a file outside the tsconfig is compiled for as long as it is imported', as
     'spare',
   ]);
   expect((await rebuild({ 'src/main.ts': '' })).names).toEqual(['spare']);
+});
+
+test('a build fails if an earlier plugin loads a file with tools, and not if it loads another', async () => {
+  const root = createProject({
+    'src/main.ts': `export * from './plain.js';\n${tool('taken')}`,
+    'src/plain.ts': 'export const a = 1;',
+  });
+  const after = (filter: RegExp) => {
+    const setup = (host) =>
+      host.onLoad({ filter }, ({ path }) => ({ contents: readFileSync(path), loader: 'ts' }));
+    return build(config(root, { plugins: [{ name: 'earlier', setup }, toolwright()] }));
+  };
+  await expect(after(/\.ts$/)).rejects.toThrow('The tools in src/main.ts were not compiled');
+  expect((await after(/plain\.ts$/)).outputFiles[0].text).toContain('~toolwright');
+});
+
+test('a build fails for a marker in code that is not compiled', async () => {
+  const marked = `import { Toolbox, toolify as mark } from 'toolwright';\nexport const a = mark(() => 1);`;
+  const root = createProject({
+    'src/marked.js': marked,
+    'src/shown.js': `import { toolify } from 'toolwright';\n// toolify(f)\nexport { toolify };\nexport const sample = \`\n${marked}\`;`,
+  });
+  const bundle = (name: string) => build(config(root, { entryPoints: [name] }));
+  await expect(bundle('src/marked.js')).rejects.toThrow(/marked\.js uses toolify.*allowJs/);
+  await expect(build(config(root, { entryPoints: [], stdin: { contents: marked } }))).rejects.toThrow(
+    'stdin uses toolify',
+  );
+  expect((await bundle('src/shown.js')).errors).toEqual([]);
+});
+
+test('a toolset that is not used is left out of the bundle', async () => {
+  const root = createProject({
+    'src/sets.ts': `import { toolify, toolset } from 'toolwright';
+      @toolset export class Used { @toolify kept() { return 1; } }
+      @toolset export class Unused { @toolify dropped() { return 1; } }`,
+    'src/main.ts': `export { Used } from './sets.js';`,
+  });
+  const [{ text }] = (await build(config(root))).outputFiles;
+  expect([text.includes('kept'), text.includes('dropped')]).toEqual([true, false]);
 });
 
 test('columns are bytes', async () => {

@@ -30,6 +30,22 @@ test.each([
     "'use strict';\nconst toolwright = require('toolwright/webpack').default;\n\nmodule.exports = () => ({ plugins: [toolwright()] });\n",
   ],
   [
+    'tsup.config.ts',
+    "export default defineConfig([{ entry: ['a.ts'] }, { esbuildPlugins: [svg()] }]);\n",
+    "import toolwright from 'toolwright/esbuild';\n\nexport default defineConfig([{ esbuildPlugins: [toolwright()], entry: ['a.ts'] }, { esbuildPlugins: [toolwright(), svg()] }]);\n",
+  ],
+  [
+    'astro.config.mjs',
+    'export default defineConfig({ vite: { plugins: [tailwind()] } });\n',
+    "import toolwright from 'toolwright/vite';\n\nexport default defineConfig({ vite: { plugins: [toolwright(), tailwind()] } });\n",
+  ],
+  [
+    'nuxt.config.ts',
+    'export default defineNuxtConfig({});\n',
+    "import toolwright from 'toolwright/vite';\nimport toolwrightForNitro from 'toolwright/rollup';\n\n" +
+      'export default defineNuxtConfig({ nitro: { rollupConfig: { plugins: [toolwrightForNitro()] } }, vite: { plugins: [toolwright()] } });\n',
+  ],
+  [
     'next.config.ts',
     "import type { NextConfig } from 'next';\n\nconst config: NextConfig = {};\n\nexport default withMDX(config);\n",
     "import type { NextConfig } from 'next';\nimport { withToolwright } from 'toolwright/next';\n\nconst config: NextConfig = {};\n\nexport default withToolwright(withMDX(config));\n",
@@ -55,6 +71,15 @@ test.each([
   expect(text).toBe(after);
   expect(toolwright(['init'], root).stdout).toMatch(/already has the (plugin|preset)/);
   expect(readFileSync(join(root, name), 'utf8')).toBe(after);
+});
+
+test('tells of tsup without a config, in a package that has Vite for its tests', () => {
+  const { text, stdout } = init({
+    'vite.config.ts': 'export default {};',
+    'package.json': '{ "scripts": { "build": "tsup src/index.ts" } }',
+  });
+  expect(text).toContain('toolwright/vite');
+  expect(stdout).toMatch(/tsup\.config\.ts.*toolwright\/esbuild.*esbuildPlugins: \[toolwright\(\)\]/s);
 });
 
 test('prints what to add where it cannot be sure', () => {

@@ -77,6 +77,16 @@ test('unresolved_import', () => {
   expect(diagnostics).toMatchObject([{ code: 'unresolved_import' }]);
 });
 
+test('plug_n_play', () => {
+  const root = createProject({ 'a.ts': `${imports}export const a = toolify(() => 1);`, '.pnp.cjs': '' });
+  const compiler = new Compiler({ directory: root, cache: false });
+  expect(compiler.compile().diagnostics.map(({ code }) => code)).not.toContain('plug_n_play');
+  rmSync(join(root, 'node_modules'), { recursive: true });
+  const { diagnostics } = compiler.compile();
+  compiler.close();
+  expect(diagnostics).toMatchObject([{ code: 'plug_n_play' }]);
+});
+
 test('provider_refuses and provider_loses are warnings, and only with targets', () => {
   const files = {
     'a.ts': `${imports}interface Tree { kids: Tree[] }
@@ -145,6 +155,7 @@ test('every code has a sample', () => {
     'lost_refinement',
     'invalid_config',
     'unresolved_import',
+    'plug_n_play',
     'provider_refuses',
     'provider_loses',
   ];

@@ -1,11 +1,11 @@
-// TypeScript makes the JavaScript here, not esbuild, whose exports `jest.spyOn` cannot replace.
+// TypeScript makes the JavaScript here, for what esbuild lacks: exports that `jest.spyOn` can replace, and decorator metadata.
 
 import remapping, { type SourceMapInput } from '@jridgewell/remapping';
 import type { SourceMap } from 'magic-string';
 import { API, JsxEmit, ModuleKind, type RawCompilerOptions, ScriptTarget } from 'typescript/sync';
-import { type EmitSettings, positionOf } from '../../transformer/index.js';
-import { withoutStack } from '../single-files.js';
-import { forCommonJs } from './commonjs.js';
+import { type EmitSettings, positionOf } from '../transformer/index.js';
+import { withoutStack } from './single-files.js';
+import { forCommonJs } from './jest/commonjs.js';
 
 export interface Input {
   readonly path: string;
