@@ -6,6 +6,7 @@ import {
   type Compilation,
   type CompiledModule,
   Compiler,
+  type CompilerOptions,
   type Diagnostic,
   type Edit,
   type EmitSettings,
@@ -46,9 +47,12 @@ export class ToolBuild {
   readonly #served = new Map<string, unknown>();
   readonly #edited = new Map<string, { module: CompiledModule; result: Transformed }>();
 
-  constructor(directory: string, { tsconfig, targets }: ToolwrightOptions) {
+  constructor(
+    directory: string,
+    { tsconfig, targets, listsEffects }: ToolwrightOptions & Pick<CompilerOptions, 'listsEffects'>,
+  ) {
     this.directory = realpathSync(directory);
-    this.#compiler = new Compiler({ directory, tsconfig, targets });
+    this.#compiler = new Compiler({ directory, tsconfig, targets, listsEffects });
   }
 
   /** The project's cache on disk, for what a host makes of the result. */

@@ -15,6 +15,8 @@ export interface Project {
   readonly tsconfig: string | undefined;
   readonly targets: readonly Provider[];
   readonly syntaxFastPath: boolean;
+  /** With `false`, a tool that declares its permissions has the effect `unknown`, as its body is not read. */
+  readonly listsEffects: boolean;
 }
 
 /** The files that a host has brought, each with its text if that is not what is on disk. */

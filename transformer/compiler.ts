@@ -22,6 +22,8 @@ export interface CompilerOptions {
   readonly targets?: readonly Provider[] | undefined;
   /** With `false`, every type is read through the checker. The result is the same, only slower. */
   readonly syntaxFastPath?: boolean;
+  /** A host that writes no manifest gives `false`, which saves reading the tools that declare their permissions. */
+  readonly listsEffects?: boolean | undefined;
   /** With `false`, the cache on disk is neither read nor written. The result is the same, only slower. */
   readonly cache?: boolean;
 }
@@ -192,6 +194,7 @@ function projectOf({
   tsconfig,
   targets = [],
   syntaxFastPath = true,
+  listsEffects = true,
 }: CompilerOptions): Project {
   const unknown = targets.find((target) => !TARGETS.includes(target));
   if (unknown !== undefined)
@@ -200,7 +203,7 @@ function projectOf({
   const named =
     tsconfig === undefined ? findUp(start, 'tsconfig.json') : configFileAt(resolve(start, tsconfig));
   const config = named && existsSync(named) ? realpathSync(named) : named;
-  return { root: config ? dirname(config) : start, tsconfig: config, targets, syntaxFastPath };
+  return { root: config ? dirname(config) : start, tsconfig: config, targets, syntaxFastPath, listsEffects };
 }
 
 function startSession(project: Project): Session {

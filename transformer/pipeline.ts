@@ -59,13 +59,13 @@ export class Pipeline {
   }
 
   #scan({ api, units, isStale }: Update): ModuleDeclarations[] {
-    const { root, syntaxFastPath } = this.#project;
+    const { root, syntaxFastPath, listsEffects } = this.#project;
     const packages = new Packages(this.#workspace.files, root);
     const scanned = new Map<string, ModuleDeclarations>();
     for (const { program, overlay, candidates } of units) {
       const stale = candidates.filter((path) => !this.#scanned.has(path) || isStale(path));
       for (const path of candidates) if (this.#scanned.has(path)) scanned.set(path, this.#scanned.get(path)!);
-      const modules = scanFiles({ api, program, overlay, packages, syntaxFastPath }, stale);
+      const modules = scanFiles({ api, program, overlay, packages, syntaxFastPath, listsEffects }, stale);
       for (const module of modules) scanned.set(module.source.path, module);
     }
     this.#scanned = scanned;

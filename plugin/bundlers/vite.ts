@@ -47,7 +47,8 @@ export default function toolwright(options: ToolwrightOptions = {}): { name: str
       configResolved(config) {
         resolved = config;
         (build as ToolBuild | undefined)?.close();
-        build = new ToolBuild(config.root, options);
+        const writesManifest = config.command === 'build' || Boolean(options.manifest);
+        build = new ToolBuild(config.root, { ...options, listsEffects: writesManifest });
         server = undefined;
       },
       configureServer(devServer) {

@@ -115,7 +115,8 @@ export class Loader {
     const named = process.env.TOOLWRIGHT_TSCONFIG;
     const tsconfig = named ? resolve(named) : findUp(dirname(path), 'tsconfig.json');
     const key = tsconfig ?? dirname(path);
-    const build = this.#byTsconfig.get(key) ?? new ToolBuild(dirname(path), { tsconfig });
+    const build =
+      this.#byTsconfig.get(key) ?? new ToolBuild(dirname(path), { tsconfig, listsEffects: false });
     this.#byTsconfig.set(key, build);
     this.#byFile.set(path, build);
     return build;

@@ -32,7 +32,14 @@ export class CompilationCache {
 
   /** Gives nothing unless the disk still answers every question as it did. */
   find(added: AddedFiles): Compiled | undefined {
-    const entry = this.#store.read(this.#nameOf(added), this.#keyOf(added)) as Entry | undefined;
+    const project = this.#project;
+    // A compilation that lists all effects also serves a host that does not need them.
+    const whole = this.#find({ ...project, listsEffects: true }, added);
+    return whole ?? (project.listsEffects ? undefined : this.#find(project, added));
+  }
+
+  #find(project: Project, added: AddedFiles): Compiled | undefined {
+    const entry = this.#store.read(this.#nameOf(project, added), this.#keyOf(added)) as Entry | undefined;
     if (!entry) return undefined;
     const disk = new Disk(entry.observations);
     if (!isUnchanged(disk.takeChanges())) return undefined;
@@ -47,7 +54,7 @@ export class CompilationCache {
   }
 
   keep(added: AddedFiles, { compilation, disk }: Compiled): void {
-    const [name, key] = [this.#nameOf(added), this.#keyOf(added)];
+    const [name, key] = [this.#nameOf(this.#project, added), this.#keyOf(added)];
     const write = (): void => {
       const entry: Entry = {
         compilation: { ...compilation, manifest: undefined },
@@ -76,9 +83,9 @@ export class CompilationCache {
   }
 
   /** Text that is not on disk has an entry of its own, which each new version of it replaces. */
-  #nameOf(added: AddedFiles): string {
+  #nameOf(project: Project, added: AddedFiles): string {
     const paths = [...added.keys()].sort().map((path) => [path, added.get(path) === undefined]);
-    return JSON.stringify([this.#project, paths]);
+    return JSON.stringify([project, paths]);
   }
 
   #keyOf(added: AddedFiles): string {

@@ -24,7 +24,17 @@ import { type Arguments, calleeOf, flatMap, given, UNKNOWN, type Values } from '
 export type Body =
   { readonly expression: Node } | { readonly owner: Node; readonly method: string | undefined };
 
-type Tool = Pick<ToolDeclaration, 'parameters' | 'arguments' | 'fields' | 'edges' | 'dryRunCapable'>;
+type Tool = Pick<
+  ToolDeclaration,
+  'parameters' | 'arguments' | 'fields' | 'edges' | 'dryRunCapable' | 'declaresPermissions'
+>;
+
+const UNREAD: Behaviour = {
+  effects: new Map([['unknown', []]]),
+  logged: new Map(),
+  returnsFetched: false,
+  ignoresDryRun: false,
+};
 
 /** Reads the bodies of the tools of one program. */
 export class BodyReader {
@@ -32,19 +42,29 @@ export class BodyReader {
   readonly #names: Names;
   readonly #accessors: Accessors;
   readonly #timing: Timing;
+  readonly #listsEffects: boolean;
   readonly #summaries: Summaries = new Map();
 
-  constructor(program: Program, overlay: Overlay, symbols: Symbols, packages: Packages) {
+  constructor(
+    program: Program,
+    overlay: Overlay,
+    symbols: Symbols,
+    packages: Packages,
+    listsEffects: boolean,
+  ) {
+    this.#listsEffects = listsEffects;
     this.#symbols = symbols;
     this.#names = new Names(symbols, packages);
     this.#accessors = new Accessors(program, overlay, this.#names);
-    this.#timing = new Timing(symbols.checker);
+    this.#timing = new Timing(this.#names);
   }
 
   *read(body: Body, tool: Tool): Ask<Behaviour> {
     const toolClass = 'owner' in body && tool.fields ? body.owner : undefined;
     const flow = new Flow(this.#names, toolClass);
     const secrets = tool.edges.flatMap((edge) => (edge.kind === 'privateData' ? edge.arg.value : []));
+    const mayBeWarned = secrets.length > 0 || tool.dryRunCapable !== undefined;
+    if (tool.declaresPermissions && !this.#listsEffects && !mayBeWarned) return UNREAD;
     const reach = new Reach(flow, this.#accessors, this.#timing, this.#summaries, secrets);
     const functions = yield* functionsOf(flow, body);
     // A class tool is made anew for each call.

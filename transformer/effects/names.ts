@@ -1,7 +1,7 @@
 // Follows a name to its declaration in the project, or to the module outside it that has it.
 
 import { type Node, SyntaxKind } from 'typescript/ast';
-import { type Symbol as TsSymbol, SymbolFlags, TypeFlags } from 'typescript/sync';
+import { type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
 import { memoize } from '../memoize.js';
 import { isDeclarationFile } from '../project/candidates.js';
 import type { Packages } from '../project/packages.js';
@@ -43,6 +43,7 @@ export class Names {
   readonly #symbols: Symbols;
   readonly #packages: Packages;
   readonly #byNode = new Memo<Node, Meaning>();
+  readonly #types = new Memo<Node, Type>();
   readonly #bySymbol = new Memo<TsSymbol, Meaning>();
 
   constructor(symbols: Symbols, packages: Packages) {
@@ -62,9 +63,14 @@ export class Names {
     return this.#byNode.get(name, () => this.#read(name));
   }
 
+  /** A helper is entered once for each of its callers, and its types are the same each time. */
+  typeAt(node: Node): Ask<Type> {
+    return this.#types.get(node, () => this.#symbols.checker.getTypeAtLocation.gen(node));
+  }
+
   /** Of the property that an element of an object pattern reads. */
   *ofElement({ parent, propertyName, name }: Parts): Ask<Meaning> {
-    const whole = yield* this.#symbols.checker.getTypeAtLocation.gen(parent);
+    const whole = yield* this.typeAt(parent);
     const symbol = yield* whole.getProperty.gen((propertyName ?? name)!.text!);
     return symbol && (yield* this.#ofSymbol(symbol));
   }
@@ -80,13 +86,13 @@ export class Names {
 
   /** The function that an expression has the type of, as with `typeof fetch`. */
   *ofType(expression: Node): Ask<Meaning> {
-    const symbol = yield* (yield* this.#symbols.checker.getTypeAtLocation.gen(expression)).getSymbol.gen();
+    const symbol = yield* (yield* this.typeAt(expression)).getSymbol.gen();
     return symbol && symbol.flags & CODE ? yield* this.#ofSymbol(symbol) : undefined;
   }
 
   *isText(expression: Node): Ask<boolean> {
     return Boolean(
-      (yield* this.#symbols.checker.getTypeAtLocation.gen(expression)).flags & TypeFlags.StringLike,
+      (yield* this.typeAt(expression)).flags & TypeFlags.StringLike,
     );
   }
 

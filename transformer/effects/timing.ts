@@ -1,9 +1,10 @@
 // Whether a call may go on after it has returned, as one that leaves the process does.
 
 import { type Node, SyntaxKind } from 'typescript/ast';
-import { type Checker, type Signature, type Type, TypeFlags } from 'typescript/sync';
+import { type Signature, type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each, Memo } from '../project/requests.js';
 import { listed, unwrap, userOf } from '../project/syntax.js';
+import type { Names } from './names.js';
 import { argumentsOf, type Parts } from './values.js';
 
 /** `untyped` is for a type that may hide a promise, such as `any`. */
@@ -30,29 +31,29 @@ const PLAIN_USES: ReadonlySet<SyntaxKind> = new Set([
 ]);
 
 export class Timing {
-  readonly #checker: Checker;
+  readonly #names: Names;
   readonly #results = new Memo<Type, Result>();
 
-  constructor(checker: Checker) {
-    this.#checker = checker;
+  constructor(names: Names) {
+    this.#names = names;
   }
 
   /** `name` is that of the function which is called. */
   *isAsynchronous(call: Node, name: string): Ask<boolean> {
     if (hasNodeCallback(call)) return true;
-    const result = yield* this.#resultOf(yield* this.#checker.getTypeAtLocation.gen(call));
+    const result = yield* this.#resultOf(yield* this.#names.typeAt(call));
     if (result !== 'untyped') return result === 'later';
     const { kind } = userOf(call);
     return kind === SyntaxKind.AwaitExpression || !(EVERYDAY.test(name) || PLAIN_USES.has(kind));
   }
 
   *isFunction(expression: Node): Ask<boolean> {
-    return (yield* signaturesOf(yield* this.#checker.getTypeAtLocation.gen(expression))).length > 0;
+    return (yield* signaturesOf(yield* this.#names.typeAt(expression))).length > 0;
   }
 
   /** For a function that is handed on and not called in place. */
   *isAsynchronousFunction(expression: Node): Ask<boolean> {
-    const type = yield* this.#checker.getTypeAtLocation.gen(expression);
+    const type = yield* this.#names.typeAt(expression);
     if (type.flags & TypeFlags.Any) return true;
     for (const signature of yield* signaturesOf(type))
       if ((yield* this.#resultOf(yield* signature.getReturnType.gen())) !== 'now') return true;

@@ -16,6 +16,7 @@ export interface ScanRequest {
   readonly overlay: Overlay;
   readonly packages: Packages;
   readonly syntaxFastPath: boolean;
+  readonly listsEffects: boolean;
 }
 
 /** Larger batches need fewer round trips, and smaller ones leave less for the garbage collector to keep. */
@@ -23,7 +24,7 @@ const FILES_PER_BATCH = 8;
 
 /** Scans files of one program side by side, so that their questions to the checker travel together. */
 export function scanFiles(
-  { api, program, overlay, packages, syntaxFastPath }: ScanRequest,
+  { api, program, overlay, packages, syntaxFastPath, listsEffects }: ScanRequest,
   paths: readonly string[],
 ): ModuleDeclarations[] {
   if (paths.length === 0) return [];
@@ -33,7 +34,7 @@ export function scanFiles(
     packages,
     types: new TypeReader(api, program, overlay, symbols, syntaxFastPath),
     roles: new Roles(symbols),
-    bodies: new BodyReader(program, overlay, symbols, packages),
+    bodies: new BodyReader(program, overlay, symbols, packages, listsEffects),
   };
   const modules: ModuleDeclarations[] = [];
   for (let start = 0; start < paths.length; start += FILES_PER_BATCH) {

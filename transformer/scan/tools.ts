@@ -53,7 +53,12 @@ export function* declareTool(
   const { settings, approvalReads = [], retriesAt, edges, dryRunCapable, published } = markers;
   const description = markers.description ?? descriptionOf(doc);
   const behaviour = body
-    ? yield* scan.bodies.read(body, { ...signature, edges, dryRunCapable })
+    ? yield* scan.bodies.read(body, {
+        ...signature,
+        edges,
+        dryRunCapable,
+        declaresPermissions: settings.declaresPermissions,
+      })
     : markers.behaviour!;
   const mayNeedOption = !settings.declaresPermissions && behaviour.effects.size > 0;
   return Object.assign(

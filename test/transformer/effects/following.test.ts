@@ -354,3 +354,20 @@ test('an edit to a helper two files away is seen, by a running compiler and by t
   expect(running.compile().hasErrors).toBe(true);
   running.close();
 });
+
+test('a host that writes no manifest reads only the bodies that can fail or leak, and leaves the cache whole', () => {
+  const directory = createProject({
+    'a.ts': `${head}
+      export const a = toolify(() => wipe(), { permissions: ['write'] });
+      export const b = toolify(() => wipe());
+      export const c = toolify((key: string) => console.log(key), { permissions: ['write'], use: [dependsOnPrivateData('k', 'key')] });`,
+  });
+  const compile = (listsEffects: boolean) => {
+    const compiler = new Compiler({ directory, listsEffects });
+    const { manifest, diagnostics } = compiler.compile();
+    compiler.close();
+    expect(diagnostics.map(({ code }) => code)).toEqual(['undeclared_effect', 'secret_logged']);
+    return manifest.tools[0].effects;
+  };
+  expect([false, true, false].map(compile)).toEqual([['unknown'], ['file_write'], ['file_write']]);
+});
