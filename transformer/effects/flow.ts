@@ -15,7 +15,7 @@ import { baseOf, memberOf } from './members.js';
 import { library, type Meaning, moduleOf, type Names } from './names.js';
 import { classAround, isAssignment, isCall, isForward, outlineOf } from './outline.js';
 import { mayBeOverridden } from './replaced.js';
-import { isHelper, isKnownModule } from './table.js';
+import { handsOn, isKnownModule } from './table.js';
 import {
   type Arguments,
   argumentsOf,
@@ -131,7 +131,9 @@ export class Flow {
     if (node.expression!.kind === SyntaxKind.SuperKeyword)
       members = members.map((one) => (one.kind === 'written' ? { ...one, self: frame?.self } : one));
     const isSure = (one: Value): boolean =>
-      one.kind === 'library' ? isKnownModule(one.module) && !isHelper(one.module) : !isOpaque(one);
+      one.kind === 'library' ? isKnownModule(one.module) && !handsOn(one.module) : !isOpaque(one);
+    const isHandedOn = (one: Value): boolean => one.kind === 'library' && handsOn(one.module);
+    if (!meaning && members.some(isHandedOn) && (yield* this.names.isAny(node.expression!))) return UNKNOWN;
     if (!meaning || members.every(isSure)) return members;
     // A property of a library's type, such as `method` in a `RequestInit`, holds whatever its owner put there.
     if (meaning.kind === 'library' && !meaning.isCode && GLOBAL.test(meaning.module)) return members;

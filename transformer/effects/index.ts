@@ -1,4 +1,4 @@
-// What the body of a tool does. It is a search for known calls, and no proof that there are no others.
+// What the body of a tool does. It knows some calls and judges the others by their names, so it proves nothing.
 
 import type { Node } from 'typescript/ast';
 import type { Program } from 'typescript/sync';

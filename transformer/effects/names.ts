@@ -90,10 +90,14 @@ export class Names {
     return symbol && symbol.flags & CODE ? yield* this.#ofSymbol(symbol) : undefined;
   }
 
+  /** An import without types does not count, although the checker lets it do all that `any` does. */
+  *isAny(expression: Node): Ask<boolean> {
+    const type = yield* this.typeAt(expression);
+    return Boolean(type.flags & TypeFlags.Any) && !type.isErrorType();
+  }
+
   *isText(expression: Node): Ask<boolean> {
-    return Boolean(
-      (yield* this.typeAt(expression)).flags & TypeFlags.StringLike,
-    );
+    return Boolean((yield* this.typeAt(expression)).flags & TypeFlags.StringLike);
   }
 
   *#read(name: Parts): Ask<Meaning> {

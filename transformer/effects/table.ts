@@ -137,9 +137,9 @@ export function isKnownModule(module: string): boolean {
   return RULES.has(module);
 }
 
-/** Whether what the module's calls give back may be of any origin, as the result of `pRetry(connect)` is. */
-export function isHelper(module: string): boolean {
-  return module === 'language' || RULES.get(module)?.size === 0;
+/** Whether the module hands on values of any origin, as `pRetry(connect)` and a tool's context do. */
+export function handsOn(module: string): boolean {
+  return /^(?:language|toolwright(?:-runtime)?)$/.test(module) || RULES.get(module)?.size === 0;
 }
 
 /** Gives nothing for a harmless call. */

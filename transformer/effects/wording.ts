@@ -82,7 +82,7 @@ export function saysRead(name: string): boolean {
 
 /** Whether a call writes by its name alone, although it gives no promise. */
 export function saysAct(name: string): boolean {
-  return ACTS.has(wordsOf(name)[0]!) || (name.endsWith('Sync') && !saysRead(name));
+  return ACTS.has(wordsOf(name)[0]!) || (/(?:Sync|(?:Write|Upload)Stream)$/.test(name) && !saysRead(name));
 }
 
 /** Whether a step of a builder makes the whole a write, as in `from('a').update(row).select()`. */

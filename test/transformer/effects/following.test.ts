@@ -358,9 +358,9 @@ test('an edit to a helper two files away is seen, by a running compiler and by t
 test('a host that writes no manifest reads only the bodies that can fail or leak, and leaves the cache whole', () => {
   const directory = createProject({
     'a.ts': `${head}
-      export const a = toolify(() => wipe(), { permissions: ['write'] });
-      export const b = toolify(() => wipe());
-      export const c = toolify((key: string) => console.log(key), { permissions: ['write'], use: [dependsOnPrivateData('k', 'key')] });`,
+      export const a = toolify((): void => wipe(), { permissions: ['write'] });
+      export const b = toolify((): void => wipe());
+      export const c = toolify((key: string): void => console.log(key), { permissions: ['write'], use: [dependsOnPrivateData('k', 'key')] });`,
   });
   const compile = (listsEffects: boolean) => {
     const compiler = new Compiler({ directory, listsEffects });

@@ -84,6 +84,9 @@ const refused = lines(`
   await retry(() => client.users.del())
   await retry(client.users.del)
   await (await retry(async () => client)).users.del()
+  await (await retry(async () => loose)).users.del()
+  await (context.metadata.client as typeof client).users.del()
+  await (context as any).client.users.del()
   await client.users.request(text)
   await client.users.request('POST /users/list')
   await client.users.request('/users', { method: 'DELETE' })
@@ -168,6 +171,7 @@ const accepted = lines(`
   client.slug(text); client.setTag(text)
   loose.items.map((one) => one.name.trim().toLowerCase()).join()
   loose.logger.info(text)
+  context.progress({ done: 1 }); context.signal.throwIfAborted()
   await loose.getUser(text)
   await sleep(1); await lookup(text); await resolveMx(text)
   await new Promise((resolve) => setTimeout(resolve, 1))
@@ -184,7 +188,7 @@ describe.each([
   beforeAll(() => {
     const files = all.map((code, at) => [
       `${at}.ts`,
-      `${head}${client}\nexport const t = toolify(async (text: string): Promise<void> => { ${code} });`,
+      `${head}${client}\nexport const t = toolify(async (text: string, context: ToolContext): Promise<void> => { ${code} });`,
     ]);
     const { diagnostics } = analyse({ ...sdk, ...Object.fromEntries(files) });
     failing = diagnostics.map(
