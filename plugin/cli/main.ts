@@ -72,6 +72,11 @@ const COMMANDS = new Map<string, Entry>(
         "Write a typed toolset from a running MCP server. With --check, fail if the server's tools have changed.",
       load: () => import('./commands/import.js'),
     },
+    migrate: {
+      usage: '[PATHS] [-p TSCONFIG] [--write]',
+      summary: 'Show how tools with zod schemas become typed functions. With --write, change the files.',
+      load: () => import('./commands/migrate.js'),
+    },
     init: {
       usage: '[DIRECTORY]',
       summary: "Add the plugin to the project's build, or print what to add.",
