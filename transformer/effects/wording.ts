@@ -75,7 +75,7 @@ export function saysRead(name: string): boolean {
   return (
     READS_IF_FIRST.has(words[0]!) ||
     /^select(?:From|All|Distinct\w*|One|Many)?$/.test(name) ||
-    /^arrayBuffer$|^download$|s_?[lL]ist$/.test(name) ||
+    /^(?:arrayBuffer|download|cookies|headers)$|s_?[lL]ist$/.test(name) ||
     words.some((word) => READS.has(word))
   );
 }

@@ -173,6 +173,7 @@ const accepted = lines(`
   loose.logger.info(text)
   context.progress({ done: 1 }); context.signal.throwIfAborted()
   await loose.getUser(text)
+  await loose.cookies(); await loose.headers()
   await sleep(1); await lookup(text); await resolveMx(text)
   await new Promise((resolve) => setTimeout(resolve, 1))
   await twice(async (one) => one)
