@@ -81,13 +81,13 @@ export class Loader {
 
     const text = decode(readFileSync(path));
     const result = this.#transform(build, path, text);
-    const settings = build.settingsFor(path);
     this.#closeWhenIdle();
     this.#report(build);
     if (!mustStrip && result?.kind !== 'edited') return undefined;
 
     const format = /\.c[jt]s$/.test(path) ? 'commonjs' : 'module';
     const edits = result?.kind === 'edited' ? result.edits : [];
+    const settings = build.settingsFor(path);
     const name = `register ${path}`;
     const key = JSON.stringify([process.version, settings, text, edits]);
     let source = build.store.read(name, key) as string | undefined;

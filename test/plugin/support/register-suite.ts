@@ -105,6 +105,12 @@ console.log(new Toolbox({ tools: [pick] }).tools[0].inputSchema.properties.size.
     expect(await start(root, 'app.ts')).toEqual({ status: 0, stdout: 'object object 7 3\n', stderr: '' });
   });
 
+  test('refuses a marker in JavaScript that the project does not list', async () => {
+    const root = createProject({ 'app.ts': `import './one.js';`, 'one.js': tool('one') });
+    const { status, stderr } = await start(root, 'app.ts');
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/^\S+one\.js uses toolify.*\n\n$/)]);
+  });
+
   test('names the place of a syntax error', async () => {
     const { status, stderr } = await start(createProject({ 'app.ts': '\nconst = 1;' }), 'app.ts');
     expect([status, stderr]).toEqual([1, expect.stringContaining('app.ts:2:')]);
