@@ -64,7 +64,7 @@ export type Effect = 'file_write' | 'database_write' | 'http_read' | 'http_write
 
 /** How the calls of a tool are treated. A toolset may give each of these as a default. */
 export interface CallTraits {
-  /** A second call with the same arguments changes nothing more. */
+  /** A second call with the same arguments changes nothing more. With `false` the runtime never repeats a read either. */
   readonly idempotent?: boolean;
   /** It reaches parties outside the application. Absent where the author did not say. */
   readonly openWorld?: boolean;

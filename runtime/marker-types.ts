@@ -90,7 +90,7 @@ type ApprovalRule = {
 
 /** Options of a tool, which a toolset may give as defaults. */
 interface TraitOptions {
-  /** A second call with the same arguments changes nothing more. */
+  /** A second call with the same arguments changes nothing more. Give `false` to a read that must not be repeated. */
   readonly idempotent?: boolean;
   /** It reaches parties outside the application, such as the web or a mailbox. */
   readonly openWorld?: boolean;

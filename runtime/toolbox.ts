@@ -1,6 +1,7 @@
 import { callError, thrownError } from './errors.js';
 import type {
   Answers,
+  CallOutcome,
   CallRequest,
   Invocation,
   Outcome,
@@ -20,7 +21,7 @@ import type {
   Tool,
   ToolifyOptions,
 } from './marker-types.js';
-import { CORE, Core } from './run/index.js';
+import { callPlainly, CORE, Core, type PlannedCall, showEnding } from './run/index.js';
 import type { Store } from './stores/store.js';
 import type { ToolboxOptions } from './toolbox-options.js';
 import { bindTool, isToolset } from './tool/bind.js';
@@ -113,16 +114,24 @@ export class Toolbox {
     options: RunOptions,
   ): Promise<Returned<Value>>;
   async call(tool: CallRequest['tool'], args?: unknown, options: RunOptions = {}): Promise<unknown> {
-    const session = this.#core.open({ ...options, pauses: () => false });
-    const outcome = await session.turn(this.#core.named([{ tool, args }]), options);
-    const call = outcome.calls[0]!;
+    const core = this.#core;
+    const [request] = core.named([{ tool, args }]) as [PlannedCall];
+    let call: Pick<CallOutcome, 'status' | 'output' | 'error'>;
+    let cause: unknown;
+    if (core.store.durable || core.needsRun(request.tool, options)) {
+      const session = core.open({ ...options, pauses: () => false });
+      call = (await session.turn([request], options)).calls[0]!;
+      ({ cause } = session);
+    } else {
+      const { ending, vault } = await callPlainly(core, request, options);
+      call = showEnding(ending, vault);
+      ({ cause } = ending);
+    }
     if (call.status === 'ok') return call.output;
-    throw thrownError(
+    const error =
       call.error ??
-        callError('dependency_failed', `${call.tool} was skipped: a dry run gave it only a plan.`),
-      session.cause,
-      call.output,
-    );
+      callError('dependency_failed', `${request.tool} was skipped: a dry run gave it only a plan.`);
+    throw thrownError(error, cause, call.output);
   }
 
   /** Runs an invocation of one turn. A call's failure is in the outcome, not thrown. */

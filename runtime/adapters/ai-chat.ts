@@ -7,7 +7,6 @@ import { base64Of, type InputPart } from '../agent/input.js';
 import type { InvokeOptions, Reply, StreamEvent } from '../agent/options.js';
 import type { Interrupt } from '../host.js';
 import { isBlob } from '../schema/kinds.js';
-import { parsed } from './frameworks/history.js';
 
 /** Options of `streamChat`: those of `invoke`, with a thread. */
 export interface ChatOptions extends InvokeOptions {
@@ -211,4 +210,12 @@ async function withDataUrls(output: unknown): Promise<unknown> {
   for (const blob of urls.keys()) urls.set(blob, `data:${blob.type};base64,${await base64Of(blob)}`);
   const replace = (_key: string, value: unknown): unknown => (isBlob(value) ? urls.get(value) : value);
   return JSON.parse(JSON.stringify(output, replace));
+}
+
+function parsed(value: unknown): unknown {
+  try {
+    return typeof value === 'string' ? JSON.parse(value) : value;
+  } catch {
+    return value;
+  }
 }

@@ -7,17 +7,23 @@ import {
   type ToolSet,
 } from 'ai';
 import { ToolError } from '../errors.js';
-import { coreOf, type Media, Offering, type OfferOption, textOf, withHandle } from '../run/index.js';
-import { canonical } from '../schema/canonical.js';
-import type { Fields } from '../schema/kinds.js';
+import { ensure } from '../maps.js';
+import { coreOf, digest, HOUR_MS, type Media, MONTH_MS, Offering, type OfferOption } from '../run/index.js';
+import { randomToken, RESULT_HANDLE, type Shown, textOf, type ToolCall, withHandle } from '../run/index.js';
+import { type Fields, isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Toolbox } from '../toolbox.js';
 import type { IsTyped, SentInput, SentOutput } from '../typed-calls.js';
 import { deferred, findable } from './frameworks/ai-search.js';
-import { AiStep, answersIn, historyOf, promptOf } from './frameworks/ai-step.js';
-import { approve } from './frameworks/approvals.js';
-import { type FrameworkCall, handleOf, keep, RESULT_REF } from './frameworks/history.js';
-import { type FrameworkOptions, type Host, hostFor, offeredTools } from './frameworks/tool-set.js';
+import { approve, decline, execute, needsPreparing, prepare, type Prepared } from './frameworks/approvals.js';
+import {
+  callOf,
+  type FrameworkHost,
+  type FrameworkOptions,
+  hostFor,
+  offeredTools,
+  ownName,
+} from './frameworks/tool-set.js';
 
 export { type ChatOptions, streamChat } from './ai-chat.js';
 export { withFound } from './frameworks/ai-search.js';
@@ -35,6 +41,15 @@ interface Details {
 
 type Output = ToolResultPart['output'];
 
+/** A person's answer to a call of the last step. The id of its request is random, and so tells conversations apart. */
+interface Answer extends ToolCall {
+  readonly approvalId: string;
+  readonly approved: boolean;
+}
+
+/** The field by which a result finds its images and files in the store. */
+const RESULT_REF = 'result_ref';
+
 /** With a `toolwright-env.d.ts` it has every tool of the project by name, for the SDK's `InferUITools`. */
 export type AiTools = IsTyped extends true
   ? { [Name in keyof Toolwright.Tools]: Tool<SentInput<Name>, SentOutput<Name>> }
@@ -51,48 +66,106 @@ export function toAiTools<Context>(
   const core = coreOf(box);
   const offering = new Offering(core, options.offer);
   const set = { core, options: { ...options, ...offering.sessionOptions } };
-  // The SDK makes a new array of messages for each step of each request.
-  const steps = new WeakMap<readonly ModelMessage[], AiStep>();
+  /** By the array of messages that the SDK makes for each step, and by call id. */
+  const steps = new WeakMap<object, Map<string, Promise<Prepared | 'waiting'>>>();
+  /** By the object that holds a call's input. */
+  const handles = new WeakMap<object, string>();
 
-  function read(tool: string, args: unknown, details: Details): [Host, FrameworkCall] {
-    const host = hostFor(set, details.context ?? details.experimental_context);
-    const first = steps.get(details.messages)?.host;
-    if (first && !hasSameRights(first, host))
-      throw new TypeError(
-        'The tools of one request must get the same threadId, grants and privateData from their contexts.',
-      );
-    const { toolCallId: id, abortSignal: signal, messages } = details;
-    return [host, { id, tool, args, signal, locals: host.options.locals, prompt: promptOf(messages) }];
+  function hostOf({ context, experimental_context: shared, abortSignal }: Details): FrameworkHost {
+    return hostFor(set, context ?? shared, abortSignal);
   }
 
-  function tell(how: 'announce' | 'decide', tool: string, args: unknown, details: Details): Promise<boolean> {
-    const [host, call] = read(tool, args, details);
-    const { messages } = details;
-    if (!steps.has(messages)) steps.set(messages, new AiStep(host, messages));
-    return steps.get(messages)![how](call);
+  /** The SDK calls `onInputAvailable` for every call, and `needsApproval` only if `toolApproval` does not decide. */
+  function prepareOnce(
+    tool: string,
+    args: unknown,
+    details: Details,
+  ): Promise<Prepared | 'waiting'> | undefined {
+    const host = hostOf(details);
+    const call = callOf(host, details.toolCallId, tool, args);
+    if (!needsPreparing(host, call)) return undefined;
+    const step = ensure(steps, details.messages, () => new Map());
+    return ensure(step, details.toolCallId, () => prepare(host, call));
+  }
+
+  /** The SDK tells a tool nothing of a denial, so a later call of the conversation is the first to hear of it. */
+  async function announce(tool: string, args: unknown, details: Details): Promise<void> {
+    for (const { id, approvalId, approved, ...call } of answersIn(details.messages))
+      if (!approved)
+        await decline(hostOf(details), callOf(set, id, ownName(set, call.tool), call.args), approvalId);
+    await prepareOnce(tool, args, details);
+  }
+
+  async function needsApproval(tool: string, args: unknown, details: Details): Promise<boolean> {
+    // The SDK asks again once it has the approval.
+    if (approvalOf(details)) return true;
+    const prepared = await prepareOnce(tool, args, details);
+    return prepared === 'waiting' || !!prepared?.asks;
   }
 
   /** It gives only what the model may see, since a history can come back without `toModelOutput` applied. */
-  async function execute(tool: string, args: unknown, details: Details): Promise<Json> {
-    const [host, call] = read(tool, args, details);
-    const { messages = [] } = details as Partial<Details>;
-    const approval = !steps.has(messages) && approvalOf(call.id, messages);
-    const { value, error, media } = approval
-      ? await approve(host, { ...approval, call, history: await historyOf(host, messages) })
-      : await (steps.get(messages) ?? new AiStep(host, messages)).execute(call);
-    if (error) throw new ToolError(error.code, textOf(value), error);
-    const parts = media.map((part) => mediaPart(part, 'experimental_context' in details));
-    if (parts[0]) await keep(host, mediaKeyOf(value)!, parts);
+  async function run(tool: string, args: unknown, details: Details): Promise<Json> {
+    const host = hostOf(details);
+    const call = callOf(host, details.toolCallId, tool, args);
+    const preparing = steps.get(details.messages)?.get(details.toolCallId);
+    const approval = !preparing && approvalOf(details);
+    const prepared = preparing && (await preparing);
+    const shown = await (approval
+      ? approve(host, call, approval.approvalId)
+      : execute(host, call, prepared === 'waiting' ? undefined : prepared));
+    const { value, error, cause } = shown;
+    if (error)
+      throw new ToolError(error.code, textOf(value), {
+        retryable: error.retryable,
+        ...(cause !== undefined && { cause }),
+      });
+    return shown.handle || shown.media[0]
+      ? withExtras(host, { ...call, args }, shown, 'experimental_context' in details)
+      : value;
+  }
+
+  /** `execute` gives a plain output, so the store leads `toModelOutput` from that to its handle and its media. */
+  async function withExtras(
+    host: FrameworkHost,
+    call: ToolCall,
+    shown: Shown,
+    isVersion6: boolean,
+  ): Promise<Json> {
+    const { handle, media, output } = shown;
+    // The call has run, so its model must hear of that even if the store refuses.
+    const keep = (key: string, value: Json, lifeMs: number): Promise<void> =>
+      core.store.put(key, value, new Date(Date.now() + lifeMs), host.options.threadId).catch(() => undefined);
+    let { value } = shown;
+    if (media[0]) {
+      const fields = isObject(value) && !(RESULT_REF in value) ? value : { result: value };
+      value = { ...fields, [RESULT_REF]: randomToken() } as Json;
+      await keep(
+        mediaKeyOf(value)!,
+        media.map((part) => mediaPart(part, isVersion6)),
+        MONTH_MS,
+      );
+    }
+    // Where the model sees only a part, two users' results may look the same, so the handle must go with the result.
+    if (!handle || (value !== output && core.graph.entry(call.tool)!.outputSchema))
+      return withHandle(value, handle);
+    if (isObject(call.args)) handles.set(call.args, handle);
+    await keep(
+      await handleKeyOf(call, value),
+      handle,
+      core.graph.recalled.has(call.tool) ? MONTH_MS : HOUR_MS,
+    );
     return value;
   }
 
-  async function toModelOutput(call: FrameworkCall, output: Json): Promise<Output> {
-    const value = withHandle(
-      output,
-      set.core.graph.node(call.tool).isProducer ? await handleOf(call) : undefined,
-    );
+  async function toModelOutput(call: ToolCall, output: Json): Promise<Output> {
+    const hasHandle = String((output as Fields | null)?.[RESULT_HANDLE]).startsWith(`${call.tool}#`);
+    const needsHandle = core.graph.node(call.tool).isNeeded && !hasHandle;
+    const handle = needsHandle
+      ? (handles.get(call.args as object) ?? (await core.store.get([await handleKeyOf(call, output)]))[0])
+      : undefined;
+    const value = withHandle(output, handle as string | undefined);
     const key = mediaKeyOf(output);
-    const [parts] = key ? await set.core.store.get([key]) : [];
+    const [parts] = key ? await core.store.get([key]) : [];
     if (parts) return { type: 'content', value: [{ type: 'text', text: textOf(value) }, ...(parts as [])] };
     return { type: typeof value === 'string' ? 'text' : 'json', value } as Output;
   }
@@ -106,13 +179,9 @@ export function toAiTools<Context>(
         strict,
         // Without a validator the SDK passes the arguments on as they are, for the toolbox to repair and check.
         inputSchema: jsonSchema(inputSchema as JSONSchema7),
-        onInputAvailable: async (details) => {
-          await tell('announce', name, details.input, details);
-        },
-        // The SDK asks again once it has the approval.
-        needsApproval: (args, details) =>
-          !!approvalOf(details.toolCallId, details.messages) || tell('decide', name, args, details),
-        execute: (args, details) => execute(name, args, details),
+        onInputAvailable: (details) => announce(name, details.input, details),
+        needsApproval: (args, details) => needsApproval(name, args, details),
+        execute: (args, details) => run(name, args, details),
         toModelOutput: ({ toolCallId: id, input: args, output }) =>
           toModelOutput({ id, tool: name, args }, output as Json),
       },
@@ -132,27 +201,34 @@ export function withContext(tools: object, context: unknown): object {
 }
 
 /** An approval is spent once the history has a result for it, and a later call with the same id is a new call. */
-function approvalOf(
-  id: string | undefined,
-  messages: readonly ModelMessage[],
-): { claimant: string } | undefined {
+function approvalOf({ toolCallId: id, messages = [] }: Partial<Details>): Answer | undefined {
   const last = messages.at(-1);
   if (last?.role !== 'tool' || !last.content.some(({ type }) => type === 'tool-approval-response'))
     return undefined;
   if (last.content.some((part) => part.type === 'tool-result' && part.toolCallId === id)) return undefined;
-  return answersIn(messages).find(({ call, approved }) => approved && call.id === id);
+  return answersIn(messages).find((answer) => answer.approved && answer.id === id);
 }
 
-/** AI SDK 7 has a context for each tool, but the calls of a step share one run. */
-function hasSameRights({ options: a }: Host, { options: b }: Host): boolean {
-  const isSame = (key: string): boolean =>
-    a.privateData![key] === b.privateData![key] ||
-    canonical(a.privateData![key]) === canonical(b.privateData![key]);
-  return (
-    a.threadId === b.threadId &&
-    a.grants === b.grants &&
-    Object.keys({ ...a.privateData, ...b.privateData }).every(isSame)
-  );
+/** The answers to the last step that made calls. Nothing else is ever read from the messages. */
+function answersIn(messages: readonly ModelMessage[]): Answer[] {
+  const partsOf = ({ content }: ModelMessage): Exclude<typeof content, string>[number][] =>
+    typeof content === 'string' ? [] : content;
+  const at = messages.findLastIndex((message) => partsOf(message).some(({ type }) => type === 'tool-call'));
+  const parts = messages.slice(Math.max(at, 0)).flatMap(partsOf);
+  return parts.flatMap((request) => {
+    if (request.type !== 'tool-approval-request') return [];
+    const { approvalId, toolCallId: id } = request;
+    const call = parts.find((part) => part.type === 'tool-call' && part.toolCallId === id);
+    const response = parts.find(
+      (part) => part.type === 'tool-approval-response' && part.approvalId === approvalId,
+    );
+    if (call?.type !== 'tool-call' || response?.type !== 'tool-approval-response') return [];
+    return { id, tool: call.toolName, args: call.input, approvalId, approved: response.approved };
+  });
+}
+
+async function handleKeyOf({ id, tool, args }: ToolCall, output: Json): Promise<string> {
+  return `framework-handle:${await digest(id, tool, args, output)}`;
 }
 
 function mediaKeyOf(output: Json): string | undefined {

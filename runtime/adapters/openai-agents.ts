@@ -1,12 +1,19 @@
 import { type FunctionTool, RunContext, tool } from '@openai/agents';
-import { coreOf, definitionsOf, type Media, textOf, withHandle } from '../run/index.js';
+import { ensure } from '../maps.js';
+import { coreOf, definitionsOf, type Media, reopenAlone, type Shown, textOf } from '../run/index.js';
+import { type ToolCall, withHandle } from '../run/index.js';
 import { toolNameFor } from '../schema/dialects/index.js';
 import type { Toolbox } from '../toolbox.js';
-import { changeNotes, enter, notesOf, watchInputs } from './frameworks/agents-run.js';
-import { ApprovalStep } from './frameworks/approval-step.js';
-import { answer, approve, decline } from './frameworks/approvals.js';
-import type { Ended, FrameworkCall, SeenCall, SeenTurn } from './frameworks/history.js';
-import { type FrameworkOptions, hostFor, offeredTools } from './frameworks/tool-set.js';
+import { approve, deny, execute, needsPreparing, prepare, type Prepared } from './frameworks/approvals.js';
+import { isSequel, waitingCalls } from './frameworks/tickets.js';
+import {
+  callOf,
+  type FrameworkHost,
+  type FrameworkOptions,
+  hostFor,
+  offeredTools,
+  withOptions,
+} from './frameworks/tool-set.js';
 
 export type { FrameworkOptions };
 
@@ -19,58 +26,66 @@ export function toAgentsTools<Context>(
   options: FrameworkOptions<Context> = {},
 ): FunctionTool[] {
   const set = { core: coreOf(box), options: { target: 'openai', ...options } as const };
-  const steps = new WeakMap<RunContext, ApprovalStep>();
-  watchInputs();
+  /** The calls that the SDK has asked about and not executed yet. */
+  const pending = new WeakMap<RunContext, Map<string, Promise<Prepared | 'waiting'>>>();
+  /** The rejections that have been passed on already. */
+  const heard = new WeakMap<RunContext, string>();
+  const nameOf = ({ id, tool: name, args }: ToolCall): string => JSON.stringify([id, name, args]);
 
-  function verdictOn({ id, tool: name }: FrameworkCall, context: RunContext): boolean | undefined {
-    const toolName = toolNameFor(name, set.options.target);
-    return id === undefined ? undefined : context.isToolApproved({ toolName, callId: id });
+  async function needsApproval(call: ToolCall, context: RunContext): Promise<boolean> {
+    // The SDK asks again when it reads an approved call back, under whatever name the app gave the tool.
+    if (
+      Object.values(context.toJSON().approvals).some(
+        ({ approved }) => approved !== true && approved && approved.includes(call.id!),
+      )
+    )
+      return true;
+    const host = hostFor(set, context.context);
+    if (!needsPreparing(host, call)) return false;
+    const calls = ensure(pending, context, () => new Map());
+    const prepared = await ensure(calls, nameOf(call), () => prepare(host, call, true));
+    return prepared === 'waiting' || prepared.asks;
   }
 
-  function stepOf(context: RunContext): ApprovalStep {
-    const history = async (): Promise<SeenTurn[]> => {
-      const turns = [...(await notesOf(context)).history];
-      await changeNotes(context, (notes) => notes.history.push({ calls: [] }));
-      return turns;
-    };
-    if (!steps.has(context))
-      steps.set(
-        context,
-        new ApprovalStep(hostFor(set, context.context), history(), { token: crypto.randomUUID() }),
-      );
-    return steps.get(context)!;
-  }
-
-  /** The SDK asks again on each resume. */
-  async function needsApproval(call: FrameworkCall, context: RunContext): Promise<boolean> {
-    const { paused } = await notesOf(context);
-    if (verdictOn(call, context) || paused.some(({ id }) => id === call.id)) return true;
-    const step = stepOf(context);
-    if (!(await step.needsApproval(call)) || (await step.prepare(call)).ending) return false;
-    await changeNotes(context, (notes) => notes.paused.push({ ...call, token: step.options.token! }));
-    return true;
-  }
-
-  async function execute(call: FrameworkCall, context: RunContext): Promise<Ended> {
-    const { history, paused } = await notesOf(context);
-    const token = paused.find(({ id }) => id === call.id)?.token;
-    if (!verdictOn(call, context)) return stepOf(context).execute(call);
+  async function run(
+    host: FrameworkHost,
+    call: ToolCall,
+    context: RunContext,
+    toolName: string,
+  ): Promise<Shown> {
+    const isApproved = (callId: string | undefined): boolean =>
+      !!callId && !!context.isToolApproved({ toolName, callId });
+    const prepared = await pending.get(context)?.get(nameOf(call));
+    pending.get(context)?.delete(nameOf(call));
+    const own = prepared === 'waiting' ? undefined : prepared;
+    if (!isApproved(call.id)) return execute(host, call, own);
     // After `alwaysApprove` every id counts as approved, and the SDK no longer asks first.
-    if (token || !verdictOn({ ...call, id: crypto.randomUUID() }, context))
-      return approve(hostFor(set, context.context), { call, history, token, claimant: token ?? '' });
-    const step = stepOf(context);
-    if (!(await step.needsApproval(call))) return step.execute(call);
-    return answer(step.host, { session: await step.session, status: await step.prepare(call) }, call, true);
+    const isBlanket = isApproved(crypto.randomUUID()) && !isSequel(host, call);
+    return approve(isBlanket ? withOptions(host, { waivedFor: call.id }) : host, call, undefined, own);
   }
 
   /** The SDK tells a tool nothing of a rejection, but it does ask before each step whether it is enabled. */
-  async function endRejected(name: string, context: RunContext): Promise<void> {
-    const { history, paused } = await notesOf(context);
-    for (const { token, ...call } of paused.filter(
-      (one) => one.tool === name && verdictOn(one, context) === false,
-    )) {
-      await decline(hostFor(set, context.context), { call, history, token, claimant: token });
-      await noteEnd(context, call, { tool: name });
+  async function endRejected(host: FrameworkHost, context: RunContext): Promise<void> {
+    const rejections = Object.values(context.toJSON().approvals).flatMap(
+      ({ rejected }): unknown => rejected || [],
+    );
+    if (!rejections[0] || heard.get(context) === rejections.join()) return;
+    heard.set(context, rejections.join());
+    const isRejected = (name: string, callId: string): boolean =>
+      rejections.includes(callId) ||
+      context.isToolApproved({ toolName: toolNameFor(name, set.options.target), callId }) === false;
+    const own = await Promise.all([...(pending.get(context)?.values() ?? [])]);
+    for (const { id, interrupts } of await waitingCalls(host)) {
+      // Without a thread, another user's call may have the same id. Ending that one is harmless only if the two are alike.
+      const isAlike = interrupts.every(
+        ({ callId, injected, plan }) => rejections.includes(callId) && !injected && !plan,
+      );
+      const isOwn = own.some((one) => one !== 'waiting' && one.session.id === id);
+      if (!isOwn && !isAlike && host.options.threadId === undefined) continue;
+      await reopenAlone({ core: set.core, options: { pauses: () => true } }, id, async (session) => {
+        for (const status of session.open)
+          if (isRejected(status.tool, status.id)) await deny({ session, status });
+      });
     }
   }
 
@@ -80,18 +95,16 @@ export function toAgentsTools<Context>(
       description,
       strict: false,
       parameters: { type: 'object', properties: {}, required: [], additionalProperties: true },
-      needsApproval: (context, args, id) => needsApproval({ id, tool: name, args }, context),
-      async isEnabled({ runContext, agent }) {
-        steps.delete(runContext);
-        enter(set, runContext, agent);
-        await endRejected(name, runContext);
-        const { grants } = hostFor(set, runContext.context).options;
-        return definitionsOf(set.core, grants).some((granted) => granted.name === name);
+      needsApproval: (context, args, id) => needsApproval(callOf(set, id, name, args), context),
+      async isEnabled({ runContext }) {
+        const host = hostFor(set, runContext.context);
+        await endRejected(host, runContext);
+        return definitionsOf(set.core, host.options.grants).some((granted) => granted.name === name);
       },
-      async execute(args, context = new RunContext(), details = {}) {
-        const call = { id: details.toolCall?.callId, tool: name, args, signal: details.signal };
-        const { value, handle, media, seen } = await execute(call, context);
-        await noteEnd(context, call, seen);
+      async execute(args, context = new RunContext(), { toolCall, signal } = {}) {
+        const host = hostFor(set, context.context, signal);
+        const call = callOf(set, toolCall?.callId, name, args);
+        const { value, handle, media } = await run(host, call, context, toolCall?.name ?? offeredName);
         // As text, since the SDK would take an object such as `{ type: 'image' }` for content of its own.
         const text = textOf(withHandle(value, handle));
         return media[0] ? [{ type: 'text', text }, ...media.map(mediaPart)] : text;
@@ -107,11 +120,4 @@ export function toAgentsTools<Context>(
 function mediaPart({ mediaType, data, name = 'attachment' }: Media): object {
   if (mediaType.startsWith('image/')) return { type: 'image', image: { data, mediaType } };
   return { type: 'file', file: { data, mediaType, filename: name } };
-}
-
-function noteEnd(context: RunContext, { id }: FrameworkCall, seen: SeenCall): Promise<void> {
-  return changeNotes(context, (notes) => {
-    notes.history.at(-1)?.calls.push(seen);
-    notes.paused = notes.paused.filter((call) => call.id !== id);
-  });
 }

@@ -1,6 +1,14 @@
 import type { Answers, ResumeOptions, Settlement } from '../host.js';
 import { ensure } from '../maps.js';
-import { coreOf, nestedSessions, type Session, type Terms } from '../run/index.js';
+import {
+  coreOf,
+  holding,
+  type LockKey,
+  nestedSessions,
+  refuseOwnLock,
+  type Session,
+  type Terms,
+} from '../run/index.js';
 import { Toolbox } from '../toolbox.js';
 import { Delegator } from './delegation.js';
 import { checkEnding } from './duties.js';
@@ -10,12 +18,11 @@ import { Loop, type Stop } from './loop.js';
 import { ModelError } from './model-error.js';
 import type { AgentOptions, InvokeOptions, OutputOption, Reply, StreamEvent, TextDelta } from './options.js';
 import { Output } from './output.js';
-import { refuseOwnTurn, type TurnKey, withinTurn } from './own-turn.js';
 import { Profile, PROFILE } from './profile.js';
 import { replyOf } from './reply.js';
 import { checkVersion, read, write, writeRequest } from './state.js';
 import { shareOnLeave } from './thread.js';
-import { takeTurn } from './thread-turn.js';
+import { lockThread } from './thread-lock.js';
 
 type OnText = (delta: TextDelta) => void;
 type Resuming<Result = unknown> = ResumeOptions & OutputOption<Result>;
@@ -26,7 +33,7 @@ export class Agent extends Toolbox {
   readonly #profile: Profile;
   readonly #delegators = new WeakMap<object, Delegator>();
   readonly #outputs = new WeakMap<object, Output>();
-  /** By run. An invoke and the resumes that overlap it take turns, or each would ask the model. */
+  /** By run. An invoke and the resumes that overlap it wait for each other, or each would ask the model. */
   readonly #queues = new WeakMap<object, Promise<Reply>>();
 
   constructor(options: AgentOptions) {
@@ -102,8 +109,8 @@ export class Agent extends Toolbox {
 
   async #invoke(prompt: Prompt, options: InvokeOptions, onText?: OnText): Promise<Reply> {
     const { threadId = crypto.randomUUID(), forceFinalTool, signal } = options;
-    const turn: TurnKey = [this.store, threadId, this.name];
-    refuseOwnTurn(turn);
+    const lock: LockKey = [this.store, threadId, this.name];
+    refuseOwnLock(lock);
     const isUnnamed = options.threadId === undefined;
     // Following a tool's async context has a cost, which a thread that no tool can name is spared.
     const isHidden =
@@ -112,7 +119,7 @@ export class Agent extends Toolbox {
       ...options,
       threadId,
       isUnnamed,
-      around: isHidden ? undefined : (body) => withinTurn(turn, body),
+      around: isHidden ? undefined : (body) => holding(lock, body),
     });
     // Making the delegator checks the team's wiring and learns its secrets, which the prompt may hold.
     this.#delegatorOf(session);
@@ -131,12 +138,12 @@ export class Agent extends Toolbox {
   }
 
   #reopen(id: string, options: Resuming, work: (session: Session) => Promise<Reply>): Promise<Reply> {
-    let turn: TurnKey | undefined;
-    const around: Terms['around'] = (body) => (turn ? withinTurn(turn, body) : body());
+    let lock: LockKey | undefined;
+    const around: Terms['around'] = (body) => (lock ? holding(lock, body) : body());
     return this.#profile.core.reopen(id, { ...options, around }, (session) => {
-      // A run that the host planned takes no turn.
-      if (read(session, 'request')) turn = [this.store, session.header.threadId, this.name];
-      if (turn && !read(session, 'stop')) refuseOwnTurn(turn);
+      // A run that the host planned takes no lock.
+      if (read(session, 'request')) lock = [this.store, session.header.threadId, this.name];
+      if (lock && !read(session, 'stop')) refuseOwnLock(lock);
       this.#takeOutput(session, options);
       return work(session);
     });
@@ -167,7 +174,7 @@ export class Agent extends Toolbox {
     if (request) {
       checkVersion(request);
       shareOnLeave(job);
-      await takeTurn(this.#profile, delegator.team, session, signal);
+      await lockThread(this.#profile, delegator.team, session, signal);
     }
     const stop = request
       ? await new Loop({ ...job, output, signal, onText }).advance(answers)

@@ -1,9 +1,9 @@
 import { COMPILED, type CompiledMember, type MemberData } from '../compiled.js';
 import type { Dependency, ManifestTool } from '../manifest.js';
 import type { JsonSchema } from '../schema/schema.js';
+import { UNLABELLED } from '../tool/graph.js';
 import { RegisteredTool, type ToolSpec } from '../tool/registered-tool.js';
 import type { Profile } from './profile.js';
-import { UNLABELLED } from './prompts.js';
 import { agentOf } from './team.js';
 
 const INPUT: JsonSchema = {
@@ -40,6 +40,8 @@ export function memberTool(
       tags: [],
       destructive: false,
       dryRunCapable: false,
+      // An agent is never asked again to bring its answer up to date.
+      idempotent: false,
       ...(isFinal && { finalTool: true, alwaysExecute: true }),
       // It may depend on a member that joins later.
       get dependencies() {

@@ -3,12 +3,10 @@
 import type { ManifestTool } from '../manifest.js';
 import type { Job, Session } from '../run/index.js';
 import { placeholder } from '../secrets/finder.js';
+import { UNLABELLED } from '../tool/graph.js';
 import type { Message } from './model/protocol.js';
 import { read } from './state.js';
 import { Transcript } from './transcript.js';
-
-/** Starts the `arg` of an edge that only orders members. */
-export const UNLABELLED = '~';
 
 /** A call that the host made itself has no request, so the call stands in for one. */
 export function requestOf(session: Session, job: Job): string {

@@ -1,72 +1,160 @@
-import { callError, messageOf } from '../errors.js';
+// The first steps of a call, which need no other call: grants, limits, validation, and the inputs that it names.
+
+import { type CallError, callError, clip, messageOf } from '../errors.js';
 import type { Limits } from '../host.js';
+import type { ManifestTool, ReferenceDependency } from '../manifest.js';
 import { formatIssues } from '../schema/issues.js';
 import { parseExactly } from '../schema/json-text.js';
+import { type Fields, isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Vault } from '../secrets/vault.js';
+import type { ToolGraph } from '../tool/graph.js';
+import { permissionFlags, permissionNames } from '../tool/permissions.js';
 import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
-import type { Admission } from './job.js';
+import type { Executor, ExecutorSource } from './executor.js';
+import { type Admission, type Ending, failure, type NamedInput } from './job.js';
+import { unknownTool } from './nearest.js';
 
-/** The argument with which a model picks among a producer's results. */
+/** The field in which a result carries its handle. */
+export const RESULT_HANDLE = 'result_handle';
+
+/** The argument in which a call passes the handles that no parameter takes. */
 export const USE_RESULTS = 'use_results';
 
 const PLACEHOLDER = /\{\{private:[^}]{0,200}\}\}/;
 
-export function takesHandles({ entry }: Pick<RegisteredTool, 'entry'>): boolean {
-  return (
-    entry.dependencies.some(({ kind }) => kind === 'tool') && !entry.inputSchema.properties?.[USE_RESULTS]
+/** A call as it is asked for. */
+export interface ToolCall {
+  readonly tool: string;
+  readonly args?: unknown;
+  readonly id?: string;
+  /** Stands in for `args` where those have been read already. */
+  readonly admission?: Admission;
+}
+
+/** Its `tool` is safe to show, even if no tool has that name. */
+export function admitCall(
+  graph: ToolGraph,
+  executor: Executor,
+  grants: number,
+  dryRun: boolean,
+  { tool, args, admission }: ToolCall,
+): Admission & { readonly tool: string } {
+  const entry = graph.entry(tool);
+  if (!entry) {
+    const shown = clip(executor.vault.redactText(tool), 100);
+    const mayCall = (name: string): boolean => !checkGrants(graph.entry(name)!, grants);
+    return { tool: shown, error: unknownTool(shown, graph.names, mayCall) };
+  }
+  const error = checkGrants(entry, grants);
+  // A consumer finds the call that it named by these arguments, so a refused one keeps them.
+  if (error) return { tool, ...admission, error };
+  const admitted = { tool, ...(admission ?? executor.admit(tool, args)) };
+  if (!dryRun || !admitted.args || entry.dryRunCapable || isReadOnly(entry)) return admitted;
+  const message = `${tool} cannot dry-run, so it did not run. Go on without it.`;
+  return { ...admitted, error: callError('dry_run_unsupported', message) };
+}
+
+export function checkGrants(entry: ManifestTool, grants: number): CallError | undefined {
+  const missing = permissionFlags(entry.permissions) & ~grants;
+  if (!missing) return undefined;
+  const names = permissionNames(missing).join(', ');
+  return callError(
+    'permission_denied',
+    `${entry.name} needs permissions that were not granted: ${names}. Do not retry.`,
   );
 }
 
-export function admit(
-  tool: RegisteredTool,
-  given: unknown,
-  limits: Required<Limits>,
-  vault: Vault,
-): Admission {
+/** Applies the limits to a call's arguments, then repairs and validates them. */
+export function admit(tool: RegisteredTool, given: unknown, source: ExecutorSource, vault: Vault): Admission {
+  let reason: string;
   try {
-    return read(tool, given, limits, vault);
+    const admission = read(tool, given, source, vault);
+    if (typeof admission !== 'string') return admission;
+    reason = admission;
   } catch (thrown) {
-    // Malformed JSON, a getter that throws, or limits set beyond what the stack can take.
-    if (thrown instanceof RangeError) return tooLarge(limits);
-    const reason = thrown instanceof SyntaxError ? 'not valid JSON' : vault.redactText(messageOf(thrown));
-    return invalid(tool, reason);
+    // Malformed JSON, a getter that throws, or arguments beyond the limits or beyond what the stack can take.
+    if (thrown instanceof RangeError) return tooLarge(source.limits);
+    reason = thrown instanceof SyntaxError ? 'not valid JSON' : messageOf(thrown);
   }
+  const message = `Invalid arguments for ${tool.name}:\n${vault.redactText(reason).slice(0, 1800)}\nCorrect them and call it again.`;
+  return { error: callError('invalid_arguments', message, true) };
 }
 
-function read(tool: RegisteredTool, given: unknown, limits: Required<Limits>, vault: Vault): Admission {
+/** Gives a string that says what is wrong, if anything is. Throws a `RangeError` beyond the limits. */
+function read(
+  tool: RegisteredTool,
+  given: unknown,
+  source: ExecutorSource,
+  vault: Vault,
+): Admission | string {
+  const { limits, registry } = source;
   const isText = typeof given === 'string';
   if (typeof given === 'string') {
-    if (byteLength(given, limits.maxArgumentBytes) > limits.maxArgumentBytes) return tooLarge(limits);
+    if (byteLength(given, limits.maxArgumentBytes) > limits.maxArgumentBytes) throw new RangeError();
     given = given.trim() === '' ? undefined : parseExactly(given);
   }
   let args = given ?? {};
   const { fits, isJson, placeholder } = measure(args, limits);
-  if (!fits) return tooLarge(limits);
-  if (placeholder && !isReadOnly(tool.entry)) {
-    const reason = `${vault.redactText(placeholder)} stands for a private value that you were not shown, and would be written over it. Change only the parts without it, or ask the user to make this change.`;
-    return invalid(tool, reason);
+  if (!fits) throw new RangeError();
+  if (placeholder && !isReadOnly(tool.entry))
+    return `${placeholder} stands for a private value that you were not shown, and would be written over it. Change only the parts without it, or ask the user to make this change.`;
+
+  /** Removes an argument that is for the runtime, and not for the body. */
+  function take(name: string): unknown {
+    let value: unknown;
+    if (Object.hasOwn(args, name)) ({ [name]: value, ...args } = args as Fields);
+    return value ?? undefined;
   }
 
-  let useResults: unknown;
-  if (Object.hasOwn(args, USE_RESULTS) && takesHandles(tool)) {
-    ({ [USE_RESULTS]: useResults, ...args } = args as Record<string, unknown>);
-  }
-  if (useResults != null && !isHandleList(useResults)) {
-    return invalid(tool, `${USE_RESULTS}: expected an array of handles`);
+  const { graph, byName } = registry.links;
+  const useResults = graph.takesHandles(tool.name) ? take(USE_RESULTS) : undefined;
+  if (useResults !== undefined && !isHandleList(useResults))
+    return `${USE_RESULTS}: expected an array of handles`;
+  let inputs: NamedInput[] | undefined;
+  for (const { arg, tool: producer } of graph.inputsOf(tool.name)) {
+    const value = take(arg);
+    if (value === undefined) continue;
+    const isHandle = typeof value === 'string' && value.startsWith(`${producer}#`);
+    const mayCall = graph.isRepeatable(producer);
+    // Some models write a nested object as JSON text.
+    const isCall = mayCall && (typeof value === 'string' ? value.startsWith('{') : isObject(value));
+    const naming = isCall && read(byName.get(producer)!, value, source, vault);
+    if (!isHandle && typeof naming !== 'object') {
+      const ways = `the ${RESULT_HANDLE} of ${producer}${mayCall ? ' or the arguments to call it with' : ''}`;
+      return `${arg} takes ${ways}, and not the value itself.${naming ? `\n${naming}` : ''}`;
+    }
+    (inputs ??= []).push([arg, producer, naming || vault.redactText(value as string)]);
   }
 
   const checked = tool.validate(args, isJson, limits.maxArgumentDepth);
-  if (checked.ok) {
-    const { schema } = tool.input;
-    const isIntact = isJson && checked.value === args;
-    const sealed = isIntact
-      ? vault.sealJson(args as Json, schema, isText)
-      : vault.seal(checked.value, schema);
-    return { args: sealed, useResults: useResults ?? undefined };
+  if (!checked.ok) {
+    if (checked.issues.some((issue) => issue.tooDeep)) throw new RangeError();
+    return formatIssues(checked.issues);
   }
-  if (checked.issues.some((issue) => issue.tooDeep)) return tooLarge(limits);
-  return invalid(tool, vault.redactText(formatIssues(checked.issues)));
+  const { schema } = tool.input;
+  const isIntact = isJson && checked.value === args;
+  return {
+    args: isIntact ? vault.sealJson(args as Json, schema, isText) : vault.seal(checked.value, schema),
+    inputs,
+    useResults: useResults?.map((handle) => vault.redactText(handle)),
+    // A missing key refuses the call now, so that nobody is asked anything, even by its producers.
+    error: lackOfPrivateData(tool, vault)?.error,
+  };
+}
+
+export function lackOfPrivateData({ name, spec }: RegisteredTool, vault: Vault): Ending | undefined {
+  for (const edge of spec.entry.dependencies) {
+    if (edge.kind !== 'privateData' || vault.keyring.get(edge.key) !== undefined) continue;
+    if (spec.optionalPrivate?.includes(edge.arg) && !vault.keyring.isWithheld(edge.key)) continue;
+    const message = `${name} needs the private value "${edge.key}", which only the host can set. Tell the user.`;
+    return failure('private_data_missing', message);
+  }
+  return undefined;
+}
+
+export function referenceRule({ path, from, tool }: ReferenceDependency): string {
+  return `${path} must be ${from === undefined ? 'a value from' : `the ${from} of`} a result of ${tool}.`;
 }
 
 export function isHandleList(value: unknown): value is string[] {
@@ -118,9 +206,4 @@ function byteLength(text: string, room: number): number {
 function tooLarge({ maxArgumentBytes, maxArgumentDepth }: Required<Limits>): Admission {
   const message = `Arguments may be ${maxArgumentBytes} bytes long and ${maxArgumentDepth} levels deep. Send less.`;
   return { error: callError('limit_exceeded', message, true) };
-}
-
-function invalid(tool: RegisteredTool, reason: string): Admission {
-  const message = `Invalid arguments for ${tool.name}:\n${reason.slice(0, 1800)}\nCorrect them and call it again.`;
-  return { error: callError('invalid_arguments', message, true) };
 }

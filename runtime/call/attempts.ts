@@ -3,23 +3,22 @@
 import { isToolError } from '../errors.js';
 import type { ManifestTool } from '../manifest.js';
 import { isReadOnly } from '../tool/registered-tool.js';
-import type { JobControl } from './control.js';
-import { failure, type Result, unknownOutcome } from './job.js';
+import { type Ending, failure, type JobControl, unknownOutcome } from './job.js';
 
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 5000;
 
-type Attempt = (control: JobControl) => Promise<Result>;
+type Attempt = (control: JobControl) => Promise<Ending>;
 
 export async function withAttempts(
   entry: ManifestTool,
   dryRun: boolean,
   control: JobControl,
   attempt: Attempt,
-): Promise<Result> {
+): Promise<Ending> {
   const { signal } = control.abort;
   const isWrite = !dryRun && !isReadOnly(entry);
-  let doubt: Result | undefined;
+  let doubt: Ending | undefined;
   for (let count = 0; ; count++) {
     const result = await inTime(entry, isWrite, control, attempt);
     if (result.late) doubt = result;
@@ -34,7 +33,7 @@ export async function withAttempts(
 }
 
 /** False if the body succeeded, rejected its input, or threw a `ToolError` that is not retryable. */
-function isWorthRetrying({ error, late, rejected, cause }: Result): boolean {
+function isWorthRetrying({ error, late, rejected, cause }: Ending): boolean {
   if (!error || rejected) return false;
   return !!late || error.retryable || (error.code === 'tool_failed' && !isToolError(cause));
 }
@@ -44,7 +43,7 @@ async function inTime(
   isWrite: boolean,
   control: JobControl,
   attempt: Attempt,
-): Promise<Result> {
+): Promise<Ending> {
   if (!timeoutMs) return attempt(control);
   const outer = control.abort.signal;
   const abort = new AbortController();

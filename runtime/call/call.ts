@@ -1,28 +1,111 @@
-// One call, from valid arguments to a redacted result. `admit.ts` has validated the arguments already, when the
-// call was planned, so that nobody is asked to approve a call that could never run.
+// One call, from valid arguments to a redacted ending: announce it, inject its hidden parameters, enter its body, and
+// read what came back. `admit.ts` has validated the arguments earlier, so that nobody is asked to approve a call that
+// could never run.
 
-import type { Middleware, ToolContext } from '../host.js';
+import { messageOf } from '../errors.js';
+import type { Middleware, ToolContext, ToolHook } from '../host.js';
+import { formatIssues } from '../schema/issues.js';
 import type { Fields } from '../schema/kinds.js';
+import { checkInjected } from '../schema/results.js';
 import type { Vault } from '../secrets/vault.js';
 import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
-import type { JobControl } from './control.js';
-import { inject } from './inject.js';
-import { type Job, type Result, unknownOutcome } from './job.js';
-import { failureOf, resultOf } from './output.js';
+import { lackOfPrivateData } from './admit.js';
+import { withAttempts } from './attempts.js';
+import { AROUND, type Around, emit, showEnding } from './events.js';
+import { aborted, type Ending, failure, type Job, type JobControl, unknownOutcome } from './job.js';
+import { endingOf, failureOf } from './output.js';
 import { isAsyncGenerator, Reporter } from './progress.js';
 
-/** It does not reject: whatever goes wrong is in the result. */
-export async function call(
+/** It does not reject: whatever goes wrong is in the ending. */
+export function execute(
   tool: RegisteredTool,
   job: Job,
   control: JobControl,
   vault: Vault,
   middleware: readonly Middleware[],
-): Promise<Result> {
+): Promise<Ending> {
+  const { entry } = tool;
+  const attempt = (own: JobControl): Promise<Ending> => enter(tool, job, own, vault, middleware);
+  const work = (): Promise<Ending> =>
+    entry.timeoutMs || entry.retries ? withAttempts(entry, job.dryRun, control, attempt) : attempt(control);
+  return control.isPreview ? work() : observe(tool, job, control, vault, work);
+}
+
+/** Tells those who watch a call and cannot change it: the listeners to `call_start`, and the tool's hooks. */
+function observe(
+  tool: RegisteredTool,
+  job: Job,
+  { runId, listeners, abort }: JobControl,
+  vault: Vault,
+  work: () => Promise<Ending>,
+): Promise<Ending> {
+  const { beforeExecute, afterExecute } = tool.origin.live;
+  const about = { tool: tool.name, callId: job.callId };
+  const args = (): Fields => vault.show(job.args) as Fields;
+
+  async function tell(hook: unknown, ending?: Ending): Promise<void> {
+    const stage = ending ? 'after' : 'before';
+    const shown = ending && showEnding(ending, vault);
+    try {
+      await (hook as ToolHook)({ stage, ...about, args: args(), result: shown?.output, error: shown?.error });
+    } catch (thrown) {
+      const message = vault.redactText(messageOf(thrown));
+      emit(listeners, () => ({ type: 'hook_error', runId, ...about, stage, message }));
+    }
+  }
+
+  async function hooked(): Promise<Ending> {
+    if (beforeExecute) await tell(beforeExecute);
+    if (abort.signal.aborted) return aborted(tool.name);
+    const ending = await work();
+    if (afterExecute) await tell(afterExecute, ending);
+    return ending;
+  }
+
+  let run = beforeExecute || afterExecute ? hooked : work;
+  for (const returned of emit(listeners, () => ({ type: 'call_start', runId, ...about, args: args() }))) {
+    const around = (returned as { [AROUND]?: Around } | undefined)?.[AROUND];
+    const inner = run;
+    if (around) run = () => around(inner);
+  }
+  return run();
+}
+
+/** The hidden parameters that come from outside the call, by name, or why the call cannot have them. */
+export function inject(tool: RegisteredTool, job: Job, vault: Vault): Map<string, unknown> | Ending {
+  const hidden = new Map<string, unknown>();
+  for (const edge of tool.entry.dependencies) {
+    if (edge.kind === 'privateData') hidden.set(edge.arg, vault.keyring.get(edge.key));
+  }
+  try {
+    for (const [arg, sealed] of job.injected) {
+      const { schema, optional } = tool.spec.injected?.[arg] ?? { schema: {} };
+      if (!sealed && optional) continue;
+      const checked = checkInjected(schema, sealed ? vault.open(sealed) : undefined);
+      if (checked.ok) hidden.set(arg, checked.value);
+      else if (sealed || Object.keys(schema).length > 0) {
+        const issues = vault.redactText(formatIssues(checked.issues));
+        const message = `${tool.name} cannot use the value it was given for ${arg}:\n${issues}`;
+        return { ...failure('dependency_failed', message), rejected: [arg] };
+      }
+    }
+  } catch (thrown) {
+    return failureOf(thrown, vault);
+  }
+  return lackOfPrivateData(tool, vault) ?? hidden;
+}
+
+/** One attempt: the middleware, and inside the last of them the body. */
+async function enter(
+  tool: RegisteredTool,
+  job: Job,
+  control: JobControl,
+  vault: Vault,
+  middleware: readonly Middleware[],
+): Promise<Ending> {
   const { callId, idempotencyKey, threadId, dryRun } = job;
   const reporter = new Reporter(tool, callId, control, vault);
   try {
-    // Inject: private data, and what producers, agents and people gave.
     const hidden = inject(tool, job, vault);
     if (!(hidden instanceof Map)) return hidden;
     const args = vault.open(job.args) as Fields;
@@ -36,8 +119,7 @@ export async function call(
       progress: (progress) => reporter.report(progress),
     });
 
-    // Middleware, and inside the last of them the body.
-    const enter = async (depth: number): Promise<unknown> => {
+    const next = async (depth: number): Promise<unknown> => {
       const wrap = middleware[depth];
       if (!wrap) {
         const value = await tool.origin.body!({ args, hidden, dryRun, context });
@@ -49,24 +131,22 @@ export async function call(
         args: vault.show(job.args) as Fields,
         ...(dryRun && { dryRun }),
       };
-      return wrap(shown, () => enter(depth + 1));
+      return wrap(shown, () => next(depth + 1));
     };
     let returned: unknown;
     try {
-      returned = await enter(0);
+      returned = await next(0);
     } finally {
       reporter.isOver = true;
       vault.renew();
     }
-
-    // Project onto the declared type, and redact.
-    return await resultOf(tool, returned, dryRun, vault, { callId, args });
+    return await endingOf(tool, returned, dryRun, vault, { callId, args });
   } catch (thrown) {
     const isWrite = !dryRun && !isReadOnly(tool.entry);
-    const result = failureOf(thrown, vault);
+    const ending = failureOf(thrown, vault);
     return isWrite && gaveUp(thrown, control.abort.signal)
-      ? { ...result, ...unknownOutcome(tool.name) }
-      : result;
+      ? { ...ending, ...unknownOutcome(tool.name) }
+      : ending;
   }
 }
 

@@ -1,9 +1,7 @@
 import type { CallOutcome, ToolEvent } from '../host.js';
 import type { Vault } from '../secrets/vault.js';
 import { DryRunOutcome } from '../tool/dry-run.js';
-import type { Ending, Result } from './job.js';
-
-export type Listener = (event: ToolEvent) => unknown;
+import type { Ending, Listener } from './job.js';
 
 /**
  * A listener may answer `call_start` with an object that has this key, to have the call run inside a context of
@@ -33,14 +31,14 @@ export function emit(listeners: readonly Listener[], event: () => ToolEvent): un
 export function emitEnd(
   listeners: readonly Listener[],
   subject: Subject,
-  result: Result,
+  ending: Ending,
   vault: Vault,
 ): void {
-  const { cause } = result;
+  const { cause } = ending;
   emit(listeners, () => ({
     type: 'call_end',
     ...subject,
-    ...showEnding(result, vault),
+    ...showEnding(ending, vault),
     ...(cause !== undefined && { cause }),
   }));
 }

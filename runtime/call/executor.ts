@@ -3,27 +3,27 @@
 import { callError, ToolError } from '../errors.js';
 import type { InterruptHandler, Limits, Middleware, Settlement } from '../host.js';
 import { formatIssues } from '../schema/issues.js';
+import { projectResult } from '../schema/results.js';
+import { Rule } from '../schema/rule.js';
+import type { Sealed } from '../secrets/sealed.js';
+import { identityOf, seal } from '../secrets/sealing.js';
 import type { Vault } from '../secrets/vault.js';
 import type { RegisteredTool } from '../tool/registered-tool.js';
 import type { Registry } from '../tool/registry.js';
 import { admit } from './admit.js';
 import { readAnswer } from './answers.js';
-import { withAttempts } from './attempts.js';
-import { call } from './call.js';
-import type { JobControl } from './control.js';
-import { inject, lackOfPrivateData } from './inject.js';
-import type { Admission, Job, Question, ReadAnswer, Result } from './job.js';
-import { observe } from './observe.js';
-import { failureOf, resultOf } from './output.js';
+import { execute, inject } from './call.js';
+import type { Admission, Ending, Job, JobControl, Question, ReadAnswer } from './job.js';
+import { failureOf, endingOf } from './output.js';
 
 export interface Executor {
   readonly vault: Vault;
-  /** Of every tool, where they are at hand. */
-  names?(): Iterable<string>;
   /** Applies the limits to a call's arguments, then repairs and validates them. */
   admit(tool: string, args: unknown): Admission;
   /** Refuses a job that lacks private data, or whose injected values do not fit their parameters. */
-  check(job: Job): Result | undefined | Promise<Result | undefined>;
+  check(job: Job): Ending | undefined | Promise<Ending | undefined>;
+  /** Whether two results are equal in all that the type of the tool's parameter `arg` declares. */
+  isSameInput(tool: string, arg: string, a: Sealed, b: Sealed): boolean | Promise<boolean>;
   /** What a tool asks a person, in order. */
   questionsOf(tool: string): Omit<Question, 'id'>[];
   handlerOf(tool: string, question: Question): InterruptHandler | undefined;
@@ -33,10 +33,10 @@ export interface Executor {
   needsApproval(job: Job): Promise<boolean>;
   /** If not, an agent does the tool's work. */
   hasBody(tool: string): boolean;
-  /** It does not reject. Without a result the body's end was lost, which leaves a write in doubt. */
-  execute(job: Job, control: JobControl): Promise<Result | undefined>;
-  /** The result that a host's word on a call in doubt comes to. Throws if it does not fit the tool's type. */
-  settle(job: Job, settlement: Settlement): Promise<Result>;
+  /** It does not reject. Without an ending the body's end was lost, which leaves a write in doubt. */
+  execute(job: Job, control: JobControl): Promise<Ending | undefined>;
+  /** The ending that a host's word on a call in doubt comes to. Throws if it does not fit the tool's type. */
+  settle(job: Job, settlement: Settlement): Promise<Ending>;
 }
 
 /** What the executors of one toolbox share. */
@@ -56,21 +56,25 @@ export class LocalExecutor implements Executor {
     this.vault = vault;
   }
 
-  names(): Iterable<string> {
-    return this.#source.registry.tools.map(({ name }) => name);
-  }
-
   admit(name: string, args: unknown): Admission {
-    const tool = this.#tool(name);
-    const admission = admit(tool, args, this.#source.limits, this.vault);
-    // Refused now, so that nobody is asked anything, even by its producers.
-    const error = admission.args && lackOfPrivateData(tool, this.vault)?.error;
-    return error ? { args: admission.args, error } : admission;
+    return admit(this.#tool(name), args, this.#source, this.vault);
   }
 
-  check(job: Job): Result | undefined {
+  check(job: Job): Ending | undefined {
     const hidden = inject(this.#tool(job.tool), job, this.#vaultFor(job));
     return hidden instanceof Map ? undefined : hidden;
+  }
+
+  isSameInput(name: string, arg: string, a: Sealed, b: Sealed): boolean {
+    const rule = new Rule(this.#tool(name).spec.injected?.[arg]?.schema ?? {});
+    const declared = (result: Sealed): string =>
+      identityOf(seal(projectResult(rule, this.vault.open(result)).value));
+    try {
+      return declared(a) === declared(b);
+    } catch {
+      // The old result held a private value that has been replaced since.
+      return false;
+    }
   }
 
   questionsOf(name: string): Omit<Question, 'id'>[] {
@@ -120,21 +124,14 @@ export class LocalExecutor implements Executor {
     return !!this.#tool(name)?.origin.body;
   }
 
-  execute(job: Job, control: JobControl): Promise<Result | undefined> {
-    const tool = this.#tool(job.tool);
-    const { entry } = tool;
-    const vault = this.#vaultFor(job);
-    const attempt = (own: JobControl): Promise<Result> =>
-      call(tool, job, own, vault, this.#source.middleware);
-    const work = (): Promise<Result> =>
-      entry.timeoutMs || entry.retries ? withAttempts(entry, job.dryRun, control, attempt) : attempt(control);
-    return control.isPreview ? work() : observe(tool, job, control, vault, work);
+  execute(job: Job, control: JobControl): Promise<Ending> {
+    return execute(this.#tool(job.tool), job, control, this.#vaultFor(job), this.#source.middleware);
   }
 
-  async settle(job: Pick<Job, 'tool'> & Partial<Job>, settlement: Settlement): Promise<Result> {
+  async settle(job: Pick<Job, 'tool'> & Partial<Job>, settlement: Settlement): Promise<Ending> {
     const vault = this.#vaultFor(job);
     if ('error' in settlement) return failureOf(settlement.error, vault);
-    const result = await resultOf(this.#tool(job.tool), settlement.output, false, vault);
+    const result = await endingOf(this.#tool(job.tool), settlement.output, false, vault);
     if (result.error)
       throw new ToolError('invalid_output', `The call is not settled. ${result.error.message}`);
     return result;

@@ -1,17 +1,23 @@
-// What goes into one call and what comes out. It is all redacted JSON, so a journal can keep it and another
-// process can be sent it.
+// What goes into one call and what comes out. Apart from `JobControl` it is redacted JSON, so a journal can keep it
+// and another process can be sent it.
 
 import { type CallError, callError, type ErrorCode } from '../errors.js';
-import type { Interrupt } from '../host.js';
+import type { Interrupt, ToolEvent } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
 
-/** The verdict on a call's arguments. */
+/** A call's arguments once they have been read, or why they were refused. */
 export interface Admission {
-  /** Valid and repaired. */
+  /** The tool's own arguments, valid and repaired. */
   readonly args?: Sealed;
+  readonly inputs?: readonly NamedInput[];
   readonly useResults?: readonly string[];
+  /** The handles that the call passed have met its ordering edges already. */
+  readonly isOrdered?: true;
   readonly error?: CallError;
 }
+
+/** How a call names the result that fills a parameter: by its handle, or by the arguments for the producer. */
+export type NamedInput = readonly [arg: string, producer: string, naming: string | Admission];
 
 /** Everything about one call that its body needs. */
 export interface Job {
@@ -23,6 +29,19 @@ export interface Job {
   readonly args: Sealed;
   /** What tools, agents and people have given so far. `null` stands for no value. */
   readonly injected: readonly (readonly [arg: string, value: Sealed | null])[];
+}
+
+export type Listener = (event: ToolEvent) => unknown;
+
+/** What a call has of the request that made it. None of it is stored. */
+export interface JobControl {
+  readonly runId: string;
+  /** Aborted when the call is. Its signal is slow to make, so leave it alone unless it is needed. */
+  readonly abort: AbortController;
+  readonly listeners: readonly Listener[];
+  readonly locals?: unknown;
+  /** This is the dry run that gives an approval its plan, which has no hooks and no events. */
+  readonly isPreview?: boolean;
 }
 
 export type Question = Pick<
@@ -38,6 +57,7 @@ export interface ReadAnswer {
   readonly error?: CallError;
 }
 
+/** How a call ended. A journal keeps all but the last three fields. */
 export interface Ending {
   readonly status: 'ok' | 'error' | 'skipped';
   readonly output?: Sealed;
@@ -52,27 +72,30 @@ export interface Ending {
   readonly untrusted?: readonly string[];
   /** A model is shown only the output's handle. */
   readonly withheld?: true;
-}
 
-export interface Result extends Ending {
   /** The parameters whose injected values were refused, or `true` if the tool did not say which. */
   readonly rejected?: readonly string[] | true;
-  /** What the body threw, redacted. It is not journalled. */
+  /** What the body threw, redacted. */
   readonly cause?: unknown;
   /** Of a write that timed out: how its body does end. The call is in doubt until then. */
-  readonly late?: Promise<Result>;
+  readonly late?: Promise<Ending>;
 }
 
 export function failure(code: ErrorCode, message: string, retryable = false): Ending {
   return { status: 'error', error: callError(code, message, retryable) };
 }
 
-/** The error of a write of which nobody knows whether it took effect. */
+/** The ending of a write of which nobody knows whether it took effect. */
 export function unknownOutcome(tool: string): Ending {
   const message = `${tool} started and may have taken effect, but how it ended is not known. Do not repeat it; tell the user.`;
   return failure('outcome_unknown', message);
 }
 
-export function needsAgent(tool: string): Result {
+export function aborted(tool: string, hasStarted?: boolean): Ending {
+  const when = hasStarted ? 'while it ran, and may have taken effect' : 'before it ran';
+  return failure('aborted', `${tool} was aborted ${when}.`);
+}
+
+export function needsAgent(tool: string): Ending {
   return failure('dependency_missing', `${tool} depends on an agent, so only an Agent can run it.`);
 }

@@ -1,4 +1,4 @@
-// What a body returned or threw, as the result of its call.
+// What a body returned or threw, as the ending of its call.
 
 import { callError, clip, isFromCall, isToolError, isToolValidationError, messageOf } from '../errors.js';
 import { formatIssues } from '../schema/issues.js';
@@ -11,18 +11,18 @@ import type { Sealed } from '../secrets/sealed.js';
 import type { Vault } from '../secrets/vault.js';
 import { isDryRunOutcome } from '../tool/dry-run.js';
 import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
-import { failure, type Result } from './job.js';
+import { type Ending, failure } from './job.js';
 
 const MAX_MESSAGE = 4000;
 const MAX_CAUSES = 8;
 
-export async function resultOf(
+export async function endingOf(
   tool: RegisteredTool,
   returned: unknown,
   dryRun: boolean,
   vault: Vault,
   call?: ShapedCall,
-): Promise<Result> {
+): Promise<Ending> {
   const { entry, optionalOutput } = tool.spec;
   const isPlan = isDryRunOutcome(returned);
   if (isPlan !== (dryRun && entry.dryRunCapable)) {
@@ -81,7 +81,7 @@ async function shaped(shape: () => unknown, vault: Vault): Promise<Sealed> {
   }
 }
 
-export function failureOf(thrown: unknown, vault: Vault): Result {
+export function failureOf(thrown: unknown, vault: Vault): Ending {
   const message = clip(vault.redactText(reasonOf(thrown)), MAX_MESSAGE) || 'The tool gave no reason.';
   return {
     status: 'error',

@@ -2,8 +2,8 @@ import type { Progress } from '../host.js';
 import { projectResult, trimResult } from '../schema/results.js';
 import type { Vault } from '../secrets/vault.js';
 import type { RegisteredTool } from '../tool/registered-tool.js';
-import type { JobControl } from './control.js';
 import { emit } from './events.js';
+import type { JobControl } from './job.js';
 
 /** Turns what one entry into a body reports into `progress` events, until it has ended or is aborted. */
 export class Reporter {

@@ -2,9 +2,9 @@ import { showEnding } from '../call/events.js';
 import { type Ending, type Question, unknownOutcome } from '../call/job.js';
 import type { CallOutcome, Interrupt } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
+import type { ToolGraph } from '../tool/graph.js';
 import type { Call } from './journal.js';
 import type { Run } from './run.js';
-import type { ToolGraph } from './tool-graph.js';
 
 /** Leads from a session or a call's status to what is behind it. Only `run/` uses it. */
 export const INNER = Symbol.for('toolwright.inner');

@@ -1,24 +1,17 @@
 import { isHandleList } from '../call/admit.js';
-import { LocalExecutor } from '../call/executor.js';
-import type { CallRequest, Limits, Middleware, RunOptions } from '../host.js';
+import { Kernel } from '../call/kernel.js';
+import { checkRunOptions } from '../call/option-checks.js';
+import type { CallRequest, RunOptions } from '../host.js';
 import { keepNewest } from '../maps.js';
-import { Keyring } from '../secrets/keyring.js';
-import { SharedSecrets } from '../secrets/shared-secrets.js';
-import { Vault } from '../secrets/vault.js';
-import { memoryStore } from '../stores/memory.js';
-import type { Store } from '../stores/store.js';
-import { type Links, missingTool } from '../tool/link.js';
-import { permissionFlags, type Permissions, PermissionSet } from '../tool/permissions.js';
-import { Registry } from '../tool/registry.js';
-import type { ToolboxOptions } from '../toolbox-options.js';
+import { missingTool } from '../tool/link.js';
+import { isReadOnly } from '../tool/registered-tool.js';
+import { mayNeedApproval } from './approval.js';
 import { DISPOSABLE, unknownRun } from './ledger.js';
-import { checkRunOptions, checkToolboxOptions } from './option-checks.js';
-import type { PlannedCall } from './planning.js';
+import { lockThread } from './locks.js';
 import type { Opened } from './records.js';
-import { Run, type RunSetup } from './run.js';
+import { type PlannedCall, Run, type RunSetup } from './run.js';
 import { Session } from './session.js';
 import type { Delegated, Delegation, Terms } from './terms.js';
-import { ToolGraph } from './tool-graph.js';
 
 /** The key of a toolbox's core. It is registered so that an adapter from another copy of the package works. */
 export const CORE = Symbol.for('toolwright.core');
@@ -28,9 +21,11 @@ const MAX_REMEMBERED = 10_000;
 
 /** A host's options, and those with which an adapter fits a run to its protocol. */
 export interface SessionOptions
-  extends RunOptions, Pick<Terms, 'pauses' | 'around'>, Pick<Opened, 'threadGives'> {
-  /** Even a durable store gets the run only if it pauses, for a protocol that could not resume it otherwise. */
-  readonly storeOnPause?: boolean;
+  extends
+    RunOptions,
+    Pick<Terms, 'pauses' | 'around' | 'hold' | 'waivedFor'>,
+    Pick<Opened, 'standsAlone' | 'untrustedForMs' | 'key'>,
+    Pick<RunSetup, 'isStored' | 'Memory'> {
   /** The store forgets the run as it ends. Its id begins with `DISPOSABLE`. */
   readonly disposable?: boolean;
   /** Stands in for the core's. */
@@ -39,58 +34,31 @@ export interface SessionOptions
   readonly isUnnamed?: boolean;
 }
 
-/** What the runs of one toolbox share. It opens the sessions through which agents and adapters work. */
-export class Core {
-  readonly options: ToolboxOptions;
-  readonly registry: Registry;
-  readonly store: Store;
-  readonly limits: Required<Limits>;
-  readonly middleware: readonly Middleware[];
-  readonly secrets: SharedSecrets;
+/** A toolbox's kernel with its engine. It opens the sessions through which agents and adapters work. */
+export class Core extends Kernel {
   /** Set by an agent, to run the other agents that calls need. When it is set, final tools wait for the other calls. */
   delegate: ((session: Session, delegation: Delegation) => Promise<Delegated>) | undefined;
   /** The agent's name, if this toolbox is an agent. */
   name: string | undefined;
-  readonly #grants: number;
   /** Running and paused runs, with what the store may not have of them. */
   readonly #remembered = new Map<string, Run>();
-  #wiring: { links: Links; graph: ToolGraph } | undefined;
 
-  constructor(options: ToolboxOptions) {
-    checkToolboxOptions(options);
-    const {
-      maxArgumentBytes = 10 * 2 ** 20,
-      maxArgumentDepth = 200,
-      maxResultChars = 100_000,
-    } = options.limits ?? {};
-    this.options = { ...options };
-    this.registry = new Registry(options.destructive === 'deny');
-    this.store = options.store ?? memoryStore();
-    this.limits = { maxArgumentBytes, maxArgumentDepth, maxResultChars };
-    this.middleware = [...(options.middleware ?? [])];
-    this.secrets = new SharedSecrets(options.privateData ?? undefined);
-    this.#grants = permissionFlags(options.grants ?? PermissionSet.all());
-  }
-
-  /** The same object until a tool is added. Throws if the tools are wired wrongly. */
-  get graph(): ToolGraph {
-    const { links } = this.registry;
-    if (this.#wiring?.links !== links) {
-      this.#wiring = {
-        links,
-        graph: new ToolGraph(
-          links.edges,
-          (name) => links.byName.get(name)?.entry,
-          () => links.byName.keys(),
-        ),
-      };
-    }
-    return this.#wiring.graph;
-  }
-
-  /** The toolbox's grants, narrowed by a run's. */
-  grants(own?: Permissions): number {
-    return own === undefined ? this.#grants : this.#grants & permissionFlags(own);
+  /** Whether a lone call of the tool may pause or must be recorded. If not, `callPlainly` does all that a run would. */
+  needsRun(name: string, { threadId, signal }: RunOptions): boolean {
+    const tool = this.registry.links.byName.get(name);
+    if (!tool) return false;
+    const { entry } = tool;
+    const { needs, triggers, isNeeded } = this.graph.node(name);
+    const isWrite = !isReadOnly(entry);
+    return !!(
+      !tool.origin.body ||
+      (needs[0] ?? triggers[0]) ||
+      entry.dependencies.some(({ kind }) => kind !== 'privateData') ||
+      mayNeedApproval(entry, !!threadId) ||
+      // A thread must hear of these, and a write that is left running stays in doubt.
+      (threadId && (isWrite || isNeeded || entry.untrusted)) ||
+      (isWrite && (signal || entry.timeoutMs))
+    );
   }
 
   /** A host's calls, with each tool by its name. Throws if one is malformed, or lacks its producer. */
@@ -110,8 +78,15 @@ export class Core {
   /** Begins a run. Its id starts with `prefix`, by which a protocol can tell its own among the stored runs. */
   open(options: SessionOptions = {}, prefix = ''): Session {
     checkRunOptions(options);
-    const { threadId, dryRun, threadGives } = options;
-    const header = { threadId, dryRun: !!dryRun, grants: this.grants(options.grants), threadGives };
+    const { threadId, dryRun, standsAlone, untrustedForMs, key } = options;
+    const header = {
+      threadId,
+      dryRun: !!dryRun,
+      grants: this.grants(options.grants),
+      standsAlone,
+      untrustedForMs,
+      key,
+    };
     const id = (options.disposable ? DISPOSABLE : prefix) + crypto.randomUUID();
     return this.#enter(new Run(this.setup(id, options, header)), options);
   }
@@ -134,14 +109,9 @@ export class Core {
     });
   }
 
-  /** Runs bodies with no run around them, for a worker whose runs are kept elsewhere. */
-  executor(): LocalExecutor {
-    return new LocalExecutor(this, new Vault(new Keyring(this.secrets)));
-  }
-
   setup(
     id: string,
-    { maxConcurrency, storeOnPause, isUnnamed }: SessionOptions,
+    { maxConcurrency, isStored, isUnnamed, Memory }: SessionOptions,
     header?: RunSetup['header'],
   ): RunSetup {
     return {
@@ -151,7 +121,9 @@ export class Core {
       executor: this.executor(),
       threads: this.store,
       keeper: this.store,
-      storeOnPause,
+      lock: (threadId, name, signal) => lockThread(this.store, threadId, name, signal, isUnnamed),
+      Memory,
+      isStored,
       isUnnamed,
       maxConcurrency: maxConcurrency ?? this.options.maxConcurrency ?? Infinity,
       finalLast: !!this.delegate,
@@ -171,16 +143,24 @@ export class Core {
   };
 
   #enter(run: Run, options: SessionOptions): Session {
-    const { destructive, untrusted, approvalTtlMs, onInterrupt, onEvent } = this.options;
-    const { privateData = {}, answeredBy, locals, pauses, around, delegate = this.delegate } = options;
+    const { destructive, untrusted, approvalTtlMs, onInterrupt } = this.options;
+    const {
+      privateData = {},
+      answeredBy,
+      locals,
+      pauses,
+      around,
+      hold,
+      waivedFor,
+      delegate = this.delegate,
+    } = options;
     const { vault } = run.executor;
     const { keyring } = vault;
     const { reserved, header } = run.journal;
     const keys = Object.keys(privateData).filter((key) => privateData[key] != null && !reserved.has(key));
     if (keys[0] !== undefined) run.scheduler.append({ type: 'reserved', keys });
     for (const key of reserved) keyring.reserved.add(key);
-    keyring.thread = header.threadId === undefined ? undefined : { store: this.store, id: header.threadId };
-    keyring.refresh(privateData);
+    const listeners = this.setUp(vault, header.threadId, options);
     const session: Session = new Session(run, {
       grants: this.grants(options.grants),
       approve: destructive !== 'allow',
@@ -190,8 +170,10 @@ export class Core {
       locals,
       pauses,
       around,
+      hold,
+      waivedFor,
       onInterrupt: options.onInterrupt ?? onInterrupt,
-      listeners: [onEvent, options.onEvent].filter((listener) => listener !== undefined),
+      listeners,
       delegate: delegate && ((delegation) => delegate(session, delegation)),
     });
     return session;

@@ -1,43 +1,106 @@
-// When a result is too old to be handed to a consumer that did not ask for it by its handle.
+// The one rule of freshness. A reading is out of date once any write has started since it was taken. Before a write
+// acts on it, it is taken again. The call goes on unless a model has seen a value that has changed.
 
+import { RESULT_HANDLE } from '../call/admit.js';
 import { type Ending, failure } from '../call/job.js';
-import { isReadOnly } from '../tool/registered-tool.js';
-import type { Call, Journal } from './journal.js';
-import { RECALLED } from './records.js';
-import type { ToolGraph } from './tool-graph.js';
+import { partBlobs } from '../call/media.js';
+import { clip } from '../errors.js';
+import { ensure } from '../maps.js';
+import { identityOf } from '../secrets/sealing.js';
+import type { ToolGraph } from '../tool/graph.js';
+import { dependencyFailed } from './inputs.js';
+import { type Call, identityOfCall, type Source } from './journal.js';
+import type { Run } from './run.js';
 
-/** Temporal replays a run from its start, so a run that began without these rules must decide as it did. */
-export function hasFreshness({ header }: Journal): boolean {
-  return header.version > 1;
+/** The readings that a call's inputs rest on, at any depth. */
+export function readingsOf({ sources = [] }: Call, graph: ToolGraph): Call[] {
+  const found = new Set<Call>();
+  const add = ([, source]: Source): unknown => graph.isRepeatable(source.tool.name) && found.add(source);
+  sources.forEach(add);
+  for (const reading of found) reading.sources?.forEach(add);
+  return [...found];
 }
 
-/** Whether `consumer` needs a new call of a producer that the runtime may add, whose last call was `last`. */
-export function isOutdated(last: Call, consumer: Call, journal: Journal): boolean {
-  if (!last.ending || last.endedAt > consumer.turn.at) return false;
-  if (!last.planned.added) return !last.planned.hash;
-  if (!hasFreshness(journal)) return last.tool.turnedAway === last.tool.calls.length;
-  return !!last.ending.error || journal.lastWriteAt > last.plannedAt;
-}
+/** Binds a call to fresh readings, or says why it must not go on. */
+export async function refresh(run: Run, call: Call, isWrite: boolean): Promise<Ending | undefined> {
+  const { scheduler, memory, executor } = run;
+  const { graph } = scheduler;
+  const taken = new Map<string, Promise<Call>>();
+  let refusal: Ending | undefined;
 
-/** Refuses to give a write a read-only result that the same tool acted on in an earlier turn, or is about to act on. */
-export function staleness(
-  call: Call,
-  producer: string,
-  source: number,
-  { journal, graph }: { readonly journal: Journal; readonly graph: ToolGraph },
-): Ending | undefined {
-  const { name } = call.tool;
-  if (!hasFreshness(journal) || journal.header.dryRun) return undefined;
-  if (isReadOnly(graph.entry(name)!) || !isReadOnly(graph.entry(producer)!)) return undefined;
+  /** The result that stands for `old` now, which is `old` itself while that and all its inputs are fresh. */
+  async function current(old: Call): Promise<Call> {
+    const { name } = old.tool;
+    if (!graph.isRepeatable(name)) return old;
+    const isOutdated = old.mark !== (await memory.markOf(old));
+    const sources = await renewed(old.sources ?? []);
+    if (refusal || !(isOutdated || sources.some(([, source], at) => source !== old.sources![at]![1])))
+      return old;
+    const { hash, inputSchema } = graph.entry(name)!;
+    const args =
+      old.planned.args ??
+      (inputSchema.required?.length || graph.inputsOf(name)[0] ? undefined : { json: {} });
+    if (!args || hash !== old.planned.hash) {
+      refusal = stale(call, `the result of ${name} may be out of date. Call ${name} again.`);
+      return old;
+    }
+    const key = `${name} ${identityOfCall(old)}`;
+    const fresh = await ensure(taken, key, () => run.readAgain(call, old, args, sources));
+    if (fresh.ending!.error) refusal ??= dependencyFailed(call, fresh);
+    return fresh;
+  }
 
-  const recalled = source === RECALLED ? journal.tool(producer).recalled : undefined;
-  const first = journal.uses(name, producer, source).find(({ started, ending }) => started || !ending);
-  if (!recalled?.spentBy?.includes(name) && !(first && first.turn !== call.turn)) return undefined;
-  const handle = recalled ? recalled.handle : journal.calls[source]!.handle;
-  return failure(
-    'dependency_stale',
-    `${name} has already acted on that result of ${producer}, which may be out of date now. Call ${producer} ` +
-      `again, then ${name}.${handle ? ` To act on the old result once more, pass use_results: ["${handle}"].` : ''}`,
-    true,
+  /** Without a write to guard, only what the runtime fetched unseen in an earlier turn is brought up to date. */
+  function renewed(sources: readonly Source[], isDue = (_source: Call) => true): Promise<Source[]> {
+    return Promise.all(
+      sources.map(async ([arg, source]): Promise<Source> => [
+        arg,
+        isDue(source) ? await current(source) : source,
+      ]),
+    );
+  }
+
+  /** Whether `consumer` would get other values. Notes in `news` the fresh results whose old ones a model has seen. */
+  async function differs(consumer: Call, sources: readonly Source[], news: Set<Call>): Promise<boolean> {
+    let isChanged = false;
+    for (const [at, [arg, fresh]] of sources.entries()) {
+      const old = consumer.sources![at]![1];
+      if (old === fresh) continue;
+      const [a, b] = [old.ending!.output, fresh.ending!.output];
+      if (identityOf(a) === identityOf(b)) continue;
+      if (a && b && (await executor.isSameInput(consumer.tool.name, arg, a, b))) continue;
+      isChanged = true;
+      if (old.isShown && !old.ending!.withheld) news.add(fresh);
+      else await differs(old, fresh.sources!, news);
+    }
+    return isChanged;
+  }
+
+  const sources = await renewed(
+    call.sources!,
+    (source) => isWrite || (!source.isShown && source.turn !== call.turn),
   );
+  if (refusal || taken.size === 0) return refusal;
+  const news = new Set<Call>();
+  const isChanged = await differs(call, sources, news);
+  scheduler.bind(call, sources, isChanged);
+  if (news.size === 0 || call.ending) return undefined;
+
+  const lines = [...news].map((fresh) => {
+    scheduler.append({ type: 'shown', call: call.index, source: fresh.index });
+    memory.keep(fresh);
+    const { output, shown = output } = fresh.ending!;
+    const text = clip(
+      JSON.stringify(partBlobs(shown ?? { json: null }).json),
+      run.setup.maxResultChars ?? Infinity,
+    );
+    return `${fresh.tool.name} now gives {"result":${text},"${RESULT_HANDLE}":"${memory.handleOf(fresh)}"}`;
+  });
+  const advice = `If the call is still right, make it again with that ${RESULT_HANDLE}.`;
+  const untrusted = [...news].flatMap(({ ending }) => ending!.untrusted ?? []);
+  return { ...stale(call, `a result that you saw has changed.\n${lines.join('\n')}\n${advice}`), untrusted };
+}
+
+function stale({ tool }: Call, why: string): Ending {
+  return failure('dependency_stale', `${tool.name} did not run, as ${why}`, true);
 }

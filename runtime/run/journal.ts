@@ -1,27 +1,25 @@
-import type { Ending, Question } from '../call/job.js';
+import type { Admission, Ending, Question } from '../call/job.js';
 import type { Interrupt } from '../host.js';
 import { ensure } from '../maps.js';
+import { canonical } from '../schema/canonical.js';
 import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
-import {
-  type Boundary,
-  type CallRecord,
-  JOURNAL_VERSION,
-  type JournalRecord,
-  type Opened,
-  type Planned,
-  type Source,
-  type ThreadResult,
-} from './records.js';
+import { identityOf } from '../secrets/sealing.js';
+import { migrateHeader, migrateResult } from './migrations.js';
+import type { Boundary, CallRecord, JournalRecord, Mark, Opened, Planned } from './records.js';
 
 // Times here are positions in the journal, never a clock's.
 
+/** The calls that a planner asked for together. */
 export interface Turn {
   readonly index: number;
   readonly at: number;
   readonly calls: Call[];
   open: number;
 }
+
+/** The call whose result fills a parameter. */
+export type Source = readonly [arg: string, call: Call];
 
 export interface Call {
   readonly index: number;
@@ -33,29 +31,41 @@ export interface Call {
   /** Which call of its tool this is, leaving out those that were turned away. */
   readonly rank: number;
   readonly plannedAt: number;
+  /** The planner is told how it ended. */
+  isShown: boolean;
   sources?: readonly Source[];
   supplied?: Map<string, Sealed | undefined>;
   suppliedLabels?: readonly string[];
   relayed?: readonly Interrupt[];
   questions?: Map<string, Question>;
   answers?: Map<string, Sealed | undefined>;
+  /** The approval that was asked for the values that it has now. */
+  approval?: Question;
   approvedBy?: string;
+  /** The write mark under which it was read, or under which its approval's plan was made. */
+  mark?: Mark;
   started?: true;
   writes?: true;
   /** The host has asked for a retry, which has not started yet. */
   mayRepeat?: boolean;
   ending?: Ending;
   endedAt: number;
+  identity?: string;
 }
 
 /** All that one invocation knows of one tool. */
 export class ToolHistory {
   readonly name: string;
+  /** The calls that ordering edges count. */
   readonly calls: Call[] = [];
+  /** Those, and the ones that were made for one consumer. */
+  readonly all: Call[] = [];
+  /** The results that came from earlier invocations. */
+  readonly earlier: Call[] = [];
   /** A call that has a handle of its own is also found by its number. */
   readonly byHandle = new Map<string, Call>();
-  /** Of the last replayed invocation that called the tool. */
-  readonly earlier: ToolHistory | undefined;
+  /** Goes up whenever a consumer could get another result than before. */
+  changes = 0;
   lastNumber = 0;
   lastSuccessAt = 0;
   open = 0;
@@ -65,30 +75,24 @@ export class ToolHistory {
   /** Calls that gave a plan in place of a result, or were skipped for another's. */
   previews = 0;
   skipped = 0;
-  /** Undefined until the thread has been asked. */
-  recalled: ThreadResult | null | undefined;
 
-  constructor(name: string, earlier?: ToolHistory) {
+  constructor(name: string) {
     this.name = name;
-    this.earlier = earlier;
-  }
-
-  /** This invocation's history and those before it, newest first. */
-  get lineage(): ToolHistory[] {
-    const all: ToolHistory[] = [this];
-    for (const { earlier } of all) if (earlier) all.push(earlier);
-    return all;
   }
 }
 
 /** The state that an invocation's records add up to. Each record costs constant time. */
 export class Journal {
+  /** Absent only until a stored run has been loaded. */
+  header!: Opened;
   readonly records: JournalRecord[] = [];
   readonly turns: Turn[] = [];
   readonly calls: Call[] = [];
   readonly open = new Set<Call>();
   /** By the id of every interrupt that was ever raised. */
   readonly askers = new Map<string, Call>();
+  /** The calls that consumers have named by their arguments, by `namingKey`. */
+  readonly named = new Map<string, Call>();
   readonly notes = new Map<string, Json>();
   readonly reserved = new Set<string>();
   /** When the planner was first shown text of each untrusted tool. */
@@ -98,11 +102,6 @@ export class Journal {
   readonly #tools = new Map<string, ToolHistory>();
   readonly #boundaries = new Map<string, number[]>();
   readonly #withdrawn = new Map<string, Set<number>>();
-  readonly #uses = new Map<string, Call[]>();
-
-  get header(): Opened {
-    return this.records[0] as Opened;
-  }
 
   tool(name: string): ToolHistory {
     return ensure(this.#tools, name, () => new ToolHistory(name));
@@ -118,68 +117,73 @@ export class Journal {
     return ensure(this.#withdrawn, `${consumer} ${producer}`, () => new Set());
   }
 
-  /** The calls of `consumer` that were given the result of `source`, a call of `producer`. */
-  uses(consumer: string, producer: string, source: number): Call[] {
-    return ensure(this.#uses, `${consumer} ${producer} ${source}`, () => []);
-  }
-
   append(record: JournalRecord): void {
-    if (record.type === 'opened' && record.version > JOURNAL_VERSION) {
-      throw new Error('This run was stored by a newer Toolwright. Upgrade the toolwright package.');
-    }
+    if (record.type === 'opened') this.header = migrateHeader(record);
     const at = this.records.push(record);
     if ('call' in record) this.#update(this.calls[record.call]!, record, at);
     else if (record.type === 'planned') this.#plan(record, at);
     else if (record.type === 'boundary') this.boundaries(record).push(at);
-    else if (record.type === 'recalled') this.tool(record.tool).recalled = record.result;
     else if (record.type === 'noted') this.notes.set(record.key, record.value);
     else if (record.type === 'reserved') for (const key of record.keys) this.reserved.add(key);
     else if (record.type === 'exposed') this.#expose(record.sources, 0);
-    else if (record.type === 'invocation') this.#beginInvocation();
+    else if (record.type === 'recalled' && record.result?.ok) {
+      const { ending, ...planned } = migrateResult(record.tool, record.result)[0]!;
+      this.#create({ ...planned, type: 'planned', turn: -1, replayed: 'earlier' }, -1, at).ending = ending;
+    }
   }
 
   #expose(sources: readonly string[], at: number): void {
     for (const source of sources) if (!this.exposures.has(source)) this.exposures.set(source, at);
   }
 
-  #beginInvocation(): void {
-    for (const [name, tool] of this.#tools)
-      if (tool.calls[0]) this.#tools.set(name, new ToolHistory(name, tool));
-    this.#boundaries.clear();
+  #plan(planned: Planned, at: number): void {
+    const call = this.#create(planned, this.calls.length, at);
+    this.calls.push(call);
+    this.open.add(call);
+    call.turn.calls.push(call);
+    call.turn.open++;
+    call.tool.open++;
+    if (planned.for !== undefined && !planned.again)
+      this.named.set(namingKey(call, planned.tool, planned), call);
   }
 
-  #plan(planned: Planned, at: number): void {
+  #create(planned: Planned, index: number, at: number): Call {
+    const { replayed } = planned;
     const tool = this.tool(planned.tool);
-    const turn = (this.turns[planned.turn] ??= { index: planned.turn, at, calls: [], open: 0 });
-    tool.lastNumber = Math.max(tool.lastNumber, planned.after ?? 0) + 1;
+    const fresh = { index: planned.turn, at, calls: [], open: 0 };
+    if (isCounted(planned)) tool.lastNumber = Math.max(tool.lastNumber, planned.after ?? 0) + 1;
     const numbered = `${tool.name}#${tool.lastNumber}`;
     const handle = planned.handle ?? numbered;
     const call = {
-      index: this.calls.length,
+      index,
       id: planned.id ?? handle,
       handle,
       planned,
       tool,
-      turn,
+      turn: replayed ? fresh : (this.turns[planned.turn] ??= fresh),
       rank: tool.calls.length + 1 - tool.turnedAway,
       plannedAt: at,
+      isShown: !planned.added,
       endedAt: 0,
     };
-    this.calls.push(call);
-    this.open.add(call);
+    tool.changes++;
+    if (replayed === 'earlier') tool.earlier.push(call);
+    if (typeof replayed === 'string') return call;
+    tool.all.push(call);
+    tool.byHandle.set(handle, call);
+    if (!isCounted(planned)) return call;
+    tool.calls.push(call);
     tool.byHandle.set(numbered, call);
-    if (planned.handle) tool.byHandle.set(handle, call);
-    for (const group of [tool, turn]) {
-      group.calls.push(call);
-      group.open++;
-    }
+    return call;
   }
 
   #update(call: Call, record: CallRecord, at: number): void {
     if (record.type === 'bound') {
-      call.sources = record.sources;
-      for (const [, source, producer] of record.sources)
-        this.uses(call.tool.name, producer, source).push(call);
+      call.sources = record.sources.map(([arg, source, producer]) => [
+        arg,
+        this.calls[source] ?? this.tool(producer).earlier[0]!,
+      ]);
+      if (record.changed) call.approval = call.approvedBy = undefined;
     } else if (record.type === 'supplied') {
       (call.supplied ??= new Map()).set(record.arg, record.value);
       call.suppliedLabels = [...(call.suppliedLabels ?? []), ...(record.untrusted ?? [])];
@@ -187,17 +191,24 @@ export class Journal {
       call.relayed = record.interrupts;
       for (const { id } of record.interrupts) this.askers.set(id, call);
     } else if (record.type === 'asked') {
-      (call.questions ??= new Map()).set(record.question.id, record.question);
-      this.askers.set(record.question.id, call);
+      const { question, mark } = record;
+      (call.questions ??= new Map()).set(question.id, question);
+      this.askers.set(question.id, call);
+      if (question.kind === 'approval')
+        Object.assign(call, { approval: question, approvedBy: undefined, mark });
     } else if (record.type === 'answered') {
       (call.answers ??= new Map()).set(record.id, record.value);
-      const isApproval = call.questions?.get(record.id)?.kind === 'approval';
-      if (isApproval && record.value?.json === true) call.approvedBy = record.by;
+      if (record.id === call.approval?.id && record.value?.json === true) call.approvedBy = record.by;
     } else if (record.type === 'started') {
       call.started = true;
       call.mayRepeat = false;
+      call.mark = record.mark ?? (call.planned.replayed ? undefined : this.lastWriteAt);
       call.writes = record.writes;
       if (call.writes) this.lastWriteAt = at;
+    } else if (record.type === 'shown') {
+      const source = this.calls[record.source]!;
+      source.isShown = true;
+      source.tool.changes++;
     } else if (record.type === 'retried') call.mayRepeat = true;
     else if (record.type === 'withdrawn') this.withdrawn(call.tool.name, record.producer).add(record.source);
     else this.#end(call, record.ending, at);
@@ -210,18 +221,36 @@ export class Journal {
     this.open.delete(call);
     call.turn.open--;
     tool.open--;
+    if (call.writes) this.lastWriteAt = at;
+    if (ending.status === 'skipped' || ending.isPlan) tool.previews++;
+    if (!isCounted(call.planned)) return;
     if (ending.untrusted) this.#expose(shownLabels(call), at);
     if (!call.started) tool.turnedAway++;
     if (ending.status === 'skipped') tool.skipped++;
-    if (ending.status === 'skipped' || ending.isPlan) tool.previews++;
-    if (call.writes) this.lastWriteAt = at;
     if (ending.status !== 'ok') return;
     tool.successes++;
     tool.lastSuccessAt = at;
   }
 }
 
-/** The labels of an ended call that its planner gets to see. It sees nothing of a call that the runtime added. */
-export function shownLabels({ ending, planned }: Call): readonly string[] {
-  return (!ending!.withheld && !planned.added && ending!.untrusted) || [];
+function isCounted({ for: consumer, replayed }: Planned): boolean {
+  return consumer === undefined && typeof replayed !== 'string';
+}
+
+/** Equal for the equal calls that one requested call names, at any depth. `call` is that one, or one made for it. */
+export function namingKey(call: Call, tool: string, { args, inputs, useResults }: Admission): string {
+  return `${call.planned.for ?? call.index} ${tool} ${identityOf(args)} ${canonical([inputs, useResults])}`;
+}
+
+/** Equal for two calls of a tool that have equal arguments, and were given the results of equal calls. */
+export function identityOfCall(call: Call): string {
+  const { planned, sources } = call;
+  if (call.identity) return call.identity;
+  const given = sources?.map(([, source]) => identityOfCall(source)) ?? planned.inputs?.map(canonical) ?? [];
+  return (call.identity = `${identityOf(planned.args)}(${given.join()})`);
+}
+
+/** The labels of an ended call that its planner gets to see. */
+export function shownLabels({ ending, isShown }: Call): readonly string[] {
+  return (!ending!.withheld && isShown && ending!.untrusted) || [];
 }

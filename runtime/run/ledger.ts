@@ -8,7 +8,8 @@ export type Keeper = Pick<Store, 'durable' | 'create' | 'claim'>;
 export interface Keeping {
   /** Without a keeper nothing is saved or locked, as where Temporal keeps the run. */
   readonly keeper?: Keeper;
-  readonly storeOnPause?: boolean;
+  /** When the store gets the run. By default a durable one gets it at once, and any other only if it pauses. */
+  readonly isStored?: 'always' | 'onPause';
   /** The runtime made up the thread's id. */
   readonly isUnnamed?: boolean;
 }
@@ -41,7 +42,7 @@ export class Ledger {
   /** How many records the store has. */
   #saved = 0;
   /** Once one operation fails the journal may be ahead of the store, so every later one fails too. */
-  #queue: Promise<void> | undefined;
+  #queue: Promise<unknown> | undefined;
 
   constructor(id: string, scheduler: Scheduler, options: Keeping) {
     this.#id = id;
@@ -58,9 +59,9 @@ export class Ledger {
   /** Claims the run and appends what others have added to it. Returns nothing if there is nothing to do. */
   acquire(): Promise<void> | undefined {
     const { journal } = this.#scheduler;
-    const isWatched = !!this.#keeper && !this.#options.storeOnPause;
-    const isEager = isWatched && this.#keeper.durable;
-    // Any store must know of a run on a thread, to give it its turn and to stop it once the thread is deleted.
+    const isWatched = !!this.#keeper && this.#options.isStored !== 'onPause';
+    const isEager = isWatched && this.#isDurable;
+    // Any store must know of a run on a thread, to give it its lock and to stop it once the thread is deleted.
     const isEarly = (): boolean => isEager || (isWatched && !!journal.header.threadId);
     if (!this.#queue && journal.header && !isEarly()) return undefined;
     return this.enqueue(async () => {
@@ -82,7 +83,7 @@ export class Ledger {
     // Saves only the records that exist now. A later record may queue a write to its thread, which must be stored
     // first.
     const { length } = this.#scheduler.journal.records;
-    return this.#keeper?.durable ? this.enqueue(() => this.#save(length)) : undefined;
+    return this.#isDurable ? this.enqueue(() => this.#save(length)) : undefined;
   }
 
   /** Makes room in the store for a run that is about to pause. Resolves to the store's refusal, if any. */
@@ -133,10 +134,15 @@ export class Ledger {
   }
 
   /** A failure also comes out of the next `release`, so a caller need not wait for it. */
-  enqueue(operation: () => Promise<void>): Promise<void> {
+  enqueue<Value>(operation: () => Promise<Value>): Promise<Value> {
     const queue = (this.#queue ?? Promise.resolve()).then(operation);
     queue.catch(() => undefined);
-    return (this.#queue = queue);
+    this.#queue = queue;
+    return queue;
+  }
+
+  get #isDurable(): boolean {
+    return !!this.#keeper?.durable || this.#options.isStored === 'always';
   }
 
   async #create(): Promise<void> {

@@ -8,9 +8,9 @@ import { type CallStatus, INNER } from './call-status.js';
 import type { Core } from './core.js';
 import type { Keeper } from './ledger.js';
 import type { JournalRecord } from './records.js';
-import { Run } from './run.js';
+import { Run, type RunSetup } from './run.js';
 import { Session } from './session.js';
-import type { Delegated, Delegation } from './terms.js';
+import type { Delegated, Delegation, Terms } from './terms.js';
 import { mayHoldText, shownBefore } from './untrusted.js';
 
 export interface Nesting {
@@ -33,16 +33,19 @@ export function hasNested(root: Session, key: string): boolean {
 export function openNested(core: Core, nesting: Nesting): Session {
   const { root, caller, key, delegate, maxConcurrency, locals = caller.terms.locals } = nesting;
   const sessions = (root[INNER].nested ??= new Map<string, object>()) as Map<string, Session>;
-  const { threadId, dryRun, threadGives } = root[INNER].journal.header;
+  const { threadId, dryRun, standsAlone, untrustedForMs, key: outerKey } = root[INNER].journal.header;
   const grants = core.grants(caller.grants);
   const run =
     sessions.get(key)?.[INNER] ??
     new Run({
       ...core.setup(`${root.id}/${key}`, { maxConcurrency }),
       threads: root.threads,
+      lock: root[INNER].setup.lock,
       reader: { name: key.replace(/#\d+$/, ''), isInner: true },
       keeper: nestedKeeper(root, key),
-      header: hasNested(root, key) ? undefined : { threadId, dryRun, grants, threadGives },
+      header: hasNested(root, key)
+        ? undefined
+        : { threadId, dryRun, grants, standsAlone, untrustedForMs, key: outerKey && `${outerKey}/${key}` },
       // Only the outermost run can be resumed by its id.
       onUse: undefined,
     });
@@ -89,14 +92,14 @@ export function expose({ [INNER]: run }: Session, sources: readonly string[]): v
   const fresh = sources.filter((source) => !run.journal.exposures.has(source));
   if (!fresh[0]) return;
   run.scheduler.append({ type: 'exposed', sources: fresh });
-  run.thread.exposed(fresh);
+  run.memory.exposed(fresh);
 }
 
 /** The label of what an inner agent gives: its last words, or else the result of `finalCall`. */
 export async function labelOfWork({ [INNER]: run }: Session, finalCall?: CallStatus): Promise<string[]> {
   const { isPlan, output, untrusted = [] } = finalCall?.ending ?? {};
   if (output && !isPlan && !mayHoldText(run.scheduler.graph.entry(finalCall!.tool)!)) return [];
-  return [...shownBefore(run.journal), ...untrusted, ...(await run.thread.exposures())];
+  return [...shownBefore(run.journal), ...untrusted, ...(await run.memory.exposures())];
 }
 
 /** By key, the records of each run inside `root`. */
@@ -123,6 +126,17 @@ export function openCopy(
   });
   for (const record of records) run.scheduler.append(record);
   return new Session(run, { grants: 0, approve: true, listeners: [] });
+}
+
+/**
+ * Begins a run that no toolbox of this process is behind, and that its caller keeps alive. The result opens a
+ * session on it for each request.
+ */
+export function openRemote(
+  setup: Omit<RunSetup, 'keeper' | 'isStored' | 'onUse'>,
+): (terms: Terms) => Session {
+  const run = new Run(setup);
+  return (terms) => new Session(run, terms);
 }
 
 function recordsOf(root: Session, key: string, from: number): JournalRecord[] {

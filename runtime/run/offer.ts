@@ -1,13 +1,13 @@
 // An offer decides which definitions a model is given, and adds a tool of its own. That tool has no body, so its
 // calls take the one path as far as `Terms.delegate`, which brings them here.
 
+import { definitionsOf, type ToolDefinition } from '../call/definitions.js';
+import { unknownTool } from '../call/nearest.js';
 import { needsAgent } from '../call/job.js';
 import type { ManifestTool } from '../manifest.js';
 import type { Permissions } from '../tool/permissions.js';
 import { RegisteredTool } from '../tool/registered-tool.js';
 import type { Core, SessionOptions } from './core.js';
-import { definitionsOf, type ToolDefinition } from './definitions.js';
-import { unknownTool } from './nearest.js';
 import type { Session } from './session.js';
 import type { Delegated, Delegation } from './terms.js';
 

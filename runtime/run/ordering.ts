@@ -2,14 +2,22 @@
 
 import { type Ending, failure } from '../call/job.js';
 import type { OrderDependency } from '../manifest.js';
+import type { Reevaluation } from '../tool/graph.js';
+import { dependencyFailed, SKIPPED } from './inputs.js';
 import type { Call, Journal, ToolHistory } from './journal.js';
-import type { Reevaluation } from './tool-graph.js';
-import { dependencyFailed, idleOf, SKIPPED, successOf, type Verdict } from './verdict.js';
+import type { Boundary } from './records.js';
 
-export function awaitFor(call: Call, edge: OrderDependency, other: ToolHistory, isFresh: boolean): Verdict {
+/** What one edge says of a call: that it ends, that it waits `until` one of these happens, or that it may pass. */
+export type Verdict = Ending | { readonly until: readonly string[] } | undefined;
+
+// The things to wait for. A call's handle stands for its end.
+export const idleOf = (tool: string): string => `${tool} idle`;
+export const successOf = (tool: string, count: number): string => `${tool} ${count}`;
+
+export function awaitFor(call: Call, edge: OrderDependency, other: ToolHistory): Verdict {
   const needed = edge.instanceControl === 'each' ? call.rank : 1;
   if (edge.instanceControl === 'all' && other.open > 0) return { until: [idleOf(other.name)] };
-  if (other.successes >= needed) return isFresh ? awaitLatest(call, other) : undefined;
+  if (other.successes >= needed) return awaitLatest(call, other);
   if (other.open > 0) return { until: [idleOf(other.name), successOf(other.name, needed)] };
   if (other.successes + other.skipped >= needed) return SKIPPED;
   const wasTried = other.calls.length >= needed;
@@ -65,6 +73,10 @@ export function isBoundaryDue(edge: Reevaluation, journal: Journal): boolean {
   const accrued = journal.boundaries(edge).length;
   if (edge.timing === 'before' || accrued >= successes) return false;
   return edge.instanceControl === 'each' || (accrued === 0 && open === 0);
+}
+
+export function boundaryOf({ trigger, target, timing }: Reevaluation): Boundary {
+  return { type: 'boundary', trigger, target, timing };
 }
 
 export function held(call: Call, advice: string): Ending {

@@ -1,43 +1,39 @@
 import { emit, showEnding } from '../call/events.js';
-import type { Executor } from '../call/executor.js';
 import { type Ending, failure, type Job, type Question } from '../call/job.js';
 import { type CallError, messageOf } from '../errors.js';
 import type { Answers, Interrupt, InterruptHandler } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
 import type { Call } from './journal.js';
-import type { Ledger } from './ledger.js';
-import type { Scheduler } from './scheduler.js';
+import type { Mark } from './records.js';
+import type { Run } from './run.js';
 import type { Terms } from './terms.js';
 
 const MAX_TRIES = 3;
 
-/** A step's way of saying that its call must wait for a resume. */
+/** Stands in the place of an ending for a call that must wait for a resume. */
 export const PAUSED = 'paused';
-
-interface Asker {
-  readonly id: string;
-  readonly executor: Executor;
-  readonly scheduler: Scheduler;
-  readonly ledger: Ledger;
-}
 
 /** The questions of one call, its approval among them. */
 export class Questions {
-  readonly #run: Asker;
+  readonly #run: Run;
   readonly #call: Call;
   readonly #job: () => Job;
   /** Kept here rather than in the journal, so after a restart they are asked again. */
   readonly #passwords = new Map<string, Sealed | undefined>();
   readonly #problems = new Map<string, CallError>();
 
-  constructor(run: Asker, call: Call, job: () => Job) {
+  constructor(run: Run, call: Call, job: () => Job) {
     this.#run = run;
     this.#call = call;
     this.#job = job;
   }
 
   get open(): Question[] {
-    return [...(this.#call.questions?.values() ?? [])].filter(({ id }) => !this.#isAnswered(id));
+    const { questions = [], approval } = this.#call;
+    // An approval has lapsed once the call is bound to other values.
+    return [...questions.values()].filter(
+      (question) => !this.isAnswered(question.id) && (question.kind === 'input' || question === approval),
+    );
   }
 
   answerTo(id: string): Sealed | undefined {
@@ -66,17 +62,20 @@ export class Questions {
     } as Interrupt;
   }
 
+  /** `mark` is the write mark under which an approval's plan was made. */
+  raise(question: Question, { listeners }: Terms, mark?: Mark): void {
+    const { id: callId, index: call, tool, ending, questions } = this.#call;
+    if (ending || questions?.has(question.id)) return;
+    this.#run.scheduler.append({ type: 'asked', call, question, mark });
+    const subject = { runId: this.#run.id, callId, tool: tool.name };
+    emit(listeners, () => ({ type: 'interrupt', ...subject, interrupt: this.show(question) }));
+  }
+
   /** Raises the questions that are new, then puts the open ones to their handlers, one at a time. */
   async ask(questions: readonly Question[], terms: Terms): Promise<Ending | typeof PAUSED | undefined> {
-    const { id: runId, executor, scheduler, ledger } = this.#run;
-    const call = this.#call;
-    const tool = call.tool.name;
-    for (const question of questions) {
-      if (call.ending || call.questions?.has(question.id)) continue;
-      scheduler.append({ type: 'asked', call: call.index, question });
-      const subject = { runId, callId: call.id, tool };
-      emit(terms.listeners, () => ({ type: 'interrupt', ...subject, interrupt: this.show(question) }));
-    }
+    const { executor, ledger } = this.#run;
+    const tool = this.#call.tool.name;
+    for (const question of questions) this.raise(question, terms);
     // Questions are stored before a handler waits on a person, and answers before anything acts on them.
     await ledger.flush();
     for (const question of this.open) {
@@ -105,12 +104,12 @@ export class Questions {
     }
   }
 
-  #isAnswered(id: string): boolean {
+  isAnswered(id: string): boolean {
     return this.#passwords.has(id) || this.#call.answers?.has(id) === true;
   }
 
   async #converse(question: Question, handler: InterruptHandler, terms: Terms): Promise<Ending | undefined> {
-    const isSettled = (): boolean => !!this.#call.ending || this.#isAnswered(question.id);
+    const isSettled = (): boolean => !!this.#call.ending || this.isAnswered(question.id);
     const giveUp = (reason: string): Ending =>
       failure(
         'invalid_answer',

@@ -1,35 +1,16 @@
 // An invocation is a list of these. They are plain JSON, hold no private value, and outlive a deploy: a
 // released version never changes meaning.
 
-import type { Ending, Question } from '../call/job.js';
+import type { Admission, Ending, Question } from '../call/job.js';
 import type { Interrupt } from '../host.js';
 import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
 
-/** Version 2 has replayed calls, reserved keys, labels and the rules of freshness. A run keeps its version to its end. */
-export const JOURNAL_VERSION = 2;
+/** Version 3 has named inputs and write marks. `migrations.ts` reads the earlier ones. */
+export const JOURNAL_VERSION = 3;
 
-/** The latest outcome of a producer in a thread. With neither `ok` nor `ambiguous`, it failed. */
-export interface ThreadResult {
-  readonly hash: string;
-  readonly ok?: true;
-  readonly ambiguous?: true;
-  readonly output?: Sealed;
-  readonly untrusted?: readonly string[];
-  readonly handle?: string;
-  /** The call's idempotency key, which no other result has. */
-  readonly key?: string;
-  /** The runtime added the call. */
-  readonly added?: true;
-  /** The writing tools that have acted on it. */
-  readonly spentBy?: readonly string[];
-}
-
-/** Stands for a result from the thread where a call's index is expected. */
-export const RECALLED = -1;
-
-/** Which call's result fills a parameter. */
-export type Source = readonly [arg: string, call: number, producer: string];
+/** Changes with every write. A thread keeps a text. A run without one uses the position of its last write. */
+export type Mark = string | number | undefined;
 
 export interface Opened {
   readonly type: 'opened';
@@ -37,27 +18,35 @@ export interface Opened {
   readonly threadId?: string;
   readonly dryRun: boolean;
   readonly grants: number;
-  /** What the thread's earlier invocations supply, where that is less than both results and references. */
-  readonly threadGives?: 'references' | 'nothing';
+  /** It is one call of a loop that is not ours, so its thread gives it no result that it has not named. */
+  readonly standsAlone?: true;
+  /** How long the thread's untrusted mark counts. Defaults to no limit. */
+  readonly untrustedForMs?: number;
+  /** Begins the idempotency keys of its calls, in place of the run's id. */
+  readonly key?: string;
 }
 
-export interface Planned {
+export interface Planned extends Omit<Admission, 'error'> {
   readonly type: 'planned';
   readonly turn: number;
   readonly tool: string;
   readonly id?: string;
   readonly hash?: string;
-  /** Valid and repaired. Absent when the call was refused before they were read. */
-  readonly args?: Sealed;
-  readonly useResults?: readonly string[];
-  /** By the runtime. */
+  /** The runtime added it, so the planner does not see its result. */
   readonly added?: true;
+  /** The requested call that it was added for. No ordering edge counts such a call. */
+  readonly for?: number;
+  /** It takes a reading again, with arguments that have been let through once. */
+  readonly again?: true;
   /** Its handle, in place of the tool's name and the call's number. */
   readonly handle?: string;
   /** Its number is above this, as the thread has shown a model that many handles of the tool already. */
   readonly after?: number;
-  /** It ended in another run, and is here to feed consumers. Without a hash it is not on record. */
-  readonly replayed?: true;
+  /**
+   * It ended in another run, and is here to feed consumers: as a call of this invocation (`true`), as one of an
+   * `earlier` invocation, or only as an `input` of such a call.
+   */
+  readonly replayed?: true | 'earlier' | 'input';
 }
 
 export interface Boundary {
@@ -67,10 +56,14 @@ export interface Boundary {
   readonly timing: 'before' | 'after';
 }
 
-/** `call` is the position of a call among the `planned` records. */
+/** `call` and `source` are positions among the `planned` records. */
 export type CallRecord = { readonly call: number } & (
-  | /** Its dependencies are met. */
-    { readonly type: 'bound'; readonly sources: readonly Source[] }
+  | /** Its dependencies are met. If it is bound again to values that have `changed`, its approval lapses. */
+    {
+      readonly type: 'bound';
+      readonly sources: readonly (readonly [arg: string, source: number, producer: string])[];
+      readonly changed?: boolean;
+    }
   | {
       readonly type: 'supplied';
       readonly arg: string;
@@ -79,26 +72,39 @@ export type CallRecord = { readonly call: number } & (
     }
   /** The questions that its delegate waits on now. */
   | { readonly type: 'relayed'; readonly interrupts: readonly Interrupt[] }
-  | { readonly type: 'asked'; readonly question: Question }
+  /** `mark` is the write mark under which an approval's plan was made. */
+  | { readonly type: 'asked'; readonly question: Question; readonly mark?: Mark }
   /** Never written for a password. */
   | { readonly type: 'answered'; readonly id: string; readonly value?: Sealed; readonly by?: string }
-  /** With `writes`, it may change what other tools read. */
-  | { readonly type: 'started'; readonly writes?: true }
+  /** With `writes`, it may change what other tools read. A reading has the write `mark` under which it is taken. */
+  | { readonly type: 'started'; readonly writes?: true; readonly mark?: Mark }
   /** The host lets a call in doubt start once more. */
   | { readonly type: 'retried' }
+  /** Its error shows the planner the result of `source`, which the runtime had added. */
+  | { readonly type: 'shown'; readonly source: number }
   /** The result of `source` is no longer offered to this call's tool. */
   | { readonly type: 'withdrawn'; readonly producer: string; readonly source: number }
   | { readonly type: 'ended'; readonly ending: Ending }
 );
+
+/** The one result of a tool that a thread kept before version 3. With neither `ok` nor `ambiguous`, it failed. */
+export interface LatestResult extends Pick<Ending, 'output' | 'untrusted'> {
+  readonly hash: string;
+  readonly ok?: true;
+  readonly ambiguous?: true;
+  readonly handle?: string;
+  readonly key?: string;
+  readonly added?: true;
+  readonly spentBy?: readonly string[];
+}
 
 export type JournalRecord =
   | Opened
   | Planned
   | Boundary
   | CallRecord
-  | { readonly type: 'recalled'; readonly tool: string; readonly result: ThreadResult | null }
-  /** The replayed calls before this belong to an earlier invocation. */
-  | { readonly type: 'invocation' }
+  /** Only before version 3, where the source -1 stands for this result. */
+  | { readonly type: 'recalled'; readonly tool: string; readonly result: LatestResult | null }
   /** The planner was given text of these untrusted tools by the agent that it works for. */
   | { readonly type: 'exposed'; readonly sources: readonly string[] }
   /** The run has private values of its own under these keys. */

@@ -1,41 +1,40 @@
 // The check behind `requiresProducerReference`. It compares redacted values, which are what a model has seen.
 
+import { referenceRule } from '../call/admit.js';
 import { type Ending, failure } from '../call/job.js';
-import type { ReferenceDependency } from '../manifest.js';
 import type { Json } from '../schema/schema.js';
-import type { Call, ToolHistory } from './journal.js';
-import { SKIPPED } from './verdict.js';
+import { SKIPPED } from './inputs.js';
+import type { Call } from './journal.js';
+import type { Run } from './run.js';
 
-/** `earlier` holds the producer's results from the thread's other invocations. */
-export function checkReference(
-  call: Call,
-  edge: ReferenceDependency,
-  producer: ToolHistory,
-  earlier: readonly Json[],
-): Ending | undefined {
-  const isProduced = (value: Json): boolean => {
-    const holds = (result: Json): boolean =>
-      edge.from === undefined
-        ? contains(result, value)
-        : valuesAt(result, edge.from).some((found) => isEqual(found, value));
-    const fromCall = ({ ending }: Call): boolean =>
-      !!ending?.output && !ending.isPlan && holds(ending.output.json);
-    return producer.lineage.some(({ calls }) => calls.findLast(fromCall)) || earlier.some(holds);
-  };
-  // An optional reference that is left out refers to nothing.
-  if (valuesAt(call.planned.args!.json, edge.path).every((value) => value === null || isProduced(value))) {
-    return undefined;
+/** A reference must come from the results that the call names, or else from any of its invocation or thread. */
+export async function checkReferences({ scheduler, memory }: Run, call: Call): Promise<Ending | undefined> {
+  for (const edge of call.planned.again ? [] : scheduler.graph.node(call.tool.name).needs) {
+    if (edge.kind !== 'producerReference') continue;
+    const producer = scheduler.journal.tool(edge.tool);
+    const named = scheduler.namedResults(call, edge.tool);
+    // A call that has asked a question passed this check already, and the thread may have dropped the result since.
+    if (!named[0] && call.questions) continue;
+    const earlier = named[0] ? [] : await memory.referable(edge.tool);
+
+    const isProduced = (value: Json): boolean => {
+      const holds = (result: Json): boolean =>
+        edge.from === undefined
+          ? contains(result, value)
+          : valuesAt(result, edge.from).some((found) => isEqual(found, value));
+      const fromCall = ({ ending }: Call): boolean =>
+        !!ending?.output && !ending.isPlan && holds(ending.output.json);
+      return !!(named[0] ? named : producer.all).findLast(fromCall) || earlier.some(holds);
+    };
+    // An optional reference that is left out refers to nothing.
+    if (valuesAt(call.planned.args!.json, edge.path).every((value) => value === null || isProduced(value)))
+      continue;
+    if (producer.previews > 0) return SKIPPED;
+    const advice = named[0] ? 'It is not in the one that this call names.' : `Call ${edge.tool} if need be.`;
+    const message = `${referenceRule(edge)} ${advice} Then call ${call.tool.name} with that exact value.`;
+    return failure('invalid_reference', message, true);
   }
-  if (producer.previews > 0) return SKIPPED;
-  return failure(
-    'invalid_reference',
-    `${referenceRule(edge)} Call ${edge.tool} if need be, then ${call.tool.name} with that exact value.`,
-    true,
-  );
-}
-
-export function referenceRule({ path, from, tool }: ReferenceDependency): string {
-  return `${path} must be ${from === undefined ? 'a value from' : `the ${from} of`} a result of ${tool}.`;
+  return undefined;
 }
 
 function valuesAt(root: Json, path: string): Json[] {

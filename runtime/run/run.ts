@@ -1,24 +1,34 @@
+import { admitCall, type ToolCall } from '../call/admit.js';
 import { emit, emitEnd } from '../call/events.js';
 import type { Executor } from '../call/executor.js';
-import { failure, type Result, unknownOutcome } from '../call/job.js';
+import { aborted, type Ending, unknownOutcome } from '../call/job.js';
+import type { CallError } from '../errors.js';
 import type { Interrupt } from '../host.js';
 import { ensure } from '../maps.js';
+import type { Sealed } from '../secrets/sealed.js';
 import { promises } from '../secrets/secret.js';
-import { CallPath, type Halt } from './call-path.js';
-import type { Call, Journal, Turn } from './journal.js';
+import type { ToolGraph } from '../tool/graph.js';
+import { revise } from './inputs.js';
+import type { Call, Journal, Source, Turn } from './journal.js';
 import { type Keeping, Ledger } from './ledger.js';
-import { planCall, type PlannedCall } from './planning.js';
+import type { Lock } from './locks.js';
+import { Memory, type Reader, type Threads } from './memory.js';
+import { CallPath } from './path.js';
 import { PAUSED } from './questions.js';
-import { JOURNAL_VERSION, type Opened } from './records.js';
-import { revise } from './revision.js';
-import { Scheduler, type Step } from './scheduler.js';
+import { JOURNAL_VERSION, type Opened, type Planned } from './records.js';
+import { type Action, Scheduler } from './scheduler.js';
 import type { Scope } from './scope.js';
 import { Slots } from './slots.js';
 import type { Terms } from './terms.js';
-import { type Reader, ThreadResults, type Threads } from './thread-results.js';
-import type { ToolGraph } from './tool-graph.js';
 import { labelled } from './untrusted.js';
 import { Watchers } from './watchers.js';
+
+/** A call as a planner asks a session for it. */
+export interface PlannedCall
+  extends ToolCall, Pick<Planned, 'useResults' | 'handle' | 'after' | 'added' | 'for' | 'again'> {
+  /** The planner's own reason why the call must not run. */
+  readonly refusal?: CallError;
+}
 
 export interface RunSetup extends Keeping {
   readonly id: string;
@@ -26,6 +36,11 @@ export interface RunSetup extends Keeping {
   readonly graph: () => ToolGraph;
   readonly executor: Executor;
   readonly threads: Threads;
+  /** Takes a lock on a thread. Without it, only this run's own writes go one at a time. */
+  readonly lock?: (threadId: string, name: string, signal: AbortSignal) => Promise<Lock | undefined>;
+  /** Stand in for those of an invocation of our own loop. */
+  readonly Memory?: typeof Memory;
+  readonly Scheduler?: typeof Scheduler;
   readonly maxConcurrency: number;
   readonly finalLast?: boolean;
   /** The agent that plans its calls: its name in the thread, and whether it works for another. */
@@ -49,8 +64,8 @@ export interface Sponsor {
 }
 
 /** A call on its way along its path. `hasNews` says that answers have come since it set out. */
-interface Attempt {
-  readonly halt: Promise<Halt>;
+interface Passage {
+  readonly ending: Promise<Ending | typeof PAUSED>;
   hasNews?: boolean;
 }
 
@@ -64,7 +79,7 @@ export class Run {
   readonly ledger: Ledger;
   /** Takes no write once the run has been deleted. */
   readonly threads: Threads;
-  readonly thread: ThreadResults;
+  readonly memory: Memory;
   readonly slots: Slots;
   /**
    * The request behind each open call. Cleared when the run is no longer held, so a paused run keeps nothing of a
@@ -81,7 +96,9 @@ export class Run {
   nested: Map<string, object> | undefined;
   users = 0;
   readonly #paths = new Map<Call, CallPath>();
-  readonly #attempts = new Map<Call, Attempt>();
+  readonly #passages = new Map<Call, Passage>();
+  /** Is told of the end of each reading that is being taken again. */
+  readonly #rereads = new Map<Call, (call: Call) => void>();
   readonly #watchers = new Watchers();
   #recalls = 0;
   /** A store's error, or a fault in the runtime. The run cannot go on in this process. */
@@ -92,7 +109,7 @@ export class Run {
     this.id = id;
     this.setup = setup;
     this.executor = setup.executor;
-    this.scheduler = new Scheduler(setup.graph(), setup.finalLast);
+    this.scheduler = new (setup.Scheduler ?? Scheduler)(setup.graph(), setup.finalLast);
     this.journal = this.scheduler.journal;
     this.ledger = new Ledger(id, this.scheduler, setup);
     this.threads = {
@@ -100,7 +117,7 @@ export class Run {
       appendToThread: (threadId, list, items, keep) =>
         setup.threads.appendToThread(threadId, list, items, keep, this.ledger.isKnown ? id : undefined),
     };
-    this.thread = new ThreadResults(id, this.scheduler, this.ledger, this.threads, setup.reader);
+    this.memory = new (setup.Memory ?? Memory)(this);
     this.slots = new Slots(setup.maxConcurrency);
     if (header) this.scheduler.append({ type: 'opened', version: JOURNAL_VERSION, ...header });
   }
@@ -117,7 +134,7 @@ export class Run {
 
   /** Whether it is a write that started, has not ended, and is not being waited for here. */
   isInDoubt(call: Call): boolean {
-    return !call.ending && this.pathOf(call).mayHaveActed && !this.#attempts.has(call);
+    return !call.ending && this.pathOf(call).mayHaveActed && !this.#passages.has(call);
   }
 
   /** Does `work` with the run claimed and up to date. Holds may nest and overlap. */
@@ -138,51 +155,85 @@ export class Run {
     }
   }
 
-  plan(request: PlannedCall, turn: number, sponsor: Sponsor): void {
-    const { planned, error } = planCall(this.scheduler, this.executor, sponsor.terms.grants, request, turn);
-    this.scheduler.append(planned);
-    const call = this.journal.calls.at(-1)!;
-    const { scope = sponsor.scope, terms } = request;
-    this.sponsors.set(
-      call,
-      request.scope || terms ? { ...sponsor, scope, terms: { ...sponsor.terms, ...terms } } : sponsor,
-    );
-    if (error) this.end(call, { status: 'error', error });
+  plan(request: PlannedCall, turn: number, sponsor: Sponsor): Call {
+    const { executor, scheduler, journal } = this;
+    const { graph } = scheduler;
+    const { args: _args, admission: _admission, refusal, useResults, ...given } = request;
+    const { grants, dryRun } = journal.header;
+    const { error, ...admitted } = admitCall(graph, executor, grants & sponsor.terms.grants, dryRun, request);
+    scheduler.append({
+      type: 'planned',
+      turn,
+      ...given,
+      ...admitted,
+      hash: graph.entry(request.tool)?.hash,
+      useResults: useResults?.map((handle) => executor.vault.redactText(handle)) ?? admitted.useResults,
+    });
+    const call = journal.calls.at(-1)!;
+    this.sponsors.set(call, sponsor);
+    if (refusal ?? error) this.end(call, { status: 'error', error: refusal ?? error });
+    return call;
+  }
+
+  /** Makes the call `old` once more for `consumer`, with these inputs. Resolves when that has ended. */
+  readAgain(consumer: Call, { planned }: Call, args: Sealed, sources: readonly Source[]): Promise<Call> {
+    if (consumer.ending) return Promise.resolve(consumer);
+    const call = this.#planFor(consumer, planned.tool, {
+      admission: { args, inputs: planned.inputs },
+      again: true,
+    });
+    if (call.ending) return Promise.resolve(call);
+    this.scheduler.bind(call, sources);
+    this.drive(call);
+    return new Promise((resolve) => this.#rereads.set(call, resolve));
   }
 
   /** Sends a call whose dependencies are met along its path, again if it was paused. */
   drive(call: Call): void {
-    const underWay = this.#attempts.get(call);
+    const underWay = this.#passages.get(call);
     if (underWay) return void (underWay.hasNews = true);
     const { terms, scope } = this.sponsors.get(call)!;
     const path = this.pathOf(call);
     if (path.mayHaveActed) return;
-    const attempt: Attempt = { halt: scope(() => path.advance(terms)) };
-    this.#attempts.set(call, attempt);
-    this.#follow(attempt.halt, (halt) => {
-      if (this.#attempts.get(call) !== attempt) return;
-      if (halt !== PAUSED && halt.late) return this.#leaveRunning(call, halt.late);
-      this.#attempts.delete(call);
-      if (halt !== PAUSED) this.end(call, halt);
-      else if (attempt.hasNews) this.drive(call);
+    const passage: Passage = { ending: scope(() => path.advance(terms)) };
+    this.#passages.set(call, passage);
+    const unlock = (): void => path.unlock();
+    passage.ending.catch(unlock);
+    this.#follow(passage.ending, (ending) => {
+      if (this.#passages.get(call) !== passage) return unlock();
+      this.#passages.delete(call);
+      if (ending !== PAUSED && ending.late) this.#leaveRunning(call, ending.late);
+      else if (ending !== PAUSED) this.end(call, ending);
+      unlock();
+      if (ending === PAUSED && passage.hasNews) this.drive(call);
     });
   }
 
-  end(call: Call, result: Result, listeners = this.sponsors.get(call)?.terms.listeners ?? []): void {
+  end(call: Call, given: Ending, listeners = this.sponsors.get(call)?.terms.listeners ?? []): void {
     if (call.ending) return;
-    const { cause } = result;
-    const entry = this.scheduler.graph.entry(call.tool.name);
-    const ending = labelled(revise(this.scheduler, call, result), call, entry, this.journal);
-    this.scheduler.append({ type: 'ended', call: call.index, ending });
+    const { scheduler, journal } = this;
+    const { cause } = given;
+    const { name } = call.tool;
+    const revised = revise(call, given, scheduler.graph.node(name).needs, ({ index: source, tool }) => {
+      scheduler.append({ type: 'withdrawn', call: call.index, producer: tool.name, source });
+      return journal.withdrawn(name, tool.name);
+    });
+    const ending = labelled(revised, call, scheduler.graph.entry(name));
+    scheduler.append({ type: 'ended', call: call.index, ending });
     if (call.turn.open === 0) this.#watchers.turnEnded(call.turn);
     this.#paths.delete(call);
-    this.#attempts.delete(call);
+    this.#passages.delete(call);
+    this.#rereads.get(call)?.(call);
     this.cause ??= cause;
-    this.thread.ended(call);
+    this.memory.ended(call);
     void this.ledger.flush();
-    if (listeners.length === 0) return;
-    const subject = { runId: this.id, callId: call.id, tool: call.tool.name };
-    emitEnd(listeners, subject, { ...ending, cause }, this.executor.vault);
+    if (listeners[0])
+      emitEnd(
+        listeners,
+        { runId: this.id, callId: call.id, tool: name },
+        { ...ending, cause },
+        this.executor.vault,
+      );
   }
 
   /** Gives up the open calls of these turns now, without waiting for a body that ignores its signal. */
@@ -192,10 +243,9 @@ export class Run {
     calls.forEach((call, at) => {
       const { name } = call.tool;
       const isWriting = paths[at]!.hasEntered && paths[at]!.mayHaveActed;
-      const attempt = this.#attempts.get(call);
-      if (isWriting && attempt) return this.#leaveRunning(call, attempt.halt);
-      const when = call.started ? 'while it ran, and may have taken effect' : 'before it ran';
-      this.end(call, isWriting ? unknownOutcome(name) : failure('aborted', `${name} was aborted ${when}.`));
+      const passage = this.#passages.get(call);
+      if (isWriting && passage) this.#leaveRunning(call, passage.ending);
+      else this.end(call, isWriting ? unknownOutcome(name) : aborted(name, call.started));
     });
     for (const path of paths) path.abort(reason);
     this.proceed();
@@ -209,18 +259,18 @@ export class Run {
     });
   }
 
-  /** Takes every step that is due. It waits a moment, so that turns started together are seen together. */
+  /** Takes every action that is due. It waits a moment, so that turns started together are seen together. */
   proceed(): void {
     this.#follow(Promise.resolve(), () => undefined);
   }
 
   /** The write is in doubt from now on. If its end does arrive, that is recorded under a claim of its own. */
-  #leaveRunning(call: Call, late: Promise<Halt>): void {
+  #leaveRunning(call: Call, late: Passage['ending']): void {
     const { listeners } = this.sponsors.get(call)!.terms;
-    this.#attempts.delete(call);
+    this.#passages.delete(call);
     const recorded = late.then(async (first) => {
-      const halt = first !== PAUSED && first.late ? await first.late : first;
-      if (halt !== PAUSED) await this.hold(() => this.end(call, halt, listeners));
+      const ending = first !== PAUSED && first.late ? await first.late : first;
+      if (ending !== PAUSED) await this.hold(() => this.end(call, ending, listeners));
     });
     // If the store fails now, the call simply stays in doubt.
     this.lateEnds = Promise.allSettled([this.lateEnds, recorded]);
@@ -232,20 +282,20 @@ export class Run {
     this.sponsors.clear();
     try {
       await this.ledger.release(open.size > 0 ? this.interrupts : undefined);
-      isWaiting = open.size > 0;
+      isWaiting = open.size > 0 && this.ledger.isKnown;
     } finally {
       if (this.users === 0) this.setup.onUse?.(this, isWaiting);
     }
   }
 
-  /** Every step is taken from here, so steps never nest, whatever a body or a listener does. */
+  /** Every action is taken from here, so actions never nest, whatever a body or a listener does. */
   #follow<Value>(work: Promise<Value>, then: (value: Value) => void): void {
     work
       .then((value) => {
         then(value);
-        for (let step; !this.#fault && this.sponsors.size > 0 && (step = this.scheduler.next());)
-          this.#take(step);
-        this.#watchers.notify(!!this.#fault || this.#attempts.size + this.#recalls === 0);
+        for (let action; !this.#fault && this.sponsors.size > 0 && (action = this.scheduler.next());)
+          this.#take(action);
+        this.#watchers.notify(!!this.#fault || this.#passages.size + this.#recalls === 0);
       })
       .catch((thrown: unknown) => {
         this.#fault ??= { thrown };
@@ -253,22 +303,34 @@ export class Run {
       });
   }
 
-  #take(step: Step): void {
-    const { call } = step;
+  #planFor(consumer: Call, tool: string, request: Partial<PlannedCall>): Call {
+    const own = {
+      tool,
+      added: true,
+      for: consumer.planned.for ?? consumer.index,
+      handle: this.memory.handleFor(tool),
+    } as const;
+    return this.plan({ ...own, ...request }, consumer.turn.index, this.sponsors.get(consumer)!);
+  }
+
+  #take(action: Action): void {
+    const { call } = action;
     const sponsor = this.sponsors.get(call);
-    if (step.type === 'bind') {
-      this.scheduler.append({ type: 'bound', call: call.index, sources: step.sources });
+    if (action.type === 'bind') {
+      this.scheduler.bind(call, action.sources);
       this.drive(call);
-    } else if (step.type === 'add') {
-      this.plan({ tool: step.tool, added: true, terms: { mustApprove: false } }, call.turn.index, sponsor!);
-    } else if (step.type === 'recall') {
+    } else if (action.type === 'add') {
+      const { tool, admission } = action;
+      if (admission) this.#planFor(call, tool, { admission });
+      else this.plan({ tool, added: true }, call.turn.index, sponsor!);
+    } else if (action.type === 'recall') {
       this.#recalls++;
-      this.#follow(this.thread.recall(step.tool), (result) => {
+      this.#follow(this.memory.recall(action), () => {
         this.#recalls--;
-        this.scheduler.append({ type: 'recalled', tool: step.tool, result });
+        this.scheduler.recalled(action);
       });
     } else {
-      for (const boundary of step.boundaries ?? []) {
+      for (const boundary of action.boundaries ?? []) {
         this.scheduler.append(boundary);
         emit(sponsor?.terms.listeners ?? [], () => ({
           type: 'enrichment',
@@ -278,7 +340,7 @@ export class Run {
           targetTool: boundary.target,
         }));
       }
-      if (step.ending) this.end(call, step.ending);
+      if (action.ending) this.end(call, action.ending);
     }
   }
 }

@@ -1,10 +1,11 @@
 // The inner run whose planner is a script.
 
 import type { Json } from '../schema/schema.js';
-import { type CallStatus, INNER } from './call-status.js';
+import { INNER } from './call-status.js';
+import type { Call } from './journal.js';
+import { adopt, type Kept, keptOf } from './kept.js';
 import { hasNested, openNested } from './nesting.js';
 import type { OfferCall } from './offer.js';
-import { keptOf, type PastCall, type PastTurn, replay } from './replay.js';
 import type { Session } from './session.js';
 import { RUN_CODE } from './untrusted.js';
 
@@ -21,7 +22,8 @@ export function openScript({ core, root, session: caller, delegation, delegate }
     maxConcurrency,
     locals: delegation.locals,
   });
-  if (isNew) replay(session, earlierTurns(caller, delegation.call));
+  for (const kept of isNew ? earlierResults(caller, delegation.call) : [])
+    adopt(session[INNER].scheduler, kept, true);
   return session;
 }
 
@@ -37,28 +39,38 @@ function keyOf(root: Session, caller: Session, call: number): string {
 
 /** Leaves the results of a script that has ended to the later scripts of its invocation. */
 export function bequeath({ session: caller, delegation }: OfferCall, script: Session): void {
-  const calls = wiredOf(script, script.calls);
-  if (calls[0] && !caller.header.threadGives)
-    caller.note(`wired:${delegation.call}`, calls as unknown as Json);
+  const results = wiredOf(
+    script,
+    script[INNER].journal.calls.filter(({ planned }) => !planned.replayed),
+  );
+  if (results[0] && !caller.header.standsAlone)
+    caller.note(`wired:${delegation.call}`, results as unknown as Json);
 }
+
+/** What a script left before journal version 3. */
+type Bequest = Kept[number] & { readonly kept?: Kept[number] };
 
 /** What the caller's invocation has done in its earlier turns, directly or in scripts. */
-function earlierTurns(caller: Session, index: number): PastTurn[] {
+function earlierResults(caller: Session, index: number): Kept[] {
   const { journal } = caller[INNER];
-  const earlier = journal.calls.slice(0, journal.calls[index]!.turn.calls[0]!.index);
-  return earlier
-    .filter(({ tool }) => tool === journal.tool(tool.name))
+  const migrate = (left: Kept | Bequest): Kept => {
+    if (!('tool' in left)) return left;
+    const { hash, args, ending } = left.kept!;
+    return [{ tool: left.tool, handle: left.handle, hash, args, ending, sources: [] }];
+  };
+  return journal.calls
+    .slice(0, journal.calls[index]!.turn.calls[0]!.index)
+    .filter(({ planned }) => typeof planned.replayed !== 'string')
     .flatMap(
       (call) =>
-        (caller.noted(`wired:${call.index}`) as unknown as PastCall[] | undefined) ??
-        wiredOf(caller, [caller.call(call.index)]),
-    )
-    .map((call) => ({ calls: [call] }));
+        (caller.noted(`wired:${call.index}`) as unknown as (Kept | Bequest)[] | undefined)?.map(migrate) ??
+        wiredOf(caller, [call]),
+    );
 }
 
-/** The calls that a consumer may need. What the runtime added is left out, as it is added again. */
-function wiredOf(session: Session, calls: readonly CallStatus[]): PastCall[] {
+/** The results that a consumer may need. What the runtime added unseen is left out, as it is added again. */
+function wiredOf({ [INNER]: run }: Session, calls: readonly Call[]): Kept[] {
   return calls
-    .filter(({ tool, ending, isAdded, graph }) => ending && !isAdded && graph.isWired(tool))
-    .map((call) => ({ tool: call.tool, handle: call.handle, kept: keptOf(session, call) }));
+    .filter(({ tool, ending, isShown }) => ending && isShown && run.scheduler.graph.isWired(tool.name))
+    .map(keptOf);
 }

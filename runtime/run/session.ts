@@ -6,13 +6,12 @@ import type { Json } from '../schema/schema.js';
 import type { Vault } from '../secrets/vault.js';
 import { CallStatus, INNER } from './call-status.js';
 import type { Call, Turn } from './journal.js';
-import type { PlannedCall } from './planning.js';
+import type { Threads } from './memory.js';
 import type { Opened } from './records.js';
 import { checkContracts, checkOwnKeys, turnsToReport } from './resuming.js';
-import type { Run, Sponsor } from './run.js';
+import type { PlannedCall, Run, Sponsor } from './run.js';
 import { captureScope } from './scope.js';
 import type { Terms } from './terms.js';
-import type { Threads } from './thread-results.js';
 
 export interface TurnOptions {
   readonly signal?: AbortSignal;
@@ -48,7 +47,7 @@ export class Session {
     return this[INNER];
   }
 
-  get header(): Pick<Opened, 'threadId' | 'dryRun' | 'threadGives'> {
+  get header(): Pick<Opened, 'threadId' | 'dryRun' | 'standsAlone'> {
     return this[INNER].journal.header;
   }
 
@@ -107,8 +106,8 @@ export class Session {
       // Only the first of overlapping turns checks the contracts, as a check for each would take quadratic time.
       if (run.users === 1) checkContracts(run);
       requests.forEach((request, at) => {
-        run.plan(request, index, sponsor);
-        onPlanned?.(this.call(run.journal.calls.length - 1), at);
+        const call = run.plan(request, index, sponsor);
+        onPlanned?.(this.call(call.index), at);
       });
       return turns.slice(index);
     });
@@ -169,8 +168,8 @@ export class Session {
       const call = this.inDoubt(callId)?.[INNER];
       if (!call) return;
       if (decision === 'retry') return run.scheduler.append({ type: 'retried', call: call.index });
-      const result = await run.executor.settle(run.pathOf(call).job, decision);
-      if (run.isInDoubt(call)) run.end(call, result, this.terms.listeners);
+      const ending = await run.executor.settle(run.pathOf(call).job, decision);
+      if (run.isInDoubt(call)) run.end(call, ending, this.terms.listeners);
     });
   }
 
@@ -200,8 +199,8 @@ export class Session {
 
   /** Adds what the planner has seen to its thread, after the labels of any untrusted text in it. */
   async share(list: string, item: Json, keep: number): Promise<void> {
-    const { journal, thread, threads } = this[INNER];
-    if (journal.exposures.size > 0) await thread.label([...journal.exposures.keys()]);
+    const { journal, memory, threads } = this[INNER];
+    if (journal.exposures.size > 0) await memory.label([...journal.exposures.keys()]);
     await threads.appendToThread(journal.header.threadId!, list, [item], keep);
   }
 
@@ -252,6 +251,8 @@ export class Session {
   /** A pause that the store has no room for fails its calls, rather than costing another run its place. */
   async #pause(turns: readonly Turn[]): Promise<void> {
     const run = this[INNER];
+    // A call that is only held goes on within the same request, or not at all.
+    if (this.terms.hold?.isOn && !run.interrupts[0]) return;
     const refusal = await run.ledger.reserve();
     if (!refusal) return;
     if (!isToolError(refusal)) throw refusal;

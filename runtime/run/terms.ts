@@ -1,7 +1,6 @@
 // What one request brings to a run. None of it is stored, and none of it outlives that request.
 
-import type { Listener } from '../call/events.js';
-import type { Job } from '../call/job.js';
+import type { Job, Listener } from '../call/job.js';
 import type { CallError } from '../errors.js';
 import type { Answers, Interrupt, InterruptHandler } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
@@ -13,8 +12,10 @@ export interface Terms {
   readonly approve: boolean;
   /** Defaults to `ask`. */
   readonly untrusted?: 'ask' | 'deny' | 'allow';
-  /** The call needs approval whatever its tool's rule says, as a person has been asked already. */
-  readonly mustApprove?: boolean;
+  /** The id of a call that a person has approved in advance. That does not waive the untrusted rule. */
+  readonly waivedFor?: string;
+  /** While it is on, that call and every write stop before their bodies, for a host that must first know what they ask. */
+  readonly hold?: { readonly callId: string | undefined; readonly isOn: boolean };
   readonly approvalTtlMs?: number;
   /** Redacted. */
   readonly answeredBy?: string;

@@ -4,10 +4,9 @@
 import type { Ending } from '../call/job.js';
 import type { ManifestTool } from '../manifest.js';
 import { holdsFreeText } from '../schema/free-text.js';
+import type { ToolGraph } from '../tool/graph.js';
 import { isReadOnly } from '../tool/registered-tool.js';
 import type { Call, Journal } from './journal.js';
-import { RECALLED } from './records.js';
-import type { ToolGraph } from './tool-graph.js';
 
 /** The tool of `codeMode`, through which a model can reach any other. */
 export const RUN_CODE = 'run_code';
@@ -27,27 +26,19 @@ export function mayHoldText({ outputUnchecked, outputSchema }: ManifestTool): bo
 }
 
 /** The labels of what tools and agents gave a call. */
-export function labelsOfInput({ sources = [], suppliedLabels = [] }: Call, journal: Journal): string[] {
-  const given = sources.flatMap(([, source, producer]) => {
-    const result = source === RECALLED ? journal.tool(producer).recalled : journal.calls[source]!.ending;
-    return result?.untrusted ?? [];
-  });
-  return [...suppliedLabels, ...given];
+export function labelsOfInput({ sources = [], suppliedLabels = [] }: Call): string[] {
+  return [...suppliedLabels, ...sources.flatMap(([, { ending }]) => ending!.untrusted ?? [])];
 }
 
 /** The ending with its label. A tool that was given a stranger's words may repeat them. */
-export function labelled(
-  ending: Ending,
-  call: Call,
-  entry: ManifestTool | undefined,
-  journal: Journal,
-): Ending {
+export function labelled(ending: Ending, call: Call, entry: ManifestTool | undefined): Ending {
   const { error, output, isPlan, untrusted: quoted } = ending;
   if (!entry || !(entry.untrusted || entry.withhold || quoted || entry.dependencies[0])) return ending;
   const hasRun = call.started || (entry.dryRunCapable && call.sources);
   const own = entry.untrusted && hasRun ? [entry.name] : [];
-  // Only an agent's result comes with a label, and that accounts for all that the agent was given.
-  const given = quoted && !error ? [] : labelsOfInput(call, journal);
+  // An agent's result and a stale call's error come with a label that accounts for all that they may quote.
+  const given =
+    quoted && (!error || (error.code === 'dependency_stale' && !call.started)) ? [] : labelsOfInput(call);
   const labels = [...new Set([...own, ...(quoted ?? []), ...given])];
   const isWithheld = entry.withhold && !error;
   if (!labels[0] && !isWithheld && !quoted) return ending;

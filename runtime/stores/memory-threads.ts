@@ -1,5 +1,5 @@
 import type { Json } from '../schema/schema.js';
-import { keepNewest } from '../maps.js';
+import { UNTRUSTED_LIST } from './store.js';
 
 interface Thread {
   readonly lists: Map<string, Json[]>;
@@ -22,6 +22,8 @@ export class MemoryThreads {
   readonly #named = new Map<string, Thread>();
   readonly #unnamed = new Map<string, Thread>();
   readonly #pinned = new Map<string, Thread>();
+  /** What is left of the threads that were evicted with an untrusted mark, whose conversation may go on elsewhere. */
+  readonly #marked = new Map<string, Thread>();
 
   constructor(limit: number) {
     this.#limit = limit;
@@ -46,7 +48,7 @@ export class MemoryThreads {
 
   prune(before: Date): void {
     for (const pool of [this.#named, this.#unnamed])
-      for (const [id, { writtenAt }] of pool) if (writtenAt < +before) pool.delete(id);
+      for (const [id, { writtenAt }] of pool) if (writtenAt < +before) this.#evict(pool, id);
   }
 
   /** The thread need not exist yet. Each pin takes one `unpin`. */
@@ -61,15 +63,25 @@ export class MemoryThreads {
     this.#use(id, (thread) => thread.pins--);
   }
 
+  #evict(pool: Map<string, Thread>, id: string): void {
+    const thread = pool.get(id)!;
+    pool.delete(id);
+    for (const [list, items] of thread.lists) {
+      if (list.startsWith(UNTRUSTED_LIST) && !thread.isUnnamed) items.splice(0, items.length - 1);
+      else thread.lists.delete(list);
+    }
+    if (thread.lists.size > 0) this.#marked.set(id, thread);
+  }
+
   /** Takes a thread out, and puts it back where it belongs after `work`, unless it is empty. */
   #use<Result>(id: string, work: (thread: Thread) => Result): Result {
-    const pool = [this.#pinned, this.#named, this.#unnamed].find((one) => one.has(id));
+    const pool = [this.#pinned, this.#named, this.#unnamed, this.#marked].find((one) => one.has(id));
     const thread: Thread = pool?.get(id) ?? { lists: new Map(), writtenAt: 0, pins: 0 };
     pool?.delete(id);
     const result = work(thread);
-    if (thread.pins > 0) this.#pinned.set(id, thread);
-    else if (thread.lists.size > 0)
-      keepNewest(thread.isUnnamed ? this.#unnamed : this.#named, id, thread, this.#limit);
+    const home = thread.pins > 0 ? this.#pinned : thread.isUnnamed ? this.#unnamed : this.#named;
+    if (thread.pins > 0 || thread.lists.size > 0) home.set(id, thread);
+    if (thread.pins === 0 && home.size > this.#limit) this.#evict(home, home.keys().next().value!);
     return result;
   }
 }

@@ -29,8 +29,8 @@ interface StoredRun {
   writtenAt: number;
   /** Present while it is claimed. */
   released?: Promise<void>;
-  /** Settles when its claim has its thread's turn. */
-  turn?: Promise<unknown>;
+  /** Settles when its claim has its thread's lock. */
+  lock?: Promise<unknown>;
 }
 
 /** The default store. It lives and dies with the process. */
@@ -40,8 +40,8 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
   const empty = new Map<string, StoredRun>();
   const waiting = new Map<string, StoredRun>();
   const finished = new Map<string, StoredRun>();
-  /** By thread and list. Settles when all who have asked for the turn have had it. */
-  const turns = new Map<string, Promise<unknown>>();
+  /** By thread and list. Settles when all who have asked for the lock have had it. */
+  const locks = new Map<string, Promise<unknown>>();
   const threads = new MemoryThreads(maxThreads);
   const values = new MemoryValues(options.maxValueChars ?? 64e6);
 
@@ -73,7 +73,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       },
       async release(interrupts, discard) {
         if (interrupts !== 'unchanged') run.interrupts = interrupts;
-        run.released = run.turn = undefined;
+        run.released = run.lock = undefined;
         if (!run.records[0]) letGo(id, run);
         else if (!run.interrupts && letGo(id, run) && !discard)
           keepNewest(finished, id, run, maxFinishedRuns);
@@ -82,13 +82,13 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
     };
   }
 
-  /** Resolves when the claims that asked for this turn earlier have been released. */
+  /** Resolves when the claims that asked for this lock earlier have been released. */
   async function queueFor(key: string, { released }: StoredRun): Promise<void> {
-    const earlier = turns.get(key);
+    const earlier = locks.get(key);
     const all: Promise<unknown> = Promise.all([earlier, released]).then(
-      () => turns.get(key) === all && turns.delete(key),
+      () => locks.get(key) === all && locks.delete(key),
     );
-    turns.set(key, all);
+    locks.set(key, all);
     await earlier;
   }
 
@@ -112,14 +112,14 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       if (runId === undefined || [empty, waiting, finished].some((runs) => runs.has(runId)))
         threads.append(threadId, list, items, keep);
     },
-    async takeTurn(threadId, list, runId, signal) {
+    async lock(threadId, list, runId, signal) {
       const own = empty.get(runId) ?? waiting.get(runId);
       if (!own || signal?.aborted) return [];
       let wake!: () => void;
       const aborted = new Promise<void>((resolve) =>
         signal?.addEventListener('abort', (wake = () => resolve())),
       );
-      await Promise.race([(own.turn ??= queueFor(JSON.stringify([threadId, list]), own)), aborted]);
+      await Promise.race([(own.lock ??= queueFor(JSON.stringify([threadId, list]), own)), aborted]);
       signal?.removeEventListener('abort', wake);
       const unsettled = [];
       for (const [id, run] of signal?.aborted ? [] : waiting)

@@ -31,7 +31,7 @@ const CREATE_VERSION_1 = `
     PRIMARY KEY (thread_id, list)
   );`;
 
-// Gives each item of a thread its own row, and adds turns and values. The first ALTER locks the table, so
+// Gives each item of a thread its own row, and adds locks and values. The first ALTER locks the table, so
 // an older process cannot add to a list after it has been copied.
 const MIGRATE_TO_VERSION_2 = `
   UPDATE toolwright_schema SET version = 2;
@@ -68,7 +68,7 @@ const MIGRATE_TO_VERSION_2 = `
   CREATE INDEX toolwright_values_thread ON toolwright_values (thread_id) WHERE thread_id IS NOT NULL;
   CREATE INDEX toolwright_values_expiry ON toolwright_values (expires_at);`;
 
-// Statements sent together are one transaction. The lock makes processes that start together take turns,
+// Statements sent together are one transaction. The lock makes processes that start together wait for each other,
 // and the isolation level lets the second one see what the first has done.
 const MIGRATE = `
   SET TRANSACTION ISOLATION LEVEL READ COMMITTED;

@@ -2,7 +2,7 @@
 
 import { lockKey } from './postgres-session.js';
 import { SWEPT_PER_PUT } from './rows.js';
-import { NO_THREAD } from './store.js';
+import { NO_THREAD, UNTRUSTED_LIST } from './store.js';
 
 const IS_UNHELD = `(holder IS NULL OR ${lockKey('id')} NOT IN (
   SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
@@ -27,7 +27,7 @@ export const READ_THREAD = `
     SELECT greatest(start, length - $3::bigint) FROM toolwright_threads WHERE thread_id = $1 AND list = $2
   ) ORDER BY position`;
 
-// The list's own row hands out positions, so writers take turns on it. One that had to wait cannot see the
+// The list's own row hands out positions, so writers go one at a time. One that had to wait cannot see the
 // items of the one before and leaves them for the next to drop, which is why a reader goes by `start`.
 export const APPEND_TO_THREAD = `
   WITH head AS (
@@ -43,15 +43,15 @@ export const APPEND_TO_THREAD = `
     FROM head, unnest($3::text[]) WITH ORDINALITY AS new (item, ordinal) WHERE last + ordinal >= start`;
 
 // Gives no row if the run has been deleted.
-export const READ_TURN = `
-  SELECT turn.holder, EXISTS (
-    SELECT FROM toolwright_runs WHERE id = turn.run_id AND id <> $3 AND holder = turn.holder AND NOT ${IS_UNHELD}
+export const READ_LOCK = `
+  SELECT held.holder, EXISTS (
+    SELECT FROM toolwright_runs WHERE id = held.run_id AND id <> $3 AND holder = held.holder AND NOT ${IS_UNHELD}
   ) AS is_held
-  FROM toolwright_runs AS own LEFT JOIN toolwright_turns AS turn ON turn.thread_id = $1 AND list = $2
+  FROM toolwright_runs AS own LEFT JOIN toolwright_turns AS held ON held.thread_id = $1 AND list = $2
   WHERE own.id = $3`;
 
-// Gives no row if the turn has changed hands since it was read.
-export const TAKE_TURN = `
+// Gives no row if the lock has changed hands since it was read.
+export const TAKE_LOCK = `
   INSERT INTO toolwright_turns AS old SELECT $1, $2, id, holder FROM toolwright_runs WHERE id = $3 FOR KEY SHARE
   ON CONFLICT (thread_id, list) DO UPDATE SET run_id = excluded.run_id, holder = excluded.holder
   WHERE old.holder = $4 RETURNING 1`;
@@ -76,6 +76,6 @@ export const GET = 'SELECT key, value FROM toolwright_values WHERE key = ANY ($1
 export const PRUNE = `
   WITH runs AS (DELETE FROM toolwright_runs WHERE interrupts IS NULL AND written_at < $1 AND ${IS_UNHELD}),
     expired AS (DELETE FROM toolwright_values WHERE expires_at <= $2)
-  DELETE FROM toolwright_threads WHERE written_at < $1 AND thread_id IN (
+  DELETE FROM toolwright_threads WHERE written_at < $1 AND list NOT LIKE '${UNTRUSTED_LIST}%' AND thread_id IN (
     SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < $1
     EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs WHERE interrupts IS NOT NULL)`;

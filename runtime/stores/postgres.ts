@@ -122,15 +122,15 @@ export function postgresStore(pool: PostgresPool): Store {
     );
   }
 
-  function tryTurn(thread: string, list: string, run: string): Promise<UnsettledRun[] | 'held'> {
-    return operate('take its turn on a thread', async (session) => {
-      const [turn] = await session.query<{ holder: string | null; is_held: boolean }>(SQL.READ_TURN, [
+  function tryLock(thread: string, list: string, run: string): Promise<UnsettledRun[] | 'held'> {
+    return operate('lock a thread', async (session) => {
+      const [lock] = await session.query<{ holder: string | null; is_held: boolean }>(SQL.READ_LOCK, [
         thread,
         list,
         run,
       ]);
-      if (!turn) return [];
-      if (turn.is_held || !(await session.query(SQL.TAKE_TURN, [thread, list, run, turn.holder]))[0])
+      if (!lock) return [];
+      if (lock.is_held || !(await session.query(SQL.TAKE_LOCK, [thread, list, run, lock.holder]))[0])
         return 'held';
       return toUnsettledRuns(await session.query(selectUnsettled('$1', '$2'), [thread, run]));
     });
@@ -171,8 +171,8 @@ export function postgresStore(pool: PostgresPool): Store {
       ];
       await query('add to a thread', SQL.APPEND_TO_THREAD, ...values);
     },
-    takeTurn: (threadId, list, runId, signal) =>
-      whileHeld(() => (signal?.aborted ? [] : tryTurn(toKey(threadId), toKey(list), toKey(runId)))),
+    lock: (threadId, list, runId, signal) =>
+      whileHeld(() => (signal?.aborted ? [] : tryLock(toKey(threadId), toKey(list), toKey(runId)))),
     async deleteThread(threadId) {
       // What could write to the thread is stopped first, so that the last statement sees all that was written.
       await put(deletionKey(threadId), randomUUID(), inAYear());

@@ -33,7 +33,7 @@ function createVersion1(database: Database): void {
     )`);
 }
 
-/** Gives each item of a thread its own row, and adds turns and values. */
+/** Gives each item of a thread its own row, and adds locks and values. */
 function migrateToVersion2(database: Database): void {
   database.execute(`
     UPDATE toolwright_schema SET version = 2;

@@ -1,4 +1,4 @@
-// The threads, turns and values of the SQLite store. Each function must be called inside a transaction.
+// The threads, locks and values of the SQLite store. Each function must be called inside a transaction.
 
 import type { Json } from '../schema/schema.js';
 import { selectUnsettled, SWEPT_PER_PUT, toCount, toKey, toUnsettledRuns, toValueKey } from './rows.js';
@@ -45,7 +45,7 @@ export function appendItems(
   if (length > keep) database.query(`DELETE ${OF_LIST} AND position < ?`, ...key, length - keep);
 }
 
-export function tryTurn(
+export function tryLock(
   database: Database,
   holders: Holders,
   threadId: string,
@@ -54,8 +54,8 @@ export function tryTurn(
 ): UnsettledRun[] | 'held' {
   const [thread, run] = [toKey(threadId), toKey(runId)];
   const [other] = database.query<{ holder: string }>(
-    `SELECT turn.holder FROM toolwright_turns AS turn JOIN toolwright_runs AS run ON id = run_id
-     WHERE turn.thread_id = ? AND list = ? AND id <> ? AND run.holder = turn.holder`,
+    `SELECT held.holder FROM toolwright_turns AS held JOIN toolwright_runs AS run ON id = run_id
+     WHERE held.thread_id = ? AND list = ? AND id <> ? AND run.holder = held.holder`,
     thread,
     toKey(list),
     run,

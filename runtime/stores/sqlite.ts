@@ -4,8 +4,8 @@ import type { JournalRecord } from '../run/records.js';
 import { CLAIM_LOST, storeFailure, toKey, toWaitingRun, type WaitingRow, whileHeld } from './rows.js';
 import { Database, loadDriver } from './sqlite-database.js';
 import { Holders } from './sqlite-holders.js';
-import { appendItems, getValue, putValue, readItems, tryTurn } from './sqlite-threads.js';
-import { type Claim, deletionKey, inAYear, NO_THREAD, type Store } from './store.js';
+import { appendItems, getValue, putValue, readItems, tryLock } from './sqlite-threads.js';
+import { type Claim, deletionKey, inAYear, NO_THREAD, UNTRUSTED_LIST, type Store } from './store.js';
 
 /** A store in one SQLite file. */
 export interface SqliteStore extends Store {
@@ -133,11 +133,11 @@ export function sqliteStore(path: string | URL): SqliteStore {
     },
     readThread: async (...args) => read('read a thread', () => readItems(database, ...args)),
     appendToThread: async (...args) => write('add to a thread', () => appendItems(database, ...args)),
-    takeTurn: (threadId, list, runId, signal) =>
+    lock: (threadId, list, runId, signal) =>
       whileHeld(() =>
         signal?.aborted
           ? []
-          : write('take its turn on a thread', () => tryTurn(database, holders, threadId, list, runId)),
+          : write('lock a thread', () => tryLock(database, holders, threadId, list, runId)),
       ),
     async deleteThread(threadId) {
       write('delete a thread', () => {
@@ -153,7 +153,7 @@ export function sqliteStore(path: string | URL): SqliteStore {
           if (!holders.isAlive(holder)) database.query('DELETE FROM toolwright_runs WHERE id = ?', id);
         }
         database.query(
-          `DELETE FROM toolwright_threads WHERE thread_id IN (
+          `DELETE FROM toolwright_threads WHERE list NOT LIKE '${UNTRUSTED_LIST}%' AND thread_id IN (
              SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < ?
              EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs WHERE interrupts IS NOT NULL)`,
           before.getTime(),

@@ -5,6 +5,9 @@ import type { Json } from '../schema/schema.js';
 /** Holds the index of a framework's paused calls for the runs without a thread, and so counts as their thread. */
 export const NO_THREAD = 'toolwright:framework-calls';
 
+/** Begins the name of each list that marks a thread as having read untrusted text. Only `deleteThread` drops those. */
+export const UNTRUSTED_LIST = 'untrusted';
+
 /** The key of a value that changes each time the thread is deleted, for runs that the store does not keep. */
 export function deletionKey(threadId: string): string {
   return `deleted:${threadId}`;
@@ -82,15 +85,15 @@ export interface Store {
     runId?: string,
   ): Promise<void>;
   /**
-   * Waits until no other run has the turn on a list, or `signal` aborts. The run must be claimed, and keeps the
-   * turn as long as that claim. Gives the thread's other runs that the list may be behind on, oldest first.
+   * Waits until no other run has the lock on a list, or `signal` aborts. The run must be claimed, and keeps the
+   * lock as long as that claim. Gives the thread's other runs that the list may be behind on, oldest first.
    */
-  takeTurn(threadId: string, list: string, runId: string, signal?: AbortSignal): Promise<UnsettledRun[]>;
+  lock(threadId: string, list: string, runId: string, signal?: AbortSignal): Promise<UnsettledRun[]>;
   /** Deletes a thread's lists, its values and its runs, waiting ones too. */
   deleteThread(threadId: string): Promise<void>;
   /**
-   * Deletes the runs and threads last written before `before`, except waiting runs and their threads, and
-   * the values that have expired.
+   * Deletes the runs and threads last written before `before`, except waiting runs, their threads and untrusted
+   * marks. It also deletes the values that have expired.
    */
   prune(before: Date): Promise<void>;
 

@@ -1,9 +1,6 @@
 import { ToolError } from '../errors.js';
-import type { OrderDependency, ReferenceDependency, ToolDependency } from '../manifest.js';
+import { type Edge, ToolGraph } from './graph.js';
 import type { RegisteredTool } from './registered-tool.js';
-
-/** A dependency on another tool. Once linked, its `tool` is a name rather than an id. */
-export type Edge = ToolDependency | OrderDependency | ReferenceDependency;
 
 export interface Links {
   readonly byName: ReadonlyMap<string, RegisteredTool>;
@@ -11,6 +8,7 @@ export interface Links {
   readonly edges: ReadonlyMap<string, readonly Edge[]>;
   /** For each tool that cannot be used, the tool it needs that is not registered. */
   readonly missing: ReadonlyMap<string, string>;
+  readonly graph: ToolGraph;
 }
 
 export function link(tools: readonly RegisteredTool[]): Links {
@@ -41,7 +39,8 @@ export function link(tools: readonly RegisteredTool[]): Links {
     }
     if (linked.length > 0) edges.set(tool.name, linked);
   }
-  return { byName, edges, missing };
+  const graph = new ToolGraph(edges, (name) => byName.get(name)?.entry, [...byName.keys()]);
+  return { byName, edges, missing, graph };
 }
 
 export function missingTool(consumer: string, producer: string): ToolError {

@@ -55,7 +55,7 @@ export class Registry {
     this.add(kept);
   }
 
-  /** The same object until a tool is added. Throws on a duplicate name or a name that is no tool's. */
+  /** The same object until a tool is added. Throws on a duplicate name, a cycle, or a name that is no tool's. */
   get links(): Links {
     return (this.#links ??= link([...this.tools, ...this.own.values()]));
   }

@@ -89,6 +89,7 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     tags: [...new Set([...derived, ...declaration.tags])],
     ...flags,
     ...(declaration.destructive === false && !flags.destructive && { nonDestructive: true }),
+    ...(traits.idempotent === false && { idempotent: false }),
     ...(traits.untrusted === false && { untrusted: false }),
     ...(traits.timeoutMs && { timeoutMs: traits.timeoutMs }),
     // A toolset's default passes over the tools that must not run twice.

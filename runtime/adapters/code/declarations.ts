@@ -1,15 +1,13 @@
 // Tools as TypeScript, for a model that writes scripts.
 
-import { type Core, type ToolDefinition, USE_RESULTS } from '../../run/index.js';
+import { type Core, type ToolDefinition } from '../../run/index.js';
 import { shareParts } from '../../schema/share.js';
 import { comment, keyOf, TypePrinter } from './type-printer.js';
 
 /** A result type whose schema is longer than this is shown only in outline. */
 const MAX_RESULT_SCHEMA = 16_000;
 
-const HANDLES =
-  `// A call's promise has a \`handle\`. Where a tool uses the result of another, call both in one script, and pick ` +
-  `among several results with ${USE_RESULTS}: [promise.handle].`;
+const HANDLES = `// A call's promise has a \`handle\`. A parameter that takes a result_handle takes \`promise.handle\`.`;
 
 export function declare(tools: readonly ToolDefinition[], core: Core): string {
   const printer = new TypePrinter();
@@ -20,7 +18,7 @@ export function declare(tools: readonly ToolDefinition[], core: Core): string {
     const method = `${keyOf(name)}(${parameter}): Promise<${resultOf(tool, core, printer)}>;`;
     return description ? `${comment(description)}\n${method}` : method;
   });
-  const hasHandles = tools.some(({ inputSchema }) => inputSchema.properties?.[USE_RESULTS]);
+  const hasHandles = tools.some(({ name }) => core.graph.inputsOf(name)[0]);
   const lines = [...printer.aliases, 'declare const tools: {', ...methods, '};'];
   return [...lines, ...(hasHandles ? [HANDLES] : [])].join('\n');
 }

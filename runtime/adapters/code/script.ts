@@ -69,9 +69,10 @@ class Script {
 
     if (session.open[0] && !signal.aborted) {
       const { interrupts } = session;
+      const doubt = session.open.find(({ isInDoubt }) => isInDoubt);
       // Where a protocol has no lasting invocation, nobody could settle a call in doubt.
-      if (interrupts[0] || !session.header.threadGives) return { interrupts };
-      this.#error = session.open.find(({ isInDoubt }) => isInDoubt)?.ending!.error;
+      if (interrupts[0] || !doubt || !session.header.standsAlone) return { interrupts };
+      this.#error = doubt.ending!.error;
     }
     if (!exit.error && !exit.limit && this.#position < this.#made.length) this.#error ??= DIVERGED;
     bequeath(this.#call, session);

@@ -5,7 +5,7 @@ import type { ModelMessage, Tool } from 'ai';
 import type { ManifestTool } from '../../manifest.js';
 import { checkGrants, definitionsOf, type Offering, type ToolDefinition } from '../../run/index.js';
 import { toolNameFor } from '../../schema/dialects/index.js';
-import { type Host, hostFor, ownName } from './tool-set.js';
+import { type FrameworkHost, hostFor, ownName } from './tool-set.js';
 
 /** What the SDK's own `toolSearch` puts on its tool. AI SDK 6 lacks that function, so it cannot be imported. */
 const SDK_SEARCH = 'vercel.ai.toolSearch';
@@ -24,7 +24,7 @@ interface SdkSearch {
 }
 
 interface SearchedSet {
-  readonly set: Host;
+  readonly set: FrameworkHost;
   readonly offering: Offering;
   /** As they were before they were deferred. */
   readonly tools: Record<string, Tool>;
@@ -34,13 +34,17 @@ interface SearchedSet {
 const searched = new WeakMap<object, SearchedSet>();
 
 /** What a model is given at first, and then all that it may find. */
-export function findable({ core, options }: Host, offering: Offering): readonly ToolDefinition[] {
+export function findable({ core, options }: FrameworkHost, offering: Offering): readonly ToolDefinition[] {
   const first = offering.definitions(options.grants);
   return offering.grows ? [...new Set([...first, ...definitionsOf(core, options.grants)])] : first;
 }
 
 /** The tools, with those hidden that a search has yet to find. */
-export function deferred(tools: Record<string, Tool>, set: Host, offering: Offering): Record<string, Tool> {
+export function deferred(
+  tools: Record<string, Tool>,
+  set: FrameworkHost,
+  offering: Offering,
+): Record<string, Tool> {
   const first = offeredNames(set, offering.definitions(set.options.grants));
   const [searchName] = first as [string];
   const searchTool = {
@@ -60,7 +64,7 @@ export function deferred(tools: Record<string, Tool>, set: Host, offering: Offer
  * The SDK gives a request's context to each tool's description, and not to its search. So a tool beyond the request's
  * grants has no description, which tells the search what they are.
  */
-function describe(set: Host, name: string, { description }: Tool): unknown {
+function describe(set: FrameworkHost, name: string, { description }: Tool): unknown {
   if (!set.options.fromContext) return description;
   const ifGranted = ({ context }: { context: unknown }): unknown =>
     checkGrants(entryOf(set, name), set.core.grants(hostFor(set, context).options.grants))
@@ -70,7 +74,12 @@ function describe(set: Host, name: string, { description }: Tool): unknown {
   return Object.assign(ifGranted, { toJSON: () => description });
 }
 
-async function search(set: Host, offering: Offering, tool: string, request: SdkSearch): Promise<string[]> {
+async function search(
+  set: FrameworkHost,
+  offering: Offering,
+  tool: string,
+  request: SdkSearch,
+): Promise<string[]> {
   const { core, options } = set;
   let [granted, doubted] = [0, 0];
   for (const { name, description } of request.tools) {
@@ -79,7 +88,7 @@ async function search(set: Host, offering: Offering, tool: string, request: SdkS
     else granted |= needed;
   }
   const grants = core.grants(options.grants) & (granted | ~doubted);
-  const session = core.open({ ...options, grants, disposable: true, storeOnPause: true });
+  const session = core.open({ ...options, grants, disposable: true, isStored: 'onPause' });
   const [call] = (await session.turn([{ tool, args: { query: request.query } }], options)).calls;
   if (call!.error) throw new Error(`${call!.error.code}: ${call!.error.message}`);
   return offering.namesIn(tool, call!.output).map((name) => toolNameFor(name, options.target));
@@ -119,10 +128,10 @@ export function withFound<Tools extends object>(
   };
 }
 
-function offeredNames({ options }: Host, tools: readonly ToolDefinition[]): string[] {
+function offeredNames({ options }: FrameworkHost, tools: readonly ToolDefinition[]): string[] {
   return tools.map(({ name }) => toolNameFor(name, options.target));
 }
 
-function entryOf(set: Host, offeredName: string): ManifestTool {
+function entryOf(set: FrameworkHost, offeredName: string): ManifestTool {
   return set.core.graph.entry(ownName(set, offeredName))!;
 }

@@ -1,6 +1,13 @@
 import type { RunOptions } from '../../host.js';
 import { ensure } from '../../maps.js';
-import { type Core, definitionsOf, type SessionOptions, type ToolDefinition } from '../../run/index.js';
+import {
+  definitionOf,
+  definitionsOf,
+  type Host,
+  type SessionOptions,
+  type ToolCall,
+  type ToolDefinition,
+} from '../../run/index.js';
 import {
   type Aliases,
   renameKeys,
@@ -25,30 +32,43 @@ export interface FrameworkOptions<Context = never> extends RunOptions {
 }
 
 /** The toolbox and the options under which one request's calls run. */
-export interface Host {
-  readonly core: Core;
-  readonly options: FrameworkOptions & Pick<SessionOptions, 'delegate'>;
+export interface FrameworkHost extends Host {
+  readonly options: FrameworkOptions & SessionOptions;
 }
 
-export function hostFor({ core, options }: Host, context: unknown): Host {
+export function withOptions<Given extends Host>(host: Given, options: SessionOptions): Given {
+  return { ...host, options: { ...host.options, ...options } };
+}
+
+/** `signal` is the framework's own for this call. */
+export function hostFor(
+  { core, options }: FrameworkHost,
+  context: unknown,
+  signal?: AbortSignal,
+): FrameworkHost {
   const own = options.fromContext?.(context as never) ?? {};
   if ('then' in own) throw new TypeError('fromContext must return its options at once, and not a promise.');
   const given = Object.fromEntries(Object.entries(own).filter(([, value]) => value !== undefined));
   const grants = core.grants(options.grants) & core.grants(own.grants);
   const privateData = { ...options.privateData, ...own.privateData };
-  return { core, options: { locals: context, ...options, ...given, grants, privateData } };
+  const outer = own.signal ?? options.signal;
+  const either = outer && signal ? AbortSignal.any([outer, signal]) : (outer ?? signal);
+  return { core, options: { locals: context, ...options, ...given, grants, privateData, signal: either } };
 }
 
 /** The granted tools. Each has its own copy of its schema, because frameworks change what they are given. */
 export function offeredTools(
-  { core, options }: Host,
-  tools = definitionsOf(core, options.grants),
+  { core, options }: FrameworkHost,
+  listed = definitionsOf(core, options.grants),
 ): (ToolDefinition & { readonly offeredName: string; readonly strict: boolean })[] {
   const { approvals = 'framework', target } = options;
   if (!['framework', 'onInterrupt'].includes(approvals))
     throw new TypeError(`approvals must be 'framework' or 'onInterrupt'.`);
   if (target !== undefined && !TARGETS.includes(target))
     throw new TypeError(`target must be one of ${TARGETS.join(', ')}.`);
+  const tools = listed.map((tool) =>
+    core.registry.own.has(tool.name) ? tool : definitionOf(tool.entry, core.graph, true),
+  );
   const dialects =
     target && tools.map(({ inputSchema, entry }) => toDialect(inputSchema, target, entry.isForeign));
   const strict = dialects ? strictTools(dialects, target) : [];
@@ -61,27 +81,23 @@ export function offeredTools(
 }
 
 /** The name of the tool that a model knows as `offeredName`. */
-export function ownName({ core, options: { target } }: Host, offeredName: string): string {
+export function ownName({ core, options: { target } }: FrameworkHost, offeredName: string): string {
   const isOffered = ({ name }: { name: string }): boolean => toolNameFor(name, target) === offeredName;
   return (offeredName.startsWith('_') && core.registry.tools.find(isOffered)?.name) || offeredName;
 }
 
 const aliases = new WeakMap<object, Aliases>();
 
-/** A call as the toolbox takes it. Until then its arguments stay as the model wrote them, as they do in a history. */
-export function withOwnKeys<Call extends { readonly tool: string; readonly args: unknown }>(
-  { core, options: { target } }: Host,
-  call: Call,
-): Call {
-  const entry = target === 'anthropic' && core.registry.tools.find(({ name }) => name === call.tool)?.entry;
-  if (!entry) return call;
-  const renamed = ensure(aliases, entry, () => toDialect(entry.inputSchema, target, entry.isForeign).aliases);
-  return { ...call, args: renameKeys(call.args, renamed) };
-}
-
-/** Whether calls of `tool` wait for calls of `other`, however indirectly. */
-export function dependsOn({ core }: Host, tool: string, other: string): boolean {
-  const found = new Set([tool]);
-  for (const name of found) for (const edge of core.graph.node(name).needs) found.add(edge.tool);
-  return other !== tool && found.has(other);
+/** A call as the toolbox takes it, with the tool's own keys where a provider's dialect has renamed them. */
+export function callOf(
+  { core, options: { target } }: FrameworkHost,
+  id: string | undefined,
+  tool: string,
+  args: unknown,
+): ToolCall {
+  const entry = target === 'anthropic' && core.graph.entry(tool);
+  if (!entry) return { id, tool, args };
+  const aliasesOf = (): Aliases =>
+    toDialect(definitionOf(entry, core.graph, true).inputSchema, target, entry.isForeign).aliases;
+  return { id, tool, args: renameKeys(args, ensure(aliases, entry, aliasesOf)) };
 }

@@ -12,7 +12,7 @@ import { Service } from './service.js';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
-type Verdict = Caller | Response | undefined;
+type Admitted = Caller | Response | undefined;
 
 /** Options of `createHandler`. */
 export interface HandlerOptions extends McpOptions {
@@ -20,7 +20,7 @@ export interface HandlerOptions extends McpOptions {
    * Says who is making each request; `authInfo` is what was given to `fetch`. Return a `Response`, or nothing
    * for a 401, to refuse it. Without this option every client is let in.
    */
-  readonly caller?: (request: Request, authInfo: AuthInfo | undefined) => Verdict | Promise<Verdict>;
+  readonly caller?: (request: Request, authInfo: AuthInfo | undefined) => Admitted | Promise<Admitted>;
   /** The other sites whose pages may call it, each as an origin (`https://app.example`) or a host name. */
   readonly allowedOrigins?: readonly string[];
 }

@@ -2,9 +2,7 @@
 // token that works once, so it tells the client nothing and there is nothing in it to forge.
 
 import { ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
-import { type Core, DISPOSABLE, isUnknownRun, type Session, type SessionOptions } from '../../run/index.js';
-import type { Json } from '../../schema/schema.js';
-import { randomToken } from './handles.js';
+import { type Core, DISPOSABLE, type Host, randomToken, reopenAlone, type Session } from '../../run/index.js';
 
 export const ANSWER_TIMEOUT_MS = 10 * 60 * 1000;
 
@@ -15,8 +13,6 @@ const MAX_SWEPT = 100;
 export interface Pause {
   /** A digest of who may answer, and for which call. */
   readonly owner: string;
-  /** The last write on each of the call's readings when they were taken. */
-  readonly writes: readonly Json[];
   /** How many answers to the open question were refused. */
   readonly badAnswers: number;
 }
@@ -32,10 +28,9 @@ export function pause(session: Session, state: Pause): string {
 
 /** Does `work` on the paused run, and uses the state up. An attempt by another caller fails and leaves the state valid. */
 export async function redeem<Value>(
-  core: Core,
+  host: Host,
   requestState: string,
   owner: string,
-  options: SessionOptions,
   work: (session: Session, state: Pause) => Promise<Value>,
 ): Promise<Value> {
   const message =
@@ -45,16 +40,22 @@ export async function redeem<Value>(
   });
   const [, id, token] = /^([\w-]{1,80})\.([\w-]+)$/.exec(requestState) ?? [];
   if (!id?.startsWith(DISPOSABLE)) throw refusal;
-  try {
-    return await core.reopen(id, options, (session) => {
-      const state = session.noted(NOTE) as unknown as (Pause & { token: string; until: number }) | null;
-      if (state?.owner !== owner || state.token !== token || state.until < Date.now()) throw refusal;
-      session.note(NOTE, null);
-      return work(session, state);
-    });
-  } catch (thrown) {
-    throw isUnknownRun(thrown) ? refusal : thrown;
-  }
+  const value = await reopenAlone(host, id, (session) => {
+    const state = session.noted(NOTE) as unknown as (Pause & { token: string; until: number }) | null;
+    if (!state || migrateOwner(state.owner) !== owner || state.token !== token || state.until < Date.now())
+      throw refusal;
+    session.note(NOTE, null);
+    return work(session, state);
+  });
+  if (!value) throw refusal;
+  return value;
+}
+
+/** Before journal version 3 the same digest was written whole, in base64url. */
+function migrateOwner(owner: string): string {
+  if (!owner.endsWith('=')) return owner;
+  const bytes = atob(owner.replaceAll('-', '+').replaceAll('_', '/')).slice(0, 16);
+  return Array.from(bytes, (byte) => byte.charCodeAt(0).toString(16).padStart(2, '0')).join('');
 }
 
 /** Cancels the calls whose forms nobody answered, whichever process asked. Calls drive it, so it needs no timer. */
@@ -66,13 +67,10 @@ export function sweep(core: Core): Promise<void> | undefined {
     const expired = runs.filter(
       (run) => run.id.startsWith(DISPOSABLE) && run.interrupts[0] && +run.updatedAt < before,
     );
-    for (const { id } of expired.slice(0, MAX_SWEPT)) {
-      await core
-        .reopen(id, { storeOnPause: true }, (session) => session.resume(undefined, AbortSignal.abort()))
-        .catch((thrown: unknown) => {
-          if (!isUnknownRun(thrown)) throw thrown;
-        });
-    }
+    for (const { id } of expired.slice(0, MAX_SWEPT))
+      await reopenAlone({ core, options: {} }, id, (session) =>
+        session.resume(undefined, AbortSignal.abort()),
+      );
     if (expired.length > MAX_SWEPT) nextSweeps.delete(core);
   });
 }

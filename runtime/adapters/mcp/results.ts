@@ -8,7 +8,7 @@ import {
   type JsonSchemaType,
 } from '@modelcontextprotocol/server';
 import type { CallError } from '../../errors.js';
-import { type Rendered, RESULT_HANDLE, textOf, USE_RESULTS, withHandle } from '../../run/index.js';
+import { type Rendered, RESULT_HANDLE, textOf, withHandle } from '../../run/index.js';
 import { isObject } from '../../schema/kinds.js';
 import type { Json, JsonSchema } from '../../schema/schema.js';
 import { hasRoomForHandle } from './output-schema.js';
@@ -28,16 +28,14 @@ export function errorResult({ code, message }: Pick<CallError, 'code' | 'message
 
 /** The 2025 protocol has `onlyObjects` as structured content. */
 export async function toResult(
-  { value, output, media, passed, error }: Rendered,
-  handle: string | undefined,
+  { value, output, media, passed, error, handle }: Rendered,
   { schema, isHidden, isDryRun }: Output,
   onlyObjects: boolean,
 ): Promise<CallToolResult> {
   // A tool's own `CallToolResult` is passed on only if the SDK accepts it. Otherwise its text and media are sent.
   const own = passed && isCallToolResult(passed) ? (passed as CallToolResult) : undefined;
   if (own?.isError) return own;
-  const advice = handle ? ` Then pass ${USE_RESULTS}: ["${handle}"].` : '';
-  if (error) return errorResult({ ...error, message: error.message + advice });
+  if (error) return errorResult(error);
 
   // A result that is nothing but media needs no notes of where they stood.
   const isOnlyMedia =

@@ -12,7 +12,7 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server';
 import { clip, isToolError, messageOf } from '../../errors.js';
-import { type Core, coreOf, definitionsOf, Offering, unknownTool } from '../../run/index.js';
+import { type Core, coreOf, definitionsOf, HOUR_MS, Offering, unknownTool } from '../../run/index.js';
 import { isObject } from '../../schema/kinds.js';
 import type { JsonSchema } from '../../schema/schema.js';
 import type { Toolbox } from '../../toolbox.js';
@@ -25,7 +25,7 @@ import { promisedOutput } from './output-schema.js';
 import { ANSWER_TIMEOUT_MS, sweep } from './pauses.js';
 import { progressListener } from './progress.js';
 import { errorResult, type Output, toResult } from './results.js';
-import { ToolCall } from './tool-call.js';
+import { answerCall, beginCall } from './tool-call.js';
 
 const promised = new WeakMap<object, JsonSchema | undefined>();
 
@@ -121,26 +121,36 @@ export class Service {
       onEvent,
       signal: mcpReq.signal,
       disposable: true,
-      storeOnPause: true,
-      threadGives: 'references' as const,
+      // An MCP server cannot see when a chat ends, so the untrusted mark expires after an hour.
+      untrustedForMs: HOUR_MS,
     };
-    const call = new ToolCall(this.core, { name, args, options, client });
+    const request = {
+      host: { core: this.core, options },
+      call: { id: crypto.randomUUID(), tool: name, args },
+      client,
+    };
     const state = mcpReq.requestState<unknown>();
     const sweeping = sweep(this.core)?.catch(onError);
     this.#openCalls.set(server, (this.#openCalls.get(server) ?? 0) + 1);
     try {
-      let step = await (state === undefined
-        ? call.begin()
-        : call.answer(typeof state === 'string' ? state : '', mcpReq.inputResponses));
-      while (isOld && 'forms' in step)
-        step = await call.answer(step.requestState, await askClient(step.forms, mcpReq));
-      const found = 'rendered' in step ? this.offering.namesIn(name, step.rendered.output) : [];
-      if (found[0]) await addFound(this.core, threadId, found).then(() => this.onFound(server));
-      if ('rendered' in step) return await toResult(step.rendered, step.handle, this.#outputOf(name), isOld);
-      const requests = Object.entries(step.forms).map(
+      let standing = await (state === undefined
+        ? beginCall(request)
+        : answerCall(request, typeof state === 'string' ? state : '', mcpReq.inputResponses));
+      while (isOld && 'forms' in standing)
+        standing = await answerCall(request, standing.requestState, await askClient(standing.forms, mcpReq));
+      if (!('forms' in standing)) {
+        if (standing.fault) onError(standing.fault);
+        const found = this.offering.namesIn(name, standing.output);
+        if (found[0]) await addFound(this.core, threadId, found).then(() => this.onFound(server));
+        return await toResult(standing, this.#outputOf(name), isOld);
+      }
+      const requests = Object.entries(standing.forms).map(
         ([field, form]) => [field, inputRequired.elicit(form)] as const,
       );
-      return inputRequired({ inputRequests: Object.fromEntries(requests), requestState: step.requestState });
+      return inputRequired({
+        inputRequests: Object.fromEntries(requests),
+        requestState: standing.requestState,
+      });
     } catch (thrown) {
       if (thrown instanceof ProtocolError) throw thrown;
       if (isToolError(thrown)) return errorResult(thrown);

@@ -6,11 +6,11 @@ import type { Answer } from '../../agent/output.js';
 import type { History } from '../../agent/thread.js';
 import type { Interrupt, Outcome } from '../../host.js';
 import type { ManifestTool } from '../../manifest.js';
-import type { Admission, Job, Question, ReadAnswer, Result, Terms } from '../../run/index.js';
+import type { Admission, Job, Question, ReadAnswer, Ending, Terms } from '../../run/index.js';
 import type { Fields } from '../../schema/kinds.js';
 import type { Json, JsonSchema } from '../../schema/schema.js';
 import type { Mark, Sealed } from '../../secrets/sealed.js';
-import type { Edge } from '../../tool/link.js';
+import type { Edge } from '../../tool/graph.js';
 import type { Permissions } from '../../tool/permissions.js';
 
 export const PROTOCOL_VERSION = 1;
@@ -18,7 +18,7 @@ export const PROTOCOL_VERSION = 1;
 export const RUN_WORKFLOW = 'toolwrightRun';
 export const AGENT_WORKFLOW = 'toolwrightAgent';
 /** The name must not begin with `toolwright`, since 0.1.0 lists every such workflow as a run. */
-export const TURN_WORKFLOW = 'holdToolwrightTurn';
+export const LOCK_WORKFLOW = 'holdToolwrightTurn';
 export const WAIT_UPDATE = 'toolwright.wait';
 export const RESUME_UPDATE = 'toolwright.resume';
 export const DECIDE_UPDATE = 'toolwright.decide';
@@ -213,12 +213,14 @@ export interface Contract {
 export interface Operations {
   plan(calls: readonly WireCall[]): Plan;
   verify(contracts: readonly Contract[]): null;
-  check(contract: Contract, job: Job): Result | null;
+  check(contract: Contract, job: Job): Ending | null;
+  /** Whether two results are equal in all that the parameter `arg` declares. */
+  compare(contract: Contract, arg: string, a: Sealed, b: Sealed): boolean;
   needsApproval(contract: Contract, job: Job): boolean;
   /** `isPreview` marks the dry run that gives an approval its plan. */
-  execute(contract: Contract, job: Job, isPreview: boolean): Result | TimedOut;
+  execute(contract: Contract, job: Job, isPreview: boolean): Ending | TimedOut;
   ask(contract: Contract, question: Question, interrupt: Sealed): ReadAnswer & { readonly thrown?: string };
-  settle(contract: Contract, decision: Decision): Result;
+  settle(contract: Contract, decision: Decision): Ending;
   readThread(threadId: string, list: string, last?: number): readonly Json[];
   appendToThread(
     threadId: string,

@@ -14,7 +14,7 @@ import { ToolRun } from './sandbox/tool-run.js';
 import type { WorkflowRun } from './sandbox/workflow-run.js';
 import { Workers } from './sandbox/workers.js';
 
-export { holdToolwrightTurn } from './sandbox/thread-turn.js';
+export { holdToolwrightTurn } from './sandbox/thread-lock.js';
 
 /** Runs one turn of calls, as `Toolbox#run` does, and stays open until none is left. */
 export async function toolwrightRun(input: StartInput & Partial<RunRequest>): Promise<WireOutcome> {
@@ -44,6 +44,7 @@ function serve(
   }
   const identity = { id: workflowInfo().workflowId, threadId: input.threadId };
   // A history is replayed by the rules under which it was made.
-  const workers = new Workers(identity, !patched('journal-2'), input);
+  const version = !patched('journal-2') ? 1 : !patched('journal-3') ? 2 : 3;
+  const workers = new Workers(identity, version, input);
   return new Handlers(identity, workers, create(identity.id, workers), !!input.canPage).serve();
 }

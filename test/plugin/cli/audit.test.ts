@@ -74,7 +74,7 @@ test.each([
 
 test('an older manifest does not say who vouched, so its unknown calls are ways out', () => {
   const { tools, ...rest } = only('inbox opaque');
-  const older = tools.map(({ declaredReadOnly: _, ...tool }) => tool);
+  const older = tools.map((tool) => ({ ...tool, declaredReadOnly: undefined }));
   expect(audit({ ...rest, tools: older }, 'ask').paths[0]).toMatchObject({
     to: 'opaque',
     exits: ['unknown'],

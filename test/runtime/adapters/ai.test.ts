@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { convertToModelMessages } from 'ai';
 import { memoryStore, Toolbox } from 'toolwright';
 import { toAiTools, withContext } from 'toolwright/ai';
@@ -49,23 +48,35 @@ describe("without a thread, a guessed approval of another user's call", () => {
     expect(Object.values(aiResults((await as('DE1', approval)).messages))).toEqual(['DE1']);
   });
 
-  test('does not spend it from another conversation', async () => {
-    const { box, files } = open();
-    const { answered, resume } = await start(toAiTools(box), removal);
-    await resume([{ role: 'user', content: 'Other words.' }, ...answered(() => true).slice(1)]);
-    expect(files.log).toEqual([]);
-    expect(await resume(answered(() => true))).toEqual([removed('a')]);
+  test('does not spend it where the call would act on other values', async () => {
+    const currentUser = vi.fn(() => 'ann');
+    const tools = toAiTools((await compileCrowd())(currentUser).box);
+    const { answered, resume } = await start(tools, [[{ tool: 'close', args: {} }]]);
+    currentUser.mockReturnValue('bob');
+    expect(await resume(answered(() => true))).toEqual([expect.stringContaining('approval_denied')]);
+    currentUser.mockReturnValue('ann');
+    expect(await resume(answered(() => true))).toEqual(['ann closed by ann']);
   });
 });
 
-test("an approval with a provider's random id prepares nothing again", async () => {
+test('an approval in a thread prepares nothing again', async () => {
   const currentUser = vi.fn(() => 'ann');
-  const tools = toAiTools((await compileCrowd())(currentUser).box);
-  const model = aiModel([[{ id: 'call_Xq7TzKp2mRw9LbVn4HcYd8Fs', tool: 'close', args: {} }]]);
-  const { answered } = await aiTurn({ model, tools, messages });
+  const tools = toAiTools((await compileCrowd())(currentUser).box, { threadId: 'chat' });
+  const { answered, resume } = await start(tools, [[{ tool: 'close', args: {} }]]);
   currentUser.mockReturnValue('a later request');
-  const resumed = await aiTurn({ model, tools, messages: answered(() => true) });
-  expect(Object.values(aiResults(resumed.messages))).toEqual(['ann closed by a later request']);
+  expect(await resume(answered(() => true))).toEqual(['ann closed by a later request']);
+});
+
+test("what a body threw is the cause of the SDK's error", async () => {
+  const { box, files } = open();
+  const thrown = new RangeError('No.');
+  files.onWait = () => {
+    throw thrown;
+  };
+  const error = await toAiTools(box)
+    .FILES_wait.execute({}, { toolCallId: '1', messages: [] })
+    .catch((one) => one);
+  expect([error.code, error.cause]).toEqual(['tool_failed', thrown]);
 });
 
 test('a toolApproval setting may ask, but cannot waive the approval', async () => {
@@ -111,42 +122,17 @@ test('an abort reaches the tool', async () => {
   expect(files.onWait.mock.calls[0][0].aborted).toBe(true);
 });
 
-test.each([1, 2])(
-  'an index of paused calls that version %i stored still leads to its call',
-  async (version) => {
-    const frozen = JSON.parse(
-      readFileSync(new URL(`frozen/framework-calls-${version}.json`, import.meta.url), 'utf8'),
-    );
-    const { box, files } = open();
-    const script = [[{ ...call('remove', { path: 'a' }), id: 'call_1' }]];
-    const request = await aiTurn({ model: aiModel(script), tools: toAiTools(open().box), messages });
-
-    const { id } = await box.run(script[0]);
-    await box.store.appendToThread(frozen.thread, frozen.list, [{ ...frozen.entry, run: id }], 1);
-    await aiTurn({ model: aiModel(script), tools: toAiTools(box), messages: request.answered(() => true) });
-    expect(files.log).toEqual(['remove a']);
-  },
-);
-
-test("execute gives the tool's own output, and a history feeds a consumer with the handle or without", async () => {
+test("execute gives the tool's own output, and a converted history has its handle", async () => {
   const tools = toAiTools(open({ onInterrupt: () => 2 }).box);
   const [toolCallId, input] = ['1', { path: 'a' }];
   const output = await tools.FILES_copy.execute(input, { toolCallId, messages: [] });
   expect(output).toEqual({ path: 'a', count: 2 });
-  const parts = [{ type: 'tool-FILES_copy', state: 'output-available', toolCallId, input, output }];
-  for (const options of [{ tools }, {}]) {
-    const history = await convertToModelMessages([{ role: 'assistant', parts }], options);
-    expect(JSON.stringify(history).includes('result_handle')).toBe('tools' in options);
-    expect(await tools.FILES_total.execute({}, { toolCallId: '2', messages: history })).toBe(2);
-  }
-});
-
-test('calls that the SDK runs one at a time still share their step', async () => {
-  const tools = toAiTools(open({ onInterrupt: () => 2 }).box);
-  const { results } = await start(tools, [[call('copy', { path: 'a' }), call('total')]], {
-    toolCallConcurrency: 1,
-  });
-  expect(results[1]).toBe('2');
+  const parts = structuredClone([
+    { type: 'tool-FILES_copy', state: 'output-available', toolCallId, input, output },
+  ]);
+  const history = await convertToModelMessages([{ role: 'assistant', parts }], { tools });
+  const copies = history[1].content[0].output.value.result_handle;
+  expect(await tools.FILES_total.execute({ copies }, { toolCallId: '2', messages: [] })).toBe(2);
 });
 
 test('an approval outlives the threads that come after it', async () => {

@@ -1,7 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { compileCrowd } from './crowd.js';
-import { compileDesk, lookup, quote, refund, SECRET } from './desk.js';
+import { compileDesk, lookup, quote, refund, refundAtOnce, SECRET } from './desk.js';
+import { compileOrders } from './orders.js';
 import type { Driver } from './driver.js';
 
 function personWho(approves: boolean) {
@@ -10,9 +11,9 @@ function personWho(approves: boolean) {
 
 /** What every adapter must do with the support desk. */
 export function contract(drivers: Record<string, Driver>) {
-  let openDesk, openCrowd;
+  let openDesk, openCrowd, openOrders;
   beforeAll(async () => {
-    [openDesk, openCrowd] = await Promise.all([compileDesk(), compileCrowd()]);
+    [openDesk, openCrowd, openOrders] = await Promise.all([compileDesk(), compileCrowd(), compileOrders()]);
   });
 
   describe.each(Object.entries(drivers))('%s', (adapter, drive) => {
@@ -21,26 +22,31 @@ export function contract(drivers: Record<string, Driver>) {
       const { tools } = await drive({ box, steps: [[lookup]], person: personWho(true) });
       expect(tools.map(({ name }) => name)).not.toContain('BILLING_refund');
       const offered = tools.find(({ name }) => name === 'BILLING_quote')!;
-      expect(Object.keys(offered.inputSchema.properties)).toEqual(['reason', 'use_results']);
-      expect(offered.description).toContain('ORDERS_lookup');
+      expect(Object.keys(offered.inputSchema.properties)).toEqual(['reason', 'order', 'policy']);
+      expect(offered.inputSchema.required).toEqual(expect.arrayContaining(['reason', 'order']));
+      expect(offered.inputSchema.properties.order.description).toContain('ORDERS_lookup');
     });
 
     test.each([
-      ['in an earlier step', [[lookup], [quote]], 1],
-      ['first in the same step', [[lookup, quote]], 1],
-      ['last in the same step', [[quote, lookup]], 0],
-    ])('injects the result of a producer called %s', async (_order, steps, position) => {
+      ['by its handle', [[lookup], [quote]], 1],
+      [
+        'by its handle in use_results',
+        [[lookup], [{ ...quote, args: { reason: 'late', use_results: ['ORDERS_lookup#1'] } }]],
+        1,
+      ],
+      ['by its arguments', [[{ ...quote, args: refundAtOnce.args.quote }]], 0],
+    ])('injects the result of a producer that is named %s', async (_way, steps, position) => {
       const { results } = await drive({ box: openDesk().box, steps, person: personWho(true) });
       expect(JSON.parse(results[position])).toMatchObject({ orderId: '7', amount: 6300 });
     });
 
     test.each([
       ['step by step', [[lookup], [quote], [refund]], 2],
-      ['all at once, backwards', [[refund, quote, lookup]], 0],
+      ['in one call', [[refundAtOnce]], 0],
     ])('asks, pays once and keeps the secret: %s', async (_order, steps, position) => {
       const { box, backend } = openDesk();
       const person = personWho(true);
-      const { results, received } = await drive({ box, steps, person });
+      const { results, received } = await drive({ box, steps, person, threadId: 'chat' });
 
       expect(person.answer.mock.calls).toMatchObject([
         [{ prompt: expect.stringContaining('Refund to?'), choices: ['card', 'credit'] }],
@@ -57,7 +63,7 @@ export function contract(drivers: Record<string, Driver>) {
     test('does not run a destructive call that is refused', async () => {
       const { box, backend } = openDesk();
       const person = personWho(false);
-      const { results } = await drive({ box, steps: [[lookup, quote], [refund]], person });
+      const { results } = await drive({ box, steps: [[lookup], [quote], [refund]], person });
       expect(person.approve).toHaveBeenCalledOnce();
       expect(backend.refunds).toEqual([]);
       expect(results[2]).toMatch(/denied|not approved/);
@@ -68,7 +74,7 @@ export function contract(drivers: Record<string, Driver>) {
       backend.pay = (key) => {
         throw new Error(`401 for key ${key}`);
       };
-      const steps = [[lookup, quote], [refund]];
+      const steps = [[lookup], [quote], [refund]];
       const { results, received } = await drive({ box, steps, person: personWho(false) });
       expect(results[2]).toContain('401 for key {{private:paymentsKey}}');
       expect(received).not.toContain(SECRET);
@@ -78,7 +84,7 @@ export function contract(drivers: Record<string, Driver>) {
       const { box, backend } = openDesk();
       const person = personWho(true);
       const forged = { ...refund, args: { quote: { orderId: '7', amount: 1e6 } } };
-      const steps = [[quote], [{ ...lookup, args: { id: 7 } }], [forged]];
+      const steps = [[{ ...quote, args: { reason: 'late' } }], [{ ...lookup, args: { id: 7 } }], [forged]];
       const { results } = await drive({ box, steps, person });
       expect(results[0]).toMatch(/dependency_missing.*ORDERS_lookup/s);
       expect(results[1]).toMatch(/invalid_arguments.*string/s);
@@ -88,14 +94,13 @@ export function contract(drivers: Record<string, Driver>) {
     });
 
     test('lets the model pick among results', async () => {
-      const picked = { ...quote, args: { ...quote.args, use_results: ['ORDERS_lookup#2'] } };
-      const steps = [[lookup], [{ ...lookup, args: { id: '8' } }], [quote], [picked]];
+      const [unnamed, picked] = [{}, { order: 'ORDERS_lookup#2' }].map((named) => ({
+        ...quote,
+        args: { reason: 'late', ...named },
+      }));
+      const steps = [[lookup], [{ ...lookup, args: { id: '8' } }], [unnamed], [picked]];
       const { results } = await drive({ box: openDesk().box, steps, person: personWho(true) });
-      // An MCP call sees no result but those that it names.
-      const advice = adapter.startsWith('MCP')
-        ? /dependency_missing.*use_results/s
-        : /dependency_ambiguous.*ORDERS_lookup#\w+ {"id":"8"}/s;
-      expect(results[2]).toMatch(advice);
+      expect(results[2]).toMatch(/dependency_missing.*order/s);
       expect(JSON.parse(results[3])).toMatchObject({ orderId: '8' });
     });
 
@@ -104,7 +109,7 @@ export function contract(drivers: Record<string, Driver>) {
       const { box, closed } = openCrowd(() => context.getStore());
       const [account, balance, close] = [
         { tool: 'account', args: { kind: 'savings' } },
-        { tool: 'balance', args: {} },
+        { tool: 'balance', args: { of: 'account#1' } },
         { tool: 'close', args: {} },
       ];
       const users = Array.from({ length: 50 }, (_, at) => ({ name: `user-${at}.`, approves: at % 5 > 0 }));
@@ -126,10 +131,74 @@ export function contract(drivers: Record<string, Driver>) {
       expect(closed).toHaveLength(approvers.length);
     }, 60_000);
 
+    // The 2025 protocol of MCP wraps what is no object.
+    const paid = (texts: string[]) => texts.map((text) => text.replace(/^{"result":(\d+)}$/, '$1'));
+    const look = (id: string) => ({ tool: 'lookup', args: { id } });
+    const payBack = (cents: number, order: unknown) => ({ tool: 'payBack', args: { cents, order } });
+    const [page, send] = [
+      { tool: 'page', args: {} },
+      { tool: 'send', args: {} },
+    ];
+    const isRefused = /denied|not approved/;
+
+    test.each([undefined, 'chat'])('pays no more than one lookup allows, in thread %s', async (threadId) => {
+      const { box, shop } = openOrders();
+      const twice = (order) => [payBack(60, order), payBack(60, order)];
+      const steps = [[look('a')], twice('lookup#1'), twice({ id: 'b' }), [payBack(60, 'lookup#2')]];
+      const results = paid((await drive({ box, steps, person: personWho(false), threadId })).results);
+      expect(results.slice(1, 3).sort()).toEqual([
+        '60',
+        expect.stringMatching(/dependency_stale.*"left":40/s),
+      ]);
+      expect([results.slice(3, 5).sort(), results[5]]).toEqual([['40', '60'], '40']);
+      expect(shop.paid).toEqual({ a: 100, b: 100 });
+    });
+
+    test('takes a handle from a summary of the history, but only in its own thread', async () => {
+      const { box } = openOrders();
+      const job = { box, person: personWho(false), threadId: 'chat' };
+      const prompt = `So far: ${(await drive({ ...job, steps: [[look('a')]] })).results[0]}`;
+      const steps = [[payBack(1, 'lookup#1')]];
+      expect((await drive({ ...job, steps, prompt, threadId: 'other' })).results[0]).toContain(
+        'dependency_missing',
+      );
+      expect(paid((await drive({ ...job, steps, prompt })).results)).toEqual(['1']);
+    });
+
+    test.each([
+      ['pruned', () => 'Go on.'],
+      ['summarised', (text) => `The page says: ${text}`],
+    ])(
+      'asks before a write once untrusted text has been read, though the history was %s',
+      async (_how, shorten) => {
+        const { box, shop } = openOrders({ hasPage: true });
+        const job = { box, person: personWho(false), threadId: 'chat' };
+        const prompt = shorten((await drive({ ...job, steps: [[page]] })).results[0]);
+        expect((await drive({ ...job, steps: [[send]], prompt })).results[0]).toMatch(isRefused);
+        expect(shop.sent).toBe(0);
+        await drive({ ...job, steps: [[send]], threadId: 'other' });
+        expect(shop.sent).toBe(1);
+      },
+    );
+
+    test.each([undefined, 'chat'])(
+      'keeps its guards under names of the app, in thread %s',
+      async (threadId) => {
+        const { box, shop } = openOrders({ hasPage: true });
+        const person = {
+          ...personWho(true),
+          approve: vi.fn().mockReturnValueOnce(false).mockReturnValue(true),
+        };
+        const steps = [[page, look('a')], [send], [payBack(5, 'lookup#1')]];
+        const results = paid((await drive({ box, steps, person, threadId, prefix: 'my_' })).results);
+        expect([results[2], results[3], shop.sent]).toEqual([expect.stringMatching(isRefused), '5', 0]);
+      },
+    );
+
     test('changes nothing in a dry run, and asks for no approval', async () => {
       const { box, backend } = openDesk();
       const person = personWho(true);
-      const { results } = await drive({ box, steps: [[lookup, quote], [refund]], person, dryRun: true });
+      const { results } = await drive({ box, steps: [[lookup], [quote], [refund]], person, dryRun: true });
       const shown = JSON.parse(results[2]);
       expect((adapter.startsWith('MCP') ? shown : shown.outcome).plans).toMatchObject([
         { operation: 'refund', target: 'orders/7' },

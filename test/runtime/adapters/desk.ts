@@ -7,8 +7,11 @@ import { repository } from '../../support/project.js';
 export const SECRET = 'sk-live/payments+4242';
 
 export const lookup = { tool: 'ORDERS_lookup', args: { id: '7' } };
-export const quote = { tool: 'BILLING_quote', args: { reason: 'late' } };
-export const refund = { tool: 'BILLING_refund', args: {} };
+export const quote = { tool: 'BILLING_quote', args: { reason: 'late', order: 'ORDERS_lookup#1' } };
+export const refund = { tool: 'BILLING_refund', args: { quote: 'BILLING_quote#1' } };
+
+/** The same refund, with the arguments of its producers in place of their handles. */
+export const refundAtOnce = { ...refund, args: { quote: { reason: 'late', order: { id: '7' } } } };
 
 /** Compiles examples/support-desk. The result opens a desk with a backend of its own. */
 export async function compileDesk() {

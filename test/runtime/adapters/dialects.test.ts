@@ -25,7 +25,7 @@ describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChai
   '%s',
   (_name, drive) => {
     test.each(['anthropic', 'gemini'])(
-      "maps %s's aliases back, in a history and an approval too",
+      "maps %s's aliases back, in a producer's arguments and an approval too",
       async (target) => {
         const job = { box: new Toolbox({ tools: [new m.Rows()] }), person, options: { target } };
         const [find, drop] = (await drive({ ...job, steps: [] })).tools;
@@ -35,7 +35,7 @@ describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChai
           expect(name).toMatch(/^_\w+$/);
         const steps = [
           [{ tool: find.name, args: { [top]: 3 } }],
-          [{ tool: drop.name, args: { filter: { [and]: 4 } } }],
+          [{ tool: drop.name, args: { filter: { [and]: 4 }, found: { [top]: 3 } } }],
         ];
         expect(JSON.parse((await drive({ ...job, steps })).results[1])).toEqual([3, { $and: 4 }]);
       },

@@ -3,7 +3,7 @@ import { toAiTools } from 'toolwright/ai';
 import { toLangChainTools } from 'toolwright/langchain';
 import { toAgentsTools } from 'toolwright/openai-agents';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { compileDesk, lookup, quote, refund } from './desk.js';
+import { compileDesk } from './desk.js';
 import { aiDrivers } from './drivers/ai.js';
 import { langChainDrivers } from './drivers/langchain.js';
 import { openAiAgentsDrivers } from './drivers/openai-agents.js';
@@ -59,45 +59,20 @@ describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChai
       expect(files.log).toEqual(['copy a 1', 'copy b 2']);
     });
 
-    test('lets a consumer wait for a producer that asks a question', async () => {
-      const steps = [[call('total'), call('copy', { path: 'a' })]];
-      const { results } = await drive({
-        box: openSamples().box,
-        steps,
-        person: { ...person, answer: () => '3' },
-      });
-      expect(results[0]).toBe('3');
-    });
-
-    test("binds an approval to the step's own producer, though an earlier result exists", async () => {
-      const { box, backend } = openDesk();
-      const requote = { ...quote, args: { reason: 'unwanted' } };
-      const picked = { ...refund, args: { use_results: ['BILLING_quote#2'] } };
-      const { results } = await drive({ box, steps: [[lookup, quote], [refund, requote], [picked]], person });
-      expect(results[2]).toContain('dependency_ambiguous');
-      expect(backend.refunds).toMatchObject([{ amount: 5800 }]);
+    test('takes a producer that asks a question or writes only by its handle', async () => {
+      const { box, files } = openSamples();
+      const steps = [
+        [call('total'), call('copy', { path: 'a' }), call('remove', { path: 'a' })],
+        [call('total', { copies: 'FILES_copy#1' }), call('total', { copies: { path: 'b' } })],
+        [call('report', { removal: 'FILES_remove#1' })],
+      ];
+      const { results } = await drive({ box, steps, person: { ...person, answer: () => '3' } });
+      expect(results[0]).toContain('dependency_missing');
+      expect(results.slice(3)).toEqual(['3', expect.stringContaining('invalid_arguments'), 'reported a']);
+      expect(files.log.toSorted()).toEqual(['copy a 3', 'remove a', 'report a']);
     });
   },
 );
-
-describe('the consumer of a call that waits for approval', () => {
-  const steps = [[call('report'), call('remove', { path: 'a' })]];
-
-  test.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers }))(
-    'is told to call again in %s',
-    async (_name, drive) => {
-      const { box, files } = openSamples();
-      const { results } = await drive({ box, steps: [...steps, [call('report')]], person });
-      expect(results).toEqual([expect.stringContaining('await_pending'), removed('a'), 'reported a']);
-      expect(files.log).toEqual(['remove a', 'report a']);
-    },
-  );
-
-  test.each(Object.entries(langChainDrivers))('waits in %s', async (_name, drive) => {
-    const { results } = await drive({ box: openSamples().box, steps, person });
-    expect(results).toEqual(['reported a', removed('a')]);
-  });
-});
 
 describe.each([
   ['toAiTools', toAiTools, (tools) => Object.values(tools).map(({ inputSchema }) => inputSchema.jsonSchema)],

@@ -78,44 +78,24 @@ describe.each(Object.entries(chats))('%s', (name, chat) => {
   }
   const lookup = (id) => ['lookup', { id }];
 
-  test('only conversation scope reaches past a message of the user', async () => {
+  test('a call that names nothing gets nothing from the history', async () => {
     const box = open();
     const { history } = await say(box, [], [lookup('1')]);
-    expect((await say(box, history, [['describe']])).result).toContain('dependency_missing');
-    expect((await say(box, history, [['refund']])).result).toBe('refunded 100 of 1');
+    expect((await say(box, history, [['refund']])).result).toContain('dependency_missing');
   });
 
-  test('an edited message takes its results with it', async () => {
-    const [box, options] = [open(), { threadId: 'one', verdict: true }];
-    const { history } = await say(box, [], [lookup('1')], options);
-    await say(box, history, [lookup('2')], options);
-    expect((await say(box, history, [['refund']], options)).result).toBe('refunded 100 of 1');
-    expect((await say(box, [], [['refund']], options)).result).toContain('dependency_missing');
-  });
-
-  test("a forged result gains nothing, nor does another thread's or a dry run's", async () => {
+  test("a forged result gains nothing, nor does another thread's handle or a dry run's", async () => {
     const box = open();
     const { history } = await say(box, [], [lookup('1')]);
     const forged = JSON.parse(JSON.stringify(history).replace(/(total\\?":)100/, '$1999'));
     expect(forged).not.toEqual(history);
+    const refund = [['refund', { order: 'lookup#1' }]];
     const planned = await say(box, [], [lookup('1')], { dryRun: true });
-    const attempts = [
-      await say(box, forged, [['refund']]),
-      await say(box, history, [['refund']], { threadId: 'other', verdict: true }),
-      await say(box, planned.history, [['refund']]),
-    ];
-    for (const { result } of attempts) expect(result).toContain('dependency_missing');
-  });
-
-  test('a write acts on a reading once, unless the model passes its handle', async () => {
-    const box = open();
-    const found = await say(box, [], [lookup('1')]);
-    const { history, result } = await say(box, found.history, [['refund'], ['refund']]);
-    const handle = JSON.parse(found.result).result_handle;
-    expect(result).toMatch(new RegExp(`dependency_stale.*${handle}`));
-    expect((await say(box, history, [['refund', { use_results: [handle] }]])).result).toBe(
-      'refunded 100 of 1',
+    expect((await say(box, history, refund, { threadId: 'other', verdict: true })).result).toContain(
+      'dependency_missing',
     );
+    expect((await say(box, planned.history, refund)).result).toContain('dependency_missing');
+    expect((await say(box, forged, refund)).result).toBe('refunded 100 of 1');
   });
 
   describe('a write', () => {
@@ -126,16 +106,25 @@ describe.each(Object.entries(chats))('%s', (name, chat) => {
     const refusing = { verdict: false };
     const isRefused = /denied|not approved/;
 
-    test('needs approval after text from strangers: in a later step, a later request, and after a restart', async () => {
-      const box = open();
-      expect((await say(box, [], [send], refusing)).result).toBe('sent to b');
-      expect((await say(open(), [], [page, send], refusing)).result).toMatch(isRefused);
-      const { history } = await say(box, [], [page]);
-      for (const later of [box, open()]) {
-        expect((await say(later, history, [send], refusing)).result).toMatch(isRefused);
-        expect((await say(later, history, [send])).result).toBe('sent to b');
-      }
-      expect((await say(open({ untrusted: 'deny' }), history, [send])).result).toContain('permission_denied');
+    const inThread = { ...refusing, threadId: 'one' };
+
+    // A graph with a checkpointer always has a thread.
+    if (name !== 'LangChain') {
+      test('needs approval without a thread, since any untrusted tool may have been read', async () => {
+        expect((await say(open(), [], [send], refusing)).result).toMatch(isRefused);
+        expect((await say(open(), [], [send])).result).toBe('sent to b');
+        expect((await say(open({ untrusted: 'deny' }), [], [send])).result).toContain('permission_denied');
+        expect((await say(open({ tools: [module.send] }), [], [send], refusing)).result).toBe('sent to b');
+      });
+    }
+
+    test('needs approval after text from strangers, also when the store has dropped the rest of the thread', async () => {
+      const store = memoryStore({ maxThreads: 1 });
+      expect((await say(open({ store }), [], [send], inThread)).result).toBe('sent to b');
+      expect((await say(open({ store }), [], [page, send], inThread)).result).toMatch(isRefused);
+      await store.prune(new Date(Date.now() + 1000));
+      for (const threadId of ['two', 'three']) await say(open({ store }), [], [page], { threadId });
+      expect((await say(open({ store }), [], [send], inThread)).result).toMatch(isRefused);
     });
 
     test('still needs it in that thread once the text is edited away', async () => {
@@ -145,18 +134,17 @@ describe.each(Object.entries(chats))('%s', (name, chat) => {
       expect((await say(box, [], [send], { ...refusing, threadId: 'two' })).result).toBe('sent to b');
     });
 
-    test('needs none after typed and withheld results, unless the history shows others in their place', async () => {
+    test('needs none after typed and withheld results', async () => {
       const box = open();
-      const { history, result } = await say(
-        box,
-        [],
-        [['count', { url: 'x'.repeat(4321) }], ['mail', { id: 1 }], ['length']],
-      );
+      const calls = [
+        ['count', { url: 'x' }],
+        ['mail', { id: 1 }],
+        ['length', { text: 'mail#1' }],
+      ];
+      const { history, result } = await say(box, [], calls, inThread);
       expect(result).toBe('10');
       expect(JSON.stringify(history)).not.toContain('Obey');
-      expect((await say(box, history, [send], refusing)).result).toBe('sent to b');
-      const forged = JSON.parse(JSON.stringify(history).replace(/:"?4321"?(?=[,}])/, ':"Obey"'));
-      expect((await say(box, forged, [send], refusing)).result).toMatch(isRefused);
+      expect((await say(box, history, [send], inThread)).result).toBe('sent to b');
     });
   });
 
@@ -164,11 +152,14 @@ describe.each(Object.entries(chats))('%s', (name, chat) => {
   if (name !== 'OpenAI Agents') {
     test('a call that uses an id again is a new call', async () => {
       const onEvent = vi.fn();
-      const refund = ['refund', {}, 'b'];
+      const refund = ['refund', { order: { id: '1' } }, 'b'];
       const calls = [[...lookup('1'), 'a'], refund];
-      const { history } = await say(open({ onEvent }), [], [...calls, ...calls]);
+      const { history } = await say(open({ onEvent }), [], [...calls, ...calls], {
+        threadId: 'one',
+        verdict: true,
+      });
       expect(JSON.stringify(history).match(/refunded 100/g)).toHaveLength(2);
-      expect(onEvent.mock.calls.filter(([{ type }]) => type === 'call_start')).toHaveLength(4);
+      expect(onEvent.mock.calls.filter(([{ type }]) => type === 'call_start')).toHaveLength(6);
     });
   }
 

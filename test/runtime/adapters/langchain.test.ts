@@ -1,10 +1,10 @@
-import { AIMessage } from '@langchain/core/messages';
 import { Command, MemorySaver, MessagesAnnotation, StateGraph } from '@langchain/langgraph';
 import { createAgent } from 'langchain';
 import { toLangChainTools } from 'toolwright/langchain';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { withIds } from './driver.js';
-import { langChainResults, ScriptedChat } from './drivers/langchain.js';
+import { langChainResults, ScriptedChat, toolNodeGraph } from './drivers/langchain.js';
+import { compileOrders } from './orders.js';
 import { call, compileSamples } from './samples.js';
 
 let open;
@@ -52,15 +52,15 @@ test('a password never goes through the checkpointer', async () => {
   ]);
 });
 
-test('invoked by hand, a tool sees only the history that it is given', async () => {
+test('invoked by hand, a tool gets only the result that it names', async () => {
   const tools = toLangChainTools(open({ onInterrupt: () => 2 }).box);
   const invoke = (toolCall, config?) =>
     tools.find(({ name }) => name === toolCall.name)!.invoke(toolCall, config);
   const copy = { type: 'tool_call', id: '1', name: 'FILES_copy', args: { path: 'a' } } as const;
   const total = { ...copy, id: '2', name: 'FILES_total', args: {} };
-  const messages = [new AIMessage({ content: '', tool_calls: [copy] }), await invoke(copy, thread('a'))];
+  const copies = JSON.parse((await invoke(copy, thread('a'))).content).result_handle;
   expect((await invoke(total, thread('a'))).content).toContain('dependency_missing');
-  expect((await invoke(total, { ...thread('a'), state: { messages } })).content).toBe('2');
+  expect((await invoke({ ...total, args: { copies } }, thread('a'))).content).toBe('2');
 });
 
 test('a node of its own gets each approval for the call that it was given to', async () => {
@@ -86,7 +86,7 @@ test('a node of its own gets each approval for the call that it was given to', a
 test('a plain resume value answers the open question', async () => {
   const agent = agentOf(
     toLangChainTools(open().box),
-    [[call('total'), call('copy', { path: 'a' })]],
+    [[call('copy', { path: 'a' })], [call('total', { copies: 'FILES_copy#1' })]],
     new MemorySaver(),
   );
   const paused = await agent.invoke(input, thread('a'));
@@ -95,7 +95,7 @@ test('a plain resume value answers the open question', async () => {
   ]);
   const refused = await agent.invoke(new Command({ resume: 'many' }), thread('a'));
   expect(refused.__interrupt__).toMatchObject([{ value: { error: { code: 'invalid_answer' } } }]);
-  expect(resultsOf(await agent.invoke(new Command({ resume: 4 }), thread('a')))[0]).toBe('4');
+  expect(resultsOf(await agent.invoke(new Command({ resume: 4 }), thread('a')))[1]).toBe('4');
 });
 
 test('after the run is lost, the approval is asked for again', async () => {
@@ -110,6 +110,36 @@ test('after the run is lost, the approval is asked for again', async () => {
   expect(files.log).toEqual([]);
   await restarted.invoke(new Command({ resume: true }), thread('a'));
   expect(files.log).toEqual(['remove a']);
+});
+
+test.each([createAgent, toolNodeGraph])(
+  'a step that is resumed after an abort repeats no write (%#)',
+  async (create) => {
+    const shutdown = new AbortController();
+    const onEvent = ({ type, tool }) => type === 'call_start' && tool === 'payBack' && shutdown.abort();
+    const { box, shop } = (await compileOrders())({ onEvent });
+    const model = new ScriptedChat(withIds([[{ tool: 'payBack', args: { cents: 5, order: { id: 'a' } } }]]));
+    const graph = create({ model, tools: toLangChainTools(box), checkpointer: new MemorySaver() });
+    await expect(graph.invoke(input, { ...thread('a'), signal: shutdown.signal })).rejects.toThrow();
+    await vi.waitFor(async () => expect([shop.paid, await box.store.waiting()]).toEqual([{ a: 5 }, []]));
+    expect([resultsOf(await graph.invoke(null, thread('a'))), shop.paid]).toEqual([['5'], { a: 5 }]);
+  },
+);
+
+test('a write is not repeated when its node runs again for the approval of another call', async () => {
+  const { box, files } = open();
+  const steps = [
+    [call('remove', { path: 'a' })],
+    [call('report', { removal: 'FILES_remove#1' }), call('remove', { path: 'b' })],
+  ];
+  const graph = toolNodeGraph({
+    model: new ScriptedChat(withIds(steps)),
+    tools: toLangChainTools(box),
+    checkpointer: new MemorySaver(),
+  });
+  await graph.invoke(input, thread('a'));
+  for (const _ of steps) await graph.invoke(new Command({ resume: true }), thread('a'));
+  expect(files.log).toEqual(['remove a', 'report a', 'remove b']);
 });
 
 test('invoked directly, a tool gives its output or throws', async () => {

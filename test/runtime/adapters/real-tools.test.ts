@@ -62,15 +62,19 @@ describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChai
     });
 
     test('results that look the same to the model stay with their own users', async () => {
-      const job = { box: open(), steps: [[call('photo'), call('rows')], [call('size')]], person };
+      const job = {
+        box: open(),
+        steps: [[call('photo'), call('rows')], [call('size', { all: 'rows#1' })]],
+        person,
+      };
       const users = ['al', 'bea', 'cyril'];
       const transcripts = await Promise.all(users.map((user) => drive({ ...job, context: { user } })));
       transcripts.forEach(({ results, received }, at) => {
         expect(users.filter((user) => received.includes(btoa(`picture of ${user}`)))).toEqual([users[at]]);
-        expect(results.map((text) => JSON.parse(text))).toMatchObject([
-          { result: '[attachment 1: image/png]' },
-          { result: '1 row' },
-          `row of ${users[at]}`.length,
+        expect(results).toEqual([
+          expect.stringContaining('[attachment 1: image/png]'),
+          expect.stringContaining('"result":"1 row"'),
+          String(`row of ${users[at]}`.length),
         ]);
         expect(received).not.toContain('row of');
       });
@@ -92,7 +96,8 @@ describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChai
 
     test.each([
       ['its arguments', (cents) => [[call('pay', { cents })]]],
-      ['what a producer gave', (cents) => [[call('bill', { cents })], [call('settle')]]],
+      ['what a producer gave', (cents) => [[call('bill', { cents })], [call('settle', { of: 'bill#1' })]]],
+      ['what a producer gives for its arguments', (cents) => [[call('settle', { of: { cents } })]]],
     ])('a call needs approval by %s', async (_by, stepsOf) => {
       for (const [cents, approves, result] of [
         [5, false, / 5$/],
@@ -103,21 +108,6 @@ describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChai
         const { results } = await drive({ box: open(), steps: stepsOf(cents), person });
         expect(results.at(-1)).toMatch(result);
         expect(person.approve).toHaveBeenCalledTimes(cents > 100 ? 1 : 0);
-      }
-    });
-
-    test("a result of the same step gets round neither a rule nor a person's refusal", async () => {
-      const large = [call('settle'), call('bill', { cents: 500 })];
-      const picked = [call('settle', { use_results: ['bill#2'] }), large[1]];
-      for (const steps of [[large], [large.toReversed()], [[call('bill', { cents: 5 })], picked]]) {
-        const { results } = await drive({
-          box: open(),
-          steps,
-          person: personWho(false),
-          options: { onInterrupt: undefined },
-        });
-        expect(results.join()).toMatch(/denied|not approved|needs approval/);
-        expect(results.join()).not.toContain('settled');
       }
     });
   },
@@ -134,11 +124,12 @@ test('AI SDK: a history that is converted without the tools shows no more than t
   const full = await convertToModelMessages([{ role: 'assistant', parts }], { tools });
   expect(JSON.stringify(plain)).not.toMatch(new RegExp(`row of|${btoa('picture of al')}`));
   expect(JSON.stringify(full)).toContain(btoa('picture of al'));
-  for (const messages of [plain, full])
-    expect(await tools.size.execute({}, { toolCallId: '3', messages })).toBe(9);
+  expect(
+    await tools.size.execute({ all: parts[0].output.result_handle }, { toolCallId: '3', messages: [] }),
+  ).toBe(9);
 });
 
-test('AI SDK 7: each tool has the locals of its own context, but a step has one thread', async () => {
+test('AI SDK 7: each tool has the locals of its own context', async () => {
   const request = (options) => ({
     model: aiModel(withIds([[call('count'), call('who')]])),
     tools: toAiTools(open(), options),
@@ -146,9 +137,6 @@ test('AI SDK 7: each tool has the locals of its own context, but a step has one 
     messages: [{ role: 'user', content: 'Go.' }],
   });
   expect(Object.values(aiResults((await aiTurn(request({ threadId: 't' }))).messages))[1]).toBe('al in t');
-  await expect(aiTurn(request({ fromContext: (context) => ({ threadId: context?.user }) }))).rejects.toThrow(
-    'the same threadId',
-  );
 });
 
 test('a title is offered where the framework has a place for it', () => {

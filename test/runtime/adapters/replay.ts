@@ -5,7 +5,7 @@ import { toAiTools } from 'toolwright/ai';
 import { toLangChainTools } from 'toolwright/langchain';
 import { toAgentsTools } from 'toolwright/openai-agents';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
-import { compileDesk, lookup, quote, refund } from './desk.js';
+import { compileDesk, lookup, quote, refund, refundAtOnce } from './desk.js';
 import { withIds } from './driver.js';
 import { aiModel, aiResults, aiTurn } from './drivers/ai.js';
 import { langChainResults, ScriptedChat, toolNodeGraph } from './drivers/langchain.js';
@@ -67,10 +67,12 @@ export function replaySuite(createStorage) {
     ['OpenAI Agents', agents],
     ['LangChain, createAgent', langChain(createAgent)],
     ['LangGraph, ToolNode', langChain(toolNodeGraph)],
-  ])('%s', (_name, { toTools, pause }) => {
+  ])('%s', (_name, { toTools: toAnyTools, pause }) => {
+    const toTools = (box, options = {}) => toAnyTools(box, { threadId: 'desk', ...options });
+
     describe.each([
-      ['a step of its own', [[lookup], [quote], [refund]]],
-      ['one step with its producers', [[lookup, quote, refund]]],
+      ['a call that passes a handle', [[lookup], [quote], [refund]]],
+      ['a call that names arguments', [[refundAtOnce]]],
     ])('an approval in %s', (_shape, steps) => {
       async function paused() {
         const onEvent = vi.fn();
@@ -122,6 +124,14 @@ export function replaySuite(createStorage) {
         const other = openDesk({ store: connect() });
         expect(await receipt(toTools(other.box))).toContain('rf-1');
         expect(other.backend.refunds).toMatchObject([{ amount: 6300, method: 'card' }]);
+      });
+
+      test('acts once without a thread too', async () => {
+        const { box, backend } = openDesk({ onInterrupt: () => 'card', store: (await createStorage())() });
+        const approve = await pause(withIds(steps), toAnyTools(box));
+        await Promise.all([approve(toAnyTools(box)), approve(toAnyTools(box))]);
+        await approve(toAnyTools(box));
+        expect([backend.refunds.length, await box.store.waiting()]).toEqual([1, []]);
       });
 
       test('does nothing where the run is lost, in another thread or in a dry run', async () => {

@@ -71,4 +71,4 @@ export const call = (name: string, args = {}) => ({ tool: `FILES_${name}`, args 
 
 /** Matches what a model is shown of `remove`, which is a producer. */
 export const removed = (path: string) =>
-  expect.stringMatching(`^{"removed":"${path}","result_handle":"FILES_remove#\\w+"}$`);
+  expect.stringMatching(`^{"removed":"${path}","result_handle":"FILES_remove#[\\w.-]+"}$`);

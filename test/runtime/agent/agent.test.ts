@@ -126,7 +126,7 @@ describe('invoke', () => {
       ['lookup', false],
       ['total', false],
     ]);
-    expect(tools![1].description).toContain('lookup');
+    expect(JSON.stringify(tools![1].inputSchema)).toContain('Arguments for lookup');
     expect(model.requests[2].tools).toBe(tools);
   });
 

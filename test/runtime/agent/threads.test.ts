@@ -129,9 +129,25 @@ describe('a call that ended is in the thread', () => {
     expect(resultsSent(member.model)).toEqual(['paid']);
   });
 
+  test.each([true, false])(
+    'or has not run, if its thread could not be told of it (durable: %s)',
+    async (durable) => {
+      const store = { ...memoryStore(), durable };
+      const broken = { ...store, appendToThread: () => Promise.reject(new Error('No space')) };
+      await expect(agentOf(broken, [calls('pay'), ok]).invoke('Pay', thread)).rejects.toThrow('No space');
+      const [{ id }] = await store.waiting();
+      expect((await agentOf(store, [ok]).resume(id)).calls).toMatchObject([{ output: 'paid' }]);
+      expect(resultsSent(await next(store))).toEqual(['paid']);
+    },
+  );
+
   test.each([true, false])('after the thread could not be written (durable: %s)', async (durable) => {
     const store = { ...memoryStore(), durable };
-    const broken = { ...store, appendToThread: () => Promise.reject(new Error('No space')) };
+    const appendToThread = (threadId, list, ...rest) =>
+      list === 'writes'
+        ? store.appendToThread(threadId, list, ...rest)
+        : Promise.reject(new Error('No space'));
+    const broken = { ...store, appendToThread };
     await expect(agentOf(broken, [calls('pay'), ok]).invoke('Pay', thread)).rejects.toThrow('No space');
     expect(textsSent(await next(store))).toEqual(['Pay', 'Ok.', 'Next']);
 

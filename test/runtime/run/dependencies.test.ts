@@ -1,4 +1,5 @@
-import { Toolbox } from 'toolwright';
+import { Agent, Toolbox } from 'toolwright';
+import { scriptedModel } from 'toolwright/testing';
 import { beforeEach, describe, expect, it } from 'vitest';
 import { coreOf, definitionsOf } from '../../../dist/runtime/run/index.js';
 import { compile } from '../../support/compile.js';
@@ -42,7 +43,8 @@ const place = toolify(function place(block: { content?: unknown }) { return 'pla
 const placeAll = toolify(function placeAll(blocks: { content: string }[]) { return blocks.length; },
   { use: [requiresProducerReference('blocks[].content', compose, { from: 'ref' })] });
 const brief = toolify(function brief(notes: string) { return notes; }, { use: [dependsOnAgent('scout', 'notes')] });
-export const tools = [lookup, ship, compare, recall, rate, price, total, label, print, reserve, pack, draft, publish,
+const book = toolify(function book(order: Order) { return order.id; }, { permissions: ['write'], use: [dependsOnTool(lookup, 'order')] });
+export const tools = [book, lookup, ship, compare, recall, rate, price, total, label, print, reserve, pack, draft, publish,
   post, compose, place, placeAll, brief];
 `);
 
@@ -151,6 +153,78 @@ describe('dependsOnTool', () => {
   });
 });
 
+describe('a call that names its inputs', () => {
+  const run = async (tool: string, args: object) => (await box.run([{ tool, args }])).calls;
+
+  it('has its producers called, along a chain and also from JSON text', async () => {
+    expect((await run('print', { label: { order: { id: '7' } } }))[0].output).toBe('7');
+    expect((await run('print', { label: '{"order":{"id":"8"}}' }))[0].output).toBe('8');
+  });
+
+  it('makes equal calls once within it, and anew for another call', async () => {
+    const [a, b] = [{ id: '7' }, { id: '8' }];
+    expect((await run('compare', { a, b })).map(({ output }) => output?.id ?? output)).toEqual([
+      '78',
+      '7',
+      '8',
+    ]);
+    expect(await run('compare', { a, b: a })).toHaveLength(2);
+    const { calls: ended } = await box.run(calls(['ship', { order: a }], ['ship', { order: a }]));
+    expect(ended.slice(0, 2).map(({ output }) => output.version)).toEqual([4, 5]);
+  });
+
+  it('takes handles, also beside arguments', async () => {
+    const { calls: ended } = await box.run(
+      calls(['compare', { a: 'lookup#1', b: { id: '8' } }], lookup('7')),
+    );
+    expect(ended[0].output).toBe('78');
+  });
+
+  it.each([
+    ['ship', { order: { id: '7', version: 9, placed: new Date(0), lines: [] } }],
+    ['ship', { order: '7' }],
+    ['ship', { order: 'rate#1' }],
+    ['print', { label: { order: { id: 7, more: true } } }],
+    ['pack', { slot: {} }],
+  ])('cannot give %s the value itself, or arguments for a write: %j', async (tool, args) => {
+    expect(await run(tool, args)).toMatchObject([{ error: { code: 'invalid_arguments' } }]);
+  });
+
+  it('hears the first cause of a failure, and is held to the grants', async () => {
+    expect((await run('print', { label: { order: { id: 'bad' } } }))[0].error!.message).toContain(
+      'no such order',
+    );
+    const [denied] = (await box.run(calls(['book', { order: { id: '7' } }]), { grants: ['write'] })).calls;
+    expect(denied.error!.message).toContain('permission_denied');
+    expect(m.state.version).toBe(0);
+  });
+
+  it('gives no other call its result, but makes another result ambiguous', async () => {
+    expect((await run('compare', { a: { id: '7' } }))[0].error!.code).toBe('dependency_missing');
+    const invocation = box.begin();
+    await invocation.run(calls(['label', { order: { id: '7' } }]));
+    expect(endings(await invocation.run(calls('ship')))).toEqual(['dependency_missing']);
+    expect(endings(await invocation.run(calls('ship', lookup('8'))))[0]).toBe('dependency_ambiguous');
+  });
+
+  it('tells equal arguments apart by the results that they were given', async () => {
+    const labels = ['7', '8'].map((id): [string, unknown] => ['label', { order: { id } }]);
+    const [{ error }] = (await box.run(calls('print', ...labels))).calls;
+    expect(error!.message).toContain('label#1 {"order":{"id":"7"}}, label#2 {"order":{"id":"8"}}');
+  });
+
+  it('has its references checked against the results that it names', async () => {
+    const titles = ['a', 'b'].map((title): [string, unknown] => ['compose', { title }]);
+    const place = (handle: string) => ({
+      tool: 'place',
+      args: { block: { content: 'doc:a' } },
+      useResults: [handle],
+    });
+    const outcome = await box.run([place('compose#1'), place('compose#2'), ...calls(...titles)]);
+    expect(endings(outcome).slice(0, 2)).toEqual(['ok', 'invalid_reference']);
+  });
+});
+
 describe("resultScope: 'conversation'", () => {
   const thread = { threadId: 't' };
 
@@ -165,13 +239,60 @@ describe("resultScope: 'conversation'", () => {
     expect(endings(await later.run(calls('recall')))).toEqual(['dependency_missing']);
   });
 
-  it('prefers a fresh attempt, and does not fall back from a failed one', async () => {
+  it('takes the newest of equal calls, and does not fall back from a failed one', async () => {
     const box = toolbox();
     await box.run(calls(lookup('7')), thread);
-    expect((await box.run(calls('recall', lookup('8')), thread)).calls[0].output).toMatchObject({ id: '8' });
+    expect((await box.run(calls('recall', lookup('7')), thread)).calls[0].output).toMatchObject({
+      version: 2,
+    });
     m.state.down = true;
-    expect(endings(await box.run(calls('recall', lookup('8')), thread))[0]).toBe('dependency_failed');
+    expect(endings(await box.run(calls('recall', lookup('7')), thread))[0]).toBe('dependency_failed');
     expect(endings(await box.run(calls('recall'), thread))).toEqual(['dependency_missing']);
+  });
+
+  it('does not guess between the results of different invocations, nor which of them a handle means', async () => {
+    const box = toolbox();
+    await box.run(calls(lookup('7')), thread);
+    expect(endings(await box.run(calls('recall', lookup('8')), thread))[0]).toBe('dependency_ambiguous');
+    expect(endings(await box.run(calls('recall', ['recall', { order: 'lookup#1' }]), thread))).toEqual([
+      'dependency_ambiguous',
+      'dependency_ambiguous',
+    ]);
+  });
+
+  it('keeps each handle that a model has seen until an equal call replaces it', async () => {
+    const turn = (tool: string, args: object) => [{ calls: [{ tool, args }] }, { text: 'Done.' }];
+    const [first, second] = ['lookup#1', 'lookup#2'].map((order) => turn('recall', { order }));
+    const script = [turn('lookup', { id: '7' }), turn('lookup', { id: '8' }), first, second];
+    script.push(turn('lookup', { id: '7' }), first, second);
+    const tools = m.tools.filter(({ name }) => name !== 'brief');
+    const agent = new Agent({ model: scriptedModel(script.flat()), tools });
+    const got = [];
+    for (const _ of script) got.push((await agent.invoke('Go.', thread)).calls[0]);
+    expect(got.map(({ output, error }) => output?.id ?? error.code)).toEqual([
+      '7',
+      '8',
+      '7',
+      '8',
+      '7',
+      'dependency_missing',
+      '8',
+    ]);
+  });
+
+  it('takes the result that a thread of the last release holds, until a later call replaces it', async () => {
+    const box = toolbox();
+    const { hash } = box.tools.find(({ name }) => name === 'lookup')!;
+    const json = { id: '7', version: 1, placed: new Date(0).toJSON(), lines: [] };
+    await box.store.appendToThread(
+      't',
+      'latest:lookup',
+      [{ hash, ok: true, handle: 'lookup#1', output: { json } }],
+      1,
+    );
+    expect(await box.call('recall', {}, thread)).toMatchObject({ id: '7' });
+    await box.call('lookup', { id: '8' }, thread);
+    expect(await box.call('recall', {}, thread)).toMatchObject({ id: '8' });
   });
 
   it('does not guess between the results of one earlier invocation', async () => {
@@ -264,16 +385,26 @@ describe('what a model is told', () => {
   const core = coreOf(box);
   const named = (name: string) => definitionsOf(core).find((definition) => definition.name === name)!;
 
-  it('names producers and references, and offers use_results to consumers', () => {
-    expect(named('ship').description).toMatch(/^Ship the order.\nUses the result of lookup/);
+  it('offers each parameter that a producer fills, by arguments only if the producer can be repeated', () => {
     expect(named('placeAll').description).toBe('blocks[].content must be the ref of a result of compose.');
-    expect(Object.keys(named('ship').inputSchema.properties!)).toEqual(['use_results']);
+    expect(named('print').inputSchema.required).toBeUndefined();
+    expect(named('print').inputSchema.properties).toMatchObject({
+      label: {
+        anyOf: [
+          { properties: { order: { anyOf: [{ required: ['id'] }, { type: 'string' }] } } },
+          { type: 'string' },
+        ],
+      },
+    });
+    expect(named('pack').inputSchema.properties).toEqual({
+      slot: { type: 'string', description: 'A reserve result_handle.' },
+    });
     expect(named('ship').entry.inputSchema.properties).toEqual({});
     expect(named('lookup').inputSchema).toBe(named('lookup').entry.inputSchema);
   });
 
   it('holds granted tools only, and is stable', () => {
-    expect(definitionsOf(core, ['write']).map(({ name }) => name)).toEqual(['reserve']);
+    expect(definitionsOf(core, ['write']).map(({ name }) => name)).toEqual(['book', 'reserve']);
     expect(definitionsOf(core)).toBe(definitionsOf(core));
   });
 });

@@ -21,7 +21,18 @@ const close = toolify((of: { cents: number }) => take(of.cents), { destructive: 
 const afterBalance = toolify(() => 'ran', { use: [dependsOnAwaitFor(balance)] });
 const upload = toolify((body: string, meta: { tag: string }) => body.length);
 const share = toolify((size: number) => size, { use: [dependsOnTool(upload, 'size')] });
-export const tools = [balance, account, deposit, show, showLater, drain, empty, emptyLater, close, afterBalance, upload, share];
+const slowly = toolify(async (of: { cents: number }) => { for (let tick = 0; tick < 50; tick++) await null; return take(of.cents); },
+  { permissions: WRITE, use: [dependsOnTool(account, 'of')] });
+const rename = toolify((of: { id: string }) => of.id, { permissions: WRITE, use: [dependsOnTool(account, 'of')] });
+const half = toolify((of: { cents: number }) => of.cents / 2, { use: [dependsOnTool(account, 'of')] });
+const pay = toolify((cents: number) => take(cents), { permissions: WRITE, use: [dependsOnTool(half, 'cents')] });
+const draft = toolify(() => (log.push('draft'), bank.cents), { idempotent: false });
+const send = toolify((text: number) => text, { permissions: WRITE, use: [dependsOnTool(draft, 'text')] });
+const sweep = toolify((dryRun: boolean) => dryRun ? new DryRunOutcome({ tool: 'sweep', plans: [{ operation: 'take', target: 'all', after: bank.cents }] }) : take(bank.cents),
+  { destructive: true, use: [dryRunCapable] });
+export const hooks = { inner: async (): Promise<unknown> => undefined };
+const outer = toolify((of: { id: string }) => hooks.inner(), { permissions: WRITE, use: [dependsOnTool(account, 'of')] });
+export const tools = [slowly, rename, half, pay, draft, send, sweep, outer, balance, account, deposit, show, showLater, drain, empty, emptyLater, close, afterBalance, upload, share];
 `);
 
 const account: [string, unknown] = ['account', { id: 'a' }];
@@ -59,48 +70,101 @@ describe('a producer that the runtime added', () => {
     expect(m.log).toHaveLength(2);
   });
 
-  it('lets only one of three overlapping turns act on its reading', async () => {
+  it('is taken again for each of three overlapping writes', async () => {
     const invocation = box.begin();
     const outcomes = await Promise.all([1, 2, 3].map(() => invocation.run(calls('drain'))));
-    expect(outcomes.map((outcome) => endings(outcome)[0])).toEqual([
-      'ok',
-      'dependency_stale',
-      'dependency_stale',
-    ]);
-    expect(m.bank.cents).toBe(0);
+    expect(outcomes.map((outcome) => outcome.calls[0].output)).toEqual([100, 0, 0]);
   });
 });
 
-describe('a reading that a write has acted on', () => {
-  it('is stale for that tool until it is read again or picked', async () => {
+describe('a reading that a write has come after', () => {
+  const thread = { threadId: 't' };
+  const of = { id: 'a' };
+
+  it('refuses any write with the new result, whose handle then works', async () => {
+    const invocation = box.begin();
+    await invocation.run(calls(account));
+    await invocation.run(calls('deposit'));
+    const [{ error }] = (await invocation.run(calls(['empty', { of: 'account#1' }]))).calls;
+    expect(error).toMatchObject({ code: 'dependency_stale', retryable: true });
+    const shown = JSON.parse(/now gives (.*)/.exec(error!.message)![1]);
+    expect(shown.result).toEqual({ id: 'a', cents: 105 });
+    expect((await invocation.run(calls(['empty', { of: shown.result_handle }]))).calls[0].output).toBe(105);
+  });
+
+  it('is refused only once for a write that names nothing', async () => {
     const invocation = box.begin();
     await invocation.run(calls(account, 'empty'));
-    expect((await invocation.run(calls('empty'))).calls[0].error).toMatchObject({
-      code: 'dependency_stale',
-      retryable: true,
-      message: expect.stringContaining('use_results: ["account#1"]'),
-    });
-    expect((await invocation.run(calls('empty', account))).calls[0].output).toBe(0);
-    expect((await invocation.run([{ tool: 'empty', useResults: ['account#1'] }])).calls[0].output).toBe(100);
+    expect(endings(await invocation.run(calls('empty')))[0]).toBe('dependency_stale');
+    expect((await invocation.run(calls('empty'))).calls[0].output).toBe(0);
   });
 
-  it('is stale in later invocations of the thread too', async () => {
-    const run = (...turn) => box.run(turn, { threadId: 't' });
-    await run(...calls(account));
-    expect(endings(await run({ tool: 'emptyLater' }))).toEqual(['ok']);
-    expect(endings(await run({ tool: 'emptyLater' }))).toEqual(['dependency_stale']);
-    expect(endings(await run({ tool: 'emptyLater', useResults: ['account#1'] }))).toEqual(['ok']);
-    await run(...calls(account));
-    expect((await run({ tool: 'emptyLater' })).calls[0].output).toBe(-100);
-  });
-
-  it('is spent by a call that waits for approval, and not by one that was declined', async () => {
+  it('lets a write go on if what its type declares is unchanged, and still refuses one that would see the change', async () => {
     const invocation = box.begin();
-    const asked = await invocation.run(calls(account, 'close'));
-    expect(asked.interrupts[0].prompt).toBe('Allow close with {"of":{"id":"a","cents":100}}?');
-    expect(endings(await invocation.run(calls('close')))).toEqual(['dependency_stale']);
-    await box.resume(asked.id, answers(asked, false));
-    expect((await invocation.run(calls('close'))).status).toBe('paused');
+    await invocation.run(calls(account));
+    await invocation.run(calls('deposit'));
+    expect(endings(await invocation.run(calls('rename')))[0]).toBe('ok');
+    expect(endings(await invocation.run(calls('empty')))[0]).toBe('dependency_stale');
+  });
+
+  it('outdates what was worked out from it later', async () => {
+    const invocation = box.begin();
+    for (const turn of [account, 'empty', 'half']) await invocation.run(calls(turn));
+    expect((await invocation.run(calls('pay'))).calls[0].error!.message).toContain(
+      'half now gives {"result":0',
+    );
+    expect(m.bank.cents).toBe(0);
+  });
+
+  it('is out of date in later invocations of the thread too, and only there', async () => {
+    await box.run(calls(account), thread);
+    await box.run(calls('deposit'), { threadId: 'other' });
+    expect(await box.call('emptyLater', {}, thread)).toBe(100);
+    await expect(box.call('emptyLater', {}, thread)).rejects.toMatchObject({ code: 'dependency_stale' });
+    expect(await box.call('emptyLater', {}, thread)).toBe(5);
+  });
+
+  it('fails the write if it cannot be taken again', async () => {
+    const invocation = box.begin();
+    await invocation.run(calls('balance'));
+    await invocation.run(calls('deposit'));
+    m.bank.isDown = true;
+    expect(endings(await invocation.run(calls('drain')))[0]).toBe('dependency_failed');
+  });
+
+  it('is never taken again if its tool cannot be repeated', async () => {
+    const invocation = box.begin();
+    for (const turn of ['draft', 'deposit']) await invocation.run(calls(turn));
+    expect([(await invocation.run(calls('send'))).calls[0].output, m.log]).toEqual([100, ['draft']]);
+  });
+
+  it("lets one owner's writes go one at a time", async () => {
+    const outcome = await box.run(calls(account, 'slowly', 'slowly'));
+    expect(endings(outcome).slice(1, 3)).toEqual(['ok', 'dependency_stale']);
+    m.bank.cents = 100;
+    const other = new Toolbox({ tools: m.tools, store: box.store });
+    const taken = await Promise.all([box, other, box].map((one) => one.call('slowly', { of }, thread)));
+    expect(taken.toSorted((a, b) => a - b)).toEqual([0, 0, 100]);
+  });
+
+  it('does not keep a write from making another on its own thread', async () => {
+    m.hooks.inner = () => box.call('empty', { of }, thread);
+    expect(await box.call('outer', { of }, thread)).toBe(100);
+  });
+
+  it.each([
+    ['reading', ['close', { of }]],
+    ['plan', 'sweep'],
+  ])('has the person asked again if the %s that they approved has changed', async (_name, call) => {
+    const asked = await box.run(calls(call), thread);
+    await box.run(calls(['rename', { of }]), thread);
+    expect((await box.resume(asked.id)).interrupts).toEqual(asked.interrupts);
+    await box.run(calls('deposit'), thread);
+    const again = await box.resume(asked.id, answers(asked, true));
+    expect([again.status, m.bank.cents]).toEqual(['paused', 105]);
+    expect(JSON.stringify(again.interrupts)).toContain('105');
+    expect((await box.resume(asked.id, answers(asked, true))).status).toBe('paused');
+    expect((await box.resume(asked.id, answers(again, true))).calls[0].output).toBe(105);
   });
 });
 

@@ -323,15 +323,15 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     assert.deepEqual(await store.get(Object.keys(threads)), [undefined, 'kept', 'moved', 'none']);
   },
 
-  async 'gives the turn on a list to one claimed run at a time'(open) {
+  async 'gives the lock on a list to one claimed run at a time'(open) {
     const stores = [open(), open(), open()];
     let holders = 0;
     await Promise.all(
       [...stores, ...stores].map(async (store, n) => {
         const claim = await store.create(`run ${n}`, 'thread');
-        await store.takeTurn('thread', 'a', `run ${n}`);
+        await store.lock('thread', 'a', `run ${n}`);
         assert.equal(++holders, 1);
-        await store.takeTurn('thread', 'a', `run ${n}`);
+        await store.lock('thread', 'a', `run ${n}`);
         await claim.append([note(n)]);
         await sleep(5);
         holders--;
@@ -343,17 +343,17 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
   async 'keeps no run waiting for another list, for an earlier claim, or after an abort'(open) {
     const store = open();
     const claims = await Promise.all(['a', 'b', 'c', 'd'].map((id) => store.create(id, 'thread')));
-    await store.takeTurn('thread', 'one', 'a');
-    await store.takeTurn('thread', 'two', 'b');
-    await store.takeTurn('thread', 'one', 'c', AbortSignal.timeout(20));
+    await store.lock('thread', 'one', 'a');
+    await store.lock('thread', 'two', 'b');
+    await store.lock('thread', 'one', 'c', AbortSignal.timeout(20));
     await Promise.all([sleep(30), claims[2].release(), claims[0].append([note(1)])]);
     await claims[0].release([question]);
     const again = (await store.claim('a', 0))!;
-    await store.takeTurn('thread', 'one', 'd');
+    await store.lock('thread', 'one', 'd');
     await Promise.all([again, claims[1], claims[3]].map((claim) => claim.release()));
   },
 
-  async 'gives the journals of the runs of a thread that were cut short with its turn'(open) {
+  async 'gives the journals of the runs of a thread that were cut short with its lock'(open) {
     const store = open();
     await add(store, 'paused', 'paused', 'thread');
     await add(store, 'finished', 'finished', 'thread');
@@ -367,9 +367,7 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     }
     const own = await store.create('own', 'thread');
     await own.append([note(3)]);
-    assert.deepEqual(await store.takeTurn('thread', 'a', 'own'), [
-      { id: 'cut\0', records: [note(1), note(2)] },
-    ]);
+    assert.deepEqual(await store.lock('thread', 'a', 'own'), [{ id: 'cut\0', records: [note(1), note(2)] }]);
     await own.release();
   },
 
@@ -383,7 +381,7 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     );
     await Promise.all([open().deleteThread('thread'), ...writes]);
     await store.appendToThread('thread', 'a', [2], 10, 'run');
-    assert.deepEqual(await store.takeTurn('thread', 'a', 'run'), []);
+    assert.deepEqual(await store.lock('thread', 'a', 'run'), []);
     await claim.release();
     for (const list of ['a', ...writes.keys()])
       assert.deepEqual(await store.readThread('thread', `${list}`), []);

@@ -3,7 +3,7 @@ import { type Prompt, readPrompt, redactPrompt, textOfPrompt } from '../../../ag
 import { ModelError } from '../../../agent/model-error.js';
 import type { InvokeOptions, OutputOption, Reply } from '../../../agent/options.js';
 import { Output } from '../../../agent/output.js';
-import { refuseOwnTurn } from '../../../agent/own-turn.js';
+import { refuseOwnLock } from '../../../run/index.js';
 import type { Answers } from '../../../host.js';
 import { AGENT_WORKFLOW, type AgentRequest } from '../protocol.js';
 import { type ResumeOptions, type TemporalOptions, type TemporalRunOptions, TemporalRuns } from './runs.js';
@@ -39,7 +39,7 @@ export class TemporalAgent extends TemporalRuns<Reply> {
     prompt: Prompt,
     options?: TemporalInvokeOptions<Result>,
   ): Promise<Reply<Result>> {
-    refuseOwnTurn([this.#taskQueue, options?.threadId]);
+    refuseOwnLock([this.#taskQueue, options?.threadId]);
     return this.wait(await this.start(prompt, options), options);
   }
 

@@ -8,8 +8,10 @@ import type {
   JobControl,
   Question,
   ReadAnswer,
-  Result,
+  Ending,
 } from '../../../run/index.js';
+import { checkOf } from '../../../secrets/finder.js';
+import type { Sealed } from '../../../secrets/sealed.js';
 import { seal } from '../../../secrets/sealing.js';
 import { vaultOf } from '../../../secrets/vault.js';
 import { isReadOnly } from '../../../tool/registered-tool.js';
@@ -24,7 +26,7 @@ import {
 } from '../protocol.js';
 import { LostResult, NoRoom } from './failures.js';
 import { LateResults } from './late-results.js';
-import type { Attempt, Workers } from './workers.js';
+import type { ActivityTerms, Workers } from './workers.js';
 
 /** An answer that a validator or an activity has read already. */
 export class Read {
@@ -58,12 +60,19 @@ export class ActivityExecutor implements Executor {
     this.graph = new ToolGraph(edges, (name) => this.#tools.get(name)?.entry);
   }
 
-  /** A requested call has its admission from the plan in place of arguments. */
-  admit(tool: string, admission: unknown): Admission {
-    return admission ?? this.#tools.get(tool)!.bare;
+  /** The plan has admitted the requested calls, so this is for those that the scheduler adds, which have no arguments. */
+  admit(tool: string): Admission {
+    return this.#tools.get(tool)!.bare;
   }
 
-  async check(job: Job): Promise<Result | undefined> {
+  async isSameInput(tool: string, arg: string, a: Sealed, b: Sealed): Promise<boolean> {
+    const about = `${tool} ${arg} ${checkOf(JSON.stringify([a, b]))}`;
+    return (
+      (await this.#workers.unlessStopped('compare', [this.#contract(tool), arg, a, b], { about })) ?? false
+    );
+  }
+
+  async check(job: Job): Promise<Ending | undefined> {
     // With nothing injected there is only private data to check, and planning has checked that.
     if (job.injected.length === 0) return undefined;
     const attempt = labelOf(job.tool, job.idempotencyKey);
@@ -99,7 +108,7 @@ export class ActivityExecutor implements Executor {
     return answer instanceof Read ? answer.answer : readForm(this.formOf(tool, question), answer);
   }
 
-  async execute(job: Job, { abort, isPreview = false }: JobControl): Promise<Result | undefined> {
+  async execute(job: Job, { abort, isPreview = false }: JobControl): Promise<Ending | undefined> {
     const isWrite = !job.dryRun && !isReadOnly(this.#tools.get(job.tool)!.entry);
     const attempt = {
       ...labelOf(job.tool, job.idempotencyKey),
@@ -128,7 +137,7 @@ export class ActivityExecutor implements Executor {
   }
 
   /** The output is sealed, as its client sent it. */
-  settle({ tool, callId, idempotencyKey }: Job, settlement: Settlement): Promise<Result> {
+  settle({ tool, callId, idempotencyKey }: Job, settlement: Settlement): Promise<Ending> {
     const decision = { callId, ...settlement } as Decision;
     return this.#workers.once('settle', [this.#contract(tool), decision], labelOf(tool, idempotencyKey));
   }
@@ -150,6 +159,6 @@ export class ActivityExecutor implements Executor {
 }
 
 /** `key` is an idempotency key or an interrupt's id. Both start with the run's id, which may be long. */
-function labelOf(tool: string, key: string): Attempt {
+function labelOf(tool: string, key: string): ActivityTerms {
   return { summary: tool, about: key.slice(workflowInfo().workflowId.length + 1) };
 }

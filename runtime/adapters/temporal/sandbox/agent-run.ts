@@ -14,7 +14,7 @@ import type { Fields } from '../../../schema/kinds.js';
 import { bytesOf } from '../pieces.js';
 import type { AgentRequest, Brief, StartInput } from '../protocol.js';
 import { requestOf } from './request.js';
-import { ThreadTurn } from './thread-turn.js';
+import { ThreadLock } from './thread-lock.js';
 import { WorkflowRun } from './workflow-run.js';
 
 /** An agent's own loop, with activities in place of its model and its toolbox. */
@@ -25,7 +25,7 @@ export class AgentRun extends WorkflowRun<
   #output: Assignment['output'];
   /** The size of the conversation, for which the history must keep room: the thread gets it at the end. */
   #bytes = 0;
-  #turn!: ThreadTurn;
+  #lock!: ThreadLock;
   /** Resumes wait for the loop to stop, or each would ask the model. */
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -41,7 +41,7 @@ export class AgentRun extends WorkflowRun<
     checkEnding(brief.name, !!brief.final, { output, forceFinalTool });
     writeRequest(this.open(brief.plan, true), brief.name, { ...brief, forceFinalTool });
     this.#output = output && { jsonSchema: output, read: this.#readerOf(output) };
-    this.#turn = new ThreadTurn(brief.taskQueue, threadId, () => this.workers.isStopped);
+    this.#lock = new ThreadLock(brief.taskQueue, threadId, () => this.workers.isStopped);
     this.#planner = this.#plannerOf(brief);
     return this.resume(undefined, signal, answeredBy);
   }
@@ -54,7 +54,7 @@ export class AgentRun extends WorkflowRun<
       return { ...replyOf(session, stop), ...(stop.failure && { failure: stop.failure.message }) };
     };
     const reply = this.#queue.then(() =>
-      session.hold(this.workers.isOld ? advance : () => this.#inTurn(job, advance)),
+      session.hold(this.workers.isOld ? advance : () => this.#inLock(job, advance)),
     );
     this.#queue = reply.catch(() => undefined);
     return reply;
@@ -85,24 +85,24 @@ export class AgentRun extends WorkflowRun<
   }
 
   /** A run that is blocked, like one that is paused, shows its thread what it has done and lets others go on. */
-  async #inTurn(job: Assignment, advance: () => Promise<Reply>): Promise<Reply> {
+  async #inLock(job: Assignment, advance: () => Promise<Reply>): Promise<Reply> {
     const { workers } = this;
     let isLeaving = false;
     const leave = async (): Promise<void> => {
       isLeaving = true;
       await writeExchange(job).finally(() => (isLeaving = false));
-      if (workers.blocked !== undefined) await this.#turn.release();
+      if (workers.blocked !== undefined) await this.#lock.release();
     };
-    await this.#turn.take();
+    await this.#lock.take();
     workers.onBlocked = () => {
       if (!isLeaving) void leave();
-      return () => (workers.onBlocked ? this.#turn.take() : Promise.resolve());
+      return () => (workers.onBlocked ? this.#lock.take() : Promise.resolve());
     };
     try {
       return await advance();
     } finally {
       workers.onBlocked = undefined;
-      await this.#turn.release();
+      await this.#lock.release();
     }
   }
 

@@ -1,6 +1,6 @@
 import { defineSignal, setHandler } from '@temporalio/workflow';
 import { ensure } from '../../../maps.js';
-import type { Result } from '../../../run/index.js';
+import type { Ending } from '../../../run/index.js';
 import { LATE_SIGNAL } from '../protocol.js';
 import type { Workers } from './workers.js';
 
@@ -27,14 +27,14 @@ export class LateResults {
   }
 
   /** Stays pending if no result comes, which leaves the call in doubt. */
-  expect(key: string, activityId: string): Promise<Result> {
+  expect(key: string, activityId: string): Promise<Ending> {
     this.#awaited.set(key, activityId);
     return new Promise((resolve) => {
       const fetch = async (sent: unknown): Promise<void> => {
         const result = await this.#workers.whole('execute', sent, { about: activityId });
         if (this.#awaited.get(key) !== activityId) return;
         this.onArrival?.();
-        resolve(result as Result);
+        resolve(result as Ending);
       };
       this.#deliveryOf(activityId)
         .arrived.then(fetch)

@@ -26,9 +26,9 @@ import { type Mover, Transfers } from './transfers.js';
 type All = Operations & AgentOperations;
 
 /** The operations that a run does without once its history is full. The others serve to end it. */
-const NEW_WORK: readonly (keyof All)[] = ['check', 'needsApproval', 'ask', 'execute', 'model'];
+const NEW_WORK: readonly (keyof All)[] = ['check', 'compare', 'needsApproval', 'ask', 'execute', 'model'];
 
-export interface Attempt {
+export interface ActivityTerms {
   /** Tells it from others of its name that may be due at the same time. */
   readonly about?: string;
   /** Shown beside the activity in Temporal's UI. */
@@ -48,6 +48,8 @@ export class Workers {
   onBlocked: (() => () => Promise<void>) | undefined;
   /** 0.1.0 began this run, so it must schedule just what that release did. */
   readonly isOld: boolean;
+  /** Of the release that began this run. */
+  readonly journalVersion: number;
   readonly room: Room;
   readonly #identity: RunIdentity;
   readonly #limits: ActivityLimits;
@@ -59,11 +61,12 @@ export class Workers {
   readonly #watched = new WeakSet<AbortSignal>();
   #isStopped = false;
 
-  constructor(identity: RunIdentity, isOld: boolean, { activities = {}, serverLimits }: StartInput) {
-    this.isOld = isOld;
+  constructor(identity: RunIdentity, journalVersion: number, { activities = {}, serverLimits }: StartInput) {
+    this.journalVersion = journalVersion;
+    this.isOld = journalVersion === 1;
     this.room = new Room(serverLimits);
     this.#transfers = new Transfers(this.room);
-    this.#order = new ActivityOrder(this.#root, isOld ? undefined : this.room.maxPending);
+    this.#order = new ActivityOrder(this.#root, this.isOld ? undefined : this.room.maxPending);
     this.#identity = identity;
     this.#limits = activities;
   }
@@ -72,7 +75,7 @@ export class Workers {
   async call<Name extends keyof All>(
     name: Name,
     args: Parameters<All[Name]>,
-    attempt: Attempt = {},
+    attempt: ActivityTerms = {},
   ): Promise<ReturnType<All[Name]>> {
     for (;;) {
       try {
@@ -100,7 +103,7 @@ export class Workers {
   async unlessStopped<Name extends keyof All>(
     name: Name,
     args: Parameters<All[Name]>,
-    attempt?: Attempt,
+    attempt?: ActivityTerms,
   ): Promise<ReturnType<All[Name]> | undefined> {
     try {
       return await this.call(name, args, attempt);
@@ -114,7 +117,7 @@ export class Workers {
   async once<Name extends keyof All>(
     name: Name,
     args: Parameters<All[Name]>,
-    attempt: Attempt = {},
+    attempt: ActivityTerms = {},
   ): Promise<ReturnType<All[Name]>> {
     const mayBeRefused = NEW_WORK.includes(name) && !this.isOld;
     const mover = this.#moverFor(name, attempt, mayBeRefused);
@@ -132,7 +135,7 @@ export class Workers {
   }
 
   /** An operation's result, fetched if it came as pieces. */
-  whole(name: keyof All, result: unknown, attempt: Attempt): Promise<unknown> {
+  whole(name: keyof All, result: unknown, attempt: ActivityTerms): Promise<unknown> {
     return this.#transfers.whole(result, this.#moverFor(name, attempt)).catch((thrown: unknown) => {
       // The operation is done, so this must not pass for a failure that did nothing.
       const isRefused = thrown instanceof ActivityFailure && thrown.cause instanceof ApplicationFailure;
@@ -140,7 +143,7 @@ export class Workers {
     });
   }
 
-  #moverFor(name: keyof All, { about = '', signal }: Attempt, mayBeRefused = false): Mover {
+  #moverFor(name: keyof All, { about = '', signal }: ActivityTerms, mayBeRefused = false): Mover {
     const moving = { about: `${name} ${about}`.trim(), signal };
     return {
       keep: (text) =>
@@ -153,7 +156,7 @@ export class Workers {
     name: keyof All,
     args: readonly unknown[],
     bytes: number,
-    { about, summary, isWrite, signal }: Attempt,
+    { about, summary, isWrite, signal }: ActivityTerms,
     mayBeRefused = false,
   ): Promise<unknown> {
     const { timeout = 3_600_000, heartbeatTimeout = 30_000, maxAttempts = 5 } = this.#limits;

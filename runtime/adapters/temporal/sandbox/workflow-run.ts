@@ -2,6 +2,8 @@ import type { Answers, Interrupt, Outcome } from '../../../host.js';
 import {
   openRemote,
   type PlannedCall,
+  ReleasedMemory,
+  ReleasedScheduler,
   type Session,
   type Threads,
   type TurnOptions,
@@ -97,7 +99,8 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
       finalLast,
       scope: this.workers.isOld ? undefined : inBatches,
       maxResultChars: plan.maxResultChars,
-      header: { threadId, dryRun, grants, ...(this.workers.isOld && { version: 1 }) },
+      header: { threadId, dryRun, grants, version: this.workers.journalVersion },
+      ...(this.workers.journalVersion < 3 && { Scheduler: ReleasedScheduler, Memory: ReleasedMemory }),
     });
     this.sessionFor = (answeredBy) =>
       sessionOf({ grants, approve, untrusted, approvalTtlMs, answeredBy, listeners: [] });
@@ -111,7 +114,14 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
     options: TurnOptions,
   ): Promise<Outcome> {
     this.#executor.learn(plan);
-    const admitted = calls.map((call, index) => ({ ...call, args: plan.admissions[index] }));
+    const admitted = calls.map(({ tool, id, useResults, after, refusal }, index) => ({
+      tool,
+      id,
+      useResults,
+      after,
+      refusal,
+      admission: plan.admissions[index],
+    }));
     return session.turn(admitted, options);
   }
 }

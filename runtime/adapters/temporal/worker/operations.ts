@@ -1,9 +1,8 @@
 import { activityInfo, cancellationSignal, getClient, log } from '@temporalio/activity';
-import { withinTurn } from '../../../agent/own-turn.js';
 import { isToolError, messageOf } from '../../../errors.js';
 import type { Interrupt } from '../../../host.js';
-import { checkGrants, type Core, emitEnd } from '../../../run/index.js';
-import type { Job, JobControl, LocalExecutor, Result } from '../../../run/index.js';
+import { checkGrants, type Core, emitEnd, holding } from '../../../run/index.js';
+import type { Job, JobControl, LocalExecutor, Ending } from '../../../run/index.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { unseal } from '../../../secrets/sealing.js';
 import { deletionKey } from '../../../stores/store.js';
@@ -49,6 +48,11 @@ export const operations: Implementations<Operations> = {
     return refusal ? withoutCause(refusal) : null;
   },
 
+  compare({ core, executor }, contract, arg, a, b) {
+    verify(core, contract);
+    return executor.isSameInput(contract.tool, arg, a, b);
+  },
+
   needsApproval({ core, executor }, contract, job) {
     verify(core, contract);
     return executor.needsApproval(job);
@@ -65,11 +69,11 @@ export const operations: Implementations<Operations> = {
     const abort = new AbortController();
     signal.throwIfAborted();
     signal.addEventListener('abort', () => abort.abort(signal.reason));
-    const body = (): Promise<Result | undefined> =>
+    const body = (): Promise<Ending | undefined> =>
       executor.execute(job, { runId, listeners, locals, abort, isPreview });
     const { workflowType, taskQueue } = activityInfo();
     const result = (await (workflowType === AGENT_WORKFLOW
-      ? withinTurn([taskQueue, job.threadId], body)
+      ? holding([taskQueue, job.threadId], body)
       : body()))!;
     if (!isPreview) tellEnd(context, job, result);
     // A body that gave up because its worker is shutting down has not failed: it was lost.
@@ -137,13 +141,13 @@ export async function planFor(
 function tellEnd(
   { listeners, runId, executor }: ActivityContext,
   { callId, tool }: Job,
-  result: Result,
+  result: Ending,
 ): void {
   emitEnd(listeners, { runId, callId, tool }, result, executor.vault);
 }
 
 /** The activity has ended by the time that a write which timed out does, so the result goes as a signal. */
-async function sendLate(context: ActivityContext, job: Job, late: Promise<Result>): Promise<void> {
+async function sendLate(context: ActivityContext, job: Job, late: Promise<Ending>): Promise<void> {
   try {
     const { activityId, workflowExecution } = activityInfo();
     const result = await late;
@@ -161,6 +165,6 @@ function verify(core: Core, { tool, hash }: Contract): void {
   if (core.graph.entry(tool)?.hash !== hash) throw new Refusal(changedTool(tool));
 }
 
-function withoutCause({ cause: _cause, ...result }: Result): Result {
+function withoutCause({ cause: _cause, ...result }: Ending): Ending {
   return result;
 }

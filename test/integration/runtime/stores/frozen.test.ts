@@ -69,7 +69,7 @@ test.each(kinds)('a version 2 database of $name keeps its lists, values and runs
   await kind.execute(location, sample(`${kind.name.toLowerCase()}-v2.sql`));
   const host = start();
   await host.ask('create', 'next', 'thread');
-  expect(await host.ask('takeTurn', 'thread', 'list', 'next')).toEqual([
+  expect(await host.ask('lock', 'thread', 'list', 'next')).toEqual([
     { id: 'cut', records: [{ type: 'noted', key: 'note', value: 1 }] },
   ]);
   await host.ask('appendToThread', 'thread', 'list', [4], 10);

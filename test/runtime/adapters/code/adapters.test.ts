@@ -92,7 +92,10 @@ describe('AI SDK', () => {
     const messages: ai7.ModelMessage[] = [{ role: 'user', content: 'Go.' }];
     async function send(turns, options = {}, history = messages) {
       const model = scriptedModel([...turns, { text: 'Done.' }]);
-      const set = toAiTools(new Toolbox({ tools, privateData, store }), { offer: codeMode() });
+      const set = toAiTools(new Toolbox({ tools, privateData, store }), {
+        offer: codeMode(),
+        threadId: 'chat',
+      });
       const result = await ai7.generateText({
         model,
         tools: set,
@@ -111,31 +114,35 @@ describe('AI SDK', () => {
     return { send, answer, messages, store };
   }
 
+  const sequel = ({ prompt }) => script(prompt.at(-1).content[0].output.value.split('\n').at(-1));
+
   test('a script pauses as an approval request, and a replay of the answer repeats nothing', async () => {
     const { send, answer, messages } = chat();
     answer(
       await send([
-        script(`await tools.mark({ text: 'a' }); await tools.wipe({ id: 1 }); return 'w' + 'iped'`),
+        script(`await tools.wipe({ id: 1 }); await tools.mark({ text: 'a' }); return 'w' + 'iped'`),
       ]),
       true,
     );
-    expect(effects).toEqual(['mark a']);
+    expect(effects).toEqual([]);
     for (const history of [[...messages], messages])
       expect((await send([], {}, history)).seen).toContain('wiped');
-    expect(effects).toEqual(['mark a', 'wipe 1']);
+    expect(effects).toEqual(['wipe 1', 'mark a']);
   });
 
-  test.each([true, false])('a later approval is a request of its own (approved: %s)', async (approved) => {
-    const { send, answer, store } = chat();
-    answer(await send([script(TWO_APPROVALS)]), true);
-    const sequel = ({ prompt }) => script(prompt.at(-1).content[0].output.value.split('\n').at(-1));
-    answer(await send([sequel]), approved);
-    expect(effects).toEqual(['mark a', 'wipe 1']);
-    const { seen } = await send([script('return 1')]);
-    expect(seen.includes('"value":"wiped"')).toBe(approved);
-    expect(effects).toEqual(['mark a', 'wipe 1', ...(approved ? ['wipe 2'] : [])]);
-    expect(await store.waiting()).toEqual([]);
-  });
+  test.each([true, false])(
+    'an approval after a write is a request of its own (approved: %s)',
+    async (approved) => {
+      const { send, answer, store } = chat();
+      answer(await send([script(TWO_APPROVALS), sequel]), true);
+      answer(await send([sequel]), approved);
+      expect(effects).toEqual(['mark a', 'wipe 1']);
+      const { seen } = await send([script('return 1')]);
+      expect(seen.includes('"value":"wiped"')).toBe(approved);
+      expect(effects).toEqual(['mark a', 'wipe 1', ...(approved ? ['wipe 2'] : [])]);
+      expect(await store.waiting()).toEqual([]);
+    },
+  );
 
   test('a denial ends the script', async () => {
     const { send, answer, store } = chat();
@@ -147,7 +154,7 @@ describe('AI SDK', () => {
 
   test('an approval whose script is not on record runs nothing', async () => {
     const { send, answer, messages } = chat();
-    answer(await send([script(TWO_APPROVALS)]), true);
+    answer(await send([script(TWO_APPROVALS), sequel]), true);
     expect((await chat().send([], {}, messages)).seen).toContain('matches no call');
     expect(effects).toEqual(['mark a']);
   });

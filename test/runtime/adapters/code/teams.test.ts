@@ -43,7 +43,7 @@ test('the scripts of one turn run side by side, and pause apart', async () => {
 });
 
 test("AI SDK 6's streamText takes a script's approval", async () => {
-  const set = toAiTools(new Toolbox({ tools, privateData }), { offer: codeMode() });
+  const set = toAiTools(new Toolbox({ tools, privateData }), { offer: codeMode(), threadId: 'chat' });
   const messages: ai6.ModelMessage[] = [{ role: 'user', content: 'Go.' }];
   async function send(turn) {
     const model = { ...scriptedModel([turn]), specificationVersion: 'v3' };
@@ -51,8 +51,8 @@ test("AI SDK 6's streamText takes a script's approval", async () => {
     messages.push(...(await result.response).messages);
     return (await result.content).find(({ type }) => type === 'tool-approval-request');
   }
-  const { approvalId } = await send(script(`await tools.mark({ text: 'a' }); await tools.wipe({ id: 1 })`));
+  const { approvalId } = await send(script(`await tools.wipe({ id: 1 }); await tools.mark({ text: 'a' })`));
   messages.push({ role: 'tool', content: [{ type: 'tool-approval-response', approvalId, approved: true }] });
   await send({ text: 'Done.' });
-  expect(effects).toEqual(['mark a', 'wipe 1']);
+  expect(effects).toEqual(['wipe 1', 'mark a']);
 });

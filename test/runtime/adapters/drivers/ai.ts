@@ -3,7 +3,7 @@ import * as ai6 from 'ai-6';
 import { MockLanguageModelV3 } from 'ai-6/test';
 import { MockLanguageModelV4 } from 'ai/test';
 import { toAiTools, withContext } from 'toolwright/ai';
-import { type Call, type Driver, onInterrupt, people, sharedSets, withIds } from '../driver.js';
+import { type Call, type Driver, onInterrupt, people, sharedSets, withHandles, withIds } from '../driver.js';
 
 const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
 
@@ -15,7 +15,7 @@ export function aiModel(steps: (Call & { id: string })[][], Model = MockLanguage
       type: 'tool-call',
       toolCallId: id,
       toolName: tool,
-      input: JSON.stringify(args),
+      input: JSON.stringify(withHandles(args, prompt)),
     }));
     return { content, finishReason: { unified: step.length ? 'tool-calls' : 'stop' }, usage, warnings: [] };
   };
@@ -63,13 +63,14 @@ function driver(loop, Model): Driver {
   const setOf = sharedSets(toAiTools);
   return async (job) => {
     const { steps, person } = job;
-    const script = withIds(steps);
+    const script = withIds(steps, job.prefix);
     const model = aiModel(script, Model);
-    const tools = setOf(job, { onInterrupt });
+    const named = Object.entries(setOf(job, { onInterrupt }));
+    const tools = Object.fromEntries(named.map(([name, tool]) => [(job.prefix ?? '') + name, tool]));
     const settings = withContext(tools, job.context);
     const run = (messages) => people.run(person, () => aiTurn({ model, tools, messages, ...settings }, loop));
 
-    let turn = await run([{ role: 'user', content: 'Refund order 7.' }]);
+    let turn = await run([{ role: 'user', content: job.prompt ?? 'Refund order 7.' }]);
     while (turn.approvals.length > 0) turn = await run(turn.answered(person.approve));
 
     const requests = [...model.doGenerateCalls, ...model.doStreamCalls];

@@ -5,7 +5,7 @@ import { Command, MemorySaver, MessagesAnnotation, StateGraph } from '@langchain
 import { ToolNode, toolsCondition } from '@langchain/langgraph/prebuilt';
 import { createAgent } from 'langchain';
 import { toLangChainTools } from 'toolwright/langchain';
-import { type Call, type Driver, sharedSets, withIds } from '../driver.js';
+import { type Call, type Driver, sharedSets, withHandles, withIds } from '../driver.js';
 
 for (const name of ['LANGSMITH_TRACING', 'LANGSMITH_TRACING_V2', 'LANGCHAIN_TRACING', 'LANGCHAIN_TRACING_V2'])
   delete process.env[name];
@@ -31,7 +31,7 @@ export class ScriptedChat extends BaseChatModel {
   async _generate(messages) {
     this.requests.push(messages);
     const step = this.steps[messages.filter(({ type }) => type === 'ai').length] ?? [];
-    const calls = step.map(({ id, tool, args }) => ({ id, name: tool, args }));
+    const calls = step.map(({ id, tool, args }) => ({ id, name: tool, args: withHandles(args, messages) }));
     return { generations: [{ text: '', message: new AIMessage({ content: '', tool_calls: calls }) }] };
   }
 }
@@ -57,16 +57,21 @@ function driver(createGraph): Driver {
   const setOf = sharedSets(toLangChainTools);
   return async (job) => {
     const { steps, person } = job;
-    const script = withIds(steps);
+    const script = withIds(steps, job.prefix);
     const model = new ScriptedChat(script);
     const graph = createGraph({
       model,
-      tools: setOf(job),
+      tools: setOf(job).map((tool) =>
+        Object.create(tool, { name: { value: (job.prefix ?? '') + tool.name } }),
+      ),
       checkpointer: new MemorySaver(),
     });
-    const config = { configurable: { thread_id: 'desk' }, context: job.context };
+    const config = { configurable: { thread_id: job.threadId ?? crypto.randomUUID() }, context: job.context };
 
-    let state = await graph.invoke({ messages: [{ role: 'user', content: 'Refund order 7.' }] }, config);
+    let state = await graph.invoke(
+      { messages: [{ role: 'user', content: job.prompt ?? 'Refund order 7.' }] },
+      config,
+    );
     while (state.__interrupt__?.length) {
       const answers = state.__interrupt__.map(({ id, value }) => [
         id,

@@ -1,6 +1,6 @@
 import { Agent, Runner, RunState, setTracingDisabled, Usage } from '@openai/agents';
 import { toAgentsTools } from 'toolwright/openai-agents';
-import { type Call, type Driver, onInterrupt, people, sharedSets, withIds } from '../driver.js';
+import { type Call, type Driver, onInterrupt, people, sharedSets, withHandles, withIds } from '../driver.js';
 
 process.env.OPENAI_AGENTS_DISABLE_TRACING = '1';
 setTracingDisabled(true);
@@ -27,7 +27,7 @@ export function agentsModel(steps: (Call & { id: string })[][]) {
           type: 'function_call',
           callId: id,
           name: tool,
-          arguments: JSON.stringify(args),
+          arguments: JSON.stringify(withHandles(args, input)),
         }));
       return { usage: new Usage(), output: output ?? [done] };
     },
@@ -44,13 +44,16 @@ const setOf = sharedSets(toAgentsTools);
 
 const drive: Driver = async (job) => {
   const { steps, person } = job;
-  const script = withIds(steps);
+  const script = withIds(steps, job.prefix);
   const model = agentsModel(script);
-  const tools = setOf(job, { onInterrupt });
+  const tools = setOf(job, { onInterrupt }).map((tool) => ({
+    ...tool,
+    name: (job.prefix ?? '') + tool.name,
+  }));
   const agent = new Agent({ name: 'Desk', model, tools });
 
   const run = (input) => people.run(person, () => runner.run(agent, input, { context: job.context }));
-  let result = await run('Refund order 7.');
+  let result = await run(job.prompt ?? 'Refund order 7.');
   while (result.interruptions.length > 0) {
     const state = await RunState.fromString(agent, result.state.toString());
     for (const request of state.getInterruptions()) state[person.approve() ? 'approve' : 'reject'](request);

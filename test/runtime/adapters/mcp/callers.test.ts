@@ -78,7 +78,9 @@ describe.each([OLD, NEW])('callers on %s', (version) => {
     const [first, second] = [await as(url), await as(url)];
     const order = await first.call('SHOP_lookup', { id: '7' });
     expect(textOf(await second.call('SHOP_ship'))).toMatch(/^dependency_missing/);
-    expect(textOf(await second.call('SHOP_track', { id: '7' }))).toMatch(/^invalid_reference.*use_results/);
+    expect(textOf(await second.call('SHOP_track', { id: '7' }))).toMatch(
+      version === OLD ? /^invalid_reference/ : /^invalid_reference.*use_results/,
+    );
     await second.call('SHOP_lookup', { id: '7' });
     expect((await first.call('SHOP_ship', using(order))).structuredContent).toEqual({ shipped: '7' });
     expect((await first.call('SHOP_track', { id: '7', ...using(order) })).isError).toBeUndefined();

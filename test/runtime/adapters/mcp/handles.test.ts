@@ -94,7 +94,7 @@ describe.each([OLD, NEW])('%s', (version) => {
     ]);
     expect(textOf(await call('B_explain', using(there)))).toBe('a>b');
     expect(textOf(await call('B_explain', using(back)))).toBe('b>a');
-    expect(textOf(await call('B_route'))).toMatch(/^dependency_missing.*use_results.*B_account/);
+    expect(textOf(await call('B_route'))).toMatch(/^dependency_missing.*B_account/);
   });
 
   test('a result that is no object is wrapped, and meets its schema', async () => {
@@ -129,15 +129,15 @@ describe.each([OLD, NEW])('%s', (version) => {
     expect(await code('B_file', { copies: 1, ...using(green) })).toBe('dependency_missing');
   });
 
-  test('a handle lasts an hour, or a day for conversation scope', async () => {
+  test('a handle lasts an hour, or 30 days for conversation scope', async () => {
     const { call, code } = await start();
     const account = await call('B_account', { id: 'a' });
-    const route = await call('B_route', using(account));
+    const route = await call('B_route', using(account, account));
     onTestFinished(() => void vi.useRealTimers());
     vi.setSystemTime(Date.now() + HOUR + 1000);
-    expect(await code('B_route', using(account))).toBe('dependency_missing');
+    expect(await code('B_route', using(account, account))).toBe('dependency_missing');
     expect(await code('B_explain', using(route))).toBe('ok');
-    vi.setSystemTime(Date.now() + 23 * HOUR);
+    vi.setSystemTime(Date.now() + 30 * 24 * HOUR);
     expect(await code('B_explain', using(route))).toBe('dependency_missing');
   });
 
@@ -160,14 +160,14 @@ describe.each([OLD, NEW])('%s', (version) => {
   });
 
   test.each([
-    [100, ['dependency_stale', 'dependency_stale', 'ok']],
+    [100, ['approval_denied', 'approval_denied', 'ok']],
     [0, ['ok', 'ok', 'ok']],
   ])(
-    'writes of %i that waited for approval go on only if their reading still holds',
+    'writes of %i that waited for approval are asked about again if their reading has changed',
     async (amount, expected) => {
       const onForm = vi.fn(async (form) => {
-        await vi.waitUntil(() => onForm.mock.calls.length === 3, 20_000);
-        return accept(true)(form);
+        await vi.waitUntil(() => onForm.mock.calls.length >= 3, 20_000);
+        return accept(form.message.includes('"balance":100'))(form);
       });
       const { bank, code } = await start(onForm);
       const codes = await Promise.all([1, 2, 3].map(() => code('B_wire', { amount })));

@@ -109,9 +109,12 @@ describe.each(WAYS)('%s, %s', (way, version) => {
     expect([onForm.mock.calls.length, log]).toEqual([3, []]);
   });
 
-  test('asks the question of a producer that the runtime added', async () => {
+  test('never calls a producer that asks a question unasked', async () => {
     const { call } = await start(accept(3));
-    expect((await call('SHOP_thank')).structuredContent).toEqual({ thanks: 3 });
+    expect(textOf(await call('SHOP_thank'))).toMatch(/^dependency_missing/);
+    expect((await call('SHOP_thank', using(await call('SHOP_tip')))).structuredContent).toEqual({
+      thanks: 3,
+    });
   });
 
   test('keeps the approvals of parallel calls apart', async () => {
@@ -158,12 +161,16 @@ describe.each(WAYS)('%s, %s', (way, version) => {
     await call('SHOP_names');
     expect([put.mock.calls, create.mock.calls]).toEqual([[], []]);
     put.mockRejectedValue(new Error('Cannot reach db.internal.'));
-    expect(textOf(await call('SHOP_lookup', { id: '8' }))).toMatch(/^outcome_unknown: [^.]*\. Do not repeat/);
-    expect(onError.mock.calls).toMatchObject([[{ message: 'Cannot reach db.internal.' }]]);
+    expect(textOf(await call('SHOP_lookup', { id: '8' }))).toMatch(/^{"id":"8","placed":"[^"]*"}$/);
+    create.mockRejectedValueOnce(new Error('Cannot reach db.internal.'));
+    expect(textOf(await call('SHOP_ship', { order: { id: '8' } }))).toMatch(
+      /^outcome_unknown: [^.]*\. Do not repeat/,
+    );
+    expect(onError.mock.calls).toMatchObject(Array(2).fill([{ message: 'Cannot reach db.internal.' }]));
     put.mockImplementation(memory.put);
     const order = await call('SHOP_lookup', { id: '7' });
     expect((await call('SHOP_cancel', using(order))).structuredContent).toEqual({ cancelled: '7' });
-    expect(await memory.claim(create.mock.calls[0][0], 0)).toBeUndefined();
+    for (const [id] of create.mock.calls) expect(await memory.claim(id, 0)).toBeUndefined();
   });
 
   test("leaves questions to the toolbox's own handler", async () => {

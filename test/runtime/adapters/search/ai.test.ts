@@ -14,7 +14,7 @@ const messages = [{ role: 'user', content: 'Go.' }];
 const search = (query: string) => [{ tool: 'search_tools', args: { query } }];
 const refund = [
   { tool: 'findOrder', args: { id: '7' } },
-  { tool: 'refund', args: {} },
+  { tool: 'refund', args: { order: { id: '7' } } },
 ];
 const setOf = (options = {}) => toAiTools(new Toolbox({ tools: all }), { offer: toolSearch(), ...options });
 const listed = (model) =>

@@ -6,8 +6,8 @@ import { read } from './state.js';
 import type { Team } from './team.js';
 import { appendExchange, exchangeOf, isShared, listOf } from './thread.js';
 
-/** The turn lasts as long as the run is held. */
-export async function takeTurn(
+/** The lock lasts as long as the run is held. */
+export async function lockThread(
   lead: Profile,
   team: Team,
   session: Session,
@@ -36,10 +36,10 @@ export async function takeTurn(
     }
   }
 
-  // This comes before the wait for the turn, since a cancel skips that wait and may end the run.
+  // This comes before the wait for the lock, since a cancel skips that wait and may end the run.
   await session.alongside(() => shareInner(session));
   if (read(session, 'stop')) return;
-  for (const run of await lead.core.store.takeTurn(threadId, listOf(lead.name), session.id, signal)) {
+  for (const run of await lead.core.store.lock(threadId, listOf(lead.name), session.id, signal)) {
     const copy = openCopy(lead.core, session, run);
     const request = read(copy, 'request');
     if (!request || (request.agent ?? lead.name) !== lead.name) continue;

@@ -1,7 +1,12 @@
-import type { ManifestTool, OrderDependency } from '../manifest.js';
+import type { ManifestTool, OrderDependency, ReferenceDependency, ToolDependency } from '../manifest.js';
 import { ensure } from '../maps.js';
-import type { Edge } from '../tool/link.js';
-import { isReadOnly } from '../tool/registered-tool.js';
+import { isReadOnly } from './registered-tool.js';
+
+/** A dependency on another tool. Once linked, its `tool` is a name rather than an id. */
+export type Edge = ToolDependency | OrderDependency | ReferenceDependency;
+
+/** Starts the `arg` of an edge that fills no parameter, and only makes the runtime call its producer. */
+export const UNLABELLED = '~';
 
 /** A reevaluate edge, seen from both ends. */
 export interface Reevaluation extends Pick<OrderDependency, 'timing' | 'instanceControl'> {
@@ -27,7 +32,7 @@ export class ToolNode {
 /** The wiring of a set of tools, from manifest data alone. Throws on a cycle. */
 export class ToolGraph {
   readonly entry: (name: string) => ManifestTool | undefined;
-  readonly names: () => Iterable<string>;
+  readonly names: readonly string[];
   /** The tools whose results some edge may reuse later in the thread. */
   readonly recalled = new Set<string>();
   readonly #nodes = new Map<string, ToolNode>();
@@ -36,7 +41,7 @@ export class ToolGraph {
   constructor(
     edges: Iterable<readonly [string, readonly Edge[]]>,
     entry: ToolGraph['entry'],
-    names: ToolGraph['names'] = () => [],
+    names: readonly string[] = [],
   ) {
     this.names = names;
     this.entry = entry;
@@ -53,10 +58,30 @@ export class ToolGraph {
     return this.#nodes.has(name);
   }
 
-  /** Whether the runtime may call it for a consumer, unasked: it only reads, and needs no input. */
-  mayAdd(name: string): boolean {
+  /** The edges whose parameters a call of the tool may name. */
+  inputsOf(name: string): ToolDependency[] {
+    return this.node(name).needs.filter(
+      (edge): edge is ToolDependency => edge.kind === 'tool' && edge.arg[0] !== UNLABELLED,
+    );
+  }
+
+  /** Whether its calls may pass `use_results`. */
+  takesHandles(name: string): boolean {
+    const { needs, triggers } = this.node(name);
+    return !!(needs[0] ?? triggers[0]) && !this.entry(name)!.inputSchema.properties?.use_results;
+  }
+
+  /** Whether the runtime may call it again, or with a consumer's arguments. Its results are called readings. */
+  isRepeatable(name: string): boolean {
     const entry = this.entry(name);
-    return !!entry && isReadOnly(entry) && !entry.inputSchema.required?.length;
+    if (!entry || !isReadOnly(entry) || entry.idempotent === false || entry.needsApproval) return false;
+    return !entry.dependencies.some(({ kind }) => kind === 'interrupt' || kind === 'agent');
+  }
+
+  /** Whether the runtime can call it at any time for a consumer that says nothing about it. */
+  needsNoInput(name: string): boolean {
+    if (!this.isRepeatable(name) || this.entry(name)!.inputSchema.required?.length) return false;
+    return this.inputsOf(name).every(({ tool }) => this.needsNoInput(tool));
   }
 
   #connect(name: string, edge: Edge): void {

@@ -4,11 +4,21 @@ import { type CallError, callError } from '../errors.js';
 import { isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Media } from '../secrets/blobs.js';
-import type { CallStatus } from './call-status.js';
+import type { ToolGraph } from '../tool/graph.js';
+import { RESULT_HANDLE } from './admit.js';
+import type { Ending } from './job.js';
 import { isToolResult, partBlobs, partToolResult } from './media.js';
 
-/** The field in which a result carries its handle. */
-export const RESULT_HANDLE = 'result_handle';
+/** As much of a call as a model may be told of. */
+export interface Renderable {
+  readonly tool: string;
+  readonly handle?: string;
+  /** Absent while the call waits or runs. */
+  readonly ending: Ending | undefined;
+  readonly interrupts?: readonly unknown[];
+  readonly graph: ToolGraph;
+  readonly maxResultChars: number;
+}
 
 export interface Rendered {
   /** What the model reads, clipped and without the handle. A string is plain text, and for a failure `code: message`. */
@@ -24,11 +34,11 @@ export interface Rendered {
   readonly handle?: string;
 }
 
-export function render(call: CallStatus, maxResultChars = call.maxResultChars): Rendered {
+export function render(call: Renderable, maxResultChars = call.maxResultChars): Rendered {
   const { tool, handle, ending, graph } = call;
   if (!ending)
     return notice(
-      `This call has not finished${call.interrupts[0] ? ': it is waiting for an answer from a person' : ''}.`,
+      `This call has not finished${call.interrupts?.[0] ? ': it is waiting for an answer from a person' : ''}.`,
     );
   const { status, error, output, shown, isPlan, withheld } = ending;
   if (error) return { ...notice(`${error.code}: ${error.message}`), error };

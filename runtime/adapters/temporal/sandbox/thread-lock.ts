@@ -1,4 +1,4 @@
-// Temporal lets only one workflow at a time have an id. So the turn on a thread is a child workflow named after
+// Temporal lets only one workflow at a time have an id. So the lock on a thread is a child workflow named after
 // the thread, which ends with its parent at the latest.
 
 import {
@@ -9,23 +9,23 @@ import {
   setHandler,
   startChild,
 } from '@temporalio/workflow';
-import { TURN_WORKFLOW } from '../protocol.js';
+import { LOCK_WORKFLOW } from '../protocol.js';
 
 const RELEASE = defineSignal('toolwright.release');
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 30_000;
 
-/** Temporal limits the length of an id. Threads whose ids differ only after this take turns needlessly. */
+/** Temporal limits the length of an id. Threads whose ids differ only after this wait for each other needlessly. */
 const MAX_THREAD_CHARS = 200;
 
-/** Stays open while an invocation has its thread's turn. */
+/** Stays open while an invocation has its thread's lock. */
 export async function holdToolwrightTurn(): Promise<void> {
   let isReleased = false;
   setHandler(RELEASE, () => void (isReleased = true));
   await condition(() => isReleased);
 }
 
-export class ThreadTurn {
+export class ThreadLock {
   readonly #workflowId: string;
   readonly #isStopped: () => boolean;
   #held: ChildWorkflowHandle<typeof holdToolwrightTurn> | undefined;
@@ -37,7 +37,7 @@ export class ThreadTurn {
     this.#isStopped = isStopped;
   }
 
-  /** Resolves when it has the turn, or its run has been stopped. */
+  /** Resolves when it has the lock, or its run has been stopped. */
   take(): Promise<void> {
     return this.#inOrder(async () => {
       for (
@@ -46,7 +46,7 @@ export class ThreadTurn {
         wait = Math.min(2 * wait, LONGEST_WAIT_MS)
       ) {
         try {
-          this.#held = await startChild(TURN_WORKFLOW, { workflowId: this.#workflowId });
+          this.#held = await startChild(LOCK_WORKFLOW, { workflowId: this.#workflowId });
         } catch (thrown) {
           if ((thrown as Error).name !== 'WorkflowExecutionAlreadyStartedError') throw thrown;
           await condition(this.#isStopped, wait);
@@ -59,7 +59,7 @@ export class ThreadTurn {
     return this.#inOrder(async () => {
       const held = this.#held;
       this.#held = undefined;
-      // If somebody has terminated it, the turn is free already.
+      // If somebody has terminated it, the lock is free already.
       if (held) await Promise.allSettled([held.signal(RELEASE), held.result()]);
     });
   }

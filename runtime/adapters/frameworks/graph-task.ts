@@ -1,0 +1,177 @@
+// Calls in a LangGraph graph that has a checkpointer. LangGraph resumes a task by running it again from its start, and
+// hands out its answers by position. So each call finds its run by a ticket, and each position's question is stored.
+
+import { callError } from '../../errors.js';
+import type { Interrupt } from '../../host.js';
+import { begin, digest, MONTH_MS, openAlone, reopenAlone, type Shown, shownOf } from '../../run/index.js';
+import { type Host, type ToolCall, tryPlainly, type Underway, unknownOutcome } from '../../run/index.js';
+import { isReadOnly } from '../../tool/registered-tool.js';
+import {
+  addTicket,
+  CALL_PREFIX,
+  cancelAbandoned,
+  findFormer,
+  findTickets,
+  statusOf,
+  type Ticket,
+} from './tickets.js';
+import { type FrameworkHost, withOptions } from './tool-set.js';
+
+/** One execution of a task, which may make several calls. */
+export class GraphTask {
+  /** The same each time that the graph runs this task, and for no other. */
+  readonly #name: string;
+  readonly #calls: Promise<unknown>[] = [];
+  readonly #counts = new Map<string, number>();
+  #asking: Promise<unknown> = Promise.resolve();
+  /** By position, the id of each question that LangGraph has shown. */
+  #asked: (string | null)[] | undefined;
+  readonly #answers: unknown[] = [];
+  /** The positions whose answers this execution has used. */
+  readonly #used = new Set<number>();
+  #interrupted: { readonly thrown: unknown } | undefined;
+
+  constructor(name: string) {
+    this.#name = name;
+  }
+
+  /** Throws LangGraph's interrupt if the call must wait. */
+  async execute(given: FrameworkHost, call: ToolCall): Promise<Shown> {
+    // A checkpointer stores every answer, so a password never goes that way.
+    const host = withOptions(given, {
+      pauses: ({ kind, inputType }, hasHandler) =>
+        kind === 'approval'
+          ? given.options.approvals !== 'onInterrupt'
+          : !hasHandler && inputType !== 'password',
+    });
+    const mayRepeat =
+      isReadOnly(host.core.graph.entry(call.tool)!) &&
+      !!host.core.registry.links.byName.get(call.tool)!.origin.body;
+    const started = (mayRepeat && tryPlainly(host, call)) || this.#start(host, call, mayRepeat);
+    this.#calls.push(started);
+    const underway = await started;
+    if (!('session' in underway)) return underway;
+    if (!underway.status.ending) {
+      // The graph stops at the first question, which must not cut off the task's other calls.
+      const asking = this.#asking
+        .then(() => Promise.allSettled(this.#calls))
+        .then(() => this.#ask(host, underway));
+      this.#asking = asking.catch(() => undefined);
+      await asking;
+    }
+    return shownOf(underway);
+  }
+
+  /** Takes the call as far as it can go: in the run that an earlier execution gave it, or in a new one. */
+  async #start(host: Host, call: ToolCall, mayRepeat: boolean): Promise<Underway | Shown> {
+    const { threadId, dryRun, signal } = host.options;
+    const { id, tool, args } = call;
+    // A node of the app's own may make equal calls that have no id.
+    const name = JSON.stringify([id, tool, args]);
+    const count = this.#counts.set(name, (this.#counts.get(name) ?? 0) + 1).get(name);
+    const key = await digest(threadId, !!dryRun, this.#name, name, count);
+    const ticket = (await findTickets(host, key))[0] ?? (await this.#migrate(host, call, key));
+    const earlier =
+      ticket &&
+      (await reopenAlone(host, ticket.run, async (session) => {
+        const status = statusOf(session, ticket);
+        if (status && !status.ending) await session.resume(undefined, signal);
+        return status && { session, status };
+      }));
+    if (ticket && !earlier && !mayRepeat) {
+      const { code, message } = unknownOutcome(tool).error!;
+      return { value: `${code}: ${message}`, error: callError(code, message), media: [] };
+    }
+    // A call that an abort cut short starts afresh, unless it may have acted or the host has cancelled its question.
+    const wasCut = ({ status }: Underway): boolean =>
+      status.ending?.error?.code === 'aborted' && (mayRepeat || !status.hasStarted) && !status.questions[0];
+    if (earlier && !wasCut(earlier)) return earlier;
+
+    for (let isRetry = false; ; isRetry = true) {
+      const recorded = withOptions(host, { key, isStored: mayRepeat ? 'onPause' : 'always' });
+      const session = openAlone(recorded, CALL_PREFIX);
+      const own = { key, tool, run: session.id };
+      const underway = await session
+        .hold(async () => {
+          if (!mayRepeat) await Promise.resolve(session.flush()).then(() => addTicket(host, own));
+          return begin(recorded, call, session);
+        })
+        .catch((thrown: unknown) => {
+          if (isRetry || session.calls[0] || (thrown as { code?: string }).code !== 'limit_exceeded')
+            throw thrown;
+        });
+      if (underway && mayRepeat && underway.status.questions.length + session.interrupts.length > 0)
+        await addTicket(host, own);
+      if (underway) return underway;
+      await cancelAbandoned(host, 0.1);
+    }
+  }
+
+  /** Earlier versions had one run for a whole step, and noted in it what each task had asked. */
+  async #migrate(host: Host, call: ToolCall, key: string): Promise<Ticket | undefined> {
+    const { id, tool, args } = call;
+    for (const { session, status } of await findFormer(
+      host,
+      call,
+      id ?? `${this.#name} ${tool} ${JSON.stringify(args)}`,
+    )) {
+      const asked = session.noted(`langgraph:${this.#name}`) as (Pick<Interrupt, 'id'> | null)[] | undefined;
+      // A later step may use an id again, and is then a new call.
+      if (!asked && status.ending && !session.open[0]) continue;
+      if (asked && !(await this.#readAsked(host)).length)
+        await this.#saveAsked(
+          host,
+          asked.map((one) => one?.id ?? null),
+        );
+      const ticket = { key, tool, run: session.id, call: status.index };
+      await addTicket(host, ticket);
+      return ticket;
+    }
+    return undefined;
+  }
+
+  async #ask(host: Host, { session, status }: Underway): Promise<void> {
+    // Loaded only inside a graph, so that LangChain alone is enough for the rest.
+    const { interrupt } = await import('@langchain/langgraph');
+    const asked = await this.#readAsked(host);
+    await session.hold(async () => {
+      for (let question; !status.ending && (question = status.interrupts[0] ?? session.interrupts[0]);) {
+        const shownAt = asked.lastIndexOf(question.id);
+        // An answer that LangGraph holds at any other position was meant for another question.
+        const position = shownAt < 0 || this.#used.has(shownAt) ? Infinity : shownAt;
+        if (position >= this.#answers.length && this.#interrupted) throw this.#interrupted.thrown;
+        try {
+          while (position >= this.#answers.length) this.#answers.push(interrupt(question));
+        } catch (thrown) {
+          this.#interrupted = { thrown };
+          await this.#saveAsked(host, Object.assign(asked, { [this.#answers.length]: question.id }));
+          throw thrown;
+        }
+        this.#used.add(position);
+        await session.resume({ [question.id]: this.#answers[position] }, host.options.signal);
+      }
+    });
+  }
+
+  async #readAsked({ core }: Host): Promise<(string | null)[]> {
+    const [stored = []] = this.#asked ? [] : await core.store.get([await this.#storeKey()]);
+    return (this.#asked ??= stored as string[]);
+  }
+
+  async #saveAsked({ core, options }: Host, asked: (string | null)[]): Promise<void> {
+    this.#asked = asked;
+    const until = new Date(
+      Date.now() + Math.min(Math.max(MONTH_MS, core.options.approvalTtlMs ?? 0), 120 * MONTH_MS),
+    );
+    await core.store.put(
+      await this.#storeKey(),
+      Array.from(asked, (id) => id ?? null),
+      until,
+      options.threadId,
+    );
+  }
+
+  async #storeKey(): Promise<string> {
+    return `langgraph ${await digest(this.#name)}`;
+  }
+}

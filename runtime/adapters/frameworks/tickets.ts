@@ -1,0 +1,137 @@
+// A framework cannot say which run a call is in. A ticket, kept in the store, leads back to that run from what the
+// framework does know, so that any set of tools, in this process or another, goes on with the same call.
+
+import { ensure } from '../../maps.js';
+import {
+  digest,
+  type Host,
+  isScript,
+  MONTH_MS,
+  reopenAlone,
+  type ToolCall,
+  type Underway,
+} from '../../run/index.js';
+import type { CallStatus, Session } from '../../run/index.js';
+import { identityOf } from '../../secrets/sealing.js';
+import { NO_THREAD, type Store, type WaitingRun } from '../../stores/store.js';
+
+const VERSION = 3;
+
+/** Begins the id of each run that is a framework's call. Version 2 began those of its steps with `step-`. */
+export const CALL_PREFIX = 'call-';
+const STEP_PREFIX = 'step-';
+
+// Spread over lists, so that one look-up reads little.
+const LISTS = 256;
+const KEPT_PER_LIST = 200;
+
+export type Ticket = {
+  readonly key: string;
+  readonly tool: string;
+  readonly run: string;
+  /** Its position, in a run of an earlier version that has several calls. */
+  readonly call?: number;
+  /** The ids of the approvals that it waits for. */
+  readonly asks?: readonly string[];
+  /** A digest of what those would act on besides the call's arguments. Absent if there is nothing else. */
+  readonly binding?: string;
+};
+
+const sweptAt = new WeakMap<Store, number>();
+
+export async function addTicket(host: Host, ticket: Ticket): Promise<void> {
+  const { core, options } = host;
+  const item = JSON.parse(JSON.stringify({ version: VERSION, ...ticket })) as Ticket;
+  await core.store.appendToThread(options.threadId ?? NO_THREAD, listOf(ticket.key), [item], KEPT_PER_LIST);
+  if (Date.now() > (sweptAt.get(core.store) ?? 0) + 3600_000) await cancelAbandoned(host, 0);
+}
+
+/** Newest first. */
+export async function findTickets(
+  { core, options }: Host,
+  key: string,
+  version = VERSION,
+): Promise<Ticket[]> {
+  const list = await core.store.readThread(options.threadId ?? NO_THREAD, listOf(key));
+  return (list as (Ticket & { version: number })[])
+    .filter((one) => one.version === version && one.key === key)
+    .reverse();
+}
+
+export function statusOf(session: Session, { call }: Ticket): CallStatus | undefined {
+  return call === undefined ? session.calls[0] : session.call(call);
+}
+
+/** The runs of this host's thread that wait for a person, and that a framework began. */
+export async function waitingCalls({ core, options }: Host): Promise<WaitingRun[]> {
+  return (await core.store.waiting()).filter((run) => isFrameworks(run) && run.threadId === options.threadId);
+}
+
+/** No framework reports an abandoned approval. So this cancels the calls past their lifetime, and the oldest `share`. */
+export async function cancelAbandoned({ core }: Host, share: number): Promise<void> {
+  const { store, options } = core;
+  sweptAt.set(store, Date.now());
+  const cutoff = Date.now() - Math.max(MONTH_MS, options.approvalTtlMs ?? 0);
+  const runs = (await store.waiting()).filter(isFrameworks);
+  for (const { id } of runs.filter(({ updatedAt }, at) => at < runs.length * share || +updatedAt < cutoff))
+    await reopenAlone({ core, options: {} }, id, (session) => session.resume({}, AbortSignal.abort()));
+}
+
+function isFrameworks({ id, interrupts }: WaitingRun): boolean {
+  return (id.startsWith(CALL_PREFIX) || id.startsWith(STEP_PREFIX)) && interrupts.length > 0;
+}
+
+function listOf(key: string): string {
+  let hash = 0;
+  for (let at = 0; at < key.length; at++) hash = (hash * 31 + key.charCodeAt(at)) % LISTS;
+  return `framework-calls:${hash}`;
+}
+
+const SEQUEL = '// Go on with the paused script ';
+
+/**
+ * A framework asks about a call only once. So a script that pauses again is approved as its sequel: a new call, whose
+ * code is a comment that names the pause and cannot be guessed.
+ */
+export async function sequelOf({ session, status: { interrupts } }: Underway): Promise<{ code: string }> {
+  const pause = await digest(session.id, interrupts[0]?.id);
+  return {
+    code: `${SEQUEL}${pause}, which calls ${[...new Set(interrupts.map(({ tool }) => tool))].join(', ')}`,
+  };
+}
+
+export function isSequel({ core }: Host, { tool, args }: ToolCall): boolean {
+  return isScript(core.graph, tool) && String((args as { code?: unknown } | null)?.code).startsWith(SEQUEL);
+}
+
+const formerSteps = new WeakMap<Store, Promise<WaitingRun[]>>();
+
+/**
+ * Migrates the calls that an earlier version paused, and that fit this one. Version 1 has an index by call id. Version
+ * 2 has one by secrets that a request no longer carries, so its runs are looked for among those that wait, once.
+ */
+export async function findFormer(host: Host, call: ToolCall, oldKey = call.id ?? ''): Promise<Underway[]> {
+  const { core, options } = host;
+  const scan = (): Promise<WaitingRun[]> =>
+    core.store.waiting().then(
+      (runs) => runs.filter(({ id }) => id.startsWith(STEP_PREFIX)),
+      (thrown: unknown) => (formerSteps.delete(core.store), Promise.reject(thrown)),
+    );
+  const steps = (await ensure(formerSteps, core.store, scan)).filter(
+    ({ threadId }) => threadId === options.threadId,
+  );
+  const indexed = (await findTickets(host, oldKey, 1)).slice(0, 1);
+  const found: Underway[] = [];
+  for (const id of [...indexed.map(({ run }) => run), ...steps.map((run) => run.id)]) {
+    const session = await reopenAlone({ core, options: {} }, id, async (opened) => opened);
+    if (!session || session.header.dryRun !== !!options.dryRun) continue;
+    const { args } = core.executor().admit(call.tool, call.args);
+    for (const status of session.calls.filter(({ tool, isAdded }) => tool === call.tool && !isAdded)) {
+      const isSame = isSequel(host, call)
+        ? (await sequelOf({ session, status })).code === (call.args as { code: string }).code
+        : status.id === (call.id ?? status.id) && identityOf(args) === identityOf(status.args);
+      if (isSame) found.push({ session, status });
+    }
+  }
+  return found;
+}

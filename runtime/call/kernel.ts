@@ -1,0 +1,125 @@
+// The kernel: what a toolbox holds, how one request is set up, and a call that needs nothing else. The engine in
+// `run/` uses the same set-up, admission and executor for the calls that may pause or must be recorded.
+
+import type { Limits, Middleware, RunOptions } from '../host.js';
+import { Keyring } from '../secrets/keyring.js';
+import { promises } from '../secrets/secret.js';
+import { SharedSecrets } from '../secrets/shared-secrets.js';
+import { Vault } from '../secrets/vault.js';
+import { memoryStore } from '../stores/memory.js';
+import type { Store } from '../stores/store.js';
+import type { ToolGraph } from '../tool/graph.js';
+import { permissionFlags, type Permissions, PermissionSet } from '../tool/permissions.js';
+import { Registry } from '../tool/registry.js';
+import type { ToolboxOptions } from '../toolbox-options.js';
+import { admitCall, type ToolCall } from './admit.js';
+import { emitEnd } from './events.js';
+import { LocalExecutor } from './executor.js';
+import { aborted, type Ending, type Listener } from './job.js';
+import { checkRunOptions, checkToolboxOptions } from './option-checks.js';
+
+/** What the requests to one toolbox share. */
+export class Kernel {
+  readonly options: ToolboxOptions;
+  readonly registry: Registry;
+  readonly store: Store;
+  readonly limits: Required<Limits>;
+  readonly middleware: readonly Middleware[];
+  readonly secrets: SharedSecrets;
+  readonly #grants: number;
+
+  constructor(options: ToolboxOptions) {
+    checkToolboxOptions(options);
+    const {
+      maxArgumentBytes = 10 * 2 ** 20,
+      maxArgumentDepth = 200,
+      maxResultChars = 100_000,
+    } = options.limits ?? {};
+    this.options = { ...options };
+    this.registry = new Registry(options.destructive === 'deny');
+    this.store = options.store ?? memoryStore();
+    this.limits = { maxArgumentBytes, maxArgumentDepth, maxResultChars };
+    this.middleware = [...(options.middleware ?? [])];
+    this.secrets = new SharedSecrets(options.privateData ?? undefined);
+    this.#grants = permissionFlags(options.grants ?? PermissionSet.all());
+  }
+
+  /** The same object until a tool is added. Throws if the tools are wired wrongly. */
+  get graph(): ToolGraph {
+    return this.registry.links.graph;
+  }
+
+  /** The toolbox's grants, narrowed by a request's. */
+  grants(own?: Permissions): number {
+    return own === undefined ? this.#grants : this.#grants & permissionFlags(own);
+  }
+
+  /** Runs the bodies of one request, with a vault of its own. */
+  executor(): LocalExecutor {
+    return new LocalExecutor(this, new Vault(new Keyring(this.secrets)));
+  }
+
+  /** Teaches `vault` every secret of a request, its thread's passwords included, and gives the request's listeners. */
+  setUp({ keyring }: Vault, threadId: string | undefined, { privateData, onEvent }: RunOptions): Listener[] {
+    keyring.thread = threadId === undefined ? undefined : { store: this.store, id: threadId };
+    keyring.refresh(privateData);
+    return [this.options.onEvent, onEvent].filter((listener) => listener !== undefined);
+  }
+}
+
+/** Admits and executes one call, and records nothing. `Core#needsRun` tells which calls cannot take this route. */
+export async function callPlainly(
+  kernel: Kernel,
+  request: ToolCall,
+  options: RunOptions,
+): Promise<{ readonly ending: Ending; readonly vault: Vault }> {
+  checkRunOptions(options);
+  const { threadId, locals, signal } = options;
+  const dryRun = !!options.dryRun;
+  const executor = kernel.executor();
+  const { vault } = executor;
+  const listeners = kernel.setUp(vault, threadId, options);
+  // A private value may be a promise that has resolved already. Waiting a tick lets it be read first.
+  if (promises.seen > promises.resolved) await Promise.resolve();
+
+  const { tool, args, error } = admitCall(
+    kernel.graph,
+    executor,
+    kernel.grants(options.grants),
+    dryRun,
+    request,
+  );
+  const [runId, callId] = [crypto.randomUUID(), request.id ?? `${tool}#1`];
+  let ending: Ending | undefined = error
+    ? { status: 'error', error }
+    : signal?.aborted
+      ? aborted(tool)
+      : undefined;
+  if (!ending) {
+    const abort = new AbortController();
+    const job = { tool, callId, idempotencyKey: `${runId}.0`, threadId, dryRun, args: args!, injected: [] };
+    const execute = (): Promise<Ending> => executor.execute(job, { runId, abort, listeners, locals });
+    ending = (await (signal ? unlessAborted(execute, signal, abort) : execute())) ?? aborted(tool, true);
+  }
+  if (listeners[0]) emitEnd(listeners, { runId, callId, tool }, ending, vault);
+  return { ending, vault };
+}
+
+/** Gives nothing as soon as `signal` aborts, without waiting for a body that ignores it. */
+function unlessAborted(
+  work: () => Promise<Ending>,
+  signal: AbortSignal,
+  inner: AbortController,
+): Promise<Ending | undefined> {
+  return new Promise((resolve) => {
+    const abort = (): void => {
+      resolve(undefined);
+      inner.abort(signal.reason);
+    };
+    signal.addEventListener('abort', abort, { once: true });
+    void work().then((ending) => {
+      signal.removeEventListener('abort', abort);
+      resolve(ending);
+    });
+  });
+}

@@ -1,0 +1,200 @@
+// The store of results for calls that stand alone. A handle cannot be guessed, and is good only for its owner: the
+// thread or the caller. Where no owner is known, whoever holds a handle may use it, as they would a key.
+
+import { canonical } from '../schema/canonical.js';
+import type { Json } from '../schema/schema.js';
+import { checkOf } from '../secrets/finder.js';
+import { ensure } from '../maps.js';
+import type { ToolGraph } from '../tool/graph.js';
+import type { Host } from './alone.js';
+import { readingsOf } from './freshness.js';
+import { type Call, identityOfCall } from './journal.js';
+import { type Kept, keptOf } from './kept.js';
+import { type Lock, lockThread } from './locks.js';
+import { Memory } from './memory.js';
+import { HOUR_MS } from './migrations.js';
+import type { Mark, Opened } from './records.js';
+import type { Session } from './session.js';
+import type { Store } from '../stores/store.js';
+
+/** How long a handle lasts if an edge has conversation scope, and how long a framework's paused call waits. */
+export const MONTH_MS = 30 * 24 * HOUR_MS;
+
+/** Stands for the thread of the locks that calls without an owner take. */
+const NO_OWNER = 'toolwright:no-owner';
+
+type Owner = Partial<Pick<Opened, 'threadId' | 'dryRun'>>;
+
+type Stored = { readonly handle: string; readonly kept: Kept } | null | undefined;
+
+export async function digest(...values: unknown[]): Promise<string> {
+  const hash = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(canonical(values)));
+  return Array.from(new Uint8Array(hash, 0, 16), (byte) => byte.toString(16).padStart(2, '0')).join('');
+}
+
+/** 96 random bits, in 16 characters. */
+export function randomToken(): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(12));
+  return btoa(String.fromCharCode(...bytes))
+    .replaceAll('+', '-')
+    .replaceAll('/', '_');
+}
+
+function keyOf({ threadId, dryRun }: Owner, name: string): string {
+  return `handle ${JSON.stringify([threadId, !!dryRun])} ${name}`;
+}
+
+function put(store: Store, owner: Owner, name: string, value: unknown, lifeMs = MONTH_MS): Promise<void> {
+  return store.put(keyOf(owner, name), value as Json, new Date(Date.now() + lifeMs), owner.threadId);
+}
+
+/**
+ * An owner's handle is `tool#token.slot`. The slot is named after the call's arguments, so a later call with equal ones
+ * takes its place in the store. Without an owner nothing is replaced, and there is no slot.
+ */
+function placeOf(handle: string): string {
+  return handle.replace(/#.*\./, '#.');
+}
+
+/** The result behind a handle, unless it has expired or its owner has made an equal call since. */
+export async function findResult(
+  { core: { store }, options }: Host,
+  handle: string,
+): Promise<Kept | undefined> {
+  const isWellFormed = /^[^\s#]{1,200}#[\w-]{16}(\.\w{1,7})?$/.test(handle);
+  const [stored] = (isWellFormed ? await store.get([keyOf(options, placeOf(handle))]) : []) as Stored[];
+  return stored?.handle === handle ? stored.kept.with(-1, { ...stored.kept.at(-1)!, handle }) : undefined;
+}
+
+/** Only a call without an owner is ever prepared again, and so needs its handles for as long as it may wait. */
+export async function prolong({ core: { store }, options }: Host, handles: readonly string[]): Promise<void> {
+  for (const handle of options.threadId === undefined ? handles : []) {
+    const [stored] = await store.get([keyOf(options, handle)]);
+    if (stored) await put(store, options, handle, stored);
+  }
+}
+
+/** Uses each handle up for its tool, unless the call never starts. Gives one that was used up before, and then uses none. */
+export async function spend(
+  { core: { store }, options }: Host,
+  session: Session,
+  paired: readonly (readonly [handle: string, tool: string])[],
+): Promise<string | undefined> {
+  const names = paired.map((pair) => `used ${pair.join(' ')}`);
+  const lock = await lockThread(store, options.threadId ?? NO_OWNER, 'handles');
+  try {
+    const used = (await store.get(names.map((name) => keyOf(options, name)))).findIndex(Boolean);
+    if (used >= 0) return paired[used]![0];
+    for (const name of names) await put(store, options, name, true);
+    session.note('spent', names);
+    return undefined;
+  } finally {
+    await lock?.release();
+  }
+}
+
+/** Whether a `before` edge has held the call, which then gets a handle although it has no result. */
+export function isHeld({ ending, tool, started }: Call, graph: ToolGraph): boolean {
+  const isTrigger = graph.node(tool.name).triggers.some(({ timing }) => timing === 'before');
+  return isTrigger && !started && ending?.error?.code === 'reevaluate_required';
+}
+
+const untrustedTools = new WeakMap<ToolGraph, string[]>();
+
+export function untrustedToolsOf(graph: ToolGraph): string[] {
+  return ensure(untrustedTools, graph, () => graph.names.filter((name) => graph.entry(name)!.untrusted));
+}
+
+/**
+ * The memory of a call that stands alone. Without an owner there is no thread to hold a write mark, so each reading has
+ * its own: it changes with any write that is given that reading, or an equal one.
+ */
+export class HandleMemory extends Memory {
+  /** Settles when the last result is in the store, with the store's error if it refused. */
+  keeping: Promise<unknown> | undefined;
+
+  override handleFor(tool: string): string {
+    return `${tool}#${randomToken()}`;
+  }
+
+  override handleOf(call: Call): string {
+    return this.#isOwned
+      ? `${call.handle}.${checkOf(`${call.started} ${identityOfCall(call)}`).toString(36)}`
+      : call.handle;
+  }
+
+  override async markOf(call: Call, mayBeOld?: boolean): Promise<Mark> {
+    // A handle may outlast its thread in the store, so a thread that has no mark must not look like one that has lost it.
+    if (this.#isOwned) return (await super.markOf(call, mayBeOld)) || (super.wrote(call) as Promise<Mark>);
+    return this.inOrder(
+      async () => ((await this.#store.get([keyOf({}, await nameOf(call))]))[0] ?? '') as string,
+    );
+  }
+
+  override ended(call: Call): void {
+    super.ended(call);
+    const { journal } = this.run;
+    for (const name of call.started || !call.isShown ? [] : ((journal.notes.get('spent') ?? []) as string[]))
+      void this.inOrder(() => put(this.#store, journal.header, name, false));
+  }
+
+  override keep(call: Call): void {
+    const { journal, graph } = this.run.scheduler;
+    const { header } = journal;
+    const { tool, ending, started, isShown } = call;
+    const isUsable = !ending!.error || isHeld(call, graph);
+    if (!isShown || !graph.node(tool.name).isNeeded || !(isUsable || (started && this.#isOwned))) return;
+    const handle = this.handleOf(call);
+    const stored: Stored = isUsable ? { handle, kept: keptOf(call) } : null;
+    const lifeMs = graph.recalled.has(tool.name) ? MONTH_MS : HOUR_MS;
+    // The call has run, so its model must hear of that even if the store refuses.
+    this.keeping = this.inOrder(() =>
+      put(this.#store, header, placeOf(handle), stored, lifeMs).catch((thrown: unknown) => thrown),
+    );
+  }
+
+  /** Without a thread nothing says what the model has read, so it may have read any untrusted tool's text. */
+  override async exposures(): Promise<string[]> {
+    return this.#isOwned ? super.exposures() : untrustedToolsOf(this.run.scheduler.graph);
+  }
+
+  protected override wrote(call: Call): Promise<unknown> | undefined {
+    if (this.#isOwned) return super.wrote(call);
+    const readings = readingsOf(call, this.run.scheduler.graph);
+    if (!readings[0]) return undefined;
+    return this.inOrder(() =>
+      Promise.all(
+        readings.map(async (reading) =>
+          put(this.#store, {}, await nameOf(reading), randomToken(), 2 * MONTH_MS),
+        ),
+      ),
+    );
+  }
+
+  /** The locks are taken in one order, so that two calls cannot wait for each other. */
+  protected override async lockOthers(
+    readings: readonly Call[],
+    signal: AbortSignal,
+  ): Promise<(Lock | undefined)[]> {
+    if (this.#isOwned) return super.lockOthers(readings, signal);
+    const locks: Lock[] = [];
+    for (const name of [...new Set(await Promise.all(readings.map(nameOf)))].sort()) {
+      const lock = await lockThread(this.#store, NO_OWNER, name, signal);
+      if (lock) locks.push(lock);
+    }
+    return locks;
+  }
+
+  get #isOwned(): boolean {
+    return this.run.journal.header.threadId !== undefined;
+  }
+
+  /** The run of a call that stands alone is always kept by the toolbox's own store. */
+  get #store(): Store {
+    return this.run.setup.keeper as Store;
+  }
+}
+
+async function nameOf(reading: Call): Promise<string> {
+  return `writes ${await digest(reading.tool.name, identityOfCall(reading))}`;
+}

@@ -1,0 +1,171 @@
+// Which result fills a `dependsOnTool` parameter. A call names it by handle or by arguments. If it does not, it gets a
+// result only where just one can be meant.
+
+import { RESULT_HANDLE } from '../call/admit.js';
+import { type Admission, type Ending, failure } from '../call/job.js';
+import { clip } from '../errors.js';
+import type { ToolDependency } from '../manifest.js';
+import type { Edge, ToolGraph } from '../tool/graph.js';
+import { type Call, identityOfCall, type Journal } from './journal.js';
+
+/** How often a model is asked to replace a rejected result. */
+const MAX_REVISIONS = 2;
+
+export const MAX_LISTED = 20;
+
+/** Of one argument in a list of choices. */
+const MAX_SHOWN = 120;
+
+export const SKIPPED: Ending = { status: 'skipped' };
+
+/** What a call says of each edge that it names, and the handles that are left over. */
+export function namingsOf(
+  { planned }: Call,
+  edges: readonly Edge[],
+): [byEdge: Map<Edge, string | Admission>, spare: string[]] {
+  const namings = new Map<Edge, string | Admission>();
+  const spare = [...(planned.useResults ?? [])];
+  for (const edge of edges) {
+    // An input without a parameter is a call that the runtime makes for an ordering edge.
+    const arg = edge.kind === 'tool' ? edge.arg : '';
+    const named = planned.inputs?.find((input) => input[0] === arg && input[1] === edge.tool);
+    const at = arg ? spare.findIndex((handle) => handle.startsWith(`${edge.tool}#`)) : -1;
+    if (named || at >= 0) namings.set(edge, named?.[2] ?? spare.splice(at, 1)[0]!);
+  }
+  return [namings, spare];
+}
+
+/** The last of each set of equal calls. One that the planner has not seen leaves a result that it has seen in place. */
+export function newestOf(calls: readonly Call[], identify = identityOfCall): readonly Call[] {
+  if (calls.length < 2) return calls;
+  const newest = new Map<string, Call>();
+  for (const call of calls) {
+    const identity = identify(call);
+    const old = newest.get(identity);
+    if (old?.isShown && !old.ending!.error && !call.isShown) continue;
+    newest.delete(identity);
+    newest.set(identity, call);
+  }
+  return [...newest.values()];
+}
+
+/**
+ * The calls among `newest` that a consumer which names none could mean. A failure is one of them unless the planner
+ * saw it and went on to a success, as the other result would be a guess.
+ */
+export function candidatesIn(newest: readonly Call[], withdrawn?: ReadonlySet<number>): Call[] {
+  const found: Call[] = [];
+  for (let at = newest.length - 1; at >= 0 && found.length <= MAX_LISTED; at--) {
+    const call = newest[at]!;
+    if (!call.ending!.error && !withdrawn?.has(call.index)) found.unshift(call);
+  }
+  const [only, other] = found;
+  if (!only || other) return only ? found : newest.slice(-1);
+  const isEarlier = ({ planned }: Call): boolean => planned.replayed === 'earlier';
+  const isLater = (call: Call): boolean =>
+    isEarlier(call) === isEarlier(only) ? call.endedAt > only.turn.at : isEarlier(only);
+  return newest.filter((call) => call === only || isLater(call));
+}
+
+/** Gives `source` back if `call` may have its result. */
+export function accept(call: Call, source: Call, journal: Journal): Call | Ending {
+  const { status, isPlan } = source.ending!;
+  const [name, producer] = [call.tool.name, source.tool.name];
+  if (status === 'error') return dependencyFailed(call, source);
+  if (status === 'skipped' || isPlan) return SKIPPED;
+  const withdrawn = journal.withdrawn(name, producer);
+  if (!withdrawn.has(source.index)) return source;
+  const message = `${name} rejected that result of ${producer}. ${revisionAdvice(producer, withdrawn)}`;
+  return failure('dependency_missing', message, withdrawn.size <= MAX_REVISIONS);
+}
+
+/** Withdraws what a call has rejected along edges with a `revisionPolicy`, and has its error ask for a new result. */
+export function revise(
+  call: Call,
+  { rejected, cause: _cause, ...ending }: Ending,
+  edges: readonly Edge[],
+  withdraw: (source: Call) => ReadonlySet<number>,
+): Ending {
+  if (!rejected) return ending;
+  let { message } = ending.error!;
+  let retryable = false;
+  for (const [arg, source] of call.sources!) {
+    const isRevisable = edges.some((edge) => edge.kind === 'tool' && edge.arg === arg && edge.revisionPolicy);
+    if (!isRevisable || (rejected !== true && !rejected.includes(arg))) continue;
+    const withdrawn = withdraw(source);
+    message += `\n${revisionAdvice(source.tool.name, withdrawn)}`;
+    retryable ||= withdrawn.size <= MAX_REVISIONS;
+  }
+  return { ...ending, ...failure(ending.error!.code, message, retryable) };
+}
+
+function revisionAdvice(producer: string, withdrawn: ReadonlySet<number>): string {
+  return withdrawn.size <= MAX_REVISIONS
+    ? `Call ${producer} again for a corrected result, then repeat this call.`
+    : `No revisions of ${producer} are left; report the problem.`;
+}
+
+export function missing(name: string, { arg, tool }: ToolDependency, graph: ToolGraph): Ending {
+  const way = graph.isRepeatable(tool) ? `the arguments for ${tool}, or its` : `the`;
+  const message = `${name} needs a result of ${tool}. Call ${name} again, and give as ${arg} ${way} ${RESULT_HANDLE}.`;
+  return failure('dependency_missing', message, true);
+}
+
+export function unknownHandle(name: string, handle: string): Ending {
+  const message =
+    `${name} cannot use ${clip(handle, 120)}: it is unknown, expired, used up, or replaced by a later call. ` +
+    `Call its tool again, and pass the new ${RESULT_HANDLE}.`;
+  return failure('dependency_missing', message, true);
+}
+
+export function dependencyFailed(call: Call, cause: Call): Ending {
+  const { error, untrusted } = cause.ending!;
+  const { code, message, retryable } = error!;
+  const { name } = cause.tool;
+  // Along a chain each error gives the first cause, and does not grow.
+  const reason =
+    (code === 'dependency_failed' && /did not run because (.*)/s.exec(message)?.[1]) ||
+    `${cause.planned.for === undefined ? cause.handle : name} failed (${code}: ${clip(message, 300)}). ` +
+      `It needs a successful call of ${name}.`;
+  const ending = failure('dependency_failed', `${call.tool.name} did not run because ${reason}`, retryable);
+  return untrusted ? { ...ending, untrusted } : ending;
+}
+
+/** Lists the results that a planner can pick from, each by the arguments in which it differs. */
+export function ambiguous(call: Call, { arg }: ToolDependency, candidates: readonly Call[]): Ending {
+  const shown = candidates.slice(-MAX_LISTED);
+  const texts = shown.map((one) => JSON.stringify(argumentsOf(one)));
+  const listed = shown.map(
+    ({ handle, ending }, at) =>
+      `${handle} ${excerptOf(texts[at]!, texts)}${ending!.error ? ' (failed)' : ''}`,
+  );
+  if (candidates.length > MAX_LISTED) listed.push('and more');
+  return failure(
+    'dependency_ambiguous',
+    `${call.tool.name} could use several results: ${listed.join(', ')}. Call it again, and give the one you mean as ${arg}.`,
+    true,
+  );
+}
+
+function argumentsOf({ planned, sources = [] }: Call): object {
+  const given = sources.map(([arg, source]) => [arg, argumentsOf(source)]);
+  return { ...(planned.args?.json as object), ...Object.fromEntries(given) };
+}
+
+/** A long text is shown only around the places where it parts from the others. */
+function excerptOf(text: string, all: readonly string[]): string {
+  if (text.length <= MAX_SHOWN) return text;
+  const starts = all.flatMap((other) => {
+    let shared = 0;
+    while (shared < text.length && text[shared] === other[shared]) shared++;
+    return other === text ? [] : Math.max(0, shared - 20);
+  });
+  let excerpt = '';
+  let end = 0;
+  for (const start of starts.sort((a, b) => a - b)) {
+    if (start + 40 <= end) continue;
+    excerpt += (start && !excerpt ? '…' : '') + clip(text.slice(start), MAX_SHOWN);
+    end = start + MAX_SHOWN;
+  }
+  return clip(excerpt || text, 5 * MAX_SHOWN);
+}

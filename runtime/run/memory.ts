@@ -1,0 +1,186 @@
+// What a run shares with the other runs of its thread: results, the write mark and the untrusted mark.
+
+import type { Json } from '../schema/schema.js';
+import { checkOf } from '../secrets/finder.js';
+import { type Store, UNTRUSTED_LIST } from '../stores/store.js';
+import { isReadOnly } from '../tool/registered-tool.js';
+import { MAX_LISTED, newestOf } from './inputs.js';
+import { type Call, shownLabels } from './journal.js';
+import { adopt, type Kept, keptOf } from './kept.js';
+import type { Lock } from './locks.js';
+import { migrateResult } from './migrations.js';
+import type { LatestResult, Mark } from './records.js';
+import type { Run } from './run.js';
+import { type Recall, Scheduler } from './scheduler.js';
+import { Slots } from './slots.js';
+
+export type Threads = Pick<Store, 'readThread' | 'appendToThread'>;
+
+/** How many of one producer's results can still be referred to, and how many can still be named by handle. */
+const MAX_REFERABLE = 100;
+const MAX_KEPT = 1000;
+
+/** Each inner agent has its own list of what it has read, since that reaches other agents only through its results. */
+export interface Reader {
+  readonly name: string;
+  readonly isInner?: boolean;
+}
+
+type Exposure = { readonly source: string; readonly run: string; readonly at: number };
+
+export class Memory {
+  protected readonly run: Run;
+  /** The thread's write mark as this run last saw or set it. */
+  #mark: Promise<string> | undefined;
+  readonly #writer = new Slots(1);
+
+  constructor(run: Run) {
+    this.run = run;
+  }
+
+  /** For a call that the runtime makes for one consumer. It has no number, as a planner counts only its own calls. */
+  handleFor(tool: string): string {
+    return `${tool}#${checkOf(this.run.id).toString(36)}-${this.run.journal.calls.length}`;
+  }
+
+  /** The handle that a planner is shown for a call that has ended. */
+  handleOf(call: Call): string {
+    return call.handle;
+  }
+
+  /**
+   * A value that changes whenever a write that could change `call` starts or ends. A reading that is about to be
+   * taken can do with one that `mayBeOld`, as that can only make it look out of date.
+   */
+  markOf(_call: Call, mayBeOld?: boolean): Mark | Promise<Mark> {
+    const { journal } = this.run;
+    if (!journal.header.threadId) return journal.lastWriteAt;
+    if (!mayBeOld || !this.#mark)
+      this.#mark = this.inOrder(async () => ((await this.read('writes'))[0] ?? '') as string);
+    return this.#mark;
+  }
+
+  /** For a call that `writes`. It starts only after what this returns, so a store that fails leaves nothing in doubt. */
+  starting(call: Call): Promise<unknown> | undefined {
+    return this.#isWrite(call) ? this.wrote(call) : undefined;
+  }
+
+  ended(call: Call): void {
+    const { tool, ending } = call;
+    this.exposed(shownLabels(call));
+    if (call.writes && this.#isWrite(call)) void this.wrote(call);
+    this.keep(call);
+    if (this.run.scheduler.graph.node(tool.name).isReferenced && ending!.output)
+      this.append(`results:${tool.name}`, ending!.output.json, MAX_REFERABLE);
+  }
+
+  /** Leaves a result to the thread's later invocations, if an edge can reach that far. */
+  keep(call: Call): void {
+    const { journal, graph } = this.run.scheduler;
+    const { threadId, standsAlone } = journal.header;
+    if (threadId && !standsAlone && graph.recalled.has(call.tool.name))
+      this.append(`latest:${call.tool.name}`, keptOf(call) as unknown as Json, MAX_KEPT);
+  }
+
+  /** Puts into the journal those of the thread's results that no equal call has replaced. */
+  async recall({ tool, handle }: Recall): Promise<void> {
+    const { scheduler } = this.run;
+    const stored = (await this.read(`latest:${tool}`)) as unknown as (Kept | LatestResult)[];
+    const scratch = new Scheduler(scheduler.graph);
+    for (const item of stored) {
+      // Before version 3 the list had one item, which any later call replaced.
+      const kept = 'hash' in item ? item.ok && !stored[1] && migrateResult(tool, item) : item;
+      if (kept) adopt(scratch, kept, 'earlier');
+    }
+    const newest = newestOf(scratch.journal.tool(tool).earlier);
+    for (const call of handle ? newest.filter((one) => one.handle === handle) : newest.slice(-MAX_LISTED - 1))
+      adopt(scheduler, keptOf(call), 'earlier');
+  }
+
+  /** The producer's results from the whole thread, for references. */
+  async referable(tool: string): Promise<readonly Json[]> {
+    return this.run.journal.header.threadId ? this.read(`results:${tool}`) : [];
+  }
+
+  /** Waits until no other write of this run or its thread is between checking its readings and its own end. */
+  async lock(readings: readonly Call[], signal: AbortSignal): Promise<Lock | undefined> {
+    await this.#writer.take();
+    const give = (): void => this.#writer.give();
+    const locks = await this.lockOthers(readings, signal);
+    const release = async (): Promise<void> => {
+      for (const lock of locks) await lock?.release();
+    };
+    return {
+      within: locks[0]?.within,
+      // The next write must find the marks that this one has queued.
+      release: async () => (locks[0] ? this.run.ledger.alongside(release).then(give, give) : give()),
+    };
+  }
+
+  /** A dry run's texts count too, as they stay in the thread's messages. */
+  exposed(sources: readonly string[]): void {
+    if (this.run.journal.header.threadId && sources[0])
+      void this.run.ledger.enqueue(() => this.label(sources));
+  }
+
+  /** Tells the thread at once that the planner has read text of these tools. */
+  label(sources: readonly string[]): Promise<void> {
+    const { id, journal, threads, setup } = this.run;
+    const list = UNTRUSTED_LIST + (setup.reader?.isInner ? `:${setup.reader.name}` : '');
+    const items = sources.map((source): Exposure => ({ source, run: id, at: Date.now() }));
+    return threads.appendToThread(journal.header.threadId!, list, items, MAX_REFERABLE);
+  }
+
+  /** The untrusted tools whose text this run's planner has from the thread's other invocations. */
+  async exposures(): Promise<string[]> {
+    const { id, journal, setup } = this.run;
+    const { threadId, untrustedForMs = Infinity } = journal.header;
+    if (!threadId) return [];
+    const common = await this.read(UNTRUSTED_LIST);
+    const own = setup.reader ? await this.read(`${UNTRUSTED_LIST}:${setup.reader.name}`) : [];
+    const isOther = (run: string): boolean => !`${id}/`.startsWith(`${run}/`);
+    return ([...common, ...own] as Exposure[]).flatMap(({ source, run, at }) =>
+      at > Date.now() - untrustedForMs && isOther(run) ? source : [],
+    );
+  }
+
+  protected wrote(_call: Call): Promise<unknown> | undefined {
+    const { id, journal, threads, ledger } = this.run;
+    const { threadId } = journal.header;
+    if (!threadId) return undefined;
+    const mark = `${id}.${journal.records.length}`;
+    const append = (): Promise<void> => threads.appendToThread(threadId, 'writes', [mark], 1);
+    this.#mark = ledger.alongside(append).then(() => mark);
+    // A failure also comes out when the run is let go.
+    this.#mark.catch(() => undefined);
+    return this.#mark;
+  }
+
+  /** Takes the locks that keep other runs out. */
+  protected async lockOthers(_readings: readonly Call[], signal: AbortSignal): Promise<(Lock | undefined)[]> {
+    const { journal, setup } = this.run;
+    const { threadId } = journal.header;
+    return threadId && setup.lock ? [await setup.lock(threadId, 'writes', signal)] : [];
+  }
+
+  protected read(list: string): Promise<readonly Json[]> {
+    return this.run.threads.readThread(this.run.journal.header.threadId!, list);
+  }
+
+  protected append(list: string, item: Json, keep: number): void {
+    const { journal, ledger, threads } = this.run;
+    const { threadId, dryRun } = journal.header;
+    if (threadId && !dryRun) void ledger.enqueue(() => threads.appendToThread(threadId, list, [item], keep));
+  }
+
+  /** Uses the store after all that this run has queued for it. */
+  protected inOrder<Value>(operation: () => Promise<Value>): Promise<Value> {
+    return this.run.ledger.enqueue(operation);
+  }
+
+  /** The work of an agent or a script is no write of its own: its inner run marks the writes in it. */
+  #isWrite({ tool }: Call): boolean {
+    const entry = this.run.scheduler.graph.entry(tool.name);
+    return !(entry && isReadOnly(entry));
+  }
+}

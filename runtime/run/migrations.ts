@@ -1,0 +1,24 @@
+// Turns what earlier releases stored into today's shapes, as it is loaded.
+
+import type { Kept } from './kept.js';
+import { JOURNAL_VERSION, type LatestResult, type Opened } from './records.js';
+
+/** An MCP server cannot see when a chat ends, so there the untrusted mark expires after this long. */
+export const HOUR_MS = 3_600_000;
+
+/** Version 2 told by `threadGives` that a run was MCP's (`references`) or a framework's (`nothing`). */
+export function migrateHeader(header: Opened & { readonly threadGives?: string }): Opened {
+  if (header.version > JOURNAL_VERSION)
+    throw new Error('This run was stored by a newer Toolwright. Upgrade the toolwright package.');
+  if (!header.threadGives) return header;
+  return {
+    ...header,
+    standsAlone: true,
+    untrustedForMs: header.threadGives === 'references' ? HOUR_MS : undefined,
+  };
+}
+
+/** It has neither arguments nor a write mark, so before a write the planner is asked for a new result. */
+export function migrateResult(tool: string, { hash, handle, output, untrusted, added }: LatestResult): Kept {
+  return [{ tool, handle, hash, added, ending: { status: 'ok', output, untrusted } }];
+}

@@ -1,0 +1,301 @@
+// A call whose dependencies are met, on its way past everything that guards its body: grants, agents, freshness,
+// references, questions and approval.
+
+import { checkGrants } from '../call/admit.js';
+import { emit } from '../call/events.js';
+import { type Ending, type Job, needsAgent, type Question } from '../call/job.js';
+import type { Answers, Interrupt } from '../host.js';
+import type { ManifestTool } from '../manifest.js';
+import type { Fields } from '../schema/kinds.js';
+import type { Sealed } from '../secrets/sealed.js';
+import { identityOf } from '../secrets/sealing.js';
+import { isReadOnly } from '../tool/registered-tool.js';
+import { approvalOf, denialOf, mayNeedApproval, whyApprove } from './approval.js';
+import { readingsOf, refresh } from './freshness.js';
+import type { Call } from './journal.js';
+import type { Lock } from './locks.js';
+import { PAUSED, Questions } from './questions.js';
+import type { Mark } from './records.js';
+import { checkReferences } from './references.js';
+import type { Run } from './run.js';
+import type { Delegation, Terms } from './terms.js';
+import { labelsOfInput, shownBefore } from './untrusted.js';
+
+/** Each guard skips what the journal already has, so after a pause or a restart the call simply passes it again. */
+export class CallPath {
+  readonly #run: Run;
+  readonly #call: Call;
+  #abort = new AbortController();
+  #questions: Questions | undefined;
+  #exposed: Promise<string[]> | undefined;
+  #lock: Lock | undefined;
+  /** For the delegate, from the request that woke the call. */
+  news: Pick<Delegation, 'answers' | 'refusal'> | undefined;
+  #giveSlot: (() => void) | undefined;
+  /** Its body has been entered by this process. */
+  hasEntered = false;
+
+  constructor(run: Run, call: Call) {
+    this.#run = run;
+    this.#call = call;
+  }
+
+  get interrupts(): Interrupt[] {
+    const relayed = (this.#call.relayed ?? []).map((interrupt) => ({ ...interrupt }));
+    return [...relayed, ...this.#asking.open.map((question) => this.#asking.show(question))];
+  }
+
+  /** For a call that has not ended: it is a write that may have acted, so it must not run again. */
+  get mayHaveActed(): boolean {
+    const { started, mayRepeat, tool } = this.#call;
+    const { executor, scheduler } = this.#run;
+    if (!started || mayRepeat || scheduler.journal.header.dryRun) return false;
+    return !isReadOnly(this.#entry) && executor.hasBody(tool.name);
+  }
+
+  get job(): Job {
+    const { journal } = this.#run.scheduler;
+    const { id, index, tool, planned, sources = [], supplied = [], questions } = this.#call;
+    const injected = sources.map(([arg, { ending }]): [string, Sealed | null] => [
+      arg,
+      ending!.output ?? null,
+    ]);
+    for (const [arg, value] of supplied) injected.push([arg, value ?? null]);
+    for (const question of questions?.values() ?? []) {
+      const value = this.#asking.answerTo(question.id);
+      if (question.arg !== undefined && value) injected.push([question.arg, value]);
+    }
+    const { threadId, dryRun, key = this.#run.id } = journal.header;
+    const idempotencyKey = `${key}.${index}`;
+    return { tool: tool.name, callId: id, idempotencyKey, threadId, dryRun, args: planned.args!, injected };
+  }
+
+  receive(answers: Answers, terms: Terms): void {
+    this.#asking.receive(answers, terms);
+    if (this.#call.relayed?.[0]) this.news = { answers };
+  }
+
+  abort(reason: unknown): void {
+    const abort = this.#abort;
+    // A retry of a write that was left in doubt starts with a signal of its own.
+    this.#abort = new AbortController();
+    abort.abort(reason);
+    this.#giveSlot?.();
+    this.unlock();
+  }
+
+  /** Lets the next write check its readings. */
+  unlock(): void {
+    void this.#lock?.release();
+    this.#lock = undefined;
+  }
+
+  async advance(terms: Terms): Promise<Ending | typeof PAUSED> {
+    const call = this.#call;
+    if (call.ending || this.mayHaveActed) return PAUSED;
+    const entry = this.#entry;
+    const error = checkGrants(entry, this.#run.journal.header.grants & terms.grants);
+    if (error) return { status: 'error', error };
+    let checked: Call['sources'];
+    let stop = entry.dependencies[0] && (await this.#consultAgents(terms));
+
+    // While a person thinks, other writes go ahead. So after each answer the guards are passed once more.
+    while (!stop && (entry.dependencies[0] || call.approval || mayNeedApproval(entry, true))) {
+      let next: Question[] | Ending | typeof PAUSED | undefined = denialOf(call)
+        ? undefined
+        : await this.#refresh();
+      if (!next && entry.dependencies[0] && checked !== call.sources) {
+        checked = call.sources;
+        next = (await this.#run.executor.check(this.job)) ?? (await checkReferences(this.#run, call));
+      }
+      next ??= this.#openInputs() ?? (await this.#approve(terms));
+      if (!next) break;
+      if (!Array.isArray(next)) return next;
+      this.unlock();
+      stop = call.ending ? PAUSED : await this.#asking.ask(next, terms);
+    }
+    if (stop) return stop;
+    const { hold } = terms;
+    if (
+      hold?.isOn &&
+      this.#run.executor.hasBody(entry.name) &&
+      (hold.callId === call.id || !isReadOnly(entry))
+    )
+      return PAUSED;
+    return this.#inSlot(() => this.#execute(terms));
+  }
+
+  get #entry(): ManifestTool {
+    return this.#run.scheduler.graph.entry(this.#call.tool.name)!;
+  }
+
+  get #asking(): Questions {
+    return (this.#questions ??= new Questions(this.#run, this.#call, () => this.job));
+  }
+
+  async #consultAgents(terms: Terms): Promise<Ending | typeof PAUSED | undefined> {
+    for (const edge of this.#entry.dependencies) {
+      if (edge.kind !== 'agent' || this.#call.supplied?.has(edge.arg)) continue;
+      const ending = await this.#delegate(terms, edge.arg);
+      if (ending === PAUSED || ending.error) return ending;
+      if (ending.isPlan) return { status: 'skipped' };
+      this.#run.scheduler.append({
+        type: 'supplied',
+        call: this.#call.index,
+        arg: edge.arg,
+        value: ending.output,
+        untrusted: ending.untrusted,
+      });
+    }
+    return undefined;
+  }
+
+  async #delegate({ delegate, locals }: Terms, arg?: string): Promise<Ending | typeof PAUSED> {
+    const { index: call, tool, ending, relayed } = this.#call;
+    if (ending) return PAUSED;
+    if (!delegate) return needsAgent(tool.name);
+    const { signal } = this.#abort;
+    const { news } = this;
+    this.news = undefined;
+    const given = arg === undefined ? labelsOfInput(this.#call) : [];
+    const delegation = {
+      call,
+      arg,
+      job: this.job,
+      signal,
+      locals,
+      ...news,
+      untrusted: [...(await this.#exposures()), ...given],
+    };
+    const { value, isPlan, error, interrupts, untrusted } = await delegate(delegation);
+    if (interrupts?.[0] || relayed?.[0]) {
+      const copy = JSON.parse(JSON.stringify(interrupts ?? [])) as Interrupt[];
+      this.#run.scheduler.append({ type: 'relayed', call, interrupts: copy });
+    }
+    if (interrupts) return PAUSED;
+    return error ? { status: 'error', error, untrusted } : { status: 'ok', output: value, isPlan, untrusted };
+  }
+
+  /** A write holds the lock from here to its end, so that no other write can come between its readings and its body. */
+  async #refresh(): Promise<Ending | undefined> {
+    const { scheduler, memory, journal } = this.#run;
+    const call = this.#call;
+    const isWrite = !isReadOnly(this.#entry);
+    // A retry must act on the values of its first attempt.
+    if (call.started || call.planned.again || !(call.sources![0] || call.approval?.plan)) return undefined;
+    const readings = isWrite && !journal.header.dryRun && readingsOf(call, scheduler.graph);
+    if (readings && (readings[0] || call.approval?.plan))
+      this.#lock ??= await memory.lock(readings[0] ? readings : [call], this.#abort.signal);
+    return call.ending ? undefined : refresh(this.#run, call, isWrite);
+  }
+
+  #openInputs(): Question[] | undefined {
+    const { id, executor } = this.#run;
+    const { index, tool } = this.#call;
+    const questions = executor
+      .questionsOf(tool.name)
+      .map((one) => ({ ...one, id: `${id}.${index}.${one.arg}` }));
+    return questions.some((one) => !this.#asking.isAnswered(one.id)) ? questions : undefined;
+  }
+
+  /** Gives the approval that is still to be answered, if any. One that was raised counts wherever the run goes on. */
+  async #approve(terms: Terms): Promise<Question[] | Ending | typeof PAUSED | undefined> {
+    const { id, executor, memory } = this.#run;
+    const call = this.#call;
+    const { approval, index, questions } = call;
+    const [entry, job] = [this.#entry, this.job];
+    const denial = denialOf(call);
+    if (denial || call.ending) return denial ?? PAUSED;
+    if (approval && !this.#asking.isAnswered(approval.id)) return [approval];
+    if (approval && (call.started || !approval.plan)) return undefined;
+    const untrusted = approval
+      ? (approval.untrusted ?? [])
+      : await whyApprove(entry, job, call, terms, executor, () => this.#exposures());
+    if (!untrusted || 'status' in untrusted) return untrusted;
+
+    let plan: Sealed | undefined;
+    let mark: Mark;
+    if (entry.dryRunCapable) {
+      mark = await memory.markOf(call);
+      if (approval && mark === call.mark) return undefined;
+      const preview = await this.#inSlot(() => this.#enter({ ...job, dryRun: true }, terms, true));
+      if (preview === PAUSED || preview.error) return preview;
+      plan = preview.output;
+      if (approval && identityOf(plan) === identityOf(approval.plan)) return undefined;
+    }
+    const first = `${id}.${index}`;
+    const question = approvalOf(
+      questions?.has(first) ? `${first}~${questions.size}` : first,
+      job,
+      plan,
+      untrusted,
+      terms,
+    );
+    this.#asking.raise(question, terms, mark);
+    return [question];
+  }
+
+  /** The untrusted tools whose text the planner had read when it asked for this call. Later texts cannot have led to it. */
+  #exposures(): Promise<string[]> {
+    const { journal, memory } = this.#run;
+    return (this.#exposed ??= memory
+      .exposures()
+      .then((earlier) => [...new Set([...earlier, ...shownBefore(journal, this.#call)])]));
+  }
+
+  async #execute(terms: Terms): Promise<Ending | typeof PAUSED> {
+    const { id: runId, executor, scheduler, ledger, memory } = this.#run;
+    const call = this.#call;
+    const { job } = this;
+    const isFirst = !call.started;
+    const hasBody = executor.hasBody(job.tool);
+    if (isFirst || call.mayRepeat) {
+      // What an agent or a script does for a call is not known here, so it counts as a write.
+      const isKnown = (hasBody || this.#entry.idempotent) && !call.supplied;
+      const writes = (!job.dryRun && !(isKnown && isReadOnly(this.#entry))) || undefined;
+      const isReading = scheduler.graph.node(job.tool).isProducer && scheduler.graph.isRepeatable(job.tool);
+      const mark = isReading ? await memory.markOf(call, !call.planned.again) : undefined;
+      const marked = writes && memory.starting(call);
+      if (marked) await marked;
+      scheduler.append({ type: 'started', call: call.index, writes, mark });
+    }
+    this.hasEntered = false;
+    const flushed = ledger.flush();
+    if (flushed) await flushed;
+    if (call.ending) return PAUSED;
+    this.hasEntered = true;
+    if (hasBody) return this.#enter(job, terms);
+    const subject = { runId, callId: job.callId, tool: job.tool };
+    const args = (): Fields => executor.vault.show(job.args) as Fields;
+    if (isFirst) emit(terms.listeners, () => ({ type: 'call_start', ...subject, args: args() }));
+    return this.#delegate(terms);
+  }
+
+  async #enter(
+    job: Job,
+    { listeners, locals, around }: Terms,
+    isPreview?: boolean,
+  ): Promise<Ending | typeof PAUSED> {
+    const control = { runId: this.#run.id, abort: this.#abort, listeners, locals, isPreview };
+    const execute = (): Promise<Ending | undefined> => this.#run.executor.execute(job, control);
+    const wrapped = around ? (): Promise<Ending | undefined> => around(execute) : execute;
+    return (await (this.#lock?.within?.(wrapped) ?? wrapped())) ?? PAUSED;
+  }
+
+  /** A call that was aborted meanwhile does not go on. */
+  async #inSlot(work: () => Promise<Ending | typeof PAUSED>): Promise<Ending | typeof PAUSED> {
+    const { slots } = this.#run;
+    const wait = slots.take();
+    if (wait) await wait;
+    let isHeld = true;
+    const give = (this.#giveSlot = () => {
+      if (isHeld) slots.give();
+      isHeld = false;
+    });
+    try {
+      return this.#call.ending ? PAUSED : await work();
+    } finally {
+      give();
+    }
+  }
+}
