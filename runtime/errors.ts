@@ -117,5 +117,5 @@ export function messageOf(thrown: unknown): string {
 
 /** Only for text that is already redacted: half a secret would not be found. */
 export function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length)}…` : text;
+  return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }

@@ -50,6 +50,8 @@ export interface CallOutcome {
   readonly id: string;
   readonly tool: string;
   readonly status: 'ok' | 'error' | 'skipped' | 'waiting';
+  /** Redacted. A refused call has what it was sent, which may be any text, unless that is over 100 kB. */
+  readonly args?: unknown;
   /** With `invalid_output`, the declared fields of what the tool returned. */
   readonly output?: unknown;
   readonly error?: CallError;
@@ -114,7 +116,7 @@ export interface HookPayload {
 export type ToolHook = (payload: HookPayload) => unknown;
 
 /** The call that a middleware wraps. */
-export interface MiddlewareCall {
+export interface MiddlewareCall extends Pick<ToolContext, 'locals' | 'threadId'> {
   readonly tool: string;
   readonly callId: string;
   /** A redacted copy: changing it changes no call. */
@@ -135,7 +137,7 @@ interface CallEvent {
   readonly tool: string;
 }
 
-interface CallEnd extends CallEvent, Pick<CallOutcome, 'status' | 'output' | 'error'> {
+interface CallEnd extends CallEvent, Pick<CallOutcome, 'status' | 'args' | 'output' | 'error'> {
   readonly type: 'call_end';
   /** What the tool threw. */
   readonly cause?: unknown;

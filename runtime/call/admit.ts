@@ -7,6 +7,7 @@ import { formatIssues } from '../schema/issues.js';
 import { parseExactly } from '../schema/json-text.js';
 import { type Fields, isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
+import type { Sealed } from '../secrets/sealed.js';
 import type { Vault } from '../secrets/vault.js';
 import type { ToolGraph } from '../tool/graph.js';
 import { permissionFlags, permissionNames } from '../tool/permissions.js';
@@ -22,6 +23,9 @@ export const RESULT_HANDLE = 'result_handle';
 export const USE_RESULTS = 'use_results';
 
 const PLACEHOLDER = /\{\{private:[^}]{0,200}\}\}/;
+
+/** A refused call's arguments are kept only up to these limits. */
+const SHOWN = { maxArgumentBytes: 1e5, maxArgumentDepth: 200 };
 
 /** A call as it is asked for. */
 export interface ToolCall {
@@ -44,11 +48,15 @@ export function admitCall(
   if (!entry) {
     const shown = clip(executor.vault.redactText(tool), 100);
     const mayCall = (name: string): boolean => !checkGrants(graph.entry(name)!, grants);
-    return { tool: shown, error: unknownTool(shown, graph.names, mayCall) };
+    return {
+      tool: shown,
+      sent: sentOf(args, executor.vault),
+      error: unknownTool(shown, graph.names, mayCall),
+    };
   }
   const error = checkGrants(entry, grants);
   // A consumer finds the call that it named by these arguments, so a refused one keeps them.
-  if (error) return { tool, ...admission, error };
+  if (error) return { tool, sent: sentOf(args, executor.vault), ...admission, error };
   const admitted = { tool, ...(admission ?? executor.admit(tool, args)) };
   if (!dryRun || !admitted.args || entry.dryRunCapable || isReadOnly(entry)) return admitted;
   const message = `${tool} cannot dry-run, so it did not run. Go on without it.`;
@@ -77,8 +85,22 @@ export function admit(tool: RegisteredTool, given: unknown, source: ExecutorSour
     if (thrown instanceof RangeError) return tooLarge(source.limits);
     reason = thrown instanceof SyntaxError ? 'not valid JSON' : messageOf(thrown);
   }
-  const message = `Invalid arguments for ${tool.name}:\n${vault.redactText(reason).slice(0, 1800)}\nCorrect them and call it again.`;
-  return { error: callError('invalid_arguments', message, true) };
+  const message = `Invalid arguments for ${tool.name}:\n${clip(vault.redactText(reason), 1800)}\nCorrect them and call it again.`;
+  return { sent: sentOf(given, vault), error: callError('invalid_arguments', message, true) };
+}
+
+/** Arguments that nothing has checked, as they may be shown. Text that is not JSON stays text. */
+function sentOf(args: unknown, vault: Vault): Sealed | undefined {
+  try {
+    if (typeof args === 'string') args = JSON.parse(args);
+  } catch {
+    // It is measured and redacted as text.
+  }
+  try {
+    return args && measure(args, SHOWN).fits ? vault.seal(args) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Gives a string that says what is wrong, if anything is. Throws a `RangeError` beyond the limits. */
@@ -164,7 +186,7 @@ export function isHandleList(value: unknown): value is string[] {
 /** Stops at the first limit, which a cycle reaches too. The size is about that of the value as JSON. */
 function measure(
   root: unknown,
-  limits: Required<Limits>,
+  limits: typeof SHOWN,
 ): { fits: boolean; isJson: boolean; placeholder?: string } {
   let room = limits.maxArgumentBytes;
   let isJson = true;

@@ -129,6 +129,8 @@ async function enter(
         tool: tool.name,
         callId,
         args: vault.show(job.args) as Fields,
+        threadId,
+        locals: control.locals,
         ...(dryRun && { dryRun }),
       };
       return wrap(shown, () => next(depth + 1));

@@ -1,7 +1,7 @@
 import type { CallOutcome, ToolEvent } from '../host.js';
 import type { Vault } from '../secrets/vault.js';
 import { DryRunOutcome } from '../tool/dry-run.js';
-import type { Ending, Listener } from './job.js';
+import type { Admission, Ending, Listener } from './job.js';
 
 /**
  * A listener may answer `call_start` with an object that has this key, to have the call run inside a context of
@@ -33,14 +33,20 @@ export function emitEnd(
   subject: Subject,
   ending: Ending,
   vault: Vault,
+  admission: Admission,
 ): void {
   const { cause } = ending;
   emit(listeners, () => ({
     type: 'call_end',
     ...subject,
+    args: showArgs(admission, vault),
     ...showEnding(ending, vault),
     ...(cause !== undefined && { cause }),
   }));
+}
+
+export function showArgs({ sent, args = sent }: Admission, vault: Vault): unknown {
+  return args && vault.show(args);
 }
 
 /** A fresh, redacted copy for the host. */

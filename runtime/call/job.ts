@@ -9,6 +9,8 @@ import type { Sealed } from '../secrets/sealed.js';
 export interface Admission {
   /** The tool's own arguments, valid and repaired. */
   readonly args?: Sealed;
+  /** Of a call that was refused before it had valid arguments: what it was sent, redacted. */
+  readonly sent?: Sealed;
   readonly inputs?: readonly NamedInput[];
   readonly useResults?: readonly string[];
   /** The handles that the call passed have met its ordering edges already. */

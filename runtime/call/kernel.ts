@@ -82,13 +82,8 @@ export async function callPlainly(
   // A private value may be a promise that has resolved already. Waiting a tick lets it be read first.
   if (promises.seen > promises.resolved) await Promise.resolve();
 
-  const { tool, args, error } = admitCall(
-    kernel.graph,
-    executor,
-    kernel.grants(options.grants),
-    dryRun,
-    request,
-  );
+  const admission = admitCall(kernel.graph, executor, kernel.grants(options.grants), dryRun, request);
+  const { tool, args, error } = admission;
   const [runId, callId] = [crypto.randomUUID(), request.id ?? `${tool}#1`];
   let ending: Ending | undefined = error
     ? { status: 'error', error }
@@ -101,7 +96,7 @@ export async function callPlainly(
     const execute = (): Promise<Ending> => executor.execute(job, { runId, abort, listeners, locals });
     ending = (await (signal ? unlessAborted(execute, signal, abort) : execute())) ?? aborted(tool, true);
   }
-  if (listeners[0]) emitEnd(listeners, { runId, callId, tool }, ending, vault);
+  if (listeners[0]) emitEnd(listeners, { runId, callId, tool }, ending, vault, admission);
   return { ending, vault };
 }
 

@@ -1,6 +1,6 @@
 // The one place where a call's end becomes what a model is told.
 
-import { type CallError, callError } from '../errors.js';
+import { type CallError, callError, clip } from '../errors.js';
 import { isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Media } from '../secrets/blobs.js';
@@ -65,7 +65,7 @@ export function render(call: Renderable, maxResultChars = call.maxResultChars): 
 function clipped(value: Json, limit: number): Json {
   const text = textOf(value);
   if (text.length <= limit) return value;
-  const start = text.slice(0, limit).replace(/[\ud800-\udbff]$/, '');
+  const start = clip(text, limit).slice(0, -1);
   return `${start}\n[Clipped: this is the first ${start.length} of ${text.length} characters. Tools that use this result get all of it. Ask for less to see the rest.]`;
 }
 

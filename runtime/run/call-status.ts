@@ -1,4 +1,4 @@
-import { showEnding } from '../call/events.js';
+import { showArgs, showEnding } from '../call/events.js';
 import { type Ending, type Question, unknownOutcome } from '../call/job.js';
 import type { CallOutcome, Interrupt } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
@@ -70,11 +70,12 @@ export class CallStatus {
   /** A fresh copy for the host. */
   get outcome(): CallOutcome {
     const { id, tool, ending } = this;
-    const { approvedBy } = this[INNER];
-    const known = approvedBy === undefined ? { id, tool } : { id, tool, approvedBy };
+    const { approvedBy, planned } = this[INNER];
+    const { vault } = this.#run.executor;
     return Object.assign(
-      known,
-      ending ? showEnding(ending, this.#run.executor.vault) : { status: 'waiting' as const },
+      { id, tool, args: showArgs(planned, vault) },
+      approvedBy !== undefined && { approvedBy },
+      ending ? showEnding(ending, vault) : { status: 'waiting' as const },
     );
   }
 

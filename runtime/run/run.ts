@@ -233,6 +233,7 @@ export class Run {
         { runId: this.id, callId: call.id, tool: name },
         { ...ending, cause },
         this.executor.vault,
+        call.planned,
       );
   }
 

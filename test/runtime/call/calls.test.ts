@@ -111,7 +111,47 @@ describe('a turn', () => {
     ]);
     expect(outcome.status).toBe('failed');
     expect(endings(outcome)).toEqual(['unknown_tool', ...Array(3).fill('invalid_arguments'), 'ok']);
-    expect(outcome.calls[4]).toStrictEqual({ id: 'mine', tool: 'add', status: 'ok', output: 2 });
+    expect(outcome.calls[4]).toStrictEqual({
+      id: 'mine',
+      tool: 'add',
+      args: { a: 1 },
+      status: 'ok',
+      output: 2,
+    });
+  });
+
+  it('shows what a refused call was sent, redacted', async () => {
+    const ends: unknown[] = [];
+    const own = toolbox({
+      privateData: { key: 'sk-4242-secret' },
+      onEvent: (event) => event.type === 'call_end' && ends.push(event.args),
+    });
+    const outcome = await own.run(
+      calls(
+        ['nope', { a: 'sk-4242-secret' }],
+        ['add', '{"a":"x"}'],
+        ['add', '{"a":'],
+        ['add', { a: 'x'.repeat(2e5) }],
+      ),
+    );
+    await own.call('add', { a: 'y' }).catch(() => undefined);
+    const sent = [{ a: '{{private:key}}' }, { a: 'x' }, '{"a":', undefined];
+    expect(outcome.calls.map(({ args }) => args)).toEqual(sent);
+    expect(ends).toEqual([...sent, { a: 'y' }]);
+  });
+
+  it('gives middleware the locals and the thread', async () => {
+    const seen: unknown[] = [];
+    const own = toolbox({ middleware: [(call, next) => (seen.push(call.locals, call.threadId), next())] });
+    await own.call('add', { a: 1 }, { locals: { user: 'ada' }, threadId: 't' });
+    expect(seen).toEqual([{ user: 'ada' }, 't']);
+  });
+
+  it('never clips a character in half', async () => {
+    const {
+      calls: [{ tool }],
+    } = await box.run(calls(`a${'🎉'.repeat(100)}`));
+    expect(tool).toBe(`a${'🎉'.repeat(49)}…`);
   });
 
   it('completes when it is empty, and rejects what is not a list of calls', async () => {

@@ -140,10 +140,10 @@ export async function planFor(
 
 function tellEnd(
   { listeners, runId, executor }: ActivityContext,
-  { callId, tool }: Job,
+  { callId, tool, args }: Job,
   result: Ending,
 ): void {
-  emitEnd(listeners, { runId, callId, tool }, result, executor.vault);
+  emitEnd(listeners, { runId, callId, tool }, result, executor.vault, { args });
 }
 
 /** The activity has ended by the time that a write which timed out does, so the result goes as a signal. */
