@@ -6,11 +6,12 @@ import * as build from './suites/build.js';
 import * as cache from './suites/cache.js';
 import * as code from './suites/code.js';
 import * as mcp from './suites/mcp.js';
+import * as retail from './suites/retail.js';
 import * as runtime from './suites/runtime.js';
 import * as search from './suites/search.js';
 import * as types from './suites/types.js';
 
-const suites = { ...build, ...cache, ...types, ...runtime, ...mcp, ...search, ...code };
+const suites = { ...build, ...cache, ...types, ...runtime, ...mcp, ...search, ...code, ...retail };
 const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string', default: '5' }, data: { type: 'string' } },
   allowPositionals: true,

@@ -68,8 +68,8 @@ async function forEachContender(measure) {
 
 /** These are counts, so one round is enough. */
 export async function search(_rounds, { data }) {
-  if (!data) return console.log('\nThe search suite needs --data FILE; see docs/performance.md.');
-  const { tools, queries } = JSON.parse(readFileSync(data, 'utf8'));
+  const { tools, queries } = data ? JSON.parse(readFileSync(data, 'utf8')) : {};
+  if (!queries) return console.log('\nThe search suite needs --data FILE; see docs/performance.md.');
   const recalls = await forEachContender((contender) => recall(contender, tools, queries));
   table(`The right tool among ${tools.length}, in % of ${queries.length} queries`, recalls);
   target('% of queries whose tool is not among five', 100 - recalls.toolwright['in five'], 5);

@@ -78,7 +78,7 @@ function withInputs(name: string, own: JsonSchema, writing: Writing, depth: numb
     const isOptional = graph.needsNoInput(tool);
     const handle: JsonSchema = { type: 'string' };
     const args = depth > 0 && graph.isRepeatable(tool) && argumentsOf(tool, writing, depth - 1);
-    const description = `${args ? `Arguments for ${tool}, or its` : `A ${tool}`} ${RESULT_HANDLE}.`;
+    const description = `${tool} ${args ? 'args or ' : ''}${RESULT_HANDLE}`;
     properties[arg] = { ...(args ? { anyOf: [args, handle] } : handle), description };
     if (standsAlone && !isOptional) required.push(arg);
   }

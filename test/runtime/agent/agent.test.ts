@@ -126,7 +126,7 @@ describe('invoke', () => {
       ['lookup', false],
       ['total', false],
     ]);
-    expect(JSON.stringify(tools![1].inputSchema)).toContain('Arguments for lookup');
+    expect(JSON.stringify(tools![1].inputSchema)).toContain('lookup args or result_handle');
     expect(model.requests[2].tools).toBe(tools);
   });
 

@@ -387,7 +387,7 @@ describe('what a model is told', () => {
 
   it('offers each parameter that a producer fills, by arguments only if the producer can be repeated', () => {
     expect(named('placeAll').description).toBe('blocks[].content must be the ref of a result of compose.');
-    expect(named('print').inputSchema.required).toBeUndefined();
+    expect(named('print').inputSchema.required).toEqual([]);
     expect(named('print').inputSchema.properties).toMatchObject({
       label: {
         anyOf: [
@@ -397,7 +397,7 @@ describe('what a model is told', () => {
       },
     });
     expect(named('pack').inputSchema.properties).toEqual({
-      slot: { type: 'string', description: 'A reserve result_handle.' },
+      slot: { type: 'string', description: 'reserve result_handle' },
     });
     expect(named('ship').entry.inputSchema.properties).toEqual({});
     expect(named('lookup').inputSchema).toBe(named('lookup').entry.inputSchema);
