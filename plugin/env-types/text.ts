@@ -2,6 +2,7 @@
 
 import type { ManifestTool } from '../../runtime/manifest.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
+import { isRepeatable } from '../../runtime/tool/graph.js';
 import type { Compilation } from '../../transformer/index.js';
 
 // ESLint warns of a directive that silences nothing, so the file breaks one rule on purpose.
@@ -12,14 +13,35 @@ const HEADER = `// Written by \`toolwright types\`, and kept fresh by each build
 
 export function envText({ manifest, exact }: Pick<Compilation, 'manifest' | 'exact'>): string {
   const aliases: string[] = [];
-  const typesOf = ({ id, inputSchema, outputSchema, outputUnchecked, withhold }: ManifestTool): string => {
-    const { input = inputSchema, output = outputSchema, optionalOutput, shapesOutput } = exact.get(id) ?? {};
+  const byId = new Map(manifest.tools.map((tool) => [tool.id, tool]));
+  // A producer's input is an alias, so that a chain of any length is written once.
+  const producers = new Map<ManifestTool, string>();
+  const namingsOf = (id: string): string[] => {
+    const producer = byId.get(id);
+    // The arguments of a producer in another package are not known here.
+    if (!producer) return ['{ [key: string]: unknown }'];
+    if (!isRepeatable(producer)) return [];
+    if (!producers.has(producer)) producers.set(producer, `_Arguments${producers.size}`);
+    return [producers.get(producer)!];
+  };
+  const inputOf = ({ id, inputSchema, dependencies }: ManifestTool): string => {
+    const namings = new Map<string, string[]>();
+    for (const edge of dependencies) {
+      if (edge.kind === 'tool')
+        namings.set(edge.arg, [...(namings.get(edge.arg) ?? ['string']), ...namingsOf(edge.tool)]);
+    }
+    const named = [...namings].map(([arg, types]) => `${keyOf(arg)}?: ${types.join(' | ')} | undefined`);
+    return typeOf(exact.get(id)?.input ?? inputSchema, 'input', aliases, named);
+  };
+  const typesOf = (tool: ManifestTool): string => {
+    const { id, outputSchema, outputUnchecked, withhold } = tool;
+    const { output = outputSchema, optionalOutput, shapesOutput } = exact.get(id) ?? {};
     const result = !output ? 'undefined' : outputUnchecked ? 'unknown' : typeOf(output, 'output', aliases);
     // In place of a result that is withheld or absent, a model is told so in a sentence.
     const shown = withhold || !output ? 'string' : optionalOutput && `${result} | string`;
     const isReshaped = shapesOutput || JSON.stringify(output ?? {}).includes('"native":"Blob"');
     const members = [
-      `input: ${typeOf(input, 'input', aliases)}`,
+      `input: ${inputOf(tool)}`,
       `output: ${result}${optionalOutput ? ' | undefined' : ''}`,
       ...(isReshaped && !withhold ? ['shown: unknown'] : shown ? [`shown: ${shown}`] : []),
     ];
@@ -29,6 +51,10 @@ export function envText({ manifest, exact }: Pick<Compilation, 'manifest' | 'exa
   const byName = new Map<string, Set<string>>();
   for (const tool of manifest.tools)
     byName.set(tool.name, (byName.get(tool.name) ?? new Set<string>()).add(typesOf(tool)));
+  for (const [producer, name] of producers) {
+    const type = inputOf(producer);
+    aliases.push(`type ${name} = ${type};`);
+  }
   const members = [...byName.keys()]
     .sort()
     .map((name) => `      ${JSON.stringify(name)}: ${[...byName.get(name)!].join(' | ')};\n`);
@@ -44,8 +70,17 @@ ${members.join('')}    }
 ${aliases.map((alias) => `\n// prettier-ignore\n${alias}\n`).join('')}`;
 }
 
-/** Each definition of a recursive type becomes an entry of `aliases`. */
-function typeOf(root: JsonSchema, side: 'input' | 'output', aliases: string[]): string {
+function keyOf(name: string): string {
+  return /^[a-z_$][\w$]*$/i.test(name) ? name : JSON.stringify(name);
+}
+
+/** Each definition of a recursive type becomes an entry of `aliases`. The root object also gets `extraMembers`. */
+function typeOf(
+  root: JsonSchema,
+  side: 'input' | 'output',
+  aliases: string[],
+  extraMembers: string[] = [],
+): string {
   const names = new Map<string, string>();
   const readonly = side === 'input' ? 'readonly ' : '';
 
@@ -68,17 +103,14 @@ function typeOf(root: JsonSchema, side: 'input' | 'output', aliases: string[]): 
     return `${readonly}[${[...head, ...(rest ? [`...${rest}`] : []), ...suffixItems.map(write)].join(', ')}]`;
   };
 
-  const object = ({
-    properties = {},
-    required = [],
-    patternProperties = {},
-    additionalProperties = {},
-  }: JsonSchema): string => {
+  const object = (schema: JsonSchema): string => {
+    const { properties = {}, required = [], patternProperties = {}, additionalProperties = {} } = schema;
     const members = Object.entries(properties).map(([key, value]) => {
-      const name = /^[a-z_$][\w$]*$/i.test(key) ? key : JSON.stringify(key);
+      const name = keyOf(key);
       if (required.includes(key)) return `${name}: ${write(value)}`;
       return `${name}?: ${write(value)}${side === 'input' ? ' | undefined' : ''}`;
     });
+    if (schema === root) members.push(...extraMembers);
     const others = [
       ...Object.values(patternProperties),
       ...(additionalProperties ? [additionalProperties] : []),

@@ -14,6 +14,12 @@ export interface Reevaluation extends Pick<OrderDependency, 'timing' | 'instance
   readonly target: string;
 }
 
+/** Whether the runtime may call the tool unasked: it only reads, and waits for nobody. */
+export function isRepeatable(entry: ManifestTool | undefined): boolean {
+  if (!entry || !isReadOnly(entry) || entry.idempotent === false || entry.needsApproval) return false;
+  return !entry.dependencies.some(({ kind }) => kind === 'interrupt' || kind === 'agent');
+}
+
 /** One tool's place in the graph. */
 export class ToolNode {
   /** What its calls must satisfy. An `awaitFor` that says `before` is listed at its other end. */
@@ -73,9 +79,7 @@ export class ToolGraph {
 
   /** Whether the runtime may call it again, or with a consumer's arguments. Its results are called readings. */
   isRepeatable(name: string): boolean {
-    const entry = this.entry(name);
-    if (!entry || !isReadOnly(entry) || entry.idempotent === false || entry.needsApproval) return false;
-    return !entry.dependencies.some(({ kind }) => kind === 'interrupt' || kind === 'agent');
+    return isRepeatable(this.entry(name));
   }
 
   /** Whether the runtime can call it at any time for a consumer that says nothing about it. */

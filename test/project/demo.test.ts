@@ -14,7 +14,7 @@ test('the demo compiles the support desk, shows it and runs an agent on it', () 
   });
   expect([status, stderr]).toEqual([0, '']);
   expect(stdout).toMatch(
-    /THE MODEL GIVES[^]*Customer:[^]*Refund to\?[^]*Allow BILLING_refund[^]*Agent: Sorry[^]*\{\{private:paymentsKey\}\}[^]*Refunds paid: 1\. The model saw the payments key: no/,
+    /THE MODEL GIVES[^]*Customer:[^]*ORDERS_lookup \{"id":"7"\}[^]*Refund to\?[^]*Allow BILLING_refund[^]*Agent: Sorry[^]*\{\{private:paymentsKey\}\}[^]*Refunds paid: 1\. The model saw the payments key: no/,
   );
   expect(stdout).not.toContain('4242');
 });

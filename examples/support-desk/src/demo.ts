@@ -4,11 +4,10 @@ import { Backend, deskTools, privateData } from './desk.js';
 
 const request = 'Order 7 came late. Please refund it.';
 
-// What a real model would ask for. The runtime adds refund_policy, and passes the results along itself.
+// What a real model would ask for. It names the order and the quote, and the runtime fetches them and the policy.
+const refund = { tool: 'BILLING_refund', args: { quote: { reason: 'late', order: { id: '7' } } } };
 const script = [
-  { calls: [{ tool: 'ORDERS_lookup', args: { id: '7' } }] },
-  { calls: [{ tool: 'BILLING_quote', args: { reason: 'late' } }] },
-  { calls: [{ tool: 'BILLING_refund' }] },
+  { calls: [refund] },
   { text: 'Sorry for the delay. Order 7 is refunded, shipping included.' },
 ];
 
@@ -24,6 +23,7 @@ const agent = new Agent({
 });
 
 console.log(`\nAn agent on a scripted model:\n\nCustomer: ${request}`);
+console.log(`The model calls ${refund.tool} ${JSON.stringify(refund.args)}, and the runtime runs:`);
 let reply = await agent.invoke(request);
 while (reply.status === 'paused') {
   // A real host would show these to a person, and could resume days later.

@@ -1,5 +1,6 @@
 import type { Dependency, Manifest, ManifestTool } from '../../../runtime/manifest.js';
 import { namerFor } from '../manifests.js';
+import { argumentsFor } from './given.js';
 
 export interface GraphNode {
   /** A generated identifier, which needs no escaping in Mermaid or SVG. */
@@ -25,6 +26,7 @@ export interface Graph {
 /** Arrows run from what comes first to what waits for it. */
 export function graphOf(manifest: Manifest): Graph {
   const nameOf = namerFor(manifest);
+  const argumentsOf = argumentsFor(manifest);
   const nodes = new Map<string, GraphNode>();
   const keyOf = (identity: string, node: Omit<GraphNode, 'key'>): string => {
     if (!nodes.has(identity)) nodes.set(identity, { key: `n${nodes.size}`, ...node });
@@ -49,7 +51,10 @@ export function graphOf(manifest: Manifest): Graph {
         dependency.arg,
       );
     const other = keyOf(dependency.tool, { label: nameOf(dependency.tool), kind: 'external' });
-    if (dependency.kind === 'tool') return carrying(other, dependency.arg);
+    if (dependency.kind === 'tool') {
+      const naming = argumentsOf(dependency.tool) ?? ['handle'];
+      return carrying(other, naming[0] ? `${dependency.arg} by ${naming.join(', ')}` : dependency.arg);
+    }
     if (dependency.kind === 'producerReference')
       return { from: other, to, label: `reference ${dependency.path}`, carries: false };
     const label = `${dependency.kind === 'awaitFor' ? 'await' : 'reevaluate'} ${dependency.instanceControl}`;

@@ -1,5 +1,6 @@
 import type { Dependency, Manifest, ManifestTool } from '../../../runtime/manifest.js';
 import { namerFor } from '../manifests.js';
+import { argumentsFor, givenTo } from './given.js';
 import { bytesOf, sentFor, sizeOf } from './sent.js';
 import { counted, printable } from './words.js';
 
@@ -30,15 +31,14 @@ export function traitsOf(tool: ManifestTool): string[] {
 
 export function toolTable(manifest: Manifest): string {
   const nameOf = namerFor(manifest);
+  const argumentsOf = argumentsFor(manifest);
   const { definitions, mcp } = sentFor(manifest);
   // A cell has one line for each of its items.
   const rows = manifest.tools.map((tool, at) => {
-    const { properties = {}, required = [] } = tool.inputSchema;
-    const visible = Object.keys(properties).map((name) => (required.includes(name) ? name : `${name}?`));
     const permissions = [...tool.permissions, ...traitsOf(tool).map((trait) => `(${trait})`)];
     const cells = [
       [tool.name],
-      visible,
+      givenTo(tool, argumentsOf),
       hiddenParameters(tool, nameOf),
       permissions,
       tool.effects ?? ['unknown'],

@@ -79,7 +79,7 @@ test('inspect shows what the model gives and what is hidden, from a project or a
   const { stdout } = toolwright(['inspect'], desk);
   expect(stdout).toMatch(/^ORDERS_search +filter +- +read +- +\d+ B\n +limit\?$/m);
   expect(stdout).toMatch(
-    /^BILLING_refund +- +quote ← BILLING_quote +write +- +\d+ B\n +key ← secret paymentsKey +\(destructive\)/m,
+    /^BILLING_refund +quote: \{ reason, order, policy \} or handle +quote ← BILLING_quote +write +- +\d+ B\n +key ← secret paymentsKey +\(destructive\)/m,
   );
   const file = join(scratchFolder(), 'saved manifest.json');
   writeFileSync(file, `\uFEFF${toolwright(['manifest'], desk).stdout.replaceAll('\n', '\r\n')}`);

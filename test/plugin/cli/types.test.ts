@@ -58,6 +58,10 @@ const typed = `${head}
   box.call('ORDERS_lookup', { id: 7 });
   // @ts-expect-error
   box.call('ORDERS_lookup');
+  is<number>()(await box.call('ORDERS_tax', { order: { id: '7', since: new Date() } }));
+  is<number>()(await box.call('ORDERS_tax', { order: 'ORDERS_lookup#1', rate: 0.1 }));
+  // @ts-expect-error
+  box.call('ORDERS_tax', { order: { id: '7', placed: new Date() } });
   // @ts-expect-error
   box.call('ORDERS_tax', { order: {} });
   // @ts-expect-error
