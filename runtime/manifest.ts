@@ -92,6 +92,8 @@ export interface ManifestTool extends CallTraits {
   readonly inputSchema: JsonSchema;
   /** Somebody else wrote the input schema, so it may use any keyword, and is sent as it is. No build writes this. */
   readonly isForeign?: true;
+  /** Of a tool from `fromAiTools`: its `providerOptions`, `inputExamples` and `strict`, which go to a provider as they are. */
+  readonly modelSettings?: object;
   /** Absent when the tool returns nothing. */
   readonly outputSchema?: JsonSchema;
   /** The output schema was given as JSON Schema, and results are not held to it. */

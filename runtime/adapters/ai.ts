@@ -170,10 +170,21 @@ export function toAiTools<Context>(
     return { type: typeof value === 'string' ? 'text' : 'json', value } as Output;
   }
 
+  /** A tool that came from the SDK gets back what only the SDK's loop can use. */
+  function withOwnSettings(name: string, tool: Tool): Tool {
+    const { entry, origin } = core.registry.links.byName.get(name)!;
+    if (!origin.aiCallbacks) return tool;
+    const onInputAvailable: Tool['onInputAvailable'] = async (details) => {
+      await origin.aiCallbacks!.onInputAvailable?.(details);
+      await tool.onInputAvailable?.(details);
+    };
+    return { ...tool, ...entry.modelSettings, ...origin.aiCallbacks, onInputAvailable } as Tool;
+  }
+
   const tools = offeredTools(set, findable(set, offering)).map(
     ({ name, offeredName, description, inputSchema, strict, entry }): [string, Tool] => [
       offeredName,
-      {
+      withOwnSettings(name, {
         title: entry.title,
         description,
         strict,
@@ -184,7 +195,7 @@ export function toAiTools<Context>(
         execute: (args, details) => run(name, args, details),
         toModelOutput: ({ toolCallId: id, input: args, output }) =>
           toModelOutput({ id, tool: name, args }, output as Json),
-      },
+      }),
     ],
   );
   const byName = Object.fromEntries(tools);

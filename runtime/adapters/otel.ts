@@ -1,6 +1,8 @@
 import { trace, type Tracer } from '@opentelemetry/api';
 import type { ToolEvent } from '../host.js';
+import { propagation } from './tracing/propagation.js';
 import { Spans } from './tracing/spans.js';
+import { traceContext } from './tracing/trace-context.js';
 
 /** Options of `traceEvents`. */
 export interface TraceOptions {
@@ -15,6 +17,7 @@ export interface TraceOptions {
  * GenAI conventions. It sees only events, which are redacted. A call's span is the active one inside its body.
  */
 export function traceEvents(options: TraceOptions = {}): (event: ToolEvent) => unknown {
+  propagation.current = traceContext;
   const spans = new Spans(options.tracer ?? trace.getTracer('toolwright'), options.captureContent ?? false);
   return (event) => spans.record(event);
 }

@@ -52,13 +52,14 @@ export function offerOf(
   );
   const strict = target && strictTools(dialects, target);
   return {
-    tools: listed.map(({ name, description }, index) =>
+    tools: listed.map(({ name, description, entry }, index) =>
       wellFormed({
         type: 'function',
         name,
         description,
         inputSchema: dialects[index]!.schema,
         strict: strict?.[index] ?? false,
+        ...entry?.modelSettings,
         ...(dialects[index]!.aliases[0] && { aliases: dialects[index]!.aliases }),
       }),
     ),

@@ -7,6 +7,7 @@ import type { Checked } from '../schema/issues.js';
 import type { Fields } from '../schema/kinds.js';
 import { Rule } from '../schema/rule.js';
 import type { Guard } from '../schema/schema.js';
+import type { Registry } from './registry.js';
 
 /** What is known of a tool as data, whatever its signature. */
 export type ToolSpec = Omit<ToolData, 'parameters' | 'fields' | 'context'>;
@@ -18,6 +19,14 @@ export interface Values {
   readonly hidden: Map<string, unknown>;
   readonly dryRun: boolean;
   readonly context: () => ToolContext;
+}
+
+/** The callbacks of a tool that came from the AI SDK, for when it goes back into that SDK's loop. */
+export interface AiCallbacks {
+  readonly description?: (options: object) => string;
+  readonly onInputStart?: (options: object) => void | PromiseLike<void>;
+  readonly onInputDelta?: (options: object) => void | PromiseLike<void>;
+  readonly onInputAvailable?: (options: object) => void | PromiseLike<void>;
 }
 
 /** What the compiler, a swarm or a definition at run time supplies to make a tool. */
@@ -38,6 +47,9 @@ export interface ToolOrigin {
   readonly source?: unknown;
   /** Every tool of the same toolset instance, registered or not. */
   readonly siblings?: readonly RegisteredTool[];
+  /** Lets a tool of an MCP server be replaced when that server's list changes. */
+  readonly onAdded?: (registry: Registry) => void;
+  readonly aiCallbacks?: AiCallbacks;
 }
 
 /** The one shape of a tool in a toolbox. Each part is made on first use. */

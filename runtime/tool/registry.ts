@@ -8,7 +8,7 @@ import type { RegisteredTool } from './registered-tool.js';
 /** The tools of one toolbox. They may be added in any order, so wiring is checked on first use. */
 export class Registry {
   readonly tools: RegisteredTool[] = [];
-  /** The tools that offers add, by name. They can be called, and are in no list. */
+  /** By name, the tools that are in no list: those that offers add, and those that an MCP server has withdrawn. */
   readonly own = new Map<string, RegisteredTool>();
   /** Called whenever tools have been added. */
   readonly watchers = new Set<() => void>();
@@ -32,6 +32,7 @@ export class Registry {
     for (const tool of tools) {
       this.tools.push(tool);
       this.#bySource.set(tool.origin.source, tool);
+      tool.origin.onAdded?.(this);
     }
     this.#links = undefined;
     for (const watcher of this.watchers) watcher();

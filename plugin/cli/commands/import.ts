@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, parse as parsePath } from 'node:path';
-import { listAll, type ListedTool } from '../../../runtime/adapters/dynamic/mcp-tools.js';
+import { listAll, type ListedTool, type McpClient } from '../../../runtime/adapters/dynamic/mcp-client.js';
 import { messageOf } from '../../../runtime/errors.js';
 import { needing, parse, UsageError } from '../command.js';
 import { changesSince, toolsetText } from '../import/toolset-text.js';
@@ -53,14 +53,14 @@ async function toolsOf([first, ...args]: string[], headerLines: readonly string[
   );
   const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
   const headers = headerLines.map((line) => line.split(/:\s*(.*)/s, 2) as [string, string]);
-  const client = new Client({ name: 'toolwright', version: '0' });
+  const client = new Client({ name: 'toolwright', version: '0' }, { versionNegotiation: { mode: 'auto' } });
   try {
     await client.connect(
       /^https?:\/\//.test(first!)
         ? new StreamableHTTPClientTransport(new URL(first!), { requestInit: { headers } })
         : new StdioClientTransport({ command: first!, args, env: process.env as Record<string, string> }),
     );
-    return await listAll(client);
+    return await listAll(client as McpClient);
   } catch (thrown) {
     throw new UsageError(`Could not list the tools of ${first}: ${printable(messageOf(thrown))}`);
   } finally {

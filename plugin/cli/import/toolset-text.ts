@@ -1,8 +1,11 @@
 import { hash } from 'node:crypto';
-import { toolName } from '../../../runtime/adapters/dynamic/dynamic-tool.js';
-import { type ListedTool, treatmentOf } from '../../../runtime/adapters/dynamic/mcp-tools.js';
+import type { ListedTool } from '../../../runtime/adapters/dynamic/mcp-client.js';
+import { mended } from '../../../runtime/adapters/dynamic/json-schema.js';
+import { freeKey } from '../../../runtime/adapters/dynamic/mcp-results.js';
+import { treatmentOf } from '../../../runtime/adapters/dynamic/mcp-tools.js';
+import { toolNames } from '../../../runtime/adapters/dynamic/names.js';
 import { canonical } from '../../../runtime/schema/canonical.js';
-import { isObject } from '../../../runtime/schema/kinds.js';
+import { type Fields, isObject } from '../../../runtime/schema/kinds.js';
 import { identifierOf, TypeWriter, uniqueIn } from './type-text.js';
 
 /** Begins the line that `--check` reads, so that the rest of the file may be edited and formatted. */
@@ -21,8 +24,10 @@ export function toolsetText(
 ): string {
   const types = new TypeWriter([className, 'ToolContext', 'McpClient']);
   const methods = new Set(['constructor', 'client', 'then']);
+  const names = toolNames(tools.map(({ name }) => name));
   const members = tools.map((tool) => {
-    const { name, title, description, inputSchema, outputSchema } = tool;
+    const { name, title, description } = tool;
+    const inputSchema = mended(tool.inputSchema);
     const treatment = treatmentOf(tool, isTrusted);
     const options = JSON.stringify({ title, description: description ?? '', ...treatment }, undefined, 2);
     // A tool's input is one object, whatever else its schema says of it.
@@ -34,11 +39,13 @@ export function toolsetText(
         !!(inputSchema.anyOf ?? inputSchema.oneOf ?? inputSchema.allOf ?? inputSchema.$ref));
     const shape = { type: 'object', properties, required, additionalProperties, $defs, definitions };
     const input = hasInput || isOpen ? `{ ...args }: ${types.declare(`${name} input`, shape)}, ` : '';
-    const output = outputSchema ? types.declare(`${name} output`, outputSchema) : 'unknown';
+    const output = tool.outputSchema
+      ? types.declare(`${name} output`, resultOf(mended(tool.outputSchema)))
+      : 'unknown';
     const isWrite = treatment.permissions[0] === 'write';
     return [
       `@toolify(${options.replace(/^ {2}"(\w+)":/gm, '  $1:').replace(/\[\s+("\w+")\s+\]/, '[$1]')})`,
-      `${uniqueIn(methods, identifierOf(toolName(name)))}(${input}context: ToolContext): Promise<${output}> {`,
+      `${uniqueIn(methods, identifierOf(names.get(name)!))}(${input}context: ToolContext): Promise<${output}> {`,
       `  return callMcpTool(this.client, ${JSON.stringify(name)}, ${input ? 'args' : '{}'}, context, ${isWrite});`,
       '}',
     ]
@@ -57,6 +64,19 @@ export function toolsetText(
     '  constructor(client: McpClient) {\n    this.client = client;\n  }',
     ...members,
   ].join('\n\n')}\n}\n`;
+}
+
+/** What `callMcpTool` gives: always an object, with what the server sent beside its structured content. */
+function resultOf(schema: Fields): Fields {
+  const { $defs, definitions, ...result } = schema;
+  const isBare = schema.type !== undefined && ![schema.type].flat().includes('object');
+  const whole: Fields = isBare
+    ? { properties: { result }, required: ['result'], $defs, definitions }
+    : schema;
+  if (!isObject(whole.properties) || Object.keys(whole.properties).length === 0) return whole;
+  const properties = { ...whole.properties };
+  for (const key of ['notes', 'attachments']) properties[freeKey(key, properties)] = { type: 'array' };
+  return { ...whole, properties };
 }
 
 /** How the server's tools differ from those that `text` was written from. Nothing if it is no such file. */

@@ -11,6 +11,7 @@ import { derivedTags, impliesDestructive, permissionFlags, permissionNames } fro
 import { type DynamicTool, ORIGIN } from '../../tool/dynamic.js';
 import { isReadOnly, type ToolOrigin } from '../../tool/registered-tool.js';
 import { checkerOf, issuesOf, jsonSchemaOf, type StandardInput, standardOf } from './input.js';
+import { mended } from './json-schema.js';
 
 /** The options of `toolify` that say how a tool is treated. */
 export type Treatment<Result = unknown> = Omit<ToolifyOptions<Result>, 'name' | 'description' | 'use'>;
@@ -31,12 +32,26 @@ export interface DynamicToolOptions<Args = Fields, Result = unknown> extends Tre
 export function dynamicTool<Args = Fields, Result = unknown>(
   options: DynamicToolOptions<Args, Result>,
 ): DynamicTool {
+  return foreignTool(options, {});
+}
+
+/** What the tools of an AI SDK tool set or of an MCP server have beyond the options of `dynamicTool`. */
+interface Extras extends Pick<ToolOrigin, 'onAdded' | 'aiCallbacks'>, Pick<ManifestTool, 'modelSettings'> {}
+
+export function foreignTool<Args = Fields, Result = unknown>(
+  options: DynamicToolOptions<Args, Result>,
+  { modelSettings, ...extras }: Extras,
+): DynamicTool {
   const { name, inputSchema, needsApproval } = options;
   if (typeof name !== 'string' || !/^[\w-]{1,64}$/.test(name))
     throw new TypeError(`A tool's name must be 1 to 64 letters, digits, _ or -, and "${name}" is not.`);
   if (typeof options.execute !== 'function') throw new TypeError(`${name} needs an execute function.`);
-  const json = jsonSchemaOf(name, inputSchema);
-  const entry = entryOf(options as DynamicToolOptions, json);
+  const given = jsonSchemaOf(name, inputSchema);
+  const json = { ...mended(given), type: 'object' };
+  const entry = {
+    ...entryOf(options as DynamicToolOptions, given, json),
+    ...(modelSettings && { modelSettings }),
+  };
   const check = checkerOf(inputSchema, json);
 
   /** A schema may transform arguments into something that no store could keep, so that is made where it is used. */
@@ -48,6 +63,7 @@ export function dynamicTool<Args = Fields, Result = unknown>(
   }
 
   const origin: ToolOrigin = {
+    ...extras,
     name,
     live: {
       ...options,
@@ -68,7 +84,12 @@ export function dynamicTool<Args = Fields, Result = unknown>(
   return { name, [ORIGIN]: origin };
 }
 
-function entryOf(options: DynamicToolOptions, { $schema: _draft, ...inputSchema }: Fields): ManifestTool {
+/** The hash is that of the schema as it was given, so it does not depend on how that is mended. */
+function entryOf(
+  options: DynamicToolOptions,
+  { $schema: _given, ...given }: Fields,
+  { $schema: _draft, ...inputSchema }: Fields,
+): ManifestTool {
   const { name, description = '', outputSchema, tags = [], needsApproval, timeoutMs, retries } = options;
   const { title, idempotent, openWorld, untrusted, withhold, metadata } = options;
   const permissions = permissionNames(permissionFlags(options.permissions ?? ['write']));
@@ -77,7 +98,7 @@ function entryOf(options: DynamicToolOptions, { $schema: _draft, ...inputSchema 
     id: `dynamic#${name}`,
     name,
     description,
-    hash: checkOf(canonical([withoutProse(inputSchema), permissions, destructive])).toString(16),
+    hash: checkOf(canonical([withoutProse(given), permissions, destructive])).toString(16),
     inputSchema,
     isForeign: true,
     outputSchema: outputSchema ?? {},
@@ -113,9 +134,4 @@ function withoutProse(schema: Fields): unknown {
   return JSON.parse(
     JSON.stringify(schema, (key, value: unknown) => (isProse(key, value) ? undefined : value)),
   );
-}
-
-/** Another system's name for a tool, as one that every provider takes. */
-export function toolName(name: string, prefix?: string): string {
-  return (prefix ? `${prefix}_${name}` : name).replace(/[^\w-]/g, '_').slice(0, 64);
 }

@@ -1,8 +1,9 @@
 // Somebody else's schema, as JSON Schema to publish and as a check of arguments.
 
-import { type Schema, type SchemaDraft, Validator } from '@cfworker/json-schema';
 import { type Issue, placeOf } from '../../schema/issues.js';
 import { type Fields, isObject } from '../../schema/kinds.js';
+import { validatorOf } from './json-schema.js';
+import { zodJsonSchema } from './zod.js';
 
 type Step = PropertyKey | { readonly key: PropertyKey };
 
@@ -14,16 +15,11 @@ export interface Verdict<Value = unknown> {
 /** As much of a Standard Schema, such as one of zod's or ArkType's, as a tool needs. */
 export interface StandardInput<Value = unknown> {
   readonly '~standard': {
+    readonly vendor?: string;
     readonly validate: (value: unknown) => Verdict<Value> | Promise<Verdict<Value>>;
     readonly jsonSchema?: { readonly input: (options: { readonly target: 'draft-2020-12' }) => object };
   };
 }
-
-const DRAFTS: readonly (readonly [RegExp, SchemaDraft])[] = [
-  [/draft-04/, '4'],
-  [/draft-0[67]/, '7'],
-  [/2019-09/, '2019-09'],
-];
 
 export function standardOf(schema: object): StandardInput['~standard'] | undefined {
   return (schema as Partial<StandardInput>)['~standard'];
@@ -32,10 +28,13 @@ export function standardOf(schema: object): StandardInput['~standard'] | undefin
 /** A copy that is plain JSON, and says that the input is an object. */
 export function jsonSchemaOf(tool: string, schema: object): Fields {
   const standard = schema && standardOf(schema);
-  const json = standard ? standard.jsonSchema?.input({ target: 'draft-2020-12' }) : schema;
+  if (!standard && '_def' in Object(schema))
+    throw new TypeError(`The inputSchema of ${tool} needs zod 3.24 or later.`);
+  let json = standard ? standard.jsonSchema?.input({ target: 'draft-2020-12' }) : schema;
+  if (!json && standard?.vendor === 'zod') json = zodJsonSchema(schema);
   if (standard && !json) {
     throw new TypeError(
-      `The inputSchema of ${tool} cannot give its JSON Schema. Use zod 4.2 or later, wrap it in its library's ` +
+      `The inputSchema of ${tool} cannot give its JSON Schema. Wrap it in its library's ` +
         `Standard JSON Schema converter, or give a JSON Schema.`,
     );
   }
@@ -47,23 +46,12 @@ export function jsonSchemaOf(tool: string, schema: object): Fields {
 /** What is wrong with a call's arguments. A Standard Schema that must be awaited has its say when the call runs. */
 export function checkerOf(schema: object, json: Fields): (args: object) => Issue[] {
   const standard = standardOf(schema);
-  let validator: Validator | undefined;
+  const validate = validatorOf(json);
   return (args) => {
     const verdict = standard?.validate(args);
     if (verdict && !(verdict instanceof Promise)) return issuesOf(verdict);
     verdict?.catch(() => undefined);
-    const draft = DRAFTS.find(([name]) => name.test(String(json.$schema)))?.[1] ?? '2020-12';
-    // The validator marks the schema that it is given.
-    validator ??= new Validator(structuredClone(json) as Schema, draft);
-    const { errors } = validator.validate(JSON.parse(JSON.stringify(args)));
-    // Each error is also reported for everything around it.
-    const innermost = errors.filter(
-      ({ keywordLocation: at }, index) => !errors[index + 1]?.keywordLocation.startsWith(`${at}/`),
-    );
-    return innermost.map(({ instanceLocation, error }) => ({
-      at: placeOf(instanceLocation.split('/').slice(1).map(keyOfPointer)),
-      expectation: error,
-    }));
+    return validate(args);
   };
 }
 
@@ -75,9 +63,4 @@ export function issuesOf({ issues = [] }: Verdict): Issue[] {
       expectation: message,
     };
   });
-}
-
-/** One step of a JSON Pointer in a URI's fragment. */
-function keyOfPointer(step: string): string | number {
-  return /^\d+$/.test(step) ? +step : decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~');
 }

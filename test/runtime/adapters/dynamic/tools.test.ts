@@ -1,10 +1,13 @@
-import { jsonSchema, tool } from 'ai';
+import { generateText, jsonSchema, streamText, tool } from 'ai';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { Agent, Toolbox } from 'toolwright';
+import { toAiTools, withContext } from 'toolwright/ai';
 import { dynamicTool, fromAiTools } from 'toolwright/dynamic';
 import { scriptedModel } from 'toolwright/testing';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
+import * as mini from 'zod/mini';
+import { z as z3 } from 'zod/v3';
 import { answers, calls, endings, preamble } from '../../support.js';
 import { compile } from '../../../support/compile.js';
 
@@ -35,6 +38,83 @@ describe('dynamicTool', () => {
   ])('judges %j by any JSON Schema, as Ajv does', async (args) => {
     const isValid = new Ajv2020({ strict: false }).validate({ ...schema, type: 'object' }, args);
     expect((await ending(echo(schema), args)).error?.code).toBe(isValid ? undefined : 'invalid_arguments');
+  });
+
+  it.each([
+    [{ type: 'string', pattern: '^https\\:\\/\\/' }, 'https://a', 'ftp://a'],
+    [{ type: 'string', pattern: '^[\\w-.]+\\-\\_$' }, 'my-file.txt-_', 'a b-_'],
+    [{ type: 'string', pattern: '(?P<word>\\w+)\\Z' }, 'word', 1],
+    [{ type: 'object', patternProperties: { '^x\\-': { type: 'number' } } }, { 'x-a': 1 }, { 'x-a': '' }],
+    [{ type: 'string', enum: ['a'], nullable: true }, null, 'b'],
+    [{ allOf: [{ type: 'string' }], nullable: true }, null, 1],
+    [{ type: 'number', minimum: 0, exclusiveMinimum: true }, 0.5, 0],
+    [{ type: 'number', maximum: 5, exclusiveMaximum: false }, 5, 6],
+    [{ type: 'object', $ref: '#/$defs/gone' }, {}, 1],
+    [{ type: 'object', required: true, maxProperties: null }, { a: 1 }, 1],
+    [{ type: 'int', minimum: 1 }, 1, 0],
+  ])('reads %j as it was meant, and publishes what Ajv can read', async (value, good, bad) => {
+    const one = echo({ properties: { value } });
+    expect((await ending(one, { value: good })).error).toBeUndefined();
+    expect((await ending(one, { value: bad })).error!.code).toBe('invalid_arguments');
+    const [{ inputSchema }] = new Toolbox({ tools: [one] }).tools;
+    expect(new Ajv2020({ strict: false }).validate(inputSchema, { value: good })).toBe(true);
+  });
+
+  const tree3 = z3.lazy(() => z3.object({ children: z3.array(tree3) }));
+  const treeMini = mini.lazy(() => mini.object({ children: mini.array(treeMini) }));
+  it.each([
+    [
+      'zod 3',
+      z3
+        .object({
+          name: z3.string().min(2).regex(/^a/).describe('A name.'),
+          count: z3.number().int().positive().max(9).default(1),
+          kind: z3.enum(['a', 'b']).nullable().optional(),
+          tags: z3.array(z3.literal('x')).max(1).optional(),
+          at: z3.tuple([z3.number(), z3.boolean()]).optional(),
+          map: z3.record(z3.union([z3.string().email(), z3.null()])).optional(),
+          tree: tree3.optional(),
+        })
+        .strict()
+        .refine(() => true),
+    ],
+    [
+      'zod/mini',
+      mini.strictObject({
+        name: mini
+          .string()
+          .check(mini.minLength(2), mini.regex(/^a/))
+          .register(mini.globalRegistry, { description: 'A name.' }),
+        count: mini._default(mini.int().check(mini.positive(), mini.maximum(9)), 1),
+        kind: mini.optional(mini.nullable(mini.enum(['a', 'b']))),
+        tags: mini.optional(mini.array(mini.literal('x')).check(mini.maxLength(1))),
+        at: mini.optional(mini.tuple([mini.number(), mini.boolean()])),
+        map: mini.optional(mini.record(mini.string(), mini.union([mini.email(), mini.null()]))),
+        tree: mini.optional(treeMini),
+      }),
+    ],
+  ])('takes %s, and describes what that accepts', async (_name, input) => {
+    expect((await ending(echo(input), { name: 'ab' })).output).toEqual({ name: 'ab', count: 1 });
+    const [{ inputSchema }] = new Toolbox({ tools: [echo(input)] }).tools;
+    expect(inputSchema.properties.name.description).toBe('A name.');
+    const validate = new Ajv2020({ strict: false, formats: { email: /@/ } }).compile(inputSchema);
+    const samples = {
+      name: [undefined, 'a', 'bb'],
+      count: [0, 1.5, 9, 10],
+      kind: [null, 'a', 'c'],
+      tags: [['x'], ['y'], ['x', 'x']],
+      at: [
+        [1, true],
+        [1, 1],
+        [1, true, 1],
+      ],
+      map: [{ a: null }, { a: 'a@b.example' }, { a: 'a' }],
+      tree: [{ children: [{ children: [] }] }, { children: [{}] }],
+      other: [1],
+    };
+    for (const [key, values] of Object.entries(samples))
+      for (const args of values.map((value) => ({ name: 'ab', [key]: value })))
+        expect(validate(args), JSON.stringify(args)).toBe(input.safeParse(args).success);
   });
 
   it('gives the body what a Standard Schema makes of the arguments, also one that is async', async () => {
@@ -132,6 +212,39 @@ describe('fromAiTools', () => {
       'waiting',
     ]);
     expect(model.requests[1].prompt.at(-1)!.content[0].output).toEqual({ type: 'text', value: 'Paid 5.' });
+  });
+
+  it('takes the last value of any async iterable as the result', async () => {
+    const execute = () => ReadableStream.from(['working', 'done']);
+    const [research] = fromAiTools({ research: tool({ inputSchema: z.object({}), execute }) });
+    expect((await ending(research, {})).output).toBe('done');
+  });
+
+  it("keeps their settings, and in the SDK's loop their callbacks", async () => {
+    const settings = { providerOptions: { a: { b: 1 } }, inputExamples: [{ input: {} }], strict: true };
+    const heard = [];
+    const weather = tool({
+      ...settings,
+      description: ({ context }) => `Weather in ${String(context.city)}.`,
+      inputSchema: z.object({}),
+      onInputStart: () => void heard.push('start'),
+      onInputAvailable: () => void heard.push('available'),
+      execute: () => void heard.push('execute'),
+    });
+    expect(() => fromAiTools({ weather })).toThrow('Give fromAiTools the context');
+    const imported = fromAiTools({ weather }, { context: { city: 'Oslo' } });
+    const model = scriptedModel([{ text: 'Hello.' }, { text: 'Hello.' }, { calls: calls('weather') }]);
+    await new Agent({ model, tools: imported }).invoke('Hello.');
+    const tools = toAiTools(new Toolbox({ tools: imported }));
+    const request = { model, tools, prompt: 'Hello.', ...withContext(tools, { city: 'Rome' }) };
+    await generateText(request);
+    expect(model.requests.map((one) => one.tools[0])).toMatchObject([
+      { ...settings, description: 'Weather in Oslo.' },
+      { ...settings, description: 'Weather in Rome.' },
+    ]);
+    await streamText(request).consumeStream();
+    expect(heard.slice(-2)).toEqual(['available', 'execute']);
+    expect(tools.weather.onInputStart).toBe(weather.onInputStart);
   });
 
   it('refuses a tool that only a client can run', () => {
