@@ -67,9 +67,11 @@ export function redactMessage(message: Message, vault: Vault): Message {
   return { ...message, content: message.content.map((part) => redactPart(part, vault)) } as Message;
 }
 
-export function outputOf(call: CallStatus): Output {
+/** `writes` tells of those of a script that has given no report. */
+export function outputOf(call: CallStatus, writes = ''): Output {
   const { value, error, handle, media } = render(call);
-  if (error) return { type: 'error-json', value: { error } };
+  if (error) return { type: 'error-json', value: { error: { ...error, message: error.message + writes } } };
+  if (writes) return notice(textOf(value) + writes);
   const shown = withHandle(value, handle);
   const parts = media.map((part) => ({ type: 'media', ...part }));
   if (parts[0]) return { type: 'content', value: [{ type: 'text', text: textOf(shown) }, ...parts] };

@@ -1,6 +1,6 @@
 // The messages that a thread keeps: one exchange for each invocation, in a list for each agent.
 
-import type { Session } from '../run/index.js';
+import { type Session, writesNoted } from '../run/index.js';
 import type { Json } from '../schema/schema.js';
 import type { Assignment } from './assignment.js';
 import { lastHandles, redactMessage } from './messages.js';
@@ -76,7 +76,7 @@ export function exchangeOf(session: Session): Exchange {
     run: session.id,
     messages: transcript.messages.concat(transcript.pendingResults() ?? []),
     // Last, so that the JSON of a run's exchanges begins alike. Temporal sends such a beginning only once.
-    revision: transcript.messages.length + steps,
+    revision: transcript.messages.length + steps + writesNoted(session),
   };
 }
 

@@ -1,5 +1,5 @@
 import { callError } from '../errors.js';
-import type { PlannedCall, Session } from '../run/index.js';
+import { type PlannedCall, type Session, writesOf } from '../run/index.js';
 import { notice, outputOf, partOf, redactPart } from './messages.js';
 import { takeId } from './model/acceptable.js';
 import type { AssistantPart, Message, ModelResponse, ResultPart } from './model/protocol.js';
@@ -75,7 +75,7 @@ export class Transcript {
     const content = asked.map(({ toolCallId, toolName }): ResultPart => {
       const call = calls.get(toolCallId);
       const output = call
-        ? outputOf(call)
+        ? outputOf(call, writesOf(this.#session, call.index))
         : notice(
             toolName === REEVALUATE ? 'Review the results, then go on.' : 'It did not run. Call it again.',
           );

@@ -30,6 +30,7 @@ export { HOUR_MS } from './migrations.js';
 // For an agent or a script that works for a call.
 export { answersFor, expose, hasNested, labelOfWork, nestedJournals, nestedSessions } from './nesting.js';
 export { openCopy, openNested, openRemote } from './nesting.js';
+export { noteWrite, writesNoted, writesOf } from './script-writes.js';
 export { bequeath, openScript, scriptOf } from './scripts.js';
 export { isScript, mayHoldText, RUN_CODE } from './untrusted.js';
 

@@ -1,6 +1,7 @@
 // The run of an agent that works for another is kept inside the outermost run's journal. A whole swarm is then one
 // stored run under one claim, whatever stores its members have.
 
+import type { Listener } from '../call/job.js';
 import type { Answers } from '../host.js';
 import type { Json } from '../schema/schema.js';
 import type { Claim, UnsettledRun } from '../stores/store.js';
@@ -22,6 +23,8 @@ export interface Nesting {
   readonly maxConcurrency?: number;
   /** Stand in for the caller's. */
   readonly locals?: unknown;
+  /** Hears of this run's calls, besides the caller's listeners. */
+  readonly listener?: Listener;
   readonly delegate: (session: Session, delegation: Delegation) => Promise<Delegated>;
 }
 
@@ -68,7 +71,7 @@ export function openNested(core: Core, nesting: Nesting): Session {
     untrusted: terms.untrusted === 'deny' ? 'deny' : (untrusted ?? terms.untrusted),
     approvalTtlMs: approvalTtlMs ?? terms.approvalTtlMs,
     onInterrupt: onInterrupt ?? terms.onInterrupt,
-    listeners: [...new Set([onEvent ?? [], terms.listeners].flat())],
+    listeners: [...new Set([nesting.listener ?? [], onEvent ?? [], terms.listeners].flat())],
     delegate: (delegation) => delegate(session, delegation),
   });
   sessions.set(key, session);

@@ -1,5 +1,6 @@
 // The inner run whose planner is a script.
 
+import type { Listener } from '../call/job.js';
 import type { Json } from '../schema/schema.js';
 import { INNER } from './call-status.js';
 import type { Call } from './journal.js';
@@ -10,7 +11,10 @@ import type { Session } from './session.js';
 import { RUN_CODE } from './untrusted.js';
 
 /** A session on the run of a `run_code` call. Use it inside `hold`. */
-export function openScript({ core, root, session: caller, delegation, delegate }: OfferCall): Session {
+export function openScript(
+  { core, root, session: caller, delegation, delegate }: OfferCall,
+  listener: Listener,
+): Session {
   const key = keyOf(root, caller, delegation.call);
   const isNew = !hasNested(root, key) && !root[INNER].nested?.has(key);
   const { maxConcurrency } = caller[INNER].setup;
@@ -21,6 +25,7 @@ export function openScript({ core, root, session: caller, delegation, delegate }
     delegate,
     maxConcurrency,
     locals: delegation.locals,
+    listener,
   });
   for (const kept of isNew ? earlierResults(caller, delegation.call) : [])
     adopt(session[INNER].scheduler, kept, true);

@@ -7,6 +7,9 @@
 /** The global through which the guest reaches the host. A script can reach it too, so the host trusts nothing of it. */
 export const HOST = 'toolwrightHost';
 
+/** One call of a turn, as the guest sends it. */
+export type Request = readonly [tool: string, args: string];
+
 const GUEST = `
 async function toolwrightMain(script) {
   let { seed, now, prefix, maxCalls } = JSON.parse(await ${HOST}.start());
@@ -41,9 +44,17 @@ async function toolwrightMain(script) {
     },
   });
 
+  // QuickJS has no time zones, and would ignore the option.
+  class ScriptDate extends Date {}
+  for (const name of ['toLocaleString', 'toLocaleDateString', 'toLocaleTimeString'])
+    Object.defineProperty(ScriptDate.prototype, name, { value(locales, options) {
+      if (options?.timeZone === undefined || (options.timeZone === 'UTC' && this.getTimezoneOffset() === 0))
+        return Date.prototype[name].call(this);
+      throw new RangeError('A script has no time zones. Use toISOString() or the getUTC methods, and add the offset yourself.');
+    } });
   const clock = new Proxy(function () {}, {
     apply: () => new Date(now).toString(),
-    construct: (target, args) => new Date(...(args.length > 0 ? args : [now])),
+    construct: (target, args) => new ScriptDate(...(args.length > 0 ? args : [now])),
     get: (target, key) => (key === 'now' ? () => now : Date[key]),
   });
   const math = Object.fromEntries(Object.getOwnPropertyNames(Math).map((name) => [name, Math[name]]));
@@ -53,6 +64,9 @@ async function toolwrightMain(script) {
     bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
     return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
   };
+
+  // Stands for the result of a call that a rehearsal does not make. The rehearsal ends where the script uses it.
+  const unknown = new Proxy({}, { get: (target, key) => { if (key !== 'then') throw new Error('Not known yet.'); } });
 
   const failure = (thrown) => ({
     error: thrown instanceof Error ? thrown.name + ': ' + thrown.message : textOf(thrown),
@@ -77,10 +91,12 @@ async function toolwrightMain(script) {
       continue;
     }
     const calls = queue.splice(0);
-    const reply = JSON.parse(await ${HOST}.turn(JSON.stringify(calls.map(({ tool, text }) => [tool, text]))));
+    // The sandbox never lets go of what the host returns, so the text comes in a box that can be emptied.
+    const reply = JSON.parse((await ${HOST}.turn(JSON.stringify(calls.map(({ tool, text }) => [tool, text])))).pop());
+    if (!reply) return '{}';
     now = reply.now;
-    reply.results.forEach(({ value, error }, at) => {
-      if (!error) return calls[at].resolve(value);
+    reply.results.forEach(({ value, error, isUnknown }, at) => {
+      if (!error) return calls[at].resolve(isUnknown ? unknown : value);
       const thrown = Object.assign(new Error(error.message), { code: error.code, retryable: error.retryable });
       failures.set(thrown, calls[at].number);
       // The script has returned without waiting for this call, and must not pass for a success.

@@ -53,18 +53,28 @@ export function report(error: CallError, { logs = [] }: Exit, session: Session):
   return { ...error, message: [vault.redactText(error.message), callsOf(session), ...logged].join('\n') };
 }
 
+export function isWrite({ graph, tool }: Pick<CallStatus, 'graph' | 'tool'>): boolean {
+  const entry = graph.entry(tool);
+  return !!entry && !isReadOnly(entry);
+}
+
+export function lineOf({ tool, args }: CallStatus, how: string): string {
+  return `- ${tool}(${clip(JSON.stringify(args?.json ?? {}), 200)}): ${how}`;
+}
+
+export function howOf({ ending }: CallStatus): string {
+  return ending?.error?.code ?? (ending?.isPlan ? 'planned' : 'ok');
+}
+
 /** Those that only read are just counted. */
 function callsOf({ calls, header }: Session): string {
   const lines: string[] = [];
   const counts = new Map<string, number>();
-  for (const { tool, args, ending, graph, hasStarted } of calls) {
-    if (!hasStarted) continue;
-    const how = ending?.error?.code ?? (ending?.isPlan ? 'planned' : 'ok');
-    const entry = graph.entry(tool);
-    const group = `${tool}: ${how}`;
-    if ((entry && isReadOnly(entry)) || lines.length === MAX_LISTED)
-      counts.set(group, (counts.get(group) ?? 0) + 1);
-    else lines.push(`- ${tool}(${clip(JSON.stringify(args!.json), 200)}): ${how}`);
+  for (const call of calls) {
+    if (!call.hasStarted) continue;
+    const group = `${call.tool}: ${howOf(call)}`;
+    if (isWrite(call) && lines.length < MAX_LISTED) lines.push(lineOf(call, howOf(call)));
+    else counts.set(group, (counts.get(group) ?? 0) + 1);
   }
   for (const [group, count] of counts) lines.push(`- ${group}${count > 1 ? `, ${count} times` : ''}`);
   const heading = `These calls did happen${header.dryRun ? ', as a dry run' : '. Do not repeat their effects'}:`;

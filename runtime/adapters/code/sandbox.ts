@@ -1,11 +1,11 @@
 // One execution of a script, in QuickJS on a worker thread.
 
 import { run } from 'run';
-import { transform } from 'sucrase';
 import { messageOf } from '../../errors.js';
 import { isObject } from '../../schema/kinds.js';
 import { Clock } from './clock.js';
-import { HOST, programOf } from './guest.js';
+import { HOST } from './guest.js';
+import { compile } from './source.js';
 
 export interface Limits {
   readonly timeoutMs: number;
@@ -16,8 +16,13 @@ export interface Limits {
 export interface Guide {
   /** What the guest begins with. */
   readonly start: object;
-  /** Is given a turn as the guest wrote it, and gives the reply. Without one, the execution is `stopped`. */
-  turn(request: unknown): Promise<object | undefined>;
+  /**
+   * Is given a turn as the guest wrote it, and gives the reply. Without one, the execution is `stopped`. It should give
+   * up waiting for the turn when `isWanted` resolves, as the worker is then needed elsewhere.
+   */
+  turn(request: unknown, isWanted: Promise<void>): Promise<object | undefined>;
+  /** Memory beyond the script's limit, for the copy that the sandbox keeps of each reply. Executions raise it. */
+  spareBytes: number;
 }
 
 /** How an execution ended. A script can forge all of it. */
@@ -34,8 +39,18 @@ export interface Exit {
 
 const UNLIMITED = 2 ** 31 - 1;
 const RETRY_MS = 25;
+/** How often a script that finds no free worker asks for that of a script which only waits. */
+const ASK_EVERY = 10;
+/** A script whose turn takes longer gives up its worker unasked. */
+const PATIENCE_MS = 5000;
+const MAX_SPARE_BYTES = 2 ** 29;
+/** What a result may nest, which is less than any later step can copy or send. */
+const MAX_DEPTH = 100;
 /** The sandbox puts these before a script, and they count in the stacks that the guest sees. */
 const PRELUDE_LINES = 2;
+
+/** Each makes an execution that waits for its calls give up its worker. The one that has waited longest is first. */
+const idlers = new Set<() => void>();
 
 export async function execute(
   code: string,
@@ -45,16 +60,16 @@ export async function execute(
 ): Promise<Exit> {
   let source: string;
   try {
-    // Node 20 cannot strip types, and later versions refuse enums.
-    const options = { disableESTransforms: true, keepUnusedImports: true };
-    source = transform(programOf(code), { ...options, transforms: ['typescript'] }).code;
+    source = compile(code);
   } catch (thrown) {
     return { error: `SyntaxError: ${messageOf(thrown).replace(/\((\d+):\d+\)$/, '(line $1)')}` };
   }
   const lines = code.split('\n').length;
-  for (;;) {
+  for (let tries = 1; ; tries++) {
     const exit = await attempt(source, lines, guide, limits, signal);
     if (exit) return exit;
+    if (signal.aborted) return { stopped: true };
+    if (tries % ASK_EVERY === 0) idlers.values().next().value?.();
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
 }
@@ -75,16 +90,33 @@ async function attempt(
     own.abort();
   };
   const clock = new Clock(timeoutMs, () => stop({ limit: 'timeoutMs' }));
+  let keptBytes = 0;
   const host = {
     start: (): string => (clock.start(), JSON.stringify(guide.start)),
-    async turn(request: unknown): Promise<string> {
+    async turn(request: unknown): Promise<[string]> {
+      // The guest ends when it gets no reply, which spares its worker. Only a script that goes round it asks again.
+      if (early) return (own.abort(), ['null']);
       clock.pause();
-      const reply = await guide.turn(request).catch((thrown: unknown) => void (fault = { thrown }));
-      if (reply) clock.start();
-      else stop({ stopped: true });
-      return JSON.stringify(reply);
+      const reply = await whileIdle((isWanted) => guide.turn(request, isWanted)).catch(
+        (thrown: unknown) => void (fault = { thrown }),
+      );
+      if (!reply) early ??= { stopped: true };
+      const text = JSON.stringify(reply ?? null);
+      keptBytes += JSON.stringify(text).length * (/[\u0100-\uffff]/.test(text) ? 2 : 1);
+      clock.start();
+      return [text];
     },
   };
+  /** Memory that went to the sandbox's copies was not the script's, so it is replayed with that much more. */
+  function excused(exit: Exit): Exit {
+    if (fault) throw fault.thrown;
+    if (early || signal.aborted) return early ?? { stopped: true };
+    const spareBytes = Math.min(keptBytes, MAX_SPARE_BYTES);
+    if (exit.limit !== 'memoryBytes' || spareBytes < guide.spareBytes + memoryBytes / 16) return exit;
+    guide.spareBytes = spareBytes;
+    return { stopped: true };
+  }
+  let exit: Exit;
   try {
     const result = await run({
       source,
@@ -92,7 +124,7 @@ async function attempt(
       abortSignal: AbortSignal.any([signal, own.signal]),
       limits: {
         timeoutMs: UNLIMITED,
-        memoryLimitBytes: memoryBytes,
+        memoryLimitBytes: memoryBytes + guide.spareBytes,
         maxSourceBytes: UNLIMITED,
         maxResultBytes: memoryBytes,
         maxHostFunctionArgumentsBytes: memoryBytes,
@@ -104,16 +136,33 @@ async function attempt(
         maxConsoleOutputBytes: 1,
       },
     });
-    return readExit('value' in result ? result.value : undefined, lines);
+    exit = readExit('value' in result ? result.value : undefined, lines);
   } catch (thrown) {
-    if (fault) throw fault.thrown;
-    if (early || signal.aborted) return early ?? { stopped: true };
     const { code } = thrown as { code?: string };
     if (code === 'RUN_CONCURRENCY_LIMIT') return undefined;
-    return code === 'RUN_TIMEOUT' ? { limit: 'timeoutMs' } : failure(messageOf(thrown), '', lines);
+    exit = code === 'RUN_TIMEOUT' ? { limit: 'timeoutMs' } : failure(messageOf(thrown), '', lines);
   } finally {
     clock.end();
   }
+  return excused(exit);
+}
+
+async function whileIdle<Value>(wait: (isWanted: Promise<void>) => Promise<Value>): Promise<Value> {
+  let giveUp!: () => void;
+  const isWanted = new Promise<void>((resolve) => (giveUp = () => resolve()));
+  const timer = setTimeout(giveUp, PATIENCE_MS);
+  idlers.add(giveUp);
+  try {
+    return await wait(isWanted);
+  } finally {
+    clearTimeout(timer);
+    idlers.delete(giveUp);
+  }
+}
+
+function nestsDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || !value) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
 }
 
 function readExit(text: unknown, lines: number): Exit {
@@ -122,7 +171,9 @@ function readExit(text: unknown, lines: number): Exit {
   const logs = Array.isArray(given) ? given.map(String) : [];
   if (isFlood) return { limit: 'maxCalls', logs };
   if (typeof error === 'string') return { ...failure(error, stack, lines), call, logs };
-  return { value: typeof json === 'string' ? JSON.parse(json) : undefined, logs };
+  const value: unknown = typeof json === 'string' ? JSON.parse(json) : undefined;
+  if (!nestsDeeper(value, MAX_DEPTH)) return { value, logs };
+  return { error: `RangeError: Its result is nested more than ${MAX_DEPTH} levels deep.`, logs };
 }
 
 function failure(error: string, stack: unknown, lines: number): Exit {

@@ -3,6 +3,7 @@
 
 import { createHash } from 'node:crypto';
 import { type CallError, callError } from '../../errors.js';
+import type { Interrupt } from '../../host.js';
 import {
   answersFor,
   bequeath,
@@ -16,21 +17,24 @@ import {
   type Session,
 } from '../../run/index.js';
 import { isForScripts } from './direct.js';
-import { errorOf, replyOf, report, valueOf } from './results.js';
-import { type Exit, execute, type Limits } from './sandbox.js';
+import { approvalsAmong, askAhead, hasForeseen, spendAnswers, takeAnswers } from './foresight.js';
+import type { Request } from './guest.js';
+import { errorOf, isWrite, replyOf, report, valueOf } from './results.js';
+import { type Exit, execute, type Guide, type Limits } from './sandbox.js';
+import { WriteNotes } from './write-notes.js';
 
 /** Of the notes, and of the way in which the guest gathers calls. */
 const VERSION = 1;
 
-/** A script whose turn takes longer gives its worker to others, and is replayed afterwards. */
-const PATIENCE_MS = 5000;
-
 type Start = { readonly version: number; readonly seed: number; readonly now: number };
-type Request = readonly [tool: string, args: string];
 
 export function runScript(call: OfferCall, limits: Limits): Promise<Delegated> {
-  const session = openScript(call);
-  return session.hold(() => new Script(call, session, limits).advance());
+  let notes: WriteNotes | undefined;
+  const session = openScript(call, (event) => event.type === 'call_end' && notes?.ended(event.callId));
+  return session.hold(() => {
+    notes = new WriteNotes(call, session);
+    return new Script(call, session, limits, notes).advance();
+  });
 }
 
 class Script {
@@ -41,10 +45,12 @@ class Script {
   readonly #made: CallStatus[];
   /** How many of them the present execution has asked for. */
   #position = 0;
+  readonly #notes: WriteNotes;
   #turn: Promise<unknown> | undefined;
   #error: CallError | undefined;
 
-  constructor(call: OfferCall, session: Session, limits: Limits) {
+  constructor(call: OfferCall, session: Session, limits: Limits, notes: WriteNotes) {
+    this.#notes = notes;
     this.#call = call;
     this.#session = session;
     this.#limits = limits;
@@ -56,19 +62,24 @@ class Script {
     const { job, signal, untrusted, refusal } = this.#call.delegation;
     const start = this.#start();
     expose(session, untrusted);
-    await this.#resume();
+    const unanswered = takeAnswers(session, this.#call.delegation.answers);
+    if (unanswered[0] && !refusal) return { interrupts: unanswered };
+    if (unanswered[0]) this.#error = refusal;
+    await this.#noting(() => this.#resume());
 
     let exit: Exit = { stopped: true };
-    const guide = { start, turn: (request: unknown) => this.#answer(request) };
+    const { code } = job.args.json as { code: string };
+    const guide: Guide = { start, spareBytes: 0, turn: (...turn) => this.#answer(...turn) };
     if (refusal?.code === 'aborted') this.#error = refusal;
     while (exit.stopped && !this.#error && !signal.aborted && !session.open[0]) {
       this.#position = 0;
-      exit = await execute((job.args.json as { code: string }).code, guide, this.#limits, signal);
+      exit = await execute(code, guide, this.#limits, signal);
       await this.#turn;
     }
 
     if (session.open[0] && !signal.aborted) {
-      const { interrupts } = session;
+      const isHeld = session.terms.hold?.isOn && !session.interrupts[0] && !hasForeseen(session);
+      const interrupts = isHeld ? await this.#rehearse(code, guide) : session.interrupts;
       const doubt = session.open.find(({ isInDoubt }) => isInDoubt);
       // Where a protocol has no lasting invocation, nobody could settle a call in doubt.
       if (interrupts[0] || !doubt || !session.header.standsAlone) return { interrupts };
@@ -76,6 +87,7 @@ class Script {
     }
     if (!exit.error && !exit.limit && this.#position < this.#made.length) this.#error ??= DIVERGED;
     bequeath(this.#call, session);
+    if (!signal.aborted) this.#notes.withdraw();
     const { vault } = session;
     const error = this.#error ?? errorOf(exit, this.#made, this.#limits);
     const labels = await labelOfWork(session);
@@ -103,13 +115,46 @@ class Script {
     const session = this.#session;
     const { answers, refusal, signal } = this.#call.delegation;
     if (!session.open[0]) return;
-    if (refusal?.code === 'aborted') await session.resume(undefined, AbortSignal.abort());
+    if (this.#error || refusal?.code === 'aborted') await session.resume(undefined, AbortSignal.abort());
     else if (!refusal) await session.resume(answersFor(session, answers), signal);
     else
       for (const call of session.open.filter((one) => one.interrupts[0])) await session.refuse(call, refusal);
   }
 
-  async #answer(text: unknown): Promise<object | undefined> {
+  /** Runs the script without making any further call, up to the first turn that would need approval. */
+  async #rehearse(code: string, guide: Guide): Promise<Interrupt[]> {
+    const session = this.#session;
+    let approvals: Interrupt[] = [];
+    let position = 0;
+    const turn = async (text: unknown): Promise<object | undefined> => {
+      const requests = requestsOf(text);
+      const from = position;
+      position += requests.length;
+      if (from >= this.#made.length) approvals = approvalsAmong(requests, this.#call, session);
+      if (approvals[0] || !requests[0]) return undefined;
+      const results = requests.map((_request, at) => {
+        const call = this.#made[from + at];
+        return call?.ending ? replyOf(call) : { isUnknown: true };
+      });
+      return { now: session.noted(`now:${from}`) ?? Date.now(), results };
+    };
+    await execute(code, { ...guide, turn }, this.#limits, this.#call.delegation.signal);
+    askAhead(session, approvals);
+    return approvals;
+  }
+
+  /** Does work that may write, and keeps the caller's notes of the writes up to date before and after it. */
+  async #noting(work: () => Promise<unknown>): Promise<void> {
+    const session = this.#session;
+    const { signal } = this.#call.delegation;
+    this.#notes.update();
+    await work();
+    const answers = signal.aborted ? undefined : spendAnswers(session);
+    if (answers) await session.resume(answers, signal);
+    this.#notes.update(true);
+  }
+
+  async #answer(text: unknown, isWanted: Promise<void>): Promise<object | undefined> {
     const session = this.#session;
     const requests = requestsOf(text);
     const from = this.#position;
@@ -124,22 +169,27 @@ class Script {
     if (isNew) session.note(`turn:${from}`, digest);
     // A crash may have left only the first calls of a turn on record.
     const fresh = requests.slice(this.#made.length - from);
-    if (fresh[0] && !(await this.#run(fresh, !isNew))) return undefined;
+    if (fresh[0] && !(await Promise.race([this.#run(fresh, !isNew), isWanted]))) return undefined;
     if (fresh[0] && session.open[0]) return undefined;
     if (!session.noted(`now:${from}`)) session.note(`now:${from}`, Date.now());
     return { now: session.noted(`now:${from}`), results: this.#made.slice(from, to).map(replyOf) };
   }
 
-  /** Resolves to whether the turn came to rest soon enough for the script to have waited. */
-  #run(requests: readonly Request[], joins: boolean): Promise<boolean> {
+  async #run(requests: readonly Request[], joins: boolean): Promise<true> {
+    const session = this.#session;
     const { signal } = this.#call.delegation;
     const planned = requests.map((request, at) => this.#plan(request, this.#made.length + at + 1));
-    const onPlanned = (call: CallStatus): unknown => this.#made.push(call);
-    const turn = (this.#turn = this.#session.turn(planned, { signal, joins, onPlanned }));
-    return new Promise((resolve, reject) => {
-      const timer = setTimeout(resolve, PATIENCE_MS, false);
-      void turn.then(() => resolve(true), reject).finally(() => clearTimeout(timer));
-    });
+    const onPlanned = (call: CallStatus, at: number): void => {
+      this.#made.push(call);
+      if (at === planned.length - 1) this.#notes.update();
+    };
+    await (this.#turn = this.#noting(async () => {
+      // The caller's model may be shown the arguments of these writes, and they may hold what the script has read.
+      const writes = planned.some(({ tool }) => isWrite({ graph: this.#call.core.graph, tool }));
+      if (writes) expose(this.#call.session, await labelOfWork(session));
+      await session.turn(planned, { signal, joins, onPlanned });
+    }));
+    return true;
   }
 
   #plan([tool, args]: Request, number: number): PlannedCall {

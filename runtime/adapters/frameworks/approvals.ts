@@ -12,6 +12,7 @@ import {
   openAlone,
   prolongHandles,
   reopenAlone,
+  writesOf,
 } from '../../run/index.js';
 import { type Host, type Shown, shownOf, type ToolCall, tryPlainly, type Underway } from '../../run/index.js';
 import { projectResult } from '../../schema/results.js';
@@ -176,7 +177,7 @@ async function conclude(host: Host, call: ToolCall, underway: Underway): Promise
     const args = await sequelOf(underway);
     await addTicket(host, await ticketFor(host, { ...call, args }, underway));
     const message =
-      `The script has gone on, and now waits for an approval. Do not write it again. ` +
+      `The script has gone on, and now waits for an approval. Do not write it again.${writesOf(session, status.index)}\n` +
       `To ask for that, call ${tool} with exactly this code:\n${args.code}`;
     return failed(callError('await_pending', message, true));
   }

@@ -134,8 +134,11 @@ describe('AI SDK', () => {
     'an approval after a write is a request of its own (approved: %s)',
     async (approved) => {
       const { send, answer, store } = chat();
-      answer(await send([script(TWO_APPROVALS), sequel]), true);
-      answer(await send([sequel]), approved);
+      answer(await send([script(TWO_APPROVALS)]), true);
+      expect(effects).toEqual([]);
+      const second = await send([sequel]);
+      expect(second.seen).toMatch(/- mark\(.*: ok.*- wipe\(.*: ok/);
+      answer(second, approved);
       expect(effects).toEqual(['mark a', 'wipe 1']);
       const { seen } = await send([script('return 1')]);
       expect(seen.includes('"value":"wiped"')).toBe(approved);
@@ -143,6 +146,21 @@ describe('AI SDK', () => {
       expect(await store.waiting()).toEqual([]);
     },
   );
+
+  test('a denial finds no write made before the call that was asked about', async () => {
+    const { send, answer, store } = chat();
+    answer(await send([script(TWO_APPROVALS)]), false);
+    await send([script('return 1')]);
+    expect([effects, await store.waiting()]).toEqual([[], []]);
+  });
+
+  test('an approval given in advance does not cover other values', async () => {
+    const { send, answer } = chat();
+    const code = `await tools.wipe({ id: (await tools.mark({ text: 'a' })) === undefined ? 2 : 1 })`;
+    answer(await send([script(code)]), true);
+    expect((await send([])).seen).toContain('waits for an approval');
+    expect(effects).toEqual(['mark a']);
+  });
 
   test('a denial ends the script', async () => {
     const { send, answer, store } = chat();
@@ -156,7 +174,7 @@ describe('AI SDK', () => {
     const { send, answer, messages } = chat();
     answer(await send([script(TWO_APPROVALS), sequel]), true);
     expect((await chat().send([], {}, messages)).seen).toContain('matches no call');
-    expect(effects).toEqual(['mark a']);
+    expect(effects).toEqual([]);
   });
 
   test("a script that the host's own rule denies does not start", async () => {

@@ -12,6 +12,7 @@ interface Row { id: number; /** In cents. */ due: number; parent?: Row }
 
 /** List the rows. */
 const rows = toolify((count: number = 3): Row[] => Array.from({ length: count }, (_, id) => ({ id, due: id * 100 })));
+const sheet = toolify(() => 'x'.repeat(200_000));
 const nap = toolify(async (ms: number) => (await new Promise((done) => setTimeout(done, ms)), ms));
 const mark = toolify((text: string) => void effects.push('mark ' + text), { permissions: ['write'] });
 const wipe = toolify((id: number) => effects.push('wipe ' + id), { permissions: ['delete'] });
@@ -25,7 +26,7 @@ const publish = toolify((text: string) => 'published ' + text, { permissions: ['
 const config = toolify((key: string) => 'key=' + key, { use: [dependsOnPrivateData('key', 'key')] });
 const brief = toolify(() => ({ long: 'hidden part' }), { toModelOutput: () => 'short' });
 const greet = toolify((name: string) => 'Hello ' + name, { use: [dependsOnInterrupt('name', { prompt: 'Who?' })] });
-export const tools = [rows, nap, mark, wipe, hang, fail, page, pick, keep, draft, publish, config, brief, greet];`);
+export const tools = [rows, sheet, nap, mark, wipe, hang, fail, page, pick, keep, draft, publish, config, brief, greet];`);
 
 export const { tools, effects } = module;
 export const privateData = { key: 'sk-very-secret-123456' };

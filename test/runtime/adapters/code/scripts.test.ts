@@ -1,7 +1,8 @@
+import { setMaxWorkers } from 'run';
 import { Agent, memoryStore } from 'toolwright';
 import { codeMode } from 'toolwright/code';
 import { scriptedModel } from 'toolwright/testing';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { compile } from '../../../support/compile.js';
 import { agentFor, approving, effects, outcomeOf, privateData, script } from './office.js';
 
@@ -25,10 +26,45 @@ describe('a script', () => {
   });
 
   test.each([
-    [`async function main() { return tools.mark({ text: 'a' }) }\nmain()`, '- mark({"text":"a"}): ok'],
-    [`async () => tools.mark({ text: 'a' })`, 'No call happened.'],
+    [`await tools.mark({ text: 'a' })`, '- mark({"text":"a"}): ok'],
+    [`const unused = 1`, 'No call happened.'],
   ])('that returns nothing says what happened: %j', async (code, told) => {
     expect((await outcomeOf(code)).output).toContain(told);
+  });
+
+  test.each([
+    'async () => tools.nap({ ms: 1 })',
+    '// Sleep.\n(async () => { return await tools.nap({ ms: 1 }); })();',
+    'async function main({ tools }) { return tools.nap({ ms: 1 }) }',
+    'export default async function (tools: any): Promise<number> { return tools.nap({ ms: 1 }) }',
+    'async function main() { return tools.nap({ ms: 1 }) }\nmain()',
+    'const main = async () => tools.nap({ ms: 1 });\n\nawait main();\n',
+    'function one() { return 1 }\nreturn tools.nap({ ms: one() })',
+    '```ts\nreturn tools.nap({ ms: 1 });\n```\n',
+    '```\r\nasync () => tools.nap({ ms: 1 })\r\n```',
+  ])('in a function or a fence gives its result: %j', async (code) => {
+    expect((await outcomeOf(code)).output).toBe(1);
+  });
+
+  test('is not charged for the results that it has dropped, but for those that it keeps', async () => {
+    const code = (use: string) =>
+      `const all = []; for (let at = 0; at < 40; at++) all.push((await tools.sheet())${use}); return all.length`;
+    const limits = { memoryBytes: 2 ** 22, timeoutMs: 60_000 };
+    expect((await outcomeOf(code('.length'), {}, limits)).output).toBe(40);
+    expect((await outcomeOf(code(''), {}, limits)).error!.message).toContain('out of memory');
+  });
+
+  test('that waits for a tool gives its worker to another, and repeats no call', async () => {
+    setMaxWorkers(1);
+    onTestFinished(() => setMaxWorkers(undefined));
+    let other;
+    // The poll lasts until the other script has ended.
+    const middleware = [
+      async ({ tool }, next) => (tool === 'nap' && (await (other ??= outcomeOf('return 2'))), next()),
+    ];
+    const code = `await tools.mark({ text: 'a' }); return tools.nap({ ms: 1 })`;
+    expect((await outcomeOf(code, { middleware })).output).toBe(1);
+    expect([(await other).output, effects]).toEqual([2, ['mark a']]);
   });
 
   test('runs calls in parallel, within maxConcurrency', async () => {
@@ -76,6 +112,13 @@ describe('a script', () => {
     ['await tools.rows({ count: 1e5 });', { memoryBytes: 2 ** 21 }, 'limit_exceeded', 'memory'],
     ['for (;;) tools.rows();', { maxCalls: 5 }, 'limit_exceeded', 'too many calls'],
     ['const deep = () => deep() + 1; deep();', {}, 'tool_failed', 'stack'],
+    [
+      'let list = []; for (let n = 0; n < 2500; n++) list = [list]; return list;',
+      {},
+      'tool_failed',
+      'nested',
+    ],
+    [`new Date(0).toLocaleTimeString('en', { timeZone: 'Asia/Tokyo' });`, {}, 'tool_failed', 'no time zones'],
     ['\nnull.field;', {}, 'tool_failed', '(line 2)'],
     ['await tools.rows({ count: "many" });', {}, 'invalid_arguments', 'stopped at a call of rows'],
     ['[1].forEach(async () => await tools.fail());', {}, 'tool_failed', 'It broke.'],
@@ -160,6 +203,26 @@ describe('a pause', () => {
     expect(stopReason).toBe('outcome_unknown');
     expect((await agent.settle(id, calls.at(-1)!.id, { output: 6 })).calls[0].output).toBe(7);
     expect(effects).toEqual(['hang']);
+  });
+});
+
+describe('the thread shows the finished writes of a script', () => {
+  const code = `await tools.mark({ text: 'a' + 1 }); await tools.nap({ ms: 1 }); await tools.wipe({ id: 1 });
+    await tools.mark({ text: 'b' + 2 }); await tools.greet()`;
+  const threadId = 'desk';
+
+  test.each(['aborted', 'paused', 'paused again', 'cancelled'])('that is %s', async (how) => {
+    const abort = new AbortController();
+    const onEvent = ({ tool }) => how === 'aborted' && tool === 'nap' && abort.abort();
+    const { agent, model } = agentFor([code]);
+    const first = await agent.invoke('Go.', { threadId, onEvent, signal: abort.signal });
+    if (how === 'cancelled') await agent.cancel(first.id);
+    if (how === 'paused again') await agent.resume(first.id, approving(first));
+    await agent.invoke('What happened?', { threadId });
+    const told = JSON.stringify(model.requests.at(-1)!.prompt).replaceAll('\\', '');
+    expect(told).toContain('- mark({"text":"a1"}): ok');
+    for (const line of ['- wipe({"id":1})', '- mark({"text":"b2"}): ok'])
+      expect(told.includes(line)).toBe(how === 'paused again');
   });
 });
 

@@ -1,0 +1,80 @@
+// The AI SDK can ask a person only before it executes a call, and a script may not write until then. So a script that
+// is held at its first write is rehearsed, to learn which approvals it will need, and those are asked for in advance.
+
+import type { Interrupt } from '../../host.js';
+import { checkGrants, type OfferCall, type Session } from '../../run/index.js';
+import { canonical } from '../../schema/canonical.js';
+import type { Fields } from '../../schema/kinds.js';
+import type { Json } from '../../schema/schema.js';
+import type { Request } from './guest.js';
+
+const NOTE = 'foreseen';
+
+/** The approvals that these calls would certainly need, and that their arguments alone decide. */
+export function approvalsAmong(
+  requests: readonly Request[],
+  { core, delegation }: OfferCall,
+  session: Session,
+): Interrupt[] {
+  const { approve, approvalTtlMs: ttl } = session.terms;
+  return requests.flatMap(([tool, text], at): Interrupt | [] => {
+    const entry = core.graph.entry(tool);
+    if (!entry || session.header.dryRun || checkGrants(entry, session.grants)) return [];
+    const isPlain = !entry.dryRunCapable && entry.dependencies.every(({ kind }) => kind === 'privateData');
+    if (!isPlain || !((entry.destructive && approve) || entry.needsApproval === true)) return [];
+    const { args, error } = core.executor().admit(tool, text);
+    if (error || !args) return [];
+    return {
+      id: `${session.id}.${NOTE}.${at}`,
+      kind: 'approval',
+      inputType: 'boolean',
+      tool,
+      callId: `${delegation.job.callId}/${NOTE}.${at}`,
+      prompt: `Allow a script to call ${tool} with ${JSON.stringify(args.json)}?`,
+      args: args.json as Fields,
+      ...(ttl && { expiresAt: new Date(Math.min(Date.now() + ttl, 8.64e15)).toISOString() }),
+    };
+  });
+}
+
+export function askAhead(session: Session, interrupts: readonly Interrupt[]): void {
+  session.note(NOTE, interrupts as unknown as Json);
+  for (const interrupt of interrupts) {
+    const { callId, tool } = interrupt;
+    session.emit(() => ({ type: 'interrupt', runId: session.id, callId, tool, interrupt }));
+  }
+}
+
+export function hasForeseen(session: Session): boolean {
+  return !!session.noted(NOTE);
+}
+
+/** Notes the answers to the approvals that were asked in advance, and gives those that are still open. */
+export function takeAnswers(session: Session, answers: Readonly<Fields> = {}): Interrupt[] {
+  return foreseen(session).filter(({ id }) => {
+    if (session.noted(id) === undefined && id in answers) session.note(id, answers[id] === true);
+    return session.noted(id) === undefined;
+  });
+}
+
+/** The answers that were given in advance to open approvals. Each counts once, and only for the very same values. */
+export function spendAnswers(session: Session): Record<string, boolean> | undefined {
+  const answers: [string, boolean][] = [];
+  for (const { id, kind, tool, args, injected, plan, untrusted } of session.interrupts) {
+    if (kind !== 'approval' || injected || plan || untrusted) continue;
+    const given = foreseen(session).find(
+      (one) =>
+        typeof session.noted(one.id) === 'boolean' &&
+        !(Date.now() > Date.parse(one.expiresAt ?? '')) &&
+        canonical([one.tool, one.args]) === canonical([tool, args]),
+    );
+    if (!given) continue;
+    answers.push([id, session.noted(given.id) as boolean]);
+    session.note(given.id, 'spent');
+  }
+  return answers[0] && Object.fromEntries(answers);
+}
+
+function foreseen(session: Session): readonly Interrupt[] {
+  return (session.noted(NOTE) ?? []) as unknown as Interrupt[];
+}
