@@ -22,6 +22,8 @@ export interface Mode {
   readonly literalOf?: (literals: readonly Json[], text: string) => Json | undefined;
   /** For a value that fits no member as it stands: an attempt that is better than `best`. */
   readonly repair?: (walk: Walk, rule: Rule, value: unknown, best?: Attempt) => Attempt | undefined;
+  /** Copies an object or an array that several `members` of a union could take. Its keys point to the `likely` ones. */
+  readonly chooseStructure?: (walk: Walk, members: Rule[], likely: Rule[], value: object) => unknown;
   /** Whether a declared property is left out of the copy. */
   readonly hides?: (object: Fields, key: string) => boolean;
   /** The form in which the copy holds a native value. */

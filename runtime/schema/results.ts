@@ -3,6 +3,7 @@ import { type Fields, isError, kindOf } from './kinds.js';
 import { asBigint, isNeedlessNull, jsonForm } from './leniency.js';
 import type { Mode } from './mode.js';
 import { encode } from './natives.js';
+import { chooseWhole } from './result-unions.js';
 import { ANY, Rule } from './rule.js';
 import type { JsonSchema } from './schema.js';
 import { check } from './walk.js';
@@ -14,7 +15,7 @@ const INJECT: Mode = {
   meansAbsent: isNeedlessNull,
   repair: asBigint,
 };
-const PROJECT: Mode = { ...INJECT, undeclared: 'drop', hides, encode };
+const PROJECT: Mode = { ...INJECT, undeclared: 'drop', hides, encode, chooseStructure: chooseWhole };
 const SALVAGE: Mode = { ...PROJECT, salvage };
 
 /**

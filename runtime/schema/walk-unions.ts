@@ -22,7 +22,8 @@ export function visitUnion(walk: Walk, rule: Rule, value: unknown): unknown {
 
 function choose(walk: Walk, rule: Rule, value: unknown): unknown {
   const kind = kindOf(value);
-  let candidates = rule.members.filter(({ schema }) => fitsKind(schema, kind));
+  const members = rule.members.filter(({ schema }) => fitsKind(schema, kind));
+  let candidates = members;
   if (kind === 'object' && candidates.length > 1) {
     candidates = discriminate(walk, candidates, value as Fields);
     if (candidates.length === 0) return undefined;
@@ -31,6 +32,8 @@ function choose(walk: Walk, rule: Rule, value: unknown): unknown {
     const likely = candidates.filter((member) => hasKeysFor(walk, member, value as Fields));
     if (likely.length > 0) candidates = likely;
   }
+  if (walk.mode.chooseStructure && members.length > 1 && (kind === 'object' || kind === 'array'))
+    return walk.mode.chooseStructure(walk, members, candidates, value as object);
   const [first, second] = candidates;
   // No comparison is needed when the first member takes the value as it is, or is the only one that could.
   if (first?.takes(value) || (first && !second && !first.literals && typeof value === 'object'))
@@ -88,7 +91,7 @@ function hasKeysFor(walk: Walk, { fields, isClosed, schema }: Rule, object: Fiel
  * Of two members that fit, prefers fewer repairs and then more of the value kept. Of two that do not, prefers the
  * closer.
  */
-function isBetter(a: Attempt, b: Attempt): boolean {
+export function isBetter(a: Attempt, b: Attempt): boolean {
   const aFits = a.issues.length === 0;
   if (aFits !== (b.issues.length === 0)) return aFits;
   if (aFits) return a.repairs === b.repairs ? a.kept > b.kept : a.repairs < b.repairs;

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { checkInjected, projectResult, trimResult } from '../../../runtime/schema/results.js';
 import { Rule } from '../../../runtime/schema/rule.js';
 import type { JsonSchema } from '../../../runtime/schema/schema.js';
@@ -29,6 +29,56 @@ test('picks the member of a union that loses least', () => {
   const schema = union(object({ id: number }), object({ id: number, more: object({ a: number }) }));
   expect(project(schema, { id: 1, more: { a: 1, b: 2, c: 3 } })).toEqual({ id: 1, more: { a: 1 } });
   expect(project(union(date, string), epoch.toISOString())).toBe(epoch.toISOString());
+});
+
+describe('a result is never cut down to a stub member', () => {
+  const head = { object: literal('page'), id: string };
+  const stub = object(head);
+  const page = object({ ...head, title: string, size: number, colour: { enum: ['red', 'blue'] } });
+  const good = { object: 'page', id: 'p', title: 'Plan', size: 1, colour: 'red' };
+  const { size: _size, ...short } = good;
+  const places = {
+    alone: [(member) => member, (value) => value, ''],
+    'in a list': [array, (value) => [good, value], '[1].'],
+    'in a field': [(member) => object({ hit: member }), (value) => ({ hit: value }), 'hit.'],
+  };
+
+  describe.each(Object.entries(places))('%s', (_, [around, wrap, path]) => {
+    const orders = [union(around(stub), around(page)), union(around(page), around(stub))];
+
+    test.each([
+      [{ ...good, colour: 'teal' }, 'colour: expected one of "red", "blue"'],
+      [{ ...good, size: '1' }, 'size: expected a number, got a string'],
+      [short, 'size: missing; expected a number'],
+    ])('%j misses the full one, and keeps its fields', (value, problem) => {
+      for (const schema of orders) {
+        const result = projectResult(new Rule(schema), wrap({ ...value, secret: 1 }));
+        expect(outcome(result)).toBe(path + problem);
+        expect(result.value).toEqual(wrap(value));
+      }
+    });
+  });
+
+  test('a stub is a stub, with undeclared and null fields or without', () => {
+    const value = { object: 'page', id: 'p' };
+    for (const extra of [{}, { secret: 1 }, { title: null }])
+      expect(project(union(page, stub), { ...value, ...extra })).toStrictEqual(value);
+  });
+
+  test('a discriminant says which member is meant, and the fields of the others are dropped', () => {
+    const schema = union(object({ is: literal('user') }), object({ is: literal('admin'), key: string }));
+    expect(project(schema, { is: 'user', key: 'k' })).toStrictEqual({ is: 'user' });
+  });
+
+  test('the fields of two members fit neither', () => {
+    const value = { rows: [1], error: 'Half of the shards failed.' };
+    const result = projectResult(
+      new Rule(union(object({ rows: array(number) }), object({ error: string }))),
+      value,
+    );
+    expect(outcome(result)).toBe('expected the fields of one member of the union, got those of several');
+    expect(result.value).toEqual(value);
+  });
 });
 
 test('enforces constraints', () => {
