@@ -66,6 +66,7 @@ export interface LiveParts {
   readonly afterExecute?: unknown;
   /** Present where the entry's `needsApproval` is `conditional`: a function, or a flag known only at run time. */
   readonly needsApproval?: unknown;
+  readonly approvalPrompt?: unknown;
   readonly toModelOutput?: unknown;
   /** Interrupt handlers, by parameter name. */
   readonly handlers?: Readonly<Record<string, unknown>>;

@@ -89,7 +89,7 @@ export interface Interrupt {
   readonly expiresAt?: string;
 }
 
-/** Answers a question, at once or with a promise. */
+/** Answers a question, at once or with a promise. With `undefined` the run pauses, or an optional question is skipped. */
 export type InterruptHandler = (prompt: string, request: Interrupt) => unknown;
 
 /** What became of one turn. */
@@ -128,7 +128,18 @@ export interface MiddlewareCall extends Pick<ToolContext, 'locals' | 'threadId'>
 /** Wraps a tool's body, which `next` enters. What it returns or throws counts as the body's. */
 export type Middleware = (call: MiddlewareCall, next: () => Promise<unknown>) => unknown;
 
-/** Answers by the id of their interrupt. */
+/** An answer to an approval that says more than yes or no. */
+export interface ApprovalAnswer {
+  readonly approve: boolean;
+  /** Why not. The model is told. */
+  readonly reason?: string;
+  /** Replace all the model's arguments, and are checked like them. */
+  readonly args?: Readonly<Record<string, unknown>>;
+  /** Approves the tool's later calls in this thread too, except under the untrusted rule. */
+  readonly always?: boolean;
+}
+
+/** Answers by the id of their interrupt. An approval takes yes or no, or an `ApprovalAnswer`. */
 export type Answers = Readonly<Record<string, unknown>>;
 
 interface CallEvent {

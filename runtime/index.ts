@@ -9,6 +9,7 @@ export type { MemberOptions, SwarmOptions } from './agent/swarm.js';
 export { PermissionError, ToolError, ToolValidationError } from './errors.js';
 export type { CallError, ErrorCode } from './errors.js';
 export type {
+  ApprovalAnswer,
   CallOutcome,
   CallRequest,
   HookPayload,

@@ -1,6 +1,6 @@
 // The types of the markers' arguments and results. The compiler reads the options from source.
 
-import type { InterruptHandler, ToolHook } from './host.js';
+import type { InterruptHandler, ToolContext, ToolHook } from './host.js';
 import type { Choice, InputType } from './manifest.js';
 import type { Json } from './schema/schema.js';
 import type { DryRunOutcome } from './tool/dry-run.js';
@@ -84,8 +84,8 @@ export type JsonForm<Value> = unknown extends Value
 type Unseen = any;
 
 /** It is declared as a method, so that a function may name a narrower type for its arguments. */
-type ApprovalRule = {
-  decide(args: Record<string, Unseen>): boolean | Promise<boolean>;
+type ApprovalRule<Says = boolean> = {
+  decide(args: Record<string, Unseen>, context: ToolContext<Unseen>): Says | Promise<Says>;
 }['decide'];
 
 /** Options of a tool, which a toolset may give as defaults. */
@@ -116,8 +116,10 @@ export interface ToolifyOptions<Result = Unseen> extends TraitOptions {
   readonly permissions?: Permissions;
   /** Each call needs approval, unless the toolbox's `destructive` policy says otherwise. */
   readonly destructive?: boolean;
-  /** Whether a call needs approval. A function is given the call's arguments by name. */
+  /** Whether a call needs approval. A function is given the call's arguments by name, and its `ToolContext`. */
   readonly needsApproval?: boolean | ApprovalRule;
+  /** Writes the question that a person is asked, from what `needsApproval` is given. */
+  readonly approvalPrompt?: ApprovalRule<string>;
   /** Shapes what a model is shown of a result. Other tools and the host get the result itself. */
   readonly toModelOutput?: (result: Result) => unknown;
   /** An agent runs it at least once before it answers. */

@@ -169,7 +169,7 @@ export class Toolbox {
 
   /** Ends a paused run: its waiting calls become `aborted`. */
   cancel(id: string): Promise<Outcome> {
-    return this.#core.reopen(id, {}, (session) => session.resume({}, AbortSignal.abort()));
+    return this.resume(id, {}, { signal: AbortSignal.abort() });
   }
 
   /** Ends a call that is `outcome_unknown` with what really happened, and goes on with its run. */

@@ -15,7 +15,15 @@ import type { Json } from '../schema/schema.js';
 import type { Toolbox } from '../toolbox.js';
 import type { IsTyped, SentInput, SentOutput } from '../typed-calls.js';
 import { deferred, findable } from './frameworks/ai-search.js';
-import { approve, decline, execute, needsPreparing, prepare, type Prepared } from './frameworks/approvals.js';
+import {
+  approve,
+  decline,
+  execute,
+  needsPreparing,
+  prepare,
+  type Prepared,
+  waive,
+} from './frameworks/approvals.js';
 import {
   callOf,
   type FrameworkHost,
@@ -110,6 +118,7 @@ export function toAiTools<Context>(
     const preparing = steps.get(details.messages)?.get(details.toolCallId);
     const approval = !preparing && approvalOf(details);
     const prepared = preparing && (await preparing);
+    if (prepared && prepared !== 'waiting' && prepared.asks) await waive(host, prepared);
     const shown = await (approval
       ? approve(host, call, approval.approvalId)
       : execute(host, call, prepared === 'waiting' ? undefined : prepared));

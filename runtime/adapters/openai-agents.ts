@@ -74,7 +74,7 @@ export function toAgentsTools<Context>(
     const isRejected = (name: string, callId: string): boolean =>
       rejections.includes(callId) ||
       context.isToolApproved({ toolName: toolNameFor(name, set.options.target), callId }) === false;
-    const own = await Promise.all([...(pending.get(context)?.values() ?? [])]);
+    const own = await Promise.all(Array.from(pending.get(context)?.values() ?? []));
     for (const { id, interrupts } of await waitingCalls(host)) {
       // Without a thread, another user's call may have the same id. Ending that one is harmless only if the two are alike.
       const isAlike = interrupts.every(

@@ -1,11 +1,41 @@
-// Turns what a person typed into a value of the parameter's type.
+// Turns what a person answered into a value of the parameter's type, or into a decision on an approval.
 
-import type { Checked } from '../schema/issues.js';
+import { callError, messageOf } from '../errors.js';
+import { formatIssues, type Checked } from '../schema/issues.js';
+import { isObject } from '../schema/kinds.js';
 import { checkInjected } from '../schema/results.js';
 import type { JsonSchema } from '../schema/schema.js';
-import type { Question } from './job.js';
+import type { Sealed } from '../secrets/sealed.js';
+import type { Admission, Question, ReadAnswer } from './job.js';
 
-export function readAnswer(question: Question, schema: JsonSchema, answer: unknown): Checked {
+/** Converts and validates an answer. `admit` reads the arguments with which an approval replaces the model's. */
+export function readAnswer(
+  question: Omit<Question, 'id'>,
+  schema: JsonSchema,
+  answer: unknown,
+  seal: (value: unknown) => Sealed,
+  admit: (args: unknown) => Admission,
+): ReadAnswer {
+  const isDecision = question.kind === 'approval' && isObject(answer);
+  const { approve, reason, args, always, ...rest } = isDecision ? answer : { approve: answer };
+  // A key that was ignored might have been meant as an edit, and the old arguments would run.
+  if (Object.keys(rest)[0]) return invalidAnswer('expected { approve, reason, args, always }');
+  const read = convert(question, schema, approve);
+  if (!read.ok) return invalidAnswer(formatIssues(read.issues));
+  if (read.value === undefined) return {};
+  const value = seal(read.value);
+  if (!read.value) return { value, reason: reason ? messageOf(seal(reason).json) : undefined };
+  const edit = args === undefined ? {} : admit(args);
+  if (edit.error) return invalidAnswer(edit.error.message);
+  if (edit.inputs ?? edit.useResults) return invalidAnswer('an edit cannot choose other results to act on');
+  return { value, args: edit.args, always: always === true || undefined };
+}
+
+export function invalidAnswer(why: string): ReadAnswer {
+  return { error: callError('invalid_answer', `Invalid answer: ${why.replace(/\.$/, '')}.`, true) };
+}
+
+function convert(question: Omit<Question, 'id'>, schema: JsonSchema, answer: unknown): Checked {
   const { inputType, choices = [], optional } = question;
   const isBlank = answer == null || (typeof answer === 'string' && answer.trim() === '');
   if (isBlank && optional) return { ok: true, value: undefined };
@@ -38,9 +68,11 @@ export function readAnswer(question: Question, schema: JsonSchema, answer: unkno
   return { ok: false, issues: [{ expectation: `expected ${expected}` }] };
 }
 
-function booleanOf(word: string): boolean | undefined {
-  if (/^(y|yes|true|1)$/i.test(word)) return true;
-  return /^(n|no|false|0)$/i.test(word) ? false : undefined;
+/** Only courtesy may follow the word, since "Yes, but…" is no yes. */
+function booleanOf(text: string): boolean | undefined {
+  const [whole, yes] =
+    /^(?:(y|yes|true|1)|n|no|false|0)(,? (please|thanks|thank you))?[.!]*$/i.exec(text) ?? [];
+  return whole ? !!yes : undefined;
 }
 
 /** Decimal only: `Number` would also read an empty string, hexadecimal and `Infinity`. */

@@ -12,7 +12,15 @@ import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
 import { lackOfPrivateData } from './admit.js';
 import { withAttempts } from './attempts.js';
 import { AROUND, type Around, emit, showEnding } from './events.js';
-import { aborted, type Ending, failure, type Job, type JobControl, unknownOutcome } from './job.js';
+import {
+  aborted,
+  type Asking,
+  type Ending,
+  failure,
+  type Job,
+  type JobControl,
+  unknownOutcome,
+} from './job.js';
 import { endingOf, failureOf } from './output.js';
 import { isAsyncGenerator, Reporter } from './progress.js';
 
@@ -95,6 +103,14 @@ export function inject(tool: RegisteredTool, job: Job, vault: Vault): Map<string
   return lackOfPrivateData(tool, vault) ?? hidden;
 }
 
+export function contextOf(
+  { callId, idempotencyKey, threadId, dryRun }: Job,
+  { abort, locals }: Asking,
+  progress: ToolContext['progress'] = () => undefined,
+): ToolContext {
+  return { signal: abort.signal, callId, idempotencyKey, threadId, dryRun, locals, progress };
+}
+
 /** One attempt: the middleware, and inside the last of them the body. */
 async function enter(
   tool: RegisteredTool,
@@ -103,21 +119,13 @@ async function enter(
   vault: Vault,
   middleware: readonly Middleware[],
 ): Promise<Ending> {
-  const { callId, idempotencyKey, threadId, dryRun } = job;
+  const { callId, threadId, dryRun } = job;
   const reporter = new Reporter(tool, callId, control, vault);
   try {
     const hidden = inject(tool, job, vault);
     if (!(hidden instanceof Map)) return hidden;
     const args = vault.open(job.args) as Fields;
-    const context = (): ToolContext => ({
-      signal: control.abort.signal,
-      callId,
-      idempotencyKey,
-      threadId,
-      dryRun,
-      locals: control.locals,
-      progress: (progress) => reporter.report(progress),
-    });
+    const context = (): ToolContext => contextOf(job, control, (progress) => reporter.report(progress));
 
     const next = async (depth: number): Promise<unknown> => {
       const wrap = middleware[depth];

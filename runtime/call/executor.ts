@@ -1,8 +1,7 @@
 // The line between a run, which sees only redacted JSON, and whatever needs code or private data.
 
-import { callError, ToolError } from '../errors.js';
+import { ToolError } from '../errors.js';
 import type { InterruptHandler, Limits, Middleware, Settlement } from '../host.js';
-import { formatIssues } from '../schema/issues.js';
 import { projectResult } from '../schema/results.js';
 import { Rule } from '../schema/rule.js';
 import type { Sealed } from '../secrets/sealed.js';
@@ -12,8 +11,8 @@ import type { RegisteredTool } from '../tool/registered-tool.js';
 import type { Registry } from '../tool/registry.js';
 import { admit } from './admit.js';
 import { readAnswer } from './answers.js';
-import { execute, inject } from './call.js';
-import type { Admission, Ending, Job, JobControl, Question, ReadAnswer } from './job.js';
+import { contextOf, execute, inject } from './call.js';
+import type { Admission, Asking, Ending, Job, JobControl, Question, ReadAnswer } from './job.js';
 import { failureOf, endingOf } from './output.js';
 
 export interface Executor {
@@ -30,7 +29,11 @@ export interface Executor {
   /** Converts and validates an answer. */
   readAnswer(tool: string, question: Question, answer: unknown): ReadAnswer;
   /** What the tool's `needsApproval` says of a job. */
-  needsApproval(job: Job): Promise<boolean>;
+  needsApproval(job: Job, control: Asking): Promise<boolean>;
+  /** What the tool's `approvalPrompt` makes of a job, if it has one. */
+  approvalPrompt(job: Job, control: Asking): Promise<string | undefined> | undefined;
+  /** Whether arguments that an earlier version of the tool admitted are valid as they are. */
+  stillFits(tool: string, args: Sealed): boolean;
   /** If not, an agent does the tool's work. */
   hasBody(tool: string): boolean;
   /** It does not reject. Without an ending the body's end was lost, which leaves a write in doubt. */
@@ -94,29 +97,42 @@ export class LocalExecutor implements Executor {
   }
 
   readAnswer(name: string, question: Question, answer: unknown): ReadAnswer {
+    const { vault } = this;
     const { arg, inputType } = question;
-    const schema = arg === undefined ? {} : this.#tool(name).spec.injected![arg]!.schema;
-    const read = readAnswer(question, schema, answer);
-    if (!read.ok) {
-      return { error: callError('invalid_answer', `Invalid answer: ${formatIssues(read.issues)}.`, true) };
-    }
-    if (read.value === undefined) return {};
-    return {
-      value:
-        inputType === 'password' ? this.vault.conceal(arg!, read.value) : this.vault.seal(read.value, schema),
-    };
+    const schema = (arg && this.#tool(name)?.spec.injected?.[arg]?.schema) || {};
+    const sealValue = (value: unknown): Sealed =>
+      inputType === 'password' ? vault.conceal(arg!, value) : vault.seal(value, schema);
+    return readAnswer(question, schema, answer, sealValue, (args) => this.admit(name, args));
   }
 
-  async needsApproval(job: Job): Promise<boolean> {
+  stillFits(name: string, args: Sealed): boolean {
+    try {
+      return identityOf(this.admit(name, this.vault.open(args)).args) === identityOf(args);
+    } catch {
+      // They held a private value that has been replaced since.
+      return false;
+    }
+  }
+
+  async needsApproval(job: Job, control: Asking): Promise<boolean> {
+    return (await this.#consult('needsApproval', job, control)) !== false;
+  }
+
+  async approvalPrompt(job: Job, control: Asking): Promise<string | undefined> {
+    const prompt = await this.#consult('approvalPrompt', job, control);
+    return typeof prompt === 'string' ? this.#vaultFor(job).redactText(prompt) : undefined;
+  }
+
+  /** Gives nothing if the author's function throws, which leads to an approval with the usual prompt. */
+  async #consult(option: 'needsApproval' | 'approvalPrompt', job: Job, control: Asking): Promise<unknown> {
     const { vault } = this;
-    const rule = this.#tool(job.tool).origin.live.needsApproval;
+    const rule = this.#tool(job.tool).origin.live[option];
     try {
       const given = job.injected.map(([arg, value]) => [arg, value ? vault.open(value) : undefined]);
       const args = { ...(vault.open(job.args) as object), ...Object.fromEntries(given) };
-      return (typeof rule === 'function' ? await rule(args) : rule) !== false;
+      return typeof rule === 'function' ? await rule(args, contextOf(job, control)) : rule;
     } catch {
-      // If the rule throws, the safe answer is to ask for approval.
-      return true;
+      return undefined;
     }
   }
 

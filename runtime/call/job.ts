@@ -46,6 +46,9 @@ export interface JobControl {
   readonly isPreview?: boolean;
 }
 
+/** What an author's rule about approval has of the request. */
+export type Asking = Pick<JobControl, 'abort' | 'locals'>;
+
 export type Question = Pick<
   Interrupt,
   'id' | 'kind' | 'arg' | 'prompt' | 'inputType' | 'choices' | 'optional' | 'expiresAt' | 'untrusted'
@@ -53,10 +56,16 @@ export type Question = Pick<
   readonly plan?: Sealed;
 };
 
-/** A person's answer as a value of the parameter's type. With neither field it was left blank. */
+/** A person's answer as a value of the parameter's type. With no field it was left blank. */
 export interface ReadAnswer {
   readonly value?: Sealed;
   readonly error?: CallError;
+  /** Why an approval was declined, redacted. */
+  readonly reason?: string;
+  /** The valid arguments that an approval puts in place of the model's. */
+  readonly args?: Sealed;
+  /** The tool needs no further approval in this thread. */
+  readonly always?: true;
 }
 
 /** How a call ended. A journal keeps all but the last three fields. */
@@ -74,6 +83,8 @@ export interface Ending {
   readonly untrusted?: readonly string[];
   /** A model is shown only the output's handle. */
   readonly withheld?: true;
+  /** The arguments that a person put in place of the model's. */
+  readonly edited?: Sealed;
 
   /** The parameters whose injected values were refused, or `true` if the tool did not say which. */
   readonly rejected?: readonly string[] | true;

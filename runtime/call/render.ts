@@ -35,6 +35,15 @@ export interface Rendered {
 }
 
 export function render(call: Renderable, maxResultChars = call.maxResultChars): Rendered {
+  const rendered = renderEnding(call, maxResultChars);
+  const { value: result, error } = rendered;
+  const edited = call.ending?.edited?.json;
+  if (!edited) return rendered;
+  const note = `A person changed the arguments to ${textOf(clipped(edited, maxResultChars))}.`;
+  return { ...rendered, value: error ? `${result as string}\n${note}` : { note, result } };
+}
+
+function renderEnding(call: Renderable, maxResultChars: number): Rendered {
   const { tool, handle, ending, graph } = call;
   if (!ending)
     return notice(

@@ -1,18 +1,20 @@
 // Whether a call needs a person's approval. Every host learns it from here.
 
-import type { Executor } from '../call/executor.js';
 import { type Ending, failure, type Job, type Question } from '../call/job.js';
 import { clip } from '../errors.js';
 import type { ManifestTool } from '../manifest.js';
 import type { Sealed } from '../secrets/sealed.js';
+import type { DryRunOutcome } from '../tool/dry-run.js';
 import type { Call } from './journal.js';
+import type { Run } from './run.js';
 import type { Terms } from './terms.js';
 import { isWayOut } from './untrusted.js';
 
 /** The last moment that a `Date` can hold. */
 const END_OF_TIME = 8.64e15;
 
-/** Of each value, so that a long one cannot push the others out of the prompt. */
+/** How many of a plan's changes a prompt lists, and how many characters of the call's values. */
+const MAX_LINES = 4;
 const MAX_SHOWN = 500;
 
 /** False only where no call of the tool can need approval. `mayBeExposed` says that untrusted text may have been read. */
@@ -20,61 +22,97 @@ export function mayNeedApproval(entry: ManifestTool, mayBeExposed: boolean): boo
   return entry.destructive || !!entry.needsApproval || (mayBeExposed && isWayOut(entry, false));
 }
 
-/**
- * Gives the untrusted tools that make approval necessary, which are none if the tool's author asks for it. Gives
- * nothing if the call may go ahead unasked, and its ending if it may not go ahead at all.
- */
-export async function whyApprove(
+/** Gives the untrusted tools that make approval necessary, or the call's ending if it may not go ahead at all. */
+export async function untrustedRule(
   entry: ManifestTool,
-  job: Job,
   { started, planned }: Call,
+  dryRun: boolean,
   terms: Terms,
-  executor: Executor,
   exposures: () => Promise<string[]>,
-): Promise<string[] | Ending | undefined> {
-  const isGuarded = terms.untrusted !== 'allow' && !started && isWayOut(entry, job.dryRun);
+): Promise<string[] | Ending> {
+  const isGuarded = terms.untrusted !== 'allow' && !started && isWayOut(entry, dryRun);
   const untrusted = isGuarded ? await exposures() : [];
   if (untrusted[0] && terms.untrusted === 'deny') {
-    const message = `${job.tool} may not run once text from strangers (${untrusted.join(', ')}) has been read. Do not retry; tell the user.`;
+    const message = `${entry.name} may not run once text from strangers (${untrusted.join(', ')}) has been read. Do not retry; tell the user.`;
     return failure('permission_denied', message);
   }
   // The write that waits for this reading holds the lock, which must not wait for a person.
-  if (untrusted[0] && planned.again) return failure('dependency_stale', 'Its result is out of date.', true);
-  if (untrusted[0]) return untrusted;
-  if (job.dryRun || terms.waivedFor === job.callId) return undefined;
-  const isAlways = (entry.destructive && terms.approve) || entry.needsApproval === true;
-  return isAlways || (entry.needsApproval && (await executor.needsApproval(job))) ? [] : undefined;
+  return untrusted[0] && planned.again
+    ? failure('dependency_stale', 'Its result is out of date.', true)
+    : untrusted;
 }
 
-/** The question that approves a job. Its prompt shows all that the tool would act on. */
+/** Whether the tool's author asks for approval of this call, and no person has given that in advance. */
+export async function authorsRule(
+  { executor, memory }: Run,
+  entry: ManifestTool,
+  call: Call,
+  job: Job,
+  terms: Terms,
+  abort: AbortController,
+): Promise<boolean> {
+  if (job.dryRun || terms.waivedFor === job.callId) return false;
+  const isAlways = (entry.destructive && terms.approve) || entry.needsApproval === true;
+  const asks =
+    isAlways || (entry.needsApproval && (await executor.needsApproval(job, { abort, locals: terms.locals })));
+  return !!asks && !(await memory.isAllowed(call));
+}
+
+/** The question that approves a job. `own` is the prompt that the tool's author has written. */
 export function approvalOf(
   id: string,
+  { title, name }: ManifestTool,
   job: Job,
   plan: Sealed | undefined,
   untrusted: readonly string[],
+  own: string | undefined,
   { approvalTtlMs: ttl }: Terms,
 ): Question {
-  const injected = job.injected.flatMap(([arg, value]) => (value ? [[arg, value.json] as const] : []));
-  const fields = [...Object.entries(job.args.json!), ...injected].map(
-    ([name, value]) => `${JSON.stringify(name)}:${clip(JSON.stringify(value), MAX_SHOWN)}`,
-  );
-  const warning = untrusted[0] && ` The model has read text from strangers, through ${untrusted.join(', ')}.`;
+  const warning = untrusted[0] && `The model has read text from strangers, through ${untrusted.join(', ')}.`;
+  const lines = [...(own ? [own] : [`Allow ${title ?? name}?`, ...linesOf(plan), valuesOf(job)]), warning];
   return {
     id,
     kind: 'approval',
     inputType: 'boolean',
-    prompt: `Allow ${job.tool}${fields[0] ? ` with {${clip(fields.join(), 8 * MAX_SHOWN)}}` : ''}?${warning ?? ''}`,
+    prompt: lines.filter(Boolean).join('\n'),
     ...(warning && { untrusted }),
     plan,
     ...(ttl && { expiresAt: new Date(Math.min(Date.now() + ttl, END_OF_TIME)).toISOString() }),
   };
 }
 
+/** A plan may quote a model, which must not be able to write lines of its own. */
+function linesOf(plan: Sealed | undefined): string[] {
+  const { plans = [], warnings = [] } = (plan?.json ?? {}) as Partial<DryRunOutcome>;
+  const changes = plans.map(({ operation, target, before, after }) => {
+    const values = [before, after].flatMap((value) => JSON.stringify(value) ?? []);
+    return `${operation} ${target}${values[0] ? ': ' : ''}${values.join(' → ')}`;
+  });
+  return [changes, warnings].flatMap((all) =>
+    all
+      .slice(0, MAX_LINES + 1)
+      .map(
+        (line, at) =>
+          `- ${at < MAX_LINES ? clip(line.replace(/\s+/g, ' '), 100) : `and ${all.length - at} more`}`,
+      ),
+  );
+}
+
+/** Each value has a share of the room, so that a long one cannot push the others out. */
+function valuesOf({ args, injected }: Job): string {
+  const given = injected.flatMap(([arg, value]) => (value ? [[arg, value.json] as const] : []));
+  const fields = [...Object.entries(args.json!), ...given];
+  const share = Math.max(40, MAX_SHOWN / fields.length);
+  const texts = fields.map(([name, value]) => `${clip(name, 40)}: ${clip(JSON.stringify(value), share)}`);
+  return clip(texts.join(', ').replace(/\s/g, ' '), 2 * MAX_SHOWN);
+}
+
 /** The ending of a call whose approval was declined or has expired. A retry goes on with a call that went ahead in time. */
-export function denialOf({ approval, answers, started, tool }: Call): Ending | undefined {
+export function denialOf({ approval, answers, started, tool, reason }: Call): Ending | undefined {
   if (!approval) return undefined;
   const isExpired = !started && Date.now() > Date.parse(approval.expiresAt ?? '');
   if (!isExpired && (!answers?.has(approval.id) || answers.get(approval.id)?.json === true)) return undefined;
   const why = isExpired ? 'The approval expired for' : 'A person declined';
-  return failure('approval_denied', `${why} this call of ${tool.name}. Do not retry it unless asked to.`);
+  const message = `${why} this call of ${tool.name}. Do not retry it unless asked to.`;
+  return failure('approval_denied', reason ? `${message} Their reason: ${reason}` : message);
 }

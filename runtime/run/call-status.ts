@@ -18,8 +18,6 @@ export class CallStatus {
   readonly id: string;
   readonly tool: string;
   readonly handle: string;
-  /** Valid, repaired and redacted. Absent when the call was refused before they were read. */
-  readonly args: Sealed | undefined;
 
   constructor(run: Run, call: Call) {
     this[INNER] = call;
@@ -28,7 +26,11 @@ export class CallStatus {
     this.id = call.id;
     this.tool = call.tool.name;
     this.handle = call.handle;
-    this.args = call.planned.args;
+  }
+
+  /** Valid, repaired and redacted. Absent when the call was refused before they were read. */
+  get args(): Sealed | undefined {
+    return this[INNER].planned.args;
   }
 
   get graph(): ToolGraph {
@@ -37,11 +39,6 @@ export class CallStatus {
 
   get maxResultChars(): number {
     return this.#run.setup.maxResultChars ?? Infinity;
-  }
-
-  /** Of its tool's contract when it was planned. */
-  get hash(): string | undefined {
-    return this[INNER].planned.hash;
   }
 
   /** The runtime added it for a consumer. */

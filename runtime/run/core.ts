@@ -9,6 +9,7 @@ import { mayNeedApproval } from './approval.js';
 import { DISPOSABLE, unknownRun } from './ledger.js';
 import { lockThread } from './locks.js';
 import type { Opened } from './records.js';
+import { checkOwner } from './resuming.js';
 import { type PlannedCall, Run, type RunSetup } from './run.js';
 import { Session } from './session.js';
 import type { Delegated, Delegation, Terms } from './terms.js';
@@ -83,6 +84,8 @@ export class Core extends Kernel {
       threadId,
       dryRun: !!dryRun,
       grants: this.grants(options.grants),
+      agent: this.name,
+      hasLocals: options.locals !== undefined || undefined,
       standsAlone,
       untrustedForMs,
       key,
@@ -105,6 +108,8 @@ export class Core extends Kernel {
       if (options.dryRun && !dryRun)
         throw new TypeError('This run began as a real one, and cannot go on as a dry run.');
       run.scheduler.graph = this.graph;
+      // Anyone may cancel a run, and an adapter knows its own.
+      if (!options.Memory && !options.signal?.aborted) checkOwner(run, this.name);
       return work(this.#enter(run, options));
     });
   }

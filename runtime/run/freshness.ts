@@ -40,7 +40,7 @@ export async function refresh(run: Run, call: Call, isWrite: boolean): Promise<E
     const args =
       old.planned.args ??
       (inputSchema.required?.length || graph.inputsOf(name)[0] ? undefined : { json: {} });
-    if (!args || hash !== old.planned.hash) {
+    if (!args || (hash !== old.planned.hash && !executor.stillFits(name, args))) {
       refusal = stale(call, `the result of ${name} may be out of date. Call ${name} again.`);
       return old;
     }

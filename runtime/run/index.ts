@@ -36,12 +36,13 @@ export { isScript, mayHoldText, RUN_CODE } from './untrusted.js';
 
 // For a run whose bodies are executed in other processes.
 export { checkGrants } from '../call/admit.js';
-export { readAnswer } from '../call/answers.js';
+export { invalidAnswer, readAnswer } from '../call/answers.js';
 export { AROUND, type Around, emit, emitEnd } from '../call/events.js';
 export type { Executor, LocalExecutor } from '../call/executor.js';
 export { failure, unknownOutcome } from '../call/job.js';
-export type { Admission, Ending, Job, JobControl, Question, ReadAnswer } from '../call/job.js';
+export type { Admission, Asking, Ending, Job, JobControl, Question, ReadAnswer } from '../call/job.js';
 export { unknownTool } from '../call/nearest.js';
 export { checkCounts } from '../call/option-checks.js';
+export { hasSameSafeguards, outgrown, type Version, versionOf } from './deploys.js';
 export type { Threads } from './memory.js';
 export { ReleasedMemory, ReleasedScheduler } from './released-rules.js';

@@ -90,7 +90,10 @@ export function revise(
   let { message } = ending.error!;
   let retryable = false;
   for (const [arg, source] of call.sources!) {
-    const isRevisable = edges.some((edge) => edge.kind === 'tool' && edge.arg === arg && edge.revisionPolicy);
+    // A result of an earlier invocation may have been made before a deploy changed its type.
+    const isRevisable =
+      (rejected !== true && source.planned.replayed) ||
+      edges.some((edge) => edge.kind === 'tool' && edge.arg === arg && edge.revisionPolicy);
     if (!isRevisable || (rejected !== true && !rejected.includes(arg))) continue;
     const withdrawn = withdraw(source);
     message += `\n${revisionAdvice(source.tool.name, withdrawn)}`;

@@ -25,7 +25,7 @@ export interface Call {
   readonly index: number;
   readonly id: string;
   readonly handle: string;
-  readonly planned: Planned;
+  planned: Planned;
   readonly tool: ToolHistory;
   readonly turn: Turn;
   /** Which call of its tool this is, leaving out those that were turned away. */
@@ -42,6 +42,12 @@ export interface Call {
   /** The approval that was asked for the values that it has now. */
   approval?: Question;
   approvedBy?: string;
+  /** Why a person declined it. */
+  reason?: string;
+  /** The arguments that a person put in place of the planner's. */
+  edited?: Sealed;
+  /** Its arguments or its edges are not those with which it was first checked. */
+  isAltered?: true;
   /** The write mark under which it was read, or under which its approval's plan was made. */
   mark?: Mark;
   started?: true;
@@ -67,6 +73,8 @@ export class ToolHistory {
   /** Goes up whenever a consumer could get another result than before. */
   changes = 0;
   lastNumber = 0;
+  /** A person has approved all its calls. */
+  isAllowed?: true;
   lastSuccessAt = 0;
   open = 0;
   /** Calls that ended without starting. */
@@ -199,6 +207,19 @@ export class Journal {
     } else if (record.type === 'answered') {
       (call.answers ??= new Map()).set(record.id, record.value);
       if (record.id === call.approval?.id && record.value?.json === true) call.approvedBy = record.by;
+      call.reason ??= record.reason;
+      call.tool.isAllowed ??= record.always;
+      if (record.args) {
+        call.planned = { ...call.planned, args: record.args };
+        call.edited = record.args;
+        call.isAltered = true;
+        call.identity = undefined;
+      }
+    } else if (record.type === 'renewed') {
+      call.planned = { ...call.planned, hash: record.hash, safeguards: record.safeguards };
+      call.sources = call.supplied = call.approval = call.approvedBy = undefined;
+      call.isAltered = true;
+      for (const [id, { arg }] of call.questions ?? []) if (arg) call.questions!.delete(id);
     } else if (record.type === 'started') {
       call.started = true;
       call.mayRepeat = false;

@@ -2,12 +2,13 @@
 
 import type { Ending } from '../call/job.js';
 import type { Sealed } from '../secrets/sealed.js';
+import { hasSameSafeguards } from './deploys.js';
 import type { Call } from './journal.js';
 import type { Planned } from './records.js';
 import type { Scheduler } from './scheduler.js';
 
 /** A call that has ended, as redacted JSON. A released version never changes meaning. */
-interface KeptCall extends Pick<Planned, 'tool' | 'handle' | 'hash' | 'added' | 'inputs'> {
+interface KeptCall extends Pick<Planned, 'tool' | 'handle' | 'hash' | 'safeguards' | 'added' | 'inputs'> {
   readonly args?: Sealed;
   readonly ending: Ending;
   readonly mark?: string;
@@ -26,7 +27,7 @@ export function keptOf(result: Call): Kept {
     const { handle, ending, isShown, planned } = call;
     // A position means nothing outside its own journal.
     const mark = typeof call.mark === 'string' ? call.mark : undefined;
-    const { tool, hash, args, inputs } = planned;
+    const { tool, hash, safeguards, args, inputs } = planned;
     const sources = call.sources?.map(([arg, source]) => [arg, add(source)] as const);
     positions.set(call, kept.length);
     return (
@@ -34,6 +35,7 @@ export function keptOf(result: Call): Kept {
         tool,
         handle,
         hash,
+        safeguards,
         args,
         inputs,
         added: !isShown || undefined,
@@ -47,10 +49,17 @@ export function keptOf(result: Call): Kept {
   return JSON.parse(JSON.stringify(kept)) as Kept;
 }
 
-/** Puts a kept result into a run, which runs nothing and emits nothing. It is left out if one of its tools has changed. */
+/** Puts a kept result into a run, which runs nothing and emits nothing. It is left out if a deploy has outdated it. */
 export function adopt(scheduler: Scheduler, kept: Kept, as: true | 'earlier'): boolean {
   const { journal, graph } = scheduler;
-  if (kept.some(({ tool, hash }) => graph.entry(tool)?.hash !== hash)) return false;
+  const holds = (call: KeptCall): boolean => {
+    const entry = graph.entry(call.tool);
+    // Before version 3 no safeguards were recorded. Such a result needs none but its label, as consumers check its type.
+    return (
+      hasSameSafeguards(call, entry) || (!!entry && !(call.safeguards ?? (entry.untrusted || entry.withhold)))
+    );
+  };
+  if (!kept.every(holds)) return false;
   const first = journal.calls.length;
   kept.forEach(({ ending, mark, sources, ...planned }, at) => {
     const call = first + at;

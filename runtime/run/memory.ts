@@ -117,6 +117,16 @@ export class Memory {
     };
   }
 
+  /** Tells the thread that a person has approved all calls of the tool, for as long as its safeguards stay the same. */
+  allow(call: Call): void {
+    this.append(`allowed:${call.tool.name}`, call.planned.safeguards ?? 0, 1);
+  }
+
+  async isAllowed({ tool, planned }: Call): Promise<boolean> {
+    if (tool.isAllowed || !this.run.journal.header.threadId) return !!tool.isAllowed;
+    return (await this.read(`allowed:${tool.name}`))[0] === planned.safeguards;
+  }
+
   /** A dry run's texts count too, as they stay in the thread's messages. */
   exposed(sources: readonly string[]): void {
     if (this.run.journal.header.threadId && sources[0])

@@ -1,5 +1,6 @@
 // Turns what earlier releases stored into today's shapes, as it is loaded.
 
+import type { Journal } from './journal.js';
 import type { Kept } from './kept.js';
 import { JOURNAL_VERSION, type LatestResult, type Opened } from './records.js';
 
@@ -16,6 +17,13 @@ export function migrateHeader(header: Opened & { readonly threadGives?: string }
     standsAlone: true,
     untrustedForMs: header.threadGives === 'references' ? HOUR_MS : undefined,
   };
+}
+
+/** The agent that owns a run. Before version 3 only an agent's notes told, and where they do not, it may be `asker`. */
+export function agentOf({ header, notes }: Journal, asker: string | undefined): string | undefined {
+  if (header.version > 2) return header.agent;
+  const request = notes.get('request') as { agent?: string } | undefined;
+  return request ? (request.agent ?? asker ?? 'agent') : asker;
 }
 
 /** It has neither arguments nor a write mark, so before a write the planner is asked for a new result. */

@@ -10,7 +10,8 @@ import type { Fields } from '../schema/kinds.js';
 import type { Sealed } from '../secrets/sealed.js';
 import { identityOf } from '../secrets/sealing.js';
 import { isReadOnly } from '../tool/registered-tool.js';
-import { approvalOf, denialOf, mayNeedApproval, whyApprove } from './approval.js';
+import { approvalOf, authorsRule, denialOf, mayNeedApproval, untrustedRule } from './approval.js';
+import { hasSameSafeguards, outgrown, versionOf } from './deploys.js';
 import { readingsOf, refresh } from './freshness.js';
 import type { Call } from './journal.js';
 import type { Lock } from './locks.js';
@@ -94,9 +95,11 @@ export class CallPath {
     const call = this.#call;
     if (call.ending || this.mayHaveActed) return PAUSED;
     const entry = this.#entry;
+    const held = call.planned.hash !== entry?.hash && (denialOf(call) ?? this.#afterDeploy());
+    if (held) return held;
     const error = checkGrants(entry, this.#run.journal.header.grants & terms.grants);
     if (error) return { status: 'error', error };
-    let checked: Call['sources'];
+    let checked: Pick<Call, 'sources' | 'planned'> | undefined;
     let stop = entry.dependencies[0] && (await this.#consultAgents(terms));
 
     // While a person thinks, other writes go ahead. So after each answer the guards are passed once more.
@@ -104,8 +107,12 @@ export class CallPath {
       let next: Question[] | Ending | typeof PAUSED | undefined = denialOf(call)
         ? undefined
         : await this.#refresh();
-      if (!next && entry.dependencies[0] && checked !== call.sources) {
-        checked = call.sources;
+      if (
+        !next &&
+        entry.dependencies[0] &&
+        (checked?.sources !== call.sources || checked?.planned !== call.planned)
+      ) {
+        checked = { ...call };
         next = (await this.#run.executor.check(this.job)) ?? (await checkReferences(this.#run, call));
       }
       next ??= this.#openInputs() ?? (await this.#approve(terms));
@@ -131,6 +138,18 @@ export class CallPath {
 
   get #asking(): Questions {
     return (this.#questions ??= new Questions(this.#run, this.#call, () => this.job));
+  }
+
+  /** Holds back a call whose tool has changed since it was planned, unless the change is none of its concern. */
+  #afterDeploy(): Ending | typeof PAUSED | undefined {
+    const { executor, scheduler } = this.#run;
+    const { index: call, planned, started } = this.#call;
+    const entry = this.#entry;
+    if (!entry) return PAUSED;
+    if (!executor.stillFits(entry.name, planned.args!)) return outgrown(entry.name);
+    if (started || hasSameSafeguards(planned, entry)) return undefined;
+    scheduler.append({ type: 'renewed', call, ...versionOf(entry) });
+    return PAUSED;
   }
 
   async #consultAgents(terms: Terms): Promise<Ending | typeof PAUSED | undefined> {
@@ -200,7 +219,7 @@ export class CallPath {
 
   /** Gives the approval that is still to be answered, if any. One that was raised counts wherever the run goes on. */
   async #approve(terms: Terms): Promise<Question[] | Ending | typeof PAUSED | undefined> {
-    const { id, executor, memory } = this.#run;
+    const { id, executor, memory, journal } = this.#run;
     const call = this.#call;
     const { approval, index, questions } = call;
     const [entry, job] = [this.#entry, this.job];
@@ -210,8 +229,14 @@ export class CallPath {
     if (approval && (call.started || !approval.plan)) return undefined;
     const untrusted = approval
       ? (approval.untrusted ?? [])
-      : await whyApprove(entry, job, call, terms, executor, () => this.#exposures());
-    if (!untrusted || 'status' in untrusted) return untrusted;
+      : await untrustedRule(entry, call, job.dryRun, terms, () => this.#exposures());
+    if ('status' in untrusted) return untrusted;
+    // Once a person has been asked about a call, only a person lets it go ahead.
+    const first = `${id}.${index}`;
+    const wasAsked = questions?.has(first);
+    const abort = this.#abort;
+    if (!(wasAsked || untrusted[0] || (await authorsRule(this.#run, entry, call, job, terms, abort))))
+      return undefined;
 
     let plan: Sealed | undefined;
     let mark: Mark;
@@ -223,14 +248,10 @@ export class CallPath {
       plan = preview.output;
       if (approval && identityOf(plan) === identityOf(approval.plan)) return undefined;
     }
-    const first = `${id}.${index}`;
-    const question = approvalOf(
-      questions?.has(first) ? `${first}~${questions.size}` : first,
-      job,
-      plan,
-      untrusted,
-      terms,
-    );
+    const writing = executor.approvalPrompt(job, { abort, locals: terms.locals });
+    const own = writing && (await writing);
+    const questionId = wasAsked ? `${first}~${journal.records.length}` : first;
+    const question = approvalOf(questionId, entry, job, plan, untrusted, own, terms);
     this.#asking.raise(question, terms, mark);
     return [question];
   }

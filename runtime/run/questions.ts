@@ -81,10 +81,12 @@ export class Questions {
     for (const question of this.open) {
       const own = executor.handlerOf(tool, question);
       const handler = own ?? terms.onInterrupt;
-      if (!own && (terms.pauses?.(this.show(question), !!handler) ?? !handler)) continue;
-      if (!handler && !question.optional) return unasked(tool, question);
-      const ending = await this.#converse(question, handler ?? (() => undefined), terms);
-      if (ending) return ending;
+      const pauses = (hasHandler: boolean): boolean =>
+        terms.pauses?.(this.show(question), hasHandler) ?? !hasHandler;
+      if (!own && pauses(!!handler)) continue;
+      const ending = await this.#converse(question, handler, terms);
+      if (ending === PAUSED && !pauses(false)) return unasked(tool, question);
+      if (ending && ending !== PAUSED) return ending;
       await ledger.flush();
     }
     return this.open[0] && PAUSED;
@@ -108,7 +110,12 @@ export class Questions {
     return this.#passwords.has(id) || this.#call.answers?.has(id) === true;
   }
 
-  async #converse(question: Question, handler: InterruptHandler, terms: Terms): Promise<Ending | undefined> {
+  /** A handler that gives no answer leaves the question to a later resume, unless it is optional. */
+  async #converse(
+    question: Question,
+    handler: InterruptHandler | undefined,
+    terms: Terms,
+  ): Promise<Ending | typeof PAUSED | undefined> {
     const isSettled = (): boolean => !!this.#call.ending || this.isAnswered(question.id);
     const giveUp = (reason: string): Ending =>
       failure(
@@ -118,7 +125,8 @@ export class Questions {
     for (let tries = 0; !isSettled(); tries++) {
       if (tries === MAX_TRIES) return giveUp(this.#problems.get(question.id)!.message);
       try {
-        const answer = await handler(question.prompt, this.show(question));
+        const answer = await handler?.(question.prompt, this.show(question));
+        if (answer === undefined && !question.optional) return PAUSED;
         if (!isSettled()) this.#take(question, answer, terms);
       } catch (thrown) {
         return giveUp(this.#run.executor.vault.redactText(messageOf(thrown)));
@@ -129,10 +137,11 @@ export class Questions {
 
   #take(question: Question, answer: unknown, { answeredBy: by }: Terms): void {
     const { id } = question;
-    const { value, error } = this.#run.executor.readAnswer(this.#call.tool.name, question, answer);
+    const { error, ...read } = this.#run.executor.readAnswer(this.#call.tool.name, question, answer);
     if (error) this.#problems.set(id, error);
-    else if (question.inputType === 'password' && value) this.#passwords.set(id, value);
-    else this.#run.scheduler.append({ type: 'answered', call: this.#call.index, id, value, by });
+    else if (question.inputType === 'password' && read.value) this.#passwords.set(id, read.value);
+    else this.#run.scheduler.append({ type: 'answered', call: this.#call.index, id, ...read, by });
+    if (read.always) this.#run.memory.allow(this.#call);
   }
 }
 

@@ -1,7 +1,7 @@
 // An invocation is a list of these. They are plain JSON, hold no private value, and outlive a deploy: a
 // released version never changes meaning.
 
-import type { Admission, Ending, Question } from '../call/job.js';
+import type { Admission, Ending, Question, ReadAnswer } from '../call/job.js';
 import type { Interrupt } from '../host.js';
 import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
@@ -18,6 +18,10 @@ export interface Opened {
   readonly threadId?: string;
   readonly dryRun: boolean;
   readonly grants: number;
+  /** The name of the agent that began it, which alone can go on with it. */
+  readonly agent?: string;
+  /** Its first request had `locals`, so every later one must. */
+  readonly hasLocals?: true;
   /** It is one call of a loop that is not ours, so its thread gives it no result that it has not named. */
   readonly standsAlone?: true;
   /** How long the thread's untrusted mark counts. Defaults to no limit. */
@@ -32,6 +36,8 @@ export interface Planned extends Omit<Admission, 'error'> {
   readonly tool: string;
   readonly id?: string;
   readonly hash?: string;
+  /** A checksum of its tool's permissions, flags and edges. Absent before version 3. */
+  readonly safeguards?: number;
   /** The runtime added it, so the planner does not see its result. */
   readonly added?: true;
   /** The requested call that it was added for. No ordering edge counts such a call. */
@@ -75,7 +81,9 @@ export type CallRecord = { readonly call: number } & (
   /** `mark` is the write mark under which an approval's plan was made. */
   | { readonly type: 'asked'; readonly question: Question; readonly mark?: Mark }
   /** Never written for a password. */
-  | { readonly type: 'answered'; readonly id: string; readonly value?: Sealed; readonly by?: string }
+  | ({ readonly type: 'answered'; readonly id: string; readonly by?: string } & Omit<ReadAnswer, 'error'>)
+  /** A deploy has changed its tool's safeguards, so it meets its edges anew, and its approval lapses. */
+  | ({ readonly type: 'renewed' } & Pick<Planned, 'hash' | 'safeguards'>)
   /** With `writes`, it may change what other tools read. A reading has the write `mark` under which it is taken. */
   | { readonly type: 'started'; readonly writes?: true; readonly mark?: Mark }
   /** The host lets a call in doubt start once more. */

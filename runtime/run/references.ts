@@ -14,7 +14,7 @@ export async function checkReferences({ scheduler, memory }: Run, call: Call): P
     const producer = scheduler.journal.tool(edge.tool);
     const named = scheduler.namedResults(call, edge.tool);
     // A call that has asked a question passed this check already, and the thread may have dropped the result since.
-    if (!named[0] && call.questions) continue;
+    if (!named[0] && call.questions && !call.isAltered) continue;
     const earlier = named[0] ? [] : await memory.referable(edge.tool);
 
     const isProduced = (value: Json): boolean => {

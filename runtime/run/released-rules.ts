@@ -111,6 +111,10 @@ export class ReleasedMemory extends Memory {
     return mark;
   }
 
+  override async isAllowed({ tool }: Call): Promise<boolean> {
+    return !!tool.isAllowed;
+  }
+
   override async lock(): Promise<undefined> {
     return undefined;
   }

@@ -1,32 +1,51 @@
 // What must hold before a stored run goes on. Each check throws, and leaves the run as it is.
 
 import { ToolError } from '../errors.js';
-import type { Answers } from '../host.js';
+import type { Answers, Interrupt } from '../host.js';
 import type { Turn } from './journal.js';
+import { agentOf } from './migrations.js';
 import type { Run } from './run.js';
+import type { Terms } from './terms.js';
 
-export function checkContracts({ journal, scheduler }: Run): void {
-  for (const { planned } of journal.open) {
-    if (scheduler.graph.entry(planned.tool)?.hash === planned.hash) continue;
-    throw new Error(
-      `${planned.tool} has changed or gone since this run began. The run is intact: resume it with the ` +
-        `earlier version, or cancel it.`,
-    );
-  }
+const INTACT = 'It is intact:';
+
+/** Only the agent or toolbox that began a run can go on with it, or its thread would never hear how it ended. */
+export function checkOwner(run: Run, agent: string | undefined): void {
+  const { journal } = run;
+  const owner = agentOf(journal, agent);
+  const isAlone = journal.header.standsAlone;
+  if (isAlone ? !run.interrupts[0] : owner === agent) return;
+  const name = isAlone ? 'a framework or an MCP client' : owner ? `the agent "${owner}"` : 'a Toolbox';
+  throw new Error(`This run belongs to ${name}. ${INTACT} answer it there, or cancel it.`);
 }
 
 /** Checked before any answer is taken, so that an approval is not spent on a call that cannot run. */
-export function checkOwnKeys({ journal, scheduler, executor }: Run): void {
+export function checkMeans({ journal, scheduler, executor }: Run, { locals }: Terms): void {
+  if (journal.open.size > 0 && journal.header.hasLocals && locals === undefined)
+    throw new TypeError(`This run began with locals. ${INTACT} give them again, or cancel it.`);
   for (const { tool } of journal.open) {
-    for (const edge of scheduler.graph.entry(tool.name)!.dependencies) {
+    const entry = scheduler.graph.entry(tool.name);
+    if (!entry)
+      throw new Error(
+        `${tool.name} is gone, and this run needs it. ${INTACT} resume it where that tool is, decline it, or cancel it.`,
+      );
+    for (const edge of entry.dependencies) {
       if (edge.kind !== 'privateData' || !executor.vault.keyring.isWithheld(edge.key)) continue;
       throw new ToolError(
         'private_data_missing',
-        `This run began with a private value of its own for "${edge.key}", which ${tool.name} needs. The run is ` +
-          `intact: give that privateData again to resume it, or cancel it.`,
+        `This run began with privateData of its own for "${edge.key}", which ${tool.name} needs. ${INTACT} give that again, or cancel it.`,
       );
     }
   }
+}
+
+/** Whether the answers do nothing but decline approvals, which must work whatever has been deployed or lost. */
+export function onlyDeclines({ interrupts, executor }: Run, answers: Answers = {}): boolean {
+  const addressed = interrupts.filter(({ id }) => Object.hasOwn(answers, id));
+  const isDeclined = ({ id, tool, kind, inputType, prompt }: Interrupt): boolean =>
+    kind === 'approval' &&
+    executor.readAnswer(tool, { id, kind, inputType, prompt }, answers[id]).value?.json === false;
+  return !!addressed[0] && addressed.every(isDeclined);
 }
 
 /** The turns that are unfinished or that `answers` belong to, or else the last. */

@@ -8,6 +8,7 @@ import { ensure } from '../maps.js';
 import type { Sealed } from '../secrets/sealed.js';
 import { promises } from '../secrets/secret.js';
 import type { ToolGraph } from '../tool/graph.js';
+import { versionOf } from './deploys.js';
 import { revise } from './inputs.js';
 import type { Call, Journal, Source, Turn } from './journal.js';
 import { type Keeping, Ledger } from './ledger.js';
@@ -166,7 +167,7 @@ export class Run {
       turn,
       ...given,
       ...admitted,
-      hash: graph.entry(request.tool)?.hash,
+      ...versionOf(graph.entry(request.tool)),
       useResults: useResults?.map((handle) => executor.vault.redactText(handle)) ?? admitted.useResults,
     });
     const call = journal.calls.at(-1)!;
@@ -218,7 +219,11 @@ export class Run {
       scheduler.append({ type: 'withdrawn', call: call.index, producer: tool.name, source });
       return journal.withdrawn(name, tool.name);
     });
-    const ending = labelled(revised, call, scheduler.graph.entry(name));
+    const ending = labelled(
+      call.edited ? { ...revised, edited: call.edited } : revised,
+      call,
+      scheduler.graph.entry(name),
+    );
     scheduler.append({ type: 'ended', call: call.index, ending });
     if (call.turn.open === 0) this.#watchers.turnEnded(call.turn);
     this.#paths.delete(call);

@@ -72,6 +72,8 @@ export class Scheduler {
       const call = journal.calls.at(-1)!;
       this.#planned.push(call);
       if (this.#finalLast && !this.graph.runsLast(record.tool)) this.#openBeforeFinal.add(call);
+    } else if (record.type === 'renewed') {
+      this.#planned.push(journal.calls[record.call]!);
     } else if (record.type === 'ended') {
       const call = journal.calls[record.call]!;
       const { name, successes, open } = call.tool;

@@ -5,10 +5,11 @@ import type { Answers, Interrupt, Outcome, Settlement, ToolEvent } from '../host
 import type { Json } from '../schema/schema.js';
 import type { Vault } from '../secrets/vault.js';
 import { CallStatus, INNER } from './call-status.js';
+import { hasSameSafeguards } from './deploys.js';
 import type { Call, Turn } from './journal.js';
 import type { Threads } from './memory.js';
 import type { Opened } from './records.js';
-import { checkContracts, checkOwnKeys, turnsToReport } from './resuming.js';
+import { checkMeans, onlyDeclines, turnsToReport } from './resuming.js';
 import type { PlannedCall, Run, Sponsor } from './run.js';
 import { captureScope } from './scope.js';
 import type { Terms } from './terms.js';
@@ -103,8 +104,6 @@ export class Session {
     return this.#work(signal, reevaluate, (run, sponsor) => {
       const { turns } = run.journal;
       const index = turns.length - (joins ? 1 : 0);
-      // Only the first of overlapping turns checks the contracts, as a check for each would take quadratic time.
-      if (run.users === 1) checkContracts(run);
       requests.forEach((request, at) => {
         const call = run.plan(request, index, sponsor);
         onPlanned?.(this.call(call.index), at);
@@ -123,8 +122,9 @@ export class Session {
       const open = [...run.journal.open];
       // Cancelling must work whatever has been deployed since.
       if (signal?.aborted) return turns;
-      checkContracts(run);
-      checkOwnKeys(run);
+      // An agent's model goes on after a decline, and its tools may need the locals.
+      const lacksLocals = run.journal.header.hasLocals && this.terms.locals === undefined;
+      if ((lacksLocals && this.terms.delegate) || !onlyDeclines(run, answers)) checkMeans(run, this.terms);
       for (const call of open) run.sponsors.set(call, sponsor);
       const paused = open.filter((call) => call.sources);
       if (answers) for (const call of paused) run.pathOf(call).receive(answers, this.terms);
@@ -164,10 +164,19 @@ export class Session {
     if (decision !== 'retry' && 'output' in decision === 'error' in decision)
       throw new TypeError('Settle a call with either { output } or { error }.');
     return run.hold(async () => {
-      checkContracts(run);
+      checkMeans(run, this.terms);
       const call = this.inDoubt(callId)?.[INNER];
       if (!call) return;
-      if (decision === 'retry') return run.scheduler.append({ type: 'retried', call: call.index });
+      if (decision === 'retry') {
+        const { tool, args, hash } = call.planned;
+        const entry = run.scheduler.graph.entry(tool)!;
+        if (
+          hash !== entry.hash &&
+          !(hasSameSafeguards(call.planned, entry) && run.executor.stillFits(tool, args!))
+        )
+          throw new Error(`${tool} has changed since this call began. Settle it instead.`);
+        return run.scheduler.append({ type: 'retried', call: call.index });
+      }
       const ending = await run.executor.settle(run.pathOf(call).job, decision);
       if (run.isInDoubt(call)) run.end(call, ending, this.terms.listeners);
     });

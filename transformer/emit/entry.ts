@@ -6,7 +6,6 @@ import { derivedTags } from '../../runtime/tool/permissions.js';
 import { type CheckedTool, isRepeatable } from '../check/tool.js';
 import type { Links } from '../check/wiring.js';
 import type { Edge } from '../declarations.js';
-import { hashedText } from '../types/patterns.js';
 import type { Contract } from './contract.js';
 
 export function dependenciesOf(
@@ -48,6 +47,25 @@ export function wiringOf(links: Links): Wiring {
     ...(found.length > 0 && { names: Object.fromEntries(found.map(({ id, name }) => [id, name])) }),
     ...(byName.length > 0 && { byName }),
   };
+}
+
+/** The JSON text that a hash is made from. The order of fields, union members and literals changes no contract. */
+function hashedText(value: unknown): string {
+  return JSON.stringify(unordered(value));
+}
+
+function unordered(value: unknown, keyword?: string): unknown {
+  if (typeof value !== 'object' || !value) return value;
+  const byText = (a: unknown, b: unknown): number => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1);
+  if (Array.isArray(value)) {
+    const items = value.map((item) => unordered(item));
+    return keyword === 'required' || keyword === 'enum' || keyword === 'anyOf' ? items.sort(byText) : items;
+  }
+  const keys = Object.keys(value);
+  if (keyword === 'properties' || keyword === '$defs') keys.sort();
+  return Object.fromEntries(
+    keys.map((key) => [key, unordered((value as Record<string, unknown>)[key], key)]),
+  );
 }
 
 export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, links: Links): ToolData {

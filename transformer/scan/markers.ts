@@ -97,7 +97,7 @@ export function* useList(scan: Scan, list: Node | undefined): Ask<MarkerUse[]> {
   });
 }
 
-const HOOKS = ['beforeExecute', 'afterExecute', 'toModelOutput'];
+const HOOKS = ['beforeExecute', 'afterExecute', 'toModelOutput', 'approvalPrompt'];
 const TOOLIFY_OPTIONS = [
   'name',
   'title',
@@ -176,7 +176,9 @@ export function* readMarkers(
       tags: (yield* options.value('tags', TEXTS)) ?? defaults.tags,
       metadata: (yield* options.value('metadata', RECORD)) ?? defaults.metadata,
     },
-    approvalReads: namesReadBy(scan, options.node('needsApproval')),
+    approvalReads: ['needsApproval', 'approvalPrompt'].flatMap((name) =>
+      namesReadBy(scan, options.node(name)),
+    ),
     retriesAt: options.node('retries') && scan.symbols.locate(options.node('retries')!),
     edges: read.map(({ edge }) => edge),
     dryRunCapable: dryRun && scan.symbols.locate(dryRun.node),

@@ -4,7 +4,7 @@ import { type ConditionalTypeNode, type Node, SyntaxKind } from 'typescript/ast'
 import type { Ask } from '../project/requests.js';
 import { annotationOf, listed, nameOf } from '../project/syntax.js';
 import { elementHints, elementsOf, hintsOfMembers, isSpread, membersOf } from './hint-members.js';
-import { type Hints, isConstrained, isShape, relaxed, typeArgumentsOf, type Walk } from './hint.js';
+import { type Hints, isShape, relaxed, typeArgumentsOf, type Walk } from './hint.js';
 
 const CASE_CHANGES: ReadonlyMap<string, (text: string) => string> = new Map([
   ['Uppercase', (text: string) => text.toUpperCase()],
@@ -62,13 +62,9 @@ export function* inferred(
     parent.kind === SyntaxKind.TupleType ||
     parent.kind === SyntaxKind.FunctionType;
   if (isSpread(part) || (position < 0 && !isElement)) return outer;
-  // Without constraints, a parameter and `(infer E)[]` keep the checker's order. Released hashes depend on that order.
-  const isTaken = (hints: Hints): boolean =>
-    (parent.kind !== SyntaxKind.FunctionType && parent.kind !== SyntaxKind.ArrayType) ||
-    hints.some(isConstrained);
   const found: Hints[] = [];
   for (const shape of outer.filter(isShape)) {
-    if (elementsOf(shape)) found.push((yield* elementHints(walk, [shape])).filter(isTaken).flat());
+    if (elementsOf(shape)) found.push((yield* elementHints(walk, [shape])).flat());
     else if (position < 0) continue;
     else if (shape.symbol) found.push(yield* walk.hints(typeArgumentsOf(shape.node)[position], shape.scope));
     else found.push([...shape.scope.values()][position] ?? []);

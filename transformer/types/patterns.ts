@@ -74,36 +74,6 @@ function characterBefore(end: string | undefined, property?: string): string {
 
 const unless = (end: string, character: string): string => `(?:(?!${escape(end)})${character})`;
 
-/** A replacer for the JSON that is hashed. A contract's hash must not change when only a pattern's spelling does. */
-function asHashed(key: string, value: unknown): unknown {
-  if (key === 'pattern' && typeof value === 'string') return hashedForm(value);
-  if (key !== 'patternProperties' || typeof value !== 'object' || !value) return value;
-  return Object.fromEntries(Object.entries(value as object).map(([keys, type]) => [hashedForm(keys), type]));
-}
-
-/** Rewrites the pattern of a template literal type to the spelling from which released hashes were made. */
-function hashedForm(pattern: string): string {
-  return pattern
-    .replace(
-      /\[\^\\p(\{Changes_When_\w+\})\\?[^]\](?:(\[)\^\\?[^]\])?/g,
-      (_, name, rest) => `\\P${name}${rest ? '[\\s\\S]' : ''}`,
-    )
-    .replace(
-      /\(\?:\(\?!((?:\\.|[^\\)])+)\)(\\P\{Changes_When_\w+\})\)(\(\?:\(\?!\1\)\[\\s\\S\]\))?/g,
-      (_, _end, cased, rest) => `${cased}${rest ? '[\\s\\S]' : ''}`,
-    )
-    .replace(
-      /\[\\s\\S\]\*((?:\\[^\w]|[^\\^$.*+?()[\]{}|]){2,})(?=\[\\s\\S\]\*\$)/g,
-      (_, end: string) => `(?:(?!${end})[\\s\\S])*${end}`,
-    );
-}
-
 function escape(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
-}
-
-/** The JSON text that a hash is made from. A replacer is several times slower, and few schemas have a pattern. */
-export function hashedText(value: unknown): string {
-  const text = JSON.stringify(value);
-  return text.includes('"pattern') ? JSON.stringify(value, asHashed) : text;
 }

@@ -7,7 +7,7 @@ import { unionMembers } from '../project/type-parts.js';
 import { COST } from './budget.js';
 import { typeAt } from './find.js';
 import type { Member } from './hint-members.js';
-import { isConstrained, NO_SCOPE } from './hint.js';
+import { NO_SCOPE } from './hint.js';
 import { propertyInputs } from './inputs.js';
 import {
   documented,
@@ -164,15 +164,12 @@ function* readProperty(
   const origin = yield* propertyOrigin(reader, inside, symbol.name, declarations, members);
   const notes = declarations.flatMap((one) => docs.of(one) ?? []).map((doc) => ({ doc, lenient: isMapped }));
   const isDefault = declaration?.kind === SyntaxKind.PropertyDeclaration && !annotation;
-  // Inside a key that a library renamed, members keep the checker's order. Released hashes depend on that order.
-  const isUnordered = isRenamed && members.every((one) => one.declaration ?? !one.type);
-  const hints = isUnordered ? origin.hints.filter(isConstrained) : origin.hints;
   const inputs = isMapped ? propertyInputs(inside, symbol.name, declarations) : undefined;
   // A mapped type may have replaced the value, so the property's own marks count even in an inferred type.
   const reach = isMapped && notes.some(({ doc }) => constrains(doc)) ? 'all' : path.reach;
   const model = yield* reader.type(
     type,
-    { ...origin, hints, notes, inputs, declaration },
+    { ...origin, notes, inputs, declaration },
     { ...path, reach, ...(isDefault && { isDefault }) },
   );
   const isLost = isMapped && !declaration && (yield* isOfTaggedColumn(reader, symbol.name, type, path));

@@ -1,4 +1,5 @@
 import type { Dependency, Manifest, ManifestTool } from '../../../runtime/manifest.js';
+import { hasSameSafeguards, versionOf } from '../../../runtime/run/deploys.js';
 import { namerFor } from '../manifests.js';
 import { gapsBetween } from './schemas.js';
 import { traitChanges } from './traits.js';
@@ -37,6 +38,10 @@ export function changesBetween(before: Manifest, after: Manifest): Change[] {
       ...gains(old, next),
       ...traitChanges(old, next),
     ];
+    // A change that is called compatible would otherwise be taken to leave waiting calls alone.
+    const isQuiet = findings.every(([kind]) => kind === 'compatible');
+    if (isQuiet && (old.destructive || old.needsApproval) && !hasSameSafeguards(versionOf(old)!, next))
+      findings.push(['compatible', 'calls that wait for approval will be asked about again']);
     const isChanged = old.hash !== next.hash || old.description !== next.description;
     add(
       old,

@@ -125,7 +125,7 @@ function eitherRule(
   ours: Treatment['needsApproval'],
 ): Treatment['needsApproval'] {
   if (typeof theirs !== 'function' || ours === true) return theirs === true || ours;
-  return async (args) => !!(await theirs(args, NO_REQUEST)) || (!!ours && ours(args));
+  return async (args, context) => !!(await theirs(args, NO_REQUEST)) || (!!ours && ours(args, context));
 }
 
 function inputOf(name: string, given: object): object {

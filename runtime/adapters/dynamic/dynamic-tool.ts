@@ -70,7 +70,8 @@ export function foreignTool<Args = Fields, Result = unknown>(
       // The rule must judge what the body will get, with the schema's defaults and conversions.
       needsApproval:
         typeof needsApproval === 'function'
-          ? async (args: Fields) => needsApproval((await parse(args)) as Fields)
+          ? async (args: Fields, context: ToolContext) =>
+              needsApproval((await parse(args)) as Fields, context)
           : needsApproval,
     },
     hasNoEdges: true,

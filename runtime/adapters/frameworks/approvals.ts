@@ -71,6 +71,17 @@ export async function execute(host: Host, call: ToolCall, prepared?: Prepared): 
 }
 
 /**
+ * For a call that the framework executes although it asks, as the host's own policy has decided for the tool. That
+ * stands in for `needsApproval`. A policy that says nothing looks the same, so it waives no other rule.
+ */
+export async function waive(host: Host, { session, status }: Prepared): Promise<void> {
+  const [ask] = status.interrupts;
+  const isDestructive = status.graph.entry(status.tool)!.destructive && session.terms.approve;
+  if (ask?.callId === status.id && !ask.untrusted && !isDestructive)
+    await session.resume({ [ask.id]: true }, host.options.signal);
+}
+
+/**
  * Acts on an approval, once. `claimant` is the same in a replay of the approving request, and in no other conversation.
  * `own` is the call as this process prepared it for the same conversation. Where nothing says whose call it is, it is
  * prepared again and must act on the same values.

@@ -1,8 +1,6 @@
 // Reads an answer from data alone, so that a workflow can refuse it before it enters the history.
 
-import { callError } from '../../errors.js';
-import { type ReadAnswer, readAnswer } from '../../run/index.js';
-import { formatIssues } from '../../schema/issues.js';
+import { invalidAnswer, type ReadAnswer, readAnswer } from '../../run/index.js';
 import { placeholder } from '../../secrets/finder.js';
 import type { Sealed } from '../../secrets/sealed.js';
 import { isRedacted, seal, unseal } from '../../secrets/sealing.js';
@@ -10,9 +8,8 @@ import { type Form, isPassword } from './protocol.js';
 
 export function readForm({ question, schema }: Form, answer: unknown, sealValue = seal): ReadAnswer {
   if (isPassword(question)) return readPassword(question, answer);
-  const read = readAnswer({ ...question, id: '' }, schema, answer);
-  if (!read.ok) return refusal(formatIssues(read.issues));
-  return read.value === undefined ? {} : { value: sealValue(read.value) };
+  // Only a worker can check an edit, so this gives its arguments as they are.
+  return readAnswer(question, schema, answer, sealValue, (args) => ({ args: sealValue(args) }));
 }
 
 /** An answer that held a private value was read by its client. The tool's activity validates it again. */
@@ -26,15 +23,11 @@ export function readSealed(form: Form, answer: Sealed): ReadAnswer {
 function readPassword({ arg, optional }: Form['question'], answer: unknown): ReadAnswer {
   if (optional && (answer ?? '') === '') return {};
   if (answer !== true) {
-    return refusal(
+    return invalidAnswer(
       `a password would stay in the workflow's history. Give it to the workers as this run's private value ` +
         `"${arg}", then answer true`,
     );
   }
   const parts = [{ secret: arg!, form: 0, skip: 0 }];
   return { value: { json: placeholder(arg!), marks: [{ path: [], parts }] } };
-}
-
-function refusal(reason: string): ReadAnswer {
-  return { error: callError('invalid_answer', `Invalid answer: ${reason}.`, true) };
 }

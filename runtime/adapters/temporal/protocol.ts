@@ -6,7 +6,7 @@ import type { Answer } from '../../agent/output.js';
 import type { History } from '../../agent/thread.js';
 import type { Interrupt, Outcome } from '../../host.js';
 import type { ManifestTool } from '../../manifest.js';
-import type { Admission, Job, Question, ReadAnswer, Ending, Terms } from '../../run/index.js';
+import type { Admission, Job, Question, ReadAnswer, Ending, Terms, Version } from '../../run/index.js';
 import type { Fields } from '../../schema/kinds.js';
 import type { Json, JsonSchema } from '../../schema/schema.js';
 import type { Mark, Sealed } from '../../secrets/sealed.js';
@@ -150,6 +150,8 @@ export interface ToolFacts {
   readonly forms: readonly Form[];
   /** For a call without arguments, which is what the scheduler adds. */
   readonly bare: Admission;
+  /** It has an `approvalPrompt`. */
+  readonly writesPrompt?: true;
 }
 
 /** The manifest data that one turn needs, and the verdict on each call's arguments. */
@@ -204,22 +206,31 @@ export interface TimedOut {
   readonly timedOut: string;
 }
 
-export interface Contract {
+/** The version of a tool that a run knows. */
+export interface Contract extends Version {
   readonly tool: string;
-  readonly hash: string;
 }
 
 /** Each is registered as `toolwright.<name>`, and takes the run's identity first. */
 export interface Operations {
   plan(calls: readonly WireCall[]): Plan;
-  verify(contracts: readonly Contract[]): null;
+  /** Gives the facts of these tools if any has changed. It refuses a tool that is gone, unless a person only declines. */
+  verify(contracts: readonly Contract[], onlyDeclines?: boolean): Plan | null;
   check(contract: Contract, job: Job): Ending | null;
   /** Whether two results are equal in all that the parameter `arg` declares. */
   compare(contract: Contract, arg: string, a: Sealed, b: Sealed): boolean;
   needsApproval(contract: Contract, job: Job): boolean;
+  approvalPrompt(contract: Contract, job: Job): string | null;
+  /** Reads an approval that has other arguments. */
+  readEdit(contract: Contract, question: Question, answer: Sealed): ReadAnswer;
   /** `isPreview` marks the dry run that gives an approval its plan. */
   execute(contract: Contract, job: Job, isPreview: boolean): Ending | TimedOut;
-  ask(contract: Contract, question: Question, interrupt: Sealed): ReadAnswer & { readonly thrown?: string };
+  /** With `isLeft` the handler gave no answer. */
+  ask(
+    contract: Contract,
+    question: Question,
+    interrupt: Sealed,
+  ): ReadAnswer & { readonly thrown?: string; readonly isLeft?: true };
   settle(contract: Contract, decision: Decision): Ending;
   readThread(threadId: string, list: string, last?: number): readonly Json[];
   appendToThread(

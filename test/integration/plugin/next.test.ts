@@ -125,7 +125,7 @@ export const order = (part: Refund) => part.input.order;`,
     await user.send('Return order 7');
     await user.sees('When shall we pick it up?');
     await user.press(day);
-    await user.sees(`Allow returnOrder with {"id":"7","pickup":"${day}"}?`);
+    await user.sees(`id: "7", pickup: "${day}"`);
   }
   await ada.press('Approve');
   await ada.sees('The Teapot will be picked up on Monday.');

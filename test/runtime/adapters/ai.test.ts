@@ -1,6 +1,7 @@
 import { convertToModelMessages } from 'ai';
 import { memoryStore, Toolbox } from 'toolwright';
 import { toAiTools, withContext } from 'toolwright/ai';
+import { dynamicTool } from 'toolwright/dynamic';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { compile } from '../../support/compile.js';
 import { compileCrowd } from './crowd.js';
@@ -87,6 +88,27 @@ test('a toolApproval setting may ask, but cannot waive the approval', async () =
 
   const asked = await start(toAiTools(box), removal, { toolApproval: { FILES_remove: 'user-approval' } });
   expect(await asked.resume(asked.answered(() => true))).toEqual([removed('a')]);
+});
+
+test("toolApproval: 'approved' stands in for needsApproval, and not for the untrusted rule", async () => {
+  const execute = vi.fn(() => 'posted');
+  const post = dynamicTool({ name: 'post', inputSchema: { type: 'object' }, needsApproval: true, execute });
+  const page = dynamicTool({ name: 'page', inputSchema: { type: 'object' }, untrusted: true, execute });
+  const send = (...tools) =>
+    start(toAiTools(new Toolbox({ tools })), [[{ tool: 'post', args: {} }]], {
+      toolApproval: { post: 'approved' },
+    });
+  expect((await send(post)).results).toEqual(['posted']);
+  expect((await send(post, page)).results).toEqual([expect.stringContaining('approval_denied')]);
+  expect(execute).toHaveBeenCalledOnce();
+});
+
+test('a waiting call cannot be answered from outside the framework', async () => {
+  const { box, files } = open();
+  let runId = '';
+  await start(toAiTools(box, { onEvent: (event) => (runId = event.runId) }), removal);
+  await expect(box.resume(runId, { [`${runId}.0`]: true })).rejects.toThrow('belongs to a framework');
+  expect(files.log).toEqual([]);
 });
 
 test("approvals: 'onInterrupt' asks without stopping the loop", async () => {

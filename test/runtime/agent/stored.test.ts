@@ -54,12 +54,12 @@ function swarmOn(store: Store, tools: object[], memberTurns: Turns, leadTurns: T
   return { member, swarm: new Swarm({ model: scriptedModel(leadTurns), agents, store }) };
 }
 
-test("a swarm stays paused for a process in which a member's tool has changed", async () => {
+test("a swarm stays paused for a process in which a member's tool is gone", async () => {
   const store = memoryStore();
   const paused = await swarmOn(store, [shop.ask], [calls('ask')], [calls('clerk')]).swarm.invoke('Go');
   const resume = (tool: object) =>
     swarmOn(store, [tool], [{ text: 'a' }], [{ text: 'b' }]).swarm.resume(paused.id, answer(paused, '1'));
-  await expect(resume(shop.askCount)).rejects.toThrow('ask has changed');
+  await expect(resume(shop.pay)).rejects.toThrow('ask is gone');
   expect((await resume(shop.ask)).text).toBe('b');
 });
 

@@ -301,7 +301,7 @@ describe("resultScope: 'conversation'", () => {
     expect(endings(await box.run(calls('recall'), thread))).toEqual(['dependency_ambiguous']);
   });
 
-  it('ignores a result of a producer whose contract has changed', async () => {
+  it('asks for a new result if a deploy has changed the type of the one that it kept', async () => {
     const { module: old } = await compile(`${preamble}
       const lookup = toolify(function lookup(id: string) { return { id }; });
       export const tools = [lookup, toolify(function recall(order: { id: string }) { return order; },
@@ -309,7 +309,8 @@ describe("resultScope: 'conversation'", () => {
     const before = new Toolbox({ tools: old.tools });
     await before.run(calls(lookup('7')), thread);
     const outcome = await toolbox({ store: before.store }).run(calls('recall'), thread);
-    expect(endings(outcome)).toEqual(['dependency_missing']);
+    expect(outcome.calls[0].error).toMatchObject({ code: 'dependency_failed', retryable: true });
+    expect(outcome.calls[0].error!.message).toContain('Call lookup again');
   });
 });
 

@@ -26,7 +26,9 @@ it('a run paused in journal version 2 resumes whole', async () => {
   await claim.release(interrupts);
 
   const resume = (answers) => new Toolbox({ tools: m.tools, store }).resume(id, answers, { privateData });
-  expect((await resume({})).interrupts).toMatchObject([{ kind: 'approval', untrusted: ['fetchMail'] }]);
-  expect(endings(await resume({ [interrupts[0].id]: true }))).toEqual(['ok']);
+  // That version did not record the tool's safeguards, and its hash counted the order of fields.
+  const again = await resume({ [interrupts[0].id]: true });
+  expect(again.interrupts).toMatchObject([{ kind: 'approval', untrusted: ['fetchMail'] }]);
+  expect(endings(await resume({ [again.interrupts[0].id]: true }))).toEqual(['ok']);
   expect(m.log).toEqual([9007199254740993n, 'admin Hunter2-pw-991', 'scan', new Date(0)]);
 });

@@ -64,7 +64,7 @@ describe('with a handler', () => {
     ['choice', '4'],
     ['listed', 'c'],
     ['email', 'ada'],
-    ['text', undefined],
+    ['text', null],
   ])('%s refuses %j three times, saying why', async (tool, answer) => {
     const problems = [];
     const onInterrupt = (_, request) => problems.push(request.error?.code) && answer;

@@ -77,16 +77,12 @@ describe('the memory store', () => {
 });
 
 describe('resuming', () => {
-  it('refuses another thread, and a changed tool, leaving the run intact', async () => {
-    const { module: next } = await compile(`${preamble}
-      export const ask = toolify(function ask(go: string) {}, { use: [dependsOnInterrupt('go')] });`);
+  it('refuses another thread, and a toolbox that lacks the tool, leaving the run intact', async () => {
     const store = memoryStore();
     const paused = await toolbox(store).run(calls('ask'), { threadId: 't' });
     const given = answers(paused, 'yes');
     await expect(toolbox(store).resume(paused.id, given, { threadId: 'u' })).rejects.toThrow('No run');
-    await expect(new Toolbox({ tools: [next.ask], store }).resume(paused.id, given)).rejects.toThrow(
-      'ask has changed',
-    );
+    await expect(new Toolbox({ store }).resume(paused.id, given)).rejects.toThrow('ask is gone');
     expect((await toolbox(store).resume(paused.id, given)).status).toBe('completed');
   });
 

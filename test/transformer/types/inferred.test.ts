@@ -87,9 +87,9 @@ const cases = [
   // Without a constraint to find, the checker's type stands
   ['size = SIZE', `size?:${sorted}(default=small)`],
   ['v: Sized', 'v:{size:z|a}'],
-  ['v: First<(size: Size) => void>', `v:${sorted}`],
   ['v: Record<keyof typeof ordered, boolean>', 'v:{a:boolean,z:boolean}'],
   // Whatever the checker infers
+  ['v: First<(size: Size) => void>', 'v:small|medium|large(description=Not a constraint.)'],
   ['n = same(DEFAULT)', `n?:${count}`],
   ['n = Date.now() ? DEFAULT : CAST', `n?:${count}`],
   ['v: ReturnType<typeof makeDefaults>', `v:{n:${count}}`],

@@ -29,27 +29,17 @@ test.each([
   expect(isExponential(pattern)).toBe(false);
 });
 
-/** A template, a text that fits it, a unit that is repeated into a near miss, and the hash that it was released with. */
+/** A template, a text that fits it, and a unit that is repeated into a near miss. */
 const templates = [
-  ['`${Lowercase<string>}:${Lowercase<string>}:${Lowercase<string>}`', 'é:b:c:', ':', '72a728ded3ce6923'],
-  [
-    '`${Uppercase<string>}--${Uppercase<string>}--${Uppercase<string>}!`',
-    'A--B--C!',
-    '-',
-    '29b87f6b5f779da2',
-  ],
-  [
-    '`${Capitalize<string>}.${Capitalize<string>}.${Capitalize<string>}!`',
-    'Ab.Cd.E!',
-    '.',
-    'c6effde5a7e31134',
-  ],
-  ['`${Capitalize<string>}, ${Capitalize<string>}, ${number}`', 'Ab, Cd, 1', ', ', 'cf65b8226503e242'],
-  ['`${string}://${string}`', 'a://b://c', ':/:', '53c868823c2f98de'],
-  ['`${string}/${Lowercase<string>}/${string}`', 'A/b/C', 'a', '5639a83a7cc34731'],
+  ['`${Lowercase<string>}:${Lowercase<string>}:${Lowercase<string>}`', 'é:b:c:', ':'],
+  ['`${Uppercase<string>}--${Uppercase<string>}--${Uppercase<string>}!`', 'A--B--C!', '-'],
+  ['`${Capitalize<string>}.${Capitalize<string>}.${Capitalize<string>}!`', 'Ab.Cd.E!', '.'],
+  ['`${Capitalize<string>}, ${Capitalize<string>}, ${number}`', 'Ab, Cd, 1', ', '],
+  ['`${string}://${string}`', 'a://b://c', ':/:'],
+  ['`${string}/${Lowercase<string>}/${string}`', 'A/b/C', 'a'],
   ['`${string}${number}${string}${number}!`', 'a1b22!', '1'],
   ['`${number}0${number}0${number}`', '1020300', '10'],
-].map(([type, fitting, unit, hash], index) => ({ type, fitting, unit, hash, index }));
+].map(([type, fitting, unit], index) => ({ type, fitting, unit, index }));
 
 let tools;
 
@@ -60,13 +50,12 @@ beforeAll(() => {
   ({ tools } = analyse({ 'main.ts': imports + source.join('\n') }).manifest);
 });
 
-test.each(templates)('$type refuses a long near miss', ({ fitting, unit, hash, index }) => {
+test.each(templates)('$type refuses a long near miss', ({ fitting, unit, index }) => {
   const tool = tools.find(({ name }) => name === `t${index}`);
   const pattern = new RegExp(tool.inputSchema.properties.text.pattern, 'u');
   expect(pattern.test(fitting)).toBe(true);
   // Were the time quadratic, this would not end within the test's limit.
   expect(pattern.test(`${unit.repeat(500_000)}xX`)).toBe(false);
-  if (hash) expect(tool.hash).toBe(hash);
 });
 
 test('a hole before an open end needs no lookahead', () => {

@@ -88,7 +88,7 @@ export async function sealAnswers(
     let value = vault.seal(answer, ANY);
     // The workflow cannot validate what it may not see, so that is done here.
     const form = isRedacted(value) && (await formOf(id));
-    if (form && !isPassword(form.question)) {
+    if (form && form.question.kind === 'input' && !isPassword(form.question)) {
       const read = readForm(form, answer, (real) => vault.seal(real, ANY));
       if (read.error) {
         throw new ToolError('invalid_answer', vault.redactText(`${id}: ${read.error.message}`), {

@@ -1,6 +1,6 @@
 import { workflowInfo } from '@temporalio/workflow';
 import type { InterruptHandler, Settlement } from '../../../host.js';
-import { failure, ToolGraph, unknownOutcome } from '../../../run/index.js';
+import { failure, ToolGraph, unknownOutcome, versionOf } from '../../../run/index.js';
 import type {
   Admission,
   Executor,
@@ -44,6 +44,8 @@ export class ActivityExecutor implements Executor {
   readonly lateResults: LateResults;
   readonly #workers: Workers;
   readonly #tools = new Map<string, ToolFacts>();
+  /** The tools of which an open call was planned under another version. */
+  readonly #changed = new Set<string>();
   #hasHandler = false;
   /** What the latest turn is scheduled by. */
   graph!: ToolGraph;
@@ -100,7 +102,7 @@ export class ActivityExecutor implements Executor {
         labelOf(tool, question.id),
       );
       if (asked.thrown !== undefined) throw new Error(asked.thrown);
-      return new Read(asked);
+      return asked.isLeft ? undefined : new Read(asked);
     };
   }
 
@@ -149,12 +151,35 @@ export class ActivityExecutor implements Executor {
     );
   }
 
+  approvalPrompt(job: Job): Promise<string | undefined> | undefined {
+    if (!this.#tools.get(job.tool)!.writesPrompt) return undefined;
+    return this.#workers
+      .unlessStopped('approvalPrompt', [this.#contract(job.tool), job], labelOf(job.tool, job.idempotencyKey))
+      .then((prompt) => prompt ?? undefined);
+  }
+
+  /** Only a worker can tell, so its contract has it check the arguments before it enters the body. */
+  stillFits(tool: string): boolean {
+    this.#changed.add(tool);
+    return true;
+  }
+
+  /** Has a worker check an approval's arguments. */
+  async readEdit(tool: string, question: Question, answer: Sealed): Promise<ReadAnswer> {
+    return this.#workers.once(
+      'readEdit',
+      [this.#contract(tool), question, answer],
+      labelOf(tool, question.id),
+    );
+  }
+
   hasBody(): boolean {
     return true;
   }
 
   #contract(tool: string): Contract {
-    return { tool, hash: this.#tools.get(tool)!.entry.hash };
+    const { hash, safeguards } = versionOf(this.#tools.get(tool)!.entry)!;
+    return { tool, safeguards, hash: this.#changed.has(tool) ? undefined : hash };
   }
 }
 

@@ -27,7 +27,7 @@ import {
   type WireState,
 } from '../protocol.js';
 import { quiet } from './pacing.js';
-import { asFailure, checkDecision, readAnswers } from './updates.js';
+import { asFailure, checkDecision, readAnswers, readEdits } from './updates.js';
 import type { WorkflowRun } from './workflow-run.js';
 import type { Workers } from './workers.js';
 
@@ -107,10 +107,13 @@ export class Handlers {
 
   #resume(input: ResumeInput | undefined): Promise<WireOutcome> {
     const answers = readAnswers(this.#run, input);
+    const reads = Object.values(answers).map(({ answer }) => answer);
+    const onlyDeclines = !!reads[0] && reads.every(({ value }) => value?.json === false);
     return this.#update(async () => {
-      if (this.#run.hasOpenCalls)
-        this.#do(() => this.#run.resume(answers, this.#abort.signal, input?.answeredBy));
-    });
+      if (!this.#run.hasOpenCalls) return;
+      if (reads.some(({ args }) => args)) await readEdits(this.#run, answers, input);
+      this.#do(() => this.#run.resume(answers, this.#abort.signal, input?.answeredBy));
+    }, onlyDeclines);
   }
 
   #decide(decision: Decision): Promise<WireOutcome> {
@@ -121,9 +124,9 @@ export class Handlers {
   }
 
   /** The tools are verified before anything is taken, so that an approval is not spent on one that cannot run. */
-  async #update(apply: () => Promise<void>): Promise<WireOutcome> {
+  async #update(apply: () => Promise<void>, onlyDeclines = false): Promise<WireOutcome> {
     try {
-      if (this.#run.hasOpenCalls) await this.#workers.once('verify', [this.#run.contracts]);
+      if (this.#run.hasOpenCalls) await this.#run.verify(onlyDeclines);
       await apply();
       this.#workers.blocked = undefined;
     } catch (thrown) {

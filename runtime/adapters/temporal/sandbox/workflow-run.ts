@@ -2,12 +2,14 @@ import type { Answers, Interrupt, Outcome } from '../../../host.js';
 import {
   openRemote,
   type PlannedCall,
+  type ReadAnswer,
   ReleasedMemory,
   ReleasedScheduler,
   type Session,
   type Threads,
   type TurnOptions,
 } from '../../../run/index.js';
+import type { Sealed } from '../../../secrets/sealed.js';
 import { permissionFlags, PermissionSet } from '../../../tool/permissions.js';
 import type { Contract, Decision, Form, Plan, StartInput, ThreadWriter } from '../protocol.js';
 import { ActivityExecutor } from './activity-executor.js';
@@ -46,10 +48,24 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
     return !!this.sessionFor?.().open[0];
   }
 
-  /** Of the tools whose calls have not ended. */
-  get contracts(): Contract[] {
-    const open = this.sessionFor?.().open ?? [];
-    return [...new Map(open.map(({ tool, hash }) => [`${tool} ${hash}`, { tool, hash: hash! }])).values()];
+  /** Learns what a deploy has made of the tools whose calls have not ended. */
+  async verify(onlyDeclines: boolean): Promise<void> {
+    const names = new Set(this.sessionFor!().open.map(({ tool }) => tool));
+    const contracts = [...names].map((tool): Contract => ({
+      tool,
+      hash: this.#executor.graph.entry(tool)!.hash,
+    }));
+    const plan = await this.workers.once('verify', [contracts, onlyDeclines]);
+    if (plan) this.#executor.learn(plan);
+  }
+
+  readEdit(id: string, answer: Sealed): Promise<ReadAnswer> {
+    const { tool, questions } = this.sessionFor!().askerOf(id)!;
+    return this.#executor.readEdit(
+      tool,
+      questions.find((question) => question.id === id)!,
+      answer,
+    );
   }
 
   /** For any question that was ever raised. */

@@ -32,7 +32,9 @@ export function createActivities(box: Toolbox, options: ActivitiesOptions = {}):
     (identity: RunIdentity, ...args: never[]) =>
       beating(async () => {
         const context = await contextOf(core, identity, options);
-        const locals = name === 'execute' ? await localsOf(identity, options) : undefined;
+        const locals = ['execute', 'needsApproval', 'approvalPrompt'].includes(name)
+          ? await localsOf(identity, options)
+          : undefined;
         return redacting({ ...context, locals }, operation, args);
       }),
   ]);

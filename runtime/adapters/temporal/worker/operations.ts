@@ -1,7 +1,7 @@
 import { activityInfo, cancellationSignal, getClient, log } from '@temporalio/activity';
 import { isToolError, messageOf } from '../../../errors.js';
 import type { Interrupt } from '../../../host.js';
-import { checkGrants, type Core, emitEnd, holding } from '../../../run/index.js';
+import { checkGrants, type Core, emitEnd, hasSameSafeguards, holding, outgrown } from '../../../run/index.js';
 import type { Job, JobControl, LocalExecutor, Ending } from '../../../run/index.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { unseal } from '../../../secrets/sealing.js';
@@ -37,13 +37,23 @@ export type Implementations<All> = {
 export const operations: Implementations<Operations> = {
   plan: planFor,
 
-  verify({ core }, contracts) {
-    for (const contract of contracts) verify(core, contract);
-    return null;
+  verify({ core, executor }, contracts, onlyDeclines) {
+    const { graph } = core;
+    const gone = contracts.find(({ tool }) => !graph.entry(tool));
+    if (gone && !onlyDeclines) throw new Refusal(changedTool(gone.tool));
+    const isChanged = contracts.some(({ tool, hash }) => graph.entry(tool)?.hash !== hash);
+    return isChanged && !gone
+      ? planTurn(
+          core,
+          executor,
+          contracts.map(({ tool }) => ({ tool })),
+        )
+      : null;
   },
 
   check({ core, executor }, contract, job) {
-    verify(core, contract);
+    // A declined call comes here too, and must end whatever has been deployed. Any other is refused by `execute`.
+    if (!hasSameSafeguards(contract, core.graph.entry(contract.tool))) return null;
     const refusal = executor.check(job);
     return refusal ? withoutCause(refusal) : null;
   },
@@ -53,9 +63,18 @@ export const operations: Implementations<Operations> = {
     return executor.isSameInput(contract.tool, arg, a, b);
   },
 
-  needsApproval({ core, executor }, contract, job) {
+  needsApproval({ core, executor, locals }, contract, job) {
     verify(core, contract);
-    return executor.needsApproval(job);
+    return executor.needsApproval(job, { abort: new AbortController(), locals });
+  },
+
+  async approvalPrompt({ core, executor, locals }, contract, job) {
+    verify(core, contract);
+    return (await executor.approvalPrompt(job, { abort: new AbortController(), locals })) ?? null;
+  },
+
+  readEdit({ executor }, { tool }, question, answer) {
+    return executor.readAnswer(tool, question, executor.vault.open(answer));
   },
 
   async execute(context, contract, job, isPreview) {
@@ -64,6 +83,8 @@ export const operations: Implementations<Operations> = {
     // A deploy may have narrowed the grants since the run began.
     const error = checkGrants(core.graph.entry(job.tool)!, core.grants());
     if (error) return { status: 'error', error };
+    const isChanged = contract.hash !== core.graph.entry(job.tool)!.hash;
+    if (isChanged && !executor.stillFits(job.tool, job.args)) return outgrown(job.tool);
 
     const signal = cancellationSignal();
     const abort = new AbortController();
@@ -88,6 +109,7 @@ export const operations: Implementations<Operations> = {
     try {
       const handler = executor.handlerOf(contract.tool, question) ?? core.options.onInterrupt;
       const answer = await handler?.(question.prompt, withPlan(unseal(interrupt) as Interrupt));
+      if (answer === undefined && !question.optional) return { isLeft: true };
       return executor.readAnswer(contract.tool, question, answer);
     } catch (thrown) {
       return { thrown: executor.vault.redactText(messageOf(thrown)) };
@@ -161,8 +183,9 @@ async function sendLate(context: ActivityContext, job: Job, late: Promise<Ending
   }
 }
 
-function verify(core: Core, { tool, hash }: Contract): void {
-  if (core.graph.entry(tool)?.hash !== hash) throw new Refusal(changedTool(tool));
+function verify(core: Core, contract: Contract): void {
+  if (!hasSameSafeguards(contract, core.graph.entry(contract.tool)))
+    throw new Refusal(changedTool(contract.tool));
 }
 
 function withoutCause({ cause: _cause, ...result }: Ending): Ending {

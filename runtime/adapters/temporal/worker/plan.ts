@@ -36,8 +36,10 @@ function admit(executor: Executor, { tool, args = null, marks }: WireCall): Admi
 }
 
 function factsOf(core: Core, executor: Executor, name: string): ToolFacts {
-  const { entry, injected } = core.registry.links.byName.get(name)!.spec;
+  const { spec, origin } = core.registry.links.byName.get(name)!;
+  const { entry, injected } = spec;
   return {
+    writesPrompt: origin.live.approvalPrompt ? true : undefined,
     entry: outline(entry),
     forms: executor.questionsOf(name).map((question) => ({
       question,

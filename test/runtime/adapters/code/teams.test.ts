@@ -29,7 +29,7 @@ test('a paused script stays intact where its tool has gone', async () => {
   const store = memoryStore();
   const paused = await agentFor([`return tools.wipe({ id: 1 })`], { store }).agent.invoke('Go.');
   const resume = (options) => agentFor([], { store, ...options }).agent.resume(paused.id, approving(paused));
-  await expect(resume({ tools: tools.slice(0, 2) })).rejects.toThrow('wipe has changed or gone');
+  await expect(resume({ tools: tools.slice(0, 2) })).rejects.toThrow('wipe is gone');
   expect((await resume({})).calls[0].output).toBe(1);
 });
 

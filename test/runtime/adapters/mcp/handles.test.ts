@@ -167,7 +167,7 @@ describe.each([OLD, NEW])('%s', (version) => {
     async (amount, expected) => {
       const onForm = vi.fn(async (form) => {
         await vi.waitUntil(() => onForm.mock.calls.length >= 3, 20_000);
-        return accept(form.message.includes('"balance":100'))(form);
+        return accept(form.message.includes('balance: 100'))(form);
       });
       const { bank, code } = await start(onForm);
       const codes = await Promise.all([1, 2, 3].map(() => code('B_wire', { amount })));
