@@ -32,14 +32,6 @@ const cases: [before: string, after: string, changes: string[]][] = [
     ['breaking: input t.value no longer accepts any number'],
   ],
   ['() => ({ a: 1 })', '() => ({ a: 1, b: 2 })', ['compatible: contract changed']],
-  [
-    '() => 1, { destructive: true }',
-    '() => 1, { destructive: true, needsApproval: true }',
-    [
-      'compatible: needs approval more often',
-      'compatible: calls that wait for approval will be asked about again',
-    ],
-  ],
   ['() => ({ a: 1, b: 2 })', '() => ({ a: 1 })', ['breaking: result.b may now be missing']],
   ['(): string => ""', '(): string | null => null', ['breaking: result may now be null']],
   ['() => 1', "() => 1, { permissions: ['read', 'export'] }", ['access: gains the permission export']],
@@ -76,6 +68,14 @@ const cases: [before: string, after: string, changes: string[]][] = [
     '() => 1, { timeoutMs: 5 }',
     "() => 1, { title: 'One', retries: 2 }",
     ['compatible: title is now "One"', 'compatible: has no timeoutMs now', 'compatible: retries is now 2'],
+  ],
+  [
+    '() => 1, { destructive: true }',
+    '() => 1, { destructive: true, needsApproval: true }',
+    [
+      'compatible: needs approval more often',
+      'compatible: calls that wait for approval will be asked about again',
+    ],
   ],
 ];
 
