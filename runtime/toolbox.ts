@@ -21,7 +21,16 @@ import type {
   Tool,
   ToolifyOptions,
 } from './marker-types.js';
-import { callPlainly, CORE, Core, type PlannedCall, showEnding } from './run/index.js';
+import {
+  callPlainly,
+  CORE,
+  Core,
+  historyOf,
+  type PlannedCall,
+  type RunHistory,
+  showEnding,
+  unknownRun,
+} from './run/index.js';
 import type { Store } from './stores/store.js';
 import type { ToolboxOptions } from './toolbox-options.js';
 import { bindTool, isToolset } from './tool/bind.js';
@@ -180,6 +189,13 @@ export class Toolbox {
   /** Runs a call that is `outcome_unknown` again, under the same `idempotencyKey`, and goes on with its run. */
   retry(id: string, callId: string, options: ResumeOptions = {}): Promise<Outcome> {
     return this.#resolve(id, callId, 'retry', options);
+  }
+
+  /** What a stored run has done so far, redacted. It neither waits for the run nor changes it. */
+  async history(id: string): Promise<RunHistory> {
+    const [run] = await this.store.runs({ id });
+    if (!run || !id) throw unknownRun(id);
+    return historyOf(run, await this.store.readRun(id), this.#core);
   }
 
   #resolve(

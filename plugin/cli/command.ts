@@ -43,6 +43,15 @@ export function refuseSource(path: string | undefined): void {
   );
 }
 
+export function requireFile(file: string): void {
+  if (!existsSync(file) || !statSync(file).isFile()) throw new UsageError(`There is no file ${file}.`);
+}
+
+export function portOf(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new UsageError(`"${text}" is not a port.`);
+  return Number(text);
+}
+
 /** The SDK's packages are optional peers. */
 export function needing<Module>(name: string, loading: Promise<Module>): Promise<Module> {
   return loading.catch((error: NodeJS.ErrnoException) => {

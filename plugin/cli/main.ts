@@ -41,7 +41,7 @@ const COMMANDS = new Map<string, Entry>(
     },
     graph: {
       usage: '[-p TSCONFIG | MANIFEST] [--html] [--out FILE]',
-      summary: 'Print the dependency graph as Mermaid, or as a page that also has the schemas.',
+      summary: 'Print the dependency graph as Mermaid, or as a page that also has what a model is sent.',
       load: () => import('./commands/graph.js'),
     },
     diff: {
@@ -59,6 +59,12 @@ const COMMANDS = new Map<string, Entry>(
       usage: 'FILE TOOL [ARGS] [TOOL ARGS]... [--dry-run]',
       summary: 'Call a tool of the toolbox that FILE exports by default. Further pairs call its producers.',
       load: () => import('./commands/call.js'),
+    },
+    dev: {
+      usage: 'FILE [--port PORT] [--locals JSON]',
+      summary:
+        'Serve a local page to see and try the toolbox or agent that FILE exports, and to read its runs.',
+      load: () => import('./commands/dev.js'),
     },
     mcp: {
       usage: 'FILE [--dry-run] [--http [--port PORT] [--host HOST] [--allow-host NAME]...] [-- ARGS]',

@@ -52,7 +52,7 @@ export function installHooks(settings: LoaderSettings): void {
  * Imports a user's module, with its tools compiled if it is TypeScript. Warnings go to standard error.
  * If the tools have errors, it rejects with an error whose `code` is `compile_failed` and whose message lists them.
  */
-export function importWithTools(file: string): Promise<Record<string, unknown>> {
-  installHooks({ onErrors: 'throw' });
+export function importWithTools(file: string, reportTo?: number): Promise<Record<string, unknown>> {
+  installHooks({ onErrors: 'throw', reportTo });
   return import(pathToFileURL(resolve(file)).href) as Promise<Record<string, unknown>>;
 }

@@ -1,4 +1,4 @@
-import { readFileSync, writeSync } from 'node:fs';
+import { readFileSync, writeFileSync, writeSync } from 'node:fs';
 import { createRequire, type LoadFnOutput } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -9,6 +9,14 @@ import { SOURCE_FILE, ToolBuild, type Transformed, TYPESCRIPT_FILE } from '../to
 
 export interface LoaderSettings {
   readonly onErrors: 'exit' | 'throw';
+  /** A file descriptor that gets each `LoadReport` as a line of JSON. Unlike a callback, it works from a thread of hooks. */
+  readonly reportTo?: number;
+}
+
+/** What a host needs in order to reload on an edit, and to show the build's warnings. */
+export interface LoadReport {
+  readonly files: readonly string[];
+  readonly warnings: readonly string[];
 }
 
 export interface Request {
@@ -74,6 +82,7 @@ export class Loader {
   /** Gives nothing for a file that Node can load as it is. */
   load(url: string): LoadFnOutput | undefined {
     const path = pathOf(url);
+    if (path) this.#tell([path]);
     if (!path || !SOURCE_FILE.test(path)) return undefined;
     const mustStrip = TYPESCRIPT_FILE.test(path) || path.endsWith('.jsx');
     const build = mustStrip ? this.#buildFor(path) : this.#byFile.get(path);
@@ -115,17 +124,29 @@ export class Loader {
     const named = process.env.TOOLWRIGHT_TSCONFIG;
     const tsconfig = named ? resolve(named) : findUp(dirname(path), 'tsconfig.json');
     const key = tsconfig ?? dirname(path);
-    const build =
-      this.#byTsconfig.get(key) ?? new ToolBuild(dirname(path), { tsconfig, listsEffects: false });
+    // Only a host that shows the tools has a use for their effects.
+    const listsEffects = !!this.#settings.reportTo;
+    const build = this.#byTsconfig.get(key) ?? new ToolBuild(dirname(path), { tsconfig, listsEffects });
     this.#byTsconfig.set(key, build);
     this.#byFile.set(path, build);
     return build;
   }
 
   #report(build: ToolBuild): void {
-    for (const one of build.takeDiagnostics()) if (!isError(one)) print(formatDiagnostic(one, process.cwd()));
+    const warnings = build
+      .takeDiagnostics()
+      .flatMap((one) => (isError(one) ? [] : formatDiagnostic(one, process.cwd())));
+    for (const warning of warnings) print(warning);
+    if (this.#settings.reportTo) this.#tell(build.takeWatchFiles(), warnings);
     const errors = build.compilation.diagnostics.filter(isError);
     if (errors.length > 0) this.#fail(errors.map((one) => formatDiagnostic(one, process.cwd())).join('\n\n'));
+  }
+
+  #tell(paths: readonly string[], warnings: readonly string[] = []): void {
+    const { reportTo } = this.#settings;
+    if (!reportTo) return;
+    const report: LoadReport = { files: paths.filter((path) => !isInstalled(path)), warnings };
+    if (report.files[0] ?? warnings[0]) writeFileSync(reportTo, `${JSON.stringify(report)}\n`);
   }
 
   #fail(message: string): never {

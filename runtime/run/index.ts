@@ -6,6 +6,8 @@ export { callPlainly } from '../call/kernel.js';
 export { ToolGraph } from '../tool/graph.js';
 export type { CallStatus } from './call-status.js';
 export { CORE, Core, coreOf, type SessionOptions } from './core.js';
+export { historyOf, type RunHistory } from './history.js';
+export { unknownRun } from './ledger.js';
 export { holding, type LockKey, refuseOwnLock } from './locks.js';
 export type { PlannedCall } from './run.js';
 export type { Scope } from './scope.js';

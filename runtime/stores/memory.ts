@@ -107,6 +107,23 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
         released || !interrupts ? [] : [{ id, threadId, interrupts, updatedAt: new Date(writtenAt) }],
       );
     },
+    runs: async ({ id: wanted, threadId: thread, waiting: isOpen, limit = 50, offset = 0 } = {}) =>
+      [...finished, ...waiting]
+        .filter(
+          ([id, run]) =>
+            (wanted ?? id) === id && (thread ?? run.threadId) === run.threadId && (!isOpen || run.interrupts),
+        )
+        .sort(([, one], [, other]) => one.writtenAt - other.writtenAt)
+        .reverse()
+        .slice(offset, offset + limit)
+        .map(([id, { threadId, interrupts, writtenAt, released }]) => ({
+          id,
+          threadId,
+          status: released ? 'running' : interrupts ? 'waiting' : 'ended',
+          interrupts: interrupts ?? [],
+          updatedAt: new Date(writtenAt),
+        })),
+    readRun: async (id) => (waiting.get(id) ?? finished.get(id))?.records.slice() ?? [],
     readThread: async (...args) => threads.read(...args),
     async appendToThread(threadId, list, items, keep, runId) {
       if (runId === undefined || [empty, waiting, finished].some((runs) => runs.has(runId)))

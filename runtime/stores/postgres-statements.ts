@@ -22,6 +22,11 @@ export const WAITING = `
   SELECT id, thread_id, interrupts, floor(extract(epoch FROM written_at) * 1000)::text AS written_at
   FROM toolwright_runs AS run WHERE interrupts IS NOT NULL AND ${IS_UNHELD} ORDER BY run.written_at`;
 
+export const RUNS = `
+  SELECT id, thread_id, interrupts, floor(extract(epoch FROM written_at) * 1000)::text AS written_at,
+    NOT ${IS_UNHELD} AS is_held
+  FROM toolwright_runs AS run`;
+
 export const READ_THREAD = `
   SELECT item FROM toolwright_items WHERE thread_id = $1 AND list = $2 AND position >= (
     SELECT greatest(start, length - $3::bigint) FROM toolwright_threads WHERE thread_id = $1 AND list = $2

@@ -6,11 +6,14 @@ import { type PostgresPool, Session } from './postgres-session.js';
 import * as SQL from './postgres-statements.js';
 import {
   CLAIM_LOST,
+  pageOfRuns,
+  type RunRow,
   selectUnsettled,
   storeFailure,
   toUnsettledRuns,
   toCount,
   toKey,
+  toStoredRun,
   toValueKey,
   toWaitingRun,
   type WaitingRow,
@@ -114,10 +117,7 @@ export function postgresStore(pool: PostgresPool): Store {
         const take = 'UPDATE toolwright_runs SET holder = $2 WHERE id = $1 RETURNING 1';
         if ((await session.query(take, [key, holder])).length === 0) return undefined;
         // The records are read in a separate statement, whose snapshot includes the previous holder's last write.
-        const read =
-          'SELECT record FROM toolwright_records WHERE run_id = $1 AND position >= $2 ORDER BY position';
-        const rows = await session.query<{ record: string }>(read, [key, from]);
-        return rows.map(({ record }) => JSON.parse(record) as JournalRecord);
+        return recordsOf(session, key, from);
       }),
     );
   }
@@ -155,6 +155,16 @@ export function postgresStore(pool: PostgresPool): Store {
       }),
     claim: (id, from) => whileHeld(() => tryClaim(toKey(id), from)),
     waiting: async () => (await query<WaitingRow>('list the waiting runs', SQL.WAITING)).map(toWaitingRun),
+    async runs(filter = {}) {
+      const [clauses, ...values] = pageOfRuns(filter, (nth) => `$${nth}`, 'id');
+      const rows = await query<RunRow & { is_held: boolean }>(
+        'list the runs',
+        `${SQL.RUNS} ${clauses}`,
+        ...values,
+      );
+      return rows.map((row) => toStoredRun(row, row.is_held));
+    },
+    readRun: (id) => operate('read a run', (session) => recordsOf(session, toKey(id), 0)),
     async readThread(threadId, list, last) {
       const values = [toKey(threadId), toKey(list), toCount(last)];
       const rows = await query<{ item: string }>('read a thread', SQL.READ_THREAD, ...values);
@@ -190,4 +200,10 @@ export function postgresStore(pool: PostgresPool): Store {
       return wanted.map((key) => found.get(key));
     },
   };
+}
+
+async function recordsOf(session: Session, key: string, from: number): Promise<JournalRecord[]> {
+  const sql = 'SELECT record FROM toolwright_records WHERE run_id = $1 AND position >= $2 ORDER BY position';
+  const rows = await session.query<{ record: string }>(sql, [key, from]);
+  return rows.map(({ record }) => JSON.parse(record) as JournalRecord);
 }

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JournalRecord } from '../run/records.js';
-import type { UnsettledRun, WaitingRun } from './store.js';
+import type { RunFilter, StoredRun, UnsettledRun, WaitingRun } from './store.js';
 
 /** Of the tables. The records in them carry a version of their own. */
 export const SCHEMA_VERSION = 2;
@@ -60,6 +60,41 @@ export function toWaitingRun(row: WaitingRow): WaitingRun {
     interrupts: JSON.parse(row.interrupts) as WaitingRun['interrupts'],
     updatedAt: new Date(Number(row.written_at)),
   };
+}
+
+export interface RunRow extends Omit<WaitingRow, 'interrupts'> {
+  readonly interrupts: string | null;
+}
+
+export function toStoredRun(row: RunRow, isHeld: boolean): StoredRun {
+  return {
+    id: fromKey(row.id),
+    threadId: row.thread_id === null ? undefined : fromKey(row.thread_id),
+    status: isHeld ? 'running' : row.interrupts === null ? 'ended' : 'waiting',
+    interrupts: JSON.parse(row.interrupts ?? '[]') as StoredRun['interrupts'],
+    updatedAt: new Date(Number(row.written_at)),
+  };
+}
+
+/**
+ * The clauses that pick a page of `toolwright_runs AS run`, and their values. `placeholder` gives a dialect's mark for
+ * the nth value, and `tieBreaker` orders the runs of one instant, so that pages neither overlap nor leave gaps.
+ */
+export function pageOfRuns(
+  { id, threadId, waiting, limit = 50, offset = 0 }: RunFilter,
+  placeholder: (nth: number) => string,
+  tieBreaker: string,
+): [clauses: string, ...values: (string | number)[]] {
+  const values: (string | number)[] = [];
+  const bind = (value: string | number): string => placeholder(values.push(value));
+  const conditions = [
+    id !== undefined && `id = ${bind(toKey(id))}`,
+    threadId !== undefined && `thread_id = ${bind(toKey(threadId))}`,
+    waiting && 'interrupts IS NOT NULL',
+  ];
+  const clauses = `WHERE ${conditions.filter(Boolean).join(' AND ') || 'TRUE'}
+    ORDER BY run.written_at DESC, ${tieBreaker} DESC LIMIT ${bind(toCount(limit))} OFFSET ${bind(offset)}`;
+  return [clauses, ...values];
 }
 
 /** Repeats `attempt` for as long as somebody else holds what it wants. */

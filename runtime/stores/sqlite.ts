@@ -1,7 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import type { JournalRecord } from '../run/records.js';
-import { CLAIM_LOST, storeFailure, toKey, toWaitingRun, type WaitingRow, whileHeld } from './rows.js';
+import {
+  CLAIM_LOST,
+  pageOfRuns,
+  type RunRow,
+  storeFailure,
+  toKey,
+  toStoredRun,
+  toWaitingRun,
+  type WaitingRow,
+  whileHeld,
+} from './rows.js';
 import { Database, loadDriver } from './sqlite-database.js';
 import { Holders } from './sqlite-holders.js';
 import { appendItems, getValue, putValue, readItems, tryLock } from './sqlite-threads.js';
@@ -94,6 +104,13 @@ export function sqliteStore(path: string | URL): SqliteStore {
     };
   }
 
+  function recordsOf(key: string, from: number): JournalRecord[] {
+    const sql = 'SELECT record FROM toolwright_records WHERE run_id = ? AND position >= ? ORDER BY position';
+    return database
+      .query<{ record: string }>(sql, key, from)
+      .map(({ record }) => JSON.parse(record) as JournalRecord);
+  }
+
   function tryClaim(key: string, from: number): Claim | 'held' | undefined {
     return writeHolding(`claim the run ${key}`, (hold) => {
       const [run] = database.query<Held>('SELECT holder FROM toolwright_runs WHERE id = ?', key);
@@ -102,11 +119,7 @@ export function sqliteStore(path: string | URL): SqliteStore {
       if (run.holder) holders.remove(run.holder);
       const holder = hold();
       database.query('UPDATE toolwright_runs SET holder = ? WHERE id = ?', holder, key);
-      const sql =
-        'SELECT record FROM toolwright_records WHERE run_id = ? AND position >= ? ORDER BY position';
-      const rows = database.query<{ record: string }>(sql, key, from);
-      const records = rows.map(({ record }) => JSON.parse(record) as JournalRecord);
-      return claimOf(key, holder, records);
+      return claimOf(key, holder, recordsOf(key, from));
     });
   }
 
@@ -131,6 +144,18 @@ export function sqliteStore(path: string | URL): SqliteStore {
           .map(toWaitingRun),
       );
     },
+    async runs(filter = {}) {
+      const select = (clauses: string, ...values: (string | number)[]): (RunRow & Held)[] =>
+        database.query(`SELECT * FROM toolwright_runs AS run ${clauses}`, ...values);
+      return read('list the runs', () => select(...pageOfRuns(filter, () => '?', 'rowid'))).flatMap((row) => {
+        if (!row.holder) return toStoredRun(row, false);
+        // As in `waiting`, a holder can be tested only under the write lock. The search above is too long to hold that.
+        return write('list the runs', () =>
+          select('WHERE id = ?', row.id).map((held) => toStoredRun(held, holders.isAlive(held.holder))),
+        );
+      });
+    },
+    readRun: async (id) => read('read a run', () => recordsOf(toKey(id), 0)),
     readThread: async (...args) => read('read a thread', () => readItems(database, ...args)),
     appendToThread: async (...args) => write('add to a thread', () => appendItems(database, ...args)),
     lock: (threadId, list, runId, signal) =>

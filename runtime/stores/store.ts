@@ -33,6 +33,27 @@ export interface WaitingRun {
   readonly updatedAt: Date;
 }
 
+/** Which runs to list. A run must pass every filter that is given. */
+export interface RunFilter {
+  readonly id?: string;
+  readonly threadId?: string;
+  /** Only the runs that have calls left. */
+  readonly waiting?: boolean;
+  /** Defaults to 50. */
+  readonly limit?: number;
+  readonly offset?: number;
+}
+
+/** A run as `store.runs` lists it. */
+export interface StoredRun {
+  readonly id: string;
+  readonly threadId: string | undefined;
+  /** A run is `running` while a live process holds it, and otherwise `waiting` if it has calls left. */
+  readonly status: 'running' | 'waiting' | 'ended';
+  readonly interrupts: readonly Interrupt[];
+  readonly updatedAt: Date;
+}
+
 /** The sole right to add to one run's journal. */
 export interface Claim {
   /** The stored records, from the position that was asked for. */
@@ -67,6 +88,10 @@ export interface Store {
   claim(id: string, from: number): Promise<Claim | undefined>;
   /** The runs that have calls left and no live holder, oldest first. */
   waiting(): Promise<WaitingRun[]>;
+  /** Lists runs, beginning with the one that was written last. */
+  runs(filter?: RunFilter): Promise<StoredRun[]>;
+  /** A run's records, without a claim. There are none if there is no such run. */
+  readRun(id: string): Promise<readonly JournalRecord[]>;
 
   /**
    * A thread is a set of named lists: its messages, and results that later invocations may use. Gives a

@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { exportedPage } from '../../dev/export.js';
 import { parse, PROJECT_OPTION, UsageError } from '../command.js';
 import { manifestFrom } from '../manifests.js';
 import { graphOf } from '../views/graph.js';
 import { mermaidOf } from '../views/mermaid.js';
-import { pageOf } from '../views/page.js';
 
 export async function run(args: string[]): Promise<number> {
   const options = {
@@ -16,7 +16,7 @@ export async function run(args: string[]): Promise<number> {
   const manifest = await manifestFrom(positionals[0], values.project);
   if (!manifest) return 1;
   const isPage = values.html ?? /\.html?$/i.test(values.out ?? '');
-  const text = isPage ? pageOf(manifest) : mermaidOf(graphOf(manifest));
+  const text = isPage ? exportedPage(manifest) : mermaidOf(graphOf(manifest));
   if (values.out === undefined) process.stdout.write(text);
   else save(values.out, text);
   return 0;

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { resolve } from 'node:path';
-import { needing, parse, UsageError } from '../command.js';
+import { needing, parse, portOf, UsageError } from '../command.js';
 import { loadToolbox } from '../load-toolbox.js';
 import { reserveStdout } from '../streams.js';
 
@@ -23,11 +23,10 @@ export async function run(args: string[]): Promise<number> {
   if (!http && (values.port ?? values.host ?? allowed[0]) !== undefined) {
     throw new UsageError('--port, --host and --allow-host need --http.');
   }
-  if (!/^\d+$/.test(port) || Number(port) > 65535) throw new UsageError(`"${port}" is not a port.`);
   const file = positionals[0]!;
   // The file reads its arguments as it would under `node FILE ARGS`.
   process.argv = [process.execPath, resolve(file), ...args.slice(end + 1)];
-  return http ? overHttp(file, dryRun, Number(port), host, allowed) : overStdio(file, dryRun);
+  return http ? overHttp(file, dryRun, portOf(port), host, allowed) : overStdio(file, dryRun);
 }
 
 async function overStdio(file: string, dryRun: boolean | undefined): Promise<number> {

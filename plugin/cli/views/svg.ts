@@ -63,10 +63,10 @@ export function svgOf({ nodes, edges }: Graph): string {
       `<g class="node ${kind}${tool?.destructive ? ' destructive' : ''}" transform="translate(${x},${y})"><title>${escape(label)}</title>` +
       `<rect x="${-width / 2}" y="${-NODE_HEIGHT / 2}" width="${width}" height="${NODE_HEIGHT}" rx="${tool ? 6 : 22}"/>` +
       `<text y="-2">${escape(shortened(label))}</text><text class="caption" y="13">${escape(captions[index]!)}</text></g>`;
-    return tool ? `<a href="#${key}">${box}</a>` : box;
+    return tool ? `<a href="#tool-${escape(tool.name)}">${box}</a>` : box;
   });
   const { width = 0, height = 0 } = layout.graph() as { width?: number; height?: number };
   const marker =
     '<marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7" orient="auto"><path d="M0 0L8 4L0 8z"/></marker>';
-  return `<svg width="${Math.ceil(width)}" height="${Math.ceil(height)}" aria-label="Dependency graph"><defs>${marker}</defs>${arrows.join('')}${boxes.join('')}</svg>`;
+  return `<svg width="${Math.ceil(width)}" height="${Math.ceil(height)}" viewBox="0 0 ${Math.ceil(width)} ${Math.ceil(height)}" aria-label="Dependency graph"><defs>${marker}</defs>${arrows.join('')}${boxes.join('')}</svg>`;
 }

@@ -6,7 +6,7 @@ import { counted, printable } from './words.js';
 
 const HEADINGS = ['TOOL', 'THE MODEL GIVES', 'HIDDEN', 'PERMISSIONS', 'EFFECTS', 'SENT'];
 
-export function hiddenParameters(tool: ManifestTool, nameOf: (id: string) => string): string[] {
+function hiddenParameters(tool: ManifestTool, nameOf: (id: string) => string): string[] {
   const sourceOf = (dependency: Dependency): string[] => {
     if (dependency.kind === 'tool') return [`${dependency.arg} ← ${nameOf(dependency.tool)}`];
     if (dependency.kind === 'agent') return [`${dependency.arg} ← agent ${dependency.agent}`];
@@ -16,7 +16,7 @@ export function hiddenParameters(tool: ManifestTool, nameOf: (id: string) => str
   return [...tool.dependencies.flatMap(sourceOf), ...(tool.dryRunCapable ? ['dryRun ← host'] : [])];
 }
 
-export function traitsOf(tool: ManifestTool): string[] {
+function traitsOf(tool: ManifestTool): string[] {
   return [
     tool.destructive && 'destructive',
     tool.needsApproval && (tool.needsApproval === true ? 'needs approval' : 'may need approval'),

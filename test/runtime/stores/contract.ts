@@ -68,6 +68,41 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     await store.prune(new Date());
   },
 
+  async 'lists runs newest first, by filter and by page, and reads one that is held'(open) {
+    const store = open();
+    const ids = async (filter) => (await store.runs(filter)).map(({ id }) => id);
+    await add(store, 'a', 'finished', `o'clock`);
+    await instant();
+    await add(store, 'b', 'paused', `o'clock`);
+    const before = await instant();
+    const held = await open().create('c', undefined);
+    await held.append([note(1), note(2)]);
+    const runs = await store.runs();
+    assert.deepEqual(
+      runs.map(({ id, threadId, status, interrupts, updatedAt }) => [
+        id,
+        threadId,
+        status,
+        interrupts,
+        updatedAt > before,
+      ]),
+      [
+        ['c', undefined, 'running', [], true],
+        ['b', `o'clock`, 'waiting', [question], false],
+        ['a', `o'clock`, 'ended', [], false],
+      ],
+    );
+    assert.deepEqual(await store.readRun('c'), [note(1), note(2)]);
+    assert.deepEqual(await store.readRun('absent'), []);
+    await held.release();
+    assert.deepEqual(await ids({ threadId: `o'clock` }), ['b', 'a']);
+    assert.deepEqual(await ids({ waiting: true }), ['b']);
+    assert.deepEqual(await ids({ id: 'a' }), ['a']);
+    assert.deepEqual(await ids({ id: 'a', threadId: '' }), []);
+    assert.deepEqual(await ids({ limit: 1, offset: 1 }), ['b']);
+    assert.deepEqual(await ids({ limit: Infinity, offset: 2 }), ['a']);
+  },
+
   async 'discards a run only once it has no calls left'(open) {
     const claim = await open().create('run', undefined);
     await claim.append([note(1)]);

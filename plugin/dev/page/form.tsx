@@ -1,0 +1,99 @@
+// The fields for a tool's arguments. The form checks nothing: the toolbox does, and says what it would tell a model.
+
+import { type Schema, Validator } from '@cfworker/json-schema';
+// The package's index imports Ajv, for a test helper.
+import Form from '@rjsf/core/lib/components/Form.js';
+import SelectWidget from '@rjsf/core/lib/components/widgets/SelectWidget.js';
+import type { IconButtonProps, RJSFSchema, ValidatorType, WidgetProps } from '@rjsf/utils';
+import { type ReactNode, useMemo } from 'react';
+import type { JsonSchema } from '../../../runtime/schema/schema.js';
+import { mapChildren } from '../../../runtime/schema/share.js';
+
+/** It only tells which branch of a union a value is in. Ajv would need `eval`, which the page's policy forbids. */
+const validator: ValidatorType = {
+  validateFormData: () => ({ errors: [], errorSchema: {} }),
+  rawValidation: () => ({}),
+  isValid(schema, value, { $defs }) {
+    try {
+      const whole = JSON.parse(JSON.stringify({ ...schema, $defs })) as Schema;
+      return new Validator(whole, '7').validate(JSON.parse(JSON.stringify(value))).valid;
+    } catch {
+      return false;
+    }
+  },
+};
+
+/** The library's own buttons show nothing but an icon from Bootstrap's font. */
+function button(label: string): (props: IconButtonProps) => ReactNode {
+  return ({ id, onClick, disabled }) => (
+    <button type="button" {...{ id, onClick, disabled }}>
+      {label}
+    </button>
+  );
+}
+
+const templates = { ButtonTemplates: { AddButton: button('Add'), RemoveButton: button('Remove') } };
+
+/** The library gives the list of a union's branches no label. */
+function Select(props: WidgetProps): ReactNode {
+  return (
+    <>
+      {props.id.endsWith('of_select') && (
+        <label className="unseen" htmlFor={props.id}>
+          Kind of value
+        </label>
+      )}
+      <SelectWidget {...props} />
+    </>
+  );
+}
+
+const widgets = { SelectWidget: Select };
+
+const uiSchema = { 'ui:globalOptions': { orderable: false } };
+
+/** An optional value that nobody has touched must stay out of the arguments. */
+const defaults = {
+  emptyObjectFields: 'populateRequiredDefaults',
+  arrayMinItems: { populate: 'requiredOnly' },
+} as const;
+
+interface Props {
+  readonly schema: JsonSchema;
+  readonly value: unknown;
+  readonly onChange: (value: unknown) => void;
+}
+
+export function Fields({ schema, value, onChange }: Props): ReactNode {
+  const fitted = useMemo(() => fit(schema) as RJSFSchema, [schema]);
+  return (
+    <Form
+      {...{ validator, templates, widgets, uiSchema }}
+      tagName="div"
+      schema={fitted}
+      formData={value}
+      onChange={({ formData }) => onChange(formData)}
+      experimental_defaultFormStateBehavior={defaults}
+    >
+      <></>
+    </Form>
+  );
+}
+
+/** Names the branches of unions, and writes tuples as draft 7 does, which is what the library reads. */
+function fit(schema: JsonSchema): JsonSchema {
+  const { prefixItems, anyOf, ...rest } = mapChildren(schema, fit);
+  return {
+    ...rest,
+    ...(rest.const !== undefined && { readOnly: true }),
+    ...(prefixItems && { items: prefixItems, additionalItems: rest.items }),
+    ...(anyOf && { anyOf: anyOf.map((branch) => ({ title: titleOf(branch), ...branch })) }),
+  } as JsonSchema;
+}
+
+function titleOf({ $ref, properties, type, const: only }: JsonSchema): string {
+  if ($ref) return $ref.slice($ref.lastIndexOf('/') + 1);
+  const tag = only ?? Object.values(properties ?? {}).find((one) => one.const !== undefined)?.const;
+  if (tag !== undefined) return typeof tag === 'string' ? tag : JSON.stringify(tag);
+  return properties ? `{ ${Object.keys(properties).join(', ')} }` : [type ?? 'any'].flat().join(' or ');
+}
