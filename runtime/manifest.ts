@@ -111,6 +111,8 @@ export interface ManifestTool extends CallTraits {
   readonly alwaysExecute?: true;
   readonly finalTool?: true;
   readonly metadata?: Readonly<Record<string, Json>>;
+  /** Its `_meta` over MCP. */
+  readonly mcpMeta?: Readonly<Record<string, Json>>;
   /** The `id` of its toolset. */
   readonly toolset?: string;
   readonly dependencies: readonly Dependency[];

@@ -128,6 +128,8 @@ export interface ToolifyOptions<Result = Unseen> extends TraitOptions {
   readonly finalTool?: boolean;
   readonly tags?: readonly string[];
   readonly metadata?: Readonly<Record<string, Json>>;
+  /** The tool's `_meta` in an MCP server's list, such as `{ ui: { resourceUri } }` for an MCP App. */
+  readonly mcpMeta?: Readonly<Record<string, Json>>;
   readonly beforeExecute?: ToolHook;
   readonly afterExecute?: ToolHook;
   /** The other markers, for a function, which can take no decorator. */

@@ -132,6 +132,7 @@ export interface ToolDeclaration extends Signature {
   readonly finalTool: boolean;
   readonly tags: readonly string[];
   readonly metadata: Readonly<Record<string, Json>>;
+  readonly mcpMeta?: Readonly<Record<string, Json>>;
   readonly dryRunCapable: Location | undefined;
   readonly output: Output;
   /** Of a method inherited from a library: its entry in that library's manifest. */

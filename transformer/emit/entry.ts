@@ -70,7 +70,7 @@ function unordered(value: unknown, keyword?: string): unknown {
 
 export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, links: Links): ToolData {
   const { declaration } = tool;
-  const { permissions, metadata, method, title, traits, behaviour } = declaration;
+  const { permissions, metadata, mcpMeta, method, title, traits, behaviour } = declaration;
   const derived = derivedTags(permissions, declaration.destructive ?? false);
   const dependencies = dependenciesOf(declaration.edges, links, tool.interrupts);
   const wiring = wiringOf(links);
@@ -113,6 +113,7 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     // A toolset's default passes over the tools that must not run twice.
     ...(traits.retries && isRepeatable(declaration) && { retries: traits.retries }),
     ...(Object.keys(metadata).length > 0 && { metadata }),
+    ...(mcpMeta && { mcpMeta }),
     ...(method && { toolset: id.slice(0, id.lastIndexOf(`.${method.name}`)) }),
     dependencies,
     effects: [...behaviour.effects.keys()].sort(),

@@ -26,6 +26,7 @@ type Settings = Pick<
   | 'finalTool'
   | 'tags'
   | 'metadata'
+  | 'mcpMeta'
 >;
 
 export interface Markers {
@@ -108,6 +109,7 @@ const TOOLIFY_OPTIONS = [
   'finalTool',
   'tags',
   'metadata',
+  'mcpMeta',
   'use',
   ...TRAITS,
   ...HOOKS,
@@ -175,6 +177,7 @@ export function* readMarkers(
       finalTool: (yield* options.value('finalTool', FLAG)) ?? defaults.finalTool,
       tags: (yield* options.value('tags', TEXTS)) ?? defaults.tags,
       metadata: (yield* options.value('metadata', RECORD)) ?? defaults.metadata,
+      mcpMeta: yield* options.value('mcpMeta', RECORD),
     },
     approvalReads: ['needsApproval', 'approvalPrompt'].flatMap((name) =>
       namesReadBy(scan, options.node(name)),

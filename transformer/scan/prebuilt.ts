@@ -49,6 +49,7 @@ export function prebuiltMarkers(
       finalTool: entry.finalTool ?? false,
       tags: entry.tags.filter((tag) => !toolset.tags.includes(tag)),
       metadata: Object.fromEntries(own),
+      mcpMeta: entry.mcpMeta,
     },
     edges: entry.dependencies.map((dependency) =>
       edgeOf(dependency, location, (id) => targetOf(manifest, entry, owner, id, location)),

@@ -51,7 +51,12 @@ async function overHttp(
   const names = [...LOOPBACK, hostname, ...allowed.map(hostnameOf)];
   const { createHandler } = await needing('server', import('../../../runtime/adapters/mcp/index.js'));
   const sdk = await needing('node', import('@modelcontextprotocol/node'));
-  const serve = sdk.toNodeHandler(createHandler(await loadToolbox(file), { dryRun, allowedOrigins: names }));
+  // Listing loopback would let every local page read the answers of a server that has no authentication.
+  const allowedOrigins = [
+    ...[hostname].filter((name) => !LOOPBACK.includes(name)),
+    ...allowed.map(hostnameOf),
+  ];
+  const serve = sdk.toNodeHandler(createHandler(await loadToolbox(file), { dryRun, allowedOrigins }));
   // A web page can reach a local port, under its own name if that is rebound to this address.
   const checkHost = sdk.hostHeaderValidation(names);
   const server = createServer((request, response) => {

@@ -92,7 +92,7 @@ function entryOf(
   { $schema: _draft, ...inputSchema }: Fields,
 ): ManifestTool {
   const { name, description = '', outputSchema, tags = [], needsApproval, timeoutMs, retries } = options;
-  const { title, idempotent, openWorld, untrusted, withhold, metadata } = options;
+  const { title, idempotent, openWorld, untrusted, withhold, metadata, mcpMeta } = options;
   const permissions = permissionNames(permissionFlags(options.permissions ?? ['write']));
   const destructive = !!options.destructive || impliesDestructive(permissions);
   const entry: ManifestTool = {
@@ -119,6 +119,7 @@ function entryOf(
     untrusted,
     withhold,
     metadata,
+    mcpMeta,
     timeoutMs,
     retries,
   };

@@ -3,6 +3,7 @@
 import { messageOf, ToolError } from '../../errors.js';
 import type { ToolContext } from '../../host.js';
 import { type Fields, isObject } from '../../schema/kinds.js';
+import { isForModels } from '../mcp/apps.js';
 import { propagation } from '../tracing/propagation.js';
 import { errorTextOf, type McpResult } from './mcp-results.js';
 
@@ -66,17 +67,14 @@ export async function listAll(client: OfficialClient): Promise<ListedTool[]> {
     const page = await (client.request?.({ method: 'tools/list', params }, ANY_RESULT) ??
       client.listTools(params));
     for (const tool of page.tools)
-      if (isForModels(tool) && !tools.has(tool.name)) tools.set(tool.name, tidied(tool));
+      if (isOffered(tool) && !tools.has(tool.name)) tools.set(tool.name, tidied(tool));
     cursor = page.nextCursor ?? undefined;
   }
   return [...tools.values()];
 }
 
-/** An MCP App's view may have tools of its own, such as the one behind a button that confirms a purchase. */
-function isForModels(tool: unknown): tool is Fields & { name: string } {
-  if (!isObject(tool) || typeof tool.name !== 'string') return false;
-  const visibility = (tool._meta as { ui?: Fields } | undefined)?.ui?.visibility;
-  return !Array.isArray(visibility) || visibility.includes('model');
+function isOffered(tool: unknown): tool is Fields & { name: string } {
+  return isObject(tool) && typeof tool.name === 'string' && isForModels(tool._meta);
 }
 
 function tidied(tool: Fields & { name: string }): ListedTool {

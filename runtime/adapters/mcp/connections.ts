@@ -1,23 +1,30 @@
-// The 2025 protocol over HTTP. The SDK's own handler serves it without sessions, and so cannot elicit or cancel.
+// The 2025 protocol over HTTP. It needs sessions to show a form or to cancel a call, but a client's requests may reach
+// any instance, also after a redeploy. So a session's id says all that an instance needs to take the session up.
 
 import {
+  type ClientCapabilities,
   type McpHandlerRequestOptions,
   type Server,
-  WebStandardStreamableHTTPServerTransport as Transport,
 } from '@modelcontextprotocol/server';
 import { keepNewest } from '../../maps.js';
-import { announce, identifier } from './clients.js';
+import { digest, MONTH_MS } from '../../run/index.js';
+import { announce } from './clients.js';
+import { showsForms } from './forms.js';
 import type { Caller } from './options.js';
 import type { Service } from './service.js';
+import { SessionTransport } from './session-transport.js';
 
 const MAX_CONNECTIONS = 1000;
 const MAX_IDLE_MS = 24 * 60 * 60 * 1000;
 
+/** A random part, whether the client shows forms, and a digest of both with the id of the caller that opened it. */
+const SESSION_ID = /^([\da-f-]{36}\.(forms|plain))\.([\da-f]{32})$/;
+
 interface Connection {
   readonly server: Server;
-  readonly transport: Transport;
-  /** The id of the caller that opened it, if the host names callers. */
-  readonly owner: string | undefined;
+  readonly transport: SessionTransport;
+  /** Settles when the transport takes requests. */
+  ready: Promise<unknown>;
   usedAt: number;
 }
 
@@ -35,10 +42,11 @@ export class Connections {
   async fetch(request: Request, options?: McpHandlerRequestOptions): Promise<Response> {
     this.#sweep();
     const [id, owner] = [request.headers.get('mcp-session-id'), this.#callers.get(request)?.id];
-    const connection = id === null ? await this.#connect(owner) : this.#open.get(id);
-    if (!connection || connection.owner !== owner) return refusal(404, 'Session not found');
-    connection.usedAt = Date.now();
-    if (id !== null) keepNewest(this.#open, id, connection, Infinity);
+    const connection = await (id === null
+      ? this.#begin(request, options, owner)
+      : this.#find(id, request, owner));
+    if (!connection) return refusal(404, 'Session not found');
+    await connection.ready;
     return connection.transport.handleRequest(request, options);
   }
 
@@ -51,19 +59,50 @@ export class Connections {
   }
 
   /** The transport refuses a first request that is no `initialize`, and then nothing is kept. */
-  async #connect(owner: string | undefined): Promise<Connection> {
-    const id = crypto.randomUUID();
-    const transport = new Transport({
-      maxRequestBodySize: this.#service.maxMessageBytes,
+  async #begin(
+    request: Request,
+    options: McpHandlerRequestOptions | undefined,
+    owner?: string,
+  ): Promise<Connection> {
+    const body =
+      options?.parsedBody ??
+      (await request
+        .clone()
+        .json()
+        .catch(() => undefined));
+    const { params } = Object([body].flat()[0]) as { params?: { capabilities?: ClientCapabilities } };
+    const start = `${crypto.randomUUID()}.${showsForms(params?.capabilities) ? 'forms' : 'plain'}`;
+    const id = `${start}.${await digest(start, owner)}`;
+    return this.#connect(id, await digest(id));
+  }
+
+  async #find(id: string, request: Request, owner: string | undefined): Promise<Connection | undefined> {
+    const [, start, kind, check] = SESSION_ID.exec(id) ?? [];
+    if (!start || check !== (await digest(start, owner))) return undefined;
+    let connection = this.#open.get(id);
+    if (!connection) {
+      const key = await digest(id);
+      if ((await this.#service.core.store.get([endedKey(key)]))[0]) return undefined;
+      // Another request may have taken the session up meanwhile.
+      connection = this.#open.get(id) ?? takenUp(this.#connect(id, key), request, kind === 'forms');
+    }
+    connection.usedAt = Date.now();
+    keepNewest(this.#open, id, connection, Infinity);
+    return connection;
+  }
+
+  /** A session's id is a credential, so its digest `key` stands for it in the store and as an unnamed caller's id. */
+  #connect(id: string, key: string): Connection {
+    const { core, maxMessageBytes, onError } = this.#service;
+    const transport = new SessionTransport(core, key, onError, {
+      maxRequestBodySize: maxMessageBytes,
       sessionIdGenerator: () => id,
       onsessioninitialized: () => void this.#open.set(id, connection),
+      onsessionclosed: () => core.store.put(endedKey(key), true, new Date(Date.now() + MONTH_MS)),
     });
-    const server = this.#service.createServer(
-      identifier(this.#service.core, ({ http }) => this.#callers.get(http!.req!) ?? {}),
-    );
-    const connection = { server, transport, owner, usedAt: Date.now() };
-    server.onclose = () => this.#open.delete(id);
-    await server.connect(transport);
+    const server = this.#service.createServer(({ http }) => this.#callers.get(http!.req!) ?? { id: key });
+    server.onclose = () => this.#open.get(id) === connection && this.#open.delete(id);
+    const connection: Connection = { server, transport, ready: transport.serve(server), usedAt: Date.now() };
     return connection;
   }
 
@@ -75,6 +114,28 @@ export class Connections {
       if ((isStale || !this.#service.isBusy(server)) && this.#open.delete(id)) void server.close();
     }
   }
+}
+
+/** The SDK learns of a client only from its `initialize`, which went to another instance. So it is given one like it. */
+function takenUp(connection: Connection, { url, headers }: Request, hasForms: boolean): Connection {
+  const params = {
+    protocolVersion: headers.get('mcp-protocol-version') ?? '2025-03-26',
+    capabilities: hasForms ? { elicitation: { form: {} } } : {},
+    clientInfo: { name: 'unknown', version: '0' },
+  };
+  const initialize = new Request(url, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+    body: JSON.stringify({ jsonrpc: '2.0', id: crypto.randomUUID(), method: 'initialize', params }),
+  });
+  connection.ready = connection.ready.then(async () =>
+    (await connection.transport.handleRequest(initialize)).text(),
+  );
+  return connection;
+}
+
+function endedKey(key: string): string {
+  return `mcp1 ended ${key}`;
 }
 
 export function refusal(status: number, message: string, headers?: Record<string, string>): Response {

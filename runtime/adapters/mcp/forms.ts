@@ -27,10 +27,14 @@ export function obstacle(
 ): string | undefined {
   if (open.some(({ inputType }) => inputType === 'password'))
     return 'A password must not go through an MCP form, so it did not run. The server must supply it.';
-  // A capability that names no mode means forms.
-  const modes = client?.elicitation;
-  if (modes && (modes.form || !modes.url)) return undefined;
+  if (showsForms(client)) return undefined;
   return `This client does not support elicitation forms, so it did not run. It would have asked: ${open[0]!.prompt}`;
+}
+
+/** A capability that names no mode means forms. */
+export function showsForms(client: ClientCapabilities | undefined): boolean {
+  const modes = client?.elicitation;
+  return !!modes && !!(modes.form || !modes.url);
 }
 
 export function toForms(questions: readonly Interrupt[]): Forms {

@@ -1,28 +1,35 @@
 import {
   type AuthInfo,
+  type AuthMetadataOptions,
+  type BearerAuthOptions,
+  buildOAuthProtectedResourceMetadata,
+  getOAuthProtectedResourceMetadataUrl,
+  oauthMetadataResponse,
+  requireBearerAuth,
   createMcpHandler,
   isLegacyRequest,
   type McpHandlerRequestOptions,
 } from '@modelcontextprotocol/server';
 import type { Toolbox } from '../../toolbox.js';
-import { announce, checked, watchTools } from './clients.js';
+import { checked, watchTools } from './clients.js';
 import { Connections, refusal } from './connections.js';
 import type { Caller, McpOptions } from './options.js';
+import { isListed, isOwn, preflight, readableBy } from './origins.js';
 import { Service } from './service.js';
-
-const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
 type Admitted = Caller | Response | undefined;
 
 /** Options of `createHandler`. */
 export interface HandlerOptions extends McpOptions {
   /**
-   * Says who is making each request; `authInfo` is what was given to `fetch`. Return a `Response`, or nothing
+   * Says who is making each request; `authInfo` comes from `oauth`, or from the call of `fetch`. Return a `Response`, or nothing
    * for a 401, to refuse it. Without this option every client is let in.
    */
   readonly caller?: (request: Request, authInfo: AuthInfo | undefined) => Admitted | Promise<Admitted>;
   /** The other sites whose pages may call it, each as an origin (`https://app.example`) or a host name. */
   readonly allowedOrigins?: readonly string[];
+  /** Serves the metadata by which a client finds your authorization server, and demands its tokens. It needs `caller`. */
+  readonly oauth?: AuthMetadataOptions & Omit<BearerAuthOptions, 'resourceMetadataUrl'>;
 }
 
 /** A Streamable HTTP endpoint. For `node:http` or Express, wrap it in the SDK's `toNodeHandler`. */
@@ -34,6 +41,8 @@ export interface McpHandler {
 
 /** Serves the toolbox over Streamable HTTP, on both generations of the protocol. */
 export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHandler {
+  const { allowedOrigins = [], oauth } = options;
+  const verify = oauth && verifierOf(oauth, options);
   const service = new Service(box, options);
   const limit = { maxRequestBodySize: service.maxMessageBytes };
   const callers = new WeakMap<Request, Caller>();
@@ -46,26 +55,41 @@ export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHa
     connections.announceTools();
     stateless.notify.toolsChanged();
   });
-  // On the 2026 protocol a client listens through another request than the one that searched.
-  service.onFound = (server) =>
-    (server.getNegotiatedProtocolVersion() ?? '') < '2026'
-      ? announce(server)
-      : stateless.notify.toolsChanged();
   let isClosed = false;
+
+  async function serve(request: Request, given?: McpHandlerRequestOptions): Promise<Response> {
+    if (isClosed) return refusal(503, 'The server is closing');
+    const authInfo = verify ? await verify(request) : given?.authInfo;
+    if (authInfo instanceof Response) return authInfo;
+    if (options.caller) {
+      const caller = await options.caller(request, authInfo);
+      if (caller instanceof Response) return caller;
+      // After a 401 a client would sign in again, and come back with another token for the same person.
+      if (!caller)
+        return verify
+          ? refusal(403, 'Forbidden')
+          : refusal(401, 'Unauthorized', { 'www-authenticate': 'Bearer' });
+      callers.set(request, checked(caller));
+    }
+    const extra = { ...given, authInfo };
+    return (await isLegacyRequest(request, extra.parsedBody, limit))
+      ? connections.fetch(request, extra)
+      : stateless.fetch(request, extra);
+  }
 
   return {
     async fetch(request, extra) {
-      if (isClosed) return refusal(503, 'The server is closing');
-      if (isForeign(request, options)) return refusal(403, 'This Origin is not among the allowedOrigins');
-      if (options.caller) {
-        const caller = await options.caller(request, extra?.authInfo);
-        if (caller instanceof Response) return caller;
-        if (!caller) return refusal(401, 'Unauthorized', { 'www-authenticate': 'Bearer' });
-        callers.set(request, checked(caller));
-      }
-      return (await isLegacyRequest(request, extra?.parsedBody, limit))
-        ? connections.fetch(request, extra)
-        : stateless.fetch(request, extra);
+      const metadata = oauth && oauthMetadataResponse(request, oauth);
+      if (metadata) return metadata;
+      const origin = request.headers.get('origin');
+      if (origin !== null && isListed(origin, allowedOrigins))
+        return readableBy(
+          origin,
+          request.method === 'OPTIONS' ? preflight(request) : await serve(request, extra),
+        );
+      return origin === null || isOwn(origin, request.url, !!options.caller)
+        ? serve(request, extra)
+        : refusal(403, 'This Origin is not among the allowedOrigins');
     },
     close() {
       isClosed = true;
@@ -76,12 +100,17 @@ export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHa
   };
 }
 
-function isForeign({ headers, url }: Request, { allowedOrigins = [], caller }: HandlerOptions): boolean {
-  const given = headers.get('origin');
-  if (given === null || allowedOrigins.includes(given)) return false;
-  if (!URL.canParse(given)) return true;
-  const [page, own] = [new URL(given), new URL(url)];
-  const isLocal = LOOPBACK.includes(page.hostname) && LOOPBACK.includes(own.hostname);
-  // A page whose name is rebound to this address looks like the server's own, and only authentication stops it.
-  return !(isLocal || allowedOrigins.includes(page.hostname) || (caller && page.host === own.host));
+/** A token that was issued for another server is refused. Throws on options with which no client could sign in. */
+function verifierOf(
+  oauth: NonNullable<HandlerOptions['oauth']>,
+  { caller }: HandlerOptions,
+): (request: Request) => Promise<AuthInfo | Response> {
+  if (!caller || !oauth.verifier)
+    throw new TypeError(
+      'oauth needs a verifier that checks each token, and a caller that says whose token it is.',
+    );
+  buildOAuthProtectedResourceMetadata(oauth);
+  const { resourceServerUrl: expectedResource } = oauth;
+  const resourceMetadataUrl = getOAuthProtectedResourceMetadataUrl(expectedResource);
+  return requireBearerAuth({ ...oauth, expectedResource, resourceMetadataUrl });
 }

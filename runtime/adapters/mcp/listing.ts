@@ -3,19 +3,26 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import type { ManifestTool } from '../../manifest.js';
 import { definitionOf, type ToolGraph } from '../../run/index.js';
+import { type Target, toDialect, toolNameFor } from '../../schema/dialects/index.js';
 import type { JsonSchema } from '../../schema/schema.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
-import { withHandleField } from './output-schema.js';
+import { withHandleField, withReadableTuples } from './output-schema.js';
 
 /** `output` is the schema that every result meets, if there is one. */
-export function toTool(entry: ManifestTool, graph: ToolGraph, output: JsonSchema | undefined): Tool {
-  const { name, title, destructive, idempotent, openWorld } = entry;
+export function toTool(
+  entry: ManifestTool,
+  graph: ToolGraph,
+  output: JsonSchema | undefined,
+  target?: Target,
+): Tool {
+  const { name, title, destructive, idempotent, openWorld, isForeign, mcpMeta } = entry;
   const { description, inputSchema } = definitionOf(entry, graph, true);
+  const forAnyClient = (): JsonSchema => (isForeign ? inputSchema : withReadableTuples(inputSchema));
   return {
-    name,
+    name: toolNameFor(name, target),
     ...(title && { title }),
     description,
-    inputSchema,
+    inputSchema: target ? toDialect(inputSchema, target, isForeign).schema : forAnyClient(),
     ...(output && { outputSchema: graph.node(name).isNeeded ? withHandleField(output) : output }),
     annotations: {
       readOnlyHint: isReadOnly(entry),
@@ -24,5 +31,6 @@ export function toTool(entry: ManifestTool, graph: ToolGraph, output: JsonSchema
       ...(idempotent && { idempotentHint: true }),
       ...(openWorld !== undefined && { openWorldHint: openWorld }),
     },
+    ...(mcpMeta && { _meta: mcpMeta }),
   } as Tool;
 }

@@ -1,12 +1,13 @@
 import type { McpServer } from '@modelcontextprotocol/server';
 import { coreOf } from '../../run/index.js';
 import type { Toolbox } from '../../toolbox.js';
+import { CALL_TOOL } from './call-tool.js';
 import { announceTo, identifier, type Identify } from './clients.js';
 import type { McpOptions } from './options.js';
 import { Service } from './service.js';
 
 /** Options of `mount`. */
-export interface MountOptions extends Pick<McpOptions, 'dryRun' | 'locals' | 'offer' | 'onError'> {
+export interface MountOptions extends Pick<McpOptions, 'dryRun' | 'locals' | 'offer' | 'onError' | 'target'> {
   /** Says who is making each request for the toolbox's tools. Return nothing to hide and refuse them. */
   readonly caller?: Identify;
 }
@@ -16,9 +17,13 @@ export function mount(mcp: McpServer, box: Toolbox, options: MountOptions = {}):
   const { server } = mcp;
   const core = coreOf(box);
   const service = new Service(box, options);
-  const tools = [...core.registry.tools, ...service.offering.parts.map(({ entry }) => entry)];
-  const taken = tools.find(({ name }) => mcp.toolInputSchemaJson(name));
-  if (taken) throw new Error(`Duplicate tool name ${taken.name}: the server has a tool of that name too.`);
+  const names = [...core.registry.tools, ...service.offering.parts.map(({ entry }) => entry)].map(
+    ({ name }) => name,
+  );
+  const taken = [...names, ...(service.offering.grows ? [CALL_TOOL] : [])].find((name) =>
+    mcp.toolInputSchemaJson(name),
+  );
+  if (taken) throw new Error(`Duplicate tool name ${taken}: the server has a tool of that name too.`);
   if (!server.getCapabilities().tools?.listChanged)
     server.registerCapabilities({ tools: { listChanged: true } });
   announceTo(core, service.attach(server, identifier(core, options.caller)));

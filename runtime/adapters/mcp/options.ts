@@ -1,5 +1,6 @@
 import type { PrivateData } from '../../host.js';
 import type { OfferOption } from '../../run/index.js';
+import type { Target } from '../../schema/dialects/index.js';
 import type { Permissions } from '../../tool/permissions.js';
 
 /** Options of `serveStdio` and `createHandler`. */
@@ -10,6 +11,8 @@ export interface McpOptions extends OfferOption {
   readonly version?: string;
   /** Given to the client, for its model. */
   readonly instructions?: string;
+  /** Writes the names and input schemas in this provider's dialect, for a client that passes them on unchanged. */
+  readonly target?: Target;
   /** Makes every call a dry run. */
   readonly dryRun?: boolean;
   /** What tools read as `context.locals`, unless the caller has its own. */

@@ -2,7 +2,16 @@
 // token that works once, so it tells the client nothing and there is nothing in it to forge.
 
 import { ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
-import { type Core, DISPOSABLE, type Host, randomToken, reopenAlone, type Session } from '../../run/index.js';
+import { ToolError } from '../../errors.js';
+import {
+  type Core,
+  DISPOSABLE,
+  type Host,
+  randomToken,
+  reopenAlone,
+  type Session,
+  unknownOutcome,
+} from '../../run/index.js';
 
 export const ANSWER_TIMEOUT_MS = 10 * 60 * 1000;
 
@@ -16,6 +25,9 @@ export interface Pause {
   /** How many answers to the open question were refused. */
   readonly badAnswers: number;
 }
+
+/** The note on a paused run. Once its token has been used, it is kept as `spent`. */
+type Note = Pause & { readonly token?: string; readonly spent?: string; readonly until: number };
 
 const nextSweeps = new WeakMap<Core, number>();
 
@@ -34,17 +46,20 @@ export async function redeem<Value>(
   work: (session: Session, state: Pause) => Promise<Value>,
 ): Promise<Value> {
   const message =
-    'This requestState was already used, has expired, or is not for this call. This request ran nothing.';
+    'This requestState was already used, has expired, or is not for this call. This request ran nothing, but if it was sent before, the call may have run then.';
   const refusal = new ProtocolError(ProtocolErrorCode.InvalidParams, message, {
     reason: 'invalid_request_state',
   });
   const [, id, token] = /^([\w-]{1,80})\.([\w-]+)$/.exec(requestState) ?? [];
   if (!id?.startsWith(DISPOSABLE)) throw refusal;
   const value = await reopenAlone(host, id, (session) => {
-    const state = session.noted(NOTE) as unknown as (Pause & { token: string; until: number }) | null;
-    if (!state || migrateOwner(state.owner) !== owner || state.token !== token || state.until < Date.now())
-      throw refusal;
-    session.note(NOTE, null);
+    const state = session.noted(NOTE) as unknown as Note | null;
+    if (!state || migrateOwner(state.owner) !== owner) throw refusal;
+    // The server died during the write, and the client, which got no answer, has sent its approval again.
+    const inDoubt = state.spent === token && session.open.find(({ isInDoubt }) => isInDoubt);
+    if (inDoubt) throw new ToolError('outcome_unknown', unknownOutcome(inDoubt.tool).error!.message);
+    if (state.token !== token || state.until < Date.now()) throw refusal;
+    session.note(NOTE, { owner, spent: token! });
     return work(session, state);
   });
   if (!value) throw refusal;

@@ -11,14 +11,19 @@ import {
   type ServerContext,
   type Tool,
 } from '@modelcontextprotocol/server';
-import { clip, isToolError, messageOf } from '../../errors.js';
+import { type CallError, callError, clip, isToolError, messageOf } from '../../errors.js';
 import { type Core, coreOf, definitionsOf, HOUR_MS, Offering, unknownTool } from '../../run/index.js';
-import { isObject } from '../../schema/kinds.js';
+import type { ManifestTool } from '../../manifest.js';
+import { TARGETS, toolNameFor } from '../../schema/dialects/index.js';
+import { type Fields, isObject } from '../../schema/kinds.js';
 import type { JsonSchema } from '../../schema/schema.js';
 import type { Toolbox } from '../../toolbox.js';
-import { announce, type Identify } from './clients.js';
+import { callOf, ownName } from '../frameworks/tool-set.js';
+import { propagation } from '../tracing/propagation.js';
+import { belongsToApp, isForModels } from './apps.js';
+import { CALL_TOOL, callTool, searchResult } from './call-tool.js';
+import type { Identify } from './clients.js';
 import type { Forms } from './forms.js';
-import { addFound, readFound } from './found.js';
 import { toTool } from './listing.js';
 import type { Caller, McpOptions } from './options.js';
 import { promisedOutput } from './output-schema.js';
@@ -26,6 +31,8 @@ import { ANSWER_TIMEOUT_MS, sweep } from './pauses.js';
 import { progressListener } from './progress.js';
 import { errorResult, type Output, toResult } from './results.js';
 import { answerCall, beginCall } from './tool-call.js';
+
+type Reply = CallToolResult | InputRequiredResult;
 
 const promised = new WeakMap<object, JsonSchema | undefined>();
 
@@ -35,8 +42,7 @@ export class Service {
   readonly maxMessageBytes: number;
   readonly core: Core;
   readonly offering: Offering;
-  /** Tells the caller of a search that its list has changed. */
-  onFound: (server: Server) => void = announce;
+  readonly onError: (error: unknown) => void;
   readonly #options: McpOptions;
   readonly #openCalls = new WeakMap<Server, number>();
 
@@ -44,9 +50,14 @@ export class Service {
   constructor(box: Toolbox, options: McpOptions) {
     this.core = coreOf(box);
     this.#options = options;
+    this.onError = options.onError ?? ((error) => console.error(error));
     this.maxMessageBytes = Math.min(2 * this.core.limits.maxArgumentBytes + 2 ** 20, Number.MAX_SAFE_INTEGER);
     this.offering = new Offering(this.core, options.offer);
     this.offering.definitions();
+    if (options.target !== undefined && !TARGETS.includes(options.target))
+      throw new TypeError(`target must be one of ${TARGETS.join(', ')}.`);
+    if (this.offering.grows && this.offering.has(CALL_TOOL))
+      throw new Error(`Duplicate tool name ${CALL_TOOL}: toolSearch adds a tool of that name over MCP.`);
   }
 
   /** The low-level server, because the run validates arguments and the list depends on the caller. */
@@ -66,21 +77,23 @@ export class Service {
         tools: [],
       }) as ListToolsResult;
       const caller = theirs.nextCursor === undefined && (await identify(context));
-      const others = theirs.tools.filter(({ name }) => !this.offering.has(name));
-      return { ...theirs, tools: [...others, ...(caller ? await this.#list(caller) : [])] };
+      const others = theirs.tools.filter(({ name }) => !this.#has(name));
+      return { ...theirs, tools: [...others, ...(caller ? this.#list(caller) : [])] };
     });
     server.use('tools/call', async (request, context, next) => {
       const { name, arguments: args = {} } = request.params ?? {};
       if (typeof name !== 'string' || !isObject(args))
         throw invalid('A call needs a name, and arguments that are an object.');
-      const isOurs = this.offering.has(name);
+      const isOurs = this.#has(name);
       const caller = isOurs && (await identify(context));
-      if (caller) return this.#call(server, name, args, context, caller);
+      if (caller) {
+        const call = (): Promise<Reply> => this.#route(server, name, args, context, caller);
+        return propagation.current?.within(context.mcpReq._meta, call) ?? call();
+      }
       const result = !isOurs && (await next(request, context).catch(unlessNoTools));
       if (result) return result;
       const asker = isOurs ? undefined : await identify(context);
-      const names = asker ? definitionsOf(this.core, asker.grants).map((one) => one.name) : [];
-      const { code, message } = unknownTool(clip(name, 100), names, () => true);
+      const { code, message } = this.#unknown(name, asker);
       throw invalid(`${code}: ${message}`);
     });
     return server;
@@ -90,22 +103,70 @@ export class Service {
     return !!this.#openCalls.get(server);
   }
 
-  async #list({ id, grants }: Partial<Caller>): Promise<Tool[]> {
-    const found = this.offering.grows ? await readFound(this.core, id) : [];
-    const { graph } = this.core;
-    return this.offering
-      .definitions(grants, found)
-      .map(({ entry }) => toTool(entry, graph, this.#outputOf(entry.name).schema));
+  #has(offeredName: string): boolean {
+    return (
+      this.offering.has(this.#ownName(offeredName)) || (offeredName === CALL_TOOL && this.offering.grows)
+    );
+  }
+
+  #ownName(offeredName: string): string {
+    return ownName({ core: this.core, options: { target: this.#options.target } }, offeredName);
+  }
+
+  #unknown(name: string, caller: Partial<Caller> | undefined): CallError {
+    const granted = caller ? definitionsOf(this.core, caller.grants) : [];
+    const names = granted
+      .filter(({ entry }) => isForModels(entry.mcpMeta))
+      .map((one) => toolNameFor(one.name, this.#options.target));
+    return unknownTool(clip(name, 100), names, () => true);
+  }
+
+  #list({ grants }: Partial<Caller>): Tool[] {
+    const listed = this.offering.definitions(grants);
+    if (!this.offering.grows) return listed.map(({ entry }) => this.#toTool(entry));
+    const granted = definitionsOf(this.core, grants);
+    // A client finds an MCP App's view, and the tools that the view may call, only in the list.
+    const ofApps = granted.filter((tool) => belongsToApp(tool.entry.mcpMeta) && !listed.includes(tool));
+    return [...listed, ...ofApps].map(({ entry }) => this.#toTool(entry)).toSpliced(1, 0, callTool(granted));
+  }
+
+  #toTool(entry: ManifestTool): Tool {
+    return toTool(entry, this.core.graph, this.#outputOf(entry.name).schema, this.#options.target);
+  }
+
+  /** A call through `call_tool` is a call of the tool that it names, with that tool's grants, forms and result. */
+  async #route(
+    server: Server,
+    name: string,
+    args: Fields,
+    context: ServerContext,
+    caller: Partial<Caller>,
+  ): Promise<Reply> {
+    if (name !== CALL_TOOL || !this.offering.grows)
+      return this.#call(server, this.#ownName(name), args, context, caller);
+    const { name: wanted, arguments: given, ...stray } = args;
+    if (typeof wanted !== 'string' || Object.keys(stray).length > 0)
+      return errorResult(
+        callError(
+          'invalid_arguments',
+          `${CALL_TOOL} takes only name and arguments. Put the tool's own under arguments.`,
+        ),
+      );
+    const tool = this.#ownName(wanted);
+    return this.offering.has(tool) && isForModels(this.core.graph.entry(tool)!.mcpMeta)
+      ? this.#call(server, tool, given, context, caller)
+      : errorResult(this.#unknown(wanted, caller));
   }
 
   async #call(
     server: Server,
     name: string,
-    args: Record<string, unknown>,
+    args: unknown,
     { mcpReq }: ServerContext,
     caller: Partial<Caller>,
-  ): Promise<CallToolResult | InputRequiredResult> {
-    const { dryRun, onError = console.error } = this.#options;
+  ): Promise<Reply> {
+    const { core, onError } = this;
+    const { dryRun, target } = this.#options;
     const isOld = (server.getNegotiatedProtocolVersion() ?? '') < '2026';
     const envelope = mcpReq.envelope as Record<string, ClientCapabilities> | undefined;
     const client = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
@@ -125,12 +186,12 @@ export class Service {
       untrustedForMs: HOUR_MS,
     };
     const request = {
-      host: { core: this.core, options },
-      call: { id: crypto.randomUUID(), tool: name, args },
+      host: { core, options },
+      call: callOf({ core, options: { target } }, crypto.randomUUID(), name, args),
       client,
     };
     const state = mcpReq.requestState<unknown>();
-    const sweeping = sweep(this.core)?.catch(onError);
+    const sweeping = sweep(core)?.catch(onError);
     this.#openCalls.set(server, (this.#openCalls.get(server) ?? 0) + 1);
     try {
       let standing = await (state === undefined
@@ -140,9 +201,9 @@ export class Service {
         standing = await answerCall(request, standing.requestState, await askClient(standing.forms, mcpReq));
       if (!('forms' in standing)) {
         if (standing.fault) onError(standing.fault);
-        const found = this.offering.namesIn(name, standing.output);
-        if (found[0]) await addFound(this.core, threadId, found).then(() => this.onFound(server));
-        return await toResult(standing, this.#outputOf(name), isOld);
+        const found = this.offering.namesIn(name, standing.output).map((one) => core.graph.entry(one)!);
+        const tools = found.filter(({ mcpMeta }) => isForModels(mcpMeta)).map((entry) => this.#toTool(entry));
+        return await toResult(found[0] ? searchResult(tools) : standing, this.#outputOf(name), isOld);
       }
       const requests = Object.entries(standing.forms).map(
         ([field, form]) => [field, inputRequired.elicit(form)] as const,

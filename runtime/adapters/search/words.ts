@@ -14,13 +14,34 @@ const FILLERS = new Set(
 const NESTED = ['items', 'prefixItems', 'additionalProperties', 'anyOf', 'oneOf', 'allOf'];
 const NAMED = ['properties', '$defs', 'definitions'];
 
+/** The marks that people leave out when they type. In scripts such as Devanagari a mark is a vowel, and stays. */
+const ACCENTS = /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{sc=Arabic}\p{sc=Hebrew}])\p{M}+/gu;
+
+/** Letters that Unicode does not take apart. */
+const PLAIN_LETTERS: Readonly<Record<string, string>> = {
+  ß: 'ss',
+  æ: 'ae',
+  œ: 'oe',
+  ø: 'o',
+  ł: 'l',
+  đ: 'd',
+  ı: 'i',
+};
+
 /** Splits `listHTTPRoutes` and `list_http_routes` alike. In scripts without spaces each character is a word. */
 export function wordsOf(text: string): string[] {
   const spaced = text
-    .normalize('NFKC')
+    .normalize('NFKD')
+    .replace(ACCENTS, '')
+    .normalize('NFC')
     .replace(/(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/gu, ' ')
     .replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu, ' $& ');
-  return spaced.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  return (
+    spaced
+      .toLowerCase()
+      .replace(/[ßæœøłđı]/g, (letter) => PLAIN_LETTERS[letter]!)
+      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? []
+  );
 }
 
 /**

@@ -6,11 +6,13 @@ import {
   SimpleSpanProcessor,
 } from '@opentelemetry/sdk-trace-base';
 import { Agent, Swarm, Toolbox } from 'toolwright';
+import { dynamicTool, importTools } from 'toolwright/dynamic';
 import { traceEvents } from 'toolwright/otel';
 import { scriptedModel } from 'toolwright/testing';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { compile } from '../../support/compile.js';
 import { compileDesk, lookup, quote, refund, SECRET } from './desk.js';
+import { NEW, OLD, open } from './mcp/connect.js';
 import { call, compileSamples } from './samples.js';
 
 const exporter = new InMemorySpanExporter();
@@ -36,6 +38,23 @@ function tree() {
     ({ name, parentSpanContext }) => `${names.get(parentSpanContext?.spanId) ?? ''} > ${name}`,
   );
 }
+
+test.each([OLD, NEW])(
+  'a trace goes on across MCP %s, from an imported tool to the served one',
+  async (version) => {
+    const tools = [
+      dynamicTool({ name: 'echo', inputSchema: {}, permissions: ['read'], execute: () => 'ok' }),
+    ];
+    const peer = await open(new Toolbox({ tools, onEvent: traceEvents() }), 'HTTP', version);
+    const imported = await importTools(peer.client, { trusted: true, prefix: 'far' });
+    await new Toolbox({ tools: imported, onEvent: traceEvents() }).call('far_echo');
+    expect(tree()).toEqual(['execute_tool far_echo > execute_tool echo', ' > execute_tool far_echo']);
+    expect(spans()[0].parentSpanContext!.isRemote).toBe(true);
+
+    await peer.client.callTool({ name: 'echo', _meta: { traceparent: 'nonsense' } });
+    expect(spans()[2].parentSpanContext).toBeUndefined();
+  },
+);
 
 const onInterrupt = (_prompt, { kind }) => (kind === 'approval' ? true : 'card');
 

@@ -52,7 +52,7 @@ function factsOf(core: Core, executor: Executor, name: string): ToolFacts {
 
 /** Without prose. Of the schemas it keeps the required arguments' names, and whether a result may hold text. */
 export function outline(whole: ManifestTool): ManifestTool {
-  const { metadata: _metadata, ...entry } = whole;
+  const { metadata: _metadata, mcpMeta: _mcpMeta, ...entry } = whole;
   return {
     ...entry,
     outputSchema: entry.outputSchema && (mayHoldText(whole) ? {} : { type: 'null' }),

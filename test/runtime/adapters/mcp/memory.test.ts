@@ -61,17 +61,23 @@ test('the least recently used of too many sessions is closed, unless it has a ca
   const params = { protocolVersion: OLD, capabilities: {}, clientInfo: { name: 'test', version: '1' } };
   const begin = async () => (await send({ method: 'initialize', params })).headers.get('mcp-session-id');
   const [busy, idle] = [await begin(), await begin()];
+  const headers = { accept: 'text/event-stream', 'mcp-session-id': idle };
+  const stream = await handler.fetch(new Request('http://127.0.0.1/mcp', { headers }));
   await send({ method: 'tools/call', params: { name: 'SHOP_hang' } }, busy);
   for (const _ of range(1001)) await begin();
-  expect((await send({ method: 'ping' }, idle)).status).toBe(404);
-  expect((await send({ method: 'ping' }, busy)).status).toBe(200);
+  // The stream ends with its connection, and the session's next request takes it up again.
+  await stream.text();
+  expect((await send({ method: 'ping' }, idle)).status).toBe(200);
   expect(log).toEqual(['started']);
 });
 
-test('a session that has been idle for a day is closed', async () => {
-  const { call } = await connect(overHttp(await listen(openShop().box)), OLD);
-  await call('SHOP_lookup', { id: '7' });
+test('a session that has been idle for a day is closed with its calls, and can be taken up again', async () => {
+  const { box, log } = openShop();
+  const { call } = await connect(overHttp(await listen(box)), OLD);
+  call('SHOP_hang').catch(() => undefined);
+  await vi.waitFor(() => expect(log).toEqual(['started']));
   vi.setSystemTime(Date.now() + 25 * 60 * 60 * 1000);
   onTestFinished(() => void vi.useRealTimers());
-  await expect(call('SHOP_ship')).rejects.toThrow(/Session not found/);
+  expect((await call('SHOP_lookup', { id: '7' })).isError).toBeUndefined();
+  expect(log).toEqual(['started', 'aborted']);
 });

@@ -1,0 +1,112 @@
+// A 2025 client whose requests reach several instances, and a server that dies during a write.
+
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { memoryStore, Toolbox } from 'toolwright';
+import { dynamicTool } from 'toolwright/dynamic';
+import { createHandler } from 'toolwright/mcp';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { accept, connect, listen, OLD, post, textOf, using } from './connect.js';
+import { compileShop } from './shop.js';
+
+const openShop = await compileShop();
+
+function instance(options = {}, handlerOptions = {}) {
+  const { box, log } = openShop(options);
+  const handler = createHandler(box, handlerOptions);
+  onTestFinished(handler.close);
+  return { handler, log };
+}
+
+/** `pick` chooses the instance for each request, by its body. */
+function through(pick: (body: string) => { handler }) {
+  const fetch = (url, init) => pick(init.body ?? '').handler.fetch(new Request(url, init));
+  return new StreamableHTTPClientTransport(new URL('http://127.0.0.1/mcp'), { fetch });
+}
+
+test('after a redeploy with nothing stored, a client goes on, forms included', async () => {
+  let current = instance();
+  const { client, call } = await connect(
+    through(() => current),
+    OLD,
+    accept(true),
+  );
+  await current.handler.close();
+  current = instance();
+  const [{ tools }, erased] = await Promise.all([client.listTools(), call('SHOP_erase', { id: '7' })]);
+  expect([tools.length > 0, erased.isError, current.log]).toEqual([true, undefined, ['erase 7']]);
+});
+
+test('a client without forms is still known as one', async () => {
+  let current = instance();
+  const { call } = await connect(
+    through(() => current),
+    OLD,
+  );
+  current = instance();
+  expect(textOf(await call('SHOP_erase', { id: '7' }))).toContain('does not support elicitation');
+});
+
+test('on one store, a handle is good on any instance, and a session that was ended stays ended', async () => {
+  const store = memoryStore();
+  const transport = through(() => instance({ store }));
+  const { call } = await connect(transport, OLD);
+  const order = await call('SHOP_lookup', { id: '7' });
+  expect((await call('SHOP_ship', using(order))).structuredContent).toEqual({ shipped: '7' });
+  const stranger = await connect(
+    through(() => instance({ store })),
+    OLD,
+  );
+  expect((await stranger.call('SHOP_ship', using(order))).isError).toBe(true);
+
+  const headers = { accept: 'text/event-stream', 'mcp-session-id': transport.sessionId! };
+  await transport.terminateSession();
+  expect(
+    (await instance({ store }).handler.fetch(new Request('http://127.0.0.1/mcp', { headers }))).status,
+  ).toBe(404);
+});
+
+test("an answer that reaches another instance goes to its own form, and not to that instance's", async () => {
+  const store = memoryStore();
+  const [one, other] = [instance({ store }), instance({ store })];
+  let asked = 0;
+  async function onForm(form) {
+    asked++;
+    await vi.waitFor(() => expect(asked).toBe(2));
+    return accept(form.message.includes('drop'))(form);
+  }
+  const { call } = await connect(
+    through((body) => (/"id":"keep"|"approve":true/.test(body) ? other : one)),
+    OLD,
+    onForm,
+  );
+  const results = await Promise.all(['drop', 'keep'].map((id) => call('SHOP_erase', { id })));
+  expect(results.map(({ isError }) => !!isError)).toEqual([false, true]);
+  expect([one.log, other.log]).toEqual([['erase drop'], []]);
+});
+
+test('a client that repeats its approval after a crash is told that the write is in doubt', async () => {
+  const inner = memoryStore();
+  let claim;
+  const store = { ...inner, durable: true, claim: async (id, from) => (claim = await inner.claim(id, from)) };
+  const execute = vi.fn(async () => {
+    await claim.release('unchanged');
+    return new Promise(() => undefined);
+  });
+  const tools = [dynamicTool({ name: 'pay', inputSchema: {}, destructive: true, execute })];
+  const send = async (params) =>
+    post(
+      await listen(new Toolbox({ tools, store }), { caller: () => ({ id: 'ann' }), onError() {} }),
+      'ann',
+      { name: 'pay', ...params },
+    );
+
+  const { requestState } = (await send({})).result;
+  const approval = {
+    requestState,
+    inputResponses: { approve: { action: 'accept', content: { approve: true } } },
+  };
+  send(approval).catch(() => undefined);
+  await vi.waitFor(() => expect(execute).toHaveBeenCalled());
+  for (const _again of [1, 2]) expect(textOf((await send(approval)).result)).toMatch(/^outcome_unknown: /);
+  expect(execute).toHaveBeenCalledOnce();
+});
