@@ -1,4 +1,4 @@
-// Questions and approvals as elicitation forms of one field each.
+// Questions and approvals as elicitation forms.
 
 import {
   type ClientCapabilities,
@@ -8,7 +8,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Answers, Interrupt } from '../../host.js';
 
-/** By the name of each form, which is also that of its field. */
+/** By the name of each form, which is also that of its first field. */
 export type Forms = Record<string, ElicitRequestFormParams>;
 
 const fieldOf = (question: Interrupt): string => question.arg ?? 'approve';
@@ -37,12 +37,15 @@ export function showsForms(client: ClientCapabilities | undefined): boolean {
   return !!modes && !!(modes.form || !modes.url);
 }
 
-export function toForms(questions: readonly Interrupt[]): Forms {
+/** An `always` is kept for a caller, so it is offered only where one is known. */
+export function toForms(questions: readonly Interrupt[], hasCaller: boolean): Forms {
   const forms = questions.map((question) => {
     const field = fieldOf(question);
     const required = question.optional ? [] : [field];
-    const requestedSchema = { type: 'object', properties: { [field]: schemaOf(question) }, required };
-    return [field, { mode: 'form', message: textOf(question), requestedSchema }];
+    const properties =
+      question.kind === 'approval' ? decisionFields(question, hasCaller) : { [field]: schemaOf(question) };
+    const message = question.error ? `${question.error.message}\n\n${question.prompt}` : question.prompt;
+    return [field, { mode: 'form', message, requestedSchema: { type: 'object', properties, required } }];
   });
   return Object.fromEntries(forms) as Forms;
 }
@@ -58,26 +61,37 @@ export function readAnswers(
     const response = inputResponse(responses, field);
     if (response.kind !== 'elicit') continue;
     const { action, content = {} } = response;
-    if (action === 'accept')
+    // A form has no place for an edit. An answer with other fields than the form's is asked for again.
+    const isForeign = Object.keys(content).some((key) => !['approve', 'always', 'reason'].includes(key));
+    if (question.kind === 'approval')
+      answers[question.id] =
+        action === 'accept' ? (isForeign ? {} : content) : { approve: false, reason: content.reason };
+    else if (action === 'accept')
       answers[question.id] = Object.hasOwn(content, field) ? content[field] : undefined;
-    else if (question.kind === 'approval') answers[question.id] = false;
     else if (question.optional && action === 'decline') answers[question.id] = undefined;
     else return undefined;
   }
   return answers;
 }
 
-function textOf({ prompt, error, args, injected, plan }: Interrupt): string {
-  const parts = error ? [error.message, prompt] : [prompt];
-  if (args && Object.keys(args).length > 0) parts.push(`Arguments: ${JSON.stringify(args, null, 2)}`);
-  if (injected) parts.push(`Also given: ${JSON.stringify(injected, null, 2)}`);
-  if (plan?.plans.length) parts.push(`Plan: ${JSON.stringify(plan.plans, null, 2)}`);
-  if (plan?.warnings.length) parts.push(`Warnings: ${plan.warnings.join('\n')}`);
-  return parts.join('\n\n');
+/** No answer waives the untrusted rule, so `always` would promise too much on a form that this rule has raised. */
+function decisionFields(
+  { untrusted }: Interrupt,
+  hasCaller: boolean,
+): Record<string, PrimitiveSchemaDefinition> {
+  const always = {
+    type: 'boolean',
+    title: 'Do not ask again for this tool, in any chat',
+    default: false,
+  } as const;
+  return {
+    approve: { type: 'boolean', title: 'Approve', default: false },
+    ...(hasCaller && !untrusted && { always }),
+    reason: { type: 'string', title: 'If not, why?' },
+  };
 }
 
-function schemaOf({ kind, inputType, choices = [] }: Interrupt): PrimitiveSchemaDefinition {
-  if (kind === 'approval') return { type: 'boolean', title: 'Approve', default: false };
+function schemaOf({ inputType, choices = [] }: Interrupt): PrimitiveSchemaDefinition {
   if (inputType === 'boolean' || inputType === 'number') return { type: inputType };
   // A form's choices are strings.
   if (inputType === 'choice') return { type: 'string', enum: choices.map(String) };

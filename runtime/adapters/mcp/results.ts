@@ -47,7 +47,8 @@ export async function toResult(
   const structured = structure(data, handle, schema, onlyObjects);
   const isMirrored =
     !own && data !== undefined && typeof value !== 'string' && (value === output || isDryRun);
-  const text = textOf(isMirrored ? structured! : value);
+  // Only structured content must be an object, so the text is wrapped only where it has a handle to carry.
+  const text = textOf(isMirrored ? structure(data, handle, schema, false)! : value);
   const isRedacted = schema && (isMirrored ? text : textOf(output!)).includes('{{private:');
   if (isRedacted && !(await fits(schema, output!))) {
     const message = `It ran, so do not repeat the call. Redacted, its result does not fit its schema: ${text}`;

@@ -65,7 +65,7 @@ async function conclude(request: CallRequest, session: Session, badAnswers: numb
   if (reason && !status.ending && isScript(status.graph, status.tool)) return conclude(request, session, 0);
   if (!status.ending) {
     const requestState = pause(session, { badAnswers, owner: await ownerOf(request) });
-    return { forms: toForms(nextQuestions(open)), requestState };
+    return { forms: toForms(nextQuestions(open), request.host.options.threadId !== undefined), requestState };
   }
   // What was added for the call may still have questions, which nobody needs answered now.
   if (session.interrupts[0]) await session.resume(undefined, AbortSignal.abort());

@@ -163,6 +163,14 @@ describe('requestState', () => {
     expect(log).toEqual(['erase 7']);
   });
 
+  test('comes with a form that offers no always to an unknown caller', async () => {
+    const { result } = await post(await listen(openShop().box), undefined, erase);
+    expect(Object.keys(result.inputRequests.approve.params.requestedSchema.properties)).toEqual([
+      'approve',
+      'reason',
+    ]);
+  });
+
   test('is needed: an answer to nothing approves nothing', async () => {
     const { url, log } = await serve();
     const { result } = await post(url, 'ann', { ...erase, inputResponses });

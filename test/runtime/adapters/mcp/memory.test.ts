@@ -37,9 +37,10 @@ test('memory does not grow with the number of calls', async () => {
     received.length = 0;
     return heapUsed();
   }
-  const before = await work(10);
+  // The heap also holds the code that V8 optimises, which grows by 1.5 MB over the first 5,000 calls and then settles.
+  const before = await work(50);
   // These 4,000 calls take over 5 MB if they are kept.
-  expect((await work(40)) - before).toBeLessThan(2_000_000);
+  expect((await work(40)) - before).toBeLessThan(1_000_000);
 });
 
 test('the least recently used of too many sessions is closed, unless it has a call under way', async () => {

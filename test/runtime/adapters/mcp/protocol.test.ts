@@ -41,7 +41,8 @@ describe.each(WAYS)('%s, %s', (way, version) => {
       result_handle: expect.any(String),
     });
     expect(names.structuredContent).toEqual(version === OLD ? { result: ['a', 'b'] } : ['a', 'b']);
-    for (const result of [order, names, await call('SHOP_tree')]) {
+    expect(textOf(names)).toBe('["a","b"]');
+    for (const result of [order, await call('SHOP_tree')]) {
       expect(JSON.parse(textOf(result))).toEqual(result.structuredContent);
     }
   });
@@ -126,6 +127,29 @@ describe.each(WAYS)('%s, %s', (way, version) => {
       'approval_denied',
     ]);
     expect(log).toEqual(['erase b']);
+  });
+
+  test("tells the model a person's reason, and does not ask again after an always", async () => {
+    const contents = [
+      { approve: false, reason: 'Wrong order.' },
+      { approve: true, always: true, reason: '' },
+    ];
+    const onForm = vi.fn(() => ({ action: 'accept', content: contents.shift() }));
+    const { call, log } = await start(onForm);
+    expect(textOf(await call('SHOP_erase', { id: '6' }))).toMatch(/^approval_denied: .*Wrong order\.$/);
+    for (const id of ['7', '8']) await call('SHOP_erase', { id });
+    expect([log, onForm.mock.calls.length]).toEqual([['erase 7', 'erase 8'], 2]);
+    const [[{ message, requestedSchema }]] = onForm.mock.calls;
+    expect(message).toBe('Allow SHOP_erase?\nid: "6"');
+    expect(Object.keys(requestedSchema.properties)).toEqual(['approve', 'always', 'reason']);
+  });
+
+  test('never runs the old arguments for an answer that tries to edit them', async () => {
+    const { call, log } = await start(() => ({
+      action: 'accept',
+      content: { approve: true, args: '{"id":"8"}' },
+    }));
+    expect([(await call('SHOP_erase', { id: '7' })).isError, log]).toEqual([true, []]);
   });
 
   test.each(['decline', 'cancel'])('runs nothing when the person chooses to %s', async (action) => {
