@@ -11,6 +11,7 @@ import { SOURCE_FILE, ToolBuild, type Transformed } from '../tool-build.js';
 import { refuseMarkers } from '../uncompiled.js';
 import { esbuildIsForBrowser } from './browser-build.js';
 import { addTypesToInputs, isTsup, loadPastSwc } from './tsup.js';
+import { leaveOutUnusedEdges } from './unused-edges.js';
 
 export type { ToolwrightOptions };
 
@@ -44,6 +45,7 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
   const followsOthers = host.initialOptions.plugins?.[0]?.name !== 'toolwright';
   if (followsOthers) host.initialOptions.metafile = true;
   if (isTsup(host.initialOptions)) loadPastSwc(host, build, messages);
+  const edgesFor = leaveOutUnusedEdges(host, build.directory);
 
   host.onStart(() => {
     hasTools = false;
@@ -57,14 +59,18 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
     offered.add(path);
     const loader = loaderOf(path, host.initialOptions);
     if (!/^[jt]sx?$/.test(loader) || attributes?.type) return undefined;
-    const result = build.transform(path, readFileSync(path, 'utf8'));
+    const text = readFileSync(path, 'utf8');
+    const result = build.transform(path, text);
     // Only a callback for a file can add files to watch.
     const common = { ...messages(), watchFiles: build.takeWatchFiles() };
-    if (result?.kind !== 'edited') return common;
+    if (result?.kind !== 'edited') {
+      const ending = edgesFor(path, text);
+      return ending ? { ...common, contents: text + ending, loader } : common;
+    }
     hasTools = true;
     if (!contents.has(result))
       contents.set(result, host.initialOptions.sourcemap ? withInlineMap(path, result) : result.code);
-    return { ...common, contents: contents.get(result)!, loader };
+    return { ...common, contents: contents.get(result)! + edgesFor(path, result.code), loader };
   });
   host.onEnd((result) => {
     if (result.errors.length > 0) return undefined;

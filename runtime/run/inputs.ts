@@ -7,6 +7,7 @@ import { clip } from '../errors.js';
 import type { ToolDependency } from '../manifest.js';
 import type { Edge, ToolGraph } from '../tool/graph.js';
 import { type Call, identityOfCall, type Journal } from './journal.js';
+import type { Scheduler } from './scheduler.js';
 
 /** How often a model is asked to replace a rejected result. */
 const MAX_REVISIONS = 2;
@@ -81,12 +82,12 @@ export function accept(call: Call, source: Call, journal: Journal): Call | Endin
 
 /** Withdraws what a call has rejected along edges with a `revisionPolicy`, and has its error ask for a new result. */
 export function revise(
+  scheduler: Scheduler,
   call: Call,
-  { rejected, cause: _cause, ...ending }: Ending,
-  edges: readonly Edge[],
-  withdraw: (source: Call) => ReadonlySet<number>,
+  ending: Ending,
+  rejected: NonNullable<Ending['rejected']>,
 ): Ending {
-  if (!rejected) return ending;
+  const edges = scheduler.graph.node(call.tool.name).needs;
   let { message } = ending.error!;
   let retryable = false;
   for (const [arg, source] of call.sources!) {
@@ -95,8 +96,10 @@ export function revise(
       (rejected !== true && source.planned.replayed) ||
       edges.some((edge) => edge.kind === 'tool' && edge.arg === arg && edge.revisionPolicy);
     if (!isRevisable || (rejected !== true && !rejected.includes(arg))) continue;
-    const withdrawn = withdraw(source);
-    message += `\n${revisionAdvice(source.tool.name, withdrawn)}`;
+    const producer = source.tool.name;
+    scheduler.append({ type: 'withdrawn', call: call.index, producer, source: source.index });
+    const withdrawn = scheduler.journal.withdrawn(call.tool.name, producer);
+    message += `\n${revisionAdvice(producer, withdrawn)}`;
     retryable ||= withdrawn.size <= MAX_REVISIONS;
   }
   return { ...ending, ...failure(ending.error!.code, message, retryable) };

@@ -4,21 +4,18 @@ import type { Json } from '../schema/schema.js';
 import { checkOf } from '../secrets/finder.js';
 import { type Store, UNTRUSTED_LIST } from '../stores/store.js';
 import { isReadOnly } from '../tool/registered-tool.js';
-import { MAX_LISTED, newestOf } from './inputs.js';
+import { edges } from './edges.js';
 import { type Call, shownLabels } from './journal.js';
-import { adopt, type Kept, keptOf } from './kept.js';
 import type { Lock } from './locks.js';
-import { migrateResult } from './migrations.js';
-import type { LatestResult, Mark } from './records.js';
+import type { Mark } from './records.js';
 import type { Run } from './run.js';
-import { type Recall, Scheduler } from './scheduler.js';
+import type { Recall } from './scheduler.js';
 import { Slots } from './slots.js';
 
 export type Threads = Pick<Store, 'readThread' | 'appendToThread'>;
 
-/** How many of one producer's results can still be referred to, and how many can still be named by handle. */
+/** How many of one producer's results can still be referred to. */
 const MAX_REFERABLE = 100;
-const MAX_KEPT = 1000;
 
 /** Each inner agent has its own list of what it has read, since that reaches other agents only through its results. */
 export interface Reader {
@@ -76,25 +73,11 @@ export class Memory {
 
   /** Leaves a result to the thread's later invocations, if an edge can reach that far. */
   keep(call: Call): void {
-    const { journal, graph } = this.run.scheduler;
-    const { threadId, standsAlone } = journal.header;
-    if (threadId && !standsAlone && graph.recalled.has(call.tool.name))
-      this.append(`latest:${call.tool.name}`, keptOf(call) as unknown as Json, MAX_KEPT);
+    edges?.keep(this.run, call);
   }
 
-  /** Puts into the journal those of the thread's results that no equal call has replaced. */
-  async recall({ tool, handle }: Recall): Promise<void> {
-    const { scheduler } = this.run;
-    const stored = (await this.read(`latest:${tool}`)) as unknown as (Kept | LatestResult)[];
-    const scratch = new Scheduler(scheduler.graph);
-    for (const item of stored) {
-      // Before version 3 the list had one item, which any later call replaced.
-      const kept = 'hash' in item ? item.ok && !stored[1] && migrateResult(tool, item) : item;
-      if (kept) adopt(scratch, kept, 'earlier');
-    }
-    const newest = newestOf(scratch.journal.tool(tool).earlier);
-    for (const call of handle ? newest.filter((one) => one.handle === handle) : newest.slice(-MAX_LISTED - 1))
-      adopt(scheduler, keptOf(call), 'earlier');
+  recall(action: Recall): Promise<void> {
+    return edges!.recall(this.run, action);
   }
 
   /** The producer's results from the whole thread, for references. */
@@ -173,11 +156,11 @@ export class Memory {
     return threadId && setup.lock ? [await setup.lock(threadId, 'writes', signal)] : [];
   }
 
-  protected read(list: string): Promise<readonly Json[]> {
+  read(list: string): Promise<readonly Json[]> {
     return this.run.threads.readThread(this.run.journal.header.threadId!, list);
   }
 
-  protected append(list: string, item: Json, keep: number): void {
+  append(list: string, item: Json, keep: number): void {
     const { journal, ledger, threads } = this.run;
     const { threadId, dryRun } = journal.header;
     if (threadId && !dryRun) void ledger.enqueue(() => threads.appendToThread(threadId, list, [item], keep));

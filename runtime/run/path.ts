@@ -12,12 +12,11 @@ import { identityOf } from '../secrets/sealing.js';
 import { isReadOnly } from '../tool/registered-tool.js';
 import { approvalOf, authorsRule, denialOf, mayNeedApproval, untrustedRule } from './approval.js';
 import { hasSameSafeguards, outgrown, versionOf } from './deploys.js';
-import { readingsOf, refresh } from './freshness.js';
+import { edges } from './edges.js';
 import type { Call } from './journal.js';
 import type { Lock } from './locks.js';
 import { PAUSED, Questions } from './questions.js';
 import type { Mark } from './records.js';
-import { checkReferences } from './references.js';
 import type { Run } from './run.js';
 import type { Delegation, Terms } from './terms.js';
 import { labelsOfInput, shownBefore } from './untrusted.js';
@@ -99,6 +98,10 @@ export class CallPath {
     if (held) return held;
     const error = checkGrants(entry, this.#run.journal.header.grants & terms.grants);
     if (error) return { status: 'error', error };
+    if (!edges && this.#run.scheduler.graph.isWired(entry.name))
+      throw new Error(
+        `${entry.name} has an edge, and this bundle was built without any. Make toolwright external.`,
+      );
     let checked: Pick<Call, 'sources' | 'planned'> | undefined;
     let stop = entry.dependencies[0] && (await this.#consultAgents(terms));
 
@@ -113,7 +116,7 @@ export class CallPath {
         (checked?.sources !== call.sources || checked?.planned !== call.planned)
       ) {
         checked = { ...call };
-        next = (await this.#run.executor.check(this.job)) ?? (await checkReferences(this.#run, call));
+        next = (await this.#run.executor.check(this.job)) ?? (await edges?.checkReferences(this.#run, call));
       }
       next ??= this.#openInputs() ?? (await this.#approve(terms));
       if (!next) break;
@@ -202,10 +205,10 @@ export class CallPath {
     const isWrite = !isReadOnly(this.#entry);
     // A retry must act on the values of its first attempt.
     if (call.started || call.planned.again || !(call.sources![0] || call.approval?.plan)) return undefined;
-    const readings = isWrite && !journal.header.dryRun && readingsOf(call, scheduler.graph);
+    const readings = isWrite && !journal.header.dryRun && (edges?.readingsOf(call, scheduler.graph) ?? []);
     if (readings && (readings[0] || call.approval?.plan))
       this.#lock ??= await memory.lock(readings[0] ? readings : [call], this.#abort.signal);
-    return call.ending ? undefined : refresh(this.#run, call, isWrite);
+    return call.ending ? undefined : edges?.refresh(this.#run, call, isWrite);
   }
 
   #openInputs(): Question[] | undefined {

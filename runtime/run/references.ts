@@ -3,6 +3,7 @@
 import { referenceRule } from '../call/admit.js';
 import { type Ending, failure } from '../call/job.js';
 import type { Json } from '../schema/schema.js';
+import type { EdgeScheduler } from './edge-scheduler.js';
 import { SKIPPED } from './inputs.js';
 import type { Call } from './journal.js';
 import type { Run } from './run.js';
@@ -12,7 +13,7 @@ export async function checkReferences({ scheduler, memory }: Run, call: Call): P
   for (const edge of call.planned.again ? [] : scheduler.graph.node(call.tool.name).needs) {
     if (edge.kind !== 'producerReference') continue;
     const producer = scheduler.journal.tool(edge.tool);
-    const named = scheduler.namedResults(call, edge.tool);
+    const named = (scheduler as EdgeScheduler).namedResults(call, edge.tool);
     // A call that has asked a question passed this check already, and the thread may have dropped the result since.
     if (!named[0] && call.questions && !call.isAltered) continue;
     const earlier = named[0] ? [] : await memory.referable(edge.tool);

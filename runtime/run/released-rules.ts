@@ -7,12 +7,13 @@ import type { Json } from '../schema/schema.js';
 import { identityOf } from '../secrets/sealing.js';
 import type { Edge, ToolGraph } from '../tool/graph.js';
 import { isReadOnly } from '../tool/registered-tool.js';
+import { EdgeScheduler } from './edge-scheduler.js';
 import { ambiguous, candidatesIn, missing, newestOf, unknownHandle } from './inputs.js';
 import { type Call, type Journal, shownLabels, type ToolHistory } from './journal.js';
 import { Memory } from './memory.js';
 import { idleOf, type Verdict } from './ordering.js';
 import type { LatestResult, Mark } from './records.js';
-import { type Action, type Recall, Scheduler } from './scheduler.js';
+import type { Action, Recall } from './scheduler.js';
 
 const MAX_KEPT = 100;
 
@@ -35,7 +36,7 @@ function candidatesOf({ calls }: ToolHistory, withdrawn?: ReadonlySet<number>): 
   return candidatesIn(newest, withdrawn).map(({ index }) => calls.find((call) => call.index === index)!);
 }
 
-export class ReleasedScheduler extends Scheduler {
+export class ReleasedScheduler extends EdgeScheduler {
   override namedResults(): Call[] {
     return [];
   }

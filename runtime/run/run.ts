@@ -9,7 +9,8 @@ import type { Sealed } from '../secrets/sealed.js';
 import { promises } from '../secrets/secret.js';
 import type { ToolGraph } from '../tool/graph.js';
 import { versionOf } from './deploys.js';
-import { revise } from './inputs.js';
+import type { EdgeScheduler } from './edge-scheduler.js';
+import { edges } from './edges.js';
 import type { Call, Journal, Source, Turn } from './journal.js';
 import { type Keeping, Ledger } from './ledger.js';
 import type { Lock } from './locks.js';
@@ -110,7 +111,10 @@ export class Run {
     this.id = id;
     this.setup = setup;
     this.executor = setup.executor;
-    this.scheduler = new (setup.Scheduler ?? Scheduler)(setup.graph(), setup.finalLast);
+    this.scheduler = new (setup.Scheduler ?? edges?.EdgeScheduler ?? Scheduler)(
+      setup.graph(),
+      setup.finalLast,
+    );
     this.journal = this.scheduler.journal;
     this.ledger = new Ledger(id, this.scheduler, setup);
     this.threads = {
@@ -212,13 +216,10 @@ export class Run {
 
   end(call: Call, given: Ending, listeners = this.sponsors.get(call)?.terms.listeners ?? []): void {
     if (call.ending) return;
-    const { scheduler, journal } = this;
-    const { cause } = given;
+    const { scheduler } = this;
+    const { cause, rejected, ...rest } = given;
     const { name } = call.tool;
-    const revised = revise(call, given, scheduler.graph.node(name).needs, ({ index: source, tool }) => {
-      scheduler.append({ type: 'withdrawn', call: call.index, producer: tool.name, source });
-      return journal.withdrawn(name, tool.name);
-    });
+    const revised = rejected && edges ? edges.revise(scheduler, call, rest, rejected) : rest;
     const ending = labelled(
       call.edited ? { ...revised, edited: call.edited } : revised,
       call,
@@ -333,7 +334,7 @@ export class Run {
       this.#recalls++;
       this.#follow(this.memory.recall(action), () => {
         this.#recalls--;
-        this.scheduler.recalled(action);
+        (this.scheduler as EdgeScheduler).recalled(action);
       });
     } else {
       for (const boundary of action.boundaries ?? []) {

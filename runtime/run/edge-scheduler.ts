@@ -1,0 +1,199 @@
+import type { ToolDependency } from '../manifest.js';
+import { identityOf } from '../secrets/sealing.js';
+import type { Edge } from '../tool/graph.js';
+import { isReadOnly } from '../tool/registered-tool.js';
+import { accept, ambiguous, candidatesIn, missing, namingsOf, newestOf, unknownHandle } from './inputs.js';
+import { type Call, namingKey, type Source, type ToolHistory } from './journal.js';
+import {
+  awaitFor,
+  boundaryOf,
+  held,
+  idleOf,
+  isBoundaryDue,
+  reevaluate,
+  successOf,
+  unmetBoundaries,
+} from './ordering.js';
+import type { Verdict } from './ordering.js';
+import { Queue } from './queue.js';
+import { type Action, type Recall, Scheduler } from './scheduler.js';
+
+/** Holds each call to the edges between its tool and others. */
+export class EdgeScheduler extends Scheduler {
+  readonly #ended = new Queue<Call>();
+  /** What the thread has been asked for, and whether it has answered. */
+  readonly #recalls = new Map<string, boolean>();
+  readonly #newest = new Map<string, readonly [changes: number, calls: readonly Call[]]>();
+
+  /** Notes that the thread has answered, and that its results are in the journal. */
+  recalled({ tool, handle }: Recall): void {
+    this.#recalls.set(handle ?? tool, true);
+  }
+
+  override next(): Action | undefined {
+    for (let call; (call = this.#ended.first); this.#ended.shift()) {
+      const due = this.graph.node(call.tool.name).triggers.find((edge) => isBoundaryDue(edge, this.journal));
+      if (due) return { type: 'record', call, boundaries: [boundaryOf(due)] };
+    }
+    return super.next();
+  }
+
+  protected override ended(call: Call): void {
+    const { name, successes, open } = call.tool;
+    this.#ended.push(call);
+    this.wake(call.handle);
+    this.wake(successOf(name, successes));
+    if (open === 0) this.wake(idleOf(name));
+  }
+
+  protected override provide(call: Call): Action | 'wait' | undefined {
+    const action = this.#hold(call) ?? this.#producerFor(call);
+    if (action?.type !== 'recall') return action;
+    if (this.#recalls.has(action.handle ?? action.tool)) return 'wait';
+    this.#recalls.set(action.handle ?? action.tool, false);
+    return action;
+  }
+
+  /** The results of `tool` that a call has named. If there are any, its references are checked against those alone. */
+  namedResults({ planned, sources = [] }: Call, tool: string): Call[] {
+    const passed = planned.useResults?.flatMap((handle) => this.#withHandle(tool, handle, true)) ?? [];
+    const isNamed = (arg: string): boolean =>
+      !!passed[0] || !!planned.inputs?.some(([named]) => named === arg);
+    return [
+      ...passed,
+      ...sources.flatMap(([arg, call]) => (call.tool.name === tool && isNamed(arg) ? call : [])),
+    ];
+  }
+
+  /** What must happen before `call` can be given a result that it has named by `handle`, or not at all. */
+  protected prepare(call: Call, edge: ToolDependency, handle: string | undefined): Action | undefined {
+    const { journal, graph } = this;
+    const { tool } = edge;
+    const history = journal.tool(tool);
+    const { threadId, standsAlone } = journal.header;
+    const isLasting = edge.resultScope === 'conversation';
+    if (
+      isLasting &&
+      threadId &&
+      !standsAlone &&
+      !this.#recalls.get(handle ?? tool) &&
+      !history.byHandle.has(handle!)
+    )
+      return { type: 'recall', call, tool, handle };
+    const entry = graph.entry(tool)!;
+    if (handle !== undefined || !isReadOnly(entry) || entry.inputSchema.required?.length) return undefined;
+
+    const last = history.all.at(-1) ?? (isLasting ? history.earlier.at(-1) : undefined);
+    if (!last) return { type: 'add', call, tool };
+    const isEarlier = last.planned.replayed === 'earlier';
+    if (!last.ending || (!isEarlier && (last.isShown || last.endedAt > call.turn.at))) return undefined;
+    // What the runtime added in an earlier turn may have failed, or been given results that the planner has moved on from.
+    const isSpent = last.ending.error || (!last.isShown && graph.inputsOf(tool)[0]);
+    return isSpent && (graph.isRepeatable(tool) || !last.started) ? { type: 'add', call, tool } : undefined;
+  }
+
+  /** The call whose result `call` gets for an edge that it has named by `handle`, or not at all. */
+  protected resolve(call: Call, edge: ToolDependency, handle: string | undefined): Call | Verdict {
+    const { journal, graph } = this;
+    const { name } = call.tool;
+    const history = journal.tool(edge.tool);
+    const isLasting = edge.resultScope === 'conversation';
+    if (handle === undefined && history.open > 0) return { until: [idleOf(edge.tool)] };
+    const found =
+      handle === undefined
+        ? candidatesIn(this.#newestOf(history, isLasting), journal.withdrawn(name, edge.tool))
+        : this.#withHandle(edge.tool, handle, isLasting);
+    const [only, other] = found;
+    if (other) return ambiguous(call, edge, found);
+    if (handle !== undefined) return only ? this.take(call, only) : unknownHandle(name, handle);
+    // A call that names one result of a producer means no other, and what another call named is that call's business.
+    const isOthers = ({ planned, isShown }: Call): boolean =>
+      !isShown && !!(planned.inputs ?? identityOf(planned.args) !== '{}');
+    const isUsable =
+      only &&
+      !(only.planned.replayed === 'earlier' && only.ending!.error) &&
+      !(isOthers(only) && only.planned.args) &&
+      !call.planned.inputs?.some(([, producer]) => producer === edge.tool);
+    return isUsable ? this.take(call, only) : missing(name, edge, graph);
+  }
+
+  protected take(call: Call, source: Call): Call | Verdict {
+    return source.ending ? accept(call, source, this.journal) : { until: [source.handle] };
+  }
+
+  protected order(call: Call, edge: Exclude<Edge, ToolDependency>): Verdict {
+    const other = this.journal.tool(edge.tool);
+    if (edge.kind === 'producerReference') return other.open > 0 ? { until: [idleOf(edge.tool)] } : undefined;
+    if (call.planned.isOrdered) return undefined;
+    return edge.kind === 'awaitFor' ? awaitFor(call, edge, other) : reevaluate(call, edge, this.journal);
+  }
+
+  #hold(call: Call): Action | undefined {
+    const unmet = unmetBoundaries(call, this.graph.node(call.tool.name).triggers, this.journal);
+    if (unmet.length === 0 || call.planned.isOrdered) return undefined;
+    const fresh = unmet.filter(
+      (edge) => edge.instanceControl === 'each' || !this.journal.boundaries(edge)[0],
+    );
+    return {
+      type: 'record',
+      call,
+      boundaries: fresh.map(boundaryOf),
+      ending: held(call, 'Review your plan'),
+    };
+  }
+
+  #producerFor(call: Call): Action | undefined {
+    const { needs } = this.graph.node(call.tool.name);
+    const [namings] = namingsOf(call, needs);
+    for (const edge of needs) {
+      const { tool } = edge;
+      const naming = namings.get(edge);
+      if (typeof naming === 'object') {
+        if (!this.journal.named.has(namingKey(call, tool, naming)))
+          return { type: 'add', call, tool, admission: naming };
+      } else if (edge.kind === 'tool') {
+        const action = this.prepare(call, edge, naming);
+        if (action) return action;
+      }
+    }
+    return undefined;
+  }
+
+  protected override judge(call: Call): [Source[], Verdict[]] {
+    const { name } = call.tool;
+    const { needs } = this.graph.node(name);
+    const [namings, spare] = namingsOf(call, needs);
+    const sources: Source[] = [];
+    const verdicts = needs.map((edge): Verdict => {
+      const naming = namings.get(edge);
+      let found: Call | Verdict;
+      if (typeof naming === 'object')
+        found = this.take(call, this.journal.named.get(namingKey(call, edge.tool, naming))!);
+      else found = edge.kind === 'tool' ? this.resolve(call, edge, naming) : this.order(call, edge);
+      if (!found || !('planned' in found)) return found;
+      if (edge.kind === 'tool') sources.push([edge.arg, found]);
+      return undefined;
+    });
+    const stray = spare.find(
+      (handle) => !needs.some(({ kind, tool }) => kind !== 'tool' && this.#withHandle(tool, handle, true)[0]),
+    );
+    if (stray !== undefined) verdicts.unshift(unknownHandle(name, stray));
+    return [sources, verdicts];
+  }
+
+  /** A host's invocations each number their handles from 1, so in a thread one handle may stand for several results. */
+  #withHandle(tool: string, handle: string, isLasting: boolean): readonly Call[] {
+    const { byHandle, earlier } = this.journal.tool(tool);
+    const own = byHandle.get(handle);
+    if (own || !(isLasting || this.journal.header.standsAlone)) return own ? [own] : [];
+    return newestOf(earlier.filter((call) => call.handle === handle));
+  }
+
+  /** Remembered, since thousands of consumers may ask about thousands of results. */
+  #newestOf({ name, all, earlier, changes }: ToolHistory, isLasting: boolean): readonly Call[] {
+    const key = `${name} ${isLasting}`;
+    if (this.#newest.get(key)?.[0] !== changes)
+      this.#newest.set(key, [changes, newestOf(isLasting ? [...earlier, ...all] : [...all])]);
+    return this.#newest.get(key)![1];
+  }
+}
