@@ -113,7 +113,7 @@ export interface BoxApi {
   /** Adds a turn to the run that the page began under `key`, or begins it. Gives the run's id. */
   call(request: { key: string; tool: string; args: unknown; dryRun?: boolean }): Promise<string>;
   say(request: { threadId: string; text: string; dryRun?: boolean }): Promise<void>;
-  /** Aborts what `call` does under that key, or `say` on that thread. */
+  /** Aborts what `call` does under that key, `say` on that thread, or `answer` on that run. */
   stop(request: { key: string }): Promise<void>;
   answer(request: { id: string; answers: Answers }): Promise<void>;
   settle(request: { id: string; callId: string; decision: Settlement | 'retry' }): Promise<void>;

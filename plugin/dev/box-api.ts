@@ -121,7 +121,11 @@ export function boxApi(box: Toolbox, locals: unknown): BoxApi {
     },
     stop: async ({ key }) => controllers.get(key)?.abort(),
     async answer({ id, answers }) {
-      await (agent ? follow(agent.resumeStream(id, answers, options)) : box.resume(id, answers, options));
+      await stoppable<unknown>(id, (signal) =>
+        agent
+          ? follow(agent.resumeStream(id, answers, { ...options, signal }))
+          : box.resume(id, answers, { ...options, signal }),
+      );
     },
     async settle({ id, callId, decision }) {
       await (decision === 'retry'

@@ -4,8 +4,8 @@ import { type Schema, Validator } from '@cfworker/json-schema';
 // The package's index imports Ajv, for a test helper.
 import Form from '@rjsf/core/lib/components/Form.js';
 import SelectWidget from '@rjsf/core/lib/components/widgets/SelectWidget.js';
-import type { IconButtonProps, RJSFSchema, ValidatorType, WidgetProps } from '@rjsf/utils';
-import { type ReactNode, useMemo } from 'react';
+import type { FieldProps, IconButtonProps, RJSFSchema, ValidatorType, WidgetProps } from '@rjsf/utils';
+import { Component, type ReactNode, useMemo, useState } from 'react';
 import type { JsonSchema } from '../../../runtime/schema/schema.js';
 import { mapChildren } from '../../../runtime/schema/share.js';
 
@@ -13,9 +13,9 @@ import { mapChildren } from '../../../runtime/schema/share.js';
 const validator: ValidatorType = {
   validateFormData: () => ({ errors: [], errorSchema: {} }),
   rawValidation: () => ({}),
-  isValid(schema, value, { $defs }) {
+  isValid(schema, value, { $defs, definitions }) {
     try {
-      const whole = JSON.parse(JSON.stringify({ ...schema, $defs })) as Schema;
+      const whole = JSON.parse(JSON.stringify({ ...schema, $defs, definitions })) as Schema;
       return new Validator(whole, '7').validate(JSON.parse(JSON.stringify(value))).valid;
     } catch {
       return false;
@@ -50,6 +50,30 @@ function Select(props: WidgetProps): ReactNode {
 
 const widgets = { SelectWidget: Select };
 
+/** For a value of any type. Text that is not JSON counts as a string. */
+function AnyValue({ fieldPathId, formData, onChange }: FieldProps): ReactNode {
+  const [text, setText] = useState(() => JSON.stringify(formData) ?? '');
+  function change(typed: string): void {
+    setText(typed);
+    try {
+      onChange(typed ? JSON.parse(typed) : undefined, fieldPathId.path);
+    } catch {
+      onChange(typed, fieldPathId.path);
+    }
+  }
+  return (
+    <input
+      id={fieldPathId.$id}
+      className="form-control code"
+      placeholder="JSON, or plain text"
+      value={text}
+      onChange={({ target }) => change(target.value)}
+    />
+  );
+}
+
+const fields = { FallbackField: AnyValue };
+
 const uiSchema = { 'ui:globalOptions': { orderable: false } };
 
 /** An optional value that nobody has touched must stay out of the arguments. */
@@ -64,11 +88,26 @@ interface Props {
   readonly onChange: (value: unknown) => void;
 }
 
-export function Fields({ schema, value, onChange }: Props): ReactNode {
+/** The library throws on some schemas that other people wrote, which must not take the page down. */
+export class Fields extends Component<Props, { hasFailed: boolean }> {
+  override state = { hasFailed: false };
+
+  static getDerivedStateFromError(): { hasFailed: boolean } {
+    return { hasFailed: true };
+  }
+
+  override render(): ReactNode {
+    if (this.state.hasFailed)
+      return <p className="caution">No form can be made for this. Edit the arguments as JSON.</p>;
+    return <SchemaForm {...this.props} />;
+  }
+}
+
+function SchemaForm({ schema, value, onChange }: Props): ReactNode {
   const fitted = useMemo(() => fit(schema) as RJSFSchema, [schema]);
   return (
     <Form
-      {...{ validator, templates, widgets, uiSchema }}
+      {...{ validator, templates, widgets, fields, uiSchema }}
       tagName="div"
       schema={fitted}
       formData={value}
@@ -83,11 +122,16 @@ export function Fields({ schema, value, onChange }: Props): ReactNode {
 /** Names the branches of unions, and writes tuples as draft 7 does, which is what the library reads. */
 function fit(schema: JsonSchema): JsonSchema {
   const { prefixItems, anyOf, ...rest } = mapChildren(schema, fit);
+  // The first branch is chosen at the start, and null must not be sent unless a person picks it.
+  const branches = anyOf?.toSorted((one, other) => +(one.type === 'null') - +(other.type === 'null'));
   return {
+    // The library leaves out a field whose schema is empty.
+    $comment: '',
+    ...(rest.type === 'array' && { items: { $comment: '' } }),
     ...rest,
-    ...(rest.const !== undefined && { readOnly: true }),
+    ...(rest.const !== undefined && { enum: [rest.const] }),
     ...(prefixItems && { items: prefixItems, additionalItems: rest.items }),
-    ...(anyOf && { anyOf: anyOf.map((branch) => ({ title: titleOf(branch), ...branch })) }),
+    ...(branches && { anyOf: branches.map((branch) => ({ title: titleOf(branch), ...branch })) }),
   } as JsonSchema;
 }
 

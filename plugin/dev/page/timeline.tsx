@@ -72,6 +72,11 @@ function RunCard({ run, isInThread }: { run: Timeline; isInThread?: boolean }): 
             />
           ))}
         <Problem text={error} />
+        {isBusy && state === 'running' && (
+          <div className="actions">
+            <Stop name={id} />
+          </div>
+        )}
         {(state === 'waiting' || state === 'stalled') && (
           <div className="actions">
             {state === 'stalled' && (
@@ -181,5 +186,14 @@ function Call({ call, decide }: { call: CallEntry; decide: Decide }): ReactNode 
       </dl>
       {call.isInDoubt && <Doubt tool={tool} onDecide={(decision) => decide(id, decision)} />}
     </li>
+  );
+}
+
+export function Stop({ name }: { name: string }): ReactNode {
+  const { start } = useAction();
+  return (
+    <button type="button" onClick={() => start(() => request('stop', { key: name }))}>
+      Stop
+    </button>
   );
 }

@@ -3,7 +3,7 @@ import type { Loaded, ToolCard } from '../api.js';
 import { linkTo, request, useAction } from './client.js';
 import { Fields } from './form.js';
 import { Problem, Tag } from './parts.js';
-import { Run, Thread } from './timeline.js';
+import { Run, Stop, Thread } from './timeline.js';
 
 /** No tool can have this name. */
 const CHAT = '*';
@@ -206,14 +206,5 @@ function Chat({ agent, dryRun, isShown }: { agent: string; dryRun: boolean; isSh
         </form>
       </div>
     )
-  );
-}
-
-function Stop({ name }: { name: string }): ReactNode {
-  const { start } = useAction();
-  return (
-    <button type="button" onClick={() => start(() => request('stop', { key: name }))}>
-      Stop
-    </button>
   );
 }

@@ -181,6 +181,21 @@ test("a swarm's timeline has the calls of its members", async () => {
   ]);
 });
 
+test('a chat shows what the model has said so far, and can be stopped', async () => {
+  const { ask } = await startedForTest({
+    'main.ts': `import { Agent } from 'toolwright';
+      import { scriptedModel } from 'toolwright/testing';
+      const stream = new ReadableStream({ start: (out) => out.enqueue({ type: 'text-delta', id: '1', delta: 'Well' }) });
+      export default new Agent({ model: { ...scriptedModel([]), doStream: async () => ({ stream }) } });`,
+  });
+  const said = ask('say', { threadId: 't', text: 'Hello?' });
+  const last = async () => (await ask('thread', { threadId: 't', limit: 1 })).items[0];
+  await expect.poll(last, { timeout: 60_000 }).toMatchObject({ state: 'running', speaking: 'Well' });
+  await ask('stop', { key: 't' });
+  await said;
+  expect((await last()).remarks).toEqual(['The agent stopped: aborted']);
+});
+
 test.each([
   [['missing.ts'], 'There is no file missing.ts.'],
   [['main.ts', '--port', 'x'], '"x" is not a port.'],

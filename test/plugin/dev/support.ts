@@ -61,7 +61,8 @@ export const review = toolify(() => '${MARKUP}', { untrusted: true });
 /** Give back the arguments. */
 export const echo = toolify(
   (tags: string[], size: 'S' | 'L', to: { kind: 'mail'; address: string } | { kind: 'shop'; floor: number },
-    gift?: { note: string }, isUrgent?: boolean) => ({ tags, size, to, gift, isUrgent }),
+    gift?: { note: string }, isUrgent?: boolean, coupon?: null | string, extra?: unknown) =>
+    ({ tags, size, to, gift, isUrgent, coupon, extra }),
 );
 
 /** Say who asks. */

@@ -202,9 +202,15 @@ describe('Try', () => {
     await tabTo(page.locator('#root_tags_0'), { text: 'new' });
     await tabTo(page.getByLabel('size'), { text: 'L' });
     await tabTo(page.locator('#root_to__anyof_select'), { text: 'shop' });
-    await tabTo(page.getByLabel('floor'), { text: '2', keys: ['Enter'] });
+    await tabTo(page.getByLabel('floor'), { text: '2' });
+    await tabTo(page.getByLabel('extra'), { text: '[1]', keys: ['Enter'] });
     const result = await callOf(page, 'echo').locator('pre').last().textContent();
-    expect(JSON.parse(result)).toEqual({ tags: ['new'], size: 'L', to: { kind: 'shop', floor: 2 } });
+    expect(JSON.parse(result)).toEqual({
+      tags: ['new'],
+      size: 'L',
+      to: { kind: 'shop', floor: 2 },
+      extra: [1],
+    });
     await expectAccessible(page);
 
     await tabTo(page.getByLabel('Edit as JSON'), { keys: ['Space'] });
