@@ -71,7 +71,7 @@ export interface CallEntry extends Omit<PastCall, 'sources'> {
   /** The runtime made it for a consumer. */
   readonly isAdded: boolean;
   /** Without `arg` it is an approval, and has a `verdict` once it is answered. */
-  readonly questions: readonly { arg?: string; prompt: string; by?: string; verdict?: boolean }[];
+  readonly questions: readonly { arg?: string; prompt: string; by?: string; verdict?: string }[];
   /** Unique in its run, inner runs included. */
   readonly key: string;
   /** Where each value came from that the caller did not give. `key` is that of the producer's entry. */

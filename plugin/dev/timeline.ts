@@ -124,7 +124,8 @@ function questionsOf(records: readonly JournalRecord[], vault: Vault): Map<numbe
     if (record.type !== 'asked') continue;
     const { id, arg, prompt } = record.question;
     const answer = answers.get(id);
-    const verdict = answer && answer.value?.json === true;
+    const verdict =
+      answer && (answer.value?.json !== true ? 'Denied' : answer.args ? 'Edited and approved' : 'Approved');
     ensure(questions, record.call, () => []).push({
       arg,
       prompt: vault.redactText(prompt),

@@ -1,7 +1,7 @@
 // What a person can do for a run that waits: answer a question, decide an approval, or settle a call in doubt.
 
 import { type FormEvent, type ReactNode, useId, useState } from 'react';
-import type { Interrupt, Settlement } from '../../../runtime/host.js';
+import type { ApprovalAnswer, Interrupt, Settlement } from '../../../runtime/host.js';
 import type { DryRunOutcome } from '../../../runtime/tool/dry-run.js';
 import { Fact, Problem, Time, Value } from './parts.js';
 
@@ -52,15 +52,29 @@ function Input({ interrupt, onAnswer }: Props): ReactNode {
 }
 
 function Approval({ interrupt, onAnswer }: Props): ReactNode {
-  const { tool, args, injected, plan, untrusted, expiresAt, error } = interrupt;
+  const { tool, prompt, args = {}, injected, plan, untrusted, expiresAt, error } = interrupt;
+  const [reason, setReason] = useState('');
+  /** Present while the arguments are being edited. */
+  const [edit, setEdit] = useState<string>();
+  const [problem, setProblem] = useState<string>();
+  function approve(): void {
+    setProblem(undefined);
+    try {
+      const edited = edit === undefined ? undefined : (JSON.parse(edit) as ApprovalAnswer['args']);
+      onAnswer({ approve: true, args: edited } satisfies ApprovalAnswer);
+    } catch (thrown) {
+      setProblem(`The arguments must be JSON: ${(thrown as Error).message}`);
+    }
+  }
   return (
     <div className="ask" role="group" aria-label={`Approval of ${tool}`}>
-      <strong>Allow {tool}?</strong>
+      {/* The runtime's further lines sum up the values and the plan, which are shown whole below. */}
+      <strong className="prose">{/^Allow .*\?(?=\n)/.exec(prompt)?.[0] ?? prompt}</strong>
       {untrusted && (
         <p className="caution">The model has read text from strangers, through {untrusted.join(', ')}.</p>
       )}
       <dl className="facts">
-        {Object.entries({ ...args, ...injected }).map(([name, value]) => (
+        {Object.entries({ ...(edit === undefined && args), ...injected }).map(([name, value]) => (
           <Fact key={name} name={name}>
             <Value value={value} />
           </Fact>
@@ -76,13 +90,34 @@ function Approval({ interrupt, onAnswer }: Props): ReactNode {
           </Fact>
         )}
       </dl>
-      <Problem text={error?.message} />
+      {edit !== undefined && (
+        <textarea
+          className="code"
+          aria-label="Arguments to approve"
+          rows={5}
+          autoFocus
+          value={edit}
+          onChange={({ target }) => setEdit(target.value)}
+        />
+      )}
+      <Problem text={problem ?? error?.message} />
       <div className="actions">
         {/* The second click of a double click on the previous question may land here. */}
-        <button className="primary" onClick={({ detail }) => detail < 2 && onAnswer(true)}>
+        <button className="primary" onClick={({ detail }) => detail < 2 && approve()}>
           Approve
         </button>
-        <button onClick={() => onAnswer(false)}>Deny</button>
+        {Object.keys(args).length > 0 && (
+          <button onClick={() => setEdit(edit === undefined ? JSON.stringify(args, null, 2) : undefined)}>
+            {edit === undefined ? 'Edit' : 'Undo the edit'}
+          </button>
+        )}
+        <input
+          aria-label="Reason to deny"
+          placeholder="Reason to deny, which the model is told"
+          value={reason}
+          onChange={({ target }) => setReason(target.value)}
+        />
+        <button onClick={() => onAnswer({ approve: false, reason } satisfies ApprovalAnswer)}>Deny</button>
       </div>
     </div>
   );

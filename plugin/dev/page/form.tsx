@@ -122,8 +122,6 @@ function SchemaForm({ schema, value, onChange }: Props): ReactNode {
 /** Names the branches of unions, and writes tuples as draft 7 does, which is what the library reads. */
 function fit(schema: JsonSchema): JsonSchema {
   const { prefixItems, anyOf, ...rest } = mapChildren(schema, fit);
-  // The first branch is chosen at the start, and null must not be sent unless a person picks it.
-  const branches = anyOf?.toSorted((one, other) => +(one.type === 'null') - +(other.type === 'null'));
   return {
     // The library leaves out a field whose schema is empty.
     $comment: '',
@@ -131,8 +129,15 @@ function fit(schema: JsonSchema): JsonSchema {
     ...rest,
     ...(rest.const !== undefined && { enum: [rest.const] }),
     ...(prefixItems && { items: prefixItems, additionalItems: rest.items }),
-    ...(branches && { anyOf: branches.map((branch) => ({ title: titleOf(branch), ...branch })) }),
+    ...(anyOf && { anyOf: branchesOf(anyOf) }),
   } as JsonSchema;
+}
+
+/** Null is sent only if a person picks it. The library would pick it for a missing value, unless its type is in a list. */
+function branchesOf(anyOf: readonly JsonSchema[]): object[] {
+  const others = anyOf.filter(({ type }) => type !== 'null');
+  const nothing = others.length < anyOf.length ? [{ title: 'null', type: ['null'] }] : [];
+  return [...others.map((branch) => ({ title: titleOf(branch), ...branch })), ...nothing];
 }
 
 function titleOf({ $ref, properties, type, const: only }: JsonSchema): string {

@@ -156,7 +156,7 @@ function Call({ call, decide }: { call: CallEntry; decide: Decide }): ReactNode 
         {questions.map(({ arg, prompt, verdict, by = 'a person' }, at) =>
           arg === undefined ? (
             <Fact key={at} name="Approval">
-              {verdict === undefined ? 'Not answered' : `${verdict ? 'Approved' : 'Denied'} by ${by}`}
+              {verdict === undefined ? 'Not answered' : `${verdict} by ${by}`}
             </Fact>
           ) : (
             <Fact key={at} name="Input">

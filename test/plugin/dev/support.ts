@@ -65,13 +65,16 @@ export const echo = toolify(
     ({ tags, size, to, gift, isUrgent, coupon, extra }),
 );
 
+/** Credit an account. */
+export const credit = toolify((amount: number) => 'Credited ' + amount, { permissions: ['write'], needsApproval: true });
+
 /** Say who asks. */
 export const whoami = toolify((context: ToolContext<{ user: string }>) => context.locals.user);
 
 /** Ship, and die before that is recorded. */
 export const ship = toolify((): string => process.exit(3), { permissions: ['write'] });
 
-export const options = { tools: [lookup, refund, review, echo, whoami, ship], privateData: { key: 'sk-live-4242' } };`;
+export const options = { tools: [lookup, refund, review, echo, credit, whoami, ship], privateData: { key: 'sk-live-4242' } };`;
 
 /** Node's types are not linked into a test project. */
 export const nodeTypes = `declare module 'node:fs' { export function appendFileSync(path: string, text: string): void; export function existsSync(path: string): boolean; }

@@ -69,6 +69,12 @@ async function tabTo(
   { keys = [], text = '' }: { keys?: string[]; text?: string } = { keys: ['Enter'] },
 ) {
   await locator.waitFor();
+  // A control ignores keys until the action before has ended.
+  await locator
+    .page()
+    .locator('[aria-busy=true], [aria-disabled=true]')
+    .first()
+    .waitFor({ state: 'detached' });
   const { keyboard } = locator.page();
   const isAhead = await locator.evaluate(
     (element) =>
@@ -191,8 +197,9 @@ describe('Try', () => {
     await answer();
     await button(page, 'Deny').waitFor();
     await expectAccessible(page);
+    await tabTo(page.getByLabel('Reason to deny'), { text: 'Too late.' });
     await tabTo(button(page, 'Deny'));
-    await page.getByText('approval_denied').waitFor();
+    await page.getByText(/approval_denied.*Too late\./).waitFor();
     expect(paid()).toBe(before);
   });
 
@@ -203,6 +210,7 @@ describe('Try', () => {
     await tabTo(page.getByLabel('size'), { text: 'L' });
     await tabTo(page.locator('#root_to__anyof_select'), { text: 'shop' });
     await tabTo(page.getByLabel('floor'), { text: '2' });
+    await page.locator('#root_coupon').waitFor();
     await tabTo(page.getByLabel('extra'), { text: '[1]', keys: ['Enter'] });
     const result = await callOf(page, 'echo').locator('pre').last().textContent();
     expect(JSON.parse(result)).toEqual({
@@ -213,11 +221,27 @@ describe('Try', () => {
     });
     await expectAccessible(page);
 
+    await page.locator('#root_coupon__anyof_select').selectOption('null');
     await tabTo(page.getByLabel('Edit as JSON'), { keys: ['Space'] });
+    expect(JSON.parse(await page.getByLabel('Arguments as JSON').inputValue()).coupon).toBeNull();
     await page.getByLabel('Arguments as JSON').fill('{ "size": "XL" }');
     await button(page, 'Dry run').click();
     await page.getByText('invalid_arguments').waitFor();
     expect(await callOf(page, 'echo').locator('pre').textContent()).toContain('XL');
+  });
+
+  test('an approval can edit the arguments, which are checked', async () => {
+    const page = await open('#try?tool=credit');
+    await page.getByRole('checkbox', { name: 'Dry run' }).uncheck();
+    await tabTo(page.getByLabel('amount'), { text: '500', keys: ['Enter'] });
+    await tabTo(button(page, 'Edit'));
+    await page.getByLabel('Arguments to approve').fill('{ "amount": "much" }');
+    await tabTo(button(page, 'Approve'));
+    await page.locator('[aria-busy="false"]').getByText('Invalid answer').waitFor();
+    await page.getByLabel('Arguments to approve').fill('{ "amount": 50 }');
+    await tabTo(button(page, 'Approve'));
+    await page.getByText('"Credited 50"').waitFor();
+    expect(await callOf(page, 'credit').textContent()).toContain('Edited and approved by toolwright dev');
   });
 
   test('markup in a result stays text', async () => {
@@ -241,8 +265,8 @@ describe('Try', () => {
     await link(page, 'Tools').click();
     // OpenAI's strict mode requires every property.
     expect(
-      JSON.parse(await page.locator('#tool-echo pre').first().textContent()).inputSchema.required,
-    ).toContain('gift');
+      JSON.parse(await page.locator('#tool-refund pre').first().textContent()).inputSchema.required,
+    ).toContain('order');
     await link(page, 'Try').click();
     await tabTo(page.getByLabel('Message'), { text: 'Thanks.', keys: ['Enter'] });
     await page.getByText('I have seen 5 messages.').waitFor();
@@ -272,7 +296,7 @@ describe('Tools', () => {
     await page.locator('.tool').getByText('Find an order.', { exact: true }).waitFor();
     writeFiles(root, { 'shop.ts': shop.replace('(id: string)', '(id: Map<string, string>)') });
     expect(await page.getByRole('alert').textContent()).toMatch(/shop\.ts:8:\d+[^]*Map/);
-    expect(await page.locator('section.tool').count()).toBe(6);
+    expect(await page.locator('section.tool').count()).toBe(7);
     writeFiles(root, { 'shop.ts': shop.replace('Find an order.', 'Look one up.') });
     await page.locator('.tool').getByText('Look one up.', { exact: true }).waitFor();
     expect(await page.getByRole('alert').count()).toBe(0);
