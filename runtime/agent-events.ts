@@ -18,6 +18,7 @@ export type FinishReason = 'stop' | 'length' | 'content-filter' | 'tool-calls' |
 export type StopReason =
   | 'answer'
   | 'final_tool'
+  | 'stopped'
   | 'paused'
   | 'max_steps'
   | 'aborted'

@@ -3,7 +3,14 @@ export { Agent } from './agent/agent.js';
 export type { Prompt } from './agent/input.js';
 export { ModelError } from './agent/model-error.js';
 export type { LanguageModel } from './agent/model/protocol.js';
-export type { AgentOptions, InvokeOptions, Reply, StreamEvent } from './agent/options.js';
+export type {
+  AgentOptions,
+  InvokeOptions,
+  Reply,
+  StepChanges,
+  StepInfo,
+  StreamEvent,
+} from './agent/options.js';
 export { Swarm } from './agent/swarm.js';
 export type { MemberOptions, SwarmOptions } from './agent/swarm.js';
 export { PermissionError, ToolError, ToolValidationError } from './errors.js';

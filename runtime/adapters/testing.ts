@@ -84,7 +84,7 @@ function responseOf({ text, calls = [], usage }: ScriptedTurn, step: number): Mo
 
 /** Text comes a word at a time. */
 function streamPartsOf(part: Content): StreamPart[] {
-  if (part.type === 'tool-call' || part.type === 'custom') return [part];
+  if (part.type === 'tool-call' || part.type === 'custom' || part.type === 'file') return [part];
   const id = 'text';
   return [
     { type: 'text-start', id },

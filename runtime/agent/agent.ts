@@ -1,22 +1,14 @@
 import type { Answers, ResumeOptions, Settlement } from '../host.js';
 import { ensure } from '../maps.js';
-import {
-  coreOf,
-  holding,
-  type LockKey,
-  nestedSessions,
-  refuseOwnLock,
-  type Session,
-  type Terms,
-} from '../run/index.js';
+import { coreOf, holding, type LockKey, refuseOwnLock, type Session, type Terms } from '../run/index.js';
 import { Toolbox } from '../toolbox.js';
 import { Delegator } from './delegation.js';
 import { checkEnding } from './duties.js';
-import { streamOf } from './event-stream.js';
+import { type Sink, streamOf } from './event-stream.js';
 import { type Prompt, readPrompt, redactPrompt, textOfPrompt } from './input.js';
 import { Loop, type Stop } from './loop.js';
 import { ModelError } from './model-error.js';
-import type { AgentOptions, InvokeOptions, OutputOption, Reply, StreamEvent, TextDelta } from './options.js';
+import type { AgentOptions, InvokeOptions, OutputOption, Reply, StreamEvent } from './options.js';
 import { Output } from './output.js';
 import { Profile, PROFILE } from './profile.js';
 import { replyOf } from './reply.js';
@@ -24,7 +16,6 @@ import { checkVersion, read, write, writeRequest } from './state.js';
 import { shareOnLeave } from './thread.js';
 import { lockThread } from './thread-lock.js';
 
-type OnText = (delta: TextDelta) => void;
 type Resuming<Result = unknown> = ResumeOptions & OutputOption<Result>;
 
 /** A toolbox with a model that plans its calls. */
@@ -55,7 +46,7 @@ export class Agent extends Toolbox {
     prompt: Prompt,
     options: InvokeOptions<Result> = {},
   ): AsyncIterable<StreamEvent<Result>> {
-    return streamOf(options, (own, push) => this.#invoke(prompt, own, push)) as AsyncIterable<
+    return streamOf(options, (own, sink) => this.#invoke(prompt, own, sink)) as AsyncIterable<
       StreamEvent<Result>
     >;
   }
@@ -75,7 +66,7 @@ export class Agent extends Toolbox {
     answers: Answers = {},
     options: Resuming<Result> = {},
   ): AsyncIterable<StreamEvent<Result>> {
-    return streamOf(options, (own, push) => this.#resume(id, answers, own, push)) as AsyncIterable<
+    return streamOf(options, (own, sink) => this.#resume(id, answers, own, sink)) as AsyncIterable<
       StreamEvent<Result>
     >;
   }
@@ -107,7 +98,7 @@ export class Agent extends Toolbox {
     });
   }
 
-  async #invoke(prompt: Prompt, options: InvokeOptions, onText?: OnText): Promise<Reply> {
+  async #invoke(prompt: Prompt, options: InvokeOptions, sink?: Sink): Promise<Reply> {
     const { threadId = crypto.randomUUID(), forceFinalTool, signal } = options;
     const lock: LockKey = [this.store, threadId, this.name];
     refuseOwnLock(lock);
@@ -129,12 +120,12 @@ export class Agent extends Toolbox {
     return session.hold(() => {
       if (options.output) write(session, 'hasOutput', true);
       writeRequest(session, this.name, { prompt: textOfPrompt(messages), messages, forceFinalTool });
-      return this.#enqueue(session, undefined, signal, onText);
+      return this.#enqueue(session, undefined, signal, sink);
     });
   }
 
-  #resume(id: string, answers: Answers, options: Resuming, onText?: OnText): Promise<Reply> {
-    return this.#reopen(id, options, (session) => this.#enqueue(session, answers, options.signal, onText));
+  #resume(id: string, answers: Answers, options: Resuming, sink?: Sink): Promise<Reply> {
+    return this.#reopen(id, options, (session) => this.#enqueue(session, answers, options.signal, sink));
   }
 
   #reopen(id: string, options: Resuming, work: (session: Session) => Promise<Reply>): Promise<Reply> {
@@ -153,21 +144,19 @@ export class Agent extends Toolbox {
   #takeOutput(session: Session, { output, signal }: Resuming): void {
     if (output) this.#outputs.set(session.identity, new Output(output));
     else if (read(session, 'hasOutput') && !this.#outputs.has(session.identity) && !signal?.aborted)
-      throw new TypeError(
-        'This invocation began with an output schema. It is intact: give that output again.',
-      );
+      throw new TypeError('This run began with an output schema. The run is intact: give that output again.');
   }
 
-  #enqueue(session: Session, answers?: Answers, signal?: AbortSignal, onText?: OnText): Promise<Reply> {
-    const advance = (): Promise<Reply> => this.#advance(session, answers, signal, onText);
+  #enqueue(session: Session, answers?: Answers, signal?: AbortSignal, sink?: Sink): Promise<Reply> {
+    const advance = (): Promise<Reply> => this.#advance(session, answers, signal, sink);
     const reply = Promise.resolve(this.#queues.get(session.identity)).then(advance, advance);
     this.#queues.set(session.identity, reply);
     return reply;
   }
 
-  async #advance(session: Session, answers?: Answers, signal?: AbortSignal, onText?: OnText): Promise<Reply> {
+  async #advance(session: Session, answers?: Answers, signal?: AbortSignal, sink?: Sink): Promise<Reply> {
     const delegator = this.#delegatorOf(session);
-    delegator.onText = onText;
+    delegator.sink = sink;
     const output = this.#outputs.get(session.identity);
     const job = { planner: this.#profile, session, root: session };
     const request = read(session, 'request');
@@ -177,10 +166,10 @@ export class Agent extends Toolbox {
       await lockThread(this.#profile, delegator.team, session, signal);
     }
     const stop = request
-      ? await new Loop({ ...job, output, signal, onText }).advance(answers)
+      ? await new Loop({ ...job, output, signal, sink }).advance(answers)
       : await resumeWithoutModel(session, answers, signal);
     await delegator.finish();
-    const reply = replyOf(session, stop, this.#profile.members, nestedSessions(session));
+    const reply = replyOf(session, stop, this.#profile.members);
     if (stop.failure) throw new ModelError(stop.failure, reply);
     return reply;
   }

@@ -1,10 +1,9 @@
 import type { PlannedCall, Session, TurnOptions } from '../run/index.js';
-import type { Failure } from './model/failure.js';
-import type { ModelResponse } from './model/protocol.js';
+import type { Sink } from './event-stream.js';
 import type { Offer } from './offer.js';
-import type { AgentOptions, TextDelta } from './options.js';
+import type { AgentOptions } from './options.js';
 import type { Output } from './output.js';
-import type { StepRequest } from './step.js';
+import type { StepRequest, StepResult } from './step.js';
 import type { History } from './thread.js';
 
 /** As much of an agent as its loop uses, whether its model and tools are in this process or elsewhere. */
@@ -13,9 +12,12 @@ export interface Planner {
   readonly options: Pick<AgentOptions, 'maxSteps' | 'maxHistory'>;
   /** For a planner that adds the thread's messages to each request itself. */
   history?(): Promise<History>;
+  /** Each exchange has all of the run's messages, as in the Temporal histories of earlier releases. */
+  readonly sharesWhole?: boolean;
   offer(grants: number): Omit<Offer, 'tools'>;
-  ask(session: Session, request: StepRequest): Promise<ModelResponse | Failure>;
-  turn(session: Session, calls: readonly PlannedCall[], options: TurnOptions): Promise<unknown>;
+  ask(session: Session, request: StepRequest): Promise<StepResult>;
+  /** Stands in for the session's own. */
+  turn?(session: Session, calls: readonly PlannedCall[], options: TurnOptions): Promise<unknown>;
 }
 
 /** One agent at work on one run, from an invoke or a resume until it stops. */
@@ -31,5 +33,5 @@ export interface Assignment {
   readonly signal?: AbortSignal;
   readonly parent?: { readonly runId: string; readonly callId: string };
   /** Makes its requests streaming ones. */
-  readonly onText?: (delta: TextDelta) => void;
+  readonly sink?: Sink;
 }

@@ -5,16 +5,15 @@ import {
   type Delegated,
   type Delegation,
   expose,
-  hasNested,
   labelOfWork,
+  nestedJournals,
   openNested,
-  scriptOf,
   type Session,
 } from '../run/index.js';
+import type { Sink } from './event-stream.js';
 import { Loop } from './loop.js';
-import type { TextDelta } from './options.js';
 import type { Profile } from './profile.js';
-import { memberPrompt, requestOf, withAttachments } from './prompts.js';
+import { requestOf, withAttachments } from './prompts.js';
 import { read, write, writeRequest } from './state.js';
 import { Team } from './team.js';
 import { shareOnLeave } from './thread.js';
@@ -29,7 +28,7 @@ interface Principal {
 /** Runs the other agents that one invocation needs, at any depth: members, and tools' dependencies. */
 export class Delegator {
   /** While the host is streaming. */
-  onText: ((delta: TextDelta) => void) | undefined;
+  sink: Sink | undefined;
   readonly team: Team;
   readonly #lead: Profile;
   readonly #faults: unknown[] = [];
@@ -53,14 +52,15 @@ export class Delegator {
 
   /** In a reply, the id of an inner agent's or a script's call starts with its run's key. */
   decide(root: Session, callId: string, decision: Settlement | 'retry'): Promise<void> {
-    const script = scriptOf(callId);
-    for (const [profile, first] of this.team.keys) {
-      const key = script?.key ?? callId.slice(0, callId.indexOf('/', first.length));
-      const owner = script ? script.owner : key;
-      const isOwner = owner === undefined ? profile === this.#lead : owner.replace(/#\d+$/, '') === first;
-      if (!isOwner || !hasNested(root, key)) continue;
-      return this.#open(key, profile, root, root).decide(callId.slice(key.length + 1), decision);
-    }
+    // A script's key begins with that of its agent, so it sorts after that.
+    const key = nestedJournals(root)
+      .map(([one]) => one)
+      .sort()
+      .findLast((one) => callId.startsWith(`${one}/`));
+    const owner = key?.replace(/\/?run_code#\d+$/, '').replace(/#\d+$/, '');
+    for (const [profile, first] of this.team.keys)
+      if (owner === '' ? profile === this.#lead : owner === first)
+        return this.#open(key!, profile, root, root).decide(callId.slice(key!.length + 1), decision);
     return root.decide(callId, decision);
   }
 
@@ -72,12 +72,11 @@ export class Delegator {
   ): Promise<Delegated> {
     const others = (caller: Session, work: Delegation): Promise<Delegated> =>
       this.#toAgent(work, { profile, session: caller, root });
-    if (!profile.core.registry.own.has(delegation.job.tool)) return others(session, delegation);
-    const answer = profile.offering.delegate(session, delegation, others, root).catch((thrown: unknown) => {
-      const paused = this.#stayPaused(session, delegation, thrown);
-      if (paused) return paused;
-      throw thrown;
-    });
+    if (!profile.offering || !profile.core.registry.own.has(delegation.job.tool))
+      return others(session, delegation);
+    const answer = profile.offering
+      .delegate(session, delegation, others, root)
+      .catch((thrown: unknown) => this.#stayPaused(session, delegation, thrown) ?? Promise.reject(thrown));
     this.#queues.set(
       `${session.id} ${delegation.call}`,
       answer.catch(() => ({})),
@@ -94,12 +93,14 @@ export class Delegator {
   }
 
   #toAgent(delegation: Delegation, principal: Principal): Promise<Delegated> {
-    const { profile, session } = principal;
+    const { profile, session, root } = principal;
     const { arg, job } = delegation;
     const { agents } = profile.core.registry.links.byName.get(job.tool)!.origin.live;
     const agent =
       arg === undefined ? profile.members.get(job.tool)! : this.team.resolve(profile, agents![arg]);
-    const key = this.#keyOf(agent, delegation, principal);
+    let key = this.team.keyOf(agent);
+    if (arg === undefined) key = profile.memberKey!(key, delegation, session, root);
+    else if (read(root, `prompt:${key}`) === undefined) write(root, `prompt:${key}`, requestOf(root, job));
     const queue = Promise.resolve(this.#queues.get(key))
       .then(() => this.#consult(key, agent, delegation, principal))
       .catch(
@@ -120,36 +121,12 @@ export class Delegator {
     });
   }
 
-  /**
-   * An agent's first run is the one that every `dependsOnAgent` shares. A swarm's call of a member has a run
-   * of its own, unless it is the first to ask just what that run was asked.
-   */
-  #keyOf(agent: Profile, { call, arg, job }: Delegation, { profile, session, root }: Principal): string {
-    const known = arg === undefined && read(session, `member:${call}`);
-    if (known) return known;
-
-    const first = this.team.keyOf(agent);
-    const prompt =
-      arg === undefined
-        ? memberPrompt(session, job, profile.core.graph.entry(job.tool)!)
-        : requestOf(root, job);
-    const asked = read(root, `prompt:${first}`);
-    const isShared =
-      arg !== undefined || asked === undefined || (asked === prompt && session.call(call).rank === 1);
-    let key = first;
-    for (let count = 2; !isShared && read(root, `prompt:${key}`) !== undefined; count++)
-      key = `${first}#${count}`;
-    if (!isShared || asked === undefined) write(root, `prompt:${key}`, prompt);
-    if (arg === undefined) write(session, `member:${call}`, key);
-    return key;
-  }
-
   #consult(key: string, planner: Profile, delegation: Delegation, principal: Principal): Promise<Delegated> {
     const { job, arg, signal } = delegation;
     const { profile, session: caller, root } = principal;
     const session = this.#open(key, planner, caller, root);
     const isFinal = arg === undefined && profile.core.graph.entry(job.tool)!.finalTool;
-    const onText = isFinal && profile === this.#lead ? this.onText : undefined;
+    const sink = isFinal && profile === this.#lead ? this.sink : undefined;
     const alias = this.team.keyOf(planner);
     const parent = { runId: caller.id, callId: job.callId };
 
@@ -164,7 +141,7 @@ export class Delegator {
       expose(session, delegation.untrusted);
       const answers = answersFor(session, delegation.answers);
       shareOnLeave({ planner, alias, session, root });
-      const stop = await new Loop({ planner, alias, session, root, signal, parent, onText }).advance(answers);
+      const stop = await new Loop({ planner, alias, session, root, signal, parent, sink }).advance(answers);
       if (session.open[0]) return { interrupts: session.interrupts };
       if (!stop.isComplete)
         return failed(planner, stop.failure?.message ?? `It stopped with ${stop.reason}.`, arg);

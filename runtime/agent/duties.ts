@@ -67,7 +67,6 @@ export function checkEnding(
   asked: { output?: object; forceFinalTool?: boolean },
 ): void {
   if (asked.forceFinalTool && !hasFinal)
-    throw new Error(`forceFinalTool needs a finalTool, and ${agent} has none that is granted.`);
-  if (asked.output && hasFinal)
-    throw new Error(`${agent} has a finalTool, which gives its result, so it takes no output.`);
+    throw new Error(`forceFinalTool needs a finalTool, and ${agent} is granted none.`);
+  if (asked.output && hasFinal) throw new Error(`${agent} has a finalTool, so it takes no output.`);
 }

@@ -36,7 +36,7 @@ export async function readPrompt(prompt: Prompt): Promise<Message[]> {
     typeof prompt === 'string' ? { role: 'user', content: prompt } : prompt,
   ].flat() as InputMessage[];
   if (given.at(-1)?.role !== 'user')
-    throw new TypeError("The prompt must be some text, or messages that end with a user's.");
+    throw new TypeError("A prompt must be text, or messages that end with a user's.");
   return Promise.all(given.map(readMessage));
 }
 
@@ -72,16 +72,13 @@ export function hasOpaqueData(part: PromptPart): part is MediaPart & { readonly 
 
 async function readMessage({ role, content }: InputMessage): Promise<Message> {
   if (role !== 'user' && role !== 'assistant')
-    throw new TypeError(
-      "A prompt takes the roles 'user' and 'assistant'. Give a system prompt as the agent's instructions.",
-    );
+    throw new TypeError("A prompt's role must be user or assistant. Give a system prompt as instructions.");
   const given = typeof content === 'string' ? [{ type: 'text', text: content } as const] : (content ?? []);
   const all = await Promise.all(given.map(readPart));
   const parts = all.filter((part) => !('text' in part) || part.text.trim());
-  if (!parts[0])
-    throw new TypeError('The prompt must be some text, or have an image or a file, in each message.');
+  if (!parts[0]) throw new TypeError('A prompt has an empty message.');
   if (role === 'assistant' && parts.some(({ type }) => type === 'media'))
-    throw new TypeError("Only a user's message may have images and files.");
+    throw new TypeError("Only a user's message may have files.");
   return { role, content: parts } as Message;
 }
 
@@ -89,7 +86,7 @@ async function readPart(part: InputPart): Promise<PromptPart> {
   if (isBlob(part)) return readPart({ type: 'file', data: part });
   if (part?.type === 'text') return { type: 'text', text: part.text };
   if (part?.type !== 'image' && part?.type !== 'file')
-    throw new TypeError("A part of a prompt must be a Blob, or have the type 'text', 'image' or 'file'.");
+    throw new TypeError("A prompt's part must be a Blob, text, image or file.");
   const source = part.type === 'image' ? part.image : part.data;
   const given = (part.type === 'file' && part.filename) || (source as File | undefined)?.name;
   const name = given ? { name: given } : {};
@@ -99,7 +96,7 @@ async function readPart(part: InputPart): Promise<PromptPart> {
   const data = blob ? await base64Of(blob) : '';
   const sniffed = Object.entries(SIGNATURES).find(([start]) => data.startsWith(start))?.[1];
   const mediaType = part.mediaType || blob?.type || (part.type === 'image' && (sniffed ?? 'image/*'));
-  if (!mediaType) throw new TypeError('A file in a prompt needs its mediaType.');
+  if (!mediaType) throw new TypeError("A prompt's file needs its mediaType.");
   return { type: 'media', mediaType, ...(blob ? { data } : { url: new URL(address).href }), ...name };
 }
 
@@ -113,7 +110,7 @@ async function blobOf(source: Data, address: string): Promise<Blob> {
   } catch {
     // The error below says what is taken.
   }
-  throw new TypeError('Give an image or a file as a Blob, bytes, base64, or a data or http(s) URL.');
+  throw new TypeError("A prompt's file must be a Blob, bytes, base64, or a data or http(s) URL.");
 }
 
 export async function base64Of(blob: Blob): Promise<string> {

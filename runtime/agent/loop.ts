@@ -1,12 +1,12 @@
-import type { StopReason } from '../agent-events.js';
+import type { StopReason, Usage } from '../agent-events.js';
 import type { Answers } from '../host.js';
 import type { CallStatus, PlannedCall, Session } from '../run/index.js';
 import type { Assignment } from './assignment.js';
 import { Duties, namesOf } from './duties.js';
+import { lastStepOf } from './history.js';
 import { userMessage } from './messages.js';
-import { Acceptable } from './model/acceptable.js';
 import type { Failure } from './model/failure.js';
-import type { ToolChoice } from './model/protocol.js';
+import type { MediaPart, ToolChoice } from './model/protocol.js';
 import { addUsage, usageOf } from './model/usage.js';
 import { type Offer, REEVALUATE } from './offer.js';
 import type { Answer } from './output.js';
@@ -19,6 +19,7 @@ export interface Stop {
   readonly reason: StopReason;
   readonly isComplete: boolean;
   readonly text: string;
+  readonly files?: readonly MediaPart[];
   readonly finalCall?: CallStatus;
   /** The answer, as its schema reads it. */
   readonly value?: unknown;
@@ -39,9 +40,8 @@ export class Loop {
   readonly #duties: Duties;
   readonly #transcript: Transcript;
   readonly #isForced: boolean;
-  /** The thread's messages and then the transcript's, as far as the model has been sent them. */
-  readonly #sent = new Acceptable();
   #history: History | undefined;
+  #callIds: Set<string> | undefined;
   #failure: Failure | undefined;
   #answer: Answer | undefined;
 
@@ -83,10 +83,14 @@ export class Loop {
   async #stop(reason: StopReason): Promise<Stop> {
     const { finalCall } = this.#duties;
     const needsResult = this.#isForced || this.#offer.final?.alwaysExecute;
-    const isComplete = reason === 'final_tool' || (reason === 'answer' && !needsResult);
+    const isComplete =
+      reason === 'final_tool' || reason === 'stopped' || (reason === 'answer' && !needsResult);
     const { text } = this.#standing;
     const answer = isComplete ? (this.#answer ?? (await this.#job.output?.read(text))) : undefined;
-    return { reason, isComplete, text, finalCall, value: answer?.value, failure: this.#failure };
+    const files = this.#transcript.messages
+      .flatMap(({ role, content }) => (role === 'assistant' ? content : []))
+      .filter((part) => part.type === 'media');
+    return { reason, isComplete, text, files, finalCall, value: answer?.value, failure: this.#failure };
   }
 
   /** Does one thing, or says why nothing is left to do. */
@@ -103,9 +107,10 @@ export class Loop {
     if (finalCall && !owed[0]) return 'final_tool';
     const { output } = this.#job;
     this.#answer = output && answered === 'answer' && !owed[0] ? await output.read(text) : undefined;
-    const complaint = this.#answer?.complaint;
+    const complaint =
+      answered === 'empty' && !owed[0] ? 'Your reply was empty. Go on.' : this.#answer?.complaint;
     if (answered && !complaint) {
-      if (answered !== 'answer' || !owed[0]) return answered;
+      if (answered !== 'empty' && (answered !== 'answer' || !owed[0])) return answered;
       const calls = this.#duties.unprompted();
       if (calls[0]) return this.#turn(calls);
     }
@@ -121,45 +126,60 @@ export class Loop {
   }
 
   async #step(toolChoice: ToolChoice): Promise<StopReason | undefined> {
-    const { session, root, planner, signal, onText } = this.#job;
-    const steps = this.#standing.steps + 1;
-    this.#history ??= await this.#readHistory();
+    const { session, root, planner, alias = planner.name, signal, sink } = this.#job;
+    const standing = this.#standing;
+    const steps = standing.steps + 1;
+    const { past, callIds } = (this.#history ??= await (planner.history?.() ??
+      readHistory(session, alias, planner.options.maxHistory)));
+    this.#callIds ??= new Set([...callIds, ...session.calls.map(({ id }) => id)]);
     // What has been done so far must outlive a crash during the wait.
     const flushed = session.flush();
     if (flushed) await flushed;
-    const prompt = this.#sent.messages;
-    for (const message of this.#transcript.messages.slice(prompt.length - this.#history.messages.length))
-      this.#sent.add(message);
+    const prompt = this.#transcript.messages;
+    const used = (): Usage => read(root, 'usage') ?? usageOf();
+    const schema = this.#job.output?.jsonSchema;
     const response = await planner.ask(session, {
       step: steps,
+      past,
       prompt,
       toolChoice,
-      schema: this.#job.output?.jsonSchema,
+      schema,
+      usage: used(),
       signal,
-      onText,
+      sink,
     });
+    if (response === 'stopped') return response;
+    const taken = steps > 1 ? lastStepOf(prompt) : 0;
     if (!('content' in response)) {
-      if (signal?.aborted) return 'aborted';
-      this.#failure = response;
-      return 'model_error';
+      const { text, isRefusal } = response;
+      if (!signal?.aborted) {
+        if (isRefusal) write(session, 'progress', { ...standing, taken });
+        this.#failure = response;
+        return 'model_error';
+      }
+      // The user has read this text, and may refer to it.
+      if (text?.trim()) {
+        this.#transcript.add({ role: 'assistant', content: [{ type: 'text', text }] });
+        write(session, 'progress', { steps, text });
+      }
+      return 'aborted';
     }
 
-    write(root, 'usage', addUsage(read(root, 'usage') ?? usageOf(), usageOf(response.usage)));
-    const { text, calls } = this.#transcript.addStep(response);
-    const { unified } = response.finishReason;
-    const answered =
-      unified === 'length' ? unified : unified === 'content-filter' ? 'content_filter' : 'answer';
-    write(session, 'progress', calls[0] ? { steps, text } : { steps, text, answered });
+    const {
+      omits = {},
+      isEmpty,
+      finishReason: { unified },
+    } = response;
+    write(root, 'usage', addUsage(used(), usageOf(response.usage)));
+    if (Object.keys(omits)[0]) write(session, 'omits', { ...read(session, 'omits'), ...omits });
+    const { text, calls } = this.#transcript.addStep(response, this.#callIds);
+    const end: Partial<Standing> =
+      unified === 'content-filter'
+        ? { answered: 'content_filter', taken }
+        : { answered: unified === 'length' ? unified : isEmpty ? 'empty' : 'answer' };
+    write(session, 'progress', { steps, text, ...(!calls[0] && end) });
     const real = this.#offer.reevaluates ? calls.filter(({ tool }) => tool !== REEVALUATE) : calls;
     return real[0] && this.#turn(this.#duties.arrange(real), real.length < calls.length);
-  }
-
-  async #readHistory(): Promise<History> {
-    const { session, planner, alias = planner.name } = this.#job;
-    const history = await (planner.history?.() ?? readHistory(session, alias, planner.options.maxHistory));
-    this.#transcript.avoid(history.callIds);
-    for (const message of history.messages) this.#sent.add(message);
-    return history;
   }
 
   async #turn(calls: readonly PlannedCall[], reevaluate = false): Promise<undefined> {
@@ -167,6 +187,7 @@ export class Loop {
     // The model still sees the handles of the thread's earlier invocations, so no new result may have one of them.
     const shown = this.#history?.handles[0] && new Map(this.#history.handles);
     const numbered = shown ? calls.map((call) => ({ ...call, after: shown.get(call.tool) })) : calls;
-    await planner.turn(session, numbered, { signal, reevaluate });
+    const options = { signal, reevaluate };
+    await (planner.turn?.(session, numbered, options) ?? session.turn(numbered, options));
   }
 }

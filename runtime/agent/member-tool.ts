@@ -77,6 +77,6 @@ function impliedEdges(member: Profile, swarm: Profile): Dependency[] {
 }
 
 function toolOf(reference: unknown, swarm: Profile): string | undefined {
-  const agent = agentOf(reference, [swarm]);
-  return [...swarm.members].find(([, member]) => member === agent)?.[0];
+  const agent = agentOf(reference);
+  return [...swarm.members].find(([, member]) => member === agent || member.name === reference)?.[0];
 }

@@ -2,8 +2,10 @@
 
 import { type CallStatus, render, RESULT_HANDLE, textOf, withHandle } from '../run/index.js';
 import type { Fields } from '../schema/kinds.js';
+import { binaryOf } from '../schema/natives.js';
 import type { Vault } from '../secrets/vault.js';
 import type { AssistantPart, Content, MediaPart, Message, ResultPart } from './model/protocol.js';
+import type { StepMessage } from './options.js';
 
 type Output = ResultPart['output'];
 
@@ -20,8 +22,18 @@ export function partOf(content: Content): AssistantPart | undefined {
     return providerExecuted ? undefined : { type, toolCallId, toolName, input: inputOf(input), ...options };
   }
   if (type === 'custom') return { type, kind: content.kind, ...options };
+  if (type === 'file') return { ...mediaOf(content), ...options };
   const isKept = type === 'reasoning' || (type === 'text' && content.text.trim() !== '');
   return isKept ? { type, text: content.text, ...options } : undefined;
+}
+
+/** A file that a model made. */
+export function mediaOf({ mediaType, data: given }: Extract<Content, { type: 'file' }>): MediaPart {
+  const { url, data = given } = given as { url?: URL; data?: unknown };
+  const source = url
+    ? { url: String(url) }
+    : { data: typeof data === 'string' ? data : btoa(binaryOf(data as Uint8Array)) };
+  return { type: 'media', mediaType, ...source };
 }
 
 /** Providers take only an object as a past call's input, whatever the model wrote. */
@@ -42,8 +54,8 @@ export function redactPart<Part extends AssistantPart | ResultPart | MediaPart>(
   vault: Vault,
   mayShare = false,
 ): Part {
-  if (part.type === 'custom' || part.type === 'media') return part;
   if ('text' in part) return { ...part, text: vault.redactText(part.text) };
+  if (!('toolName' in part)) return part;
   // Providers refuse a history with an ill-formed name, even one that their model made up.
   const toolName =
     vault
@@ -62,9 +74,11 @@ export function redactPart<Part extends AssistantPart | ResultPart | MediaPart>(
 }
 
 /** More may be private by now than when a message was stored. */
-export function redactMessage(message: Message, vault: Vault): Message {
-  if (message.role === 'system') return message;
-  return { ...message, content: message.content.map((part) => redactPart(part, vault)) } as Message;
+export function redactMessage(message: StepMessage, vault: Vault): Message {
+  const { role, content } = message;
+  if (role === 'system') return { role, content: vault.redactText(content) };
+  const parts = typeof content === 'string' ? [{ type: 'text', text: content } as const] : content;
+  return { ...message, content: parts.map((part) => redactPart(part, vault)) } as Message;
 }
 
 /** `writes` tells of those of a script that has given no report. */

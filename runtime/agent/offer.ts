@@ -1,6 +1,6 @@
-import type { ToolDefinition } from '../run/index.js';
+import type { Core, ToolDefinition } from '../run/index.js';
 import type { ManifestTool } from '../manifest.js';
-import { requestProblem, strictTools, type Target, toDialect } from '../schema/dialects/index.js';
+import { compiledDialect, requestProblem, strictTools, type Target } from '../schema/dialects/index.js';
 import { wellFormed } from './model/acceptable.js';
 import type { OfferedTool } from './model/exchange.js';
 import type { LanguageModel } from './model/protocol.js';
@@ -26,6 +26,7 @@ const REEVALUATE_TOOL = {
 
 /** `shown` is what the agent's `offer` makes of the granted definitions. */
 export function offerOf(
+  { registry }: Core,
   granted: readonly ToolDefinition[],
   model: LanguageModel,
   options: Partial<AgentOptions>,
@@ -40,14 +41,11 @@ export function offerOf(
   // A list that grows must keep its beginning, or prompt caches would miss.
   if (reevaluates) listed.splice(shown === granted ? listed.length : 0, 0, REEVALUATE_TOOL);
   const problem = target && requestProblem(listed.length, target, isChat(model));
-  if (problem)
-    throw new Error(
-      `Too many tools: ${problem}. Use toolSearch, narrow the grants, or split them over a Swarm.`,
-    );
+  if (problem) throw new Error(`Too many tools: ${problem}. Use toolSearch or fewer grants.`);
 
-  const dialects = listed.map(({ inputSchema, entry }) =>
+  const dialects = listed.map(({ name, inputSchema }) =>
     target
-      ? toDialect(inputSchema, target, entry?.isForeign)
+      ? (registry.links.byName.get(name)?.origin.toDialect ?? compiledDialect)(inputSchema, target)
       : { schema: structuredClone(inputSchema), strict: false, aliases: [] },
   );
   const strict = target && strictTools(dialects, target);

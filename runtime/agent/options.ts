@@ -5,7 +5,7 @@ import type { Outcome, RunOptions, ToolEvent } from '../host.js';
 import type { OfferOption } from '../run/index.js';
 import type { Target } from '../schema/dialects/index.js';
 import type { ToolboxOptions } from '../toolbox-options.js';
-import type { LanguageModel, ModelSettings } from './model/protocol.js';
+import type { LanguageModel, MediaPart, Message, ModelSettings } from './model/protocol.js';
 import type { OutputSchema } from './output.js';
 
 /** Options of an `Agent`. */
@@ -26,6 +26,34 @@ export interface AgentOptions extends ToolboxOptions, OfferOption {
   readonly modelSettings?: ModelSettings;
   /** The provider whose schema rules to follow. Defaults to that of the model's provider. */
   readonly dialect?: Target | 'none';
+  /** Is called before each request to the model, and may change that request. */
+  readonly beforeStep?: (step: StepInfo) => StepChanges | undefined | Promise<StepChanges | undefined>;
+}
+
+/** What `beforeStep` is told. */
+export interface StepInfo {
+  /** From 1, within the invocation. */
+  readonly step: number;
+  /** The thread's and the invocation's, without the instructions. */
+  readonly messages: readonly Message[];
+  /** Of the invocation so far. */
+  readonly usage: Usage;
+  readonly locals: unknown;
+}
+
+/** One of the messages that `beforeStep` was given, or some text of its own. */
+export type StepMessage = Message | { readonly role: 'user' | 'assistant'; readonly content: string };
+
+/** What `beforeStep` may change. Each change holds for that step alone. */
+export interface StepChanges {
+  readonly model?: LanguageModel;
+  readonly instructions?: string;
+  /** The names of the tools to give the model. A call of any other is refused. */
+  readonly tools?: readonly string[];
+  /** Are sent in place of the conversation, which the thread keeps as it is. */
+  readonly messages?: readonly StepMessage[];
+  /** Ends the invocation as `completed`, without asking the model. */
+  readonly stop?: boolean;
 }
 
 export interface OutputOption<Result = unknown> {
@@ -45,6 +73,8 @@ export interface Reply<Result = unknown> extends Outcome {
   readonly status: Outcome['status'];
   /** What the model said in its last step. */
   readonly text: string;
+  /** The images and other files that the model made, if any. */
+  readonly files?: readonly MediaPart[];
   /** The output of the `finalTool`, or the answer that fits `output`. */
   readonly result: Result | undefined;
   /** Of every step so far, those of other agents that worked for it included. */

@@ -2,7 +2,8 @@
 
 import { clip } from '../errors.js';
 import { type Fields, isObject } from '../schema/kinds.js';
-import type { ModelRequest, ModelSettings } from './model/protocol.js';
+import { formatInWords } from './model/exchange.js';
+import type { ModelRequest, ModelSettings, ProviderData } from './model/protocol.js';
 
 interface Issue {
   readonly message: string;
@@ -30,6 +31,9 @@ export interface Answer {
 
 const MAX_ISSUES = 10;
 
+/** Local reasoning models think aloud before they answer. Some templates write the opening tag for them. */
+const THINKING = /^(?![{[`]).*?<\/think\w*>\s*/s;
+
 export class Output {
   /** The schema's own JSON Schema. */
   readonly given: Fields;
@@ -41,7 +45,7 @@ export class Output {
   constructor(schema: OutputSchema) {
     this.#standard = schema?.['~standard'];
     if (!this.#standard?.jsonSchema)
-      throw new TypeError('output must be a Standard Schema with a JSON Schema, such as schema<T>().');
+      throw new TypeError('output must be a Standard JSON Schema, such as schema<T>().');
     const whole = (this.given = this.#standard.jsonSchema.input({ target: 'draft-07' }));
     this.#isWrapped = whole.type !== 'object';
     const moved = JSON.stringify(whole).replaceAll('"$ref":"#"', '"$ref":"#/properties/result"');
@@ -61,10 +65,15 @@ export class Output {
   async read(text: string): Promise<Answer> {
     let json: unknown;
     try {
-      json = JSON.parse(text.trim().replace(/^```(json)?|```$/g, ''));
+      json = JSON.parse(
+        text
+          .trim()
+          .replace(THINKING, '')
+          .replace(/^```(json)?|```$/g, ''),
+      );
     } catch {
       return {
-        complaint: `Answer with nothing but JSON that fits this schema: ${JSON.stringify(this.jsonSchema)}`,
+        complaint: formatInWords(this.jsonSchema),
       };
     }
     const checked = await this.#standard.validate(
@@ -76,7 +85,7 @@ export class Output {
       return clip(`- ${keys.join('.') || 'the answer'}: ${message}`, 300);
     });
     return {
-      complaint: `Your answer does not fit its schema. Give all of it again, corrected.\n${lines.join('\n')}`,
+      complaint: `Your answer does not fit its schema. Correct it and give it again.\n${lines.join('\n')}`,
     };
   }
 }
@@ -86,12 +95,12 @@ export function answerFormat(
   schema: object,
   { providerOptions = {} }: ModelSettings = {},
 ): Partial<ModelRequest> {
-  const relaxed = ['openai', 'azure'].map((name) => [
-    name,
-    { strictJsonSchema: false, ...providerOptions[name] },
-  ]);
+  const relaxed = (name: string): ProviderData[string] => ({
+    strictJsonSchema: false,
+    ...providerOptions[name],
+  });
   return {
     responseFormat: { type: 'json', schema },
-    providerOptions: { ...providerOptions, ...Object.fromEntries(relaxed) },
+    providerOptions: { ...providerOptions, openai: relaxed('openai'), azure: relaxed('azure') },
   };
 }

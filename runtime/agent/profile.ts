@@ -1,13 +1,14 @@
 import { ensure } from '../maps.js';
-import { type Core, definitionsOf, Offering } from '../run/index.js';
-import type { PlannedCall, Session, ToolDefinition, ToolGraph, TurnOptions } from '../run/index.js';
+import { type Core, definitionsOf, type Offering, offeringOf } from '../run/index.js';
+import type { ToolDefinition, ToolGraph } from '../run/index.js';
 import { TARGETS } from '../schema/dialects/index.js';
 import type { Planner } from './assignment.js';
-import type { Failure } from './model/failure.js';
-import type { CallableModel, ModelResponse } from './model/protocol.js';
+import type { memberKey } from './member-run.js';
+import type { CallableModel, LanguageModel } from './model/protocol.js';
 import { type Offer, offerOf } from './offer.js';
 import type { AgentOptions } from './options.js';
-import { askModel, type StepRequest, type StepSession } from './step.js';
+import { askModel, type StepRequest, type StepResult, type StepSession } from './step.js';
+import type { Team } from './team.js';
 
 /** The key of an agent's profile. It is registered so that agents from two copies of the package can meet. */
 export const PROFILE = Symbol.for('toolwright.agent');
@@ -17,12 +18,16 @@ export class Profile implements Planner {
   readonly name: string;
   readonly core: Core;
   readonly options: Partial<AgentOptions>;
-  readonly offering: Offering;
+  readonly offering: Offering | undefined;
   /** Of a swarm, by the name of each member's tool. */
   readonly members = new Map<string, Profile>();
+  // A swarm sets these on itself and its members, so a bundle without one leaves them out.
+  declare memberKey?: typeof memberKey;
   /** The swarms that it is a member of. */
-  readonly swarms: Profile[] = [];
-  readonly #offers = new WeakMap<readonly ToolDefinition[], Offer>();
+  declare swarms?: Profile[];
+  /** Finds a member of its own, or a fellow member. */
+  declare memberNamed?: (name: string, team: Team) => Profile | undefined;
+  readonly #offers = new WeakMap<readonly ToolDefinition[], Map<string, Offer>>();
   readonly #tellsThread = new WeakMap<ToolGraph, boolean>();
   #graph: ToolGraph | undefined;
   #references: unknown[] = [];
@@ -34,14 +39,14 @@ export class Profile implements Planner {
       if (!(value >= least && Math.floor(value) === value))
         throw new TypeError(`${option} must be a whole number, at least ${least}.`);
     }
-    if (typeof name !== 'string' || !name) throw new TypeError(`An agent's name must be some text.`);
+    if (typeof name !== 'string' || !name) throw new TypeError('name must be some text.');
     if (dialect !== 'none' && !TARGETS.includes(dialect))
       throw new TypeError(`dialect must be ${TARGETS.join(', ')} or none.`);
     if (model && !['v3', 'v4'].includes(model.specificationVersion)) throw needsModel(name);
     this.name = name;
     this.core = core;
     this.options = options;
-    this.offering = new Offering(core, options.offer);
+    this.offering = offeringOf(core, options.offer);
   }
 
   get model(): CallableModel {
@@ -76,24 +81,17 @@ export class Profile implements Planner {
   }
 
   /** It is the same for the same arguments until a tool is added, so that prompt caches hit. */
-  offer(grants: number, found?: readonly string[]): Offer {
-    const shown = this.offering.definitions(grants, found);
-    return ensure(this.#offers, shown, () =>
-      offerOf(definitionsOf(this.core, grants), this.model, this.options, shown),
+  offer(grants: number, found?: readonly string[], model: LanguageModel = this.model): Offer {
+    const granted = definitionsOf(this.core, grants);
+    const shown = this.offering?.definitions(grants, found) ?? granted;
+    const byModel = ensure(this.#offers, shown, () => new Map<string, Offer>());
+    return ensure(byModel, model.provider + model.modelId, () =>
+      offerOf(this.core, granted, model, this.options, shown),
     );
   }
 
-  ask(session: StepSession, request: StepRequest): Promise<ModelResponse | Failure> {
-    const { tools } = this.offer(session.grants, this.offering.foundIn(request.prompt));
-    // A member's description is written at run time, as instructions are, so it may hold a private value.
-    const shown = this.members.size
-      ? tools.map((tool) => ({ ...tool, description: session.vault.redactText(tool.description) }))
-      : tools;
-    return askModel(this, shown, session, request);
-  }
-
-  turn(session: Session, calls: readonly PlannedCall[], options: TurnOptions): Promise<unknown> {
-    return session.turn(calls, options);
+  ask(session: StepSession, request: StepRequest): Promise<StepResult> {
+    return askModel(this, session, request);
   }
 }
 
@@ -102,5 +100,5 @@ export function profileOf(agent: unknown): Profile | undefined {
 }
 
 function needsModel(name: string): Error {
-  return new TypeError(`${name} needs a model: an AI SDK language model (v3 or v4), such as openai('…').`);
+  return new TypeError(`${name} needs a model of the AI SDK (v3 or v4), such as openai('…').`);
 }

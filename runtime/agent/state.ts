@@ -3,10 +3,14 @@
 import type { StopReason, Usage } from '../agent-events.js';
 import type { Session } from '../run/index.js';
 import type { Json } from '../schema/schema.js';
+import type { Omits } from './history.js';
 import type { Message } from './model/protocol.js';
 
-/** Of the notes, and of a thread's exchanges. A released version never changes meaning. */
-export const AGENT_VERSION = 1;
+/**
+ * Of the notes, and of a thread's exchanges. A released version never changes meaning. Version 1 is version 2 with
+ * every exchange whole and nothing omitted, so it is read as it is.
+ */
+export const AGENT_VERSION = 2;
 
 /** How far an invocation's conversation has come. */
 export interface Standing {
@@ -14,7 +18,9 @@ export interface Standing {
   /** What the model said in its last step. */
   readonly text: string;
   /** Present if that step made no call, and the model has not been told to go on. */
-  readonly answered?: 'answer' | 'length' | 'content_filter';
+  readonly answered?: 'answer' | 'length' | 'content_filter' | 'empty';
+  /** The provider refused the last request, and had taken only this many of the invocation's messages. */
+  readonly taken?: number;
 }
 
 interface Request {
@@ -34,6 +40,10 @@ interface Notes {
   };
   /** The revision of the last exchange that the thread has of this run. */
   shared: number;
+  /** How many of this run's messages the thread has in their final form. */
+  sharedMessages: number;
+  /** What of the thread had to give way for this run. */
+  omits: Omits;
   progress: Standing;
   /** Its answer must fit a schema, which cannot be stored. */
   hasOutput: true;
@@ -72,6 +82,5 @@ export function writeRequest(
 }
 
 export function checkVersion({ version }: { readonly version: number }): void {
-  if (version > AGENT_VERSION)
-    throw new Error('This conversation was stored by a newer Toolwright. Upgrade the toolwright package.');
+  if (version > AGENT_VERSION) throw new Error('This thread was stored by a newer Toolwright. Upgrade it.');
 }

@@ -1,85 +1,148 @@
+// One step of a model: the host's `beforeStep`, the request, and its events.
+
+import type { Usage } from '../agent-events.js';
 import { clip } from '../errors.js';
 import type { ToolEvent } from '../host.js';
 import type { Vault } from '../secrets/vault.js';
-import { wellFormed } from './model/acceptable.js';
-import { exchange, type OfferedTool, type Request } from './model/exchange.js';
+import type { Sink } from './event-stream.js';
+import { giveWay, messagesOf, type Omits, type Past, sizeOf } from './history.js';
+import { redactMessage } from './messages.js';
+import { exchange } from './model/exchange.js';
 import type { Failure } from './model/failure.js';
 import type { CallableModel, Message, ModelResponse, ToolChoice } from './model/protocol.js';
 import { usageOf } from './model/usage.js';
 import { dialectOf } from './offer.js';
-import type { AgentOptions, TextDelta } from './options.js';
+import type { StepChanges } from './options.js';
 import { answerFormat } from './output.js';
-import { TextRedactor } from './text-redactor.js';
+import type { Profile } from './profile.js';
+import { textRedactor } from './text-redactor.js';
 
 /** What a loop asks of its model. */
 export interface StepRequest {
   /** From 1, within its run. */
   readonly step: number;
-  /** The conversation so far, as `Acceptable` makes it, without the agent's instructions. */
+  readonly past: readonly Past[];
+  /** The invocation's own messages. */
   readonly prompt: readonly Message[];
   readonly toolChoice: ToolChoice;
   /** The JSON Schema that an answer must fit. */
   readonly schema?: object;
+  readonly usage: Usage;
   readonly signal?: AbortSignal;
   /** Makes the request a streaming one. */
-  readonly onText?: (delta: TextDelta) => void;
+  readonly sink?: Sink;
 }
+
+/** A model's response, with what the loop must know of how it came about. */
+export interface Step extends ModelResponse {
+  /** The only tools that it may call. */
+  readonly allowed?: readonly string[];
+  /** What had to give way. */
+  readonly omits?: Omits;
+  /** It has no text, call or file. An old Temporal history lacks this, and so replays as it ran. */
+  readonly isEmpty?: boolean;
+}
+
+/** A failure has the text that was streamed before it. */
+export type StepResult = Step | (Failure & { readonly text?: string }) | 'stopped';
 
 /** As much of a session as a step uses. A Temporal worker has this much without one. */
 export interface StepSession {
   readonly id: string;
   readonly grants: number;
   readonly vault: Vault;
+  readonly terms: { readonly locals?: unknown };
   emit(event: () => ToolEvent): void;
 }
 
-type Draft = { -readonly [Key in keyof Request]: Request[Key] };
-
-interface Asked {
-  readonly name: string;
-  readonly model: CallableModel;
-  readonly options: Partial<AgentOptions>;
+/** Asks again with less of the thread for as long as that may help against a refusal. */
+export async function askModel(
+  agent: Profile,
+  session: StepSession,
+  request: StepRequest,
+): Promise<StepResult> {
+  const { step, past, prompt, usage } = request;
+  const omits: Omits = {};
+  for (let maxWrites = 256; ;) {
+    const earlier = messagesOf(past, agent.core, maxWrites);
+    const messages = earlier.concat(prompt);
+    const changes =
+      (await agent.options.beforeStep?.({ step, messages, usage, locals: session.terms.locals })) ?? {};
+    if (changes.stop) return 'stopped';
+    const result = await askOnce(agent, session, request, messages, changes);
+    if ('content' in result) {
+      const isEmpty = !result.content.some((part) =>
+        part.type === 'text' ? part.text.trim() : part.type === 'tool-call' || part.type === 'file',
+      );
+      return { ...result, allowed: changes.tools, omits, isEmpty };
+    }
+    if (!result.isRefusal) return result;
+    if (giveWay(past, omits, result.isFull)) continue;
+    // Only the list of writes is left, and that too can outgrow a small window.
+    if (!result.isFull || !maxWrites || !earlier[0] || sizeOf(earlier) < sizeOf(prompt)) return result;
+    maxWrites >>= 2;
+  }
 }
 
-/** Asks the model once, with the events that go with that. A failure comes back redacted. */
-export async function askModel(
-  { name: agent, model, options }: Asked,
-  tools: readonly OfferedTool[],
+/** A failure comes back redacted. */
+async function askOnce(
+  profile: Profile,
   session: StepSession,
-  { step, prompt, toolChoice, schema, signal, onText }: StepRequest,
-): Promise<ModelResponse | Failure> {
+  { step, toolChoice, schema, signal, sink }: StepRequest,
+  messages: readonly Message[],
+  changes: StepChanges,
+): Promise<Exclude<StepResult, string>> {
+  const { name: agent, options } = profile;
+  const { modelSettings, maxRetries = 2 } = options;
+  const { instructions = options.instructions, tools: allowed } = changes;
+  const model = (changes.model ?? profile.model) as CallableModel;
   const { provider, modelId } = model;
-  const { instructions, modelSettings, maxRetries = 2 } = options;
   const { vault } = session;
   const about = { runId: session.id, agent, step, provider, modelId };
   const describe = ({ statusCode, message }: Failure): string =>
     `The model ${modelId} of ${agent} failed${statusCode ? ` with HTTP ${statusCode}` : ''}: ` +
     clip(vault.redactText(message), 2000);
 
+  let { tools } = profile.offer(session.grants, profile.offering?.foundIn(messages), model);
+  if (allowed) tools = tools.filter(({ name }) => allowed.includes(name));
+  // A member's description is written at run time, as instructions are, so it may hold a private value.
+  if (profile.members.size)
+    tools = tools.map((tool) => ({ ...tool, description: vault.redactText(tool.description) }));
   // Anthropic refuses a forced tool choice while thinking is on. The model is then only told to call it.
   const thinking = modelSettings?.providerOptions?.anthropic?.thinking as { type?: string } | undefined;
-  const canForce = !thinking || thinking.type === 'disabled';
+  const canForce =
+    (!thinking || thinking.type === 'disabled') &&
+    (toolChoice.type !== 'tool' || allowed?.includes(toolChoice.toolName) !== false);
 
-  const system: Message[] = instructions
-    ? [{ role: 'system', content: wellFormed(vault.redactText(instructions)) }]
-    : [];
-  const request: Draft = { prompt: system.concat(prompt), abortSignal: signal };
-  if (tools[0]) {
-    request.tools = tools;
-    request.toolChoice = canForce ? toolChoice : { type: 'auto' };
-  }
+  const prompt = [
+    ...(instructions ? [redactMessage({ role: 'system', content: instructions }, vault)] : []),
+    ...(changes.messages?.map((message) => redactMessage(message, vault)) ?? messages),
+  ];
+  let text = '';
+  const say = textRedactor(vault, (piece) => {
+    text += piece;
+    sink!.push({ type: 'text_delta', agent, text: piece });
+  });
 
   session.emit(() => ({ type: 'model_start', ...about }));
-  const redactor = onText && new TextRedactor(vault, (text) => onText({ type: 'text_delta', agent, text }));
   const response = await exchange(
     model,
     dialectOf(model, options),
-    modelSettings || schema
-      ? { ...modelSettings, ...(schema && answerFormat(schema, modelSettings)), ...request }
-      : request,
+    {
+      ...modelSettings,
+      ...(schema && answerFormat(schema, modelSettings)),
+      ...(tools[0] && { tools, toolChoice: canForce ? toolChoice : { type: 'auto' } }),
+      prompt,
+      abortSignal: signal,
+    },
     {
       maxRetries,
-      onText: redactor && ((delta) => redactor.push(delta)),
+      onPart:
+        sink &&
+        ((part) => {
+          if (part.type === 'text-delta' && part.delta) say(part.delta);
+          else sink.tap?.(part, session, sink);
+        }),
       onRetry: (failure, attempt, delayMs) =>
         session.emit(() => ({ type: 'model_retry', ...about, attempt, delayMs, error: describe(failure) })),
     },
@@ -87,9 +150,9 @@ export async function askModel(
   if (!('content' in response)) {
     const error = describe(response);
     session.emit(() => ({ type: 'model_end', ...about, usage: usageOf(), finishReason: 'error', error }));
-    return { ...response, message: error };
+    return { ...response, message: error, text };
   }
-  redactor?.end();
+  say();
   const finishReason = response.finishReason.unified;
   session.emit(() => ({ type: 'model_end', ...about, usage: usageOf(response.usage), finishReason }));
   return response;

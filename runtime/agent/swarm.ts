@@ -2,10 +2,12 @@ import { COMPILED, type CompiledMember } from '../compiled.js';
 import type { Marker } from '../marker-types.js';
 import { notCompiled } from '../tool/function-tool.js';
 import { Agent } from './agent.js';
+import { memberKey } from './member-run.js';
 import { memberTool } from './member-tool.js';
 import type { LanguageModel } from './model/protocol.js';
 import type { AgentOptions } from './options.js';
-import { profileOf } from './profile.js';
+import { type Profile, profileOf } from './profile.js';
+import type { Team } from './team.js';
 
 /** Options of a `Swarm`. */
 export interface SwarmOptions extends Omit<AgentOptions, 'model'> {
@@ -29,6 +31,7 @@ export class Swarm extends Agent {
 
   constructor(options: SwarmOptions = {}) {
     super({ ...options, name: options.name ?? 'swarm' } as AgentOptions);
+    Object.assign(profileOf(this)!, { memberKey, memberNamed });
     const members = (options.agents ?? []).map((agent) => this.member(agent));
     for (const member of members) this.#listed.add(member);
   }
@@ -55,9 +58,17 @@ export class Swarm extends Agent {
       throw new Error(
         `${this.name} already has a member named ${tool.name}. Add each once, with its own name.`,
       );
-    } else member.swarms.push(swarm);
+    } else Object.assign(member, { memberNamed, swarms: [...(member.swarms ?? []), swarm] });
     registry.add([tool]);
     swarm.members.set(tool.name, member);
     return made;
   }
+}
+
+/** The swarms that are at work in `team` are searched before the agent's others. */
+function memberNamed(this: Profile, name: string, team: Team): Profile | undefined {
+  const { swarms = [] } = this;
+  return [this, ...swarms.filter((swarm) => team.keys.has(swarm)), ...swarms]
+    .flatMap(({ members }) => [...members.values()])
+    .find((member) => member.name === name);
 }

@@ -17,13 +17,11 @@ export class Team {
 
   /** The agent that a `dependsOnAgent` of `owner` means. A name is that of a fellow member of a swarm. */
   resolve(owner: Profile, reference: unknown): Profile {
-    const near = [owner, ...owner.swarms.filter((swarm) => this.keys.has(swarm)), ...owner.swarms];
-    const agent = agentOf(reference, near);
+    const isName = typeof reference === 'string';
+    const agent = isName ? owner.memberNamed?.(reference, this) : agentOf(reference);
     if (agent) return agent;
     throw new Error(
-      typeof reference === 'string'
-        ? `${owner.name} depends on the agent "${reference}", but is in no swarm with a member of that name.`
-        : `${owner.name} has a dependsOnAgent that gives no Agent.`,
+      `${owner.name} depends on ${isName ? `the agent "${reference}", which is in none of its swarms` : 'what is not an Agent'}.`,
     );
   }
 
@@ -49,13 +47,11 @@ function refuseDestructive(agent: Profile, denier: Profile): void {
   const tool = agent.core.registry.tools.find(({ entry }) => entry.destructive);
   if (!tool) return;
   throw new Error(
-    `${tool.name} of ${agent.name} is destructive, and ${denier.name} has destructive: 'deny'. Leave it out.`,
+    `${tool.name} of ${agent.name} is destructive, and ${denier.name} has destructive: 'deny'.`,
   );
 }
 
-/** The agent behind an agent, a thunk of one, or the name of a member of one of `swarms`. */
-export function agentOf(reference: unknown, swarms: readonly Profile[]): Profile | undefined {
-  if (typeof reference !== 'string')
-    return profileOf(typeof reference === 'function' ? reference() : reference);
-  return swarms.flatMap(({ members }) => [...members.values()]).find(({ name }) => name === reference);
+/** The profile of an agent, or of what a thunk gives. */
+export function agentOf(reference: unknown): Profile | undefined {
+  return profileOf(typeof reference === 'function' ? reference() : reference);
 }

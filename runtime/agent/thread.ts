@@ -3,30 +3,35 @@
 import { type Session, writesNoted } from '../run/index.js';
 import type { Json } from '../schema/schema.js';
 import type { Assignment } from './assignment.js';
+import { type Omits, type Past, REPLACED } from './history.js';
 import { lastHandles, redactMessage } from './messages.js';
 import type { Message } from './model/protocol.js';
 import { AGENT_VERSION, checkVersion, read, write } from './state.js';
 import { Transcript } from './transcript.js';
 
-/** Every call in it has its result. A run writes one each time it stops. */
+/** A run writes one each time it stops. With the run's earlier ones, every call in it has its result. */
 export interface Exchange {
   readonly version: number;
   readonly run: string;
-  /** It grows as the run goes on. Of a run's exchanges, the last with the highest revision counts. */
-  readonly revision?: number;
+  /** Its messages follow this many of those that the thread has of the run, and replace the rest. Defaults to 0. */
+  readonly from?: number;
   readonly messages: readonly Message[];
+  /** What the thread no longer shows, of this run or of others. */
+  readonly omits?: Omits;
+  /** It grows as the run goes on. An exchange with a lower one than the run's last is ignored. */
+  readonly revision?: number;
 }
 
 /** What a loop knows of the thread's other invocations. */
 export interface History {
-  readonly messages: readonly Message[];
+  readonly past: readonly Past[];
   /** The ids of their calls, and by tool the highest number among their handles. A new call gets neither. */
   readonly callIds: readonly string[];
   readonly handles: readonly (readonly [string, number])[];
 }
 
 /** More than any model could read, and within what a database's integer holds. */
-const KEEP_ALL = 1e9;
+export const KEEP_ALL = 1e9;
 
 export function listOf(agent: string): string {
   return `messages:${agent}`;
@@ -43,39 +48,51 @@ export async function readHistory(
   agent: string,
   maxHistory = Infinity,
 ): Promise<History> {
-  const latest = new Map<string, Exchange>();
+  let past: Past[] = [];
   // A run may have written several exchanges, so one read may not reach back far enough.
   for (let count = maxHistory + 1; header.threadId; count *= 2) {
-    const stored = await threads.readThread(header.threadId, listOf(agent), count);
-    latest.clear();
-    for (const exchange of stored as unknown as Exchange[]) {
+    const stored = (await threads.readThread(header.threadId, listOf(agent), count)) as unknown as Exchange[];
+    /** A run has no messages here while its beginning has not been read. */
+    const runs = new Map<string, { revision: number; messages?: Message[] }>();
+    const keeps: Partial<Omits> = {};
+    for (const exchange of stored) {
       checkVersion(exchange);
-      const { run, revision = 0 } = exchange;
-      if (run === id || revision < (latest.get(run)?.revision ?? 0)) continue;
-      latest.delete(run);
-      latest.set(run, exchange);
+      const { run, revision = 0, from = 0, messages, omits } = exchange;
+      const last = runs.get(run);
+      if (last && revision < last.revision) continue;
+      // A run that has gone on since is shown again.
+      if (keeps[run] !== REPLACED) keeps[run] = undefined;
+      for (const other in omits) if (keeps[other] !== REPLACED) keeps[other] = omits[other];
+      if (run === id || !(from || messages[0])) continue;
+      runs.delete(run);
+      runs.set(run, { revision, messages: (from ? last?.messages?.slice(0, from) : [])?.concat(messages) });
     }
-    if (stored.length < count || latest.size >= maxHistory) break;
+    past = [...runs]
+      .slice(Math.max(0, runs.size - maxHistory))
+      .flatMap(([run, { messages }]) =>
+        messages ? { run, keep: keeps[run], messages: messages.map((one) => redactMessage(one, vault)) } : [],
+      );
+    if (stored.length < count || past.length >= maxHistory) break;
   }
-  const messages = [...latest.values()]
-    .slice(Math.max(0, latest.size - maxHistory))
-    .flatMap((exchange) => exchange.messages.map((message) => redactMessage(message, vault)));
+  const messages = past.flatMap((one) => one.messages);
   const results = messages.flatMap((message) => (message.role === 'tool' ? message.content : []));
-  return { messages, callIds: results.map((part) => part.toolCallId), handles: [...lastHandles(messages)] };
+  return { past, callIds: results.map((part) => part.toolCallId), handles: [...lastHandles(messages)] };
 }
 
-/** The invocation as it stands. */
-export function exchangeOf(session: Session): Exchange {
-  const transcript = new Transcript(session);
-  const steps = session.calls.reduce(
-    (sum, call) => sum + Number(call.hasStarted),
-    session.calls.length - session.open.length,
-  );
+/** What the thread lacks of the invocation as it stands. */
+export function exchangeOf(session: Session, transcript = new Transcript(session)): Exchange {
+  const { calls, open } = session;
+  const steps = calls.length - open.length + calls.filter((call) => call.hasStarted).length;
+  const from = read(session, 'sharedMessages');
+  const taken = read(session, 'progress')?.taken;
+  const omits = read(session, 'omits');
   return {
     version: AGENT_VERSION,
     run: session.id,
-    messages: transcript.messages.concat(transcript.pendingResults() ?? []),
-    // Last, so that the JSON of a run's exchanges begins alike. Temporal sends such a beginning only once.
+    from,
+    messages: transcript.messages.slice(from).concat(transcript.pendingResults() ?? []),
+    // These come last, so that the JSON of whole exchanges begins alike. Temporal sends such a beginning only once.
+    omits: taken === undefined ? omits : { ...omits, [session.id]: taken },
     revision: transcript.messages.length + steps + writesNoted(session),
   };
 }
@@ -92,9 +109,11 @@ export async function writeExchange({
   alias = planner.name,
 }: Assignment): Promise<void> {
   if (!session.header.threadId) return;
-  const exchange = exchangeOf(session);
+  const transcript = new Transcript(session);
+  const exchange = exchangeOf(session, transcript);
   await root.alongside(() => appendExchange(session, alias, exchange));
   write(session, 'shared', exchange.revision!);
+  if (!planner.sharesWhole) write(session, 'sharedMessages', transcript.messages.length);
 }
 
 /** Brings the thread up to date whenever the run is let go: also after an error, or a write that ended late. */

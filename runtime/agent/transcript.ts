@@ -2,15 +2,18 @@ import { callError } from '../errors.js';
 import { type PlannedCall, type Session, writesOf } from '../run/index.js';
 import { notice, outputOf, partOf, redactPart } from './messages.js';
 import { takeId } from './model/acceptable.js';
-import type { AssistantPart, Message, ModelResponse, ResultPart } from './model/protocol.js';
+import type { AssistantPart, Message, ResultPart } from './model/protocol.js';
 import { REEVALUATE } from './offer.js';
 import { read, write } from './state.js';
+import type { Step } from './step.js';
 
 const CUT_OFF = callError(
   'invalid_arguments',
-  'Your output reached its limit in the middle of this call, so it did not run. Call it again with less.',
+  'Your output was cut off in this call, so it did not run. Call it again with less.',
   true,
 );
+
+const NOT_NOW = callError('permission_denied', 'This tool is not available in this step.', true);
 
 /** JSON text this short cannot nest deeper than a provider's SDK can write. */
 const SURELY_SHALLOW = 1000;
@@ -19,18 +22,11 @@ const SURELY_SHALLOW = 1000;
 export class Transcript {
   readonly messages: Message[] = [];
   readonly #session: Session;
-  readonly #callIds = new Set<string>();
 
   constructor(session: Session) {
     this.#session = session;
     for (let message; (message = read(session, `message:${this.messages.length}`));)
       this.messages.push(message);
-    for (const { id } of session.calls) this.#callIds.add(id);
-  }
-
-  /** Keeps new calls from getting these ids. */
-  avoid(callIds: readonly string[]): void {
-    for (const id of callIds) this.#callIds.add(id);
   }
 
   add(message: Message): void {
@@ -38,8 +34,11 @@ export class Transcript {
     this.messages.push(message);
   }
 
-  /** Adds a model's step, and gives what it said and the calls it asked for. */
-  addStep({ content, finishReason }: ModelResponse): { text: string; calls: PlannedCall[] } {
+  /** Adds a model's step, and gives what it said and the calls it asked for. None gets an id that is `taken`. */
+  addStep(
+    { content, finishReason, allowed }: Step,
+    taken: Set<string>,
+  ): { text: string; calls: PlannedCall[] } {
     const { vault } = this.#session;
     const parts: AssistantPart[] = [];
     const calls: PlannedCall[] = [];
@@ -49,20 +48,22 @@ export class Transcript {
       let part = partOf(item);
       if (!part) continue;
       if (item.type === 'tool-call') {
-        const id = takeId(item.toolCallId, this.#callIds);
+        const id = takeId(item.toolCallId, taken);
         // Some providers close a cut-off call's JSON, so it may look valid and lack half of what was meant.
         const isCut = finishReason.unified === 'length' && item === content.at(-1);
         // What was read for the history need not be parsed again. An empty object may stand for text that was not JSON.
         const { input } = part as { input: object };
         // Parsing may have rounded a long integer, which only the text can tell.
         const args = Object.keys(input).length > 0 && !/\d{16}/.test(item.input) ? input : item.input;
-        calls.push({ id, tool: item.toolName, args, refusal: isCut ? CUT_OFF : undefined });
+        const refusal = allowed?.includes(item.toolName) === false ? NOT_NOW : isCut ? CUT_OFF : undefined;
+        calls.push({ id, tool: item.toolName, args, refusal });
         if (id !== item.toolCallId) part = { ...part, toolCallId: id } as AssistantPart;
       }
       parts.push(redactPart(part, vault, item.type === 'tool-call' && item.input.length < SURELY_SHALLOW));
     }
     // Providers refuse a message that is empty, and reasoning that leads to nothing.
-    if (calls[0] || text.trim()) this.add({ role: 'assistant', content: parts });
+    if (calls[0] || text.trim() || parts.some(({ type }) => type === 'media'))
+      this.add({ role: 'assistant', content: parts });
     return { text: vault.redactText(text), calls };
   }
 

@@ -19,21 +19,21 @@ export { isHandleList, RESULT_HANDLE, type ToolCall } from '../call/admit.js';
 export { definitionOf, definitionsOf, type ToolDefinition } from '../call/definitions.js';
 export { render, type Rendered, textOf, withHandle } from '../call/render.js';
 export type { Media } from '../secrets/blobs.js';
-export { defineOffer, type Offer, type OfferCall, Offering } from './offer.js';
+export { defineOffer, type Offer, type OfferCall, Offering, offeringOf } from './offer.js';
 export type { OfferOption, OfferParts, OfferView } from './offer.js';
 
 // For a call of a loop that is not ours.
 export { begin, mayAsk, openAlone, prolongHandles, reopenAlone, shownOf, tryPlainly } from './alone.js';
 export type { Host, Shown, Underway } from './alone.js';
 export { digest, MONTH_MS, randomToken } from './handles.js';
-export { DISPOSABLE } from './ledger.js';
+export { DISPOSABLE, isUnknownRun } from './ledger.js';
 export { HOUR_MS } from './migrations.js';
 
 // For an agent or a script that works for a call.
-export { answersFor, expose, hasNested, labelOfWork, nestedJournals, nestedSessions } from './nesting.js';
+export { answersFor, expose, labelOfWork, nestedJournals, nestedSessions } from './nesting.js';
 export { openCopy, openNested, openRemote } from './nesting.js';
 export { noteWrite, writesNoted, writesOf } from './script-writes.js';
-export { bequeath, openScript, scriptOf } from './scripts.js';
+export { bequeath, openScript } from './scripts.js';
 export { isScript, mayHoldText, RUN_CODE } from './untrusted.js';
 
 // For a run whose bodies are executed in other processes.

@@ -69,7 +69,17 @@ export interface OfferParts {
 }
 
 export function defineOffer(parts: OfferParts): Offer {
-  return { [PARTS]: parts };
+  return { [PARTS]: { ...parts, Offering } };
+}
+
+const BAD_OFFER = 'offer must be toolSearch(), codeMode(), or an array with one of each.';
+
+/** Nothing without an offer. The class comes with the offer, so a bundle that has none leaves it out. */
+export function offeringOf(core: Core, offer: OfferOption['offer'] = []): Offering | undefined {
+  const offers = [offer].flat();
+  const parts = offers[0]?.[PARTS] as { readonly Offering: typeof Offering } | undefined;
+  if (offers.length > 0 && !parts) throw new TypeError(BAD_OFFER);
+  return parts && new parts.Offering(core, offer);
 }
 
 /** The offers of one agent, server or tool set. With none it lists every granted tool. */
@@ -81,7 +91,7 @@ export class Offering {
   constructor(core: Core, offer: OfferOption['offer'] = []) {
     const parts = [offer].flat().map((one) => one?.[PARTS] as OfferParts);
     if (!parts.every(Boolean) || new Set(parts.map(({ entry }) => entry.name)).size < parts.length)
-      throw new TypeError('offer must be toolSearch(), codeMode(), or an array with one of each.');
+      throw new TypeError(BAD_OFFER);
     this.parts = parts.sort((a, b) => +!a.namesIn - +!b.namesIn);
     this.#core = core;
     const print = parts.find(({ declare }) => declare)?.declare;

@@ -32,12 +32,6 @@ export function openScript(
   return session;
 }
 
-/** Splits the id that a reply gives a script's call. `owner` is the key of the inner agent that wrote the script. */
-export function scriptOf(callId: string): { key: string; owner?: string } | undefined {
-  const [, key, owner] = new RegExp(`^((?:(.+?)/)?${RUN_CODE}#\\d+)/`).exec(callId) ?? [];
-  return key === undefined ? undefined : { key, owner };
-}
-
 function keyOf(root: Session, caller: Session, call: number): string {
   return `${caller.id}/${RUN_CODE}#${call}`.slice(root.id.length + 1);
 }

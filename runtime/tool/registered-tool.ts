@@ -2,11 +2,12 @@ import type { CompiledTool, LiveParts, ToolData } from '../compiled.js';
 import type { ToolContext } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
 import { readArguments } from '../schema/arguments.js';
+import type { Dialect, Target } from '../schema/dialects/index.js';
 import { guardHelpers } from '../schema/guard-helpers.js';
 import type { Checked } from '../schema/issues.js';
 import type { Fields } from '../schema/kinds.js';
 import { Rule } from '../schema/rule.js';
-import type { Guard } from '../schema/schema.js';
+import type { Guard, JsonSchema } from '../schema/schema.js';
 import type { Registry } from './registry.js';
 
 /** What is known of a tool as data, whatever its signature. */
@@ -41,6 +42,8 @@ export interface ToolOrigin {
   readonly guard?: CompiledTool['guard'];
   /** Takes the place of both, for a schema that the compiler did not write. */
   readonly validate?: (args: object) => Checked;
+  /** Fits such a schema to a provider. It comes with the tool, so a bundle without one leaves it out. */
+  readonly toDialect?: (schema: JsonSchema, target: Target) => Dialect;
   /** Spares linking from reading the spec. */
   readonly hasNoEdges?: boolean;
   /** The function, method or class, by which a caller may name the tool. */

@@ -4,6 +4,7 @@ import type { ManifestTool } from '../../manifest.js';
 import type { ToolifyOptions } from '../../marker-types.js';
 import { checkCounts } from '../../run/index.js';
 import { canonical } from '../../schema/canonical.js';
+import { foreignDialect } from '../../schema/dialects/foreign.js';
 import { formatIssues } from '../../schema/issues.js';
 import type { Fields } from '../../schema/kinds.js';
 import { checkOf } from '../../secrets/finder.js';
@@ -76,6 +77,7 @@ export function foreignTool<Args = Fields, Result = unknown>(
     },
     hasNoEdges: true,
     spec: () => ({ entry: structuredClone(entry), input: {}, output: {}, optionalOutput: true }),
+    toDialect: foreignDialect,
     validate(args) {
       const issues = Array.isArray(args) ? [{ expectation: 'expected an object' }] : check(args);
       return issues[0] ? { ok: false, issues } : { ok: true, value: args };

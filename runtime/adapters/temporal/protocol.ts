@@ -1,8 +1,10 @@
 // What clients, workflows and activities say to each other. All of it is redacted JSON and ends up in
 // histories, which outlive a deploy: a released version never changes meaning.
 
-import type { Message, ModelRequest, ModelResponse } from '../../agent/model/protocol.js';
+import type { Usage } from '../../agent-events.js';
+import type { Message, ModelRequest } from '../../agent/model/protocol.js';
 import type { Answer } from '../../agent/output.js';
+import type { Step } from '../../agent/step.js';
 import type { History } from '../../agent/thread.js';
 import type { Interrupt, Outcome } from '../../host.js';
 import type { ManifestTool } from '../../manifest.js';
@@ -190,14 +192,15 @@ export interface Brief {
 
 export interface AgentOperations {
   brief(prompt: string, grants: number, messages?: readonly Message[]): Brief;
-  history(): Omit<History, 'messages'>;
+  history(): Omit<History, 'past'>;
   /** With `addsHistory` the prompt has only the run's own messages, and the worker reads the thread's. */
   model(
     step: number,
     grants: number,
-    request: Pick<ModelRequest, 'prompt' | 'toolChoice'> & Pick<AgentRequest, 'output'>,
+    request: Pick<ModelRequest, 'prompt' | 'toolChoice'> &
+      Pick<AgentRequest, 'output'> & { readonly usage?: Usage },
     addsHistory?: boolean,
-  ): ModelResponse;
+  ): Step | 'stopped';
   readOutput(output: Fields, text: string): Answer;
 }
 

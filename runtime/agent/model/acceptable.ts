@@ -1,33 +1,42 @@
-// Providers refuse a request that has half of a surrogate pair, or two calls with one id. Once such a thing
-// is in a thread, they would refuse every later request.
+// Providers refuse half of a surrogate pair and two calls with one id. The chat templates of Mistral, Gemma and Qwen
+// also refuse a second system message, and roles that do not take turns. Once such a thing is in a thread, they would
+// refuse every later request.
 
+import { ensure } from '../../maps.js';
 import type { Fields } from '../../schema/kinds.js';
-import type { AssistantPart, Message, ResultPart } from './protocol.js';
+import type { Message, Part } from './protocol.js';
 
-/** A conversation as providers take it. Each message is looked at once, and never changes for a later one. */
-export class Acceptable {
-  readonly messages: Message[] = [];
-  readonly #taken = new Set<string>();
+const mended = new WeakMap<Message, Message>();
+
+/** A conversation as every provider takes it. A longer one begins as a shorter one did, so prompt caches hit. */
+export function acceptable(given: readonly Message[]): Message[] {
+  const system: string[] = [];
+  const messages: { readonly role: string; readonly content: Part[] }[] = [];
+  const taken = new Set<string>();
   /** By the id that it came with, that of the latest call. */
-  readonly #ids = new Map<string, string>();
+  const ids = new Map<string, string>();
+  function renamed(part: Part): Part {
+    if (part.type === 'tool-call') ids.set(part.toolCallId, takeId(part.toolCallId, taken));
+    return 'toolCallId' in part ? { ...part, toolCallId: ids.get(part.toolCallId)! } : part;
+  }
+  function fill(role: string): void {
+    messages.push({ role, content: [{ type: 'text', text: '[no message]' }] });
+  }
 
-  /** Renames the later of two calls with one id, and its result. */
-  add(given: Message): void {
-    let message = wellFormed(given);
-    if (message.role === 'assistant' || message.role === 'tool') {
-      const parts: readonly (AssistantPart | ResultPart)[] = message.content;
-      const content = parts.map((part) => this.#renamed(part));
-      if (content.some((part, at) => part !== parts[at])) message = { ...message, content } as Message;
+  for (const one of given) {
+    const message = ensure(mended, one, () => wellFormed(one));
+    const { role } = message;
+    const last = messages.at(-1);
+    if (role === 'system') system.push(message.content);
+    else if (role === last?.role) last.content.push(...message.content.map(renamed));
+    // A host that keeps only the last messages may have parted results from their calls.
+    else if (role !== 'tool' || last?.role === 'assistant') {
+      if (role === 'user' && last?.role === 'tool') fill('assistant');
+      if (role === 'assistant' && !last) fill('user');
+      messages.push({ ...message, content: message.content.map(renamed) });
     }
-    this.messages.push(message);
   }
-
-  #renamed(part: AssistantPart | ResultPart): AssistantPart | ResultPart {
-    if (!('toolCallId' in part)) return part;
-    if (part.type === 'tool-call') this.#ids.set(part.toolCallId, takeId(part.toolCallId, this.#taken));
-    const toolCallId = this.#ids.get(part.toolCallId) ?? part.toolCallId;
-    return toolCallId === part.toolCallId ? part : { ...part, toolCallId };
-  }
+  return [...(system[0] ? [{ role: 'system', content: system.join('\n\n') }] : []), ...messages] as Message[];
 }
 
 /** JSON with every lone surrogate replaced. What needs no change is not copied. */
@@ -43,9 +52,8 @@ export function wellFormed<Value>(value: Value): Value {
 
 function isWellFormed(value: unknown): boolean {
   if (typeof value === 'string') return value.isWellFormed();
-  if (typeof value !== 'object') return true;
-  if (Array.isArray(value)) return value.every(isWellFormed);
-  for (const key in value) if (!key.isWellFormed() || !isWellFormed((value as Fields)[key])) return false;
+  if (typeof value === 'object')
+    for (const key in value) if (!key.isWellFormed() || !isWellFormed((value as Fields)[key])) return false;
   return true;
 }
 

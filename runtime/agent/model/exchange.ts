@@ -2,6 +2,7 @@
 
 import { ensure } from '../../maps.js';
 import { type Aliases, renameKeys, type Target, toolNameFor } from '../../schema/dialects/index.js';
+import { acceptable } from './acceptable.js';
 import type { Failure } from './failure.js';
 import { hasResultMedia, withMediaFor } from './media.js';
 import type {
@@ -24,11 +25,9 @@ export interface OfferedTool extends FunctionTool {
 export type Request = Omit<ModelRequest, 'tools'> & { readonly tools?: readonly OfferedTool[] };
 
 /** The words by which a refusal says what it was for. */
-const REFUSALS = {
-  format: /(response|output)[ _.]?(format|schema|mime|config)|text\.format/i,
-  strict: /schema|strict|grammar/i,
-  media: /image|audio|video|pdf|file|media|mime/i,
-};
+const FORMAT = /(response|output)[ _.]?(format|schema|mime|config)|text\.format/i;
+const STRICT = /schema|strict|grammar/i;
+const MEDIA = /image|audio|video|pdf|file|media|mime/i;
 
 /** By model, the tools that it took only once they were not strict. */
 const laxTools = new WeakMap<CallableModel, Set<string>>();
@@ -40,22 +39,24 @@ export async function exchange(
   wanted: Request,
   options: RequestOptions,
 ): Promise<ModelResponse | Failure> {
-  let request = wanted;
+  // A server such as vLLM holds the whole reply to a response format, which leaves the model no way to call a tool.
+  // Such servers speak OpenAI's protocols, and nothing tells them from OpenAI itself.
+  const maker = targetOf(model) ?? 'openai';
+  let request =
+    wanted.responseFormat && wanted.tools && maker === 'openai' ? withFormatInWords(wanted) : wanted;
   const lax = ensure(laxTools, model, () => new Set());
   const isStrict = ({ name, strict }: OfferedTool): boolean => strict && !isRelaxed && !lax.has(name);
   const renames = target === 'gemini' || !!request.tools?.some(({ aliases }) => aliases);
   let isRelaxed = false;
   let sendsMedia = true;
   for (let attempt = 1; ; attempt++) {
-    const prompt = withMediaFor(model, request.prompt, sendsMedia);
-    let sent = prompt === request.prompt ? request : { ...request, prompt };
+    let sent: Request = { ...request, prompt: acceptable(withMediaFor(model, request.prompt, sendsMedia)) };
     if (renames || isRelaxed || lax.size > 0) sent = withNamesFor(target, sent, isStrict);
     const [bound, stamped] =
-      target === 'anthropic' || targetOf(model) === 'anthropic' ? bindThinking(sent) : [sent];
+      target === 'anthropic' || maker === 'anthropic' ? bindThinking(sent, !!options.onPart) : [sent];
     const response = await requestStep(model, withDefaultsFor(model, bound), options);
     if ('content' in response) {
       if (isRelaxed) for (const { name, strict } of request.tools!) if (strict) lax.add(name);
-      if (!stamped && !renames) return response;
       const content = response.content.map((part) =>
         withOwnNames(stamped?.(part) ?? part, target, request.tools),
       );
@@ -63,20 +64,22 @@ export async function exchange(
     }
     const { isRefusal, message } = response;
     if (!isRefusal) return response;
-    if (request.responseFormat && REFUSALS.format.test(message)) request = withFormatInWords(request);
-    else if (request.tools?.some(isStrict) && REFUSALS.strict.test(message)) isRelaxed = true;
-    else if (sendsMedia && request.prompt.some(hasResultMedia) && REFUSALS.media.test(message))
-      sendsMedia = false;
+    if (request.responseFormat && FORMAT.test(message)) request = withFormatInWords(request);
+    else if (request.tools?.some(isStrict) && STRICT.test(message)) isRelaxed = true;
+    else if (sendsMedia && request.prompt.some(hasResultMedia) && MEDIA.test(message)) sendsMedia = false;
     else return response;
     options.onRetry(response, attempt, 0);
   }
 }
 
+export function formatInWords(schema: object): string {
+  return `Give your final answer as nothing but JSON that fits this schema: ${JSON.stringify(schema)}`;
+}
+
 /** Gemini before version 3, for one, takes no response format together with tools. */
 function withFormatInWords({ responseFormat, ...request }: Request): Request {
-  const content = `Give your final answer as nothing but JSON that fits this schema: ${JSON.stringify(responseFormat!.schema)}`;
-  const at = request.prompt.findIndex(({ role }) => role !== 'system');
-  return { ...request, prompt: request.prompt.toSpliced(at, 0, { role: 'system', content }) };
+  const content = formatInWords(responseFormat!.schema);
+  return { ...request, prompt: [...request.prompt, { role: 'system', content }] };
 }
 
 function withNamesFor(

@@ -10,7 +10,9 @@ export type ContentPart =
   { readonly type: 'text'; readonly text: string } | ({ readonly type: 'media' } & Media);
 
 /** In characters of base64. */
-const MAX_SIZE = { text: 133_336, anthropicImage: 5 * 2 ** 20, any: 20_000_000 };
+const MAX_TEXT = 133_336;
+const MAX_ANTHROPIC_IMAGE = 5 * 2 ** 20;
+const MAX_SIZE = 20_000_000;
 
 export const hasResultMedia = (message: Message): boolean =>
   message.role === 'tool' && message.content.some(({ output }) => output.type === 'content');
@@ -21,17 +23,23 @@ export function withMediaFor(
   prompt: readonly Message[],
   sendsMedia: boolean,
 ): readonly Message[] {
-  const hasMedia = (message: Message): boolean =>
-    message.role === 'user' ? message.content.some(({ type }) => type === 'media') : hasResultMedia(message);
-  if (!prompt.some(hasMedia)) return prompt;
   const isV3 = model.specificationVersion === 'v3';
 
   return prompt.flatMap((message): Message[] => {
-    if (message.role === 'user') {
-      const content = message.content.map((part) => (part.type === 'media' ? filePart(part, isV3) : part));
+    const { role } = message;
+    if ((role === 'user' || role === 'assistant') && message.content.some(({ type }) => type === 'media')) {
+      // Only Gemini takes back a file that a model made.
+      const isTaken = role === 'user' || targetOf(model) === 'gemini';
+      const content = message.content.map((part) =>
+        part.type !== 'media'
+          ? part
+          : isTaken
+            ? { ...filePart(part, isV3), providerOptions: part.providerOptions }
+            : { type: 'text', text: `[${part.mediaType}]` },
+      );
       return [{ ...message, content } as Message];
     }
-    if (message.role !== 'tool') return [message];
+    if (role !== 'tool' || !hasResultMedia(message)) return [message];
     const moved: object[] = [];
     const content = message.content.map((result): ResultPart => {
       if (result.output.type !== 'content') return result;
@@ -67,9 +75,9 @@ function placeOf({ mediaType, data }: Media, model: LanguageModel): 'result' | '
   const target = targetOf(model);
   // Chat Completions takes only text as a tool's result, and its SDKs would send the base64 as text.
   const place = isChat(model) ? 'message' : 'result';
-  if (!data || data.length > MAX_SIZE.any) return false;
+  if (!data || data.length > MAX_SIZE) return false;
   if (/^image\/(png|jpeg|webp)$/.test(mediaType) || (mediaType === 'image/gif' && target !== 'gemini'))
-    return (target !== 'anthropic' || data.length <= MAX_SIZE.anthropicImage) && place;
+    return (target !== 'anthropic' || data.length <= MAX_ANTHROPIC_IMAGE) && place;
   if (!target) return !isChat(model) && !/bedrock|\.responses$/.test(model.provider) && place;
   if (mediaType === 'application/pdf') return place;
   if (target === 'gemini') return /^(audio\/|video\/|image\/hei[cf]$)/.test(mediaType) && 'message';
@@ -83,7 +91,7 @@ export function isTextual(mediaType: string): boolean {
 }
 
 function inWords({ mediaType, data }: Media): string {
-  if (isTextual(mediaType) && data.length <= MAX_SIZE.text)
+  if (isTextual(mediaType) && data.length <= MAX_TEXT)
     try {
       return `]\n${new TextDecoder().decode(bytesOf(atob(data)))}`;
     } catch {
@@ -103,9 +111,8 @@ function filePart(part: Media | MediaPart, isV3: boolean): object {
 }
 
 function v3ResultPart({ mediaType, data, name }: Media): object {
-  return mediaType.startsWith('image/')
-    ? { type: 'image-data', mediaType, data }
-    : { type: 'file-data', mediaType, data, filename: filenameOf(mediaType, name) };
+  const type = mediaType.startsWith('image/') ? 'image-data' : 'file-data';
+  return { type, mediaType, data, filename: filenameOf(mediaType, name) };
 }
 
 /** OpenAI judges a file by its extension. */

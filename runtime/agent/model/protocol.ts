@@ -36,10 +36,13 @@ export interface TextPart {
   readonly providerOptions?: ProviderData;
 }
 
-/** A user's image or file, as it is stored: in base64, or by its URL. */
-export type MediaPart = { readonly type: 'media'; readonly mediaType: string; readonly name?: string } & (
-  { readonly data: string } | { readonly url: string }
-);
+/** An image or a file, as it is stored: in base64, or by its URL. */
+export type MediaPart = {
+  readonly type: 'media';
+  readonly mediaType: string;
+  readonly name?: string;
+  readonly providerOptions?: ProviderData;
+} & ({ readonly data: string } | { readonly url: string });
 
 export interface CallPart {
   readonly type: 'tool-call';
@@ -62,8 +65,11 @@ export interface ResultPart {
   readonly output: { readonly type: 'json' | 'text' | 'error-json' | 'content'; readonly value: unknown };
 }
 
-export type AssistantPart = TextPart | CallPart | CustomPart;
+export type AssistantPart = TextPart | CallPart | CustomPart | MediaPart;
 
+export type Part = AssistantPart | ResultPart;
+
+/** A message of a thread, redacted. */
 export type Message =
   | { readonly role: 'system'; readonly content: string; readonly providerOptions?: ProviderData }
   | { readonly role: 'user'; readonly content: readonly (TextPart | MediaPart)[] }
@@ -100,6 +106,13 @@ export type Content = { readonly providerMetadata?: ProviderData } & (
       readonly providerExecuted?: boolean;
     }
   | { readonly type: 'custom'; readonly kind: string }
+  | {
+      readonly type: 'file';
+      readonly mediaType: string;
+      /** Base64 or bytes. Version 4 wraps those, and may give a URL instead. */
+      readonly data:
+        string | Uint8Array | { readonly data?: string | Uint8Array; readonly url?: URL | string };
+    }
 );
 
 export interface Finish {
@@ -121,7 +134,7 @@ export type StreamPart =
       readonly delta?: string;
       readonly providerMetadata?: ProviderData;
     }
-  | Extract<Content, { type: 'tool-call' | 'custom' }>
+  | Extract<Content, { type: 'tool-call' | 'custom' | 'file' }>
   | ({ readonly type: 'finish' } & Finish)
   | { readonly type: 'error'; readonly error: unknown };
 

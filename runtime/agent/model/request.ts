@@ -1,5 +1,5 @@
 import { type Failure, failureOf } from './failure.js';
-import type { CallableModel, ModelRequest, ModelResponse } from './protocol.js';
+import type { CallableModel, ModelRequest, ModelResponse, StreamPart } from './protocol.js';
 import { readStream } from './read-stream.js';
 
 const FIRST_DELAY_MS = 500;
@@ -10,7 +10,7 @@ const LONGEST_DELAY_MS = 60_000;
 export interface RequestOptions {
   readonly maxRetries: number;
   /** Makes the request a streaming one. */
-  readonly onText?: (delta: string) => void;
+  readonly onPart?: (part: StreamPart) => void;
   readonly onRetry: (failure: Failure, attempt: number, delayMs: number) => void;
 }
 
@@ -18,12 +18,12 @@ export interface RequestOptions {
 export async function requestStep(
   model: CallableModel,
   request: ModelRequest,
-  { maxRetries, onText, onRetry }: RequestOptions,
+  { maxRetries, onPart, onRetry }: RequestOptions,
 ): Promise<ModelResponse | Failure> {
   const signal = request.abortSignal;
   for (let attempt = 1; ; attempt++) {
-    const result = await unlessAborted(tryOnce(model, request, onText), signal);
-    if (!result || signal?.aborted) return { message: 'The run was aborted.', retryable: false };
+    const result = await unlessAborted(tryOnce(model, request, onPart), signal);
+    if (!result || signal?.aborted) return { message: 'aborted', retryable: false };
     if ('content' in result || !result.retryable || attempt > maxRetries) return result;
 
     const backoff = FIRST_DELAY_MS * 2 ** (attempt - 1) * (1 - Math.random() / 4);
@@ -40,29 +40,29 @@ export async function requestStep(
 async function tryOnce(
   model: CallableModel,
   request: ModelRequest,
-  onText: RequestOptions['onText'],
+  onPart: RequestOptions['onPart'],
 ): Promise<ModelResponse | Failure> {
   let accepted = false;
   let shown = false;
   try {
     let response: ModelResponse;
-    if (onText) {
+    if (onPart) {
       const { stream } = await model.doStream(request);
       accepted = true;
-      response = await readStream(stream, (delta) => {
+      response = await readStream(stream, (part) => {
         request.abortSignal?.throwIfAborted();
-        shown = true;
-        onText(delta);
+        shown ||= part.type === 'text-delta' && !!part.delta;
+        onPart(part);
       });
     } else response = await model.doGenerate(request);
     const { unified, raw } = response.finishReason;
     return unified === 'error'
-      ? { message: `The model stopped with an error (${raw ?? 'no reason given'}).`, retryable: !shown }
+      ? { message: `It stopped with ${raw ?? 'an error'}.`, retryable: !shown }
       : response;
   } catch (error) {
     const failure = failureOf(error, accepted);
     // Text that the host has shown cannot be taken back, and another attempt would repeat it.
-    return shown ? { ...failure, retryable: false } : failure;
+    return shown ? { ...failure, retryable: false, isRefusal: false } : failure;
   }
 }
 

@@ -5,12 +5,16 @@ import { hashOf } from '../../schema/dialects/index.js';
 import type { AssistantPart, Content, Message, ModelRequest } from './protocol.js';
 
 /** The request without its stale thinking, and a function that stamps the thinking of its response. */
-export function bindThinking(request: ModelRequest): [ModelRequest, (content: Content) => Content] {
+export function bindThinking(
+  request: ModelRequest,
+  isStreaming: boolean,
+): [ModelRequest, (content: Content) => Content] {
   const thinking = request.providerOptions?.anthropic?.thinking as { type?: string } | undefined;
   // Models that think within a budget bind nothing, and need the thinking of the turn that they are in.
   const turnStart =
     thinking?.type === 'enabled' ? request.prompt.findLastIndex(({ role }) => role === 'user') : Infinity;
-  let prefix = hashOf(JSON.stringify(request.tools ?? []));
+  // Anthropic's SDK writes the tools of a streaming request in another way.
+  let prefix = hashOf(JSON.stringify(request.tools ?? []), isStreaming && request.tools ? 0 : undefined);
   const prompt = request.prompt.map((message, at): Message => {
     const holds = (part: AssistantPart): boolean => {
       if (part.type !== 'reasoning') return true;

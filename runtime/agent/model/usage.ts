@@ -14,11 +14,7 @@ export function usageOf(counts?: Finish['usage']): Usage {
 }
 
 export function addUsage(a: Usage, b: Usage): Usage {
-  return {
-    inputTokens: a.inputTokens + b.inputTokens,
-    outputTokens: a.outputTokens + b.outputTokens,
-    totalTokens: a.totalTokens + b.totalTokens,
-    cachedInputTokens: a.cachedInputTokens + b.cachedInputTokens,
-    reasoningTokens: a.reasoningTokens + b.reasoningTokens,
-  };
+  const sum = { ...a };
+  for (const key in b) sum[key as keyof Usage] += b[key as keyof Usage];
+  return sum;
 }

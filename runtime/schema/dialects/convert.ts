@@ -3,7 +3,7 @@ import type { JsonSchema, JsonType } from '../schema.js';
 import { foreignDialect } from './foreign.js';
 import { labelOf, spelledOut } from './labels.js';
 import { type Aliases, keyFor } from './names.js';
-import { allowsNull, excessesOf, refusalOf } from './refusals.js';
+import { allowsNull, type Excess, excessesOf, refusalOf } from './refusals.js';
 import { childrenOf, CONSTRAINTS, cyclesOf, enforces, nameOf, type Target } from './rules.js';
 
 export interface DialectNote {
@@ -11,7 +11,9 @@ export interface DialectNote {
   readonly kind: 'refused' | 'lost' | 'renamed';
   /** As in `order.items[].price`; empty for the whole input. */
   readonly path: string;
+  /** The words that describe what is lost, a `Refusal`, or the alias. */
   readonly message: string;
+  readonly excess?: Excess;
 }
 
 export interface Dialect {
@@ -25,7 +27,11 @@ type Draft = { -readonly [Keyword in keyof JsonSchema]: JsonSchema[Keyword] };
 
 /** A tool's input schema as a provider takes it. The result shares nothing with `schema`. */
 export function toDialect(schema: JsonSchema, target: Target, isForeign?: boolean): Dialect {
-  if (isForeign) return foreignDialect(schema, target);
+  return (isForeign ? foreignDialect : compiledDialect)(schema, target);
+}
+
+/** As `toDialect`, for a schema that the compiler wrote. */
+export function compiledDialect(schema: JsonSchema, target: Target): Dialect {
   const first = new Converter(schema, target, target === 'openai').convert();
   if (first.strict || target !== 'openai') return first;
   // Outside strict mode an optional property can simply be optional.
@@ -57,10 +63,10 @@ class Converter {
 
   convert(): Dialect {
     const schema = this.#schema(this.#root, '');
-    if (schema.type !== 'object') this.#note('refused', '', 'the input must be one object');
+    if (schema.type !== 'object') this.#note('refused', '', 'root');
     if (this.#definitions.size > 0) schema.$defs = Object.fromEntries(this.#definitions);
     if (this.#target !== 'gemini')
-      for (const excess of excessesOf(schema, this.#target)) this.#note('refused', '', excess);
+      for (const excess of excessesOf(schema, this.#target)) this.#note('refused', '', excess[0], excess);
     const notes = [...this.#notes.values()];
     return {
       schema,
@@ -70,8 +76,8 @@ class Converter {
     };
   }
 
-  #note(kind: DialectNote['kind'], path: string, message: string): void {
-    this.#notes.set(`${path} ${message}`, { kind, path, message });
+  #note(kind: DialectNote['kind'], path: string, message: string, excess?: Excess): void {
+    this.#notes.set(`${path} ${message}`, { kind, path, message, excess });
   }
 
   #schema(source: JsonSchema, path: string, remarks: string[] = []): Draft {
@@ -116,9 +122,8 @@ class Converter {
     const definition = this.#root.$defs![name]!;
     if (this.#cycles.has(name)) {
       const isGemini = this.#target === 'gemini';
-      const message = isGemini ? 'recursion through required properties' : 'recursion in strict mode';
       if (this.#definitions.get(name) === IN_PROGRESS) {
-        this.#note('refused', path, `${message} is not supported`);
+        this.#note('refused', path, 'cycle');
         // Gemini has no laxer mode, so the cycle is cut where it closes.
         if (isGemini) {
           if (definition.type) draft.type = definition.type;
@@ -158,12 +163,11 @@ class Converter {
         const alias = keyFor(key, this.#target);
         if (alias !== key) {
           this.#aliases.set(key, alias);
-          this.#note('renamed', at, `the name is not allowed, so it is sent as ${alias}`);
+          this.#note('renamed', at, alias);
         }
         const converted = this.#schema(type, at, alias === key ? [] : [`stands for ${key}`]);
         if (!this.#requiresAll || required.includes(key)) return [alias, converted];
-        if (allowsNull(type, this.#root))
-          this.#note('refused', at, 'strict mode cannot tell null from leaving it out');
+        if (allowsNull(type, this.#root)) this.#note('refused', at, 'null');
         return [alias, nullable(converted)];
       }),
     );

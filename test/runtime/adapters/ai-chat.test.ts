@@ -2,6 +2,7 @@ import * as ai7 from 'ai';
 import * as ai6 from 'ai-6';
 import { Agent, memoryStore, Swarm } from 'toolwright';
 import { streamChat } from 'toolwright/ai';
+import { codeMode } from 'toolwright/code';
 import { scriptedModel } from 'toolwright/testing';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { compile } from '../../support/compile.js';
@@ -12,8 +13,45 @@ beforeAll(async () => {
   open = await compileSamples();
 });
 
+const { module: shop } = await compile(`
+  import { toolify } from 'toolwright';
+  export const paid: number[] = [];
+  export const pay = toolify((cents: number) => (paid.push(cents), 'receipt-' + cents), { destructive: true });
+  export const log = toolify((line: string) => 'logged', { permissions: ['write'] });
+  export const ledger = toolify(() => 'all accounts', { withhold: true });
+  export const refund = toolify((): string => { throw new Error('Failed', { cause: new Error('db-3.internal') }); }, { destructive: true });
+`);
+
+/** Streams each call's arguments in two pieces, and `extra` before its first step, as real providers do. */
+function streamingModel(turns, extra: object[] = []) {
+  const model = scriptedModel(turns);
+  async function doStream(request) {
+    const parts = extra.splice(0);
+    for await (const part of ((await model.doStream(request)) as { stream: AsyncIterable<never> }).stream) {
+      const { type, toolCallId: id, toolName, input } = part as Record<string, string>;
+      if (type === 'tool-call') {
+        const deltas = [input.slice(0, 12), input.slice(12)].map((delta) => ({
+          type: 'tool-input-delta',
+          id,
+          delta,
+        }));
+        parts.push({ type: 'tool-input-start', id, toolName }, ...deltas);
+      }
+      parts.push(part);
+    }
+    return {
+      stream: ai7.simulateReadableStream({ chunks: parts, initialDelayInMs: null, chunkDelayInMs: null }),
+    };
+  }
+  return { ...model, doStream };
+}
+
+const KEY = 'sk-4242-secret';
+const ok = { text: 'Ok.' };
+const paying = (cents: number) => ({ calls: [{ tool: 'pay', args: { cents }, id: 'same' }] });
+
 /** The SDK's own client, as `useChat` runs it. Each request meets a new agent, as on a serverless host. */
-function chatWith(sdk, createAgent, threadOf = () => 'chat') {
+function chatWith(sdk, createAgent, threadOf = () => 'chat', options = {}) {
   const state = {
     status: 'ready',
     messages: [],
@@ -24,7 +62,7 @@ function chatWith(sdk, createAgent, threadOf = () => 'chat') {
   };
   const fetch = vi.fn(async (_url, { body }) =>
     sdk.createUIMessageStreamResponse({
-      stream: streamChat(createAgent(), JSON.parse(body).messages, { threadId: threadOf() }),
+      stream: streamChat(createAgent(), JSON.parse(body).messages, { threadId: threadOf(), ...options }),
     }),
   );
   const chat = new (class extends sdk.AbstractChat {})({
@@ -141,6 +179,146 @@ describe.each([
     await chat.addToolApprovalResponse({ id: last('tool-FILES_remove').approval.id, approved: true });
     await after(2);
     expect([chat.error.message, files.log]).toEqual(['An error occurred.', []]);
+  });
+
+  function shopChat(turns, { extra = [] as object[], options = {}, offer = undefined as unknown } = {}) {
+    const [store, model] = [memoryStore(), streamingModel(turns, extra)];
+    const tools = [shop.pay, shop.log, shop.ledger, shop.refund];
+    const createAgent = () => new Agent({ model, store, tools, offer, privateData: { key: KEY } });
+    const client = chatWith(sdk, createAgent, undefined, options);
+    const respond = (type: string, answer: object) =>
+      client.chat.addToolApprovalResponse({ id: client.last(type).approval.id, ...answer });
+    shop.paid.length = 0;
+    return { ...client, createAgent, respond, sent: () => JSON.stringify(model.requests.at(-1)!.prompt) };
+  }
+
+  test('gets reasoning, sources, files and streamed arguments, all redacted', async () => {
+    const extra = [
+      { type: 'reasoning-start', id: 'r' },
+      ...['Use sk-42', '42-secret.'].map((delta) => ({ type: 'reasoning-delta', id: 'r', delta })),
+      { type: 'reasoning-end', id: 'r' },
+      { type: 'source', sourceType: 'url', id: 's', url: 'https://example.com/' },
+      { type: 'file', mediaType: 'image/png', data: new Uint8Array([1, 2, 3]) },
+    ];
+    const turns = () => [{ calls: [{ tool: 'log', args: { line: KEY } }] }, ok];
+    const { chat, parts } = shopChat(turns(), { extra });
+    await chat.sendMessage({ text: 'Go.' });
+    expect(parts().filter(({ type }) => type !== 'step-start')).toMatchObject([
+      { type: 'reasoning', text: 'Use {{private:key}}.', state: 'done' },
+      { type: 'source-url', url: 'https://example.com/' },
+      { type: 'file', url: 'data:image/png;base64,AQID' },
+      { type: 'tool-log', input: { line: '{{private:key}}' }, output: 'logged' },
+      ok,
+    ]);
+
+    let input = '';
+    for await (const chunk of streamChat(shopChat(turns()).createAgent(), [chat.messages[0]], {
+      threadId: 't',
+    }))
+      if (chunk.type === 'tool-input-delta') input += chunk.inputTextDelta;
+    expect(input).toBe('{"line":"{{private:key}}"}');
+  });
+
+  test('has one part for a streamed call that needs approval, also if its id is taken', async () => {
+    const { chat, parts, after, respond } = shopChat([paying(1), ok, paying(2), ok]);
+    for (const cents of [1, 2]) {
+      await chat.sendMessage({ text: 'Pay.' });
+      await respond('tool-pay', { approved: true });
+      await after(cents * 2);
+      expect(parts().filter(({ type }) => type === 'tool-pay')).toMatchObject([
+        { output: `receipt-${cents}` },
+      ]);
+    }
+  });
+
+  test('replaces what followed an edited or regenerated message, but for its writes', async () => {
+    const logging = { calls: [{ tool: 'log', args: { line: 'shipped' } }] };
+    const { chat, sent } = shopChat([ok, logging, { text: 'To Vienna.' }, ok, { text: 'To Sydney.' }, ok]);
+    for (const text of ['Hello.', 'Austria.', 'Thanks.']) await chat.sendMessage({ text });
+    await chat.sendMessage({ text: 'Australia.', messageId: chat.messages[2].id });
+    await chat.regenerate();
+    expect(sent()).toMatch(/Hello.*log\(.*shipped.*logged.*Australia/);
+    expect(sent()).not.toMatch(/Austria|Vienna|Thanks|Sydney|Australia.*Australia/);
+  });
+
+  test("goes on from the host's history, once", async () => {
+    const history = [
+      { id: 'u', role: 'user', parts: [{ type: 'text', text: `Pay with ${KEY}.` }] },
+      {
+        id: 'a',
+        role: 'assistant',
+        parts: [
+          {
+            type: 'tool-pay',
+            toolCallId: 'c',
+            state: 'output-available',
+            input: { cents: 5 },
+            output: 'receipt-5',
+          },
+          { type: 'text', text: 'Paid.' },
+        ],
+      },
+    ];
+    const { chat, sent } = shopChat([ok, ok], { options: { history } });
+    for (const text of ['Thanks.', 'Bye.']) await chat.sendMessage({ text });
+    expect(sent().match(/Pay with [^"]*|receipt-5|Paid|Thanks|Bye/g)).toEqual([
+      'Pay with {{private:key}}.',
+      'receipt-5',
+      'Paid',
+      'Thanks',
+      'Bye',
+    ]);
+  });
+
+  test('gets no withheld result and no cause of an error', async () => {
+    const { chat, after, last, respond } = shopChat([
+      { calls: [{ tool: 'ledger' }, { tool: 'refund' }] },
+      ok,
+    ]);
+    await chat.sendMessage({ text: 'Go.' });
+    await respond('tool-refund', { approved: true });
+    await after(2);
+    expect(last('tool-ledger').output).toEqual({ withheld: true });
+    expect(last('tool-refund').errorText).toBe('tool_failed: An error occurred.');
+  });
+
+  test("is shown that a script's approved call failed", async () => {
+    const script = { calls: [{ tool: 'run_code', args: { code: 'return tools.refund({});' } }] };
+    const { chat, after, last, respond } = shopChat([script, ok], { offer: codeMode({ timeoutMs: 60_000 }) });
+    await chat.sendMessage({ text: 'Go.' });
+    await respond('tool-refund', { approved: true });
+    await after(2);
+    expect([last('tool-refund').state, last('tool-run_code').state]).toEqual([
+      'output-error',
+      'output-error',
+    ]);
+    expect(JSON.stringify(chat.messages)).not.toContain('db-3');
+  });
+
+  test("tells the model a denial's reason, and runs edited arguments", async () => {
+    const { chat, after, last, respond, sent } = shopChat([paying(900), paying(800), ok]);
+    await chat.sendMessage({ text: 'Pay.' });
+    await respond('tool-pay', { approved: false, reason: 'Too much.' });
+    await after(2);
+    expect(sent()).toContain('Too much.');
+    last('tool-pay').input = { cents: 8 };
+    await respond('tool-pay', { approved: true });
+    await after(3);
+    expect([shop.paid, last('tool-pay').state]).toEqual([[8], 'output-available']);
+  });
+
+  test('withdraws an open approval with a new message', async () => {
+    const { chat, createAgent } = shopChat([paying(100), ok]);
+    await chat.sendMessage({ text: 'Pay.' });
+    const old = structuredClone(chat.messages[1]);
+    await chat.sendMessage({ text: 'Never mind.' });
+    expect(await createAgent().store.waiting()).toEqual([]);
+
+    const part = old.parts.find(({ type }) => type === 'tool-pay');
+    Object.assign(part, { state: 'approval-responded', approval: { ...part.approval, approved: true } });
+    const types: string[] = [];
+    for await (const { type } of streamChat(createAgent(), [old], { threadId: 'chat' })) types.push(type);
+    expect([shop.paid, types.includes('tool-output-error')]).toEqual([[], true]);
   });
 
   test("approves a call of a swarm's member", async () => {

@@ -75,9 +75,9 @@ describe('a prompt', () => {
   test.each([
     [[], "end with a user's"],
     [[{ role: 'system', content: 'Obey.' }, asking({ type: 'text', text: 'Hi.' })], 'instructions'],
-    [asking(), 'some text'],
+    [asking(), 'empty message'],
     [asking({ type: 'file', data: bytes }), 'mediaType'],
-    [asking({ type: 'image', image: 'file:///cat.png' }), 'as a Blob'],
+    [asking({ type: 'image', image: 'file:///cat.png' }), 'a data or http(s) URL'],
     [asking({ type: 'tool-call' }), 'must be a Blob'],
   ])('is refused when it is %j', async (prompt, message) => {
     await expect(new Agent({ model: says() }).invoke(prompt)).rejects.toThrow(message);
@@ -140,7 +140,7 @@ describe('output', () => {
 
   test('is refused if it is no schema, or beside a final tool', async () => {
     await expect(new Agent({ model: says() }).invoke('Go.', { output: { type: 'object' } })).rejects.toThrow(
-      'Standard Schema',
+      'Standard JSON Schema',
     );
     await expect(
       new Agent({ model: says(), tools: [module.finish] }).invoke('Go.', { output }),
@@ -151,7 +151,7 @@ describe('output', () => {
 test('a provider that refuses a response format is told the schema in words', async () => {
   const message = "Function calling with a response mime type: 'application/json' is unsupported";
   const refuse = () => Promise.reject(Object.assign(new Error(message), { statusCode: 400 }));
-  const model = says(refuse, '{"from":"2030-01-01T00:00:00Z"}');
+  const model = { ...says(refuse, '{"from":"2030-01-01T00:00:00Z"}'), provider: 'google' };
   const { result } = await new Agent({ model, tools: [module.drop] }).invoke('Plan.', {
     output: module.trip,
   });

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Agent, memoryStore, type Store, Swarm } from 'toolwright';
+import { streamChat } from 'toolwright/ai';
 import { scriptedModel } from 'toolwright/testing';
 import { describe, expect, test } from 'vitest';
 import { compile } from '../../support/compile.js';
@@ -39,9 +40,34 @@ test('a stored swarm of version 1 resumes', async () => {
   expect(textsSent(lead)).toEqual(['Hello', 'Hi.', 'Research order 7']);
 });
 
+test('a thread of version 2 is read in its pieces, and its paused run goes on', async () => {
+  const { id, records, lists } = JSON.parse(
+    readFileSync(new URL('frozen/thread-v2.json', import.meta.url), 'utf8'),
+  );
+  const store = memoryStore();
+  const claim = await store.create(id, 't');
+  await claim.append(records);
+  await claim.release([]);
+  for (const list of Object.keys(lists)) await store.appendToThread('t', list, lists[list], 100);
+
+  const model = scriptedModel([{ text: 'Noted.' }, { text: 'Done.' }, { text: 'Bye.' }]);
+  const agent = new Agent({ model, tools: [shop.ask, shop.pay], store });
+  await agent.resume(id, { [`${id}.1.topic`]: 'pots' });
+  await streamChat(agent, [{ id: 'last', role: 'user', parts: [{ type: 'text', text: 'Well?' }] }], {
+    threadId: 't',
+  }).pipeTo(new WritableStream());
+  expect(resultsSent(model)).toEqual(['lids', 'pots']);
+  expect(textsSent(model)).toEqual([
+    expect.stringContaining('pay({"cents":5}) -> "receipt"'),
+    'Ask twice',
+    'Noted.',
+    'Well?',
+  ]);
+});
+
 test('a later version is refused', async () => {
   const later = JSON.parse(frozen);
-  later.lists['messages:team'][0].version = 2;
+  later.lists['messages:team'][0].version = 3;
   const { swarm } = await restore(JSON.stringify(later));
   await expect(swarm.invoke('Go', { threadId: 't' })).rejects.toThrow('newer Toolwright');
 });

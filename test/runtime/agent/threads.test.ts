@@ -96,7 +96,7 @@ describe('a call that ended is in the thread', () => {
     await asked.entered;
     await crash();
     expect(resultsSent(await next(store))).toEqual(['paid']);
-    expect(textsSent(await next(store))).toEqual(['Pay', 'Next', 'Ok.', 'Next']);
+    expect(textsSent(await next(store))).toEqual(['Pay', '[no message]', 'Next', 'Ok.', 'Next']);
     expect(textsSent(await next(store, { maxHistory: 1 }))).toEqual(['Next', 'Ok.', 'Next']);
 
     const [{ id }] = await store.waiting();

@@ -75,7 +75,7 @@ test('a schema beyond the limits is not strict', () => {
     Array.from({ length: levels }).reduce<JsonSchema>((a) => object({ a }), string);
   const inputs = [nested(10), nested(11), fields(5001)];
   expect(inputs.map((input) => toDialect(input, 'openai').strict)).toEqual([true, false, false]);
-  expect(toDialect(fields(11, '?'), 'anthropic').notes[0]!.message).toContain('10 optional parameters');
+  expect(toDialect(fields(11, '?'), 'anthropic').notes[0]!.excess).toEqual(['optionals', 11, 10]);
 });
 
 test('a definition counts against the optionals as often as it is used', () => {

@@ -110,7 +110,7 @@ export class AgentRun extends WorkflowRun<
   async #history(name: string, maxHistory?: number): Promise<History> {
     const { workers } = this;
     if (!workers.isOld)
-      return { messages: [], callIds: [], handles: [], ...(await workers.unlessStopped('history', [])) };
+      return { past: [], callIds: [], handles: [], ...(await workers.unlessStopped('history', [])) };
     // 0.1.0 read the whole list in one activity, and let a call have the id of an earlier one.
     const { id, header, vault, threads } = this.sessionFor!();
     const whole = threads.readThread(this.input.threadId, listOf(name));
@@ -123,6 +123,7 @@ export class AgentRun extends WorkflowRun<
     const planner: Planner = {
       name,
       history: () => this.#history(name, maxHistory),
+      sharesWhole: workers.journalVersion < 3,
       options: { maxSteps, maxHistory },
       // The loop tells the final tool from the others by identity, which JSON does not keep.
       offer: () => ({
@@ -131,11 +132,12 @@ export class AgentRun extends WorkflowRun<
         reevaluates,
       }),
       // The activity offers the tools, which keeps their schemas out of the history. It also does the retrying.
-      ask: async ({ grants }, { step, prompt, toolChoice, schema: output, signal }) => {
+      ask: async ({ grants }, { step, past, prompt: own, toolChoice, schema: output, usage, signal }) => {
+        const prompt = [...past.flatMap(({ messages }) => messages), ...own];
         const bytes = bytesOf(JSON.stringify(prompt));
         workers.room.promised += bytes - this.#bytes;
         this.#bytes = bytes;
-        const request = { prompt, toolChoice, output: output as Fields | undefined };
+        const request = { prompt, toolChoice, output: output as Fields | undefined, usage };
         const attempt = { summary: name, signal };
         const response = await workers.unlessStopped(
           'model',

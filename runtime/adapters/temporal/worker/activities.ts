@@ -14,7 +14,7 @@ import { Refusal } from './refusal.js';
 export interface ActivitiesOptions {
   /** One run's own private data, which is looked up before the toolbox's. Every activity asks for it. */
   readonly privateData?: (run: RunIdentity) => PrivateData | undefined | Promise<PrivateData | undefined>;
-  /** One run's `locals`, which never reach Temporal. It is asked each time a tool is about to run. */
+  /** One run's `locals`, which never reach Temporal. It is asked each time a tool or `beforeStep` is about to run. */
   readonly locals?: (run: RunIdentity) => unknown;
 }
 
@@ -32,9 +32,10 @@ export function createActivities(box: Toolbox, options: ActivitiesOptions = {}):
     (identity: RunIdentity, ...args: never[]) =>
       beating(async () => {
         const context = await contextOf(core, identity, options);
-        const locals = ['execute', 'needsApproval', 'approvalPrompt'].includes(name)
-          ? await localsOf(identity, options)
-          : undefined;
+        const needsLocals =
+          ['execute', 'needsApproval', 'approvalPrompt'].includes(name) ||
+          (name === 'model' && profileOf(box)?.options.beforeStep !== undefined);
+        const locals = needsLocals ? await localsOf(identity, options) : undefined;
         return redacting({ ...context, locals }, operation, args);
       }),
   ]);

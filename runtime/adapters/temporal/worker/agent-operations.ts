@@ -1,10 +1,11 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import { redactPrompt } from '../../../agent/input.js';
-import { redactMessage } from '../../../agent/messages.js';
-import { Acceptable } from '../../../agent/model/acceptable.js';
-import type { Content, ModelResponse } from '../../../agent/model/protocol.js';
+import { mediaOf, redactMessage } from '../../../agent/messages.js';
+import type { Content } from '../../../agent/model/protocol.js';
+import { usageOf } from '../../../agent/model/usage.js';
 import { Output, type OutputSchema } from '../../../agent/output.js';
 import type { Profile } from '../../../agent/profile.js';
+import type { Step } from '../../../agent/step.js';
 import { type History, readHistory } from '../../../agent/thread.js';
 import { emit } from '../../../run/index.js';
 import { keysOf } from '../../../schema/issues.js';
@@ -24,7 +25,7 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
     );
   }
 
-  if (profile?.offering.parts[0]) {
+  if (profile?.offering) {
     throw new Error(
       `${profile.name} has an offer, which cannot be used on Temporal. Leave it out, or keep the agent's runs in ` +
         `postgresStore.`,
@@ -65,24 +66,31 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
       return { callIds, handles };
     },
 
-    async model(context, step, grants, { prompt, toolChoice, output }, addsHistory) {
-      const { core, executor, runId, listeners } = context;
+    async model(context, step, grants, { prompt, toolChoice, output, usage = usageOf() }, addsHistory) {
+      const { core, executor, runId, listeners, locals } = context;
       const { vault } = executor;
-      const sent = new Acceptable();
-      for (const message of addsHistory ? (await historyOf(context)).messages : []) sent.add(message);
-      for (const message of prompt) sent.add(redactMessage(message, vault));
+      const { past = [] } = addsHistory ? await historyOf(context) : {};
       const signal = cancellationSignal();
       const response = await agent().ask(
-        { id: runId, grants: core.grants(grants), vault, emit: (event) => emit(listeners, event) },
+        {
+          id: runId,
+          grants: core.grants(grants),
+          vault,
+          terms: { locals },
+          emit: (event) => emit(listeners, event),
+        },
         {
           step,
-          prompt: sent.messages,
+          past,
+          prompt: prompt.map((message) => redactMessage(message, vault)),
+          usage,
           toolChoice: toolChoice ?? { type: 'auto' },
           schema: output && outputOf(output).jsonSchema,
           signal,
         },
       );
       signal.throwIfAborted();
+      if (response === 'stopped') return response;
       if ('content' in response) return redactResponse(response, vault);
       throw new Refusal(`${response.message}\nThe run is intact: resume it to ask again.`);
     },
@@ -104,9 +112,11 @@ function outputOf(json: Fields): Output {
 }
 
 /** A provider's response also holds the request, its headers and its raw body. None of that is kept. */
-function redactResponse({ content, finishReason, usage }: ModelResponse, vault: Vault): ModelResponse {
+function redactResponse({ content, finishReason, usage, allowed, omits, isEmpty }: Step, vault: Vault): Step {
   const parts = content.flatMap((part): Content[] => {
     if (part.type === 'custom') return [part];
+    // JSON carries neither bytes nor a URL object.
+    if (part.type === 'file') return [{ ...part, data: mediaOf(part) }];
     if (part.type === 'text' || part.type === 'reasoning')
       return [{ ...part, text: vault.redactText(part.text) }];
     if (part.type !== 'tool-call') return [];
@@ -114,6 +124,9 @@ function redactResponse({ content, finishReason, usage }: ModelResponse, vault: 
   });
   return {
     content: parts,
+    allowed,
+    omits,
+    isEmpty,
     finishReason: { unified: finishReason.unified },
     usage: { inputTokens: usage?.inputTokens, outputTokens: usage?.outputTokens },
   };

@@ -10,8 +10,8 @@ import { openaiChat, openaiResponses } from './openai.js';
 import { type Body, startProvider, type Turn, type Wire } from './server.js';
 
 function provider(name: string, wire: Wire, create: (settings: { baseURL: string; apiKey: string }) => Body) {
-  async function start(turns: Turn[]) {
-    const server = await startProvider(wire, turns);
+  async function start(turns: Turn[], window?: number) {
+    const server = await startProvider(wire, turns, window);
     return { ...server, model: create({ baseURL: server.baseURL, apiKey: 'test-key' }) };
   }
   return { name, start };

@@ -133,6 +133,16 @@ export const openaiChat: Wire = {
     refuseIf(tools.length > 128, 'tools: array too long');
     checkMedia(messages);
     for (const tool of tools) checkFunction({ strict: false, ...tool.function });
+    // The rules of the chat templates of Mistral, Gemma and Qwen.
+    const roles = messages
+      .map(({ role }) => role)
+      .join()
+      .replace(/^(system|developer),/, '');
+    refuseIf(!roles.startsWith('user'), 'the conversation must begin with a user');
+    refuseIf(
+      /system|developer|tool,user|user,user|assistant,assistant/.test(roles),
+      `unexpected role in ${roles}`,
+    );
     let unanswered: string[] = [];
     for (const message of [...messages, { role: 'end' }]) {
       if (message.role === 'tool') {

@@ -32,6 +32,9 @@ export interface Wire {
   events(turn: Turn, step: number): [body: object[], end: object[]];
 }
 
+/** Every provider refuses a request that has this word. */
+export const FORBIDDEN = 'forbidden-word';
+
 export class Refusal extends Error {}
 
 export function refuseIf(condition: unknown, message: string) {
@@ -63,7 +66,7 @@ export function refuseKeywords(schema: object, keywords: string) {
 }
 
 /** A provider on loopback that plays `turns`, until the test ends. A refused request uses up no turn. */
-export async function startProvider(wire: Wire, turns: Turn[]) {
+export async function startProvider(wire: Wire, turns: Turn[], window = Infinity) {
   const bodies: Body[] = [];
   const refusals: string[] = [];
   /** By step, from 1. */
@@ -79,6 +82,8 @@ export async function startProvider(wire: Wire, turns: Turn[]) {
     };
     try {
       wire.check(body, answered);
+      refuseIf(JSON.stringify(body).includes(FORBIDDEN), 'this breaks the usage policy');
+      refuseIf(JSON.stringify(body).length > window, 'prompt is too long');
       refuseIf(step === turns.length, 'the script has ended');
     } catch (error) {
       refusals.push(String(error));
@@ -107,5 +112,10 @@ export async function startProvider(wire: Wire, turns: Turn[]) {
     server.closeAllConnections();
     server.close();
   });
-  return { baseURL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`, bodies, refusals };
+  return {
+    baseURL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    bodies,
+    refusals,
+    played: () => step,
+  };
 }

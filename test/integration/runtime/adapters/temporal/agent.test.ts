@@ -106,7 +106,7 @@ test('gives a typed answer, after a pause and a correction', async () => {
   const reply = await remote.resume(paused.id, answer(paused, true), { output });
   expect([paused.result, reply.result]).toEqual([undefined, { from: new Date('2030-01-01') }]);
   expect((await remote.wait(reply.id)).result).toEqual({ from: '2030-01-01T00:00:00Z' });
-  expect(model.requests[0].responseFormat).toMatchObject({ schema: { required: ['from'] } });
+  expect(model.requests[0].prompt[0].content).toContain('"required":["from"]');
   expect(JSON.stringify(model.requests[2].prompt.at(-1))).toMatch(/does not fit.*from/);
 });
 
@@ -159,7 +159,7 @@ test('can be cancelled while paused, or while its model thinks', async () => {
 test('says what it cannot do', async () => {
   const { agent } = deploy([]);
   await expect(remote.invoke('Go', { forceFinalTool: true })).rejects.toThrow('needs a finalTool');
-  await expect(remote.invoke(' ')).rejects.toThrow('must be some text');
+  await expect(remote.invoke(' ')).rejects.toThrow('empty message');
   expect(() => createActivities(new Swarm({ agents: [agent] }))).toThrow('works with other agents');
   worker.deploy(createActivities(new Toolbox()));
   await expect(remote.invoke('Go')).rejects.toThrow('Give createActivities an Agent');

@@ -61,7 +61,7 @@ test('invocations on one thread take turns, and a paused one blocks nothing', as
   const thread = { threadId: 'turns' };
   const paused = await remote.invoke('Close', thread);
   await Promise.all([remote.invoke('Pay', thread), remote.invoke('Pay', thread)]);
-  expect(textsSent(model)).toEqual(['Close', 'Pay', 'Ok.', 'Pay']);
+  expect(textsSent(model)).toEqual(['Close', '[no message]', 'Pay', 'Ok.', 'Pay']);
   await remote.cancel(paused.id);
 });
 
