@@ -17,12 +17,11 @@ export function toTool(
 ): Tool {
   const { name, title, destructive, idempotent, openWorld, isForeign, mcpMeta } = entry;
   const { description, inputSchema } = definitionOf(entry, graph, true);
-  const forAnyClient = (): JsonSchema => (isForeign ? inputSchema : withReadableTuples(inputSchema));
   return {
     name: toolNameFor(name, target),
     ...(title && { title }),
     description,
-    inputSchema: target ? toDialect(inputSchema, target, isForeign).schema : forAnyClient(),
+    inputSchema: target ? toDialect(inputSchema, target, isForeign).schema : withReadableTuples(inputSchema),
     ...(output && { outputSchema: graph.node(name).isNeeded ? withHandleField(output) : output }),
     annotations: {
       readOnlyHint: isReadOnly(entry),

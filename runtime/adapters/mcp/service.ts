@@ -173,7 +173,6 @@ export class Service {
     const { id: threadId, grants, privateData, locals = this.#options.locals } = caller;
     const onEvent = progressListener(name, mcpReq);
     const options = {
-      ...this.offering.sessionOptions,
       threadId,
       grants,
       privateData,
@@ -184,6 +183,7 @@ export class Service {
       disposable: true,
       // An MCP server cannot see when a chat ends, so the untrusted mark expires after an hour.
       untrustedForMs: HOUR_MS,
+      ...this.offering.sessionOptions,
     };
     const request = {
       host: { core, options },

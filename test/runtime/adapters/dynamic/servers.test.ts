@@ -3,9 +3,10 @@
 import { Client, InMemoryTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { Client as OldClient } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as OldTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { Toolbox } from 'toolwright';
+import { Agent, Toolbox } from 'toolwright';
 import { dynamicTool, importTools } from 'toolwright/dynamic';
 import { createHandler } from 'toolwright/mcp';
+import { scriptedModel } from 'toolwright/testing';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 
 const about = { name: 'test', version: '1' };
@@ -204,6 +205,17 @@ it('a changed list is picked up on the 2026 protocol', async () => {
   served.addTool(tool('b'));
   await vi.waitFor(() => expect(namesOf(box)).toEqual(['a', 'b']));
   expect(await box.call('b')).toBe('b');
+});
+
+it("an agent offers a server's new list from its next invocation on", async () => {
+  const server = rawServer(Client, [listed('a')]);
+  const model = scriptedModel([{ text: 'Hello.' }, { calls: [{ tool: 'b' }] }, { text: 'Done.' }]);
+  const agent = new Agent({ model, tools: await importTools(server.connect, { trusted: true }) });
+  await agent.invoke('Hello.');
+  await server.change([listed('b')]);
+  await vi.waitFor(() => expect(namesOf(agent)).toEqual(['b']));
+  expect((await agent.invoke('Go.')).calls[0].output).toBe('b');
+  expect(model.requests.slice(0, 2).map(namesOf)).toEqual([['a'], ['b']]);
 });
 
 it('names that collide stay distinct, whatever the order of the list', async () => {

@@ -34,9 +34,13 @@ test.each([OLD, NEW])('on %s a union of objects or a recursive object is never w
 });
 
 test('a tuple parameter can be read under draft 7, and is still checked in full', async () => {
-  const { call, listed } = await serve([m.pin]);
-  for (const Judge of [Ajv, Ajv2020]) {
-    const validate = new Judge({ strict: false }).compile(listed[0].inputSchema);
+  const stops = { items: { prefixItems: [{ type: 'string' }, { type: 'number' }], items: false } };
+  const foreign = dynamicTool({ name: 'foreign', inputSchema: { properties: { stops } }, execute() {} });
+  const { call, listed } = await serve([m.pin, foreign]);
+  const judges = [Ajv, Ajv2020].map((Judge) => new Judge({ strict: false }));
+  for (const validate of judges.flatMap((judge) =>
+    listed.map(({ inputSchema }) => judge.compile(inputSchema)),
+  )) {
     expect([validate({ stops: [['a', 1]] }), validate({ stops: [['a', 1, 2]] })]).toEqual([true, false]);
   }
   expect(textOf(await call('pin', { stops: [[1, 'a']] }))).toMatch(/^invalid_arguments/);
