@@ -1,4 +1,4 @@
-// npm run bench [-- SUITE...] [--rounds N] [--data FILE]
+// npm run bench [-- SUITE...] [--rounds N] [--data FILE] [--against CHECKOUT]
 
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -6,14 +6,29 @@ import * as build from './suites/build.js';
 import * as cache from './suites/cache.js';
 import * as code from './suites/code.js';
 import * as mcp from './suites/mcp.js';
+import * as overhead from './suites/overhead.js';
 import * as retail from './suites/retail.js';
 import * as runtime from './suites/runtime.js';
 import * as search from './suites/search.js';
 import * as types from './suites/types.js';
 
-const suites = { ...build, ...cache, ...types, ...runtime, ...mcp, ...search, ...code, ...retail };
+const suites = {
+  ...build,
+  ...cache,
+  ...types,
+  ...runtime,
+  ...overhead,
+  ...mcp,
+  ...search,
+  ...code,
+  ...retail,
+};
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: 'string', default: '5' }, data: { type: 'string' } },
+  options: {
+    rounds: { type: 'string', default: '5' },
+    data: { type: 'string' },
+    against: { type: 'string' },
+  },
   allowPositionals: true,
 });
 const unknown = positionals.find((name) => !Object.hasOwn(suites, name));

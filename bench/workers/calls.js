@@ -30,11 +30,13 @@ const { default: prepare } = await import(pathToFileURL(file).href);
 const invoke = prepare(model, steps + 1);
 
 async function measure() {
-  const start = performance.now();
+  const [start, used] = [performance.now(), process.cpuUsage()];
   for (let repeat = 0; repeat < repeats; repeat += 1) {
     if ((await invoke()) !== steps * width) throw new Error('Wrong answer.');
   }
-  return ((performance.now() - start) * 1000) / (repeats * steps * width);
+  const { user, system } = process.cpuUsage(used);
+  const calls = repeats * steps * width;
+  return { perCall: ((performance.now() - start) * 1000) / calls, cpu: (user + system) / calls };
 }
 await measure();
-console.log(JSON.stringify({ perCall: await measure() }));
+console.log(JSON.stringify(await measure()));

@@ -195,7 +195,7 @@ function measure(
     room -= 2;
     if (typeof value === 'string') {
       room -= byteLength(value, room);
-      placeholder ??= PLACEHOLDER.exec(value)?.[0];
+      if (value.includes('{{')) placeholder ??= PLACEHOLDER.exec(value)?.[0];
     } else if (typeof value !== 'object') {
       // A larger number may have been rounded, which no guard looks for.
       isJson &&= typeof value === 'boolean' || (typeof value === 'number' && Math.abs(value) < 2 ** 53);

@@ -42,8 +42,9 @@ export class Keyring {
   /** The finders that hold at least one secret. */
   get finders(): SecretFinder[] {
     if (this.#promisesResolved !== promises.resolved) this.refresh();
-    this.#firstCount ??= this.#count;
-    return [...this.#finders].filter(({ size }) => size > 0);
+    const count = this.#count;
+    this.#firstCount ??= count;
+    return count ? [...this.#finders].filter(({ size }) => size > 0) : [];
   }
 
   /** Some secret was learnt after a value had been redacted. */
@@ -55,7 +56,8 @@ export class Keyring {
   refresh(own?: PrivateData): void {
     this.#promisesResolved = promises.resolved;
     if (own) this.own = { ...this.own, ...own };
-    for (const shared of [this.#shared, ...this.#others]) this.#finders.add(shared.refresh());
+    this.#finders.add(this.#shared.refresh());
+    for (const shared of this.#others) this.#finders.add(shared.refresh());
     for (const [key, value] of Object.entries(this.own)) this.#add(secretsIn(key, value));
     const typed = this.thread && passwordsOf(this.thread);
     if (typed) this.#finders.add(typed);

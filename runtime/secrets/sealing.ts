@@ -98,7 +98,10 @@ export function copyOf(json: Json): Json {
   if (typeof json !== 'object' || !json) return json;
   if (Array.isArray(json)) return json.map(copyOf);
   const copy = { ...(json as Record<string, Json>) };
-  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);
+  for (const key in copy) {
+    const value = copy[key];
+    if (typeof value === 'object') copy[key] = copyOf(value);
+  }
   return copy;
 }
 

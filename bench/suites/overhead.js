@@ -1,0 +1,66 @@
+// What a guarded call costs, against a plain one.
+
+import { dirname, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { valid } from '../lib/generate.js';
+import { interleaved, table, target, worker } from '../lib/measure.js';
+import { bundle, ours, zod } from '../lib/programs.js';
+
+const input = JSON.stringify(valid(0));
+
+/** `against` is a built checkout of an earlier release. */
+export async function call(rounds, { against }) {
+  const source = `import { Toolbox } from 'toolwright';
+    export default (_, count) => {
+      const box = new Toolbox({ tools });
+      return async () => {
+        let right = 0;
+        for (let at = 1; at < count; at++) if ((await box.call('F0_tool0', ${input})) === 'a1') right++;
+        return right;
+      };
+    };`;
+  const programs = { toolwright: await ours('call', 10, source) };
+  if (against) {
+    const dist = join(resolve(against), 'dist');
+    const { default: plugin } = await import(pathToFileURL(join(dist, 'plugin/bundlers/esbuild.js')).href);
+    const alias = { toolwright: join(dist, 'runtime/index.js') };
+    const root = dirname(dirname(programs.toolwright));
+    programs.earlier = await bundle(root, 'earlier', `import tools from './src/index.js';\n${source}`, {
+      plugins: [plugin()],
+      alias,
+    });
+  }
+  const results = measure(programs, 5000, rounds);
+  table('One box.call of a plain tool (µs)', results);
+  if (against) target('CPU, against the earlier release', results.toolwright.cpu / results.earlier.cpu, 0.4);
+}
+
+export async function step(rounds) {
+  const loop = (tools) => `import { generateText, stepCountIs, tool, zodSchema } from 'ai';
+    const set = ${tools};
+    export default (model, maxSteps) => async () => {
+      const { steps } = await generateText({ model, tools: set, prompt: 'Go.', stopWhen: stepCountIs(maxSteps) });
+      return steps.flatMap((step) => step.toolResults).filter(({ output }) => output === 'a1').length;
+    };`;
+  const imports = "import { Toolbox } from 'toolwright';\nimport { toAiTools } from 'toolwright/ai';\n";
+  // With `zodSchema` the SDK makes the JSON Schema once, and not in every step.
+  const withZod =
+    "{ F0_tool0: tool({ description: 'Tool 0.', inputSchema: zodSchema(tools[0]), execute: async ({ id }) => id }) }";
+  const options = { external: ['ai'] };
+  const programs = {
+    toolwright: await ours('step', 1, imports + loop('toAiTools(new Toolbox({ tools }))'), options),
+    zod: await zod('step', 1, loop(withZod), options),
+  };
+  const results = measure(programs, 500, rounds);
+  table('One AI SDK step with one call (µs)', results);
+  target('CPU, against the same tool in zod', results.toolwright.cpu / results.zod.cpu, 1.2);
+}
+
+function measure(programs, repeats, rounds) {
+  const runs = Object.entries(programs).map(([name, file]) => [
+    name,
+    [worker('calls'), file, input, 20, 1, repeats],
+  ]);
+  const results = Object.entries(interleaved(Object.fromEntries(runs), rounds));
+  return Object.fromEntries(results.map(([name, { perCall, cpu }]) => [name, { wall: perCall, cpu }]));
+}
