@@ -52,7 +52,7 @@ export {
 export type { Offer, RunHistory } from './run/index.js';
 export type { Schema } from './schema/standard.js';
 export { memoryStore } from './stores/memory.js';
-export type { Store, StoredRun } from './stores/store.js';
+export type { Store, StoredRun, WaitingFilter, WaitingRun } from './stores/store.js';
 export { Toolbox } from './toolbox.js';
 export type { ToolboxOptions } from './toolbox-options.js';
 export { DryRunOutcome } from './tool/dry-run.js';

@@ -31,7 +31,7 @@ import {
   showEnding,
   unknownRun,
 } from './run/index.js';
-import type { Store } from './stores/store.js';
+import type { Store, WaitingFilter, WaitingRun } from './stores/store.js';
 import type { ToolboxOptions } from './toolbox-options.js';
 import { bindTool, isToolset } from './tool/bind.js';
 import type { DryRunOutcome } from './tool/dry-run.js';
@@ -169,6 +169,11 @@ export class Toolbox {
         });
       },
     };
+  }
+
+  /** The unfinished runs that no process is working on, oldest first. An agent lists only its own. */
+  waiting(filter?: WaitingFilter): Promise<WaitingRun[]> {
+    return this.store.waiting({ agent: this.#core.name, ...filter });
   }
 
   /** Goes on with a paused run, given answers by interrupt id. Repeating it runs nothing again. */

@@ -12,13 +12,10 @@ import { type Call, identityOfCall } from './journal.js';
 import { type Kept, keptOf } from './kept.js';
 import { type Lock, lockThread } from './locks.js';
 import { Memory } from './memory.js';
-import { HOUR_MS } from './migrations.js';
 import type { Mark, Opened } from './records.js';
 import type { Session } from './session.js';
+import { after, HOUR_MS, MONTH_MS } from '../stores/lifetimes.js';
 import type { Store } from '../stores/store.js';
-
-/** How long a handle lasts if an edge has conversation scope, and how long a framework's paused call waits. */
-export const MONTH_MS = 30 * 24 * HOUR_MS;
 
 /** Stands for the thread of the locks that calls without an owner take. */
 const NO_OWNER = 'toolwright:no-owner';
@@ -45,7 +42,7 @@ function keyOf({ threadId, dryRun }: Owner, name: string): string {
 }
 
 function put(store: Store, owner: Owner, name: string, value: unknown, lifeMs = MONTH_MS): Promise<void> {
-  return store.put(keyOf(owner, name), value as Json, new Date(Date.now() + lifeMs), owner.threadId);
+  return store.put(keyOf(owner, name), value as Json, after(lifeMs), owner.threadId);
 }
 
 /**

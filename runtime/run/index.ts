@@ -25,9 +25,9 @@ export type { OfferOption, OfferParts, OfferView } from './offer.js';
 // For a call of a loop that is not ours.
 export { begin, mayAsk, openAlone, prolongHandles, reopenAlone, shownOf, tryPlainly } from './alone.js';
 export type { Host, Shown, Underway } from './alone.js';
-export { digest, MONTH_MS, randomToken } from './handles.js';
+export { digest, randomToken } from './handles.js';
 export { DISPOSABLE, isUnknownRun } from './ledger.js';
-export { HOUR_MS } from './migrations.js';
+export { HOUR_MS, MONTH_MS } from '../stores/lifetimes.js';
 
 // For an agent or a script that works for a call.
 export { answersFor, expose, labelOfWork, nestedJournals, nestedSessions } from './nesting.js';

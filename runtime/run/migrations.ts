@@ -1,11 +1,9 @@
 // Turns what earlier releases stored into today's shapes, as it is loaded.
 
 import type { Journal } from './journal.js';
+import { HOUR_MS } from '../stores/lifetimes.js';
 import type { Kept } from './kept.js';
 import { JOURNAL_VERSION, type LatestResult, type Opened } from './records.js';
-
-/** An MCP server cannot see when a chat ends, so there the untrusted mark expires after this long. */
-export const HOUR_MS = 3_600_000;
 
 /** Version 2 told by `threadGives` that a run was MCP's (`references`) or a framework's (`nothing`). */
 export function migrateHeader(header: Opened & { readonly threadGives?: string }): Opened {

@@ -1,87 +1,71 @@
 import type { Json } from '../schema/schema.js';
+import { Pool, type Pooled } from './memory-pool.js';
 import { UNTRUSTED_LIST } from './store.js';
 
-interface Thread {
+export interface Thread extends Pooled {
+  readonly threadId: string;
   readonly lists: Map<string, Json[]>;
   writtenAt: number;
   isUnnamed?: boolean;
+  /** The runs that need it. While there are any it is neither evicted nor pruned, and does not count. */
   pins: number;
 }
 
-function lastOf(items: readonly Json[], count: number): Json[] {
-  return items.slice(Math.max(0, items.length - count));
+/** An exchange of an agent's, which stands for those that were evicted. */
+const LOST: Json = {
+  version: 1,
+  run: '',
+  messages: [
+    {
+      role: 'user',
+      content: [{ type: 'text', text: '[The earlier messages were lost. Tell the user so.]' }],
+    },
+  ],
+};
+
+/** What a thread takes besides its items, roughly. */
+const OVERHEAD = 500;
+
+export interface MemoryThreads {
+  /** Gives `work` the thread, which need not exist yet, and makes it the most recently used. */
+  use<Result>(id: string, work: (thread: Thread) => Result): Result;
+  prune(before: Date): void;
 }
 
-/**
- * The threads of a memory store. Named and unnamed ones are bounded apart. One that is pinned is neither
- * evicted nor pruned, and does not count.
- */
-export class MemoryThreads {
-  readonly #limit: number;
-  /** Least recently used first. */
-  readonly #named = new Map<string, Thread>();
-  readonly #unnamed = new Map<string, Thread>();
-  readonly #pinned = new Map<string, Thread>();
-  /** What is left of the threads that were evicted with an untrusted mark, whose conversation may go on elsewhere. */
-  readonly #marked = new Map<string, Thread>();
+/** The threads of a memory store. Named and unnamed ones are bounded apart. */
+export function memoryThreads(maxChars: number, maxThreads?: number): MemoryThreads {
+  /** Those that are pinned, and what is left of those that were evicted. */
+  const spared = new Pool<Thread>();
+  const named = new Pool<Thread>(maxChars, maxThreads, (thread) => strip(thread, true));
+  const unnamed = new Pool<Thread>(maxChars / 4, maxThreads ?? 1000);
 
-  constructor(limit: number) {
-    this.#limit = limit;
-  }
-
-  read(id: string, list: string, last = Infinity): Json[] {
-    return this.#use(id, ({ lists }) => lastOf(lists.get(list) ?? [], last));
-  }
-
-  append(id: string, list: string, items: readonly Json[], keep: number): void {
-    this.#use(id, (thread) => {
-      const all = thread.lists.get(list) ?? [];
-      for (const item of items) all.push(item);
-      thread.lists.set(list, all.length > keep ? lastOf(all, keep) : all);
-      thread.writtenAt = Date.now();
-    });
-  }
-
-  delete(id: string): void {
-    this.#use(id, ({ lists }) => lists.clear());
-  }
-
-  prune(before: Date): void {
-    for (const pool of [this.#named, this.#unnamed])
-      for (const [id, { writtenAt }] of pool) if (writtenAt < +before) this.#evict(pool, id);
-  }
-
-  /** The thread need not exist yet. Each pin takes one `unpin`. */
-  pin(id: string, isUnnamed?: boolean): void {
-    this.#use(id, (thread) => {
-      thread.pins++;
-      thread.isUnnamed = isUnnamed ?? thread.isUnnamed;
-    });
-  }
-
-  unpin(id: string): void {
-    this.#use(id, (thread) => thread.pins--);
-  }
-
-  #evict(pool: Map<string, Thread>, id: string): void {
-    const thread = pool.get(id)!;
-    pool.delete(id);
-    for (const [list, items] of thread.lists) {
-      if (list.startsWith(UNTRUSTED_LIST) && !thread.isUnnamed) items.splice(0, items.length - 1);
-      else thread.lists.delete(list);
+  /** The conversation may go on, so its untrusted mark stays, and its model is told if the messages `areLost`. */
+  function strip(thread: Thread, areLost?: boolean): true {
+    const { lists } = thread;
+    for (const [list, items] of lists) {
+      if (list.startsWith(UNTRUSTED_LIST)) lists.set(list, items.slice(-1));
+      else if (areLost && list.startsWith('messages:')) lists.set(list, [LOST]);
+      else lists.delete(list);
     }
-    if (thread.lists.size > 0) this.#marked.set(id, thread);
+    if (lists.size > 0) spared.add(thread.threadId, { ...thread, size: OVERHEAD });
+    return true;
   }
 
-  /** Takes a thread out, and puts it back where it belongs after `work`, unless it is empty. */
-  #use<Result>(id: string, work: (thread: Thread) => Result): Result {
-    const pool = [this.#pinned, this.#named, this.#unnamed, this.#marked].find((one) => one.has(id));
-    const thread: Thread = pool?.get(id) ?? { lists: new Map(), writtenAt: 0, pins: 0 };
-    pool?.delete(id);
-    const result = work(thread);
-    const home = thread.pins > 0 ? this.#pinned : thread.isUnnamed ? this.#unnamed : this.#named;
-    if (thread.pins > 0 || thread.lists.size > 0) home.set(id, thread);
-    if (thread.pins === 0 && home.size > this.#limit) this.#evict(home, home.keys().next().value!);
-    return result;
-  }
+  return {
+    use(threadId, work) {
+      const thread: Thread = spared.take(threadId) ??
+        named.take(threadId) ??
+        unnamed.take(threadId) ?? { threadId, size: OVERHEAD, lists: new Map(), writtenAt: 0, pins: 0 };
+      try {
+        return work(thread);
+      } finally {
+        if (thread.pins > 0) spared.add(threadId, thread);
+        else if (thread.lists.size > 0) (thread.isUnnamed ? unnamed : named).add(threadId, thread);
+      }
+    },
+    prune(before) {
+      unnamed.sweep((thread) => thread.writtenAt < +before);
+      named.sweep((thread) => thread.writtenAt < +before && strip(thread));
+    },
+  };
 }

@@ -1,10 +1,13 @@
 import { ToolError } from '../errors.js';
 import type { JournalRecord } from '../run/records.js';
 import type { Interrupt } from '../host.js';
-import { keepNewest } from '../maps.js';
-import { MemoryThreads } from './memory-threads.js';
-import { MemoryValues } from './memory-values.js';
-import { type Claim, deletionKey, inAYear, NO_THREAD, type Store } from './store.js';
+import { ensure } from '../maps.js';
+import type { Json } from '../schema/schema.js';
+import { after, DELETION_MS } from './lifetimes.js';
+import { Pool, type Pooled, sizeOf } from './memory-pool.js';
+import { memoryThreads } from './memory-threads.js';
+import { type Claim, deletionKey, NO_THREAD, type Store } from './store.js';
+import { hasLapsed, matches, waitingRun } from './waiting.js';
 
 /** The bounds of a memory store. */
 export interface MemoryStoreOptions {
@@ -13,16 +16,17 @@ export interface MemoryStoreOptions {
   /** Resumed runs that are kept, so that a repeated `resume` gets its outcome. Defaults to 1,000. */
   readonly maxFinishedRuns?: number;
   /**
-   * The least recently used goes first, but never that of a waiting run. As many again are kept of the threads
-   * that no caller has named. Defaults to 1,000.
+   * The size of the named threads together, as JSON, and that of the waiting runs. Unnamed threads and finished runs
+   * may each take a quarter as much. Defaults to 128 million.
    */
+  readonly maxChars?: number;
+  /** Of named threads, and of unnamed ones. By default only the unnamed are limited in number, to 1,000. */
   readonly maxThreads?: number;
-  /** The size of all values together, as JSON. The oldest goes first. Defaults to 64 million. */
+  /** The size of all values together, as JSON. Defaults to 64 million. */
   readonly maxValueChars?: number;
 }
 
-interface StoredRun {
-  readonly threadId: string | undefined;
+interface StoredRun extends Pooled {
   readonly records: JournalRecord[];
   /** Absent while it has no call to finish. */
   interrupts?: readonly Interrupt[];
@@ -35,51 +39,74 @@ interface StoredRun {
 
 /** The default store. It lives and dies with the process. */
 export function memoryStore(options: MemoryStoreOptions = {}): Store {
-  const { maxWaitingRuns = 10_000, maxFinishedRuns = 1000, maxThreads = 1000 } = options;
+  const { maxWaitingRuns = 10_000, maxFinishedRuns = 1000, maxChars = 128e6, maxValueChars = 64e6 } = options;
   /** Claimed, and without records. Such a run takes no room, and is forgotten when it is released. */
-  const empty = new Map<string, StoredRun>();
-  const waiting = new Map<string, StoredRun>();
-  const finished = new Map<string, StoredRun>();
+  const empty = new Pool<StoredRun>();
+  const waiting = new Pool<StoredRun>();
+  const finished = new Pool<StoredRun>(maxChars / 4, maxFinishedRuns);
   /** By thread and list. Settles when all who have asked for the lock have had it. */
   const locks = new Map<string, Promise<unknown>>();
-  const threads = new MemoryThreads(maxThreads);
-  const values = new MemoryValues(options.maxValueChars ?? 64e6);
+  const threads = memoryThreads(maxChars, options.maxThreads);
+  const values = new Pool<Pooled & { readonly text: string }>(maxValueChars);
 
-  function letGo(id: string, run: StoredRun): boolean {
-    const wasActive = [empty, waiting].some((runs) => runs.get(id) === run && runs.delete(id));
-    if (wasActive) threads.unpin(run.threadId ?? NO_THREAD);
-    return wasActive;
+  /** Ends a run's hold on its thread. It stays among the finished if `isKept`. */
+  function letGo(id: string, run: StoredRun, isKept?: unknown): void {
+    if (![empty, waiting].some((runs) => runs.get(id) === run && runs.take(id))) return;
+    threads.use(run.threadId ?? NO_THREAD, (thread) => thread.pins--);
+    if (isKept) finished.add(id, run);
+  }
+
+  function retireLapsed(): void {
+    for (const [id, run] of waiting) if (!run.released && hasLapsed(run.interrupts)) letGo(id, run, true);
   }
 
   function take(id: string, run: StoredRun, from: number, isUnnamed?: boolean): Claim {
     let unlock: () => void;
     run.released = new Promise((resolve) => (unlock = resolve));
-    finished.delete(id);
-    if (!waiting.has(id)) threads.pin(run.threadId ?? NO_THREAD, isUnnamed);
-    (run.records[0] ? waiting : empty).set(id, run);
+    finished.take(id);
+    if (!waiting.has(id)) {
+      threads.use(run.threadId ?? NO_THREAD, (thread) => {
+        thread.pins++;
+        thread.isUnnamed = isUnnamed ?? thread.isUnnamed;
+      });
+      (run.records[0] ? waiting : empty).add(id, run);
+    }
     return {
       records: run.records.slice(from),
       async append(records) {
         if ((waiting.get(id) ?? empty.get(id)) !== run) throw new Error(`The run ${id} was deleted.`);
-        if (empty.has(id) && waiting.size >= maxWaitingRuns) {
-          const advice = 'Resume or cancel some, or raise maxWaitingRuns.';
+        const size = sizeOf(records);
+        const isFull = (): boolean =>
+          empty.has(id) && (waiting.size >= maxWaitingRuns || waiting.chars + size > maxChars);
+        if (isFull()) retireLapsed();
+        if (isFull()) {
+          const advice = 'Resume or cancel some, or raise maxWaitingRuns or maxChars.';
           throw new ToolError('limit_exceeded', `${waiting.size} runs are already waiting. ${advice}`);
         }
         for (const record of records) run.records.push(record);
-        empty.delete(id);
-        keepNewest(waiting, id, run, Infinity);
+        empty.take(id);
+        waiting.take(id);
+        run.size += size;
+        waiting.add(id, run);
         run.interrupts = [];
         run.writtenAt = Date.now();
       },
       async release(interrupts, discard) {
         if (interrupts !== 'unchanged') run.interrupts = interrupts;
         run.released = run.lock = undefined;
-        if (!run.records[0]) letGo(id, run);
-        else if (!run.interrupts && letGo(id, run) && !discard)
-          keepNewest(finished, id, run, maxFinishedRuns);
+        if (!run.records[0] || !run.interrupts) letGo(id, run, run.records[0] && !discard);
         unlock();
       },
     };
+  }
+
+  /** A value is kept as text, so that nobody can change it. */
+  async function put(key: string, value: Json, until: Date, threadId?: string): Promise<void> {
+    const text = JSON.stringify(value);
+    const size = key.length + text.length;
+    if (size > 0.9 * maxValueChars)
+      throw new ToolError('limit_exceeded', `A value of ${size} characters is too large for maxValueChars.`);
+    values.add(key, { text, size, until: +until, threadId });
   }
 
   /** Resolves when the claims that asked for this lock earlier have been released. */
@@ -95,18 +122,22 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
   return {
     durable: false,
     create: async (id, threadId, isUnnamed = false) =>
-      take(id, { threadId, records: [], writtenAt: Date.now() }, 0, isUnnamed),
+      take(id, { threadId, records: [], size: 0, writtenAt: Date.now() }, 0, isUnnamed),
     async claim(id, from) {
       for (let run; (run = waiting.get(id) ?? finished.get(id)); await run.released) {
         if (!run.released) return take(id, run, from);
       }
       return undefined;
     },
-    async waiting() {
-      return [...waiting].flatMap(([id, { threadId, interrupts, writtenAt, released }]) =>
-        released || !interrupts ? [] : [{ id, threadId, interrupts, updatedAt: new Date(writtenAt) }],
-      );
-    },
+    waiting: async (filter = {}) =>
+      [...waiting]
+        .flatMap(([id, { threadId, interrupts, writtenAt, released, records }]) =>
+          released || !interrupts
+            ? []
+            : waitingRun({ id, threadId, interrupts, updatedAt: new Date(writtenAt) }, records),
+        )
+        .filter((run) => matches(run, filter))
+        .slice(0, filter.limit),
     runs: async ({ id: wanted, threadId: thread, waiting: isOpen, limit = 50, offset = 0 } = {}) =>
       [...finished, ...waiting]
         .filter(
@@ -124,10 +155,19 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
           updatedAt: new Date(writtenAt),
         })),
     readRun: async (id) => (waiting.get(id) ?? finished.get(id))?.records.slice() ?? [],
-    readThread: async (...args) => threads.read(...args),
+    readThread: async (threadId, list, last = Infinity) =>
+      threads.use(threadId, ({ lists }) => (last ? lists.get(list)?.slice(-last) : undefined) ?? []),
     async appendToThread(threadId, list, items, keep, runId) {
-      if (runId === undefined || [empty, waiting, finished].some((runs) => runs.has(runId)))
-        threads.append(threadId, list, items, keep);
+      if (runId !== undefined && ![empty, waiting, finished].some((runs) => runs.has(runId))) return;
+      threads.use(threadId, (thread) => {
+        const all = ensure(thread.lists, list, () => []);
+        for (const item of items) {
+          thread.size += sizeOf(item);
+          all.push(item);
+        }
+        for (const item of all.splice(0, all.length - keep)) thread.size -= sizeOf(item);
+        thread.writtenAt = Date.now();
+      });
     },
     async lock(threadId, list, runId, signal) {
       const own = empty.get(runId) ?? waiting.get(runId);
@@ -145,18 +185,25 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       return unsettled;
     },
     async deleteThread(threadId) {
-      threads.delete(threadId);
-      values.sweep(threadId);
+      threads.use(threadId, (thread) => {
+        thread.lists.clear();
+        thread.size = 0;
+      });
       for (const [id, run] of [...empty, ...waiting]) if (run.threadId === threadId) letGo(id, run);
-      for (const [id, run] of finished) if (run.threadId === threadId) finished.delete(id);
-      values.put(deletionKey(threadId), crypto.randomUUID(), inAYear(), undefined);
+      for (const pool of [finished, values]) pool.sweep((entry) => entry.threadId === threadId);
+      await put(deletionKey(threadId), crypto.randomUUID(), after(DELETION_MS));
     },
     async prune(before) {
-      for (const [id, run] of finished) if (run.writtenAt < +before) finished.delete(id);
+      retireLapsed();
+      finished.sweep((run) => run.writtenAt < +before);
       threads.prune(before);
       values.sweep();
     },
-    put: async (key, value, until, threadId) => values.put(key, value, until, threadId),
-    get: async (keys) => keys.map((key) => values.get(key)),
+    put,
+    get: async (keys) =>
+      keys.map((key) => {
+        const entry = values.get(key);
+        return entry && entry.until! > Date.now() ? (JSON.parse(entry.text) as Json) : undefined;
+      }),
   };
 }

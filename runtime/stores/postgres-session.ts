@@ -1,5 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 /** The part of a `pg` client that the store uses. */
 export interface PostgresClient {
+  /** The server's process as the handshake named it. A pooler makes one up. */
+  readonly processID?: number | null;
   query(sql: string, values?: unknown[]): Promise<{ rows: unknown[] }>;
   on(event: 'error', listener: (error: Error) => void): unknown;
   off(event: 'error', listener: (error: Error) => void): unknown;
@@ -13,9 +17,34 @@ export interface PostgresPool {
   on(event: 'error', listener: (error: Error) => void): unknown;
   listenerCount(event: 'error'): number;
   readonly options?: { readonly max?: number | undefined };
+  readonly ending?: boolean;
   readonly totalCount: number;
   readonly idleCount: number;
   readonly waitingCount: number;
+}
+
+/** By client, whether it leads straight to the server. */
+const direct = new WeakMap<PostgresClient, boolean>();
+
+const RETRIED = ['40001', '40P01'];
+const MAX_TRIES = 50;
+
+/** Where `serializable` is the default, a statement that meets another is undone, and must simply be sent again. */
+async function retrying<Row>(send: () => Promise<{ rows: unknown[] }>): Promise<Row[]> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return (await send()).rows as Row[];
+    } catch (error) {
+      if (tries === MAX_TRIES || !RETRIED.includes((error as { code: string }).code)) throw error;
+      await sleep(Math.random() * 5 * tries);
+    }
+  }
+}
+
+/** Whether a failure is of the connection or of a server that is restarting, rather than of the statement. */
+export function isOutage(error: unknown): boolean {
+  const { severity, code = '' } = error as { severity?: string; code?: string };
+  return !severity || /^(?:08|57P|25P03)/.test(code);
 }
 
 /** Seeded with the table's identity, so that stores in different schemas never meet. */
@@ -33,12 +62,16 @@ export class Session {
   lost: Error | undefined;
   /** Operations and claims that need the connection. */
   users = 0;
+  /** Each is called when the connection is lost. */
+  readonly onLoss = new Set<() => void>();
   readonly #pool: PostgresPool;
   readonly #client: Promise<PostgresClient>;
   /** Postgres grants a connection the same lock twice. */
   readonly #locked = new Set<string>();
   #last: Promise<unknown>;
   #isClosed = false;
+  /** Behind a pooler a transaction is always open, as that alone keeps the same server connection, and its locks. */
+  #isPinned = false;
 
   constructor(pool: PostgresPool) {
     this.#pool = pool;
@@ -46,7 +79,7 @@ export class Session {
       client.on('error', this.#lose);
       return client;
     });
-    this.#last = this.#client.catch(this.#lose);
+    this.#last = this.#client.then((client) => this.#pin(client)).catch(this.#lose);
   }
 
   /** Uses a spare connection if there is one, but never waits for one: the pool's users may be waiting for us. */
@@ -55,7 +88,7 @@ export class Session {
     this.#checkConnection();
     const { options, totalCount, idleCount, waitingCount } = this.#pool;
     const hasSpare = (options?.max ?? 0) - totalCount + idleCount > waitingCount;
-    return hasSpare ? ((await this.#pool.query(sql, values)).rows as Row[]) : this.#queryOwn(sql, values);
+    return hasSpare ? retrying(() => this.#pool.query(sql, values)) : this.#queryOwn(sql, values);
   }
 
   async tryLock(runId: string): Promise<boolean> {
@@ -80,7 +113,9 @@ export class Session {
     if (this.#isClosed) return;
     this.#isClosed = true;
     this.#client.then(
-      (client) => {
+      async (client) => {
+        if (!this.lost) await this.#last;
+        if (this.#isPinned && !this.lost) await client.query('COMMIT').catch(this.#lose);
         if (!this.lost) client.off('error', this.#lose);
         client.release(this.lost !== undefined);
       },
@@ -88,11 +123,29 @@ export class Session {
     );
   }
 
+  async #pin(client: PostgresClient): Promise<void> {
+    if (!direct.has(client)) {
+      const [{ pid }] = (await client.query('SELECT pg_backend_pid() AS pid')).rows as [{ pid: number }];
+      direct.set(client, pid === client.processID);
+    }
+    this.#isPinned = !direct.get(client);
+    if (this.#isPinned) await client.query('BEGIN ISOLATION LEVEL READ COMMITTED');
+  }
+
   #queryOwn<Row>(sql: string, values: unknown[] | undefined): Promise<Row[]> {
     const result = this.#last.then(async () => {
       const client = await this.#client;
       this.#checkConnection();
-      return (await client.query(sql, values)).rows as Row[];
+      return retrying<Row>(async () => {
+        try {
+          return await client.query(sql, values);
+        } catch (error) {
+          if (isOutage(error)) this.#lose(error as Error);
+          throw error;
+        } finally {
+          if (this.#isPinned && !this.lost) await client.query('COMMIT AND CHAIN').catch(this.#fail);
+        }
+      });
     });
     this.#last = result.catch(() => {});
     return result;
@@ -103,7 +156,14 @@ export class Session {
   }
 
   readonly #lose = (error: Error): void => {
-    this.lost ??= error;
+    if (this.lost) return;
+    this.lost = error;
     this.close();
+    for (const listener of this.onLoss) listener();
+  };
+
+  readonly #fail = (error: Error): never => {
+    this.#lose(error);
+    throw error;
   };
 }

@@ -1,26 +1,36 @@
 // Every write is one statement, so it is atomic without a transaction that would tie up a connection.
 
 import { lockKey } from './postgres-session.js';
-import { SWEPT_PER_PUT } from './rows.js';
+import { DESCRIBES_RUN } from './rows.js';
 import { NO_THREAD, UNTRUSTED_LIST } from './store.js';
 
 const IS_UNHELD = `(holder IS NULL OR ${lockKey('id')} NOT IN (
   SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())))`;
 
-// Matching the holder shuts out a process that has lost its lock and does not know yet.
+// Matching the holder shuts out a process that has lost its lock and does not know yet. Matching the length makes it safe
+// to send again.
 export const APPEND = `
   WITH run AS (
     UPDATE toolwright_runs SET length = length + cardinality($3::text[]), interrupts = '[]', written_at = now()
-    WHERE id = $1 AND holder = $2 RETURNING length - cardinality($3::text[]) AS start
+    WHERE id = $1 AND holder = $2 AND length = $4 RETURNING length - cardinality($3::text[]) AS start
   ), added AS (
     INSERT INTO toolwright_records
     SELECT $1, start + ordinal - 1, record FROM run, unnest($3::text[]) WITH ORDINALITY AS new (record, ordinal)
   ) SELECT 1 FROM run`;
 
-export const WAITING = `
-  SELECT id, thread_id, interrupts, floor(extract(epoch FROM written_at) * 1000)::text AS written_at
-  FROM toolwright_runs AS run WHERE interrupts IS NOT NULL AND ${IS_UNHELD} ORDER BY run.written_at`;
+export const HAS_LENGTH = 'SELECT 1 FROM toolwright_runs WHERE id = $1 AND holder = $2 AND length = $3';
+
+const UNHELD_WAITING = `
+  SELECT id, thread_id, interrupts, floor(extract(epoch FROM written_at) * 1000)::text AS written_at,
+    ARRAY(SELECT record FROM toolwright_records WHERE run_id = id AND ${DESCRIBES_RUN} ORDER BY position) AS records
+  FROM toolwright_runs AS run WHERE interrupts IS NOT NULL AND ${IS_UNHELD}`;
+
+export const WAITING = `${UNHELD_WAITING} AND ($1::text IS NULL OR thread_id = $1) ORDER BY run.written_at LIMIT $2`;
+
+export const MAY_HAVE_LAPSED = `${UNHELD_WAITING} AND written_at < $1 AND interrupts LIKE '%"expiresAt"%'`;
+
+export const DELETE_LAPSED = `DELETE FROM toolwright_runs WHERE id = ANY ($1) AND written_at < $2 AND ${IS_UNHELD}`;
 
 export const RUNS = `
   SELECT id, thread_id, interrupts, floor(extract(epoch FROM written_at) * 1000)::text AS written_at,
@@ -67,14 +77,9 @@ export const DELETE_THREAD = `
   WITH kept AS (DELETE FROM toolwright_values WHERE thread_id = $1)
   DELETE FROM toolwright_threads WHERE thread_id = $1`;
 
-// The sweep depends on the insert so that it comes second, and skips locked rows, so two puts never deadlock.
 export const PUT = `
-  WITH put AS (
-    INSERT INTO toolwright_values VALUES ($1, $2, $3, $4) ON CONFLICT (key) DO UPDATE
-    SET thread_id = excluded.thread_id, expires_at = excluded.expires_at, value = excluded.value RETURNING key
-  ) DELETE FROM toolwright_values WHERE key = ANY (ARRAY(
-    SELECT key FROM toolwright_values WHERE expires_at <= $5 AND key <> (SELECT key FROM put)
-    ORDER BY expires_at LIMIT ${SWEPT_PER_PUT} FOR UPDATE SKIP LOCKED))`;
+  INSERT INTO toolwright_values VALUES ($1, $2, $3, $4) ON CONFLICT (key) DO UPDATE
+  SET thread_id = excluded.thread_id, expires_at = excluded.expires_at, value = excluded.value`;
 
 export const GET = 'SELECT key, value FROM toolwright_values WHERE key = ANY ($1) AND expires_at > $2';
 
@@ -83,4 +88,5 @@ export const PRUNE = `
     expired AS (DELETE FROM toolwright_values WHERE expires_at <= $2)
   DELETE FROM toolwright_threads WHERE written_at < $1 AND list NOT LIKE '${UNTRUSTED_LIST}%' AND thread_id IN (
     SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < $1
-    EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs WHERE interrupts IS NOT NULL)`;
+    EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs
+      WHERE interrupts IS NOT NULL OR NOT ${IS_UNHELD})`;

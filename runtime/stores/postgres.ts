@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { JournalRecord } from '../run/records.js';
+import { after, DELETION_MS } from './lifetimes.js';
 import type { Json } from '../schema/schema.js';
-import { checkSchema } from './postgres-schema.js';
-import { type PostgresPool, Session } from './postgres-session.js';
+import { linkOf, RunLock } from './postgres-link.js';
+import type { PostgresPool, Session } from './postgres-session.js';
 import * as SQL from './postgres-statements.js';
 import {
   CLAIM_LOST,
+  isLapsed,
   pageOfRuns,
   type RunRow,
   selectUnsettled,
@@ -19,25 +21,25 @@ import {
   type WaitingRow,
   whileHeld,
 } from './rows.js';
-import { type Claim, deletionKey, inAYear, type Store, type UnsettledRun } from './store.js';
+import { type Claim, deletionKey, type Store, type UnsettledRun } from './store.js';
+import { checkRetention, type RetentionOptions } from './sweeper.js';
+import { matches } from './waiting.js';
+
+/** The records that were asked for, and how many the run has in all. */
+type Entered = [records: JournalRecord[], stored: number];
+
+type DescribedRow = WaitingRow & { readonly records: readonly string[] };
 
 /**
  * Keeps runs and threads in Postgres, for any number of processes and machines. `pool` is a `Pool` of the
  * `pg` package, and stays yours to end. The tables are created on first use.
  */
-export function postgresStore(pool: PostgresPool): Store {
+export function postgresStore(pool: PostgresPool, options: RetentionOptions = {}): Store {
   if (typeof pool?.idleCount !== 'number') {
     throw new TypeError('postgresStore needs a Pool of the pg package: new pg.Pool({ connectionString }).');
   }
-  // Without a listener, an idle connection that breaks would end the process. The pool replaces it.
-  if (pool.listenerCount('error') === 0) pool.on('error', () => {});
-  let current: Session | undefined;
-
-  function leave(session: Session): void {
-    if (--session.users > 0) return;
-    if (current === session) current = undefined;
-    session.close();
-  }
+  checkRetention(options);
+  const link = linkOf(pool);
 
   async function explained<Result>(action: string, work: () => Promise<Result>): Promise<Result> {
     try {
@@ -47,15 +49,8 @@ export function postgresStore(pool: PostgresPool): Store {
     }
   }
 
-  /** The version is checked every time, as a newer deploy may share the database. */
   function operate<Result>(action: string, work: (session: Session) => Promise<Result>): Promise<Result> {
-    if (!current || current.lost) current = new Session(pool);
-    const session = current;
-    session.users++;
-    return explained(action, async () => {
-      await checkSchema(session);
-      return work(session);
-    }).finally(() => leave(session));
+    return explained(action, () => link.operate(work));
   }
 
   function query<Row>(action: string, sql: string, ...values: unknown[]): Promise<Row[]> {
@@ -66,29 +61,41 @@ export function postgresStore(pool: PostgresPool): Store {
   async function hold(
     session: Session,
     key: string,
-    enter: (holder: string) => Promise<JournalRecord[] | undefined>,
+    enter: (holder: string) => Promise<Entered | undefined>,
   ): Promise<Claim | 'held' | undefined> {
     if (!(await session.tryLock(key))) return 'held';
     const holder = randomUUID();
-    let records: JournalRecord[] | undefined;
+    let entered: Entered | undefined;
     try {
-      records = await enter(holder);
-      return records && claimOf(session, key, holder, records);
+      entered = await enter(holder);
+      return entered && claimOf(new RunLock(link, session, key), key, holder, ...entered);
     } finally {
-      if (!records) await session.unlock(key);
+      if (!entered) await session.unlock(key);
     }
   }
 
-  function claimOf(session: Session, key: string, holder: string, records: JournalRecord[]): Claim {
+  function claimOf(
+    lock: RunLock,
+    key: string,
+    holder: string,
+    records: JournalRecord[],
+    stored: number,
+  ): Claim {
     let isReleased = false;
-    session.users++;
+    const send = (action: string, sql: string, values: unknown[]): Promise<unknown> =>
+      explained(`${action} the run ${key}`, () => lock.use((session) => session.query(sql, values)));
     return {
       records,
       append: (added) =>
         explained(`add to the run ${key}`, async () => {
           const texts = added.map((record) => JSON.stringify(record));
-          const rows = isReleased ? [] : await session.query(SQL.APPEND, [key, holder, texts]);
-          if (rows.length === 0) throw new Error(CLAIM_LOST);
+          // An earlier try may have been stored although its reply was lost.
+          const [row] = await lock.use(async (session) => {
+            const rows = await session.query(SQL.APPEND, [key, holder, texts, stored]);
+            return rows[0] ? rows : session.query(SQL.HAS_LENGTH, [key, holder, stored + texts.length]);
+          });
+          if (!row) throw new Error(CLAIM_LOST);
+          stored += texts.length;
         }),
       async release(waiting, discard) {
         if (isReleased) return;
@@ -97,15 +104,11 @@ export function postgresStore(pool: PostgresPool): Store {
         const values = [key, holder, waiting ? JSON.stringify(waiting) : null];
         try {
           if (discard && !waiting)
-            await explained(`delete the run ${key}`, () =>
-              session.query('DELETE FROM toolwright_runs WHERE id = $1 AND holder = $2', [key, holder]),
-            );
+            await send('delete', 'DELETE FROM toolwright_runs WHERE id = $1 AND holder = $2', [key, holder]);
           // A row may go on naming a holder whose lock is gone, just as after a crash.
-          else if (waiting !== 'unchanged')
-            await explained(`release the run ${key}`, () => session.query(sql, values));
+          else if (waiting !== 'unchanged') await send('release', sql, values);
         } finally {
-          await session.unlock(key);
-          leave(session);
+          await lock.release();
         }
       },
     };
@@ -114,10 +117,11 @@ export function postgresStore(pool: PostgresPool): Store {
   function tryClaim(key: string, from: number): Promise<Claim | 'held' | undefined> {
     return operate(`claim the run ${key}`, (session) =>
       hold(session, key, async (holder) => {
-        const take = 'UPDATE toolwright_runs SET holder = $2 WHERE id = $1 RETURNING 1';
-        if ((await session.query(take, [key, holder])).length === 0) return undefined;
+        const take = 'UPDATE toolwright_runs SET holder = $2 WHERE id = $1 RETURNING length';
+        const [run] = await session.query<{ length: number }>(take, [key, holder]);
+        if (!run) return undefined;
         // The records are read in a separate statement, whose snapshot includes the previous holder's last write.
-        return recordsOf(session, key, from);
+        return [await recordsOf(session, key, from), run.length];
       }),
     );
   }
@@ -138,7 +142,23 @@ export function postgresStore(pool: PostgresPool): Store {
 
   async function put(key: string, value: Json, until: Date, threadId?: string): Promise<void> {
     const thread = threadId === undefined ? null : toKey(threadId);
-    await query('keep a value', SQL.PUT, toValueKey(key), thread, +until, JSON.stringify(value), Date.now());
+    await query('keep a value', SQL.PUT, toValueKey(key), thread, +until, JSON.stringify(value));
+    sweep();
+  }
+
+  function prune(before: Date): Promise<void> {
+    return operate('prune', async (session) => {
+      const rows = await session.query<DescribedRow>(SQL.MAY_HAVE_LAPSED, [before]);
+      const lapsed = rows.filter((row) => isLapsed(row, row.records)).map(({ id }) => id);
+      if (lapsed[0] !== undefined) await session.query(SQL.DELETE_LAPSED, [lapsed, before]);
+      await session.query(SQL.PRUNE, [before, Date.now()]);
+    });
+  }
+
+  /** No request waits for it. One that fails is made up for by the next. */
+  function sweep(): void {
+    const before = link.sweeper.due(options);
+    if (before) prune(before).catch(() => {});
   }
 
   return {
@@ -148,13 +168,25 @@ export function postgresStore(pool: PostgresPool): Store {
         const claim = await hold(session, toKey(id), async (holder) => {
           const row = [toKey(id), threadId === undefined ? null : toKey(threadId), holder];
           await session.query('INSERT INTO toolwright_runs VALUES ($1, $2, $3)', row);
-          return [];
+          return [[], 0];
         });
         if (typeof claim !== 'object') throw new Error(`the run ${id} exists already`);
+        sweep();
         return claim;
       }),
     claim: (id, from) => whileHeld(() => tryClaim(toKey(id), from)),
-    waiting: async () => (await query<WaitingRow>('list the waiting runs', SQL.WAITING)).map(toWaitingRun),
+    async waiting(filter = {}) {
+      const { threadId, agent, tool, limit } = filter;
+      const values = [
+        threadId === undefined ? null : toKey(threadId),
+        toCount((agent ?? tool) === undefined ? limit : undefined),
+      ];
+      const rows = await query<DescribedRow>('list the waiting runs', SQL.WAITING, ...values);
+      return rows
+        .map((row) => toWaitingRun(row, row.records))
+        .filter((run) => matches(run, filter))
+        .slice(0, limit);
+    },
     async runs(filter = {}) {
       const [clauses, ...values] = pageOfRuns(filter, (nth) => `$${nth}`, 'id');
       const rows = await query<RunRow & { is_held: boolean }>(
@@ -185,13 +217,11 @@ export function postgresStore(pool: PostgresPool): Store {
       whileHeld(() => (signal?.aborted ? [] : tryLock(toKey(threadId), toKey(list), toKey(runId)))),
     async deleteThread(threadId) {
       // What could write to the thread is stopped first, so that the last statement sees all that was written.
-      await put(deletionKey(threadId), randomUUID(), inAYear());
+      await put(deletionKey(threadId), randomUUID(), after(DELETION_MS));
       await query('delete a thread', SQL.DELETE_RUNS, toKey(threadId));
       await query('delete a thread', SQL.DELETE_THREAD, toKey(threadId));
     },
-    async prune(before) {
-      await query('prune', SQL.PRUNE, before, Date.now());
-    },
+    prune,
     put,
     async get(keys) {
       const wanted = keys.map(toValueKey);

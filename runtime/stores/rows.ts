@@ -4,12 +4,10 @@ import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JournalRecord } from '../run/records.js';
 import type { RunFilter, StoredRun, UnsettledRun, WaitingRun } from './store.js';
+import { hasLapsed, waitingRun } from './waiting.js';
 
 /** Of the tables. The records in them carry a version of their own. */
 export const SCHEMA_VERSION = 2;
-
-/** How many expired values a `put` deletes at most, so that no single one pays for a long silence. */
-export const SWEPT_PER_PUT = 100;
 
 const LONGEST_PAUSE_MS = 200;
 
@@ -53,13 +51,31 @@ export interface WaitingRow {
   readonly written_at: number | string;
 }
 
-export function toWaitingRun(row: WaitingRow): WaitingRun {
-  return {
+/** Picks the rows of `toolwright_records` that `waitingRun` and `isLapsed` read, and may let others through. */
+export const DESCRIBES_RUN = `(position = 0 OR record LIKE '%"key":"request"%' OR record NOT LIKE '{"type":"noted"%')`;
+
+export function toWaitingRun(row: WaitingRow, records: readonly string[]): WaitingRun {
+  const run = {
     id: fromKey(row.id),
     threadId: row.thread_id === null ? undefined : fromKey(row.thread_id),
     interrupts: JSON.parse(row.interrupts) as WaitingRun['interrupts'],
     updatedAt: new Date(Number(row.written_at)),
   };
+  return waitingRun(run, records.map(toRecord));
+}
+
+/** Whether a waiting run may be pruned: its approvals have all expired, and it has no write in doubt. */
+export function isLapsed(row: WaitingRow, records: readonly string[]): boolean {
+  const inDoubt = new Set<number>();
+  for (const record of records.map(toRecord)) {
+    if (record.type === 'started') inDoubt.add(record.call);
+    if (record.type === 'ended' || record.type === 'relayed') inDoubt.delete(record.call);
+  }
+  return inDoubt.size === 0 && hasLapsed(JSON.parse(row.interrupts) as WaitingRun['interrupts']);
+}
+
+function toRecord(text: string): JournalRecord {
+  return JSON.parse(text) as JournalRecord;
 }
 
 export interface RunRow extends Omit<WaitingRow, 'interrupts'> {

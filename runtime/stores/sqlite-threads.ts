@@ -1,7 +1,7 @@
 // The threads, locks and values of the SQLite store. Each function must be called inside a transaction.
 
 import type { Json } from '../schema/schema.js';
-import { selectUnsettled, SWEPT_PER_PUT, toCount, toKey, toUnsettledRuns, toValueKey } from './rows.js';
+import { selectUnsettled, toCount, toKey, toUnsettledRuns, toValueKey } from './rows.js';
 import type { Database } from './sqlite-database.js';
 import type { Holders } from './sqlite-holders.js';
 import type { UnsettledRun } from './store.js';
@@ -68,8 +68,6 @@ export function tryLock(
 }
 
 export function putValue(database: Database, key: string, value: Json, until: Date, threadId?: string): void {
-  const expired = `SELECT key FROM toolwright_values WHERE expires_at <= ? LIMIT ${SWEPT_PER_PUT}`;
-  database.query(`DELETE FROM toolwright_values WHERE key IN (${expired})`, Date.now());
   const row = [
     toValueKey(key),
     threadId === undefined ? null : toKey(threadId),

@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import type { JournalRecord } from '../run/records.js';
+import { after, DELETION_MS } from './lifetimes.js';
 import {
   CLAIM_LOST,
+  DESCRIBES_RUN,
+  isLapsed,
   pageOfRuns,
   type RunRow,
   storeFailure,
@@ -15,7 +18,9 @@ import {
 import { Database, loadDriver } from './sqlite-database.js';
 import { Holders } from './sqlite-holders.js';
 import { appendItems, getValue, putValue, readItems, tryLock } from './sqlite-threads.js';
-import { type Claim, deletionKey, inAYear, NO_THREAD, UNTRUSTED_LIST, type Store } from './store.js';
+import { type Claim, deletionKey, NO_THREAD, UNTRUSTED_LIST, type Store } from './store.js';
+import { checkRetention, type RetentionOptions, Sweeper } from './sweeper.js';
+import { matches } from './waiting.js';
 
 /** A store in one SQLite file. */
 export interface SqliteStore extends Store {
@@ -31,13 +36,15 @@ interface Held {
  * Keeps runs and threads in the SQLite file at `path`, which is created if need be. Processes on one
  * machine may share it. Needs Node 22.13 or later.
  */
-export function sqliteStore(path: string | URL): SqliteStore {
+export function sqliteStore(path: string | URL, options: RetentionOptions = {}): SqliteStore {
+  checkRetention(options);
   const driver = loadDriver();
   const file = path instanceof URL ? fileURLToPath(path) : path;
   // SQLite would take an empty path for a temporary database, and lose every run.
   if (!file || typeof file !== 'string') throw new TypeError('sqliteStore needs the path of a file.');
   const database = explained('open its file', () => new Database(driver, file));
   const holders = new Holders(driver, file);
+  const sweeper = new Sweeper();
   let isOpen = true;
 
   function explained<Result>(action: string, work: () => Result): Result {
@@ -123,9 +130,41 @@ export function sqliteStore(path: string | URL): SqliteStore {
     });
   }
 
+  function describing({ id }: WaitingRow): string[] {
+    const sql = `SELECT record FROM toolwright_records WHERE run_id = ? AND ${DESCRIBES_RUN} ORDER BY position`;
+    return database.query<{ record: string }>(sql, id).map(({ record }) => record);
+  }
+
+  function prune(before: Date): void {
+    write('prune', () => {
+      const old = `SELECT * FROM toolwright_runs
+        WHERE written_at < ? AND (interrupts IS NULL OR interrupts LIKE '%"expiresAt"%')`;
+      for (const run of database.query<Held & WaitingRow>(old, +before)) {
+        const isOver = !run.interrupts || isLapsed(run, describing(run));
+        if (isOver && !holders.isAlive(run.holder))
+          database.query('DELETE FROM toolwright_runs WHERE id = ?', run.id);
+      }
+      database.query(
+        `DELETE FROM toolwright_threads WHERE list NOT LIKE '${UNTRUSTED_LIST}%' AND thread_id IN (
+           SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < ?
+           EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs
+             WHERE interrupts IS NOT NULL OR holder IS NOT NULL)`,
+        +before,
+      );
+      database.query('DELETE FROM toolwright_values WHERE expires_at <= ?', Date.now());
+      holders.sweep();
+    });
+  }
+
+  function sweep(): void {
+    const before = sweeper.due(options);
+    if (before) prune(before);
+  }
+
   return {
     durable: true,
     async create(id, threadId) {
+      sweep();
       return writeHolding('start a run', (hold) => {
         const holder = hold();
         const row = [toKey(id), threadId === undefined ? null : toKey(threadId), holder, Date.now()];
@@ -134,15 +173,20 @@ export function sqliteStore(path: string | URL): SqliteStore {
       });
     },
     claim: (id, from) => whileHeld(() => tryClaim(toKey(id), from)),
-    async waiting() {
-      const sql = 'SELECT * FROM toolwright_runs WHERE interrupts IS NOT NULL ORDER BY written_at, rowid';
+    async waiting(filter = {}) {
+      const sql = `SELECT * FROM toolwright_runs WHERE interrupts IS NOT NULL AND (? IS NULL OR thread_id = ?)
+        ORDER BY written_at, rowid`;
+      const thread = filter.threadId === undefined ? null : toKey(filter.threadId);
       // This takes the write lock, or a holder could finish between the reading of its row and the test of its lock.
-      return write('list the waiting runs', () =>
-        database
-          .query<WaitingRow & Held>(sql)
-          .filter(({ holder }) => !holders.isAlive(holder))
-          .map(toWaitingRun),
-      );
+      return write('list the waiting runs', () => {
+        const runs = [];
+        for (const row of database.query<WaitingRow & Held>(sql, thread, thread)) {
+          if (runs.length >= (filter.limit ?? Infinity)) break;
+          const run = !holders.isAlive(row.holder) && toWaitingRun(row, describing(row));
+          if (run && matches(run, filter)) runs.push(run);
+        }
+        return runs;
+      });
     },
     async runs(filter = {}) {
       const select = (clauses: string, ...values: (string | number)[]): (RunRow & Held)[] =>
@@ -168,26 +212,14 @@ export function sqliteStore(path: string | URL): SqliteStore {
       write('delete a thread', () => {
         for (const table of ['runs', 'threads', 'values'])
           database.query(`DELETE FROM toolwright_${table} WHERE thread_id = ?`, toKey(threadId));
-        putValue(database, deletionKey(threadId), randomUUID(), inAYear());
+        putValue(database, deletionKey(threadId), randomUUID(), after(DELETION_MS));
       });
     },
-    async prune(before) {
-      write('prune', () => {
-        const old = 'SELECT id, holder FROM toolwright_runs WHERE interrupts IS NULL AND written_at < ?';
-        for (const { id, holder } of database.query<Held & { id: string }>(old, before.getTime())) {
-          if (!holders.isAlive(holder)) database.query('DELETE FROM toolwright_runs WHERE id = ?', id);
-        }
-        database.query(
-          `DELETE FROM toolwright_threads WHERE list NOT LIKE '${UNTRUSTED_LIST}%' AND thread_id IN (
-             SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < ?
-             EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs WHERE interrupts IS NOT NULL)`,
-          before.getTime(),
-        );
-        database.query('DELETE FROM toolwright_values WHERE expires_at <= ?', Date.now());
-        holders.sweep();
-      });
+    prune: async (before) => prune(before),
+    async put(...args) {
+      sweep();
+      write('keep a value', () => putValue(database, ...args));
     },
-    put: async (...args) => write('keep a value', () => putValue(database, ...args)),
     get: async (keys) => read('read values', () => keys.map((key) => getValue(database, key))),
     close() {
       if (!isOpen) return;

@@ -13,21 +13,36 @@ export function deletionKey(threadId: string): string {
   return `deleted:${threadId}`;
 }
 
-/** Until when that value is kept. */
-export function inAYear(): Date {
-  return new Date(Date.now() + 365 * 24 * 60 * 60 * 1000);
-}
-
 /** A run that was last written in the middle of its work, or with a call in doubt. */
 export interface UnsettledRun {
   readonly id: string;
   readonly records: readonly JournalRecord[];
 }
 
+/** A call that has not ended, with its redacted arguments. */
+export interface WaitingCall {
+  readonly tool: string;
+  readonly args: Readonly<Record<string, unknown>>;
+}
+
+/** Which waiting runs to list. A run must pass every filter that is given. */
+export interface WaitingFilter {
+  readonly threadId?: string;
+  readonly agent?: string;
+  /** One of its calls or questions is of this tool. */
+  readonly tool?: string;
+  /** Defaults to no limit. */
+  readonly limit?: number;
+}
+
 /** A run that has calls left. */
 export interface WaitingRun {
   readonly id: string;
   readonly threadId: string | undefined;
+  /** The agent whose invocation it is. */
+  readonly agent: string | undefined;
+  /** Those that have not ended. */
+  readonly calls: readonly WaitingCall[];
   /** Empty when it waits for no answer, as after a crash. */
   readonly interrupts: readonly Interrupt[];
   readonly updatedAt: Date;
@@ -87,7 +102,7 @@ export interface Store {
    */
   claim(id: string, from: number): Promise<Claim | undefined>;
   /** The runs that have calls left and no live holder, oldest first. */
-  waiting(): Promise<WaitingRun[]>;
+  waiting(filter?: WaitingFilter): Promise<WaitingRun[]>;
   /** Lists runs, beginning with the one that was written last. */
   runs(filter?: RunFilter): Promise<StoredRun[]>;
   /** A run's records, without a claim. There are none if there is no such run. */
@@ -118,7 +133,7 @@ export interface Store {
   deleteThread(threadId: string): Promise<void>;
   /**
    * Deletes the runs and threads last written before `before`, except waiting runs, their threads and untrusted
-   * marks. It also deletes the values that have expired.
+   * marks. A run whose approvals have all expired no longer waits. It also deletes the values that have expired.
    */
   prune(before: Date): Promise<void>;
 

@@ -187,7 +187,7 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     const [first, second, ...rest] = await open().waiting();
     assert.deepEqual(
       { ...first, updatedAt: first.updatedAt < between },
-      { id: 'b', threadId: 'thread', interrupts: [question], updatedAt: true },
+      { id: 'b', threadId: 'thread', agent: undefined, calls: [], interrupts: [question], updatedAt: true },
     );
     assert.deepEqual(
       [second.id, second.threadId, second.updatedAt > between, rest],
@@ -200,6 +200,59 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     await claim.append([note('more')]);
     await claim.release([question]);
     assert.deepEqual(await waitingIds(open()), ['a', 'b']);
+  },
+
+  async 'tells the agent and the open calls of what waits, and takes a filter and a limit'(open) {
+    const store = open();
+    const planned = (tool: string) =>
+      ({ type: 'planned', turn: 0, tool, args: { json: { id: 7 } } }) as const;
+    for (const [id, agent, tool] of [
+      ['a', 'desk', 'close'],
+      ['b', 'shop', 'pay'],
+      ['c', 'desk', 'pay'],
+    ]) {
+      const claim = await store.create(id, `thread ${id}`);
+      await claim.append([
+        note(0),
+        { type: 'noted', key: 'request', value: { agent } },
+        planned('look'),
+        planned(tool),
+      ]);
+      await claim.append([{ type: 'ended', call: 0, ending: { status: 'ok' } }]);
+      await claim.release(id === 'a' ? [question] : []);
+    }
+    const [{ agent, calls }] = await open().waiting();
+    assert.deepEqual([agent, calls], ['desk', [{ tool: 'close', args: { id: 7 } }]]);
+    for (const [filter, ids] of [
+      [{ agent: 'desk' }, 'ac'],
+      [{ tool: 'pay', limit: 1 }, 'b'],
+      [{ tool: 'refund' }, 'a'],
+      [{ tool: 'look' }, ''],
+      [{ threadId: 'thread c' }, 'c'],
+      [{ limit: 2 }, 'ab'],
+    ] as const)
+      assert.equal((await store.waiting(filter)).map(({ id }) => id).join(''), ids);
+  },
+
+  async 'prunes a run whose approvals have expired, and keeps untrusted marks'(open) {
+    const store = open();
+    for (const [id, until] of [
+      ['expired', new Date(0)],
+      ['open', inAnHour()],
+    ] as const) {
+      const claim = await store.create(id, id);
+      await claim.append([note(id)]);
+      await claim.release([{ ...question, kind: 'approval', expiresAt: until.toISOString() }]);
+    }
+    const lists = ['messages:agent', 'untrusted', 'untrusted:member'];
+    for (const list of lists) await store.appendToThread('expired', list, [1], 10);
+    await open().prune(await instant());
+    assert.deepEqual([await waitingIds(store), await recordsOf(store, 'expired')], [['open'], undefined]);
+    assert.deepEqual(await Promise.all(lists.map((list) => store.readThread('expired', list))), [
+      [],
+      [1],
+      [1],
+    ]);
   },
 
   async 'leaves a run as it was when its holder gives up'(open) {

@@ -1,5 +1,7 @@
-import { memoryStore } from 'toolwright';
+import { Agent, memoryStore, Toolbox } from 'toolwright';
+import { scriptedModel } from 'toolwright/testing';
 import { expect, test } from 'vitest';
+import { compile } from '../../support/compile.js';
 import { contract } from './contract.js';
 
 test.each(Object.keys(contract))('the memory store %s', (name) => {
@@ -23,14 +25,61 @@ test.each(['finishes', 'is deleted'])('a thread is spared eviction until its wai
   expect(await store.readThread('needed', 'list')).toEqual([]);
 });
 
-test('values are bounded by their size, oldest first, and push no thread out', async () => {
-  const store = memoryStore({ maxThreads: 1, maxValueChars: 30 });
+test("values are bounded by their size, and one thread pushes out neither another's nor a thread", async () => {
+  const store = memoryStore({ maxThreads: 1, maxValueChars: 100 });
   const until = new Date(Date.now() + 60_000);
   await store.appendToThread('thread', 'list', [1], 10);
-  for (const key of ['a', 'b', 'c', 'a', 'd']) await store.put(key, '1234567', until, key);
-  await expect(store.put('e', 'x'.repeat(30), until)).rejects.toThrow('larger than maxValueChars');
-  expect((await store.get(['a', 'b', 'c', 'd', 'e'])).map(Boolean)).toEqual([true, false, true, true, false]);
+  await store.put('quiet', '1234567', until, 'ada');
+  for (let n = 10; n < 100; n++) await store.put(`${n}`, '1234567', until, 'ben');
+  await expect(store.put('e', 'x'.repeat(100), until)).rejects.toThrow('too large for maxValueChars');
+  expect((await store.get(['quiet', '10', '90', '99', 'e'])).map(Boolean)).toEqual([
+    true,
+    false,
+    false,
+    true,
+    false,
+  ]);
   expect(await store.readThread('thread', 'list')).toEqual([1]);
+});
+
+test('threads are bounded by size, and the model of an evicted one is told', async () => {
+  const model = scriptedModel(Array.from({ length: 13 }, () => ({ text: 'Fine.' })));
+  const agent = new Agent({ model, store: memoryStore({ maxChars: 100_000 }) });
+  const sent = async (threadId: string, prompt = 'And?') => (
+    await agent.invoke(prompt, { threadId }),
+    JSON.stringify(model.requests.at(-1)!.prompt)
+  );
+  await sent('small', 'My order is 7.');
+  for (let n = 0; n < 10; n++) await sent(`large ${n}`, 'x'.repeat(30_000));
+  expect(await sent('small')).toContain('My order is 7.');
+  expect(await sent('large 0')).toContain('earlier messages were lost');
+});
+
+test('waiting runs are bounded by size, and expired approvals take no room', async () => {
+  const store = memoryStore({ maxChars: 1000 });
+  async function pause(id: string, expiresAt: Date) {
+    const claim = await store.create(id, undefined);
+    await claim.append([{ type: 'noted', key: 'photo', value: 'x'.repeat(600) }]);
+    await claim.release([{ id, expiresAt: expiresAt.toISOString() } as never]);
+  }
+  await pause('expired', new Date(0));
+  await pause('open', new Date(Date.now() + 60_000));
+  await expect(pause('third', new Date())).rejects.toThrow('1 runs are already waiting');
+});
+
+test('an agent lists its own waiting runs, and a toolbox all', async () => {
+  const { module } = await compile(`import { toolify } from 'toolwright';
+    export const tools = [toolify(function drop(table: string) {}, { name: 'drop', destructive: true })];`);
+  const store = memoryStore();
+  const [ada, ben] = ['ada', 'ben'].map((name) => {
+    const model = scriptedModel([{ calls: [{ tool: 'drop', args: { table: name } }] }]);
+    return new Agent({ name, model, store, tools: module.tools });
+  });
+  for (const agent of [ada, ben]) await agent.invoke('Drop it.');
+  expect(await ben.waiting()).toMatchObject([
+    { agent: 'ben', calls: [{ tool: 'drop', args: { table: 'ben' } }] },
+  ]);
+  expect(await new Toolbox({ store }).waiting({ tool: 'drop' })).toHaveLength(2);
 });
 
 test('expired values are swept before they push a live one out', async () => {

@@ -1,16 +1,14 @@
 // The workers' side of values that are too large for one payload.
 
 import type { Core } from '../../../run/index.js';
+import { after, PIECE_MS } from '../../../stores/lifetimes.js';
 import { bytesOf, isPieces, LARGEST_PIECE, MAX_PAYLOAD_BYTES, type Pieces, split } from '../pieces.js';
 import { PIECES_MISSING, type RunIdentity } from '../protocol.js';
 import { Refusal } from './refusal.js';
 
-/** A workflow sends the pieces of an argument again if they are gone, and fetches those of a result at once. */
-const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
-
 export async function keepPiece({ store }: Core, { threadId }: RunIdentity, text: string): Promise<string> {
   const key = `temporal:${crypto.randomUUID()}`;
-  await store.put(key, text, new Date(Date.now() + KEPT_MS), threadId);
+  await store.put(key, text, after(PIECE_MS), threadId);
   return key;
 }
 

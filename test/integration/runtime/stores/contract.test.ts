@@ -19,11 +19,21 @@ describe.each(Object.keys(contract))('a store %s', (name) => {
     expect((await promisify(execFile)(program('node'), [script, name, path])).stdout).toBe('passed\n');
   });
 
-  test.each([1, 10])('Postgres with pools of %i', async (max) => {
+  test.each([
+    ['pools of 1', 1],
+    ['pools of 10', 10],
+    ['serializable as the default', 10],
+    ['what looks like a pooler', 1],
+  ])('Postgres with %s', async (setting, max) => {
+    const options = setting.includes('serializable')
+      ? '-c default_transaction_isolation=serializable'
+      : undefined;
     const connectionString = await postgres.createDatabase();
     const pools: pg.Pool[] = [];
     await contract[name](() => {
-      pools.push(new pg.Pool({ connectionString, max }));
+      pools.push(new pg.Pool({ connectionString, max, options }));
+      if (setting.includes('pooler'))
+        pools.at(-1)!.on('connect', (client) => Object.assign(client, { processID: 0 }));
       return postgresStore(pools.at(-1)!);
     });
     // A connection that was never given back would hang this.

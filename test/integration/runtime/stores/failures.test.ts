@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -183,7 +183,7 @@ describe('a lost connection', () => {
     expect(refunds(entries('effect'))).toBe(1);
   });
 
-  test('in the middle of a refund leaves it in doubt, and never pays it again', async () => {
+  test('in the middle of a refund is made again, and the refund is recorded', async () => {
     const url = await postgres.createDatabase();
     const { createTools, privateData } = await import(pathToFileURL(desk).href);
     const effects: { tool: string }[] = [];
@@ -194,11 +194,8 @@ describe('a lost connection', () => {
     const box = new Toolbox({ tools, privateData, store: connect(url), destructive: 'allow' });
     const { id, interrupts } = await box.run(deskJob('7'));
     const answers = { [interrupts[0].id]: 'card' };
-    await expect(box.resume(id, answers)).rejects.toThrow(
-      /^The Postgres store could not add to the run .*connection/,
-    );
-    expect(await box.store.waiting()).toMatchObject([{ id, interrupts: [] }]);
-    expect((await box.resume(id, answers)).calls[0].error?.code).toBe('outcome_unknown');
+    expect((await box.resume(id, answers)).status).toBe('completed');
+    expect(await box.store.waiting()).toEqual([]);
     expect(refunds(effects)).toBe(1);
   });
 
@@ -217,19 +214,58 @@ describe('a lost connection', () => {
     expect(await store.waiting()).toMatchObject([{ id: 'run' }]);
   });
 
-  test('passes the run to the next holder, and shuts the last one out', async () => {
+  test('to a server that restarts is waited for, and the run stays locked afterwards', async () => {
     const url = await postgres.createDatabase();
     const record = (value: string) => ({ type: 'noted', key: 'note', value }) as const;
     const first = await connect(url).create('run', undefined);
     await first.append([record('first')]);
-    await sql(url, terminate);
+    await postgres.crash();
+    await Promise.all([first.append([record('second')]), postgres.restart()]);
     const store = connect(url);
-    const second = (await store.claim('run', 0))!;
-    await expect(first.append([record('late')])).rejects.toThrow('connection was lost');
-    await expect(first.release()).rejects.toThrow('connection was lost');
-    await second.release([]);
+    expect(await store.waiting()).toEqual([]);
+    await first.release([]);
     const last = (await store.claim('run', 0))!;
     await last.release();
-    expect(last.records).toEqual([record('first')]);
+    expect(last.records).toEqual([record('first'), record('second')]);
+  });
+});
+
+test('the stores of one pool share a connection, which leaves the others to the tools', async () => {
+  const pool = new pg.Pool({ connectionString: await postgres.createDatabase(), max: 2 });
+  onTestFinished(() => pool.end());
+  const claims = await Promise.all(['a', 'b', 'c'].map((id) => postgresStore(pool).create(id, undefined)));
+  expect((await pool.query('SELECT 1 AS one')).rows).toEqual([{ one: 1 }]);
+  for (const claim of claims) await claim.release();
+});
+
+describe('a retention prunes by itself, and spares untrusted marks', () => {
+  const use = `async (store) => {
+    const { setTimeout: sleep } = await import('node:timers/promises');
+    for (const list of ['messages', 'untrusted']) await store.appendToThread('old', list, [1], 10);
+    for (let n = 0; n < 500 && (await store.readThread('old', 'messages'))[0]; n++, await sleep(20))
+      await (await store.create('run ' + n, undefined)).release();
+    console.log(JSON.stringify([await store.readThread('old', 'messages'), await store.readThread('old', 'untrusted')]));
+    process.exit();
+  }`;
+  const run = (script: string, location: string) =>
+    execFileSync(program('node'), ['--input-type=module', '-e', script, location], {
+      cwd: repository,
+      encoding: 'utf8',
+    });
+
+  test('on SQLite, where stale lock files go too', () => {
+    const path = join(scratchFolder(), 'runs.db');
+    const stale = join(`${path}-locks`, crypto.randomUUID());
+    mkdirSync(dirname(stale));
+    writeFileSync(stale, '');
+    const script = `import { sqliteStore } from 'toolwright/sqlite';
+      await (${use})(sqliteStore(process.argv[1], { retention: 100 }));`;
+    expect([run(script, path), existsSync(stale)]).toEqual(['[[],[1]]\n', false]);
+  });
+
+  test('on Postgres', async () => {
+    const script = `import pg from 'pg'; import { postgresStore } from 'toolwright/postgres';
+      await (${use})(postgresStore(new pg.Pool({ connectionString: process.argv[1] }), { retention: 100 }));`;
+    expect(run(script, await postgres.createDatabase())).toBe('[[],[1]]\n');
   });
 });

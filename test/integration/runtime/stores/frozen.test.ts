@@ -28,7 +28,7 @@ describe.each(kinds)('a version 1 database of $name', ({ name, create, execute }
     expect(await hosts[0].ask('readThread', 'long', 'list')).toEqual([1, 'two', { n: null }, 4, 4, 4]);
   });
 
-  test('has runs that resume, repeat and retry, and a thread whose result is reused', async () => {
+  test('has runs that resume, repeat and retry, and a thread whose result is found', async () => {
     const { start, entries, location } = deployment(app, await create());
     await execute(location, sample(`${name.toLowerCase()}-v1.sql`));
     const host = start();
@@ -55,12 +55,12 @@ describe.each(kinds)('a version 1 database of $name', ({ name, create, execute }
       { ...refund, key: 'in-doubt.1' },
     ]);
 
-    const { id, interrupts } = await host.ask('run', [{ tool: 'refund' }], { threadId: 'thread' });
-    const [approval] = (await host.ask('resume', id, { [interrupts[0].id]: 'credit' })).interrupts;
-    expect((await host.ask('resume', id, { [approval.id]: true })).calls).toMatchObject([
-      { output: 'Refunded 2' },
-    ]);
-    expect(entries('effect')[2]).toMatchObject(refund);
+    // Version 1 kept no arguments with a result, so it cannot be read again after those writes.
+    const { calls } = await host.ask('run', [{ tool: 'refund' }], { threadId: 'thread' });
+    expect(calls[0].error).toMatchObject({
+      code: 'dependency_stale',
+      message: expect.stringContaining('Call lookup again'),
+    });
   });
 });
 

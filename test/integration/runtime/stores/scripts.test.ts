@@ -52,6 +52,21 @@ async function runKilledAt(killAt?: number) {
   return { reply, effects: entries('effect'), boundaries: entries() };
 }
 
+test('after a kill, the thread shows the write that a script had finished and the one in doubt', async () => {
+  const { start } = deployment(app, join(scratchFolder(), 'runs.db'));
+  const steps = `await tools.pay({ id: 1, ref: 'a' }); await tools.pay({ id: 2, ref: 'b' })`;
+  const turns = [{ calls: [{ tool: 'run_code', args: { code: steps } }] }, DONE];
+  const rehearsal = deployment(app, join(scratchFolder(), 'runs.db'));
+  await rehearsal.start({ turns }).ask('invoke', 'Pay.', { threadId: 'desk' });
+  const killAt = rehearsal.entries().findLastIndex(({ type }) => type === 'effect') + 1;
+  await expect(start({ killAt, turns }).ask('invoke', 'Pay.', { threadId: 'desk' })).rejects.toThrow(KILLED);
+  const host = start({ turns: [DONE] });
+  await host.ask('invoke', 'What happened?', { threadId: 'desk' });
+  const told = JSON.stringify(await host.ask('requests')).replaceAll('\\', '');
+  expect(told).toContain('- pay({"id":1,"ref":"a"}): ok');
+  expect(told).toContain('- pay({"id":2,"ref":"b"}): not finished');
+});
+
 test(
   'a script that is killed before, in and after each of its calls repeats no effect',
   { timeout: 600_000 },

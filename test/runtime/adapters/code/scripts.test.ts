@@ -60,11 +60,11 @@ describe('a script', () => {
     let other;
     // The poll lasts until the other script has ended.
     const middleware = [
-      async ({ tool }, next) => (tool === 'nap' && (await (other ??= outcomeOf('return 2'))), next()),
+      async ({ tool }, next) => (tool === 'nap' && (other = await outcomeOf('return 2')), next()),
     ];
     const code = `await tools.mark({ text: 'a' }); return tools.nap({ ms: 1 })`;
     expect((await outcomeOf(code, { middleware })).output).toBe(1);
-    expect([(await other).output, effects]).toEqual([2, ['mark a']]);
+    expect([other.output, effects]).toEqual([2, ['mark a']]);
   });
 
   test('runs calls in parallel, within maxConcurrency', async () => {

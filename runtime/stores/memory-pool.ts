@@ -1,0 +1,66 @@
+/** `size` is in characters of JSON. */
+export interface Pooled {
+  size: number;
+  readonly threadId: string | undefined;
+  /** When it expires, if it does. */
+  readonly until?: number;
+}
+
+export function sizeOf(value: unknown): number {
+  return JSON.stringify(value).length;
+}
+
+/** The runs, threads or values of a memory store, oldest first and bounded. Change it only through `add` and `take`. */
+export class Pool<Entry extends Pooled> extends Map<string, Entry> {
+  chars = 0;
+  readonly #maxChars: number;
+  readonly #maxCount: number;
+  readonly #onEvict: ((entry: Entry) => void) | undefined;
+
+  constructor(maxChars = Infinity, maxCount = Infinity, onEvict?: (entry: Entry) => void) {
+    super();
+    this.#maxChars = maxChars;
+    this.#maxCount = maxCount;
+    this.#onEvict = onEvict;
+  }
+
+  take(key: string): Entry | undefined {
+    const entry = this.get(key);
+    this.delete(key);
+    this.chars -= entry?.size ?? 0;
+    return entry;
+  }
+
+  add(key: string, entry: Entry): void {
+    this.take(key);
+    this.set(key, entry);
+    this.chars += entry.size;
+    if (this.size > this.#maxCount) this.#evict(this.keys().next().value!);
+    if (this.chars > this.#maxChars) this.sweep();
+  }
+
+  /**
+   * Drops what has expired or `isDue`. A pool that is nearly full then frees a tenth of its room, so that sweeps are
+   * rare. Only a thread that has more than an equal share loses anything, so one caller cannot push out another.
+   */
+  sweep(isDue?: (entry: Entry) => unknown): void {
+    const goal = 0.9 * this.#maxChars;
+    const shares = new Map<string | undefined, number>();
+    const count = ({ threadId }: Entry, size: number): unknown =>
+      shares.set(threadId, (shares.get(threadId) ?? 0) + size);
+    for (const [key, entry] of this) {
+      if (entry.until! <= Date.now() || isDue?.(entry)) this.take(key);
+      else count(entry, entry.size);
+    }
+    for (const [key, entry] of this) {
+      if (this.chars <= goal || shares.get(entry.threadId)! <= goal / shares.size) continue;
+      count(entry, -entry.size);
+      this.#evict(key);
+    }
+  }
+
+  #evict(key: string): void {
+    const entry = this.take(key)!;
+    this.#onEvict?.(entry);
+  }
+}

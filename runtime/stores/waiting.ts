@@ -1,0 +1,39 @@
+// What `waiting()` tells of a run, for every store.
+
+import type { Interrupt } from '../host.js';
+import type { JournalRecord } from '../run/records.js';
+import type { Fields } from '../schema/kinds.js';
+import type { WaitingCall, WaitingFilter, WaitingRun } from './store.js';
+
+/** The run that `records` describe. They need be only its first, and those of the types that are read here. */
+export function waitingRun(
+  run: Omit<WaitingRun, 'agent' | 'calls'>,
+  records: readonly JournalRecord[],
+): WaitingRun {
+  const calls: (WaitingCall | [])[] = [];
+  let agent = (records[0] as Pick<WaitingRun, 'agent'> | undefined)?.agent;
+  for (const record of records) {
+    if (record.type === 'planned') calls.push({ tool: record.tool, args: record.args?.json as Fields });
+    if (record.type === 'ended') calls[record.call] = [];
+    if (record.type === 'noted' && record.key === 'request')
+      agent ??= (record.value as Pick<WaitingRun, 'agent'>).agent;
+  }
+  return structuredClone({ ...run, agent, calls: calls.flat() });
+}
+
+/** Whether a run passes all of a filter but its `limit`. The questions of a script count as calls of their tools. */
+export function matches(
+  run: Partial<Pick<WaitingRun, 'agent'>> &
+    Pick<WaitingRun, 'threadId' | 'interrupts'> & {
+      readonly calls: readonly { readonly tool: string }[];
+    },
+  { threadId = run.threadId, agent = run.agent, tool }: WaitingFilter,
+): boolean {
+  const hasTool = !tool || [...run.calls, ...run.interrupts].some((one) => one.tool === tool);
+  return hasTool && threadId === run.threadId && agent === run.agent;
+}
+
+/** Whether a run waits only for approvals that have expired. Nothing of it can run any more. */
+export function hasLapsed(interrupts: readonly Interrupt[] = []): boolean {
+  return !!interrupts[0] && interrupts.every(({ expiresAt }) => Date.now() > Date.parse(expiresAt!));
+}
