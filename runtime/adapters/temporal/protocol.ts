@@ -38,6 +38,9 @@ export const BLOCKED = 'ToolwrightBlocked';
 /** The type of a failure that did nothing, as a value that it was sent in pieces is not in the worker's store. */
 export const PIECES_MISSING = 'ToolwrightPiecesMissing';
 
+/** The type of the failure of a run whose request never arrived whole. Its id may be used again. */
+export const REQUEST_INCOMPLETE = 'ToolwrightRequestIncomplete';
+
 /** Which run an activity works for. */
 export interface RunIdentity {
   /** The workflow's id. */
@@ -132,6 +135,7 @@ export interface WireOutcome extends Outcome {
 }
 
 export interface WireState {
+  readonly agent?: string;
   readonly threadId?: string;
   readonly isBusy: boolean;
   readonly blocked?: string;

@@ -161,7 +161,7 @@ describe('a call in doubt', () => {
     await expect(box.settle(id, 'pay#1', {} as never)).rejects.toThrow('either { output } or { error }');
     for (const callId of ['pay#2', 'mail#1'])
       await expect(box.retry(id, callId)).rejects.toThrow(`No call "${callId}"`);
-    await expect(restart({ tools: [] }).retry(id, 'pay#1')).rejects.toThrow('pay has changed or gone');
+    await expect(restart({ tools: [] }).retry(id, 'pay#1')).rejects.toThrow('pay is gone');
     expect((await box.resume(id)).calls[0].error?.code).toBe('outcome_unknown');
   });
 

@@ -1,19 +1,19 @@
-import { type Client, WorkflowExecutionAlreadyStartedError, type WorkflowHandle } from '@temporalio/client';
+import { type Client, type WorkflowHandle } from '@temporalio/client';
 import { ModelError } from '../../../agent/model-error.js';
 import type { Reply } from '../../../agent/options.js';
 import { messageOf } from '../../../errors.js';
 import { type Vault, vaultOf } from '../../../secrets/vault.js';
 import type { Interrupt, Outcome, PrivateData, RunOptions, Settlement } from '../../../host.js';
+import type { WaitingFilter } from '../../../stores/store.js';
+import { matches } from '../../../stores/waiting.js';
 import { checkCounts } from '../../../run/index.js';
 import { unpackOutcome } from '../outcomes.js';
-import { bytesOf, LARGEST_PIECE, MAX_PAYLOAD_BYTES, split } from '../pieces.js';
 import {
   type ActivityLimits,
   AGENT_WORKFLOW,
   DECIDE_UPDATE,
   type Decision,
   FORM_QUERY,
-  REQUEST_SIGNAL,
   RESUME_UPDATE,
   RUN_WORKFLOW,
   type ServerLimits,
@@ -23,6 +23,7 @@ import {
   type WireState,
 } from '../protocol.js';
 import { explain, recorded, resultOf, wholeOutcome } from './endings.js';
+import { launch } from './launch.js';
 import { nameOf, sealAnswers, sealSettlement, termsOf } from './requests.js';
 
 /** Options of a `TemporalToolbox` or a `TemporalAgent`. */
@@ -53,6 +54,8 @@ export type ResumeOptions = Pick<TemporalRunOptions, 'privateData' | 'answeredBy
 export interface TemporalRunState {
   readonly id: string;
   readonly threadId: string | undefined;
+  /** The agent whose invocation it is. */
+  readonly agent?: string;
   readonly status: Outcome['status'] | 'running' | 'blocked';
   /** As they were when the run last stopped. */
   readonly calls: Outcome['calls'];
@@ -123,45 +126,43 @@ export abstract class TemporalRuns<Result extends Outcome> {
     const state = await handle.query<WireState>(STATE_QUERY).catch(fail);
     const { status, calls, ...last } = await wholeOutcome(handle, state.outcome).catch(fail);
     const { interrupts } = state.isBusy ? unpackOutcome(state.outcome) : last;
-    const { threadId, blocked: reason } = state;
-    if (reason !== undefined) return { id, threadId, status: 'blocked', calls, interrupts, reason };
-    return { id, threadId, status: state.isBusy ? 'running' : status, calls, interrupts };
+    const { threadId, agent, blocked: reason } = state;
+    if (reason !== undefined) return { id, threadId, agent, status: 'blocked', calls, interrupts, reason };
+    return { id, threadId, agent, status: state.isBusy ? 'running' : status, calls, interrupts };
   }
 
   /**
    * The task queue's runs that wait for an answer or for the host. One that cannot be read counts as blocked.
    * Temporal's list may lag by a moment.
    */
-  async *waiting(): AsyncIterable<TemporalRunState> {
+  async *waiting(filter: WaitingFilter = {}): AsyncIterable<TemporalRunState> {
+    let left = filter.limit ?? Infinity;
     const queue = JSON.stringify(this.#options.taskQueue);
     const query = `TaskQueue = ${queue} AND ExecutionStatus = "Running" AND WorkflowType IN ("${RUN_WORKFLOW}", "${AGENT_WORKFLOW}")`;
     for await (const { workflowId } of this.#client.workflow.list({ query })) {
+      if (left <= 0) return;
       const state = await this.state(workflowId).catch((thrown: unknown) => unreadable(workflowId, thrown));
-      const isUnfinished = state.calls.some((call) => call.error?.code === 'outcome_unknown');
-      if (state.interrupts[0] || state.status === 'blocked' || (state.status === 'failed' && isUnfinished))
-        yield state;
+      const calls = state.calls.filter(
+        ({ status, error }) => status === 'waiting' || error?.code === 'outcome_unknown',
+      );
+      const isInDoubt = state.status === 'failed' && calls.some(({ error }) => error);
+      if (
+        !(state.interrupts[0] || state.status === 'blocked' || isInDoubt) ||
+        !matches({ ...state, calls }, filter)
+      )
+        continue;
+      left--;
+      yield state;
     }
   }
 
   protected async launch(workflow: string, request: object, options: TemporalRunOptions): Promise<string> {
     const { id = crypto.randomUUID() } = options;
     const { taskQueue, activities, serverLimits } = this.#options;
-    const terms = termsOf(options, this.vault(options.privateData));
-    const text = JSON.stringify(request);
-    const pieces = bytesOf(text) > MAX_PAYLOAD_BYTES ? split(text, LARGEST_PIECE) : [];
-    const input = pieces[0] ? { requestPieces: pieces.length } : request;
-    try {
-      const handle = await this.#client.workflow.start(workflow, {
-        workflowId: id,
-        taskQueue,
-        // A second run under one id would repeat its idempotency keys.
-        workflowIdReusePolicy: 'REJECT_DUPLICATE',
-        args: [{ ...input, ...terms, activities, serverLimits }],
-      });
-      for (const [at, piece] of pieces.entries()) await handle.signal(REQUEST_SIGNAL, at, piece);
-    } catch (thrown) {
-      if (!(thrown instanceof WorkflowExecutionAlreadyStartedError)) throw explain(id, thrown);
-    }
+    const terms = { ...termsOf(options, this.vault(options.privateData)), activities, serverLimits };
+    await launch(this.#client, { workflow, id, taskQueue, terms, request }).catch((thrown: unknown) =>
+      Promise.reject(explain(id, thrown)),
+    );
     return id;
   }
 

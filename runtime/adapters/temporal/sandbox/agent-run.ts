@@ -26,6 +26,9 @@ export class AgentRun extends WorkflowRun<
   /** The size of the conversation, for which the history must keep room: the thread gets it at the end. */
   #bytes = 0;
   #lock!: ThreadLock;
+  /** Writes to the thread go one at a time, and those that are due meanwhile become one. */
+  #sharing: Promise<void> = Promise.resolve();
+  #isShareDue = false;
   /** Resumes wait for the loop to stop, or each would ask the model. */
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -43,6 +46,9 @@ export class AgentRun extends WorkflowRun<
     this.#output = output && { jsonSchema: output, read: this.#readerOf(output) };
     this.#lock = new ThreadLock(brief.taskQueue, threadId, () => this.workers.isStopped);
     this.#planner = this.#plannerOf(brief);
+    this.agent = brief.name;
+    if (this.workers.journalVersion >= 3)
+      this.listeners.push((event) => event.type === 'call_end' && this.#shareEarly(event.tool));
     return this.resume(undefined, signal, answeredBy);
   }
 
@@ -58,6 +64,22 @@ export class AgentRun extends WorkflowRun<
     );
     this.#queue = reply.catch(() => undefined);
     return reply;
+  }
+
+  /** Nothing can read the journal of a terminated workflow, so a write does not wait for its turn's other calls. */
+  #shareEarly(tool: string): void {
+    const session = this.sessionFor!();
+    const [other] = session.open;
+    const entry = other?.graph.entry(tool);
+    if (!entry || isReadOnly(entry) || this.#isShareDue) return;
+    this.#isShareDue = true;
+    this.#sharing = this.#sharing
+      .then(async () => {
+        this.#isShareDue = false;
+        if (session.open[0]) await writeExchange({ planner: this.#planner!, session, root: session });
+      })
+      // The end of the turn writes to the thread again, and reports what fails.
+      .catch(() => undefined);
   }
 
   /** The workers redact the prompt too. They would leave an image's bytes alone, so those are not sent. */
@@ -102,6 +124,7 @@ export class AgentRun extends WorkflowRun<
       return await advance();
     } finally {
       workers.onBlocked = undefined;
+      if (this.listeners[0]) await this.#sharing;
       await this.#lock.release();
     }
   }

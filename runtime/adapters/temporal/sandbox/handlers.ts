@@ -99,6 +99,7 @@ export class Handlers {
   #state(): WireState {
     return {
       threadId: this.#identity.threadId,
+      agent: this.#run.agent,
       isBusy: this.#busy > 0,
       blocked: this.#workers.blocked,
       outcome: this.#packed(this.#maxReplyBytes, this.#busy > 0 ? this.#run.interrupts : undefined),

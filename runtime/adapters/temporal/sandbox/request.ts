@@ -5,7 +5,7 @@ import {
   defineSignal,
   setHandler,
 } from '@temporalio/workflow';
-import { REQUEST_SIGNAL, type StartInput } from '../protocol.js';
+import { REQUEST_INCOMPLETE, REQUEST_SIGNAL, type StartInput } from '../protocol.js';
 import type { Workers } from './workers.js';
 
 const PATIENCE_MS = 10 * 60 * 1000;
@@ -24,6 +24,9 @@ export async function requestOf<Request>(
   );
   if (workers.isStopped) return undefined;
   if (pieces.size < count)
-    throw ApplicationFailure.nonRetryable('The client did not send the whole request. Nothing has run.');
+    throw ApplicationFailure.nonRetryable(
+      'The client did not send the whole request. Nothing has run.',
+      REQUEST_INCOMPLETE,
+    );
   return JSON.parse(Array.from({ length: count }, (_, at) => pieces.get(at)).join('')) as Request;
 }

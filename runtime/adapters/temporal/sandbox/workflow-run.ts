@@ -6,6 +6,7 @@ import {
   ReleasedMemory,
   ReleasedScheduler,
   type Session,
+  type Terms,
   type Threads,
   type TurnOptions,
 } from '../../../run/index.js';
@@ -18,6 +19,10 @@ import type { Workers } from './workers.js';
 
 /** The run of one workflow. Temporal keeps it, and lets one worker at a time advance it, so it needs no store. */
 export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 'isUnnamed'> = StartInput> {
+  /** The name of the workers' agent, if the run is an invocation of it. */
+  agent: string | undefined;
+  /** Hear of each call's end. */
+  protected readonly listeners: Terms['listeners'][number][] = [];
   protected readonly id: string;
   protected readonly input: Input;
   protected readonly workers: Workers;
@@ -119,7 +124,7 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
       ...(this.workers.journalVersion < 3 && { Scheduler: ReleasedScheduler, Memory: ReleasedMemory }),
     });
     this.sessionFor = (answeredBy) =>
-      sessionOf({ grants, approve, untrusted, approvalTtlMs, answeredBy, listeners: [] });
+      sessionOf({ grants, approve, untrusted, approvalTtlMs, answeredBy, listeners: this.listeners });
     return this.sessionFor(this.input.answeredBy);
   }
 

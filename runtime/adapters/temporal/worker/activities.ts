@@ -18,6 +18,10 @@ export interface ActivitiesOptions {
   readonly locals?: (run: RunIdentity) => unknown;
 }
 
+const FORGETFUL =
+  "This worker's threads are in its memory: a restart loses them, and no other worker sees them. Give its " +
+  'toolbox or agent a postgresStore or sqliteStore, or store: memoryStore() if that is meant.';
+
 type Activities = Record<string, (...args: never[]) => Promise<unknown>>;
 type Operation = (context: ActivityContext, ...args: never[]) => unknown;
 
@@ -26,11 +30,16 @@ export function createActivities(box: Toolbox, options: ActivitiesOptions = {}):
   const core = coreOf(box);
   // Wrong wiring should stop the worker, rather than every run.
   definitionsOf(core);
+  let isWarningDue = !core.options.store;
   const all = { ...operations, ...agentOperations(profileOf(box)) };
   const activities = Object.entries<Operation>(all).map(([name, operation]) => [
     activityName(name),
     (identity: RunIdentity, ...args: never[]) =>
       beating(async () => {
+        if (isWarningDue && identity.threadId !== undefined) {
+          isWarningDue = false;
+          process.emitWarning(FORGETFUL, { code: 'TOOLWRIGHT_THREADS_IN_MEMORY' });
+        }
         const context = await contextOf(core, identity, options);
         const needsLocals =
           ['execute', 'needsApproval', 'approvalPrompt'].includes(name) ||

@@ -1,3 +1,4 @@
+import { Client } from '@temporalio/client';
 import { Agent, memoryStore, ModelError, Toolbox } from 'toolwright';
 import { createActivities, TemporalAgent, TemporalToolbox } from 'toolwright/temporal';
 import { scriptedModel } from 'toolwright/testing';
@@ -133,6 +134,24 @@ test('more calls than may be pending are resumed in batches', async () => {
   expect(events!.filter((event) => event.workflowTaskFailedEventAttributes)).toEqual([]);
   // Each batch after the first waits for a timer: one as the calls set out, and one as they are resumed.
   expect(events!.filter((event) => event.timerFiredEventAttributes)).toHaveLength(2);
+});
+
+test('a large request that broke off can be sent again under its id, and is not mixed with another', async () => {
+  const model = scriptedModel([{ text: 'Read.' }]);
+  worker.deploy(createActivities(new Agent({ model })));
+  const breaking = {
+    signal: (input, next) => (input.args[0] > 0 ? Promise.reject(new Error('reset')) : next(input)),
+  };
+  const broken = new Client({
+    connection: temporal.client.connection,
+    interceptors: { workflow: [breaking] },
+  });
+  const [first, other] = ['a', 'b'].map((letter) => letter.repeat(2_100_000));
+  await expect(new TemporalAgent(broken, within()).start(first, { id: 'resent' })).rejects.toThrow('reset');
+  const agent = new TemporalAgent(temporal.client, within());
+  await agent.start(other, { id: 'resent' });
+  expect((await agent.invoke(first, { id: 'resent' })).text).toBe('Read.');
+  expect(JSON.stringify(model.requests[0].prompt).includes('bbb')).toBe(false);
 });
 
 test('a request over the limit arrives whole', async () => {

@@ -93,6 +93,53 @@ test('a terminated run frees its thread, which shows its write', async () => {
   expect(resultsSent(model)).toEqual(['paid']);
 });
 
+test('a run that is terminated while another call of its turn runs shows its write', async () => {
+  const store = memoryStore();
+  let endRead!: () => void;
+  const reading = new Promise<void>((resolve) => (endRead = resolve));
+  const middleware = [({ tool }, next) => (tool === 'photo' ? reading.then(next) : next())];
+  const model = deploy([calls('pay', 'photo'), ok], { store, middleware });
+  const id = await remote.start('Pay', { threadId: 'halfway' });
+  await vi.waitFor(
+    async () => expect(await store.readThread('halfway', 'messages:agent')).not.toEqual([]),
+    PATIENCE,
+  );
+  await temporal.client.workflow.getHandle(id).terminate();
+  endRead();
+  await remote.invoke('Paid?', { threadId: 'halfway' });
+  expect(resultsSent(model)).toEqual(['paid', 'This call has not finished.']);
+});
+
+test('waiting gives the agent and the arguments, and takes a filter and a limit', async () => {
+  const send = (cents: number) => ({ calls: [{ tool: 'send', args: { cents } }] });
+  const id = 'journal-3-thread';
+  deploy([calls('close'), { calls: [{ tool: 'pay' }, ...send(500).calls] }, ok]);
+  const runs = [await remote.invoke('Close'), await remote.invoke('Send', { id, threadId: 'inbox' })];
+  async function listed(filter) {
+    const states: unknown[] = [];
+    for await (const state of remote.waiting(filter)) states.push(state);
+    return states;
+  }
+  await vi.waitFor(async () => expect(await listed({ agent: 'agent' })).toHaveLength(2), PATIENCE);
+  expect(await listed({ limit: 1 })).toHaveLength(1);
+  for (const filter of [{ tool: 'send' }, { threadId: 'inbox' }])
+    expect(await listed(filter)).toMatchObject([
+      { id, agent: 'agent', calls: [{}, { args: { cents: 500 } }] },
+    ]);
+  await remote.cancel(runs[0].id);
+  await remote.resume(id, answer(runs[1], true));
+});
+
+test('a worker whose threads would not outlive it says so, once', async () => {
+  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  for (const options of [{ store: memoryStore() }, {}]) {
+    deploy([ok], options);
+    await remote.invoke('Hello', { threadId: 'forgetful' });
+  }
+  expect(warn.mock.calls).toEqual([[expect.stringContaining('a restart loses them'), expect.anything()]]);
+  warn.mockRestore();
+});
+
 test('a deleted thread stays deleted, can begin anew, and is not pushed out by unnamed ones', async () => {
   const store = memoryStore({ maxThreads: 1 });
   const model = deploy([calls('close'), ok, ok, ok, ok], { store });
