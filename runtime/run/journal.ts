@@ -219,7 +219,8 @@ export class Journal {
       call.planned = { ...call.planned, hash: record.hash, safeguards: record.safeguards };
       call.sources = call.supplied = call.approval = call.approvedBy = undefined;
       call.isAltered = true;
-      for (const [id, { arg }] of call.questions ?? []) if (arg) call.questions!.delete(id);
+      for (const [id, { arg }] of call.questions ?? [])
+        if (arg) [call.questions, call.answers].forEach((map) => map?.delete(id));
     } else if (record.type === 'started') {
       call.started = true;
       call.mayRepeat = false;

@@ -22,9 +22,10 @@ export function keep({ scheduler: { journal, graph }, memory }: Run, call: Call)
 export async function recall({ scheduler, memory }: Run, { tool, handle }: Recall): Promise<void> {
   const stored = (await memory.read(`latest:${tool}`)) as unknown as (Kept | LatestResult)[];
   const scratch = new Scheduler(scheduler.graph);
+  const isReplaced = stored[1] ?? scheduler.journal.tool(tool).successes;
   for (const item of stored) {
     // Before version 3 the list had one item, which any later call replaced.
-    const kept = 'hash' in item ? item.ok && !stored[1] && migrateResult(tool, item) : item;
+    const kept = 'hash' in item ? item.ok && !isReplaced && migrateResult(tool, item) : item;
     if (kept) adopt(scratch, kept, 'earlier');
   }
   const newest = newestOf(scratch.journal.tool(tool).earlier);

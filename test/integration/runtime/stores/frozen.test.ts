@@ -48,7 +48,10 @@ describe.each(kinds)('a version 1 database of $name', ({ name, create, execute }
     expect((await host.ask('resume', 'in-doubt')).calls[1].error?.code).toBe('outcome_unknown');
     expect(entries('effect')).toEqual([]);
 
-    expect((await host.ask('resume', 'paused', { 'paused.1': true })).calls[1].output).toBe('Refunded 2');
+    // Version 1 did not record what a call's safeguards were, so its person is asked again.
+    const [method] = (await host.ask('resume', 'paused', { 'paused.1': true })).interrupts;
+    const [approval] = (await host.ask('resume', 'paused', { [method.id]: 'credit' })).interrupts;
+    expect((await host.ask('resume', 'paused', { [approval.id]: true })).calls[1].output).toBe('Refunded 2');
     expect((await host.ask('retry', 'in-doubt', 'refund#1')).calls[1].output).toBe('Refunded 3');
     expect(entries('effect')).toEqual([
       { ...refund, key: 'paused.1' },
