@@ -56,12 +56,10 @@ export function memoryThreads(maxChars: number, maxThreads?: number): MemoryThre
       const thread: Thread = spared.take(threadId) ??
         named.take(threadId) ??
         unnamed.take(threadId) ?? { threadId, size: OVERHEAD, lists: new Map(), writtenAt: 0, pins: 0 };
-      try {
-        return work(thread);
-      } finally {
-        if (thread.pins > 0) spared.add(threadId, thread);
-        else if (thread.lists.size > 0) (thread.isUnnamed ? unnamed : named).add(threadId, thread);
-      }
+      const result = work(thread);
+      if (thread.pins || thread.lists.size)
+        (thread.pins ? spared : thread.isUnnamed ? unnamed : named).add(threadId, thread);
+      return result;
     },
     prune(before) {
       unnamed.sweep((thread) => thread.writtenAt < +before);

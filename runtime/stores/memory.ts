@@ -6,7 +6,7 @@ import type { Json } from '../schema/schema.js';
 import { after, DELETION_MS } from './lifetimes.js';
 import { Pool, type Pooled, sizeOf } from './memory-pool.js';
 import { memoryThreads } from './memory-threads.js';
-import { type Claim, deletionKey, NO_THREAD, type Store } from './store.js';
+import { type Claim, deletionKey, NO_THREAD, type Store, type StoredRun } from './store.js';
 import { hasLapsed, matches, waitingRun } from './waiting.js';
 
 /** The bounds of a memory store. */
@@ -26,7 +26,7 @@ export interface MemoryStoreOptions {
   readonly maxValueChars?: number;
 }
 
-interface StoredRun extends Pooled {
+interface KeptRun extends Pooled {
   readonly records: JournalRecord[];
   /** Absent while it has no call to finish. */
   interrupts?: readonly Interrupt[];
@@ -37,64 +37,78 @@ interface StoredRun extends Pooled {
   lock?: Promise<unknown>;
 }
 
+/** Those of the runs that have records. */
+function stored(runs: Iterable<[string, KeptRun]>): StoredRun[] {
+  return [...runs].flatMap(([id, { size, threadId, interrupts, writtenAt, released }]): StoredRun | [] => {
+    const status = released ? 'running' : interrupts ? 'waiting' : 'ended';
+    return size ? { id, threadId, status, interrupts: interrupts ?? [], updatedAt: new Date(writtenAt) } : [];
+  });
+}
+
 /** The default store. It lives and dies with the process. */
 export function memoryStore(options: MemoryStoreOptions = {}): Store {
   const { maxWaitingRuns = 10_000, maxFinishedRuns = 1000, maxChars = 128e6, maxValueChars = 64e6 } = options;
-  /** Claimed, and without records. Such a run takes no room, and is forgotten when it is released. */
-  const empty = new Pool<StoredRun>();
-  const waiting = new Pool<StoredRun>();
-  const finished = new Pool<StoredRun>(maxChars / 4, maxFinishedRuns);
+  /** Claimed or waiting. One without records takes no room, and is forgotten when it is released. */
+  const active = new Pool<KeptRun>();
+  const finished = new Pool<KeptRun>(maxChars / 4, maxFinishedRuns);
   /** By thread and list. Settles when all who have asked for the lock have had it. */
   const locks = new Map<string, Promise<unknown>>();
   const threads = memoryThreads(maxChars, options.maxThreads);
   const values = new Pool<Pooled & { readonly text: string }>(maxValueChars);
 
   /** Ends a run's hold on its thread. It stays among the finished if `isKept`. */
-  function letGo(id: string, run: StoredRun, isKept?: unknown): void {
-    if (![empty, waiting].some((runs) => runs.get(id) === run && runs.take(id))) return;
+  function letGo(id: string, run: KeptRun, isKept?: unknown): void {
+    if (active.get(id) !== run) return;
+    active.take(id);
     threads.use(run.threadId ?? NO_THREAD, (thread) => thread.pins--);
     if (isKept) finished.add(id, run);
   }
 
-  function retireLapsed(): void {
-    for (const [id, run] of waiting) if (!run.released && hasLapsed(run.interrupts)) letGo(id, run, true);
+  function isFull(size: number): boolean {
+    const isAtCount = active.size > maxWaitingRuns && stored(active).length >= maxWaitingRuns;
+    return isAtCount || active.chars + size > maxChars;
   }
 
-  function take(id: string, run: StoredRun, from: number, isUnnamed?: boolean): Claim {
+  function find(id: string): KeptRun | undefined {
+    return active.get(id) ?? finished.get(id);
+  }
+
+  function retireLapsed(): void {
+    for (const [id, run] of active) if (!run.released && hasLapsed(run.interrupts)) letGo(id, run, true);
+  }
+
+  function take(id: string, run: KeptRun, from: number, isUnnamed?: boolean): Claim {
     let unlock: () => void;
     run.released = new Promise((resolve) => (unlock = resolve));
-    finished.take(id);
-    if (!waiting.has(id)) {
+    if (!active.has(id)) {
+      finished.take(id);
       threads.use(run.threadId ?? NO_THREAD, (thread) => {
         thread.pins++;
         thread.isUnnamed = isUnnamed ?? thread.isUnnamed;
       });
-      (run.records[0] ? waiting : empty).add(id, run);
+      active.add(id, run);
     }
     return {
       records: run.records.slice(from),
       async append(records) {
-        if ((waiting.get(id) ?? empty.get(id)) !== run) throw new Error(`The run ${id} was deleted.`);
+        if (active.get(id) !== run) throw new Error(`The run ${id} was deleted.`);
         const size = sizeOf(records);
-        const isFull = (): boolean =>
-          empty.has(id) && (waiting.size >= maxWaitingRuns || waiting.chars + size > maxChars);
-        if (isFull()) retireLapsed();
-        if (isFull()) {
+        if (!run.size && isFull(size)) {
+          retireLapsed();
           const advice = 'Resume or cancel some, or raise maxWaitingRuns or maxChars.';
-          throw new ToolError('limit_exceeded', `${waiting.size} runs are already waiting. ${advice}`);
+          if (isFull(size)) throw new ToolError('limit_exceeded', `Too many runs are waiting. ${advice}`);
         }
         for (const record of records) run.records.push(record);
-        empty.take(id);
-        waiting.take(id);
+        active.take(id);
         run.size += size;
-        waiting.add(id, run);
+        active.add(id, run);
         run.interrupts = [];
         run.writtenAt = Date.now();
       },
       async release(interrupts, discard) {
         if (interrupts !== 'unchanged') run.interrupts = interrupts;
         run.released = run.lock = undefined;
-        if (!run.records[0] || !run.interrupts) letGo(id, run, run.records[0] && !discard);
+        if (!run.size || !run.interrupts) letGo(id, run, run.size && !discard);
         unlock();
       },
     };
@@ -110,7 +124,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
   }
 
   /** Resolves when the claims that asked for this lock earlier have been released. */
-  async function queueFor(key: string, { released }: StoredRun): Promise<void> {
+  async function queueFor(key: string, { released }: KeptRun): Promise<void> {
     const earlier = locks.get(key);
     const all: Promise<unknown> = Promise.all([earlier, released]).then(
       () => locks.get(key) === all && locks.delete(key),
@@ -124,41 +138,32 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
     create: async (id, threadId, isUnnamed = false) =>
       take(id, { threadId, records: [], size: 0, writtenAt: Date.now() }, 0, isUnnamed),
     async claim(id, from) {
-      for (let run; (run = waiting.get(id) ?? finished.get(id)); await run.released) {
+      for (let run; (run = find(id)); await run.released) {
         if (!run.released) return take(id, run, from);
       }
       return undefined;
     },
     waiting: async (filter = {}) =>
-      [...waiting]
-        .flatMap(([id, { threadId, interrupts, writtenAt, released, records }]) =>
-          released || !interrupts
-            ? []
-            : waitingRun({ id, threadId, interrupts, updatedAt: new Date(writtenAt) }, records),
-        )
+      stored(active)
+        .flatMap(({ status, ...run }) => (status === 'waiting' ? waitingRun(run, find(run.id)!.records) : []))
         .filter((run) => matches(run, filter))
         .slice(0, filter.limit),
-    runs: async ({ id: wanted, threadId: thread, waiting: isOpen, limit = 50, offset = 0 } = {}) =>
-      [...finished, ...waiting]
+    runs: async ({ id, threadId, waiting, limit = 50, offset = 0 } = {}) =>
+      stored([...finished, ...active])
         .filter(
-          ([id, run]) =>
-            (wanted ?? id) === id && (thread ?? run.threadId) === run.threadId && (!isOpen || run.interrupts),
+          (run) =>
+            (id ?? run.id) === run.id &&
+            (threadId ?? run.threadId) === run.threadId &&
+            (!waiting || find(run.id)!.interrupts),
         )
-        .sort(([, one], [, other]) => one.writtenAt - other.writtenAt)
+        .sort((one, other) => +one.updatedAt - +other.updatedAt)
         .reverse()
-        .slice(offset, offset + limit)
-        .map(([id, { threadId, interrupts, writtenAt, released }]) => ({
-          id,
-          threadId,
-          status: released ? 'running' : interrupts ? 'waiting' : 'ended',
-          interrupts: interrupts ?? [],
-          updatedAt: new Date(writtenAt),
-        })),
-    readRun: async (id) => (waiting.get(id) ?? finished.get(id))?.records.slice() ?? [],
+        .slice(offset, offset + limit),
+    readRun: async (id) => find(id)?.records.slice() ?? [],
     readThread: async (threadId, list, last = Infinity) =>
       threads.use(threadId, ({ lists }) => (last ? lists.get(list)?.slice(-last) : undefined) ?? []),
     async appendToThread(threadId, list, items, keep, runId) {
-      if (runId !== undefined && ![empty, waiting, finished].some((runs) => runs.has(runId))) return;
+      if (runId !== undefined && !find(runId)) return;
       threads.use(threadId, (thread) => {
         const all = ensure(thread.lists, list, () => []);
         for (const item of items) {
@@ -170,7 +175,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       });
     },
     async lock(threadId, list, runId, signal) {
-      const own = empty.get(runId) ?? waiting.get(runId);
+      const own = active.get(runId);
       if (!own || signal?.aborted) return [];
       let wake!: () => void;
       const aborted = new Promise<void>((resolve) =>
@@ -179,7 +184,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       await Promise.race([(own.lock ??= queueFor(JSON.stringify([threadId, list]), own)), aborted]);
       signal?.removeEventListener('abort', wake);
       const unsettled = [];
-      for (const [id, run] of signal?.aborted ? [] : waiting)
+      for (const [id, run] of signal?.aborted ? [] : active)
         if (run.threadId === threadId && run !== own && run.interrupts?.length === 0)
           unsettled.push({ id, records: [...run.records] });
       return unsettled;
@@ -189,7 +194,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
         thread.lists.clear();
         thread.size = 0;
       });
-      for (const [id, run] of [...empty, ...waiting]) if (run.threadId === threadId) letGo(id, run);
+      for (const [id, run] of active) if (run.threadId === threadId) letGo(id, run);
       for (const pool of [finished, values]) pool.sweep((entry) => entry.threadId === threadId);
       await put(deletionKey(threadId), crypto.randomUUID(), after(DELETION_MS));
     },

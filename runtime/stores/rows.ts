@@ -52,7 +52,7 @@ export interface WaitingRow {
 }
 
 /** Picks the rows of `toolwright_records` that `waitingRun` and `isLapsed` read, and may let others through. */
-export const DESCRIBES_RUN = `(position = 0 OR record LIKE '%"key":"request"%' OR record NOT LIKE '{"type":"noted"%')`;
+export const DESCRIBES_RUN = `(record LIKE '%"key":"request"%' OR record NOT LIKE '{"type":"noted"%')`;
 
 export function toWaitingRun(row: WaitingRow, records: readonly string[]): WaitingRun {
   const run = {

@@ -5,16 +5,21 @@ import type { JournalRecord } from '../run/records.js';
 import type { Fields } from '../schema/kinds.js';
 import type { WaitingCall, WaitingFilter, WaitingRun } from './store.js';
 
-/** The run that `records` describe. They need be only its first, and those of the types that are read here. */
+/** The run that `records` describe. Notes other than the request may be left out. */
 export function waitingRun(
   run: Omit<WaitingRun, 'agent' | 'calls'>,
   records: readonly JournalRecord[],
 ): WaitingRun {
   const calls: (WaitingCall | [])[] = [];
-  let agent = (records[0] as Pick<WaitingRun, 'agent'> | undefined)?.agent;
+  let agent: string | undefined;
   for (const record of records) {
+    if (record.type === 'opened') agent = record.agent;
     if (record.type === 'planned') calls.push({ tool: record.tool, args: record.args?.json as Fields });
     if (record.type === 'ended') calls[record.call] = [];
+    // A person may have edited the arguments.
+    if (record.type === 'answered' && record.args)
+      Object.assign(calls[record.call]!, { args: record.args.json });
+    // Before journal version 3 only this note named the agent.
     if (record.type === 'noted' && record.key === 'request')
       agent ??= (record.value as Pick<WaitingRun, 'agent'>).agent;
   }

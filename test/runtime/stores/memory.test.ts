@@ -64,7 +64,7 @@ test('waiting runs are bounded by size, and expired approvals take no room', asy
   }
   await pause('expired', new Date(0));
   await pause('open', new Date(Date.now() + 60_000));
-  await expect(pause('third', new Date())).rejects.toThrow('1 runs are already waiting');
+  await expect(pause('third', new Date())).rejects.toThrow('Too many runs are waiting');
 });
 
 test('an agent lists its own waiting runs, and a toolbox all', async () => {
