@@ -46,6 +46,13 @@ describe.each(kinds)('a version 1 database of $name', ({ name, create, execute }
       { output: 'Refunded 1', approvedBy: 'user-1' },
     ]);
     expect((await host.ask('resume', 'in-doubt')).calls[1].error?.code).toBe('outcome_unknown');
+
+    // Version 1 kept no arguments with a result, so it cannot be read again before a write.
+    const { calls } = await host.ask('run', [{ tool: 'refund' }], { threadId: 'thread' });
+    expect(calls[0].error).toMatchObject({
+      code: 'dependency_stale',
+      message: expect.stringContaining('Call lookup again'),
+    });
     expect(entries('effect')).toEqual([]);
 
     // Version 1 did not record what a call's safeguards were, so its person is asked again.
@@ -55,13 +62,6 @@ describe.each(kinds)('a version 1 database of $name', ({ name, create, execute }
     const settled = await host.ask('settle', 'in-doubt', 'refund#1', { output: 'Refunded 3' });
     expect(settled.calls[1].output).toBe('Refunded 3');
     expect(entries('effect')).toEqual([{ ...refund, key: 'paused.1' }]);
-
-    // Version 1 kept no arguments with a result, so it cannot be read again after those writes.
-    const { calls } = await host.ask('run', [{ tool: 'refund' }], { threadId: 'thread' });
-    expect(calls[0].error).toMatchObject({
-      code: 'dependency_stale',
-      message: expect.stringContaining('Call lookup again'),
-    });
   });
 });
 
