@@ -1,14 +1,18 @@
 // What the compiler writes into a module and the runtime reads back. Libraries ship it, so a released
 // version never changes meaning. Records are found by a string key, which two copies of the package share.
 
+import type { ToolContext } from './host.js';
 import type { Dependency, ManifestTool } from './manifest.js';
 import type { Guard, GuardHelpers, JsonSchema } from './schema/schema.js';
 
 /** On a record it holds the format's version; on a class or a function tool it holds the record. */
 export const COMPILED = '~toolwright';
 
-/** Version 3 adds options that a runtime must not ignore, such as `needsApproval` and `untrusted`. */
-export const COMPILED_VERSION = 3;
+/**
+ * Each version adds what an older runtime must not ignore: 3 has options such as `needsApproval` and `untrusted`, and 4
+ * has preconditions and lists of producers.
+ */
+export const COMPILED_VERSION = 4;
 
 /** How one positional parameter is filled from the named values of a call. */
 export type Parameter =
@@ -58,6 +62,17 @@ export interface ToolData extends Wiring {
   readonly aliases?: readonly string[];
 }
 
+/**
+ * What a compiled call of `precondition` gives. It throws a `ToolError` unless the call may go on. `isAsking` says that
+ * a person has yet to answer some of the tool's questions.
+ */
+export type Precondition = (
+  args: Readonly<Record<string, unknown>>,
+  context: ToolContext,
+  entry: ManifestTool,
+  isAsking: boolean,
+) => Promise<void>;
+
 /** The expressions of a declaration that are not constants, evaluated where the user wrote them. */
 export interface LiveParts {
   /** Takes the place of the entry's, which is then the doc comment. */
@@ -68,6 +83,7 @@ export interface LiveParts {
   readonly needsApproval?: unknown;
   readonly approvalPrompt?: unknown;
   readonly toModelOutput?: unknown;
+  readonly preconditions?: readonly Precondition[];
   /** Interrupt handlers, by parameter name. */
   readonly handlers?: Readonly<Record<string, unknown>>;
   /** An agent, a thunk of one or a name, by parameter name. */
@@ -104,6 +120,8 @@ export interface CompiledClass extends Versioned {
   readonly tools?: readonly (CompiledTool & { readonly method: string })[];
   /** Of a toolset; absent when true. */
   readonly requireMarker?: false;
+  /** Of a toolset: those that this very class gives to every tool. The bases' hold too. */
+  readonly preconditions?: readonly Precondition[];
   /** Each method with markers in this very class. The nearest class that lists a method has its live parts. */
   readonly marked?: Readonly<Record<string, LiveParts>>;
 }
@@ -116,6 +134,12 @@ export interface MemberData extends Wiring {
 /** Replaces the `use` array of `swarm.member(agent, { use })`. */
 export interface CompiledMember extends Versioned, LiveParts {
   readonly data: string;
+}
+
+/** Replaces the arguments of `precondition(rule, check)`. */
+export interface CompiledPrecondition extends Versioned {
+  readonly rule: string;
+  readonly check: (args: object, context: ToolContext) => unknown;
 }
 
 /** The argument that a call of `schema<T>()` is given. */

@@ -15,6 +15,7 @@ export type ErrorCode =
   | 'await_pending'
   | 'reevaluate_required'
   | 'invalid_reference'
+  | 'precondition_failed'
   | 'private_data_missing'
   | 'invalid_answer'
   | 'dry_run_unsupported'

@@ -13,6 +13,7 @@ export type {
 } from './agent/options.js';
 export { Swarm } from './agent/swarm.js';
 export type { MemberOptions, SwarmOptions } from './agent/swarm.js';
+export { customize, type CustomizeOptions } from './customize.js';
 export { PermissionError, ToolError, ToolValidationError } from './errors.js';
 export type { CallError, ErrorCode } from './errors.js';
 export type {
@@ -43,6 +44,7 @@ export {
   dependsOnReevaluate,
   dependsOnTool,
   dryRunCapable,
+  precondition,
   requiresProducerReference,
   schema,
   toolify,

@@ -6,8 +6,13 @@ export type InputType = 'text' | 'choice' | 'boolean' | 'number' | 'email' | 'pa
 
 export type Choice = string | number | boolean;
 
+interface Listed {
+  /** The edges from one list of producers have the same number here. Any one of them will do. */
+  readonly anyOf?: number;
+}
+
 /** In an edge, `tool` is a tool's `id`, or the name as written when the build could not resolve it. */
-export interface ToolDependency {
+export interface ToolDependency extends Listed {
   readonly kind: 'tool';
   readonly arg: string;
   readonly tool: string;
@@ -43,8 +48,11 @@ export interface OrderDependency {
   readonly instanceControl: 'each' | 'all';
 }
 
-/** Paths are dotted. `[]` after a segment means every element, and `[2]` one: `blocks[].content`. */
-export interface ReferenceDependency {
+/**
+ * Paths are dotted. `[]` after a segment means every element, and `[2]` one: `blocks[].content`.
+ * The segment `*` means every value of an object.
+ */
+export interface ReferenceDependency extends Listed {
   readonly kind: 'producerReference';
   readonly path: string;
   readonly tool: string;
@@ -94,6 +102,8 @@ export interface ManifestTool extends CallTraits {
   readonly isForeign?: true;
   /** Of a tool from `fromAiTools`: its `providerOptions`, `inputExamples` and `strict`, which go to a provider as they are. */
   readonly modelSettings?: object;
+  /** The arguments that `customize` has taken out of the input schema, and adds to each call. No build writes this. */
+  readonly fixed?: readonly string[];
   /** Absent when the tool returns nothing. */
   readonly outputSchema?: JsonSchema;
   /** The output schema was given as JSON Schema, and results are not held to it. */
@@ -116,6 +126,8 @@ export interface ManifestTool extends CallTraits {
   /** The `id` of its toolset. */
   readonly toolset?: string;
   readonly dependencies: readonly Dependency[];
+  /** The words of each rule that a call must meet, its toolset's first. The compiled record has the checks. */
+  readonly preconditions?: readonly string[];
   /** Sorted, and outside the hash. Absent where no build looked at the body. */
   readonly effects?: readonly Effect[];
   /** Its result holds free text, and is made from the answer to a request. */
@@ -137,6 +149,8 @@ export interface ManifestToolset {
   readonly metadata?: Readonly<Record<string, Json>>;
   /** Already applied to the entries of its tools. A subclass in another package starts from them. */
   readonly defaults?: ToolsetDefaults;
+  /** What it gives to every tool, with the parameters that each check reads. A subclass's tools must have those. */
+  readonly preconditions?: readonly { readonly rule: string; readonly reads: readonly string[] }[];
   /** The options given to its `static metadata = new ProviderMetadata(…)`. */
   readonly provider?: Readonly<Record<string, Json>>;
   /** The `id` of each of its tools. */

@@ -20,6 +20,9 @@ export type Tool<Body extends AnyFunction = AnyFunction> = Body & {
 /** A tool, a class tool, a thunk of either or of a method (`() => Orders.prototype.lookup`), or a name. */
 export type ToolReference = Tool | AnyClass | (() => AnyFunction | AnyClass) | string;
 
+/** One producer, or a list of which any one will do. */
+export type Producers = ToolReference | readonly ToolReference[];
+
 /** What a decorator gets on a method, under standard and under legacy decorators. */
 export type MethodTarget =
   | [method: AnyFunction, context: { readonly kind: 'method'; readonly static: false }]
@@ -81,7 +84,7 @@ export type JsonForm<Value> = unknown extends Value
 
 /** A decorator cannot see the types of its method, and no type can see the names of parameters. */
 // oxlint-disable-next-line typescript/no-explicit-any -- with `unknown`, each use would need a cast
-type Unseen = any;
+export type Unseen = any;
 
 /** It is declared as a method, so that a function may name a narrower type for its arguments. */
 type ApprovalRule<Says = boolean> = {
@@ -136,7 +139,7 @@ export interface ToolifyOptions<Result = Unseen> extends TraitOptions {
   readonly use?: readonly Marker[];
 }
 
-/** Options of `toolset`. All must be constants. */
+/** Options of `toolset`. All but `use` must be constants. */
 export interface ToolsetOptions extends TraitOptions {
   /** Each call needs approval, unless the tool says otherwise. */
   readonly needsApproval?: boolean;
@@ -147,6 +150,8 @@ export interface ToolsetOptions extends TraitOptions {
   readonly tags?: readonly string[];
   /** With `false`, every public method is a tool. */
   readonly requireMarker?: boolean;
+  /** Preconditions for every tool. They may also be decorators of the class. */
+  readonly use?: readonly Marker[];
   readonly metadata?: Readonly<Record<string, Json>>;
 }
 

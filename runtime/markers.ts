@@ -1,6 +1,7 @@
 // The compiler knows each marker by the `@toolwright` tag on its declaration, wherever it is installed.
 
-import { COMPILED, COMPILED_VERSION, type CompiledSchema } from './compiled.js';
+import { COMPILED, COMPILED_VERSION, type CompiledPrecondition, type CompiledSchema } from './compiled.js';
+import type { ToolContext } from './host.js';
 import type {
   AnyFunction,
   ClassMarker,
@@ -9,15 +10,18 @@ import type {
   Marker,
   MethodTarget,
   OrderOptions,
+  Producers,
   ResultOf,
   Tool,
   ToolDependencyOptions,
   ToolifyOptions,
   ToolReference,
   ToolsetOptions,
+  Unseen,
 } from './marker-types.js';
 import { type Schema, standardSchema } from './schema/standard.js';
 import { functionTool, notCompiled } from './tool/function-tool.js';
+import { enforcerOf } from './tool/precondition.js';
 
 /**
  * Makes a method, a class or a function a tool.
@@ -53,10 +57,10 @@ export function toolOutput(): Marker {
 }
 
 /**
- * Fills the parameter `arg` with the result of another tool.
+ * Fills the parameter `arg` with the result of another tool, or of any one in a list.
  * @toolwright dependsOnTool
  */
-export function dependsOnTool(producer: ToolReference, arg: string, options?: ToolDependencyOptions): Marker;
+export function dependsOnTool(producer: Producers, arg: string, options?: ToolDependencyOptions): Marker;
 export function dependsOnTool(): Marker {
   throw notCompiled('dependsOnTool');
 }
@@ -112,16 +116,31 @@ export function dependsOnReevaluate(): Marker {
 }
 
 /**
- * Requires the argument at `path` to come from a result of `producer`: from its path `from`, if given.
+ * Requires the argument at `path` to come from a result of `producer`: from its path `from`, if given. With a list
+ * of producers any one will do, and `from` may be a list with a path for each.
  * @toolwright requiresProducerReference
  */
 export function requiresProducerReference(
   path: string,
-  producer: ToolReference,
-  options?: { readonly from?: string },
+  producer: Producers,
+  options?: { readonly from?: string | readonly string[] },
 ): Marker;
 export function requiresProducerReference(): Marker {
   throw notCompiled('requiresProducerReference');
+}
+
+/**
+ * Refuses a call unless `check` returns `true`, and tells the model the `rule`. The check is given the call's arguments
+ * by name, with what tools, agents and people have supplied. On a toolset it holds for every tool.
+ * @toolwright precondition
+ */
+export function precondition<Args extends object = Record<string, Unseen>, Locals = Unseen>(
+  rule: string,
+  check: (args: Args, context: ToolContext<Locals>) => boolean | undefined | PromiseLike<boolean | undefined>,
+): Marker;
+export function precondition(compiled: unknown): unknown {
+  if (!(compiled as Partial<CompiledPrecondition> | undefined)?.[COMPILED]) throw notCompiled('precondition');
+  return enforcerOf(compiled as CompiledPrecondition);
 }
 
 /**

@@ -38,6 +38,7 @@ export type Edge =
       readonly target: Target;
       readonly resultScope: 'invocation' | 'conversation';
       readonly revisionPolicy?: 'on_validation_error' | undefined;
+      readonly anyOf?: number | undefined;
     }
   | { readonly kind: 'agent'; readonly arg: Located<string>; readonly agent: string }
   | { readonly kind: 'privateData'; readonly arg: Located<string>; readonly key: string }
@@ -48,7 +49,14 @@ export type Edge =
       readonly path: Located<string>;
       readonly target: Target;
       readonly from?: Located<string> | undefined;
+      readonly anyOf?: number | undefined;
     };
+
+export interface Precondition {
+  readonly rule: string;
+  /** The arguments that its check is seen to read. */
+  readonly reads: readonly Located<string>[];
+}
 
 export interface InterruptEdge {
   readonly kind: 'interrupt';
@@ -126,6 +134,8 @@ export interface ToolDeclaration extends Signature {
   readonly traits: CallTraits;
   /** The arguments that its `needsApproval` function is seen to read. */
   readonly approvalReads: readonly Located<string>[];
+  /** Those of its toolset, and then its own. */
+  readonly preconditions: readonly Precondition[];
   /** Where the tool itself asks for retries. */
   readonly retriesAt: Location | undefined;
   readonly alwaysExecute: boolean;
@@ -151,6 +161,8 @@ export interface ToolsetDeclaration {
   readonly requireMarker: boolean;
   readonly metadata: Readonly<Record<string, Json>>;
   readonly defaults: ToolsetDefaults;
+  /** What it and its bases give to every tool. */
+  readonly preconditions: readonly Precondition[];
   readonly provider: Readonly<Record<string, Json>> | undefined;
   readonly tools: readonly ToolDeclaration[];
 }
@@ -181,6 +193,8 @@ export interface ClassSite {
   /** Of a class that is no toolset: its own marked methods, as a subclass would inherit them. */
   readonly base?: ToolsetDeclaration;
   readonly marked: ReadonlyMap<string, LiveCode>;
+  /** Of a toolset: the list of the preconditions that this very class gives to every tool. */
+  readonly preconditions?: Code | undefined;
   /** The first marker on a method, where the class is no toolset and so is of use only as the base of one. */
   readonly needsToolset?: Location;
   /** A statement that adds the class to a toolbox. */

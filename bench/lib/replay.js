@@ -63,7 +63,8 @@ export async function replay(host, tools, dialogue, argsOf) {
     const { prompt } = request;
     counts.bytes += Buffer.byteLength(JSON.stringify({ prompt, tools: request.tools }));
     const results = prompt.at(-1).role === 'tool' ? prompt.at(-1).content : [];
-    for (const { output } of results) errors.push(output.type.startsWith('error') ? output.value : undefined);
+    for (const { output } of results)
+      errors.push(output.type.startsWith('error') ? JSON.stringify(output.value) : undefined);
     return call ? { calls: [{ tool: call.tool, args: argsOf(call, prompt) }] } : { text: 'Anything else?' };
   };
   const model = scriptedModel(dialogue.flatMap((calls) => [...calls.map(step), step()]));

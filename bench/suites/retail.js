@@ -22,9 +22,29 @@ const versions = {
     const { order_id, user_id, ...args } = call.args;
     return order_id ? { order: { order_id }, ...args } : { user: { user_id }, ...args };
   },
+  rules(call, prompt) {
+    const { order_id, user_id, ...args } = call.args;
+    if (!order_id && !user_id) return args;
+    const results = JSON.stringify(prompt.filter(({ role }) => role === 'tool'));
+    const customer = results.match(/find_user_id_by_\w+#[\w.-]+/g)?.at(-1);
+    if (!isWrite(call)) return { ...call.args, customer };
+    return { customer, ...(order_id && { order: { order_id, customer } }), ...args };
+  },
 };
 
-async function compiled() {
+/** Whether a task touches only the records of a customer who has signed in. A plain body checks the other rules. */
+function keepsToCustomer(dialogue, { users }) {
+  let customer;
+  return dialogue.flat().every(({ tool, args: { email, first_name, last_name, zip, user_id, order_id } }) => {
+    const signsIn = ([, { name, address, ...user }]) =>
+      user.email === email ||
+      (name.first_name === first_name && name.last_name === last_name && address.zip === zip);
+    if (tool.startsWith('find_user')) customer = Object.entries(users).find(signsIn) ?? customer;
+    return order_id ? customer?.[1].orders.includes(order_id) : !user_id || user_id === customer?.[0];
+  });
+}
+
+export async function compiled() {
   const outfile = join(scratch, 'retail/index.mjs');
   await build({
     absWorkingDir: fileURLToPath(new URL('../retail', import.meta.url)),
@@ -40,13 +60,23 @@ async function compiled() {
 }
 
 /** By version, how each task went. Each starts from a copy of the records. */
-async function play(host, toolsets, { dialogues, users, orders, products }) {
+export async function play(
+  host,
+  toolsets,
+  { dialogues, users, orders, products },
+  names = Object.keys(versions),
+) {
   const played = {};
-  for (const [version, argsOf] of Object.entries(versions)) {
+  for (const version of names) {
     played[version] = [];
     for (const dialogue of dialogues) {
       const records = { ...structuredClone({ users, orders }), products };
-      const task = await replay(host, toolsets[version](new toolsets.Shop(records)), dialogue, argsOf);
+      const task = await replay(
+        host,
+        toolsets[version](new toolsets.Shop(records)),
+        dialogue,
+        versions[version],
+      );
       assert.equal(task.errors.length, dialogue.flat().length);
       played[version].push({ ...task, records });
     }
@@ -84,5 +114,13 @@ export async function retail(_rounds, { data }) {
     target('calls that edges refuse', edges.refused, 0);
     target('tasks that edges end with another database', edges['other database'], 0);
     target('bytes with edges against plain', edges.bytes / plain.bytes, 1.1);
+    const lawful = (tasks) => tasks.filter((_task, at) => keepsToCustomer(given.dialogues[at], given));
+    const kept = figuresOf(lawful(played.rules), lawful(played.plain));
+    target(
+      `calls that rules refuse, in the ${lawful(played.rules).length} tasks that keep to one customer`,
+      kept.refused,
+      0,
+    );
+    target('those tasks that rules end with another database', kept['other database'], 0);
   }
 }

@@ -23,6 +23,8 @@ export interface Audit {
   readonly paths: readonly Path[];
   /** Tools that their authors declared read-only, with calls that the build could not follow. */
   readonly unchecked: readonly string[];
+  /** The rules that calls must meet. They narrow a path, and do not make it count as guarded. */
+  readonly preconditions: readonly { readonly tool: string; readonly rule: string }[];
 }
 
 type Verdict = Pick<Path, 'guarded' | 'reason'>;
@@ -107,7 +109,13 @@ export function audit({ tools }: Manifest, policy: Policy): Audit {
   });
 
   const isUnchecked = (tool: ManifestTool): boolean => exits.get(tool)!.length === 0 && hasUnknownCalls(tool);
-  return { paths: [...untrusted, ...secrets], unchecked: tools.filter(isUnchecked).map(({ name }) => name) };
+  return {
+    paths: [...untrusted, ...secrets],
+    unchecked: tools.filter(isUnchecked).map(({ name }) => name),
+    preconditions: tools.flatMap(({ name: tool, preconditions = [] }) =>
+      preconditions.map((rule) => ({ tool, rule })),
+    ),
+  };
 }
 
 /** `isShown` says whether a model reads the source's text, as its result or as that of a tool downstream. */

@@ -2,7 +2,7 @@
 
 import type { Dependency, ManifestTool } from '../../runtime/manifest.js';
 import { isWayOut } from '../../runtime/run/untrusted.js';
-import { UNLABELLED } from '../../runtime/tool/graph.js';
+import { alternativesOf, type Edge, UNLABELLED } from '../../runtime/tool/graph.js';
 import type { ToolboxOptions } from '../../runtime/toolbox-options.js';
 import type { Badge } from './api.js';
 
@@ -38,11 +38,13 @@ export function rulesOf(
   policies: Policies,
   strangers: readonly string[],
 ): string[] {
+  const edges = tool.dependencies.filter((edge) => 'tool' in edge);
   const isApproved = isAlwaysApproved(tool, policies);
   const isGuarded = strangers[0] && policies.untrusted !== 'allow' && isWayOut(tool, false);
   const guard = policies.untrusted === 'deny' ? 'a call is refused' : 'a person must approve each call';
   return [
-    ...tool.dependencies.map((edge) => ruleOf(edge, nameOf)),
+    ...new Set(tool.dependencies.map((edge) => ruleOf(edge, edges, nameOf))),
+    ...(tool.preconditions ?? []).map((rule) => `It runs only if this holds: ${rule}`),
     isApproved && 'A person must approve each call.',
     !isApproved && tool.needsApproval && 'A person must approve the calls that its `needsApproval` picks.',
     isGuarded && `Once a model has read ${strangers.map((name) => `\`${name}\``).join(' or ')}, ${guard}.`,
@@ -58,18 +60,24 @@ export function rulesOf(
   ].filter((rule): rule is string => typeof rule === 'string' && rule !== '');
 }
 
-function ruleOf(edge: Dependency, nameOf: (id: string) => string): string {
+function ruleOf(edge: Dependency, edges: readonly Edge[], nameOf: (id: string) => string): string {
   if (edge.kind === 'privateData')
     return `\`${edge.arg}\` is the private value \`${edge.key}\`, which no model sees.`;
   if (edge.kind === 'agent') return `\`${edge.arg}\` is the answer of the agent \`${edge.agent}\`.`;
   if (edge.kind === 'interrupt') return `\`${edge.arg}\` is a person's answer to “${edge.prompt}”`;
-  const other = `\`${nameOf(edge.tool)}\``;
+  const other = alternativesOf(edge, edges)
+    .map(({ tool }) => `\`${nameOf(tool)}\``)
+    .join(' or ');
   if (edge.kind === 'tool')
     return edge.arg[0] === UNLABELLED
       ? `It runs after ${other}.`
       : `\`${edge.arg}\` is a result of ${other}.`;
-  if (edge.kind === 'producerReference')
-    return `\`${edge.path}\` must be ${edge.from ? `the \`${edge.from}\` of` : 'a value in'} a result of ${other}.`;
+  if (edge.kind === 'producerReference') {
+    const sources = alternativesOf(edge, edges).map(
+      ({ from, tool }) => `${from ? `the \`${from}\` of` : 'a value in'} a result of \`${nameOf(tool)}\``,
+    );
+    return `\`${edge.path}\` must be ${sources.join(', or ')}.`;
+  }
   const calls = edge.instanceControl === 'all' ? 'all calls' : 'a call';
   return edge.kind === 'awaitFor'
     ? `It runs ${edge.timing} ${calls} of ${other}.`

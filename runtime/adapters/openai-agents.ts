@@ -1,6 +1,14 @@
 import { type FunctionTool, RunContext, tool } from '@openai/agents';
 import { ensure } from '../maps.js';
-import { coreOf, definitionsOf, type Media, reopenAlone, type Shown, textOf } from '../run/index.js';
+import {
+  coreOf,
+  definitionOf,
+  definitionsOf,
+  type Media,
+  reopenAlone,
+  type Shown,
+  textOf,
+} from '../run/index.js';
 import { type ToolCall, withHandle } from '../run/index.js';
 import { toolNameFor } from '../schema/dialects/index.js';
 import type { Toolbox } from '../toolbox.js';
@@ -89,32 +97,42 @@ export function toAgentsTools<Context>(
     }
   }
 
-  return offeredTools(set).map(({ name, offeredName, description, inputSchema, strict }) => ({
-    ...tool({
+  // The SDK asks each request which tools are enabled, so the list also has those that only some `locals` enable.
+  const enabled = definitionsOf(set.core, set.options.grants, set.options.locals);
+  const others = set.core.registry.tools
+    .filter(({ name, origin }) => origin.describe && !enabled.some((one) => one.name === name))
+    .map(({ entry }) => definitionOf(entry, set.core.graph));
+
+  return offeredTools(set, [...enabled, ...others]).map(
+    ({ name, offeredName, description, inputSchema, strict }) => ({
+      ...tool({
+        name: offeredName,
+        description,
+        strict: false,
+        parameters: { type: 'object', properties: {}, required: [], additionalProperties: true },
+        needsApproval: (context, args, id) => needsApproval(callOf(set, id, name, args), context),
+        async isEnabled({ runContext }) {
+          const host = hostFor(set, runContext.context);
+          await endRejected(host, runContext);
+          return definitionsOf(set.core, host.options.grants, host.options.locals).some(
+            (granted) => granted.name === name,
+          );
+        },
+        async execute(args, context = new RunContext(), { toolCall, signal } = {}) {
+          const host = hostFor(set, context.context, signal);
+          const call = callOf(set, toolCall?.callId, name, args);
+          const { value, handle, media } = await run(host, call, context, toolCall?.name ?? offeredName);
+          // As text, since the SDK would take an object such as `{ type: 'image' }` for content of its own.
+          const text = textOf(withHandle(value, handle));
+          return media[0] ? [{ type: 'text', text }, ...media.map(mediaPart)] : text;
+        },
+      }),
+      // Set afterwards, because `tool` rewrites hyphens in a name and converts a strict schema once more.
       name: offeredName,
-      description,
-      strict: false,
-      parameters: { type: 'object', properties: {}, required: [], additionalProperties: true },
-      needsApproval: (context, args, id) => needsApproval(callOf(set, id, name, args), context),
-      async isEnabled({ runContext }) {
-        const host = hostFor(set, runContext.context);
-        await endRejected(host, runContext);
-        return definitionsOf(set.core, host.options.grants).some((granted) => granted.name === name);
-      },
-      async execute(args, context = new RunContext(), { toolCall, signal } = {}) {
-        const host = hostFor(set, context.context, signal);
-        const call = callOf(set, toolCall?.callId, name, args);
-        const { value, handle, media } = await run(host, call, context, toolCall?.name ?? offeredName);
-        // As text, since the SDK would take an object such as `{ type: 'image' }` for content of its own.
-        const text = textOf(withHandle(value, handle));
-        return media[0] ? [{ type: 'text', text }, ...media.map(mediaPart)] : text;
-      },
+      parameters: inputSchema,
+      strict,
     }),
-    // Set afterwards, because `tool` rewrites hyphens in a name and converts a strict schema once more.
-    name: offeredName,
-    parameters: inputSchema,
-    strict,
-  })) as unknown as FunctionTool[];
+  ) as unknown as FunctionTool[];
 }
 
 function mediaPart({ mediaType, data, name = 'attachment' }: Media): object {

@@ -114,7 +114,7 @@ export class Agent extends Toolbox {
     });
     // Making the delegator checks the team's wiring and learns its secrets, which the prompt may hold.
     this.#delegatorOf(session);
-    checkEnding(this.name, !!this.#profile.offer(session.grants).final, options);
+    checkEnding(this.name, !!this.#profile.offer(session.grants, session.terms.locals).final, options);
     this.#takeOutput(session, options);
     const messages = redactPrompt(await readPrompt(prompt), session.vault);
     return session.hold(() => {

@@ -14,7 +14,7 @@ export interface Planner {
   history?(): Promise<History>;
   /** Each exchange has all of the run's messages, as in the Temporal histories of earlier releases. */
   readonly sharesWhole?: boolean;
-  offer(grants: number): Omit<Offer, 'tools'>;
+  offer(grants: number, locals: unknown): Omit<Offer, 'tools'>;
   ask(session: Session, request: StepRequest): Promise<StepResult>;
   /** Stands in for the session's own. */
   turn?(session: Session, calls: readonly PlannedCall[], options: TurnOptions): Promise<unknown>;

@@ -51,7 +51,7 @@ export class Loop {
     checkVersion(request);
     this.#job = job;
     this.#session = session;
-    this.#offer = planner.offer(session.grants);
+    this.#offer = planner.offer(session.grants, session.terms.locals);
     this.#isForced = request.forceFinalTool;
     this.#duties = new Duties(session, this.#offer, request.forceFinalTool);
     this.#transcript = new Transcript(session);

@@ -81,9 +81,14 @@ export class Profile implements Planner {
   }
 
   /** It is the same for the same arguments until a tool is added, so that prompt caches hit. */
-  offer(grants: number, found?: readonly string[], model: LanguageModel = this.model): Offer {
-    const granted = definitionsOf(this.core, grants);
-    const shown = this.offering?.definitions(grants, found) ?? granted;
+  offer(
+    grants: number,
+    locals?: unknown,
+    found?: readonly string[],
+    model: LanguageModel = this.model,
+  ): Offer {
+    const granted = definitionsOf(this.core, grants, locals);
+    const shown = this.offering?.definitions(grants, found, locals) ?? granted;
     const byModel = ensure(this.#offers, shown, () => new Map<string, Offer>());
     return ensure(byModel, model.provider + model.modelId, () =>
       offerOf(this.core, granted, model, this.options, shown),

@@ -103,7 +103,12 @@ async function askOnce(
     `The model ${modelId} of ${agent} failed${statusCode ? ` with HTTP ${statusCode}` : ''}: ` +
     clip(vault.redactText(message), 2000);
 
-  let { tools } = profile.offer(session.grants, profile.offering?.foundIn(messages), model);
+  let { tools } = profile.offer(
+    session.grants,
+    session.terms.locals,
+    profile.offering?.foundIn(messages),
+    model,
+  );
   if (allowed) tools = tools.filter(({ name }) => allowed.includes(name));
   // A member's description is written at run time, as instructions are, so it may hold a private value.
   if (profile.members.size)

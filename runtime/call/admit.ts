@@ -1,20 +1,21 @@
 // The first steps of a call, which need no other call: grants, limits, validation, and the inputs that it names.
 
-import { type CallError, callError, clip, messageOf } from '../errors.js';
+import { type CallError, callError, clip, isToolError, messageOf } from '../errors.js';
 import type { Limits } from '../host.js';
-import type { ManifestTool, ReferenceDependency } from '../manifest.js';
+import type { ManifestTool, ReferenceDependency, ToolDependency } from '../manifest.js';
 import { formatIssues } from '../schema/issues.js';
 import { parseExactly } from '../schema/json-text.js';
 import { type Fields, isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
 import type { Vault } from '../secrets/vault.js';
-import type { ToolGraph } from '../tool/graph.js';
+import { alternativesOf, type Edge, type ToolGraph } from '../tool/graph.js';
 import { permissionFlags, permissionNames } from '../tool/permissions.js';
 import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
 import type { Executor, ExecutorSource } from './executor.js';
 import { type Admission, type Ending, failure, type NamedInput } from './job.js';
 import { unknownTool } from './nearest.js';
+import { failureOf } from './output.js';
 
 /** The field in which a result carries its handle. */
 export const RESULT_HANDLE = 'result_handle';
@@ -74,13 +75,20 @@ export function checkGrants(entry: ManifestTool, grants: number): CallError | un
 }
 
 /** Applies the limits to a call's arguments, then repairs and validates them. */
-export function admit(tool: RegisteredTool, given: unknown, source: ExecutorSource, vault: Vault): Admission {
+export function admit(
+  tool: RegisteredTool,
+  given: unknown,
+  source: ExecutorSource,
+  vault: Vault,
+  locals: unknown,
+): Admission {
   let reason: string;
   try {
-    const admission = read(tool, given, source, vault);
+    const admission = read(tool, given, source, vault, locals);
     if (typeof admission !== 'string') return admission;
     reason = admission;
   } catch (thrown) {
+    if (isToolError(thrown)) return { error: failureOf(thrown, vault).error };
     // Malformed JSON, a getter that throws, or arguments beyond the limits or beyond what the stack can take.
     if (thrown instanceof RangeError) return tooLarge(source.limits);
     reason = thrown instanceof SyntaxError ? 'not valid JSON' : messageOf(thrown);
@@ -109,6 +117,7 @@ function read(
   given: unknown,
   source: ExecutorSource,
   vault: Vault,
+  locals: unknown,
 ): Admission | string {
   const { limits, registry } = source;
   const isText = typeof given === 'string';
@@ -134,22 +143,28 @@ function read(
   if (useResults !== undefined && !isHandleList(useResults))
     return `${USE_RESULTS}: expected an array of handles`;
   let inputs: NamedInput[] | undefined;
-  for (const { arg, tool: producer } of graph.inputsOf(tool.name)) {
-    const value = take(arg);
+  const edges = graph.inputsOf(tool.name);
+  for (const edge of edges) {
+    const value = take(edge.arg);
     if (value === undefined) continue;
-    const isHandle = typeof value === 'string' && value.startsWith(`${producer}#`);
-    const mayCall = graph.isRepeatable(producer);
-    // Some models write a nested object as JSON text.
-    const isCall = mayCall && (typeof value === 'string' ? value.startsWith('{') : isObject(value));
-    const naming = isCall && read(byName.get(producer)!, value, source, vault);
-    if (!isHandle && typeof naming !== 'object') {
-      const ways = `the ${RESULT_HANDLE} of ${producer}${mayCall ? ' or the arguments to call it with' : ''}`;
-      return `${arg} takes ${ways}, and not the value itself.${naming ? `\n${naming}` : ''}`;
+    const text = typeof value === 'string' ? value : '';
+    const fitting: NamedInput[] = [];
+    let faults = '';
+    for (const { arg, tool: producer } of alternativesOf(edge, edges)) {
+      // Some models write a nested object as JSON text.
+      const isCall = graph.isRepeatable(producer) && (text[0] === '{' || isObject(value));
+      const naming = isCall && read(byName.get(producer)!, value, source, vault, locals);
+      if (typeof naming === 'string') faults += `\n${naming}`;
+      else if (naming || text.startsWith(`${producer}#`))
+        fitting.push([arg, producer, naming || vault.redactText(text)]);
     }
-    (inputs ??= []).push([arg, producer, naming || vault.redactText(value as string)]);
+    if (fitting[1]) return `${edge.arg} fits several tools. Call one, and pass its ${RESULT_HANDLE}.`;
+    if (!fitting[0])
+      return `${edge.arg} takes ${waysToName(edge, edges, graph)}, and not the value itself.${faults}`;
+    (inputs ??= []).push(fitting[0]);
   }
 
-  const checked = tool.validate(args, isJson, limits.maxArgumentDepth);
+  const checked = tool.validate(args, isJson, limits.maxArgumentDepth, locals);
   if (!checked.ok) {
     if (checked.issues.some((issue) => issue.tooDeep)) throw new RangeError();
     return formatIssues(checked.issues);
@@ -175,8 +190,22 @@ export function lackOfPrivateData({ name, spec }: RegisteredTool, vault: Vault):
   return undefined;
 }
 
-export function referenceRule({ path, from, tool }: ReferenceDependency): string {
-  return `${path} must be ${from === undefined ? 'a value from' : `the ${from} of`} a result of ${tool}.`;
+/** How a call may name the result for an edge, which is one of `edges`. */
+export function waysToName(edge: ToolDependency, edges: readonly Edge[], graph: ToolGraph): string {
+  return alternativesOf(edge, edges)
+    .map(
+      ({ tool }) =>
+        `the ${RESULT_HANDLE} of ${tool}${graph.isRepeatable(tool) ? ' or the arguments to call it with' : ''}`,
+    )
+    .join(', or ');
+}
+
+/** `edges` are the alternatives of one reference. */
+export function referenceRule(edges: readonly ReferenceDependency[]): string {
+  const sources = edges.map(
+    ({ from, tool }) => `${from ? `the ${from} of` : 'a value from'} a result of ${tool}`,
+  );
+  return `${edges[0]!.path} must be ${sources.join(', or ')}.`;
 }
 
 export function isHandleList(value: unknown): value is string[] {

@@ -1,12 +1,14 @@
 // Tools as a model is told of them. A bare toolbox does not import this file.
 
 import type { ManifestTool } from '../manifest.js';
-import { ensure } from '../maps.js';
+import { ensure, keepNewest } from '../maps.js';
+import { canonical } from '../schema/canonical.js';
 import type { JsonSchema } from '../schema/schema.js';
 import { mapChildren, shareParts } from '../schema/share.js';
-import type { Edge, ToolGraph } from '../tool/graph.js';
+import { alternativesOf, type Edge, needsNoInput, type ToolGraph } from '../tool/graph.js';
 import { missingTool } from '../tool/link.js';
 import type { Permissions } from '../tool/permissions.js';
+import type { RegisteredTool } from '../tool/registered-tool.js';
 import { checkGrants, referenceRule, RESULT_HANDLE, USE_RESULTS } from './admit.js';
 import type { Kernel } from './kernel.js';
 
@@ -22,31 +24,51 @@ export interface ToolDefinition {
 /** Producers that lie deeper are offered by handle only, as their schemas multiply at each level. */
 const MAX_NESTING = 3;
 
-const lists = new WeakMap<ToolGraph, Map<number, readonly ToolDefinition[]>>();
+/** Descriptions that depend on `locals` may differ for every user. */
+const MAX_LISTS = 200;
+
+const caches = new WeakMap<
+  ToolGraph,
+  readonly [customised: RegisteredTool[], lists: Map<string, readonly ToolDefinition[]>]
+>();
 
 /**
- * The granted tools, in the order of registration. It gives the same list for the same grants until a tool is
- * added, so that prompt caches hit. Throws if a tool lacks a producer.
+ * The granted and enabled tools, in the order of registration. Requests that are offered the same get the same list
+ * until a tool is added, so that prompt caches hit. Throws if a tool lacks a producer.
  */
-export function definitionsOf(kernel: Kernel, grants?: Permissions): readonly ToolDefinition[] {
+export function definitionsOf(
+  kernel: Kernel,
+  grants?: Permissions,
+  locals?: unknown,
+): readonly ToolDefinition[] {
   const { graph, registry } = kernel;
   const flags = kernel.grants(grants);
-  const byGrants = ensure(lists, graph, () => new Map());
-  return ensure(byGrants, flags, () =>
-    registry.tools
-      .filter((tool) => !checkGrants(tool.entry, flags))
-      .map((tool) => {
-        const producer = registry.links.missing.get(tool.name);
-        if (producer !== undefined) throw missingTool(tool.name, producer);
-        return definitionOf(tool.entry, graph);
-      }),
-  );
+  const [customised, lists] = ensure(caches, graph, () => [
+    registry.tools.filter(({ origin }) => origin.describe),
+    new Map(),
+  ]);
+  const descriptions = new Map(customised.map((tool) => [tool, tool.origin.describe!(locals)]));
+  const key = JSON.stringify([flags, ...descriptions.values()]);
+  const list =
+    lists.get(key) ??
+    registry.tools.flatMap((tool) => {
+      const { name, entry } = tool;
+      const description = descriptions.get(tool);
+      if (description === null || checkGrants(entry, flags)) return [];
+      const producer = registry.links.missing.get(name);
+      if (producer !== undefined) throw missingTool(name, producer);
+      return definitionOf(description ? { ...entry, description } : entry, graph);
+    });
+  keepNewest(lists, key, list, MAX_LISTS);
+  return list;
 }
 
 /** With `standsAlone` it is for a host whose calls know nothing of each other, such as an MCP client. */
 export function definitionOf(entry: ManifestTool, graph: ToolGraph, standsAlone = false): ToolDefinition {
   const { name } = entry;
-  const rules = new Set(graph.node(name).needs.map((edge) => ruleOf(edge, graph, standsAlone)));
+  const { needs } = graph.node(name);
+  const rules = new Set(needs.map((edge) => ruleOf(edge, needs, graph, standsAlone)));
+  if (entry.preconditions) rules.add(['It runs only if:', ...entry.preconditions].join('\n- '));
   const $defs = { ...entry.inputSchema.$defs };
   const whole = withInputs(name, entry.inputSchema, { graph, standsAlone, $defs }, MAX_NESTING);
   const inputSchema = whole !== entry.inputSchema && Object.keys($defs)[0] ? { ...whole, $defs } : whole;
@@ -74,13 +96,21 @@ function withInputs(name: string, own: JsonSchema, writing: Writing, depth: numb
 
   const properties = { ...own.properties };
   const required = [...(own.required ?? [])];
-  for (const { arg, tool } of inputs) {
-    const isOptional = graph.needsNoInput(tool);
+  for (const edge of inputs) {
+    const { arg, tool, anyOf } = edge;
+    const producers = alternativesOf(edge, inputs).map((one) => one.tool);
+    if (tool !== producers[0]) continue;
     const handle: JsonSchema = { type: 'string' };
-    const args = depth > 0 && graph.isRepeatable(tool) && argumentsOf(tool, writing, depth - 1);
-    const description = `${tool} ${args ? 'args or ' : ''}${RESULT_HANDLE}`;
-    properties[arg] = { ...(args ? { anyOf: [args, handle] } : handle), description };
-    if (standsAlone && !isOptional) required.push(arg);
+    const calls = producers.flatMap((one) =>
+      depth > 0 && graph.isRepeatable(one) ? argumentsOf(one, writing, depth - 1) : [],
+    );
+    // Arguments that two producers take would name neither.
+    const args = calls.filter(
+      (one) => !calls.some((other) => other !== one && canonical(other) === canonical(one)),
+    );
+    const description = `${producers.join(' or ')} ${args[0] ? 'args or ' : ''}${RESULT_HANDLE}`;
+    properties[arg] = { ...(args[0] ? { anyOf: [...args, handle] } : handle), description };
+    if (standsAlone && (anyOf || !needsNoInput(graph, tool))) required.push(arg);
   }
   if (offersHandles) {
     const description = `The ${RESULT_HANDLE} of ${followedBy(graph, name).join(' and of ')}.`;
@@ -113,14 +143,19 @@ function followedBy(graph: ToolGraph, name: string): string[] {
 }
 
 /** A `dependsOnTool` edge needs no words here, as its parameter says all. */
-function ruleOf(edge: Edge, graph: ToolGraph, standsAlone: boolean): string | undefined {
+function ruleOf(
+  edge: Edge,
+  needs: readonly Edge[],
+  graph: ToolGraph,
+  standsAlone: boolean,
+): string | undefined {
   const { kind, tool } = edge;
   const pass = `pass its ${RESULT_HANDLE} in ${USE_RESULTS}`;
   if (kind === 'tool') return undefined;
-  if (kind === 'producerReference') return referenceRule(edge);
+  if (kind === 'producerReference') return referenceRule(alternativesOf(edge, needs));
   if (kind === 'reevaluate' && standsAlone) return `Review ${tool} first, then ${pass}.`;
   if (kind === 'reevaluate')
     return `Call this only in a later turn than ${edge.timing === 'after' ? 'the result' : 'your first call'} of ${tool}.`;
   if (!standsAlone) return `Runs only after ${tool}: call that in this turn or an earlier one.`;
-  return `Runs only after ${tool}${graph.needsNoInput(tool) ? `, which is called for you unless you` : ':'} ${pass}.`;
+  return `Runs only after ${tool}${needsNoInput(graph, tool) ? `, which is called for you unless you` : ':'} ${pass}.`;
 }

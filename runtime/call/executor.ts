@@ -17,10 +17,14 @@ import { failureOf, endingOf } from './output.js';
 
 export interface Executor {
   readonly vault: Vault;
+  /** Of the request whose calls are being admitted. A customised tool takes its fixed arguments from them. */
+  locals?: unknown;
   /** Applies the limits to a call's arguments, then repairs and validates them. */
   admit(tool: string, args: unknown): Admission;
   /** Refuses a job that lacks private data, or whose injected values do not fit their parameters. */
   check(job: Job): Ending | undefined | Promise<Ending | undefined>;
+  /** Refuses a job that breaks a precondition. With `isAsking`, those that need a person's answer are passed over. */
+  checkPreconditions(job: Job, control: Asking, isAsking: boolean): Promise<Ending | undefined>;
   /** Whether two results are equal in all that the type of the tool's parameter `arg` declares. */
   isSameInput(tool: string, arg: string, a: Sealed, b: Sealed): boolean | Promise<boolean>;
   /** What a tool asks a person, in order. */
@@ -52,6 +56,7 @@ export interface ExecutorSource {
 /** Runs one invocation's bodies in this process. */
 export class LocalExecutor implements Executor {
   readonly vault: Vault;
+  declare locals: unknown;
   readonly #source: ExecutorSource;
 
   constructor(source: ExecutorSource, vault: Vault) {
@@ -60,12 +65,23 @@ export class LocalExecutor implements Executor {
   }
 
   admit(name: string, args: unknown): Admission {
-    return admit(this.#tool(name), args, this.#source, this.vault);
+    return admit(this.#tool(name), args, this.#source, this.vault, this.locals);
   }
 
   check(job: Job): Ending | undefined {
     const hidden = inject(this.#tool(job.tool), job, this.#vaultFor(job));
     return hidden instanceof Map ? undefined : hidden;
+  }
+
+  async checkPreconditions(job: Job, control: Asking, isAsking: boolean): Promise<Ending | undefined> {
+    const { entry, origin } = this.#tool(job.tool);
+    try {
+      for (const enforce of origin.live.preconditions!)
+        await enforce(this.#argumentsOf(job), contextOf(job, control), entry, isAsking);
+      return undefined;
+    } catch (thrown) {
+      return failureOf(thrown, this.#vaultFor(job));
+    }
   }
 
   isSameInput(name: string, arg: string, a: Sealed, b: Sealed): boolean {
@@ -125,12 +141,9 @@ export class LocalExecutor implements Executor {
 
   /** Gives nothing if the author's function throws, which leads to an approval with the usual prompt. */
   async #consult(option: 'needsApproval' | 'approvalPrompt', job: Job, control: Asking): Promise<unknown> {
-    const { vault } = this;
     const rule = this.#tool(job.tool).origin.live[option];
     try {
-      const given = job.injected.map(([arg, value]) => [arg, value ? vault.open(value) : undefined]);
-      const args = { ...(vault.open(job.args) as object), ...Object.fromEntries(given) };
-      return typeof rule === 'function' ? await rule(args, contextOf(job, control)) : rule;
+      return typeof rule === 'function' ? await rule(this.#argumentsOf(job), contextOf(job, control)) : rule;
     } catch {
       return undefined;
     }
@@ -151,6 +164,12 @@ export class LocalExecutor implements Executor {
     if (result.error)
       throw new ToolError('invalid_output', `The call is not settled. ${result.error.message}`);
     return result;
+  }
+
+  /** What an author's rule is given: the call's arguments, and all that tools, agents and people have supplied. */
+  #argumentsOf({ args, injected }: Job): Record<string, unknown> {
+    const given = injected.map(([arg, value]) => [arg, value ? this.vault.open(value) : undefined]);
+    return { ...(this.vault.open(args) as object), ...Object.fromEntries(given) };
   }
 
   #vaultFor({ tool, injected = [] }: Pick<Job, 'tool'> & Partial<Job>): Vault {

@@ -78,6 +78,7 @@ export async function callPlainly(
   const dryRun = !!options.dryRun;
   const executor = kernel.executor();
   const { vault } = executor;
+  executor.locals = locals;
   const listeners = kernel.setUp(vault, threadId, options);
   // A private value may be a promise that has resolved already. Waiting a tick lets it be read first.
   if (promises.seen > promises.resolved) await Promise.resolve();

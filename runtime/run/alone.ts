@@ -6,12 +6,12 @@ import { type Admission, type Ending, failure, type NamedInput } from '../call/j
 import { callPlainly } from '../call/kernel.js';
 import { render, type Rendered } from '../call/render.js';
 import type { ToolEvent } from '../host.js';
-import type { Edge } from '../tool/graph.js';
+import { type Edge, needsNoInput } from '../tool/graph.js';
 import { mayNeedApproval } from './approval.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Core, SessionOptions } from './core.js';
 import { findResult, HandleMemory, isHeld, prolong, spend, untrustedToolsOf } from './handles.js';
-import { missing, unknownHandle } from './inputs.js';
+import { missing, namingsOf, unknownHandle } from './inputs.js';
 import { adopt } from './kept.js';
 import { isUnknownRun } from './ledger.js';
 import { Session } from './session.js';
@@ -162,10 +162,13 @@ class Naming {
 
   async #complete(name: string, admission: Admission): Promise<Admission | Ending> {
     const { graph } = this.#host.core;
-    const { needs, triggers } = graph.node(name);
+    const { triggers } = graph.node(name);
+    const [namings, spare, needs] = namingsOf(admission, graph.node(name).needs);
     const named = admission.inputs ?? [];
-    const spare = [...(admission.useResults ?? [])];
-    const passed = [...spare, ...named.flatMap(([, , naming]) => (typeof naming === 'string' ? naming : []))];
+    const passed = [
+      ...(admission.useResults ?? []),
+      ...named.flatMap(([, , naming]) => (typeof naming === 'string' ? naming : [])),
+    ];
     for (const handle of passed) {
       const isRelated = toolOf(handle) === name || needs.some(({ tool }) => tool === toolOf(handle));
       if (!isRelated || !(await this.#adopt(handle))) return unknownHandle(name, handle);
@@ -184,12 +187,8 @@ class Naming {
     const inputs: NamedInput[] = [];
     for (const edge of needs) {
       const { tool } = edge;
-      let naming: string | Admission | undefined;
-      if (edge.kind === 'tool') {
-        const at = spare.findIndex((handle) => toolOf(handle) === tool);
-        naming =
-          named.find(([arg]) => arg === edge.arg)?.[2] ?? (at < 0 ? undefined : spare.splice(at, 1)[0]);
-      } else {
+      let naming = namings.get(edge);
+      if (edge.kind !== 'tool') {
         const handle = handleOf(
           tool,
           ({ error }) => !error || (edge.kind === 'reevaluate' && edge.timing === 'before'),
@@ -199,7 +198,10 @@ class Naming {
         if (handle || edge.kind === 'producerReference') continue;
         if (edge.kind === 'awaitFor' && named.some(([, producer]) => producer === tool)) continue;
       }
-      if (naming === undefined && (edge.kind === 'reevaluate' || !graph.needsNoInput(tool)))
+      if (
+        naming === undefined &&
+        (edge.kind === 'reevaluate' || 'anyOf' in edge || !needsNoInput(graph, tool))
+      )
         return this.#lacks(name, edge);
       naming ??= this.#session[INNER].executor.admit(tool, {});
       const whole = typeof naming === 'string' ? naming : await this.#complete(tool, naming);

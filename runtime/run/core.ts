@@ -55,6 +55,7 @@ export class Core extends Kernel {
       !tool.origin.body ||
       (needs[0] ?? triggers[0]) ||
       entry.dependencies.some(({ kind }) => kind !== 'privateData') ||
+      entry.preconditions ||
       mayNeedApproval(entry, !!threadId) ||
       // A thread must hear of these, and a write that is left running stays in doubt.
       (threadId && (isWrite || isNeeded || entry.untrusted)) ||
@@ -160,6 +161,7 @@ export class Core extends Kernel {
       delegate = this.delegate,
     } = options;
     const { vault } = run.executor;
+    run.executor.locals = locals;
     const { keyring } = vault;
     const { reserved, header } = run.journal;
     const keys = Object.keys(privateData).filter((key) => privateData[key] != null && !reserved.has(key));

@@ -18,6 +18,7 @@ const FLAGS = [
   'openWorld',
   'untrusted',
   'withhold',
+  'preconditions',
 ] as const;
 
 const versions = new WeakMap<ManifestTool, Version>();

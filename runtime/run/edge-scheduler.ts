@@ -1,6 +1,5 @@
 import type { ToolDependency } from '../manifest.js';
-import { identityOf } from '../secrets/sealing.js';
-import type { Edge } from '../tool/graph.js';
+import { alternativesOf, type Edge } from '../tool/graph.js';
 import { isReadOnly } from '../tool/registered-tool.js';
 import { accept, ambiguous, candidatesIn, missing, namingsOf, newestOf, unknownHandle } from './inputs.js';
 import { type Call, namingKey, type Source, type ToolHistory } from './journal.js';
@@ -81,7 +80,9 @@ export class EdgeScheduler extends Scheduler {
     )
       return { type: 'recall', call, tool, handle };
     const entry = graph.entry(tool)!;
-    if (handle !== undefined || !isReadOnly(entry) || entry.inputSchema.required?.length) return undefined;
+    // To call one producer of a list unasked would be a guess.
+    if (handle !== undefined || edge.anyOf || !isReadOnly(entry) || entry.inputSchema.required?.length)
+      return undefined;
 
     const last = history.all.at(-1) ?? (isLasting ? history.earlier.at(-1) : undefined);
     if (!last) return { type: 'add', call, tool };
@@ -96,19 +97,29 @@ export class EdgeScheduler extends Scheduler {
   protected resolve(call: Call, edge: ToolDependency, handle: string | undefined): Call | Verdict {
     const { journal, graph } = this;
     const { name } = call.tool;
-    const history = journal.tool(edge.tool);
+    const histories = alternativesOf(edge, graph.node(name).needs).map(({ tool }) => journal.tool(tool));
     const isLasting = edge.resultScope === 'conversation';
-    if (handle === undefined && history.open > 0) return { until: [idleOf(edge.tool)] };
+    const busy = histories.find(({ open }) => open > 0);
+    if (handle === undefined && busy) return { until: [idleOf(busy.name)] };
     const found =
       handle === undefined
-        ? candidatesIn(this.#newestOf(history, isLasting), journal.withdrawn(name, edge.tool))
+        ? candidatesIn(
+            histories
+              .map((history) => this.#newestOf(history, isLasting))
+              .reduce((all, more) => all.concat(more)),
+            new Set(histories.flatMap((history) => [...journal.withdrawn(name, history.name)])),
+          )
         : this.#withHandle(edge.tool, handle, isLasting);
     const [only, other] = found;
     if (other) return ambiguous(call, edge, found);
     if (handle !== undefined) return only ? this.take(call, only) : unknownHandle(name, handle);
     // A call that names one result of a producer means no other, and what another call named is that call's business.
     const isOthers = ({ planned, isShown }: Call): boolean =>
-      !isShown && !!(planned.inputs ?? identityOf(planned.args) !== '{}');
+      !isShown &&
+      !!(
+        planned.inputs ??
+        Object.keys(planned.args?.json ?? {}).some((key) => !graph.entry(planned.tool)!.fixed?.includes(key))
+      );
     const isUsable =
       only &&
       !(only.planned.replayed === 'earlier' && only.ending!.error) &&
@@ -143,8 +154,7 @@ export class EdgeScheduler extends Scheduler {
   }
 
   #producerFor(call: Call): Action | undefined {
-    const { needs } = this.graph.node(call.tool.name);
-    const [namings] = namingsOf(call, needs);
+    const [namings, , needs] = namingsOf(call.planned, this.graph.node(call.tool.name).needs);
     for (const edge of needs) {
       const { tool } = edge;
       const naming = namings.get(edge);
@@ -161,9 +171,9 @@ export class EdgeScheduler extends Scheduler {
 
   protected override judge(call: Call): [Source[], Verdict[]] {
     const { name } = call.tool;
-    const { needs } = this.graph.node(name);
-    const [namings, spare] = namingsOf(call, needs);
-    const sources: Source[] = [];
+    const [namings, spare, needs] = namingsOf(call.planned, this.graph.node(name).needs);
+    // The edges of a list that the call does not name all lead to one result.
+    const sources = new Map<string, Call>();
     const verdicts = needs.map((edge): Verdict => {
       const naming = namings.get(edge);
       let found: Call | Verdict;
@@ -171,14 +181,14 @@ export class EdgeScheduler extends Scheduler {
         found = this.take(call, this.journal.named.get(namingKey(call, edge.tool, naming))!);
       else found = edge.kind === 'tool' ? this.resolve(call, edge, naming) : this.order(call, edge);
       if (!found || !('planned' in found)) return found;
-      if (edge.kind === 'tool') sources.push([edge.arg, found]);
+      if (edge.kind === 'tool') sources.set(edge.arg, found);
       return undefined;
     });
     const stray = spare.find(
       (handle) => !needs.some(({ kind, tool }) => kind !== 'tool' && this.#withHandle(tool, handle, true)[0]),
     );
     if (stray !== undefined) verdicts.unshift(unknownHandle(name, stray));
-    return [sources, verdicts];
+    return [[...sources], verdicts];
   }
 
   /** A host's invocations each number their handles from 1, so in a thread one handle may stand for several results. */

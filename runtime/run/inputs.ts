@@ -1,7 +1,7 @@
 // Which result fills a `dependsOnTool` parameter. A call names it by handle or by arguments. If it does not, it gets a
 // result only where just one can be meant.
 
-import { RESULT_HANDLE } from '../call/admit.js';
+import { RESULT_HANDLE, waysToName } from '../call/admit.js';
 import { type Admission, type Ending, failure } from '../call/job.js';
 import { clip } from '../errors.js';
 import type { ToolDependency } from '../manifest.js';
@@ -19,21 +19,29 @@ const MAX_SHOWN = 120;
 
 export const SKIPPED: Ending = { status: 'skipped' };
 
-/** What a call says of each edge that it names, and the handles that are left over. */
+/**
+ * What a call says of each edge that it names, the handles that are left over, and the edges that it must meet. Once it
+ * has named one producer of a list, it need not meet the others.
+ */
 export function namingsOf(
-  { planned }: Call,
+  { inputs = [], useResults = [] }: Admission,
   edges: readonly Edge[],
-): [byEdge: Map<Edge, string | Admission>, spare: string[]] {
+): [byEdge: Map<Edge, string | Admission>, spare: string[], toMeet: Edge[]] {
   const namings = new Map<Edge, string | Admission>();
-  const spare = [...(planned.useResults ?? [])];
+  const spare = [...useResults];
+  const filled = new Set(inputs.map(([arg]) => arg));
+  // An input without a parameter is a call that the runtime makes for an ordering edge.
+  const argOf = (edge: Edge): string => (edge as ToolDependency).arg ?? '';
   for (const edge of edges) {
-    // An input without a parameter is a call that the runtime makes for an ordering edge.
-    const arg = edge.kind === 'tool' ? edge.arg : '';
-    const named = planned.inputs?.find((input) => input[0] === arg && input[1] === edge.tool);
-    const at = arg ? spare.findIndex((handle) => handle.startsWith(`${edge.tool}#`)) : -1;
-    if (named || at >= 0) namings.set(edge, named?.[2] ?? spare.splice(at, 1)[0]!);
+    const arg = argOf(edge);
+    const named = inputs.find((input) => input[0] === arg && input[1] === edge.tool);
+    const at = arg && !filled.has(arg) ? spare.findIndex((handle) => handle.startsWith(`${edge.tool}#`)) : -1;
+    if (!named && at < 0) continue;
+    namings.set(edge, named?.[2] ?? spare.splice(at, 1)[0]!);
+    filled.add(arg);
   }
-  return [namings, spare];
+  filled.delete('');
+  return [namings, spare, edges.filter((edge) => namings.has(edge) || !filled.has(argOf(edge)))];
 }
 
 /** The last of each set of equal calls. One that the planner has not seen leaves a result that it has seen in place. */
@@ -111,15 +119,14 @@ function revisionAdvice(producer: string, withdrawn: ReadonlySet<number>): strin
     : `No revisions of ${producer} are left; report the problem.`;
 }
 
-export function missing(name: string, { arg, tool }: ToolDependency, graph: ToolGraph): Ending {
-  const way = graph.isRepeatable(tool) ? `the arguments for ${tool}, or its` : `the`;
-  const message = `${name} needs a result of ${tool}. Call ${name} again, and give as ${arg} ${way} ${RESULT_HANDLE}.`;
+export function missing(name: string, edge: ToolDependency, graph: ToolGraph): Ending {
+  const message = `Call ${name} again, and give as ${edge.arg} ${waysToName(edge, graph.inputsOf(name), graph)}.`;
   return failure('dependency_missing', message, true);
 }
 
 export function unknownHandle(name: string, handle: string): Ending {
   const message =
-    `${name} cannot use ${clip(handle, 120)}: it is unknown, expired, used up, or replaced by a later call. ` +
+    `${name} cannot use ${clip(handle, 120)}: it is unknown, expired, used up or replaced. ` +
     `Call its tool again, and pass the new ${RESULT_HANDLE}.`;
   return failure('dependency_missing', message, true);
 }
@@ -131,10 +138,9 @@ export function dependencyFailed(call: Call, cause: Call): Ending {
   // Along a chain each error gives the first cause, and does not grow.
   const reason =
     (code === 'dependency_failed' && /did not run because (.*)/s.exec(message)?.[1]) ||
-    `${cause.planned.for === undefined ? cause.handle : name} failed (${code}: ${clip(message, 300)}). ` +
-      `It needs a successful call of ${name}.`;
+    `${cause.planned.for === undefined ? cause.handle : name} failed (${code}: ${clip(message, 300)}).`;
   const ending = failure('dependency_failed', `${call.tool.name} did not run because ${reason}`, retryable);
-  return untrusted ? { ...ending, untrusted } : ending;
+  return { ...ending, untrusted };
 }
 
 /** Lists the results that a planner can pick from, each by the arguments in which it differs. */
@@ -148,7 +154,7 @@ export function ambiguous(call: Call, { arg }: ToolDependency, candidates: reado
   if (candidates.length > MAX_LISTED) listed.push('and more');
   return failure(
     'dependency_ambiguous',
-    `${call.tool.name} could use several results: ${listed.join(', ')}. Call it again, and give the one you mean as ${arg}.`,
+    `${call.tool.name} could use several results: ${listed.join(', ')}. Call it again, and give one as ${arg}.`,
     true,
   );
 }

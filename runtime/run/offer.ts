@@ -7,6 +7,7 @@ import { needsAgent } from '../call/job.js';
 import type { ManifestTool } from '../manifest.js';
 import type { Permissions } from '../tool/permissions.js';
 import { RegisteredTool } from '../tool/registered-tool.js';
+import { addOwn } from '../tool/registry.js';
 import type { Core, SessionOptions } from './core.js';
 import type { Session } from './session.js';
 import type { Delegated, Delegation } from './terms.js';
@@ -96,7 +97,7 @@ export class Offering {
     this.#core = core;
     const print = parts.find(({ declare }) => declare)?.declare;
     this.#declare = print && ((tools) => print(tools, core));
-    for (const { entry } of parts) core.registry.addOwn(toolOf(entry));
+    for (const { entry } of parts) addOwn(core.registry, toolOf(entry));
   }
 
   /** Whether a model under these offers may call the tool. */
@@ -122,30 +123,32 @@ export class Offering {
       .flatMap(({ toolName = '', output }) => this.namesIn(toolName, output?.value));
   }
 
-  definitions(grants?: Permissions, found: readonly string[] = []): readonly ToolDefinition[] {
+  definitions(
+    grants?: Permissions,
+    found: readonly string[] = [],
+    locals?: unknown,
+  ): readonly ToolDefinition[] {
     const core = this.#core;
     const isOwn = (name: string): boolean => core.registry.own.has(name);
-    return this.parts.reduce(
-      (tools, parts) => {
-        const entry = core.graph.entry(parts.entry.name)!;
-        const { name, inputSchema } = entry;
-        const own = (description: string): ToolDefinition => ({
-          name,
-          description,
-          inputSchema,
-          entry: { ...entry, description },
-        });
-        return parts.show(tools, {
-          core,
-          granted: definitionsOf(core, grants),
-          found,
-          isOwn,
-          own,
-          declare: this.#declare,
-        });
-      },
-      definitionsOf(core, grants),
-    );
+    const granted = definitionsOf(core, grants, locals);
+    return this.parts.reduce((tools, parts) => {
+      const entry = core.graph.entry(parts.entry.name)!;
+      const { name, inputSchema } = entry;
+      const own = (description: string): ToolDefinition => ({
+        name,
+        description,
+        inputSchema,
+        entry: { ...entry, description },
+      });
+      return parts.show(tools, {
+        core,
+        granted,
+        found,
+        isOwn,
+        own,
+        declare: this.#declare,
+      });
+    }, granted);
   }
 
   /** Answers a call of an offer's tool, and leaves any other work to `others`. */

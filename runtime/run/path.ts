@@ -106,7 +106,10 @@ export class CallPath {
     let stop = entry.dependencies[0] && (await this.#consultAgents(terms));
 
     // While a person thinks, other writes go ahead. So after each answer the guards are passed once more.
-    while (!stop && (entry.dependencies[0] || call.approval || mayNeedApproval(entry, true))) {
+    while (
+      !stop &&
+      (entry.dependencies[0] || entry.preconditions || call.approval || mayNeedApproval(entry, true))
+    ) {
       let next: Question[] | Ending | typeof PAUSED | undefined = denialOf(call)
         ? undefined
         : await this.#refresh();
@@ -118,6 +121,7 @@ export class CallPath {
         checked = { ...call };
         next = (await this.#run.executor.check(this.job)) ?? (await edges?.checkReferences(this.#run, call));
       }
+      if (entry.preconditions) next ??= await this.#checkPreconditions(terms);
       next ??= this.#openInputs() ?? (await this.#approve(terms));
       if (!next) break;
       if (!Array.isArray(next)) return next;
@@ -132,7 +136,11 @@ export class CallPath {
       (hold.callId === call.id || !isReadOnly(entry))
     )
       return PAUSED;
-    return this.#inSlot(() => this.#execute(terms));
+    return this.#inSlot((hasWaited) =>
+      hasWaited && entry.preconditions
+        ? this.#checkPreconditions(terms).then((refusal) => refusal ?? this.#execute(terms))
+        : this.#execute(terms),
+    );
   }
 
   get #entry(): ManifestTool {
@@ -203,12 +211,25 @@ export class CallPath {
     const { scheduler, memory, journal } = this.#run;
     const call = this.#call;
     const isWrite = !isReadOnly(this.#entry);
+    const { preconditions } = this.#entry;
+    // A plan and a precondition also rest on what other writes may change.
+    const isConditional = call.approval?.plan ?? preconditions;
     // A retry must act on the values of its first attempt.
-    if (call.started || call.planned.again || !(call.sources![0] || call.approval?.plan)) return undefined;
+    if (call.started || call.planned.again || !(call.sources![0] || isConditional)) return undefined;
     const readings = isWrite && !journal.header.dryRun && (edges?.readingsOf(call, scheduler.graph) ?? []);
-    if (readings && (readings[0] || call.approval?.plan))
+    if (readings && (readings[0] || isConditional))
       this.#lock ??= await memory.lock(readings[0] ? readings : [call], this.#abort.signal);
-    return call.ending ? undefined : edges?.refresh(this.#run, call, isWrite);
+    return call.ending ? undefined : edges?.refresh(this.#run, call, isWrite || !!preconditions);
+  }
+
+  /** A call that has started may itself have changed the facts, and one that was declined ends as that. */
+  async #checkPreconditions({ locals }: Terms): Promise<Ending | undefined> {
+    if (this.#call.started || denialOf(this.#call)) return undefined;
+    return this.#run.executor.checkPreconditions(
+      this.job,
+      { abort: this.#abort, locals },
+      !!this.#openInputs(),
+    );
   }
 
   #openInputs(): Question[] | undefined {
@@ -307,7 +328,9 @@ export class CallPath {
   }
 
   /** A call that was aborted meanwhile does not go on. */
-  async #inSlot(work: () => Promise<Ending | typeof PAUSED>): Promise<Ending | typeof PAUSED> {
+  async #inSlot(
+    work: (hasWaited: unknown) => Promise<Ending | typeof PAUSED>,
+  ): Promise<Ending | typeof PAUSED> {
     const { slots } = this.#run;
     const wait = slots.take();
     if (wait) await wait;
@@ -317,7 +340,7 @@ export class CallPath {
       isHeld = false;
     });
     try {
-      return this.#call.ending ? PAUSED : await work();
+      return this.#call.ending ? PAUSED : await work(wait);
     } finally {
       give();
     }

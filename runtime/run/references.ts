@@ -2,7 +2,10 @@
 
 import { referenceRule } from '../call/admit.js';
 import { type Ending, failure } from '../call/job.js';
+import { clip } from '../errors.js';
+import { canonical } from '../schema/canonical.js';
 import type { Json } from '../schema/schema.js';
+import { alternativesOf } from '../tool/graph.js';
 import type { EdgeScheduler } from './edge-scheduler.js';
 import { SKIPPED } from './inputs.js';
 import type { Call } from './journal.js';
@@ -10,41 +13,54 @@ import type { Run } from './run.js';
 
 /** A reference must come from the results that the call names, or else from any of its invocation or thread. */
 export async function checkReferences({ scheduler, memory }: Run, call: Call): Promise<Ending | undefined> {
-  for (const edge of call.planned.again ? [] : scheduler.graph.node(call.tool.name).needs) {
+  const { graph, journal } = scheduler;
+  const namedOf = (tool: string): Call[] => (scheduler as EdgeScheduler).namedResults(call, tool);
+  const { needs } = graph.node(call.tool.name);
+  for (const edge of call.planned.again ? [] : needs) {
     if (edge.kind !== 'producerReference') continue;
-    const producer = scheduler.journal.tool(edge.tool);
-    const named = (scheduler as EdgeScheduler).namedResults(call, edge.tool);
+    const edges = alternativesOf(edge, needs);
+    const isNamed = edges.some(({ tool }) => namedOf(tool)[0]);
     // A call that has asked a question passed this check already, and the thread may have dropped the result since.
-    if (!named[0] && call.questions && !call.isAltered) continue;
-    const earlier = named[0] ? [] : await memory.referable(edge.tool);
+    if (edge !== edges[0] || (!isNamed && call.questions && !call.isAltered)) continue;
 
-    const isProduced = (value: Json): boolean => {
-      const holds = (result: Json): boolean =>
-        edge.from === undefined
-          ? contains(result, value)
-          : valuesAt(result, edge.from).some((found) => isEqual(found, value));
-      const fromCall = ({ ending }: Call): boolean =>
-        !!ending?.output && !ending.isPlan && holds(ending.output.json);
-      return !!(named[0] ? named : producer.all).findLast(fromCall) || earlier.some(holds);
-    };
     // An optional reference that is left out refers to nothing.
-    if (valuesAt(call.planned.args!.json, edge.path).every((value) => value === null || isProduced(value)))
-      continue;
-    if (producer.previews > 0) return SKIPPED;
-    const advice = named[0] ? 'It is not in the one that this call names.' : `Call ${edge.tool} if need be.`;
-    const message = `${referenceRule(edge)} ${advice} Then call ${call.tool.name} with that exact value.`;
+    let unmet = valuesAt(call.planned.args!.json, edge.path).filter(([, value]) => value !== null);
+    for (const { tool, from } of edges) {
+      const calls = isNamed ? namedOf(tool) : journal.tool(tool).all;
+      const earlier = isNamed ? [] : await memory.referable(tool);
+      unmet = unmet.filter(([, value]) => {
+        const holds = (result: Json): boolean =>
+          from ? valuesAt(result, from).some(([, found]) => isEqual(found, value)) : contains(result, value);
+        const fromCall = ({ ending }: Call): unknown =>
+          ending?.output && !ending.isPlan && holds(ending.output.json);
+        return !calls.findLast(fromCall) && !earlier.some(holds);
+      });
+    }
+    if (!unmet[0]) continue;
+    if (edges.some(({ tool }) => journal.tool(tool).previews)) return SKIPPED;
+    const places = clip(unmet.map(([place]) => place.slice(1)).join(', '), 300);
+    const message = `${referenceRule(edges)} No result ${isNamed ? 'that this call names' : 'so far'} has what it gave as ${places}.`;
     return failure('invalid_reference', message, true);
   }
   return undefined;
 }
 
-function valuesAt(root: Json, path: string): Json[] {
-  let values = [root];
-  for (const segment of path.match(/\[\]|[^.[\]]+/g) ?? []) {
-    values = values.flatMap((value) => {
+/** Each value at the path, after its place, such as `.codes[2]`. */
+function valuesAt(root: Json, path: string): [place: string, value: Json][] {
+  let values: [string, Json][] = [['', root]];
+  for (const segment of path.match(/\[\]|[^.[\]]+/g)!) {
+    values = values.flatMap(([place, value]) => {
       if (!isContainer(value)) return [];
-      if (segment === '[]') return Object.values(value);
-      return Object.hasOwn(value, segment) ? [value[segment]!] : [];
+      const keys =
+        segment === '[]' || segment === '*'
+          ? Object.keys(value)
+          : Object.hasOwn(value, segment)
+            ? [segment]
+            : [];
+      return keys.map((key): [string, Json] => [
+        place + (Array.isArray(value) ? `[${key}]` : `.${key}`),
+        value[key]!,
+      ]);
     });
   }
   return values;
@@ -61,12 +77,6 @@ function contains(whole: Json, part: Json): boolean {
   );
 }
 
-function isEqual(a: Json | undefined, b: Json | undefined): boolean {
-  if (!isContainer(a) || !isContainer(b)) return a === b;
-  const keys = Object.keys(a);
-  return (
-    Array.isArray(a) === Array.isArray(b) &&
-    keys.length === Object.keys(b).length &&
-    keys.every((key) => Object.hasOwn(b, key) && isEqual(a[key], b[key]))
-  );
+function isEqual(a: Json, b: Json): boolean {
+  return a === b || (isContainer(a) && isContainer(b) && canonical(a) === canonical(b));
 }

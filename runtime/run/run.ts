@@ -165,6 +165,7 @@ export class Run {
     const { graph } = scheduler;
     const { args: _args, admission: _admission, refusal, useResults, ...given } = request;
     const { grants, dryRun } = journal.header;
+    executor.locals = sponsor.terms.locals;
     const { error, ...admitted } = admitCall(graph, executor, grants & sponsor.terms.grants, dryRun, request);
     scheduler.append({
       type: 'planned',

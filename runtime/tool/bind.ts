@@ -20,8 +20,8 @@ type Method = (...args: unknown[]) => unknown;
 
 /** A function tool, a class tool, a dynamic tool, or the bare record of an unmarked function. */
 export function bindTool(value: unknown): RegisteredTool {
-  const origin = (value as Partial<DynamicTool> | undefined)?.[ORIGIN] as ToolOrigin | undefined;
-  if (origin) return new RegisteredTool({ ...origin, source: value });
+  const origin = originOf(value);
+  if (typeof origin === 'object') return new RegisteredTool({ ...origin, source: value });
   const record = recordOf(isBareRecord(value) ? { [COMPILED]: value } : value);
   if (record && 'body' in record) {
     const source = isBareRecord(value) ? record.body : value;
@@ -34,19 +34,20 @@ export function bindTool(value: unknown): RegisteredTool {
       runClassTool(new (value as new () => Instance)(), values, data),
     );
   }
-  if (record || isToolset(value)) {
-    throw new TypeError(
-      'This is not a single tool. Give an instance of a @toolset class, made with new, to tools or addToolset.',
-    );
-  }
+  if (record || isToolset(value)) throw notAnInstance(value);
   throw uncompiled(value);
 }
 
 /** Every tool of a toolset instance, and whether its class requires markers. */
-export function bindToolset(instance: unknown): { tools: RegisteredTool[]; requireMarker: boolean } {
-  if (typeof instance === 'function') {
-    throw new TypeError(`addToolset takes an instance, as in new ${instance.name}().`);
-  }
+export interface BoundToolset {
+  readonly tools: RegisteredTool[];
+  readonly requireMarker: boolean;
+}
+
+export function bindToolset(instance: unknown): BoundToolset {
+  const bind = originOf(instance);
+  if (typeof bind === 'function') return bind();
+  if (typeof instance === 'function') throw notAnInstance(instance);
   const lineage = lineageOf(instance);
   const toolset = lineage.find((record) => record.tools);
   if (!toolset?.tools) throw uncompiled(instance);
@@ -61,7 +62,15 @@ export function bindToolset(instance: unknown): { tools: RegisteredTool[]; requi
 }
 
 export function isToolset(value: unknown): boolean {
-  return typeof value === 'object' && lineageOf(value).some((record) => record.tools);
+  return (
+    typeof originOf(value) === 'function' ||
+    (typeof value === 'object' && lineageOf(value).some((record) => record.tools))
+  );
+}
+
+/** What was made at run time has the origin of one tool, or a function that binds several. */
+function originOf(value: unknown): ToolOrigin | (() => BoundToolset) | undefined {
+  return (value as Partial<DynamicTool> | undefined)?.[ORIGIN] as ReturnType<typeof originOf>;
 }
 
 function compiledTool(
@@ -93,13 +102,8 @@ function isBareRecord(value: unknown): boolean {
 function recordOf(carrier: unknown): CompiledFunction | CompiledClass | undefined {
   const record = (carrier as Carrier | undefined)?.[COMPILED] as CompiledFunction | CompiledClass | undefined;
   if (record && record[COMPILED] > COMPILED_VERSION) {
-    throw new Error(
-      `A tool was compiled by a newer Toolwright (format ${record[COMPILED]}; this one reads ` +
-        `${COMPILED_VERSION}). Upgrade the toolwright package.`,
-    );
+    throw new Error('A tool was compiled by a newer Toolwright. Upgrade the package.');
   }
-  if (record?.[COMPILED] === 1)
-    throw new Error('A tool was compiled before the first release. Build it again.');
   return record;
 }
 
@@ -114,20 +118,24 @@ function lineageOf(instance: unknown): CompiledClass[] {
 }
 
 function liveParts(lineage: readonly CompiledClass[], method: string): LiveParts {
-  return lineage.find(({ marked }) => marked && Object.hasOwn(marked, method))?.marked?.[method] ?? {};
+  const own = lineage.find(({ marked }) => marked && Object.hasOwn(marked, method))?.marked![method];
+  return { ...own, preconditions: [own, ...lineage].reverse().flatMap((one) => one?.preconditions ?? []) };
+}
+
+function notAnInstance(toolset: unknown): Error {
+  const { name } = typeof toolset === 'function' ? toolset : (toolset as object).constructor;
+  return new TypeError(`Give a toolset to tools or addToolset, as in new ${name}().`);
 }
 
 function uncompiled(value: unknown): Error {
   if (typeof value === 'function')
-    return notCompiled(
-      `The tool "${value.name}", which needs toolify() unless it is named right where it is added,`,
-    );
+    return notCompiled(`The tool "${value.name}", which needs toolify() unless it is added by name,`);
   if (Array.isArray(value) || value instanceof Promise)
-    return new TypeError('A list is not a tool. Spread it, after awaiting it if it is a promise.');
+    return new TypeError('A list is not a tool. Spread it, and await a promise.');
   if (typeof value !== 'object' || !value) return new TypeError(`${String(value)} is not a tool.`);
   if (value.constructor === Object || 'execute' in value || 'invoke' in value || 'inputSchema' in value) {
     return new TypeError(
-      `This object is not a Toolwright tool. Wrap another library's tool with dynamicTool or fromAiTools from 'toolwright/dynamic'.`,
+      `This object is not a tool. Wrap it with dynamicTool or fromAiTools from 'toolwright/dynamic'.`,
     );
   }
   return notCompiled(`The class "${value.constructor?.name}", if it has @toolset,`);

@@ -11,7 +11,7 @@ export function filterTools(tools: readonly RegisteredTool[], filters: ToolsetFi
   for (const name of [...(include ?? []), ...(exclude ?? [])]) {
     if (!tools.some((tool) => shortName(tool) === name)) {
       throw new Error(
-        `The filter "${name}" matches no tool. The names are: ${tools.map(shortName).join(', ')}.`,
+        `The filter "${name}" matches no tool. Use one of: ${tools.map(shortName).join(', ')}.`,
       );
     }
   }

@@ -6,8 +6,7 @@ import { PermissionSet } from './permissions.js';
 /** The error for a marker, or an unmarked function, that reached run time. */
 export function notCompiled(what: string): Error {
   return new Error(
-    `${what} was not compiled by Toolwright. Add the plugin to your build: ` +
-      `"npx toolwright init" does so, or prints the steps for your stack.`,
+    `${what} was not compiled by Toolwright. Add the plugin to your build, with "npx toolwright init".`,
   );
 }
 

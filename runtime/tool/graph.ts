@@ -14,6 +14,12 @@ export interface Reevaluation extends Pick<OrderDependency, 'timing' | 'instance
   readonly target: string;
 }
 
+/** The edges among `edges` of which any one will do for `edge`. Without a list of producers that is `edge` alone. */
+export function alternativesOf<One extends Edge>(edge: One, edges: readonly Edge[]): One[] {
+  const listOf = (one: Edge): unknown => (one as ToolDependency).anyOf ?? one;
+  return edges.filter((other) => listOf(other) === listOf(edge)) as One[];
+}
+
 /** Whether the runtime may call the tool unasked: it only reads, and waits for nobody. */
 export function isRepeatable(entry: ManifestTool | undefined): boolean {
   if (!entry || !isReadOnly(entry) || entry.idempotent === false || entry.needsApproval) return false;
@@ -82,12 +88,6 @@ export class ToolGraph {
     return isRepeatable(this.entry(name));
   }
 
-  /** Whether the runtime can call it at any time for a consumer that says nothing about it. */
-  needsNoInput(name: string): boolean {
-    if (!this.isRepeatable(name) || this.entry(name)!.inputSchema.required?.length) return false;
-    return this.inputsOf(name).every(({ tool }) => this.needsNoInput(tool));
-  }
-
   #connect(name: string, edge: Edge): void {
     const own = ensure(this.#nodes, name, () => new ToolNode());
     const other = ensure(this.#nodes, edge.tool, () => new ToolNode());
@@ -130,4 +130,10 @@ export class ToolGraph {
   runsLast(name: string): boolean {
     return this.node(name).followsFinal || this.entry(name)?.finalTool === true;
   }
+}
+
+/** Whether the runtime can call the tool at any time for a consumer that says nothing about it. */
+export function needsNoInput(graph: ToolGraph, name: string): boolean {
+  if (!graph.isRepeatable(name) || graph.entry(name)!.inputSchema.required?.length) return false;
+  return graph.inputsOf(name).every(({ tool, anyOf }) => !anyOf && needsNoInput(graph, tool));
 }

@@ -1,5 +1,6 @@
 import { ToolError } from '../errors.js';
-import { type Edge, ToolGraph } from './graph.js';
+import { ensure } from '../maps.js';
+import { alternativesOf, type Edge, ToolGraph } from './graph.js';
 import type { RegisteredTool } from './registered-tool.js';
 
 export interface Links {
@@ -25,6 +26,7 @@ export function link(tools: readonly RegisteredTool[]): Links {
   for (const tool of tools) {
     if (tool.origin.hasNoEdges) continue;
     const linked: Edge[] = [];
+    const unlinked: [Edge, string][] = [];
     for (const edge of tool.entry.dependencies) {
       if (!('tool' in edge)) continue;
       const id = edge.tool;
@@ -35,8 +37,10 @@ export function link(tools: readonly RegisteredTool[]): Links {
       if (target && byName.get(target.name) === target) linked.push({ ...edge, tool: target.name });
       else if (!target && isNamed) throw missingTool(tool.name, written);
       // An edge that only says "run before X" holds trivially when X is not registered.
-      else if (edge.kind !== 'awaitFor' || edge.timing === 'after') missing.set(tool.name, written);
+      else if (edge.kind !== 'awaitFor' || edge.timing === 'after') unlinked.push([edge, written]);
     }
+    for (const [edge, written] of unlinked)
+      if (!alternativesOf(edge, linked)[0]) missing.set(tool.name, written);
     if (linked.length > 0) edges.set(tool.name, linked);
   }
   const graph = new ToolGraph(edges, (name) => byName.get(name)?.entry, [...byName.keys()]);
@@ -46,7 +50,7 @@ export function link(tools: readonly RegisteredTool[]): Links {
 export function missingTool(consumer: string, producer: string): ToolError {
   return new ToolError(
     'dependency_missing',
-    `${consumer} depends on ${producer}, which is not registered. Add it to the toolbox.`,
+    `${consumer} depends on ${producer}, which is not registered. Add it.`,
   );
 }
 
@@ -56,7 +60,7 @@ function idsOf(tool: RegisteredTool): string[] {
 
 function indexById(tools: readonly RegisteredTool[]): Map<string, RegisteredTool[]> {
   const byId = new Map<string, RegisteredTool[]>();
-  for (const tool of tools) for (const id of idsOf(tool)) byId.set(id, [...(byId.get(id) ?? []), tool]);
+  for (const tool of tools) for (const id of idsOf(tool)) ensure(byId, id, () => []).push(tool);
   return byId;
 }
 

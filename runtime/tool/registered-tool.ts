@@ -40,8 +40,10 @@ export interface ToolOrigin {
   readonly body?: (values: Values) => unknown;
   /** A quick check that arguments are valid as they stand. Without it the schema decides. */
   readonly guard?: CompiledTool['guard'];
-  /** Takes the place of both, for a schema that the compiler did not write. */
-  readonly validate?: (args: object) => Checked;
+  /** Takes the place of both, for a schema that the compiler did not write. It refuses a call by throwing a `ToolError`. */
+  readonly validate?: (args: object, maxDepth: number, locals: unknown) => Checked;
+  /** Of a tool that depends on a request's `locals`: its description for those, or `null` if it is not offered. */
+  readonly describe?: (locals: unknown) => string | null;
   /** Fits such a schema to a provider. It comes with the tool, so a bundle without one leaves it out. */
   readonly toDialect?: (schema: JsonSchema, target: Target) => Dialect;
   /** Spares linking from reading the spec. */
@@ -94,8 +96,8 @@ export class RegisteredTool {
   }
 
   /** The arguments, repaired and decoded. `isJson` says that they hold nothing but plain JSON. */
-  validate(args: object, isJson: boolean, maxDepth: number): Checked {
-    if (this.origin.validate) return this.origin.validate(args);
+  validate(args: object, isJson: boolean, maxDepth: number, locals?: unknown): Checked {
+    if (this.origin.validate) return this.origin.validate(args, maxDepth, locals);
     const guard = isJson && !this.spec.input && (this.#guard ??= this.origin.guard?.(guardHelpers));
     try {
       if (guard && guard(args)) return { ok: true, value: args };

@@ -25,8 +25,7 @@ export class Registry {
     const denied = this.#denyDestructive && tools.find((tool) => tool.entry.destructive);
     if (denied) {
       throw new Error(
-        `${denied.name} is destructive, and this toolbox has destructive: 'deny'. Leave it out; ` +
-          `for a toolset, use excludeTags: ['destructive'].`,
+        `${denied.name} is destructive, and this toolbox has destructive: 'deny'. Leave it out, as with excludeTags: ['destructive'].`,
       );
     }
     for (const tool of tools) {
@@ -34,15 +33,12 @@ export class Registry {
       this.#bySource.set(tool.origin.source, tool);
       tool.origin.onAdded?.(this);
     }
-    this.#links = undefined;
+    this.unlink();
     for (const watcher of this.watchers) watcher();
   }
 
-  addOwn(tool: RegisteredTool): void {
-    if (this.own.has(tool.name)) return;
-    if (this.tools.some(({ name }) => name === tool.name))
-      throw new Error(`Duplicate tool name ${tool.name}: the offer adds a tool of that name.`);
-    this.own.set(tool.name, tool);
+  /** Has the tools linked again when they are next used. */
+  unlink(): void {
     this.#links = undefined;
   }
 
@@ -69,4 +65,13 @@ export class Registry {
     // The mark keeps an unregistered function from being taken for a registered tool of the same name.
     return this.#bySource.get(tool)?.name ?? `${(tool as { name: string }).name}()`;
   }
+}
+
+/** Adds the tool of an offer, unless an offer of the same kind has done so. */
+export function addOwn(registry: Registry, tool: RegisteredTool): void {
+  if (registry.own.has(tool.name)) return;
+  if (registry.tools.some(({ name }) => name === tool.name))
+    throw new Error(`Duplicate tool name ${tool.name}: the offer adds a tool of that name.`);
+  registry.own.set(tool.name, tool);
+  registry.unlink();
 }

@@ -22,7 +22,7 @@ export function gate<Value = void>() {
 /** Imports every marker, and gives a sample's tools a `log` to write to. */
 export const preamble = `
 import { toolify, toolset, toolOutput, dependsOnTool, dependsOnAgent, dependsOnPrivateData, dependsOnInterrupt,
-  dependsOnAwaitFor, dependsOnReevaluate, requiresProducerReference, dryRunCapable, DryRunOutcome, Toolbox,
+  dependsOnAwaitFor, dependsOnReevaluate, requiresProducerReference, precondition, dryRunCapable, DryRunOutcome, Toolbox,
   ToolError, ToolValidationError, PermissionFlag, PermissionSet, ProviderMetadata, AuthMode, ProviderCapability,
   type ToolContext } from 'toolwright';
 export const log: unknown[] = [];

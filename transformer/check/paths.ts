@@ -7,19 +7,21 @@ import { type SingleModel, type TypeModel, unionOf } from '../types/model.js';
 
 const SYNTAX = /^(?:[^.[\]]+|\[\d*\])(?:\.[^.[\]]+|\[\d*\])*$/;
 
-/** Checks that a path of `requiresProducerReference` leads somewhere in at least one member of the type. */
-export function checkPath(
+/** The type at a path of `requiresProducerReference`, which must lead somewhere in at least one member of `root`. */
+export function followPath(
   { value: path, location }: Located<string>,
   root: TypeModel,
   where: string,
-): Diagnostic[] {
-  const refuse = (problem: string, advice: string): Diagnostic[] => [
-    diagnostic('unknown_reference_path', location, { path, where, problem, advice }),
-  ];
+  report?: (diagnostic: Diagnostic) => void,
+): TypeModel | undefined {
+  const refuse = (problem: string, advice: string): undefined => {
+    report?.(diagnostic('unknown_reference_path', location, { path, where, problem, advice }));
+    return undefined;
+  };
   if (!SYNTAX.test(path))
     return refuse(
       'it is not a path',
-      'Write names joined by dots, with [] for each element: "blocks[].content".',
+      'Write names joined by dots, with [] for each element of a list and * for each value of a Record: "blocks[].content", "cards.*.id".',
     );
   let type = root;
   for (const { 0: step, index } of path.matchAll(/[^.[\]]+|\[\d*\]/g)) {
@@ -32,7 +34,10 @@ export function checkPath(
       );
       const isList = members.some(({ kind }) => kind === 'array' || kind === 'tuple');
       const shorten = before ? `End the path at "${before}".` : 'Name a property that is not hidden.';
-      const otherwise = isList ? `Did you mean "${before}[].${step}"?` : shorten;
+      const isRecord = members.some((member) => member.kind === 'object' && member.indexes.length > 0);
+      const forList = `Did you mean "${before}[]${step === '*' ? '' : `.${step}`}"?`;
+      const forRecord = `Did you mean "${before && `${before}.`}*"?`;
+      const otherwise = isList ? forList : isRecord ? forRecord : shorten;
       return refuse(
         `${before ? `"${before}"` : 'it'} is ${describeType(type)} with no "${step}"`,
         suggest(step, [...new Set(names)], otherwise),
@@ -40,7 +45,7 @@ export function checkPath(
     }
     type = unionOf(next);
   }
-  return [];
+  return type;
 }
 
 function childrenAt(type: SingleModel, step: string): TypeModel[] {
@@ -48,6 +53,7 @@ function childrenAt(type: SingleModel, step: string): TypeModel[] {
     return [type];
   if (!step.startsWith('[')) {
     if (type.kind !== 'object') return [];
+    if (step === '*') return [...type.properties, ...type.indexes].map((one) => one.type);
     const property = type.properties.find(({ name }) => name === step);
     const indexes = type.indexes.filter(
       ({ pattern }) => pattern === undefined || new RegExp(pattern, 'u').test(step),

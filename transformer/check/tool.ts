@@ -9,7 +9,7 @@ import { describeType } from '../types/describe.js';
 import type { TypeModel } from '../types/model.js';
 import { checkEffects } from './effects.js';
 import { resolveInterrupt } from './interrupts.js';
-import { checkPath } from './paths.js';
+import { followPath } from './paths.js';
 import { checkType, faultsOf, type Gathered, warningsOf } from './types.js';
 
 export interface CheckedTool {
@@ -41,6 +41,7 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
   const byName = argumentsByName(declaration, report);
   checkApprovalRule(declaration, byName, report);
   const hidden = bind(declaration, byName, report);
+  checkPreconditions(declaration, byName, hidden, report);
 
   const broken = new Set<string>();
   const gathered: Gathered = { lost: [], unoffered: [] };
@@ -60,8 +61,7 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
   const input = inputOf(declaration, hidden, report);
   const interrupts = new Map<Edge, InterruptDependency>();
   for (const edge of declaration.edges) {
-    if (edge.kind === 'producerReference')
-      diagnostics.push(...checkPath(edge.path, input, `the input of ${tool}`));
+    if (edge.kind === 'producerReference') followPath(edge.path, input, `the input of ${tool}`, report);
     if (edge.kind !== 'interrupt') continue;
     const isSound = !broken.has(edge.arg.value) && hidden.get(edge.arg.value) === MARKER_OF.interrupt;
     interrupts.set(
@@ -86,6 +86,27 @@ function checkApprovalRule(
     if (byName.has(arg)) continue;
     const advice = suggest(arg, [...byName.keys()], 'needsApproval is given the arguments by their names.');
     report(diagnostic('unknown_argument', location, { arg, tool: name.value, advice }));
+  }
+}
+
+/** A name that a check is not given is `undefined`, so a rule such as `status !== 'shipped'` would always pass. */
+function checkPreconditions(
+  { name, preconditions, openInput }: ToolDeclaration,
+  byName: ReadonlyMap<string, Argument>,
+  hidden: ReadonlyMap<string, string>,
+  report: Report,
+): void {
+  const given: readonly unknown[] = [undefined, MARKER_OF.tool, MARKER_OF.agent, MARKER_OF.interrupt];
+  for (const { value: arg, location } of preconditions.flatMap(({ reads }) => reads)) {
+    if (!byName.has(arg) && !openInput) {
+      const otherwise = 'Add the parameter, or give the precondition only to the tools that have it.';
+      const advice = suggest(arg, [...byName.keys()], otherwise);
+      report(diagnostic('unknown_argument', location, { arg, tool: name.value, advice }));
+    } else if (!given.includes(hidden.get(arg))) {
+      const problem = `A precondition is not given "${arg}", which ${hidden.get(arg)} fills`;
+      const advice = "Read the request's data from the check's second parameter, the ToolContext.";
+      report(diagnostic('invalid_option', location, { problem, advice }));
+    }
   }
 }
 
@@ -150,8 +171,14 @@ function bind(
     if (hidden.has('dryRun') && declaration.behaviour.ignoresDryRun)
       report(diagnostic('dry_run_ignored', declaration.dryRunCapable, { tool }));
   }
+  const lists = new Set<number>();
   for (const edge of declaration.edges) {
     if (!('arg' in edge)) continue;
+    // A list of producers fills its parameter once.
+    if (edge.kind === 'tool' && edge.anyOf) {
+      if (lists.has(edge.anyOf)) continue;
+      lists.add(edge.anyOf);
+    }
     const { value: arg, location } = edge.arg;
     const first = hidden.get(arg);
     if (first) report(diagnostic('argument_bound_twice', location, { arg, tool, first }));

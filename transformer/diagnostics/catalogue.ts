@@ -59,7 +59,8 @@ export const CATALOGUE = {
     fix: 'Use one signature with a union or optional parameters, or make a tool of each overload.',
   },
   unknown_argument: {
-    about: 'A marker, or a `needsApproval` function, names a parameter that the tool does not have.',
+    about:
+      'A marker, a precondition or a `needsApproval` function names a parameter that the tool does not have.',
     message: '{tool} has no parameter "{arg}".',
     fix: '{advice}',
   },
@@ -113,6 +114,12 @@ export const CATALOGUE = {
     about: 'A path of `requiresProducerReference` is not in the type.',
     message: 'The path "{path}" is not in {where}: {problem}.',
     fix: '{advice}',
+  },
+  reference_never_met: {
+    about:
+      'The two ends of a `requiresProducerReference` have types with no value in common, so every call would be refused.',
+    message: 'No call can meet this reference: "{path}" is {type}, and {source}.',
+    fix: 'Make the two types agree, or change one of the paths. A list needs [] to stand for each of its elements.',
   },
   not_json: {
     about: 'JSON has no `Map`, `Set`, symbol or function, and cannot supply the methods of a class.',

@@ -41,7 +41,8 @@ export function contractOf(tool: CheckedTool): Contract {
   for (const edge of declaration.edges) {
     const argument =
       'arg' in edge ? declaration.arguments.find(({ name }) => name === edge.arg.value) : undefined;
-    if (!argument) continue;
+    // The edges of a list of producers all fill one parameter.
+    if (!argument || injected.some(([name]) => name === argument.name)) continue;
     const optional = argument.optional || alternativesOf(argument.type).optional;
     if (edge.kind === 'privateData') {
       if (argument.optional) optionalPrivate.push(argument.name);

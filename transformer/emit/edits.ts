@@ -53,7 +53,10 @@ export function editsAt(site: Site, records: Records): Edit[] {
   return [{ kind: 'replace', span, code }];
 }
 
-function classMembers({ tool, toolset, marked, registration }: ClassSite, records: Records): Code {
+function classMembers(
+  { tool, toolset, marked, preconditions, registration }: ClassSite,
+  records: Records,
+): Code {
   const methods = toolset?.tools.map(
     (one) => `{method:${JSON.stringify(one.method!.name)},${records.tool(one)}}`,
   );
@@ -63,6 +66,7 @@ function classMembers({ tool, toolset, marked, registration }: ClassSite, record
     ...(tool ? [`tool:{${records.tool(tool.declaration)},`, ...live(tool.live), '},'] : []),
     ...(methods ? [`tools:[${methods.join(',')}],`] : []),
     ...(toolset?.requireMarker === false ? ['requireMarker:false,'] : []),
+    ...(preconditions ? ['preconditions:', ...preconditions, ','] : []),
     ...named('marked', new Map([...marked].map(([name, parts]) => [name, ['{', ...live(parts), '}']]))),
     '};',
     // Sucrase also runs static blocks before static fields, so this is a field too.

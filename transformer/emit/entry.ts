@@ -17,13 +17,14 @@ export function dependenciesOf(
     const tool = links.get(edge)?.id ?? '';
     switch (edge.kind) {
       case 'tool': {
-        const { resultScope, revisionPolicy } = edge;
+        const { resultScope, revisionPolicy, anyOf } = edge;
         return {
           kind: 'tool',
           arg: edge.arg.value,
           tool,
           resultScope,
           ...(revisionPolicy && { revisionPolicy }),
+          ...(anyOf && { anyOf }),
         };
       }
       case 'agent':
@@ -33,7 +34,13 @@ export function dependenciesOf(
       case 'interrupt':
         return interrupts.get(edge)!;
       case 'producerReference':
-        return { kind: edge.kind, path: edge.path.value, tool, ...(edge.from && { from: edge.from.value }) };
+        return {
+          kind: edge.kind,
+          path: edge.path.value,
+          tool,
+          ...(edge.from && { from: edge.from.value }),
+          ...(edge.anyOf && { anyOf: edge.anyOf }),
+        };
       default:
         return { kind: edge.kind, tool, timing: edge.timing, instanceControl: edge.instanceControl };
     }
@@ -74,6 +81,7 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
   const derived = derivedTags(permissions, declaration.destructive ?? false);
   const dependencies = dependenciesOf(declaration.edges, links, tool.interrupts);
   const wiring = wiringOf(links);
+  const preconditions = [...new Set(declaration.preconditions.map(({ rule }) => rule))];
   const flags = {
     destructive: derived.includes('destructive'),
     dryRunCapable: declaration.dryRunCapable !== undefined,
@@ -92,6 +100,8 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
   const output = declaration.output.kind === 'schema' ? declaration.output.schema : contract.output?.exact;
   const injected = Object.entries(contract.data.injected ?? {}).map(hashedText);
   const terms = [contract.input.exact, output, injected.sort(), edges.sort(), permissions, flags];
+  // A rule's words are prose, so only the number of rules counts.
+  if (preconditions.length > 0) terms.push([`${preconditions.length} preconditions`]);
   const entry: ManifestTool = {
     id,
     name: declaration.name.value,
@@ -116,6 +126,7 @@ export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, li
     ...(mcpMeta && { mcpMeta }),
     ...(method && { toolset: id.slice(0, id.lastIndexOf(`.${method.name}`)) }),
     dependencies,
+    ...(preconditions.length > 0 && { preconditions }),
     effects: [...behaviour.effects.keys()].sort(),
     ...(behaviour.returnsFetched && holdsFreeText(contract.output?.exact) && { returnsFetchedText: true }),
   };

@@ -4,6 +4,10 @@ import { memoize } from '../memoize.js';
 
 export function toolsetEntry(toolset: ToolsetDeclaration, tools: readonly string[]): ManifestToolset {
   const { id, name, prefix, description, tags, requireMarker, metadata, defaults, provider } = toolset;
+  const preconditions = toolset.preconditions.map(({ rule, reads }) => ({
+    rule,
+    reads: [...new Set(reads.map(({ value }) => value))],
+  }));
   return {
     id,
     name,
@@ -13,6 +17,7 @@ export function toolsetEntry(toolset: ToolsetDeclaration, tools: readonly string
     requireMarker,
     ...(Object.keys(metadata).length > 0 && { metadata }),
     ...(Object.keys(defaults).length > 0 && { defaults }),
+    ...(preconditions.length > 0 && { preconditions }),
     ...(provider && { provider }),
     tools: tools.toSorted(),
   };

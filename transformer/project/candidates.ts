@@ -14,6 +14,7 @@ export const MARKERS = [
   'dependsOnAwaitFor',
   'dependsOnReevaluate',
   'requiresProducerReference',
+  'precondition',
   'dryRunCapable',
 ] as const;
 

@@ -6,7 +6,14 @@ import { classTool } from './class-tools.js';
 import { anchorOf, type Scan, spanOf } from './context.js';
 import { decoratorsOf, isToolify, misplaced, readMarkers } from './markers.js';
 import type { MarkerUse } from './roles.js';
-import { isInstanceMethod, type MarkedMethod, markedMethod, readBase, readToolset } from './toolsets.js';
+import {
+  isInstanceMethod,
+  type MarkedMethod,
+  markedMethod,
+  preconditionsOfClass,
+  readBase,
+  readToolset,
+} from './toolsets.js';
 
 /** A class with a decorator on it or in it. */
 export function* scanClass(scan: Scan, node: ClassLikeDeclaration): Ask<ClassSite[]> {
@@ -29,7 +36,12 @@ export function* scanClass(scan: Scan, node: ClassLikeDeclaration): Ask<ClassSit
     decorators: [...onClass, ...onMethods].map((use) => spanOf(use.node)),
     marked: new Map([...own].map(([method, { markers }]) => [nameOf(method)!, markers.live])),
   };
-  if (toolset) return [{ ...site, toolset: yield* readToolset(scan, node, toolset.args[0], own) }];
+  if (toolset) {
+    const { declared, live: preconditions } = yield* preconditionsOfClass(scan, onClass);
+    return [
+      { ...site, preconditions, toolset: yield* readToolset(scan, node, toolset.args[0], own, declared) },
+    ];
+  }
   if (!toolify) {
     const first = hasModifier(node, SyntaxKind.AbstractKeyword)
       ? undefined
@@ -62,7 +74,7 @@ function checkPlaces(
   toolset: MarkerUse | undefined,
 ): void {
   for (const use of onClass) {
-    if (use === toolset) continue;
+    if (use === toolset || (toolset && use.role === 'precondition')) continue;
     if (toolset)
       misplaced(scan, use, 'is on a class that is already a toolset', 'Move it to a method, or remove it.');
     else if (!toolify && use.role !== 'toolOutput')

@@ -3,15 +3,16 @@
 import { isArrayLiteralExpression, isCallExpression, isDecorator, type Node } from 'typescript/ast';
 import type { ManifestTool } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
-import type { Behaviour, Edge, LiveCode, Located, ToolDeclaration } from '../declarations.js';
+import type { Behaviour, Edge, LiveCode, Located, Precondition, ToolDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
 import { modifiersOf, unwrap } from '../project/syntax.js';
 import type { Code, Location } from '../source.js';
 import { excerpt, type Scan } from './context.js';
-import { readEdge } from './edges.js';
+import { readEdges } from './edges.js';
 import { FLAG, PERMISSIONS, RECORD, TEXT, TEXTS } from './kinds.js';
 import { constant, Options } from './options.js';
+import { readPreconditions } from './preconditions.js';
 import type { MarkerUse } from './roles.js';
 import { namesReadBy, readToolTraits, TRAITS } from './traits.js';
 
@@ -34,6 +35,7 @@ export interface Markers {
   readonly description?: string | undefined;
   readonly settings: Settings;
   readonly approvalReads?: readonly Located<string>[];
+  readonly preconditions?: readonly Precondition[];
   readonly retriesAt?: Location | undefined;
   readonly edges: readonly Edge[];
   readonly dryRunCapable?: Location | undefined;
@@ -152,7 +154,8 @@ export function* readMarkers(
   const dependencies = uses.filter(
     ({ role }) => role.startsWith('dependsOn') || role === 'requiresProducerReference',
   );
-  const read = (yield* each(dependencies, (use) => readEdge(scan, use))).filter((one) => one !== undefined);
+  const read = yield* readEdges(scan, dependencies);
+  const preconditions = yield* readPreconditions(scan, uses);
   const liveOf = (kind: 'interrupt' | 'agent'): Map<string, Code> =>
     new Map(read.flatMap(({ edge, live }) => (edge.kind === kind && live ? [[edge.arg.value, live]] : [])));
   const defaults = NO_MARKERS.settings;
@@ -163,6 +166,10 @@ export function* readMarkers(
     ...(traits.needsApproval === 'conditional' ? ['needsApproval'] : []),
     ...(isDescribedLive ? ['description'] : []),
   ];
+  const hooks = new Map<string, Code>(
+    liveOptions.flatMap((name) => (options.live(name) ? [[name, options.live(name)!]] : [])),
+  );
+  if (preconditions.live) hooks.set('preconditions', preconditions.live);
   return {
     place,
     name: yield* options.located('name', TEXT),
@@ -182,14 +189,13 @@ export function* readMarkers(
     approvalReads: ['needsApproval', 'approvalPrompt'].flatMap((name) =>
       namesReadBy(scan, options.node(name)),
     ),
+    preconditions: preconditions.declared,
     retriesAt: options.node('retries') && scan.symbols.locate(options.node('retries')!),
     edges: read.map(({ edge }) => edge),
     dryRunCapable: dryRun && scan.symbols.locate(dryRun.node),
     output: output && (yield* readOutput(scan, output)),
     live: {
-      hooks: new Map(
-        liveOptions.flatMap((name) => (options.live(name) ? [[name, options.live(name)!]] : [])),
-      ),
+      hooks,
       handlers: liveOf('interrupt'),
       agents: liveOf('agent'),
     },

@@ -54,6 +54,7 @@ export function prebuiltMarkers(
     edges: entry.dependencies.map((dependency) =>
       edgeOf(dependency, location, (id) => targetOf(manifest, entry, owner, id, location)),
     ),
+    preconditions: (entry.preconditions ?? []).map((rule) => ({ rule, reads: [] })),
     dryRunCapable: entry.dryRunCapable ? location : undefined,
     output: entry.outputUnchecked && { schema: entry.outputSchema as Record<string, Json> },
     // The methods of a generic base have the types that the subclass gives them, and its entry may have no schema.

@@ -67,6 +67,7 @@ export function* declareTool(
       behaviour,
       optionSlot: mayNeedOption && markers.place ? yield* optionSlot(scan, markers.place) : undefined,
       approvalReads,
+      preconditions: markers.preconditions ?? [],
       shapesOutput: markers.live.hooks.has('toModelOutput'),
       retriesAt,
       edges,

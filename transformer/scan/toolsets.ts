@@ -9,7 +9,7 @@ import {
 } from 'typescript/ast';
 import type { ToolsetDefaults } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
-import type { ToolDeclaration, ToolsetDeclaration } from '../declarations.js';
+import type { Precondition, ToolDeclaration, ToolsetDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { groupBy } from '../group.js';
 import { type Ask, each } from '../project/requests.js';
@@ -19,10 +19,11 @@ import { initializerOf } from './constants.js';
 import { anchorOf, idOf, type Scan } from './context.js';
 import { FLAG, RECORD, TEXT, TEXTS } from './kinds.js';
 import { className, type Level, lineageOf } from './lineage.js';
-import { decoratorsOf, isToolify, type Markers, misplaced, readMarkers } from './markers.js';
+import { decoratorsOf, isToolify, type Markers, misplaced, readMarkers, useList } from './markers.js';
 import { constant, Options } from './options.js';
 import type { Callable } from './parameters.js';
 import { checkBasesAreKnown, prebuiltMarkers, prebuiltToolset } from './prebuilt.js';
+import { type Preconditions, readPreconditions } from './preconditions.js';
 import { declarationBehind, prebuiltTool } from './references.js';
 import type { MarkerUse } from './roles.js';
 import { callableTool, reportOverloads, snakeCase } from './tools.js';
@@ -52,7 +53,7 @@ interface Occurrence {
   readonly method: MethodDeclaration;
 }
 
-const TOOLSET_OPTIONS = ['prefix', 'tags', 'requireMarker', 'metadata', 'permissions', ...TRAITS];
+const TOOLSET_OPTIONS = ['prefix', 'tags', 'requireMarker', 'metadata', 'permissions', 'use', ...TRAITS];
 
 type Header = Omit<ToolsetDeclaration, 'tools'>;
 
@@ -62,6 +63,7 @@ export function* readToolset(
   node: ClassLikeDeclaration,
   optionsNode: Node | undefined,
   own: ReadonlyMap<Node, MarkedMethod>,
+  preconditions: readonly Precondition[] = [],
 ): Ask<ToolsetDeclaration> {
   const options = yield* Options.read(scan, 'toolset', optionsNode, TOOLSET_OPTIONS);
   const lineage = yield* lineageOf(scan, node);
@@ -79,6 +81,7 @@ export function* readToolset(
     metadata: (yield* options.value('metadata', RECORD)) ?? {},
     // The defaults of a base hold in its subclasses, or extending a toolset would drop `untrusted`.
     defaults: Object.assign({}, ...defaults.toReversed()) as ToolsetDefaults,
+    preconditions: [...(yield* preconditionsOfBases(scan, lineage)), ...preconditions],
     provider: yield* providerOf(scan, lineage),
   };
   if (!header.requireMarker) warnOfSkipped(scan, lineage, name);
@@ -118,6 +121,32 @@ function defaultsOfBases(scan: Scan, lineage: readonly Level[]): Ask<(ToolsetDef
     const use = (yield* decoratorsOf(scan, declaration)).find(({ role }) => role === 'toolset');
     return use && (yield* readDefaults(yield* Options.read(scan, 'toolset', use.args[0], TOOLSET_OPTIONS)));
   });
+}
+
+/** What a toolset gives to all its tools, by the decorators `onClass` or in its `use` list. */
+export function* preconditionsOfClass(scan: Scan, onClass: readonly MarkerUse[]): Ask<Preconditions> {
+  const optionsNode = onClass.find(({ role }) => role === 'toolset')?.args[0];
+  // `readToolset` reports what is wrong with the options.
+  const options = yield* Options.read({ ...scan, report: () => {} }, 'toolset', optionsNode, TOOLSET_OPTIONS);
+  const inList = yield* useList(scan, options.node('use'));
+  for (const use of inList) {
+    if (use.role !== 'precondition')
+      misplaced(scan, use, 'does not apply to a whole toolset', 'Move it to a method.');
+  }
+  return yield* readPreconditions(scan, [...onClass, ...inList]);
+}
+
+function* preconditionsOfBases(scan: Scan, [self, ...bases]: readonly Level[]): Ask<Precondition[]> {
+  const lists = yield* each(bases.toReversed(), function* ({ declaration }): Ask<readonly Precondition[]> {
+    if (!declaration.getSourceFile().isDeclarationFile)
+      return (yield* preconditionsOfClass(scan, yield* decoratorsOf(scan, declaration))).declared;
+    const location = scan.symbols.locate(self!.declaration.name ?? self!.declaration);
+    return (prebuiltToolset(scan, declaration)?.preconditions ?? []).map(({ rule, reads }) => ({
+      rule,
+      reads: reads.map((value) => ({ value, location })),
+    }));
+  });
+  return lists.flat();
 }
 
 function warnOfSkipped(scan: Scan, lineage: readonly Level[], toolset: string): void {
@@ -231,7 +260,12 @@ function* methodTool(
   return yield* callableTool(
     scan,
     identity,
-    { ...markers, settings, place: markers.place ?? method },
+    {
+      ...markers,
+      settings,
+      preconditions: [...header.preconditions, ...(markers.preconditions ?? [])],
+      place: markers.place ?? method,
+    },
     scan.types.docs.of(method),
     callable,
     body,

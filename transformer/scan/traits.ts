@@ -56,7 +56,7 @@ export function ownTraits(entry: CallTraits, defaults: CallTraits): CallTraits {
   return Object.fromEntries(differing.map((name) => [name, entry[name] ?? (name === 'retries' ? 0 : false)]));
 }
 
-/** The arguments that a `needsApproval` function reads by name, where it is written in its options. */
+/** The arguments that a function such as `needsApproval` or a precondition's check reads by name. */
 export function namesReadBy(scan: Scan, option: Node | undefined): Located<string>[] {
   const rule: Parts | undefined = option && unwrap(option);
   const parameter = rule?.parameters?.[0]?.name;

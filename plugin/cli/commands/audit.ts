@@ -15,13 +15,17 @@ export async function run(args: string[]): Promise<number> {
   return found.paths.every(({ guarded }) => guarded) ? 0 : 1;
 }
 
-function report({ paths, unchecked }: Audit): string {
+function report({ paths, unchecked, preconditions }: Audit): string {
   const lineOf = ({ kind, from, to, exits, reason }: Path): string =>
     `${kind === 'private' ? 'secret ' : ''}${from} → ${to} (${exits.join(', ')}): ${reason}`;
   const section = (heading: string, lines: readonly string[]): string[] =>
     lines.length === 0 ? [] : [`${heading}:\n${lines.map((line) => printable(`  ${line}`)).join('\n')}`];
   const open = paths.filter(({ guarded }) => !guarded);
   return [
+    ...section(
+      'Preconditions',
+      preconditions.map(({ tool, rule }) => `${tool}: ${rule}`),
+    ),
     ...section('Guarded', paths.filter(({ guarded }) => guarded).map(lineOf)),
     ...section('Read-only by their word, with calls that the build could not follow', unchecked),
     ...section('Not guarded', open.map(lineOf)),

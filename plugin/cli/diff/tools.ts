@@ -1,5 +1,12 @@
-import type { Dependency, Manifest, ManifestTool } from '../../../runtime/manifest.js';
+import type {
+  Dependency,
+  Manifest,
+  ManifestTool,
+  ReferenceDependency,
+  ToolDependency,
+} from '../../../runtime/manifest.js';
 import { hasSameSafeguards, versionOf } from '../../../runtime/run/deploys.js';
+import { alternativesOf } from '../../../runtime/tool/graph.js';
 import { namerFor } from '../manifests.js';
 import { gapsBetween } from './schemas.js';
 import { traitChanges } from './traits.js';
@@ -76,15 +83,23 @@ function contractChanges(old: ManifestTool, next: ManifestTool): Finding[] {
 
 /** What a caller must do for each edge, in words. Secrets are listed apart. */
 function edgesOf({ dependencies }: ManifestTool, nameOf: (id: string) => string): string[] {
+  const producersOf = (edge: ToolDependency | ReferenceDependency): string =>
+    alternativesOf(
+      edge,
+      dependencies.filter((other) => 'tool' in other),
+    )
+      .map((other) => `${nameOf(other.tool)}${'from' in other ? ` at ${other.from}` : ''}`)
+      .sort()
+      .join(' or ');
   const describe = (edge: Dependency): string[] => {
     switch (edge.kind) {
       case 'privateData':
         return [];
       case 'tool':
         return [
-          `needs a result of ${nameOf(edge.tool)}`,
+          `needs a result of ${producersOf(edge)}`,
           ...(edge.resultScope === 'invocation'
-            ? [`needs it from ${nameOf(edge.tool)} in the same invocation`]
+            ? [`needs it from ${producersOf(edge)} in the same invocation`]
             : []),
         ];
       case 'agent':
@@ -94,14 +109,14 @@ function edgesOf({ dependencies }: ManifestTool, nameOf: (id: string) => string)
           `asks for ${edge.arg} as ${edge.inputType}${edge.choices ? ` of ${edge.choices.join(', ')}` : ''}`,
         ];
       case 'producerReference':
-        return [`needs ${edge.path} to come from ${nameOf(edge.tool)}${edge.from ? ` at ${edge.from}` : ''}`];
+        return [`needs ${edge.path} to come from ${producersOf(edge)}`];
       default:
         return [
           `${edge.kind === 'awaitFor' ? 'runs' : 'needs a new plan'} ${edge.timing} ${edge.instanceControl} of the calls of ${nameOf(edge.tool)}`,
         ];
     }
   };
-  return dependencies.flatMap(describe);
+  return [...new Set(dependencies.flatMap(describe))];
 }
 
 function edgeChanges(old: readonly string[], next: readonly string[]): Finding[] {

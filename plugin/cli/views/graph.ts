@@ -6,7 +6,7 @@ export interface GraphNode {
   /** A generated identifier, which needs no escaping in Mermaid or SVG. */
   readonly key: string;
   readonly label: string;
-  readonly kind: 'tool' | 'external' | 'secret' | 'person' | 'agent';
+  readonly kind: 'tool' | 'external' | 'secret' | 'person' | 'agent' | 'rule';
   readonly tool?: ManifestTool;
 }
 
@@ -62,8 +62,16 @@ export function graphOf(manifest: Manifest): Graph {
       ? { from: other, to, label, carries: false }
       : { from: to, to: other, label, carries: false };
   };
-  const edges = manifest.tools.flatMap((tool, index) =>
-    tool.dependencies.map((dependency) => edgeOf(dependency, keys[index]!)),
-  );
+  const ruleOf = (rule: string, to: string): GraphEdge => {
+    const from = keyOf(`rule ${rule}`, { label: rule, kind: 'rule' });
+    return { from, to, label: 'precondition', carries: false };
+  };
+  const edges = manifest.tools.flatMap(({ dependencies, preconditions = [] }, index) => [
+    ...dependencies.map((dependency) => {
+      const edge = edgeOf(dependency, keys[index]!);
+      return 'anyOf' in dependency ? { ...edge, label: `${edge.label}, any one` } : edge;
+    }),
+    ...preconditions.map((rule) => ruleOf(rule, keys[index]!)),
+  ]);
   return { nodes: [...nodes.values()], edges };
 }

@@ -6,6 +6,7 @@ const BRACKETS: Readonly<Record<GraphNode['kind'], readonly [string, string]>> =
   secret: ['[(', ')]'],
   person: ['[/', '/]'],
   agent: ['{{', '}}'],
+  rule: ['([', '])'],
 };
 
 /** Anything that Mermaid could read as syntax, markup or a directive becomes an entity. */

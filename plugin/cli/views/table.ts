@@ -64,5 +64,9 @@ export function toolTable(manifest: Manifest): string {
       .trimEnd(),
   );
   const totals = `A model is sent ${sizeOf(definitions)}; over MCP up to ${sizeOf(mcp)}.`;
+  const rules = manifest.tools.flatMap(({ name, preconditions = [] }) =>
+    preconditions.map((rule) => printable(`  ${name}: ${rule}`)),
+  );
+  if (rules.length > 0) text.push('', 'Preconditions:', ...rules);
   return `${text.join('\n')}\n\n${counted(rows.length, 'tool')}. ${totals}`;
 }

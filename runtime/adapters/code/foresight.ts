@@ -16,13 +16,16 @@ export function approvalsAmong(
   { core, delegation }: OfferCall,
   session: Session,
 ): Interrupt[] {
-  const { approve, approvalTtlMs: ttl } = session.terms;
+  const { approve, approvalTtlMs: ttl, locals } = session.terms;
   return requests.flatMap(([tool, text], at): Interrupt | [] => {
     const entry = core.graph.entry(tool);
     if (!entry || session.header.dryRun || checkGrants(entry, session.grants)) return [];
-    const isPlain = !entry.dryRunCapable && entry.dependencies.every(({ kind }) => kind === 'privateData');
+    const isPlain =
+      !entry.dryRunCapable &&
+      !entry.preconditions &&
+      entry.dependencies.every(({ kind }) => kind === 'privateData');
     if (!isPlain || !((entry.destructive && approve) || entry.needsApproval === true)) return [];
-    const { args, error } = core.executor().admit(tool, text);
+    const { args, error } = Object.assign(core.executor(), { locals }).admit(tool, text);
     if (error || !args) return [];
     return {
       id: `${session.id}.${NOTE}.${at}`,

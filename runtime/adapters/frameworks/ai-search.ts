@@ -35,8 +35,10 @@ const searched = new WeakMap<object, SearchedSet>();
 
 /** What a model is given at first, and then all that it may find. */
 export function findable({ core, options }: FrameworkHost, offering: Offering): readonly ToolDefinition[] {
-  const first = offering.definitions(options.grants);
-  return offering.grows ? [...new Set([...first, ...definitionsOf(core, options.grants)])] : first;
+  const first = offering.definitions(options.grants, [], options.locals);
+  return offering.grows
+    ? [...new Set([...first, ...definitionsOf(core, options.grants, options.locals)])]
+    : first;
 }
 
 /** The tools, with those hidden that a search has yet to find. */
@@ -45,7 +47,7 @@ export function deferred(
   set: FrameworkHost,
   offering: Offering,
 ): Record<string, Tool> {
-  const first = offeredNames(set, offering.definitions(set.options.grants));
+  const first = offeredNames(set, offering.definitions(set.options.grants, [], set.options.locals));
   const [searchName] = first as [string];
   const searchTool = {
     ...tools[searchName]!,
@@ -121,7 +123,9 @@ export function withFound<Tools extends object>(
     tools: Object.fromEntries(shown) as Tools,
     prepareStep({ messages, toolsContext, experimental_context: shared }) {
       const context = (toolsContext as Record<string, unknown> | undefined)?.[searchName!] ?? shared;
-      const listed = offering.definitions(hostFor(set, context).options.grants, offering.foundIn(messages));
+      const { grants } = hostFor(set, context).options;
+      // The set holds the tools that its own `locals` enable.
+      const listed = offering.definitions(grants, offering.foundIn(messages), set.options.locals);
       const names = [...others, ...offeredNames(set, listed)] as (keyof Tools & string)[];
       return { activeTools: names, toolOrder: names };
     },

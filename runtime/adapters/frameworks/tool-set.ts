@@ -59,7 +59,7 @@ export function hostFor(
 /** The granted tools. Each has its own copy of its schema, because frameworks change what they are given. */
 export function offeredTools(
   { core, options }: FrameworkHost,
-  listed = definitionsOf(core, options.grants),
+  listed = definitionsOf(core, options.grants, options.locals),
 ): (ToolDefinition & { readonly offeredName: string; readonly strict: boolean })[] {
   const { approvals = 'framework', target } = options;
   if (!['framework', 'onInterrupt'].includes(approvals))

@@ -114,17 +114,19 @@ export class Service {
   }
 
   #unknown(name: string, caller: Partial<Caller> | undefined): CallError {
-    const granted = caller ? definitionsOf(this.core, caller.grants) : [];
+    const granted = caller
+      ? definitionsOf(this.core, caller.grants, caller.locals ?? this.#options.locals)
+      : [];
     const names = granted
       .filter(({ entry }) => isForModels(entry.mcpMeta))
       .map((one) => toolNameFor(one.name, this.#options.target));
     return unknownTool(clip(name, 100), names, () => true);
   }
 
-  #list({ grants }: Partial<Caller>): Tool[] {
-    const listed = this.offering.definitions(grants);
+  #list({ grants, locals = this.#options.locals }: Partial<Caller>): Tool[] {
+    const listed = this.offering.definitions(grants, [], locals);
     if (!this.offering.grows) return listed.map(({ entry }) => this.#toTool(entry));
-    const granted = definitionsOf(this.core, grants);
+    const granted = definitionsOf(this.core, grants, locals);
     // A client finds an MCP App's view, and the tools that the view may call, only in the list.
     const ofApps = granted.filter((tool) => belongsToApp(tool.entry.mcpMeta) && !listed.includes(tool));
     return [...listed, ...ofApps].map(({ entry }) => this.#toTool(entry)).toSpliced(1, 0, callTool(granted));

@@ -55,7 +55,7 @@ export function toolSearch(options: ToolSearchOptions = {}): Offer {
   async function answer({ core, session, delegation, declare }: OfferCall): Promise<Delegated> {
     const { vault } = session;
     const { query } = delegation.job.args.json as { query: string };
-    const catalogue = catalogueOf(definitionsOf(core, session.grants), core);
+    const catalogue = catalogueOf(definitionsOf(core, session.grants, session.terms.locals), core);
     let best: string[];
     try {
       const ranked = await search({ query, tools: catalogue.entries, signal: delegation.signal });

@@ -227,6 +227,7 @@ export interface Operations {
   /** Whether two results are equal in all that the parameter `arg` declares. */
   compare(contract: Contract, arg: string, a: Sealed, b: Sealed): boolean;
   needsApproval(contract: Contract, job: Job): boolean;
+  checkPreconditions(contract: Contract, job: Job, isAsking: boolean): Ending | null;
   approvalPrompt(contract: Contract, job: Job): string | null;
   /** Reads an approval that has other arguments. */
   readEdit(contract: Contract, question: Question, answer: Sealed): ReadAnswer;

@@ -22,27 +22,26 @@ test('the swarm example runs on its script', async () => {
   );
 });
 
-test('the document builder runs on its script, and on the model that MODEL names', async () => {
-  await tsc('examples/document-builder');
-  await node(['examples/document-builder/build.js']);
-  const demo = ['examples/document-builder/dist/demo.js'];
-  expect(await node(demo)).toMatch(/scripted model.*invalid_reference.*# Descaling your kettle\n\nBoil/s);
+test("the shop's rules hold on its script, and on the model that MODEL names", async () => {
+  await tsc('examples/shop-rules');
+  await node(['examples/shop-rules/build.js']);
+  const demo = ['examples/shop-rules/dist/demo.js'];
+  const output = await node(demo);
+  expect(output).toMatch(
+    /scripted model.*dependency_missing.*belongs to the signed-in.*still pending.*card is the customer's.*ORDERS_takeBack: ok/s,
+  );
+  expect(output.match(/A person is asked/g)).toHaveLength(1);
 
   const { baseURL } = await startProvider(anthropicMessages, [
-    { calls: [{ tool: 'DOC_compose', args: { text: 'Rinse it.' } }] },
-    {
-      calls: [
-        { tool: 'DOC_place', args: { blocks: [{ kind: 'quote', draft: 'draft-1' }] } },
-        { tool: 'DOC_render' },
-      ],
-    },
+    { calls: [{ tool: 'lookup', args: { id: '8', customer: { phone: '555-0102' } } }] },
+    { text: 'It is pending.' },
   ]);
   const env = {
     MODEL: 'anthropic:claude-sonnet-4-5',
     ANTHROPIC_BASE_URL: baseURL,
     ANTHROPIC_API_KEY: 'test-key',
   };
-  expect(await node(demo, env)).toMatch(/Running on anthropic.*> Rinse it/s);
+  expect(await node(demo, env)).toMatch(/Running on anthropic.*lookup: ok.*It is pending/s);
 });
 
 test('models of both protocol versions type-check as a model, and a scripted one in the AI SDK', async () => {

@@ -104,6 +104,65 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     'a has no parameter "limit"',
   ],
   [
+    'unknown_argument',
+    "export const a = toolify((cents: number) => 1, { use: [precondition('Small.', ({ «cent» }) => cent < 9)] });",
+    'a has no parameter "cent"',
+    'Did you mean "cents"?',
+  ],
+  [
+    'unknown_argument',
+    "function isSmall(args: any) { return args.«cent» < 9; }\nexport const a = toolify((cents: number) => 1, { use: [precondition('Small.', isSmall)] });",
+    'a has no parameter "cent"',
+  ],
+  [
+    'unknown_argument',
+    "@toolset @precondition('Own.', ({ «owner» }) => owner === 'me') export class A { @toolify one(owner: string) {} @toolify two() {} }",
+    'A_two has no parameter "owner"',
+  ],
+  [
+    'invalid_option',
+    "export const a = toolify((key: string) => 1, { use: [dependsOnPrivateData('k', 'key'), precondition('Keyed.', ({ «key» }) => key !== '')] });",
+    'A precondition is not given "key"',
+  ],
+  [
+    'invalid_option',
+    'export const a = toolify((n: number) => 1, { use: [dependsOnTool(«[]», "n")] });',
+    'The list of producers is empty',
+  ],
+  [
+    'misplaced_marker',
+    "@toolset({ use: [«dependsOnPrivateData('k', 'key')»] }) export class A { @toolify one(key: string) {} }",
+    'does not apply to a whole toolset',
+  ],
+  [
+    'result_not_assignable',
+    "const n = toolify(() => 1), s = toolify(() => 'a');\nexport const a = toolify((x: number) => 1, { use: [dependsOnTool([n, «s»], 'x')] });",
+    'The result of s is not assignable',
+  ],
+  ...[
+    [
+      'id: string',
+      'id',
+      ", { from: 'rows[].id' }",
+      '"id" is string, and "rows[].id" in the result of shelves is number',
+    ],
+    ['id: boolean | null', 'id', '', 'the result of shelves holds no such value'],
+    ['ids: number[]', 'ids', ", { from: 'rows[].id' }", '"ids" is an array'],
+    ["kind: 'c'", 'kind', ", { from: 'rows[].kind' }", 'is "a" | "b"'],
+    ['row: { id: number }', 'row', ", { from: 'rows[]' }", '"row" is an object'],
+  ].map(([parameter, path, options, words]): [string, string, string] => [
+    'reference_never_met',
+    `const shelves = toolify((): { rows: { id: number; kind: 'a' | 'b' }[] } => ({ rows: [] }));
+export const a = toolify((${parameter}) => 1, { use: [requiresProducerReference(«'${path}'», shelves${options})] });`,
+    words,
+  ]),
+  [
+    'unknown_reference_path',
+    "const cards = toolify((): Record<string, { id: string }> => ({}));\nexport const a = toolify((id: string) => 1, { use: [requiresProducerReference('id', cards, { from: «'[].id'» })] });",
+    'is an object with no "[]"',
+    'Did you mean "*"?',
+  ],
+  [
     'unsafe_retries',
     "export const a = toolify(() => 1, { permissions: ['write'], retries: «2» });",
     'a has retries, but it is neither read-only nor idempotent.',

@@ -83,6 +83,24 @@ export class ActivityExecutor implements Executor {
     );
   }
 
+  async checkPreconditions(job: Job, _control: unknown, isAsking: boolean): Promise<Ending | undefined> {
+    const { tool, idempotencyKey } = job;
+    const refusal = await this.#workers.unlessStopped(
+      'checkPreconditions',
+      [this.#contract(tool), job, isAsking],
+      labelOf(tool, idempotencyKey),
+    );
+    // Only a worker's `null` says that the rules hold.
+    if (refusal === null) return undefined;
+    return (
+      refusal ??
+      failure(
+        this.#workers.isStopped ? 'aborted' : 'limit_exceeded',
+        `${tool} did not run, as its rules could not be checked.`,
+      )
+    );
+  }
+
   questionsOf(tool: string): Omit<Question, 'id'>[] {
     return this.#tools.get(tool)!.forms.map((form) => form.question);
   }

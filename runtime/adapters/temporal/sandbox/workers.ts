@@ -26,7 +26,15 @@ import { type Mover, Transfers } from './transfers.js';
 type All = Operations & AgentOperations;
 
 /** The operations that a run does without once its history is full. The others serve to end it. */
-const NEW_WORK: readonly (keyof All)[] = ['check', 'compare', 'needsApproval', 'ask', 'execute', 'model'];
+const NEW_WORK: readonly (keyof All)[] = [
+  'check',
+  'checkPreconditions',
+  'compare',
+  'needsApproval',
+  'ask',
+  'execute',
+  'model',
+];
 
 export interface ActivityTerms {
   /** Tells it from others of its name that may be due at the same time. */

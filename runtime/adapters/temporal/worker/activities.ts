@@ -41,14 +41,20 @@ export function createActivities(box: Toolbox, options: ActivitiesOptions = {}):
           process.emitWarning(FORGETFUL, { code: 'TOOLWRIGHT_THREADS_IN_MEMORY' });
         }
         const context = await contextOf(core, identity, options);
-        const needsLocals =
-          ['execute', 'needsApproval', 'approvalPrompt'].includes(name) ||
-          (name === 'model' && profileOf(box)?.options.beforeStep !== undefined);
-        const locals = needsLocals ? await localsOf(identity, options) : undefined;
+        const isPrepared = name === 'model' && profileOf(box)?.options.beforeStep !== undefined;
+        const locals = isPrepared || needsLocals(core, name) ? await localsOf(identity, options) : undefined;
+        context.executor.locals = locals;
         return redacting({ ...context, locals }, operation, args);
       }),
   ]);
   return Object.fromEntries(activities) as Activities;
+}
+
+/** The operations that run a tool's own code do. Those that offer tools or admit calls do if a tool is customised. */
+function needsLocals({ registry }: Core, operation: string): boolean {
+  if (['execute', 'needsApproval', 'approvalPrompt', 'checkPreconditions'].includes(operation)) return true;
+  const mayAdmit = ['plan', 'verify', 'brief', 'model', 'ask', 'readEdit'].includes(operation);
+  return mayAdmit && registry.tools.some(({ origin }) => origin.describe);
 }
 
 /** Heartbeats tell Temporal that this worker lives, and bring back a cancellation. */

@@ -46,7 +46,7 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
     async brief(context, prompt, grants, messages) {
       const { core, executor } = context;
       const { name, options } = agent();
-      const { always, final, reevaluates } = agent().offer(core.grants(grants));
+      const { always, final, reevaluates } = agent().offer(core.grants(grants), context.locals);
       return {
         plan: await planFor(context, []),
         prompt: executor.vault.redactText(prompt),

@@ -58,6 +58,16 @@ export const operations: Implementations<Operations> = {
     return refusal ? withoutCause(refusal) : null;
   },
 
+  async checkPreconditions({ core, executor, locals }, contract, job, isAsking) {
+    verify(core, contract);
+    const refusal = await executor.checkPreconditions(
+      job,
+      { abort: new AbortController(), locals },
+      isAsking,
+    );
+    return refusal ? withoutCause(refusal) : null;
+  },
+
   compare({ core, executor }, contract, arg, a, b) {
     verify(core, contract);
     return executor.isSameInput(contract.tool, arg, a, b);
