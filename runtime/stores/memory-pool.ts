@@ -36,15 +36,14 @@ export class Pool<Entry extends Pooled> extends Map<string, Entry> {
     this.set(key, entry);
     this.chars += entry.size;
     if (this.size > this.#maxCount) this.#evict(this.keys().next().value!);
-    if (this.chars > this.#maxChars) this.sweep();
+    if (this.chars > this.#maxChars) this.sweep(undefined, 0.9 * this.#maxChars);
   }
 
   /**
-   * Drops what has expired or `isDue`. A pool that is nearly full then frees a tenth of its room, so that sweeps are
+   * Drops what has expired or `isDue`. It then evicts down to `goal`, which lies below the bound so that sweeps are
    * rare. Only a thread that has more than an equal share loses anything, so one caller cannot push out another.
    */
-  sweep(isDue?: (entry: Entry) => unknown): void {
-    const goal = 0.9 * this.#maxChars;
+  sweep(isDue?: (entry: Entry) => unknown, goal = Infinity): void {
     const shares = new Map<string | undefined, number>();
     const count = ({ threadId }: Entry, size: number): unknown =>
       shares.set(threadId, (shares.get(threadId) ?? 0) + size);
