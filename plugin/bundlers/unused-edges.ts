@@ -8,14 +8,14 @@ import { isInstalled } from '../../transformer/index.js';
 import { TYPESCRIPT_FILE } from '../tool-build.js';
 
 /** Each exports `edges`, which the rest of the runtime can do without. */
-const EDGE_FILES = ['run/edges.js'];
+const EDGE_FILES = ['run/edges.js', 'agent/edges.js'];
 
 const INSTALLER = 'toolwright:edges';
 const WHOLE = '?whole';
 const EMPTY = 'export let edges; export function install(whole) { edges = whole; }';
 
 /** A record's `data` is JSON inside a string, so its quotes may be escaped. */
-const HAS_EDGE = /"tool\\*":\\*"/;
+const HAS_EDGE = /"tool\\*":\\*"|"kind\\*":\\*"agent/;
 const LOADS_UNSEEN_CODE = /\b(?:import|require)\(\s*(?!\s|(["'])[^"']*\1\s*[,)])/;
 
 /** Gives a function that says what to add to the end of a file, which is nothing unless the file needs that code. */

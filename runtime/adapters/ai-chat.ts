@@ -3,10 +3,10 @@
 
 import { createUIMessageStream, type UIMessage, type UIMessageChunk } from 'ai';
 import type { Agent } from '../agent/agent.js';
+import { teamOf } from '../agent/delegation.js';
 import { TAP } from '../agent/event-stream.js';
 import type { InvokeOptions } from '../agent/options.js';
 import { profileOf } from '../agent/profile.js';
-import { Team } from '../agent/team.js';
 import { answersOf, askedIn, inputOf } from './chat/parts.js';
 import { ReplyWriter } from './chat/reply-writer.js';
 import { tapOf } from './chat/tap.js';
@@ -46,7 +46,7 @@ export function streamChat(
     onError,
     async execute({ writer }) {
       const lead = profileOf(agent)!;
-      const team = new Team(lead, lead.core.grants(options.grants));
+      const team = teamOf(lead, lead.core.grants(options.grants));
       const reply = new ReplyWriter((chunk) => writer.write(chunk), {
         agent: agent.name,
         team,

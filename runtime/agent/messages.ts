@@ -84,7 +84,11 @@ export function redactMessage(message: StepMessage, vault: Vault): Message {
 /** `writes` tells of those of a script that has given no report. */
 export function outputOf(call: CallStatus, writes = ''): Output {
   const { value, error, handle, media } = render(call);
-  if (error) return { type: 'error-json', value: { error: { ...error, message: error.message + writes } } };
+  if (error) {
+    // The value has what the message lacks, such as a person's edit of the arguments.
+    const message = textOf(value).replace(`${error.code}: `, '') + writes;
+    return { type: 'error-json', value: { error: { ...error, message } } };
+  }
   if (writes) return notice(textOf(value) + writes);
   const shown = withHandle(value, handle);
   const parts = media.map((part) => ({ type: 'media', ...part }));

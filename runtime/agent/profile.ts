@@ -3,12 +3,12 @@ import { type Core, definitionsOf, type Offering, offeringOf } from '../run/inde
 import type { ToolDefinition, ToolGraph } from '../run/index.js';
 import { TARGETS } from '../schema/dialects/index.js';
 import type { Planner } from './assignment.js';
+import type { Teamwork } from './edges.js';
 import type { memberKey } from './member-run.js';
 import type { CallableModel, LanguageModel } from './model/protocol.js';
 import { type Offer, offerOf } from './offer.js';
 import type { AgentOptions } from './options.js';
 import { askModel, type StepRequest, type StepResult, type StepSession } from './step.js';
-import type { Team } from './team.js';
 
 /** The key of an agent's profile. It is registered so that agents from two copies of the package can meet. */
 export const PROFILE = Symbol.for('toolwright.agent');
@@ -23,10 +23,9 @@ export class Profile implements Planner {
   readonly members = new Map<string, Profile>();
   // A swarm sets these on itself and its members, so a bundle without one leaves them out.
   declare memberKey?: typeof memberKey;
+  declare teamwork?: Teamwork;
   /** The swarms that it is a member of. */
   declare swarms?: Profile[];
-  /** Finds a member of its own, or a fellow member. */
-  declare memberNamed?: (name: string, team: Team) => Profile | undefined;
   readonly #offers = new WeakMap<readonly ToolDefinition[], Map<string, Offer>>();
   readonly #tellsThread = new WeakMap<ToolGraph, boolean>();
   #graph: ToolGraph | undefined;

@@ -2,12 +2,13 @@ import { COMPILED, type CompiledMember } from '../compiled.js';
 import type { Marker } from '../marker-types.js';
 import { notCompiled } from '../tool/function-tool.js';
 import { Agent } from './agent.js';
+import { consult } from './consult.js';
 import { memberKey } from './member-run.js';
 import { memberTool } from './member-tool.js';
 import type { LanguageModel } from './model/protocol.js';
 import type { AgentOptions } from './options.js';
-import { type Profile, profileOf } from './profile.js';
-import type { Team } from './team.js';
+import { profileOf } from './profile.js';
+import { survey } from './team.js';
 
 /** Options of a `Swarm`. */
 export interface SwarmOptions extends Omit<AgentOptions, 'model'> {
@@ -31,7 +32,7 @@ export class Swarm extends Agent {
 
   constructor(options: SwarmOptions = {}) {
     super({ ...options, name: options.name ?? 'swarm' } as AgentOptions);
-    Object.assign(profileOf(this)!, { memberKey, memberNamed });
+    Object.assign(profileOf(this)!, { memberKey, teamwork: { consult, survey } });
     const members = (options.agents ?? []).map((agent) => this.member(agent));
     for (const member of members) this.#listed.add(member);
   }
@@ -58,17 +59,9 @@ export class Swarm extends Agent {
       throw new Error(
         `${this.name} already has a member named ${tool.name}. Add each once, with its own name.`,
       );
-    } else Object.assign(member, { memberNamed, swarms: [...(member.swarms ?? []), swarm] });
+    } else (member.swarms ??= []).push(swarm);
     registry.add([tool]);
     swarm.members.set(tool.name, member);
     return made;
   }
-}
-
-/** The swarms that are at work in `team` are searched before the agent's others. */
-function memberNamed(this: Profile, name: string, team: Team): Profile | undefined {
-  const { swarms = [] } = this;
-  return [this, ...swarms.filter((swarm) => team.keys.has(swarm)), ...swarms]
-    .flatMap(({ members }) => [...members.values()])
-    .find((member) => member.name === name);
 }

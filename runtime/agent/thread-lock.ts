@@ -30,7 +30,7 @@ export async function lockThread(
 
   async function shareInner(root: Session): Promise<void> {
     for (const [key, records] of nestedJournals(root)) {
-      for (const [{ core }, alias] of team.keys)
+      for (const [{ core }, alias] of team)
         if (alias === key.replace(/#\d+$/, ''))
           await share(openCopy(core, session, { id: `${root.id}/${key}`, records }, alias), alias);
     }

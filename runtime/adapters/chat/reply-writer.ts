@@ -172,7 +172,7 @@ export class ReplyWriter {
   }
 
   #withholds(tool: string): boolean {
-    return [...this.#setting.team.keys.keys()].some(({ core }) => core.graph.entry(tool)?.withhold);
+    return [...this.#setting.team.keys()].some(({ core }) => core.graph.entry(tool)?.withhold);
   }
 
   async #finish({ id, text, calls, interrupts, status, stopReason, result }: Reply): Promise<void> {
@@ -198,7 +198,7 @@ export class ReplyWriter {
       await this.#ask(id, interrupt, stays ? streamed[at] : undefined);
 
     const isWithheld = calls.some(({ tool }) =>
-      [...this.#setting.team.keys.keys()].some(({ core }) => {
+      [...this.#setting.team.keys()].some(({ core }) => {
         const { finalTool, withhold } = core.graph.entry(tool) ?? {};
         return finalTool && withhold;
       }),

@@ -68,7 +68,7 @@ export class ChatThread {
     const at = message.id ? entries.findLastIndex((entry) => entry.message === message.id) : -1;
     if (at < 0) return;
     const replaced = new Set(entries.slice(at).flatMap(({ run, isPaused }) => (isPaused ? [] : run)));
-    for (const [{ core }, alias] of this.#team.keys) {
+    for (const [{ core }, alias] of this.#team) {
       const list = listOf(alias);
       // The id of an inner agent's run begins with that of the outermost.
       const runs =
@@ -103,8 +103,7 @@ export class ChatThread {
     const core = coreOf(this.#agent);
     const { vault } = core.executor();
     core.setUp(vault, threadId, this.#options);
-    for (const other of this.#team.keys.keys())
-      if (other.core !== core) vault.keyring.join(other.core.secrets);
+    for (const other of this.#team.keys()) if (other.core !== core) vault.keyring.join(other.core.secrets);
 
     // Many hosts save a message before they answer it.
     const earlier = history.at(-1)!.id === next.id ? history.slice(0, -1) : history;

@@ -61,6 +61,23 @@ test.each([{}, { minify: true, sourcemap: true }])(
   },
 );
 
+test.each([
+  [
+    'a dependsOnAgent',
+    `new Agent({ model, tools: [toolify((notes: string) => notes, { name: 'inner', use: [dependsOnAgent(inner, 'notes')] })] })`,
+  ],
+  ['a swarm', 'new Swarm({ model, agents: [inner] })'],
+])('%s brings the code by which agents work together', async (_, outer) => {
+  const { run } = await bundle({
+    'main.ts': `import { Agent, dependsOnAgent, Swarm, toolify } from 'toolwright';
+      import { scriptedModel } from 'toolwright/testing';
+      const inner = new Agent({ name: 'inner', model: scriptedModel([{ text: 'Notes.' }]) });
+      const model = scriptedModel([{ calls: [{ tool: 'inner' }] }, { text: 'Done.' }]);
+      console.log((await ${outer}.invoke('Go')).calls[0]!.output);`,
+  });
+  expect(run()).toBe('Notes.');
+});
+
 const USES_BANK = `import { Toolbox } from 'toolwright';
   const box = new Toolbox({ tools: [new Bank()], privateData: { pin: '1234' }, onInterrupt: () => true });
   const { calls } = await box.run([{ tool: 'BANK_pay', args: { cents: 1 } }]);

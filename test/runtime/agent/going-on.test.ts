@@ -154,6 +154,18 @@ test('text that was streamed before an abort stays in the thread and the reply',
   expect(textsSent(later)).toEqual(['List', '1. Porto', 'That one']);
 });
 
+test("a model is told of a person's edit also when the call fails", async () => {
+  const model = scriptedModel([calls(['wire', { bill: 1 }]), ok]);
+  const agent = new Agent({ model, tools });
+  bank.hooks.paid = () => {
+    throw new Error('No funds');
+  };
+  const paused = await agent.invoke('Wire');
+  await agent.resume(paused.id, answer(paused, { approve: true, args: { bill: 2 } }));
+  bank.hooks.paid = undefined;
+  expect(lastSent(model)).toMatch(/No funds.*changed the arguments.*2/);
+});
+
 test('an empty step is no answer', async () => {
   const agentOf = (...turns) => new Agent({ model: scriptedModel(turns), maxSteps: 2 });
   expect((await agentOf({ text: ' ' }, ok).invoke('Go')).text).toBe('Ok.');

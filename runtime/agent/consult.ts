@@ -1,0 +1,96 @@
+// One agent at work for another: as a swarm's member, or as a tool's `dependsOnAgent`.
+
+import { callError, messageOf } from '../errors.js';
+import {
+  answersFor,
+  type Delegated,
+  type Delegation,
+  expose,
+  labelOfWork,
+  type Session,
+} from '../run/index.js';
+import type { Delegator } from './delegation.js';
+import { Loop } from './loop.js';
+import type { Profile } from './profile.js';
+import { requestOf, withAttachments } from './prompts.js';
+import { read, write, writeRequest } from './state.js';
+import { keyOf, resolve } from './team.js';
+import { shareOnLeave } from './thread.js';
+
+/** The agent whose call needs another: its own session, and that of the outermost run. */
+interface Principal {
+  readonly profile: Profile;
+  readonly session: Session;
+  readonly root: Session;
+}
+
+export function consult(
+  delegator: Delegator,
+  delegation: Delegation,
+  principal: Principal,
+): Promise<Delegated> {
+  const { team, queues } = delegator;
+  const { profile, session, root } = principal;
+  const { arg, job } = delegation;
+  const { agents } = profile.core.registry.links.byName.get(job.tool)!.origin.live;
+  const agent = arg === undefined ? profile.members.get(job.tool)! : resolve(team, profile, agents![arg]);
+  let key = keyOf(team, agent);
+  if (arg === undefined) key = profile.memberKey!(key, delegation, session, root);
+  else if (read(root, `prompt:${key}`) === undefined) write(root, `prompt:${key}`, requestOf(root, job));
+  const queue = Promise.resolve(queues.get(key))
+    .then(() => work(delegator, key, agent, delegation, principal))
+    .catch(
+      (thrown: unknown) =>
+        delegator.stayPaused(session, delegation, thrown) ??
+        failed(agent, session.vault.redactText(messageOf(thrown)), arg),
+    );
+  queues.set(key, queue);
+  return queue;
+}
+
+function work(
+  delegator: Delegator,
+  key: string,
+  planner: Profile,
+  delegation: Delegation,
+  principal: Principal,
+): Promise<Delegated> {
+  const { job, arg, signal } = delegation;
+  const { profile, session: caller, root } = principal;
+  const session = delegator.open(key, planner, caller, root);
+  const isFinal = arg === undefined && profile.core.graph.entry(job.tool)!.finalTool;
+  const sink = isFinal && profile === delegator.lead ? delegator.sink : undefined;
+  const alias = keyOf(delegator.team, planner);
+  const parent = { runId: caller.id, callId: job.callId };
+
+  return session.hold(async () => {
+    if (!read(session, 'request')) {
+      const prompt = read(root, `prompt:${key}`)!;
+      writeRequest(session, alias, {
+        prompt,
+        messages: withAttachments(session.vault.redactText(prompt), root),
+      });
+    }
+    expose(session, delegation.untrusted);
+    const answers = answersFor(session, delegation.answers);
+    shareOnLeave({ planner, alias, session, root });
+    const stop = await new Loop({ planner, alias, session, root, signal, parent, sink }).advance(answers);
+    if (session.open[0]) return { interrupts: session.interrupts };
+    if (!stop.isComplete)
+      return failed(planner, stop.failure?.message ?? `It stopped with ${stop.reason}.`, arg);
+    const untrusted = await labelOfWork(session, stop.finalCall);
+    // A password that it was given may be in its result.
+    const value = stop.finalCall?.ending!.output ?? { json: stop.text };
+    caller.vault.keyring.adopt(session.vault.keyring, value);
+    return {
+      value,
+      isPlan: stop.finalCall?.ending!.isPlan,
+      untrusted,
+    };
+  });
+}
+
+function failed({ name }: Profile, reason: string, arg: string | undefined): Delegated {
+  const code = arg === undefined ? 'tool_failed' : 'dependency_failed';
+  return { error: callError(code, `The agent ${name} did not finish. ${reason}`) };
+}
