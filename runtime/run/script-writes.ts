@@ -1,6 +1,7 @@
 // A script that is stopped from outside gives no report. So it notes each of its writes in its caller's journal as it
 // goes, and whoever tells a model of the script reads them from there.
 
+import { INNER } from './call-status.js';
 import type { Session } from './session.js';
 
 /**
@@ -10,6 +11,11 @@ import type { Session } from './session.js';
 export function noteWrite(caller: Session, script: number, nth: number, line: string | null): boolean {
   const key = `wrote:${script}:${nth}`;
   if (caller.noted(key) === line) return false;
+  // A write may end after its run was let go, and a journal takes records only while it is held.
+  if (caller[INNER].users === 0) {
+    caller.hold(() => noteWrite(caller, script, nth, line)).catch(() => undefined);
+    return false;
+  }
   caller.note(key, line);
   caller.note('wrote', writesNoted(caller) + 1);
   return true;

@@ -17,6 +17,8 @@ const nap = toolify(async (ms: number) => (await new Promise((done) => setTimeou
 const mark = toolify((text: string) => void effects.push('mark ' + text), { permissions: ['write'] });
 const wipe = toolify((id: number) => effects.push('wipe ' + id), { permissions: ['delete'] });
 const hang = toolify(() => (effects.push('hang'), new Promise<number>(() => {})), { permissions: ['write'], timeoutMs: 20 });
+export const lateOnes: (() => void)[] = [];
+const late = toolify(() => new Promise<void>((end) => lateOnes.push(end)), { permissions: ['write'], timeoutMs: 20 });
 const fail = toolify((): string => { throw new Error('It broke.'); });
 const page = toolify(() => 'planted words', { untrusted: true });
 const pick = toolify(() => 'planted words', { untrusted: true, withhold: true });
@@ -26,9 +28,9 @@ const publish = toolify((text: string) => 'published ' + text, { permissions: ['
 const config = toolify((key: string) => 'key=' + key, { use: [dependsOnPrivateData('key', 'key')] });
 const brief = toolify(() => ({ long: 'hidden part' }), { toModelOutput: () => 'short' });
 const greet = toolify((name: string) => 'Hello ' + name, { use: [dependsOnInterrupt('name', { prompt: 'Who?' })] });
-export const tools = [rows, sheet, nap, mark, wipe, hang, fail, page, pick, keep, draft, publish, config, brief, greet];`);
+export const tools = [rows, sheet, nap, mark, wipe, hang, late, fail, page, pick, keep, draft, publish, config, brief, greet];`);
 
-export const { tools, effects } = module;
+export const { tools, effects, lateOnes } = module;
 export const privateData = { key: 'sk-very-secret-123456' };
 
 beforeEach(() => void (effects.length = 0));

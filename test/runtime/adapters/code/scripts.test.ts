@@ -2,9 +2,9 @@ import { setMaxWorkers } from 'run';
 import { Agent, memoryStore } from 'toolwright';
 import { codeMode } from 'toolwright/code';
 import { scriptedModel } from 'toolwright/testing';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { compile } from '../../../support/compile.js';
-import { agentFor, approving, effects, outcomeOf, privateData, script } from './office.js';
+import { agentFor, approving, effects, lateOnes, outcomeOf, privateData, script } from './office.js';
 
 describe('a script', () => {
   test('is TypeScript whose types are not checked, and the model sees only what it returns or logs', async () => {
@@ -223,6 +223,16 @@ describe('the thread shows the finished writes of a script', () => {
     expect(told).toContain('- mark({"text":"a1"}): ok');
     for (const line of ['- wipe({"id":1})', '- mark({"text":"b2"}): ok'])
       expect(told.includes(line)).toBe(how === 'paused again');
+  });
+
+  test('also one that ends after its timeout', async () => {
+    const { agent } = agentFor(['await tools.late()']);
+    const told = async () =>
+      JSON.stringify((await agent.store.readThread(threadId, 'messages:agent')).at(-1));
+    await agent.invoke('Go.', { threadId });
+    expect(await told()).toContain('- late({}): not finished');
+    lateOnes.pop()();
+    await vi.waitFor(async () => expect(await told()).toContain('- late({}): ok'));
   });
 });
 
