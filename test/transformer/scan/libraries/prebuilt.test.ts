@@ -2,12 +2,13 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import toolwright from 'toolwright/esbuild';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { cli } from '../../../support/cli.js';
+import { cli, toolwright as command } from '../../../support/cli.js';
 import { createProject, repository, scratchFolder, writeFiles } from '../../../support/project.js';
 import { node, read } from '../../../support/processes.js';
 import { tsconfig } from '../../../plugin/build/support/shop.js';
 import { bank, bankRun, useBank } from './support/bank.js';
 import { install, installRuntimeOnly } from './support/install.js';
+import { useVault, vault, vaultRun } from './support/vault.js';
 
 function createLibrary(files: Record<string, string>, exports: unknown, options: object) {
   return createProject({
@@ -105,6 +106,37 @@ test('the options and the schema of a library frozen in format version 3 still h
   installRuntimeOnly(root);
   expect(JSON.parse(node(root, 'main.mjs'))).toEqual(['completed', 'paused', 'paused', 31]);
 });
+
+test.each(['built now', 'frozen in format version 4'])(
+  'the rules of a library %s hold, also in a subclass',
+  (kind) => {
+    let library = join(import.meta.dirname, 'frozen/v4');
+    if (kind === 'built now') {
+      library = createLibrary({ 'src/index.ts': vault }, './dist/index.js', {});
+      node(library, cli, 'build');
+    }
+    const branch = (parameter: string) => `import { Vault } from 'bank-tools';
+    import { toolify, toolset } from 'toolwright';
+    @toolset export class Branch extends Vault { @toolify greet(${parameter}: string) {} }`;
+    const root = createProject({
+      'tsconfig.json': tsconfig(),
+      'src/branch.ts': branch('holder'),
+      'direct.js': useVault('bank-tools', 'Vault', 'VAULT_open'),
+      'heir.js': useVault('./dist/branch.js', 'Branch', 'BRANCH_open'),
+    });
+    install(root, library);
+    installRuntimeOnly(join(root, 'node_modules/bank-tools'));
+    node(root, cli, 'build');
+    expect([node(root, 'direct.js'), node(root, 'heir.js')]).toEqual([vaultRun, vaultRun]);
+    const { tools } = JSON.parse(read(root, 'dist/toolwright.manifest.json'));
+    expect(tools.map(({ preconditions }) => preconditions)).toEqual([
+      ['The holder is known.'],
+      ['The holder is known.', 'The box exists.'],
+    ]);
+    writeFiles(root, { 'src/branch.ts': branch('name') });
+    expect(command(['check'], root).stderr).toContain('BRANCH_greet has no parameter "holder"');
+  },
+);
 
 test('tools of one name in files of one name are told apart, and a renamed export is found', () => {
   const tool = (name: string, value: string) =>
