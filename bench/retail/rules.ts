@@ -24,7 +24,8 @@ interface Customer {
 
 const onlyId = ({ user_id }: Customer) => user_id;
 
-@toolset({ prefix: '' })
+/** A sign-in is never repeated, as a customer who moves would no longer be found by their old zip code. */
+@toolset({ prefix: '', idempotent: false })
 class SignIn {
   constructor(private readonly shop: Shop) {}
 

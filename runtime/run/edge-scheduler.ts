@@ -196,7 +196,9 @@ export class EdgeScheduler extends Scheduler {
     const { byHandle, earlier } = this.journal.tool(tool);
     const own = byHandle.get(handle);
     if (own || !(isLasting || this.journal.header.standsAlone)) return own ? [own] : [];
-    return newestOf(earlier.filter((call) => call.handle === handle));
+    // A failure shows no handle, so a later call may be given its number, and the handle then means that call.
+    const newest = newestOf(earlier.filter((call) => call.handle === handle));
+    return newest.filter((call) => !call.ending!.error || call === newest.at(-1));
   }
 
   /** Remembered, since thousands of consumers may ask about thousands of results. */

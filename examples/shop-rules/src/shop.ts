@@ -19,10 +19,14 @@ function found<Value>(value: Value | undefined): Value {
 }
 
 /** Sign the customer in by their email address. */
-const byEmail = toolify((email: string): Customer => found(customers.find((one) => one.email === email)));
+const byEmail = toolify((email: string): Customer => found(customers.find((one) => one.email === email)), {
+  idempotent: false,
+});
 
 /** Sign the customer in by their phone number. */
-const byPhone = toolify((phone: string): Customer => found(customers.find((one) => one.phone === phone)));
+const byPhone = toolify((phone: string): Customer => found(customers.find((one) => one.phone === phone)), {
+  idempotent: false,
+});
 
 const findOrder = (id: string) => found(orders.find((one) => one.id === id));
 

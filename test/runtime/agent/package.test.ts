@@ -33,7 +33,8 @@ test("the shop's rules hold on its script, and on the model that MODEL names", a
   expect(output.match(/A person is asked/g)).toHaveLength(1);
 
   const { baseURL } = await startProvider(anthropicMessages, [
-    { calls: [{ tool: 'lookup', args: { id: '8', customer: { phone: '555-0102' } } }] },
+    { calls: [{ tool: 'byPhone', args: { phone: '555-0102' } }] },
+    { calls: [{ tool: 'lookup', args: { id: '8' } }] },
     { text: 'It is pending.' },
   ]);
   const env = {

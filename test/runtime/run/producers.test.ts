@@ -59,6 +59,13 @@ describe('dependsOnTool with a list', () => {
     expect(await box.call('greet', {}, { threadId: 'later' })).toBe('Bo');
   });
 
+  it('takes a handle whose number a failure of an earlier invocation had', async () => {
+    const thread = { threadId: 'typo' };
+    await box.run(calls(['byMail', { mail: 'bad' }]), thread);
+    await box.run(calls(mail), thread);
+    expect(await box.call('greet', { user: 'byMail#1' }, thread)).toBe('a@b');
+  });
+
   it('does not choose between producers that take the same arguments, nor offer those', async () => {
     await expect(box.call('wave', { user: { name: 'Ada' } })).rejects.toThrow('fits several tools');
     const { inputSchema } = toAiTools(box).wave;
