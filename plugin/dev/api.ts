@@ -37,7 +37,7 @@ export interface ToolCard {
   /** What the runtime enforces around a call, in sentences. */
   readonly rules: readonly string[];
   readonly sent: readonly SentForm[];
-  /** False for a tool that the toolbox's grants rule out, or that an offer adds. */
+  /** False for a tool that grants or `enabled` rule out, or that an offer adds. */
   readonly canTry: boolean;
 }
 

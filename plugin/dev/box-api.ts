@@ -89,7 +89,7 @@ export function boxApi(box: Toolbox, locals: unknown): BoxApi {
   }
 
   return {
-    tools: async () => ({ ...catalogueOfBox(box), agent: agent?.name, isDurable: box.store.durable }),
+    tools: async () => ({ ...catalogueOfBox(box, locals), agent: agent?.name, isDurable: box.store.durable }),
     async runs({ search, waiting, offset = 0 }) {
       const filter = { waiting, offset, limit: PAGE_SIZE + 1 };
       const byId = search ? await box.store.runs({ ...filter, id: search }) : [];

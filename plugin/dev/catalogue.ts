@@ -29,10 +29,10 @@ export function catalogueOfManifest(manifest: Manifest): Catalogue {
 }
 
 /** Unlike a manifest, a toolbox knows its grants and policies, and an agent its provider's dialect and its offer. */
-export function catalogueOfBox(box: Toolbox): Catalogue {
+export function catalogueOfBox(box: Toolbox, locals: unknown): Catalogue {
   const core = coreOf(box);
   const { graph, registry } = core;
-  const granted = definitionsOf(core);
+  const granted = definitionsOf(core, undefined, locals);
   const profile = profileOf(box);
   const bare = ({ name, description, inputSchema }: Definition): Definition => ({
     name,
@@ -42,7 +42,7 @@ export function catalogueOfBox(box: Toolbox): Catalogue {
   const lists: Lists = profile
     ? {
         [`The model of ${profile.name}`]: profile
-          .offer(core.grants())
+          .offer(core.grants(), locals)
           .tools.map((tool) => bare(tool as Definition)),
       }
     : {

@@ -12,7 +12,7 @@ function isAlwaysApproved(tool: ManifestTool, policies: Policies): boolean {
   return tool.needsApproval === true || (tool.destructive && policies.destructive !== 'allow');
 }
 
-export function badgesOf(tool: ManifestTool, policies: Policies, isGranted: boolean): Badge[] {
+export function badgesOf(tool: ManifestTool, policies: Policies, isOffered: boolean): Badge[] {
   const asks = isAlwaysApproved(tool, policies) || tool.dependencies.some(({ kind }) => kind === 'interrupt');
   const badges: [unknown, string, Badge['tone']][] = [
     ...tool.permissions.map((name): [true, string, Badge['tone']] => [
@@ -26,7 +26,7 @@ export function badgesOf(tool: ManifestTool, policies: Policies, isGranted: bool
     [tool.untrusted, 'untrusted', 'warn'],
     [tool.openWorld, 'open world', 'warn'],
     [tool.idempotent, 'idempotent', 'plain'],
-    [!isGranted, 'not granted', 'bad'],
+    [!isOffered, 'not offered', 'bad'],
   ];
   return badges.flatMap(([applies, text, tone]) => (applies ? [{ text, tone }] : []));
 }
@@ -45,6 +45,7 @@ export function rulesOf(
   return [
     ...new Set(tool.dependencies.map((edge) => ruleOf(edge, edges, nameOf))),
     ...(tool.preconditions ?? []).map((rule) => `It runs only if this holds: ${rule}`),
+    tool.fixed?.[0] && `The host fixes ${tool.fixed.map((name) => `\`${name}\``).join(', ')}.`,
     isApproved && 'A person must approve each call.',
     !isApproved && tool.needsApproval && 'A person must approve the calls that its `needsApproval` picks.',
     isGuarded && `Once a model has read ${strangers.map((name) => `\`${name}\``).join(' or ')}, ${guard}.`,

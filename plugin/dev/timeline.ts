@@ -42,7 +42,9 @@ export async function timelineOf(box: Toolbox, run: StoredRun, stacks: Context['
   const request = entries.find((entry) => entry.kind === 'message')?.text;
   const isAgent = !!noteIn(records, 'request');
   // An agent may finish although some calls failed on the way.
-  const hasFailed = isAgent ? stop !== 'answer' && stop !== 'final_tool' : calls.some(({ error }) => error);
+  const hasFailed = isAgent
+    ? !['answer', 'final_tool', 'stopped'].includes(stop!)
+    : calls.some(({ error }) => error);
   return {
     ...head,
     state: stateOf(run, calls, hasFailed),

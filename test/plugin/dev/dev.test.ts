@@ -16,8 +16,8 @@ async function started(files: Record<string, string>, ...args: string[]) {
   return { root, ...(await startDev(root, ['main.ts', ...args])) };
 }
 
-async function startedForTest(files: Record<string, string>) {
-  const dev = await started(files);
+async function startedForTest(files: Record<string, string>, ...args: string[]) {
+  const dev = await started(files, ...args);
   onTestFinished(dev.stop);
   return dev;
 }
@@ -156,6 +156,25 @@ test('grants and policies decide what is shown', async () => {
   const { rules } = await refund();
   expect(rules).toContain('Once a model has read `review`, a call is refused.');
   expect(rules).not.toContain('A person must approve each call.');
+});
+
+test('a tool shows its preconditions, and is listed as the locals fit it', async () => {
+  const main = `import { customize, precondition, Toolbox, toolify } from 'toolwright';
+    /** Pay. */
+    const pay = toolify((account: string, amount: number) => account + amount,
+      { use: [precondition('The amount is under 100.', ({ amount }) => amount < 100)] });
+    export default new Toolbox({ tools: [customize<{ user: string }>(pay, {
+      description: ({ user }) => 'Pay ' + user + '.', fixed: { account: ({ user }) => user }, enabled: ({ user }) => user === 'ada' })] });`;
+  const { ask } = await startedForTest({ 'main.ts': main }, '--locals', '{"user":"ada"}');
+  const [{ rules, sent }] = (await ask('tools')).tools;
+  expect(rules).toEqual([
+    'It runs only if this holds: The amount is under 100.',
+    'The host fixes `account`.',
+  ]);
+  for (const { definition } of sent) expect(definition.description).toMatch(/^Pay ada\.\n[^]*under 100/);
+  expect(sent).toHaveLength(3);
+  const id = await ask('call', { key: 'a', tool: 'pay', args: { amount: 500 } });
+  expect((await ask('run', { id })).entries).toMatchObject([{ error: { code: 'precondition_failed' } }]);
 });
 
 test("a swarm's timeline has the calls of its members", async () => {
