@@ -111,13 +111,15 @@ function Approval({ interrupt, onAnswer }: Props): ReactNode {
             {edit === undefined ? 'Edit' : 'Undo the edit'}
           </button>
         )}
-        <input
-          aria-label="Reason to deny"
-          placeholder="Reason to deny, which the model is told"
-          value={reason}
-          onChange={({ target }) => setReason(target.value)}
-        />
-        <button onClick={() => onAnswer({ approve: false, reason } satisfies ApprovalAnswer)}>Deny</button>
+        <span className="denial">
+          <input
+            aria-label="Reason to deny"
+            placeholder="A reason, for the model"
+            value={reason}
+            onChange={({ target }) => setReason(target.value)}
+          />
+          <button onClick={() => onAnswer({ approve: false, reason } satisfies ApprovalAnswer)}>Deny</button>
+        </span>
       </div>
     </div>
   );

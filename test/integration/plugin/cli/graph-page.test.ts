@@ -42,7 +42,7 @@ test('the page lays out the support desk, and a click leads to the schema', asyn
   expect(schema.inputSchema.properties.reason.enum).toEqual(['late', 'damaged', 'unwanted']);
 });
 
-test.each(['support-desk', 'mail-assistant', 'document-builder'])(
+test.each(['support-desk', 'mail-assistant', 'swarm'])(
   'the page of %s has exactly what is sent',
   async (name) => {
     const project = join(repository, 'examples', name);
