@@ -19,8 +19,12 @@ export class ToolRun extends WorkflowRun<StartInput & Partial<RunRequest>> {
   }
 }
 
-function abortedCall({ id, tool }: WireCall, index: number, calls: readonly WireCall[]): CallOutcome {
+function abortedCall(
+  { id, tool, args = {} }: WireCall,
+  index: number,
+  calls: readonly WireCall[],
+): CallOutcome {
   const ordinal = calls.slice(0, index + 1).filter((call) => call.tool === tool).length;
   const error = callError('aborted', `${tool} was aborted before it ran.`);
-  return { id: id ?? `${tool}#${ordinal}`, tool, status: 'error', error };
+  return { id: id ?? `${tool}#${ordinal}`, tool, args: args as CallOutcome['args'], status: 'error', error };
 }

@@ -275,19 +275,25 @@ describe('cancelling', () => {
 describe('a deploy', () => {
   const changeRefund = (text: string) => text.replace(`'card' | 'credit'`, `'card' | 'credit' | 'cash'`);
 
-  test('that changed a pending tool refuses the answer, naming the tool, and keeps the run', async () => {
+  test("that changed a pending tool's question asks again, and one that changed its description does not", async () => {
     const paused = await untilApproval();
+    const other = await untilApproval();
     deploy((await compileDesk('', changeRefund)).module);
-    await expect(runs.resume(paused.id, answer(paused, true))).rejects.toThrow(/^BILLING_refund has changed/);
-    expect(await runs.wait(paused.id)).toEqual(paused);
+    const again = await runs.resume(paused.id, answer(paused, true));
+    expect(again.interrupts).toMatchObject([{ choices: ['card', 'credit', 'cash'] }]);
     expect(backend.refunds).toEqual([]);
+    await runs.cancel(paused.id);
 
     deploy((await compileDesk('', (text) => text.replace('Pay the quoted', 'Pay out the'))).module);
-    expect((await runs.resume(paused.id, answer(paused, true))).status).toBe('completed');
+    expect((await runs.resume(other.id, answer(other, true))).status).toBe('completed');
   });
 
   test('between two activities blocks the run, and does not leave a write in doubt', async () => {
-    const changed = (await compileDesk('', (text) => text.replace(`'low' | 'normal'`, `'normal'`))).module;
+    const changed = (
+      await compileDesk('', (text) =>
+        text.replace('PermissionFlag.WRITE })', 'PermissionFlag.WRITE, idempotent: true })'),
+      )
+    ).module;
     deploy(desk, { onEvent: () => deploy(changed) });
     const id = await runs.start([REFUND[2], { tool: 'TICKETS_open', args: { subject: 'Late' } }]);
     await expect(runs.wait(id)).rejects.toThrow(/^TICKETS_open has changed/);
