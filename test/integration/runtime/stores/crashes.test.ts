@@ -181,23 +181,28 @@ describe.each(kinds)('on $name', ({ create, contents }) => {
     expect(await hosts[0].waiting()).toEqual([]);
   });
 
-  test('a deploy that changes a pending tool is refused by name, and one that keeps its contract is not', async () => {
+  test('a deploy that changes a pending question asks again, and one that rewords it does not', async () => {
     const { start, entries } = deployment(desk, await create());
     const old = start();
     const approval = await pauseAtApproval(old);
-    const waiting = await old.waiting();
+    const other = await pauseAtApproval(old);
     await old.kill();
 
     const changed = start({
       app: await buildDesk((source) => source.replace(`'card' | 'credit'`, `'card' | 'credit' | 'cash'`)),
     });
-    await expect(changed.ask('resume', ...approval)).rejects.toThrow('BILLING_refund has changed');
-    expect(await changed.waiting()).toEqual(waiting);
+    expect((await changed.ask('resume', ...approval)).interrupts).toMatchObject([
+      { choices: ['card', 'credit', 'cash'] },
+    ]);
 
     const reworded = start({
       app: await buildDesk((source) => source.replace('Pay the quoted refund.', 'Pay up.')),
     });
-    expect((await reworded.ask('resume', ...approval)).status).toBe('completed');
-    expect(entries('effect').map(({ tool }) => tool)).toEqual(['TICKETS_open', 'BILLING_refund']);
+    expect((await reworded.ask('resume', ...other)).status).toBe('completed');
+    expect(entries('effect').map(({ tool }) => tool)).toEqual([
+      'TICKETS_open',
+      'TICKETS_open',
+      'BILLING_refund',
+    ]);
   });
 });
