@@ -32,18 +32,6 @@ const versions = {
   },
 };
 
-/** Whether a task touches only the records of a customer who has signed in. A plain body checks the other rules. */
-function keepsToCustomer(dialogue, { users }) {
-  let customer;
-  return dialogue.flat().every(({ tool, args: { email, first_name, last_name, zip, user_id, order_id } }) => {
-    const signsIn = ([, { name, address, ...user }]) =>
-      user.email === email ||
-      (name.first_name === first_name && name.last_name === last_name && address.zip === zip);
-    if (tool.startsWith('find_user')) customer = Object.entries(users).find(signsIn) ?? customer;
-    return order_id ? customer?.[1].orders.includes(order_id) : !user_id || user_id === customer?.[0];
-  });
-}
-
 export async function compiled() {
   const outfile = join(scratch, 'retail/index.mjs');
   await build({
@@ -110,17 +98,10 @@ export async function retail(_rounds, { data }) {
     );
     console.log(`\n${given.dialogues.length} retail tasks through ${name}`);
     console.table(figures);
-    const { plain, edges } = figures;
-    target('calls that edges refuse', edges.refused, 0);
-    target('tasks that edges end with another database', edges['other database'], 0);
-    target('bytes with edges against plain', edges.bytes / plain.bytes, 1.1);
-    const lawful = (tasks) => tasks.filter((_task, at) => keepsToCustomer(given.dialogues[at], given));
-    const kept = figuresOf(lawful(played.rules), lawful(played.plain));
-    target(
-      `calls that rules refuse, in the ${lawful(played.rules).length} tasks that keep to one customer`,
-      kept.refused,
-      0,
-    );
-    target('those tasks that rules end with another database', kept['other database'], 0);
+    for (const version of ['edges', 'rules']) {
+      target(`calls that ${version} refuse`, figures[version].refused, 0);
+      target(`tasks that ${version} end with another database`, figures[version]['other database'], 0);
+    }
+    target('bytes with edges against plain', figures.edges.bytes / figures.plain.bytes, 1.1);
   }
 }

@@ -22,6 +22,7 @@ const spend = toolify(async (cents: number) => { await state.wait; return (state
   permissions: ['write'],
   use: [precondition('There is enough left.', async ({ cents }) => cents <= state.left)],
 });
+const nest = toolify(async (): Promise<number> => state.during(), { permissions: ['write'], use: [precondition('Always.', () => true)] });
 const slow = toolify(async () => { await state.wait; });
 const isModest = (args: { tip: number }) => args.tip < 10;
 const pay = toolify((bill: number, tip: number, dryRun: boolean) => dryRun ? new DryRunOutcome({ tool: 'pay' }) : bill + tip, {
@@ -40,7 +41,7 @@ export class Files {
 export class Office extends Files {
   @toolify print(owner: string) { return owner; }
 }
-export const tools = [lookup, ship, cancel, judge, spend, slow, pay, new Files(), new Office()];
+export const tools = [lookup, ship, cancel, judge, spend, nest, slow, pay, new Files(), new Office()];
 `);
 
 const box = new Toolbox({ tools: m.tools });
@@ -105,6 +106,12 @@ test('it runs again after waiting for a slot', async () => {
 test('two writes cannot both pass a check that only one should', async () => {
   const outcome = await box.run(calls(['spend', { cents: 80 }], ['spend', { cents: 70 }]));
   expect([endings(outcome), m.state.left]).toEqual([['ok', 'precondition_failed'], 20]);
+});
+
+test('a write with a precondition can call another on its own thread', async () => {
+  const thread = { threadId: 'nested' };
+  m.state.during = () => box.call('spend', { cents: 1 }, thread);
+  expect(await box.call('nest', {}, thread)).toBe(99);
 });
 
 test('only a check that needs an answer waits for it', async () => {
