@@ -126,7 +126,7 @@ export function missing(name: string, edge: ToolDependency, graph: ToolGraph): E
 
 export function unknownHandle(name: string, handle: string): Ending {
   const message =
-    `${name} cannot use ${clip(handle, 120)}: it is unknown, expired, used up or replaced. ` +
+    `${name} cannot use ${clip(handle, 120)}: it is unknown, expired, used up or replaced by a later call. ` +
     `Call its tool again, and pass the new ${RESULT_HANDLE}.`;
   return failure('dependency_missing', message, true);
 }

@@ -138,7 +138,7 @@ function uncompiled(value: unknown): Error {
       `This object is not a tool. Wrap it with dynamicTool or fromAiTools from 'toolwright/dynamic'.`,
     );
   }
-  return notCompiled(`The class "${value.constructor?.name}", if it has @toolset,`);
+  return notCompiled(`The toolset "${value.constructor?.name}"`);
 }
 
 function runClassTool(instance: Instance, values: NamedValues, data: ToolData): unknown {

@@ -32,13 +32,13 @@ export class ToolNode {
   readonly needs: Edge[] = [];
   readonly triggers: Reevaluation[] = [];
   /** Some parameter is filled with its result. */
-  isProducer = false;
+  declare isProducer?: boolean;
   /** Another tool's calls depend on its calls, in any way. */
-  isNeeded = false;
+  declare isNeeded?: boolean;
   /** Some argument must come from one of its results. */
-  isReferenced = false;
+  declare isReferenced?: boolean;
   /** It waits, however indirectly, for a final tool. */
-  followsFinal = false;
+  declare followsFinal?: boolean;
 }
 
 /** The wiring of a set of tools, from manifest data alone. Throws on a cycle. */

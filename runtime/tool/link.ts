@@ -77,7 +77,7 @@ function choose(
     candidates.find((tool) => tool.entry.id === id);
   if (!chosen && candidates.length > 1) {
     const names = candidates.map((tool) => tool.name).join(' or ');
-    throw new Error(`${consumer.name} depends on ${id}, which could be ${names}. Refer to one of them.`);
+    throw new Error(`${consumer.name} depends on ${id}, which could be ${names}. Name one.`);
   }
   return chosen ?? candidates[0];
 }

@@ -37,7 +37,7 @@ export function permissionFlags(permissions: Permissions): number {
   if (Array.isArray(permissions)) return permissions.reduce((flags: number, name) => flags | flagOf(name), 0);
   const flags = typeof permissions === 'number' ? permissions : (permissions as PermissionSet | null)?.flags;
   if (flags === undefined || (flags & ALL_FLAGS) !== flags) {
-    throw new TypeError('Permissions must be a PermissionSet, PermissionFlag values or an array of names.');
+    throw new TypeError('Permissions must be a PermissionSet, flags or an array of names.');
   }
   return flags;
 }

@@ -61,7 +61,7 @@ export class Registry {
   nameOf(tool: unknown): string {
     if (typeof tool === 'string') return tool;
     if (typeof tool !== 'function' && !(ORIGIN in Object(tool)))
-      throw new TypeError('A call needs a tool: its name, or the tool itself.');
+      throw new TypeError('A call needs a tool or its name.');
     // The mark keeps an unregistered function from being taken for a registered tool of the same name.
     return this.#bySource.get(tool)?.name ?? `${(tool as { name: string }).name}()`;
   }
