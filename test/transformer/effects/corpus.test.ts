@@ -39,9 +39,6 @@ test.each([
   expect(MISSED.map(effectsOf)).toEqual([['http_read']]);
 });
 
-test.each(['support-desk', 'swarm', 'shop-rules'])(
-  'the example %s has no error and no warning',
-  (name) => {
-    expect(compile(join(repository, 'examples', name)).diagnostics).toEqual([]);
-  },
-);
+test.each(['support-desk', 'swarm', 'shop-rules'])('the example %s has no error and no warning', (name) => {
+  expect(compile(join(repository, 'examples', name)).diagnostics).toEqual([]);
+});
