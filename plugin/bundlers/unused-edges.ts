@@ -1,4 +1,4 @@
-// The code that enforces edges between tools is a seventh of the runtime, and tree shaking cannot tell whether any
+// The code that enforces edges to other tools, to agents and to people is about a sixth of the runtime, and tree shaking cannot tell whether any
 // tool has one. esbuild shows us every file of a bundle, so here that code comes in only with a file that needs it.
 
 import { dirname, join } from 'node:path';
@@ -8,14 +8,20 @@ import { isInstalled } from '../../transformer/index.js';
 import { TYPESCRIPT_FILE } from '../tool-build.js';
 
 /** Each exports `edges`, which the rest of the runtime can do without. */
-const EDGE_FILES = ['run/edges.js', 'agent/edges.js'];
+const EDGE_FILES = [
+  'tool/edges.js',
+  'call/edges.js',
+  'call/offered-edges.js',
+  'run/edges.js',
+  'agent/edges.js',
+];
 
 const INSTALLER = 'toolwright:edges';
 const WHOLE = '?whole';
 const EMPTY = 'export let edges; export function install(whole) { edges = whole; }';
 
 /** A record's `data` is JSON inside a string, so its quotes may be escaped. */
-const HAS_EDGE = /"tool\\*":\\*"|"kind\\*":\\*"agent/;
+const HAS_EDGE = /"tool\\*":\\*"|"kind\\*":\\*"(?:agent|interrupt)/;
 const LOADS_UNSEEN_CODE = /\b(?:import|require)\(\s*(?!\s|(["'])[^"']*\1\s*[,)])/;
 
 /** Gives a function that says what to add to the end of a file, which is nothing unless the file needs that code. */

@@ -2,7 +2,8 @@
 
 import type { Dependency, ManifestTool } from '../../runtime/manifest.js';
 import { isWayOut } from '../../runtime/run/untrusted.js';
-import { alternativesOf, type Edge, UNLABELLED } from '../../runtime/tool/graph.js';
+import type { Edge } from '../../runtime/tool/graph.js';
+import { alternativesOf, UNLABELLED } from '../../runtime/tool/inputs.js';
 import type { ToolboxOptions } from '../../runtime/toolbox-options.js';
 import type { Badge } from './api.js';
 

@@ -1,6 +1,14 @@
 import type { Answers, ResumeOptions, Settlement } from '../host.js';
 import { ensure } from '../maps.js';
-import { coreOf, holding, type LockKey, refuseOwnLock, type Session, type Terms } from '../run/index.js';
+import {
+  coreOf,
+  delegateTo,
+  holding,
+  type LockKey,
+  refuseOwnLock,
+  type Session,
+  type Terms,
+} from '../run/index.js';
 import { Toolbox } from '../toolbox.js';
 import { Delegator } from './delegation.js';
 import { checkEnding } from './duties.js';
@@ -30,7 +38,9 @@ export class Agent extends Toolbox {
   constructor(options: AgentOptions) {
     super(options);
     const core = coreOf(this);
-    core.delegate = (session, delegation) => this.#delegatorOf(session).delegate(session, delegation);
+    core.delegate = delegateTo((session, delegation) =>
+      this.#delegatorOf(session).delegate(session, delegation),
+    );
     this.#profile = new Profile(core, options);
     this.name = core.name = this.#profile.name;
     Object.defineProperty(this, PROFILE, { value: this.#profile });

@@ -2,7 +2,7 @@
 
 import { callError } from '../errors.js';
 import type { ManifestTool } from '../manifest.js';
-import type { CallStatus, PlannedCall, Session } from '../run/index.js';
+import { callsOfTool, type CallStatus, type PlannedCall, type Session } from '../run/index.js';
 import type { Offer } from './offer.js';
 
 export class Duties {
@@ -20,12 +20,12 @@ export class Duties {
   /** The tools that have yet to run, the final one last. One that cannot succeed is not owed. */
   get owed(): readonly ManifestTool[] {
     const isSettled = ({ ending }: CallStatus): boolean => !!ending && !ending.error?.retryable;
-    return (this.#owed = this.#owed.filter(({ name }) => !this.#session.callsOf(name).some(isSettled)));
+    return (this.#owed = this.#owed.filter(({ name }) => !callsOfTool(this.#session, name).some(isSettled)));
   }
 
   /** The call whose output is the result. */
   get finalCall(): CallStatus | undefined {
-    const calls = this.#final ? this.#session.callsOf(this.#final.name) : [];
+    const calls = this.#final ? callsOfTool(this.#session, this.#final.name) : [];
     return calls.findLast(({ ending }) => ending?.status === 'ok');
   }
 
@@ -52,7 +52,7 @@ export class Duties {
   }
 
   #needsNoModel({ name, inputSchema }: ManifestTool): boolean {
-    return !inputSchema.required?.length && this.#session.callsOf(name).length === 0;
+    return !inputSchema.required?.length && callsOfTool(this.#session, name).length === 0;
   }
 }
 

@@ -3,7 +3,7 @@
 import type { ManifestTool } from '../manifest.js';
 import type { Delegation, Job, Session } from '../run/index.js';
 import { placeholder } from '../secrets/finder.js';
-import { UNLABELLED } from '../tool/graph.js';
+import { UNLABELLED } from '../tool/inputs.js';
 import { requestOf } from './prompts.js';
 import { read, write } from './state.js';
 

@@ -1,7 +1,7 @@
 import { COMPILED, type CompiledMember, type MemberData } from '../compiled.js';
 import type { Dependency, ManifestTool } from '../manifest.js';
 import type { JsonSchema } from '../schema/schema.js';
-import { UNLABELLED } from '../tool/graph.js';
+import { UNLABELLED } from '../tool/inputs.js';
 import { RegisteredTool, type ToolSpec } from '../tool/registered-tool.js';
 import type { Profile } from './profile.js';
 import { agentOf } from './team.js';

@@ -7,8 +7,9 @@ import type { Vault } from '../secrets/vault.js';
 export function textRedactor(vault: Vault, show: (text: string) => void): (piece?: string) => void {
   let held = '';
   // Most places are ruled out by their first few characters, which spares copying the rest.
-  const mayGoOn = (at: number): boolean =>
-    vault.mayGoOn(held.slice(at, at + 8)) && vault.mayGoOn(held.slice(at));
+  const begins = (start: string): boolean =>
+    vault.finders.some(({ sorted }) => beginsOne(start.toLowerCase(), sorted));
+  const mayGoOn = (at: number): boolean => begins(held.slice(at, at + 8)) && begins(held.slice(at));
   return (piece) => {
     held += piece ?? '';
     let cut = 0;
@@ -20,4 +21,14 @@ export function textRedactor(vault: Vault, show: (text: string) => void): (piece
     held = rest;
     show(ready);
   };
+}
+
+function beginsOne(start: string, sorted: readonly string[]): boolean {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle]! < start) low = middle + 1;
+    else high = middle;
+  }
+  return !!sorted[low]?.startsWith(start);
 }

@@ -1,6 +1,6 @@
 // The messages that a thread keeps: one exchange for each invocation, in a list for each agent.
 
-import { type Session, writesNoted } from '../run/index.js';
+import { addToThread, type Session, writesNoted } from '../run/index.js';
 import type { Json } from '../schema/schema.js';
 import type { Assignment } from './assignment.js';
 import { type Omits, type Past, REPLACED } from './history.js';
@@ -98,7 +98,7 @@ export function exchangeOf(session: Session, transcript = new Transcript(session
 }
 
 export function appendExchange(session: Session, agent: string, exchange: Exchange): Promise<void> {
-  return session.share(listOf(agent), exchange as unknown as Json, KEEP_ALL);
+  return addToThread(session, listOf(agent), exchange as unknown as Json, KEEP_ALL);
 }
 
 /** If this fails the outermost run is left as after a crash, so the next invocation finds it unsettled. */

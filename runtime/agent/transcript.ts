@@ -1,5 +1,5 @@
 import { callError } from '../errors.js';
-import { type PlannedCall, type Session, writesOf } from '../run/index.js';
+import { lastTurnOf, type PlannedCall, type Session, writesOf } from '../run/index.js';
 import { notice, outputOf, partOf, redactPart } from './messages.js';
 import { takeId } from './model/acceptable.js';
 import type { AssistantPart, Message, ResultPart } from './model/protocol.js';
@@ -72,7 +72,7 @@ export class Transcript {
     const last = this.messages.at(-1);
     const asked = last?.role === 'assistant' ? last.content.filter((part) => part.type === 'tool-call') : [];
     if (!asked[0]) return undefined;
-    const calls = new Map(this.#session.lastTurn.map((call) => [call.id, call]));
+    const calls = new Map(lastTurnOf(this.#session).map((call) => [call.id, call]));
     const content = asked.map(({ toolCallId, toolName }): ResultPart => {
       const call = calls.get(toolCallId);
       const output = call

@@ -2,26 +2,20 @@
 
 import { type CallError, callError, clip, isToolError, messageOf } from '../errors.js';
 import type { Limits } from '../host.js';
-import type { ManifestTool, ReferenceDependency, ToolDependency } from '../manifest.js';
+import type { ManifestTool } from '../manifest.js';
 import { formatIssues } from '../schema/issues.js';
 import { parseExactly } from '../schema/json-text.js';
-import { type Fields, isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
 import type { Vault } from '../secrets/vault.js';
-import { alternativesOf, type Edge, type ToolGraph } from '../tool/graph.js';
+import type { ToolGraph } from '../tool/graph.js';
 import { permissionFlags, permissionNames } from '../tool/permissions.js';
 import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
+import { edges, type Named } from './edges.js';
 import type { Executor, ExecutorSource } from './executor.js';
-import { type Admission, type Ending, failure, type NamedInput } from './job.js';
+import { type Admission, type Ending, failure } from './job.js';
 import { unknownTool } from './nearest.js';
 import { failureOf } from './output.js';
-
-/** The field in which a result carries its handle. */
-export const RESULT_HANDLE = 'result_handle';
-
-/** The argument in which a call passes the handles that no parameter takes. */
-export const USE_RESULTS = 'use_results';
 
 const PLACEHOLDER = /\{\{private:[^}]{0,200}\}\}/;
 
@@ -125,44 +119,20 @@ function read(
     if (byteLength(given, limits.maxArgumentBytes) > limits.maxArgumentBytes) throw new RangeError();
     given = given.trim() === '' ? undefined : parseExactly(given);
   }
-  let args = given ?? {};
+  let args = (given ?? {}) as object;
   const { fits, isJson, placeholder } = measure(args, limits);
   if (!fits) throw new RangeError();
   if (placeholder && !isReadOnly(tool.entry))
     return `${placeholder} stands for a private value that you were not shown, and would be written over it. Change only the parts without it, or ask the user to make this change.`;
 
-  /** Removes an argument that is for the runtime, and not for the body. */
-  function take(name: string): unknown {
-    let value: unknown;
-    if (Object.hasOwn(args, name)) ({ [name]: value, ...args } = args as Fields);
-    return value ?? undefined;
-  }
-
   const { graph, byName } = registry.links;
-  const useResults = graph.takesHandles(tool.name) ? take(USE_RESULTS) : undefined;
-  if (useResults !== undefined && !isHandleList(useResults))
-    return `${USE_RESULTS}: expected an array of handles`;
-  let inputs: NamedInput[] | undefined;
-  const edges = graph.inputsOf(tool.name);
-  for (const edge of edges) {
-    const value = take(edge.arg);
-    if (value === undefined) continue;
-    const text = typeof value === 'string' ? value : '';
-    const fitting: NamedInput[] = [];
-    let faults = '';
-    for (const { arg, tool: producer } of alternativesOf(edge, edges)) {
-      // Some models write a nested object as JSON text.
-      const isCall = graph.isRepeatable(producer) && (text[0] === '{' || isObject(value));
-      const naming = isCall && read(byName.get(producer)!, value, source, vault, locals);
-      if (typeof naming === 'string') faults += `\n${naming}`;
-      else if (naming || text.startsWith(`${producer}#`))
-        fitting.push([arg, producer, naming || vault.redactText(text)]);
-    }
-    if (fitting[1]) return `${edge.arg} fits several tools. Call one, and pass its ${RESULT_HANDLE}.`;
-    if (!fitting[0])
-      return `${edge.arg} takes ${waysToName(edge, edges, graph)}, and not the value itself.${faults}`;
-    (inputs ??= []).push(fitting[0]);
-  }
+  const readFor = (producer: string, value: unknown): Admission | string =>
+    read(byName.get(producer)!, value, source, vault, locals);
+  const named: Named | string = graph.isWired(tool.name)
+    ? edges!.readNames(graph, tool.name, args, vault, readFor)
+    : { args };
+  if (typeof named === 'string') return named;
+  ({ args } = named);
 
   const checked = tool.validate(args, isJson, limits.maxArgumentDepth, locals);
   if (!checked.ok) {
@@ -173,8 +143,8 @@ function read(
   const isIntact = isJson && checked.value === args;
   return {
     args: isIntact ? vault.sealJson(args as Json, schema, isText) : vault.seal(checked.value, schema),
-    inputs,
-    useResults: useResults?.map((handle) => vault.redactText(handle)),
+    inputs: named.inputs,
+    useResults: named.useResults,
     // A missing key refuses the call now, so that nobody is asked anything, even by its producers.
     error: lackOfPrivateData(tool, vault)?.error,
   };
@@ -188,28 +158,6 @@ export function lackOfPrivateData({ name, spec }: RegisteredTool, vault: Vault):
     return failure('private_data_missing', message);
   }
   return undefined;
-}
-
-/** How a call may name the result for an edge, which is one of `edges`. */
-export function waysToName(edge: ToolDependency, edges: readonly Edge[], graph: ToolGraph): string {
-  return alternativesOf(edge, edges)
-    .map(
-      ({ tool }) =>
-        `the ${RESULT_HANDLE} of ${tool}${graph.isRepeatable(tool) ? ' or the arguments to call it with' : ''}`,
-    )
-    .join(', or ');
-}
-
-/** `edges` are the alternatives of one reference. */
-export function referenceRule(edges: readonly ReferenceDependency[]): string {
-  const sources = edges.map(
-    ({ from, tool }) => `${from ? `the ${from} of` : 'a value from'} a result of ${tool}`,
-  );
-  return `${edges[0]!.path} must be ${sources.join(', or ')}.`;
-}
-
-export function isHandleList(value: unknown): value is string[] {
-  return Array.isArray(value) && value.every((handle) => typeof handle === 'string');
 }
 
 /** Stops at the first limit, which a cycle reaches too. The size is about that of the value as JSON. */

@@ -2,16 +2,15 @@
 
 import { ToolError } from '../errors.js';
 import type { InterruptHandler, Limits, Middleware, Settlement } from '../host.js';
-import { projectResult } from '../schema/results.js';
-import { Rule } from '../schema/rule.js';
 import type { Sealed } from '../secrets/sealed.js';
-import { identityOf, seal } from '../secrets/sealing.js';
+import { identityOf } from '../secrets/sealing.js';
 import type { Vault } from '../secrets/vault.js';
 import type { RegisteredTool } from '../tool/registered-tool.js';
 import type { Registry } from '../tool/registry.js';
 import { admit } from './admit.js';
 import { readAnswer } from './answers.js';
 import { contextOf, execute, inject } from './call.js';
+import { edges } from './edges.js';
 import type { Admission, Asking, Ending, Job, JobControl, Question, ReadAnswer } from './job.js';
 import { failureOf, endingOf } from './output.js';
 
@@ -85,24 +84,11 @@ export class LocalExecutor implements Executor {
   }
 
   isSameInput(name: string, arg: string, a: Sealed, b: Sealed): boolean {
-    const rule = new Rule(this.#tool(name).spec.injected?.[arg]?.schema ?? {});
-    const declared = (result: Sealed): string =>
-      identityOf(seal(projectResult(rule, this.vault.open(result)).value));
-    try {
-      return declared(a) === declared(b);
-    } catch {
-      // The old result held a private value that has been replaced since.
-      return false;
-    }
+    return edges!.isSameInput(this.#tool(name).spec.injected?.[arg]?.schema ?? {}, a, b, this.vault);
   }
 
   questionsOf(name: string): Omit<Question, 'id'>[] {
-    const { entry, injected } = this.#tool(name).spec;
-    return entry.dependencies.flatMap((edge) => {
-      if (edge.kind !== 'interrupt') return [];
-      const prompt = this.vault.redactText(edge.prompt);
-      return { ...edge, kind: 'input', prompt, ...(injected?.[edge.arg]?.optional && { optional: true }) };
-    });
+    return edges?.questionsOf(this.#tool(name).spec, this.vault) ?? [];
   }
 
   handlerOf(name: string, { arg }: Question): InterruptHandler | undefined {
@@ -117,7 +103,7 @@ export class LocalExecutor implements Executor {
     const { arg, inputType } = question;
     const schema = (arg && this.#tool(name)?.spec.injected?.[arg]?.schema) || {};
     const sealValue = (value: unknown): Sealed =>
-      inputType === 'password' ? vault.conceal(arg!, value) : vault.seal(value, schema);
+      inputType === 'password' ? edges!.conceal(vault, arg!, value) : vault.seal(value, schema);
     return readAnswer(question, schema, answer, sealValue, (args) => this.admit(name, args));
   }
 

@@ -5,7 +5,7 @@ import { isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Media } from '../secrets/blobs.js';
 import type { ToolGraph } from '../tool/graph.js';
-import { RESULT_HANDLE } from './admit.js';
+import { RESULT_HANDLE } from './naming.js';
 import type { Ending } from './job.js';
 import { isToolResult, partBlobs, partToolResult } from './media.js';
 

@@ -1,12 +1,14 @@
 // A call of a loop that is not ours: MCP, the AI SDK, OpenAI Agents or LangChain. It knows of no other call, so it must
 // name each result that it builds on. This file reads those names, makes the call, and says what the model is shown.
 
-import { admitCall, RESULT_HANDLE, type ToolCall, USE_RESULTS } from '../call/admit.js';
+import { admitCall, type ToolCall } from '../call/admit.js';
+import { RESULT_HANDLE, USE_RESULTS } from '../call/naming.js';
 import { type Admission, type Ending, failure, type NamedInput } from '../call/job.js';
 import { callPlainly } from '../call/kernel.js';
 import { render, type Rendered } from '../call/render.js';
 import type { ToolEvent } from '../host.js';
-import { type Edge, needsNoInput } from '../tool/graph.js';
+import type { Edge } from '../tool/graph.js';
+import { needsNoInput } from '../tool/inputs.js';
 import { mayNeedApproval } from './approval.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Core, SessionOptions } from './core.js';

@@ -1,18 +1,18 @@
-import { isHandleList } from '../call/admit.js';
+import { isHandleList } from '../call/naming.js';
 import { Kernel } from '../call/kernel.js';
 import { checkRunOptions } from '../call/option-checks.js';
 import type { CallRequest, RunOptions } from '../host.js';
 import { keepNewest } from '../maps.js';
-import { missingTool } from '../tool/link.js';
-import { isReadOnly } from '../tool/registered-tool.js';
+import { isReadOnly, missingTool } from '../tool/registered-tool.js';
 import { mayNeedApproval } from './approval.js';
 import { DISPOSABLE, unknownRun } from './ledger.js';
 import { lockThread } from './locks.js';
 import type { Opened } from './records.js';
+import type { Delegate } from './relay.js';
 import { checkOwner } from './resuming.js';
 import { type PlannedCall, Run, type RunSetup } from './run.js';
 import { Session } from './session.js';
-import type { Delegated, Delegation, Terms } from './terms.js';
+import type { Terms } from './terms.js';
 
 /** The key of a toolbox's core. It is registered so that an adapter from another copy of the package works. */
 export const CORE = Symbol.for('toolwright.core');
@@ -38,7 +38,7 @@ export interface SessionOptions
 /** A toolbox's kernel with its engine. It opens the sessions through which agents and adapters work. */
 export class Core extends Kernel {
   /** Set by an agent, to run the other agents that calls need. When it is set, final tools wait for the other calls. */
-  delegate: ((session: Session, delegation: Delegation) => Promise<Delegated>) | undefined;
+  delegate: Delegate | undefined;
   /** The agent's name, if this toolbox is an agent. */
   name: string | undefined;
   /** Running and paused runs, with what the store may not have of them. */
@@ -181,7 +181,7 @@ export class Core extends Kernel {
       waivedFor,
       onInterrupt: options.onInterrupt ?? onInterrupt,
       listeners,
-      delegate: delegate && ((delegation) => delegate(session, delegation)),
+      delegate: delegate && ((call, given) => delegate.relay(session, call, given)),
     });
     return session;
   }

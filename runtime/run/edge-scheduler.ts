@@ -1,8 +1,10 @@
 import type { ToolDependency } from '../manifest.js';
-import { alternativesOf, type Edge } from '../tool/graph.js';
+import type { Edge } from '../tool/graph.js';
+import { alternativesOf, inputsOf } from '../tool/inputs.js';
 import { isReadOnly } from '../tool/registered-tool.js';
+import { EdgeJournal, namingKey } from './edge-journal.js';
 import { accept, ambiguous, candidatesIn, missing, namingsOf, newestOf, unknownHandle } from './inputs.js';
-import { type Call, namingKey, type Source, type ToolHistory } from './journal.js';
+import type { Call, Source, ToolHistory } from './journal.js';
 import {
   awaitFor,
   boundaryOf,
@@ -19,6 +21,7 @@ import { type Action, type Recall, Scheduler } from './scheduler.js';
 
 /** Holds each call to the edges between its tool and others. */
 export class EdgeScheduler extends Scheduler {
+  override readonly journal = new EdgeJournal();
   readonly #ended = new Queue<Call>();
   /** What the thread has been asked for, and whether it has answered. */
   readonly #recalls = new Map<string, boolean>();
@@ -89,7 +92,7 @@ export class EdgeScheduler extends Scheduler {
     const isEarlier = last.planned.replayed === 'earlier';
     if (!last.ending || (!isEarlier && (last.isShown || last.endedAt > call.turn.at))) return undefined;
     // What the runtime added in an earlier turn may have failed, or been given results that the planner has moved on from.
-    const isSpent = last.ending.error || (!last.isShown && graph.inputsOf(tool)[0]);
+    const isSpent = last.ending.error || (!last.isShown && inputsOf(graph, tool)[0]);
     return isSpent && (graph.isRepeatable(tool) || !last.started) ? { type: 'add', call, tool } : undefined;
   }
 

@@ -1,12 +1,23 @@
-// All of the engine that only edges between tools need. The rest of it reaches that code through this file alone, so
+// All of the engine that only edges to tools and agents need. The rest of it reaches that code through this file alone, so
 // a build that sees no such edge can leave it out.
 
+import { consultAgents, take } from './added-calls.js';
 import { EdgeScheduler } from './edge-scheduler.js';
 import { readingsOf, refresh } from './freshness.js';
 import { revise } from './inputs.js';
 import { checkReferences } from './references.js';
 import { keep, recall } from './thread-results.js';
 
-const all = { EdgeScheduler, readingsOf, refresh, revise, checkReferences, keep, recall };
+const all = {
+  EdgeScheduler,
+  take,
+  consultAgents,
+  readingsOf,
+  refresh,
+  revise,
+  checkReferences,
+  keep,
+  recall,
+};
 
 export const edges = all as typeof all | undefined;

@@ -1,13 +1,15 @@
 // The one rule of freshness. A reading is out of date once any write has started since it was taken. Before a write
 // acts on it, it is taken again. The call goes on unless a model has seen a value that has changed.
 
-import { RESULT_HANDLE } from '../call/admit.js';
+import { RESULT_HANDLE } from '../call/naming.js';
 import { type Ending, failure } from '../call/job.js';
 import { partBlobs } from '../call/media.js';
 import { clip } from '../errors.js';
 import { ensure } from '../maps.js';
 import { identityOf } from '../secrets/sealing.js';
 import type { ToolGraph } from '../tool/graph.js';
+import { inputsOf } from '../tool/inputs.js';
+import { readAgain } from './added-calls.js';
 import { dependencyFailed } from './inputs.js';
 import { type Call, identityOfCall, type Source } from './journal.js';
 import type { Run } from './run.js';
@@ -39,13 +41,13 @@ export async function refresh(run: Run, call: Call, isWrite: boolean): Promise<E
     const { hash, inputSchema } = graph.entry(name)!;
     const args =
       old.planned.args ??
-      (inputSchema.required?.length || graph.inputsOf(name)[0] ? undefined : { json: {} });
+      (inputSchema.required?.length || inputsOf(graph, name)[0] ? undefined : { json: {} });
     if (!args || (hash !== old.planned.hash && !executor.stillFits(name, args))) {
       refusal = stale(call, `the result of ${name} may be out of date. Call ${name} again.`);
       return old;
     }
     const key = `${name} ${identityOfCall(old)}`;
-    const fresh = await ensure(taken, key, () => run.readAgain(call, old, args, sources));
+    const fresh = await ensure(taken, key, () => readAgain(run, call, old, args, sources));
     if (fresh.ending!.error) refusal ??= dependencyFailed(call, fresh);
     return fresh;
   }

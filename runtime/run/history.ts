@@ -12,7 +12,7 @@ import type { JournalRecord } from './records.js';
 /** One call of a stored run. Its values are JSON. */
 export interface PastCall extends CallOutcome {
   readonly handle: string;
-  /** By each parameter that another tool filled, the position of that tool's call. */
+  /** By each parameter that another tool filled, the position of that tool's call, or -1 if that is not known. */
   readonly sources: Readonly<Record<string, number>>;
   /** By each parameter that a person was asked for, the answer. A password is never stored. */
   readonly answers: Readonly<Record<string, Json | undefined>>;
@@ -59,7 +59,7 @@ export function historyOf(run: StoredRun, records: readonly JournalRecord[], ker
           tool: planned.tool,
           handle,
           args: redact((planned.args ?? planned.sent)?.json),
-          sources: Object.fromEntries(sources.map(([arg, source]) => [arg, source.index])),
+          sources: Object.fromEntries(sources.map(([arg, source]) => [arg, source?.index ?? -1])),
           answers: Object.fromEntries(
             [...questions.values()].flatMap(({ id, arg }) =>
               arg ? [[arg, redact(call.answers?.get(id)?.json)]] : [],

@@ -15,7 +15,8 @@ export type { Session, TurnOptions } from './session.js';
 export type { Delegated, Delegation, Terms } from './terms.js';
 
 // What a model is told of tools and of their results.
-export { isHandleList, RESULT_HANDLE, type ToolCall } from '../call/admit.js';
+export type { ToolCall } from '../call/admit.js';
+export { isHandleList, RESULT_HANDLE } from '../call/naming.js';
 export { definitionOf, definitionsOf, type ToolDefinition } from '../call/definitions.js';
 export { render, type Rendered, textOf, withHandle } from '../call/render.js';
 export type { Media } from '../secrets/blobs.js';
@@ -31,6 +32,8 @@ export { HOUR_MS, MONTH_MS } from '../stores/lifetimes.js';
 
 // For an agent or a script that works for a call.
 export { answersFor, expose, labelOfWork, nestedJournals, nestedSessions } from './nesting.js';
+export { addToThread, askerOf, callsOfTool, lastTurnOf, refuse } from './planner.js';
+export { delegateTo } from './relay.js';
 export { openCopy, openNested, openRemote } from './nesting.js';
 export { noteWrite, writesNoted, writesOf } from './script-writes.js';
 export { bequeath, openScript } from './scripts.js';

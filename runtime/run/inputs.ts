@@ -1,13 +1,15 @@
 // Which result fills a `dependsOnTool` parameter. A call names it by handle or by arguments. If it does not, it gets a
 // result only where just one can be meant.
 
-import { RESULT_HANDLE, waysToName } from '../call/admit.js';
+import { RESULT_HANDLE, waysToName } from '../call/naming.js';
 import { type Admission, type Ending, failure } from '../call/job.js';
 import { clip } from '../errors.js';
 import type { ToolDependency } from '../manifest.js';
 import type { Edge, ToolGraph } from '../tool/graph.js';
-import { type Call, identityOfCall, type Journal } from './journal.js';
-import type { Scheduler } from './scheduler.js';
+import { inputsOf } from '../tool/inputs.js';
+import type { EdgeJournal } from './edge-journal.js';
+import { type Call, identityOfCall } from './journal.js';
+import type { EdgeScheduler } from './edge-scheduler.js';
 
 /** How often a model is asked to replace a rejected result. */
 const MAX_REVISIONS = 2;
@@ -77,7 +79,7 @@ export function candidatesIn(newest: readonly Call[], withdrawn?: ReadonlySet<nu
 }
 
 /** Gives `source` back if `call` may have its result. */
-export function accept(call: Call, source: Call, journal: Journal): Call | Ending {
+export function accept(call: Call, source: Call, journal: EdgeJournal): Call | Ending {
   const { status, isPlan } = source.ending!;
   const [name, producer] = [call.tool.name, source.tool.name];
   if (status === 'error') return dependencyFailed(call, source);
@@ -90,7 +92,7 @@ export function accept(call: Call, source: Call, journal: Journal): Call | Endin
 
 /** Withdraws what a call has rejected along edges with a `revisionPolicy`, and has its error ask for a new result. */
 export function revise(
-  scheduler: Scheduler,
+  scheduler: EdgeScheduler,
   call: Call,
   ending: Ending,
   rejected: NonNullable<Ending['rejected']>,
@@ -120,7 +122,7 @@ function revisionAdvice(producer: string, withdrawn: ReadonlySet<number>): strin
 }
 
 export function missing(name: string, edge: ToolDependency, graph: ToolGraph): Ending {
-  const message = `Call ${name} again, and give as ${edge.arg} ${waysToName(edge, graph.inputsOf(name), graph)}.`;
+  const message = `Call ${name} again, and give as ${edge.arg} ${waysToName(edge, inputsOf(graph, name), graph)}.`;
   return failure('dependency_missing', message, true);
 }
 

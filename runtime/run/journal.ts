@@ -1,12 +1,12 @@
-import type { Admission, Ending, Question } from '../call/job.js';
+import type { Ending, Question } from '../call/job.js';
 import type { Interrupt } from '../host.js';
 import { ensure } from '../maps.js';
 import { canonical } from '../schema/canonical.js';
 import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
 import { identityOf } from '../secrets/sealing.js';
-import { migrateHeader, migrateResult } from './migrations.js';
-import type { Boundary, CallRecord, JournalRecord, Mark, Opened, Planned } from './records.js';
+import { migrateHeader } from './migrations.js';
+import type { CallRecord, JournalRecord, Mark, Opened, Planned } from './records.js';
 
 // Times here are positions in the journal, never a clock's.
 
@@ -99,8 +99,6 @@ export class Journal {
   readonly open = new Set<Call>();
   /** By the id of every interrupt that was ever raised. */
   readonly askers = new Map<string, Call>();
-  /** The calls that consumers have named by their arguments, by `namingKey`. */
-  readonly named = new Map<string, Call>();
   readonly notes = new Map<string, Json>();
   readonly reserved = new Set<string>();
   /** When the planner was first shown text of each untrusted tool. */
@@ -108,21 +106,9 @@ export class Journal {
   /** When a write last started or ended. */
   lastWriteAt = 0;
   readonly #tools = new Map<string, ToolHistory>();
-  readonly #boundaries = new Map<string, number[]>();
-  readonly #withdrawn = new Map<string, Set<number>>();
 
   tool(name: string): ToolHistory {
     return ensure(this.#tools, name, () => new ToolHistory(name));
-  }
-
-  /** When each boundary of one reevaluate edge accrued. */
-  boundaries({ trigger, target, timing }: Omit<Boundary, 'type'>): number[] {
-    return ensure(this.#boundaries, `${trigger} ${target} ${timing}`, () => []);
-  }
-
-  /** The calls of `producer` whose results `consumer` has rejected. */
-  withdrawn(consumer: string, producer: string): Set<number> {
-    return ensure(this.#withdrawn, `${consumer} ${producer}`, () => new Set());
   }
 
   append(record: JournalRecord): void {
@@ -130,14 +116,9 @@ export class Journal {
     const at = this.records.push(record);
     if ('call' in record) this.#update(this.calls[record.call]!, record, at);
     else if (record.type === 'planned') this.#plan(record, at);
-    else if (record.type === 'boundary') this.boundaries(record).push(at);
     else if (record.type === 'noted') this.notes.set(record.key, record.value);
     else if (record.type === 'reserved') for (const key of record.keys) this.reserved.add(key);
     else if (record.type === 'exposed') this.#expose(record.sources, 0);
-    else if (record.type === 'recalled' && record.result?.ok) {
-      const { ending, ...planned } = migrateResult(record.tool, record.result)[0]!;
-      this.#create({ ...planned, type: 'planned', turn: -1, replayed: 'earlier' }, -1, at).ending = ending;
-    }
   }
 
   #expose(sources: readonly string[], at: number): void {
@@ -145,17 +126,15 @@ export class Journal {
   }
 
   #plan(planned: Planned, at: number): void {
-    const call = this.#create(planned, this.calls.length, at);
+    const call = this.create(planned, this.calls.length, at);
     this.calls.push(call);
     this.open.add(call);
     call.turn.calls.push(call);
     call.turn.open++;
     call.tool.open++;
-    if (planned.for !== undefined && !planned.again)
-      this.named.set(namingKey(call, planned.tool, planned), call);
   }
 
-  #create(planned: Planned, index: number, at: number): Call {
+  protected create(planned: Planned, index: number, at: number): Call {
     const { replayed } = planned;
     const tool = this.tool(planned.tool);
     const fresh = { index: planned.turn, at, calls: [], open: 0 };
@@ -232,8 +211,7 @@ export class Journal {
       source.isShown = true;
       source.tool.changes++;
     } else if (record.type === 'retried') call.mayRepeat = true;
-    else if (record.type === 'withdrawn') this.withdrawn(call.tool.name, record.producer).add(record.source);
-    else this.#end(call, record.ending, at);
+    else if (record.type === 'ended') this.#end(call, record.ending, at);
   }
 
   #end(call: Call, ending: Ending, at: number): void {
@@ -257,11 +235,6 @@ export class Journal {
 
 function isCounted({ for: consumer, replayed }: Planned): boolean {
   return consumer === undefined && typeof replayed !== 'string';
-}
-
-/** Equal for the equal calls that one requested call names, at any depth. `call` is that one, or one made for it. */
-export function namingKey(call: Call, tool: string, { args, inputs, useResults }: Admission): string {
-  return `${call.planned.for ?? call.index} ${tool} ${identityOf(args)} ${canonical([inputs, useResults])}`;
 }
 
 /** Equal for two calls of a tool that have equal arguments, and were given the results of equal calls. */

@@ -80,11 +80,6 @@ export class Memory {
     return edges!.recall(this.run, action);
   }
 
-  /** The producer's results from the whole thread, for references. */
-  async referable(tool: string): Promise<readonly Json[]> {
-    return this.run.journal.header.threadId ? this.read(`results:${tool}`) : [];
-  }
-
   /** Waits until no other write of this run or its thread is between checking its readings and its own end. */
   async lock(readings: readonly Call[], signal: AbortSignal): Promise<Lock | undefined> {
     await this.#writer.take();

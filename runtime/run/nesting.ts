@@ -8,7 +8,9 @@ import type { Claim, UnsettledRun } from '../stores/store.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Core } from './core.js';
 import type { Keeper } from './ledger.js';
+import { askerOf } from './planner.js';
 import type { JournalRecord } from './records.js';
+import { delegateTo } from './relay.js';
 import { Run, type RunSetup } from './run.js';
 import { Session } from './session.js';
 import type { Delegated, Delegation, Terms } from './terms.js';
@@ -72,7 +74,7 @@ export function openNested(core: Core, nesting: Nesting): Session {
     approvalTtlMs: approvalTtlMs ?? terms.approvalTtlMs,
     onInterrupt: onInterrupt ?? terms.onInterrupt,
     listeners: [...new Set([nesting.listener ?? [], onEvent ?? [], terms.listeners].flat())],
-    delegate: (delegation) => delegate(session, delegation),
+    delegate: (call, given) => delegateTo(delegate).relay(session, call, given),
   });
   sessions.set(key, session);
   return session;
@@ -86,7 +88,7 @@ export function nestedSessions(root: Session): ReadonlyMap<string, Session> {
 /** The part of a resume's answers that is for `session`. Only an empty resume leaves its optional questions blank. */
 export function answersFor(session: Session, given: Answers | undefined): Answers | undefined {
   const entries = Object.entries(given ?? {});
-  const own = entries.filter(([id]) => session.askerOf(id));
+  const own = entries.filter(([id]) => askerOf(session, id));
   return own[0] ? Object.fromEntries(own) : entries[0] ? undefined : given;
 }
 

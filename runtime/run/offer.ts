@@ -9,6 +9,7 @@ import type { Permissions } from '../tool/permissions.js';
 import { RegisteredTool } from '../tool/registered-tool.js';
 import { addOwn } from '../tool/registry.js';
 import type { Core, SessionOptions } from './core.js';
+import { delegateTo } from './relay.js';
 import type { Session } from './session.js';
 import type { Delegated, Delegation } from './terms.js';
 
@@ -155,7 +156,7 @@ export class Offering {
   async delegate(
     session: Session,
     delegation: Delegation,
-    others = this.#core.delegate ?? withoutAgent,
+    others = this.#core.delegate?.work ?? withoutAgent,
     root = session,
   ): Promise<Delegated> {
     const core = this.#core;
@@ -167,7 +168,9 @@ export class Offering {
 
   /** What an adapter adds to the options of each session. */
   get sessionOptions(): Pick<SessionOptions, 'delegate'> {
-    return this.parts[0] ? { delegate: (session, delegation) => this.delegate(session, delegation) } : {};
+    return this.parts[0]
+      ? { delegate: delegateTo((session, delegation) => this.delegate(session, delegation)) }
+      : {};
   }
 
   #partsOf(name: string): OfferParts | undefined {

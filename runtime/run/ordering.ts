@@ -4,7 +4,8 @@ import { type Ending, failure } from '../call/job.js';
 import type { OrderDependency } from '../manifest.js';
 import type { Reevaluation } from '../tool/graph.js';
 import { dependencyFailed, SKIPPED } from './inputs.js';
-import type { Call, Journal, ToolHistory } from './journal.js';
+import type { EdgeJournal } from './edge-journal.js';
+import type { Call, ToolHistory } from './journal.js';
 import type { Boundary } from './records.js';
 
 /** What one edge says of a call: that it ends, that it waits `until` one of these happens, or that it may pass. */
@@ -38,7 +39,7 @@ function awaitLatest(call: Call, other: ToolHistory): Verdict {
 }
 
 /** Lets the declaring tool pass if it was planned after the boundary. */
-export function reevaluate(call: Call, edge: OrderDependency, journal: Journal): Verdict {
+export function reevaluate(call: Call, edge: OrderDependency, journal: EdgeJournal): Verdict {
   const { timing, instanceControl } = edge;
   const trigger = journal.tool(edge.tool);
   const accrued = journal.boundaries({ trigger: edge.tool, target: call.tool.name, timing });
@@ -58,7 +59,7 @@ export function reevaluate(call: Call, edge: OrderDependency, journal: Journal):
 export function unmetBoundaries(
   call: Call,
   edges: readonly Reevaluation[],
-  journal: Journal,
+  journal: EdgeJournal,
 ): Reevaluation[] {
   return edges.filter((edge) => {
     if (edge.timing === 'after') return false;
@@ -68,7 +69,7 @@ export function unmetBoundaries(
 }
 
 /** Whether a result of the trigger has an `after` boundary that is not yet recorded. */
-export function isBoundaryDue(edge: Reevaluation, journal: Journal): boolean {
+export function isBoundaryDue(edge: Reevaluation, journal: EdgeJournal): boolean {
   const { successes, open } = journal.tool(edge.trigger);
   const accrued = journal.boundaries(edge).length;
   if (edge.timing === 'before' || accrued >= successes) return false;

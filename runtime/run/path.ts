@@ -19,7 +19,7 @@ import { PAUSED, Questions } from './questions.js';
 import type { Mark } from './records.js';
 import type { Run } from './run.js';
 import type { Delegation, Terms } from './terms.js';
-import { labelsOfInput, shownBefore } from './untrusted.js';
+import { shownBefore } from './untrusted.js';
 
 /** Each guard skips what the journal already has, so after a pause or a restart the call simply passes it again. */
 export class CallPath {
@@ -98,12 +98,10 @@ export class CallPath {
     if (held) return held;
     const error = checkGrants(entry, this.#run.journal.header.grants & terms.grants);
     if (error) return { status: 'error', error };
-    if (!edges && this.#run.scheduler.graph.isWired(entry.name))
-      throw new Error(
-        `${entry.name} has an edge, and this bundle was built without any. Make toolwright external.`,
-      );
     let checked: Pick<Call, 'sources' | 'planned'> | undefined;
-    let stop = entry.dependencies[0] && (await this.#consultAgents(terms));
+    let stop =
+      entry.dependencies[0] &&
+      (await edges?.consultAgents(this.#run, call, (arg) => this.#delegate(terms, arg)));
 
     // While a person thinks, other writes go ahead. So after each answer the guards are passed once more.
     while (
@@ -163,47 +161,14 @@ export class CallPath {
     return PAUSED;
   }
 
-  async #consultAgents(terms: Terms): Promise<Ending | typeof PAUSED | undefined> {
-    for (const edge of this.#entry.dependencies) {
-      if (edge.kind !== 'agent' || this.#call.supplied?.has(edge.arg)) continue;
-      const ending = await this.#delegate(terms, edge.arg);
-      if (ending === PAUSED || ending.error) return ending;
-      if (ending.isPlan) return { status: 'skipped' };
-      this.#run.scheduler.append({
-        type: 'supplied',
-        call: this.#call.index,
-        arg: edge.arg,
-        value: ending.output,
-        untrusted: ending.untrusted,
-      });
-    }
-    return undefined;
-  }
-
-  async #delegate({ delegate, locals }: Terms, arg?: string): Promise<Ending | typeof PAUSED> {
-    const { index: call, tool, ending, relayed } = this.#call;
-    if (ending) return PAUSED;
-    if (!delegate) return needsAgent(tool.name);
+  async #delegate({ delegate }: Terms, arg?: string): Promise<Ending | typeof PAUSED> {
+    const call = this.#call;
+    if (call.ending) return PAUSED;
+    if (!delegate) return needsAgent(call.tool.name);
+    const { job, news } = this;
     const { signal } = this.#abort;
-    const { news } = this;
     this.news = undefined;
-    const given = arg === undefined ? labelsOfInput(this.#call) : [];
-    const delegation = {
-      call,
-      arg,
-      job: this.job,
-      signal,
-      locals,
-      ...news,
-      untrusted: [...(await this.#exposures()), ...given],
-    };
-    const { value, isPlan, error, interrupts, untrusted } = await delegate(delegation);
-    if (interrupts?.[0] || relayed?.[0]) {
-      const copy = JSON.parse(JSON.stringify(interrupts ?? [])) as Interrupt[];
-      this.#run.scheduler.append({ type: 'relayed', call, interrupts: copy });
-    }
-    if (interrupts) return PAUSED;
-    return error ? { status: 'error', error, untrusted } : { status: 'ok', output: value, isPlan, untrusted };
+    return delegate(call, { arg, job, signal, ...news, untrusted: await this.#exposures() });
   }
 
   /** A write holds the lock from here to its end, so that no other write can come between its readings and its body. */

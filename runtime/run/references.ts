@@ -1,11 +1,11 @@
 // The check behind `requiresProducerReference`. It compares redacted values, which are what a model has seen.
 
-import { referenceRule } from '../call/admit.js';
+import { referenceRule } from '../call/naming.js';
 import { type Ending, failure } from '../call/job.js';
 import { clip } from '../errors.js';
 import { canonical } from '../schema/canonical.js';
 import type { Json } from '../schema/schema.js';
-import { alternativesOf } from '../tool/graph.js';
+import { alternativesOf } from '../tool/inputs.js';
 import type { EdgeScheduler } from './edge-scheduler.js';
 import { SKIPPED } from './inputs.js';
 import type { Call } from './journal.js';
@@ -27,7 +27,8 @@ export async function checkReferences({ scheduler, memory }: Run, call: Call): P
     let unmet = valuesAt(call.planned.args!.json, edge.path).filter(([, value]) => value !== null);
     for (const { tool, from } of edges) {
       const calls = isNamed ? namedOf(tool) : journal.tool(tool).all;
-      const earlier = isNamed ? [] : await memory.referable(tool);
+      const earlier =
+        isNamed || !scheduler.journal.header.threadId ? [] : await memory.read(`results:${tool}`);
       unmet = unmet.filter(([, value]) => {
         const holds = (result: Json): boolean =>
           from ? valuesAt(result, from).some(([, found]) => isEqual(found, value)) : contains(result, value);

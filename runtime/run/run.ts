@@ -1,17 +1,16 @@
 import { admitCall, type ToolCall } from '../call/admit.js';
-import { emit, emitEnd } from '../call/events.js';
+import { emitEnd } from '../call/events.js';
 import type { Executor } from '../call/executor.js';
 import { aborted, type Ending, unknownOutcome } from '../call/job.js';
 import type { CallError } from '../errors.js';
 import type { Interrupt } from '../host.js';
 import { ensure } from '../maps.js';
-import type { Sealed } from '../secrets/sealed.js';
 import { promises } from '../secrets/secret.js';
 import type { ToolGraph } from '../tool/graph.js';
 import { versionOf } from './deploys.js';
 import type { EdgeScheduler } from './edge-scheduler.js';
 import { edges } from './edges.js';
-import type { Call, Journal, Source, Turn } from './journal.js';
+import type { Call, Journal, Turn } from './journal.js';
 import { type Keeping, Ledger } from './ledger.js';
 import type { Lock } from './locks.js';
 import { Memory, type Reader, type Threads } from './memory.js';
@@ -90,8 +89,6 @@ export class Run {
   readonly sponsors = new Map<Call, Sponsor>();
   /** What the first body that failed threw, redacted. */
   cause: unknown;
-  /** Settles once every write that was left running has ended and is recorded. */
-  lateEnds: Promise<unknown> | undefined;
   /** Is called before the last user leaves, and again until it returns nothing. */
   onLeave: (() => Promise<void> | undefined) | undefined;
   /** The sessions on the inner runs that its journal keeps, by key. */
@@ -100,7 +97,7 @@ export class Run {
   readonly #paths = new Map<Call, CallPath>();
   readonly #passages = new Map<Call, Passage>();
   /** Is told of the end of each reading that is being taken again. */
-  readonly #rereads = new Map<Call, (call: Call) => void>();
+  readonly rereads = new Map<Call, (call: Call) => void>();
   readonly #watchers = new Watchers();
   #recalls = 0;
   /** A store's error, or a fault in the runtime. The run cannot go on in this process. */
@@ -181,19 +178,6 @@ export class Run {
     return call;
   }
 
-  /** Makes the call `old` once more for `consumer`, with these inputs. Resolves when that has ended. */
-  readAgain(consumer: Call, { planned }: Call, args: Sealed, sources: readonly Source[]): Promise<Call> {
-    if (consumer.ending) return Promise.resolve(consumer);
-    const call = this.#planFor(consumer, planned.tool, {
-      admission: { args, inputs: planned.inputs },
-      again: true,
-    });
-    if (call.ending) return Promise.resolve(call);
-    this.scheduler.bind(call, sources);
-    this.drive(call);
-    return new Promise((resolve) => this.#rereads.set(call, resolve));
-  }
-
   /** Sends a call whose dependencies are met along its path, again if it was paused. */
   drive(call: Call): void {
     const underWay = this.#passages.get(call);
@@ -220,7 +204,7 @@ export class Run {
     const { scheduler } = this;
     const { cause, rejected, ...rest } = given;
     const { name } = call.tool;
-    const revised = rejected && edges ? edges.revise(scheduler, call, rest, rejected) : rest;
+    const revised = rejected && edges ? edges.revise(scheduler as EdgeScheduler, call, rest, rejected) : rest;
     const ending = labelled(
       call.edited ? { ...revised, edited: call.edited } : revised,
       call,
@@ -230,7 +214,7 @@ export class Run {
     if (call.turn.open === 0) this.#watchers.turnEnded(call.turn);
     this.#paths.delete(call);
     this.#passages.delete(call);
-    this.#rereads.get(call)?.(call);
+    this.rereads.get(call)?.(call);
     this.cause ??= cause;
     this.memory.ended(call);
     void this.ledger.flush();
@@ -276,12 +260,13 @@ export class Run {
   #leaveRunning(call: Call, late: Passage['ending']): void {
     const { listeners } = this.sponsors.get(call)!.terms;
     this.#passages.delete(call);
-    const recorded = late.then(async (first) => {
-      const ending = first !== PAUSED && first.late ? await first.late : first;
-      if (ending !== PAUSED) await this.hold(() => this.end(call, ending, listeners));
-    });
     // If the store fails now, the call simply stays in doubt.
-    this.lateEnds = Promise.allSettled([this.lateEnds, recorded]);
+    late
+      .then(async (first) => {
+        const ending = first !== PAUSED && first.late ? await first.late : first;
+        if (ending !== PAUSED) await this.hold(() => this.end(call, ending, listeners));
+      })
+      .catch(() => undefined);
   }
 
   async #leave(): Promise<void> {
@@ -311,44 +296,17 @@ export class Run {
       });
   }
 
-  #planFor(consumer: Call, tool: string, request: Partial<PlannedCall>): Call {
-    const own = {
-      tool,
-      added: true,
-      for: consumer.planned.for ?? consumer.index,
-      handle: this.memory.handleFor(tool),
-    } as const;
-    return this.plan({ ...own, ...request }, consumer.turn.index, this.sponsors.get(consumer)!);
-  }
-
   #take(action: Action): void {
     const { call } = action;
-    const sponsor = this.sponsors.get(call);
     if (action.type === 'bind') {
       this.scheduler.bind(call, action.sources);
       this.drive(call);
-    } else if (action.type === 'add') {
-      const { tool, admission } = action;
-      if (admission) this.#planFor(call, tool, { admission });
-      else this.plan({ tool, added: true }, call.turn.index, sponsor!);
     } else if (action.type === 'recall') {
       this.#recalls++;
       this.#follow(this.memory.recall(action), () => {
         this.#recalls--;
         (this.scheduler as EdgeScheduler).recalled(action);
       });
-    } else {
-      for (const boundary of action.boundaries ?? []) {
-        this.scheduler.append(boundary);
-        emit(sponsor?.terms.listeners ?? [], () => ({
-          type: 'enrichment',
-          phase: 'reevaluate_accrued',
-          source: sponsor!.reevaluates ? 'llm' : 'dependency',
-          triggerTool: boundary.trigger,
-          targetTool: boundary.target,
-        }));
-      }
-      if (action.ending) this.end(call, action.ending);
-    }
+    } else edges!.take(this, action);
   }
 }

@@ -30,7 +30,7 @@ const OTHERS_ENDED = 'all but the final tools';
  * stored journal to a new scheduler resumes it. `EdgeScheduler` adds the rules of edges.
  */
 export class Scheduler {
-  readonly journal = new Journal();
+  readonly journal: Journal = new Journal();
   /** May be replaced between turns, as tools are added. */
   graph: ToolGraph;
   readonly #finalLast: boolean;

@@ -1,6 +1,6 @@
 import { emit } from '../call/events.js';
 import { failure } from '../call/job.js';
-import { type CallError, isToolError } from '../errors.js';
+import { isToolError } from '../errors.js';
 import type { Answers, Interrupt, Outcome, Settlement, ToolEvent } from '../host.js';
 import type { Json } from '../schema/schema.js';
 import type { Vault } from '../secrets/vault.js';
@@ -66,10 +66,6 @@ export class Session {
     return this.#statuses([...this[INNER].journal.open]);
   }
 
-  get lastTurn(): CallStatus[] {
-    return this.#statuses(this[INNER].journal.turns.at(-1)?.calls ?? []);
-  }
-
   get interrupts(): Interrupt[] {
     return this[INNER].interrupts;
   }
@@ -79,29 +75,14 @@ export class Session {
     return this[INNER].cause;
   }
 
-  /** Present once a write was left running. It settles when the ends of all such writes are recorded. */
-  get lateEnds(): Promise<unknown> | undefined {
-    return this[INNER].lateEnds;
-  }
-
   call(index: number): CallStatus {
     return new CallStatus(this[INNER], this[INNER].journal.calls[index]!);
-  }
-
-  callsOf(tool: string): CallStatus[] {
-    return this.#statuses(this[INNER].journal.tool(tool).calls);
-  }
-
-  /** The call that raised an interrupt, if any ever did. */
-  askerOf(interruptId: string): CallStatus | undefined {
-    const call = this[INNER].journal.askers.get(interruptId);
-    return call && this.call(call.index);
   }
 
   /** Runs calls, and resolves when all have ended or none can go on. */
   turn(requests: readonly PlannedCall[], options: TurnOptions = {}): Promise<Outcome> {
     const { signal, reevaluate, joins, onPlanned } = options;
-    return this.#work(signal, reevaluate, (run, sponsor) => {
+    return this.work(signal, reevaluate, (run, sponsor) => {
       const { turns } = run.journal;
       const index = turns.length - (joins ? 1 : 0);
       requests.forEach((request, at) => {
@@ -117,7 +98,7 @@ export class Session {
    * empty form does; without `answers` those stay open. With an aborted signal it cancels the calls.
    */
   resume(answers?: Answers, signal?: AbortSignal): Promise<Outcome> {
-    return this.#work(signal, false, (run, sponsor) => {
+    return this.work(signal, false, (run, sponsor) => {
       const turns = turnsToReport(run, answers ?? {});
       const open = [...run.journal.open];
       // Cancelling must work whatever has been deployed since.
@@ -131,22 +112,6 @@ export class Session {
       void run.ledger.flush();
       for (const call of paused) run.drive(call);
       return turns;
-    });
-  }
-
-  /**
-   * Ends a call that has not started with the caller's own error, and lets the calls that need it end too. In a
-   * paused script it is the calls that wait which get the error, and the script may go on to pause again.
-   */
-  async refuse({ [INNER]: call }: CallStatus, error: CallError): Promise<void> {
-    await this.#work(undefined, false, (run, sponsor) => {
-      if (!call.started) run.end(call, { status: 'error', error });
-      else if (!call.ending && call.relayed?.[0]) {
-        run.sponsors.set(call, sponsor);
-        run.pathOf(call).news = { refusal: error };
-        run.drive(call);
-      }
-      return [call.turn];
     });
   }
 
@@ -206,13 +171,6 @@ export class Session {
     return this[INNER].ledger.alongside(write);
   }
 
-  /** Adds what the planner has seen to its thread, after the labels of any untrusted text in it. */
-  async share(list: string, item: Json, keep: number): Promise<void> {
-    const { journal, memory, threads } = this[INNER];
-    if (journal.exposures.size > 0) await memory.label([...journal.exposures.keys()]);
-    await threads.appendToThread(journal.header.threadId!, list, [item], keep);
-  }
-
   /** Has `finish` called each time before this process lets the run go, and again until it returns nothing. */
   onLeave(finish: () => Promise<void> | undefined): void {
     this[INNER].onLeave = finish;
@@ -227,8 +185,8 @@ export class Session {
     return calls.map((call) => new CallStatus(this[INNER], call));
   }
 
-  /** Starts something under this request's terms and async context, then waits for the turns that it names. */
-  #work(
+  /** Starts something under this request's terms and async context, then waits for the turns that it names. Only `run/` uses it. */
+  work(
     signal: AbortSignal | undefined,
     reevaluates: boolean | undefined,
     start: (run: Run, sponsor: Sponsor) => readonly Turn[],

@@ -1,9 +1,11 @@
 // What one request brings to a run. None of it is stored, and none of it outlives that request.
 
-import type { Job, Listener } from '../call/job.js';
+import type { Ending, Job, Listener } from '../call/job.js';
 import type { CallError } from '../errors.js';
 import type { Answers, Interrupt, InterruptHandler } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
+import type { Call } from './journal.js';
+import type { PAUSED } from './questions.js';
 
 export interface Terms {
   /** Narrow those that the run began with. */
@@ -29,7 +31,10 @@ export interface Terms {
   /** Wraps each entry into a body. */
   readonly around?: <Value>(body: () => Promise<Value>) => Promise<Value>;
   readonly listeners: readonly Listener[];
-  readonly delegate?: (delegation: Delegation) => Promise<Delegated>;
+  readonly delegate?: (
+    call: Call,
+    given: Omit<Delegation, 'call' | 'locals'>,
+  ) => Promise<Ending | typeof PAUSED>;
 }
 
 /** Work that an agent does for a call: filling a `dependsOnAgent` parameter, or standing in for the body. */

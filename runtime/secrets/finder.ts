@@ -70,20 +70,12 @@ export class SecretFinder {
     }
   }
 
-  /** Whether more text could make `start` a secret, or take it back as part of a longer word. */
-  mayGoOn(start: string): boolean {
+  /** Every form of every secret, in lower case and in order. */
+  get sorted(): readonly string[] {
     this.#file();
-    this.#sorted ??= [...this.#needles.values()]
+    return (this.#sorted ??= [...this.#needles.values()]
       .flatMap((all) => all.map(({ text }) => text.toLowerCase()))
-      .sort();
-    const wanted = start.toLowerCase();
-    let [low, high] = [0, this.#sorted.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.#sorted[middle]! < wanted) low = middle + 1;
-      else high = middle;
-    }
-    return !!this.#sorted[low]?.startsWith(wanted);
+      .sort());
   }
 
   #file(): void {

@@ -1,7 +1,7 @@
 import { isToolError, messageOf, ToolError } from '../errors.js';
 import type { PrivateData } from '../host.js';
 import type { Json, JsonSchema } from '../schema/schema.js';
-import { placeholder, SecretFinder } from './finder.js';
+import { SecretFinder } from './finder.js';
 import { Keyring } from './keyring.js';
 import { Redactor } from './redactor.js';
 import type { Sealed } from './sealed.js';
@@ -28,7 +28,7 @@ export class Vault {
 
   /** Whether there is nothing to search for. */
   get isEmpty(): boolean {
-    return this.#finders.length === 0;
+    return this.finders.length === 0;
   }
 
   /** For one call, which is given the private values `keys` and what other calls made of theirs. */
@@ -43,15 +43,6 @@ export class Vault {
     const current = this.#scope.flatMap((key) => this.keyring.learn(key));
     for (const secret of current) if (secret.isLocal) this.#local.add(secret);
     this.#given = [...this.#given, ...current];
-  }
-
-  /** Makes a password private. Only this run, in this process, can open what it returns. */
-  conceal(key: string, value: unknown): Sealed {
-    this.keyring.addPassword(key, value);
-    const parts = [{ secret: null, form: 0, skip: 0 }];
-    const sealed = { json: placeholder(key), marks: [{ path: [], parts }], scope: [key] };
-    this.keyring.originals.set(sealed, { plain: seal(value), vault: this });
-    return sealed;
   }
 
   /** A redacted copy for the journal. Leave out `schema` only for what was redacted by its type once already. */
@@ -89,11 +80,6 @@ export class Vault {
     return this.#redactor()?.text(text)?.redacted ?? text;
   }
 
-  /** Whether more text could make `start` a secret. */
-  mayGoOn(start: string): boolean {
-    return this.#finders.some((finder) => finder.mayGoOn(start));
-  }
-
   /** What a tool threw, or with private data about, a copy of its name, message, stack and causes. */
   redactError(thrown: unknown, depth = 0): unknown {
     if (this.isEmpty) return thrown;
@@ -110,13 +96,13 @@ export class Vault {
     return copy;
   }
 
-  get #finders(): readonly SecretFinder[] {
+  get finders(): readonly SecretFinder[] {
     const { finders } = this.keyring;
     return this.#local?.size ? [...finders, this.#local] : finders;
   }
 
   #redactor(schema?: JsonSchema): Redactor | undefined {
-    const finders = this.#finders;
+    const finders = this.finders;
     return finders[0] && new Redactor(finders, this.#given, schema);
   }
 }

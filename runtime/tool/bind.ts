@@ -85,7 +85,7 @@ function compiledTool(
     siblings,
     guard,
     // The JSON of every edge has the key "tool". Searching for it spares most tools a parse when they are linked.
-    hasNoEdges: !data.includes('"tool"'),
+    hasNoEdges: !data.includes('"dependencies":[{'),
     spec() {
       const spec = JSON.parse(data) as ToolData;
       return live.description ? { ...spec, entry: { ...spec.entry, description: live.description } } : spec;

@@ -1,6 +1,5 @@
-import { ToolError } from '../errors.js';
-import { ensure } from '../maps.js';
-import { alternativesOf, type Edge, ToolGraph } from './graph.js';
+import { edges } from './edges.js';
+import { type Edge, ToolGraph } from './graph.js';
 import type { RegisteredTool } from './registered-tool.js';
 
 export interface Links {
@@ -20,64 +19,22 @@ export function link(tools: readonly RegisteredTool[]): Links {
     byName.set(tool.name, tool);
   }
 
-  const edges = new Map<string, Edge[]>();
-  const missing = new Map<string, string>();
-  let byId: Map<string, RegisteredTool[]> | undefined;
-  for (const tool of tools) {
-    if (tool.origin.hasNoEdges) continue;
-    const linked: Edge[] = [];
-    const unlinked: [Edge, string][] = [];
-    for (const edge of tool.entry.dependencies) {
-      if (!('tool' in edge)) continue;
-      const id = edge.tool;
-      const written = tool.spec.names?.[id] ?? id;
-      const isNamed = !id.includes('#') || tool.spec.byName?.includes(id);
-      const candidates = (byId ??= indexById(tools)).get(id) ?? [];
-      const target = choose(tool, id, candidates) ?? (isNamed ? byName.get(written) : undefined);
-      if (target && byName.get(target.name) === target) linked.push({ ...edge, tool: target.name });
-      else if (!target && isNamed) throw missingTool(tool.name, written);
-      // An edge that only says "run before X" holds trivially when X is not registered.
-      else if (edge.kind !== 'awaitFor' || edge.timing === 'after') unlinked.push([edge, written]);
-    }
-    for (const [edge, written] of unlinked)
-      if (!alternativesOf(edge, linked)[0]) missing.set(tool.name, written);
-    if (linked.length > 0) edges.set(tool.name, linked);
-  }
-  const graph = new ToolGraph(edges, (name) => byName.get(name)?.entry, [...byName.keys()]);
-  return { byName, edges, missing, graph };
+  const { linked, missing } = edges?.resolve(tools, byName) ?? withoutEdges(tools);
+  const graph = new ToolGraph(linked, (name) => byName.get(name)?.entry, [...byName.keys()]);
+  return { byName, edges: linked, missing, graph };
 }
 
-export function missingTool(consumer: string, producer: string): ToolError {
-  return new ToolError(
-    'dependency_missing',
-    `${consumer} depends on ${producer}, which is not registered. Add it.`,
+/** A tool that reached a bundle unseen must not run without its edges. */
+function withoutEdges(tools: readonly RegisteredTool[]): {
+  linked: Links['edges'];
+  missing: Links['missing'];
+} {
+  const tool = tools.find(
+    (one) => !one.origin.hasNoEdges && one.entry.dependencies.some(({ kind }) => kind !== 'privateData'),
   );
-}
-
-function idsOf(tool: RegisteredTool): string[] {
-  return [tool.entry.id, ...(tool.spec.aliases ?? [])];
-}
-
-function indexById(tools: readonly RegisteredTool[]): Map<string, RegisteredTool[]> {
-  const byId = new Map<string, RegisteredTool[]>();
-  for (const tool of tools) for (const id of idsOf(tool)) ensure(byId, id, () => []).push(tool);
-  return byId;
-}
-
-/** A sibling wins even when a filter left it out: another instance's method must not stand in for it. */
-function choose(
-  consumer: RegisteredTool,
-  id: string,
-  candidates: readonly RegisteredTool[],
-): RegisteredTool | undefined {
-  const { siblings } = consumer.origin;
-  const chosen =
-    candidates.find((tool) => siblings && tool.origin.siblings === siblings) ??
-    siblings?.find((tool) => idsOf(tool).includes(id)) ??
-    candidates.find((tool) => tool.entry.id === id);
-  if (!chosen && candidates.length > 1) {
-    const names = candidates.map((tool) => tool.name).join(' or ');
-    throw new Error(`${consumer.name} depends on ${id}, which could be ${names}. Name one.`);
-  }
-  return chosen ?? candidates[0];
+  if (tool)
+    throw new Error(
+      `${tool.name} has an edge, and this bundle was built without any. Make toolwright external.`,
+    );
+  return { linked: new Map(), missing: new Map() };
 }

@@ -6,7 +6,7 @@ import type {
   ToolDependency,
 } from '../../../runtime/manifest.js';
 import { hasSameSafeguards, versionOf } from '../../../runtime/run/deploys.js';
-import { alternativesOf } from '../../../runtime/tool/graph.js';
+import { alternativesOf } from '../../../runtime/tool/inputs.js';
 import { namerFor } from '../manifests.js';
 import { gapsBetween } from './schemas.js';
 import { traitChanges } from './traits.js';

@@ -2,6 +2,7 @@
 
 import { type Core, type ToolDefinition } from '../../run/index.js';
 import { shareParts } from '../../schema/share.js';
+import { inputsOf } from '../../tool/inputs.js';
 import { comment, keyOf, TypePrinter } from './type-printer.js';
 
 /** A result type whose schema is longer than this is shown only in outline. */
@@ -18,7 +19,7 @@ export function declare(tools: readonly ToolDefinition[], core: Core): string {
     const method = `${keyOf(name)}(${parameter}): Promise<${resultOf(tool, core, printer)}>;`;
     return description ? `${comment(description)}\n${method}` : method;
   });
-  const hasHandles = tools.some(({ name }) => core.graph.inputsOf(name)[0]);
+  const hasHandles = tools.some(({ name }) => inputsOf(core.graph, name)[0]);
   const lines = [...printer.aliases, 'declare const tools: {', ...methods, '};'];
   return [...lines, ...(hasHandles ? [HANDLES] : [])].join('\n');
 }

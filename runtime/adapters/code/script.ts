@@ -14,6 +14,7 @@ import {
   type OfferCall,
   openScript,
   type PlannedCall,
+  refuse,
   type Session,
 } from '../../run/index.js';
 import { isForScripts } from './direct.js';
@@ -118,7 +119,8 @@ class Script {
     if (this.#error || refusal?.code === 'aborted') await session.resume(undefined, AbortSignal.abort());
     else if (!refusal) await session.resume(answersFor(session, answers), signal);
     else
-      for (const call of session.open.filter((one) => one.interrupts[0])) await session.refuse(call, refusal);
+      for (const call of session.open.filter((one) => one.interrupts[0]))
+        await refuse(session, call, refusal);
   }
 
   /** Runs the script without making any further call, up to the first turn that would need approval. */

@@ -11,6 +11,7 @@ import {
   MONTH_MS,
   openAlone,
   prolongHandles,
+  refuse,
   reopenAlone,
   writesOf,
 } from '../../run/index.js';
@@ -138,7 +139,7 @@ export async function decline(host: Host, call: ToolCall, claimant: string): Pro
 export async function deny({ session, status }: Underway): Promise<void> {
   if (status.ending) return;
   if (isScript(status.graph, status.tool))
-    await session.refuse(status, callError('aborted', 'A person declined to let the script go on.'));
+    await refuse(session, status, callError('aborted', 'A person declined to let the script go on.'));
   else await session.resume(Object.fromEntries(asksOf({ session, status }).map(({ id }) => [id, false])));
 }
 
@@ -206,7 +207,7 @@ async function conclude(host: Host, call: ToolCall, underway: Underway): Promise
             `${tool} did not run: it has come to need approval. Call it again to ask for that, with a result_handle in place of each producer's arguments.`,
             true,
           );
-    await session.refuse(status, error);
+    await refuse(session, status, error);
   }
   if (session.open[0] && session.open.every(({ isAdded }) => isAdded)) await discard(underway);
   return shownOf(underway);

@@ -8,6 +8,7 @@ import {
   type Host,
   isScript,
   openAlone,
+  refuse,
   type Session,
   type Shown,
   shownOf,
@@ -50,7 +51,7 @@ export async function answerCall(
     const answers = typeof responses === 'string' ? undefined : readAnswers(questions, responses);
     const declined = 'The person declined to answer, so it did not run. Do not retry it unless asked to.';
     if (answers) await session.resume(Object.keys(answers)[0] ? answers : undefined, host.options.signal);
-    else await refuse(session, typeof responses === 'string' ? responses : declined);
+    else await giveUp(session, typeof responses === 'string' ? responses : declined);
     return conclude(request, session, session.interrupts.some(({ error }) => error) ? badAnswers + 1 : 0);
   });
 }
@@ -60,7 +61,7 @@ async function conclude(request: CallRequest, session: Session, badAnswers: numb
   const open = status.ending ? [] : session.interrupts;
   const problem = badAnswers >= MAX_BAD_ANSWERS && open.find(({ error }) => error)?.error!.message;
   const reason = open[0] && (problem || obstacle(open, request.client));
-  if (reason) await refuse(session, reason);
+  if (reason) await giveUp(session, reason);
   // A script may catch the refusal, and come to other questions.
   if (reason && !status.ending && isScript(status.graph, status.tool)) return conclude(request, session, 0);
   if (!status.ending) {
@@ -72,9 +73,9 @@ async function conclude(request: CallRequest, session: Session, badAnswers: numb
   return shownOf({ session, status });
 }
 
-function refuse(session: Session, reason: string): Promise<void> {
+function giveUp(session: Session, reason: string): Promise<void> {
   const code = session.interrupts[0]!.kind === 'approval' ? 'approval_denied' : 'invalid_answer';
-  return session.refuse(session.calls[0]!, callError(code, reason));
+  return refuse(session, session.calls[0]!, callError(code, reason));
 }
 
 function ownerOf({ host: { core, options }, call }: CallRequest): Promise<string> {

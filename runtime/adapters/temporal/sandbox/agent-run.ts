@@ -9,6 +9,7 @@ import { checkEnding } from '../../../agent/duties.js';
 import { writeRequest } from '../../../agent/state.js';
 import { type History, listOf, readHistory, writeExchange } from '../../../agent/thread.js';
 import type { Answers } from '../../../host.js';
+import { lastTurnOf } from '../../../run/index.js';
 import { isReadOnly } from '../../../tool/registered-tool.js';
 import type { Fields } from '../../../schema/kinds.js';
 import { bytesOf } from '../pieces.js';
@@ -174,7 +175,7 @@ export class AgentRun extends WorkflowRun<
         const plan = await workers.unlessStopped('plan', [calls.map(({ tool, args }) => ({ tool, args }))]);
         if (plan) await this.turn(session, calls, plan, options);
         // Nothing can read the journal of a workflow that has been terminated, so the thread hears of a write now.
-        const hasWritten = session.lastTurn.some(
+        const hasWritten = lastTurnOf(session).some(
           ({ hasStarted, tool, graph }) => hasStarted && !isReadOnly(graph.entry(tool)!),
         );
         if (hasWritten && !session.open[0] && !workers.isOld)

@@ -1,5 +1,6 @@
 import type { Answers, Interrupt, Outcome } from '../../../host.js';
 import {
+  askerOf,
   openRemote,
   type PlannedCall,
   type ReadAnswer,
@@ -65,7 +66,7 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
   }
 
   readEdit(id: string, answer: Sealed): Promise<ReadAnswer> {
-    const { tool, questions } = this.sessionFor!().askerOf(id)!;
+    const { tool, questions } = askerOf(this.sessionFor!(), id)!;
     return this.#executor.readEdit(
       tool,
       questions.find((question) => question.id === id)!,
@@ -75,7 +76,7 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
 
   /** For any question that was ever raised. */
   formOf(id: string): Form | undefined {
-    const call = this.sessionFor?.().askerOf(id);
+    const call = this.sessionFor && askerOf(this.sessionFor(), id);
     return (
       call &&
       this.#executor.formOf(

@@ -1,0 +1,96 @@
+// The kernel's work for the parameters that a tool or a person fills. A build that sees no such edge leaves this out.
+
+import type { ToolData } from '../compiled.js';
+import { type Fields, isObject } from '../schema/kinds.js';
+import { projectResult } from '../schema/results.js';
+import { Rule } from '../schema/rule.js';
+import type { JsonSchema } from '../schema/schema.js';
+import { placeholder } from '../secrets/finder.js';
+import type { Sealed } from '../secrets/sealed.js';
+import { identityOf, seal } from '../secrets/sealing.js';
+import type { Vault } from '../secrets/vault.js';
+import type { ToolGraph } from '../tool/graph.js';
+import { alternativesOf, inputsOf, takesHandles } from '../tool/inputs.js';
+import type { Admission, NamedInput, Question } from './job.js';
+import { isHandleList, RESULT_HANDLE, USE_RESULTS, waysToName } from './naming.js';
+import { convert } from './typed-answers.js';
+
+/** `args` are the arguments that are left for the body. */
+export type Named = Pick<Admission, 'inputs' | 'useResults'> & { readonly args: object };
+
+const all = { readNames, isSameInput, questionsOf, convert, conceal };
+
+export const edges = all as typeof all | undefined;
+
+/** Gives a string that says what is wrong, if anything is. `readFor` reads the arguments that are meant for a producer. */
+function readNames(
+  graph: ToolGraph,
+  name: string,
+  args: object,
+  vault: Vault,
+  readFor: (producer: string, value: unknown) => Admission | string,
+): Named | string {
+  function take(key: string): unknown {
+    let value: unknown;
+    if (Object.hasOwn(args, key)) ({ [key]: value, ...args } = args as Fields);
+    return value ?? undefined;
+  }
+
+  const useResults = takesHandles(graph, name) ? take(USE_RESULTS) : undefined;
+  if (useResults !== undefined && !isHandleList(useResults))
+    return `${USE_RESULTS}: expected an array of handles`;
+  let inputs: NamedInput[] | undefined;
+  const all = inputsOf(graph, name);
+  for (const edge of all) {
+    const value = take(edge.arg);
+    if (value === undefined) continue;
+    const text = typeof value === 'string' ? value : '';
+    const fitting: NamedInput[] = [];
+    let faults = '';
+    for (const { arg, tool: producer } of alternativesOf(edge, all)) {
+      // Some models write a nested object as JSON text.
+      const isCall = graph.isRepeatable(producer) && (text[0] === '{' || isObject(value));
+      const naming = isCall && readFor(producer, value);
+      if (typeof naming === 'string') faults += `\n${naming}`;
+      else if (naming || text.startsWith(`${producer}#`))
+        fitting.push([arg, producer, naming || vault.redactText(text)]);
+    }
+    if (fitting[1]) return `${edge.arg} fits several tools. Call one, and pass its ${RESULT_HANDLE}.`;
+    if (!fitting[0])
+      return `${edge.arg} takes ${waysToName(edge, all, graph)}, and not the value itself.${faults}`;
+    (inputs ??= []).push(fitting[0]);
+  }
+  return { args, inputs, useResults: useResults?.map((handle) => vault.redactText(handle)) };
+}
+
+function isSameInput(schema: JsonSchema, a: Sealed, b: Sealed, vault: Vault): boolean {
+  const rule = new Rule(schema);
+  const declared = (result: Sealed): string =>
+    identityOf(seal(projectResult(rule, vault.open(result)).value));
+  try {
+    return declared(a) === declared(b);
+  } catch {
+    // The old result held a private value that has been replaced since.
+    return false;
+  }
+}
+
+function questionsOf(
+  { entry, injected }: Pick<ToolData, 'entry' | 'injected'>,
+  vault: Vault,
+): Omit<Question, 'id'>[] {
+  return entry.dependencies.flatMap((edge) => {
+    if (edge.kind !== 'interrupt') return [];
+    const prompt = vault.redactText(edge.prompt);
+    return { ...edge, kind: 'input', prompt, ...(injected?.[edge.arg]?.optional && { optional: true }) };
+  });
+}
+
+/** Makes a password private. Only this run, in this process, can open what it returns. */
+function conceal(vault: Vault, key: string, value: unknown): Sealed {
+  vault.keyring.addPassword(key, value);
+  const parts = [{ secret: null, form: 0, skip: 0 }];
+  const sealed = { json: placeholder(key), marks: [{ path: [], parts }], scope: [key] };
+  vault.keyring.originals.set(sealed, { plain: seal(value), vault });
+  return sealed;
+}

@@ -1,0 +1,77 @@
+// What a run does for an edge: it adds a producer's call, takes a reading again, records a boundary or asks an agent.
+
+import { emit } from '../call/events.js';
+import type { Ending } from '../call/job.js';
+import type { Sealed } from '../secrets/sealed.js';
+import type { Call, Source } from './journal.js';
+import { PAUSED } from './questions.js';
+import type { PlannedCall, Run } from './run.js';
+import type { Action } from './scheduler.js';
+
+export function take(run: Run, action: Extract<Action, { type: 'add' | 'record' }>): void {
+  const { call } = action;
+  const sponsor = run.sponsors.get(call);
+  if (action.type === 'add') {
+    const { tool, admission } = action;
+    if (admission) planFor(run, call, tool, { admission });
+    else run.plan({ tool, added: true }, call.turn.index, sponsor!);
+    return;
+  }
+  for (const boundary of action.boundaries ?? []) {
+    run.scheduler.append(boundary);
+    emit(sponsor?.terms.listeners ?? [], () => ({
+      type: 'enrichment',
+      phase: 'reevaluate_accrued',
+      source: sponsor!.reevaluates ? 'llm' : 'dependency',
+      triggerTool: boundary.trigger,
+      targetTool: boundary.target,
+    }));
+  }
+  if (action.ending) run.end(call, action.ending);
+}
+
+/** Makes an earlier call once more for `consumer`, with these inputs. Resolves when that has ended. */
+export function readAgain(
+  run: Run,
+  consumer: Call,
+  { planned }: Call,
+  args: Sealed,
+  sources: readonly Source[],
+): Promise<Call> {
+  if (consumer.ending) return Promise.resolve(consumer);
+  const call = planFor(run, consumer, planned.tool, {
+    admission: { args, inputs: planned.inputs },
+    again: true,
+  });
+  if (call.ending) return Promise.resolve(call);
+  run.scheduler.bind(call, sources);
+  run.drive(call);
+  return new Promise((resolve) => run.rereads.set(call, resolve));
+}
+
+function planFor(run: Run, consumer: Call, tool: string, request: Partial<PlannedCall>): Call {
+  const own = {
+    tool,
+    added: true,
+    for: consumer.planned.for ?? consumer.index,
+    handle: run.memory.handleFor(tool),
+  } as const;
+  return run.plan({ ...own, ...request }, consumer.turn.index, run.sponsors.get(consumer)!);
+}
+
+/** Fills the parameters that agents supply, one after another. Gives nothing once all are filled. */
+export async function consultAgents(
+  { scheduler }: Run,
+  call: Call,
+  ask: (arg: string) => Promise<Ending | typeof PAUSED>,
+): Promise<Ending | typeof PAUSED | undefined> {
+  for (const edge of scheduler.graph.entry(call.tool.name)!.dependencies) {
+    if (edge.kind !== 'agent' || call.supplied?.has(edge.arg)) continue;
+    const ending = await ask(edge.arg);
+    if (ending === PAUSED || ending.error) return ending;
+    if (ending.isPlan) return { status: 'skipped' };
+    const { output: value, untrusted } = ending;
+    scheduler.append({ type: 'supplied', call: call.index, arg: edge.arg, value, untrusted });
+  }
+  return undefined;
+}
