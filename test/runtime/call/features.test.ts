@@ -166,7 +166,7 @@ describe('a Blob', () => {
   it('follows the result in a message of its own for Chat Completions', async () => {
     const { outputs, prompt } = await sent(['any'], { dialect: 'none' }, { provider: 'openai.chat' });
     expect(outputs).toEqual([{ type: 'text', value: text }]);
-    expect(prompt[1]).toMatchObject({
+    expect(prompt.at(-1)).toMatchObject({
       role: 'user',
       content: [{ type: 'text' }, { type: 'file', data: { data } }],
     });
