@@ -113,7 +113,7 @@ export class Agent extends Toolbox {
     const lock: LockKey = [this.store, threadId, this.name];
     refuseOwnLock(lock);
     const isUnnamed = options.threadId === undefined;
-    // Following a tool's async context has a cost, which a thread that no tool can name is spared.
+    // Tracking the async context is slow. It is skipped where no tool can learn the thread's id and so lock it.
     const isHidden =
       isUnnamed && !(options.onEvent ?? this.#profile.options.onEvent) && !this.#profile.tellsThread;
     const session = this.#profile.core.open({

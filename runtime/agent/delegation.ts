@@ -25,7 +25,7 @@ export class Delegator {
   readonly team: Team;
   readonly lead: Profile;
   readonly #faults: unknown[] = [];
-  /** By key. Calls that need the same run take turns, and the later ones find its work done. */
+  /** The work on each inner run, by its key. Calls that need the same run wait in line, and share its result. */
   readonly queues = new Map<string, Promise<Delegated>>();
 
   constructor(lead: Profile, { grants, vault }: Session) {

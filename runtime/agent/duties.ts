@@ -29,7 +29,7 @@ export class Duties {
     return calls.findLast(({ ending }) => ending?.status === 'ok');
   }
 
-  /** The owed calls that need no model, now that it has answered. */
+  /** The owed calls that take no arguments, which the runtime makes itself once the model has answered. */
   unprompted(): PlannedCall[] {
     const { owed } = this;
     const ready = owed.filter((entry) => this.#needsNoModel(entry));

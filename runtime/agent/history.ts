@@ -22,7 +22,7 @@ export interface Past {
   keep?: number;
 }
 
-/** A call that was turned away did nothing. One that ended with these may have. */
+/** A refused call changed nothing, but a write that ended with one of these codes may have. */
 const MAY_HAVE_ACTED = /tool_failed|outcome_unknown|invalid_output|timeout/;
 
 /** A note takes the place of what is left out. It lists the last `maxWrites` writes, and counts the others. */

@@ -93,7 +93,7 @@ export class Loop {
     return { reason, isComplete, text, files, finalCall, value: answer?.value, failure: this.#failure };
   }
 
-  /** Does one thing, or says why nothing is left to do. */
+  /** Takes the invocation's next step, or gives the reason why it has stopped. */
   async #next(): Promise<StopReason | undefined> {
     const { session, planner, signal } = this.#job;
     if (session.open[0])

@@ -68,7 +68,7 @@ export function redactPart<Part extends AssistantPart | ResultPart | MediaPart>(
   try {
     return { ...part, toolName, input: vault.seal(part.input).json };
   } catch {
-    // Nested too deeply to copy. The call itself is refused for that.
+    // The arguments are nested too deeply to copy, and the call is refused for the same reason.
     return { ...part, toolName, input: {} };
   }
 }
@@ -81,7 +81,7 @@ export function redactMessage(message: StepMessage, vault: Vault): Message {
   return { ...message, content: parts.map((part) => redactPart(part, vault)) } as Message;
 }
 
-/** `writes` tells of those of a script that has given no report. */
+/** What the model is told of a call. For a script that gave no report, `writes` lists the writes that it made. */
 export function outputOf(call: CallStatus, writes = ''): Output {
   const { value, error, handle, media } = render(call);
   if (error) {

@@ -5,7 +5,7 @@ import type { Message } from './model/protocol.js';
 import { read } from './state.js';
 import { Transcript } from './transcript.js';
 
-/** A call that the host made itself has no request, so the call stands in for one. */
+/** The user's request, for an inner agent. If the host made the call itself there is none, so the call is described. */
 export function requestOf(session: Session, job: Job): string {
   return read(session, 'request')?.prompt || `${job.tool} ${JSON.stringify(job.args.json)}`;
 }

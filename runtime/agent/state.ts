@@ -35,7 +35,7 @@ interface Notes {
     readonly version: number;
     readonly prompt: string;
     readonly forceFinalTool: boolean;
-    /** Whose messages in the thread these are. Absent from 0.1.0. */
+    /** The agent to which the thread credits these messages. Absent from 0.1.0. */
     readonly agent?: string;
   };
   /** The revision of the last exchange that the thread has of this run. */
@@ -47,7 +47,7 @@ interface Notes {
   progress: Standing;
   /** Its answer must fit a schema, which cannot be stored. */
   hasOutput: true;
-  /** Only in the outermost run, and of all the runs inside it. */
+  /** The usage of all inner runs too. Only the outermost run has this note. */
   usage: Usage;
   /** Once present, the invocation is over. */
   stop: StopReason;

@@ -46,7 +46,7 @@ export interface Step extends ModelResponse {
 /** A failure has the text that was streamed before it. */
 export type StepResult = Step | (Failure & { readonly text?: string }) | 'stopped';
 
-/** As much of a session as a step uses. A Temporal worker has this much without one. */
+/** The part of a session that a step uses. A Temporal worker provides it without having a session. */
 export interface StepSession {
   readonly id: string;
   readonly grants: number;

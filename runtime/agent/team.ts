@@ -3,7 +3,7 @@ import { type Profile, profileOf } from './profile.js';
 /** Every agent that an invocation may come to use, with a name that no other has and that a restart does not change. */
 export type Team = ReadonlyMap<Profile, string>;
 
-/** An agent that joined while the invocation was paused has only its name. */
+/** The key of an agent's inner run. An agent that joined during a pause is not in `team`, and goes by its name. */
 export function keyOf(team: Team, agent: Profile): string {
   return team.get(agent) ?? agent.name;
 }

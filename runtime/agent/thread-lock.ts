@@ -16,7 +16,7 @@ export async function lockThread(
   const { threadId } = session.header;
   if (!threadId) return;
 
-  /** A copy cannot be written to, so the thread itself notes how much of that run it has. */
+  /** Adds a crashed run's messages to its thread. Its journal is only a copy, so the thread notes how far it got. */
   async function share(copy: Session, agent: string): Promise<void> {
     const exchange = exchangeOf(copy);
     if (isShared(copy, exchange)) return;

@@ -18,7 +18,7 @@ export interface Exchange {
   readonly messages: readonly Message[];
   /** What the thread no longer shows, of this run or of others. */
   readonly omits?: Omits;
-  /** It grows as the run goes on. An exchange with a lower one than the run's last is ignored. */
+  /** Grows as the run goes on. Of a run's exchanges, one with a lower revision than its last is ignored. */
   readonly revision?: number;
 }
 
@@ -79,7 +79,7 @@ export async function readHistory(
   return { past, callIds: results.map((part) => part.toolCallId), handles: [...lastHandles(messages)] };
 }
 
-/** What the thread lacks of the invocation as it stands. */
+/** The messages of this invocation that its thread does not have yet. */
 export function exchangeOf(session: Session, transcript = new Transcript(session)): Exchange {
   const { calls, open } = session;
   const steps = calls.length - open.length + calls.filter((call) => call.hasStarted).length;

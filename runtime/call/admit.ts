@@ -27,11 +27,11 @@ export interface ToolCall {
   readonly tool: string;
   readonly args?: unknown;
   readonly id?: string;
-  /** Stands in for `args` where those have been read already. */
+  /** Takes the place of `args` when the arguments have been read already, as on Temporal. */
   readonly admission?: Admission;
 }
 
-/** Its `tool` is safe to show, even if no tool has that name. */
+/** Checks a call's tool, grants and arguments. The `tool` that it gives is redacted, even if no tool has that name. */
 export function admitCall(
   graph: ToolGraph,
   executor: Executor,
@@ -91,7 +91,7 @@ export function admit(
   return { sent: sentOf(given, vault), error: callError('invalid_arguments', message, true) };
 }
 
-/** Arguments that nothing has checked, as they may be shown. Text that is not JSON stays text. */
+/** Redacts the arguments of a refused call, so that the host can be shown them. Text that is not JSON stays text. */
 function sentOf(args: unknown, vault: Vault): Sealed | undefined {
   try {
     if (typeof args === 'string') args = JSON.parse(args);
@@ -196,7 +196,7 @@ function measure(
   return { fits: fits(root, 1), isJson, placeholder };
 }
 
-/** Exact only where it decides whether the text fits in `room`, or the text is long. */
+/** The size of a text in UTF-8. Encoding is slow, so the length stands in where that cannot change the verdict. */
 function byteLength(text: string, room: number): number {
   const isMoot = text.length > room || (text.length < 1000 && text.length * 3 < room);
   return isMoot ? text.length : new TextEncoder().encode(text).length;

@@ -7,7 +7,7 @@ import type { JsonSchema } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
 import { edges } from './edges.js';
 import type { Admission, Question, ReadAnswer } from './job.js';
-import { booleanOf } from './yes-or-no.js';
+import { booleanOf } from './typed-answers.js';
 
 /** Converts and validates an answer. `admit` reads the arguments with which an approval replaces the model's. */
 export function readAnswer(

@@ -160,7 +160,7 @@ async function enter(
   }
 }
 
-/** A request that is dropped halfway may have arrived all the same. */
+/** Whether the body stopped because its signal aborted. A request that it dropped halfway may have arrived anyway. */
 function gaveUp(thrown: unknown, signal: AbortSignal): boolean {
   return (
     signal.aborted &&

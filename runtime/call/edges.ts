@@ -15,7 +15,7 @@ import type { Admission, NamedInput, Question } from './job.js';
 import { isHandleList, RESULT_HANDLE, USE_RESULTS, waysToName } from './naming.js';
 import { convert } from './typed-answers.js';
 
-/** `args` are the arguments that are left for the body. */
+/** What a call names, and in `args` the arguments that are left for the body. */
 export type Named = Pick<Admission, 'inputs' | 'useResults'> & { readonly args: object };
 
 const all = { readNames, isSameInput, questionsOf, convert, conceal };

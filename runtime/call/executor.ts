@@ -39,7 +39,7 @@ export interface Executor {
   stillFits(tool: string, args: Sealed): boolean;
   /** If not, an agent does the tool's work. */
   hasBody(tool: string): boolean;
-  /** It does not reject. Without an ending the body's end was lost, which leaves a write in doubt. */
+  /** Runs a job's body, and never rejects. It gives nothing if the worker was lost, which leaves a write in doubt. */
   execute(job: Job, control: JobControl): Promise<Ending | undefined>;
   /** The ending that a host's word on a call in doubt comes to. Throws if it does not fit the tool's type. */
   settle(job: Job, settlement: Settlement): Promise<Ending>;
@@ -111,7 +111,7 @@ export class LocalExecutor implements Executor {
     try {
       return identityOf(this.admit(name, this.vault.open(args)).args) === identityOf(args);
     } catch {
-      // They held a private value that has been replaced since.
+      // The arguments held a private value that has been replaced since.
       return false;
     }
   }

@@ -9,7 +9,7 @@ import type { Sealed } from '../secrets/sealed.js';
 export interface Admission {
   /** The tool's own arguments, valid and repaired. */
   readonly args?: Sealed;
-  /** Of a call that was refused before it had valid arguments: what it was sent, redacted. */
+  /** The redacted arguments of a call that was refused before they were valid. */
   readonly sent?: Sealed;
   readonly inputs?: readonly NamedInput[];
   readonly useResults?: readonly string[];
@@ -35,7 +35,7 @@ export interface Job {
 
 export type Listener = (event: ToolEvent) => unknown;
 
-/** What a call has of the request that made it. None of it is stored. */
+/** The parts of a request that a running call needs. They are never stored. */
 export interface JobControl {
   readonly runId: string;
   /** Aborted when the call is. Its signal is slow to make, so leave it alone unless it is needed. */
@@ -90,7 +90,7 @@ export interface Ending {
   readonly rejected?: readonly string[] | true;
   /** What the body threw, redacted. */
   readonly cause?: unknown;
-  /** Of a write that timed out: how its body does end. The call is in doubt until then. */
+  /** Present when a write has timed out. It gives the body's real ending, and until then the call is in doubt. */
   readonly late?: Promise<Ending>;
 }
 

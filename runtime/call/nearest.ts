@@ -26,7 +26,7 @@ export function unknownTool(
   let least = Math.max(2, given.length / 3);
   for (const known of given ? names : []) {
     const own = lettersOf(known);
-    // A prefix that was left out or made up is one slip, however long.
+    // A missing or invented prefix counts as one mistake, however long it is.
     const [short, long] = own.length < given.length ? [own, given] : [given, own];
     const slips = own !== given && short.length > 2 && long.endsWith(short) ? 1 : distance(given, own);
     if (slips > least || slips >= own.length || !mayCall(known)) continue;

@@ -85,7 +85,7 @@ export function failureOf(thrown: unknown, vault: Vault): Ending {
   const message = clip(vault.redactText(reasonOf(thrown)), MAX_MESSAGE) || 'The tool gave no reason.';
   return {
     status: 'error',
-    // An inner call's `invalid_arguments` would tell a model that this tool did not run.
+    // If the code of a call that the body made were passed on, a model could think that this tool did not run.
     error:
       isToolError(thrown) && !isFromCall(thrown)
         ? callError(thrown.code, message, thrown.retryable)

@@ -4,7 +4,6 @@ import type { Checked } from '../schema/issues.js';
 import { checkInjected } from '../schema/results.js';
 import type { JsonSchema } from '../schema/schema.js';
 import type { Question } from './job.js';
-import { booleanOf } from './yes-or-no.js';
 
 export function convert(question: Omit<Question, 'id'>, schema: JsonSchema, answer: unknown): Checked {
   const { inputType, choices = [], optional } = question;
@@ -37,6 +36,13 @@ export function convert(question: Omit<Question, 'id'>, schema: JsonSchema, answ
   }
   if (value !== undefined) return checkInjected(schema, value);
   return { ok: false, issues: [{ expectation: `expected ${expected}` }] };
+}
+
+/** Only courtesy may follow the word, since "Yes, but…" is no yes. */
+export function booleanOf(text: string): boolean | undefined {
+  const [whole, yes] =
+    /^(?:(y|yes|true|1)|n|no|false|0)(,? (please|thanks|thank you))?[.!]*$/i.exec(text) ?? [];
+  return whole ? !!yes : undefined;
 }
 
 /** Decimal only: `Number` would also read an empty string, hexadecimal and `Infinity`. */

@@ -19,7 +19,7 @@ import { isUnknownRun } from './ledger.js';
 import { Session } from './session.js';
 import { isScript } from './untrusted.js';
 
-/** Of one call. Each costs a look in the store. */
+/** How many handles one call may pass. Each costs a read from the store. */
 const MAX_HANDLES = 100;
 
 /** The toolbox, and the options under which one request's calls run. Their `threadId` owns the handles. */
@@ -181,7 +181,7 @@ class Naming {
     for (const { timing, instanceControl } of triggers) {
       if (timing === 'after') continue;
       const own = handleOf(name, ({ error }) => error ?? instanceControl === 'all');
-      // The scheduler holds the call, and its error has the handle that lets it through.
+      // Without such a handle the scheduler holds the call, and the error gives the model the handle to pass next time.
       if (!own) return { args: admission.args };
       if (instanceControl === 'each') this.#paired.push([own, name]);
     }

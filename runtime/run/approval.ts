@@ -36,7 +36,7 @@ export async function untrustedRule(
     const message = `${entry.name} may not run once text from strangers (${untrusted.join(', ')}) has been read. Do not retry; tell the user.`;
     return failure('permission_denied', message);
   }
-  // The write that waits for this reading holds the lock, which must not wait for a person.
+  // A reading that is taken again cannot ask a person, because the write that waits for it holds the lock.
   return untrusted[0] && planned.again
     ? failure('dependency_stale', 'Its result is out of date.', true)
     : untrusted;

@@ -6,10 +6,10 @@ import type { ToolGraph } from '../tool/graph.js';
 import type { Call } from './journal.js';
 import type { Run } from './run.js';
 
-/** Leads from a session or a call's status to what is behind it. Only `run/` uses it. */
+/** The key of the run behind a session, and of the call behind a status. Only `run/` uses it. */
 export const INNER = Symbol.for('toolwright.inner');
 
-/** One call of a session, as it stands whenever it is asked. */
+/** A live view of one call of a session. */
 export class CallStatus {
   readonly [INNER]: Call;
   readonly #run: Run;

@@ -57,7 +57,7 @@ export class Core extends Kernel {
       entry.dependencies.some(({ kind }) => kind !== 'privateData') ||
       entry.preconditions ||
       mayNeedApproval(entry, !!threadId) ||
-      // A thread must hear of these, and a write that is left running stays in doubt.
+      // The thread must record such a call. A write that can be abandoned needs a run, in which it stays in doubt.
       (threadId && (isWrite || isNeeded || entry.untrusted)) ||
       (isWrite && (signal || entry.timeoutMs))
     );

@@ -175,7 +175,7 @@ export class EdgeScheduler extends Scheduler {
   protected override judge(call: Call): [Source[], Verdict[]] {
     const { name } = call.tool;
     const [namings, spare, needs] = namingsOf(call.planned, this.graph.node(name).needs);
-    // The edges of a list that the call does not name all lead to one result.
+    // A parameter with a list of producers has several edges, and gets only one result.
     const sources = new Map<string, Call>();
     const verdicts = needs.map((edge): Verdict => {
       const naming = namings.get(edge);

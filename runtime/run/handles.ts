@@ -17,7 +17,7 @@ import type { Session } from './session.js';
 import { after, HOUR_MS, MONTH_MS } from '../stores/lifetimes.js';
 import type { Store } from '../stores/store.js';
 
-/** Stands for the thread of the locks that calls without an owner take. */
+/** Locks belong to threads, so calls that have no owner take theirs on this made-up thread. */
 const NO_OWNER = 'toolwright:no-owner';
 
 type Owner = Partial<Pick<Opened, 'threadId' | 'dryRun'>>;

@@ -16,7 +16,7 @@ const MAX_REVISIONS = 2;
 
 export const MAX_LISTED = 20;
 
-/** Of one argument in a list of choices. */
+/** How many characters of one call's arguments are shown in a list of choices. */
 const MAX_SHOWN = 120;
 
 export const SKIPPED: Ending = { status: 'skipped' };

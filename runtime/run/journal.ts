@@ -28,10 +28,10 @@ export interface Call {
   planned: Planned;
   readonly tool: ToolHistory;
   readonly turn: Turn;
-  /** Which call of its tool this is, leaving out those that were turned away. */
+  /** The call's number among those of its tool, not counting calls that ended without starting. */
   readonly rank: number;
   readonly plannedAt: number;
-  /** The planner is told how it ended. */
+  /** Whether the planner is told how the call ended. It is not told of a call that the runtime added. */
   isShown: boolean;
   sources?: readonly Source[];
   supplied?: Map<string, Sealed | undefined>;
@@ -39,16 +39,16 @@ export interface Call {
   relayed?: readonly Interrupt[];
   questions?: Map<string, Question>;
   answers?: Map<string, Sealed | undefined>;
-  /** The approval that was asked for the values that it has now. */
+  /** The approval that was raised for the call's present values. */
   approval?: Question;
   approvedBy?: string;
   /** Why a person declined it. */
   reason?: string;
   /** The arguments that a person put in place of the planner's. */
   edited?: Sealed;
-  /** Its arguments or its edges are not those with which it was first checked. */
+  /** An edit or a deploy has changed the call's arguments or edges since its references were checked. */
   isAltered?: true;
-  /** The write mark under which it was read, or under which its approval's plan was made. */
+  /** The write mark at the time when this reading was taken, or when the plan for its approval was made. */
   mark?: Mark;
   started?: true;
   writes?: true;
@@ -64,7 +64,7 @@ export class ToolHistory {
   readonly name: string;
   /** The calls that ordering edges count. */
   readonly calls: Call[] = [];
-  /** Those, and the ones that were made for one consumer. */
+  /** The counted calls, and also those that the runtime made for a single consumer. */
   readonly all: Call[] = [];
   /** The results that came from earlier invocations. */
   readonly earlier: Call[] = [];
@@ -97,7 +97,7 @@ export class Journal {
   readonly turns: Turn[] = [];
   readonly calls: Call[] = [];
   readonly open = new Set<Call>();
-  /** By the id of every interrupt that was ever raised. */
+  /** The call that raised each interrupt, by the interrupt's id. */
   readonly askers = new Map<string, Call>();
   readonly notes = new Map<string, Json>();
   readonly reserved = new Set<string>();

@@ -16,7 +16,7 @@ interface KeptCall extends Pick<Planned, 'tool' | 'handle' | 'hash' | 'safeguard
   readonly sources?: readonly (readonly [arg: string, at: number])[];
 }
 
-/** A call, after all those that gave it its inputs. With them it can be made again. */
+/** A kept result: the calls that gave it its inputs, and last the call itself. That is enough to make it again. */
 export type Kept = readonly KeptCall[];
 
 export function keptOf(result: Call): Kept {

@@ -73,7 +73,7 @@ function isHolding(wanted: LockKey): boolean {
   return false;
 }
 
-/** For the lock that an agent's invocation holds on its thread. */
+/** Throws if a tool invokes an agent on the thread that its own agent has locked, which would wait for ever. */
 export function refuseOwnLock(wanted: LockKey): void {
   if (!isHolding(wanted)) return;
   throw new Error(

@@ -166,7 +166,7 @@ export class Memory {
     return this.run.ledger.enqueue(operation);
   }
 
-  /** The work of an agent or a script is no write of its own: its inner run marks the writes in it. */
+  /** A call of an agent or a script is not marked as a write here, because its inner run marks each write in it. */
   #isWrite({ tool }: Call): boolean {
     const entry = this.run.scheduler.graph.entry(tool.name);
     return !(entry && isReadOnly(entry));

@@ -166,6 +166,6 @@ function nestedKeeper(root: Session, key: string): Keeper {
       release: async () => undefined,
     };
   }
-  // Even a run that never pauses is kept, as the outer one may.
+  // An inner run is always recorded, because the outer run may pause even if the inner one does not.
   return { durable: true, create: () => claim(0), claim: (_id, from) => claim(from) };
 }

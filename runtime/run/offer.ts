@@ -45,7 +45,7 @@ export interface OfferView {
   readonly isOwn: (name: string) => boolean;
   /** The definition of this offer's tool. */
   readonly own: (description: string) => ToolDefinition;
-  /** Of the offer that has one. */
+  /** Prints tools as TypeScript declarations. Only code mode provides it. */
   readonly declare: ((tools: readonly ToolDefinition[]) => string) | undefined;
 }
 
@@ -117,7 +117,7 @@ export class Offering {
     return (this.grows && this.#partsOf(tool)?.namesIn?.(result)) || [];
   }
 
-  /** A conversation is its own record of what was found, so that lasts as long as it does. */
+  /** The tools that earlier searches found. They are read from the messages, so nothing else need be stored. */
   foundIn(messages: readonly ChatMessage[]): string[] {
     return (this.grows ? messages : [])
       .flatMap(({ role, content }) => (role === 'tool' ? (content as ResultPart[]) : []))
@@ -188,7 +188,7 @@ function toolOf(given: OfferParts['entry']): RegisteredTool {
     description: '',
     hash: 'offer',
     outputSchema: {},
-    // The tools that it reaches are held to the grants, the dry run and approval.
+    // An offer's tool needs no permission of its own, as each call that it makes is checked.
     permissions: [],
     tags: [],
     destructive: false,

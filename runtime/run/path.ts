@@ -29,7 +29,7 @@ export class CallPath {
   #questions: Questions | undefined;
   #exposed: Promise<string[]> | undefined;
   #lock: Lock | undefined;
-  /** For the delegate, from the request that woke the call. */
+  /** The answers or the refusal that woke this call, which its agent or script has yet to be given. */
   news: Pick<Delegation, 'answers' | 'refusal'> | undefined;
   #giveSlot: (() => void) | undefined;
   /** Its body has been entered by this process. */
@@ -45,7 +45,7 @@ export class CallPath {
     return [...relayed, ...this.#asking.open.map((question) => this.#asking.show(question))];
   }
 
-  /** For a call that has not ended: it is a write that may have acted, so it must not run again. */
+  /** Whether this open call is a write that has started. It may have acted, so it must not run again. */
   get mayHaveActed(): boolean {
     const { started, mayRepeat, tool } = this.#call;
     const { executor, scheduler } = this.#run;

@@ -18,9 +18,9 @@ export interface Opened {
   readonly threadId?: string;
   readonly dryRun: boolean;
   readonly grants: number;
-  /** The name of the agent that began it, which alone can go on with it. */
+  /** The name of the agent that began the run. No other agent or toolbox may resume it. */
   readonly agent?: string;
-  /** Its first request had `locals`, so every later one must. */
+  /** The run began with `locals`, so a resume must give them too. */
   readonly hasLocals?: true;
   /** It is one call of a loop that is not ours, so its thread gives it no result that it has not named. */
   readonly standsAlone?: true;
@@ -38,11 +38,11 @@ export interface Planned extends Omit<Admission, 'error'> {
   readonly hash?: string;
   /** A checksum of its tool's permissions, flags and edges. Absent before version 3. */
   readonly safeguards?: number;
-  /** The runtime added it, so the planner does not see its result. */
+  /** The runtime added this call, so the planner does not see its result. */
   readonly added?: true;
-  /** The requested call that it was added for. No ordering edge counts such a call. */
+  /** The position of the requested call that this one was added for. Ordering edges do not count such a call. */
   readonly for?: number;
-  /** It takes a reading again, with arguments that have been let through once. */
+  /** This call repeats a reading that is out of date, so its references are not checked again. */
   readonly again?: true;
   /** Its handle, in place of the tool's name and the call's number. */
   readonly handle?: string;

@@ -39,7 +39,7 @@ export interface RunSetup extends Keeping {
   readonly threads: Threads;
   /** Takes a lock on a thread. Without it, only this run's own writes go one at a time. */
   readonly lock?: (threadId: string, name: string, signal: AbortSignal) => Promise<Lock | undefined>;
-  /** Stand in for those of an invocation of our own loop. */
+  /** Replace the default memory and scheduler, for a call that stands alone or an old Temporal history. */
   readonly Memory?: typeof Memory;
   readonly Scheduler?: typeof Scheduler;
   readonly maxConcurrency: number;
@@ -50,7 +50,7 @@ export interface RunSetup extends Keeping {
   readonly maxResultChars?: number;
   /** Gives the scope in which a request's calls go ahead, in place of its async context. */
   readonly scope?: () => Scope;
-  /** Without it this is a stored run, which its first use loads. */
+  /** The first record of a new run. Without it the run is a stored one, which is loaded on first use. */
   readonly header?: Omit<Opened, 'type' | 'version'> & { readonly version?: number };
   /** Told whether the run is in use, or has calls left that this object could still finish. */
   readonly onUse?: (run: Run, isNeeded: boolean) => void;
@@ -89,14 +89,14 @@ export class Run {
   readonly sponsors = new Map<Call, Sponsor>();
   /** What the first body that failed threw, redacted. */
   cause: unknown;
-  /** Is called before the last user leaves, and again until it returns nothing. */
+  /** Finishes pending work before the last request lets the run go. It is called until it returns nothing. */
   onLeave: (() => Promise<void> | undefined) | undefined;
   /** The sessions on the inner runs that its journal keeps, by key. */
   nested: Map<string, object> | undefined;
   users = 0;
   readonly #paths = new Map<Call, CallPath>();
   readonly #passages = new Map<Call, Passage>();
-  /** Is told of the end of each reading that is being taken again. */
+  /** The callbacks that wait for the readings that are being taken again. */
   readonly rereads = new Map<Call, (call: Call) => void>();
   readonly #watchers = new Watchers();
   #recalls = 0;

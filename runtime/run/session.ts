@@ -218,7 +218,7 @@ export class Session {
   /** A pause that the store has no room for fails its calls, rather than costing another run its place. */
   async #pause(turns: readonly Turn[]): Promise<void> {
     const run = this[INNER];
-    // A call that is only held goes on within the same request, or not at all.
+    // A held call needs no room in the store, because only the present request can let it go on.
     if (this.terms.hold?.isOn && !run.interrupts[0]) return;
     const refusal = await run.ledger.reserve();
     if (!refusal) return;

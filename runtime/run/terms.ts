@@ -8,7 +8,7 @@ import type { Call } from './journal.js';
 import type { PAUSED } from './questions.js';
 
 export interface Terms {
-  /** Narrow those that the run began with. */
+  /** The request's grants. They narrow those that the run began with. */
   readonly grants: number;
   /** Destructive calls need approval. */
   readonly approve: boolean;
@@ -47,7 +47,7 @@ export interface Delegation {
   readonly signal: AbortSignal;
   /** The untrusted tools whose text may be in what the agent is asked. */
   readonly untrusted: readonly string[];
-  /** All those of the resume that woke it, if one did. Raw, and never stored. */
+  /** The answers of the resume that woke the call. They are not redacted, and never stored. */
   readonly answers?: Answers;
   /** Why its questions will get no answer. With the code `aborted`, none of its work is wanted any more. */
   readonly refusal?: CallError;

@@ -35,7 +35,7 @@ export function isObject(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Whether `unknown` may hold it. */
+/** Whether a value of this kind is allowed where the type is `unknown`. */
 export const isCarried = (kind: string, isResult: boolean): boolean =>
   /^(null|boolean|number|string|array|object|Date|URL)$/.test(kind) ||
   (isResult && /^(bigint|Blob|Uint8Array)$/.test(kind));

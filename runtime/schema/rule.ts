@@ -7,7 +7,7 @@ interface Field {
   readonly key: string;
   readonly rule: Rule;
   readonly isRequired: boolean;
-  /** Every object has it, like `constructor`, so only an own one counts. */
+  /** Every object inherits a property of this name, such as `constructor`, so only an own property counts. */
   readonly isInherited: boolean;
 }
 
@@ -49,7 +49,7 @@ export class Rule {
     this.#known = known.set(schema, this);
   }
 
-  /** The one rule of another part of the same root. */
+  /** The rule for another part of the same root schema. Each part has only one. */
   of(schema: JsonSchema): Rule {
     return this.#known.get(schema) ?? new Rule(schema, this.#root, this.#known);
   }

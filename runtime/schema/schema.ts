@@ -75,7 +75,7 @@ export type JsonSchema = {
 /** What the runtime lends to generated guards, which then name no global that a user's module could shadow. */
 export interface GuardHelpers {
   readonly isArray: (value: unknown) => boolean;
-  /** A finite one. */
+  /** Whether the value is a finite number. */
   readonly isNumber: (value: unknown) => boolean;
   /** How many keys an object has. For an array or a primitive it is -1. */
   readonly sizeOf: (value: unknown) => number;

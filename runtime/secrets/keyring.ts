@@ -21,10 +21,10 @@ export class Keyring {
   own: PrivateData = {};
   /** The keys for which the run has had a value of its own. The toolbox's value never stands in for those. */
   readonly reserved = new Set<string>();
-  /** What this process redacted needs no restoring, so it may hold a password or a replaced value. */
+  /** The real form of each value that this process redacted. Those can be opened even if a secret has since changed. */
   readonly originals = new WeakMap<Sealed, Original>();
   thread: ThreadAddress | undefined;
-  /** Of the run that this one works for, which supplies what this one's toolbox lacks. */
+  /** The keyring of the run that this one works for. It supplies the keys that this run's toolbox lacks. */
   outer: Keyring | undefined;
   readonly #shared: SharedSecrets;
   readonly #others = new Set<SharedSecrets>();

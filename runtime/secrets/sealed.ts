@@ -7,7 +7,7 @@ interface Gap {
   readonly secret: string | null;
   readonly form: number;
   readonly skip: number;
-  /** Tells the value from another that has since taken its place. */
+  /** A checksum of the value, which shows whether the key still has the same one. */
   readonly check?: number;
 }
 
@@ -26,6 +26,6 @@ export interface Mark {
 export interface Sealed {
   readonly json: Json;
   readonly marks?: readonly Mark[];
-  /** The private values that its call was given, whose everyday fields it may hold. */
+  /** The keys of the private data that its call was given. The value may quote their everyday fields. */
   readonly scope?: readonly string[];
 }

@@ -72,7 +72,7 @@ export function seal(root: unknown, redactor?: Redactor): Sealed {
       // Two keys may come to the same placeholder.
       if (found) while (Object.hasOwn(copy, key) || Object.hasOwn(value, key)) key += '*';
       setField(copy, key, child(key, field));
-      // After the marks below it, whose paths use the redacted key.
+      // A key's mark goes after the marks inside its value, because their paths use the redacted key.
       if (found) marks.push({ path: [...path, key].map(String), was: 'key', parts: found.parts });
     }
     return copy;

@@ -9,7 +9,7 @@ const READS_PER_CALL = 128;
 export class SharedSecrets {
   #data: PrivateData;
   #finder = new SecretFinder();
-  /** What the last reading cost, less what calls since have paid towards it. */
+  /** How many secrets were last read, less `READS_PER_CALL` for each call since. At zero they are read again. */
   #debt = 0;
   #promisesResolved = 0;
 

@@ -31,7 +31,7 @@ export class Vault {
     return this.finders.length === 0;
   }
 
-  /** For one call, which is given the private values `keys` and what other calls made of theirs. */
+  /** A vault for one call. It also redacts the everyday fields of the private values that the call or its inputs got. */
   within(keys: readonly string[], inputs: readonly (Sealed | null)[]): Vault {
     const scope = [...keys, ...inputs.flatMap((input) => input?.scope ?? [])];
     return scope.length > 0 ? new Vault(this.keyring, [...new Set(scope)]) : this;

@@ -11,7 +11,7 @@ export interface Thread extends Pooled {
   pins: number;
 }
 
-/** An exchange of an agent's, which stands for those that were evicted. */
+/** The message that tells an agent's model that the thread's earlier messages were evicted. */
 const LOST: Json = {
   version: 1,
   run: '',
@@ -34,7 +34,7 @@ export interface MemoryThreads {
 
 /** The threads of a memory store. Named and unnamed ones are bounded apart. */
 export function memoryThreads(maxChars: number, maxThreads?: number): MemoryThreads {
-  /** Those that are pinned, and what is left of those that were evicted. */
+  /** The threads that eviction skips: those with an open run, and the stubs of evicted ones. */
   const spared = new Pool<Thread>();
   const named = new Pool<Thread>(maxChars, maxThreads, (thread) => strip(thread, true));
   const unnamed = new Pool<Thread>(maxChars / 4, maxThreads ?? 1000);

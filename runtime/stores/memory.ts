@@ -28,16 +28,16 @@ export interface MemoryStoreOptions {
 
 interface KeptRun extends Pooled {
   readonly records: JournalRecord[];
-  /** Absent while it has no call to finish. */
+  /** The open questions. Absent when the run has no call left to finish. */
   interrupts?: readonly Interrupt[];
   writtenAt: number;
-  /** Present while it is claimed. */
+  /** Settles when the run's claim is released. Absent if nobody has claimed the run. */
   released?: Promise<void>;
   /** Settles when its claim has its thread's lock. */
   lock?: Promise<unknown>;
 }
 
-/** Those of the runs that have records. */
+/** Describes the runs that have stored any records. */
 function stored(runs: Iterable<[string, KeptRun]>): StoredRun[] {
   return [...runs].flatMap(([id, { size, threadId, interrupts, writtenAt, released }]): StoredRun | [] => {
     const status = released ? 'running' : interrupts ? 'waiting' : 'ended';
@@ -48,7 +48,7 @@ function stored(runs: Iterable<[string, KeptRun]>): StoredRun[] {
 /** The default store. It lives and dies with the process. */
 export function memoryStore(options: MemoryStoreOptions = {}): Store {
   const { maxWaitingRuns = 10_000, maxFinishedRuns = 1000, maxChars = 128e6, maxValueChars = 64e6 } = options;
-  /** Claimed or waiting. One without records takes no room, and is forgotten when it is released. */
+  /** The runs that are claimed or waiting. A run without records takes no room, and is forgotten on release. */
   const active = new Pool<KeptRun>();
   const finished = new Pool<KeptRun>(maxChars / 4, maxFinishedRuns);
   /** By thread and list. Settles when all who have asked for the lock have had it. */

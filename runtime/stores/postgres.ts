@@ -155,7 +155,7 @@ export function postgresStore(pool: PostgresPool, options: RetentionOptions = {}
     });
   }
 
-  /** No request waits for it. One that fails is made up for by the next. */
+  /** Prunes in the background, so no request waits. If a sweep fails, the next one does its work. */
   function sweep(): void {
     const before = link.sweeper.due(options);
     if (before) prune(before).catch(() => {});

@@ -34,7 +34,7 @@ export function toValueKey(key: string): string {
   return createHash('sha256').update(toKey(key)).digest('base64url');
 }
 
-/** A number of items that a database takes, which `Infinity` is not. */
+/** Turns a count into a number that a database takes, as it takes no `Infinity`. */
 export function toCount(count = Infinity): number {
   return Math.min(count, Number.MAX_SAFE_INTEGER);
 }

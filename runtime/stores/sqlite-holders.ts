@@ -29,7 +29,7 @@ export class Holders {
     return holder;
   }
 
-  /** For a holder of our own, or a dead one. */
+  /** Removes the lock file of one of this process's holders, or of a dead one. */
   remove(holder: string): void {
     this.#own.get(holder)?.close();
     this.#own.delete(holder);

@@ -68,7 +68,7 @@ export function isToolset(value: unknown): boolean {
   );
 }
 
-/** What was made at run time has the origin of one tool, or a function that binds several. */
+/** A dynamic or customised tool carries either its origin, or a function that binds several tools. */
 function originOf(value: unknown): ToolOrigin | (() => BoundToolset) | undefined {
   return (value as Partial<DynamicTool> | undefined)?.[ORIGIN] as ReturnType<typeof originOf>;
 }

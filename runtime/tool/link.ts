@@ -4,7 +4,7 @@ import type { RegisteredTool } from './registered-tool.js';
 
 export interface Links {
   readonly byName: ReadonlyMap<string, RegisteredTool>;
-  /** By the name of each tool that has any. */
+  /** The edges of each tool that has any, by the tool's name. */
   readonly edges: ReadonlyMap<string, readonly Edge[]>;
   /** For each tool that cannot be used, the tool it needs that is not registered. */
   readonly missing: ReadonlyMap<string, string>;

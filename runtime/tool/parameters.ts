@@ -10,7 +10,7 @@ function valueOf(name: string, { args, hidden }: NamedValues): unknown {
   return hidden.has(name) ? hidden.get(name) : fieldOf(args, name);
 }
 
-/** What is absent is left alone, so that an initializer holds. */
+/** Sets the fields that have a value. The others keep what their initializers gave them. */
 export function assignFields(object: Fields, names: readonly string[], values: NamedValues): Fields {
   for (const name of names) {
     const value = valueOf(name, values);

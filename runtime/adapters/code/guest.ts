@@ -37,7 +37,7 @@ async function toolwrightMain(script) {
       if (number > maxCalls) throw new RangeError('Too many calls.');
       const promise = new Promise((resolve, reject) => queue.push({ tool, text, number, resolve, reject }));
       promise.handle = tool + '#' + prefix + number;
-      // Both await and then read this, so it tells whether the script will ever see how the call ends.
+      // Awaiting a promise reads its constructor, so this getter learns whether the script waits for the call.
       Object.defineProperty(promise, 'constructor', { get: () => (heeded.add(number), Promise) });
       wake?.();
       return promise;

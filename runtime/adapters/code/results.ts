@@ -66,7 +66,7 @@ export function howOf({ ending }: CallStatus): string {
   return ending?.error?.code ?? (ending?.isPlan ? 'planned' : 'ok');
 }
 
-/** Those that only read are just counted. */
+/** Lists a script's writes for the model. Its read-only calls are only counted. */
 function callsOf({ calls, header }: Session): string {
   const lines: string[] = [];
   const counts = new Map<string, number>();

@@ -39,7 +39,7 @@ export interface Exit {
 
 const UNLIMITED = 2 ** 31 - 1;
 const RETRY_MS = 25;
-/** How often a script that finds no free worker asks for that of a script which only waits. */
+/** How often a script that finds no free worker asks a waiting script to give up its own. */
 const ASK_EVERY = 10;
 /** A script whose turn takes longer gives up its worker unasked. */
 const PATIENCE_MS = 5000;

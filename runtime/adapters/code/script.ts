@@ -214,7 +214,7 @@ const DIVERGED = callError(
   true,
 );
 
-/** Empty unless it is what the guest sends. */
+/** Reads the calls that the sandbox sent. Text in any other shape gives none. */
 function requestsOf(text: unknown): Request[] {
   const isRequest = (one: unknown): one is Request =>
     Array.isArray(one) && typeof one[0] === 'string' && typeof one[1] === 'string';

@@ -95,7 +95,7 @@ export interface McpCall {
   readonly args: object;
   readonly context: ToolContext;
   readonly isWrite: boolean;
-  /** The 2026 protocol copies into headers the arguments that this marks. */
+  /** On the 2026 protocol, the client copies into headers the arguments that this schema marks. */
   readonly inputSchema?: Fields;
 }
 

@@ -8,7 +8,7 @@ import { isReadOnly } from '../../tool/registered-tool.js';
 
 export const CALL_TOOL = 'call_tool';
 
-/** It is as harmless as the least harmless of the tools that it reaches. */
+/** The fixed tool through which found tools are called. Its hints are those of the most harmful tool behind it. */
 export function callTool(granted: readonly ToolDefinition[]): Tool {
   return {
     name: CALL_TOOL,

@@ -29,7 +29,7 @@ export function identifier(core: Core, identify: Identify = () => ({})): Identif
   };
 }
 
-/** Everyone whose id was left empty by mistake would otherwise be one caller. */
+/** Refuses an empty id, as all callers who got one by mistake would count as the same caller. */
 export function checked<Given extends Partial<Caller>>(caller: Given): Given {
   if (typeof caller.id !== 'string' || !caller.id) throw new TypeError('A caller must have an id.');
   return caller;

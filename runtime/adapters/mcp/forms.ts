@@ -20,7 +20,7 @@ export function nextQuestions(open: readonly Interrupt[]): Interrupt[] {
   return required.length > 1 ? [required[0]!] : ofOneCall;
 }
 
-/** Why this client cannot be asked these, if it cannot. */
+/** The reason why this client cannot be asked these questions, if there is one. */
 export function obstacle(
   open: readonly Interrupt[],
   client: ClientCapabilities | undefined,

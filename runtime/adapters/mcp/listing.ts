@@ -25,7 +25,7 @@ export function toTool(
     ...(output && { outputSchema: graph.node(name).isNeeded ? withHandleField(output) : output }),
     annotations: {
       readOnlyHint: isReadOnly(entry),
-      // `false` promises that the tool only adds, which only its author can say.
+      // `destructiveHint: false` promises that the tool only adds, so it is sent only if the author wrote that.
       ...((destructive || entry.nonDestructive) && { destructiveHint: destructive }),
       ...(idempotent && { idempotentHint: true }),
       ...(openWorld !== undefined && { openWorldHint: openWorld }),

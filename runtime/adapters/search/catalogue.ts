@@ -17,7 +17,8 @@ class Catalogue {
     const consumers = new Map<string, string[]>();
     for (const { name } of granted)
       for (const { tool } of graph.node(name).needs) ensure(consumers, tool, () => []).push(name);
-    // A tool that needs one beyond the grants cannot run, and its description would name that one.
+    // A tool is hidden if it needs a tool beyond the grants: it could not run, and its description would name that
+    // tool.
     const blocked = new Set([...consumers.keys()].filter((name) => !byName.has(name)));
     for (const name of blocked) for (const consumer of consumers.get(name) ?? []) blocked.add(consumer);
 

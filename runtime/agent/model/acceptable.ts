@@ -13,7 +13,7 @@ export function acceptable(given: readonly Message[]): Message[] {
   const system: string[] = [];
   const messages: { readonly role: string; readonly content: Part[] }[] = [];
   const taken = new Set<string>();
-  /** By the id that it came with, that of the latest call. */
+  /** Maps the id that a call came with to the unique id that its latest use was given. */
   const ids = new Map<string, string>();
   function renamed(part: Part): Part {
     if (part.type === 'tool-call') ids.set(part.toolCallId, takeId(part.toolCallId, taken));

@@ -24,12 +24,12 @@ export interface OfferedTool extends FunctionTool {
 
 export type Request = Omit<ModelRequest, 'tools'> & { readonly tools?: readonly OfferedTool[] };
 
-/** The words by which a refusal says what it was for. */
+/** Words in a provider's error that show which part of the request it refused. */
 const FORMAT = /(response|output)[ _.]?(format|schema|mime|config)|text\.format/i;
 const STRICT = /schema|strict|grammar/i;
 const MEDIA = /image|audio|video|pdf|file|media|mime/i;
 
-/** By model, the tools that it took only once they were not strict. */
+/** For each model, the tools that it accepted only after `strict` was turned off. */
 const laxTools = new WeakMap<CallableModel, Set<string>>();
 
 /** No list of a provider's limits is whole. So if it refuses strict schemas, media or a response format, it is asked again without. */

@@ -17,7 +17,7 @@ const MAX_SIZE = 20_000_000;
 export const hasResultMedia = (message: Message): boolean =>
   message.role === 'tool' && message.content.some(({ output }) => output.type === 'content');
 
-/** What the model cannot take of a result, and all of it without `sendsMedia`, is put in words. */
+/** Replaces with a note the media of a result that the model cannot take. Without `sendsMedia` it replaces all. */
 export function withMediaFor(
   model: LanguageModel,
   prompt: readonly Message[],
