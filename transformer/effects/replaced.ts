@@ -14,7 +14,7 @@ const extendedIn = memoize(
 
 /**
  * For the method of an object whose own class is not known, as when it is injected. Other files are not searched for
- * subclasses, because a file is scanned again only when one that it imports has changed.
+ * subclasses, because a file is scanned again only when something that it uses has changed.
  */
 export function mayBeOverridden(member: Node, use: Node): boolean {
   const owner = member.parent;
