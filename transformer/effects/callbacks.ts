@@ -11,40 +11,40 @@ import {
   argumentsOf,
   type Call,
   calleeOf,
-  flatMap,
   isFunction,
   type Parts,
   type Values,
 } from './values.js';
 
 /** The functions among the arguments of a call, also inside an options object. */
-export function* callbacksOf(flow: Flow, { node, frame }: Call): Ask<Values> {
-  const values = yield* flatMap(listed(argumentsOf(node)), (written) => offered(flow, written, frame));
-  return values.filter((one) =>
-    one.kind === 'library'
-      ? isKnownModule(one.module) && !one.made && (one.names.at(-1) ?? 'default') !== 'default'
-      : one.kind === 'written' && isFunction(one.node),
-  );
+export interface Callbacks {
+  readonly followed: Value[];
+  /** Those whose code cannot be read, as in `ids.map(client.remove)`. */
+  readonly unfollowed: { readonly expression: Node; readonly value: Value }[];
 }
 
-/** The functions among the arguments whose code cannot be read, as in `ids.map(client.remove)`. */
-export function* unfollowedCallbacksOf(
-  flow: Flow,
-  timing: Timing,
-  { node, frame }: Call,
-): Ask<{ expression: Node; value: Value }[]> {
-  const isUnread = (one: Value): boolean =>
-    one.kind === 'library' ? !isKnownModule(one.module) : isOpaque(one);
-  const takesFunctionFirst = TAKES_FUNCTION.test((unwrap(calleeOf(node)) as Parts).name?.text ?? '');
-  return yield* flatMap(listed(argumentsOf(node)).entries(), function* ([index, expression]) {
-    if (unwrap(expression).kind === SyntaxKind.ObjectLiteralExpression) return [];
-    const value = (yield* offered(flow, expression, frame)).find(isUnread);
-    if (!value) return [];
-    return (takesFunctionFirst && index === 0) || (yield* timing.isFunction(expression))
-      ? [{ expression, value }]
-      : [];
-  });
+export function* callbacksOf(flow: Flow, timing: Timing, { node, frame }: Call): Ask<Callbacks> {
+  const callbacks: Callbacks = { followed: [], unfollowed: [] };
+  for (const [index, expression] of listed(argumentsOf(node)).entries()) {
+    const values = yield* offered(flow, expression, frame);
+    callbacks.followed.push(...values.filter(isFollowed));
+    const value = values.find(isUnread);
+    if (!value || unwrap(expression).kind === SyntaxKind.ObjectLiteralExpression) continue;
+    const mustBeFunction =
+      index === 0 && TAKES_FUNCTION.test((unwrap(calleeOf(node)) as Parts).name?.text ?? '');
+    if (mustBeFunction || (yield* timing.isFunction(expression)))
+      callbacks.unfollowed.push({ expression, value });
+  }
+  return callbacks;
 }
+
+const isFollowed = (one: Value): boolean =>
+  one.kind === 'library'
+    ? isKnownModule(one.module) && !one.made && (one.names.at(-1) ?? 'default') !== 'default'
+    : one.kind === 'written' && isFunction(one.node);
+
+const isUnread = (one: Value): boolean =>
+  one.kind === 'library' ? !isKnownModule(one.module) : isOpaque(one);
 
 /** The first argument of these is a function, also where its type is `any`. */
 const TAKES_FUNCTION = /^(?:map|flatMap|forEach|then|catch|finally)$/;
@@ -57,6 +57,8 @@ function* offered(flow: Flow, written: Parts, frame: Call['frame']): Ask<Values>
     (unwrap(calleeOf(unwrap(written))) as Parts).name?.text !== 'bind'
   )
     return [];
+  // Following a text back through all its callers is slow, and can lead to no function.
+  if (kind === SyntaxKind.Identifier && (yield* flow.names.isText(written))) return [];
   const own = yield* flow.of(written, frame);
   return kind === SyntaxKind.ObjectLiteralExpression ? yield* memberOf(flow, own, undefined) : own;
 }

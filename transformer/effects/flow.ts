@@ -80,9 +80,18 @@ export class Flow {
       : yield* flatMap(real, (node) => valuesOfDeclaration(this, node, frame));
   }
 
-  /** The arguments of a call, each worked out only when it is asked for. */
+  /** The arguments of a call, each worked out when it is first asked for. */
   argumentsAt(call: Call): Arguments {
-    return (index) => this.#argument(call, index);
+    const known: Values[] = [];
+    return (index) => this.#remembered(known, call, index);
+  }
+
+  *#remembered(known: Values[], call: Call, index: number): Ask<Values> {
+    if (known[index]) return known[index];
+    const values = yield* this.#argument(call, index);
+    // An answer that ran out of steps may be better when it is asked for again.
+    if (this.#steps <= STEPS) known[index] = values;
+    return values;
   }
 
   *#argument({ node, frame }: Call, index: number): Ask<Values> {

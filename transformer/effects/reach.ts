@@ -4,7 +4,7 @@ import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
 import { type Ask } from '../project/requests.js';
 import { listed, unwrap } from '../project/syntax.js';
 import type { Accessors } from './accessors.js';
-import { callbacksOf, unfollowedCallbacksOf } from './callbacks.js';
+import { callbacksOf } from './callbacks.js';
 import type { Flow } from './flow.js';
 import { effectsOfCall } from './library-calls.js';
 import { baseOf } from './members.js';
@@ -244,8 +244,9 @@ export class Reach {
 
   /** Code that cannot be followed is taken to call the functions that it is given. */
   *#handOver(call: Call, argument: Arguments): Ask<readonly Finding[]> {
-    const found = yield* flatMap(yield* callbacksOf(this.#flow, call), (one) => this.invoke(one, argument));
-    for (const { expression, value } of yield* unfollowedCallbacksOf(this.#flow, this.#timing, call)) {
+    const { followed, unfollowed } = yield* callbacksOf(this.#flow, this.#timing, call);
+    const found = yield* flatMap(followed, (one) => this.invoke(one, argument));
+    for (const { expression, value } of unfollowed) {
       found.push({ what: 'unknown', chain: [expression] });
       if (yield* functionMayWrite(this.#timing, expression, value))
         found.push({ ...MAY_WRITE, chain: [expression] });
