@@ -174,7 +174,7 @@ export function generate(style, count, others = 0) {
 }
 
 /** Makes a folder with sources in `src` a project that has this package. */
-export function configure(root) {
+export function configure(root, options = {}) {
   write(join(root, 'package.json'), JSON.stringify({ name: 'sample', type: 'module' }));
   const compilerOptions = {
     target: 'es2022',
@@ -185,6 +185,7 @@ export function configure(root) {
     skipLibCheck: true,
     rootDir: 'src',
     outDir: 'dist',
+    ...options,
   };
   write(join(root, 'tsconfig.json'), JSON.stringify({ compilerOptions, include: ['src'] }));
   mkdirSync(join(root, 'node_modules'));

@@ -32,6 +32,11 @@ export function table(title, results) {
   );
 }
 
+/** Prints a comparison that has no target. */
+export function compare(what, ratio) {
+  console.log(`         ${what}: ${ratio.toPrecision(3)}`);
+}
+
 export function target(what, ratio, limit) {
   console.log(
     `  ${ratio <= limit ? 'met   ' : 'MISSED'} ${what}: ${ratio.toPrecision(3)} (at most ${limit})`,

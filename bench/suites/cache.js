@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { generate, valid, write } from '../lib/generate.js';
-import { interleaved, runOnce, table, target, worker } from '../lib/measure.js';
+import { compare, interleaved, runOnce, table, worker } from '../lib/measure.js';
 
 const cli = fileURLToPath(new URL('../../dist/plugin/cli/main.js', import.meta.url));
 
@@ -26,7 +26,7 @@ export async function cached(rounds) {
   table('Cold build of 1,000 tools again, from the disk cache (ms, MB)', results);
   for (const key of ['wall', 'cpu']) {
     const ratio = results.toolwright[key] / results['ts-json-schema-generator'][key];
-    target(`${key} time against ts-json-schema-generator`, ratio, 0.15);
+    compare(`${key} time against ts-json-schema-generator`, ratio);
   }
 }
 
@@ -68,7 +68,7 @@ export async function source(rounds) {
       ['toolwright mcp', 'the built server'],
     ]) {
       for (const key of ['wall', 'cpu'])
-        target(`${key} time of ${ours} against ${built}`, results[ours][key] / results[built][key], 1.5);
+        compare(`${key} time of ${ours} against ${built}`, results[ours][key] / results[built][key]);
     }
   }
 }

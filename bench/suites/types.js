@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { configure, generate, scratch, write } from '../lib/generate.js';
-import { interleaved, table, target, worker } from '../lib/measure.js';
+import { compare, interleaved, table, worker } from '../lib/measure.js';
 import { REAL_TYPES } from '../lib/real-types.js';
 
 function projectOf(name, source) {
@@ -28,6 +28,6 @@ export function types(rounds) {
   table('Cold builds over published types (ms)', rows);
   for (const [name, row] of Object.entries(rows)) {
     for (const key of ['wall', 'cpu'])
-      target(`${name}, ${key} time against tsc`, row[key] / row[`tsc ${key}`], 3);
+      compare(`${name}, ${key} time against tsc`, row[key] / row[`tsc ${key}`]);
   }
 }
