@@ -9,7 +9,6 @@ import { Store } from './cache/store.js';
 import type { Compilation, Project } from './compilation.js';
 import type { Pipeline } from './pipeline.js';
 import { isDeclarationFile, mayDeclareTools } from './project/candidates.js';
-import { Connection } from './project/connection.js';
 import { type Changes, Disk, isUnchanged } from './project/disk.js';
 import type { EmitSettings } from './project/emit-settings.js';
 import { configFileAt, findUp, foreignTsconfig, isInstalled } from './project/locate.js';
@@ -30,7 +29,6 @@ export interface CompilerOptions {
 
 interface Session {
   readonly disk: Disk;
-  readonly connection: Connection;
   readonly pipeline: Pipeline;
 }
 
@@ -135,7 +133,7 @@ export class Compiler {
   /** Ends TypeScript's process. It starts again if it is needed again. */
   close(): void {
     this.#cache?.flush();
-    this.#session?.connection.close();
+    this.#session?.pipeline.close();
   }
 
   get #current(): Compilation {
@@ -173,12 +171,12 @@ export class Compiler {
 
   #run(changes: Changes): Compiled {
     const isFirst = !this.#session;
-    const { disk, connection, pipeline } = (this.#session ??= startSession(this.#project));
+    const { disk, pipeline } = (this.#session ??= startSession(this.#project));
     let compilation: Compilation;
     try {
       compilation = pipeline.run(changes, this.#added);
     } catch (error) {
-      connection.close();
+      pipeline.close();
       this.#session = undefined;
       if (isFirst) throw error;
       // TypeScript's process may have died since the last time, so a new one gets one try.
@@ -208,11 +206,8 @@ function projectOf({
 
 function startSession(project: Project): Session {
   const disk = new Disk();
-  const connection = new Connection(project.root, disk);
-  // TypeScript's process starts up while the pipeline loads.
-  connection.open();
   const { Pipeline } = require('./pipeline.js') as typeof import('./pipeline.js');
-  return { disk, connection, pipeline: new Pipeline(project, disk, connection) };
+  return { disk, pipeline: new Pipeline(project, disk) };
 }
 
 let version: string | undefined;

@@ -5,7 +5,7 @@ import { assemble } from './assemble.js';
 import type { AddedFiles, Compilation, Project } from './compilation.js';
 import type { ModuleDeclarations } from './declarations.js';
 import { type Diagnostic, diagnostic, inOrder, isError } from './diagnostics/diagnostic.js';
-import type { Connection } from './project/connection.js';
+import { Connection } from './project/connection.js';
 import type { Changes, Disk } from './project/disk.js';
 import { emitSettings } from './project/emit-settings.js';
 import { Packages } from './project/packages.js';
@@ -15,12 +15,19 @@ import { scanFiles } from './scan/index.js';
 /** Compiles one project, and again after changes. What a change cannot reach is not scanned again. */
 export class Pipeline {
   readonly #project: Project;
+  readonly #connection: Connection;
   readonly #workspace: Workspace;
   #scanned: ReadonlyMap<string, ModuleDeclarations> = new Map();
 
-  constructor(project: Project, disk: Disk, connection: Connection) {
+  constructor(project: Project, disk: Disk) {
     this.#project = project;
-    this.#workspace = new Workspace(project.tsconfig, disk, connection);
+    this.#connection = new Connection(project.root, disk);
+    this.#workspace = new Workspace(project.tsconfig, disk, this.#connection);
+  }
+
+  /** Ends TypeScript's process. The next run starts it again. */
+  close(): void {
+    this.#connection.close();
   }
 
   run(changes: Changes, added: AddedFiles): Compilation {

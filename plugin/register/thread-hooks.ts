@@ -3,7 +3,7 @@
 import nodeModule, { type InitializeHook, type LoadHook, type ResolveHook } from 'node:module';
 import { Loader, type LoaderSettings } from './loader.js';
 
-const LOADED_LAZILY = ['typescript/sync', 'typescript/fs', '../../transformer/pipeline.js', './transpile.js'];
+const LOADED_LAZILY = ['../../transformer/pipeline.js', './transpile.js'];
 
 let loader: Loader;
 

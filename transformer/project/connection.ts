@@ -1,17 +1,21 @@
-import { createRequire } from 'node:module';
-import type * as TypeScriptFs from 'typescript/fs';
-import type * as TypeScript from 'typescript/sync';
+import fs from 'node:fs';
+import module from 'node:module';
+import nodePath from 'node:path';
+import url from 'node:url';
+import { version as clientVersion } from 'typescript';
+import { type FileSystemCallbacks, serverFS } from 'typescript/fs';
+import { API } from 'typescript/sync';
 import type { Disk } from './disk.js';
 import { noteRead } from './named-files.js';
 
 export const isDefaultLibrary = (path: string): boolean =>
   /(?:typescript[^/]*\/lib|^bundled:.*)\/lib\.[\w.]*d\.ts$/.test(path);
 
-/** TypeScript's process. Its API is loaded only when it is opened, which a cached project never needs. */
+/** TypeScript's process. */
 export class Connection {
   readonly #directory: string;
   readonly #disk: Disk;
-  #api: TypeScript.API | undefined;
+  #api: API | undefined;
 
   constructor(directory: string, disk: Disk) {
     this.#directory = directory;
@@ -19,22 +23,19 @@ export class Connection {
   }
 
   /** Starts the process, unless it is running. */
-  open(): TypeScript.API {
+  open(): API {
     if (this.#api) return this.#api;
-    const require = createRequire(import.meta.url);
-    const { API } = require('typescript/sync') as typeof TypeScript;
-    const { serverFS } = require('typescript/fs') as typeof TypeScriptFs;
     const disk = this.#disk;
     // The default libraries change only with TypeScript's version, which is part of the cache's key.
     const noting =
       (note: (path: string) => void) =>
-      (path: string): typeof TypeScriptFs.serverFS.useOS => {
+      (path: string): typeof serverFS.useOS => {
         if (!isDefaultLibrary(path)) note(path);
         return serverFS.useOS;
       };
     // Each callback is a round trip, and TypeScript tries several names for each import. So the folders that it looks
     // in are noted, and not the names.
-    const fs: TypeScriptFs.FileSystemCallbacks = {
+    const callbacks: FileSystemCallbacks = {
       directoryExists: (path) => disk.noteLookups(path),
       fileExists: serverFS.useOS,
       realpath: serverFS.useOS,
@@ -44,7 +45,7 @@ export class Connection {
       writeFile: serverFS.error,
       removeFile: serverFS.error,
     };
-    return (this.#api = new API({ cwd: this.#directory, fs }));
+    return (this.#api = new API({ cwd: this.#directory, fs: callbacks, tsserverPath: nativeProgram() }));
   }
 
   close(): void {
@@ -55,4 +56,22 @@ export class Connection {
     }
     this.#api = undefined;
   }
+}
+
+/** The build copies TypeScript's client into our own file, from where the client could not find its program. */
+function nativeProgram(): string {
+  const require = module.createRequire(import.meta.url);
+  const manifest = require.resolve('typescript/package.json');
+  const { version } = require(manifest) as { version: string };
+  // The protocol between the two has no version of its own.
+  if (version !== clientVersion) {
+    throw new Error(
+      `Toolwright needs its own typescript ${clientVersion}, and found ${version} in ${nodePath.dirname(manifest)}. ` +
+        'Leave toolwright out of any "overrides" or "resolutions" for typescript, and install again.',
+    );
+  }
+  const lookup = require(nodePath.join(manifest, '../lib/getExePath.js')) as {
+    default(node: object): string;
+  };
+  return lookup.default({ fs, module, path: nodePath, url });
 }
