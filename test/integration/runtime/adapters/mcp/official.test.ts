@@ -8,6 +8,7 @@ import { cli } from '../../../../support/cli.js';
 import { program } from '../../../../support/programs.js';
 import { createProject, repository, scratchFolder, writeFiles } from '../../../../support/project.js';
 import { succeed } from '../../../../support/processes.js';
+import { CHECKS_LEFT_OUT, SCENARIOS_LEFT_OUT } from './left-out.js';
 import { TOOLS } from './tools.js';
 
 const installed = scratchFolder();
@@ -33,15 +34,7 @@ function run(name: string, ...args: string[]) {
   });
 }
 
-/** The names in backticks in the first column of the table under a heading of the manual, as patterns. */
-function documented(heading: string) {
-  const section = readFileSync(join(repository, 'docs/mcp.md'), 'utf8').split(`### ${heading}\n`)[1];
-  const cells = section
-    .split('\n#')[0]
-    .match(/^\|[^|]*/gm)!
-    .join();
-  return [...cells.matchAll(/`(.*?)`/g)].map(([, name]) => new RegExp(`^${name.replace('*', '.*')}$`));
-}
+const patternsOf = (names: string[]) => names.map((name) => new RegExp(`^${name.replace('*', '.*')}$`));
 
 const SHARED = [
   'dns-rebinding-protection',
@@ -77,7 +70,7 @@ const OFFERED = {
 };
 
 test.each([OLD, NEW])(
-  'the conformance suite of %s passes, but for what the manual lists',
+  'the conformance suite of %s passes, but for what is listed as left out',
   async (version) => {
     const { url, stop } = await startCommand(createProject({ 'tools.ts': TOOLS }), ['tools.ts']);
     onTestFinished(stop);
@@ -95,7 +88,7 @@ test.each([OLD, NEW])(
       reports,
     );
 
-    const [otherScenarios, otherChecks] = [documented('Scenarios left out'), documented('Checks left out')];
+    const [otherScenarios, otherChecks] = [patternsOf(SCENARIOS_LEFT_OUT), patternsOf(CHECKS_LEFT_OUT)];
     const passed: string[] = [];
     for (const folder of readdirSync(reports)) {
       const scenario = /^server-(.*)-\d{4}-\d\d-\d\dT/.exec(folder)![1];
