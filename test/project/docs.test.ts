@@ -30,15 +30,27 @@ function examplesIn(page: string) {
 
 describe("the README's example", () => {
   const [{ text: readme }] = pages;
-  const [[, source]] = examplesIn(readme);
+  const [[, loop], [, source]] = examplesIn(readme);
   const [error, table] = blocksOf(readme).filter(({ language }) => language === 'text');
 
-  test('prints what the README says', () => {
-    const cwd = createProject({ 'orders.ts': source });
+  test("runs in the AI SDK's loop, where the refund waits for approval", () => {
+    const cwd = createProject({
+      'orders.ts': source,
+      'loop.ts': loop,
+      'main.ts': `import { scriptedModel } from 'toolwright/testing';
+        import { ask } from './loop.js';
+        const model = scriptedModel([
+          { calls: [{ tool: 'ORDERS_lookup', args: { id: '7' } }] },
+          { calls: [{ tool: 'ORDERS_refund', args: { reason: 'late', order: { id: '7' } } }] },
+        ]);
+        const { steps } = await ask(model, 'Refund order 7.');
+        console.log(steps.flatMap(({ content }) => content.map(({ type }) => type)).join());`,
+    });
     rmSync(join(cwd, 'tsconfig.json'));
-    const stdout = node(cwd, '--import', 'toolwright/register', 'orders.ts');
-    expect(stdout).toBe('42 for "late", paid with {{private:paymentsKey}}\n');
-    expect(readme).toContain(`// ${stdout}`);
+    symlinkSync(join(repository, 'node_modules/ai'), join(cwd, 'node_modules/ai'), 'junction');
+    expect(node(cwd, '--import', 'toolwright/register', 'main.ts')).toBe(
+      'tool-call,tool-result,tool-call,tool-approval-request\n',
+    );
   });
 
   test('has the table that the README shows', () => {
@@ -109,9 +121,9 @@ test('every link leads to a file, and to a heading that it has', () => {
   expect(broken).toEqual([]);
 });
 
-test("the README's tables list every page once", () => {
+test("the README's table lists every page once", () => {
   const [readme, ...others] = pages;
-  const listed = [...readme.text.matchAll(/^\| \[.*?\]\((.*?)\)/gm)].map(([, path]) => path);
+  const listed = [...readme.text.split('## Docs')[1].matchAll(/\]\((.*?)\)/g)].map(([, path]) => path);
   expect(new Set(listed)).toEqual(new Set(others.map(({ path }) => path)));
   expect(listed).toHaveLength(others.length);
 });
