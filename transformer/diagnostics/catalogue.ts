@@ -39,7 +39,7 @@ export const CATALOGUE = {
     fix: '{advice}',
   },
   invalid_name: {
-    about: 'Providers accept only names that match `^[a-zA-Z0-9_-]{1,64}$`.',
+    about: "A tool's name does not match `^[a-zA-Z0-9_-]{1,64}$`, which providers require.",
     message: '{problem}.',
     fix: "Give it one, such as `name: '{suggestion}'`.",
   },
@@ -54,7 +54,7 @@ export const CATALOGUE = {
     fix: '{advice}',
   },
   overloaded_tool: {
-    about: 'A tool has one input schema, so it must have one signature.',
+    about: 'A tool has overloads, but it can have only one input schema.',
     message: '{name} has overloads.',
     fix: 'Use one signature with a union or optional parameters, or make a tool of each overload.',
   },
@@ -70,7 +70,7 @@ export const CATALOGUE = {
     fix: 'Remove one of the two, or give it a parameter of its own.',
   },
   missing_dry_run_parameter: {
-    about: 'A tool that can dry-run must be told when to.',
+    about: 'A `dryRunCapable` tool has no boolean parameter `dryRun`.',
     message: '{tool} is dryRunCapable, but has no boolean parameter "dryRun".',
     fix: 'Add the parameter `dryRun: boolean`, and return a DryRunOutcome when it is true.',
   },
@@ -81,12 +81,13 @@ export const CATALOGUE = {
     fix: "Add `permissions: ['write']`. If the call is harmless, like a log or a search by POST, add `permissions: ['read']`. A toolset's `permissions` is a default for its tools.",
   },
   unsafe_retries: {
-    about: 'A call that failed may still have done its work, so only a harmless one is tried again.',
+    about:
+      'A tool has `retries`, but is neither read-only nor idempotent. A call that failed may still have done its work.',
     message: '{tool} has retries, but it is neither read-only nor idempotent.',
     fix: 'Remove `retries`, or add `idempotent: true` if a second call with the same arguments changes nothing more.',
   },
   not_a_tool: {
-    about: 'A reference leads to something that is no tool.',
+    about: 'A marker refers to something that is not a tool.',
     message: '`{reference}` {problem}.',
     fix: '{advice}',
   },
@@ -101,7 +102,8 @@ export const CATALOGUE = {
     fix: 'Remove one of these dependencies.',
   },
   unaskable_type: {
-    about: 'A person can be asked for a string, a number, a boolean or one of several literals.',
+    about:
+      'A question asks for something other than a string, a number, a boolean or one of several literals.',
     message: 'The parameter "{arg}" of {tool} is {type}, which a person cannot be asked for.',
     fix: 'Make it a string, a number, a boolean, an enum or a union of literals.',
   },
@@ -122,13 +124,14 @@ export const CATALOGUE = {
     fix: 'Make the two types agree, or change one of the paths. A list needs [] to stand for each of its elements.',
   },
   not_json: {
-    about: 'JSON has no `Map`, `Set`, symbol or function, and cannot supply the methods of a class.',
+    about:
+      'A type holds something that JSON cannot carry: a `Map`, a `Set`, a symbol, a function or the methods of a class.',
     message: '{path} is {type}, which JSON cannot carry.',
     fix: 'Use a string, a number, an array or a plain object. A parameter filled from private data may have any type.',
   },
   result_only_type: {
     about:
-      'A class with `toJSON`, a `Buffer`, an `Error` or a `Blob` can leave a tool, but nothing makes one from JSON.',
+      'A parameter needs a class with `toJSON`, a `Buffer`, an `Error` or a `Blob`, which only a result can hold.',
     message: '{path} is {type}, which a result can hold but this parameter cannot be given.',
     fix: '{advice}',
   },
@@ -177,7 +180,7 @@ export const CATALOGUE = {
   not_offered: {
     severity: 'warning',
     about:
-      'An optional field of a parameter, or one member of a union, is a class that only a result can hold.',
+      'An optional field of a parameter, or one member of a union, is a class that only a result can hold, so a model is not offered it.',
     message: 'A model cannot send {type}, so it is not offered at {paths}.',
     fix: 'If a model needs it, take its JSON form in a field of your own and make the instance in the tool.',
   },
@@ -190,13 +193,14 @@ export const CATALOGUE = {
   nested_input: {
     severity: 'warning',
     about:
-      "A parameter's name is a key of the input, so a lone `args`, `input` or `params` adds a level to it.",
+      "A tool's only parameter is an object named `args`, `input` or `params`, so a model must nest its arguments under that key.",
     message: 'A model must wrap all the arguments of {tool} in an object named "{arg}".',
     fix: '{advice}',
   },
   skipped_property: {
     severity: 'warning',
-    about: 'With `requireMarker: false` every public method is a tool, but a property is no method.',
+    about:
+      'A toolset with `requireMarker: false` has a property that holds a function. Only methods become tools.',
     message: '{name} is a property that holds a function, so it is no tool of {toolset}.',
     fix: 'Write it as a method to offer it, or make it private.',
   },
@@ -215,20 +219,20 @@ export const CATALOGUE = {
   },
   dry_run_ignored: {
     severity: 'warning',
-    about:
-      'A dry run enters a `dryRunCapable` tool, so one that never reads the flag does its work for real.',
+    about: 'A `dryRunCapable` tool never reads its flag, so it would do its real work in a dry run.',
     message: '{tool} is dryRunCapable, but never reads "dryRun".',
     fix: 'Return a DryRunOutcome when `dryRun` is true, before anything changes, or remove the marker.',
   },
   secret_logged: {
     severity: 'warning',
-    about: 'Private data is redacted from what leaves the runtime, but not from what a tool logs itself.',
+    about: 'A tool logs private data. The runtime cannot redact what a tool logs itself.',
     message: '{tool} logs its private parameter "{arg}": {chain}.',
     fix: 'Leave it out of the log.',
   },
   fetched_text: {
     severity: 'warning',
-    about: 'Text from another server may hold instructions, which a model may obey.',
+    about:
+      'A tool returns fetched text and does not say whether it is `untrusted`. Such text may hold instructions that a model obeys.',
     message: '{tool} returns text that it fetched, and does not say who writes it.',
     fix: 'Add `untrusted: true` if strangers can write that text, or `untrusted: false` if they cannot.',
   },
