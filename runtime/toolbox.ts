@@ -171,9 +171,12 @@ export class Toolbox {
     };
   }
 
-  /** The unfinished runs that no process is working on, oldest first. An agent lists only its own. */
+  /**
+   * The unfinished runs that no process is working on, oldest first. An agent lists only its own. The questions of
+   * frameworks and MCP clients are left out, since they cannot be answered here.
+   */
   waiting(filter?: WaitingFilter): Promise<WaitingRun[]> {
-    return this.store.waiting({ agent: this.#core.name, ...filter });
+    return this.store.waiting({ agent: this.#core.name, resumable: true, ...filter });
   }
 
   /** Goes on with a paused run, given answers by interrupt id. Repeating it runs nothing again. */

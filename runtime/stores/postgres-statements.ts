@@ -26,7 +26,8 @@ const UNHELD_WAITING = `
     ARRAY(SELECT record FROM toolwright_records WHERE run_id = id AND ${DESCRIBES_RUN} ORDER BY position) AS records
   FROM toolwright_runs AS run WHERE interrupts IS NOT NULL AND ${IS_UNHELD}`;
 
-export const WAITING = `${UNHELD_WAITING} AND ($1::text IS NULL OR thread_id = $1) ORDER BY run.written_at LIMIT $2`;
+export const WAITING = `${UNHELD_WAITING} AND ($1::text IS NULL OR thread_id = $1)
+  AND ($3::text IS NULL OR interrupts = '[]' OR id !~ $3) ORDER BY run.written_at LIMIT $2`;
 
 export const MAY_HAVE_LAPSED = `${UNHELD_WAITING} AND written_at < $1 AND interrupts LIKE '%"expiresAt"%'`;
 

@@ -23,7 +23,7 @@ import {
 } from './rows.js';
 import { type Claim, deletionKey, type Store, type UnsettledRun } from './store.js';
 import { checkRetention, type RetentionOptions } from './sweeper.js';
-import { matches } from './waiting.js';
+import { ADAPTERS_RUN, matches } from './waiting.js';
 
 /** The records that were asked for, and how many the run has in all. */
 type Entered = [records: JournalRecord[], stored: number];
@@ -176,10 +176,11 @@ export function postgresStore(pool: PostgresPool, options: RetentionOptions = {}
       }),
     claim: (id, from) => whileHeld(() => tryClaim(toKey(id), from)),
     async waiting(filter = {}) {
-      const { threadId, agent, tool, limit } = filter;
+      const { threadId, agent, tool, limit, resumable } = filter;
       const values = [
         threadId === undefined ? null : toKey(threadId),
         toCount((agent ?? tool) === undefined ? limit : undefined),
+        resumable ? ADAPTERS_RUN.source : null,
       ];
       const rows = await query<DescribedRow>('list the waiting runs', SQL.WAITING, ...values);
       return rows

@@ -5,6 +5,9 @@ import type { JournalRecord } from '../run/records.js';
 import type { Fields } from '../schema/kinds.js';
 import type { WaitingCall, WaitingFilter, WaitingRun } from './store.js';
 
+/** The id of a run that a framework or an MCP client began. Only they can answer its questions. */
+export const ADAPTERS_RUN = /^(call|step|disposable)-/;
+
 /** The run that `records` describe. Notes other than the request may be left out. */
 export function waitingRun(
   run: Omit<WaitingRun, 'agent' | 'calls'>,
@@ -29,11 +32,12 @@ export function waitingRun(
 /** Whether a run passes all of a filter but its `limit`. The questions of a script count as calls of their tools. */
 export function matches(
   run: Partial<Pick<WaitingRun, 'agent'>> &
-    Pick<WaitingRun, 'threadId' | 'interrupts'> & {
+    Pick<WaitingRun, 'id' | 'threadId' | 'interrupts'> & {
       readonly calls: readonly { readonly tool: string }[];
     },
-  { threadId = run.threadId, agent = run.agent, tool }: WaitingFilter,
+  { threadId = run.threadId, agent = run.agent, tool, resumable }: WaitingFilter,
 ): boolean {
+  if (resumable && run.interrupts[0] && ADAPTERS_RUN.test(run.id)) return false;
   const hasTool = !tool || [...run.calls, ...run.interrupts].some((one) => one.tool === tool);
   return hasTool && threadId === run.threadId && agent === run.agent;
 }

@@ -96,6 +96,11 @@ export function replaySuite(createStorage) {
         });
       });
 
+      test("is not in the toolbox's inbox, where nobody could answer it", async () => {
+        const { box } = await paused();
+        expect([await box.waiting(), await box.store.waiting()]).toEqual([[], [expect.anything()]]);
+      });
+
       test('acts once when replayed, with the same tools or new ones', async () => {
         const { box, backend, tools, receipt, events } = await paused();
         const first = await receipt(tools);

@@ -202,6 +202,20 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     assert.deepEqual(await waitingIds(open()), ['a', 'b']);
   },
 
+  async 'can leave out the questions of frameworks and MCP clients, but not their calls in doubt'(open) {
+    const store = open();
+    for (const id of ['call-1', 'step-1', 'disposable-1']) await add(store, id, 'paused');
+    const claim = await store.create('call-2', undefined);
+    await claim.append([note(0)]);
+    await claim.release([]);
+    await instant();
+    await add(store, 'own', 'paused');
+    const ids = async (filter: object): Promise<string[]> =>
+      (await open().waiting(filter)).map(({ id }) => id);
+    assert.deepEqual(await ids({ resumable: true, limit: 2 }), ['call-2', 'own']);
+    assert.equal((await ids({})).length, 5);
+  },
+
   async 'tells the agent and the open calls of what waits, and takes a filter and a limit'(open) {
     const store = open();
     const planned = (tool: string) =>
