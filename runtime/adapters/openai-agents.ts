@@ -83,13 +83,18 @@ export function toAgentsTools<Context>(
       rejections.includes(callId) ||
       context.isToolApproved({ toolName: toolNameFor(name, set.options.target), callId }) === false;
     const own = await Promise.all(Array.from(pending.get(context)?.values() ?? []));
-    for (const { id, interrupts } of await waitingCalls(host)) {
-      // Without a thread, another user's call may have the same id. Ending that one is harmless only if the two are alike.
-      const isAlike = interrupts.every(
-        ({ callId, injected, plan }) => rejections.includes(callId) && !injected && !plan,
+    const waiting = await waitingCalls(host);
+    const runsByCall = new Map<string, Set<string>>();
+    for (const { id, interrupts } of waiting)
+      for (const { callId } of interrupts) ensure(runsByCall, callId, () => new Set()).add(id);
+    for (const { id, interrupts } of waiting) {
+      // A rejection has only a call's id, and a server that numbers its calls gives that to other runs too.
+      const isClear = interrupts.every(
+        ({ callId, injected, plan }) =>
+          runsByCall.get(callId)!.size === 1 &&
+          (host.options.threadId !== undefined || (rejections.includes(callId) && !injected && !plan)),
       );
-      const isOwn = own.some((one) => one !== 'waiting' && one.session.id === id);
-      if (!isOwn && !isAlike && host.options.threadId === undefined) continue;
+      if (!isClear && !own.some((one) => one !== 'waiting' && one.session.id === id)) continue;
       await reopenAlone({ core: set.core, options: { pauses: () => true } }, id, async (session) => {
         for (const status of session.open)
           if (isRejected(status.tool, status.id)) await deny({ session, status });

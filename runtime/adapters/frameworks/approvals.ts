@@ -98,10 +98,11 @@ export async function approve(host: Host, call: ToolCall, claimant?: string, own
   }
   const pin = claimant && tickets[0] && `ticket ${await digest(tickets[0].key, claimant)}`;
   const [pinned] = pin ? await core.store.get([pin]) : [];
+  const isKnown = options.threadId !== undefined || isSequel(host, call) || !!own;
   let ticket = tickets.find(({ run }) => run === pinned);
-  if (!pinned) {
-    const isKnown = options.threadId !== undefined || isSequel(host, call) || !!own;
-    let free = await freeAmong(host, tickets, claimant);
+  // A process may have died between taking a ticket and starting its call, whose values may have changed since.
+  if (!pinned || (ticket && !isKnown && (await isUnstarted(host, ticket)))) {
+    let free = ticket ? [ticket] : await freeAmong(host, tickets, claimant);
     if (free.some(({ binding }) => binding !== (isKnown ? free[0]!.binding : undefined))) {
       const trial = await probe(host, call, (event) => !('callId' in event) || event.callId !== call.id);
       if (trial.status.ending) return shownOf(trial);
@@ -120,7 +121,8 @@ export async function approve(host: Host, call: ToolCall, claimant?: string, own
 
 /** Ends a call that was denied, if it is clear which one that is. `call.tool` may be a name of the app's own. */
 export async function decline(host: Host, call: ToolCall, claimant: string): Promise<void> {
-  const tickets = await findTickets(host, await keyOf(host, call));
+  const isOwnName = !!host.core.graph.entry(call.tool);
+  const tickets = await (isOwnName ? ticketsOf(host, call) : findTickets(host, await keyOf(host, call)));
   const isKnown = host.options.threadId !== undefined || isSequel(host, call);
   const pin = tickets[0] && `ticket ${await digest(tickets[0].key, claimant)}`;
   if (!pin || (await host.core.store.get([pin]))[0]) return;
@@ -275,6 +277,13 @@ async function freeAmong({ core }: Host, tickets: readonly Ticket[], claimant?: 
     });
   }
   return free;
+}
+
+function isUnstarted({ core }: Host, ticket: Ticket): Promise<boolean | undefined> {
+  return reopenAlone({ core, options: {} }, ticket.run, async (session) => {
+    const { ending, hasStarted } = statusOf(session, ticket)!;
+    return !ending && !hasStarted;
+  });
 }
 
 async function claimFirst(

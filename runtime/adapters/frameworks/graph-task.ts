@@ -17,6 +17,8 @@ import {
 } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
 
+const AMBIGUOUS = '';
+
 /** One execution of a task, which may make several calls. */
 export class GraphTask {
   /** The same each time that the graph runs this task, and for no other. */
@@ -75,8 +77,11 @@ export class GraphTask {
       ticket &&
       (await reopenAlone(host, ticket.run, async (session) => {
         const status = statusOf(session, ticket);
-        if (status && !status.ending) await session.resume(undefined, signal);
-        return status && { session, status };
+        if (!status || status.ending) return status && { session, status };
+        // An answer comes first. Going on without it could replace its question after a deploy, and so lose a denial.
+        const asked = await this.#readAsked(host);
+        if (!status.interrupts.some(({ id }) => asked.includes(id))) await session.resume(undefined, signal);
+        return { session, status };
       }));
     if (ticket && !earlier && !mayRepeat) {
       const { code, message } = unknownOutcome(tool).error!;
@@ -144,7 +149,11 @@ export class GraphTask {
           while (position >= this.#answers.length) this.#answers.push(interrupt(question));
         } catch (thrown) {
           this.#interrupted = { thrown };
-          await this.#saveAsked(host, Object.assign(asked, { [this.#answers.length]: question.id }));
+          // LangGraph names an interrupt by its position. Once two questions have stood there, as after a replay from
+          // an old checkpoint, an answer could be meant for either, and so counts for neither.
+          const at = this.#answers.length;
+          asked[at] = (asked[at] ?? question.id) === question.id ? question.id : AMBIGUOUS;
+          await this.#saveAsked(host, asked);
           throw thrown;
         }
         this.#used.add(position);

@@ -1,4 +1,4 @@
-import { Agent, RunContext } from '@openai/agents';
+import { Agent, RunContext, RunState } from '@openai/agents';
 import { toAgentsTools } from 'toolwright/openai-agents';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { withIds } from './driver.js';
@@ -45,6 +45,23 @@ test.each([false, true])('a rejection ends the waiting call (alwaysReject: %s)',
   state.reject(interruptions[0], { alwaysReject });
   await runner.run(agent, state);
   expect(await box.store.waiting()).toEqual([]);
+});
+
+test("a rejection leaves another user's call that has the same id", async () => {
+  const { box, files } = open();
+  const pause = async (path: string) => {
+    const agent = agentOf(box, [[remove(path)]]);
+    const saved = (await runner.run(agent, 'Go.')).state.toString();
+    return async (verdict: string) => {
+      const state = await RunState.fromString(agent, saved);
+      state[verdict](state.getInterruptions()[0]);
+      await runner.run(agent, state);
+    };
+  };
+  const [ada, ben] = [await pause('a'), await pause('b')];
+  await ada('reject');
+  await ben('approve');
+  expect(files.log).toEqual(['remove b']);
 });
 
 test('invoking a destructive tool directly does not get round the approval', async () => {

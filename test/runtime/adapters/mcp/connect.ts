@@ -94,8 +94,8 @@ export async function open(box: Toolbox, way: string, version: string, onForm?: 
 }
 
 /** One `tools/call` of the 2026 protocol by hand, which the official client would follow up by itself. */
-export async function post(url: string, user: string | undefined, params) {
-  const response = await fetch(url, {
+export async function post(url: string, user: string | undefined, params, send = fetch) {
+  const response = await send(url, {
     method: 'POST',
     headers: {
       'content-type': 'application/json',
