@@ -1,4 +1,4 @@
-import { Agent, Toolbox } from 'toolwright';
+import { Agent, memoryStore, Toolbox } from 'toolwright';
 import { createActivities, TemporalAgent, TemporalToolbox } from 'toolwright/temporal';
 import { scriptedModel } from 'toolwright/testing';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
@@ -38,7 +38,7 @@ afterAll(async () => {
 
 beforeEach(() => {
   bank.paid.length = 0;
-  deploy(new Toolbox({ tools: bank.tools }));
+  deploy(new Toolbox({ tools: bank.tools, store: memoryStore() }));
 });
 
 test("an approval has its author's prompt, and stays open after an invalid edit", async () => {
@@ -55,7 +55,7 @@ test.each([
   [{ approve: true, args: { cents: 450 } }, /changed the arguments to .*cents.*450/, [450]],
 ])("%j is told to an agent's model", async (decision, text, paid) => {
   const model = scriptedModel([{ calls: [pay(900)] }, { text: 'Done.' }]);
-  deploy(new Agent({ name: 'clerk', model, tools: bank.tools }));
+  deploy(new Agent({ name: 'clerk', model, tools: bank.tools, store: memoryStore() }));
   const clerk = new TemporalAgent(temporal.client, { taskQueue: 'desk' });
   const asked = await clerk.invoke('Pay.');
   await clerk.resume(asked.id, answer(asked, decision));
@@ -74,7 +74,7 @@ test('always covers a tool in its thread, until untrusted text is read', async (
 
 test("the worker's onInterrupt may decide one call, and leave another to a person", async () => {
   const onInterrupt = (_prompt, { args }) => (args.cents < 5 ? true : undefined);
-  deploy(new Toolbox({ tools: bank.tools, onInterrupt }));
+  deploy(new Toolbox({ tools: bank.tools, store: memoryStore(), onInterrupt }));
   const asked = await remote.run([pay(1), pay(9)]);
   expect([asked.calls.map(({ status }) => status), bank.paid]).toEqual([['ok', 'waiting'], [1]]);
   await remote.resume(asked.id, answer(asked, true));
