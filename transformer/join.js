@@ -1,14 +1,11 @@
-// Joins the compiler's modules into two files, as loading them singly costs each cold build a fifth of a second.
-// TypeScript's client goes in too. Its native program does not, and is found in the installed package.
+// Joins the compiler's modules and the libraries that they import into two files, as loading them singly slows every
+// build. TypeScript's client goes in too. Its native program does not, and is found in the installed package.
 
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const outdir = 'dist/transformer';
-const read = (name) => readFileSync(`node_modules/typescript/${name}`, 'utf8');
-const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
-
-await build({
+const { metafile } = await build({
   entryPoints: [`${outdir}/index.js`, `${outdir}/pipeline.js`],
   outdir,
   allowOverwrite: true,
@@ -18,15 +15,15 @@ await build({
   // Names stay, so that a stack trace can still be read.
   minifyWhitespace: true,
   lineLimit: 200,
-  external: Object.keys(dependencies).filter((name) => name !== 'typescript'),
+  metafile: true,
 });
 
-// TypeScript's licence asks that it and the notice go with each copy.
-writeFileSync(
-  `${outdir}/LICENSES.txt`,
-  [
-    "pipeline.js holds a bundled copy of TypeScript's API client, by Microsoft Corp. (Apache-2.0).",
-    read('LICENSE'),
-    read('NOTICE.txt'),
-  ].join('\n\n'),
-);
+// The libraries' licences ask that their text and notices go with each copy.
+const folderOf = (path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [];
+const texts = [...new Set(Object.keys(metafile.inputs).flatMap(folderOf))].sort().flatMap((folder) => [
+  `index.js or pipeline.js holds a bundled copy of ${folder.split('node_modules/').at(-1)}.`,
+  ...readdirSync(folder)
+    .filter((name) => /^(?:licen[cs]e|notice)/i.test(name))
+    .map((name) => readFileSync(`${folder}/${name}`, 'utf8')),
+]);
+writeFileSync(`${outdir}/LICENSES.txt`, texts.join('\n\n'));

@@ -63,16 +63,19 @@ function hashedText(value: unknown): string {
 
 function unordered(value: unknown, keyword?: string): unknown {
   if (typeof value !== 'object' || !value) return value;
-  const byText = (a: unknown, b: unknown): number => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1);
   if (Array.isArray(value)) {
     const items = value.map((item) => unordered(item));
-    return keyword === 'required' || keyword === 'enum' || keyword === 'anyOf' ? items.sort(byText) : items;
+    if (keyword !== 'required' && keyword !== 'enum' && keyword !== 'anyOf') return items;
+    const texts = items.map((item) => ({ item, text: JSON.stringify(item) }));
+    return texts.sort((a, b) => (a.text < b.text ? -1 : 1)).map(({ item }) => item);
   }
-  const keys = Object.keys(value);
-  if (keyword === 'properties' || keyword === '$defs') keys.sort();
-  return Object.fromEntries(
-    keys.map((key) => [key, unordered((value as Record<string, unknown>)[key], key)]),
-  );
+  const copy: Record<string, unknown> =
+    keyword === 'properties' || keyword === '$defs'
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : { ...value };
+  for (const key of Object.keys(copy))
+    if (typeof copy[key] === 'object') copy[key] = unordered(copy[key], key);
+  return copy;
 }
 
 export function toolDataOf(tool: CheckedTool, contract: Contract, id: string, links: Links): ToolData {

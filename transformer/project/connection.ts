@@ -45,7 +45,7 @@ export class Connection {
       writeFile: serverFS.error,
       removeFile: serverFS.error,
     };
-    return (this.#api = new API({ cwd: this.#directory, fs: callbacks, tsserverPath: nativeProgram() }));
+    return (this.#api = start({ cwd: this.#directory, fs: callbacks, tsserverPath: nativeProgram() }));
   }
 
   close(): void {
@@ -55,6 +55,20 @@ export class Connection {
       // Closing sends a last request, which fails if the process has already died, as on Ctrl+C.
     }
     this.#api = undefined;
+  }
+}
+
+/**
+ * TypeScript's program is written in Go, and spends a fifth of its time collecting garbage unless `GOGC` lets its heap
+ * grow further. The client gives it this process's environment, and takes no other.
+ */
+function start(options: ConstructorParameters<typeof API>[0]): API {
+  if (process.env.GOGC !== undefined) return new API(options);
+  process.env.GOGC = '200';
+  try {
+    return new API(options);
+  } finally {
+    delete process.env.GOGC;
   }
 }
 
