@@ -7,9 +7,14 @@ import { ToolBuild } from './tool-build.js';
 const builds = new Map<string, ToolBuild>();
 
 /** One for each project, for as long as the process lives. TypeScript's process ends with it. */
-export function sharedBuild(directory: string, { tsconfig, targets }: ToolwrightOptions): ToolBuild {
-  const key = JSON.stringify([directory, tsconfig, targets]);
-  if (!builds.has(key)) builds.set(key, new ToolBuild(directory, { tsconfig, targets }));
+export function sharedBuild(
+  directory: string,
+  { tsconfig, targets }: ToolwrightOptions,
+  isForDevelopment: boolean,
+): ToolBuild {
+  const key = JSON.stringify([directory, tsconfig, targets, isForDevelopment]);
+  if (!builds.has(key))
+    builds.set(key, new ToolBuild(directory, { tsconfig, targets, manifest: false }, isForDevelopment));
   return builds.get(key)!;
 }
 

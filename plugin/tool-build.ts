@@ -6,7 +6,6 @@ import {
   type Compilation,
   type CompiledModule,
   Compiler,
-  type CompilerOptions,
   type Diagnostic,
   type Edit,
   type EmitSettings,
@@ -47,12 +46,15 @@ export class ToolBuild {
   readonly #served = new Map<string, unknown>();
   readonly #edited = new Map<string, { module: CompiledModule; result: Transformed }>();
 
+  /** A host that knows that it will write no manifest gives `manifest: false`, which spares reading some tools' bodies. */
   constructor(
     directory: string,
-    { tsconfig, targets, listsEffects }: ToolwrightOptions & Pick<CompilerOptions, 'listsEffects'>,
+    { tsconfig, targets, manifest }: ToolwrightOptions,
+    isForDevelopment = false,
   ) {
+    const readsBodies = manifest !== false ? 'all' : isForDevelopment ? 'risky' : 'checked';
     this.directory = realpathSync(directory);
-    this.#compiler = new Compiler({ directory, tsconfig, targets, listsEffects });
+    this.#compiler = new Compiler({ directory, tsconfig, targets, readsBodies });
   }
 
   /** The project's cache on disk, for what a host makes of the result. */

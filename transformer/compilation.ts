@@ -15,9 +15,18 @@ export interface Project {
   readonly tsconfig: string | undefined;
   readonly targets: readonly Provider[];
   readonly syntaxFastPath: boolean;
-  /** With `false`, a tool that declares its permissions has the effect `unknown`, as its body is not read. */
-  readonly listsEffects: boolean;
+  readonly readsBodies: Bodies;
 }
+
+/**
+ * Whose bodies are read for their effects, from the most to the fewest. A tool that is not read has the effect `unknown`.
+ * - `all`: every tool's, as a manifest lists their effects.
+ * - `checked`: those that can cause a diagnostic.
+ * - `risky`: the same, but for those that can cause only `fetched_text`. It is for development.
+ */
+export const BODIES = ['all', 'checked', 'risky'] as const;
+
+export type Bodies = (typeof BODIES)[number];
 
 /** The files that a host has brought, each with its text if that is not what is on disk. */
 export type AddedFiles = ReadonlyMap<string, string | undefined>;

@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Target as Provider, TARGETS } from '../runtime/schema/dialects/index.js';
 import { CompilationCache, type Compiled } from './cache/compilations.js';
 import { Store } from './cache/store.js';
-import type { Compilation, Project } from './compilation.js';
+import type { Bodies, Compilation, Project } from './compilation.js';
 import type { Pipeline } from './pipeline.js';
 import { isDeclarationFile, mayDeclareTools } from './project/candidates.js';
 import { type Changes, Disk, isUnchanged } from './project/disk.js';
@@ -21,8 +21,8 @@ export interface CompilerOptions {
   readonly targets?: readonly Provider[] | undefined;
   /** With `false`, every type is read through the checker. The result is the same, only slower. */
   readonly syntaxFastPath?: boolean;
-  /** A host that writes no manifest gives `false`, which saves reading the tools that declare their permissions. */
-  readonly listsEffects?: boolean | undefined;
+  /** A host that writes no manifest need not read the body of every tool. */
+  readonly readsBodies?: Bodies | undefined;
   /** With `false`, the cache on disk is neither read nor written. The result is the same, only slower. */
   readonly cache?: boolean;
 }
@@ -192,7 +192,7 @@ function projectOf({
   tsconfig,
   targets = [],
   syntaxFastPath = true,
-  listsEffects = true,
+  readsBodies = 'all',
 }: CompilerOptions): Project {
   const unknown = targets.find((target) => !TARGETS.includes(target));
   if (unknown !== undefined)
@@ -201,7 +201,7 @@ function projectOf({
   const named =
     tsconfig === undefined ? findUp(start, 'tsconfig.json') : configFileAt(resolve(start, tsconfig));
   const config = named && existsSync(named) ? realpathSync(named) : named;
-  return { root: config ? dirname(config) : start, tsconfig: config, targets, syntaxFastPath, listsEffects };
+  return { root: config ? dirname(config) : start, tsconfig: config, targets, syntaxFastPath, readsBodies };
 }
 
 function startSession(project: Project): Session {

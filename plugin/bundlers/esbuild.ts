@@ -28,7 +28,9 @@ export default function toolwright(options: ToolwrightOptions = {}): {
 
 function setUp(host: PluginBuild, options: ToolwrightOptions): void {
   const { absWorkingDir: directory = process.cwd(), tsconfig, outdir, outfile, write } = host.initialOptions;
-  const settings = { ...options, tsconfig: options.tsconfig ?? tsconfig };
+  const output = outdir ?? (outfile && dirname(outfile));
+  const manifest = output ? options.manifest : false;
+  const settings = { ...options, manifest, tsconfig: options.tsconfig ?? tsconfig };
   const build = new ToolBuild(projectRoot(directory, settings, host.initialOptions.entryPoints), settings);
   const messages = (): OnStartResult => {
     const news = build.takeDiagnostics();
@@ -84,7 +86,6 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
     if (taken.length > 0) return { errors: taken.map(takenByAnother) };
     build.finish();
     if (isTsup(host.initialOptions) && result.metafile) addTypesToInputs(result.metafile, build, directory);
-    const output = outdir ?? (outfile && dirname(outfile));
     const isForBrowser = esbuildIsForBrowser(host.initialOptions, hasTools);
     const path = output && manifestPath(options, resolve(directory, output), isForBrowser);
     if (path && write === false) addOutputFile(result, path, build.compilation.manifestText);

@@ -22,7 +22,7 @@ export default function toolwright(options: ToolwrightOptions = {}): { name: str
       ...hooks,
       options({ cwd = process.cwd(), input, platform }) {
         isForBrowser = platform && platform === 'browser';
-        build ??= new ToolBuild(projectRoot(cwd, options, input), options);
+        build ??= new ToolBuild(projectRoot(cwd, options, input), options, this.meta.watchMode);
       },
     },
   }))() as { name: string };

@@ -24,7 +24,7 @@ export default function toolwright(options: ToolwrightOptions = {}): { name: str
     rollup: {
       ...hooks,
       buildStart({ input, plugins }) {
-        build ??= new ToolBuild(projectRoot(process.cwd(), options, input), options);
+        build ??= new ToolBuild(projectRoot(process.cwd(), options, input), options, this.meta.watchMode);
         loadsFromDisk = plugins.some(({ name, load }) => name === 'typescript' && load);
         hooks.buildStart.call(this);
       },

@@ -47,8 +47,9 @@ export default function toolwright(options: ToolwrightOptions = {}): { name: str
       configResolved(config) {
         resolved = config;
         (build as ToolBuild | undefined)?.close();
-        const writesManifest = config.command === 'build' || Boolean(options.manifest);
-        build = new ToolBuild(config.root, { ...options, listsEffects: writesManifest });
+        const isServer = config.command !== 'build';
+        const { manifest = isServer ? false : undefined } = options;
+        build = new ToolBuild(config.root, { ...options, manifest }, isServer || Boolean(config.build.watch));
         server = undefined;
       },
       configureServer(devServer) {

@@ -23,8 +23,8 @@ import { isTypeChecked } from './ts-loader-output.js';
 export function webpackPlugin(options: ToolwrightOptions, meta: UnpluginContextMeta): UnpluginOptions {
   // Rspack has webpack's API, with types of its own.
   const { compiler } = (meta as unknown as Record<string, { compiler: Compiler }>)[meta.framework]!;
-  const { context: root = process.cwd(), entry } = compiler.options;
-  const build = new ToolBuild(projectRoot(root, options, entry), options);
+  const { context: root = process.cwd(), entry, mode } = compiler.options;
+  const build = new ToolBuild(projectRoot(root, options, entry), options, mode === 'development');
 
   compiler.options.module.rules.push({
     test: TYPESCRIPT_FILE,

@@ -9,5 +9,5 @@ export function buildFor(folder: string, rootDir: string, { targets }: Toolwrigh
   const named = process.env.TOOLWRIGHT_TSCONFIG;
   const start = folder.startsWith(rootDir + sep) ? folder : rootDir;
   const tsconfig = named ? resolve(named) : findUp(start, 'tsconfig.json');
-  return sharedBuild(tsconfig && !named ? dirname(tsconfig) : rootDir, { tsconfig, targets });
+  return sharedBuild(tsconfig && !named ? dirname(tsconfig) : rootDir, { tsconfig, targets }, true);
 }

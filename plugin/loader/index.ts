@@ -18,7 +18,7 @@ function load(context: Context, source: string, map: Parameters<Context['callbac
   // oxlint-disable-next-line no-unused-expressions
   process.env.TOOLWRIGHT_RUN;
   const path = context.resourcePath;
-  const build = sharedBuild(context.rootContext, context.getOptions());
+  const build = sharedBuild(context.rootContext, context.getOptions(), context.mode === 'development');
   const result = build.transformAlone(path, source);
   if (!result) return context.callback(null, source, map);
 

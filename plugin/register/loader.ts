@@ -125,8 +125,8 @@ export class Loader {
     const tsconfig = named ? resolve(named) : findUp(dirname(path), 'tsconfig.json');
     const key = tsconfig ?? dirname(path);
     // Only a host that shows the tools has a use for their effects.
-    const listsEffects = !!this.#settings.reportTo;
-    const build = this.#byTsconfig.get(key) ?? new ToolBuild(dirname(path), { tsconfig, listsEffects });
+    const manifest = !!this.#settings.reportTo;
+    const build = this.#byTsconfig.get(key) ?? new ToolBuild(dirname(path), { tsconfig, manifest }, true);
     this.#byTsconfig.set(key, build);
     this.#byFile.set(path, build);
     return build;

@@ -1,5 +1,5 @@
 import type { Manifest } from '../../runtime/manifest.js';
-import type { AddedFiles, Compilation, Project } from '../compilation.js';
+import { type AddedFiles, BODIES, type Compilation, type Project } from '../compilation.js';
 import { Disk, isUnchanged, type Observations } from '../project/disk.js';
 import type { Store } from './store.js';
 
@@ -33,9 +33,12 @@ export class CompilationCache {
   /** Gives nothing unless the disk still answers every question as it did. */
   find(added: AddedFiles): Compiled | undefined {
     const project = this.#project;
-    // A compilation that lists all effects also serves a host that does not need them.
-    const whole = this.#find({ ...project, listsEffects: true }, added);
-    return whole ?? (project.listsEffects ? undefined : this.#find(project, added));
+    // A compilation that read more bodies also serves a host that needs fewer.
+    for (const readsBodies of BODIES.slice(0, BODIES.indexOf(project.readsBodies) + 1)) {
+      const found = this.#find({ ...project, readsBodies }, added);
+      if (found) return found;
+    }
+    return undefined;
   }
 
   #find(project: Project, added: AddedFiles): Compiled | undefined {

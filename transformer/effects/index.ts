@@ -3,6 +3,7 @@
 import type { Node } from 'typescript/ast';
 import type { Program } from 'typescript/sync';
 import type { Effect } from '../../runtime/manifest.js';
+import type { Bodies } from '../compilation.js';
 import type { Behaviour, CallChain, ToolDeclaration } from '../declarations.js';
 import type { Overlay } from '../project/overlay.js';
 import type { Packages } from '../project/packages.js';
@@ -26,7 +27,7 @@ export type Body =
 
 type Tool = Pick<
   ToolDeclaration,
-  'parameters' | 'arguments' | 'fields' | 'edges' | 'dryRunCapable' | 'declaresPermissions'
+  'parameters' | 'arguments' | 'fields' | 'edges' | 'dryRunCapable' | 'declaresPermissions' | 'traits'
 >;
 
 const UNREAD: Behaviour = {
@@ -42,17 +43,11 @@ export class BodyReader {
   readonly #names: Names;
   readonly #accessors: Accessors;
   readonly #timing: Timing;
-  readonly #listsEffects: boolean;
+  readonly #readsBodies: Bodies;
   readonly #summaries: Summaries = new Map();
 
-  constructor(
-    program: Program,
-    overlay: Overlay,
-    symbols: Symbols,
-    packages: Packages,
-    listsEffects: boolean,
-  ) {
-    this.#listsEffects = listsEffects;
+  constructor(program: Program, overlay: Overlay, symbols: Symbols, packages: Packages, readsBodies: Bodies) {
+    this.#readsBodies = readsBodies;
     this.#symbols = symbols;
     this.#names = new Names(symbols, packages);
     this.#accessors = new Accessors(program, overlay, this.#names);
@@ -63,8 +58,9 @@ export class BodyReader {
     const toolClass = 'owner' in body && tool.fields ? body.owner : undefined;
     const flow = new Flow(this.#names, toolClass);
     const secrets = tool.edges.flatMap((edge) => (edge.kind === 'privateData' ? edge.arg.value : []));
-    const mayBeWarned = secrets.length > 0 || tool.dryRunCapable !== undefined;
-    if (tool.declaresPermissions && !this.#listsEffects && !mayBeWarned) return UNREAD;
+    const isRisky = !tool.declaresPermissions || secrets.length > 0 || tool.dryRunCapable !== undefined;
+    const isRead = { all: true, checked: isRisky || tool.traits.untrusted === undefined, risky: isRisky };
+    if (!isRead[this.#readsBodies]) return UNREAD;
     const reach = new Reach(flow, this.#accessors, this.#timing, this.#summaries, secrets);
     const functions = yield* functionsOf(flow, body);
     // A class tool is made anew for each call.

@@ -1,4 +1,5 @@
 import type { API, Program } from 'typescript/sync';
+import type { Bodies } from '../compilation.js';
 import type { ModuleDeclarations } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { BodyReader } from '../effects/index.js';
@@ -16,7 +17,7 @@ export interface ScanRequest {
   readonly overlay: Overlay;
   readonly packages: Packages;
   readonly syntaxFastPath: boolean;
-  readonly listsEffects: boolean;
+  readonly readsBodies: Bodies;
 }
 
 /** Larger batches need fewer round trips, and smaller ones leave less for the garbage collector to keep. */
@@ -24,7 +25,7 @@ const FILES_PER_BATCH = 8;
 
 /** Scans files of one program side by side, so that their questions to the checker travel together. */
 export function scanFiles(
-  { api, program, overlay, packages, syntaxFastPath, listsEffects }: ScanRequest,
+  { api, program, overlay, packages, syntaxFastPath, readsBodies }: ScanRequest,
   paths: readonly string[],
 ): ModuleDeclarations[] {
   if (paths.length === 0) return [];
@@ -34,7 +35,7 @@ export function scanFiles(
     packages,
     types: new TypeReader(api, program, overlay, symbols, syntaxFastPath),
     roles: new Roles(symbols),
-    bodies: new BodyReader(program, overlay, symbols, packages, listsEffects),
+    bodies: new BodyReader(program, overlay, symbols, packages, readsBodies),
   };
   const modules: ModuleDeclarations[] = [];
   for (let start = 0; start < paths.length; start += FILES_PER_BATCH) {

@@ -58,6 +58,7 @@ export function* declareTool(
         edges,
         dryRunCapable,
         declaresPermissions: settings.declaresPermissions,
+        traits: settings.traits,
       })
     : markers.behaviour!;
   const mayNeedOption = !settings.declaresPermissions && behaviour.effects.size > 0;

@@ -362,12 +362,32 @@ test('a host that writes no manifest reads only the bodies that can fail or leak
       export const b = toolify((): void => wipe());
       export const c = toolify((key: string): void => console.log(key), { permissions: ['write'], use: [dependsOnPrivateData('k', 'key')] });`,
   });
-  const compile = (listsEffects: boolean) => {
-    const compiler = new Compiler({ directory, listsEffects });
+  const compile = (readsBodies) => {
+    const compiler = new Compiler({ directory, readsBodies });
     const { manifest, diagnostics } = compiler.compile();
     compiler.close();
     expect(diagnostics.map(({ code }) => code)).toEqual(['undeclared_effect', 'secret_logged']);
     return manifest.tools[0].effects;
   };
-  expect([false, true, false].map(compile)).toEqual([['unknown'], ['file_write'], ['file_write']]);
+  expect(['risky', 'all', 'risky'].map(compile)).toEqual([['unknown'], ['file_write'], ['file_write']]);
+});
+
+test('a build that writes no manifest keeps every warning, and skips a body that can cause none', () => {
+  const fetched = "async (): Promise<string> => (await fetch('http://127.0.0.1')).text()";
+  const directory = createProject({
+    'a.ts': `${head}
+      export const a = toolify(${fetched}, { permissions: ['read'], untrusted: true });
+      export const b = toolify(${fetched}, { permissions: ['read'] });`,
+  });
+  const compile = (readsBodies) => {
+    const compiler = new Compiler({ directory, readsBodies });
+    const { manifest, diagnostics } = compiler.compile();
+    compiler.close();
+    return [...manifest.tools.flatMap(({ effects }) => effects), ...diagnostics.map(({ code }) => code)];
+  };
+  expect(['risky', 'checked', 'all'].map(compile)).toEqual([
+    ['unknown', 'unknown'],
+    ['unknown', 'http_read', 'fetched_text'],
+    ['http_read', 'http_read', 'fetched_text'],
+  ]);
 });
