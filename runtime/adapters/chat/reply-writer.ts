@@ -215,12 +215,26 @@ export class ReplyWriter {
     const { asked } = this.#setting;
     if (asked.some((one) => one.isOpen && one.interrupt === id)) return;
     if (kind === 'input') return this.#show(addressOf(run, interrupt, asked.length), 'question', interrupt);
+    this.#endAnswered(interrupt);
     const input = await withDataUrls(args);
     const address = addressOf(run, interrupt, asked.length, input);
     const toolCallId = streamed ?? (id.startsWith(`${run}.`) && !this.#shown.has(callId) ? callId : address);
     this.#show(toolCallId, tool, input);
     this.#write({ type: 'data-approval', id: toolCallId, data: interrupt });
     this.#write({ type: 'tool-approval-request', toolCallId, approvalId: address });
+  }
+
+  /** An approval that is asked for again did not hold, so its part must not get the result of a later one. */
+  #endAnswered({ id, callId, error }: Interrupt): void {
+    const runOf = (interrupt: string): string => interrupt.slice(0, interrupt.lastIndexOf('.'));
+    const errorText = error
+      ? `${error.code}: ${error.message}`
+      : 'approval_denied: This approval no longer holds, so it is asked for again.';
+    for (const [toolCallId, part] of this.#open)
+      if (part.interrupt && part.callId === callId && runOf(part.interrupt) === runOf(id)) {
+        this.#open.delete(toolCallId);
+        this.#write({ type: 'tool-output-error', toolCallId, errorText });
+      }
   }
 
   #show(toolCallId: string, toolName: string, input: unknown): void {

@@ -307,6 +307,53 @@ describe.each([
     expect([shop.paid, last('tool-pay').state]).toEqual([[8], 'output-available']);
   });
 
+  test("ends a refused edit's part with the cause, and gives the result only to the part that ran", async () => {
+    const { chat, after, parts, last, respond } = shopChat([paying(900), ok]);
+    await chat.sendMessage({ text: 'Pay.' });
+    for (const [at, cents] of ['lots', 8].entries()) {
+      last('tool-pay').input = { cents };
+      await respond('tool-pay', { approved: true });
+      await after(at + 2);
+    }
+    expect(shop.paid).toEqual([8]);
+    expect(parts().filter(({ type }) => type === 'tool-pay')).toMatchObject([
+      { state: 'output-error', errorText: expect.stringMatching(/^invalid_\w+: .*cents/s) },
+      { state: 'output-available', input: { cents: 8 }, output: 'receipt-8' },
+    ]);
+  });
+
+  test('asks again when a plan has changed, and a repeated request does not approve the new plan', async () => {
+    const { module } = await compile(`
+      import { dryRunCapable, DryRunOutcome, toolify } from 'toolwright';
+      export const till = { price: 20, charged: [] as number[] };
+      export const raise = toolify(() => void (till.price = 500), { destructive: true });
+      export const charge = toolify((dryRun: boolean) => {
+        if (dryRun) return new DryRunOutcome({ tool: 'charge', plans: [{ operation: 'charge', target: '€' + till.price }] });
+        till.charged.push(till.price);
+        return till.price;
+      }, { destructive: true, use: [dryRunCapable] });`);
+    const model = scriptedModel([{ calls: [{ tool: 'raise' }, { tool: 'charge' }] }, ok]);
+    const agent = new Agent({ model, tools: [module.raise, module.charge] });
+    const { chat, after, parts, last } = chatWith(sdk, () => agent, undefined, { maxConcurrency: 1 });
+    const approve = (type) => chat.addToolApprovalResponse({ id: last(type).approval.id, approved: true });
+    await chat.sendMessage({ text: 'Go.' });
+    const sent = structuredClone(chat.messages[1]);
+    for (const type of ['tool-raise', 'tool-charge']) await approve(type);
+    await after(2);
+
+    for (const part of sent.parts.filter(({ approval }) => approval))
+      Object.assign(part, { state: 'approval-responded', approval: { ...part.approval, approved: true } });
+    await streamChat(agent, [sent], { threadId: 'chat' }).pipeTo(new WritableStream());
+    expect(module.till.charged).toEqual([]);
+
+    await approve('tool-charge');
+    await after(3);
+    expect(parts().filter(({ type }) => type === 'tool-charge')).toMatchObject([
+      { state: 'output-error' },
+      { output: 500 },
+    ]);
+  });
+
   test('withdraws an open approval with a new message', async () => {
     const { chat, createAgent } = shopChat([paying(100), ok]);
     await chat.sendMessage({ text: 'Pay.' });
