@@ -7,9 +7,12 @@ export {};
 declare global {
   namespace Toolwright {
     interface Tools {
-      "lookupOrder": { input: { id: string }; output: { id: string; item: string; total: number; status: "paid" | "refunded" } };
-      "refundOrder": { input: { reason: string }; output: { item: string; amount: number; reason: string } };
-      "returnOrder": { input: { id: string }; output: string };
+      "lookupOrder": { input: { id: string }; output: { id: string; item: string; total: number; status: "paid" | "refunded" | "returned" } };
+      "refundOrder": { input: { order?: string | _Arguments0 | undefined }; output: string };
+      "returnOrder": { input: { address: string; order?: string | _Arguments0 | undefined }; output: string };
     }
   }
 }
+
+// prettier-ignore
+type _Arguments0 = { id: string };

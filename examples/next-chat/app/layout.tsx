@@ -1,11 +1,32 @@
+import { cookies } from 'next/headers';
 import type { ReactNode } from 'react';
+import { currentUser, USERS } from '@/lib/users';
+import './style.css';
 
 export const metadata = { title: 'Support' };
 
-export default function Layout({ children }: { children: ReactNode }) {
+async function signIn(form: FormData) {
+  'use server';
+  (await cookies()).set('user', form.get('user') as string, { httpOnly: true, sameSite: 'lax' });
+}
+
+export default async function Layout({ children }: { children: ReactNode }) {
+  const user = await currentUser();
   return (
     <html lang="en">
-      <body style={{ font: '16px/1.5 system-ui', margin: '2rem auto', maxWidth: '36rem' }}>{children}</body>
+      <body>
+        <h1>{user ? `Hello, ${user}` : 'Support'}</h1>
+        <form action={signIn}>
+          <a href="/">Refunds</a>
+          <a href="/agent">Returns</a>
+          {USERS.filter((name) => name !== user).map((name) => (
+            <button key={name} name="user" value={name}>
+              Sign in as {name}
+            </button>
+          ))}
+        </form>
+        {children}
+      </body>
     </html>
   );
 }

@@ -1,20 +1,17 @@
-import { currentUser, type User } from './users';
+import type { User } from './users';
 
 export interface Order {
   id: string;
   item: string;
   /** In euros. */
   total: number;
-  status: 'paid' | 'refunded';
+  status: 'paid' | 'refunded' | 'returned';
 }
 
-const ORDERS: Record<User, Order[]> = {
+const shared = globalThis as { orders?: Record<User, Order[]> };
+
+/** Stands in for a database. It is global, because Next.js may load this module once for each route. */
+export const orders = (shared.orders ??= {
   Ada: [{ id: '7', item: 'Teapot', total: 42, status: 'paid' }],
   Ben: [{ id: '7', item: 'Bicycle', total: 380, status: 'paid' }],
-};
-
-/** Only the signed-in user's orders can be found. */
-export async function findOrder(id: string): Promise<Order | undefined> {
-  const user = await currentUser();
-  return user && ORDERS[user].find((order) => order.id === id);
-}
+});

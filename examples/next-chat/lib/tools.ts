@@ -1,40 +1,66 @@
 import 'server-only';
-import { AsyncLocalStorage } from 'node:async_hooks';
-import type { InferUITools, UIMessage, UIMessageStreamWriter } from 'ai';
-import { dependsOnTool, Toolbox, toolify } from 'toolwright';
-import { toAiTools } from 'toolwright/ai';
-import { findOrder, type Order } from './orders';
+import {
+  dependsOnInterrupt,
+  dependsOnTool,
+  precondition,
+  type ToolContext,
+  ToolError,
+  toolify,
+} from 'toolwright';
+import { type Order, orders } from './orders';
+import type { User } from './users';
+
+type Context = ToolContext<{ user: User }>;
+
+function findOrder(id: string, { locals }: Context): Order {
+  const order = orders[locals.user].find((one) => one.id === id);
+  // The page shows the message of this ToolError. That of a plain Error stays on the server.
+  if (!order) throw new ToolError('invalid_arguments', `There is no order ${id}.`);
+  return order;
+}
 
 /** Look up one of the user's orders. */
-const lookupOrder = toolify(async (id: string): Promise<Order> => {
-  const order = await findOrder(id);
-  if (!order) throw new Error(`There is no order ${id}.`);
-  return order;
-});
+export const lookupOrder = toolify((id: string, context: Context): Order => ({ ...findOrder(id, context) }));
 
-/** Refund the order that was looked up. */
-const refundOrder = toolify(
-  async (order: Order, reason: string) => {
-    const stored = await findOrder(order.id);
-    if (stored?.status !== 'paid') throw new Error(`Order ${order.id} is refunded already.`);
-    stored.status = 'refunded';
-    return { item: order.item, amount: order.total, reason };
+/** Refund an order. */
+export const refundOrder = toolify(
+  (order: Order, context: Context) => {
+    findOrder(order.id, context).status = 'refunded';
+    return `Refunded €${order.total} for the ${order.item}.`;
   },
-  // The model gives only the reason. The order is the result of the lookup, so it cannot make one up.
-  { permissions: ['write'], destructive: true, use: [dependsOnTool(lookupOrder, 'order')] },
+  {
+    permissions: ['write'],
+    destructive: true,
+    approvalPrompt: ({ order }) => `Refund order ${order.id}: ${order.item}, €${order.total}?`,
+    use: [
+      // The model only names the order. The lookup gives its total, so the model cannot make one up.
+      dependsOnTool(lookupOrder, 'order'),
+      precondition(
+        'An order is refunded or returned only once.',
+        ({ order }, context: Context) => findOrder(order.id, context).status === 'paid',
+      ),
+    ],
+  },
 );
 
-/** The reply that the current request is writing. */
-export const reply = new AsyncLocalStorage<UIMessageStreamWriter<ChatMessage>>();
-
-/** One set serves every user. */
-export const tools = toAiTools(new Toolbox({ tools: [lookupOrder, refundOrder] }), {
-  // The SDK's approval request has only the model's arguments, so the order is sent beside it.
-  onEvent(event): void {
-    if (event.type !== 'interrupt') return;
-    const { callId, injected } = event.interrupt;
-    reply.getStore()?.write({ type: 'data-order', id: callId, data: injected?.order as unknown as Order });
+/** Have an order picked up and sent back. */
+export const returnOrder = toolify(
+  (order: Order, /** @minLength 5 */ address: string, day: 'Monday' | 'Friday', context: Context) => {
+    findOrder(order.id, context).status = 'returned';
+    return `The ${order.item} will be picked up at ${address} on ${day}.`;
   },
-});
-
-export type ChatMessage = UIMessage<unknown, { order: Order }, InferUITools<typeof tools>>;
+  {
+    permissions: ['write'],
+    destructive: true,
+    approvalPrompt: ({ order, day }) => `Return order ${order.id}: ${order.item}, on ${day}?`,
+    use: [
+      dependsOnTool(lookupOrder, 'order'),
+      // The day is the user's own answer, and never the model's.
+      dependsOnInterrupt('day', { prompt: 'When shall we pick it up?' }),
+      precondition(
+        'An order is refunded or returned only once.',
+        ({ order }, context: Context) => findOrder(order.id, context).status === 'paid',
+      ),
+    ],
+  },
+);

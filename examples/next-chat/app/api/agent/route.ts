@@ -1,13 +1,19 @@
-import { createUIMessageStreamResponse, type UIMessage } from 'ai';
+import { createUIMessageStreamResponse } from 'ai';
+import { Agent, memoryStore } from 'toolwright';
 import { streamChat } from 'toolwright/ai';
-import { createAgent } from '@/lib/agent';
-import { currentUser } from '@/lib/users';
+import { onError, readChat } from '@/lib/chat';
+import { createModel } from '@/lib/model';
+import { lookupOrder, returnOrder } from '@/lib/tools';
+
+/** It holds the conversations and what they wait for. With `sqliteStore` they would outlast a restart. */
+const store = memoryStore();
 
 export async function POST(request: Request) {
-  const user = await currentUser();
-  if (!user) return new Response('Sign in first.', { status: 401 });
-  const { id, messages } = (await request.json()) as { id: string; messages: UIMessage[] };
-  // With the user in the thread's id, nobody can answer what another user was asked.
-  const stream = streamChat(createAgent(), messages, { threadId: `${user}/${id}` });
+  const chat = await readChat(request);
+  if (chat instanceof Response) return chat;
+  const { messages, threadId, locals } = chat;
+  // Each request has an agent of its own only because a scripted model plays its turns once.
+  const agent = new Agent({ model: createModel(), tools: [lookupOrder, returnOrder], store });
+  const stream = streamChat(agent, messages, { threadId, locals, onError });
   return createUIMessageStreamResponse({ stream });
 }

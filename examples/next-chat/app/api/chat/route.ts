@@ -5,26 +5,40 @@ import {
   stepCountIs,
   streamText,
 } from 'ai';
+import { type RunOptions, Toolbox } from 'toolwright';
+import { toAiTools, withContext } from 'toolwright/ai';
+import { type ChatMessage, onError, readChat } from '@/lib/chat';
 import { createModel, MAX_STEPS } from '@/lib/model';
-import { type ChatMessage, reply, tools } from '@/lib/tools';
-import { currentUser } from '@/lib/users';
+import { lookupOrder, refundOrder } from '@/lib/tools';
+
+/** One set serves every user. Each request gives its own options as the context. */
+const tools = toAiTools(new Toolbox({ tools: [lookupOrder, refundOrder] }), {
+  fromContext: (options: RunOptions) => options,
+});
 
 export async function POST(request: Request) {
-  if (!(await currentUser())) return new Response('Sign in first.', { status: 401 });
-  const { messages } = (await request.json()) as { messages: ChatMessage[] };
+  const chat = await readChat(request);
+  if (chat instanceof Response) return chat;
+  const { messages, threadId, locals } = chat;
   const stream = createUIMessageStream<ChatMessage>({
     originalMessages: messages,
-    execute: (options) =>
-      reply.run(options.writer, async () => {
-        const result = streamText({
-          model: createModel(),
-          tools,
-          messages: await convertToModelMessages(messages, { tools }),
-          stopWhen: stepCountIs(MAX_STEPS),
-          abortSignal: request.signal,
-        });
-        options.writer.merge(result.toUIMessageStream());
-      }),
+    onError,
+    async execute({ writer }) {
+      // The SDK's approval request has only the model's arguments, so the prompt is sent beside it.
+      const onEvent: RunOptions['onEvent'] = (event) => {
+        if (event.type === 'interrupt')
+          writer.write({ type: 'data-approval', id: event.interrupt.callId, data: event.interrupt });
+      };
+      const result = streamText({
+        model: createModel(),
+        tools,
+        ...withContext(tools, { threadId, locals, onEvent }),
+        messages: await convertToModelMessages(messages, { tools }),
+        stopWhen: stepCountIs(MAX_STEPS),
+        abortSignal: request.signal,
+      });
+      writer.merge(result.toUIMessageStream({ onError }));
+    },
   });
   return createUIMessageStreamResponse({ stream });
 }
