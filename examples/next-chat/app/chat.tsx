@@ -42,7 +42,7 @@ export function Chat({ user, api, hint }: { user: string; api: string; hint: str
   function retry() {
     const parts = chat.messages.at(-1)!.parts.filter(isToolUIPart);
     const isDecided = parts.some((part) => part.approval?.approved !== undefined);
-    void (isDecided ? chat.sendMessage() : chat.regenerate());
+    return isDecided ? chat.sendMessage() : chat.regenerate();
   }
 
   /** `part.input` and `part.output` have the types of the tool that `part.type` names. */

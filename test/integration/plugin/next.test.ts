@@ -102,13 +102,13 @@ export const day = (part: Return) => part.input.day;`,
     {
       path: '/',
       prompts: ['Refund order 7: Teapot, €42?', 'Refund order 7: Bicycle, €380?'],
-      done: /Refunded €\d+ for the \w+\./g,
+      done: /Refunded €\d+ for the \w+\./,
       changed: 'refunded',
     },
     {
       path: '/agent',
       prompts: ['Return order 7: Teapot, on Monday?', 'Return order 7: Bicycle, on Monday?'],
-      done: /The \w+ will be picked up at 1 Main Street on Monday\./g,
+      done: /The \w+ will be picked up at 1 Main Street on Monday\./,
       changed: 'returned',
     },
   ])('the page $path', ({ path, prompts, done, changed }) => {
@@ -171,7 +171,7 @@ export const day = (part: Return) => part.input.day;`,
         await ada.press('Try again');
         await ada.sees(done);
         expect(await ada.status()).toBe(changed);
-        expect((await ada.text()).match(done)).toHaveLength(1);
+        expect(await ada.page.getByText(done).count()).toBe(1);
 
         expect(await ben.status()).toBe(lost === 'request' ? 'paid' : changed);
         await ben.sees('No reply came, so this may have run.');

@@ -31,7 +31,7 @@ export async function signInTo(context, url: string, path: string, user: string)
     },
     /** The order's status on the server. */
     async status() {
-      const found = page.getByText(/^Found order/);
+      const found = page.getByText(/^Found order.*\)$/);
       const count = await found.count();
       await send('Show order 7');
       return /\((\w+)\)/.exec(await found.nth(count).innerText())![1];
