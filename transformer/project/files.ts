@@ -1,11 +1,13 @@
 import { exportedAliases, isAmbient, isCompiled, mayDeclareTools } from './candidates.js';
 import type { Disk } from './disk.js';
 import { findUp, namedBy } from './locate.js';
+import { heirsAmong, type Kinship, kinshipIn, mayMarkClasses } from './subclasses.js';
 import { decode } from './text.js';
 
 interface FileState {
   text?: string;
   isAmbient?: boolean;
+  kinship?: Kinship;
   /** The cached result of the search for markers. It holds for as long as the known `aliases` are the same. */
   look?: { readonly aliases: string; readonly isCandidate: boolean; readonly exported: readonly string[] };
 }
@@ -19,6 +21,8 @@ export class Files {
   /** Text that a host has in place of what is on disk. */
   readonly overlays = new Map<string, string>();
   #aliases: readonly string[] = [];
+  /** The names of the classes that may have tools, their own or inherited. */
+  readonly #classes = new Set<string>();
 
   constructor(disk: Disk) {
     this.#disk = disk;
@@ -89,9 +93,25 @@ export class Files {
       const key = this.#aliases.join();
       const found = paths.filter((path) => this.#look(path, key).isCandidate);
       const exported = found.flatMap((path) => this.#look(path, key).exported);
-      if (exported.every((alias) => this.#aliases.includes(alias))) return found;
+      if (exported.every((alias) => this.#aliases.includes(alias))) return this.#withHeirs(found, paths);
       this.#aliases = [...new Set([...this.#aliases, ...exported])];
     }
+  }
+
+  /** Adds the files that extend a class with tools, whose overrides must be checked. */
+  #withHeirs(found: string[], paths: readonly string[]): string[] {
+    const kinshipOf = (path: string): Kinship =>
+      (this.#state(path).kinship ??= kinshipIn(path, this.text(path)));
+    for (const path of found) {
+      if (mayMarkClasses(this.text(path), this.#aliases))
+        for (const name of kinshipOf(path).declared) this.#classes.add(name);
+    }
+    if (this.#classes.size === 0) return found;
+    const heirs = heirsAmong(new Map(paths.map((path) => [path, kinshipOf(path)])), this.#classes);
+    const marked = new Set(found);
+    return paths.filter(
+      (path) => marked.has(path) || (heirs.has(path) && !isCompiled(path, this.text(path))),
+    );
   }
 
   #look(path: string, aliases: string): NonNullable<FileState['look']> {

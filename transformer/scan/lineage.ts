@@ -43,7 +43,7 @@ function* basesOf(node: ClassLikeDeclaration, view: View): Ask<Type[]> {
   return (yield* each(bases, intersectionParts)).flat();
 }
 
-function extendsClause(node: ClassLikeDeclaration): Node | undefined {
+export function extendsClause(node: ClassLikeDeclaration): Node | undefined {
   return node.heritageClauses?.find(({ token }) => token === SyntaxKind.ExtendsKeyword)?.types[0];
 }
 

@@ -15,11 +15,14 @@ import {
 } from 'typescript/ast';
 import { aliasesIn } from '../project/candidates.js';
 import { listed, literalValue, nameOf, unwrap } from '../project/syntax.js';
+import { extendsClause } from './lineage.js';
 import { ROLE_NAMES } from './roles.js';
 import { isInstanceMethod } from './toolsets.js';
 
 export interface Mentions {
   readonly classes: Set<ClassLikeDeclaration>;
+  /** The classes that extend another. */
+  readonly subclasses: ClassLikeDeclaration[];
   /** On something that can be neither a tool nor a toolset. */
   readonly strayDecorators: Node[];
   readonly calls: CallExpression[];
@@ -41,7 +44,14 @@ const TYPES_ONLY: ReadonlySet<SyntaxKind> = new Set([
 ]);
 
 export function mentionsIn(file: SourceFile): Mentions {
-  const found: Mentions = { classes: new Set(), strayDecorators: [], calls: [], lists: [], imports: [] };
+  const found: Mentions = {
+    classes: new Set(),
+    subclasses: [],
+    strayDecorators: [],
+    calls: [],
+    lists: [],
+    imports: [],
+  };
   const imported = new Set<string>();
   const collect = (node: Node): void =>
     isIdentifier(node) ? void imported.add(node.text) : node.forEachChild(collect);
@@ -70,6 +80,8 @@ export function mentionsIn(file: SourceFile): Mentions {
       const owner = isInstanceMethod(node.parent) ? node.parent.parent : node.parent;
       if (isClassLikeDeclaration(owner)) found.classes.add(owner);
       else found.strayDecorators.push(node);
+    } else if (isClassLikeDeclaration(node)) {
+      if (extendsClause(node)) found.subclasses.push(node);
     } else if (isCallExpression(node)) {
       if (mayBeOurs(unwrap(node.expression))) found.calls.push(node);
     } else if (

@@ -21,6 +21,7 @@ import { markerUse, misplaced } from './markers.js';
 import { scanMember } from './members.js';
 import { mentionsIn } from './mentions.js';
 import { scanSchema } from './schemas.js';
+import { checkSubclass } from './subclasses.js';
 
 const TOOLS: ReadonlySet<string> = new Set(['tools']);
 
@@ -31,6 +32,7 @@ export function* scanModule(shared: Omit<Scan, 'report'>, file: SourceFile): Ask
   const loose: Parameters<typeof misplaced>[1][] = [];
   const work: Ask<Site[]>[] = [
     ...[...mentions.classes].map((node) => scanClass(scan, node)),
+    ...mentions.subclasses.map((node) => checkSubclass(scan, node)),
     ...mentions.calls.map((call) => scanCall(scan, call, loose)),
     ...mentions.lists.map((property) => scanToolsOption(scan, property)),
     ...mentions.strayDecorators.map((decorator) => refuseDecorator(scan, decorator)),
