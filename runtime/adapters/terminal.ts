@@ -1,4 +1,5 @@
 import type { Interrupt } from '../host.js';
+import { shownValues } from '../shown-values.js';
 import { LineReader } from './terminal-input.js';
 
 // A process has one standard input, so all questions share its reader.
@@ -16,7 +17,7 @@ export async function terminalInterrupt(prompt: string, request: Interrupt): Pro
 }
 
 function questionOf(prompt: string, request: Interrupt): string {
-  const { error, args, injected, plan, inputType, choices, optional } = request;
+  const { error, plan, inputType, choices, optional } = request;
   const hints = [
     inputType === 'boolean' ? 'yes/no' : choices?.join(' / '),
     (inputType === 'number' || inputType === 'email') && inputType,
@@ -24,12 +25,28 @@ function questionOf(prompt: string, request: Interrupt): string {
   ].filter(Boolean);
   const lines = [
     error?.message,
-    args && `Arguments: ${JSON.stringify(args, undefined, 2)}`,
-    injected && `Also given: ${JSON.stringify(injected, undefined, 2)}`,
+    ...valuesBeyond(prompt, request),
     plan && `Plan: ${JSON.stringify({ plans: plan.plans, warnings: plan.warnings }, undefined, 2)}`,
     hints.length > 0 ? `${prompt} [${hints.join(', ')}] ` : `${prompt} `,
   ];
   return printable(lines.filter(Boolean).join('\n'));
+}
+
+/**
+ * The values that the prompt clips or leaves out. Only its whole line of values counts as showing any, since a
+ * model could write what looks like one value inside another.
+ */
+function valuesBeyond(prompt: string, { args, injected }: Interrupt): string[] {
+  const groups = Object.entries({ Arguments: args, 'Also given': injected }).map(([label, values]) => ({
+    label,
+    fields: Object.entries(values ?? {}).filter(([, value]) => value !== undefined),
+  }));
+  const texts = shownValues(groups.flatMap(({ fields }) => fields));
+  const shown = prompt.split('\n').includes(texts.join(', ')) ? texts : [];
+  return groups.flatMap(({ label, fields }) => {
+    const rest = fields.filter(([name, value]) => !shown.includes(`${name}: ${JSON.stringify(value)}`));
+    return rest.length > 0 ? `${label}: ${JSON.stringify(Object.fromEntries(rest), undefined, 2)}` : [];
+  });
 }
 
 /** A model writes the arguments, and must not be able to erase or reorder what a person approves. */

@@ -4,6 +4,7 @@ import { type Ending, failure, type Job, type Question } from '../call/job.js';
 import { clip } from '../errors.js';
 import type { ManifestTool } from '../manifest.js';
 import type { Sealed } from '../secrets/sealed.js';
+import { MAX_SHOWN, shownValues } from '../shown-values.js';
 import type { DryRunOutcome } from '../tool/dry-run.js';
 import type { Call } from './journal.js';
 import type { Run } from './run.js';
@@ -13,9 +14,8 @@ import { isWayOut } from './untrusted.js';
 /** The last moment that a `Date` can hold. */
 const END_OF_TIME = 8.64e15;
 
-/** How many of a plan's changes a prompt lists, and how many characters of the call's values. */
+/** How many of a plan's changes a prompt lists. */
 const MAX_LINES = 4;
-const MAX_SHOWN = 500;
 
 /** False only where no call of the tool can need approval. `mayBeExposed` says that untrusted text may have been read. */
 export function mayNeedApproval(entry: ManifestTool, mayBeExposed: boolean): boolean {
@@ -98,12 +98,9 @@ function linesOf(plan: Sealed | undefined): string[] {
   );
 }
 
-/** Each value has a share of the room, so that a long one cannot push the others out. */
 function valuesOf({ args, injected }: Job): string {
   const given = injected.flatMap(([arg, value]) => (value ? [[arg, value.json] as const] : []));
-  const fields = [...Object.entries(args.json!), ...given];
-  const share = Math.max(40, MAX_SHOWN / fields.length);
-  const texts = fields.map(([name, value]) => `${clip(name, 40)}: ${clip(JSON.stringify(value), share)}`);
+  const texts = shownValues([...Object.entries(args.json!), ...given]);
   return clip(texts.join(', ').replace(/\s/g, ' '), 2 * MAX_SHOWN);
 }
 

@@ -43,6 +43,19 @@ test('shows what is being approved, with control characters made harmless', () =
     expect(shown).toContain(part);
 });
 
+test('shows each value once, and in full where the prompt clips it or leaves it out', () => {
+  const note = 'x'.repeat(600);
+  const shownFor = (prompt: string, args: object) =>
+    ask([{ prompt, args, injected: { to: 'card' } }], 'y\n').shown;
+  const whole = 'Allow pay?\ncents: 5, to: "card"';
+  expect(shownFor(whole, { cents: 5 })).toBe(`${whole} \n`);
+  const clipped = `Allow pay?\nnote: "${note.slice(0, 249)}…, to: "card"`;
+  expect(shownFor(clipped, { note })).toBe(`Arguments: {\n  "note": "${note}"\n}\n${clipped} \n`);
+  expect(shownFor('Pay cents: 50?', { cents: 5 })).toBe(
+    'Arguments: {\n  "cents": 5\n}\nAlso given: {\n  "to": "card"\n}\nPay cents: 50? \n',
+  );
+});
+
 test('lets the process exit while the pipe stays open', async () => {
   const child = spawn(process.execPath, [asker([{ prompt: 'A?' }, { prompt: 'B?' }])]);
   child.stderr.on('data', () => child.stdin.write('answer\n'));
