@@ -10,7 +10,7 @@ import type { TypeModel } from '../types/model.js';
 import { checkEffects } from './effects.js';
 import { resolveInterrupt } from './interrupts.js';
 import { followPath } from './paths.js';
-import { checkType, faultsOf, type Gathered, warningsOf } from './types.js';
+import { checkInitializer, checkType, faultsOf, type Gathered, warningsOf } from './types.js';
 
 export interface CheckedTool {
   readonly declaration: ToolDeclaration;
@@ -55,6 +55,11 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
           );
     if (faults.some(isError)) broken.add(name);
     diagnostics.push(...faults);
+  }
+  // A class tool is made with `new`, so the initializers of its own fields do run.
+  for (const one of declaration.arguments) {
+    if (!hidden.has(one.name) && !declaration.fields?.includes(one.name))
+      diagnostics.push(...checkInitializer(one, one.name, one.location));
   }
   diagnostics.push(...warningsOf(gathered));
   if (broken.size === 0) checkNesting(declaration, hidden, report);
@@ -232,7 +237,7 @@ function outputOf(
     alternativesOf(type).present.length > 0 &&
     (hidden.get(field) !== MARKER_OF.privateData ||
       checkType({ type, path: field, location: name.location, direction: 'input' }).every(
-        ({ code }) => code === 'unread_tag',
+        ({ code }) => code === 'unread_tag' || code === 'ignored_initializer',
       ));
   return { kind: 'object', properties: args.filter(isData), indexes: [] };
 }

@@ -2,13 +2,14 @@
 
 import { type Diagnostic, diagnostic, firstFew, isError } from '../diagnostics/diagnostic.js';
 import type { Location } from '../source.js';
-import { type Alternative, asResult, isInstance, membersOf } from '../types/alternatives.js';
+import { type Alternative, alternativesOf, asResult, isInstance, membersOf } from '../types/alternatives.js';
 import { Budget } from '../types/budget.js';
 import { describeType } from '../types/describe.js';
 import {
   ENDLESS,
   type InvalidModel,
   LOST_CONSTRAINT,
+  type Property,
   type SingleModel,
   type TypeModel,
 } from '../types/model.js';
@@ -107,12 +108,26 @@ export function faultsOf({ type, path, location, direction }: TypeSite, gathered
         const inner = joinPath(at, property.name);
         if (!property.optional && isNever(property.type))
           refuse(inner, { problem: 'not_json', text: 'never' });
+        if (direction === 'input') diagnostics.push(...checkInitializer(property, inner, location));
         queue.push([property.type, inner, property.optional]);
       }
       for (const index of member.indexes) queue.push([index.type, `${at}[key]`]);
     }
   }
   return diagnostics;
+}
+
+/** Where a model may leave a field out, the body would get `undefined` in place of the class's default. */
+export function checkInitializer(
+  { name, type, optional, initializer }: Property,
+  path: string,
+  location: Location,
+): Diagnostic[] {
+  if (!initializer || !(optional || alternativesOf(type).optional)) return [];
+  const value = shortened(initializer);
+  return [
+    diagnostic('ignored_initializer', location, { path, value, pattern: `{ ${name} = ${value}, ...rest }` }),
+  ];
 }
 
 function isSendable(member: Alternative): boolean {
@@ -160,7 +175,7 @@ function isFaultless(type: TypeModel, depth: number): boolean {
     kind === 'object' &&
     type.behaviour === undefined &&
     type.indexes.length === 0 &&
-    type.properties.every((property) => isFaultless(property.type, depth + 1))
+    type.properties.every((property) => !property.initializer && isFaultless(property.type, depth + 1))
   );
 }
 

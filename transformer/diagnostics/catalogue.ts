@@ -135,6 +135,12 @@ export const CATALOGUE = {
     message: '{path} is {type}, which a result can hold but this parameter cannot be given.',
     fix: '{advice}',
   },
+  ignored_initializer: {
+    about:
+      "An optional field of a parameter's class has an initializer, which does not run for a tool's arguments.",
+    message: '{path} would be undefined and not {value} when it is left out, as arguments are plain objects.',
+    fix: "Give the default in the tool's parameter, as in `({pattern}: Dto)`, or make the field required. For a nested field, remove the initializer and write `?? {value}` where it is read.",
+  },
   unresolved_type: {
     about: 'A type is a type parameter, an implicit `any`, or a name that TypeScript cannot find.',
     message: 'The type of {path} is not known: it is {type}.',

@@ -78,7 +78,7 @@ function* flattened(
   const elements = new Map(listed(pattern.elements).map((element) => [keyOf(element), element]));
   const whole = scan.symbols.locate(pattern);
   const args: Argument[] = [];
-  for (const { name, type, optional, isContext } of fields) {
+  for (const { name, type, optional, isContext, initializer: ofClass } of fields) {
     const element = elements.get(name);
     const initializer = element?.initializer;
     const defaulted = initializer ? yield* withDefault(scan, type, initializer) : type;
@@ -88,6 +88,7 @@ function* flattened(
       optional: optional || initializer !== undefined,
       location: element ? scan.symbols.locate(element) : whole,
       isContext,
+      initializer: initializer ? undefined : ofClass,
     });
   }
   return { arguments: args, parameters: [{ fields: args.map(({ name }) => name) }] };

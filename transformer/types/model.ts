@@ -43,6 +43,8 @@ export interface Property {
   readonly name: string;
   readonly type: TypeModel;
   readonly optional: boolean;
+  /** The code that a class gives it as a default. An argument is a plain object, for which that never runs. */
+  readonly initializer?: string | undefined;
 }
 
 export interface IndexSignature {

@@ -1,5 +1,12 @@
-import { type HeritageClause, isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import {
+  type HeritageClause,
+  isClassLikeDeclaration,
+  type Node,
+  type PropertyDeclaration,
+  SyntaxKind,
+} from 'typescript/ast';
 import { CheckFlags, type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
+import { isDeclarationFile } from '../project/candidates.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, hasModifier, listed } from '../project/syntax.js';
@@ -68,12 +75,25 @@ export function* readProperties(
     if (unread?.has(symbol)) return { name, type: UNKNOWN, optional };
     const own = yield* readProperty(reader, symbol, inside, members.get(name) ?? [], path);
     const type = yield* withBases(reader, symbol, own, path);
+    const initializer = defaultOf(reader.symbols, symbol);
     return {
       name,
       type: mayHaveValidators(symbol) ? yield* withValidators(reader.symbols, symbol, type) : type,
       optional,
+      ...(initializer && { initializer }),
     };
   });
+}
+
+/** A helper such as `Partial` that makes a required field optional asks for its absence, and not for its default. */
+function defaultOf(symbols: Symbols, symbol: TsSymbol): string | undefined {
+  const handle = symbol.declarations.find(({ kind }) => kind === SyntaxKind.PropertyDeclaration);
+  if (!handle || isDeclarationFile(handle.path)) return undefined;
+  const { initializer, postfixToken } = symbols.resolve(handle) as PropertyDeclaration;
+  if (symbol.checkFlags & CheckFlags.Mapped && postfixToken?.kind !== SyntaxKind.QuestionToken)
+    return undefined;
+  const code = initializer?.getText().replace(/\s+/g, ' ');
+  return code === 'undefined' ? undefined : code;
 }
 
 /**

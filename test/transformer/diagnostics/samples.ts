@@ -536,6 +536,12 @@ export const a = toolify((${parameter}) => 1, { use: [requiresProducerReference(
     'class Sum { toJSON() { return "1"; } }\nexport const a = toolify((«o»: { a?: Sum; b: Sum | number }) => 1);',
     'not offered at o.a',
   ],
+  [
+    'ignored_initializer',
+    'class Query { page?: number = 1 }\nexport const a = toolify((«query»: Query) => 1);',
+    'query.page would be undefined and not 1',
+    '({ page = 1, ...rest }: Dto)',
+  ],
   ['result_only_type', 'export const a = toolify((«e»: Error) => 1);', 'e is Error'],
   [
     'skipped_property',

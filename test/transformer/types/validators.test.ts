@@ -198,3 +198,20 @@ test('a pattern that can take exponential time is refused', () => {
     export const a = toolify((dto: Dto) => 1);`);
   expect(diagnostics).toMatchObject([{ code: 'unsafe_pattern' }]);
 });
+
+test('an initializer that would not run is refused, wherever a model may leave its field out', () => {
+  const { diagnostics } = analyse(`
+    class Query { @is.Min(1) page?: number = 1; size = 20 }
+    class Blank { note?: string = undefined }
+    class Sorted extends Query { by: string | undefined = 'id' }
+    export const a = toolify((plain: Query, picked: Pick<Query, 'page'>, nested: { all: Sorted[] }) => 1);
+    export const b = toolify(({ ...query }: Query) => 1);
+    export const c = toolify(({ page = 1, ...rest }: Query): Query => ({ page, ...rest }));
+    export const d = toolify((whole: Required<Query>, blank: Blank, patch: Partial<Omit<Query, 'page'>>) => 1);
+    @toolify export class E { page?: number = 1; run() { return this.page ?? 0; } }`);
+  expect(diagnostics.map(({ code, message }) => `${code} ${message.split(' ')[0]}`).sort()).toEqual(
+    ['nested.all[].by', 'nested.all[].page', 'page', 'picked.page', 'plain.page'].map(
+      (path) => `ignored_initializer ${path}`,
+    ),
+  );
+});
