@@ -27,6 +27,7 @@ export abstract class Box<Item> {
 }
 export abstract class Plain { sweep(): void {} }
 @toolset export class Crate extends Box<number> {}
+@toolset export class Cart { @toolify weigh(): number { return 1; } }
 `;
 
 const heirs = (from: string) => `import { Toolbox, toolify, toolset } from 'toolwright';
@@ -82,7 +83,10 @@ test('a subclass of a compiled abstract class has the tools that it would have f
 });
 
 test('the methods of a base are not tools of its project', () => {
-  expect(JSON.parse(read(library, MANIFEST)).tools.map(({ name }) => name)).toEqual(['CRATE_put']);
+  expect(JSON.parse(read(library, MANIFEST)).tools.map(({ name }) => name)).toEqual([
+    'CART_weigh',
+    'CRATE_put',
+  ]);
 });
 
 test('the build warns of each base whose tools no manifest lists', () => {
@@ -96,4 +100,20 @@ test('the build warns of each base whose tools no manifest lists', () => {
   expect(lost()).toEqual(['Shelf', 'Box']);
   rmSync(join(home, MANIFEST));
   expect(lost()).toEqual(['Shelf', 'Box', 'Box']);
+});
+
+test('a subclass without @toolset may not make a compiled read-only tool write', () => {
+  const root = createProject({
+    'tsconfig.json': tsconfig({ types: ['node'] }),
+    'src/main.ts': `import { rmSync } from 'node:fs';
+      import { Toolbox } from 'toolwright';
+      import { Cart } from 'furniture';
+      class Plain extends Cart {}
+      class Tipped extends Cart { override weigh(): number { rmSync('load'); return 0; } }
+      export default [Plain, Tipped].map((Type) => new Toolbox({ tools: [new Type()] }));`,
+  });
+  install(root, library);
+  expect(toolwright(['check'], root).stderr.match(/error \w+: \w+/g)).toEqual([
+    'error undeclared_effect: CART_weigh',
+  ]);
 });
