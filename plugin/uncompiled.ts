@@ -1,7 +1,7 @@
 // A marker that is not compiled throws when its module loads. This check makes that a failure of the build.
 
 import { COMPILED } from '../runtime/compiled.js';
-import { MARKERS } from '../transformer/project/candidates.js';
+import { MARKERS } from '../transformer/index.js';
 
 const IMPORT = /^[ \t]*import\s*\{([^}]*)\}\s*from\s*['"]toolwright(?:-runtime)?['"]/gm;
 

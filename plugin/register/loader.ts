@@ -2,8 +2,7 @@ import { readFileSync, writeFileSync, writeSync } from 'node:fs';
 import { createRequire, type LoadFnOutput } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { findUp, formatDiagnostic, isError, isInstalled } from '../../transformer/index.js';
-import { decode } from '../../transformer/project/text.js';
+import { decode, findUp, formatDiagnostic, isError, isInstalled } from '../../transformer/index.js';
 import { aliasedSource, sourceAt } from '../sources.js';
 import { SOURCE_FILE, ToolBuild, type Transformed, TYPESCRIPT_FILE } from '../tool-build.js';
 
