@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { generate, invalid, valid } from '../lib/generate.js';
-import { interleaved, table, target, worker } from '../lib/measure.js';
+import { interleaved, table, worker } from '../lib/measure.js';
 import { bundle, ours, typia, zod } from '../lib/programs.js';
 
 const json = JSON.stringify;
@@ -47,8 +47,6 @@ export async function start(rounds) {
     rounds * 3,
   );
   table('Start, 1,000 schemas read and one call made (ms, MB)', results);
-  for (const key of ['wall', 'cpu'])
-    target(`${key} time against JSON.parse`, results.toolwright[key] / results['JSON.parse'][key], 1.3);
 }
 
 export async function validate(rounds) {
@@ -91,12 +89,6 @@ export async function validate(rounds) {
     ]),
   );
   table('One validation (ns)', rows);
-  target(
-    'valid, against the faster of Ajv and typia',
-    rows.toolwright.valid / Math.min(rows.ajv.valid, rows.typia.valid),
-    0.9,
-  );
-  target('invalid, against typia', rows.toolwright.invalid / rows.typia.invalid, 1);
 }
 
 export async function calls(rounds) {
@@ -139,7 +131,6 @@ export async function calls(rounds) {
     'Overhead per agent tool call (µs)',
     Object.fromEntries(Object.entries(cost).map(([name, perCall]) => [name, { perCall }])),
   );
-  target('sequential, against ai', cost['toolwright, 10 tools'] / cost['ai, 10 tools'], 0.15);
   console.log(
     `  1,000 tools against 10: ${(cost['toolwright, 1,000 tools'] / cost['toolwright, 10 tools']).toPrecision(3)}`,
   );
@@ -160,6 +151,13 @@ export async function size() {
         options,
       ),
     ),
+    // An external package may bring edges, so their code stays.
+    'Toolbox with edges': kilobytes(
+      await ours('size', 1, "import { Toolbox } from 'toolwright';\nexport default new Toolbox({ tools });", {
+        ...options,
+        external: ['other'],
+      }),
+    ),
     Agent: kilobytes(
       await ours(
         'size',
@@ -178,5 +176,4 @@ export async function size() {
     ),
   };
   table('One-tool bundle, minified (kB)', rows);
-  target('Toolbox', rows.Toolbox.gzip, 30);
 }

@@ -140,7 +140,11 @@ export class GraphTask {
     const { interrupt } = await import('@langchain/langgraph');
     const asked = await this.#readAsked(host);
     await session.hold(async () => {
-      for (let question; !status.ending && (question = status.interrupts[0] ?? session.interrupts[0]);) {
+      while (!status.ending) {
+        // Another request of this process may have given the same answer, and be running the call now.
+        if (!session.interrupts[0]) await session.resume(undefined, host.options.signal);
+        const question = status.interrupts[0] ?? session.interrupts[0];
+        if (status.ending || !question) return;
         const shownAt = asked.lastIndexOf(question.id);
         // An answer that LangGraph holds at any other position was meant for another question.
         const position = shownAt < 0 || this.#used.has(shownAt) ? Infinity : shownAt;

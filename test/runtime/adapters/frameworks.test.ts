@@ -52,11 +52,12 @@ describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChai
     test('gives each question of one step its own answer, and asks again after a bad one', async () => {
       const { box, files } = openSamples();
       const bad = new Set();
+      // The calls run in parallel, so either may ask first. The last number in an id is the call's position.
       const answer = ({ callId }) =>
-        bad.size === bad.add(callId).size ? [...bad].indexOf(callId) + 1 : 'many';
+        bad.size === bad.add(callId).size ? Number(callId.split('_')[2]) + 1 : 'many';
       const steps = [[call('copy', { path: 'a' }), call('copy', { path: 'b' })]];
       await drive({ box, steps, person: { ...person, answer } });
-      expect(files.log).toEqual(['copy a 1', 'copy b 2']);
+      expect(files.log.sort()).toEqual(['copy a 1', 'copy b 2']);
     });
 
     test('takes a producer that asks a question or writes only by its handle', async () => {

@@ -40,7 +40,7 @@ test('an approval reaches another process through SQLite, and acts once', async 
       { destructive: true, use: [dependsOnTool(lookup, 'order')] });
 
     export async function turn(messages: ModelMessage[]) {
-      const calls = messages.length === 1 ? [{ tool: 'refund' }, { tool: 'lookup', args: { id: '7' } }] : [];
+      const calls = messages.length === 1 ? [{ tool: 'refund', args: { order: { id: '7' } } }] : [];
       const tools = toAiTools(new Toolbox({ tools: [lookup, refund], store: sqliteStore('runs.db') }));
       const { responseMessages, content } = await generateText({ model: scriptedModel([{ calls }]), tools, messages });
       return { refunds, added: responseMessages, approval: content.find(({ type }) => type === 'tool-approval-request') };
