@@ -3,7 +3,7 @@ import { Kernel } from '../call/kernel.js';
 import { checkRunOptions } from '../call/option-checks.js';
 import type { CallRequest, RunOptions } from '../host.js';
 import { keepNewest } from '../maps.js';
-import { isReadOnly, missingTool } from '../tool/registered-tool.js';
+import { isReadOnly } from '../tool/registered-tool.js';
 import { mayNeedApproval } from './approval.js';
 import { DISPOSABLE, unknownRun } from './ledger.js';
 import { lockThread } from './locks.js';
@@ -69,8 +69,8 @@ export class Core extends Kernel {
     return calls.map((call: CallRequest) => {
       const tool = this.registry.nameOf(call?.tool);
       const { args, id, useResults } = call;
-      const producer = this.registry.links.missing.get(tool);
-      if (producer !== undefined) throw missingTool(tool, producer);
+      const lack = this.registry.links.missing.get(tool);
+      if (lack) throw lack();
       if (useResults && !isHandleList(useResults))
         throw new TypeError('useResults must be an array of handles.');
       return { tool, args, id, useResults };

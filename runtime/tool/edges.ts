@@ -1,10 +1,11 @@
 // Finds the tool at the other end of each edge, and builds the graph's nodes. A build that sees no edge leaves this out.
 
+import { ToolError } from '../errors.js';
 import { ensure } from '../maps.js';
 import type { Edge, ToolGraph, ToolNode } from './graph.js';
 import { alternativesOf } from './inputs.js';
 import type { Links } from './link.js';
-import { missingTool, type RegisteredTool } from './registered-tool.js';
+import type { RegisteredTool } from './registered-tool.js';
 
 const all = { resolve, wire };
 
@@ -15,7 +16,7 @@ function resolve(
   byName: Links['byName'],
 ): { linked: Links['edges']; missing: Links['missing'] } {
   const byTool = new Map<string, Edge[]>();
-  const missing = new Map<string, string>();
+  const missing = new Map<string, () => Error>();
   let byId: Map<string, RegisteredTool[]> | undefined;
   for (const tool of tools) {
     if (tool.origin.hasNoEdges) continue;
@@ -34,10 +35,17 @@ function resolve(
       else if (edge.kind !== 'awaitFor' || edge.timing === 'after') unlinked.push([edge, written]);
     }
     for (const [edge, written] of unlinked)
-      if (!alternativesOf(edge, linked)[0]) missing.set(tool.name, written);
+      if (!alternativesOf(edge, linked)[0]) missing.set(tool.name, () => missingTool(tool.name, written));
     if (linked.length > 0) byTool.set(tool.name, linked);
   }
   return { linked: byTool, missing };
+}
+
+function missingTool(consumer: string, producer: string): ToolError {
+  return new ToolError(
+    'dependency_missing',
+    `${consumer} depends on ${producer}, which is not registered. Add it.`,
+  );
 }
 
 function idsOf(tool: RegisteredTool): string[] {

@@ -6,8 +6,8 @@ export interface Links {
   readonly byName: ReadonlyMap<string, RegisteredTool>;
   /** The edges of each tool that has any, by the tool's name. */
   readonly edges: ReadonlyMap<string, readonly Edge[]>;
-  /** For each tool that cannot be used, the tool it needs that is not registered. */
-  readonly missing: ReadonlyMap<string, string>;
+  /** For each tool that needs one which is not registered, the error that says so. */
+  readonly missing: ReadonlyMap<string, () => Error>;
   readonly graph: ToolGraph;
 }
 

@@ -1,4 +1,3 @@
-import { ToolError } from '../errors.js';
 import type { CompiledTool, LiveParts, ToolData } from '../compiled.js';
 import type { ToolContext } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
@@ -112,11 +111,4 @@ export class RegisteredTool {
 /** Whether a tool may run in a dry run, run again after a crash, and be called by the runtime itself. */
 export function isReadOnly(entry: ManifestTool): boolean {
   return !entry.destructive && entry.permissions.every((name) => name === 'read');
-}
-
-export function missingTool(consumer: string, producer: string): ToolError {
-  return new ToolError(
-    'dependency_missing',
-    `${consumer} depends on ${producer}, which is not registered. Add it.`,
-  );
 }
