@@ -133,12 +133,14 @@ export class Session {
       const call = this.inDoubt(callId)?.[INNER];
       if (!call) return;
       if (decision === 'retry') {
-        const { tool, args, hash } = call.planned;
+        const { tool, args, hash, safeguards } = call.planned;
         const entry = run.scheduler.graph.entry(tool)!;
-        if (
-          hash !== entry.hash &&
-          !(hasSameSafeguards(call.planned, entry) && run.executor.stillFits(tool, args!))
-        )
+        // Before version 3 no safeguards were recorded. The host's word then does, if the call fills every parameter.
+        const filled = new Map(run.pathOf(call).job.injected);
+        const holds = safeguards
+          ? hasSameSafeguards(call.planned, entry)
+          : entry.dependencies.every((edge) => !('arg' in edge) || 'key' in edge || filled.has(edge.arg));
+        if (hash !== entry.hash && !(holds && run.executor.stillFits(tool, args!)))
           throw new Error(`${tool} has changed since this call began. Settle it instead.`);
         return run.scheduler.append({ type: 'retried', call: call.index });
       }

@@ -28,7 +28,7 @@ describe.each(kinds)('a version 1 database of $name', ({ name, create, execute }
     expect(await hosts[0].ask('readThread', 'long', 'list')).toEqual([1, 'two', { n: null }, 4, 4, 4]);
   });
 
-  test('has runs that resume, repeat and are settled, and a thread whose result is found', async () => {
+  test('has runs that resume, repeat and retry, and a thread whose result is found', async () => {
     const { start, entries, location } = deployment(app, await create());
     await execute(location, sample(`${name.toLowerCase()}-v1.sql`));
     const host = start();
@@ -59,9 +59,11 @@ describe.each(kinds)('a version 1 database of $name', ({ name, create, execute }
     const [method] = (await host.ask('resume', 'paused', { 'paused.1': true })).interrupts;
     const [approval] = (await host.ask('resume', 'paused', { [method.id]: 'credit' })).interrupts;
     expect((await host.ask('resume', 'paused', { [approval.id]: true })).calls[1].output).toBe('Refunded 2');
-    const settled = await host.ask('settle', 'in-doubt', 'refund#1', { output: 'Refunded 3' });
-    expect(settled.calls[1].output).toBe('Refunded 3');
-    expect(entries('effect')).toEqual([{ ...refund, key: 'paused.1' }]);
+    expect((await host.ask('retry', 'in-doubt', 'refund#1')).calls[1].output).toBe('Refunded 3');
+    expect(entries('effect')).toEqual([
+      { ...refund, key: 'paused.1' },
+      { ...refund, key: 'in-doubt.1' },
+    ]);
   });
 });
 
