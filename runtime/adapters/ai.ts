@@ -12,6 +12,7 @@ import { coreOf, digest, HOUR_MS, type Media, MONTH_MS, Offering, type OfferOpti
 import { randomToken, RESULT_HANDLE, type Shown, textOf, type ToolCall, withHandle } from '../run/index.js';
 import { type Fields, isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
+import { after } from '../stores/lifetimes.js';
 import type { Toolbox } from '../toolbox.js';
 import type { IsTyped, SentInput, SentOutput } from '../typed-calls.js';
 import { deferred, findable } from './frameworks/ai-search.js';
@@ -143,7 +144,7 @@ export function toAiTools<Context>(
     const { handle, media, output } = shown;
     // The call has run, so its model must hear of that even if the store refuses.
     const keep = (key: string, value: Json, lifeMs: number): Promise<void> =>
-      core.store.put(key, value, new Date(Date.now() + lifeMs), host.options.threadId).catch(() => undefined);
+      core.store.put(key, value, after(lifeMs), host.options.threadId).catch(() => undefined);
     let { value } = shown;
     if (media[0]) {
       const fields = isObject(value) && !(RESULT_REF in value) ? value : { result: value };

@@ -21,7 +21,7 @@ export { definitionOf, definitionsOf, type ToolDefinition } from '../call/defini
 export { render, type Rendered, textOf, withHandle } from '../call/render.js';
 export type { Media } from '../secrets/blobs.js';
 export { defineOffer, type Offer, type OfferCall, Offering, offeringOf } from './offer.js';
-export type { OfferOption, OfferParts, OfferView } from './offer.js';
+export type { OfferOption, OfferParts } from './offer.js';
 
 // For a call of a loop that is not ours.
 export { begin, mayAsk, openAlone, prolongHandles, reopenAlone, shownOf, tryPlainly } from './alone.js';
@@ -45,7 +45,7 @@ export { invalidAnswer, readAnswer } from '../call/answers.js';
 export { AROUND, type Around, emit, emitEnd } from '../call/events.js';
 export type { Executor, LocalExecutor } from '../call/executor.js';
 export { failure, unknownOutcome } from '../call/job.js';
-export type { Admission, Asking, Ending, Job, JobControl, Question, ReadAnswer } from '../call/job.js';
+export type { Admission, Ending, Job, JobControl, Question, ReadAnswer } from '../call/job.js';
 export { unknownTool } from '../call/nearest.js';
 export { checkCounts } from '../call/option-checks.js';
 export { hasSameSafeguards, outgrown, type Version, versionOf } from './deploys.js';

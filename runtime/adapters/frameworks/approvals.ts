@@ -18,6 +18,7 @@ import {
 import { type Host, type Shown, shownOf, type ToolCall, tryPlainly, type Underway } from '../../run/index.js';
 import { projectResult } from '../../schema/results.js';
 import { Rule } from '../../schema/rule.js';
+import { after } from '../../stores/lifetimes.js';
 import {
   addTicket,
   CALL_PREFIX,
@@ -96,9 +97,9 @@ export async function approve(host: Host, call: ToolCall, claimant?: string, own
     if (!prepared?.asks) return execute(host, call, prepared);
     await discard(prepared);
   }
-  const pin = claimant && tickets[0] && `ticket ${await digest(tickets[0].key, claimant)}`;
+  const pin = await pinOf(tickets, claimant);
   const [pinned] = pin ? await core.store.get([pin]) : [];
-  const isKnown = options.threadId !== undefined || isSequel(host, call) || !!own;
+  const isKnown = isOfKnownConversation(host, call) || !!own;
   let ticket = tickets.find(({ run }) => run === pinned);
   // A process may have died between taking a ticket and starting its call, whose values may have changed since.
   if (!pinned || (ticket && !isKnown && (await isUnstarted(host, ticket)))) {
@@ -111,8 +112,7 @@ export async function approve(host: Host, call: ToolCall, claimant?: string, own
       free = free.filter((one) => trial.asks && one.binding === binding);
     }
     ticket = await claimFirst(host, free, claimant ?? crypto.randomUUID());
-    if (ticket && pin)
-      await core.store.put(pin, ticket.run, new Date(Date.now() + MONTH_MS), options.threadId);
+    if (ticket && pin) await core.store.put(pin, ticket.run, after(MONTH_MS), options.threadId);
     // With no claimant, only a thread can tell a replay from another user's equal call.
     if (!claimant && isKnown) ticket ??= tickets[0];
   }
@@ -123,8 +123,8 @@ export async function approve(host: Host, call: ToolCall, claimant?: string, own
 export async function decline(host: Host, call: ToolCall, claimant: string): Promise<void> {
   const isOwnName = !!host.core.graph.entry(call.tool);
   const tickets = await (isOwnName ? ticketsOf(host, call) : findTickets(host, await keyOf(host, call)));
-  const isKnown = host.options.threadId !== undefined || isSequel(host, call);
-  const pin = tickets[0] && `ticket ${await digest(tickets[0].key, claimant)}`;
+  const isKnown = isOfKnownConversation(host, call);
+  const pin = await pinOf(tickets, claimant);
   if (!pin || (await host.core.store.get([pin]))[0]) return;
   const free = await freeAmong(host, tickets, claimant);
   const ticket = await claimFirst(
@@ -133,7 +133,7 @@ export async function decline(host: Host, call: ToolCall, claimant: string): Pro
     claimant,
   );
   if (!ticket) return;
-  await host.core.store.put(pin, ticket.run, new Date(Date.now() + MONTH_MS), host.options.threadId);
+  await host.core.store.put(pin, ticket.run, after(MONTH_MS), host.options.threadId);
   await answer(host, call, ticket, false);
 }
 
@@ -213,6 +213,15 @@ async function conclude(host: Host, call: ToolCall, underway: Underway): Promise
   }
   if (session.open[0] && session.open.every(({ isAdded }) => isAdded)) await discard(underway);
   return shownOf(underway);
+}
+
+function isOfKnownConversation(host: Host, call: ToolCall): boolean {
+  return host.options.threadId !== undefined || isSequel(host, call);
+}
+
+/** The key under which the store notes which of these tickets `claimant` has answered. */
+async function pinOf([ticket]: readonly Ticket[], claimant: string | undefined): Promise<string | undefined> {
+  return claimant && ticket && `ticket ${await digest(ticket.key, claimant)}`;
 }
 
 /** Without a thread, a run that has private data of its own is not for a request that brings none. */

@@ -13,6 +13,7 @@ import {
 } from '../../run/index.js';
 import type { CallStatus, Session } from '../../run/index.js';
 import { identityOf } from '../../secrets/sealing.js';
+import { HOUR_MS } from '../../stores/lifetimes.js';
 import { NO_THREAD, type Store, type WaitingRun } from '../../stores/store.js';
 
 const VERSION = 3;
@@ -43,7 +44,7 @@ export async function addTicket(host: Host, ticket: Ticket): Promise<void> {
   const { core, options } = host;
   const item = JSON.parse(JSON.stringify({ version: VERSION, ...ticket })) as Ticket;
   await core.store.appendToThread(options.threadId ?? NO_THREAD, listOf(ticket.key), [item], KEPT_PER_LIST);
-  if (Date.now() > (sweptAt.get(core.store) ?? 0) + 3600_000) await cancelAbandoned(host, 0);
+  if (Date.now() > (sweptAt.get(core.store) ?? 0) + HOUR_MS) await cancelAbandoned(host, 0);
 }
 
 /** Newest first. */
@@ -63,8 +64,11 @@ export function statusOf(session: Session, { call }: Ticket): CallStatus | undef
 }
 
 /** The runs of this host's thread that wait for a person, and that a framework began. */
-export async function waitingCalls({ core, options }: Host): Promise<WaitingRun[]> {
-  return (await core.store.waiting()).filter((run) => isFrameworks(run) && run.threadId === options.threadId);
+export async function waitingCalls({ core, options: { threadId } }: Host): Promise<WaitingRun[]> {
+  // Without a thread the store gives every run.
+  return (await core.store.waiting({ threadId })).filter(
+    (run) => isFrameworks(run) && run.threadId === threadId,
+  );
 }
 
 /** No framework reports an abandoned approval. So this cancels the calls past their lifetime, and the oldest `share`. */
