@@ -8,6 +8,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { keepNewest } from '../../maps.js';
 import { digest, MONTH_MS } from '../../run/index.js';
+import { after } from '../../stores/lifetimes.js';
 import { announce } from './clients.js';
 import { showsForms } from './forms.js';
 import type { Caller } from './options.js';
@@ -98,7 +99,7 @@ export class Connections {
       maxRequestBodySize: maxMessageBytes,
       sessionIdGenerator: () => id,
       onsessioninitialized: () => void this.#open.set(id, connection),
-      onsessionclosed: () => core.store.put(endedKey(key), true, new Date(Date.now() + MONTH_MS)),
+      onsessionclosed: () => core.store.put(endedKey(key), true, after(MONTH_MS)),
     });
     const server = this.#service.createServer(({ http }) => this.#callers.get(http!.req!) ?? { id: key });
     server.onclose = () => this.#open.get(id) === connection && this.#open.delete(id);
