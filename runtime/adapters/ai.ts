@@ -8,11 +8,11 @@ import {
 } from 'ai';
 import { ToolError } from '../errors.js';
 import { ensure } from '../maps.js';
-import { coreOf, digest, HOUR_MS, type Media, MONTH_MS, Offering, type OfferOption } from '../run/index.js';
+import { coreOf, digest, type Media, Offering, type OfferOption } from '../run/index.js';
 import { randomToken, RESULT_HANDLE, type Shown, textOf, type ToolCall, withHandle } from '../run/index.js';
 import { type Fields, isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
-import { after } from '../stores/lifetimes.js';
+import { after, CONVERSATION_MS, HANDLE_MS } from '../stores/lifetimes.js';
 import type { Toolbox } from '../toolbox.js';
 import type { IsTyped, SentInput, SentOutput } from '../typed-calls.js';
 import { deferred, findable } from './frameworks/ai-search.js';
@@ -152,7 +152,7 @@ export function toAiTools<Context>(
       await keep(
         mediaKeyOf(value)!,
         media.map((part) => mediaPart(part, isVersion6)),
-        MONTH_MS,
+        CONVERSATION_MS,
       );
     }
     // Where the model sees only a part, two users' results may look the same, so the handle must go with the result.
@@ -162,7 +162,7 @@ export function toAiTools<Context>(
     await keep(
       await handleKeyOf(call, value),
       handle,
-      core.graph.recalled.has(call.tool) ? MONTH_MS : HOUR_MS,
+      core.graph.recalled.has(call.tool) ? CONVERSATION_MS : HANDLE_MS,
     );
     return value;
   }

@@ -14,7 +14,7 @@ import { type Lock, lockThread } from './locks.js';
 import { Memory } from './memory.js';
 import type { Mark, Opened } from './records.js';
 import type { Session } from './session.js';
-import { after, HOUR_MS, MONTH_MS } from '../stores/lifetimes.js';
+import { after, CONVERSATION_MS, HANDLE_MS } from '../stores/lifetimes.js';
 import type { Store } from '../stores/store.js';
 
 /** Locks belong to threads, so calls that have no owner take theirs on this made-up thread. */
@@ -41,7 +41,13 @@ function keyOf({ threadId, dryRun }: Owner, name: string): string {
   return `handle ${JSON.stringify([threadId, !!dryRun])} ${name}`;
 }
 
-function put(store: Store, owner: Owner, name: string, value: unknown, lifeMs = MONTH_MS): Promise<void> {
+function put(
+  store: Store,
+  owner: Owner,
+  name: string,
+  value: unknown,
+  lifeMs = CONVERSATION_MS,
+): Promise<void> {
   return store.put(keyOf(owner, name), value as Json, after(lifeMs), owner.threadId);
 }
 
@@ -143,7 +149,7 @@ export class HandleMemory extends Memory {
     if (!isShown || !graph.node(tool.name).isNeeded || !(isUsable || (started && this.#isOwned))) return;
     const handle = this.handleOf(call);
     const stored: Stored = isUsable ? { handle, kept: keptOf(call) } : null;
-    const lifeMs = graph.recalled.has(tool.name) ? MONTH_MS : HOUR_MS;
+    const lifeMs = graph.recalled.has(tool.name) ? CONVERSATION_MS : HANDLE_MS;
     // The call has run, so its model must hear of that even if the store refuses.
     this.keeping = this.inOrder(() =>
       put(this.#store, header, placeOf(handle), stored, lifeMs).catch((thrown: unknown) => thrown),
@@ -162,7 +168,7 @@ export class HandleMemory extends Memory {
     return this.inOrder(() =>
       Promise.all(
         readings.map(async (reading) =>
-          put(this.#store, {}, await nameOf(reading), randomToken(), 2 * MONTH_MS),
+          put(this.#store, {}, await nameOf(reading), randomToken(), 2 * CONVERSATION_MS),
         ),
       ),
     );

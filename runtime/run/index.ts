@@ -28,7 +28,6 @@ export { begin, mayAsk, openAlone, prolongHandles, reopenAlone, shownOf, tryPlai
 export type { Host, Shown, Underway } from './alone.js';
 export { digest, randomToken } from './handles.js';
 export { DISPOSABLE, isUnknownRun } from './ledger.js';
-export { HOUR_MS, MONTH_MS } from '../stores/lifetimes.js';
 
 // For an agent or a script that works for a call.
 export { answersFor, expose, labelOfWork, nestedJournals, nestedSessions } from './nesting.js';

@@ -1,7 +1,7 @@
 // Turns what earlier releases stored into today's shapes, as it is loaded.
 
 import type { Journal } from './journal.js';
-import { HOUR_MS } from '../stores/lifetimes.js';
+import { UNTRUSTED_MS } from '../stores/lifetimes.js';
 import type { Kept } from './kept.js';
 import { JOURNAL_VERSION, type LatestResult, type Opened } from './records.js';
 
@@ -13,7 +13,7 @@ export function migrateHeader(header: Opened & { readonly threadGives?: string }
   return {
     ...header,
     standsAlone: true,
-    untrustedForMs: header.threadGives === 'references' ? HOUR_MS : undefined,
+    untrustedForMs: header.threadGives === 'references' ? UNTRUSTED_MS : undefined,
   };
 }
 

@@ -5,7 +5,6 @@ import { ensure } from '../maps.js';
 import { checkSchema } from './postgres-schema.js';
 import { isOutage, type PostgresPool, Session } from './postgres-session.js';
 import { CLAIM_LOST } from './rows.js';
-import { Sweeper } from './sweeper.js';
 
 /** How long a process that has runs under way waits for the server to come back. */
 const PATIENCE_MS = 30_000;
@@ -18,7 +17,6 @@ export function linkOf(pool: PostgresPool): Link {
 }
 
 export class Link {
-  readonly sweeper = new Sweeper();
   /** How many runs are locked. */
   runs = 0;
   readonly #pool: PostgresPool;

@@ -22,7 +22,7 @@ import {
   whileHeld,
 } from './rows.js';
 import { type Claim, deletionKey, type Store, type UnsettledRun } from './store.js';
-import { checkRetention, type RetentionOptions } from './sweeper.js';
+import { retentionOf, type RetentionOptions, sweep } from './sweeper.js';
 import { ADAPTERS_RUN, matches } from './waiting.js';
 
 /** The records that were asked for, and how many the run has in all. */
@@ -38,7 +38,7 @@ export function postgresStore(pool: PostgresPool, options: RetentionOptions = {}
   if (typeof pool?.idleCount !== 'number') {
     throw new TypeError('postgresStore needs a Pool of the pg package: new pg.Pool({ connectionString }).');
   }
-  checkRetention(options);
+  const retention = retentionOf(options);
   const link = linkOf(pool);
 
   async function explained<Result>(action: string, work: () => Promise<Result>): Promise<Result> {
@@ -143,7 +143,7 @@ export function postgresStore(pool: PostgresPool, options: RetentionOptions = {}
   async function put(key: string, value: Json, until: Date, threadId?: string): Promise<void> {
     const thread = threadId === undefined ? null : toKey(threadId);
     await query('keep a value', SQL.PUT, toValueKey(key), thread, +until, JSON.stringify(value));
-    sweep();
+    pruneIfDue();
   }
 
   function prune(before: Date): Promise<void> {
@@ -156,9 +156,8 @@ export function postgresStore(pool: PostgresPool, options: RetentionOptions = {}
   }
 
   /** Prunes in the background, so no request waits. If a sweep fails, the next one does its work. */
-  function sweep(): void {
-    const before = link.sweeper.due(options);
-    if (before) prune(before).catch(() => {});
+  function pruneIfDue(): void {
+    sweep(pool, retention, prune)?.catch(() => {});
   }
 
   return {
@@ -171,7 +170,7 @@ export function postgresStore(pool: PostgresPool, options: RetentionOptions = {}
           return [[], 0];
         });
         if (typeof claim !== 'object') throw new Error(`the run ${id} exists already`);
-        sweep();
+        pruneIfDue();
         return claim;
       }),
     claim: (id, from) => whileHeld(() => tryClaim(toKey(id), from)),

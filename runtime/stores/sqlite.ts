@@ -19,7 +19,7 @@ import { Database, loadDriver } from './sqlite-database.js';
 import { Holders } from './sqlite-holders.js';
 import { appendItems, getValue, putValue, readItems, tryLock } from './sqlite-threads.js';
 import { type Claim, deletionKey, NO_THREAD, UNTRUSTED_LIST, type Store } from './store.js';
-import { checkRetention, type RetentionOptions, Sweeper } from './sweeper.js';
+import { retentionOf, type RetentionOptions, sweep } from './sweeper.js';
 import { matches } from './waiting.js';
 
 /** A store in one SQLite file. */
@@ -37,14 +37,13 @@ interface Held {
  * machine may share it. Needs Node 22.13 or later.
  */
 export function sqliteStore(path: string | URL, options: RetentionOptions = {}): SqliteStore {
-  checkRetention(options);
+  const retention = retentionOf(options);
   const driver = loadDriver();
   const file = path instanceof URL ? fileURLToPath(path) : path;
   // SQLite would take an empty path for a temporary database, and lose every run.
   if (!file || typeof file !== 'string') throw new TypeError('sqliteStore needs the path of a file.');
   const database = explained('open its file', () => new Database(driver, file));
   const holders = new Holders(driver, file);
-  const sweeper = new Sweeper();
   let isOpen = true;
 
   function explained<Result>(action: string, work: () => Result): Result {
@@ -135,7 +134,7 @@ export function sqliteStore(path: string | URL, options: RetentionOptions = {}):
     return database.query<{ record: string }>(sql, id).map(({ record }) => record);
   }
 
-  function prune(before: Date): void {
+  async function prune(before: Date): Promise<void> {
     write('prune', () => {
       const old = `SELECT * FROM toolwright_runs
         WHERE written_at < ? AND (interrupts IS NULL OR interrupts LIKE '%"expiresAt"%')`;
@@ -156,15 +155,10 @@ export function sqliteStore(path: string | URL, options: RetentionOptions = {}):
     });
   }
 
-  function sweep(): void {
-    const before = sweeper.due(options);
-    if (before) prune(before);
-  }
-
   return {
     durable: true,
     async create(id, threadId) {
-      sweep();
+      await sweep(database, retention, prune);
       return writeHolding('start a run', (hold) => {
         const holder = hold();
         const row = [toKey(id), threadId === undefined ? null : toKey(threadId), holder, Date.now()];
@@ -215,9 +209,9 @@ export function sqliteStore(path: string | URL, options: RetentionOptions = {}):
         putValue(database, deletionKey(threadId), randomUUID(), after(DELETION_MS));
       });
     },
-    prune: async (before) => prune(before),
+    prune,
     async put(...args) {
-      sweep();
+      await sweep(database, retention, prune);
       write('keep a value', () => putValue(database, ...args));
     },
     get: async (keys) => read('read values', () => keys.map((key) => getValue(database, key))),

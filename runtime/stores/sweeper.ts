@@ -1,4 +1,5 @@
-import { HOUR_MS } from './lifetimes.js';
+import { ensure } from '../maps.js';
+import { SWEEP_MS } from './lifetimes.js';
 
 /** Options of `sqliteStore` and `postgresStore`. */
 export interface RetentionOptions {
@@ -9,20 +10,29 @@ export interface RetentionOptions {
   readonly retention?: number;
 }
 
-/** Says when a store is to prune. Its own use drives that, so it needs no timer and keeps no process alive. */
-export class Sweeper {
-  #sweptAt = -Infinity;
-
-  /** The date to prune before, if a sweep is due. Without a retention only what has expired by itself goes. */
-  due({ retention = Infinity }: RetentionOptions): Date | undefined {
-    const now = Date.now();
-    if (now < this.#sweptAt + Math.min(HOUR_MS, retention / 10)) return undefined;
-    this.#sweptAt = now;
-    return new Date(Math.max(0, now - retention));
-  }
+export function retentionOf({ retention = Infinity }: RetentionOptions): number {
+  if (typeof retention === 'number' && retention > 0) return retention;
+  throw new TypeError('retention must be a positive number of milliseconds.');
 }
 
-export function checkRetention({ retention = Infinity }: RetentionOptions): void {
-  if (typeof retention !== 'number' || !(retention > 0))
-    throw new TypeError('retention must be a positive number of milliseconds.');
+/** By owner and lifetime, when the next sweep is due. */
+const nextSweeps = new WeakMap<object, Map<number, number>>();
+
+/**
+ * Has `remove` clear away what `owner` has kept for longer than `lifetimeMs`, unless that was done within the last tenth
+ * of a lifetime. Callers sweep as they work, so no timer keeps a process alive. If `remove` gives `'unfinished'`, the
+ * next call sweeps again.
+ */
+export function sweep(
+  owner: object,
+  lifetimeMs: number,
+  remove: (before: Date) => Promise<'unfinished' | void>,
+): Promise<void> | undefined {
+  const next = ensure(nextSweeps, owner, () => new Map<number, number>());
+  const now = Date.now();
+  if (now < (next.get(lifetimeMs) ?? 0)) return undefined;
+  next.set(lifetimeMs, now + Math.min(SWEEP_MS, lifetimeMs / 10));
+  return remove(new Date(Math.max(0, now - lifetimeMs))).then((result) => {
+    if (result) next.delete(lifetimeMs);
+  });
 }

@@ -8,7 +8,6 @@ import {
   digest,
   isScript,
   mayAsk,
-  MONTH_MS,
   openAlone,
   prolongHandles,
   refuse,
@@ -18,7 +17,7 @@ import {
 import { type Host, type Shown, shownOf, type ToolCall, tryPlainly, type Underway } from '../../run/index.js';
 import { projectResult } from '../../schema/results.js';
 import { Rule } from '../../schema/rule.js';
-import { after } from '../../stores/lifetimes.js';
+import { after, PAUSED_CALL_MS } from '../../stores/lifetimes.js';
 import {
   addTicket,
   CALL_PREFIX,
@@ -112,7 +111,7 @@ export async function approve(host: Host, call: ToolCall, claimant?: string, own
       free = free.filter((one) => trial.asks && one.binding === binding);
     }
     ticket = await claimFirst(host, free, claimant ?? crypto.randomUUID());
-    if (ticket && pin) await core.store.put(pin, ticket.run, after(MONTH_MS), options.threadId);
+    if (ticket && pin) await core.store.put(pin, ticket.run, after(PAUSED_CALL_MS), options.threadId);
     // With no claimant, only a thread can tell a replay from another user's equal call.
     if (!claimant && isKnown) ticket ??= tickets[0];
   }
@@ -133,7 +132,7 @@ export async function decline(host: Host, call: ToolCall, claimant: string): Pro
     claimant,
   );
   if (!ticket) return;
-  await host.core.store.put(pin, ticket.run, after(MONTH_MS), host.options.threadId);
+  await host.core.store.put(pin, ticket.run, after(PAUSED_CALL_MS), host.options.threadId);
   await answer(host, call, ticket, false);
 }
 

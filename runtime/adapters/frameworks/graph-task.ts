@@ -3,7 +3,8 @@
 
 import { callError } from '../../errors.js';
 import type { Interrupt } from '../../host.js';
-import { begin, digest, MONTH_MS, openAlone, reopenAlone, type Shown, shownOf } from '../../run/index.js';
+import { begin, digest, openAlone, reopenAlone, type Shown, shownOf } from '../../run/index.js';
+import { PAUSED_CALL_MS } from '../../stores/lifetimes.js';
 import { type Host, type ToolCall, tryPlainly, type Underway, unknownOutcome } from '../../run/index.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import {
@@ -174,7 +175,7 @@ export class GraphTask {
   async #saveAsked({ core, options }: Host, asked: (string | null)[]): Promise<void> {
     this.#asked = asked;
     const until = new Date(
-      Date.now() + Math.min(Math.max(MONTH_MS, core.options.approvalTtlMs ?? 0), 120 * MONTH_MS),
+      Date.now() + Math.min(Math.max(PAUSED_CALL_MS, core.options.approvalTtlMs ?? 0), 120 * PAUSED_CALL_MS),
     );
     await core.store.put(
       await this.#storeKey(),

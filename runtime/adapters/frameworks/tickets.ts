@@ -2,19 +2,12 @@
 // framework does know, so that any set of tools, in this process or another, goes on with the same call.
 
 import { ensure } from '../../maps.js';
-import {
-  digest,
-  type Host,
-  isScript,
-  MONTH_MS,
-  reopenAlone,
-  type ToolCall,
-  type Underway,
-} from '../../run/index.js';
+import { digest, type Host, isScript, reopenAlone, type ToolCall, type Underway } from '../../run/index.js';
 import type { CallStatus, Session } from '../../run/index.js';
 import { identityOf } from '../../secrets/sealing.js';
-import { HOUR_MS } from '../../stores/lifetimes.js';
+import { PAUSED_CALL_MS } from '../../stores/lifetimes.js';
 import { NO_THREAD, type Store, type WaitingRun } from '../../stores/store.js';
+import { cancelPaused, sweepAbandoned } from '../abandoned.js';
 
 const VERSION = 3;
 
@@ -38,13 +31,11 @@ export type Ticket = {
   readonly binding?: string;
 };
 
-const sweptAt = new WeakMap<Store, number>();
-
 export async function addTicket(host: Host, ticket: Ticket): Promise<void> {
   const { core, options } = host;
   const item = JSON.parse(JSON.stringify({ version: VERSION, ...ticket })) as Ticket;
   await core.store.appendToThread(options.threadId ?? NO_THREAD, listOf(ticket.key), [item], KEPT_PER_LIST);
-  if (Date.now() > (sweptAt.get(core.store) ?? 0) + HOUR_MS) await cancelAbandoned(host, 0);
+  await sweepAbandoned(core, Math.max(PAUSED_CALL_MS, core.options.approvalTtlMs ?? 0), isFrameworks);
 }
 
 /** Newest first. */
@@ -71,14 +62,10 @@ export async function waitingCalls({ core, options: { threadId } }: Host): Promi
   );
 }
 
-/** No framework reports an abandoned approval. So this cancels the calls past their lifetime, and the oldest `share`. */
+/** Makes room in a full store by cancelling the oldest `share` of the frameworks' paused calls. */
 export async function cancelAbandoned({ core }: Host, share: number): Promise<void> {
-  const { store, options } = core;
-  sweptAt.set(store, Date.now());
-  const cutoff = Date.now() - Math.max(MONTH_MS, options.approvalTtlMs ?? 0);
-  const runs = (await store.waiting()).filter(isFrameworks);
-  for (const { id } of runs.filter(({ updatedAt }, at) => at < runs.length * share || +updatedAt < cutoff))
-    await reopenAlone({ core, options: {} }, id, (session) => session.resume({}, AbortSignal.abort()));
+  const runs = (await core.store.waiting()).filter(isFrameworks);
+  await cancelPaused(core, runs.slice(0, Math.ceil(runs.length * share)));
 }
 
 function isFrameworks({ id, interrupts }: WaitingRun): boolean {

@@ -7,8 +7,8 @@ import {
   type Server,
 } from '@modelcontextprotocol/server';
 import { keepNewest } from '../../maps.js';
-import { digest, MONTH_MS } from '../../run/index.js';
-import { after } from '../../stores/lifetimes.js';
+import { digest } from '../../run/index.js';
+import { after, ENDED_SESSION_MS, IDLE_SESSION_MS } from '../../stores/lifetimes.js';
 import { announce } from './clients.js';
 import { showsForms } from './forms.js';
 import type { Caller } from './options.js';
@@ -16,7 +16,6 @@ import type { Service } from './service.js';
 import { SessionTransport } from './session-transport.js';
 
 const MAX_CONNECTIONS = 1000;
-const MAX_IDLE_MS = 24 * 60 * 60 * 1000;
 
 /** A random part, whether the client shows forms, and a digest of both with the id of the caller that opened it. */
 const SESSION_ID = /^([\da-f-]{36}\.(forms|plain))\.([\da-f]{32})$/;
@@ -41,7 +40,7 @@ export class Connections {
   }
 
   async fetch(request: Request, options?: McpHandlerRequestOptions): Promise<Response> {
-    this.#sweep();
+    this.#evict();
     const [id, owner] = [request.headers.get('mcp-session-id'), this.#callers.get(request)?.id];
     const connection = await (id === null
       ? this.#begin(request, options, owner)
@@ -99,7 +98,7 @@ export class Connections {
       maxRequestBodySize: maxMessageBytes,
       sessionIdGenerator: () => id,
       onsessioninitialized: () => void this.#open.set(id, connection),
-      onsessionclosed: () => core.store.put(endedKey(key), true, after(MONTH_MS)),
+      onsessionclosed: () => core.store.put(endedKey(key), true, after(ENDED_SESSION_MS)),
     });
     const server = this.#service.createServer(({ http }) => this.#callers.get(http!.req!) ?? { id: key });
     server.onclose = () => this.#open.get(id) === connection && this.#open.delete(id);
@@ -108,9 +107,9 @@ export class Connections {
   }
 
   /** One caller's arrival never aborts another's call, so a busy connection goes only once it is stale. */
-  #sweep(): void {
+  #evict(): void {
     for (const [id, { server, usedAt }] of this.#open) {
-      const isStale = usedAt < Date.now() - MAX_IDLE_MS;
+      const isStale = usedAt < Date.now() - IDLE_SESSION_MS;
       if (!isStale && this.#open.size <= MAX_CONNECTIONS) return;
       if ((isStale || !this.#service.isBusy(server)) && this.#open.delete(id)) void server.close();
     }

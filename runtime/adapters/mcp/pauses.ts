@@ -12,12 +12,10 @@ import {
   type Session,
   unknownOutcome,
 } from '../../run/index.js';
-
-export const ANSWER_TIMEOUT_MS = 10 * 60 * 1000;
+import { FORM_MS } from '../../stores/lifetimes.js';
+import { sweepAbandoned } from '../abandoned.js';
 
 const NOTE = 'mcp1';
-const SWEEP_EVERY_MS = 60_000;
-const MAX_SWEPT = 100;
 
 export interface Pause {
   /** A digest of who may answer, and for which call. */
@@ -29,12 +27,10 @@ export interface Pause {
 /** The note on a paused run. Once its token has been used, it is kept as `spent`. */
 type Note = Pause & { readonly token?: string; readonly spent?: string; readonly until: number };
 
-const nextSweeps = new WeakMap<Core, number>();
-
 /** Gives the `requestState`. */
 export function pause(session: Session, state: Pause): string {
   const token = randomToken();
-  session.note(NOTE, { ...state, token, until: Date.now() + ANSWER_TIMEOUT_MS });
+  session.note(NOTE, { ...state, token, until: Date.now() + FORM_MS });
   return `${session.id}.${token}`;
 }
 
@@ -73,19 +69,7 @@ function migrateOwner(owner: string): string {
   return Array.from(bytes, (byte) => byte.charCodeAt(0).toString(16).padStart(2, '0')).join('');
 }
 
-/** Cancels the calls whose forms nobody answered, whichever process asked. Calls drive it, so it needs no timer. */
-export function sweep(core: Core): Promise<void> | undefined {
-  if (Date.now() < (nextSweeps.get(core) ?? 0)) return undefined;
-  nextSweeps.set(core, Date.now() + SWEEP_EVERY_MS);
-  return core.store.waiting().then(async (runs) => {
-    const before = Date.now() - ANSWER_TIMEOUT_MS;
-    const expired = runs.filter(
-      (run) => run.id.startsWith(DISPOSABLE) && run.interrupts[0] && +run.updatedAt < before,
-    );
-    for (const { id } of expired.slice(0, MAX_SWEPT))
-      await reopenAlone({ core, options: {} }, id, (session) =>
-        session.resume(undefined, AbortSignal.abort()),
-      );
-    if (expired.length > MAX_SWEPT) nextSweeps.delete(core);
-  });
+/** Cancels the calls whose forms nobody answered. */
+export function sweepForms(core: Core): Promise<void> | undefined {
+  return sweepAbandoned(core, FORM_MS, ({ id, interrupts }) => id.startsWith(DISPOSABLE) && !!interrupts[0]);
 }

@@ -12,11 +12,12 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server';
 import { type CallError, callError, clip, isToolError, messageOf } from '../../errors.js';
-import { type Core, coreOf, definitionsOf, HOUR_MS, Offering, unknownTool } from '../../run/index.js';
+import { type Core, coreOf, definitionsOf, Offering, unknownTool } from '../../run/index.js';
 import type { ManifestTool } from '../../manifest.js';
 import { TARGETS, toolNameFor } from '../../schema/dialects/index.js';
 import { type Fields, isObject } from '../../schema/kinds.js';
 import type { JsonSchema } from '../../schema/schema.js';
+import { FORM_MS, UNTRUSTED_MS } from '../../stores/lifetimes.js';
 import type { Toolbox } from '../../toolbox.js';
 import { callOf, ownName } from '../frameworks/tool-set.js';
 import { propagation } from '../tracing/propagation.js';
@@ -27,7 +28,7 @@ import type { Forms } from './forms.js';
 import { toTool } from './listing.js';
 import type { Caller, McpOptions } from './options.js';
 import { promisedOutput } from './output-schema.js';
-import { ANSWER_TIMEOUT_MS, sweep } from './pauses.js';
+import { sweepForms } from './pauses.js';
 import { progressListener } from './progress.js';
 import { errorResult, type Output, toResult } from './results.js';
 import { answerCall, beginCall } from './tool-call.js';
@@ -183,8 +184,7 @@ export class Service {
       onEvent,
       signal: mcpReq.signal,
       disposable: true,
-      // An MCP server cannot see when a chat ends, so the untrusted mark expires after an hour.
-      untrustedForMs: HOUR_MS,
+      untrustedForMs: UNTRUSTED_MS,
       ...this.offering.sessionOptions,
     };
     const request = {
@@ -193,7 +193,7 @@ export class Service {
       client,
     };
     const state = mcpReq.requestState<unknown>();
-    const sweeping = sweep(core)?.catch(onError);
+    const sweeping = sweepForms(core)?.catch(onError);
     this.#openCalls.set(server, (this.#openCalls.get(server) ?? 0) + 1);
     try {
       let standing = await (state === undefined
@@ -258,7 +258,7 @@ async function askClient(
     for (const [field, params] of Object.entries(forms))
       responses[field] = await send(
         { method: 'elicitation/create', params },
-        { signal, timeout: ANSWER_TIMEOUT_MS - 1000 },
+        { signal, timeout: FORM_MS - 1000 },
       );
     return responses;
   } catch (thrown) {

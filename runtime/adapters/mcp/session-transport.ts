@@ -12,8 +12,7 @@ import { type Core, digest, randomToken } from '../../run/index.js';
 import type { Json } from '../../schema/schema.js';
 import type { Sealed } from '../../secrets/sealed.js';
 import type { Vault } from '../../secrets/vault.js';
-import { after } from '../../stores/lifetimes.js';
-import { ANSWER_TIMEOUT_MS } from './pauses.js';
+import { after, FORM_MS } from '../../stores/lifetimes.js';
 
 const LOOK_EVERY_MS = 500;
 
@@ -107,7 +106,7 @@ export class SessionTransport extends Transport {
     return (await this.#core.store.get([await this.#keyOf(id)]))[0];
   }
 
-  async #put(id: RequestId, value: Json, lifeMs = ANSWER_TIMEOUT_MS): Promise<void> {
+  async #put(id: RequestId, value: Json, lifeMs = FORM_MS): Promise<void> {
     await this.#core.store.put(await this.#keyOf(id), value, after(lifeMs));
   }
 

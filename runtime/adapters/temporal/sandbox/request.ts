@@ -5,10 +5,9 @@ import {
   defineSignal,
   setHandler,
 } from '@temporalio/workflow';
+import { PARTIAL_REQUEST_MS } from '../../../stores/lifetimes.js';
 import { REQUEST_INCOMPLETE, REQUEST_SIGNAL, type StartInput } from '../protocol.js';
 import type { Workers } from './workers.js';
-
-const PATIENCE_MS = 10 * 60 * 1000;
 
 /** What the client asks for: the input itself, or what follows it in pieces. Nothing if the run is cancelled first. */
 export async function requestOf<Request>(
@@ -20,7 +19,7 @@ export async function requestOf<Request>(
   const pieces = new Map<number, string>();
   setHandler(defineSignal<[number, string]>(REQUEST_SIGNAL), (at, text) => void pieces.set(at, text));
   await CancellationScope.nonCancellable(() =>
-    condition(() => pieces.size === count || workers.isStopped, PATIENCE_MS),
+    condition(() => pieces.size === count || workers.isStopped, PARTIAL_REQUEST_MS),
   );
   if (workers.isStopped) return undefined;
   if (pieces.size < count)
