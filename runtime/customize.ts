@@ -7,8 +7,13 @@ import { type Checked, formatIssues, type Issue, keysOf, placeOf } from './schem
 import { type Fields, fieldOf, isObject } from './schema/kinds.js';
 import { checkOf } from './secrets/finder.js';
 import { bindTool, bindToolset, type BoundToolset, isToolset } from './tool/bind.js';
-import { type DynamicTool, ORIGIN } from './tool/dynamic.js';
-import { RegisteredTool, type ToolOrigin, type ToolSpec } from './tool/registered-tool.js';
+import {
+  type DynamicTool,
+  ORIGIN,
+  RegisteredTool,
+  type ToolOrigin,
+  type ToolSpec,
+} from './tool/registered-tool.js';
 
 type PerRequest<Value, Locals> = Value | ((locals: Locals) => Value);
 

@@ -3,9 +3,9 @@
 import type { AgentEvent } from './agent-events.js';
 import type { CallError } from './errors.js';
 import type { Choice, InputType } from './manifest.js';
-import type { DynamicTool } from './tool/dynamic.js';
 import type { DryRunOutcome } from './tool/dry-run.js';
 import type { Permissions } from './tool/permissions.js';
+import type { DynamicTool } from './tool/registered-tool.js';
 
 /**
  * A parameter of this type is hidden from the model and filled by the runtime.

@@ -1,7 +1,7 @@
 export type { StopReason, Usage } from './agent-events.js';
 export { Agent } from './agent/agent.js';
 export type { Prompt } from './agent/input.js';
-export { ModelError } from './agent/model-error.js';
+export { ModelError } from './agent/reply.js';
 export type { LanguageModel } from './agent/model/protocol.js';
 export type {
   AgentOptions,

@@ -32,11 +32,11 @@ import {
   unknownRun,
 } from './run/index.js';
 import type { Store, WaitingFilter, WaitingRun } from './stores/store.js';
-import type { ToolboxOptions } from './toolbox-options.js';
 import { bindTool, isToolset } from './tool/bind.js';
 import type { DryRunOutcome } from './tool/dry-run.js';
-import type { DynamicTool } from './tool/dynamic.js';
 import { functionTool } from './tool/function-tool.js';
+import type { DynamicTool } from './tool/registered-tool.js';
+import type { ToolboxOptions } from './toolbox-options.js';
 import type {
   ArgumentsOf,
   CallRest,

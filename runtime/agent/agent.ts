@@ -15,14 +15,12 @@ import { checkEnding } from './duties.js';
 import { type Sink, streamOf } from './event-stream.js';
 import { type Prompt, readPrompt, redactPrompt, textOfPrompt } from './input.js';
 import { Loop, type Stop } from './loop.js';
-import { ModelError } from './model-error.js';
 import type { AgentOptions, InvokeOptions, OutputOption, Reply, StreamEvent } from './options.js';
 import { Output } from './output.js';
 import { Profile, PROFILE } from './profile.js';
-import { replyOf } from './reply.js';
+import { ModelError, replyOf } from './reply.js';
 import { checkVersion, read, write, writeRequest } from './state.js';
-import { shareOnLeave } from './thread.js';
-import { lockThread } from './thread-lock.js';
+import { lockThread, shareOnLeave } from './thread.js';
 
 type Resuming<Result = unknown> = ResumeOptions & OutputOption<Result>;
 

@@ -6,16 +6,18 @@ import {
   type Delegated,
   type Delegation,
   expose,
+  type Job,
   labelOfWork,
   type Session,
 } from '../run/index.js';
 import type { Delegator } from './delegation.js';
 import { Loop } from './loop.js';
+import type { Message } from './model/protocol.js';
 import type { Profile } from './profile.js';
-import { requestOf, withAttachments } from './prompts.js';
 import { read, write, writeRequest } from './state.js';
 import { keyOf, resolve } from './team.js';
 import { shareOnLeave } from './thread.js';
+import { Transcript } from './transcript.js';
 
 /** The agent whose call needs another: its own session, and that of the outermost run. */
 interface Principal {
@@ -93,4 +95,17 @@ function work(
 function failed({ name }: Profile, reason: string, arg: string | undefined): Delegated {
   const code = arg === undefined ? 'tool_failed' : 'dependency_failed';
   return { error: callError(code, `The agent ${name} did not finish. ${reason}`) };
+}
+
+/** The user's request, for an inner agent. If the host made the call itself there is none, so the call is described. */
+export function requestOf(session: Session, job: Job): string {
+  return read(session, 'request')?.prompt || `${job.tool} ${JSON.stringify(job.args.json)}`;
+}
+
+/** An inner agent's first message, with the images and files of the outermost request. Nothing if it had none. */
+function withAttachments(text: string, root: Session): Message[] | undefined {
+  const attachments = new Transcript(root).messages.flatMap(({ role, content }) =>
+    role === 'user' ? content.filter(({ type }) => type === 'media') : [],
+  );
+  return attachments[0] && [{ role: 'user', content: [{ type: 'text', text }, ...attachments] }];
 }

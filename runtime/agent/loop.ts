@@ -1,16 +1,17 @@
 import type { StopReason, Usage } from '../agent-events.js';
 import type { Answers } from '../host.js';
-import type { CallStatus, PlannedCall, Session } from '../run/index.js';
-import type { Assignment } from './assignment.js';
+import type { CallStatus, PlannedCall, Session, TurnOptions } from '../run/index.js';
 import { Duties, namesOf } from './duties.js';
+import type { Sink } from './event-stream.js';
 import { lastStepOf } from './history.js';
 import { userMessage } from './messages.js';
-import type { Failure } from './model/failure.js';
 import type { MediaPart, ToolChoice } from './model/protocol.js';
-import { addUsage, usageOf } from './model/usage.js';
+import type { Failure } from './model/request.js';
 import { type Offer, REEVALUATE } from './offer.js';
-import type { Answer } from './output.js';
-import { checkVersion, read, type Standing, write } from './state.js';
+import type { AgentOptions } from './options.js';
+import type { Answer, Output } from './output.js';
+import { addUsage, checkVersion, read, type Standing, usageOf, write } from './state.js';
+import type { StepRequest, StepResult } from './step.js';
 import { type History, readHistory, writeExchange } from './thread.js';
 import { Transcript } from './transcript.js';
 
@@ -190,4 +191,34 @@ export class Loop {
     const options = { signal, reevaluate };
     await (planner.turn?.(session, numbered, options) ?? session.turn(numbered, options));
   }
+}
+
+/** As much of an agent as its loop uses, whether its model and tools are in this process or elsewhere. */
+export interface Planner {
+  readonly name: string;
+  readonly options: Pick<AgentOptions, 'maxSteps' | 'maxHistory'>;
+  /** For a planner that adds the thread's messages to each request itself. */
+  history?(): Promise<History>;
+  /** Each exchange has all of the run's messages, as in the Temporal histories of earlier releases. */
+  readonly sharesWhole?: boolean;
+  offer(grants: number, locals: unknown): Omit<Offer, 'tools'>;
+  ask(session: Session, request: StepRequest): Promise<StepResult>;
+  /** Stands in for the session's own. */
+  turn?(session: Session, calls: readonly PlannedCall[], options: TurnOptions): Promise<unknown>;
+}
+
+/** One agent at work on one run, from an invoke or a resume until it stops. */
+export interface Assignment {
+  readonly planner: Planner;
+  /** What its messages are kept under in the thread, if another in the team has its name too. */
+  readonly alias?: string;
+  readonly session: Session;
+  /** Of the outermost run, which is charged for tokens. */
+  readonly root: Session;
+  /** What its answer must fit. */
+  readonly output?: Pick<Output, 'jsonSchema' | 'read'>;
+  readonly signal?: AbortSignal;
+  readonly parent?: { readonly runId: string; readonly callId: string };
+  /** Makes its requests streaming ones. */
+  readonly sink?: Sink;
 }

@@ -1,10 +1,16 @@
 import { ensure } from '../maps.js';
-import { type Core, definitionsOf, type Offering, offeringOf } from '../run/index.js';
-import type { ToolDefinition, ToolGraph } from '../run/index.js';
+import {
+  type Core,
+  definitionsOf,
+  type Offering,
+  offeringOf,
+  type ToolDefinition,
+  type ToolGraph,
+} from '../run/index.js';
 import { TARGETS } from '../schema/dialects/index.js';
-import type { Planner } from './assignment.js';
 import type { Teamwork } from './edges.js';
-import type { memberKey } from './member-run.js';
+import type { Planner } from './loop.js';
+import type { memberKey } from './member-tool.js';
 import type { CallableModel, LanguageModel } from './model/protocol.js';
 import { type Offer, offerOf } from './offer.js';
 import type { AgentOptions } from './options.js';

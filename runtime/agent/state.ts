@@ -4,7 +4,7 @@ import type { StopReason, Usage } from '../agent-events.js';
 import type { Session } from '../run/index.js';
 import type { Json } from '../schema/schema.js';
 import type { Omits } from './history.js';
-import type { Message } from './model/protocol.js';
+import type { Finish, Message } from './model/protocol.js';
 
 /**
  * Of the notes, and of a thread's exchanges. A released version never changes meaning. Version 1 is version 2 with
@@ -83,4 +83,22 @@ export function writeRequest(
 
 export function checkVersion({ version }: { readonly version: number }): void {
   if (version > AGENT_VERSION) throw new Error('This thread was stored by a newer Toolwright. Upgrade it.');
+}
+
+export function usageOf(counts?: Finish['usage']): Usage {
+  const inputTokens = counts?.inputTokens?.total ?? 0;
+  const outputTokens = counts?.outputTokens?.total ?? 0;
+  return {
+    inputTokens,
+    outputTokens,
+    totalTokens: inputTokens + outputTokens,
+    cachedInputTokens: counts?.inputTokens?.cacheRead ?? 0,
+    reasoningTokens: counts?.outputTokens?.reasoning ?? 0,
+  };
+}
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  const sum = { ...a };
+  for (const key in b) sum[key as keyof Usage] += b[key as keyof Usage];
+  return sum;
 }

@@ -8,13 +8,13 @@ import type { Sink } from './event-stream.js';
 import { giveWay, messagesOf, type Omits, type Past, sizeOf } from './history.js';
 import { redactMessage } from './messages.js';
 import { exchange } from './model/exchange.js';
-import type { Failure } from './model/failure.js';
 import type { CallableModel, Message, ModelResponse, ToolChoice } from './model/protocol.js';
-import { usageOf } from './model/usage.js';
+import type { Failure } from './model/request.js';
 import { dialectOf } from './offer.js';
 import type { StepChanges } from './options.js';
 import { answerFormat } from './output.js';
 import type { Profile } from './profile.js';
+import { usageOf } from './state.js';
 import { textRedactor } from './text-redactor.js';
 
 /** What a loop asks of its model. */

@@ -1,6 +1,6 @@
 // The first steps of a call, which need no other call: grants, limits, validation, and the inputs that it names.
 
-import { type CallError, callError, clip, isToolError, messageOf } from '../errors.js';
+import { callError, type CallError, clip, isToolError, messageOf } from '../errors.js';
 import type { Limits } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
 import { formatIssues } from '../schema/issues.js';
@@ -14,7 +14,6 @@ import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
 import { edges, type Named } from './edges.js';
 import type { Executor, ExecutorSource } from './executor.js';
 import { type Admission, type Ending, failure } from './job.js';
-import { unknownTool } from './nearest.js';
 import { failureOf } from './output.js';
 
 const PLACEHOLDER = /\{\{private:[^}]{0,200}\}\}/;
@@ -35,8 +34,7 @@ export interface ToolCall {
 export function admitCall(
   graph: ToolGraph,
   executor: Executor,
-  grants: number,
-  dryRun: boolean,
+  { grants, dryRun, locals }: { readonly grants: number; readonly dryRun: boolean; readonly locals: unknown },
   { tool, args, admission }: ToolCall,
 ): Admission & { readonly tool: string } {
   const entry = graph.entry(tool);
@@ -52,7 +50,7 @@ export function admitCall(
   const error = checkGrants(entry, grants);
   // A consumer finds the call that it named by these arguments, so a refused one keeps them.
   if (error) return { tool, sent: sentOf(args, executor.vault), ...admission, error };
-  const admitted = { tool, ...(admission ?? executor.admit(tool, args)) };
+  const admitted = { tool, ...(admission ?? executor.admit(tool, args, locals)) };
   if (!dryRun || !admitted.args || entry.dryRunCapable || isReadOnly(entry)) return admitted;
   const message = `${tool} cannot dry-run, so it did not run. Go on without it.`;
   return { ...admitted, error: callError('dry_run_unsupported', message) };
@@ -205,4 +203,43 @@ function byteLength(text: string, room: number): number {
 function tooLarge({ maxArgumentBytes, maxArgumentDepth }: Required<Limits>): Admission {
   const message = `Arguments may be ${maxArgumentBytes} bytes long and ${maxArgumentDepth} levels deep. Send less.`;
   return { error: callError('limit_exceeded', message, true) };
+}
+
+const lettersOf = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '');
+
+/** How many letters must be added, dropped or changed to make one text of the other. */
+function distance(a: string, b: string): number {
+  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
+  for (const letter of a) {
+    let left = row[0]! + 1;
+    row = row.map(
+      (above, at) =>
+        (left = at ? Math.min(left + 1, above + 1, row[at - 1]! + +(letter !== b[at - 1])) : left),
+    );
+  }
+  return row[b.length]!;
+}
+
+/** `name` is redacted and short. Of `names`, only those that the caller may call are suggested. */
+export function unknownTool(
+  name: string,
+  names: Iterable<string>,
+  mayCall: (name: string) => boolean,
+): CallError {
+  const given = lettersOf(name);
+  let nearest: string[] = [];
+  let least = Math.max(2, given.length / 3);
+  for (const known of given ? names : []) {
+    const own = lettersOf(known);
+    // A missing or invented prefix counts as one mistake, however long it is.
+    const [short, long] = own.length < given.length ? [own, given] : [given, own];
+    const slips = own !== given && short.length > 2 && long.endsWith(short) ? 1 : distance(given, own);
+    if (slips > least || slips >= own.length || !mayCall(known)) continue;
+    nearest = slips < least ? [known] : [...nearest, known];
+    least = slips;
+  }
+  const advice = nearest[0]
+    ? `Did you mean ${nearest.slice(0, 3).join(' or ')}?`
+    : 'Use the exact name of a tool that you were given.';
+  return callError('unknown_tool', `There is no tool named ${name}. ${advice}`, true);
 }

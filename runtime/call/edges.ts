@@ -10,9 +10,16 @@ import type { Sealed } from '../secrets/sealed.js';
 import { identityOf, seal } from '../secrets/sealing.js';
 import type { Vault } from '../secrets/vault.js';
 import type { ToolGraph } from '../tool/graph.js';
-import { alternativesOf, inputsOf, takesHandles } from '../tool/inputs.js';
+import {
+  alternativesOf,
+  inputsOf,
+  isHandleList,
+  RESULT_HANDLE,
+  takesHandles,
+  USE_RESULTS,
+  waysToName,
+} from '../tool/inputs.js';
 import type { Admission, NamedInput, Question } from './job.js';
-import { isHandleList, RESULT_HANDLE, USE_RESULTS, waysToName } from './naming.js';
 import { convert } from './typed-answers.js';
 
 /** What a call names, and in `args` the arguments that are left for the body. */

@@ -16,10 +16,8 @@ import { failureOf, endingOf } from './output.js';
 
 export interface Executor {
   readonly vault: Vault;
-  /** Of the request whose calls are being admitted. A customised tool takes its fixed arguments from them. */
-  locals?: unknown;
-  /** Applies the limits to a call's arguments, then repairs and validates them. */
-  admit(tool: string, args: unknown): Admission;
+  /** Applies the limits to a call's arguments, then repairs and validates them. A customised tool reads `locals`. */
+  admit(tool: string, args: unknown, locals: unknown): Admission;
   /** Refuses a job that lacks private data, or whose injected values do not fit their parameters. */
   check(job: Job): Ending | undefined | Promise<Ending | undefined>;
   /** Refuses a job that breaks a precondition. With `isAsking`, those that need a person's answer are passed over. */
@@ -30,13 +28,13 @@ export interface Executor {
   questionsOf(tool: string): Omit<Question, 'id'>[];
   handlerOf(tool: string, question: Question): InterruptHandler | undefined;
   /** Converts and validates an answer. */
-  readAnswer(tool: string, question: Question, answer: unknown): ReadAnswer;
+  readAnswer(tool: string, question: Question, answer: unknown, locals: unknown): ReadAnswer;
   /** What the tool's `needsApproval` says of a job. */
   needsApproval(job: Job, control: Asking): Promise<boolean>;
   /** What the tool's `approvalPrompt` makes of a job, if it has one. */
   approvalPrompt(job: Job, control: Asking): Promise<string | undefined> | undefined;
   /** Whether arguments that an earlier version of the tool admitted are valid as they are. */
-  stillFits(tool: string, args: Sealed): boolean;
+  stillFits(tool: string, args: Sealed, locals: unknown): boolean;
   /** If not, an agent does the tool's work. */
   hasBody(tool: string): boolean;
   /** Runs a job's body, and never rejects. It gives nothing if the worker was lost, which leaves a write in doubt. */
@@ -55,7 +53,6 @@ export interface ExecutorSource {
 /** Runs one invocation's bodies in this process. */
 export class LocalExecutor implements Executor {
   readonly vault: Vault;
-  declare locals: unknown;
   readonly #source: ExecutorSource;
 
   constructor(source: ExecutorSource, vault: Vault) {
@@ -63,8 +60,8 @@ export class LocalExecutor implements Executor {
     this.vault = vault;
   }
 
-  admit(name: string, args: unknown): Admission {
-    return admit(this.#tool(name), args, this.#source, this.vault, this.locals);
+  admit(name: string, args: unknown, locals: unknown): Admission {
+    return admit(this.#tool(name), args, this.#source, this.vault, locals);
   }
 
   check(job: Job): Ending | undefined {
@@ -98,18 +95,18 @@ export class LocalExecutor implements Executor {
       : undefined;
   }
 
-  readAnswer(name: string, question: Question, answer: unknown): ReadAnswer {
+  readAnswer(name: string, question: Question, answer: unknown, locals: unknown): ReadAnswer {
     const { vault } = this;
     const { arg, inputType } = question;
     const schema = (arg && this.#tool(name)?.spec.injected?.[arg]?.schema) || {};
     const sealValue = (value: unknown): Sealed =>
       inputType === 'password' ? edges!.conceal(vault, arg!, value) : vault.seal(value, schema);
-    return readAnswer(question, schema, answer, sealValue, (args) => this.admit(name, args));
+    return readAnswer(question, schema, answer, sealValue, (args) => this.admit(name, args, locals));
   }
 
-  stillFits(name: string, args: Sealed): boolean {
+  stillFits(name: string, args: Sealed, locals: unknown): boolean {
     try {
-      return identityOf(this.admit(name, this.vault.open(args)).args) === identityOf(args);
+      return identityOf(this.admit(name, this.vault.open(args), locals).args) === identityOf(args);
     } catch {
       // The arguments held a private value that has been replaced since.
       return false;

@@ -5,8 +5,15 @@ import { canonical } from '../schema/canonical.js';
 import type { JsonSchema } from '../schema/schema.js';
 import { mapChildren } from '../schema/share.js';
 import type { Edge, ToolGraph } from '../tool/graph.js';
-import { alternativesOf, inputsOf, needsNoInput, takesHandles } from '../tool/inputs.js';
-import { referenceRule, RESULT_HANDLE, USE_RESULTS } from './naming.js';
+import {
+  alternativesOf,
+  inputsOf,
+  needsNoInput,
+  referenceRule,
+  RESULT_HANDLE,
+  takesHandles,
+  USE_RESULTS,
+} from '../tool/inputs.js';
 
 /** Producers that lie deeper are offered by handle only, as their schemas multiply at each level. */
 const MAX_NESTING = 3;

@@ -1,14 +1,13 @@
 // A call of a loop that is not ours: MCP, the AI SDK, OpenAI Agents or LangChain. It knows of no other call, so it must
 // name each result that it builds on. This file reads those names, makes the call, and says what the model is shown.
 
-import { admitCall, type ToolCall } from '../call/admit.js';
-import { RESULT_HANDLE, USE_RESULTS } from '../call/naming.js';
+import type { ToolCall } from '../call/admit.js';
 import { type Admission, type Ending, failure, type NamedInput } from '../call/job.js';
 import { callPlainly } from '../call/kernel.js';
 import { render, type Rendered } from '../call/render.js';
 import type { ToolEvent } from '../host.js';
 import type { Edge } from '../tool/graph.js';
-import { needsNoInput } from '../tool/inputs.js';
+import { needsNoInput, RESULT_HANDLE, USE_RESULTS } from '../tool/inputs.js';
 import { mayNeedApproval } from './approval.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Core, SessionOptions } from './core.js';
@@ -69,16 +68,17 @@ export function tryPlainly(host: Host, call: ToolCall): Promise<Shown> | undefin
   }));
 }
 
+function aloneOptions(options: SessionOptions): SessionOptions {
+  return { isStored: 'onPause', ...options, standsAlone: true, Memory: HandleMemory };
+}
+
 /** A run for one call. With `hears`, listeners get only the events that it lets through. */
 export function openAlone(
   { core, options }: Host,
   prefix?: string,
   hears?: (event: ToolEvent) => boolean,
 ): Session {
-  const session = core.open(
-    { isStored: 'onPause', ...options, standsAlone: true, Memory: HandleMemory },
-    prefix,
-  );
+  const session = core.open(aloneOptions(options), prefix);
   if (!hears) return session;
   const listeners = session.terms.listeners.map(
     (listener) => (event: ToolEvent) => hears(event) && listener(event),
@@ -93,7 +93,7 @@ export async function reopenAlone<Value>(
   work: (session: Session) => Promise<Value>,
 ): Promise<Value | undefined> {
   try {
-    return await core.reopen(id, { isStored: 'onPause', ...options, Memory: HandleMemory }, work);
+    return await core.reopen(id, aloneOptions(options), work);
   } catch (thrown) {
     if (isUnknownRun(thrown)) return undefined;
     throw thrown;
@@ -105,7 +105,7 @@ export function begin(host: Host, call: ToolCall, session = openAlone(host)): Pr
   const { core, options } = host;
   const run = session[INNER];
   return session.hold(async () => {
-    const { tool, ...given } = admitCall(core.graph, run.executor, session.grants, !!options.dryRun, call);
+    const { tool, ...given } = run.admit(call, session.terms);
     const admission = given.error ? given : await new Naming(host, session).complete(tool, given);
     const handle = core.graph.entry(call.tool) && run.memory.handleFor(tool);
     await session.turn([{ tool: call.tool, id: call.id ?? crypto.randomUUID(), handle, admission }], options);
@@ -205,7 +205,7 @@ class Naming {
         (edge.kind === 'reevaluate' || 'anyOf' in edge || !needsNoInput(graph, tool))
       )
         return this.#lacks(name, edge);
-      naming ??= this.#session[INNER].executor.admit(tool, {});
+      naming ??= this.#session[INNER].executor.admit(tool, {}, this.#session.terms.locals);
       const whole = typeof naming === 'string' ? naming : await this.#complete(tool, naming);
       if (typeof whole === 'object' && 'status' in whole) return whole;
       inputs.push([edge.kind === 'tool' ? edge.arg : '', tool, whole]);

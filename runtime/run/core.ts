@@ -1,14 +1,13 @@
-import { isHandleList } from '../call/naming.js';
-import { Kernel } from '../call/kernel.js';
-import { checkRunOptions } from '../call/option-checks.js';
+import { checkRunOptions, Kernel } from '../call/kernel.js';
 import type { CallRequest, RunOptions } from '../host.js';
 import { keepNewest } from '../maps.js';
+import { isHandleList } from '../tool/inputs.js';
 import { isReadOnly } from '../tool/registered-tool.js';
 import { mayNeedApproval } from './approval.js';
 import { DISPOSABLE, unknownRun } from './ledger.js';
 import { lockThread } from './locks.js';
+import type { Delegate } from './nesting.js';
 import type { Opened } from './records.js';
-import type { Delegate } from './relay.js';
 import { checkOwner } from './resuming.js';
 import { type PlannedCall, Run, type RunSetup } from './run.js';
 import { Session } from './session.js';
@@ -109,8 +108,8 @@ export class Core extends Kernel {
       if (options.dryRun && !dryRun)
         throw new TypeError('This run began as a real one, and cannot go on as a dry run.');
       run.scheduler.graph = this.graph;
-      // Anyone may cancel a run, and an adapter knows its own.
-      if (!options.Memory && !options.signal?.aborted) checkOwner(run, this.name);
+      // Anyone may cancel a run, and an adapter has found its own by a ticket.
+      if (!options.standsAlone && !options.signal?.aborted) checkOwner(run, this.name);
       return work(this.#enter(run, options));
     });
   }
@@ -161,7 +160,6 @@ export class Core extends Kernel {
       delegate = this.delegate,
     } = options;
     const { vault } = run.executor;
-    run.executor.locals = locals;
     const { keyring } = vault;
     const { reserved, header } = run.journal;
     const keys = Object.keys(privateData).filter((key) => privateData[key] != null && !reserved.has(key));

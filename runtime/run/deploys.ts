@@ -1,8 +1,8 @@
 // A paused call or a kept result may outlive a deploy. It holds if its tool's permissions, flags and edges are
 // unchanged, and its arguments are still valid as they are.
 
-import { type Ending, failure } from '../call/job.js';
-import type { ManifestTool } from '../manifest.js';
+import { type Ending, failure, type Job } from '../call/job.js';
+import type { Dependency, ManifestTool } from '../manifest.js';
 import { ensure } from '../maps.js';
 import { canonical } from '../schema/canonical.js';
 import { checkOf } from '../secrets/finder.js';
@@ -45,4 +45,21 @@ export function versionOf(entry: ManifestTool | undefined): Version | undefined 
 
 export function hasSameSafeguards({ hash, safeguards }: Version, entry: ManifestTool | undefined): boolean {
   return !!entry && (hash === entry.hash || safeguards === versionOf(entry)!.safeguards);
+}
+
+// Journals before version 3 recorded no safeguards. The two functions below say what is enough in their place.
+
+/** Whether a kept result may fill a parameter. An old one needs no safeguard but its label, as consumers check its type. */
+export function mayReuse(stored: Version, entry: ManifestTool | undefined): boolean {
+  return (
+    hasSameSafeguards(stored, entry) ||
+    (!!entry && !(stored.safeguards ?? (entry.untrusted || entry.withhold)))
+  );
+}
+
+/** Whether a write in doubt may start again. For an old one the host's word is enough, if it fills every parameter. */
+export function mayRetry(stored: Version, entry: ManifestTool, { injected }: Job): boolean {
+  const isFilled = (edge: Dependency): boolean =>
+    !('arg' in edge) || 'key' in edge || injected.some(([arg]) => arg === edge.arg);
+  return hasSameSafeguards(stored, entry) || (!stored.safeguards && entry.dependencies.every(isFilled));
 }

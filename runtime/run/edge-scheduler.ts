@@ -1,10 +1,14 @@
+import type { Admission } from '../call/job.js';
 import type { ToolDependency } from '../manifest.js';
+import { ensure } from '../maps.js';
+import { canonical } from '../schema/canonical.js';
+import { identityOf } from '../secrets/sealing.js';
 import type { Edge } from '../tool/graph.js';
 import { alternativesOf, inputsOf } from '../tool/inputs.js';
 import { isReadOnly } from '../tool/registered-tool.js';
-import { EdgeJournal, namingKey } from './edge-journal.js';
 import { accept, ambiguous, candidatesIn, missing, namingsOf, newestOf, unknownHandle } from './inputs.js';
-import type { Call, Source, ToolHistory } from './journal.js';
+import { type Call, Journal, type Source, type ToolHistory } from './journal.js';
+import { migrateResult } from './migrations.js';
 import {
   awaitFor,
   boundaryOf,
@@ -14,10 +18,11 @@ import {
   reevaluate,
   successOf,
   unmetBoundaries,
+  type Verdict,
 } from './ordering.js';
-import type { Verdict } from './ordering.js';
-import { Queue } from './queue.js';
+import type { Boundary, JournalRecord } from './records.js';
 import { type Action, type Recall, Scheduler } from './scheduler.js';
+import { Queue } from './slots.js';
 
 /** Holds each call to the edges between its tool and others. */
 export class EdgeScheduler extends Scheduler {
@@ -211,4 +216,44 @@ export class EdgeScheduler extends Scheduler {
       this.#newest.set(key, [changes, newestOf(isLasting ? [...earlier, ...all] : [...all])]);
     return this.#newest.get(key)![1];
   }
+}
+
+/** A journal that also keeps track of what only edges ask about. */
+export class EdgeJournal extends Journal {
+  /** The calls that consumers have named by their arguments, by `namingKey`. */
+  readonly named = new Map<string, Call>();
+  readonly #boundaries = new Map<string, number[]>();
+  readonly #withdrawn = new Map<string, Set<number>>();
+
+  /** When each boundary of one reevaluate edge accrued. */
+  boundaries({ trigger, target, timing }: Omit<Boundary, 'type'>): number[] {
+    return ensure(this.#boundaries, `${trigger} ${target} ${timing}`, () => []);
+  }
+
+  /** The calls of `producer` whose results `consumer` has rejected. */
+  withdrawn(consumer: string, producer: string): Set<number> {
+    return ensure(this.#withdrawn, `${consumer} ${producer}`, () => new Set());
+  }
+
+  override append(record: JournalRecord): void {
+    super.append(record);
+    if (record.type === 'boundary') this.boundaries(record).push(this.records.length);
+    if (record.type === 'withdrawn')
+      this.withdrawn(this.calls[record.call]!.tool.name, record.producer).add(record.source);
+    if (record.type === 'recalled' && record.result?.ok) {
+      const { ending, ...planned } = migrateResult(record.tool, record.result)[0]!;
+      this.create(
+        { ...planned, type: 'planned', turn: -1, replayed: 'earlier' },
+        -1,
+        this.records.length,
+      ).ending = ending;
+    }
+    if (record.type === 'planned' && record.for !== undefined && !record.again)
+      this.named.set(namingKey(this.calls.at(-1)!, record.tool, record), this.calls.at(-1)!);
+  }
+}
+
+/** Equal for the equal calls that one requested call names, at any depth. `call` is that one, or one made for it. */
+function namingKey(call: Call, tool: string, { args, inputs, useResults }: Admission): string {
+  return `${call.planned.for ?? call.index} ${tool} ${identityOf(args)} ${canonical([inputs, useResults])}`;
 }

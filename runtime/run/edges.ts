@@ -5,8 +5,8 @@ import { consultAgents, take } from './added-calls.js';
 import { EdgeScheduler } from './edge-scheduler.js';
 import { readingsOf, refresh } from './freshness.js';
 import { revise } from './inputs.js';
+import { keep, recall } from './kept.js';
 import { checkReferences } from './references.js';
-import { keep, recall } from './thread-results.js';
 
 const all = {
   EdgeScheduler,

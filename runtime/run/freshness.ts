@@ -1,14 +1,13 @@
 // The one rule of freshness. A reading is out of date once any write has started since it was taken. Before a write
 // acts on it, it is taken again. The call goes on unless a model has seen a value that has changed.
 
-import { RESULT_HANDLE } from '../call/naming.js';
 import { type Ending, failure } from '../call/job.js';
-import { partBlobs } from '../call/media.js';
+import { partBlobs } from '../call/render.js';
 import { clip } from '../errors.js';
 import { ensure } from '../maps.js';
 import { identityOf } from '../secrets/sealing.js';
 import type { ToolGraph } from '../tool/graph.js';
-import { inputsOf } from '../tool/inputs.js';
+import { inputsOf, RESULT_HANDLE } from '../tool/inputs.js';
 import { readAgain } from './added-calls.js';
 import { dependencyFailed } from './inputs.js';
 import { type Call, identityOfCall, type Source } from './journal.js';
@@ -27,6 +26,7 @@ export function readingsOf({ sources = [] }: Call, graph: ToolGraph): Call[] {
 export async function refresh(run: Run, call: Call, isWrite: boolean): Promise<Ending | undefined> {
   const { scheduler, memory, executor } = run;
   const { graph } = scheduler;
+  const locals = run.sponsors.get(call)?.terms.locals;
   const taken = new Map<string, Promise<Call>>();
   let refusal: Ending | undefined;
 
@@ -42,7 +42,7 @@ export async function refresh(run: Run, call: Call, isWrite: boolean): Promise<E
     const args =
       old.planned.args ??
       (inputSchema.required?.length || inputsOf(graph, name)[0] ? undefined : { json: {} });
-    if (!args || (hash !== old.planned.hash && !executor.stillFits(name, args))) {
+    if (!args || (hash !== old.planned.hash && !executor.stillFits(name, args, locals))) {
       refusal = stale(call, `the result of ${name} may be out of date. Call ${name} again.`);
       return old;
     }

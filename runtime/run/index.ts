@@ -10,13 +10,13 @@ export { historyOf, type RunHistory } from './history.js';
 export { unknownRun } from './ledger.js';
 export { holding, type LockKey, refuseOwnLock } from './locks.js';
 export type { PlannedCall } from './run.js';
-export type { Scope } from './scope.js';
+export type { Scope } from './session.js';
 export type { Session, TurnOptions } from './session.js';
 export type { Delegated, Delegation, Terms } from './terms.js';
 
 // What a model is told of tools and of their results.
 export type { ToolCall } from '../call/admit.js';
-export { isHandleList, RESULT_HANDLE } from '../call/naming.js';
+export { isHandleList, RESULT_HANDLE } from '../tool/inputs.js';
 export { definitionOf, definitionsOf, type ToolDefinition } from '../call/definitions.js';
 export { render, type Rendered, textOf, withHandle } from '../call/render.js';
 export type { Media } from '../secrets/blobs.js';
@@ -32,9 +32,9 @@ export { DISPOSABLE, isUnknownRun } from './ledger.js';
 // For an agent or a script that works for a call.
 export { answersFor, expose, labelOfWork, nestedJournals, nestedSessions } from './nesting.js';
 export { addToThread, askerOf, callsOfTool, lastTurnOf, refuse } from './planner.js';
-export { delegateTo } from './relay.js';
+export { delegateTo } from './nesting.js';
 export { openCopy, openNested, openRemote } from './nesting.js';
-export { noteWrite, writesNoted, writesOf } from './script-writes.js';
+export { noteWrite, writesNoted, writesOf } from './scripts.js';
 export { bequeath, openScript } from './scripts.js';
 export { isScript, mayHoldText, RUN_CODE } from './untrusted.js';
 
@@ -45,8 +45,8 @@ export { AROUND, type Around, emit, emitEnd } from '../call/events.js';
 export type { Executor, LocalExecutor } from '../call/executor.js';
 export { failure, unknownOutcome } from '../call/job.js';
 export type { Admission, Ending, Job, JobControl, Question, ReadAnswer } from '../call/job.js';
-export { unknownTool } from '../call/nearest.js';
-export { checkCounts } from '../call/option-checks.js';
+export { unknownTool } from '../call/admit.js';
+export { checkCounts } from '../call/kernel.js';
 export { hasSameSafeguards, outgrown, type Version, versionOf } from './deploys.js';
 export type { Threads } from './memory.js';
 export { ReleasedMemory, ReleasedScheduler } from './released-rules.js';

@@ -1,15 +1,13 @@
 // Which result fills a `dependsOnTool` parameter. A call names it by handle or by arguments. If it does not, it gets a
 // result only where just one can be meant.
 
-import { RESULT_HANDLE, waysToName } from '../call/naming.js';
 import { type Admission, type Ending, failure } from '../call/job.js';
 import { clip } from '../errors.js';
 import type { ToolDependency } from '../manifest.js';
 import type { Edge, ToolGraph } from '../tool/graph.js';
-import { inputsOf } from '../tool/inputs.js';
-import type { EdgeJournal } from './edge-journal.js';
+import { inputsOf, RESULT_HANDLE, waysToName } from '../tool/inputs.js';
+import type { EdgeJournal, EdgeScheduler } from './edge-scheduler.js';
 import { type Call, identityOfCall } from './journal.js';
-import type { EdgeScheduler } from './edge-scheduler.js';
 
 /** How often a model is asked to replace a rejected result. */
 const MAX_REVISIONS = 2;

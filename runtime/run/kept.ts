@@ -1,11 +1,15 @@
 // The one way in which a result outlives its run. A thread, a handle and a later script all keep this.
 
 import type { Ending } from '../call/job.js';
+import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
-import { hasSameSafeguards } from './deploys.js';
+import { mayReuse } from './deploys.js';
+import { MAX_LISTED, newestOf } from './inputs.js';
 import type { Call } from './journal.js';
-import type { Planned } from './records.js';
-import type { Scheduler } from './scheduler.js';
+import { migrateResult } from './migrations.js';
+import type { LatestResult, Planned } from './records.js';
+import type { Run } from './run.js';
+import { type Recall, Scheduler } from './scheduler.js';
 
 /** A call that has ended, as redacted JSON. A released version never changes meaning. */
 interface KeptCall extends Pick<Planned, 'tool' | 'handle' | 'hash' | 'safeguards' | 'added' | 'inputs'> {
@@ -52,14 +56,7 @@ export function keptOf(result: Call): Kept {
 /** Puts a kept result into a run, which runs nothing and emits nothing. It is left out if a deploy has outdated it. */
 export function adopt(scheduler: Scheduler, kept: Kept, as: true | 'earlier'): boolean {
   const { journal, graph } = scheduler;
-  const holds = (call: KeptCall): boolean => {
-    const entry = graph.entry(call.tool);
-    // Before version 3 no safeguards were recorded. Such a result needs none but its label, as consumers check its type.
-    return (
-      hasSameSafeguards(call, entry) || (!!entry && !(call.safeguards ?? (entry.untrusted || entry.withhold)))
-    );
-  };
-  if (!kept.every(holds)) return false;
+  if (!kept.every((call) => mayReuse(call, graph.entry(call.tool)))) return false;
   const first = journal.calls.length;
   kept.forEach(({ ending, mark, sources, ...planned }, at) => {
     const call = first + at;
@@ -80,4 +77,29 @@ export function adopt(scheduler: Scheduler, kept: Kept, as: true | 'earlier'): b
     scheduler.append({ type: 'ended', call, ending });
   });
   return true;
+}
+
+/** How many of one producer's results can still be named by handle. */
+const MAX_KEPT = 1000;
+
+/** Leaves a result to the thread, for edges with `resultScope: 'conversation'`. */
+export function keep({ scheduler: { journal, graph }, memory }: Run, call: Call): void {
+  const { threadId, standsAlone } = journal.header;
+  if (threadId && !standsAlone && graph.recalled.has(call.tool.name))
+    memory.append(`latest:${call.tool.name}`, keptOf(call) as unknown as Json, MAX_KEPT);
+}
+
+/** Puts into the journal those of the thread's results that no equal call has replaced. */
+export async function recall({ scheduler, memory }: Run, { tool, handle }: Recall): Promise<void> {
+  const stored = (await memory.read(`latest:${tool}`)) as unknown as (Kept | LatestResult)[];
+  const scratch = new Scheduler(scheduler.graph);
+  const isReplaced = stored[1] ?? scheduler.journal.tool(tool).successes;
+  for (const item of stored) {
+    // Before version 3 the list had one item, which any later call replaced.
+    const kept = 'hash' in item ? item.ok && !isReplaced && migrateResult(tool, item) : item;
+    if (kept) adopt(scratch, kept, 'earlier');
+  }
+  const newest = newestOf(scratch.journal.tool(tool).earlier);
+  for (const call of handle ? newest.filter((one) => one.handle === handle) : newest.slice(-MAX_LISTED - 1))
+    adopt(scheduler, keptOf(call), 'earlier');
 }

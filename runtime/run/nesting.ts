@@ -2,19 +2,19 @@
 // stored run under one claim, whatever stores its members have.
 
 import type { Listener } from '../call/job.js';
-import type { Answers } from '../host.js';
+import type { Answers, Interrupt } from '../host.js';
 import type { Json } from '../schema/schema.js';
 import type { Claim, UnsettledRun } from '../stores/store.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Core } from './core.js';
 import type { Keeper } from './ledger.js';
 import { askerOf } from './planner.js';
+import { PAUSED } from './questions.js';
 import type { JournalRecord } from './records.js';
-import { delegateTo } from './relay.js';
 import { Run, type RunSetup } from './run.js';
 import { Session } from './session.js';
 import type { Delegated, Delegation, Terms } from './terms.js';
-import { mayHoldText, shownBefore } from './untrusted.js';
+import { labelsOfInput, mayHoldText, shownBefore } from './untrusted.js';
 
 export interface Nesting {
   readonly root: Session;
@@ -168,4 +168,35 @@ function nestedKeeper(root: Session, key: string): Keeper {
   }
   // An inner run is always recorded, because the outer run may pause even if the inner one does not.
   return { durable: true, create: () => claim(0), claim: (_id, from) => claim(from) };
+}
+
+type Work = (session: Session, delegation: Delegation) => Promise<Delegated>;
+
+export interface Delegate {
+  readonly work: Work;
+  readonly relay: (
+    session: Session,
+    ...args: Parameters<NonNullable<Terms['delegate']>>
+  ) => ReturnType<NonNullable<Terms['delegate']>>;
+}
+
+/** Hands calls to an agent or a script, and passes the questions that those raise on to the call's own run. */
+export function delegateTo(work: Work): Delegate {
+  return {
+    work,
+    async relay(session, call, given) {
+      const { index, relayed } = call;
+      const labels = [...given.untrusted, ...(given.arg === undefined ? labelsOfInput(call) : [])];
+      const delegation = { ...given, call: index, locals: session.terms.locals, untrusted: labels };
+      const { value, isPlan, error, interrupts, untrusted } = await work(session, delegation);
+      if (interrupts?.[0] || relayed?.[0]) {
+        const copy = JSON.parse(JSON.stringify(interrupts ?? [])) as Interrupt[];
+        session[INNER].scheduler.append({ type: 'relayed', call: index, interrupts: copy });
+      }
+      if (interrupts) return PAUSED;
+      return error
+        ? { status: 'error', error, untrusted }
+        : { status: 'ok', output: value, isPlan, untrusted };
+    },
+  };
 }

@@ -1,15 +1,15 @@
 // An offer decides which definitions a model is given, and adds a tool of its own. That tool has no body, so its
 // calls take the one path as far as `Terms.delegate`, which brings them here.
 
+import { unknownTool } from '../call/admit.js';
 import { definitionsOf, type ToolDefinition } from '../call/definitions.js';
-import { unknownTool } from '../call/nearest.js';
 import { needsAgent } from '../call/job.js';
 import type { ManifestTool } from '../manifest.js';
 import type { Permissions } from '../tool/permissions.js';
 import { RegisteredTool } from '../tool/registered-tool.js';
 import { addOwn } from '../tool/registry.js';
 import type { Core, SessionOptions } from './core.js';
-import { delegateTo } from './relay.js';
+import { delegateTo } from './nesting.js';
 import type { Session } from './session.js';
 import type { Delegated, Delegation } from './terms.js';
 

@@ -3,8 +3,8 @@
 import { type Ending, failure } from '../call/job.js';
 import type { OrderDependency } from '../manifest.js';
 import type { Reevaluation } from '../tool/graph.js';
+import type { EdgeJournal } from './edge-scheduler.js';
 import { dependencyFailed, SKIPPED } from './inputs.js';
-import type { EdgeJournal } from './edge-journal.js';
 import type { Call, ToolHistory } from './journal.js';
 import type { Boundary } from './records.js';
 

@@ -50,7 +50,12 @@ export class CallPath {
     const { started, mayRepeat, tool } = this.#call;
     const { executor, scheduler } = this.#run;
     if (!started || mayRepeat || scheduler.journal.header.dryRun) return false;
-    return !isReadOnly(this.#entry) && executor.hasBody(tool.name);
+    return !isReadOnly(this.entry) && executor.hasBody(tool.name);
+  }
+
+  /** The tool as it is deployed now. */
+  get entry(): ManifestTool {
+    return this.#run.scheduler.graph.entry(this.#call.tool.name)!;
   }
 
   get job(): Job {
@@ -68,6 +73,12 @@ export class CallPath {
     const { threadId, dryRun, key = this.#run.id } = journal.header;
     const idempotencyKey = `${key}.${index}`;
     return { tool: tool.name, callId: id, idempotencyKey, threadId, dryRun, args: planned.args!, injected };
+  }
+
+  /** Whether the call's arguments are valid as they are for the tool as it is deployed now. */
+  stillFits({ locals }: Terms): boolean {
+    const { tool, hash, args } = this.#call.planned;
+    return hash === this.entry.hash || this.#run.executor.stillFits(tool, args!, locals);
   }
 
   receive(answers: Answers, terms: Terms): void {
@@ -93,8 +104,8 @@ export class CallPath {
   async advance(terms: Terms): Promise<Ending | typeof PAUSED> {
     const call = this.#call;
     if (call.ending || this.mayHaveActed) return PAUSED;
-    const entry = this.#entry;
-    const held = call.planned.hash !== entry?.hash && (denialOf(call) ?? this.#afterDeploy());
+    const entry = this.entry;
+    const held = call.planned.hash !== entry?.hash && (denialOf(call) ?? this.#afterDeploy(terms));
     if (held) return held;
     const error = checkGrants(entry, this.#run.journal.header.grants & terms.grants);
     if (error) return { status: 'error', error };
@@ -141,23 +152,18 @@ export class CallPath {
     );
   }
 
-  get #entry(): ManifestTool {
-    return this.#run.scheduler.graph.entry(this.#call.tool.name)!;
-  }
-
   get #asking(): Questions {
     return (this.#questions ??= new Questions(this.#run, this.#call, () => this.job));
   }
 
   /** Holds back a call whose tool has changed since it was planned, unless the change is none of its concern. */
-  #afterDeploy(): Ending | typeof PAUSED | undefined {
-    const { executor, scheduler } = this.#run;
+  #afterDeploy(terms: Terms): Ending | typeof PAUSED | undefined {
     const { index: call, planned, started } = this.#call;
-    const entry = this.#entry;
+    const { entry } = this;
     if (!entry) return PAUSED;
-    if (!executor.stillFits(entry.name, planned.args!)) return outgrown(entry.name);
+    if (!this.stillFits(terms)) return outgrown(entry.name);
     if (started || hasSameSafeguards(planned, entry)) return undefined;
-    scheduler.append({ type: 'renewed', call, ...versionOf(entry) });
+    this.#run.scheduler.append({ type: 'renewed', call, ...versionOf(entry) });
     return PAUSED;
   }
 
@@ -175,8 +181,8 @@ export class CallPath {
   async #refresh(): Promise<Ending | undefined> {
     const { scheduler, memory, journal } = this.#run;
     const call = this.#call;
-    const isWrite = !isReadOnly(this.#entry);
-    const { preconditions } = this.#entry;
+    const isWrite = !isReadOnly(this.entry);
+    const { preconditions } = this.entry;
     // A plan and a precondition also rest on what other writes may change.
     const isConditional = call.approval?.plan ?? preconditions;
     // A retry must act on the values of its first attempt.
@@ -211,7 +217,7 @@ export class CallPath {
     const { id, executor, memory, journal } = this.#run;
     const call = this.#call;
     const { approval, index, questions } = call;
-    const [entry, job] = [this.#entry, this.job];
+    const [entry, job] = [this.entry, this.job];
     const denial = denialOf(call);
     if (denial || call.ending) return denial ?? PAUSED;
     if (approval && !this.#asking.isAnswered(approval.id)) return [approval];
@@ -261,8 +267,8 @@ export class CallPath {
     const hasBody = executor.hasBody(job.tool);
     if (isFirst || call.mayRepeat) {
       // What an agent or a script does for a call is not known here, so it counts as a write.
-      const isKnown = (hasBody || this.#entry.idempotent) && !call.supplied;
-      const writes = (!job.dryRun && !(isKnown && isReadOnly(this.#entry))) || undefined;
+      const isKnown = (hasBody || this.entry.idempotent) && !call.supplied;
+      const writes = (!job.dryRun && !(isKnown && isReadOnly(this.entry))) || undefined;
       const isReading = scheduler.graph.node(job.tool).isProducer && scheduler.graph.isRepeatable(job.tool);
       const mark = isReading ? await memory.markOf(call, !call.planned.again) : undefined;
       const marked = writes && memory.starting(call);

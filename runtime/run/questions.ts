@@ -135,9 +135,9 @@ export class Questions {
     return undefined;
   }
 
-  #take(question: Question, answer: unknown, { answeredBy: by }: Terms): void {
+  #take(question: Question, answer: unknown, { answeredBy: by, locals }: Terms): void {
     const { id } = question;
-    const { error, ...read } = this.#run.executor.readAnswer(this.#call.tool.name, question, answer);
+    const { error, ...read } = this.#run.executor.readAnswer(this.#call.tool.name, question, answer, locals);
     if (error) this.#problems.set(id, error);
     else if (question.inputType === 'password' && read.value) this.#passwords.set(id, read.value);
     else this.#run.scheduler.append({ type: 'answered', call: this.#call.index, id, ...read, by });

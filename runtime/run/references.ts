@@ -1,11 +1,10 @@
 // The check behind `requiresProducerReference`. It compares redacted values, which are what a model has seen.
 
-import { referenceRule } from '../call/naming.js';
 import { type Ending, failure } from '../call/job.js';
 import { clip } from '../errors.js';
 import { canonical } from '../schema/canonical.js';
 import type { Json } from '../schema/schema.js';
-import { alternativesOf } from '../tool/inputs.js';
+import { alternativesOf, referenceRule } from '../tool/inputs.js';
 import type { EdgeScheduler } from './edge-scheduler.js';
 import { SKIPPED } from './inputs.js';
 import type { Call } from './journal.js';

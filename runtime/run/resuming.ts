@@ -40,11 +40,11 @@ export function checkMeans({ journal, scheduler, executor }: Run, { locals }: Te
 }
 
 /** Whether the answers do nothing but decline approvals, which must work whatever has been deployed or lost. */
-export function onlyDeclines({ interrupts, executor }: Run, answers: Answers = {}): boolean {
+export function onlyDeclines({ interrupts, executor }: Run, answers: Answers, { locals }: Terms): boolean {
   const addressed = interrupts.filter(({ id }) => Object.hasOwn(answers, id));
   const isDeclined = ({ id, tool, kind, inputType, prompt }: Interrupt): boolean =>
     kind === 'approval' &&
-    executor.readAnswer(tool, { id, kind, inputType, prompt }, answers[id]).value?.json === false;
+    executor.readAnswer(tool, { id, kind, inputType, prompt }, answers[id], locals).value?.json === false;
   return !!addressed[0] && addressed.every(isDeclined);
 }
 

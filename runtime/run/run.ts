@@ -18,11 +18,10 @@ import { CallPath } from './path.js';
 import { PAUSED } from './questions.js';
 import { JOURNAL_VERSION, type Opened, type Planned } from './records.js';
 import { type Action, Scheduler } from './scheduler.js';
-import type { Scope } from './scope.js';
+import type { Scope } from './session.js';
 import { Slots } from './slots.js';
 import type { Terms } from './terms.js';
 import { labelled } from './untrusted.js';
-import { Watchers } from './watchers.js';
 
 /** A call as a planner asks a session for it. */
 export interface PlannedCall
@@ -157,13 +156,18 @@ export class Run {
     }
   }
 
+  /** Checks a call under the run's grants and those of the request that makes it. */
+  admit(call: ToolCall, { grants, locals }: Terms): ReturnType<typeof admitCall> {
+    const { header } = this.journal;
+    const terms = { grants: header.grants & grants, dryRun: header.dryRun, locals };
+    return admitCall(this.scheduler.graph, this.executor, terms, call);
+  }
+
   plan(request: PlannedCall, turn: number, sponsor: Sponsor): Call {
     const { executor, scheduler, journal } = this;
     const { graph } = scheduler;
     const { args: _args, admission: _admission, refusal, useResults, ...given } = request;
-    const { grants, dryRun } = journal.header;
-    executor.locals = sponsor.terms.locals;
-    const { error, ...admitted } = admitCall(graph, executor, grants & sponsor.terms.grants, dryRun, request);
+    const { error, ...admitted } = this.admit(request, sponsor.terms);
     scheduler.append({
       type: 'planned',
       turn,
@@ -308,5 +312,41 @@ export class Run {
         (this.scheduler as EdgeScheduler).recalled(action);
       });
     } else edges!.take(this, action);
+  }
+}
+
+interface Watcher {
+  readonly turns: readonly Turn[];
+  readonly settle: () => void;
+}
+
+/** Those who wait for turns. A turn's end looks only at its own watchers, as thousands of turns may overlap. */
+class Watchers {
+  readonly #all = new Set<Watcher>();
+  readonly #byTurn = new Map<Turn, Watcher[]>();
+  #due: Watcher[] = [];
+
+  add(turns: readonly Turn[], settle: () => void): void {
+    const watcher = { turns, settle };
+    this.#all.add(watcher);
+    this.#due.push(watcher);
+    for (const turn of turns) if (turn.open > 0) ensure(this.#byTurn, turn, () => []).push(watcher);
+  }
+
+  turnEnded(turn: Turn): void {
+    this.#due.push(...(this.#byTurn.get(turn) ?? []));
+    this.#byTurn.delete(turn);
+  }
+
+  /** Settles those whose turns have ended, or all of them if the run has stopped. */
+  notify(hasStopped: boolean): void {
+    const due = hasStopped ? this.#all : this.#due;
+    this.#due = [];
+    for (const watcher of due) {
+      if (!this.#all.has(watcher) || !(hasStopped || watcher.turns.every((turn) => turn.open === 0)))
+        continue;
+      watcher.settle();
+      this.#all.delete(watcher);
+    }
   }
 }

@@ -3,8 +3,8 @@ import { ensure } from '../maps.js';
 import type { ToolGraph } from '../tool/graph.js';
 import { type Call, Journal, type Source } from './journal.js';
 import type { Verdict } from './ordering.js';
-import { Queue } from './queue.js';
 import type { Boundary, JournalRecord } from './records.js';
+import { Queue } from './slots.js';
 
 /** Asks the thread for a tool's results: the one with this handle, or else those that a consumer could mean. */
 export interface Recall {

@@ -5,13 +5,12 @@ import type { Answers, Interrupt, Outcome, Settlement, ToolEvent } from '../host
 import type { Json } from '../schema/schema.js';
 import type { Vault } from '../secrets/vault.js';
 import { CallStatus, INNER } from './call-status.js';
-import { hasSameSafeguards } from './deploys.js';
+import { mayRetry } from './deploys.js';
 import type { Call, Turn } from './journal.js';
 import type { Threads } from './memory.js';
 import type { Opened } from './records.js';
 import { checkMeans, onlyDeclines, turnsToReport } from './resuming.js';
 import type { PlannedCall, Run, Sponsor } from './run.js';
-import { captureScope } from './scope.js';
 import type { Terms } from './terms.js';
 
 export interface TurnOptions {
@@ -105,7 +104,8 @@ export class Session {
       if (signal?.aborted) return turns;
       // An agent's model goes on after a decline, and its tools may need the locals.
       const lacksLocals = run.journal.header.hasLocals && this.terms.locals === undefined;
-      if ((lacksLocals && this.terms.delegate) || !onlyDeclines(run, answers)) checkMeans(run, this.terms);
+      if ((lacksLocals && this.terms.delegate) || !(answers && onlyDeclines(run, answers, this.terms)))
+        checkMeans(run, this.terms);
       for (const call of open) run.sponsors.set(call, sponsor);
       const paused = open.filter((call) => call.sources);
       if (answers) for (const call of paused) run.pathOf(call).receive(answers, this.terms);
@@ -132,19 +132,13 @@ export class Session {
       checkMeans(run, this.terms);
       const call = this.inDoubt(callId)?.[INNER];
       if (!call) return;
+      const path = run.pathOf(call);
       if (decision === 'retry') {
-        const { tool, args, hash, safeguards } = call.planned;
-        const entry = run.scheduler.graph.entry(tool)!;
-        // Before version 3 no safeguards were recorded. The host's word then does, if the call fills every parameter.
-        const filled = new Map(run.pathOf(call).job.injected);
-        const holds = safeguards
-          ? hasSameSafeguards(call.planned, entry)
-          : entry.dependencies.every((edge) => !('arg' in edge) || 'key' in edge || filled.has(edge.arg));
-        if (hash !== entry.hash && !(holds && run.executor.stillFits(tool, args!)))
-          throw new Error(`${tool} has changed since this call began. Settle it instead.`);
+        if (!path.stillFits(this.terms) || !mayRetry(call.planned, path.entry, path.job))
+          throw new Error(`${call.tool.name} has changed since this call began. Settle it instead.`);
         return run.scheduler.append({ type: 'retried', call: call.index });
       }
-      const ending = await run.executor.settle(run.pathOf(call).job, decision);
+      const ending = await run.executor.settle(path.job, decision);
       if (run.isInDoubt(call)) run.end(call, ending, this.terms.listeners);
     });
   }
@@ -239,4 +233,28 @@ export class Session {
     const status = interrupts[0] ? 'paused' : has('error') || has('waiting') ? 'failed' : 'completed';
     return { id: this.id, status, calls, interrupts };
   }
+}
+
+/** Runs work in the async context in which the scope was captured. */
+export type Scope = <Value>(work: () => Promise<Value>) => Promise<Value>;
+
+/**
+ * A promise's callback runs in the context in which it was added, whoever resolves the promise. That is enough
+ * to keep a request's `AsyncLocalStorage`, on any platform and with no import.
+ */
+function captureScope(): Scope {
+  const due: (() => void)[] = [];
+  let wake: () => void;
+  function wait(): void {
+    void new Promise<void>((resolve) => (wake = resolve)).then(() => {
+      wait();
+      for (const start of due.splice(0)) start();
+    });
+  }
+  wait();
+  return (work) =>
+    new Promise((resolve) => {
+      due.push(() => resolve(work()));
+      wake();
+    });
 }

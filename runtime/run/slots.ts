@@ -1,5 +1,3 @@
-import { Queue } from './queue.js';
-
 /** Holds the number of bodies that run at once to `maxConcurrency`. */
 export class Slots {
   #free: number;
@@ -17,5 +15,28 @@ export class Slots {
   give(): void {
     this.#free++;
     this.#queue.shift()?.();
+  }
+}
+
+/** First in, first out, in constant time, which `Array#shift` is not on long arrays. */
+export class Queue<Item> {
+  #items: Item[] = [];
+  #head = 0;
+
+  get first(): Item | undefined {
+    return this.#items[this.#head];
+  }
+
+  push(item: Item): void {
+    this.#items.push(item);
+  }
+
+  shift(): Item | undefined {
+    const item = this.first;
+    if (++this.#head >= this.#items.length) {
+      this.#items = [];
+      this.#head = 0;
+    }
+    return item;
   }
 }

@@ -1,4 +1,5 @@
-// Reads the compiler's records off functions, classes and instances.
+// Reads the compiler's records off functions, classes and instances, and puts a call's named values where a tool's
+// signature wants them.
 
 import {
   COMPILED,
@@ -9,10 +10,9 @@ import {
   type LiveParts,
   type ToolData,
 } from '../compiled.js';
-import { type DynamicTool, ORIGIN } from './dynamic.js';
+import { type Fields, fieldOf, setField } from '../schema/kinds.js';
 import { notCompiled } from './function-tool.js';
-import { assignFields, type NamedValues, positional, withContext } from './parameters.js';
-import { RegisteredTool, type ToolOrigin } from './registered-tool.js';
+import { type DynamicTool, ORIGIN, RegisteredTool, type ToolOrigin, type Values } from './registered-tool.js';
 
 type Carrier = { readonly name?: string; readonly [COMPILED]?: unknown };
 type Instance = Record<string, unknown>;
@@ -144,4 +144,36 @@ function uncompiled(value: unknown): Error {
 function runClassTool(instance: Instance, values: NamedValues, data: ToolData): unknown {
   assignFields(instance, data.fields ?? [], values);
   return typeof instance.run === 'function' ? instance.run(...positional(values, data)) : { ...instance };
+}
+
+type NamedValues = Pick<Values, 'args' | 'hidden'>;
+
+function valueOf(name: string, { args, hidden }: NamedValues): unknown {
+  return hidden.has(name) ? hidden.get(name) : fieldOf(args, name);
+}
+
+/** Sets the fields that have a value. The others keep what their initializers gave them. */
+function assignFields(object: Fields, names: readonly string[], values: NamedValues): Fields {
+  for (const name of names) {
+    const value = valueOf(name, values);
+    if (value !== undefined) setField(object, name, value);
+  }
+  return object;
+}
+
+/** Adds the values that a compiled signature takes from the call itself, under the names that it gives them. */
+function withContext(values: Values, { entry, context = [] }: ToolData): NamedValues {
+  if (entry.dryRunCapable) values.hidden.set('dryRun', values.dryRun);
+  for (const name of context) values.hidden.set(name, values.context());
+  return values;
+}
+
+function positional(values: NamedValues, { parameters }: ToolData): unknown[] {
+  let list: unknown[] = [];
+  for (const parameter of parameters) {
+    if (typeof parameter === 'string') list.push(valueOf(parameter, values));
+    else if ('spread' in parameter) list = list.concat(valueOf(parameter.spread, values) ?? []);
+    else list.push(parameter.fields === true ? values.args : assignFields({}, parameter.fields, values));
+  }
+  return list;
 }

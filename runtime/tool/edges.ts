@@ -4,8 +4,8 @@ import { ToolError } from '../errors.js';
 import { ensure } from '../maps.js';
 import type { Edge, ToolGraph, ToolNode } from './graph.js';
 import { alternativesOf } from './inputs.js';
-import type { Links } from './link.js';
 import type { RegisteredTool } from './registered-tool.js';
+import type { Links } from './registry.js';
 
 const all = { resolve, wire };
 

@@ -112,3 +112,13 @@ export class RegisteredTool {
 export function isReadOnly(entry: ManifestTool): boolean {
   return !entry.destructive && entry.permissions.every((name) => name === 'read');
 }
+
+/** Registered, so that a tool made by another copy of the package is known. */
+export const ORIGIN = Symbol.for('toolwright.origin');
+
+/** A tool that `toolwright/dynamic` made at run time. */
+export interface DynamicTool {
+  readonly name: string;
+  /** A `ToolOrigin`. */
+  readonly [ORIGIN]: object;
+}

@@ -1,9 +1,8 @@
 import type { ToolsetFilters } from '../host.js';
 import { bindToolset } from './bind.js';
-import { ORIGIN } from './dynamic.js';
-import { filterTools } from './filters.js';
-import { link, type Links } from './link.js';
-import type { RegisteredTool } from './registered-tool.js';
+import { edges } from './edges.js';
+import { type Edge, ToolGraph } from './graph.js';
+import { ORIGIN, type RegisteredTool } from './registered-tool.js';
 
 /** The tools of one toolbox. They may be added in any order, so wiring is checked on first use. */
 export class Registry {
@@ -74,4 +73,68 @@ export function addOwn(registry: Registry, tool: RegisteredTool): void {
     throw new Error(`Duplicate tool name ${tool.name}: the offer adds a tool of that name.`);
   registry.own.set(tool.name, tool);
   registry.unlink();
+}
+
+export interface Links {
+  readonly byName: ReadonlyMap<string, RegisteredTool>;
+  /** The edges of each tool that has any, by the tool's name. */
+  readonly edges: ReadonlyMap<string, readonly Edge[]>;
+  /** For each tool that needs one which is not registered, the error that says so. */
+  readonly missing: ReadonlyMap<string, () => Error>;
+  readonly graph: ToolGraph;
+}
+
+function link(tools: readonly RegisteredTool[]): Links {
+  const byName = new Map<string, RegisteredTool>();
+  for (const tool of tools) {
+    const other = byName.get(tool.name);
+    if (other) throw new Error(`Duplicate tool name ${tool.name}: ${other.entry.id} and ${tool.entry.id}.`);
+    byName.set(tool.name, tool);
+  }
+
+  const { linked, missing } = edges?.resolve(tools, byName) ?? withoutEdges(tools);
+  const graph = new ToolGraph(linked, (name) => byName.get(name)?.entry, [...byName.keys()]);
+  return { byName, edges: linked, missing, graph };
+}
+
+/** A tool that reached a bundle unseen must not run without its edges. */
+function withoutEdges(tools: readonly RegisteredTool[]): {
+  linked: Links['edges'];
+  missing: Links['missing'];
+} {
+  const tool = tools.find(
+    (one) => !one.origin.hasNoEdges && one.entry.dependencies.some(({ kind }) => kind !== 'privateData'),
+  );
+  if (tool)
+    throw new Error(
+      `${tool.name} has an edge, and this bundle was built without any. Make toolwright external.`,
+    );
+  return { linked: new Map(), missing: new Map() };
+}
+
+/** The tools that pass every filter. A name that matches nothing throws, as a typo would expose a tool. */
+function filterTools(tools: readonly RegisteredTool[], filters: ToolsetFilters): RegisteredTool[] {
+  const { include, exclude, includeTags, excludeTags, ...others } = filters;
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined) {
+    throw new TypeError(`There is no filter "${unknown}". Use include, exclude, includeTags or excludeTags.`);
+  }
+  for (const name of [...(include ?? []), ...(exclude ?? [])]) {
+    if (!tools.some((tool) => shortName(tool) === name)) {
+      throw new Error(
+        `The filter "${name}" matches no tool. Use one of: ${tools.map(shortName).join(', ')}.`,
+      );
+    }
+  }
+  return tools.filter(
+    (tool) =>
+      (!include || include.includes(shortName(tool))) &&
+      !exclude?.includes(shortName(tool)) &&
+      (!includeTags || includeTags.some((tag) => tool.entry.tags.includes(tag))) &&
+      !excludeTags?.some((tag) => tool.entry.tags.includes(tag)),
+  );
+}
+
+function shortName(tool: RegisteredTool): string {
+  return tool.spec.shortName ?? tool.name;
 }

@@ -25,7 +25,7 @@ export function approvalsAmong(
       !entry.preconditions &&
       entry.dependencies.every(({ kind }) => kind === 'privateData');
     if (!isPlain || !((entry.destructive && approve) || entry.needsApproval === true)) return [];
-    const { args, error } = Object.assign(core.executor(), { locals }).admit(tool, text);
+    const { args, error } = core.executor().admit(tool, text, locals);
     if (error || !args) return [];
     return {
       id: `${session.id}.${NOTE}.${at}`,

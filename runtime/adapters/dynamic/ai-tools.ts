@@ -2,8 +2,7 @@
 
 import { messageOf } from '../../errors.js';
 import type { Fields } from '../../schema/kinds.js';
-import type { DynamicTool } from '../../tool/dynamic.js';
-import type { AiCallbacks } from '../../tool/registered-tool.js';
+import type { AiCallbacks, DynamicTool } from '../../tool/registered-tool.js';
 import { foreignTool, type Treatment } from './dynamic-tool.js';
 import { type StandardInput, standardOf } from './input.js';
 import { toolNames } from './names.js';

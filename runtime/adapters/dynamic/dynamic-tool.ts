@@ -9,8 +9,7 @@ import { formatIssues } from '../../schema/issues.js';
 import type { Fields } from '../../schema/kinds.js';
 import { checkOf } from '../../secrets/finder.js';
 import { derivedTags, impliesDestructive, permissionFlags, permissionNames } from '../../tool/permissions.js';
-import { type DynamicTool, ORIGIN } from '../../tool/dynamic.js';
-import { isReadOnly, type ToolOrigin } from '../../tool/registered-tool.js';
+import { type DynamicTool, isReadOnly, ORIGIN, type ToolOrigin } from '../../tool/registered-tool.js';
 import { checkerOf, issuesOf, jsonSchemaOf, type StandardInput, standardOf } from './input.js';
 import { mended } from './json-schema.js';
 

@@ -1,8 +1,7 @@
 // The toolboxes that hold a server's tools, which are kept up with its list.
 
 import { bindTool } from '../../tool/bind.js';
-import type { DynamicTool } from '../../tool/dynamic.js';
-import type { RegisteredTool } from '../../tool/registered-tool.js';
+import type { DynamicTool, RegisteredTool } from '../../tool/registered-tool.js';
 import type { Registry } from '../../tool/registry.js';
 
 export class Followers {

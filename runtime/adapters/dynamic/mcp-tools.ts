@@ -4,7 +4,7 @@ import type { ToolContext } from '../../host.js';
 import { canonical } from '../../schema/canonical.js';
 import { formatIssues } from '../../schema/issues.js';
 import { isObject } from '../../schema/kinds.js';
-import type { DynamicTool } from '../../tool/dynamic.js';
+import type { DynamicTool } from '../../tool/registered-tool.js';
 import { foreignTool, type Treatment } from './dynamic-tool.js';
 import { Followers } from './followers.js';
 import { mended, validatorOf } from './json-schema.js';

@@ -116,7 +116,7 @@ export async function findFormer(host: Host, call: ToolCall, oldKey = call.id ??
   for (const id of [...indexed.map(({ run }) => run), ...steps.map((run) => run.id)]) {
     const session = await reopenAlone({ core, options: {} }, id, async (opened) => opened);
     if (!session || session.header.dryRun !== !!options.dryRun) continue;
-    const { args } = core.executor().admit(call.tool, call.args);
+    const { args } = core.executor().admit(call.tool, call.args, options.locals);
     for (const status of session.calls.filter(({ tool, isAdded }) => tool === call.tool && !isAdded)) {
       const isSame = isSequel(host, call)
         ? (await sequelOf({ session, status })).code === (call.args as { code: string }).code

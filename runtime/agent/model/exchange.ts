@@ -3,7 +3,6 @@
 import { ensure } from '../../maps.js';
 import { type Aliases, renameKeys, type Target, toolNameFor } from '../../schema/dialects/index.js';
 import { acceptable } from './acceptable.js';
-import type { Failure } from './failure.js';
 import { hasResultMedia, withMediaFor } from './media.js';
 import type {
   CallableModel,
@@ -13,9 +12,8 @@ import type {
   ModelRequest,
   ModelResponse,
 } from './protocol.js';
-import { targetOf, withDefaultsFor } from './provider.js';
-import { type RequestOptions, requestStep } from './request.js';
-import { bindThinking } from './thinking.js';
+import { bindThinking, targetOf, withDefaultsFor } from './provider.js';
+import { type Failure, type RequestOptions, requestStep } from './request.js';
 
 /** A tool under its own name, with its schema in the provider's dialect. */
 export interface OfferedTool extends FunctionTool {

@@ -1,6 +1,13 @@
-import { type Failure, failureOf } from './failure.js';
-import type { CallableModel, ModelRequest, ModelResponse, StreamPart } from './protocol.js';
-import { readStream } from './read-stream.js';
+import { messageOf } from '../../errors.js';
+import type {
+  CallableModel,
+  Content,
+  Finish,
+  ModelRequest,
+  ModelResponse,
+  ProviderData,
+  StreamPart,
+} from './protocol.js';
 
 const FIRST_DELAY_MS = 500;
 
@@ -78,4 +85,109 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Pr
       resolve(value);
     });
   });
+}
+
+interface OpenText {
+  readonly type: 'text' | 'reasoning';
+  text: string;
+  providerMetadata?: ProviderData;
+}
+
+/** Gathers a stream into what `doGenerate` would have given. Throws unless the model finished. */
+async function readStream(
+  stream: ReadableStream<StreamPart>,
+  onPart: (part: StreamPart) => void,
+): Promise<ModelResponse> {
+  const content: Content[] = [];
+  const open = new Map<string, OpenText>();
+  let finish: Finish | undefined;
+
+  for await (const part of stream) {
+    if (part.type === 'error') throw part.error;
+    onPart(part);
+    if (part.type === 'finish') finish = part;
+    else if (part.type === 'tool-call' || part.type === 'custom' || part.type === 'file') content.push(part);
+    else {
+      const [type, stage] = part.type.split('-');
+      if ((type !== 'text' && type !== 'reasoning') || stage === 'file') continue;
+      const key = type + part.id;
+      let text = open.get(key);
+      if (!text) {
+        text = { type, text: '' };
+        open.set(key, text);
+        content.push(text);
+      }
+      text.text += part.delta ?? '';
+      // A provider's signature arrives in the metadata of the last delta, so the latest metadata is kept.
+      text.providerMetadata = part.providerMetadata ?? text.providerMetadata;
+      if (stage === 'end') open.delete(key);
+    }
+  }
+
+  // When a connection closes early a v4 SDK says `interrupted`, and a v3 one makes up a finish with no reason.
+  const { unified, raw }: { unified?: string; raw?: string } = finish?.finishReason ?? {};
+  if (!finish || unified === 'interrupted' || (unified === 'other' && !raw))
+    throw new Error('it ended early.');
+  return { content, finishReason: finish.finishReason, usage: finish.usage };
+}
+
+/** A failed request to a model. It keeps nothing of the request, which an SDK's own errors carry whole. */
+export interface Failure {
+  readonly message: string;
+  readonly statusCode?: number;
+  readonly retryable: boolean;
+  /** The provider or its SDK objected to something in the request. */
+  readonly isRefusal?: boolean;
+  /** It objected to the request's size. */
+  readonly isFull?: boolean;
+  /** What the provider asked for. */
+  readonly retryAfterMs?: number;
+}
+
+/** The fields of the AI SDK's `APICallError`. An error inside a stream is a plain object with fewer. */
+interface ProviderError {
+  readonly name?: string;
+  readonly error?: unknown;
+  /** A gateway's error has the headers here. */
+  readonly cause?: ProviderError;
+  readonly statusCode?: number;
+  readonly isRetryable?: boolean;
+  readonly responseHeaders?: Readonly<Record<string, string>>;
+}
+
+/** How providers and local servers say that a request is too large for the model. */
+const FULL =
+  /context.(length|window|size|limit)|too (long|large|many (tokens|images))|prompt length|token count/i;
+
+/** `accepted`: the provider had begun to answer, so there was nothing wrong with the request. */
+function failureOf(thrown: unknown, accepted: boolean): Failure {
+  const { name, error, cause, statusCode, isRetryable, responseHeaders }: ProviderError = Object(thrown);
+  const refused = statusCode !== undefined && statusCode >= 400;
+  const text = messageOf(error ?? thrown);
+  // A rate limit may speak of tokens too, and passes by itself.
+  const isFull = statusCode === 413 || (statusCode !== 429 && FULL.test(text));
+  return {
+    message: accepted ? `The stream broke: ${text}` : text,
+    statusCode: refused ? statusCode : undefined,
+    retryable:
+      !isFull &&
+      (refused
+        ? [408, 409, 429].includes(statusCode) || statusCode >= 500
+        : accepted || isRetryable === true),
+    isFull,
+    isRefusal:
+      isFull ||
+      (!accepted && ([400, 415, 422].includes(statusCode!) || /^AI_(Unsupported|InvalidPrompt)/.test(name!))),
+    retryAfterMs: retryAfterOf(responseHeaders ?? cause?.responseHeaders),
+  };
+}
+
+/** `Retry-After` holds seconds or a date. */
+function retryAfterOf(headers: Readonly<Record<string, string>> = {}): number | undefined {
+  const after = headers['retry-after'] ?? '';
+  return [
+    Number(headers['retry-after-ms'] || NaN),
+    Number(after || NaN) * 1000,
+    Date.parse(after) - Date.now(),
+  ].find(Number.isFinite);
 }

@@ -1,10 +1,10 @@
 import type { Client } from '@temporalio/client';
 import { type Prompt, readPrompt, redactPrompt, textOfPrompt } from '../../../agent/input.js';
-import { ModelError } from '../../../agent/model-error.js';
 import type { InvokeOptions, OutputOption, Reply } from '../../../agent/options.js';
 import { Output } from '../../../agent/output.js';
-import { refuseOwnLock } from '../../../run/index.js';
+import { ModelError } from '../../../agent/reply.js';
 import type { Answers } from '../../../host.js';
+import { refuseOwnLock } from '../../../run/index.js';
 import { AGENT_WORKFLOW, type AgentRequest } from '../protocol.js';
 import { type ResumeOptions, type TemporalOptions, type TemporalRunOptions, TemporalRuns } from './runs.js';
 

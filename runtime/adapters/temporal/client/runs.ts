@@ -1,12 +1,12 @@
 import { type Client, type WorkflowHandle } from '@temporalio/client';
-import { ModelError } from '../../../agent/model-error.js';
 import type { Reply } from '../../../agent/options.js';
+import { ModelError } from '../../../agent/reply.js';
 import { messageOf } from '../../../errors.js';
-import { type Vault, vaultOf } from '../../../secrets/vault.js';
 import type { Interrupt, Outcome, PrivateData, RunOptions, Settlement } from '../../../host.js';
+import { checkCounts } from '../../../run/index.js';
+import { type Vault, vaultOf } from '../../../secrets/vault.js';
 import type { WaitingFilter } from '../../../stores/store.js';
 import { matches } from '../../../stores/waiting.js';
-import { checkCounts } from '../../../run/index.js';
 import { unpackOutcome } from '../outcomes.js';
 import {
   type ActivityLimits,

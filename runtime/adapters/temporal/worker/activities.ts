@@ -43,7 +43,6 @@ export function createActivities(box: Toolbox, options: ActivitiesOptions = {}):
         const context = await contextOf(core, identity, options);
         const isPrepared = name === 'model' && profileOf(box)?.options.beforeStep !== undefined;
         const locals = isPrepared || needsLocals(core, name) ? await localsOf(identity, options) : undefined;
-        context.executor.locals = locals;
         return redacting({ ...context, locals }, operation, args);
       }),
   ]);

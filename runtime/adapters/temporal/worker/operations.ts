@@ -37,15 +37,14 @@ export type Implementations<All> = {
 export const operations: Implementations<Operations> = {
   plan: planFor,
 
-  verify({ core, executor }, contracts, onlyDeclines) {
-    const { graph } = core;
+  verify(context, contracts, onlyDeclines) {
+    const { graph } = context.core;
     const gone = contracts.find(({ tool }) => !graph.entry(tool));
     if (gone && !onlyDeclines) throw new Refusal(changedTool(gone.tool));
     const isChanged = contracts.some(({ tool, hash }) => graph.entry(tool)?.hash !== hash);
     return isChanged && !gone
       ? planTurn(
-          core,
-          executor,
+          context,
           contracts.map(({ tool }) => ({ tool })),
         )
       : null;
@@ -83,8 +82,8 @@ export const operations: Implementations<Operations> = {
     return (await executor.approvalPrompt(job, { abort: new AbortController(), locals })) ?? null;
   },
 
-  readEdit({ executor }, { tool }, question, answer) {
-    return executor.readAnswer(tool, question, executor.vault.open(answer));
+  readEdit({ executor, locals }, { tool }, question, answer) {
+    return executor.readAnswer(tool, question, executor.vault.open(answer), locals);
   },
 
   async execute(context, contract, job, isPreview) {
@@ -94,7 +93,7 @@ export const operations: Implementations<Operations> = {
     const error = checkGrants(core.graph.entry(job.tool)!, core.grants());
     if (error) return { status: 'error', error };
     const isChanged = contract.hash !== core.graph.entry(job.tool)!.hash;
-    if (isChanged && !executor.stillFits(job.tool, job.args)) return outgrown(job.tool);
+    if (isChanged && !executor.stillFits(job.tool, job.args, locals)) return outgrown(job.tool);
 
     const signal = cancellationSignal();
     const abort = new AbortController();
@@ -114,13 +113,13 @@ export const operations: Implementations<Operations> = {
     return { timedOut: activityInfo().activityId };
   },
 
-  async ask({ core, executor }, contract, question, interrupt) {
+  async ask({ core, executor, locals }, contract, question, interrupt) {
     verify(core, contract);
     try {
       const handler = executor.handlerOf(contract.tool, question) ?? core.options.onInterrupt;
       const answer = await handler?.(question.prompt, withPlan(unseal(interrupt) as Interrupt));
       if (answer === undefined && !question.optional) return { isLeft: true };
-      return executor.readAnswer(contract.tool, question, answer);
+      return executor.readAnswer(contract.tool, question, answer, locals);
     } catch (thrown) {
       return { thrown: executor.vault.redactText(messageOf(thrown)) };
     }
@@ -158,13 +157,11 @@ export const operations: Implementations<Operations> = {
 };
 
 /** The plan of a turn, with what a run must know of its thread. */
-export async function planFor(
-  { core, executor, run }: ActivityContext,
-  calls: readonly WireCall[],
-): Promise<Plan> {
+export async function planFor(context: ActivityContext, calls: readonly WireCall[]): Promise<Plan> {
+  const { core, executor, run } = context;
   const [deletion] = run.threadId ? await core.store.get([deletionKey(run.threadId)]) : [];
   try {
-    return { ...planTurn(core, executor, calls), deletion };
+    return { ...planTurn(context, calls), deletion };
   } catch (thrown) {
     throw new Refusal(executor.vault.redactText(messageOf(thrown)));
   }

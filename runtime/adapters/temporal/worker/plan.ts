@@ -2,20 +2,22 @@
 
 import { isToolError } from '../../../errors.js';
 import type { ManifestTool } from '../../../manifest.js';
-import { type Admission, type Core, type Executor, mayHoldText } from '../../../run/index.js';
+import { type Admission, mayHoldText } from '../../../run/index.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { type Plan, toCount, type ToolFacts, type WireCall } from '../protocol.js';
+import type { ActivityContext } from './operations.js';
 
-export function planTurn(core: Core, executor: Executor, calls: readonly WireCall[]): Plan {
+export function planTurn(context: ActivityContext, calls: readonly WireCall[]): Plan {
+  const { core } = context;
   const { byName, edges } = core.registry.links;
   const names = new Set(core.named(calls).flatMap(({ tool }) => (byName.has(tool) ? tool : [])));
   for (const name of names) for (const edge of core.graph.node(name).needs) names.add(edge.tool);
 
   const { destructive, untrusted, approvalTtlMs, onInterrupt, maxConcurrency } = core.options;
   return {
-    tools: [...names].map((name) => factsOf(core, executor, name)),
+    tools: [...names].map((name) => factsOf(context, name)),
     edges: [...edges],
-    admissions: calls.map((call) => (byName.has(call.tool) ? admit(executor, call) : {})),
+    admissions: calls.map((call) => (byName.has(call.tool) ? admit(context, call) : {})),
     grants: core.grants(),
     approve: destructive !== 'allow',
     untrusted,
@@ -26,16 +28,16 @@ export function planTurn(core: Core, executor: Executor, calls: readonly WireCal
   };
 }
 
-function admit(executor: Executor, { tool, args = null, marks }: WireCall): Admission {
+function admit({ executor, locals }: ActivityContext, { tool, args = null, marks }: WireCall): Admission {
   try {
-    return executor.admit(tool, executor.vault.open({ json: args, marks } as Sealed));
+    return executor.admit(tool, executor.vault.open({ json: args, marks } as Sealed), locals);
   } catch (thrown) {
     if (!isToolError(thrown)) throw thrown;
     return { error: { code: thrown.code, message: thrown.message, retryable: thrown.retryable } };
   }
 }
 
-function factsOf(core: Core, executor: Executor, name: string): ToolFacts {
+function factsOf({ core, executor, locals }: ActivityContext, name: string): ToolFacts {
   const { spec, origin } = core.registry.links.byName.get(name)!;
   const { entry, injected } = spec;
   return {
@@ -46,7 +48,7 @@ function factsOf(core: Core, executor: Executor, name: string): ToolFacts {
       schema: injected![question.arg!]!.schema,
       isHandled: !!(executor.handlerOf(name, { ...question, id: '' }) ?? core.options.onInterrupt),
     })),
-    bare: entry.inputSchema.required?.length ? {} : executor.admit(name, undefined),
+    bare: entry.inputSchema.required?.length ? {} : executor.admit(name, undefined, locals),
   };
 }
 
