@@ -5,6 +5,7 @@ import type { Limits } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
 import { formatIssues } from '../schema/issues.js';
 import { parseExactly } from '../schema/json-text.js';
+import type { Fields } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
 import type { Vault } from '../secrets/vault.js';
@@ -97,7 +98,8 @@ function sentOf(args: unknown, vault: Vault): Sealed | undefined {
     // It is measured and redacted as text.
   }
   try {
-    return args && measure(args, SHOWN).fits ? vault.seal(args) : undefined;
+    measure(args, SHOWN);
+    return args ? vault.seal(args) : undefined;
   } catch {
     return undefined;
   }
@@ -112,14 +114,13 @@ function read(
   locals: unknown,
 ): Admission | string {
   const { limits, registry } = source;
-  const isText = typeof given === 'string';
   if (typeof given === 'string') {
     if (byteLength(given, limits.maxArgumentBytes) > limits.maxArgumentBytes) throw new RangeError();
     given = given.trim() === '' ? undefined : parseExactly(given);
   }
-  let args = (given ?? {}) as object;
-  const { fits, isJson, placeholder } = measure(args, limits);
-  if (!fits) throw new RangeError();
+  const { json, placeholder } = measure((given ??= {}), limits);
+  const isJson = json !== undefined;
+  let args = (json ?? given) as object;
   if (placeholder && !isReadOnly(tool.entry))
     return `${placeholder} stands for a private value that you were not shown, and would be written over it. Change only the parts without it, or ask the user to make this change.`;
 
@@ -137,10 +138,9 @@ function read(
     if (checked.issues.some((issue) => issue.tooDeep)) throw new RangeError();
     return formatIssues(checked.issues);
   }
-  const { schema } = tool.input;
-  const isIntact = isJson && checked.value === args;
+  const isIntact = isJson && checked.value === args && vault.isEmpty;
   return {
-    args: isIntact ? vault.sealJson(args as Json, schema, isText) : vault.seal(checked.value, schema),
+    args: isIntact ? { json: args as Json } : vault.seal(checked.value, tool.input.schema),
     inputs: named.inputs,
     useResults: named.useResults,
     // A missing key refuses the call now, so that nobody is asked anything, even by its producers.
@@ -158,15 +158,15 @@ export function lackOfPrivateData({ name, spec }: RegisteredTool, vault: Vault):
   return undefined;
 }
 
-/** Stops at the first limit, which a cycle reaches too. The size is about that of the value as JSON. */
-function measure(
-  root: unknown,
-  limits: typeof SHOWN,
-): { fits: boolean; isJson: boolean; placeholder?: string } {
+/**
+ * Throws a `RangeError` at the first limit, which a cycle reaches too. The size is about that of the value as JSON. If
+ * the value is plain JSON it gives a copy, so that the caller cannot change what is about to be checked.
+ */
+function measure(root: unknown, limits: typeof SHOWN): { json?: Json; placeholder?: string } {
   let room = limits.maxArgumentBytes;
   let isJson = true;
   let placeholder: string | undefined;
-  function fits(value: unknown, depth: number): boolean {
+  function visit(value: unknown, depth: number): unknown {
     room -= 2;
     if (typeof value === 'string') {
       room -= byteLength(value, room);
@@ -176,22 +176,30 @@ function measure(
       isJson &&= typeof value === 'boolean' || (typeof value === 'number' && Math.abs(value) < 2 ** 53);
       room -= typeof value === 'number' || typeof value === 'bigint' ? String(value).length - 1 : 3;
     } else if (value) {
-      if (depth > limits.maxArgumentDepth) return false;
+      if (depth > limits.maxArgumentDepth) throw new RangeError();
       if (Array.isArray(value)) {
-        for (const item of value) if (!fits(item, depth + 1)) return false;
+        const items = [];
+        for (const item of value) items.push(visit(item, depth + 1));
+        value = items;
       } else if (ArrayBuffer.isView(value)) {
         isJson = false;
         room -= value.byteLength;
       } else {
         isJson &&= Object.getPrototypeOf(value) === Object.prototype;
-        for (const key of Object.keys(value)) {
-          if (!fits(key, depth) || !fits((value as Record<string, unknown>)[key], depth + 1)) return false;
+        const fields: Fields = (value = { ...value });
+        for (const key in fields) {
+          visit(key, depth);
+          const field = fields[key];
+          const copy = visit(field, depth + 1);
+          if (copy !== field) fields[key] = copy;
         }
       }
     }
-    return room >= 0;
+    if (room < 0) throw new RangeError();
+    return value;
   }
-  return { fits: fits(root, 1), isJson, placeholder };
+  const copy = visit(root, 1) as Json;
+  return { json: isJson ? copy : undefined, placeholder };
 }
 
 /** The size of a text in UTF-8. Encoding is slow, so the length stands in where that cannot change the verdict. */

@@ -1,11 +1,11 @@
 import { isToolError, messageOf, ToolError } from '../errors.js';
 import type { PrivateData } from '../host.js';
-import type { Json, JsonSchema } from '../schema/schema.js';
+import type { JsonSchema } from '../schema/schema.js';
 import { SecretFinder } from './finder.js';
 import { Keyring } from './keyring.js';
 import { Redactor } from './redactor.js';
 import type { Sealed } from './sealed.js';
-import { copyOf, isRedacted, seal, unseal } from './sealing.js';
+import { isRedacted, seal, unseal } from './sealing.js';
 import type { Secret } from './secret.js';
 import { SharedSecrets } from './shared-secrets.js';
 
@@ -51,11 +51,6 @@ export class Vault {
     const sealed = this.#local ? { ...redacted, scope: this.#scope } : redacted;
     if (isRedacted(sealed)) this.keyring.originals.set(sealed, { plain: seal(value), vault: this, schema });
     return sealed;
-  }
-
-  /** As `seal`, for a value that is JSON throughout. With `isOwn` nobody else holds it, so it needs no copy. */
-  sealJson(json: Json, schema: JsonSchema, isOwn: boolean): Sealed {
-    return this.isEmpty ? { json: isOwn ? json : copyOf(json) } : this.seal(json, schema);
   }
 
   /** A copy of the real value. Throws if it held a private value that is not at hand as it was. */
