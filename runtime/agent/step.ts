@@ -71,10 +71,11 @@ export async function askModel(
     if (changes.stop) return 'stopped';
     const result = await askOnce(agent, session, request, messages, changes);
     if ('content' in result) {
-      const isEmpty = !result.content.some((part) =>
+      const { content, finishReason } = result;
+      const isEmpty = !content.some((part) =>
         part.type === 'text' ? part.text.trim() : part.type === 'tool-call' || part.type === 'file',
       );
-      return { ...result, allowed: changes.tools, omits, isEmpty };
+      return { content, finishReason, usage: result.usage, allowed: changes.tools, omits, isEmpty };
     }
     if (!result.isRefusal) return result;
     if (giveWay(past, omits, result.isFull)) continue;

@@ -13,11 +13,15 @@ export function acceptable(given: readonly Message[]): Message[] {
   const system: string[] = [];
   const messages: { readonly role: string; readonly content: Part[] }[] = [];
   const taken = new Set<string>();
-  /** Maps the id that a call came with to the unique id that its latest use was given. */
+  /** Maps an id that several calls came with to the unique id that the latest of them was given. */
   const ids = new Map<string, string>();
   function renamed(part: Part): Part {
-    if (part.type === 'tool-call') ids.set(part.toolCallId, takeId(part.toolCallId, taken));
-    return 'toolCallId' in part ? { ...part, toolCallId: ids.get(part.toolCallId)! } : part;
+    if (part.type !== 'tool-call' && part.type !== 'tool-result') return part;
+    const given = part.toolCallId;
+    const toolCallId = part.type === 'tool-call' ? takeId(given, taken) : (ids.get(given) ?? given);
+    if (toolCallId === given) return part;
+    ids.set(given, toolCallId);
+    return { ...part, toolCallId };
   }
   function fill(role: string): void {
     messages.push({ role, content: [{ type: 'text', text: '[no message]' }] });

@@ -17,17 +17,24 @@ const MAX_SIZE = 20_000_000;
 export const hasResultMedia = (message: Message): boolean =>
   message.role === 'tool' && message.content.some(({ output }) => output.type === 'content');
 
+const hasMedia = (message: Message): boolean =>
+  message.role === 'tool' || message.role === 'system'
+    ? hasResultMedia(message)
+    : message.content.some(({ type }) => type === 'media');
+
 /** Replaces with a note the media of a result that the model cannot take. Without `sendsMedia` it replaces all. */
 export function withMediaFor(
   model: LanguageModel,
   prompt: readonly Message[],
   sendsMedia: boolean,
 ): readonly Message[] {
+  if (!prompt.some(hasMedia)) return prompt;
   const isV3 = model.specificationVersion === 'v3';
 
   return prompt.flatMap((message): Message[] => {
+    if (!hasMedia(message)) return [message];
     const { role } = message;
-    if ((role === 'user' || role === 'assistant') && message.content.some(({ type }) => type === 'media')) {
+    if (role === 'user' || role === 'assistant') {
       // Only Gemini takes back a file that a model made.
       const isTaken = role === 'user' || targetOf(model) === 'gemini';
       const content = message.content.map((part) =>
@@ -39,7 +46,7 @@ export function withMediaFor(
       );
       return [{ ...message, content } as Message];
     }
-    if (role !== 'tool' || !hasResultMedia(message)) return [message];
+    if (role !== 'tool') return [message];
     const moved: object[] = [];
     const content = message.content.map((result): ResultPart => {
       if (result.output.type !== 'content') return result;
