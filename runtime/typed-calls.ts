@@ -53,15 +53,15 @@ export type CallRest<Value, Options> = IsTyped extends true
   : [args?: unknown, options?: Options];
 
 /** A promise may be iterable too, as a list of Stripe's is. */
-type Ended<Result> =
+type TypedOutcome<Result> =
   Result extends PromiseLike<unknown> ? Awaited<Result> : ResultOf<Result> | Extract<Result, DryRunOutcome>;
 
 /** What a tool value returns. A class tool without `run` returns its fields. */
 type ResultOfTool<Value> = Value extends (...args: never[]) => infer Result
-  ? Ended<Result>
+  ? TypedOutcome<Result>
   : Value extends abstract new (...args: never[]) => infer Instance
     ? Instance extends { run(...args: never[]): infer Result }
-      ? Ended<Result>
+      ? TypedOutcome<Result>
       : Instance
     : unknown;
 

@@ -20,7 +20,7 @@ import { Output } from './output.js';
 import { Profile, PROFILE } from './profile.js';
 import { ModelError, replyOf } from './reply.js';
 import { checkVersion, read, write, writeRequest } from './state.js';
-import { lockThread, shareOnLeave } from './thread.js';
+import { enterThread, shareOnLeave } from './thread.js';
 
 type Resuming<Result = unknown> = ResumeOptions & OutputOption<Result>;
 
@@ -30,7 +30,7 @@ export class Agent extends Toolbox {
   readonly #profile: Profile;
   readonly #delegators = new WeakMap<object, Delegator>();
   readonly #outputs = new WeakMap<object, Output>();
-  /** By run. An invoke and the resumes that overlap it wait for each other, or each would ask the model. */
+  /** The latest work on each run. An invoke and the resumes that overlap it take turns, or each would ask the model. */
   readonly #queues = new WeakMap<object, Promise<Reply>>();
 
   constructor(options: AgentOptions) {
@@ -148,7 +148,7 @@ export class Agent extends Toolbox {
     });
   }
 
-  /** Throws before any answer is taken. Cancelling needs no schema. */
+  /** Remembers a run's output schema. A resume that lacks it throws before any answer is taken, unless it cancels. */
   #takeOutput(session: Session, { output, signal }: Resuming): void {
     if (output) this.#outputs.set(session.identity, new Output(output));
     else if (read(session, 'hasOutput') && !this.#outputs.has(session.identity) && !signal?.aborted)
@@ -171,7 +171,7 @@ export class Agent extends Toolbox {
     if (request) {
       checkVersion(request);
       shareOnLeave(job);
-      await lockThread(this.#profile, delegator.team, session, signal);
+      await enterThread(this.#profile, delegator.team, session, signal);
     }
     const stop = request
       ? await new Loop({ ...job, output, signal, sink }).advance(answers)

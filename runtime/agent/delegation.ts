@@ -20,7 +20,7 @@ export function teamOf(lead: Profile, grants: number): Team {
 
 /** Runs what one invocation's calls leave to others, at any depth: other agents, and the tools of offers. */
 export class Delegator {
-  /** While the host is streaming. */
+  /** Present while the host is streaming. */
   sink: Sink | undefined;
   readonly team: Team;
   readonly lead: Profile;
@@ -43,7 +43,7 @@ export class Delegator {
     if (this.#faults.length > 0) throw this.#faults.splice(0)[0];
   }
 
-  /** In a reply, the id of an inner agent's or a script's call starts with its run's key. */
+  /** Gives the host's word on a call in doubt to the run that has it. An inner call's id starts with its run's key. */
   decide(root: Session, callId: string, decision: Settlement | 'retry'): Promise<void> {
     // A script's key begins with that of its agent, so it sorts after that.
     const key = nestedJournals(root)
@@ -77,7 +77,7 @@ export class Delegator {
     return answer;
   }
 
-  /** A paused run that cannot go on here, as when its tool has changed, must stay as it is. */
+  /** If an inner run cannot go on, as when its tool has changed, its call stays paused and `finish` throws the cause. */
   stayPaused(session: Session, { call }: Delegation, thrown: unknown): Delegated | undefined {
     const { interrupts } = session.call(call);
     if (!interrupts[0]) return undefined;

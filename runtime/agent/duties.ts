@@ -3,14 +3,14 @@
 import { callError } from '../errors.js';
 import type { ManifestTool } from '../manifest.js';
 import { callsOfTool, type CallStatus, type PlannedCall, type Session } from '../run/index.js';
-import type { Offer } from './offer.js';
+import type { Menu } from './menu.js';
 
 export class Duties {
   readonly #session: Session;
   readonly #final: ManifestTool | undefined;
   #owed: readonly ManifestTool[];
 
-  constructor(session: Session, { always, final }: Omit<Offer, 'tools'>, forceFinalTool: boolean) {
+  constructor(session: Session, { always, final }: Omit<Menu, 'tools'>, forceFinalTool: boolean) {
     this.#session = session;
     this.#final = final;
     const isForced = final && (forceFinalTool || final.alwaysExecute);

@@ -7,7 +7,7 @@ import { lastStepOf } from './history.js';
 import { userMessage } from './messages.js';
 import type { MediaPart, ToolChoice } from './model/protocol.js';
 import type { Failure } from './model/request.js';
-import { type Offer, REEVALUATE } from './offer.js';
+import { type Menu, REEVALUATE } from './menu.js';
 import type { AgentOptions } from './options.js';
 import type { Answer, Output } from './output.js';
 import { addUsage, checkVersion, read, type Standing, usageOf, write } from './state.js';
@@ -37,7 +37,7 @@ const RESUMABLE: readonly StopReason[] = ['paused', 'outcome_unknown', 'model_er
 export class Loop {
   readonly #job: Assignment;
   readonly #session: Session;
-  readonly #offer: Omit<Offer, 'tools'>;
+  readonly #menu: Omit<Menu, 'tools'>;
   readonly #duties: Duties;
   readonly #transcript: Transcript;
   readonly #isForced: boolean;
@@ -52,9 +52,9 @@ export class Loop {
     checkVersion(request);
     this.#job = job;
     this.#session = session;
-    this.#offer = planner.offer(session.grants, session.terms.locals);
+    this.#menu = planner.offer(session.grants, session.terms.locals);
     this.#isForced = request.forceFinalTool;
-    this.#duties = new Duties(session, this.#offer, request.forceFinalTool);
+    this.#duties = new Duties(session, this.#menu, request.forceFinalTool);
     this.#transcript = new Transcript(session);
     if (!this.#transcript.messages[0]) this.#transcript.add(userMessage(request.prompt));
   }
@@ -83,7 +83,7 @@ export class Loop {
 
   async #stop(reason: StopReason): Promise<Stop> {
     const { finalCall } = this.#duties;
-    const needsResult = this.#isForced || this.#offer.final?.alwaysExecute;
+    const needsResult = this.#isForced || this.#menu.final?.alwaysExecute;
     const isComplete =
       reason === 'final_tool' || reason === 'stopped' || (reason === 'answer' && !needsResult);
     const { text } = this.#standing;
@@ -179,7 +179,7 @@ export class Loop {
         ? { answered: 'content_filter', taken }
         : { answered: unified === 'length' ? unified : isEmpty ? 'empty' : 'answer' };
     write(session, 'progress', { steps, text, ...(!calls[0] && end) });
-    const real = this.#offer.reevaluates ? calls.filter(({ tool }) => tool !== REEVALUATE) : calls;
+    const real = this.#menu.reevaluates ? calls.filter(({ tool }) => tool !== REEVALUATE) : calls;
     return real[0] && this.#turn(this.#duties.arrange(real), real.length < calls.length);
   }
 
@@ -201,7 +201,7 @@ export interface Planner {
   history?(): Promise<History>;
   /** Each exchange has all of the run's messages, as in the Temporal histories of earlier releases. */
   readonly sharesWhole?: boolean;
-  offer(grants: number, locals: unknown): Omit<Offer, 'tools'>;
+  offer(grants: number, locals: unknown): Omit<Menu, 'tools'>;
   ask(session: Session, request: StepRequest): Promise<StepResult>;
   /** Stands in for the session's own. */
   turn?(session: Session, calls: readonly PlannedCall[], options: TurnOptions): Promise<unknown>;

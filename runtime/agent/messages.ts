@@ -46,8 +46,8 @@ function inputOf(text: string): unknown {
 }
 
 /**
- * Ids and provider data are left alone: a short secret could occur in a signature by chance. With `mayShare`, a
- * call's input is copied only to redact it.
+ * Redacts one part of a message. Ids and provider data are left alone, since a short secret could occur in a signature
+ * by chance. With `mayShare`, a call's input is copied only to redact it.
  */
 export function redactPart<Part extends AssistantPart | ResultPart | MediaPart>(
   part: Part,
@@ -73,7 +73,7 @@ export function redactPart<Part extends AssistantPart | ResultPart | MediaPart>(
   }
 }
 
-/** More may be private by now than when a message was stored. */
+/** Redacts a message again, as more may be private by now than when it was stored. */
 export function redactMessage(message: StepMessage, vault: Vault): Message {
   const { role, content } = message;
   if (role === 'system') return { role, content: vault.redactText(content) };

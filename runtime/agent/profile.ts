@@ -12,7 +12,7 @@ import type { Teamwork } from './edges.js';
 import type { Planner } from './loop.js';
 import type { memberKey } from './member-tool.js';
 import type { CallableModel, LanguageModel } from './model/protocol.js';
-import { type Offer, offerOf } from './offer.js';
+import { type Menu, menuOf } from './menu.js';
 import type { AgentOptions } from './options.js';
 import { askModel, type StepRequest, type StepResult, type StepSession } from './step.js';
 
@@ -25,14 +25,14 @@ export class Profile implements Planner {
   readonly core: Core;
   readonly options: Partial<AgentOptions>;
   readonly offering: Offering | undefined;
-  /** Of a swarm, by the name of each member's tool. */
+  /** A swarm's members, by the name of each one's tool. */
   readonly members = new Map<string, Profile>();
   // A swarm sets these on itself and its members, so a bundle without one leaves them out.
   declare memberKey?: typeof memberKey;
   declare teamwork?: Teamwork;
   /** The swarms that it is a member of. */
   declare swarms?: Profile[];
-  readonly #offers = new WeakMap<readonly ToolDefinition[], Map<string, Offer>>();
+  readonly #menus = new WeakMap<readonly ToolDefinition[], Map<string, Menu>>();
   readonly #tellsThread = new WeakMap<ToolGraph, boolean>();
   #graph: ToolGraph | undefined;
   #references: unknown[] = [];
@@ -85,18 +85,18 @@ export class Profile implements Planner {
     );
   }
 
-  /** It is the same for the same arguments until a tool is added, so that prompt caches hit. */
+  /** The tools that a request gives the model. They stay the same until a tool is added, so that prompt caches hit. */
   offer(
     grants: number,
     locals?: unknown,
     found?: readonly string[],
     model: LanguageModel = this.model,
-  ): Offer {
+  ): Menu {
     const granted = definitionsOf(this.core, grants, locals);
     const shown = this.offering?.definitions(grants, found, locals) ?? granted;
-    const byModel = ensure(this.#offers, shown, () => new Map<string, Offer>());
+    const byModel = ensure(this.#menus, shown, () => new Map<string, Menu>());
     return ensure(byModel, model.provider + model.modelId, () =>
-      offerOf(this.core, granted, model, this.options, shown),
+      menuOf(this.core, granted, model, this.options, shown),
     );
   }
 

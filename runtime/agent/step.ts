@@ -10,7 +10,7 @@ import { redactMessage } from './messages.js';
 import { exchange } from './model/exchange.js';
 import type { CallableModel, Message, ModelResponse, ToolChoice } from './model/protocol.js';
 import type { Failure } from './model/request.js';
-import { dialectOf } from './offer.js';
+import { dialectOf } from './menu.js';
 import type { StepChanges } from './options.js';
 import { answerFormat } from './output.js';
 import type { Profile } from './profile.js';
@@ -37,7 +37,7 @@ export interface StepRequest {
 export interface Step extends ModelResponse {
   /** The only tools that it may call. */
   readonly allowed?: readonly string[];
-  /** What had to give way. */
+  /** The parts of the thread that were left out to make the request fit. */
   readonly omits?: Omits;
   /** It has no text, call or file. An old Temporal history lacks this, and so replays as it ran. */
   readonly isEmpty?: boolean;
@@ -85,7 +85,7 @@ export async function askModel(
   }
 }
 
-/** A failure comes back redacted. */
+/** Builds one request, sends it and emits its events. A failure comes back redacted. */
 async function askOnce(
   profile: Profile,
   session: StepSession,

@@ -11,7 +11,7 @@ import { AGENT_VERSION, checkVersion, read, write } from './state.js';
 import type { Team } from './team.js';
 import { Transcript } from './transcript.js';
 
-/** A run writes one each time it stops. With the run's earlier ones, every call in it has its result. */
+/** The messages that a run adds to its thread each time it stops. Every call in them has its result. */
 export interface Exchange {
   readonly version: number;
   readonly run: string;
@@ -32,7 +32,7 @@ export interface History {
   readonly handles: readonly (readonly [string, number])[];
 }
 
-/** More than any model could read, and within what a database's integer holds. */
+/** A number of exchanges to keep that no thread reaches, and that a database's integer holds. */
 export const KEEP_ALL = 1e9;
 
 export function listOf(agent: string): string {
@@ -103,7 +103,7 @@ export function appendExchange(session: Session, agent: string, exchange: Exchan
   return addToThread(session, listOf(agent), exchange as unknown as Json, KEEP_ALL);
 }
 
-/** If this fails the outermost run is left as after a crash, so the next invocation finds it unsettled. */
+/** Adds a run's new messages to its thread. If that fails, the next invocation finds the run as after a crash. */
 export async function writeExchange({
   session,
   root,
@@ -138,7 +138,7 @@ export function isShared(session: Session, { revision }: Exchange): boolean {
  * Waits for the thread, and adds to it what crashed invocations failed to add. The lock lasts as long as the run is
  * held.
  */
-export async function lockThread(
+export async function enterThread(
   lead: Profile,
   team: Team,
   session: Session,

@@ -3,7 +3,7 @@ import { lastTurnOf, type PlannedCall, type Session, writesOf } from '../run/ind
 import { notice, outputOf, partOf, redactPart } from './messages.js';
 import { takeId } from './model/acceptable.js';
 import type { AssistantPart, Message, ResultPart } from './model/protocol.js';
-import { REEVALUATE } from './offer.js';
+import { REEVALUATE } from './menu.js';
 import { read, write } from './state.js';
 import type { Step } from './step.js';
 

@@ -202,7 +202,7 @@ function measure(root: unknown, limits: typeof SHOWN): { json?: Json; placeholde
   return { json: isJson ? copy : undefined, placeholder };
 }
 
-/** The size of a text in UTF-8. Encoding is slow, so the length stands in where that cannot change the verdict. */
+/** The size of a text in UTF-8. Encoding is slow, so the length stands in where the text is far from the limit. */
 function byteLength(text: string, room: number): number {
   const isMoot = text.length > room || (text.length < 1000 && text.length * 3 < room);
   return isMoot ? text.length : new TextEncoder().encode(text).length;

@@ -2,6 +2,7 @@
 // read what came back. `admit.ts` has validated the arguments earlier, so that nobody is asked to approve a call that
 // could never run.
 
+import { sleep } from '../abortable.js';
 import { isToolError, messageOf } from '../errors.js';
 import type { Middleware, ToolContext, ToolHook } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
@@ -115,7 +116,7 @@ export function contextOf(
   return { signal: abort.signal, callId, idempotencyKey, threadId, dryRun, locals, progress };
 }
 
-/** One attempt: the middleware, and inside the last of them the body. */
+/** Makes one attempt: enters each middleware in turn, and inside the last of them the body. */
 async function enter(
   tool: RegisteredTool,
   job: Job,
@@ -183,15 +184,15 @@ async function withAttempts(
   const isWrite = !dryRun && !isReadOnly(entry);
   let doubt: Ending | undefined;
   for (let count = 0; ; count++) {
-    const result = await inTime(entry, isWrite, control, attempt);
-    if (result.late) doubt = result;
-    if (count < (entry.retries ?? 0) && isWorthRetrying(result)) {
+    const ending = await inTime(entry, isWrite, control, attempt);
+    if (ending.late) doubt = ending;
+    if (count < (entry.retries ?? 0) && isWorthRetrying(ending)) {
       const delay = Math.min(FIRST_DELAY_MS * 2 ** count, LONGEST_DELAY_MS) * (1 - Math.random() / 2);
       await sleep(delay, signal);
       if (!signal.aborted) continue;
     }
     // An attempt that timed out may still take effect, however a later one failed.
-    return result.error ? (doubt ?? result) : result;
+    return ending.error ? (doubt ?? ending) : ending;
   }
 }
 
@@ -215,25 +216,12 @@ async function inTime(
   const over = new AbortController();
   const timer = sleep(timeoutMs, over.signal);
   const late = attempt({ ...control, abort });
-  const result = await Promise.race([late, timer]);
+  const ending = await Promise.race([late, timer]);
   over.abort();
   outer.removeEventListener('abort', forward);
-  if (result) return result;
+  if (ending) return ending;
 
   const message = `${name} took longer than ${timeoutMs} ms.`;
   abort.abort(Object.assign(new Error(message), { name: 'TimeoutError' }));
   return isWrite ? { ...unknownOutcome(name), late } : failure('timeout', message, true);
-}
-
-/** Ends early if `signal` aborts. */
-function sleep(ms: number, signal: AbortSignal): Promise<undefined> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(wake, signal.aborted ? 0 : ms);
-    signal.addEventListener('abort', wake);
-    function wake(): void {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', wake);
-      resolve(undefined);
-    }
-  });
 }

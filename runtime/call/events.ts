@@ -117,7 +117,7 @@ export class Reporter {
   }
 }
 
-/** A stream is async iterable too, but is a result and no series of them. */
+/** A `ReadableStream` is async iterable too, but counts as one result and not as a series of them. */
 export function isAsyncGenerator(value: unknown): value is AsyncGenerator {
   return (
     !!(value as AsyncGenerator | undefined)?.[Symbol.asyncIterator] &&

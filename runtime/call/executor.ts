@@ -35,7 +35,7 @@ export interface Executor {
   approvalPrompt(job: Job, control: Asking): Promise<string | undefined> | undefined;
   /** Whether arguments that an earlier version of the tool admitted are valid as they are. */
   stillFits(tool: string, args: Sealed, locals: unknown): boolean;
-  /** If not, an agent does the tool's work. */
+  /** False for a tool whose work an agent or a script does. */
   hasBody(tool: string): boolean;
   /** Runs a job's body, and never rejects. It gives nothing if the worker was lost, which leaves a write in doubt. */
   execute(job: Job, control: JobControl): Promise<Ending | undefined>;
@@ -122,7 +122,7 @@ export class LocalExecutor implements Executor {
     return typeof prompt === 'string' ? this.#vaultFor(job).redactText(prompt) : undefined;
   }
 
-  /** Gives nothing if the author's function throws, which leads to an approval with the usual prompt. */
+  /** Calls an option of the tool's author. If that throws, a person is asked, with the usual prompt. */
   async #consult(option: 'needsApproval' | 'approvalPrompt', job: Job, control: Asking): Promise<unknown> {
     const rule = this.#tool(job.tool).origin.live[option];
     try {
@@ -143,10 +143,10 @@ export class LocalExecutor implements Executor {
   async settle(job: Pick<Job, 'tool'> & Partial<Job>, settlement: Settlement): Promise<Ending> {
     const vault = this.#vaultFor(job);
     if ('error' in settlement) return failureOf(settlement.error, vault);
-    const result = await endingOf(this.#tool(job.tool), settlement.output, false, vault);
-    if (result.error)
-      throw new ToolError('invalid_output', `The call is not settled. ${result.error.message}`);
-    return result;
+    const ending = await endingOf(this.#tool(job.tool), settlement.output, false, vault);
+    if (ending.error)
+      throw new ToolError('invalid_output', `The call is not settled. ${ending.error.message}`);
+    return ending;
   }
 
   /** What an author's rule is given: the call's arguments, and all that tools, agents and people have supplied. */

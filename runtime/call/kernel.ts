@@ -1,6 +1,7 @@
 // The kernel: what a toolbox holds, how one request is set up, and a call that needs nothing else. The engine in
 // `run/` uses the same set-up, admission and executor for the calls that may pause or must be recorded.
 
+import { unlessAborted } from '../abortable.js';
 import type { Limits, Middleware, RunOptions } from '../host.js';
 import { Keyring } from '../secrets/keyring.js';
 import { promises } from '../secrets/secret.js';
@@ -94,29 +95,10 @@ export async function callPlainly(
     const abort = new AbortController();
     const job = { tool, callId, idempotencyKey: `${runId}.0`, threadId, dryRun, args: args!, injected: [] };
     const execute = (): Promise<Ending> => executor.execute(job, { runId, abort, listeners, locals });
-    ending = (await (signal ? unlessAborted(execute, signal, abort) : execute())) ?? aborted(tool, true);
+    ending = (await unlessAborted(execute, signal, () => abort.abort(signal!.reason))) ?? aborted(tool, true);
   }
   if (listeners[0]) emitEnd(listeners, { runId, callId, tool }, ending, vault, admission);
   return { ending, vault };
-}
-
-/** Gives nothing as soon as `signal` aborts, without waiting for a body that ignores it. */
-function unlessAborted(
-  work: () => Promise<Ending>,
-  signal: AbortSignal,
-  inner: AbortController,
-): Promise<Ending | undefined> {
-  return new Promise((resolve) => {
-    const abort = (): void => {
-      resolve(undefined);
-      inner.abort(signal.reason);
-    };
-    signal.addEventListener('abort', abort, { once: true });
-    void work().then((ending) => {
-      signal.removeEventListener('abort', abort);
-      resolve(ending);
-    });
-  });
 }
 
 function checkToolboxOptions(options: ToolboxOptions): void {

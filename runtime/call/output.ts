@@ -69,7 +69,7 @@ interface ShapedCall {
 
 type Shaper = (result: unknown, call: ShapedCall | undefined) => unknown;
 
-/** The call has succeeded whatever this does, and the model must not get what its author meant to keep from it. */
+/** If `toModelOutput` fails, the model is told that, since the whole result may hold what it was not meant to see. */
 async function shaped(shape: () => unknown, vault: Vault): Promise<Sealed> {
   try {
     const projected = projectResult(new Rule(ANY), (await shape()) ?? 'Done.');

@@ -81,7 +81,7 @@ export function approvalOf(
   };
 }
 
-/** A plan may quote a model, which must not be able to write lines of its own. */
+/** A plan as a few lines. Line breaks in it are removed, since it may quote a model that would forge a line. */
 function linesOf(plan: Sealed | undefined): string[] {
   const { plans = [], warnings = [] } = (plan?.json ?? {}) as Partial<DryRunOutcome>;
   const changes = plans.map(({ operation, target, before, after }) => {

@@ -16,7 +16,7 @@ import type { Terms } from './terms.js';
 /** The key of a toolbox's core. It is registered so that an adapter from another copy of the package works. */
 export const CORE = Symbol.for('toolwright.core');
 
-/** Beyond this, a paused run's passwords and own private data must be given again. The run stays stored. */
+/** How many runs stay in this process. An older one is still stored, but must be given its private data again. */
 const MAX_REMEMBERED = 10_000;
 
 /** A host's options, and those with which an adapter fits a run to its protocol. */
@@ -28,7 +28,7 @@ export interface SessionOptions
     Pick<RunSetup, 'isStored' | 'Memory'> {
   /** The store forgets the run as it ends. Its id begins with `DISPOSABLE`. */
   readonly disposable?: boolean;
-  /** Stands in for the core's. */
+  /** Takes the place of the core's `delegate` for this session. */
   readonly delegate?: Core['delegate'];
   /** The runtime made up the thread's id, so nobody may ever come back to it. */
   readonly isUnnamed?: boolean;

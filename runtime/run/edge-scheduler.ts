@@ -121,7 +121,7 @@ export class EdgeScheduler extends Scheduler {
     const [only, other] = found;
     if (other) return ambiguous(call, edge, found);
     if (handle !== undefined) return only ? this.take(call, only) : unknownHandle(name, handle);
-    // A call that names one result of a producer means no other, and what another call named is that call's business.
+    // A result that the runtime fetched with the arguments that another consumer named is not offered to this one.
     const isOthers = ({ planned, isShown }: Call): boolean =>
       !isShown &&
       !!(
@@ -199,7 +199,7 @@ export class EdgeScheduler extends Scheduler {
     return [[...sources], verdicts];
   }
 
-  /** A host's invocations each number their handles from 1, so in a thread one handle may stand for several results. */
+  /** The calls that a handle may mean. A host's invocations each number handles from 1, so a thread may have several. */
   #withHandle(tool: string, handle: string, isLasting: boolean): readonly Call[] {
     const { byHandle, earlier } = this.journal.tool(tool);
     const own = byHandle.get(handle);
@@ -209,7 +209,7 @@ export class EdgeScheduler extends Scheduler {
     return newest.filter((call) => !call.ending!.error || call === newest.at(-1));
   }
 
-  /** Remembered, since thousands of consumers may ask about thousands of results. */
+  /** A tool's results that no equal call has replaced. The list is cached, as thousands of consumers may ask for it. */
   #newestOf({ name, all, earlier, changes }: ToolHistory, isLasting: boolean): readonly Call[] {
     const key = `${name} ${isLasting}`;
     if (this.#newest.get(key)?.[0] !== changes)

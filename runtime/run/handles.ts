@@ -69,7 +69,7 @@ export async function findResult(
   return stored?.handle === handle ? stored.kept.with(-1, { ...stored.kept.at(-1)!, handle }) : undefined;
 }
 
-/** Only a call without an owner is ever prepared again, and so needs its handles for as long as it may wait. */
+/** Extends the life of a paused call's handles. Only a call without an owner needs that, as it is prepared again. */
 export async function prolong({ core: { store }, options }: Host, handles: readonly string[]): Promise<void> {
   for (const handle of options.threadId === undefined ? handles : []) {
     const [stored] = await store.get([keyOf(options, handle)]);
@@ -77,7 +77,10 @@ export async function prolong({ core: { store }, options }: Host, handles: reado
   }
 }
 
-/** Uses each handle up for its tool, unless the call never starts. Gives one that was used up before, and then uses none. */
+/**
+ * Marks each handle as used up for its tool, which is undone if the call never starts. If one was used up already, it
+ * marks none and gives that one.
+ */
 export async function spend(
   { core: { store }, options }: Host,
   session: Session,
@@ -174,7 +177,7 @@ export class HandleMemory extends Memory {
     );
   }
 
-  /** The locks are taken in one order, so that two calls cannot wait for each other. */
+  /** Without an owner each reading has a lock. They are taken in one order, so that two calls cannot wait for each other. */
   protected override async lockOthers(
     readings: readonly Call[],
     signal: AbortSignal,

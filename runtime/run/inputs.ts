@@ -176,7 +176,8 @@ function excerptOf(text: string, all: readonly string[]): string {
   let end = 0;
   for (const start of starts.sort((a, b) => a - b)) {
     if (start + 40 <= end) continue;
-    excerpt += (start && !excerpt ? '…' : '') + clip(text.slice(start), MAX_SHOWN);
+    excerpt +=
+      (start && !excerpt ? '…' : '') + clip(text.slice(start).replace(/^[\udc00-\udfff]/, ''), MAX_SHOWN);
     end = start + MAX_SHOWN;
   }
   return clip(excerpt || text, 5 * MAX_SHOWN);

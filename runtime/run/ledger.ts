@@ -36,12 +36,12 @@ export class Ledger {
   readonly #scheduler: Scheduler;
   readonly #keeper: Keeper | undefined;
   readonly #options: Keeping;
-  /** Its records go to the store. Until a run pauses, only a durable store gets them. */
+  /** Whether the run's records go to the store. Until a run pauses, only a durable store gets them. */
   #isKept = false;
   #claim: Claim | undefined;
   /** How many records the store has. */
   #saved = 0;
-  /** Once one operation fails the journal may be ahead of the store, so every later one fails too. */
+  /** The last queued operation. Once one fails the journal may be ahead of the store, so every later one fails too. */
   #queue: Promise<unknown> | undefined;
 
   constructor(id: string, scheduler: Scheduler, options: Keeping) {
@@ -78,7 +78,7 @@ export class Ledger {
     });
   }
 
-  /** Resolves when every record so far would survive a crash. Returns nothing if the store would not. */
+  /** Resolves when every record so far would survive a crash. Returns nothing if the store is not durable. */
   flush(): Promise<void> | undefined {
     // Saves only the records that exist now. A later record may queue a write to its thread, which must be stored
     // first.
@@ -133,7 +133,7 @@ export class Ledger {
     ));
   }
 
-  /** A failure also comes out of the next `release`, so a caller need not wait for it. */
+  /** Queues an operation on the store. Its failure also comes out of the next `release`, so nobody need wait for it. */
   enqueue<Value>(operation: () => Promise<Value>): Promise<Value> {
     const queue = (this.#queue ?? Promise.resolve()).then(operation);
     queue.catch(() => undefined);

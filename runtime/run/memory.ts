@@ -35,7 +35,7 @@ export class Memory {
     this.run = run;
   }
 
-  /** For a call that the runtime makes for one consumer. It has no number, as a planner counts only its own calls. */
+  /** The handle of a call that the runtime makes for one consumer. It has no number, as a planner counts only its own. */
   handleFor(tool: string): string {
     return `${tool}#${checkOf(this.run.id).toString(36)}-${this.run.journal.calls.length}`;
   }
@@ -57,7 +57,7 @@ export class Memory {
     return this.#mark;
   }
 
-  /** For a call that `writes`. It starts only after what this returns, so a store that fails leaves nothing in doubt. */
+  /** Changes the write mark before a write starts. The write waits for this, so a failing store leaves nothing in doubt. */
   starting(call: Call): Promise<unknown> | undefined {
     return this.#isWrite(call) ? this.wrote(call) : undefined;
   }
@@ -105,7 +105,7 @@ export class Memory {
     return (await this.read(`allowed:${tool.name}`))[0] === planned.safeguards;
   }
 
-  /** A dry run's texts count too, as they stay in the thread's messages. */
+  /** Queues the thread's untrusted mark. A dry run's texts count too, as they stay in the thread's messages. */
   exposed(sources: readonly string[]): void {
     if (this.run.journal.header.threadId && sources[0])
       void this.run.ledger.enqueue(() => this.label(sources));

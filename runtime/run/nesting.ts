@@ -23,7 +23,7 @@ export interface Nesting {
   /** Names the inner run among those of `root`. */
   readonly key: string;
   readonly maxConcurrency?: number;
-  /** Stand in for the caller's. */
+  /** Take the place of the caller's locals. */
   readonly locals?: unknown;
   /** Hears of this run's calls, besides the caller's listeners. */
   readonly listener?: Listener;
@@ -115,7 +115,7 @@ export function nestedJournals(root: Session): [string, JournalRecord[]][] {
   });
 }
 
-/** A session on a copy of a run that may be claimed elsewhere. It writes only to the thread, as `user` does. */
+/** A session on a copy of a run that may be claimed elsewhere. It writes only to the thread, and does so through `user`. */
 export function openCopy(
   core: Core,
   user: Session,

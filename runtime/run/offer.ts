@@ -76,7 +76,7 @@ export function defineOffer(parts: OfferParts): Offer {
 
 const BAD_OFFER = 'offer must be toolSearch(), codeMode(), or an array with one of each.';
 
-/** Nothing without an offer. The class comes with the offer, so a bundle that has none leaves it out. */
+/** Gives nothing if there is no offer. Each offer carries the `Offering` class, so a bundle without one leaves it out. */
 export function offeringOf(core: Core, offer: OfferOption['offer'] = []): Offering | undefined {
   const offers = [offer].flat();
   const parts = offers[0]?.[PARTS] as { readonly Offering: typeof Offering } | undefined;

@@ -32,7 +32,7 @@ export class CallPath {
   /** The answers or the refusal that woke this call, which its agent or script has yet to be given. */
   news: Pick<Delegation, 'answers' | 'refusal'> | undefined;
   #giveSlot: (() => void) | undefined;
-  /** Its body has been entered by this process. */
+  /** Whether this process has entered the call's body. */
   hasEntered = false;
 
   constructor(run: Run, call: Call) {
@@ -156,7 +156,10 @@ export class CallPath {
     return (this.#questions ??= new Questions(this.#run, this.#call, () => this.job));
   }
 
-  /** Holds back a call whose tool has changed since it was planned, unless the change is none of its concern. */
+  /**
+   * Deals with a call whose tool has changed since it was planned. It fails if its arguments no longer fit, and starts
+   * its path anew if the tool's safeguards have changed.
+   */
   #afterDeploy(terms: Terms): Ending | typeof PAUSED | undefined {
     const { index: call, planned, started } = this.#call;
     const { entry } = this;
@@ -177,7 +180,10 @@ export class CallPath {
     return delegate(call, { arg, job, signal, ...news, untrusted: await this.#exposures() });
   }
 
-  /** A write holds the lock from here to its end, so that no other write can come between its readings and its body. */
+  /**
+   * Brings the call's inputs up to date. A write holds a lock from here to its end, so that no other write can come
+   * between its readings and its body.
+   */
   async #refresh(): Promise<Ending | undefined> {
     const { scheduler, memory, journal } = this.#run;
     const call = this.#call;
@@ -193,7 +199,7 @@ export class CallPath {
     return call.ending ? undefined : edges?.refresh(this.#run, call, isWrite || !!preconditions);
   }
 
-  /** A call that has started may itself have changed the facts, and one that was declined ends as that. */
+  /** Skips a call that has started, which may itself have changed the facts, and one that a person has declined. */
   async #checkPreconditions({ locals }: Terms): Promise<Ending | undefined> {
     if (this.#call.started || denialOf(this.#call)) return undefined;
     return this.#run.executor.checkPreconditions(
@@ -212,7 +218,7 @@ export class CallPath {
     return questions.some((one) => !this.#asking.isAnswered(one.id)) ? questions : undefined;
   }
 
-  /** Gives the approval that is still to be answered, if any. One that was raised counts wherever the run goes on. */
+  /** Gives the approval that is still to be answered, if any. Once raised, it holds under any later request's options. */
   async #approve(terms: Terms): Promise<Question[] | Ending | typeof PAUSED | undefined> {
     const { id, executor, memory, journal } = this.#run;
     const call = this.#call;
@@ -298,7 +304,7 @@ export class CallPath {
     return (await (this.#lock?.within?.(wrapped) ?? wrapped())) ?? PAUSED;
   }
 
-  /** A call that was aborted meanwhile does not go on. */
+  /** Does `work` once `maxConcurrency` leaves room for it, unless the call has been aborted meanwhile. */
   async #inSlot(
     work: (hasWaited: unknown) => Promise<Ending | typeof PAUSED>,
   ): Promise<Ending | typeof PAUSED> {

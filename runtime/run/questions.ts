@@ -18,7 +18,7 @@ export class Questions {
   readonly #run: Run;
   readonly #call: Call;
   readonly #job: () => Job;
-  /** Kept here rather than in the journal, so after a restart they are asked again. */
+  /** Passwords never enter the journal, so after a restart they are asked for again. */
   readonly #passwords = new Map<string, Sealed | undefined>();
   readonly #problems = new Map<string, CallError>();
 

@@ -32,7 +32,7 @@ export interface PlannedCall
 
 export interface RunSetup extends Keeping {
   readonly id: string;
-  /** Asked before each turn, as tools may be added. */
+  /** Gives the toolbox's graph. It is called before each turn, as tools may be added. */
   readonly graph: () => ToolGraph;
   readonly executor: Executor;
   readonly threads: Threads;
@@ -77,7 +77,7 @@ export class Run {
   readonly scheduler: Scheduler;
   readonly journal: Journal;
   readonly ledger: Ledger;
-  /** Takes no write once the run has been deleted. */
+  /** The store's threads. They take no write from this run once the run has been deleted. */
   readonly threads: Threads;
   readonly memory: Memory;
   readonly slots: Slots;
@@ -133,7 +133,7 @@ export class Run {
     return ensure(this.#paths, call, () => new CallPath(this, call));
   }
 
-  /** Whether it is a write that started, has not ended, and is not being waited for here. */
+  /** Whether the call is a write that started, has not ended, and is not being waited for here. */
   isInDoubt(call: Call): boolean {
     return !call.ending && this.pathOf(call).mayHaveActed && !this.#passages.has(call);
   }
@@ -260,7 +260,7 @@ export class Run {
     this.#follow(Promise.resolve(), () => undefined);
   }
 
-  /** The write is in doubt from now on. If its end does arrive, that is recorded under a claim of its own. */
+  /** Stops waiting for a write, which leaves it in doubt. If it does end later, the run is claimed again to record that. */
   #leaveRunning(call: Call, late: Passage['ending']): void {
     const { listeners } = this.sponsors.get(call)!.terms;
     this.#passages.delete(call);
@@ -285,7 +285,10 @@ export class Run {
     }
   }
 
-  /** Every action is taken from here, so actions never nest, whatever a body or a listener does. */
+  /**
+   * Once `work` is done, takes all of the scheduler's actions that are due. No action is taken anywhere else, so actions
+   * never nest, whatever a body or a listener does.
+   */
   #follow<Value>(work: Promise<Value>, then: (value: Value) => void): void {
     work
       .then((value) => {
@@ -320,7 +323,7 @@ interface Watcher {
   readonly settle: () => void;
 }
 
-/** Those who wait for turns. A turn's end looks only at its own watchers, as thousands of turns may overlap. */
+/** The requests that wait for turns to end. Each turn has its own list, as thousands of turns may overlap. */
 class Watchers {
   readonly #all = new Set<Watcher>();
   readonly #byTurn = new Map<Turn, Watcher[]>();

@@ -55,7 +55,7 @@ export class Session {
     return this[INNER].journal.header.grants & this.terms.grants;
   }
 
-  /** In the order in which they were planned, without those that were replayed. */
+  /** The run's own calls, in the order in which they were planned. */
   get calls(): CallStatus[] {
     return this.#statuses(this[INNER].journal.calls.filter(({ planned }) => !planned.replayed));
   }
@@ -157,7 +157,7 @@ export class Session {
     return this[INNER].journal.notes.get(key);
   }
 
-  /** Resolves when all so far would survive a crash. Returns nothing if the store would not. */
+  /** Resolves when every record so far would survive a crash. Returns nothing if the store is not durable. */
   flush(): Promise<void> | undefined {
     return this[INNER].ledger.flush();
   }
@@ -172,7 +172,7 @@ export class Session {
     this[INNER].onLeave = finish;
   }
 
-  /** `event` is called only if anyone listens. */
+  /** Tells the request's listeners. `event` is called only if there are any. */
   emit(event: () => ToolEvent): void {
     emit(this.terms.listeners, event);
   }
@@ -181,7 +181,7 @@ export class Session {
     return calls.map((call) => new CallStatus(this[INNER], call));
   }
 
-  /** Starts something under this request's terms and async context, then waits for the turns that it names. Only `run/` uses it. */
+  /** Starts something under this request's terms and async context, then waits for the turns that it gives. */
   work(
     signal: AbortSignal | undefined,
     reevaluates: boolean | undefined,
@@ -211,7 +211,7 @@ export class Session {
     });
   }
 
-  /** A pause that the store has no room for fails its calls, rather than costing another run its place. */
+  /** Makes room in the store for a pause. If there is none the waiting calls fail, so that no other run is evicted. */
   async #pause(turns: readonly Turn[]): Promise<void> {
     const run = this[INNER];
     // A held call needs no room in the store, because only the present request can let it go on.

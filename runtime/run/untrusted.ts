@@ -50,7 +50,7 @@ export function labelled(ending: Ending, call: Call, entry: ManifestTool | undef
   };
 }
 
-/** These errors are the runtime's own words, said before any body was entered. */
+/** Whether the runtime refused the call in its own words, which cannot quote a stranger. */
 function isRefusal({ error }: Ending, { started }: Call): boolean {
   return !started && ['approval_denied', 'permission_denied', 'aborted'].includes(error!.code);
 }

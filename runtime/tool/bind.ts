@@ -84,7 +84,7 @@ function compiledTool(
     source,
     siblings,
     guard,
-    // The JSON of every edge has the key "tool". Searching for it spares most tools a parse when they are linked.
+    // Searching the text spares most tools a parse when they are linked.
     hasNoEdges: !data.includes('"dependencies":[{'),
     spec() {
       const spec = JSON.parse(data) as ToolData;

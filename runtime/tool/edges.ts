@@ -58,7 +58,10 @@ function indexById(tools: readonly RegisteredTool[]): Map<string, RegisteredTool
   return byId;
 }
 
-/** A sibling wins even when a filter left it out: another instance's method must not stand in for it. */
+/**
+ * The tool that an edge's id means. A method of the consumer's own instance wins even if a filter left it out, since
+ * another instance's method must not stand in for it.
+ */
 function choose(
   consumer: RegisteredTool,
   id: string,
@@ -100,7 +103,10 @@ function connect(graph: ToolGraph, nodes: Map<string, ToolNode>, name: string, e
   if (edge.kind === 'tool' && edge.resultScope === 'conversation') graph.recalled.add(edge.tool);
 }
 
-/** The compiler cannot see a cycle that runs through a name. The walk keeps its own stack: chains are long. */
+/**
+ * Finds the tools that follow a final one, and throws on a cycle, which the compiler cannot see if it runs through a
+ * name. The walk keeps its own stack, as a chain may be too long for recursion.
+ */
 function sort(graph: ToolGraph, nodes: ReadonlyMap<string, ToolNode>): void {
   const done = new Set<string>();
   for (const start of nodes.keys()) {

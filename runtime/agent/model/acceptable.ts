@@ -61,7 +61,7 @@ function isWellFormed(value: unknown): boolean {
   return true;
 }
 
-/** Some servers give every call the same id, or none. */
+/** An id that is not yet `taken`. Some servers give every call the same id, or none. */
 export function takeId(given: string, taken: Set<string>): string {
   let id = given;
   for (let count = taken.size; !id || taken.has(id);) id = `${given || 'call'}_${++count}`;

@@ -30,7 +30,10 @@ const MEDIA = /image|audio|video|pdf|file|media|mime/i;
 /** For each model, the tools that it accepted only after `strict` was turned off. */
 const laxTools = new WeakMap<CallableModel, Set<string>>();
 
-/** No list of a provider's limits is whole. So if it refuses strict schemas, media or a response format, it is asked again without. */
+/**
+ * Sends a request in the provider's terms. We cannot know all of a provider's limits, so if it refuses strict schemas,
+ * media or a response format, it is asked again without them.
+ */
 export async function exchange(
   model: CallableModel,
   target: Target | undefined,
@@ -74,7 +77,7 @@ export function formatInWords(schema: object): string {
   return `Give your final answer as nothing but JSON that fits this schema: ${JSON.stringify(schema)}`;
 }
 
-/** Gemini before version 3, for one, takes no response format together with tools. */
+/** Asks for the format in a system message. Gemini before version 3, for one, takes none together with tools. */
 function withFormatInWords({ responseFormat, ...request }: Request): Request {
   const content = formatInWords(responseFormat!.schema);
   return { ...request, prompt: [...request.prompt, { role: 'system', content }] };

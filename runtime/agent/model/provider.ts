@@ -19,7 +19,7 @@ function makerOf({ provider, modelId }: LanguageModel): Target | false {
   return /^(openai|azure)(\/|$|\.(chat|responses)$)/.test(name) && 'openai';
 }
 
-/** Whether it speaks Chat Completions. Vertex only borrows the name. */
+/** Whether a model speaks OpenAI's Chat Completions. Vertex's provider has `chat` in its name, but does not. */
 export const isChat = ({ provider }: LanguageModel): boolean =>
   /^openrouter|(?<!vertex)\.chat$/.test(provider);
 
@@ -29,7 +29,7 @@ export function withDefaultsFor(model: LanguageModel, request: ModelRequest): Mo
   return target === 'openai' && !isChat(model) ? withoutStoredItems(request) : request;
 }
 
-/** Anthropic caches only up to a mark. That on the instructions serves every thread, and the request's own this one. */
+/** Anthropic caches only up to a mark. That on the instructions serves all threads, and that on the request this one. */
 function withCaching({ provider }: LanguageModel, request: ModelRequest): ModelRequest {
   const { providerOptions: given, prompt } = request;
   const anthropic = { cacheControl: { type: 'ephemeral' }, ...given?.anthropic };

@@ -1,3 +1,6 @@
+// One request to a model: its retries, the reading of its stream, and what its failure means.
+
+import { sleep, unlessAborted } from '../../abortable.js';
 import { messageOf } from '../../errors.js';
 import type {
   CallableModel,
@@ -29,7 +32,7 @@ export async function requestStep(
 ): Promise<ModelResponse | Failure> {
   const signal = request.abortSignal;
   for (let attempt = 1; ; attempt++) {
-    const result = await unlessAborted(tryOnce(model, request, onPart), signal);
+    const result = await unlessAborted(() => tryOnce(model, request, onPart), signal);
     if (!result || signal?.aborted) return { message: 'aborted', retryable: false };
     if ('content' in result || !result.retryable || attempt > maxRetries) return result;
 
@@ -37,9 +40,7 @@ export async function requestStep(
     const delayMs = Math.max(0, Math.ceil(result.retryAfterMs ?? Math.min(backoff, LONGEST_DELAY_MS)));
     if (delayMs > LONGEST_DELAY_MS) return result;
     onRetry(result, attempt, delayMs);
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    await unlessAborted(new Promise((resolve) => (timer = setTimeout(resolve, delayMs))), signal);
-    clearTimeout(timer);
+    await sleep(delayMs, signal);
     if (signal?.aborted) return result;
   }
 }
@@ -71,20 +72,6 @@ async function tryOnce(
     // Text that the host has shown cannot be taken back, and another attempt would repeat it.
     return shown ? { ...failure, retryable: false, isRefusal: false } : failure;
   }
-}
-
-/** Not every model heeds its signal. `work` must not reject. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T | undefined> {
-  if (!signal) return work;
-  return new Promise((resolve) => {
-    const stop = (): void => resolve(undefined);
-    if (signal.aborted) stop();
-    signal.addEventListener('abort', stop);
-    void work.then((value) => {
-      signal.removeEventListener('abort', stop);
-      resolve(value);
-    });
-  });
 }
 
 interface OpenText {
@@ -138,9 +125,9 @@ export interface Failure {
   readonly retryable: boolean;
   /** The provider or its SDK objected to something in the request. */
   readonly isRefusal?: boolean;
-  /** It objected to the request's size. */
+  /** The provider objected to the request's size. */
   readonly isFull?: boolean;
-  /** What the provider asked for. */
+  /** How long the provider asked us to wait. */
   readonly retryAfterMs?: number;
 }
 
@@ -159,7 +146,7 @@ interface ProviderError {
 const FULL =
   /context.(length|window|size|limit)|too (long|large|many (tokens|images))|prompt length|token count/i;
 
-/** `accepted`: the provider had begun to answer, so there was nothing wrong with the request. */
+/** With `accepted` the provider had begun to answer, so there was nothing wrong with the request. */
 function failureOf(thrown: unknown, accepted: boolean): Failure {
   const { name, error, cause, statusCode, isRetryable, responseHeaders }: ProviderError = Object(thrown);
   const refused = statusCode !== undefined && statusCode >= 400;

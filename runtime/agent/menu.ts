@@ -10,7 +10,7 @@ import type { AgentOptions } from './options.js';
 export const REEVALUATE = 'reevaluate';
 
 /** The tools that one set of grants puts before one model. */
-export interface Offer {
+export interface Menu {
   readonly tools: readonly OfferedTool[];
   readonly always: readonly ManifestTool[];
   readonly final: ManifestTool | undefined;
@@ -25,13 +25,13 @@ const REEVALUATE_TOOL = {
 } as const;
 
 /** `shown` is what the agent's `offer` makes of the granted definitions. */
-export function offerOf(
+export function menuOf(
   { registry }: Core,
   granted: readonly ToolDefinition[],
   model: LanguageModel,
   options: Partial<AgentOptions>,
   shown = granted,
-): Offer {
+): Menu {
   const target = dialectOf(model, options);
   const entries = granted.map(({ entry }) => entry);
   const reevaluates =
