@@ -1,14 +1,20 @@
-// The AI SDK can ask a person only before it executes a call, and a script may not write until then. So a script that
-// is held at its first write is rehearsed, to learn which approvals it will need, and those are asked for in advance.
+// The AI SDK can ask a person only before it executes a call, and no body of a script may run until then. So the script
+// is rehearsed without results, to learn which approvals it will need first, and those are asked for in advance.
 
 import type { Interrupt } from '../../host.js';
 import { checkGrants, type OfferCall, type Session } from '../../run/index.js';
+import type { ManifestTool } from '../../manifest.js';
 import { canonical } from '../../schema/canonical.js';
 import type { Fields } from '../../schema/kinds.js';
 import type { Json } from '../../schema/schema.js';
 import type { Request } from './guest.js';
 
 const NOTE = 'foreseen';
+
+/** Whether a call of the tool comes to its approval with no plan, producer, question or check on the way. */
+export function isPlain({ dryRunCapable, preconditions, dependencies }: ManifestTool): boolean {
+  return !dryRunCapable && !preconditions && dependencies.every(({ kind }) => kind === 'privateData');
+}
 
 /** The approvals that these calls would certainly need, and that their arguments alone decide. */
 export function approvalsAmong(
@@ -20,11 +26,7 @@ export function approvalsAmong(
   return requests.flatMap(([tool, text], at): Interrupt | [] => {
     const entry = core.graph.entry(tool);
     if (!entry || session.header.dryRun || checkGrants(entry, session.grants)) return [];
-    const isPlain =
-      !entry.dryRunCapable &&
-      !entry.preconditions &&
-      entry.dependencies.every(({ kind }) => kind === 'privateData');
-    if (!isPlain || !((entry.destructive && approve) || entry.needsApproval === true)) return [];
+    if (!isPlain(entry) || !((entry.destructive && approve) || entry.needsApproval === true)) return [];
     const { args, error } = core.executor().admit(tool, text, locals);
     if (error || !args) return [];
     return {
@@ -46,10 +48,6 @@ export function askAhead(session: Session, interrupts: readonly Interrupt[]): vo
     const { callId, tool } = interrupt;
     session.emit(() => ({ type: 'interrupt', runId: session.id, callId, tool, interrupt }));
   }
-}
-
-export function hasForeseen(session: Session): boolean {
-  return !!session.noted(NOTE);
 }
 
 /** Notes the answers to the approvals that were asked in advance, and gives those that are still open. */

@@ -74,6 +74,17 @@ async function toolwrightMain(script) {
     stack: /^.*{{/.test(script) ? String(thrown?.stack) : '',
     call: failures.get(thrown),
   });
+  const send = async (request) => {
+    const pieces = [];
+    for (let coming = ${HOST}.turn(request); ; coming = ${HOST}.nextPiece()) {
+      const error = await coming.catch((thrown) => thrown);
+      if (error.code !== 'MORE' && error.code !== 'LAST') throw error;
+      const isLast = error.code === 'LAST';
+      pieces.push(error.message);
+      for (const key of ['message', 'stack', 'name', 'code']) delete error[key];
+      if (isLast) return JSON.parse(pieces.splice(0).join(''));
+    }
+  };
   const finish = (how) => ((end = how), wake?.());
   script(tools, { log, info: log, warn: log, error: log, debug: log }, clock, math)
     .then((value) => finish({ json: JSON.stringify(value, plain) }))
@@ -91,8 +102,7 @@ async function toolwrightMain(script) {
       continue;
     }
     const calls = queue.splice(0);
-    // The sandbox never lets go of what the host returns, so the text comes in a box that can be emptied.
-    const reply = JSON.parse((await ${HOST}.turn(JSON.stringify(calls.map(({ tool, text }) => [tool, text])))).pop());
+    const reply = await send(JSON.stringify(calls.map(({ tool, text }) => [tool, text])));
     if (!reply) return '{}';
     now = reply.now;
     reply.results.forEach(({ value, error, isUnknown }, at) => {

@@ -1,6 +1,6 @@
 // One execution of a script, in QuickJS on a worker thread.
 
-import { run } from 'run';
+import { run, RunError } from 'run';
 import { messageOf } from '../../errors.js';
 import { isObject } from '../../schema/kinds.js';
 import { Clock } from './clock.js';
@@ -21,8 +21,6 @@ export interface Guide {
    * up waiting for the turn when `isWanted` resolves, as the worker is then needed elsewhere.
    */
   turn(request: unknown, isWanted: Promise<void>): Promise<object | undefined>;
-  /** Memory beyond the script's limit, for the copy that the sandbox keeps of each reply. Executions raise it. */
-  spareBytes: number;
 }
 
 /** How an execution ended. A script can forge all of it. */
@@ -43,7 +41,8 @@ const RETRY_MS = 25;
 const ASK_EVERY = 10;
 /** A script whose turn takes longer gives up its worker unasked. */
 const PATIENCE_MS = 5000;
-const MAX_SPARE_BYTES = 2 ** 29;
+/** Holds as much as the sandbox lets an error's message carry. */
+const PIECE = new Uint8Array(16 * 1024);
 /** What a result may nest, which is less than any later step can copy or send. */
 const MAX_DEPTH = 100;
 /** The sandbox puts these before a script, and they count in the stacks that the guest sees. */
@@ -79,7 +78,7 @@ async function attempt(
   source: string,
   lines: number,
   guide: Guide,
-  { timeoutMs, memoryBytes, maxCalls }: Limits,
+  { timeoutMs, memoryBytes }: Limits,
   signal: AbortSignal,
 ): Promise<Exit | undefined> {
   const own = new AbortController();
@@ -90,32 +89,29 @@ async function attempt(
     own.abort();
   };
   const clock = new Clock(timeoutMs, () => stop({ limit: 'timeoutMs' }));
-  let keptBytes = 0;
+  let unsent = '';
   const host = {
     start: (): string => (clock.start(), JSON.stringify(guide.start)),
-    async turn(request: unknown): Promise<[string]> {
+    async turn(request: unknown): Promise<void> {
       // The guest ends when it gets no reply, which spares its worker. Only a script that goes round it asks again.
-      if (early) return (own.abort(), ['null']);
+      if (early) return own.abort();
       clock.pause();
       const reply = await whileIdle((isWanted) => guide.turn(request, isWanted)).catch(
         (thrown: unknown) => void (fault = { thrown }),
       );
       if (!reply) early ??= { stopped: true };
-      const text = JSON.stringify(reply ?? null);
-      keptBytes += JSON.stringify(text).length * (/[\u0100-\uffff]/.test(text) ? 2 : 1);
+      unsent = JSON.stringify(reply ?? null);
       clock.start();
-      return [text];
+      host.nextPiece();
+    },
+    // The sandbox never frees what a host function returns or throws. The guest can empty an error, though, so a reply
+    // is thrown to it in pieces.
+    nextPiece(): never {
+      const piece = unsent.slice(0, new TextEncoder().encodeInto(unsent, PIECE).read);
+      unsent = unsent.slice(piece.length);
+      throw new RunError(piece, unsent ? 'MORE' : 'LAST');
     },
   };
-  /** Memory that went to the sandbox's copies was not the script's, so it is replayed with that much more. */
-  function excused(exit: Exit): Exit {
-    if (fault) throw fault.thrown;
-    if (early || signal.aborted) return early ?? { stopped: true };
-    const spareBytes = Math.min(keptBytes, MAX_SPARE_BYTES);
-    if (exit.limit !== 'memoryBytes' || spareBytes < guide.spareBytes + memoryBytes / 16) return exit;
-    guide.spareBytes = spareBytes;
-    return { stopped: true };
-  }
   let exit: Exit;
   try {
     const result = await run({
@@ -124,13 +120,12 @@ async function attempt(
       abortSignal: AbortSignal.any([signal, own.signal]),
       limits: {
         timeoutMs: UNLIMITED,
-        memoryLimitBytes: memoryBytes + guide.spareBytes,
+        memoryLimitBytes: memoryBytes,
         maxSourceBytes: UNLIMITED,
         maxResultBytes: memoryBytes,
         maxHostFunctionArgumentsBytes: memoryBytes,
-        maxHostFunctionOutputBytes: UNLIMITED,
         maxContinuationBytes: UNLIMITED,
-        maxBridgeRequests: maxCalls + 2,
+        maxBridgeRequests: UNLIMITED,
         maxInFlightBridgeRequests: 1,
         // The sandbox's own console writes to the host's output, which may be an MCP connection.
         maxConsoleOutputBytes: 1,
@@ -144,7 +139,8 @@ async function attempt(
   } finally {
     clock.end();
   }
-  return excused(exit);
+  if (fault) throw fault.thrown;
+  return early ?? (signal.aborted ? { stopped: true } : exit);
 }
 
 async function whileIdle<Value>(wait: (isWanted: Promise<void>) => Promise<Value>): Promise<Value> {

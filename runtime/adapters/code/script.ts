@@ -18,7 +18,7 @@ import {
   type Session,
 } from '../../run/index.js';
 import { isForScripts } from './direct.js';
-import { approvalsAmong, askAhead, hasForeseen, spendAnswers, takeAnswers } from './foresight.js';
+import { approvalsAmong, askAhead, isPlain, spendAnswers, takeAnswers } from './foresight.js';
 import type { Request } from './guest.js';
 import { errorOf, isWrite, replyOf, report, valueOf } from './results.js';
 import { type Exit, execute, type Guide, type Limits } from './sandbox.js';
@@ -49,6 +49,8 @@ class Script {
   readonly #notes: WriteNotes;
   #turn: Promise<unknown> | undefined;
   #error: CallError | undefined;
+  /** The script has come to a turn that may not begin before the framework executes it. */
+  #isHeld = false;
 
   constructor(call: OfferCall, session: Session, limits: Limits, notes: WriteNotes) {
     this.#notes = notes;
@@ -70,17 +72,17 @@ class Script {
 
     let exit: Exit = { stopped: true };
     const { code } = job.args.json as { code: string };
-    const guide: Guide = { start, spareBytes: 0, turn: (...turn) => this.#answer(...turn) };
+    const guide: Guide = { start, turn: (...turn) => this.#answer(...turn) };
     if (refusal?.code === 'aborted') this.#error = refusal;
-    while (exit.stopped && !this.#error && !signal.aborted && !session.open[0]) {
+    while (exit.stopped && !this.#error && !signal.aborted && !session.open[0] && !this.#isHeld) {
       this.#position = 0;
       exit = await execute(code, guide, this.#limits, signal);
       await this.#turn;
     }
 
-    if (session.open[0] && !signal.aborted) {
-      const isHeld = session.terms.hold?.isOn && !session.interrupts[0] && !hasForeseen(session);
-      const interrupts = isHeld ? await this.#rehearse(code, guide) : session.interrupts;
+    if ((session.open[0] || this.#isHeld) && !signal.aborted) {
+      const rehearses = session.terms.hold?.isOn && !session.interrupts[0];
+      const interrupts = rehearses ? await this.#rehearse(code, guide) : session.interrupts;
       const doubt = session.open.find(({ isInDoubt }) => isInDoubt);
       // Where a protocol has no lasting invocation, nobody could settle a call in doubt.
       if (interrupts[0] || !doubt || !session.header.standsAlone) return { interrupts };
@@ -166,7 +168,8 @@ class Script {
     if (!requests[0]) this.#error = callError('tool_failed', 'Call tools only through `tools`.', true);
     else if (to > this.#limits.maxCalls) this.#error = errorOf({ limit: 'maxCalls' }, [], this.#limits);
     else if (!isNew && session.noted(`turn:${from}`) !== digest) this.#error = DIVERGED;
-    if (this.#error) return undefined;
+    else this.#isHeld = !!session.terms.hold?.isOn && !requests.every(([tool]) => this.#stopsAtHold(tool));
+    if (this.#error || this.#isHeld) return undefined;
 
     if (isNew) session.note(`turn:${from}`, digest);
     // A crash may have left only the first calls of a turn on record.
@@ -175,6 +178,13 @@ class Script {
     if (fresh[0] && session.open[0]) return undefined;
     if (!session.noted(`now:${from}`)) session.note(`now:${from}`, Date.now());
     return { now: session.noted(`now:${from}`), results: this.#made.slice(from, to).map(replyOf) };
+  }
+
+  /** A hold stops a write before its body. It lets reads, plans and agents run, so their calls must not begin. */
+  #stopsAtHold(tool: string): boolean {
+    const { graph, registry } = this.#call.core;
+    const { entry, origin } = registry.links.byName.get(tool) ?? {};
+    return !!origin?.body && isWrite({ graph, tool }) && isPlain(entry!);
   }
 
   async #run(requests: readonly Request[], joins: boolean): Promise<true> {

@@ -183,6 +183,32 @@ describe('AI SDK', () => {
   });
 
   test.each([
+    `await tools.rows(); await tools.mark({ text: 'a' })`,
+    `await Promise.all([tools.mark({ text: 'a' }), tools.rows()])`,
+    `await tools.rows(); await tools.wipe({ id: 1 })`,
+    `await tools.keep({ mail: {} })`,
+  ])('no body of %j runs before the step is executed', async (code) => {
+    const onEvent = vi.fn();
+    const { run_code: tool } = toAiTools(new Toolbox({ tools, privateData, onEvent }), {
+      offer: codeMode(),
+      threadId: 'chat',
+    });
+    const asks = await tool.needsApproval({ code }, { toolCallId: '1', messages: [] });
+    const started = onEvent.mock.calls.flatMap(([event]) => (event.type === 'call_start' ? event.tool : []));
+    expect([asks, started]).toEqual([code.includes('wipe'), ['run_code']]);
+  });
+
+  test('an approval that rests on what the script has read is a request of its own', async () => {
+    const { send, answer } = chat();
+    answer(
+      await send([script(`await tools.wipe({ id: (await tools.rows({ count: 3 })).length })`), sequel]),
+      true,
+    );
+    await send([]);
+    expect(effects).toEqual(['wipe 3']);
+  });
+
+  test.each([
     ['return tools.page()', 1],
     ['throw await tools.page()', 1],
     ['return tools.rows()', 0],

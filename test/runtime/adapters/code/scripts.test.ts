@@ -2,6 +2,7 @@ import { setMaxWorkers } from 'run';
 import { Agent, memoryStore } from 'toolwright';
 import { codeMode } from 'toolwright/code';
 import { scriptedModel } from 'toolwright/testing';
+import { dynamicTool } from 'toolwright/dynamic';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { compile } from '../../../support/compile.js';
 import { agentFor, approving, effects, lateOnes, outcomeOf, privateData, script } from './office.js';
@@ -52,6 +53,18 @@ describe('a script', () => {
     const limits = { memoryBytes: 2 ** 22, timeoutMs: 60_000 };
     expect((await outcomeOf(code('.length'), {}, limits)).output).toBe(40);
     expect((await outcomeOf(code(''), {}, limits)).error!.message).toContain('out of memory');
+  });
+
+  test('gets a long result whole, whatever its characters', async () => {
+    const text = 'é😀"\\\0\ud800a'.repeat(9001);
+    const echo = dynamicTool({
+      name: 'echo',
+      inputSchema: { type: 'object' },
+      permissions: ['read'],
+      execute: () => ({ text }),
+    });
+    const code = `return (await tools.echo()).text === ${JSON.stringify(text.slice(0, 8))}.repeat(9001)`;
+    expect((await outcomeOf(code, { tools: [echo] })).output).toBe(true);
   });
 
   test('that waits for a tool gives its worker to another, and repeats no call', async () => {
