@@ -1,6 +1,6 @@
 // Turns what models and calls produce into messages.
 
-import { type CallStatus, render, RESULT_HANDLE, textOf, withHandle } from '../run/index.js';
+import { render, type Renderable, RESULT_HANDLE, textOf, withHandle } from '../run/index.js';
 import type { Fields } from '../schema/kinds.js';
 import { binaryOf } from '../schema/natives.js';
 import type { Vault } from '../secrets/vault.js';
@@ -82,7 +82,7 @@ export function redactMessage(message: StepMessage, vault: Vault): Message {
 }
 
 /** What the model is told of a call. For a script that gave no report, `writes` lists the writes that it made. */
-export function outputOf(call: CallStatus, writes = ''): Output {
+export function outputOf(call: Renderable, writes = ''): Output {
   const { value, error, handle, media } = render(call);
   if (error) {
     // The value has what the message lacks, such as a person's edit of the arguments.

@@ -33,6 +33,11 @@ export class CallStatus {
     return this[INNER].planned.args;
   }
 
+  /** The arguments, if a person put them in place of the planner's. */
+  get edited(): Sealed | undefined {
+    return this[INNER].edited;
+  }
+
   get graph(): ToolGraph {
     return this.#run.scheduler.graph;
   }

@@ -18,7 +18,7 @@ export type { Delegated, Delegation, Terms } from './terms.js';
 export type { ToolCall } from '../call/admit.js';
 export { isHandleList, RESULT_HANDLE } from '../tool/inputs.js';
 export { definitionOf, definitionsOf, type ToolDefinition } from '../call/definitions.js';
-export { render, type Rendered, textOf, withHandle } from '../call/render.js';
+export { render, type Renderable, type Rendered, textOf, withHandle } from '../call/render.js';
 export type { Media } from '../secrets/blobs.js';
 export { defineOffer, type Offer, type OfferCall, Offering, offeringOf } from './offer.js';
 export type { OfferOption, OfferParts } from './offer.js';

@@ -8,6 +8,8 @@ export const MAX_PAYLOAD_BYTES = 2_000_000;
 export interface Pieces {
   readonly 'toolwright.pieces': readonly string[];
   readonly rest: string;
+  /** What a result's pieces will add to the history. Earlier releases did not say. */
+  readonly bytes?: number;
 }
 
 export function isPieces(value: unknown): value is Pieces {

@@ -48,6 +48,14 @@ export interface RunIdentity {
   readonly threadId?: string;
 }
 
+/** The first argument of every activity. */
+export interface Envelope extends RunIdentity {
+  /** The workflow made up the thread's id. */
+  readonly isUnnamed?: boolean;
+  /** A larger result must come back in pieces. Defaults to what a payload holds. */
+  readonly maxResultBytes?: number;
+}
+
 /** How long a run's activities may take, in milliseconds. */
 export interface ActivityLimits {
   /** For one attempt. Defaults to an hour. */
@@ -218,7 +226,7 @@ export interface Contract extends Version {
   readonly tool: string;
 }
 
-/** Each is registered as `toolwright.<name>`, and takes the run's identity first. */
+/** Each is registered as `toolwright.<name>`, and takes an `Envelope` first. */
 export interface Operations {
   plan(calls: readonly WireCall[]): Plan;
   /** Gives the facts of these tools if any has changed. It refuses a tool that is gone, unless a person only declines. */
@@ -232,7 +240,7 @@ export interface Operations {
   /** Reads an approval that has other arguments. */
   readEdit(contract: Contract, question: Question, answer: Sealed): ReadAnswer;
   /** `isPreview` marks the dry run that gives an approval its plan. */
-  execute(contract: Contract, job: Job, isPreview: boolean): Ending | TimedOut;
+  execute(contract: Contract, job: Job, isPreview: boolean, shared?: SharedWrite): Ending | TimedOut;
   /** With `isLeft` the handler gave no answer. */
   ask(
     contract: Contract,
@@ -254,9 +262,10 @@ export interface Operations {
 }
 
 /** What a run knew of its thread when it began. */
-export interface ThreadWriter extends Pick<Plan, 'deletion'> {
-  readonly isUnnamed?: boolean;
-}
+export type ThreadWriter = Pick<Plan, 'deletion'>;
+
+/** Says that the run's thread shows a write as unfinished, and is to get its result from the worker. */
+export type SharedWrite = ThreadWriter & Pick<Ending, 'edited'>;
 
 export function activityName(operation: string): string {
   return `toolwright.${operation}`;

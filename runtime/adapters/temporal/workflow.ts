@@ -3,6 +3,7 @@
 import { ApplicationFailure, patched, uuid4, workflowInfo } from '@temporalio/workflow';
 import {
   type AgentRequest,
+  type Envelope,
   PROTOCOL_VERSION,
   type RunRequest,
   type StartInput,
@@ -36,13 +37,13 @@ export async function toolwrightAgent(input: StartInput & Partial<AgentRequest>)
 }
 
 function serve(
-  input: StartInput,
+  input: StartInput & Pick<Envelope, 'isUnnamed'>,
   create: (id: string, workers: Workers) => WorkflowRun,
 ): Promise<WireOutcome> {
   if ((input.version ?? PROTOCOL_VERSION) > PROTOCOL_VERSION) {
     throw ApplicationFailure.nonRetryable('This run was started by a newer Toolwright. Upgrade the workers.');
   }
-  const identity = { id: workflowInfo().workflowId, threadId: input.threadId };
+  const identity = { id: workflowInfo().workflowId, threadId: input.threadId, isUnnamed: input.isUnnamed };
   // A history is replayed by the rules under which it was made.
   const version = !patched('journal-2') ? 1 : !patched('journal-3') ? 2 : 3;
   const workers = new Workers(identity, version, input);

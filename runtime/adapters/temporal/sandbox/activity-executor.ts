@@ -22,6 +22,7 @@ import {
   type Form,
   isPassword,
   type Plan,
+  type SharedWrite,
   type ToolFacts,
 } from '../protocol.js';
 import { LostResult, NoRoom } from './failures.js';
@@ -42,6 +43,8 @@ export class ActivityExecutor implements Executor {
   /** Empty, as all that reaches a workflow has been redacted. An agent's loop uses it. */
   readonly vault = vaultOf();
   readonly lateResults: LateResults;
+  /** Shows a write to the run's thread before it starts. */
+  share: ((job: Job) => Promise<SharedWrite>) | undefined;
   readonly #workers: Workers;
   readonly #tools = new Map<string, ToolFacts>();
   /** The tools of which an open call was planned under another version. */
@@ -137,8 +140,12 @@ export class ActivityExecutor implements Executor {
       signal: abort.signal,
     };
     this.lateResults.forget(job.idempotencyKey);
+    const shared = isWrite && this.share ? await this.share(job) : undefined;
+    if (shared && (abort.signal.aborted || this.#workers.isStopped))
+      return failure('aborted', `${job.tool} was aborted before it ran.`);
     try {
-      const result = await this.#workers.call('execute', [this.#contract(job.tool), job, isPreview], attempt);
+      const contract = this.#contract(job.tool);
+      const result = await this.#workers.call('execute', [contract, job, isPreview, shared], attempt);
       if (!('timedOut' in result)) return result;
       return {
         ...unknownOutcome(job.tool),

@@ -34,6 +34,11 @@ export class ActivityOrder {
     this.#maxPending = maxPending;
   }
 
+  /** How many activities are scheduled and have not ended. */
+  get pending(): number {
+    return this.#pending;
+  }
+
   /** Gives `schedule` the activity's id, with which a replay would notice if it did differ. */
   async run<Result>(
     purpose: string,

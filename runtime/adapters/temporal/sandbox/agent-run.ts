@@ -1,3 +1,4 @@
+import { patched } from '@temporalio/workflow';
 import { checkEnding } from '../../../agent/duties.js';
 import { hasOpaqueData, mapParts } from '../../../agent/input.js';
 import { type Assignment, Loop, type Planner } from '../../../agent/loop.js';
@@ -7,26 +8,28 @@ import { replyOf } from '../../../agent/reply.js';
 import { usageOf, writeRequest } from '../../../agent/state.js';
 import { type History, listOf, readHistory, writeExchange } from '../../../agent/thread.js';
 import type { Answers } from '../../../host.js';
-import { lastTurnOf } from '../../../run/index.js';
+import { type Job, lastTurnOf } from '../../../run/index.js';
 import type { Fields } from '../../../schema/kinds.js';
 import { isReadOnly } from '../../../tool/registered-tool.js';
 import { bytesOf } from '../pieces.js';
-import type { AgentRequest, Brief, StartInput } from '../protocol.js';
+import type { AgentRequest, Brief, Plan, SharedWrite, StartInput } from '../protocol.js';
 import { requestOf } from './request.js';
 import { ThreadLock } from './thread-lock.js';
 import { WorkflowRun } from './workflow-run.js';
 
 /** An agent's own loop, with activities in place of its model and its toolbox. */
 export class AgentRun extends WorkflowRun<
-  StartInput & Partial<AgentRequest> & { readonly threadId: string; readonly isUnnamed: boolean }
+  StartInput & Partial<AgentRequest> & { readonly threadId: string }
 > {
   #planner: Planner | undefined;
   #output: Assignment['output'];
   /** The size of the conversation, for which the history must keep room: the thread gets it at the end. */
   #bytes = 0;
   #lock!: ThreadLock;
-  /** Writes to the thread go one at a time, and those that are due meanwhile become one. */
-  #sharing: Promise<void> = Promise.resolve();
+  /** The thread hears of a turn's writes before they start. Earlier runs told it afterwards, and must replay so. */
+  readonly #sharesFirst = this.workers.journalVersion >= 3 && patched('share-before-writes');
+  /** Settles when the thread has been told. */
+  #sharing: Promise<void> | undefined;
   #isShareDue = false;
   /** Resumes wait for the loop to stop, or each would ask the model. */
   #queue: Promise<unknown> = Promise.resolve();
@@ -46,7 +49,8 @@ export class AgentRun extends WorkflowRun<
     this.#lock = new ThreadLock(brief.taskQueue, threadId, () => this.workers.isStopped);
     this.#planner = this.#plannerOf(brief);
     this.agent = brief.name;
-    if (this.workers.journalVersion >= 3)
+    if (this.#sharesFirst) this.executor.share = (job) => this.#share(job, brief.plan);
+    else if (this.workers.journalVersion >= 3)
       this.listeners.push((event) => event.type === 'call_end' && this.#shareEarly(event.tool));
     return this.resume(undefined, signal, answeredBy);
   }
@@ -55,6 +59,7 @@ export class AgentRun extends WorkflowRun<
     const session = this.sessionFor!(answeredBy);
     const job = { planner: this.#planner!, session, root: session, output: this.#output, signal };
     const advance = async (): Promise<Reply> => {
+      if (this.#sharesFirst) this.#sharing = undefined;
       const stop = await new Loop(job).advance(answers);
       return { ...replyOf(session, stop), ...(stop.failure && { failure: stop.failure.message }) };
     };
@@ -65,14 +70,21 @@ export class AgentRun extends WorkflowRun<
     return reply;
   }
 
-  /** Nothing can read the journal of a terminated workflow, so a write does not wait for its turn's other calls. */
+  /** Once for each turn and resume, as the thread then shows all of the turn's calls. */
+  async #share({ callId }: Job, { deletion }: Plan): Promise<SharedWrite> {
+    const session = this.sessionFor!();
+    await (this.#sharing ??= writeExchange({ planner: this.#planner!, session, root: session }));
+    return { deletion, edited: session.open.find(({ id }) => id === callId)?.edited };
+  }
+
+  /** How earlier runs showed a write that ended while other calls of its turn were open. */
   #shareEarly(tool: string): void {
     const session = this.sessionFor!();
     const [other] = session.open;
     const entry = other?.graph.entry(tool);
     if (!entry || isReadOnly(entry) || this.#isShareDue) return;
     this.#isShareDue = true;
-    this.#sharing = this.#sharing
+    this.#sharing = Promise.resolve(this.#sharing)
       .then(async () => {
         this.#isShareDue = false;
         if (session.open[0]) await writeExchange({ planner: this.#planner!, session, root: session });
@@ -171,8 +183,9 @@ export class AgentRun extends WorkflowRun<
       },
       turn: async (session, calls, options) => {
         const plan = await workers.unlessStopped('plan', [calls.map(({ tool, args }) => ({ tool, args }))]);
+        if (this.#sharesFirst) this.#sharing = undefined;
         if (plan) await this.turn(session, calls, plan, options);
-        // Nothing can read the journal of a workflow that has been terminated, so the thread hears of a write now.
+        if (this.#sharesFirst) return;
         const hasWritten = lastTurnOf(session).some(
           ({ hasStarted, tool, graph }) => hasStarted && !isReadOnly(graph.entry(tool)!),
         );

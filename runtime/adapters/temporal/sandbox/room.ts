@@ -1,4 +1,5 @@
 import { workflowInfo } from '@temporalio/workflow';
+import { MAX_PAYLOAD_BYTES } from '../pieces.js';
 import type { ServerLimits } from '../protocol.js';
 
 /** The rest of the history is for the work that is under way, and for the run's ending. */
@@ -12,6 +13,8 @@ export class Room {
   readonly maxPending: number;
   readonly #bytes: number;
   readonly #events: number;
+  /** What the results of the pending activities may take. */
+  #reserved = 0;
   #isFull = false;
 
   constructor(limits: ServerLimits = {}) {
@@ -34,6 +37,18 @@ export class Room {
   get reason(): string {
     const limits = `${this.#events} events and ${Math.round(this.#bytes / 2 ** 20)} MB`;
     return `This run's history is near Temporal's limits of ${limits}, so it begins nothing more.`;
+  }
+
+  /** Tells one of `pending` activities how large its result may be, so that all of them together cannot fill the history. */
+  async reserve<Result>(pending: number, schedule: (bytes: number) => Promise<Result>): Promise<Result> {
+    const left = this.#bytes - workflowInfo().historySize - this.promised - this.#reserved;
+    const bytes = Math.min(MAX_PAYLOAD_BYTES, Math.floor(left / 2 / pending));
+    this.#reserved += bytes;
+    try {
+      return await schedule(bytes);
+    } finally {
+      this.#reserved -= bytes;
+    }
   }
 
   fits(bytes: number): boolean {

@@ -36,11 +36,13 @@ export class Transfers {
   async whole(result: unknown, mover: Mover): Promise<unknown> {
     if (!isPieces(result)) return result;
     const keys = result['toolwright.pieces'];
+    const { bytes = keys.length * LARGEST_PIECE } = result;
     const room = this.#room;
-    if (!room.fits(keys.length * LARGEST_PIECE))
+    if (!room.fits(bytes))
       throw new LostResult("Its result is too large for what Temporal's limit leaves of this run's history.");
-    room.promised += keys.length * LARGEST_PIECE;
-    const texts = keys.map((key) => mover.read(key).finally(() => (room.promised -= LARGEST_PIECE)));
+    const share = Math.ceil(bytes / keys.length);
+    room.promised += keys.length * share;
+    const texts = keys.map((key) => mover.read(key).finally(() => (room.promised -= share)));
     return JSON.parse((await Promise.all(texts)).join('') + result.rest);
   }
 

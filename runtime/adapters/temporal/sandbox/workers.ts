@@ -13,9 +13,9 @@ import {
   activityName,
   BLOCKED,
   type AgentOperations,
+  type Envelope,
   type Operations,
   PIECES_MISSING,
-  type RunIdentity,
   type StartInput,
 } from '../protocol.js';
 import { ActivityOrder } from './activity-order.js';
@@ -59,7 +59,7 @@ export class Workers {
   /** Of the release that began this run. */
   readonly journalVersion: number;
   readonly room: Room;
-  readonly #identity: RunIdentity;
+  readonly #identity: Envelope;
   readonly #limits: ActivityLimits;
   /** Apart from the workflow's own, so that calls are recorded as aborted before their activities end. */
   readonly #root = new CancellationScope({ cancellable: false });
@@ -69,7 +69,7 @@ export class Workers {
   readonly #watched = new WeakSet<AbortSignal>();
   #isStopped = false;
 
-  constructor(identity: RunIdentity, journalVersion: number, { activities = {}, serverLimits }: StartInput) {
+  constructor(identity: Envelope, journalVersion: number, { activities = {}, serverLimits }: StartInput) {
     this.journalVersion = journalVersion;
     this.isOld = journalVersion === 1;
     this.room = new Room(serverLimits);
@@ -176,16 +176,18 @@ export class Workers {
     try {
       return await this.#order.run(about ? `${name} ${about}` : name, bytes, (activityId) => {
         if (mayBeRefused && this.room.isFull) throw new NoRoom(this.room.reason);
-        return scope.run(() =>
-          scheduleActivity(activityName(name), [this.#identity, ...args], {
-            activityId,
-            summary,
-            startToCloseTimeout: timeout,
-            heartbeatTimeout,
-            retry: { maximumAttempts: isWrite ? 1 : maxAttempts },
-            cancellationType: ActivityCancellationType.TRY_CANCEL,
-          }),
-        );
+        const start = (maxResultBytes?: number): Promise<unknown> =>
+          scope.run(() =>
+            scheduleActivity(activityName(name), [{ ...this.#identity, maxResultBytes }, ...args], {
+              activityId,
+              summary,
+              startToCloseTimeout: timeout,
+              heartbeatTimeout,
+              retry: { maximumAttempts: isWrite ? 1 : maxAttempts },
+              cancellationType: ActivityCancellationType.TRY_CANCEL,
+            }),
+          );
+        return name === 'execute' ? this.room.reserve(this.#order.pending, start) : start();
       });
     } finally {
       this.#running.delete(scope);

@@ -19,7 +19,7 @@ import { inBatches } from './pacing.js';
 import type { Workers } from './workers.js';
 
 /** The run of one workflow. Temporal keeps it, and lets one worker at a time advance it, so it needs no store. */
-export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 'isUnnamed'> = StartInput> {
+export abstract class WorkflowRun<Input extends StartInput = StartInput> {
   /** The name of the workers' agent, if the run is an invocation of it. */
   agent: string | undefined;
   /** Hear of each call's end. */
@@ -29,13 +29,13 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
   protected readonly workers: Workers;
   /** Undefined until the first activity has said what the tools are. */
   protected sessionFor: ((answeredBy?: string) => Session) | undefined;
-  readonly #executor: ActivityExecutor;
+  protected readonly executor: ActivityExecutor;
 
   constructor(id: string, input: Input, workers: Workers) {
     this.id = id;
     this.input = input;
     this.workers = workers;
-    this.#executor = new ActivityExecutor(workers);
+    this.executor = new ActivityExecutor(workers);
   }
 
   abstract start(signal: AbortSignal): Promise<Outcome>;
@@ -43,7 +43,7 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
 
   /** `goOn` is called when a write that had timed out has ended. */
   onLateResult(goOn: () => void): void {
-    this.#executor.lateResults.onArrival = goOn;
+    this.executor.lateResults.onArrival = goOn;
   }
 
   get interrupts(): Interrupt[] {
@@ -59,15 +59,15 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
     const names = new Set(this.sessionFor!().open.map(({ tool }) => tool));
     const contracts = [...names].map((tool): Contract => ({
       tool,
-      hash: this.#executor.graph.entry(tool)!.hash,
+      hash: this.executor.graph.entry(tool)!.hash,
     }));
     const plan = await this.workers.once('verify', [contracts, onlyDeclines]);
-    if (plan) this.#executor.learn(plan);
+    if (plan) this.executor.learn(plan);
   }
 
   readEdit(id: string, answer: Sealed): Promise<ReadAnswer> {
     const { tool, questions } = askerOf(this.sessionFor!(), id)!;
-    return this.#executor.readEdit(
+    return this.executor.readEdit(
       tool,
       questions.find((question) => question.id === id)!,
       answer,
@@ -79,7 +79,7 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
     const call = this.sessionFor && askerOf(this.sessionFor(), id);
     return (
       call &&
-      this.#executor.formOf(
+      this.executor.formOf(
         call.tool,
         call.questions.find((question) => question.id === id)!,
       )
@@ -102,21 +102,16 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
   }
 
   protected open(plan: Plan, finalLast = false): Session {
-    const {
-      threadId,
-      isUnnamed,
-      dryRun = false,
-      maxConcurrency = plan.maxConcurrency ?? Infinity,
-    } = this.input;
+    const { threadId, dryRun = false, maxConcurrency = plan.maxConcurrency ?? Infinity } = this.input;
     const { approve, untrusted, approvalTtlMs } = plan;
-    const executor = this.#executor;
+    const executor = this.executor;
     const grants = plan.grants & this.grants;
     executor.learn(plan);
     const sessionOf = openRemote({
       id: this.id,
       graph: () => executor.graph,
       executor,
-      threads: threadsOf(this.workers, { deletion: plan.deletion, isUnnamed }),
+      threads: threadsOf(this.workers, { deletion: plan.deletion }),
       maxConcurrency,
       finalLast,
       scope: this.workers.isOld ? undefined : inBatches,
@@ -135,7 +130,7 @@ export abstract class WorkflowRun<Input extends StartInput & Pick<ThreadWriter, 
     plan: Plan,
     options: TurnOptions,
   ): Promise<Outcome> {
-    this.#executor.learn(plan);
+    this.executor.learn(plan);
     const admitted = calls.map(({ tool, id, useResults, after, refusal }, index) => ({
       tool,
       id,

@@ -15,6 +15,7 @@ import { type AgentOperations, toCount } from '../protocol.js';
 import { type ActivityContext, type Implementations, planFor } from './operations.js';
 import { outline } from './plan.js';
 import { Refusal } from './refusal.js';
+import { withResults } from './threads.js';
 
 /** `profile` is absent when the workers have a toolbox and no agent. Each operation then fails, and says so. */
 export function agentOperations(profile: Profile | undefined): Implementations<AgentOperations> {
@@ -81,7 +82,7 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
         },
         {
           step,
-          past,
+          past: await Promise.all(past.map((one) => withResults(context, one))),
           prompt: prompt.map((message) => redactMessage(message, vault)),
           usage,
           toolChoice: toolChoice ?? { type: 'auto' },

@@ -1,8 +1,11 @@
 import { activityInfo, cancellationSignal, getClient, log } from '@temporalio/activity';
+import { redactMessage } from '../../../agent/messages.js';
+import { type Exchange, listOf } from '../../../agent/thread.js';
 import { isToolError, messageOf } from '../../../errors.js';
 import type { Interrupt } from '../../../host.js';
 import { checkGrants, type Core, emitEnd, hasSameSafeguards, holding, outgrown } from '../../../run/index.js';
 import type { Job, JobControl, LocalExecutor, Ending } from '../../../run/index.js';
+import type { Json } from '../../../schema/schema.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { unseal } from '../../../secrets/sealing.js';
 import { deletionKey } from '../../../stores/store.js';
@@ -15,15 +18,18 @@ import {
   type Operations,
   type Plan,
   type RunIdentity,
+  type SharedWrite,
   type WireCall,
 } from '../protocol.js';
 import { fitted, keepPiece, readPieces } from './pieces.js';
 import { planTurn } from './plan.js';
 import { Refusal } from './refusal.js';
+import { append, leaveResult } from './threads.js';
 
 /** What one activity works with. The executor has its run's private data. */
 export interface ActivityContext extends Pick<JobControl, 'runId' | 'listeners' | 'locals'> {
   readonly run: RunIdentity;
+  readonly isUnnamed?: boolean;
   readonly core: Core;
   readonly executor: LocalExecutor;
 }
@@ -86,7 +92,7 @@ export const operations: Implementations<Operations> = {
     return executor.readAnswer(tool, question, executor.vault.open(answer), locals);
   },
 
-  async execute(context, contract, job, isPreview) {
+  async execute(context, contract, job, isPreview, shared) {
     const { core, executor, runId, listeners, locals } = context;
     verify(core, contract);
     // A deploy may have narrowed the grants since the run began.
@@ -108,8 +114,9 @@ export const operations: Implementations<Operations> = {
     if (!isPreview) tellEnd(context, job, result);
     // A body that gave up because its worker is shutting down has not failed: it was lost.
     if (result.error) signal.throwIfAborted();
+    if (shared && !result.late) await leaveResult(context, job, result, shared);
     if (!result.late) return withoutCause(result);
-    void sendLate(context, job, result.late);
+    void sendLate(context, job, result.late, shared);
     return { timedOut: activityInfo().activityId };
   },
 
@@ -138,16 +145,14 @@ export const operations: Implementations<Operations> = {
 
   readThread: ({ core }, ...args) => core.store.readThread(...args),
 
-  /** The write is made as a run of the store's, which a deletion from now on would take with it. */
-  async appendToThread({ core: { store } }, threadId, list, items, keep, writer = {}) {
-    const id = crypto.randomUUID();
-    const claim = await store.create(id, threadId, writer.isUnnamed);
-    try {
-      const [deletion = writer.deletion] = await store.get([deletionKey(threadId)]);
-      if (deletion === writer.deletion) await store.appendToThread(threadId, list, items, keep, id);
-    } finally {
-      await claim.release(undefined, true);
-    }
+  /** A person's reason for a denial reaches the workflow without passing a worker, so messages are redacted here. */
+  async appendToThread(context, _threadId, list, items, keep, writer = {}) {
+    const redacted = (exchange: Exchange): unknown => ({
+      ...exchange,
+      messages: exchange.messages.map((message) => redactMessage(message, context.executor.vault)),
+    });
+    const kept = list.startsWith(listOf('')) ? (items as unknown as Exchange[]).map(redacted) : items;
+    await append(context, list, kept as Json[], keep, writer);
     return null;
   },
 
@@ -176,12 +181,18 @@ function tellEnd(
 }
 
 /** The activity has ended by the time that a write which timed out does, so the result goes as a signal. */
-async function sendLate(context: ActivityContext, job: Job, late: Promise<Ending>): Promise<void> {
+async function sendLate(
+  context: ActivityContext,
+  job: Job,
+  late: Promise<Ending>,
+  shared?: SharedWrite,
+): Promise<void> {
   try {
     const { activityId, workflowExecution } = activityInfo();
     const result = await late;
     if (result.error?.code === 'outcome_unknown') return;
     tellEnd(context, job, result);
+    if (shared) await leaveResult(context, job, result, shared);
     const sent = await fitted(context.core, context.run, withoutCause(result));
     const handle = getClient().workflow.getHandle(context.runId, workflowExecution?.runId);
     await handle.signal(LATE_SIGNAL, activityId, sent);

@@ -27,10 +27,15 @@ export async function joined(core: Core, argument: unknown): Promise<unknown> {
   return JSON.parse((await readPieces(core, argument['toolwright.pieces'])) + argument.rest);
 }
 
-export async function fitted(core: Core, run: RunIdentity, result: unknown): Promise<unknown> {
+export async function fitted(
+  core: Core,
+  run: RunIdentity,
+  result: unknown,
+  maxBytes = MAX_PAYLOAD_BYTES,
+): Promise<unknown> {
   const text = JSON.stringify(result ?? null);
-  if (bytesOf(text) <= MAX_PAYLOAD_BYTES) return result;
+  if (bytesOf(text) <= maxBytes) return result;
   const keys: string[] = [];
   for (const piece of split(text, LARGEST_PIECE)) keys.push(await keepPiece(core, run, piece));
-  return { 'toolwright.pieces': keys, rest: '' } satisfies Pieces;
+  return { 'toolwright.pieces': keys, rest: '', bytes: bytesOf(JSON.stringify(text)) } satisfies Pieces;
 }

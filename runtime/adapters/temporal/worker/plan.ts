@@ -2,7 +2,7 @@
 
 import { isToolError } from '../../../errors.js';
 import type { ManifestTool } from '../../../manifest.js';
-import { type Admission, mayHoldText } from '../../../run/index.js';
+import { type Admission, type Core, mayHoldText } from '../../../run/index.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { type Plan, toCount, type ToolFacts, type WireCall } from '../protocol.js';
 import type { ActivityContext } from './operations.js';
@@ -10,12 +10,11 @@ import type { ActivityContext } from './operations.js';
 export function planTurn(context: ActivityContext, calls: readonly WireCall[]): Plan {
   const { core } = context;
   const { byName, edges } = core.registry.links;
-  const names = new Set(core.named(calls).flatMap(({ tool }) => (byName.has(tool) ? tool : [])));
-  for (const name of names) for (const edge of core.graph.node(name).needs) names.add(edge.tool);
+  const named = core.named(calls).flatMap(({ tool }) => (byName.has(tool) ? tool : []));
 
   const { destructive, untrusted, approvalTtlMs, onInterrupt, maxConcurrency } = core.options;
   return {
-    tools: [...names].map((name) => factsOf(context, name)),
+    tools: withProducers(core, named).map((name) => factsOf(context, name)),
     edges: [...edges],
     admissions: calls.map((call) => (byName.has(call.tool) ? admit(context, call) : {})),
     grants: core.grants(),
@@ -26,6 +25,13 @@ export function planTurn(context: ActivityContext, calls: readonly WireCall[]): 
     maxConcurrency: toCount(maxConcurrency),
     maxResultChars: toCount(core.limits.maxResultChars),
   };
+}
+
+/** These tools, and all that their calls may need. */
+export function withProducers({ graph }: Core, tools: readonly string[]): string[] {
+  const names = new Set(tools);
+  for (const name of names) for (const edge of graph.node(name).needs) names.add(edge.tool);
+  return [...names];
 }
 
 function admit({ executor, locals }: ActivityContext, { tool, args = null, marks }: WireCall): Admission {

@@ -1,4 +1,4 @@
-import { Agent, Swarm, Toolbox } from 'toolwright';
+import { Agent, memoryStore, Swarm, Toolbox } from 'toolwright';
 import { createActivities, TemporalAgent } from 'toolwright/temporal';
 import { scriptedModel } from 'toolwright/testing';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
@@ -29,7 +29,14 @@ let backend;
 
 function deploy(turns: Parameters<typeof scriptedModel>[0], options = {}) {
   const model = scriptedModel(turns);
-  const agent = new Agent({ model, tools: desk.deskTools(backend), privateData, maxRetries: 0, ...options });
+  const agent = new Agent({
+    model,
+    tools: desk.deskTools(backend),
+    privateData,
+    maxRetries: 0,
+    store: memoryStore(),
+    ...options,
+  });
   worker.deploy(createActivities(agent));
   return { agent, model };
 }

@@ -15,9 +15,10 @@ const { module: tools } = await compile(`
   export const log: string[] = [];
   export const text = toolify((length: number) => (log.push('text'), 'é"'.repeat(length / 2)), { permissions: ['write'] });
   export const measure = toolify((given: string, n: number) => given.length + n, { use: [dependsOnTool(text, 'given')] });
+  export const size = toolify((given: string) => given.length);
   export const erase = toolify(() => 'erased', { destructive: true });
 `);
-const { text, measure, erase } = tools;
+const { text, measure, size, erase } = tools;
 
 /** Far below the default, so that a test can reach it. */
 const PENDING = 110;
@@ -45,7 +46,7 @@ const within = (limits = {}) => ({
 const describeRun = (id: string) => temporal.client.workflow.getHandle(id).describe();
 
 function deploy(options = {}) {
-  worker.deploy(createActivities(new Toolbox({ tools: [text, measure, erase], ...options })));
+  worker.deploy(createActivities(new Toolbox({ tools: [text, measure, size, erase], ...options })));
 }
 
 async function listed() {
@@ -91,7 +92,11 @@ test('a write whose large result is lost on the way is in doubt, and is not repe
 test('a conversation over the limit goes on, sends each piece once, and stays in its thread', async () => {
   const ask = (length: number) => ({ calls: [{ tool: 'text', args: { length } }] });
   const model = scriptedModel([ask(1_100_000), ask(2), { text: 'Done.' }, { text: 'Again.' }]);
-  worker.deploy(createActivities(new Agent({ model, tools: [text], limits: { maxResultChars: 2e6 } })));
+  worker.deploy(
+    createActivities(
+      new Agent({ model, tools: [text], store: memoryStore(), limits: { maxResultChars: 2e6 } }),
+    ),
+  );
   const agent = new TemporalAgent(temporal.client, within());
   const first = await agent.invoke('Write.', { threadId: 'long' });
   const second = await agent.invoke('Go on.', { threadId: 'long' });
@@ -154,6 +159,35 @@ test('a large request that broke off can be sent again under its id, and is not 
   expect(JSON.stringify(model.requests[0].prompt).includes('bbb')).toBe(false);
 });
 
+test('a large request that has timed out can be sent again under its id, and then runs once', async () => {
+  deploy();
+  // Ten minutes are too long to wait, so a worker of its own has workflows that give up after one millisecond.
+  const { code } = await bundleWorkflows();
+  const hasty = code.replace(/(PARTIAL_REQUEST_MS = )[^;]+/, (_all, start) => `${start}1`);
+  const broken = new Client({
+    connection: temporal.client.connection,
+    interceptors: { workflow: [{ signal: () => Promise.reject(new Error('reset')) }] },
+  });
+  const other = await startDeployableWorker(temporal.address, { code: hasty }, true, 'hasty');
+  const calls = [
+    { tool: 'text', args: { length: 2 } },
+    { tool: 'size', args: { given: 'a'.repeat(2_100_000) } },
+  ];
+  const id = 'timed-out';
+  try {
+    await expect(new TemporalToolbox(broken, { taskQueue: 'hasty' }).start(calls, { id })).rejects.toThrow(
+      'reset',
+    );
+    await expect(remote.wait(id)).rejects.toThrow('did not send the whole request');
+  } finally {
+    await other.stop();
+  }
+  tools.log.length = 0;
+  for (const _ of ['again', 'once more'])
+    expect((await remote.run(calls, { id })).calls.map(({ output }) => output)).toEqual(['é"', 2_100_000]);
+  expect(tools.log).toEqual(['text']);
+});
+
 test('a request over the limit arrives whole', async () => {
   const model = scriptedModel([{ text: 'A wall.' }]);
   worker.deploy(createActivities(new Agent({ model })));
@@ -163,7 +197,7 @@ test('a request over the limit arrives whole', async () => {
 });
 
 test.each([
-  ['events', { historyEvents: 120 }, 2],
+  ['events', { historyEvents: 150 }, 2],
   ['bytes', { historyBytes: 150_000 }, 4000],
 ])(
   'an agent ends before its history has too many %s, and its thread goes on',
@@ -171,7 +205,7 @@ test.each([
     const write = { calls: [{ tool: 'text', args: { length } }] };
     const turn = ({ prompt }) => (prompt.at(-1).content[0].text === 'Go on.' ? { text: 'Done.' } : write);
     const model = scriptedModel(Array(20).fill(turn));
-    worker.deploy(createActivities(new Agent({ model, tools: [text] })));
+    worker.deploy(createActivities(new Agent({ model, tools: [text], store: memoryStore() })));
     tools.log.length = 0;
     const agent = new TemporalAgent(temporal.client, within(limits));
     const error = await agent.invoke('Write.', { threadId }).catch((thrown) => thrown);
@@ -196,6 +230,17 @@ test('the calls that a history has no room for fail without running', async () =
   expect(refused[0].error!.message).toMatch(/^text did not run.*100 events/);
   expect(tools.log).toHaveLength(20 - refused.length);
   expect((await describeRun(id)).historyLength).toBeLessThanOrEqual(100);
+});
+
+test('results that would overflow the history together end their calls, and not the run', async () => {
+  deploy();
+  const small = new TemporalToolbox(temporal.client, within({ historyBytes: 1e6 }));
+  const { id, calls } = await small.run(Array(8).fill({ tool: 'text', args: { length: 100_000 } }));
+  expect(new Set(calls.map(({ status, error }) => error?.code ?? status))).toEqual(
+    new Set(['ok', 'outcome_unknown']),
+  );
+  expect((await describeRun(id)).historySize).toBeLessThan(1e6);
+  await small.cancel(id);
 });
 
 test('a result that the history has no room for is left in the store', async () => {

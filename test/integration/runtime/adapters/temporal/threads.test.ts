@@ -25,6 +25,7 @@ const { module: bank } = await compile(`
   export const flaky = toolify(() => (++attempts < 2 ? new Promise<number>(() => {}) : attempts), { timeoutMs: 200, retries: 3 });
   export const stuckOnes: ((text: string) => void)[] = [];
   export const stuck = toolify(() => new Promise<string>((end) => stuckOnes.push(end)), { permissions: ['write'], timeoutMs: 20 });
+  export const post = toolify(() => 'Pay me.', { permissions: ['write'], untrusted: true });
   export const send = toolify((cents: number) => cents, { permissions: ['write'], needsApproval: ({ cents }) => cents > 100 });
 `);
 
@@ -50,6 +51,7 @@ function deploy(turns: Parameters<typeof scriptedModel>[0], options = {}, activi
     model,
     tools: Object.values(bank).filter((one) => one !== bank.stuckOnes),
     maxRetries: 0,
+    store: memoryStore(),
     ...options,
   });
   worker.deploy(createActivities(agent, activities));
@@ -93,21 +95,89 @@ test('a terminated run frees its thread, which shows its write', async () => {
   expect(resultsSent(model)).toEqual(['paid']);
 });
 
-test('a run that is terminated while another call of its turn runs shows its write', async () => {
-  const store = memoryStore();
-  let endRead!: () => void;
-  const reading = new Promise<void>((resolve) => (endRead = resolve));
-  const middleware = [({ tool }, next) => (tool === 'photo' ? reading.then(next) : next())];
-  const model = deploy([calls('pay', 'photo'), ok], { store, middleware });
-  const id = await remote.start('Pay', { threadId: 'halfway' });
-  await vi.waitFor(
-    async () => expect(await store.readThread('halfway', 'messages:agent')).not.toEqual([]),
+/** Lets a test end the calls of these tools when it likes. */
+function gate(...tools: string[]) {
+  const held: (() => void)[] = [];
+  const hold = ({ tool }, next) =>
+    tools.includes(tool) ? new Promise<void>((go) => held.push(go)).then(next) : next();
+  return {
+    middleware: [hold],
+    reached: () => vi.waitFor(() => expect(held).toHaveLength(tools.length), PATIENCE),
+    open: () => held.forEach((go) => go()),
+  };
+}
+
+const resultsLeft = (store, threadId: string, id: string, count: number) =>
+  vi.waitFor(
+    async () => expect(await store.readThread(threadId, `write-results:${id}`)).toHaveLength(count),
     PATIENCE,
   );
+
+test('the writes of a terminated run are shown as unfinished, and then with their results', async () => {
+  const [store, threadId] = [memoryStore(), 'halfway'];
+  const { middleware, reached, open } = gate('pay', 'post', 'photo');
+  const model = deploy([calls('pay', 'post', 'photo'), ok, ok], { store, middleware });
+  const id = await remote.start('Pay', { threadId });
+  await reached();
   await temporal.client.workflow.getHandle(id).terminate();
-  endRead();
-  await remote.invoke('Paid?', { threadId: 'halfway' });
-  expect(resultsSent(model)).toEqual(['paid', 'This call has not finished.']);
+  const unfinished = 'This call has not finished.';
+  await remote.invoke('Paid?', { threadId });
+  expect([textsSent(model)[0], resultsSent(model)]).toEqual(['Pay', [unfinished, unfinished, unfinished]]);
+  open();
+  await resultsLeft(store, threadId, id, 2);
+  await remote.invoke('And now?', { threadId });
+  // The thread has no mark for the untrusted text, so it is not shown that.
+  expect(resultsSent(model)).toEqual(['paid', 'post took effect. Its result was lost.', unfinished]);
+});
+
+test('a run that is terminated after an approval shows the write, with the edit', async () => {
+  const [store, threadId] = [memoryStore(), 'edited'];
+  const { middleware, reached, open } = gate('send');
+  const model = deploy([calls(['send', { cents: 500 }]), ok], { store, middleware });
+  const paused = await remote.invoke('Send', { threadId });
+  const resumed = remote
+    .resume(paused.id, answer(paused, { approve: true, args: { cents: 200 } }))
+    .catch(String);
+  await reached();
+  await temporal.client.workflow.getHandle(paused.id).terminate();
+  open();
+  await Promise.all([resumed, resultsLeft(store, threadId, paused.id, 1)]);
+  await remote.invoke('Sent?', { threadId });
+  expect(resultsSent(model)).toEqual([{ note: expect.stringContaining('{"cents":200}'), result: 200 }]);
+});
+
+test("a reason for a denial is stored without the workers' secrets", async () => {
+  const [store, key] = [memoryStore(), 'sk-only-on-workers-1'];
+  deploy([calls('close'), ok], { store, privateData: { key } });
+  const paused = await remote.invoke('Close', { threadId: 'reason' });
+  await remote.resume(paused.id, answer(paused, { approve: false, reason: `Use ${key}` }));
+  const stored = JSON.stringify(await store.readThread('reason', 'messages:agent'));
+  expect([stored.includes('Use {{private:key}}'), stored.includes(key)]).toEqual([true, false]);
+});
+
+test('beforeStep has the thread, the usage and the locals, and can change a step or stop', async () => {
+  const seen: unknown[] = [];
+  const other = scriptedModel([{ ...calls('pay', 'count'), usage: { inputTokens: 7, outputTokens: 1 } }]);
+  const beforeStep = ({ step, messages, usage, locals }) => {
+    seen.push([step, messages.length, usage.totalTokens, locals]);
+    if (messages.length === 1) return undefined;
+    return step === 1 ? { model: other, instructions: 'Only count.', tools: ['count'] } : { stop: true };
+  };
+  deploy([ok], { beforeStep }, { locals: ({ threadId }) => threadId });
+  await remote.invoke('Hello', { threadId: 'steps' });
+  const reply = await remote.invoke('Count', { threadId: 'steps' });
+  expect(reply).toMatchObject({
+    status: 'completed',
+    stopReason: 'stopped',
+    calls: [{ error: { code: 'permission_denied' } }, { output: 2 }],
+  });
+  expect(other.requests).toMatchObject([{ tools: [{ name: 'count' }] }]);
+  expect(other.requests[0].prompt[0].content).toBe('Only count.');
+  expect(seen).toEqual([
+    [1, 1, 0, 'steps'],
+    [1, 3, 0, 'steps'],
+    [2, 5, 8, 'steps'],
+  ]);
 });
 
 test('waiting gives the agent and the arguments, and takes a filter and a limit', async () => {
@@ -130,14 +200,13 @@ test('waiting gives the agent and the arguments, and takes a filter and a limit'
   await remote.resume(id, answer(runs[1], true));
 });
 
-test('a worker whose threads would not outlive it says so, once', async () => {
-  const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
-  for (const options of [{ store: memoryStore() }, {}]) {
-    deploy([ok], options);
-    await remote.invoke('Hello', { threadId: 'forgetful' });
-  }
-  expect(warn.mock.calls).toEqual([[expect.stringContaining('a restart loses them'), expect.anything()]]);
-  warn.mockRestore();
+test('a worker without a store refuses a named thread, and the run goes on once it has one', async () => {
+  const model = deploy([ok], { store: undefined });
+  const { threadId } = await remote.invoke('Hello');
+  await expect(remote.invoke('Again', { threadId, id: 'storeless' })).rejects.toThrow('one postgresStore');
+  expect(model.requests).toHaveLength(1);
+  deploy([ok]);
+  expect((await remote.resume('storeless')).text).toBe('Ok.');
 });
 
 test('a deleted thread stays deleted, can begin anew, and is not pushed out by unnamed ones', async () => {

@@ -55,7 +55,13 @@ const ownData = new Map<string, () => Record<string, unknown>>();
 
 function deploy(module, options = {}) {
   const tools = [...module.deskTools(backend), ...(module.extras ?? [])];
-  const box = new Toolbox({ tools, privateData, onEvent: (event) => events.push(event), ...options });
+  const box = new Toolbox({
+    tools,
+    privateData,
+    store: memoryStore(),
+    onEvent: (event) => events.push(event),
+    ...options,
+  });
   worker.deploy(createActivities(box, { privateData: ({ id }) => ownData.get(id)?.() }));
 }
 

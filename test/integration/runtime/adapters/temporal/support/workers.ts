@@ -37,16 +37,17 @@ export function compileDesk(source = '', edit = (text: string) => text) {
   return compile({ ...Object.fromEntries(files), 'main.ts': main });
 }
 
-/** A worker for the queue `desk` in this process, whose activities `deploy` replaces. */
+/** A worker in this process, whose activities `deploy` replaces. */
 export async function startDeployableWorker(
   address: string,
   workflowBundle: { code: string },
   debugMode = false,
+  taskQueue = 'desk',
 ) {
   let deployed = createActivities(new Toolbox());
   const current = Object.keys(deployed).map((name) => [name, (...args: never[]) => deployed[name](...args)]);
   const connection = await NativeConnection.connect({ address });
-  const options = { connection, identity: 'worker', taskQueue: 'desk', workflowBundle, debugMode };
+  const options = { connection, identity: 'worker', taskQueue, workflowBundle, debugMode };
   const worker = await Worker.create({ ...options, activities: Object.fromEntries(current) });
   const running = worker.run();
   return {

@@ -1,0 +1,77 @@
+// The workers' side of a thread. A terminated workflow never hears how its running writes end, and nothing can read its
+// journal. So it shows its thread a write before that starts, and the worker that makes the write leaves the result there.
+
+import { log } from '@temporalio/activity';
+import type { Past } from '../../../agent/history.js';
+import { notice, outputOf } from '../../../agent/messages.js';
+import type { ResultPart } from '../../../agent/model/protocol.js';
+import { KEEP_ALL } from '../../../agent/thread.js';
+import type { CallError } from '../../../errors.js';
+import type { Ending, Job } from '../../../run/index.js';
+import type { Json } from '../../../schema/schema.js';
+import { deletionKey } from '../../../stores/store.js';
+import type { SharedWrite, ThreadWriter } from '../protocol.js';
+import type { ActivityContext } from './operations.js';
+import { withProducers } from './plan.js';
+
+type Result = Pick<ResultPart, 'toolCallId' | 'output'>;
+
+/** Adds to a list, unless its thread has been deleted since the run began. */
+export async function append(
+  { core: { store }, run, isUnnamed }: ActivityContext,
+  list: string,
+  items: readonly Json[],
+  keep: number,
+  writer: ThreadWriter,
+): Promise<void> {
+  // The write is made as a run of the store's, which a deletion from now on would take with it.
+  const id = crypto.randomUUID();
+  const claim = await store.create(id, run.threadId, isUnnamed);
+  try {
+    const [deletion = writer.deletion] = await store.get([deletionKey(run.threadId!)]);
+    if (deletion === writer.deletion) await store.appendToThread(run.threadId!, list, items, keep, id);
+  } finally {
+    await claim.release(undefined, true);
+  }
+}
+
+/** Leaves a write's result with its thread. It never throws, as the workflow must get the result all the same. */
+export async function leaveResult(
+  context: ActivityContext,
+  { tool, callId }: Job,
+  ending: Ending,
+  { edited, ...writer }: SharedWrite,
+): Promise<void> {
+  const { core, run } = context;
+  const { graph, limits } = core;
+  // Only the workflow knows whether the result quotes untrusted text, and could mark the thread for it.
+  const isHidden =
+    graph.entry(tool)!.withhold || withProducers(core, [tool]).some((name) => graph.entry(name)!.untrusted);
+  const output = isHidden
+    ? notice(`${tool} ${ending.error ? 'failed, and may have taken' : 'took'} effect. Its result was lost.`)
+    : outputOf({ tool, ending: { ...ending, edited }, graph, maxResultChars: limits.maxResultChars });
+  const result = { toolCallId: callId, output } satisfies Result as Json;
+  await append(context, resultsOf(run.id), [result], KEEP_ALL, writer).catch((error: unknown) =>
+    log.warn(`The thread could not be given the result of ${tool}.`, { error }),
+  );
+}
+
+/** An earlier invocation, with the results that workers left for the calls whose end it never showed. */
+export async function withResults({ core, run }: ActivityContext, past: Past): Promise<Past> {
+  const last = past.messages.at(-1);
+  if (last?.role !== 'tool' || !last.content.some(isOpen)) return past;
+  const left = (await core.store.readThread(run.threadId!, resultsOf(past.run))) as unknown as Result[];
+  const content = last.content.map((part) =>
+    isOpen(part) ? { ...part, ...left.findLast(({ toolCallId }) => toolCallId === part.toolCallId) } : part,
+  );
+  return { ...past, messages: past.messages.with(-1, { role: 'tool', content }) };
+}
+
+function isOpen({ output: { type, value } }: ResultPart): boolean {
+  if (type === 'text') return (value as string).startsWith('This call has not finished');
+  return type === 'error-json' && (value as { error: CallError }).error.code === 'outcome_unknown';
+}
+
+function resultsOf(runId: string): string {
+  return `write-results:${runId}`;
+}
