@@ -15,11 +15,21 @@ import type { Json } from '../schema/schema.js';
 import { after, CONVERSATION_MS, HANDLE_MS } from '../stores/lifetimes.js';
 import type { Toolbox } from '../toolbox.js';
 import type { IsTyped, SentInput, SentOutput } from '../typed-calls.js';
+import {
+  type Answer,
+  approvalOf,
+  denialsIn,
+  ON_DENIAL,
+  onRequest,
+  registerCallbacks,
+  waived,
+} from './frameworks/ai-answers.js';
 import { deferred, findable } from './frameworks/ai-search.js';
 import {
   approve,
   decline,
   execute,
+  link,
   needsPreparing,
   prepare,
   type Prepared,
@@ -35,6 +45,7 @@ import {
 } from './frameworks/tool-set.js';
 
 export { type ChatOptions, streamChat } from './ai-chat.js';
+export { approvalCallbacks, withWaivers } from './frameworks/ai-answers.js';
 export { withFound } from './frameworks/ai-search.js';
 export type { FrameworkOptions };
 
@@ -49,12 +60,6 @@ interface Details {
 }
 
 type Output = ToolResultPart['output'];
-
-/** A person's answer to a call of the last step. The id of its request is random, and so tells conversations apart. */
-interface Answer extends ToolCall {
-  readonly approvalId: string;
-  readonly approved: boolean;
-}
 
 /** The field by which a result finds its images and files in the store. */
 const RESULT_REF = 'result_ref';
@@ -80,6 +85,8 @@ export function toAiTools<Context>(
   /** By the object that holds a call's input. */
   const handles = new WeakMap<object, string>();
 
+  if (options.approvals !== 'onInterrupt') registerCallbacks();
+
   function hostOf({ context, experimental_context: shared, abortSignal }: Details): FrameworkHost {
     return hostFor(set, context ?? shared, abortSignal);
   }
@@ -94,20 +101,29 @@ export function toAiTools<Context>(
     const call = callOf(host, details.toolCallId, tool, args);
     if (!needsPreparing(host, call)) return undefined;
     const step = ensure(steps, details.messages, () => new Map());
-    return ensure(step, details.toolCallId, () => prepare(host, call));
+    const preparing = ensure(step, details.toolCallId, () => prepare(host, call));
+    if (isObject(args))
+      onRequest.set(args, async (approvalId, isDenied) => {
+        await link(host, call, approvalId, await preparing);
+        if (isDenied) await decline(host, call, approvalId);
+      });
+    return preparing;
   }
 
-  /** The SDK tells a tool nothing of a denial, so a later call of the conversation is the first to hear of it. */
+  function onDenial(host: FrameworkHost, tool: string, { id, args, approvalId }: Answer): Promise<void> {
+    return decline(host, callOf(set, id, tool, args), approvalId);
+  }
+
+  /** Where `approvalCallbacks` is left out, a later call of the conversation is the first to hear of a denial. */
   async function announce(tool: string, args: unknown, details: Details): Promise<void> {
-    for (const { id, approvalId, approved, ...call } of answersIn(details.messages))
-      if (!approved)
-        await decline(hostOf(details), callOf(set, id, ownName(set, call.tool), call.args), approvalId);
+    for (const denial of denialsIn(details.messages))
+      await onDenial(hostOf(details), ownName(set, denial.tool), denial);
     await prepareOnce(tool, args, details);
   }
 
   async function needsApproval(tool: string, args: unknown, details: Details): Promise<boolean> {
     // The SDK asks again once it has the approval.
-    if (approvalOf(details)) return true;
+    if (approvalOf(details.toolCallId, details.messages)) return true;
     const prepared = await prepareOnce(tool, args, details);
     return prepared === 'waiting' || !!prepared?.asks;
   }
@@ -117,9 +133,10 @@ export function toAiTools<Context>(
     const host = hostOf(details);
     const call = callOf(host, details.toolCallId, tool, args);
     const preparing = steps.get(details.messages)?.get(details.toolCallId);
-    const approval = !preparing && approvalOf(details);
+    const approval = !preparing && approvalOf(details.toolCallId, details.messages);
     const prepared = preparing && (await preparing);
-    if (prepared && prepared !== 'waiting' && prepared.asks) await waive(host, prepared);
+    if (prepared && prepared !== 'waiting' && prepared.asks)
+      await waive(host, prepared, waived.has(args as object));
     const shown = await (approval
       ? approve(host, call, approval.approvalId)
       : execute(host, call, prepared === 'waiting' ? undefined : prepared));
@@ -205,7 +222,8 @@ export function toAiTools<Context>(
         execute: (args, details) => run(name, args, details),
         toModelOutput: ({ toolCallId: id, input: args, output }) =>
           toModelOutput({ id, tool: name, args }, output as Json),
-      }),
+        [ON_DENIAL]: (denial: Answer) => onDenial(set, name, denial),
+      } as Tool),
     ],
   );
   const byName = Object.fromEntries(tools);
@@ -219,33 +237,6 @@ export function toAiTools<Context>(
 export function withContext(tools: object, context: unknown): object {
   const toolsContext = Object.fromEntries(Object.keys(tools).map((name) => [name, context]));
   return { toolsContext, experimental_context: context };
-}
-
-/** An approval is spent once the history has a result for it, and a later call with the same id is a new call. */
-function approvalOf({ toolCallId: id, messages = [] }: Partial<Details>): Answer | undefined {
-  const last = messages.at(-1);
-  if (last?.role !== 'tool' || !last.content.some(({ type }) => type === 'tool-approval-response'))
-    return undefined;
-  if (last.content.some((part) => part.type === 'tool-result' && part.toolCallId === id)) return undefined;
-  return answersIn(messages).find((answer) => answer.approved && answer.id === id);
-}
-
-/** The answers to the last step that made calls. Nothing else is ever read from the messages. */
-function answersIn(messages: readonly ModelMessage[]): Answer[] {
-  const partsOf = ({ content }: ModelMessage): Exclude<typeof content, string>[number][] =>
-    typeof content === 'string' ? [] : content;
-  const at = messages.findLastIndex((message) => partsOf(message).some(({ type }) => type === 'tool-call'));
-  const parts = messages.slice(Math.max(at, 0)).flatMap(partsOf);
-  return parts.flatMap((request) => {
-    if (request.type !== 'tool-approval-request') return [];
-    const { approvalId, toolCallId: id } = request;
-    const call = parts.find((part) => part.type === 'tool-call' && part.toolCallId === id);
-    const response = parts.find(
-      (part) => part.type === 'tool-approval-response' && part.approvalId === approvalId,
-    );
-    if (call?.type !== 'tool-call' || response?.type !== 'tool-approval-response') return [];
-    return { id, tool: call.toolName, args: call.input, approvalId, approved: response.approved };
-  });
 }
 
 async function handleKeyOf({ id, tool, args }: ToolCall, output: Json): Promise<string> {

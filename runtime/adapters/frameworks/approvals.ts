@@ -17,7 +17,7 @@ import {
 import { type Host, type Shown, shownOf, type ToolCall, tryPlainly, type Underway } from '../../run/index.js';
 import { projectResult } from '../../schema/results.js';
 import { Rule } from '../../schema/rule.js';
-import { after, PAUSED_CALL_MS } from '../../stores/lifetimes.js';
+import { isReadOnly } from '../../tool/registered-tool.js';
 import {
   addTicket,
   CALL_PREFIX,
@@ -25,9 +25,12 @@ import {
   findFormer,
   findTickets,
   isSequel,
+  readLink,
+  saveLink,
   sequelOf,
+  statusOf,
+  type Ticket,
 } from './tickets.js';
-import { statusOf, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
 
 /** A call that has passed its guards, or has come to an approval, and whose body has not been entered. */
@@ -49,7 +52,7 @@ export function needsPreparing(host: FrameworkHost, { tool }: ToolCall): boolean
  */
 export async function prepare(host: Host, call: ToolCall, asksAgain = false): Promise<Prepared | 'waiting'> {
   const tickets = asksAgain || isSequel(host, call) ? await ticketsOf(host, call) : [];
-  const free = await freeAmong(host, tickets);
+  const free = (await unclaimed(host, tickets)).filter(({ hasEnded }) => !hasEnded);
   if (isSequel(host, call) || (free[0] && host.options.threadId !== undefined)) return 'waiting';
   const prepared = await probe(host, call);
   if (!prepared.asks) return prepared;
@@ -73,67 +76,87 @@ export async function execute(host: Host, call: ToolCall, prepared?: Prepared): 
 
 /**
  * For a call that the framework executes although it asks, as the host's own policy has decided for the tool. That
- * stands in for `needsApproval`. A policy that says nothing looks the same, so it waives no other rule.
+ * stands in for `needsApproval`. Only a policy that is known to have `approved` covers a destructive call.
  */
-export async function waive(host: Host, { session, status }: Prepared): Promise<void> {
+export async function waive(host: Host, { session, status }: Prepared, approved: boolean): Promise<void> {
   const [ask] = status.interrupts;
   const isDestructive = status.graph.entry(status.tool)!.destructive && session.terms.approve;
-  if (ask?.callId === status.id && !ask.untrusted && !isDestructive)
+  if (ask?.callId === status.id && !ask.untrusted && (approved || !isDestructive))
     await session.resume({ [ask.id]: true }, host.options.signal);
 }
 
+/** Ties a prepared call to the id of the framework's request for its approval. Only an answer with that id can take it. */
+export async function link(
+  host: Host,
+  call: ToolCall,
+  request: string,
+  prepared: Prepared | 'waiting',
+): Promise<void> {
+  const tickets = await ticketsOf(host, call, prepared === 'waiting' ? undefined : prepared);
+  const ticket = tickets[0] && (await claimFirst(host, tickets, request));
+  if (ticket) await saveLink(host, call, request, { ticket });
+}
+
 /**
- * Acts on an approval, once. `claimant` is the same in a replay of the approving request, and in no other conversation.
- * `own` is the call as this process prepared it for the same conversation. Where nothing says whose call it is, it is
- * prepared again and must act on the same values.
+ * Acts on an approval, once. `request` is the id of the framework's request for it, if it has one. `own` is the call as
+ * this process prepared it for the same conversation.
  */
-export async function approve(host: Host, call: ToolCall, claimant?: string, own?: Underway): Promise<Shown> {
-  const { core, options } = host;
-  const tickets = (await ticketsOf(host, call)).filter(({ run }) => run === (own?.session.id ?? run));
-  if (!tickets[0] && !isSequel(host, call)) {
+export async function approve(host: Host, call: ToolCall, request?: string, own?: Underway): Promise<Shown> {
+  const linked = request && (await readLink(host, call, request));
+  if (linked && linked.isSpent) return failed(unmatched(call));
+  const tickets = await ticketsOf(host, call, own);
+  if (!tickets[0] && !linked && !isSequel(host, call)) {
     // The framework may have asked of its own accord, about a call that never paused.
     const prepared = mayAsk(host, call.tool) ? await probe(host, call) : undefined;
-    if (!prepared?.asks) return execute(host, call, prepared);
+    if (!prepared?.asks) {
+      if (request && !isReadOnly(host.core.graph.entry(call.tool)!))
+        await saveLink(host, call, request, { isSpent: true });
+      return execute(host, call, prepared);
+    }
     await discard(prepared);
   }
-  const pin = await pinOf(tickets, claimant);
-  const [pinned] = pin ? await core.store.get([pin]) : [];
+
+  const meant = await unclaimed(
+    host,
+    linked ? tickets.filter(({ run }) => run === linked.ticket!.run) : tickets,
+    request,
+  );
+  if (request && differ(meant)) return failed(ambiguous(call));
+  // Only an answer with the id that took a ticket may come back to its call, to be told how that ended.
+  let free = meant.filter(({ isTaken, hasEnded }) => isTaken || !hasEnded);
   const isKnown = isOfKnownConversation(host, call) || !!own;
-  let ticket = tickets.find(({ run }) => run === pinned);
-  // A process may have died between taking a ticket and starting its call, whose values may have changed since.
-  if (!pinned || (ticket && !isKnown && (await isUnstarted(host, ticket)))) {
-    let free = ticket ? [ticket] : await freeAmong(host, tickets, claimant);
-    if (free.some(({ binding }) => binding !== (isKnown ? free[0]!.binding : undefined))) {
-      const trial = await probe(host, call, (event) => !('callId' in event) || event.callId !== call.id);
-      if (trial.status.ending) return shownOf(trial);
-      const { binding } = await ticketFor(host, call, trial);
-      await discard(trial);
-      free = free.filter((one) => trial.asks && one.binding === binding);
-    }
-    ticket = await claimFirst(host, free, claimant ?? crypto.randomUUID());
-    if (ticket && pin) await core.store.put(pin, ticket.run, after(PAUSED_CALL_MS), options.threadId);
-    // With no claimant, only a thread can tell a replay from another user's equal call.
-    if (!claimant && isKnown) ticket ??= tickets[0];
+  if (isKnown && differ(free)) return failed(ambiguous(call));
+  // Where nothing says whose call it is, it is prepared again under this request, and must act on the same values.
+  if (!isKnown && free.some(({ binding, hasStarted, hasEnded }) => binding && !hasStarted && !hasEnded)) {
+    const trial = await probe(host, call, (event) => !('callId' in event) || event.callId !== call.id);
+    if (trial.status.ending) return shownOf(trial);
+    const { binding } = await ticketFor(host, call, trial);
+    await discard(trial);
+    free = free.filter((one) => trial.asks && one.binding === binding);
   }
+  let ticket = await claimFirst(host, free, request ?? crypto.randomUUID());
+  if (ticket && request && !linked) await saveLink(host, call, request, { ticket });
+  // Without the id of a request, only a thread can tell a replay from another user's equal call.
+  if (!request && isKnown) ticket ??= tickets[0];
   return (ticket && (await answer(host, call, ticket, true))) ?? failed(unmatched(call));
 }
 
-/** Ends a call that was denied, if it is clear which one that is. `call.tool` may be a name of the app's own. */
-export async function decline(host: Host, call: ToolCall, claimant: string): Promise<void> {
-  const isOwnName = !!host.core.graph.entry(call.tool);
-  const tickets = await (isOwnName ? ticketsOf(host, call) : findTickets(host, await keyOf(host, call)));
-  const isKnown = isOfKnownConversation(host, call);
-  const pin = await pinOf(tickets, claimant);
-  if (!pin || (await host.core.store.get([pin]))[0]) return;
-  const free = await freeAmong(host, tickets, claimant);
-  const ticket = await claimFirst(
-    host,
-    free.filter(({ binding }) => isKnown || !binding),
-    claimant,
-  );
-  if (!ticket) return;
-  await host.core.store.put(pin, ticket.run, after(PAUSED_CALL_MS), host.options.threadId);
-  await answer(host, call, ticket, false);
+/**
+ * Makes a denial final, and ends its call if it is clear which one that is. `call.tool` may be a name of the app's own.
+ */
+export async function decline(host: Host, call: ToolCall, request?: string): Promise<void> {
+  const linked = request ? await readLink(host, call, request) : undefined;
+  let ticket = linked?.ticket;
+  if (!ticket) {
+    const isOwnName = !!host.core.graph.entry(call.tool);
+    const tickets = await (isOwnName ? ticketsOf(host, call) : findTickets(host, await keyOf(host, call)));
+    const free = (await unclaimed(host, tickets, request)).filter(({ hasEnded }) => !hasEnded);
+    if (!differ(free)) ticket = await claimFirst(host, free, request ?? crypto.randomUUID());
+  }
+  if (request && !(linked?.isSpent && linked.ticket === ticket))
+    await saveLink(host, call, request, { ticket, isSpent: true });
+  // Nothing runs after a denial, so it needs no `locals`. The framework may not have given the request's context.
+  if (ticket) await answer(withOptions(host, { locals: host.options.locals ?? null }), call, ticket, false);
 }
 
 /** Declines the approvals that a call waits for. A script does not go on without them. */
@@ -218,11 +241,6 @@ function isOfKnownConversation(host: Host, call: ToolCall): boolean {
   return host.options.threadId !== undefined || isSequel(host, call);
 }
 
-/** The key under which the store notes which of these tickets `claimant` has answered. */
-async function pinOf([ticket]: readonly Ticket[], claimant: string | undefined): Promise<string | undefined> {
-  return claimant && ticket && `ticket ${await digest(ticket.key, claimant)}`;
-}
-
 /** Without a thread, a run that has private data of its own is not for a request that brings none. */
 function keyOf(host: Host, call: ToolCall): Promise<string> {
   const { threadId, privateData = {}, dryRun } = host.options;
@@ -260,8 +278,10 @@ async function ticketFor(host: Host, call: ToolCall, underway: Underway): Promis
   };
 }
 
-async function ticketsOf(host: Host, call: ToolCall): Promise<Ticket[]> {
+/** The tickets that fit a call. With `own`, only that of its run. */
+async function ticketsOf(host: Host, call: ToolCall, own?: Underway): Promise<Ticket[]> {
   const tickets = (await findTickets(host, await keyOf(host, call))).filter(({ tool }) => tool === call.tool);
+  if (own) return tickets.filter(({ run }) => run === own.session.id);
   const former = tickets[0]
     ? []
     : (await findFormer(host, call)).filter(({ status }) => status.interrupts[0]);
@@ -274,24 +294,27 @@ async function ticketsOf(host: Host, call: ToolCall): Promise<Ticket[]> {
   return tickets;
 }
 
-/** The tickets whose calls still wait, and that nobody but `claimant` has taken. */
-async function freeAmong({ core }: Host, tickets: readonly Ticket[], claimant?: string): Promise<Ticket[]> {
-  const free: Ticket[] = [];
+/** A ticket with the state of its call. A call whose run is gone has ended. */
+type Standing = Ticket & Partial<Record<'isTaken' | 'hasStarted' | 'hasEnded', boolean>>;
+
+/** The tickets that no other request has taken, or else the one that `request` has. */
+async function unclaimed({ core }: Host, tickets: readonly Ticket[], request?: string): Promise<Standing[]> {
+  const found: Standing[] = [];
   for (const ticket of tickets) {
     // Without this request's options, since the run may be another's.
-    await reopenAlone({ core, options: {} }, ticket.run, async (session) => {
-      const owner = session.noted(`claimant:${ticket.key}`);
-      if (owner ? owner === claimant : !statusOf(session, ticket)!.ending) free.push(ticket);
-    });
+    const { owner, ...state } = (await reopenAlone({ core, options: {} }, ticket.run, async (session) => {
+      const { ending, hasStarted } = statusOf(session, ticket)!;
+      return { owner: session.noted(`claimant:${ticket.key}`), hasStarted, hasEnded: !!ending };
+    })) ?? { hasEnded: true };
+    if (!owner) found.push({ ...ticket, ...state });
+    else if (owner === request) return [{ ...ticket, ...state, isTaken: true }];
   }
-  return free;
+  return found;
 }
 
-function isUnstarted({ core }: Host, ticket: Ticket): Promise<boolean | undefined> {
-  return reopenAlone({ core, options: {} }, ticket.run, async (session) => {
-    const { ending, hasStarted } = statusOf(session, ticket)!;
-    return !ending && !hasStarted;
-  });
+/** Whether it matters which of these tickets is meant. */
+function differ(tickets: readonly Ticket[]): boolean {
+  return tickets.some(({ binding }) => binding !== tickets[0]!.binding);
 }
 
 async function claimFirst(
@@ -315,6 +338,14 @@ function unmatched({ tool }: ToolCall): CallError {
     'approval_denied',
     `This approval of ${tool} matches no call that waits, so nothing ran now. ` +
       `It may have run before: check with the user before you call it again.`,
+  );
+}
+
+function ambiguous({ tool }: ToolCall): CallError {
+  return callError(
+    'approval_denied',
+    `This approval fits several calls of ${tool} that would act on different values, so nothing ran. Call it again to ask anew.`,
+    true,
   );
 }
 

@@ -4,8 +4,9 @@
 import { ensure } from '../../maps.js';
 import { digest, type Host, isScript, reopenAlone, type ToolCall, type Underway } from '../../run/index.js';
 import type { CallStatus, Session } from '../../run/index.js';
+import type { Json } from '../../schema/schema.js';
 import { identityOf } from '../../secrets/sealing.js';
-import { PAUSED_CALL_MS } from '../../stores/lifetimes.js';
+import { after, PAUSED_CALL_MS } from '../../stores/lifetimes.js';
 import { NO_THREAD, type Store, type WaitingRun } from '../../stores/store.js';
 import { cancelPaused, sweepAbandoned } from '../abandoned.js';
 
@@ -31,11 +32,18 @@ export type Ticket = {
   readonly binding?: string;
 };
 
+/** What is known of one of a framework's requests for approval. One that `isSpent` can run nothing any more. */
+type Link = { readonly ticket?: Ticket; readonly isSpent?: true };
+
 export async function addTicket(host: Host, ticket: Ticket): Promise<void> {
   const { core, options } = host;
-  const item = JSON.parse(JSON.stringify({ version: VERSION, ...ticket })) as Ticket;
-  await core.store.appendToThread(options.threadId ?? NO_THREAD, listOf(ticket.key), [item], KEPT_PER_LIST);
-  await sweepAbandoned(core, Math.max(PAUSED_CALL_MS, core.options.approvalTtlMs ?? 0), isFrameworks);
+  await core.store.appendToThread(
+    options.threadId ?? NO_THREAD,
+    listOf(ticket.key),
+    [stored(ticket)],
+    KEPT_PER_LIST,
+  );
+  await sweepAbandoned(core, lifeOf(host), isFrameworks);
 }
 
 /** Newest first. */
@@ -50,16 +58,39 @@ export async function findTickets(
     .reverse();
 }
 
+export async function saveLink(host: Host, call: ToolCall, request: string, link: Link): Promise<void> {
+  await host.core.store.put(
+    await linkKeyOf(call, request),
+    stored(link),
+    after(lifeOf(host)),
+    host.options.threadId,
+  );
+}
+
+export async function readLink({ core }: Host, call: ToolCall, request: string): Promise<Link | undefined> {
+  return (await core.store.get([await linkKeyOf(call, request)]))[0] as Link | undefined;
+}
+
+/** The thread is no part of it, since the SDK tells of a denial without the request's context. */
+async function linkKeyOf({ id }: ToolCall, request: string): Promise<string> {
+  return `approval ${await digest(id, request)}`;
+}
+
+function stored(value: Ticket | Link): Json {
+  return JSON.parse(JSON.stringify({ version: VERSION, ...value })) as Json;
+}
+
+function lifeOf({ core }: Host): number {
+  return Math.max(PAUSED_CALL_MS, core.options.approvalTtlMs ?? 0);
+}
+
 export function statusOf(session: Session, { call }: Ticket): CallStatus | undefined {
   return call === undefined ? session.calls[0] : session.call(call);
 }
 
-/** The runs of this host's thread that wait for a person, and that a framework began. */
+/** The runs of this host's thread that wait for a person, and that a framework began. There are none without a thread. */
 export async function waitingCalls({ core, options: { threadId } }: Host): Promise<WaitingRun[]> {
-  // Without a thread the store gives every run.
-  return (await core.store.waiting({ threadId })).filter(
-    (run) => isFrameworks(run) && run.threadId === threadId,
-  );
+  return threadId === undefined ? [] : (await core.store.waiting({ threadId })).filter(isFrameworks);
 }
 
 /** Makes room in a full store by cancelling the oldest `share` of the frameworks' paused calls. */

@@ -1,4 +1,4 @@
-import { Agent, RunContext, RunState } from '@openai/agents';
+import { Agent, RunContext, RunState, tool } from '@openai/agents';
 import { toAgentsTools } from 'toolwright/openai-agents';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { withIds } from './driver.js';
@@ -60,6 +60,37 @@ test("a rejection leaves another user's call that has the same id", async () => 
   };
   const [ada, ben] = [await pause('a'), await pause('b')];
   await ada('reject');
+  await ben('approve');
+  expect(files.log).toEqual(['remove b']);
+});
+
+test('a rejection that comes again, or is of a tool of the app, ends no other call with its id', async () => {
+  const { box, files } = open();
+  const own = tool({
+    name: 'own',
+    description: '',
+    parameters: { type: 'object' },
+    strict: false,
+    needsApproval: true,
+    execute() {},
+  });
+  const pause = async (step) => {
+    const agent = agentOf(box, [[step]]);
+    agent.tools.push(own);
+    const saved = (await runner.run(agent, 'Go.')).state.toString();
+    return async (verdict: string) => {
+      const state = await RunState.fromString(agent, saved);
+      state[verdict](state.getInterruptions()[0]);
+      await runner.run(agent, state);
+    };
+  };
+  const [ada, cleo] = [await pause(remove('a')), await pause({ tool: 'own', args: {} })];
+  await cleo('reject');
+  expect(await box.store.waiting()).toHaveLength(1);
+  await ada('reject');
+  const ben = await pause(remove('b'));
+  await ada('reject');
+  await ada('approve');
   await ben('approve');
   expect(files.log).toEqual(['remove b']);
 });

@@ -8,7 +8,7 @@ import { Agent, Toolbox } from 'toolwright';
 import { toAiTools } from 'toolwright/ai';
 import { toLangChainTools } from 'toolwright/langchain';
 import { createHandler } from 'toolwright/mcp';
-import { toAgentsTools } from 'toolwright/openai-agents';
+import { rejectCall, toAgentsTools } from 'toolwright/openai-agents';
 import { scriptedModel } from 'toolwright/testing';
 import type { Call } from '../driver.js';
 import { aiModel, aiResults, aiTurn } from '../drivers/ai.js';
@@ -109,9 +109,7 @@ const ai: Host = (boxOptions) => {
       const history = JSON.parse(edited(JSON.stringify(saved.messages), steps.at(-1)!, decision!));
       messages = [...history, { role: 'tool', content: [response] }];
     }
-    // A tool hears of a denial with the conversation's next call.
-    const next = decision?.approve === false ? [{ tool: 'account', args: { id: 'next' } }] : [];
-    const model = aiModel(scriptOf([...steps, ...next]));
+    const model = aiModel(scriptOf(steps));
     const turn = await aiTurn({ model, tools: toAiTools(box, options), messages });
     const approvalId = turn.approvals[0]?.approvalId;
     if (approvalId) return { prompt: prompts.at(-1), saved: { messages: turn.messages, approvalId } };
@@ -119,23 +117,25 @@ const ai: Host = (boxOptions) => {
   };
 };
 
-const openAi: Host = (boxOptions) => {
-  const box = new Toolbox(boxOptions);
-  return async ({ steps, threadId, saved, decision }) => {
-    const { prompts, options } = listening(threadId);
-    const tools = toAgentsTools(box, options);
-    const desk = new OpenAiAgent({ name: 'Desk', model: agentsModel(scriptOf(steps)), tools });
-    const state =
-      saved && (await RunState.fromString(desk, edited(saved, steps.at(-1)!, decision!, JSON.stringify)));
-    for (const ask of state?.getInterruptions() ?? []) {
-      if (decision!.approve) state.approve(ask);
-      else state.reject(ask, { message: decision!.reason });
-    }
-    const result = await runner.run(desk, state ?? 'Go.');
-    if (result.interruptions[0]) return { prompt: prompts.at(-1), saved: result.state.toString() };
-    return { told: agentsResults(result.history)[lastId(steps)] };
+const openAi =
+  (reject): Host =>
+  (boxOptions) => {
+    const box = new Toolbox(boxOptions);
+    return async ({ steps, threadId, saved, decision }) => {
+      const { prompts, options } = listening(threadId);
+      const tools = toAgentsTools(box, options);
+      const desk = new OpenAiAgent({ name: 'Desk', model: agentsModel(scriptOf(steps)), tools });
+      const state =
+        saved && (await RunState.fromString(desk, edited(saved, steps.at(-1)!, decision!, JSON.stringify)));
+      for (const ask of state?.getInterruptions() ?? []) {
+        if (decision!.approve) state.approve(ask);
+        else await reject(state, ask, { message: decision!.reason });
+      }
+      const result = await runner.run(desk, state ?? 'Go.');
+      if (result.interruptions[0]) return { prompt: prompts.at(-1), saved: result.state.toString() };
+      return { told: agentsResults(result.history)[lastId(steps)] };
+    };
   };
-};
 
 /** A checkpointer's contents are bytes, which are kept as text. */
 const asText = (_key, value) =>
@@ -169,7 +169,8 @@ export const hosts = {
   Agent: agent,
   MCP: mcp,
   'AI SDK': ai,
-  'OpenAI Agents': openAi,
+  'OpenAI Agents': openAi((state, ...rest) => state.reject(...rest)),
+  'OpenAI Agents with rejectCall': openAi(rejectCall),
   createAgent: graph(createAgent),
   ToolNode: graph(toolNodeGraph),
 };

@@ -161,11 +161,7 @@ const MOVES = [
   'deploy',
 ];
 
-async function play(
-  seed: number,
-  { host, threads, takesEdits, forgetsDenials, hasOwnIds, name },
-  log: string[],
-) {
+async function play(seed: number, { host, threads, takesEdits, forgetsDenials, hasOwnIds }, log: string[]) {
   const dice = fc.sample(fc.nat(), { seed, numRuns: 300, unbiased: true });
   const below = (bound: number) => dice.pop()! % bound;
   const pick = (items) => items[below(items.length)];
@@ -212,9 +208,7 @@ async function play(
       expect(told, 'Declining always works.').toMatch(/Too much|execution-denied/);
       one.isDenied = !forgetsDenials;
     }
-    // OpenAI Agents tells only the id of a rejected call, so a rejection may end the one other call that has that id.
-    const isMistaken = name === 'OpenAI Agents' && !hasOwnIds && told?.includes('A person declined');
-    if (isUndisturbed && decision.approve && (takesEdits || !decision.args) && !prompt && !isMistaken)
+    if (isUndisturbed && decision.approve && (takesEdits || !decision.args) && !prompt)
       expect(one.paid, 'An approval that nothing had outdated ran nothing.').toHaveLength(1);
     if (isUndisturbed && decision.approve && !decision.args) expect(prompt).toBeUndefined();
   }
@@ -274,10 +268,13 @@ describe.each([
   { name: 'MCP', threads },
   { name: 'AI SDK', threads },
   { name: 'OpenAI Agents', threads, hasOwnIds: true },
-  // These tell a tool too little of a denial to find its call, so only the framework's saved state remembers it.
+  { name: 'OpenAI Agents', threads: [undefined], hasOwnIds: true },
+  { name: 'OpenAI Agents with rejectCall', threads },
+  { name: 'OpenAI Agents with rejectCall', threads: [undefined] },
+  // A numbered id does not say which call `state.reject` means, so only the framework's saved state remembers that.
   { name: 'OpenAI Agents', threads, forgetsDenials: true },
   { name: 'OpenAI Agents', threads: [undefined], forgetsDenials: true },
-  { name: 'AI SDK', threads: [undefined], forgetsDenials: true },
+  { name: 'AI SDK', threads: [undefined] },
   { name: 'createAgent', threads, takesEdits: true },
   { name: 'ToolNode', threads, takesEdits: true },
 ])('%$. $name, in the threads $threads', (setup) => {
