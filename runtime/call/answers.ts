@@ -30,7 +30,8 @@ export function readAnswer(
   const value = { json: isYes };
   if (!isYes) return { value, reason: reason ? messageOf(seal(reason).json) : undefined };
   const edit = args === undefined ? {} : admit(args);
-  if (edit.error) return invalidAnswer(edit.error.message);
+  // The first and the last of several lines speak to a model.
+  if (edit.error) return invalidAnswer(edit.error.message.replace(/^.*\n|\n.*$/g, ''));
   if (edit.inputs ?? edit.useResults) return invalidAnswer('an edit cannot choose other results to act on');
   return { value, args: edit.args, always: always === true || undefined };
 }

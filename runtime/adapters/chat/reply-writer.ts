@@ -7,6 +7,7 @@ import type { Team } from '../../agent/team.js';
 import type { CallOutcome, Interrupt } from '../../host.js';
 import { RUN_CODE } from '../../run/index.js';
 import { isBlob, isObject } from '../../schema/kinds.js';
+import { forPerson } from './error-text.js';
 import { addressOf, type Asked, ERASED } from './parts.js';
 import type { ChunkEvent } from './tap.js';
 
@@ -168,7 +169,7 @@ export class ReplyWriter {
   #errorText({ tool, error, output, cause }: Ended): string {
     const { code = 'tool_failed', message = JSON.stringify(output) } = error ?? {};
     const mayQuote = QUOTING.includes(code) || tool === RUN_CODE;
-    return `${code}: ${mayQuote ? this.#setting.onError(cause ?? new Error(message)) : message}`;
+    return `${code}: ${mayQuote ? this.#setting.onError(cause ?? new Error(message)) : forPerson(error!, cause)}`;
   }
 
   #withholds(tool: string): boolean {

@@ -14,7 +14,9 @@ beforeAll(async () => {
 });
 
 const { module: shop } = await compile(`
-  import { toolify } from 'toolwright';
+  import { precondition, ToolError, toolify } from 'toolwright';
+  export const ship = toolify(() => 1, { use: [precondition('Only paid orders are shipped.', () => false)] });
+  export const find = toolify((): number => { throw new ToolError('invalid_arguments', 'There is no order 7.'); });
   export const paid: number[] = [];
   export const pay = toolify((cents: number) => (paid.push(cents), 'receipt-' + cents), { destructive: true });
   export const log = toolify((line: string) => 'logged', { permissions: ['write'] });
@@ -183,7 +185,7 @@ describe.each([
 
   function shopChat(turns, { extra = [] as object[], options = {}, offer = undefined as unknown } = {}) {
     const [store, model] = [memoryStore(), streamingModel(turns, extra)];
-    const tools = [shop.pay, shop.log, shop.ledger, shop.refund];
+    const tools = [shop.pay, shop.log, shop.ledger, shop.refund, shop.ship, shop.find];
     const createAgent = () => new Agent({ model, store, tools, offer, privateData: { key: KEY } });
     const client = chatWith(sdk, createAgent, undefined, options);
     const respond = (type: string, answer: object) =>
@@ -282,6 +284,18 @@ describe.each([
     expect(last('tool-refund').errorText).toBe('tool_failed: An error occurred.');
   });
 
+  test('is told of a failure in words for a person, and the model in its own', async () => {
+    const calls = ['ship', 'find', 'log'].map((tool) => ({ tool }));
+    const { chat, last, sent } = shopChat([{ calls }, ok]);
+    await chat.sendMessage({ text: 'Go.' });
+    expect(calls.map(({ tool }) => last(`tool-${tool}`).errorText)).toEqual([
+      'precondition_failed: Only paid orders are shipped.',
+      'invalid_arguments: There is no order 7.',
+      'invalid_arguments: This could not be done as it was asked for.',
+    ]);
+    expect(sent()).toContain('call it again');
+  });
+
   test("is shown that a script's approved call failed", async () => {
     const script = { calls: [{ tool: 'run_code', args: { code: 'return tools.refund({});' } }] };
     const { chat, after, last, respond } = shopChat([script, ok], { offer: codeMode({ timeoutMs: 60_000 }) });
@@ -317,7 +331,10 @@ describe.each([
     }
     expect(shop.paid).toEqual([8]);
     expect(parts().filter(({ type }) => type === 'tool-pay')).toMatchObject([
-      { state: 'output-error', errorText: expect.stringMatching(/^invalid_\w+: .*cents/s) },
+      {
+        state: 'output-error',
+        errorText: expect.stringMatching(/^invalid_answer: Invalid answer: cents: [^\n]*$/),
+      },
       { state: 'output-available', input: { cents: 8 }, output: 'receipt-8' },
     ]);
   });
