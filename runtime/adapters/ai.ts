@@ -104,7 +104,8 @@ export function toAiTools<Context>(
     const preparing = ensure(step, details.toolCallId, () => prepare(host, call));
     if (isObject(args))
       onRequest.set(args, async (approvalId, isDenied) => {
-        await link(host, call, approvalId, await preparing);
+        const prepared = await preparing;
+        await link(host, call, approvalId, prepared === 'waiting' ? undefined : prepared);
         if (isDenied) await decline(host, call, approvalId);
       });
     return preparing;

@@ -1,42 +1,14 @@
-import {
-  type FunctionTool,
-  RunContext,
-  RunResult,
-  type RunState,
-  type RunToolApprovalItem,
-  tool,
-} from '@openai/agents';
+import { type FunctionTool, RunContext, RunResult, type RunState, tool } from '@openai/agents';
+import type { RunToolApprovalItem } from '@openai/agents';
 import { ensure } from '../maps.js';
-import {
-  coreOf,
-  definitionOf,
-  definitionsOf,
-  digest,
-  type Media,
-  reopenAlone,
-  type Shown,
-  textOf,
-} from '../run/index.js';
+import { coreOf, definitionOf, definitionsOf, digest, type Media, type Shown, textOf } from '../run/index.js';
 import { type ToolCall, withHandle } from '../run/index.js';
 import type { Toolbox } from '../toolbox.js';
-import {
-  approve,
-  decline,
-  deny,
-  execute,
-  needsPreparing,
-  prepare,
-  type Prepared,
-} from './frameworks/approvals.js';
-import { addTicket, findTickets, isSequel, waitingCalls } from './frameworks/tickets.js';
-import {
-  callOf,
-  type FrameworkHost,
-  type FrameworkOptions,
-  hostFor,
-  offeredTools,
-  withOptions,
-} from './frameworks/tool-set.js';
+import { approve, decline, deny, execute, needsPreparing, prepare } from './frameworks/approvals.js';
+import type { Prepared } from './frameworks/approvals.js';
+import { addTicket, type CallPlace, findTickets, isSequel, waitingCalls } from './frameworks/tickets.js';
+import { callOf, type FrameworkHost, type FrameworkOptions, hostFor } from './frameworks/tool-set.js';
+import { offeredTools, withOptions } from './frameworks/tool-set.js';
 
 export type { FrameworkOptions };
 
@@ -61,11 +33,8 @@ export async function rejectCall<State extends Pick<RunState<never, never>, 'rej
   const { rawItem, agent } = request;
   if (rawItem.type !== 'function_call') return;
   const own = (agent.tools as Marked[]).find(({ name }) => name === rawItem.name);
-  await own?.[ON_REJECTION]?.(
-    new RunResult(state as never).runContext,
-    rawItem.callId,
-    JSON.parse(rawItem.arguments),
-  );
+  const { runContext } = new RunResult(state as never);
+  await own?.[ON_REJECTION]?.(runContext, rawItem.callId, JSON.parse(rawItem.arguments));
 }
 
 /**
@@ -85,12 +54,8 @@ export function toAgentsTools<Context>(
 
   async function needsApproval(call: ToolCall, context: RunContext): Promise<boolean> {
     // The SDK asks again when it reads an approved call back, under whatever name the app gave the tool.
-    if (
-      Object.values(context.toJSON().approvals).some(
-        ({ approved }) => approved !== true && approved && approved.includes(call.id!),
-      )
-    )
-      return true;
+    const approved = Object.values(context.toJSON().approvals).flatMap((one): unknown => one.approved);
+    if (approved.includes(call.id)) return true;
     const host = hostFor(set, context.context);
     if (!needsPreparing(host, call)) return false;
     const calls = ensure(pending, context, () => new Map());
@@ -120,53 +85,35 @@ export function toAgentsTools<Context>(
     return approve(isBlanket ? withOptions(host, { waivedFor: call.id }) : host, call, undefined, own);
   }
 
-  async function ownCalls(context: RunContext, name: string): Promise<Prepared[]> {
+  /** The calls of a tool that this process has prepared for the context's run. */
+  async function ownCalls(context: RunContext, name: string): Promise<CallPlace[]> {
     const all = await Promise.all(Array.from(pending.get(context)?.values() ?? []));
-    return all.filter((one) => one !== 'waiting').filter(({ status }) => status.tool === name);
+    const own = all.filter((one) => one !== 'waiting').filter(({ status }) => status.tool === name);
+    return own.map(({ session, status }) => ({ id: status.id, run: session.id }));
   }
 
   /**
    * The SDK tells a tool nothing of a rejection, but it does ask before each step whether the tool is enabled, and its
    * context then has the ids of the rejected calls. An id counts only if no other call of the tool has had it.
    */
-  async function endRejected(
-    host: FrameworkHost,
-    context: RunContext,
-    name: string,
-    appNames: string[],
-  ): Promise<void> {
+  async function endRejected(context: RunContext, name: string, appName: string): Promise<void> {
     const rejections = Object.entries(context.toJSON().approvals)
-      .filter(([key]) => appNames.some((appName) => key === appName || key.endsWith(`.${appName}`)))
-      .flatMap(([, { rejected }]): true | (string | true)[] => rejected || []);
-    const done = ensure(heard, context, () => new Set());
-    const news = JSON.stringify([name, rejections]);
+      .filter(([key]) => key === appName || key.endsWith(`.${appName}`))
+      .flatMap(([, { rejected }]): unknown => rejected || []);
+    const [done, news] = [ensure(heard, context, () => new Set()), JSON.stringify([name, rejections])];
     if (!rejections[0] || done.has(news)) return;
     done.add(news);
-    const own = (await ownCalls(context, name)).map(({ session, status }) => ({
-      id: status.id,
-      run: session.id,
-    }));
-    // After `alwaysReject` the SDK has `true` in place of ids. Calls that an earlier version paused have no ticket by id.
-    const waiting = (await waitingCalls(host)).flatMap(({ id: run, interrupts }) =>
-      interrupts.flatMap(({ tool: asker, callId: id }) => (asker === name ? { id, run } : [])),
-    );
+    const host = hostFor(set, context.context);
+    // Only the thread's list has a call that an earlier version paused, or one whose id `alwaysReject` has lost.
+    const [own, waiting] = [await ownCalls(context, name), await waitingCalls(host, name)];
     for (const id of rejections.includes(true) ? [...own, ...waiting].map((one) => one.id) : rejections) {
-      const mine = own.find((one) => one.id === id);
-      const all = mine
-        ? [mine]
-        : [
-            ...waiting.filter((one) => one.id === id),
-            ...(await findTickets(host, await digest('id', name, id))),
-          ];
-      if (!all[0] || all.some((one) => one.run !== all[0]!.run)) continue;
-      await reopenAlone(
-        { core: set.core, options: { pauses: () => true, locals: null } },
-        all[0].run,
-        async (session) => {
-          for (const status of session.open)
-            if (status.tool === name && status.id === id) await deny({ session, status });
-        },
-      );
+      const others = [
+        ...waiting.filter((one) => one.id === id),
+        ...(await findTickets(host, await digest('id', name, id))),
+      ];
+      const isOnly = others.every((one) => one.run === others[0]!.run);
+      const meant = own.find((one) => one.id === id) ?? (isOnly && others[0]);
+      if (meant) await deny(host, meant);
     }
   }
 
@@ -176,51 +123,46 @@ export function toAgentsTools<Context>(
     .filter(({ name, origin }) => origin.describe && !enabled.some((one) => one.name === name))
     .map(({ entry }) => definitionOf(entry, set.core.graph));
 
-  return offeredTools(set, [...enabled, ...others]).map(
-    ({ name, offeredName, description, inputSchema, strict }) => {
-      async function onRejection(context: RunContext, id: string, args: unknown): Promise<void> {
-        const own = (await ownCalls(context, name)).find(({ status }) => status.id === id);
-        await (own ? deny(own) : decline(hostFor(set, context.context), callOf(set, id, name, args)));
-      }
-      return {
-        ...tool({
-          name: offeredName,
-          description,
-          strict: false,
-          parameters: { type: 'object', properties: {}, required: [], additionalProperties: true },
-          needsApproval: (context, args, id) => needsApproval(callOf(set, id, name, args), context),
-          async isEnabled({ runContext, agent }) {
-            const host = hostFor(set, runContext.context);
-            const listed = ((agent?.tools ?? []) as Marked[]).filter(
-              (one) => one[ON_REJECTION] === onRejection,
-            );
-            await endRejected(
-              host,
-              runContext,
-              name,
-              listed[0] ? listed.map((one) => one.name) : [offeredName],
-            );
-            return definitionsOf(set.core, host.options.grants, host.options.locals).some(
-              (granted) => granted.name === name,
-            );
-          },
-          async execute(args, context = new RunContext(), { toolCall, signal } = {}) {
-            const host = hostFor(set, context.context, signal);
-            const call = callOf(set, toolCall?.callId, name, args);
-            const { value, handle, media } = await run(host, call, context, toolCall?.name ?? offeredName);
-            // As text, since the SDK would take an object such as `{ type: 'image' }` for content of its own.
-            const text = textOf(withHandle(value, handle));
-            return media[0] ? [{ type: 'text', text }, ...media.map(mediaPart)] : text;
-          },
-        }),
-        [ON_REJECTION]: onRejection,
-        // Set afterwards, because `tool` rewrites hyphens in a name and converts a strict schema once more.
-        name: offeredName,
-        parameters: inputSchema,
-        strict,
-      };
-    },
-  ) as unknown as FunctionTool[];
+  function toTool({
+    name,
+    offeredName,
+    description,
+    inputSchema,
+    strict,
+  }: ReturnType<typeof offeredTools>[0]): object {
+    async function onRejection(context: RunContext, id: string, args: unknown): Promise<void> {
+      const host = hostFor(set, context.context);
+      const own = (await ownCalls(context, name)).find((one) => one.id === id);
+      await (own ? deny(host, own) : decline(host, callOf(set, id, name, args)));
+    }
+    const made = tool({
+      name: offeredName,
+      description,
+      strict: false,
+      parameters: { type: 'object', properties: {}, required: [], additionalProperties: true },
+      needsApproval: (context, args, id) => needsApproval(callOf(set, id, name, args), context),
+      async isEnabled({ runContext, agent }) {
+        const listed = (agent?.tools as Marked[] | undefined)?.find(
+          (one) => one[ON_REJECTION] === onRejection,
+        );
+        await endRejected(runContext, name, listed?.name ?? offeredName);
+        const { grants, locals } = hostFor(set, runContext.context).options;
+        return definitionsOf(set.core, grants, locals).some((granted) => granted.name === name);
+      },
+      async execute(args, context = new RunContext(), { toolCall, signal } = {}) {
+        const host = hostFor(set, context.context, signal);
+        const call = callOf(set, toolCall?.callId, name, args);
+        const { value, handle, media } = await run(host, call, context, toolCall?.name ?? offeredName);
+        // As text, since the SDK would take an object such as `{ type: 'image' }` for content of its own.
+        const text = textOf(withHandle(value, handle));
+        return media[0] ? [{ type: 'text', text }, ...media.map(mediaPart)] : text;
+      },
+    });
+    // Set afterwards, because `tool` rewrites hyphens in a name and converts a strict schema once more.
+    return { ...made, name: offeredName, parameters: inputSchema, strict, [ON_REJECTION]: onRejection };
+  }
+
+  return offeredTools(set, [...enabled, ...others]).map(toTool) as FunctionTool[];
 }
 
 function mediaPart({ mediaType, data, name = 'attachment' }: Media): object {

@@ -3,6 +3,7 @@
 import { isToolUIPart, type UIMessage } from 'ai';
 import type { InputPart } from '../../agent/input.js';
 import type { Answers, Interrupt } from '../../host.js';
+import { canonical } from '../../schema/canonical.js';
 import { hashOf } from '../../schema/dialects/index.js';
 
 export type UIPart = UIMessage['parts'][number];
@@ -63,11 +64,7 @@ export function inputOf(part: UIPart): InputPart[] {
 
 /** A database may give a saved chat back with its keys in another order. */
 function hashOfInput(input: unknown = null): string {
-  const sorted = (_key: string, value: unknown): unknown =>
-    value && typeof value === 'object' && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
-  return String(hashOf(JSON.stringify(input, sorted)));
+  return String(hashOf(canonical(input)));
 }
 
 function parsed(value: unknown): unknown {

@@ -172,8 +172,9 @@ export class ReplyWriter {
     return `${code}: ${mayQuote ? this.#setting.onError(cause ?? new Error(message)) : forPerson(error!, cause)}`;
   }
 
-  #withholds(tool: string): boolean {
-    return [...this.#setting.team.keys()].some(({ core }) => core.graph.entry(tool)?.withhold);
+  #withholds(tool: string, isFinal = false): boolean {
+    const entries = [...this.#setting.team.keys()].map(({ core }) => core.graph.entry(tool));
+    return entries.some((entry) => entry?.withhold && (entry.finalTool || !isFinal));
   }
 
   async #finish({ id, text, calls, interrupts, status, stopReason, result }: Reply): Promise<void> {
@@ -198,12 +199,7 @@ export class ReplyWriter {
     for (const [at, interrupt] of interrupts.entries())
       await this.#ask(id, interrupt, stays ? streamed[at] : undefined);
 
-    const isWithheld = calls.some(({ tool }) =>
-      [...this.#setting.team.keys()].some(({ core }) => {
-        const { finalTool, withhold } = core.graph.entry(tool) ?? {};
-        return finalTool && withhold;
-      }),
-    );
+    const isWithheld = calls.some(({ tool }) => this.#withholds(tool, true));
     this.#write({ type: 'finish-step' });
     this.#write({
       type: 'finish',

@@ -1,21 +1,14 @@
 // Calls in a LangGraph graph that has a checkpointer. LangGraph resumes a task by running it again from its start, and
 // hands out its answers by position. So each call finds its run by a ticket, and each position's question is stored.
 
-import { callError } from '../../errors.js';
 import type { Interrupt } from '../../host.js';
 import { begin, digest, openAlone, reopenAlone, type Shown, shownOf } from '../../run/index.js';
 import { PAUSED_CALL_MS } from '../../stores/lifetimes.js';
 import { type Host, type ToolCall, tryPlainly, type Underway, unknownOutcome } from '../../run/index.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
-import {
-  addTicket,
-  CALL_PREFIX,
-  cancelAbandoned,
-  findFormer,
-  findTickets,
-  statusOf,
-  type Ticket,
-} from './tickets.js';
+import { failed } from './approvals.js';
+import { addTicket, CALL_PREFIX, cancelAbandoned, findFormer, findTickets } from './tickets.js';
+import { statusOf, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
 
 const AMBIGUOUS = '';
@@ -84,10 +77,7 @@ export class GraphTask {
         if (!status.interrupts.some(({ id }) => asked.includes(id))) await session.resume(undefined, signal);
         return { session, status };
       }));
-    if (ticket && !earlier && !mayRepeat) {
-      const { code, message } = unknownOutcome(tool).error!;
-      return { value: `${code}: ${message}`, error: callError(code, message), media: [] };
-    }
+    if (ticket && !earlier && !mayRepeat) return failed(unknownOutcome(tool).error!);
     // A call that an abort cut short starts afresh, unless it may have acted or the host has cancelled its question.
     const wasCut = ({ status }: Underway): boolean =>
       status.ending?.error?.code === 'aborted' && (mayRepeat || !status.hasStarted) && !status.questions[0];

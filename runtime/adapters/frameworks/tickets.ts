@@ -1,9 +1,12 @@
 // A framework cannot say which run a call is in. A ticket, kept in the store, leads back to that run from what the
 // framework does know, so that any set of tools, in this process or another, goes on with the same call.
 
+import type { Interrupt } from '../../host.js';
 import { ensure } from '../../maps.js';
 import { digest, type Host, isScript, reopenAlone, type ToolCall, type Underway } from '../../run/index.js';
 import type { CallStatus, Session } from '../../run/index.js';
+import { projectResult } from '../../schema/results.js';
+import { Rule } from '../../schema/rule.js';
 import type { Json } from '../../schema/schema.js';
 import { identityOf } from '../../secrets/sealing.js';
 import { after, PAUSED_CALL_MS } from '../../stores/lifetimes.js';
@@ -31,6 +34,9 @@ export type Ticket = {
   /** A digest of what those would act on besides the call's arguments. Absent if there is nothing else. */
   readonly binding?: string;
 };
+
+/** A framework's id of a call, and where that call is. */
+export type CallPlace = Pick<Ticket, 'run' | 'call'> & { readonly id: string };
 
 /** What is known of one of a framework's requests for approval. One that `isSpent` can run nothing any more. */
 type Link = { readonly ticket?: Ticket; readonly isSpent?: true };
@@ -84,13 +90,23 @@ function lifeOf({ core }: Host): number {
   return Math.max(PAUSED_CALL_MS, core.options.approvalTtlMs ?? 0);
 }
 
-export function statusOf(session: Session, { call }: Ticket): CallStatus | undefined {
+export function statusOf(session: Session, { call }: Pick<Ticket, 'call'>): CallStatus | undefined {
   return call === undefined ? session.calls[0] : session.call(call);
 }
 
-/** The runs of this host's thread that wait for a person, and that a framework began. There are none without a thread. */
-export async function waitingCalls({ core, options: { threadId } }: Host): Promise<WaitingRun[]> {
-  return threadId === undefined ? [] : (await core.store.waiting({ threadId })).filter(isFrameworks);
+/** The calls of a tool that wait for a person in this host's thread. There are none without a thread. */
+export async function waitingCalls(
+  { core, options: { threadId } }: Host,
+  tool: string,
+): Promise<CallPlace[]> {
+  const runs =
+    threadId === undefined ? [] : (await core.store.waiting({ threadId, tool })).filter(isFrameworks);
+  const calls: CallPlace[] = [];
+  for (const { id: run } of runs)
+    await reopenAlone({ core, options: {} }, run, async ({ open }) => {
+      for (const { id, index, tool: own } of open) if (own === tool) calls.push({ id, run, call: index });
+    });
+  return calls;
 }
 
 /** Makes room in a full store by cancelling the oldest `share` of the frameworks' paused calls. */
@@ -107,6 +123,104 @@ function listOf(key: string): string {
   let hash = 0;
   for (let at = 0; at < key.length; at++) hash = (hash * 31 + key.charCodeAt(at)) % LISTS;
   return `framework-calls:${hash}`;
+}
+
+/** Without a thread, a run that has private data of its own is not for a request that brings none. */
+function keyOf(host: Host, call: ToolCall): Promise<string> {
+  const { threadId, privateData = {}, dryRun } = host.options;
+  return digest(
+    threadId ?? Object.keys(privateData).sort(),
+    !!dryRun,
+    isSequel(host, call) ? null : call.id,
+    call.args,
+  );
+}
+
+/** A call's own approvals, or else those of the calls that are made for it. */
+export function asksOf({ session, status }: Underway): Interrupt[] {
+  return status.interrupts[0] ? status.interrupts : session.interrupts;
+}
+
+export async function ticketFor(host: Host, call: ToolCall, underway: Underway): Promise<Ticket> {
+  const asks = asksOf(underway);
+  const { byName } = host.core.registry.links;
+  // What a parameter's type does not declare, such as the time of a lookup, may differ from one preparation to the next.
+  const values = asks.map(({ tool, callId, args, injected = {}, plan }) => {
+    const schemas = byName.get(tool)?.spec.injected ?? {};
+    const given = Object.entries(injected).map(
+      ([arg, value]) => projectResult(new Rule(schemas[arg]?.schema ?? {}), value).value,
+    );
+    return callId === call.id && !given.length && !plan ? undefined : [tool, args, given, plan];
+  });
+  return {
+    key: await keyOf(host, call),
+    tool: call.tool,
+    run: underway.session.id,
+    call: underway.status.index,
+    asks: asks.map(({ id }) => id),
+    binding: values.some(Boolean) ? await digest(values) : undefined,
+  };
+}
+
+/** The tickets that fit a call, whose tool may have a name of the app's own. With `own`, only that of its run. */
+export async function ticketsOf(host: Host, call: ToolCall, own?: Underway): Promise<Ticket[]> {
+  const equal = await findTickets(host, await keyOf(host, call));
+  if (!host.core.graph.entry(call.tool)) return equal;
+  const tickets = equal.filter(({ tool }) => tool === call.tool);
+  if (own) return tickets.filter(({ run }) => run === own.session.id);
+  const former = tickets[0]
+    ? []
+    : (await findFormer(host, call)).filter(({ status }) => status.interrupts[0]);
+  for (const underway of former) {
+    const ticket = await ticketFor(host, call, underway);
+    // It took its inputs from a history, so it cannot be prepared again. That is needed only to tell it from another.
+    tickets.push(former[1] ? ticket : { ...ticket, binding: undefined });
+    await addTicket(host, tickets.at(-1)!);
+  }
+  return tickets;
+}
+
+/** A ticket with the state of its call. A call whose run is gone has ended. */
+type Standing = Ticket & Partial<Record<'isTaken' | 'hasStarted' | 'hasEnded', boolean>>;
+
+/** The tickets that no other request has taken, or else the one that `request` has. */
+export async function unclaimed(
+  { core }: Host,
+  tickets: readonly Ticket[],
+  request?: string,
+): Promise<Standing[]> {
+  const found: Standing[] = [];
+  for (const ticket of tickets) {
+    // Without this request's options, since the run may be another's.
+    const { owner, ...state } = (await reopenAlone({ core, options: {} }, ticket.run, async (session) => {
+      const { ending, hasStarted } = statusOf(session, ticket)!;
+      return { owner: session.noted(`claimant:${ticket.key}`), hasStarted, hasEnded: !!ending };
+    })) ?? { hasEnded: true };
+    if (!owner) found.push({ ...ticket, ...state });
+    else if (owner === request) return [{ ...ticket, ...state, isTaken: true }];
+  }
+  return found;
+}
+
+/** Whether it matters which of these tickets is meant. */
+export function differ(tickets: readonly Ticket[]): boolean {
+  return tickets.some(({ binding }) => binding !== tickets[0]!.binding);
+}
+
+export async function claimFirst(
+  { core }: Host,
+  tickets: readonly Ticket[],
+  claimant: string,
+): Promise<Ticket | undefined> {
+  for (const ticket of tickets) {
+    const note = `claimant:${ticket.key}`;
+    const owner = await reopenAlone({ core, options: {} }, ticket.run, async (session) => {
+      if (!session.noted(note)) session.note(note, claimant);
+      return session.noted(note);
+    });
+    if (owner === claimant) return ticket;
+  }
+  return undefined;
 }
 
 const SEQUEL = '// Go on with the paused script ';

@@ -147,6 +147,16 @@ describe('AI SDK', () => {
     },
   );
 
+  test('a later approval can be asked for again, if its first request was dropped', async () => {
+    const { send, answer, messages } = chat();
+    answer(await send([script(TWO_APPROVALS)]), true);
+    await send([sequel]);
+    messages.pop();
+    answer(await send([sequel]), true);
+    await send([]);
+    expect(effects).toEqual(['mark a', 'wipe 1', 'wipe 2']);
+  });
+
   test('a denial finds no write made before the call that was asked about', async () => {
     const { send, answer, store } = chat();
     answer(await send([script(TWO_APPROVALS)]), false);
