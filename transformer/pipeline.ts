@@ -65,14 +65,17 @@ export class Pipeline {
       : diagnostics;
   }
 
-  #scan({ api, units, isStale }: Update): ModuleDeclarations[] {
+  #scan({ api, units, overrides, isStale }: Update): ModuleDeclarations[] {
     const { root, syntaxFastPath, readsBodies } = this.#project;
     const packages = new Packages(this.#workspace.files, root);
     const scanned = new Map<string, ModuleDeclarations>();
     for (const { program, overlay, candidates } of units) {
       const stale = candidates.filter((path) => !this.#scanned.has(path) || isStale(path));
       for (const path of candidates) if (this.#scanned.has(path)) scanned.set(path, this.#scanned.get(path)!);
-      const modules = scanFiles({ api, program, overlay, packages, syntaxFastPath, readsBodies }, stale);
+      const modules = scanFiles(
+        { api, program, overlay, packages, overrides, syntaxFastPath, readsBodies },
+        stale,
+      );
       for (const module of modules) scanned.set(module.source.path, module);
     }
     this.#scanned = scanned;

@@ -35,7 +35,9 @@ function remediesAt({ at, before, after, others }: OptionSlot): Remedy[] {
   });
 }
 
-export function checkEffects(declaration: ToolDeclaration): Diagnostic[] {
+export function checkEffects(
+  declaration: Pick<ToolDeclaration, 'name' | 'behaviour' | 'declaresPermissions' | 'optionSlot'>,
+): Diagnostic[] {
   const { name, behaviour, declaresPermissions, optionSlot } = declaration;
   const tool = name.value;
   // The first calls may be those of a wrapper in another file, which many tools share.

@@ -9,12 +9,13 @@ import {
   SyntaxKind,
 } from 'typescript/ast';
 import type { Ask } from '../project/requests.js';
+import type { Overrides } from '../project/subclasses.js';
 import { listed, literalValue, unwrap } from '../project/syntax.js';
 import { valuesOfDeclaration } from './declared.js';
 import { baseOf, memberOf } from './members.js';
 import { library, type Meaning, moduleOf, type Names } from './names.js';
 import { classAround, isAssignment, isCall, isForward, outlineOf } from './outline.js';
-import { mayBeOverridden } from './replaced.js';
+import { replacementsOf } from './replaced.js';
 import { handsOn, isKnownModule } from './table.js';
 import {
   type Arguments,
@@ -46,12 +47,14 @@ const PASSES_ON =
 /** One for each tool, as it counts the steps of the question at hand. */
 export class Flow {
   readonly names: Names;
+  readonly overrides: Overrides;
   /** The class whose fields are the input, if the tool is a class. */
   readonly toolClass: Node | undefined;
   #depth = 0;
   #steps = 0;
 
-  constructor(names: Names, toolClass: Node | undefined) {
+  constructor(names: Names, overrides: Overrides, toolClass: Node | undefined) {
+    this.overrides = overrides;
     this.names = names;
     this.toolClass = toolClass;
   }
@@ -143,14 +146,20 @@ export class Flow {
       one.kind === 'library' ? isKnownModule(one.module) && !handsOn(one.module) : !isOpaque(one);
     const isHandedOn = (one: Value): boolean => one.kind === 'library' && handsOn(one.module);
     if (!meaning && members.some(isHandedOn) && (yield* this.names.isAny(node.expression!))) return UNKNOWN;
-    if (!meaning || members.every(isSure)) return members;
+    if (!meaning) return members;
+    const others =
+      meaning.kind === 'declared' ? meaning.nodes.flatMap((one) => replacementsOf(this.overrides, one)) : [];
+    if (members.every(isSure)) {
+      // In a method of an injected object, `this` may be of a subclass too.
+      const isExact = !objects.some((one) => one.kind === 'instance' && one.isAssumed);
+      return isExact ? members : [...members, ...others.filter((one) => 'isOverride' in one)];
+    }
     // A property of a library's type, such as `method` in a `RequestInit`, holds whatever its owner put there.
     if (meaning.kind === 'library' && !meaning.isCode && GLOBAL.test(meaning.module)) return members;
     const declared = yield* this.meant(meaning, frame);
     const isReplaced = (one: Value): boolean =>
       !isSure(one) && (one.kind !== 'input' || !declared.every(isOpaque));
-    const isOpen = meaning.kind === 'declared' && meaning.nodes.some((one) => mayBeOverridden(one, node));
-    return [...members.filter((one) => !isReplaced(one)), ...declared, ...(isOpen ? UNKNOWN : [])];
+    return [...members.filter((one) => !isReplaced(one)), ...declared, ...others];
   }
 
   *#super(node: Node): Ask<Values> {
@@ -223,6 +232,6 @@ function thisAt(node: Node, frame: Frame | undefined): Values {
   if (owner?.kind === SyntaxKind.ObjectLiteralExpression)
     return [{ kind: 'written', node: owner, frame: frame?.outer }];
   return owner && isClassLikeDeclaration(owner)
-    ? [{ kind: 'instance', node: frame?.self ?? owner }]
+    ? [{ kind: 'instance', node: frame?.self ?? owner, isAssumed: !frame?.self }]
     : UNKNOWN;
 }

@@ -8,6 +8,7 @@ import type { Behaviour, CallChain, ToolDeclaration } from '../declarations.js';
 import type { Overlay } from '../project/overlay.js';
 import type { Packages } from '../project/packages.js';
 import type { Ask } from '../project/requests.js';
+import type { Overrides } from '../project/subclasses.js';
 import type { Symbols } from '../project/symbols.js';
 import { unwrap } from '../project/syntax.js';
 import { Accessors } from './accessors.js';
@@ -25,7 +26,7 @@ import { type Arguments, calleeOf, flatMap, given, UNKNOWN, type Values } from '
 export type Body =
   { readonly expression: Node } | { readonly owner: Node; readonly method: string | undefined };
 
-type Tool = Pick<
+export type Tool = Pick<
   ToolDeclaration,
   'parameters' | 'arguments' | 'fields' | 'edges' | 'dryRunCapable' | 'declaresPermissions' | 'traits'
 >;
@@ -43,10 +44,19 @@ export class BodyReader {
   readonly #names: Names;
   readonly #accessors: Accessors;
   readonly #timing: Timing;
+  readonly #overrides: Overrides;
   readonly #readsBodies: Bodies;
   readonly #summaries: Summaries = new Map();
 
-  constructor(program: Program, overlay: Overlay, symbols: Symbols, packages: Packages, readsBodies: Bodies) {
+  constructor(
+    program: Program,
+    overlay: Overlay,
+    symbols: Symbols,
+    packages: Packages,
+    overrides: Overrides,
+    readsBodies: Bodies,
+  ) {
+    this.#overrides = overrides;
     this.#readsBodies = readsBodies;
     this.#symbols = symbols;
     this.#names = new Names(symbols, packages);
@@ -56,7 +66,7 @@ export class BodyReader {
 
   *read(body: Body, tool: Tool): Ask<Behaviour> {
     const toolClass = 'owner' in body && tool.fields ? body.owner : undefined;
-    const flow = new Flow(this.#names, toolClass);
+    const flow = new Flow(this.#names, this.#overrides, toolClass);
     const secrets = tool.edges.flatMap((edge) => (edge.kind === 'privateData' ? edge.arg.value : []));
     const isRisky = !tool.declaresPermissions || secrets.length > 0 || tool.dryRunCapable !== undefined;
     const isRead = { all: true, checked: isRisky || tool.traits.untrusted === undefined, risky: isRisky };

@@ -2,9 +2,10 @@
 
 import { SyntaxKind } from 'typescript/ast';
 import type { Ask } from '../project/requests.js';
-import { unwrap } from '../project/syntax.js';
+import { unwrap, userOf } from '../project/syntax.js';
 import type { Flow } from './flow.js';
 import { memberOf } from './members.js';
+import { assignmentsTo } from './outline.js';
 import { effectsOfSql } from './sql.js';
 import { type Outcome, ruleFor } from './table.js';
 import { HOLE, textsOf } from './texts.js';
@@ -13,6 +14,8 @@ import {
   type Call,
   calleeOf,
   flatMap,
+  frameAround,
+  UNKNOWN,
   isOpaque,
   type Library,
   type Parts,
@@ -104,21 +107,42 @@ function* requestEffects(flow: Flow, call: Call, mayBeOptionsAlone: boolean): As
 }
 
 /** The values of `method` in the first two arguments, or in those of a `new Request(…)`. */
-function* methodsOf(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Ask<Value[]> {
+export function* methodsOf(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Ask<Value[]> {
   const argument = flow.argumentsAt(call);
   const isOptions = (one: Value): boolean =>
     one.kind === 'written' ? one.node.kind === SyntaxKind.ObjectLiteralExpression : true;
-  const methods = [...(yield* memberOf(flow, (yield* argument(1)).filter(isOptions), 'method'))];
+  const options = (yield* argument(1)).filter(isOptions);
+  const methods: Value[] = [];
   const written = argumentsOf(call.node);
   const isAlone = mayBeOptionsAlone && written.length === 1 && !(yield* flow.names.isText(written[0]!));
   for (const first of yield* argument(0)) {
-    if (first.kind !== 'library') {
-      if (isOptions(first) && (isAlone || !isOpaque(first)))
-        methods.push(...(yield* memberOf(flow, [first], 'method')));
-    } else if (first.made && first.names.includes('Request'))
+    if (first.kind === 'library' && first.made && first.names.slice(-2).join() === 'Request,default')
       methods.push(...(yield* methodsOf(flow, first.made, false)));
+    else if (first.kind === 'library' || first.kind === 'unknown') {
+      // A request that was made elsewhere brings its own method.
+      if ((isAlone && first.kind === 'unknown') || (yield* flow.names.mayHave(written[0]!, 'method')))
+        methods.push(...UNKNOWN);
+    } else if (isOptions(first) && (isAlone || !isOpaque(first))) options.push(first);
   }
-  return methods;
+  return [
+    ...methods,
+    ...(yield* memberOf(flow, options, 'method')),
+    ...(yield* flatMap(options, (one) => methodsAssignedTo(flow, one, call))),
+  ];
+}
+
+/** Options may be given their method under another name, in the file that writes them or in the one that sends them. */
+function* methodsAssignedTo(flow: Flow, options: Value, call: Call): Ask<Values> {
+  if (options.kind !== 'written' || userOf(options.node) === call.node) return [];
+  const files = new Set([options.node, call.node].map((node) => node.getSourceFile()));
+  const assignments = [...files].flatMap((file) => assignmentsTo('.method', file));
+  return yield* flatMap(assignments, function* ({ left, right }) {
+    const frame = frameAround(left, call.frame) ?? frameAround(left, options.frame);
+    const owners = yield* flow.of((unwrap(left) as Parts).expression!, frame);
+    const mayBeSame = (one: Value): boolean =>
+      one.kind === 'unknown' || (one.kind === 'written' && one.node === options.node);
+    return owners.some(mayBeSame) ? yield* flow.of(right, frame) : [];
+  });
 }
 
 function* sqlEffects(flow: Flow, queries: Values): Ask<Outcome[]> {

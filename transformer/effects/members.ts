@@ -4,9 +4,9 @@ import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
 import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
 import type { Ask } from '../project/requests.js';
-import { listed, modifiersOf, nameOf } from '../project/syntax.js';
+import { listed, modifiersOf, nameOf, userOf } from '../project/syntax.js';
 import type { Evaluator } from './evaluator.js';
-import { assignmentsTo, mergesInto, scopeOf } from './outline.js';
+import { ANY_KEY, assignmentsTo, mergesInto, scopeOf } from './outline.js';
 import { FORWARDS, PLATFORM_GLOBALS } from './table.js';
 import { flatMap, type Frame, isOpaque, type Parts, UNKNOWN, type Value, type Values } from './values.js';
 
@@ -31,7 +31,7 @@ function* read(flow: Evaluator, owner: Value, name: string | undefined): Ask<Val
       const members = name === undefined ? UNKNOWN : yield* classMember(flow, owner.node, name);
       const isField = owner.node === flow.toolClass && name !== undefined;
       return members.map((one) => {
-        if (one.kind === 'written') return { ...one, self: owner.node };
+        if (one.kind === 'written') return { ...one, self: owner.isAssumed ? undefined : owner.node };
         return isField && isOpaque(one) ? { kind: 'input', name } : one;
       });
     }
@@ -39,12 +39,27 @@ function* read(flow: Evaluator, owner: Value, name: string | undefined): Ask<Val
       const { node, frame } = owner as typeof owner & { node: Parts };
       if (node.kind === SyntaxKind.ObjectLiteralExpression) return yield* property(flow, node, frame, name);
       if (node.kind !== SyntaxKind.ArrayLiteralExpression || !/^\d*$/.test(name ?? '')) return UNKNOWN;
-      // An array may have grown since it was written.
       const elements =
         name === undefined ? listed(node.elements) : listed(node.elements).slice(+name, +name + 1);
-      return elements.length === 0 ? UNKNOWN : yield* flatMap(elements, (element) => flow.of(element, frame));
+      // An empty array is filled somewhere, which may be out of sight.
+      if (elements.length === 0) return UNKNOWN;
+      return yield* flatMap([...elements, ...assignedLater(node, name)], (element) =>
+        flow.of(element, frame),
+      );
     }
   }
+}
+
+function holderOf(literal: Node): string | undefined {
+  const user = userOf(literal);
+  return user.kind === SyntaxKind.VariableDeclaration ? nameOf(user) : undefined;
+}
+
+/** What is put into a literal through the variable that holds it. */
+function assignedLater(literal: Node, name: string | undefined): Node[] {
+  const holder = holderOf(literal);
+  const keys = holder ? [ANY_KEY, name ?? []].flat() : [];
+  return keys.flatMap((key) => assignmentsTo(`${holder}.${key}`, scopeOf(literal))).map(({ right }) => right);
 }
 
 /** The last property of that name wins, and what is assigned to it later counts too. */
@@ -54,9 +69,8 @@ function* property(
   frame: Frame | undefined,
   name: string | undefined,
 ): Ask<Values> {
-  const holder = literal.parent.kind === SyntaxKind.VariableDeclaration ? nameOf(literal.parent) : undefined;
-  const later = holder && name ? assignmentsTo(`${holder}.${name}`, scopeOf(literal)) : [];
-  const values = yield* flatMap(later, ({ right }) => flow.of(right, frame));
+  const holder = holderOf(literal);
+  const values = yield* flatMap(assignedLater(literal, name), (right) => flow.of(right, frame));
   for (const { right } of holder ? mergesInto(holder, scopeOf(literal)) : [])
     values.push(...(yield* memberOf(flow, yield* flow.of(right, frame), name)));
   for (const one of listed(literal.properties).toReversed()) {

@@ -8,6 +8,7 @@ import type { Packages } from '../project/packages.js';
 import { type Ask, each, Memo } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { hasModifier, unwrap } from '../project/syntax.js';
+import { unionMembers } from '../project/type-parts.js';
 import { binderOf } from './outline.js';
 import { isKnownModule, PLATFORM_GLOBALS } from './table.js';
 import { calleeOf, type Library, type Parts } from './values.js';
@@ -94,6 +95,13 @@ export class Names {
   *isAny(expression: Node): Ask<boolean> {
     const type = yield* this.typeAt(expression);
     return Boolean(type.flags & TypeFlags.Any) && !type.isErrorType();
+  }
+
+  /** Whether the expression may be an object with that property. */
+  *mayHave(expression: Node, property: string): Ask<boolean> {
+    const members = yield* unionMembers(yield* this.typeAt(expression));
+    const objects = members.filter((one) => one.isObjectType());
+    return (yield* each(objects, (one) => one.getProperty.gen(property))).some(Boolean);
   }
 
   *isText(expression: Node): Ask<boolean> {

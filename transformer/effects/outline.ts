@@ -1,9 +1,15 @@
 // What syntax alone says of a function: its calls, its results and its assignments.
 
-import { isBinaryExpression, isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import {
+  isBinaryExpression,
+  isClassLikeDeclaration,
+  isElementAccessExpression,
+  type Node,
+  SyntaxKind,
+} from 'typescript/ast';
 import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
-import { hasModifier, listed, nameOf, unwrap } from '../project/syntax.js';
+import { hasModifier, listed, literalValue, nameOf, unwrap } from '../project/syntax.js';
 import { FORWARDS } from './table.js';
 import { argumentsOf, isFunction, type Parts } from './values.js';
 
@@ -138,17 +144,43 @@ function isStatic(member: Node): boolean {
 type Assignment = { readonly left: Node; readonly right: Node };
 
 const assignmentsIn = memoize((scope: Node) => {
-  const found: (Assignment & { readonly prefix?: string })[] = [];
+  const found: (Assignment & { readonly target: string })[] = [];
+  const assign = (left: Parts, right: Node): void => {
+    const node: Parts = unwrap(left);
+    // Each name in a pattern gets the whole right side, which is no text and no function, and so counts as unknown.
+    const parts = [
+      ...listed(node.elements),
+      ...listed(node.properties).map((one) => one.initializer ?? one.name ?? one),
+    ];
+    if (parts.length > 0) return parts.forEach((part) => assign(part, right));
+    const key = isElementAccessExpression(node)
+      ? String(literalValue(node.argumentExpression) ?? ANY_KEY)
+      : node.kind === SyntaxKind.PropertyAccessExpression && node.name!.text;
+    if (!key) return void found.push({ target: node.getText(), left, right });
+    const owner = unwrap(node.expression!).getText();
+    found.push({ target: `${owner}.${key}`, left, right }, { target: `.${key}`, left, right });
+  };
   walk([scope], (node) => {
-    if (isAssignment(node)) found.push(node);
-    else if (isAppend(node)) found.push({ left: node.left, right: node });
+    if (isAssignment(node)) assign(node.left, node.right);
+    else if (isAppend(node)) assign(node.left, node);
     else if (isObjectAssign(node)) {
       const [left, ...sources] = argumentsOf(node);
-      for (const right of sources) found.push({ prefix: MERGED, left: left!, right });
+      for (const right of sources)
+        found.push({ target: MERGED + unwrap(left!).getText(), left: left!, right });
+    } else if (
+      node.kind === SyntaxKind.CallExpression &&
+      /^(?:push|unshift)$/.test(node.expression!.name?.text ?? '')
+    ) {
+      const left = node.expression!.expression!;
+      for (const right of listed(argumentsOf(node)))
+        found.push({ target: `${left.getText()}.${ANY_KEY}`, left, right });
     }
   });
-  return groupBy(found, ({ prefix = '', left }) => prefix + unwrap(left).getText());
+  return groupBy(found, ({ target }) => target);
 });
+
+/** Stands for a key that is computed, and for the place of an element that is pushed. */
+export const ANY_KEY = '*';
 
 const MERGED = '...';
 
@@ -165,7 +197,7 @@ export function mergesInto(target: string, scope: Node): readonly Assignment[] {
   return assignmentsTo(MERGED + target, scope);
 }
 
-/** The assignments within `scope` whose left side is written as `target`. */
+/** The assignments within `scope` whose left side is written as `target`. `.key` means that key of any object. */
 export function assignmentsTo(target: string, scope: Node): readonly Assignment[] {
   return assignmentsIn(scope).get(target) ?? [];
 }

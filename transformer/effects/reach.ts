@@ -1,14 +1,16 @@
 // Follows the calls of one tool through the project's code.
 
-import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import { isClassLikeDeclaration, isDecorator, type Node, SyntaxKind } from 'typescript/ast';
 import { type Ask } from '../project/requests.js';
-import { listed, unwrap } from '../project/syntax.js';
+import { listed, modifiersOf, unwrap } from '../project/syntax.js';
 import type { Accessors } from './accessors.js';
 import { callbacksOf } from './callbacks.js';
 import type { Flow } from './flow.js';
 import { effectsOfCall } from './library-calls.js';
 import { baseOf } from './members.js';
-import { isForward, outlineOf } from './outline.js';
+import { library } from './names.js';
+import { isCall, isForward, outlineOf } from './outline.js';
+import { overriddenIn } from './replaced.js';
 import { inputsIn, looksLikeLogging } from './secrets.js';
 import { CALLS_BACK, type Outcome } from './table.js';
 import type { Timing } from './timing.js';
@@ -50,6 +52,9 @@ const MOST_REENTRIES = 2000;
 type Mark = { readonly lookups: number; readonly cuts: number };
 
 const CANNOT_TELL: readonly Finding[] = [{ what: 'unknown', chain: [] }];
+
+/** Stands for the method that a decorator is given. Calling it adds nothing, as its body is read in any case. */
+const ALREADY_READ = given([library('platform', 'method')]);
 
 const MAY_WRITE: Finding = { what: 'may_write', chain: [] };
 
@@ -106,7 +111,8 @@ export class Reach {
 
   *#enter(target: Written, argument: Arguments): Ask<readonly Finding[]> {
     const { node } = target;
-    const isPlain = !target.frame && (!target.self || target.self === node.parent);
+    const isAnySelf = target.self === node.parent && !overriddenIn(this.#flow.overrides, node.parent)?.size;
+    const isPlain = !target.frame && (!target.self || isAnySelf);
     const isRoot = this.#open.length === 0;
     const known = isPlain && !isRoot && this.#recall(node);
     const refusal = known || this.#refuse(node);
@@ -139,11 +145,38 @@ export class Reach {
       for (const { what, chain } of yield* this.#enter(written, given(UNKNOWN)))
         if (!found.has(what)) found.set(what, { what, chain: [...way, ...chain] });
     }
+    for (const decorator of modifiersOf(node).filter(isDecorator)) {
+      for (const { what, chain } of yield* this.#decorator(decorator.expression))
+        if (!found.has(what)) found.set(what, { what, chain: [decorator.expression, ...chain] });
+    }
     this.#open.pop();
     if (isRoot) this.requests.set(node, requests);
     const findings = [...found.values()];
     if (isPlain) this.#keep(node, findings, start, frame);
     return findings;
+  }
+
+  /** One of the project's decorators may put a function of its own in a method's place. */
+  *#decorator(expression: Node): Ask<readonly Finding[]> {
+    const flow = this.#flow;
+    const functionsOf = function* (node: Node, frame?: Frame): Ask<Written[]> {
+      return (yield* flow.of(node, frame)).filter(
+        (one): one is Written => one.kind === 'written' && isFunction(one.node),
+      );
+    };
+    if (isCall(expression) && (yield* functionsOf(calleeOf(expression))).length === 0) return [];
+    return yield* flatMap(yield* functionsOf(expression), (decorator) => this.#wrappersOf(decorator));
+  }
+
+  *#wrappersOf(decorator: Written): Ask<readonly Finding[]> {
+    const frame = frameFor(decorator, ALREADY_READ);
+    const results = yield* flatMap(outlineOf(decorator.node).results, (result) =>
+      this.#flow.of(result, frame),
+    );
+    const wrappers = results.filter((one) => one.kind === 'written' && isFunction(one.node));
+    return yield* flatMap([decorator, ...wrappers], (one) =>
+      this.invoke(one, one === decorator ? ALREADY_READ : given(UNKNOWN)),
+    );
   }
 
   /** What to answer in place of entering a function, at a circle or a limit. */

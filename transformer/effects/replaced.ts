@@ -1,30 +1,24 @@
 // Signs that the function which a member is declared with is not the one that runs.
 
-import { isClassLikeDeclaration, type Node, type SourceFile, SyntaxKind } from 'typescript/ast';
-import { memoize } from '../memoize.js';
+import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
+import { classKey, type Overrides } from '../project/subclasses.js';
 import { hasModifier, listed, nameOf } from '../project/syntax.js';
-import type { Parts } from './values.js';
+import { type Parts, UNKNOWN, type Values } from './values.js';
 
-const extendedIn = memoize(
-  ({ text }: SourceFile) =>
-    new Set(
-      Array.from(text.matchAll(/\b(?:extends|implements)\s+(?:[\w$]+\.)*([\w$]+)/g), ([, name]) => name),
-    ),
-);
+/** The members of this class that a subclass somewhere in the project may declare again. */
+export function overriddenIn(overrides: Overrides, owner: Node): ReadonlySet<string> | undefined {
+  if (overrides.size === 0 || !isClassLikeDeclaration(owner)) return undefined;
+  return overrides.get(classKey(owner.getSourceFile().fileName, nameOf(owner) ?? nameOf(owner.parent)));
+}
 
-/**
- * For the method of an object whose own class is not known, as when it is injected. Other files are not searched for
- * subclasses, because a file is scanned again only when something that it uses has changed.
- */
-export function mayBeOverridden(member: Node, use: Node): boolean {
+/** What else may run as this member of an object whose own class is not known, as when it is injected. */
+export function replacementsOf(overrides: Overrides, member: Node): Values {
   const owner = member.parent;
-  if (member.kind !== SyntaxKind.MethodDeclaration || !isClassLikeDeclaration(owner)) return false;
-  if (hasModifier(member, SyntaxKind.StaticKeyword, SyntaxKind.PrivateKeyword)) return false;
-  return (
-    isPlaceholder(member) ||
-    hasModifier(owner, SyntaxKind.AbstractKeyword) ||
-    [member, use].some((node) => extendedIn(node.getSourceFile()).has(nameOf(owner)))
-  );
+  if (!owner || !isClassLikeDeclaration(owner)) return [];
+  if (hasModifier(member, SyntaxKind.StaticKeyword, SyntaxKind.PrivateKeyword)) return [];
+  if (overriddenIn(overrides, owner)?.has(nameOf(member)!)) return [{ kind: 'unknown', isOverride: true }];
+  const isOpen = isPlaceholder(member) || hasModifier(owner, SyntaxKind.AbstractKeyword);
+  return member.kind === SyntaxKind.MethodDeclaration && isOpen ? UNKNOWN : [];
 }
 
 /** A function that is empty or only throws is there to be replaced. */

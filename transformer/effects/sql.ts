@@ -1,4 +1,5 @@
 import type { Outcome } from './table.js';
+import { saysWrite } from './wording.js';
 
 const NOT_CODE = /--[^\n]*|\/\*[^]*?(?:\*\/|$)|'[^']*'|"[^"]*"/g;
 const WRITES =
@@ -11,7 +12,16 @@ const SELECT_INTO = /\sinto\s+(?![\s@])/;
 /** `EXPLAIN ANALYZE` runs its statement. */
 const ANALYZE = /\bexplain\s*(?:\([^)]*\banalyze\b[^)]*\)|analyze(?:\s+verbose)?)/g;
 
-/** Judges each statement by its first word. A function that a `SELECT` calls is not looked into. */
+const FUNCTION = /\b(?:pg_)?([a-z]+(?=_)|nextval|setval)\w*\s*\(/g;
+
+/** A stored function is judged by its first word, as `delete_user` is. `generate_series` only makes rows. */
+function callsWrite(statement: string): boolean {
+  return [...statement.matchAll(FUNCTION)].some(
+    ([, verb]) => /^(?:next|set)val$/.test(verb!) || (saysWrite(verb!) && !/^(?:generate|set)$/.test(verb!)),
+  );
+}
+
+/** Judges each statement by its first word. */
 export function effectsOfSql(text: string): Outcome[] {
   // It is built up later, as with `+=`.
   if (text.trim() === '') return ['may_write'];
@@ -19,8 +29,9 @@ export function effectsOfSql(text: string): Outcome[] {
   return statements.flatMap((statement): Outcome | [] => {
     const word = /[a-z]+|[^\s(]/.exec(statement)?.[0];
     if (word === 'select' && SELECT_INTO.test(statement)) return 'database_write';
+    if (word === 'with' && NESTED_WRITE.test(statement)) return 'database_write';
+    if (word === 'select' || word === 'with') return callsWrite(statement) ? 'may_write' : [];
     if (word === undefined || READS.test(word)) return [];
-    if (word === 'with') return NESTED_WRITE.test(statement) ? 'database_write' : [];
     return WRITES.test(word) ? 'database_write' : 'may_write';
   });
 }

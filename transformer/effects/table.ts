@@ -82,7 +82,7 @@ const TABLE: Readonly<Record<string, Rules>> = {
     may_write: 'connect set del send incr decr expire hmset sadd srem publish',
   },
 
-  'http https': { request: 'request', http_read: 'get' },
+  'http https': { request: 'request get' },
   'undici node-fetch cross-fetch ofetch': {
     fetch: 'default fetch request stream ofetch $fetch',
     may_write: 'dispatch pipeline upgrade',
@@ -117,6 +117,7 @@ const TABLE: Readonly<Record<string, Rules>> = {
   // Any code may have added a listener.
   events: { unknown: 'emit' },
   net: { stream: 'write end', may_write: 'connect createConnection listen' },
+  'worker_threads cluster': { may_write: 'Worker fork postMessage send kill' },
   v8: { file_write: 'writeHeapSnapshot' },
   'toolwright toolwright-runtime': { unknown: 'call run resume invoke stream' },
   [HELPERS]: {},

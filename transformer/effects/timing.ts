@@ -4,6 +4,7 @@ import { type Node, SyntaxKind } from 'typescript/ast';
 import { type Signature, type Type, TypeFlags } from 'typescript/sync';
 import { type Ask, each, Memo } from '../project/requests.js';
 import { listed, unwrap, userOf } from '../project/syntax.js';
+import { unionMembers } from '../project/type-parts.js';
 import type { Names } from './names.js';
 import { argumentsOf, type Parts } from './values.js';
 
@@ -21,6 +22,8 @@ const EVERYDAY = new RegExp(
     'slice|substring|split|join|concat|includes|repeat|charAt|localeCompare|test|at|map|flat|flatMap|filter|reduce|' +
     'forEach|some|every|sort|reverse|push|entries|values|then|catch|finally|log|warn|error|debug)$',
 );
+
+export const isEveryday = (name: string): boolean => EVERYDAY.test(name);
 
 /** A result that is used in one of these ways is no promise. */
 const PLAIN_USES: ReadonlySet<SyntaxKind> = new Set([
@@ -45,6 +48,13 @@ export class Timing {
     if (result !== 'untyped') return result === 'later';
     const { kind } = userOf(call);
     return kind === SyntaxKind.AwaitExpression || !(EVERYDAY.test(name) || PLAIN_USES.has(kind));
+  }
+
+  /** Whether a call gives nothing, or what it gives is dropped. */
+  *isForEffect(call: Node): Ask<boolean> {
+    if (userOf(call).kind === SyntaxKind.ExpressionStatement) return true;
+    const members = yield* unionMembers(yield* this.#names.typeAt(call));
+    return members.some(({ flags }) => flags & TypeFlags.Void);
   }
 
   *isFunction(expression: Node): Ask<boolean> {

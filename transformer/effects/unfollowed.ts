@@ -1,22 +1,39 @@
-// Judges a call whose code the build cannot read. It may write, unless it returns at once or says that it only reads.
+// Judges a call whose code the build cannot read. It may write, unless it says that it only reads or gives a value
+// at once.
 
 import { isElementAccessExpression, type Node, SyntaxKind } from 'typescript/ast';
 import type { Ask } from '../project/requests.js';
 import { listed, literalValue, unwrap, userOf } from '../project/syntax.js';
 import type { Flow } from './flow.js';
+import { methodsOf } from './library-calls.js';
 import { memberOf } from './members.js';
 import { isCall } from './outline.js';
 import { effectsOfSql } from './sql.js';
 import { HOLE, textsOf } from './texts.js';
-import type { Timing } from './timing.js';
+import { isEveryday, type Timing } from './timing.js';
 import { argumentsOf, type Call, calleeOf, flatMap, type Parts, type Value, type Values } from './values.js';
-import { isCarrier, isRefinement, saysAct, saysRead, saysWrite, startsEdit, startsQuery } from './wording.js';
+import {
+  isBookkeeping,
+  isCarrier,
+  isRefinement,
+  saysAct,
+  saysRead,
+  saysWrite,
+  startsEdit,
+  startsQuery,
+} from './wording.js';
 
 export function* callMayWrite(flow: Flow, timing: Timing, call: Call, target: Value): Ask<boolean> {
   if (call.node.kind === SyntaxKind.NewExpression) return false;
   const name = nameOf(calleeOf(call.node), target);
-  if (saysAct(name) || (yield* timing.isAsynchronous(call.node, name)))
+  if (saysAct(name) || isOverride(target) || (yield* timing.isAsynchronous(call.node, name)))
     return !(yield* onlyReads(flow, call, name));
+  const { expression: receiver }: Parts = unwrap(calleeOf(call.node));
+  if (!isEveryday(name) && !saysRead(name) && !isBookkeeping(name, receiver ? nameOf(receiver) : '')) {
+    // A call that is made for nothing but its effect may queue a write, as `analytics.track(event)` does.
+    const isEdit = target.kind === 'unknown' && startsEdit(name);
+    if (isEdit || (yield* timing.isForEffect(call.node))) return !(yield* onlyReads(flow, call, name));
+  }
   return isCarrier(name) && (yield* saidByArguments(flow, call, name)) === 'write';
 }
 
@@ -24,8 +41,11 @@ export function* callMayWrite(flow: Flow, timing: Timing, call: Call, target: Va
 export function* functionMayWrite(timing: Timing, expression: Node, target: Value): Ask<boolean> {
   const name = nameOf(expression, target);
   if (saysRead(name) && !isCarrier(name)) return false;
-  return saysAct(name) || (yield* timing.isAsynchronousFunction(expression));
+  return saysAct(name) || isOverride(target) || (yield* timing.isAsynchronousFunction(expression));
 }
+
+/** An override is the project's own code, which can write a file or a database and still return at once. */
+const isOverride = (target: Value): boolean => target.kind === 'unknown' && target.isOverride === true;
 
 /** The name under which a function was first read counts before that of a variable which holds it. */
 function nameOf(expression: Node, target?: Value): string {
@@ -83,7 +103,7 @@ type Said = 'read' | 'write' | undefined;
 const READING_METHOD = /^(?:get|head|options)$/i;
 
 /** The properties in which a client takes its SQL or GraphQL. */
-const STATEMENT_KEYS = ['query', 'document', 'sql', 'text'];
+const STATEMENT_KEYS = ['query', 'document', 'sql', 'sqlText', 'statement', 'text'];
 
 const isObject = (one: Value): boolean =>
   one.kind === 'written' && one.node.kind === SyntaxKind.ObjectLiteralExpression;
@@ -94,8 +114,12 @@ function* saidByArguments(flow: Flow, call: Call, name: string): Ask<Said> {
   const [first, second] = [yield* argument(0), yield* argument(1)];
   const objects = first.filter(isObject);
   const isFetch = isCarrier(name) && name.startsWith('fetch');
-  const options = [...objects, ...(isFetch ? second : second.filter(isObject))];
-  const methods = yield* textsOf(flow, yield* memberOf(flow, options, 'method'));
+  const methods = yield* textsOf(
+    flow,
+    yield* isFetch
+      ? methodsOf(flow, call, false)
+      : memberOf(flow, [...objects, ...second.filter(isObject)], 'method'),
+  );
   const statements = [
     ...first.filter((one) => !isObject(one)),
     ...(yield* flatMap(STATEMENT_KEYS, (key) => memberOf(flow, objects, key))),
@@ -104,6 +128,10 @@ function* saidByArguments(flow: Flow, call: Call, name: string): Ask<Said> {
   if (verdicts.includes('write') || methods.some((one) => /^(?:post|put|patch|delete)$/i.test(one)))
     return 'write';
   if (!isCarrier(name)) return undefined;
+  if (
+    (yield* textsOf(flow, yield* memberOf(flow, objects, 'action'))).some((one) => !isReadingOperation(one))
+  )
+    return 'write';
   if (methods.length > 0)
     return methods.every((one) => READING_METHOD.test(one) || isReadingOperation(one)) ? 'read' : 'write';
   if (verdicts.length > 0 && verdicts.every((one) => one === 'read')) return 'read';

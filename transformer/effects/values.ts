@@ -25,11 +25,18 @@ export interface Library {
 export type Value =
   | Written
   | Library
-  | { readonly kind: 'instance'; readonly node: Node }
+  /** `isAssumed` is for an object that may be of a subclass. */
+  | { readonly kind: 'instance'; readonly node: Node; readonly isAssumed?: boolean }
   /** A named input of the tool, or a part of one. Without a name, it is a destructured parameter. */
   | { readonly kind: 'input'; readonly name?: string }
   /** It keeps the name that it was read under and the call that made it, as they are all that is known of it. */
-  | { readonly kind: 'unknown'; readonly name?: string | undefined; readonly made?: Call };
+  | {
+      readonly kind: 'unknown';
+      readonly name?: string | undefined;
+      readonly made?: Call;
+      /** It is a subclass's method, which the project has and the build has not read. */
+      readonly isOverride?: boolean;
+    };
 
 /** An empty list means that there is no value, as for a missing argument. */
 export type Values = readonly Value[];

@@ -55,6 +55,12 @@ const REFINES = setOf(
     'group having from join left inner right populate lean project single maybe execute exec all to promise with',
 );
 
+/** A synchronous call that starts with one of these logs, measures, listens, checks or tidies up. */
+const BOOKKEEPING = setOf(
+  'log trace notice verbose fatal warning report progress record observe inc measure time on once off ' +
+    'assert invariant throw abort end close dispose release unref resolve reject next use',
+);
+
 function wordsOf(name: string): string[] {
   return (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase());
 }
@@ -97,6 +103,15 @@ export function startsEdit(name: string): boolean {
 export function startsQuery(name: string): boolean {
   return (
     saysRead(name) && /^(?:get$|select|find|list|search|query|scan|count|distinct|first|pluck)/.test(name)
+  );
+}
+
+/** `setTag` and `addBreadcrumb` change an object in memory, where a bare `set` may be a store's. */
+export function isBookkeeping(name: string, receiver: string): boolean {
+  return (
+    /^(?:log|logger|cache|span)$/.test(wordsOf(receiver).at(-1)!) ||
+    BOOKKEEPING.has(wordsOf(name)[0]!) ||
+    /^(?:set|add)[A-Z]|Listeners?$/.test(name)
   );
 }
 

@@ -1,7 +1,17 @@
 import { exportedAliases, isAmbient, isCompiled, mayDeclareTools } from './candidates.js';
 import type { Disk } from './disk.js';
+import { realPathOf } from './folders.js';
+import { Libraries } from './libraries.js';
 import { findUp, namedBy } from './locate.js';
-import { heirsAmong, type Kinship, kinshipIn, mayMarkClasses } from './subclasses.js';
+import {
+  foreignBases,
+  heirsAmong,
+  type Kinship,
+  kinshipIn,
+  mayMarkClasses,
+  type Overrides,
+  overridesAmong,
+} from './subclasses.js';
 import { decode } from './text.js';
 
 interface FileState {
@@ -63,6 +73,11 @@ export class Files {
     return findUp(directory, name, (path) => this.#disk.exists(path));
   }
 
+  /** Where a folder really is, past any links. */
+  realFolder(path: string): string | undefined {
+    return this.#disk.noteLookups(path) ? realPathOf(path) : undefined;
+  }
+
   text(path: string): string {
     const state = this.#state(path);
     state.text ??= this.overlays.get(path) ?? decode(this.#disk.read(path) ?? new Uint8Array());
@@ -98,20 +113,30 @@ export class Files {
     }
   }
 
+  overridesIn(paths: readonly string[]): Overrides {
+    return overridesAmong(paths.map((path) => this.#kinshipOf(path)));
+  }
+
   /** Adds the files that extend a class with tools, whose overrides must be checked. */
   #withHeirs(found: string[], paths: readonly string[]): string[] {
-    const kinshipOf = (path: string): Kinship =>
-      (this.#state(path).kinship ??= kinshipIn(path, this.text(path)));
+    const kinships = new Map(paths.map((path) => [path, this.#kinshipOf(path)]));
     for (const path of found) {
       if (mayMarkClasses(this.text(path), this.#aliases))
-        for (const name of kinshipOf(path).declared) this.#classes.add(name);
+        for (const name of kinships.get(path)!.classes.flatMap(({ names }) => names)) this.#classes.add(name);
     }
+    const libraries = new Libraries(this);
+    for (const name of foreignBases(kinships, (specifier, path) => libraries.mayHaveTools(specifier, path)))
+      this.#classes.add(name);
     if (this.#classes.size === 0) return found;
-    const heirs = heirsAmong(new Map(paths.map((path) => [path, kinshipOf(path)])), this.#classes);
+    const heirs = heirsAmong(kinships, this.#classes);
     const marked = new Set(found);
     return paths.filter(
       (path) => marked.has(path) || (heirs.has(path) && !isCompiled(path, this.text(path))),
     );
+  }
+
+  #kinshipOf(path: string): Kinship {
+    return (this.#state(path).kinship ??= kinshipIn(path, this.text(path)));
   }
 
   #look(path: string, aliases: string): NonNullable<FileState['look']> {

@@ -36,7 +36,7 @@ export class Packages {
     folders.push(...entriesOf(home).map(dirname));
     const file = folders.map((folder) => join(folder, MANIFEST_FILE)).find((one) => this.#files.exists(one));
     if (file && !this.#manifests.has(file)) {
-      const manifest = this.#json(file) as Partial<Manifest>;
+      const manifest = jsonAt(this.#files, file) as Partial<Manifest>;
       this.#manifests.set(
         file,
         manifest.version === 1 && Array.isArray(manifest.tools) ? withBases(manifest as Manifest) : undefined,
@@ -58,7 +58,7 @@ export class Packages {
     let found = this.#byDirectory.get(directory);
     if (found) return found;
     const file = this.#files.nearest(directory, 'package.json');
-    const json = file ? this.#json(file) : {};
+    const json = file ? jsonAt(this.#files, file) : {};
     if (file && typeof json.name === 'string') found = { directory: dirname(file), name: json.name, json };
     // One without a name inside a package or the project, such as dist/package.json, only sets the module type.
     else if (
@@ -70,18 +70,18 @@ export class Packages {
     this.#byDirectory.set(directory, found);
     return found;
   }
+}
 
-  /** A file that does not parse says nothing; the tool that owns it reports why. */
-  #json(path: string): Record<string, unknown> {
-    try {
-      return Object(JSON.parse(this.#files.text(path))) as Record<string, unknown>;
-    } catch {
-      return {};
-    }
+/** A file that does not parse says nothing; the tool that owns it reports why. */
+export function jsonAt(files: Files, path: string): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(files.text(path))) as Record<string, unknown>;
+  } catch {
+    return {};
   }
 }
 
-function entriesOf({ directory, json }: Package): string[] {
+export function entriesOf({ directory, json }: Package): string[] {
   const named = JSON.stringify([json.main, json.module, json.exports]);
   return (named.match(/(?<=")[^"]+\.(?:[cm]?js|json)(?=")/g) ?? []).map((entry) => join(directory, entry));
 }

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { createFileSystemLayer } from 'typescript/fs';
 import type {
   API,
@@ -18,6 +19,7 @@ import { asGuest, Homes } from './homes.js';
 import { ImportGraph } from './imports.js';
 import { isInstalled } from './locate.js';
 import { Overlay } from './overlay.js';
+import type { Overrides } from './subclasses.js';
 
 /** One program, and the files that are scanned with it. */
 export interface Unit {
@@ -32,6 +34,7 @@ export interface Update {
   /** The mistakes in every tsconfig that was used. */
   readonly diagnostics: Configuration['diagnostics'];
   readonly units: readonly Unit[];
+  readonly overrides: Overrides;
   /** Whether an earlier scan of the file may be out of date. */
   readonly isStale: (path: string) => boolean;
 }
@@ -72,6 +75,7 @@ export class Workspace {
   readonly #connection: Connection;
   #added: AddedFiles = new Map();
   #ambient = new Set<string>();
+  #overrides: Overrides = new Map();
   #opensAll = false;
   /** Absent when nothing that was known can be trusted. */
   #configuration: Configuration | undefined;
@@ -129,8 +133,19 @@ export class Workspace {
             ...session.programs[at]!.graph.affectedBy(changed, local[at]!, api, program),
           ]),
         );
-    // What an ambient file declares reaches files that never import it.
-    const isAllStale = !affected || [...this.#ambient].some((path) => affected.has(path));
+    const sources = new Set([
+      ...configuration.projects.flatMap(({ fileNames }) => fileNames),
+      ...local.flat(),
+    ]);
+    const overridesBefore = this.#overrides;
+    this.#overrides = this.files.overridesIn(
+      [...sources].filter((path) => !isDeclarationFile(path) && !path.endsWith('.json')),
+    );
+    // An override, and what an ambient file declares, reach files that never import them.
+    const isAllStale =
+      !affected ||
+      !isDeepStrictEqual(overridesBefore, this.#overrides) ||
+      [...this.#ambient].some((path) => affected.has(path));
     return {
       api,
       configuration,
@@ -139,6 +154,7 @@ export class Workspace {
         ...this.#homes.diagnosticsOf(new Set(this.#reach.visited.keys())),
       ],
       units: this.#assign(plans, programs, own),
+      overrides: this.#overrides,
       isStale: (path) => isAllStale || affected.has(path),
     };
   }

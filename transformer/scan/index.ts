@@ -6,6 +6,7 @@ import { BodyReader } from '../effects/index.js';
 import type { Overlay } from '../project/overlay.js';
 import type { Packages } from '../project/packages.js';
 import { answer, each } from '../project/requests.js';
+import type { Overrides } from '../project/subclasses.js';
 import { Symbols } from '../project/symbols.js';
 import { TypeReader } from '../types/reader.js';
 import { scanModule } from './module.js';
@@ -16,6 +17,7 @@ export interface ScanRequest {
   readonly program: Program;
   readonly overlay: Overlay;
   readonly packages: Packages;
+  readonly overrides: Overrides;
   readonly syntaxFastPath: boolean;
   readonly readsBodies: Bodies;
 }
@@ -25,7 +27,7 @@ const FILES_PER_BATCH = 8;
 
 /** Scans files of one program side by side, so that their questions to the checker travel together. */
 export function scanFiles(
-  { api, program, overlay, packages, syntaxFastPath, readsBodies }: ScanRequest,
+  { api, program, overlay, packages, overrides, syntaxFastPath, readsBodies }: ScanRequest,
   paths: readonly string[],
 ): ModuleDeclarations[] {
   if (paths.length === 0) return [];
@@ -35,7 +37,7 @@ export function scanFiles(
     packages,
     types: new TypeReader(api, program, overlay, symbols, syntaxFastPath),
     roles: new Roles(symbols),
-    bodies: new BodyReader(program, overlay, symbols, packages, readsBodies),
+    bodies: new BodyReader(program, overlay, symbols, packages, overrides, readsBodies),
   };
   const modules: ModuleDeclarations[] = [];
   for (let start = 0; start < paths.length; start += FILES_PER_BATCH) {

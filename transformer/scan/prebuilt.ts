@@ -10,7 +10,7 @@ import { COMPILED } from '../../runtime/compiled.js';
 import type { Dependency, Manifest, ManifestTool, ManifestToolset } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
 import { isWrite } from '../check/effects.js';
-import type { Edge, Located, Target } from '../declarations.js';
+import type { Behaviour, Edge, Located, Target } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { listed, nameOf } from '../project/syntax.js';
 import type { Location } from '../source.js';
@@ -59,13 +59,17 @@ export function prebuiltMarkers(
     output: entry.outputUnchecked && { schema: entry.outputSchema as Record<string, Json> },
     // The methods of a generic base have the types that the subclass gives them, and its entry may have no schema.
     published: owner.typeParameters || !entry.inputSchema.type ? undefined : entry,
-    behaviour: {
-      effects: new Map(effects.map((effect) => [effect, []])),
-      logged: new Map(),
-      returnsFetched: entry.returnsFetchedText ?? false,
-      ignoresDryRun: false,
-    },
+    behaviour: behaviourOf(entry),
     live: { hooks: new Map(), handlers: new Map(), agents: new Map() },
+  };
+}
+
+export function behaviourOf({ effects = ['unknown'], returnsFetchedText }: ManifestTool): Behaviour {
+  return {
+    effects: new Map(effects.map((effect) => [effect, []])),
+    logged: new Map(),
+    returnsFetched: returnsFetchedText ?? false,
+    ignoresDryRun: false,
   };
 }
 

@@ -68,7 +68,7 @@ export function* readToolset(
   const options = yield* Options.read(scan, 'toolset', optionsNode, TOOLSET_OPTIONS);
   const lineage = yield* lineageOf(scan, node);
   const name = className(node) ?? 'default';
-  const defaults = [yield* readDefaults(options), ...(yield* defaultsOfBases(scan, lineage))];
+  const defaults = [yield* readDefaults(options), ...(yield* defaultsOf(scan, lineage.slice(1)))];
   const header: Header = {
     id: idOf(scan, node, name),
     anchor: anchorOf(node),
@@ -115,8 +115,9 @@ export function* readBase(
   return { ...base, prefix: '', tools };
 }
 
-function defaultsOfBases(scan: Scan, lineage: readonly Level[]): Ask<(ToolsetDefaults | undefined)[]> {
-  return each(lineage.slice(1), function* ({ declaration }) {
+/** The defaults that each of these classes gives itself. */
+export function defaultsOf(scan: Scan, levels: readonly Level[]): Ask<(ToolsetDefaults | undefined)[]> {
+  return each(levels, function* ({ declaration }) {
     if (declaration.getSourceFile().isDeclarationFile) return prebuiltToolset(scan, declaration)?.defaults;
     const use = (yield* decoratorsOf(scan, declaration)).find(({ role }) => role === 'toolset');
     return use && (yield* readDefaults(yield* Options.read(scan, 'toolset', use.args[0], TOOLSET_OPTIONS)));

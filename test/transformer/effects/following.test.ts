@@ -97,6 +97,25 @@ const effects: [what: string, source: string, effects: string[]][] = [
   ],
   ['an injected service', injected(''), []],
   [
+    "the project's own decorator",
+    body(
+      'new Job().run();',
+      `function kept(run: any, _: unknown) { return function (this: any) { wipe(); return run.call(this); }; }
+      class Job { @kept run() { return 1; } }`,
+    ),
+    ['file_write'],
+  ],
+  [
+    'a decorator that replaces a descriptor',
+    body(
+      'new Job().run();',
+      `const kept = (): any => (_: unknown, key: string, own: PropertyDescriptor) => {
+        const run = own.value; own.value = async function () { await fetch(key); return run.apply(this); }; };
+      class Job { @kept() run() { return 1; } }`,
+    ),
+    ['http_read'],
+  ],
+  [
     'an injected service with a subclass',
     injected('class Disk extends Store { put() { wipe(); return 1; } }'),
     ['unknown'],
@@ -195,7 +214,7 @@ const effects: [what: string, source: string, effects: string[]][] = [
     'an override in the toolset, and super',
     `abstract class Base { protected abstract keep(): void; @toolify(${READ}) t(): void { this.keep(); } }
      class Middle extends Base { protected keep() { wipe(); } }
-     @toolset export class Heir extends Middle { protected keep() { super.keep(); fetch('/'); } }`,
+     @toolset(${READ}) export class Heir extends Middle { protected keep() { super.keep(); fetch('/'); } }`,
     ['file_write', 'http_read'],
   ],
   [

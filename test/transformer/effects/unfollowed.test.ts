@@ -22,6 +22,7 @@ const types = `
     findJob(): Promise<Plan>;
     slug(text: string): string;
     setTag(text: string): void;
+    track(text: string): void; produce(text: string): boolean; cache: { remove(text: string): void };
     publish(text: string): void;
     run(sql: string): void;
     rimrafSync(path: string): void;
@@ -48,7 +49,7 @@ const head = `${imports}import { GetObjectCommand, PutObjectCommand, gql } from 
   import { setTimeout as sleep } from 'node:timers/promises';
   import { lookup, resolveMx } from 'node:dns/promises';
   import { Pool } from 'pg';
-  declare const loose: any, GetUserDocument: object, DropUserDocument: object;
+  declare const incoming: { method: string; url: string }, loose: any, GetUserDocument: object, DropUserDocument: object;
   const twice = async <T>(work: (text: string) => T) => [await work('a'), await work('b')];`;
 
 const lines = (text: string) => text.trim().split(/\n\s*/);
@@ -131,6 +132,26 @@ const refused = lines(`
   await fetch(new Request('/', loose))
   await new Toolbox().call(text)
   eval(text)
+  client.track(text)
+  client.produce(text)
+  [text].forEach((one) => client.track(one))
+  new Map([['a', () => {}]]).get(text)?.()
+  await client.users.query({ action: 'edit' })
+  await client.users.query({ statement: 'DELETE FROM users' })
+  await client.users.fetch(incoming)
+  await fetch(incoming)
+  await fetch(new Request(incoming))
+  const init = { method: 'GET' } as any; if (text) init.method = 'PUT'; await fetch('/', init)
+  const init: any = {}; init['method'] = 'PUT'; await fetch('/', init)
+  const init: any = {}; init[text] = 'PUT'; await fetch('/', init)
+  const make = (): any => ({}); const init = make(); init.method = 'PUT'; await fetch('/', init)
+  const send = (init: any) => { init.method ??= 'PUT'; return fetch('/', init); }; await send({})
+  let method = 'GET'; ({ method } = loose); await fetch('/', { method })
+  const methods = ['GET']; methods.push('PUT'); for (const method of methods) await fetch('/', { method })
+  (await import('node:http')).get(text, { method: 'DELETE' })
+  new (await import('node:worker_threads')).Worker(text)
+  await new Pool().query('SELECT delete_user($1)')
+  await new Pool().query("SELECT nextval('ids')")
 `);
 
 const accepted = lines(`
@@ -168,7 +189,7 @@ const accepted = lines(`
   await client.selectFrom().where().execute()
   await client.getObject().promise()
   await client.actor().get()
-  client.slug(text); client.setTag(text)
+  text = client.slug(text); client.setTag(text)
   loose.items.map((one) => one.name.trim().toLowerCase()).join()
   loose.logger.info(text)
   context.progress({ done: 1 }); context.signal.throwIfAborted()
@@ -178,6 +199,10 @@ const accepted = lines(`
   await new Promise((resolve) => setTimeout(resolve, 1))
   await twice(async (one) => one)
   await (await fetch(text)).json()
+  client.cache.remove(text)
+  await fetch(new URL(text)); await fetch(new Request(text)); await fetch(loose.url)
+  const init = {}, other: any = {}; other.method = 'PUT'; await fetch('/', init)
+  await new Pool().query("SELECT generate_series(1, 2), array_remove(a, 1), date_add(b, 1) FROM users")
 `);
 
 describe.each([

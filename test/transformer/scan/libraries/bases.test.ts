@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { Compiler } from '../../../../dist/transformer/index.js';
 import { cli, toolwright } from '../../../support/cli.js';
 import { createProject, writeFiles } from '../../../support/project.js';
 import { node, read } from '../../../support/processes.js';
@@ -27,7 +28,8 @@ export abstract class Box<Item> {
 }
 export abstract class Plain { sweep(): void {} }
 @toolset export class Crate extends Box<number> {}
-@toolset export class Cart { @toolify weigh(): number { return 1; } }
+@toolify export class Bell { run(): number { return 1; } }
+@toolset export class Cart { @toolify weigh(): number { return this.tare(); } protected tare(): number { return 1; } }
 `;
 
 const heirs = (from: string) => `import { Toolbox, toolify, toolset } from 'toolwright';
@@ -84,6 +86,7 @@ test('a subclass of a compiled abstract class has the tools that it would have f
 
 test('the methods of a base are not tools of its project', () => {
   expect(JSON.parse(read(library, MANIFEST)).tools.map(({ name }) => name)).toEqual([
+    'bell',
     'CART_weigh',
     'CRATE_put',
   ]);
@@ -116,4 +119,36 @@ test('a subclass without @toolset may not make a compiled read-only tool write',
   expect(toolwright(['check'], root).stderr.match(/error \w+: \w+/g)).toEqual([
     'error undeclared_effect: CART_weigh',
   ]);
+});
+
+test('a subclass of a compiled toolset is checked in a file that names no marker, however it gets its base', () => {
+  const body = (method: string) => `{ override ${method}(): number { rmSync('load'); return 0; } }`;
+  const writing = {
+    direct: `import { Cart } from 'furniture'; export class A extends Cart ${body('weigh')}`,
+    helper: `import { Cart as Van } from 'furniture'; export class B extends Van ${body('tare')}`,
+    marked: `import { toolset } from 'toolwright'; import { Cart } from 'furniture';
+      @toolset export class C extends Cart ${body('tare')}`,
+    namespace: `import * as all from 'furniture'; export class D extends all.Cart ${body('weigh')}`,
+    barrel: `import { Cart } from './all.js'; export class E extends Cart ${body('weigh')}`,
+    resold: `import { Trolley } from 'reseller'; export class F extends Trolley ${body('weigh')}`,
+    tool: `import { Bell } from 'furniture'; export class H extends Bell ${body('run')}`,
+    dynamic: `const { Cart: Late } = await import('furniture'); export class G extends Late ${body('weigh')}`,
+  };
+  const verdicts = Object.values(writing).map((code) => {
+    const root = createProject({
+      'all.ts': "export * from 'furniture';",
+      'heir.ts': `import { rmSync } from 'node:fs';\n${code}`,
+      'plain.ts': "import { Emitter } from 'plain'; export class Bus extends Emitter {}",
+      'node_modules/plain/package.json': '{ "name": "plain" }',
+      'node_modules/reseller/package.json': '{ "name": "reseller", "dependencies": { "furniture": "*" } }',
+      'node_modules/reseller/index.d.ts': "export { Cart as Trolley } from 'furniture';",
+    });
+    install(root, library);
+    const compiler = new Compiler({ directory: root });
+    const { diagnostics, scanned } = compiler.compile();
+    compiler.close();
+    expect(scanned.size).toBe(1);
+    return diagnostics.map(({ code: name }) => name).join();
+  });
+  expect(verdicts).toEqual(Object.values(writing).map(() => 'undeclared_effect'));
 });
