@@ -59,6 +59,7 @@ export { Toolbox } from './toolbox.js';
 export type { ToolboxOptions } from './toolbox-options.js';
 export { DryRunOutcome } from './tool/dry-run.js';
 export type { DryRunPlan } from './tool/dry-run.js';
-export { PermissionFlag, PermissionSet, requirePermissions } from './tool/permissions.js';
+export { PermissionFlag } from './tool/permission-flag.js';
+export { PermissionSet, requirePermissions } from './tool/permissions.js';
 export type { Permissions } from './tool/permissions.js';
 export { AuthMode, ProviderCapability, ProviderMetadata } from './tool/provider-metadata.js';

@@ -4,7 +4,7 @@ import { addToThread, nestedJournals, openCopy, type Session, writesNoted } from
 import type { Json } from '../schema/schema.js';
 import { type Omits, type Past, REPLACED } from './history.js';
 import type { Assignment } from './loop.js';
-import { lastHandles, redactMessage } from './messages.js';
+import { lastHandles, redactMessage, userMessage } from './messages.js';
 import type { Message } from './model/protocol.js';
 import type { Profile } from './profile.js';
 import { AGENT_VERSION, checkVersion, read, write } from './state.js';
@@ -35,6 +35,9 @@ export interface History {
 /** A number of exchanges to keep that no thread reaches, and that a database's integer holds. */
 export const KEEP_ALL = 1e9;
 
+/** Shown for the stub, which names no run, that a memory store leaves of an evicted thread. */
+const LOST = userMessage('[The earlier messages were lost. Tell the user so.]');
+
 export function listOf(agent: string): string {
   return `messages:${agent}`;
 }
@@ -59,7 +62,8 @@ export async function readHistory(
     const keeps: Partial<Omits> = {};
     for (const exchange of stored) {
       checkVersion(exchange);
-      const { run, revision = 0, from = 0, messages, omits } = exchange;
+      const { run, revision = 0, from = 0, omits } = exchange;
+      const messages = run ? exchange.messages : [LOST];
       const last = runs.get(run);
       if (last && revision < last.revision) continue;
       // A run that has gone on since is shown again.

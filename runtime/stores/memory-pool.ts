@@ -41,7 +41,7 @@ export class Pool<Entry extends Pooled> extends Map<string, Entry> {
 
   /**
    * Drops what has expired or `isDue`. It then evicts down to `goal`, which lies below the bound so that sweeps are
-   * rare. Only a thread that has more than an equal share loses anything, so one caller cannot push out another.
+   * rare. Only a thread that has more than an equal share loses anything.
    */
   sweep(isDue?: (entry: Entry) => unknown, goal = Infinity): void {
     const shares = new Map<string | undefined, number>();
@@ -51,8 +51,16 @@ export class Pool<Entry extends Pooled> extends Map<string, Entry> {
       if (entry.until! <= Date.now() || isDue?.(entry)) this.take(key);
       else count(entry, entry.size);
     }
+    // Without `onEvict` nobody is told of a loss, so only the very largest lose: they get what the others leave of their shares.
+    let room = goal;
+    let owners = shares.size;
+    for (const share of this.#onEvict ? [] : [...shares.values()].sort((one, other) => one - other))
+      if (share < room / owners) {
+        room -= share;
+        owners--;
+      }
     for (const [key, entry] of this) {
-      if (this.chars <= goal || shares.get(entry.threadId)! <= goal / shares.size) continue;
+      if (this.chars <= goal || shares.get(entry.threadId)! <= room / owners) continue;
       count(entry, -entry.size);
       this.#evict(key);
     }

@@ -1,12 +1,12 @@
+import { unlessAborted } from '../abortable.js';
 import { ToolError } from '../errors.js';
 import type { JournalRecord } from '../run/records.js';
 import type { Interrupt } from '../host.js';
-import { ensure } from '../maps.js';
 import type { Json } from '../schema/schema.js';
 import { after, DELETION_MS } from './lifetimes.js';
 import { Pool, type Pooled, sizeOf } from './memory-pool.js';
-import { memoryThreads } from './memory-threads.js';
-import { type Claim, deletionKey, NO_THREAD, type Store, type StoredRun } from './store.js';
+import { MemoryThreads } from './memory-threads.js';
+import { type Claim, deletionKey, type Store, type StoredRun } from './store.js';
 import { hasLapsed, matches, waitingRun } from './waiting.js';
 
 /** The bounds of a memory store. */
@@ -16,7 +16,7 @@ export interface MemoryStoreOptions {
   /** Resumed runs that are kept, so that a repeated `resume` gets its outcome. Defaults to 1,000. */
   readonly maxFinishedRuns?: number;
   /**
-   * The size of the named threads together, as JSON, and that of the waiting runs. Unnamed threads and finished runs
+   * The size of the named threads together, as JSON, and that of the waiting runs with their threads. Unnamed threads and finished runs
    * may each take a quarter as much. Defaults to 128 million.
    */
   readonly maxChars?: number;
@@ -27,6 +27,7 @@ export interface MemoryStoreOptions {
 }
 
 interface KeptRun extends Pooled {
+  readonly id: string;
   readonly records: JournalRecord[];
   /** The open questions. Absent when the run has no call left to finish. */
   interrupts?: readonly Interrupt[];
@@ -34,15 +35,16 @@ interface KeptRun extends Pooled {
   /** Settles when the run's claim is released. Absent if nobody has claimed the run. */
   released?: Promise<void>;
   /** Settles when its claim has its thread's lock. */
-  lock?: Promise<unknown>;
+  lock?: Promise<true>;
 }
 
-/** Describes the runs that have stored any records. */
-function stored(runs: Iterable<[string, KeptRun]>): StoredRun[] {
-  return [...runs].flatMap(([id, { size, threadId, interrupts, writtenAt, released }]): StoredRun | [] => {
-    const status = released ? 'running' : interrupts ? 'waiting' : 'ended';
-    return size ? { id, threadId, status, interrupts: interrupts ?? [], updatedAt: new Date(writtenAt) } : [];
-  });
+/** Leaves out the runs that have stored no records. */
+function stored(runs: Iterable<[string, KeptRun]>): KeptRun[] {
+  return [...runs].flatMap(([, run]) => (run.size ? run : []));
+}
+
+function describe({ id, threadId, interrupts = [], writtenAt }: KeptRun): Omit<StoredRun, 'status'> {
+  return { id, threadId, interrupts, updatedAt: new Date(writtenAt) };
 }
 
 /** The default store. It lives and dies with the process. */
@@ -53,20 +55,21 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
   const finished = new Pool<KeptRun>(maxChars / 4, maxFinishedRuns);
   /** By thread and list. Settles when all who have asked for the lock have had it. */
   const locks = new Map<string, Promise<unknown>>();
-  const threads = memoryThreads(maxChars, options.maxThreads);
+  const threads = new MemoryThreads(maxChars, options.maxThreads);
   const values = new Pool<Pooled & { readonly text: string }>(maxValueChars);
 
   /** Ends a run's hold on its thread. It stays among the finished if `isKept`. */
-  function letGo(id: string, run: KeptRun, isKept?: unknown): void {
+  function letGo(run: KeptRun, isKept?: unknown): void {
+    const { id } = run;
     if (active.get(id) !== run) return;
     active.take(id);
-    threads.use(run.threadId ?? NO_THREAD, (thread) => thread.pins--);
+    threads.pin(-1, run.threadId);
     if (isKept) finished.add(id, run);
   }
 
   function isFull(size: number): boolean {
     const isAtCount = active.size > maxWaitingRuns && stored(active).length >= maxWaitingRuns;
-    return isAtCount || active.chars + size > maxChars;
+    return isAtCount || active.chars + threads.pinned.chars + size > maxChars;
   }
 
   function find(id: string): KeptRun | undefined {
@@ -74,18 +77,16 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
   }
 
   function retireLapsed(): void {
-    for (const [id, run] of active) if (!run.released && hasLapsed(run.interrupts)) letGo(id, run, true);
+    for (const run of active.values()) if (!run.released && hasLapsed(run.interrupts)) letGo(run, true);
   }
 
-  function take(id: string, run: KeptRun, from: number, isUnnamed?: boolean): Claim {
+  function take(run: KeptRun, from: number, isUnnamed?: boolean): Claim {
+    const { id } = run;
     let unlock: () => void;
     run.released = new Promise((resolve) => (unlock = resolve));
     if (!active.has(id)) {
       finished.take(id);
-      threads.use(run.threadId ?? NO_THREAD, (thread) => {
-        thread.pins++;
-        thread.isUnnamed = isUnnamed ?? thread.isUnnamed;
-      });
+      threads.pin(1, run.threadId, isUnnamed);
       active.add(id, run);
     }
     return {
@@ -95,8 +96,11 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
         const size = sizeOf(records);
         if (!run.size && isFull(size)) {
           retireLapsed();
-          const advice = 'Resume or cancel some, or raise maxWaitingRuns or maxChars.';
-          if (isFull(size)) throw new ToolError('limit_exceeded', `Too many runs are waiting. ${advice}`);
+          if (isFull(size))
+            throw new ToolError(
+              'limit_exceeded',
+              'Too many runs are waiting. Resume or cancel some, or raise maxWaitingRuns or maxChars.',
+            );
         }
         for (const record of records) run.records.push(record);
         active.take(id);
@@ -108,7 +112,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       async release(interrupts, discard) {
         if (interrupts !== 'unchanged') run.interrupts = interrupts;
         run.released = run.lock = undefined;
-        if (!run.size || !run.interrupts) letGo(id, run, run.size && !discard);
+        if (!run.size || !run.interrupts) letGo(run, run.size && !discard);
         unlock();
       },
     };
@@ -124,28 +128,28 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
   }
 
   /** Resolves when the claims that asked for this lock earlier have been released. */
-  async function queueFor(key: string, { released }: KeptRun): Promise<void> {
+  async function queueFor(key: string, { released }: KeptRun): Promise<true> {
     const earlier = locks.get(key);
     const all: Promise<unknown> = Promise.all([earlier, released]).then(
       () => locks.get(key) === all && locks.delete(key),
     );
     locks.set(key, all);
     await earlier;
+    return true;
   }
 
   return {
     durable: false,
     create: async (id, threadId, isUnnamed = false) =>
-      take(id, { threadId, records: [], size: 0, writtenAt: Date.now() }, 0, isUnnamed),
+      take({ id, threadId, records: [], size: 0, writtenAt: 0 }, 0, isUnnamed),
     async claim(id, from) {
-      for (let run; (run = find(id)); await run.released) {
-        if (!run.released) return take(id, run, from);
-      }
-      return undefined;
+      let run;
+      while ((run = find(id))?.released) await run.released;
+      return run && take(run, from);
     },
     waiting: async (filter = {}) =>
       stored(active)
-        .flatMap(({ status, ...run }) => (status === 'waiting' ? waitingRun(run, find(run.id)!.records) : []))
+        .flatMap((run) => (run.released ? [] : waitingRun(describe(run), run.records)))
         .filter((run) => matches(run, filter))
         .slice(0, filter.limit),
     runs: async ({ id, threadId, waiting, limit = 50, offset = 0 } = {}) =>
@@ -154,47 +158,34 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
           (run) =>
             (id ?? run.id) === run.id &&
             (threadId ?? run.threadId) === run.threadId &&
-            (!waiting || find(run.id)!.interrupts),
+            (!waiting || run.interrupts),
         )
-        .sort((one, other) => +one.updatedAt - +other.updatedAt)
+        .sort((one, other) => one.writtenAt - other.writtenAt)
         .reverse()
-        .slice(offset, offset + limit),
+        .slice(offset, offset + limit)
+        .map((run) => ({
+          ...describe(run),
+          status: run.released ? 'running' : run.interrupts ? 'waiting' : 'ended',
+        })),
     readRun: async (id) => find(id)?.records.slice() ?? [],
     readThread: async (threadId, list, last = Infinity) =>
-      threads.use(threadId, ({ lists }) => (last ? lists.get(list)?.slice(-last) : undefined) ?? []),
+      last ? threads.read(threadId, list).slice(-last) : [],
     async appendToThread(threadId, list, items, keep, runId) {
-      if (runId !== undefined && !find(runId)) return;
-      threads.use(threadId, (thread) => {
-        const all = ensure(thread.lists, list, () => []);
-        for (const item of items) {
-          thread.size += sizeOf(item);
-          all.push(item);
-        }
-        for (const item of all.splice(0, all.length - keep)) thread.size -= sizeOf(item);
-        thread.writtenAt = Date.now();
-      });
+      if (runId === undefined || find(runId)) threads.append(threadId, list, items, keep);
     },
     async lock(threadId, list, runId, signal) {
       const own = active.get(runId);
-      if (!own || signal?.aborted) return [];
-      let wake!: () => void;
-      const aborted = new Promise<void>((resolve) =>
-        signal?.addEventListener('abort', (wake = () => resolve())),
+      const wait = (): Promise<true> => (own!.lock ??= queueFor(JSON.stringify([threadId, list]), own!));
+      if (!own || !(await unlessAborted(wait, signal))) return [];
+      return stored(active).flatMap((run) =>
+        run.threadId === threadId && run !== own && run.interrupts?.length === 0
+          ? { id: run.id, records: run.records.slice() }
+          : [],
       );
-      await Promise.race([(own.lock ??= queueFor(JSON.stringify([threadId, list]), own)), aborted]);
-      signal?.removeEventListener('abort', wake);
-      const unsettled = [];
-      for (const [id, run] of signal?.aborted ? [] : active)
-        if (run.threadId === threadId && run !== own && run.interrupts?.length === 0)
-          unsettled.push({ id, records: [...run.records] });
-      return unsettled;
     },
     async deleteThread(threadId) {
-      threads.use(threadId, (thread) => {
-        thread.lists.clear();
-        thread.size = 0;
-      });
-      for (const [id, run] of active) if (run.threadId === threadId) letGo(id, run);
+      threads.clear(threadId, true);
+      for (const run of active.values()) if (run.threadId === threadId) letGo(run);
       for (const pool of [finished, values]) pool.sweep((entry) => entry.threadId === threadId);
       await put(deletionKey(threadId), crypto.randomUUID(), after(DELETION_MS));
     },

@@ -61,7 +61,14 @@ export function toWaitingRun(row: WaitingRow, records: readonly string[]): Waiti
     interrupts: JSON.parse(row.interrupts) as WaitingRun['interrupts'],
     updatedAt: new Date(Number(row.written_at)),
   };
-  return waitingRun(run, records.map(toRecord));
+  const parsed = records.map(toRecord);
+  const waiting = waitingRun(run, parsed);
+  // Before journal version 3 only this note named the agent.
+  const request = parsed.find((record) => record.type === 'noted' && record.key === 'request');
+  return {
+    ...waiting,
+    agent: waiting.agent ?? (request as { value?: { agent?: string } } | undefined)?.value?.agent,
+  };
 }
 
 /** Whether a waiting run may be pruned: its approvals have all expired, and it has no write in doubt. */

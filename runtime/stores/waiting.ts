@@ -8,7 +8,7 @@ import type { WaitingCall, WaitingFilter, WaitingRun } from './store.js';
 /** The id of a run that a framework or an MCP client began. Only they can answer its questions. */
 export const ADAPTERS_RUN = /^(call|step|disposable)-/;
 
-/** The run that `records` describe. Notes other than the request may be left out. */
+/** The run that `records` describe. Its notes may be left out. */
 export function waitingRun(
   run: Omit<WaitingRun, 'agent' | 'calls'>,
   records: readonly JournalRecord[],
@@ -22,9 +22,6 @@ export function waitingRun(
     // A person may have edited the arguments.
     if (record.type === 'answered' && record.args)
       Object.assign(calls[record.call]!, { args: record.args.json });
-    // Before journal version 3 only this note named the agent.
-    if (record.type === 'noted' && record.key === 'request')
-      agent ??= (record.value as Pick<WaitingRun, 'agent'>).agent;
   }
   return structuredClone({ ...run, agent, calls: calls.flat() });
 }

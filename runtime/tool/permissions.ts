@@ -1,17 +1,6 @@
 import { PermissionError } from '../errors.js';
 import type { PermissionName } from '../manifest.js';
 
-/** What a tool may do. Combine flags with `|`; none implies another. */
-export enum PermissionFlag {
-  READ = 1,
-  WRITE = 2,
-  DELETE = 4,
-  EXPORT = 8,
-  IMPORT = 16,
-  ADMIN = 32,
-  IMPERSONATE = 64,
-}
-
 /** A set, flags, or names. */
 export type Permissions = PermissionSet | number | readonly (PermissionName | (string & {}))[];
 

@@ -228,7 +228,10 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
       const claim = await store.create(id, `thread ${id}`);
       await claim.append([
         note(0),
-        { type: 'noted', key: 'request', value: { agent } },
+        // A durable store may hold a run from before journal version 3, where only a note named the agent.
+        store.durable && id === 'a'
+          ? { type: 'noted', key: 'request', value: { agent } }
+          : ({ type: 'opened', agent } as never),
         planned('look'),
         planned(tool),
       ]);

@@ -2,6 +2,7 @@ import { Agent, memoryStore, Toolbox } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { expect, test } from 'vitest';
 import { compile } from '../../support/compile.js';
+import { heapUsed } from '../../support/heap.js';
 import { contract } from './contract.js';
 
 test.each(Object.keys(contract))('the memory store %s', (name) => {
@@ -55,8 +56,54 @@ test('threads are bounded by size, and the model of an evicted one is told', asy
   expect(await sent('large 0')).toContain('earlier messages were lost');
 });
 
+test('evicted threads take no room, and none of them passes for new', async () => {
+  const store = memoryStore({ maxChars: 100_000 });
+  const lists = (threadId: string) =>
+    Promise.all(['messages:agent', 'untrusted'].map((list) => store.readThread(threadId, list)));
+  const before = heapUsed();
+  for (let n = 0; n < 30_000; n++) {
+    await store.appendToThread(`old ${n}`, 'messages:agent', [{ run: 'r', messages: [] }], 10);
+    if (n % 2) await store.appendToThread(`old ${n}`, 'untrusted', [{ source: `tool ${n % 4}` }], 10);
+  }
+  // A stub for each would take over 10 MB.
+  expect(heapUsed() - before).toBeLessThan(2_000_000);
+  for (let n = 0; n < 1000; n++) {
+    expect(await lists(`old ${n}`)).toMatchObject([
+      [{ run: '' }],
+      n % 2 ? [{ source: `tool ${n % 4}` }] : [],
+    ]);
+    expect(await lists(`new ${n}`)).toEqual([[], []]);
+  }
+  await store.appendToThread('old 1', 'messages:agent', [1], 10);
+  expect(await lists('old 1')).toMatchObject([[{ run: '' }, 1], [{ source: 'tool 1' }]]);
+  await store.deleteThread('old 1');
+  expect(await lists('old 1')).toEqual([[], []]);
+});
+
+test('among many small callers, one with many values does not push out one with a few', async () => {
+  const store = memoryStore({ maxValueChars: 100_000 });
+  const put = (key: string, length: number, caller: string) =>
+    store.put(key, 'x'.repeat(length), new Date(Date.now() + 60_000), caller);
+  await put('order', 5000, 'ada');
+  for (let n = 0; n < 100; n++) await put(`small ${n}`, 10, `caller ${n}`);
+  for (let n = 0; n < 300; n++) await put(`large ${n}`, 1000, 'ben');
+  expect((await store.get(['order', 'small 0', 'large 0'])).map(Boolean)).toEqual([true, true, false]);
+});
+
+test('the threads that waiting runs keep from eviction count towards their size', async () => {
+  const store = memoryStore({ maxChars: 10_000 });
+  async function pause(id: string) {
+    const claim = await store.create(id, id);
+    await store.appendToThread(id, 'list', ['x'.repeat(4000)], 10);
+    await claim.append([{ type: 'noted', key: 'note', value: 1 }]);
+    await claim.release([]);
+  }
+  for (const id of ['a', 'b']) await pause(id);
+  await expect(pause('c')).rejects.toThrow('Too many runs are waiting');
+});
+
 test('waiting runs are bounded by size, and expired approvals take no room', async () => {
-  const store = memoryStore({ maxChars: 1000 });
+  const store = memoryStore({ maxChars: 1500 });
   async function pause(id: string, expiresAt: Date) {
     const claim = await store.create(id, undefined);
     await claim.append([{ type: 'noted', key: 'photo', value: 'x'.repeat(600) }]);

@@ -1,19 +1,12 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { createHandler } from 'toolwright/mcp';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { heapUsed } from '../../../support/heap.js';
 import { accept, connect, listen, NEW, OLD, open, overHttp, using } from './connect.js';
 import { compileShop } from './shop.js';
 
 const openShop = await compileShop();
 
 const range = (length: number) => Array.from({ length }, (_, index) => index + 1);
-
-function heapUsed() {
-  setFlagsFromString('--expose-gc');
-  runInNewContext('gc')();
-  return process.memoryUsage().heapUsed;
-}
 
 test('a result is kept for as long as a waiting call needs it', async () => {
   const { call } = await open(openShop().box, 'stdio', NEW, async (form) => {
