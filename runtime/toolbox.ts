@@ -69,11 +69,11 @@ export class Toolbox {
   }
 
   get privateData(): PrivateData {
-    return this.#core.secrets.editable;
+    return this.#core.secrets.data;
   }
 
   set privateData(data: PrivateData) {
-    this.#core.secrets.editable = data ?? {};
+    this.#core.secrets.data = data ?? {};
   }
 
   /** Where paused runs and threads are kept. */

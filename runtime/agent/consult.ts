@@ -10,6 +10,7 @@ import {
   labelOfWork,
   type Session,
 } from '../run/index.js';
+import { adopt } from '../secrets/keyring.js';
 import type { Delegator } from './delegation.js';
 import { Loop } from './loop.js';
 import type { Message } from './model/protocol.js';
@@ -83,7 +84,7 @@ function work(
     const untrusted = await labelOfWork(session, stop.finalCall);
     // A password that it was given may be in its result.
     const value = stop.finalCall?.ending!.output ?? { json: stop.text };
-    caller.vault.keyring.adopt(session.vault.keyring, value);
+    adopt(caller.vault.keyring, session.vault.keyring, value);
     return {
       value,
       isPlan: stop.finalCall?.ending!.isPlan,

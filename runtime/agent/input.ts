@@ -2,6 +2,7 @@
 
 import { isBlob } from '../schema/kinds.js';
 import { binaryOf, bytesOf } from '../schema/natives.js';
+import { redactFile } from '../secrets/finder.js';
 import type { Vault } from '../secrets/vault.js';
 import { isTextual } from './model/media.js';
 import type { MediaPart, Message, TextPart } from './model/protocol.js';
@@ -41,15 +42,18 @@ export async function readPrompt(prompt: Prompt): Promise<Message[]> {
 }
 
 export function redactPrompt(messages: readonly Message[], vault: Vault): Message[] {
+  const redactBytes = (data: string): string =>
+    (!vault.isEmpty && redactFile(vault.finders, atob(data))?.redacted) || data;
   return mapParts(messages, (part) => {
     if (part.type !== 'media') return { ...part, text: vault.redactText(part.text) };
     const named = part.name ? { ...part, name: vault.redactText(part.name) } : part;
     if ('url' in named) return { ...named, url: vault.redactText(named.url) };
-    if (hasOpaqueData(part)) return named;
+    if (hasOpaqueData(part)) return { ...named, data: redactBytes(named.data) };
     const text = new TextDecoder().decode(bytesOf(atob(named.data)));
     const redacted = vault.redactText(text);
     // A file without a private value keeps its bytes, whatever their encoding.
-    return redacted === text ? named : { ...named, data: btoa(binaryOf(new TextEncoder().encode(redacted))) };
+    const data = redacted === text ? named.data : btoa(binaryOf(new TextEncoder().encode(redacted)));
+    return { ...named, data: redactBytes(data) };
   });
 }
 
@@ -65,7 +69,7 @@ export function mapParts(messages: readonly Message[], change: (part: PromptPart
   );
 }
 
-/** Whether it is a file in which no private value is looked for. */
+/** Whether it is a file that is not text. */
 export function hasOpaqueData(part: PromptPart): part is MediaPart & { readonly data: string } {
   return part.type === 'media' && 'data' in part && !isTextual(part.mediaType);
 }

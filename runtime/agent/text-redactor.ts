@@ -1,3 +1,4 @@
+import { searchedForms, type SecretFinder } from '../secrets/finder.js';
 import type { Vault } from '../secrets/vault.js';
 
 /**
@@ -8,7 +9,7 @@ export function textRedactor(vault: Vault, show: (text: string) => void): (piece
   let held = '';
   // Most places are ruled out by their first few characters, which spares copying the rest.
   const begins = (start: string): boolean =>
-    vault.finders.some(({ sorted }) => beginsOne(start.toLowerCase(), sorted));
+    vault.finders.some((finder) => beginsOne(start.toLowerCase(), sortedForms(finder)));
   const mayGoOn = (at: number): boolean => begins(held.slice(at, at + 8)) && begins(held.slice(at));
   return (piece) => {
     held += piece ?? '';
@@ -21,6 +22,18 @@ export function textRedactor(vault: Vault, show: (text: string) => void): (piece
     held = rest;
     show(ready);
   };
+}
+
+const sortedByFinder = new WeakMap<SecretFinder, { size: number; sorted: string[] }>();
+
+/** In lower case. A finder only grows, so its size tells whether the list is current. */
+function sortedForms(finder: SecretFinder): string[] {
+  const { size, secrets } = finder;
+  if (sortedByFinder.get(finder)?.size !== size) {
+    const sorted = [...secrets.values()].flatMap(searchedForms).map(({ text }) => text.toLowerCase());
+    sortedByFinder.set(finder, { size, sorted: sorted.sort() });
+  }
+  return sortedByFinder.get(finder)!.sorted;
 }
 
 function beginsOne(start: string, sorted: readonly string[]): boolean {

@@ -4,7 +4,7 @@ import { callError, type CallError, clip, isToolError, messageOf } from '../erro
 import type { Limits } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
 import { formatIssues } from '../schema/issues.js';
-import { parseExactly } from '../schema/json-text.js';
+import { parseExactly } from '../schema/arguments.js';
 import type { Fields } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';

@@ -6,12 +6,11 @@ import { sleep } from '../abortable.js';
 import { isToolError, messageOf } from '../errors.js';
 import type { Middleware, ToolContext, ToolHook } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
-import { formatIssues } from '../schema/issues.js';
 import type { Fields } from '../schema/kinds.js';
-import { checkInjected } from '../schema/results.js';
 import type { Vault } from '../secrets/vault.js';
 import { isReadOnly, type RegisteredTool } from '../tool/registered-tool.js';
 import { lackOfPrivateData } from './admit.js';
+import { edges } from './edges.js';
 import { AROUND, type Around, emit, isAsyncGenerator, Reporter, showEnding } from './events.js';
 import {
   aborted,
@@ -90,22 +89,8 @@ export function inject(tool: RegisteredTool, job: Job, vault: Vault): Map<string
   for (const edge of tool.entry.dependencies) {
     if (edge.kind === 'privateData') hidden.set(edge.arg, vault.keyring.get(edge.key));
   }
-  try {
-    for (const [arg, sealed] of job.injected) {
-      const { schema, optional } = tool.spec.injected?.[arg] ?? { schema: {} };
-      if (!sealed && optional) continue;
-      const checked = checkInjected(schema, sealed ? vault.open(sealed) : undefined);
-      if (checked.ok) hidden.set(arg, checked.value);
-      else if (sealed || Object.keys(schema).length > 0) {
-        const issues = vault.redactText(formatIssues(checked.issues));
-        const message = `${tool.name} cannot use the value it was given for ${arg}:\n${issues}`;
-        return { ...failure('dependency_failed', message), rejected: [arg] };
-      }
-    }
-  } catch (thrown) {
-    return failureOf(thrown, vault);
-  }
-  return lackOfPrivateData(tool, vault) ?? hidden;
+  const refusal = job.injected[0] && edges!.inject(tool, job, vault, hidden);
+  return refusal ?? lackOfPrivateData(tool, vault) ?? hidden;
 }
 
 export function contextOf(

@@ -1,11 +1,13 @@
 // The kernel's work for the parameters that a tool or a person fills. A build that sees no such edge leaves this out.
 
 import type { ToolData } from '../compiled.js';
+import { formatIssues } from '../schema/issues.js';
 import { type Fields, isObject } from '../schema/kinds.js';
-import { projectResult } from '../schema/results.js';
+import { checkInjected, projectResult } from '../schema/results.js';
 import { Rule } from '../schema/rule.js';
 import type { JsonSchema } from '../schema/schema.js';
 import { placeholder } from '../secrets/finder.js';
+import { passwordsOf } from '../secrets/passwords.js';
 import type { Sealed } from '../secrets/sealed.js';
 import { identityOf, seal } from '../secrets/sealing.js';
 import type { Vault } from '../secrets/vault.js';
@@ -19,13 +21,15 @@ import {
   USE_RESULTS,
   waysToName,
 } from '../tool/inputs.js';
-import type { Admission, NamedInput, Question } from './job.js';
+import type { RegisteredTool } from '../tool/registered-tool.js';
+import { type Admission, type Ending, failure, type Job, type NamedInput, type Question } from './job.js';
+import { failureOf } from './output.js';
 import { convert } from './typed-answers.js';
 
 /** What a call names, and in `args` the arguments that are left for the body. */
 export type Named = Pick<Admission, 'inputs' | 'useResults'> & { readonly args: object };
 
-const all = { readNames, isSameInput, questionsOf, convert, conceal };
+const all = { readNames, isSameInput, questionsOf, convert, conceal, passwordsOf, inject };
 
 export const edges = all as typeof all | undefined;
 
@@ -70,6 +74,31 @@ function readNames(
   return { args, inputs, useResults: useResults?.map((handle) => vault.redactText(handle)) };
 }
 
+/** Adds to `hidden` what producers, agents and people gave a job, or says why the job cannot have it. */
+function inject(
+  tool: RegisteredTool,
+  job: Job,
+  vault: Vault,
+  hidden: Map<string, unknown>,
+): Ending | undefined {
+  try {
+    for (const [arg, sealed] of job.injected) {
+      const { schema, optional } = tool.spec.injected?.[arg] ?? { schema: {} };
+      if (!sealed && optional) continue;
+      const checked = checkInjected(schema, sealed ? vault.open(sealed) : undefined);
+      if (checked.ok) hidden.set(arg, checked.value);
+      else if (sealed || Object.keys(schema).length > 0) {
+        const issues = vault.redactText(formatIssues(checked.issues));
+        const message = `${tool.name} cannot use the value it was given for ${arg}:\n${issues}`;
+        return { ...failure('dependency_failed', message), rejected: [arg] };
+      }
+    }
+    return undefined;
+  } catch (thrown) {
+    return failureOf(thrown, vault);
+  }
+}
+
 function isSameInput(schema: JsonSchema, a: Sealed, b: Sealed, vault: Vault): boolean {
   const rule = new Rule(schema);
   const declared = (result: Sealed): string =>
@@ -95,7 +124,8 @@ function questionsOf(
 
 /** Makes a password private. Only this run, in this process, can open what it returns. */
 function conceal(vault: Vault, key: string, value: unknown): Sealed {
-  vault.keyring.addPassword(key, value);
+  passwordsOf(vault.keyring).add(key, value);
+  vault.renew();
   const parts = [{ secret: null, form: 0, skip: 0 }];
   const sealed = { json: placeholder(key), marks: [{ path: [], parts }], scope: [key] };
   vault.keyring.originals.set(sealed, { plain: seal(value), vault });

@@ -4,7 +4,7 @@
 import { unlessAborted } from '../abortable.js';
 import type { Limits, Middleware, RunOptions } from '../host.js';
 import { Keyring } from '../secrets/keyring.js';
-import { promises } from '../secrets/secret.js';
+import { promises } from '../secrets/objects.js';
 import { SharedSecrets } from '../secrets/shared-secrets.js';
 import { Vault } from '../secrets/vault.js';
 import { memoryStore } from '../stores/memory.js';
@@ -14,6 +14,7 @@ import { permissionFlags, type Permissions, PermissionSet } from '../tool/permis
 import { Registry } from '../tool/registry.js';
 import type { ToolboxOptions } from '../toolbox-options.js';
 import { admitCall, type ToolCall } from './admit.js';
+import { edges } from './edges.js';
 import { emitEnd } from './events.js';
 import { LocalExecutor } from './executor.js';
 import { aborted, type Ending, type Listener } from './job.js';
@@ -61,7 +62,7 @@ export class Kernel {
 
   /** Teaches `vault` every secret of a request, its thread's passwords included, and gives the request's listeners. */
   setUp({ keyring }: Vault, threadId: string | undefined, { privateData, onEvent }: RunOptions): Listener[] {
-    keyring.thread = threadId === undefined ? undefined : { store: this.store, id: threadId };
+    if (threadId !== undefined) edges?.passwordsOf(keyring, this.store, threadId);
     keyring.refresh(privateData);
     return [this.options.onEvent, onEvent].filter((listener) => listener !== undefined);
   }

@@ -33,9 +33,8 @@ export async function endingOf(
   if (!rule || (returned === undefined && optionalOutput)) return { status: 'ok' };
 
   const projected = (entry.outputUnchecked && !isPlan ? trimResult : projectResult)(rule, returned);
-  const { value } = projected;
-  const reading = readBlobs(value);
-  if (reading) await reading;
+  const { value, blobs } = projected;
+  if (blobs) await readBlobs(blobs);
   const output = value === undefined ? undefined : vault.seal(value, projected.ok ? rule.schema : ANY);
   const shape = !isPlan && (tool.origin.live.toModelOutput as Shaper | undefined);
   const shown = output && shape ? await shaped(() => shape(value, call), vault) : undefined;
@@ -74,7 +73,7 @@ async function shaped(shape: () => unknown, vault: Vault): Promise<Sealed> {
   try {
     const projected = projectResult(new Rule(ANY), (await shape()) ?? 'Done.');
     if (!projected.ok) throw new Error(formatIssues(projected.issues));
-    await readBlobs(projected.value);
+    await readBlobs(projected.blobs);
     return vault.seal(projected.value, ANY);
   } catch (thrown) {
     return vault.seal(`The call succeeded, but its toModelOutput failed: ${messageOf(thrown)}`, ANY);

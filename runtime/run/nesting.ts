@@ -4,6 +4,7 @@
 import type { Listener } from '../call/job.js';
 import type { Answers, Interrupt } from '../host.js';
 import type { Json } from '../schema/schema.js';
+import { adopt } from '../secrets/keyring.js';
 import type { Claim, UnsettledRun } from '../stores/store.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Core } from './core.js';
@@ -56,12 +57,11 @@ export function openNested(core: Core, nesting: Nesting): Session {
     });
 
   const { keyring } = run.executor.vault;
-  const { own, reserved, thread } = root.vault.keyring;
+  const { own, reserved } = root.vault.keyring;
   for (const name of reserved) keyring.reserved.add(name);
   keyring.outer = caller.vault.keyring;
-  keyring.thread = thread;
-  keyring.adopt(keyring.outer);
-  keyring.refresh(own);
+  adopt(keyring, keyring.outer);
+  keyring.refresh(own?.data);
 
   const { destructive, untrusted, approvalTtlMs, onInterrupt, onEvent } = core.options;
   const { terms } = caller;

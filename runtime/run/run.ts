@@ -5,7 +5,7 @@ import { aborted, type Ending, unknownOutcome } from '../call/job.js';
 import type { CallError } from '../errors.js';
 import type { Interrupt } from '../host.js';
 import { ensure } from '../maps.js';
-import { promises } from '../secrets/secret.js';
+import { promises } from '../secrets/objects.js';
 import type { ToolGraph } from '../tool/graph.js';
 import { versionOf } from './deploys.js';
 import type { EdgeScheduler } from './edge-scheduler.js';

@@ -1,12 +1,10 @@
-import { parseJson } from './json-text.js';
-import { fitsKind, kindOf } from './kinds.js';
+import { attempt, fitsKind, kindOf } from './kinds.js';
 import type { Checked } from './issues.js';
 import { asBigint, isNeedlessNull, jsonForm, respelled } from './leniency.js';
-import type { Mode } from './mode.js';
 import type { Rule } from './rule.js';
 import type { Json } from './schema.js';
-import type { Attempt, Walk } from './walk-state.js';
-import { check } from './walk.js';
+import type { Attempt, Mode, Walk } from './walk-state.js';
+import { check, visit } from './walk.js';
 
 const ARGUMENTS: Mode = {
   decodes: true,
@@ -34,7 +32,7 @@ export function readArguments(rule: Rule, value: unknown, maxDepth = 200): Check
 
 function meansAbsent(walk: Walk, rule: Rule, value: unknown): boolean {
   if (value !== '' && value !== 'null') return isNeedlessNull(walk, rule, value);
-  return walk.attempt(() => walk.visit(walk, rule, value)).issues.length > 0;
+  return walk.attempt(() => visit(walk, rule, value)).issues.length > 0;
 }
 
 /** The literal that the text spells in another case or in quotes, if only one does. */
@@ -51,7 +49,10 @@ function literalOf(literals: readonly Json[], text: string): Json | undefined {
 
 function repair(walk: Walk, rule: Rule, value: unknown, best?: Attempt): Attempt | undefined {
   if (typeof value !== 'string') return asBigint(walk, rule, value, best);
-  const literal = literalOf(rule.everyLiteral, value);
+  const literal = literalOf(
+    rule.members.flatMap(({ literals }) => literals ?? []),
+    value,
+  );
   if (literal !== undefined && literal !== value) return respelled(walk, rule, literal, best);
   const start = MAY_BE_JSON.exec(value)?.[1];
   if (!start) return undefined;
@@ -65,4 +66,28 @@ function repair(walk: Walk, rule: Rule, value: unknown, best?: Attempt): Attempt
   const meant = start === '[' ? 'array' : start === '{' && 'object';
   if (best || !rule.members.some(({ type }) => type === meant)) return undefined;
   return walk.attempt(() => walk.mismatch(rule, value, ', got a string that is not valid JSON'));
+}
+
+/** As `JSON.parse`, except that an integer which a number would round becomes a `bigint`. */
+export function parseExactly(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  if (!/\d{16}/.test(text)) return value;
+  const mark = `${Math.random()}:`;
+  let isInString = false;
+  // A longer integer is `Infinity`, which nothing takes.
+  const marked = text.replace(/\\.|"|(?<![\w.+-])-?\d{16,309}(?![\w.])/g, (token) => {
+    if (token === '"') isInString = !isInString;
+    const isKept =
+      isInString || token === '"' || (Number.isFinite(+token) && BigInt(+token) === BigInt(token));
+    return isKept ? token : `"${mark}${token}"`;
+  });
+  if (marked.length === text.length) return value;
+  return JSON.parse(marked, (_, one: unknown) =>
+    typeof one === 'string' && one.startsWith(mark) ? BigInt(one.slice(mark.length)) : one,
+  );
+}
+
+/** `undefined` when the text is not JSON. The parser's own message would quote a piece of it. */
+function parseJson(text: string): unknown {
+  return attempt(() => parseExactly(text));
 }

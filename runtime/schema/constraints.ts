@@ -1,10 +1,34 @@
-// Each function gives what was expected of a value of the right kind, or nothing when all is well.
+// The keywords that bound a value. Each `unmet` function gives what was expected, or nothing when all is well.
 
+import { canonical } from './canonical.js';
 import { isFormat } from './formats.js';
-import { isMultiple, lengthOf } from './measures.js';
 import { listOf } from './issues.js';
-import { describe, TOO_LARGE } from './kinds.js';
+import { describe, isObject, TOO_LARGE } from './kinds.js';
 import type { JsonSchema } from './schema.js';
+
+export function sizeOf(object: unknown): number {
+  if (!isObject(object)) return -1;
+  let size = 0;
+  for (const _ in object) size += 1;
+  return size;
+}
+
+export function lengthOf(text: string): number {
+  let length = 0;
+  for (let index = 0; index < text.length; index += text.codePointAt(index)! > 0xffff ? 2 : 1) length += 1;
+  return length;
+}
+
+export function isMultiple(value: number, divisor: number): boolean {
+  if (Number.isInteger(divisor)) return value % divisor === 0;
+  // A decimal fraction is rounded in binary, so 0.3 / 0.1 misses 3 by that rounding and no more.
+  const quotient = value / divisor;
+  return Math.abs(quotient - Math.round(quotient)) <= Math.abs(quotient) * 2 * Number.EPSILON;
+}
+
+export function isUnique(items: readonly unknown[]): boolean {
+  return new Set(items.map(canonical)).size === items.length;
+}
 
 export function unmetRange(size: number, min = -Infinity, max = Infinity, unit = ''): string | undefined {
   if (size >= min && size <= max) return undefined;
@@ -13,12 +37,23 @@ export function unmetRange(size: number, min = -Infinity, max = Infinity, unit =
   return `${side} ${bound}${unit}${unit && bound !== 1 ? 's' : ''}`;
 }
 
-/** With `mayBeRounded`, an integer past the safe range is refused: it may be the neighbour of the one that was sent. */
+/**
+ * Whether a number that went through JSON may be the neighbour of the integer that was sent. From 1e21 on JSON writes
+ * an exponent, and a number with few digits, such as 6.02e23, is a quantity.
+ */
+export function mayBeNeighbour(value: number): boolean {
+  const size = Math.abs(value);
+  return size >= 2 ** 53 && (size < 1e21 || +size.toPrecision(12) !== size);
+}
+
+/** With `mayBeRounded` such a number is refused, unless it is no `integer` and a bound says that it may be so large. */
 export function unmetByNumber(schema: JsonSchema, value: number, mayBeRounded?: boolean): string | undefined {
   const { exclusiveMinimum = -Infinity, exclusiveMaximum = Infinity, multipleOf } = schema;
   if (schema.type === 'integer' && !Number.isInteger(value)) return 'an integer';
   if (schema.type === 'integer' && mayBeRounded && !Number.isSafeInteger(value))
     return `an integer, got ${TOO_LARGE}`;
+  const bound = value < 0 ? (schema.minimum ?? exclusiveMinimum) : (schema.maximum ?? exclusiveMaximum);
+  if (mayBeRounded && mayBeNeighbour(value) && !Number.isFinite(bound)) return `a number, got ${TOO_LARGE}`;
   if (value <= exclusiveMinimum) return `more than ${exclusiveMinimum}`;
   if (value >= exclusiveMaximum) return `less than ${exclusiveMaximum}`;
   if (multipleOf && !isMultiple(value, multipleOf)) return `a multiple of ${multipleOf}`;

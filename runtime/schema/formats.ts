@@ -1,5 +1,5 @@
 // The formats as JSON Schema 2020-12 defines them, by the grammars of RFC 3339, 5321, 1123, 3986 and 4122.
-// No expression here repeats a group, so none backtracks badly or outgrows the engine's stack on long text.
+// No expression here repeats a group without a bound, so none backtracks badly or outgrows the engine's stack on long text.
 
 import type { Format } from './schema.js';
 
@@ -37,18 +37,9 @@ export function instantOf(text: string): number {
 
 const isDomain = (text: string): boolean => !/[^a-z\d.-]|(^|\.)([.-]|$)|-(\.|$)/i.test(text);
 
-function isIpv4(text: string): boolean {
-  const parts = text.split('.', 5);
-  return parts.length === 4 && parts.every((part) => /^(0|[1-9]\d*)$/.test(part) && +part < 256);
-}
+const isIpv4 = (text: string): boolean => /^((25[0-5]|(2[0-4]|1\d|[1-9])?\d)(\.(?!$)|$)){4}$/.test(text);
 
-function isIpv6(text: string): boolean {
-  const last = text.lastIndexOf(':') + 1;
-  const halves = (isIpv4(text.slice(last)) ? `${text.slice(0, last)}0:0` : text).split('::', 3);
-  const groups = halves.flatMap((half) => (half ? half.split(':', 9) : []));
-  const isWhole = halves.length === 1 ? groups.length === 8 : halves.length === 2 && groups.length < 8;
-  return isWhole && groups.every((group) => /^[\da-f]{1,4}$/i.test(group));
-}
+const isIpv6 = (text: string): boolean => /^[\da-f:.]+$/i.test(text) && URL.canParse(`http://[${text}]`);
 
 function isUri(text: string): boolean {
   const plain = text.replace(BRACKETED_HOST, (all, start: string, host: string) =>
@@ -67,29 +58,17 @@ function isEmail(text: string): boolean {
   return isLocal && (address === undefined ? isDomain(domain) : (isSix ? isIpv6 : isIpv4)(address));
 }
 
-export function isFormat(format: Format, text: string): boolean {
-  switch (format) {
-    case 'date-time':
-      return !Number.isNaN(instantOf(text)) && /t/i.test(text[10]!) && OFFSET.test(text);
-    case 'date':
-      return !Number.isNaN(dayOf(text));
-    case 'time':
-      return !Number.isNaN(clockOf(text)) && OFFSET.test(text);
-    case 'duration':
-      return DURATION.test(text);
-    case 'email':
-      return isEmail(text);
-    case 'hostname':
-      return text.length < 254 && isDomain(text) && !/[^.]{64}/.test(text);
-    case 'ipv4':
-      return isIpv4(text);
-    case 'ipv6':
-      return isIpv6(text);
-    case 'uri':
-      return isUri(text);
-    case 'uuid':
-      return UUID.test(text);
-    default:
-      return true;
-  }
-}
+const TESTS: Partial<Record<Format, (text: string) => boolean>> = {
+  'date-time': (text) => !Number.isNaN(instantOf(text)) && /t/i.test(text[10]!) && OFFSET.test(text),
+  date: (text) => !Number.isNaN(dayOf(text)),
+  time: (text) => !Number.isNaN(clockOf(text)) && OFFSET.test(text),
+  duration: (text) => DURATION.test(text),
+  email: isEmail,
+  hostname: (text) => text.length < 254 && isDomain(text) && !/[^.]{64}/.test(text),
+  ipv4: isIpv4,
+  ipv6: isIpv6,
+  uri: isUri,
+  uuid: (text) => UUID.test(text),
+};
+
+export const isFormat = (format: Format, text: string): boolean => TESTS[format]?.(text) ?? true;

@@ -1,6 +1,6 @@
+import { isMultiple, isUnique, lengthOf, sizeOf } from './constraints.js';
 import { isFormat } from './formats.js';
 import { isObject } from './kinds.js';
-import { isMultiple, isUnique, lengthOf, sizeOf } from './measures.js';
 import type { Guard, GuardHelpers } from './schema.js';
 
 function everyField(object: unknown, test: (value: unknown, key: string) => boolean): boolean {
@@ -27,7 +27,7 @@ function memoize(guard: Guard): Guard {
 
 export const guardHelpers: GuardHelpers = {
   isArray: Array.isArray,
-  isNumber: (value) => typeof value === 'number' && value - value === 0,
+  isNumber: Number.isFinite,
   sizeOf,
   everyField,
   hasOwn: Object.hasOwn,

@@ -11,9 +11,13 @@ export interface Issue {
   readonly tooDeep?: true;
 }
 
-export type Checked =
+export type Checked = {
+  /** The blobs in `value`, if it has any. */
+  readonly blobs?: Iterable<Blob>;
+} & (
   | { readonly ok: true; readonly value: unknown }
-  | { readonly ok: false; readonly issues: readonly Issue[]; readonly value?: unknown };
+  | { readonly ok: false; readonly issues: readonly Issue[]; readonly value?: unknown }
+);
 
 export const MAX_ISSUES = 10;
 
@@ -72,12 +76,11 @@ export function listOf(values: readonly unknown[]): string {
 
 /** One line for each issue, for as many as fit. */
 export function formatIssues(issues: readonly Issue[]): string {
-  const encoder = new TextEncoder();
   let text = '';
   for (const { at, expectation } of issues.slice(0, MAX_ISSUES)) {
     const path = pathOf(at);
     const longer = `${text}${text && '\n'}${path}${path && ': '}${expectation}`;
-    if (longer.length * 3 <= MAX_BYTES || encoder.encode(longer).length <= MAX_BYTES) text = longer;
+    if (new TextEncoder().encode(longer).length <= MAX_BYTES) text = longer;
   }
   return text;
 }

@@ -35,11 +35,6 @@ export function isObject(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Whether a value of this kind is allowed where the type is `unknown`. */
-export const isCarried = (kind: string, isResult: boolean): boolean =>
-  /^(null|boolean|number|string|array|object|Date|URL)$/.test(kind) ||
-  (isResult && /^(bigint|Blob|Uint8Array)$/.test(kind));
-
 export function fitsKind({ type, native, not }: JsonSchema, kind: string): boolean {
   if (not) return not.type !== undefined && kind !== 'null';
   return !(type ?? native) || type === kind || native === kind || (type === 'integer' && kind === 'number');
@@ -62,16 +57,29 @@ export function setField(object: Fields, key: string, value: unknown): void {
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
+const HIDDEN = Symbol();
+
+/** The values of the properties that `hide` gave an object. */
+export const hiddenOf = (value: unknown): Fields | undefined => (value as Record<symbol, Fields>)?.[HIDDEN];
+
+/** Gives a copy a property that JSON does not show. If its value was not kept, reading it throws. */
+export function hide(copy: Fields, key: string, value: unknown): void {
+  const get = (): unknown => {
+    if (value !== undefined) return value;
+    throw new TypeError(`${key} is not enumerable, so it was not kept.`);
+  };
+  Object.defineProperties(copy, {
+    [key]: { get, configurable: true },
+    [HIDDEN]: { value: { ...hiddenOf(copy), [key]: value }, configurable: true },
+  });
+}
+
 export function withArticle(kind: string): string {
   return kind === 'null' || kind === 'undefined' ? kind : `${'aio'.includes(kind[0]!) ? 'an' : 'a'} ${kind}`;
 }
 
 /** What fits one of these schemas, none of which is a union or a reference. */
 export function describe(members: readonly JsonSchema[]): string {
-  const [first] = members;
-  if (members.length === 1 && first?.enum?.[1] !== undefined) return `one of ${listOf(first.enum)}`;
-  if (members.length === 1 && first?.type && !first.format && !literalsOf(first))
-    return withArticle(first.type);
   const literals = new Set<Json>();
   const kinds = new Set<string>();
   for (const member of members) {
@@ -84,4 +92,13 @@ export function describe(members: readonly JsonSchema[]): string {
   }
   const listed = literals.size > 0 ? [(literals.size > 1 ? 'one of ' : '') + listOf([...literals])] : [];
   return [...listed, ...kinds].join(' or ');
+}
+
+/** Gives nothing where `work` throws. */
+export function attempt<Value>(work: () => Value): Value | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
 }

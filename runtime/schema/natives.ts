@@ -1,6 +1,7 @@
 // The values that JSON does not have, and the strings that they travel as.
 
 import { instantOf } from './formats.js';
+import { attempt } from './kinds.js';
 import type { JsonSchema } from './schema.js';
 
 /** With a character for each byte. */
@@ -20,15 +21,11 @@ export function bytesOf(binary: string): Uint8Array<ArrayBuffer> {
 
 /** What the text stands for, or nothing. For a `Date` or a `URL`, `isInFormat` need not hold. */
 export function decode({ native, format }: JsonSchema, text: string, isInFormat: boolean): unknown {
-  try {
-    if (native === 'URL') return new URL(text);
-    if (native !== 'Date')
-      return !isInFormat ? undefined : native === 'bigint' ? BigInt(text) : bytesOf(atob(text));
-    const date = new Date(format === 'date' ? (isInFormat ? text : NaN) : instantOf(text));
-    return Number.isNaN(+date) ? undefined : date;
-  } catch {
-    return undefined;
-  }
+  if (native === 'URL') return attempt(() => new URL(text));
+  if (native !== 'Date')
+    return isInFormat ? attempt(() => (native === 'bigint' ? BigInt(text) : bytesOf(atob(text)))) : undefined;
+  const date = new Date(format === 'date' ? (isInFormat ? text : NaN) : instantOf(text));
+  return Number.isNaN(+date) ? undefined : date;
 }
 
 /** The form in which a result holds a native value. A `Date`, a `URL` and a `Blob` stay what they are. */

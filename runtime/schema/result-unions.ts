@@ -2,22 +2,22 @@
 // value that narrowly misses a fuller member would throw that member's fields away, and call the rest a success.
 
 import { type Fields, fieldOf, isObject, literalsOf, setField } from './kinds.js';
-import type { Rule } from './rule.js';
+import { type Rule, rulesAt } from './rule.js';
 import type { Json } from './schema.js';
-import type { Attempt, Walk } from './walk-state.js';
-import { isBetter } from './walk-unions.js';
+import { type Attempt, isBetter, type Walk } from './walk-state.js';
+import { visit } from './walk.js';
 
 /** Copies a structure as one of the `likely` members, which fits only if it keeps all that the other `members` declare. */
 export function chooseWhole(walk: Walk, members: Rule[], likely: Rule[], value: object): unknown {
   if (likely.length === 1 && rivalsOf(likely, members, value).length === 0)
-    return walk.visit(walk, likely[0]!, value, true);
+    return visit(walk, likely[0]!, value, true);
 
   const attempts = new Map<Rule, Attempt>();
   const attemptOf = (member: Rule): Attempt => {
     if (!attempts.has(member))
       attempts.set(
         member,
-        walk.attempt(() => walk.visit(walk, member, value, true)),
+        walk.attempt(() => visit(walk, member, value, true)),
       );
     return attempts.get(member)!;
   };
@@ -72,16 +72,6 @@ function drops(
     // What `toJSON` leaves out was never meant to be sent.
     if (isObject(field) && 'toJSON' in field) return false;
     return drops(walk, rulesAt(own, key), rulesAt(rivals, key), field, inner);
-  });
-}
-
-/** The members of the types that these structures give one property or element. */
-function rulesAt(rules: readonly Rule[], key: string): Rule[] {
-  return rules.flatMap((rule) => {
-    const { properties = {}, additionalProperties, prefixItems, items } = rule.schema;
-    const named = Object.hasOwn(properties, key) ? properties[key] : additionalProperties;
-    const schema = rule.type === 'array' ? (prefixItems?.[+key] ?? items) : named;
-    return schema ? rule.of(schema).members : [];
   });
 }
 

@@ -1,11 +1,11 @@
 import type { Checked } from './issues.js';
 import { type Fields, isError, kindOf } from './kinds.js';
 import { asBigint, isNeedlessNull, jsonForm } from './leniency.js';
-import type { Mode } from './mode.js';
 import { encode } from './natives.js';
 import { chooseWhole } from './result-unions.js';
 import { ANY, Rule } from './rule.js';
 import type { JsonSchema } from './schema.js';
+import type { Mode } from './walk-state.js';
 import { check } from './walk.js';
 
 const INJECT: Mode = {
@@ -26,7 +26,7 @@ export function projectResult(rule: Rule, value: unknown): Checked {
   // A tool that returns `unknown` may return nothing.
   if (value === undefined && rule.isAny) return { ok: true, value };
   const projected = check(PROJECT, rule, value);
-  return projected.ok ? projected : { ...projected, value: check(SALVAGE, rule, value).value };
+  return projected.ok ? projected : { ...check(SALVAGE, rule, value), ok: false, issues: projected.issues };
 }
 
 /** Likewise for a JSON Schema that was given as it is. That is not enforced, but what it forbids is dropped. */

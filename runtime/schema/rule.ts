@@ -1,5 +1,5 @@
-import { listOf } from './issues.js';
-import { describe, isAny, literalsOf } from './kinds.js';
+import { type Key, listOf } from './issues.js';
+import { describe, fieldOf, isAny, literalsOf } from './kinds.js';
 import type { Json, JsonSchema, JsonType } from './schema.js';
 
 /** One declared property. */
@@ -32,7 +32,6 @@ export class Rule {
   readonly #root: JsonSchema;
   readonly #known: Map<JsonSchema, Rule>;
   #members: readonly Rule[] | undefined;
-  #everyLiteral: readonly Json[] | undefined;
   #fields: Field[] | undefined;
   #items: Rule | false | undefined;
   #expected: string | undefined;
@@ -60,7 +59,7 @@ export class Rule {
     if (this.literals) return this.literals.includes(value as Json);
     if (this.type === 'string') return typeof value === 'string';
     return this.type === 'number'
-      ? Number.isFinite(value)
+      ? typeof value === 'number' && Math.abs(value) < 2 ** 53
       : this.type === 'boolean' && typeof value === 'boolean';
   }
 
@@ -71,11 +70,6 @@ export class Rule {
     // Every reference to one definition gives the same array, which the walk uses as a key.
     if ($ref) return (this.#members = this.of(this.#root.$defs![$ref.slice('#/$defs/'.length)]!).members);
     return (this.#members = anyOf?.flatMap((schema) => this.of(schema).members) ?? [this]);
-  }
-
-  /** The literals of all its members. */
-  get everyLiteral(): readonly Json[] {
-    return (this.#everyLiteral ??= this.members.flatMap(({ literals }) => literals ?? []));
   }
 
   get fields(): readonly Field[] {
@@ -106,4 +100,24 @@ export class Rule {
     const keys = [...Object.keys(properties), ...patterns];
     return (this.#allowed = keys.length > 0 ? `allowed: ${listOf(keys)}` : 'none is allowed');
   }
+}
+
+/** The members of every type that these rules may give one property or element. */
+export function rulesAt(rules: readonly Rule[], key: Key): Rule[] {
+  const inner = rules.flatMap((rule) => {
+    const { properties = {}, patternProperties = {}, additionalProperties = ANY } = rule.schema;
+    const { prefixItems, suffixItems = [], items = ANY } = rule.schema;
+    const [named, ...others] =
+      rule.type === 'array'
+        ? [prefixItems?.[+key], items, ...suffixItems]
+        : (rule.type ?? 'object') === 'object'
+          ? [
+              fieldOf(properties, `${key}`) as JsonSchema,
+              additionalProperties,
+              ...Object.values(patternProperties),
+            ]
+          : [];
+    return (named ? [named] : others).flatMap((schema) => (schema ? rule.of(schema).members : []));
+  });
+  return [...new Set(inner)];
 }

@@ -43,7 +43,7 @@ export function standardSchema<T>(text: string): Schema<T> {
     data ??= JSON.parse(text) as SchemaData;
     rule ??= new Rule(data.exact ?? data.published);
     if (value === undefined && (data.optional ?? rule.isAny)) return { value: value as T };
-    const checked = check({ decodes: true }, rule, value);
+    const checked = check({ decodes: true, mayBeRounded: true }, rule, value);
     if (checked.ok) return { value: checked.value as T };
     return {
       issues: checked.issues.map(({ at, expectation }) => ({ message: expectation, path: keysOf(at) })),

@@ -1,7 +1,36 @@
 import { type Issue, type Key, MAX_ISSUES, type Place } from './issues.js';
-import { kindOf, TOO_LARGE, withArticle } from './kinds.js';
-import type { Mode } from './mode.js';
+import { type Fields, kindOf, TOO_LARGE, withArticle } from './kinds.js';
 import type { Rule } from './rule.js';
+import type { Json, JsonSchema } from './schema.js';
+
+/**
+ * What a walk may change. With none of these it only finds faults. The code for each comes with the mode, so a program
+ * that only validates carries none of it.
+ */
+export interface Mode {
+  /** A string that stands for a native value, such as a `Date`, becomes that value. */
+  readonly decodes?: true;
+  /** The value went through JSON, so an integer past the safe range may have been rounded. */
+  readonly mayBeRounded?: true;
+  /** The value comes from code. It may hold properties that its type does not declare, which are kept or dropped. */
+  readonly undeclared?: 'keep' | 'drop';
+  /** What an instance becomes in JSON. */
+  readonly convert?: (rule: Rule, value: Fields, kind: string) => unknown;
+  /** Whether the value of an optional property is only another way to leave it out. */
+  readonly meansAbsent?: (walk: Walk, rule: Rule, value: unknown) => boolean;
+  /** The literal that a text spells in another way. */
+  readonly literalOf?: (literals: readonly Json[], text: string) => Json | undefined;
+  /** For a value that fits no member as it stands: an attempt that is better than `best`. */
+  readonly repair?: (walk: Walk, rule: Rule, value: unknown, best?: Attempt) => Attempt | undefined;
+  /** Copies an object or an array that several `members` of a union could take. Its keys point to the `likely` ones. */
+  readonly chooseStructure?: (walk: Walk, members: Rule[], likely: Rule[], value: object) => unknown;
+  /** Whether a declared property is left out of the copy. */
+  readonly hides?: (object: Fields, key: string) => boolean;
+  /** The form in which the copy holds a native value. */
+  readonly encode?: (schema: JsonSchema, value: unknown, kind: string) => unknown;
+  /** What the copy keeps of a value that does not fit. With this the walk goes on past every fault. */
+  readonly salvage?: (rule: Rule, value: unknown) => unknown;
+}
 
 /** What the call stack can take with room to spare. */
 export const MAX_DEPTH = 500;
@@ -14,6 +43,17 @@ export interface Attempt {
   readonly kept: number;
 }
 
+/**
+ * Of two members that fit, prefers fewer repairs and then more of the value kept. Of two that do not, prefers the
+ * closer.
+ */
+export function isBetter(a: Attempt, b: Attempt): boolean {
+  const aFits = a.issues.length === 0;
+  if (aFits !== (b.issues.length === 0)) return aFits;
+  if (aFits) return a.repairs === b.repairs ? a.kept > b.kept : a.repairs < b.repairs;
+  return a.kept - a.issues.length > b.kept - b.issues.length;
+}
+
 /** An object or an array that is being walked. */
 interface Frame {
   readonly outer: Frame | undefined;
@@ -22,11 +62,11 @@ interface Frame {
   readonly value: unknown;
 }
 
-type Visit = (walk: Walk, rule: Rule, value: unknown, isConverted?: boolean) => unknown;
-
 /** Where one walk is, and what it has found. */
 export class Walk {
   issues: Issue[] = [];
+  at: Place | undefined;
+  blobs: Set<Blob> | undefined;
   repairs = 0;
   /** How many values have found a place in the schema. */
   kept = 0;
@@ -37,33 +77,18 @@ export class Walk {
   isTrying = false;
 
   readonly mode: Mode;
-  readonly visit: Visit;
   readonly #maxDepth: number;
   #inside: Frame | undefined;
-  #at: Place | undefined;
   /** A salvage has met a cycle or its depth limit, so that going on into structures might not end. */
   #isHalted = false;
 
-  constructor(mode: Mode, maxDepth: number, visit: Visit) {
+  constructor(mode: Mode, maxDepth: number) {
     this.mode = mode;
-    this.visit = visit;
     this.#maxDepth = maxDepth;
   }
 
   get hasEnough(): boolean {
     return this.issues.length >= MAX_ISSUES && !this.mode.salvage;
-  }
-
-  child(key: Key, rule: Rule, value: unknown): unknown {
-    if (rule.takes(value)) {
-      this.kept += 1;
-      return value;
-    }
-    const outer = this.#at;
-    this.#at = { key, outer };
-    const copy = this.visit(this, rule, value);
-    this.#at = outer;
-    return copy;
   }
 
   /** Runs `work` with issues and counts of its own, so that the caller can accept or discard the result. */
@@ -99,7 +124,7 @@ export class Walk {
       this.report('expected a JSON value, got a circular reference');
     } else if (depth > this.#maxDepth) {
       const expectation = `expected at most ${this.#maxDepth} levels of nesting`;
-      this.add({ at: this.#at, expectation, tooDeep: true });
+      this.add({ at: this.at, expectation, tooDeep: true });
     } else if (!this.#isHalted) {
       this.#inside = { outer, depth, rule, value };
       return true;
@@ -118,7 +143,7 @@ export class Walk {
 
   /** About the current value, or its property `key`. */
   report(expectation: string, key?: Key): void {
-    this.add({ at: key === undefined ? this.#at : { key, outer: this.#at }, expectation });
+    this.add({ at: key === undefined ? this.at : { key, outer: this.at }, expectation });
   }
 
   /** Reports a value that fits no member, and gives what a salvage keeps of it. */

@@ -1,6 +1,5 @@
 // Reading a `Blob` is asynchronous and sealing is not, so its bytes are read beforehand.
 
-import { isBlob } from '../schema/kinds.js';
 import { binaryOf, bytesOf } from '../schema/natives.js';
 
 /** With a character for each byte. */
@@ -15,20 +14,11 @@ export type Media = {
   readonly name?: string;
 };
 
-/** Reads every `Blob` in a projected value. Returns nothing if there is none. */
-export function readBlobs(root: unknown): Promise<unknown> | undefined {
-  const reads: Promise<unknown>[] = [];
-  for (const pending = [root]; pending.length > 0;) {
-    const value = pending.pop();
-    if (isBlob(value)) reads.push(read(value));
-    else if (typeof value === 'object' && value)
-      for (const inner of Object.values(value)) pending.push(inner);
-  }
-  return reads[0] && Promise.all(reads);
-}
-
-async function read(blob: Blob): Promise<void> {
-  contents.set(blob, binaryOf(new Uint8Array(await blob.arrayBuffer())));
+/** Reads the blobs that the projection of a value met. */
+export function readBlobs(blobs: Iterable<Blob> = []): Promise<unknown> {
+  return Promise.all(
+    Array.from(blobs, async (blob) => contents.set(blob, binaryOf(new Uint8Array(await blob.arrayBuffer())))),
+  );
 }
 
 /** Empty for one that was never read, as in a partial result. */

@@ -1,5 +1,7 @@
 // Finds the credential inside a longer private text, such as a connection string.
 
+import { attempt } from '../schema/kinds.js';
+
 export const WORD = /^(\p{Lu}?\p{Ll}{1,19}|\p{Lu}{1,20})$/u;
 const SECRET_NAME =
   /(pass(word|wd|phrase|code)?|pwd|secret|token|credential|authorization|cookie|signature|(\b|api)key|\b(pw|auth|pin|otp|cv[cv]|ssn|salt|sig|session))s?\b/;
@@ -17,12 +19,14 @@ const SETTING = /(?:^|[?&;\s])([\w-]+)=("[^"]*"|'[^']*'|\{[^}]*\}|[^&;\s]+)/g;
 /** `name = value` or `name: value` up to a semicolon or the line's end, as in ADO.NET's strings, YAML and headers. */
 const LINE = /(?:^|[;\n])([\w -]+)(?:=|: )([^;\n]+)/g;
 
-export function isSecretName(name: string): boolean {
+/** With `isStrict` the name must end in such a word, which `saltRounds` and `sessionTimeout` do not. */
+export function isSecretName(name: string, isStrict?: boolean): boolean {
   const words = name
     .replace(/(?<=[a-z])(?=[A-Z])|[\d_]/g, ' ')
     .trim()
     .toLowerCase();
-  return SECRET_NAME.test(words) && !ABOUT_A_SECRET.test(words);
+  const judged = isStrict ? /(\w+)(\W+(code|number))?$/.exec(words)?.[1] : words;
+  return SECRET_NAME.test(judged ?? '') && !ABOUT_A_SECRET.test(words);
 }
 
 /**
@@ -32,7 +36,7 @@ export function isSecretName(name: string): boolean {
 export function partsOf(text: string, outerName: string): [part: unknown, name?: string][] {
   if (text !== text.trim()) return [[text.trim()]];
   if (/^[[{]/.test(text)) {
-    const parsed: unknown = attempt(JSON.parse, text);
+    const parsed: unknown = attempt((): unknown => JSON.parse(text));
     if (parsed) return [[parsed]];
   }
   if (text.includes('-----BEGIN ')) {
@@ -41,7 +45,7 @@ export function partsOf(text: string, outerName: string): [part: unknown, name?:
   }
   const [, scheme, credential] = /^(bearer|basic|token|bot|api-?key) +(\S+)$/i.exec(text) ?? [];
   if (credential) {
-    const pair = /^basic$/i.test(scheme!) ? (attempt(atob, credential) ?? '') : '';
+    const pair = /^basic$/i.test(scheme!) ? (attempt(() => atob(credential)) ?? '') : '';
     return [
       [credential, 'token'],
       [pair, 'token'],
@@ -57,16 +61,8 @@ export function partsOf(text: string, outerName: string): [part: unknown, name?:
     .map(([, name, value]) => [value!.replace(/^["'{](.*)["'}]$/, '$1'), name] as const);
   return [[password ?? user, password ? 'password' : 'user'] as const, ...settings].flatMap(
     ([part = '', name]) => {
-      const decoded = attempt(decodeURIComponent, part);
+      const decoded = attempt(() => decodeURIComponent(part));
       return [...new Set([part, decoded])].map((one): [unknown, string?] => [one || undefined, name]);
     },
   );
-}
-
-export function attempt<Value>(read: (text: string) => Value, text: string): Value | undefined {
-  try {
-    return read(text);
-  } catch {
-    return undefined;
-  }
 }

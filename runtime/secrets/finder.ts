@@ -3,20 +3,27 @@
 import { ensure } from '../maps.js';
 import { formsOf } from './forms.js';
 import type { Part } from './sealed.js';
-import { MIN_LENGTH, type Secret } from './secret.js';
+import { isShort, type Secret } from './secret.js';
 
 /** In a shorter text, case is much of what tells it from others, and an encoding could turn up by chance. */
 const MIN_FOR_ANY_CASE = 8;
 const MIN_FOR_ENCODED = 6;
 
+/** How many characters a form is filed under, unless it has fewer. */
+const GRAM = 4;
+
 const WORD_CHARACTER = /[\p{L}\p{N}]/u;
 
-/** One form of a secret. It is filed under the few characters at `anchor`. */
-interface Needle {
+/** Binary data or a long run of base64, in which any short text stands alone somewhere. */
+// oxlint-disable-next-line no-control-regex
+const NOISE = /[\0-\b\x0e-\x1a]|^[\w+/=-]{64,}$/;
+
+/** One form of a secret. It is filed under the few characters that end at the index `anchor`. */
+export interface Needle {
   readonly text: string;
   readonly secret: Secret;
   readonly form: number;
-  readonly anchor: number;
+  anchor: number;
 }
 
 interface Match {
@@ -31,76 +38,69 @@ export function placeholder(key: string): string {
 
 /** Searches for a set of secrets, in one pass over a text however many they are. */
 export class SecretFinder {
-  readonly #secrets = new Map<string, Secret>();
+  /** By their text. It only ever grows. */
+  readonly secrets = new Map<string, Secret>();
   /** Their forms are worked out when the first text is searched. */
-  #unfiled: Secret[] = [];
+  readonly #unfiled: Secret[] = [];
   readonly #needles = new Map<number, Needle[]>();
-  #sorted: string[] | undefined;
+  /** One for each length of gram that is in use. */
+  readonly #masks: number[] = [];
 
   get size(): number {
-    return this.#secrets.size;
+    return this.secrets.size;
   }
 
-  get(text: string): Secret | undefined {
-    return this.#secrets.get(text);
-  }
-
-  /** Says whether it is new. */
-  add(secret: Secret): boolean {
-    if (this.#secrets.has(secret.text)) return false;
-    this.#secrets.set(secret.text, secret);
-    this.#unfiled.push(secret);
-    return true;
+  /** Takes either the local secrets or the others. */
+  add(secrets: readonly Secret[], isLocal = false): void {
+    for (const secret of secrets) {
+      if (secret.isLocal !== isLocal || this.secrets.has(secret.text)) continue;
+      this.secrets.set(secret.text, secret);
+      this.#unfiled.push(secret);
+    }
   }
 
   search(text: string, matches: Match[]): void {
-    this.#file();
+    for (const needle of this.#unfiled.splice(0).flatMap(searchedForms)) this.#file(needle);
     let ends: Map<Needle, number> | undefined;
-    for (let at = 0, gram = 0; at < text.length; at++) {
-      gram = nextGram(gram, text, at);
-      const needles = this.#needles.get(gram);
-      if (!needles) continue;
-      for (const needle of needles) {
-        const start = at + 1 - MIN_LENGTH - needle.anchor;
-        if (start < (ends?.get(needle) ?? 0) || !standsAt(text, start, needle)) continue;
-        const end = start + needle.text.length;
-        (ends ??= new Map()).set(needle, end);
-        matches.push({ start, end, needle });
+    for (const mask of this.#masks) {
+      for (let at = 0, gram = 0; at < text.length; at++) {
+        gram = nextGram(gram, text, at);
+        const needles = this.#needles.get(gram & mask);
+        if (!needles) continue;
+        for (const needle of needles) {
+          const start = at - needle.anchor;
+          if (start < (ends?.get(needle) ?? 0) || !standsAt(text, start, needle)) continue;
+          const end = start + needle.text.length;
+          (ends ??= new Map()).set(needle, end);
+          matches.push({ start, end, needle });
+        }
       }
     }
   }
 
-  /** Every form of every secret, in lower case and in order. */
-  get sorted(): readonly string[] {
-    this.#file();
-    return (this.#sorted ??= [...this.#needles.values()]
-      .flatMap((all) => all.map(({ text }) => text.toLowerCase()))
-      .sort());
-  }
-
-  #file(): void {
-    for (const secret of this.#unfiled) {
-      const forms = formsOf(secret);
-      forms.forEach((text, form) => {
-        const isShort = text.length < (form === 0 ? MIN_LENGTH : MIN_FOR_ENCODED);
-        if (!isShort && forms.indexOf(text) === form) this.#fileNeedle(text, secret, form);
-      });
-      this.#sorted = undefined;
-    }
-    this.#unfiled = [];
-  }
-
   /** Indexes a text by the four characters of it that the fewest other secrets have. Keys often share their start. */
-  #fileNeedle(text: string, secret: Secret, form: number): void {
-    let best = { gram: 0, anchor: 0, company: Infinity };
-    for (let at = 0, gram = 0; at < text.length && best.company > 0; at++) {
+  #file(needle: Needle): void {
+    const { text } = needle;
+    const length = Math.min(text.length, GRAM);
+    const mask = 2 ** (7 * length) - 1;
+    if (!this.#masks.includes(mask)) this.#masks.push(mask);
+    let [best, fewest] = [0, Infinity];
+    for (let at = 0, gram = 0; at < text.length && fewest > 0; at++) {
       gram = nextGram(gram, text, at);
-      const anchor = at + 1 - MIN_LENGTH;
       const company = this.#needles.get(gram)?.length ?? 0;
-      if (anchor >= 0 && company < best.company) best = { gram, anchor, company };
+      if (at + 1 >= length && company < fewest) [best, fewest, needle.anchor] = [gram, company, at];
     }
-    ensure(this.#needles, best.gram, () => []).push({ text, secret, form, anchor: best.anchor });
+    ensure(this.#needles, best, () => []).push(needle);
   }
+}
+
+/** The forms that are long enough not to turn up by chance. The codes of one or two characters are ordinary numbers. */
+export function searchedForms(secret: Secret): Needle[] {
+  return formsOf(secret).flatMap((text, form, all) =>
+    form === 0 || (secret.text.length > 2 && text.length >= MIN_FOR_ENCODED && all.indexOf(text) === form)
+      ? { text, secret, form, anchor: 0 }
+      : [],
+  );
 }
 
 /** The last four characters as one small integer, whatever their case. */
@@ -110,7 +110,9 @@ function nextGram(gram: number, text: string, at: number): number {
 
 function standsAt(text: string, start: number, { text: wanted, secret, form }: Needle): boolean {
   const end = start + wanted.length;
-  const isWord = secret.isPlain && (form === 0 || wanted.toLowerCase() === secret.text.toLowerCase());
+  const isWord =
+    secret.isPlain &&
+    (form === 0 || isShort(secret.text) || wanted.toLowerCase() === secret.text.toLowerCase());
   if (!text.startsWith(wanted, start)) {
     if (isWord || wanted.length < MIN_FOR_ANY_CASE) return false;
     // The ends are tried first, so that a long secret is not copied for every place that merely shares its anchor.
@@ -118,6 +120,7 @@ function standsAt(text: string, start: number, { text: wanted, secret, form }: N
     if (text.slice(start, end).toLowerCase() !== wanted.toLowerCase()) return false;
   }
   if (!isWord) return true;
+  if (isShort(wanted) && NOISE.test(text.slice(Math.max(0, start - 64), end + 64))) return false;
   // An escape ends in a letter or a digit, yet parts words. A point between digits joins them.
   const before = text.slice(Math.max(0, start - 10), start).replace(/(%\w\w|\\[nrt]|\\u\w{4})$/, ' ');
   const isDecimal = /\d/.test(wanted) && (/\d\.$/.test(before) || /^\.\d/.test(text.slice(end, end + 2)));
@@ -125,14 +128,16 @@ function standsAt(text: string, start: number, { text: wanted, secret, form }: N
   return !isDecimal && !isInPlaceholder && !WORD_CHARACTER.test(before.slice(-1) + text.charAt(end));
 }
 
-/** The text with placeholders, and how to undo that; `undefined` if it holds no secret. */
+/** A text with placeholders, and how to undo that. It is `undefined` for a text that holds no secret. */
+export type Found = { readonly redacted: string; readonly parts: Part[] } | undefined;
+
 export function redact(
   finders: readonly SecretFinder[],
   text: string,
   spares?: (secret: Secret) => boolean,
-): { redacted: string; parts: Part[] } | undefined {
+): Found {
   const matches: Match[] = [];
-  if (text.length >= MIN_LENGTH) for (const finder of finders) finder.search(text, matches);
+  for (const finder of finders) finder.search(text, matches);
   if (matches.length === 0) return undefined;
   const isExact = ({ start, needle }: Match): boolean => text.startsWith(needle.text, start);
   matches.sort((a, b) => a.start - b.start || b.end - a.end || Number(isExact(b)) - Number(isExact(a)));
@@ -146,7 +151,9 @@ export function redact(
     if (end <= done || spares?.(secret)) continue;
     const before = text.slice(done, start);
     const id = isExact(match) ? secret.id : null;
-    const check = checkOf(id === null ? processSalt() + text.slice(start, end) : secret.text);
+    const check = checkOf(
+      id === null ? (salt ??= crypto.randomUUID()) + text.slice(start, end) : secret.text,
+    );
     parts.push(before, { secret: id, form, skip: Math.max(0, done - start), check });
     redacted += before + placeholder(secret.key);
     done = end;
@@ -156,15 +163,20 @@ export function redact(
     : { redacted: redacted + text.slice(done), parts: [...parts, text.slice(done)] };
 }
 
-let salt: string | undefined;
+/** As `redact`, for a file that has a character for each byte. What it gives as `redacted` is in base64. */
+export function redactFile(finders: readonly SecretFinder[], bytes: string): Found {
+  // A few bytes are too few to tell text from noise, unless all of them are printable.
+  const mayBeNoise = bytes.length < 64 && /[^ -~\t\r\n]/.test(bytes);
+  const found = redact(finders, bytes, ({ text }) => mayBeNoise && isShort(text));
+  // A key's name may hold characters that are no bytes.
+  return found && { ...found, redacted: btoa(found.redacted.replace(/[\u0100-\uffff]/g, '?')) };
+}
 
 /**
  * Salts the check of a value that cannot be restored after a restart, such as a password. The salt is never stored, so
  * a reader of the store cannot test guesses against that check.
  */
-function processSalt(): string {
-  return (salt ??= crypto.randomUUID());
-}
+let salt: string | undefined;
 
 /** 32 bits that tell one value from another, and are too few to give a key away. */
 export function checkOf(text: string): number {

@@ -71,6 +71,8 @@ export function formsOf({ text, isBinary }: Secret): string[] {
     ...QUOTES.map(([double, single]) => html.replaceAll('"', double).replaceAll("'", single)),
     html.replace(/["'/]/g, (unit) => (unit === '"' ? '&quot;' : `&#x${hexOf(unit, 2)};`)),
     html.replace(/["'`=]/g, (unit) => (unit === '"' ? '&quot;' : `&#x${hexOf(unit, 2)};`)),
+    // Latin text in UTF-16 of either byte order, as in files from Windows.
+    text.split('').join('\0'),
   ];
 }
 

@@ -1,12 +1,12 @@
 import { ToolError } from '../errors.js';
 import type { PrivateData } from '../host.js';
 import type { JsonSchema } from '../schema/schema.js';
-import { checkOf, SecretFinder } from './finder.js';
+import { checkOf, type SecretFinder } from './finder.js';
 import { formsOf } from './forms.js';
-import { passwordsOf, type ThreadAddress } from './passwords.js';
+import { promises } from './objects.js';
 import type { Part, Sealed } from './sealed.js';
-import { promises, type Secret, secretsIn } from './secret.js';
-import type { SharedSecrets } from './shared-secrets.js';
+import type { Secret } from './secret.js';
+import { SharedSecrets } from './shared-secrets.js';
 
 /** A value as it was before this process redacted it, and how it was redacted. */
 interface Original {
@@ -15,36 +15,51 @@ interface Original {
   readonly schema?: JsonSchema;
 }
 
-/** The private values of one run: its own, its toolbox's, and those of the agents that it works with. */
+/** Where a run learns of secrets: some private data, or typed passwords. */
+export interface Source {
+  readonly finder: SecretFinder;
+  secretsOf(key: string): Secret[];
+  refresh(): void;
+}
+
+/**
+ * The private values of one run: its own, its toolbox's, and those of the agents that it works with. Every call has a
+ * keyring and most have no secret, so its parts are made when they are first needed.
+ */
 export class Keyring {
-  /** The run's private data, without the toolbox's. */
-  own: PrivateData = {};
-  /** The keys for which the run has had a value of its own. The toolbox's value never stands in for those. */
-  readonly reserved = new Set<string>();
-  /** The real form of each value that this process redacted. Those can be opened even if a secret has since changed. */
-  readonly originals = new WeakMap<Sealed, Original>();
-  thread: ThreadAddress | undefined;
   /** The keyring of the run that this one works for. It supplies the keys that this run's toolbox lacks. */
   outer: Keyring | undefined;
+  readonly sources: Source[];
+  /** The run's private data, without the toolbox's. */
+  own: SharedSecrets | undefined;
   readonly #shared: SharedSecrets;
-  readonly #others = new Set<SharedSecrets>();
-  readonly #passwords = new Map<string, unknown>();
-  readonly #finder = new SecretFinder();
   /** The finders of replaced values are kept too, as earlier results may hold those values. */
-  readonly #finders = new Set([this.#finder]);
+  readonly #finders: SecretFinder[] = [];
+  #reserved: Set<string> | undefined;
+  #originals: WeakMap<Sealed, Original> | undefined;
   #firstCount: number | undefined;
   #promisesResolved = promises.resolved;
 
   constructor(shared: SharedSecrets) {
     this.#shared = shared;
+    this.sources = [shared];
   }
 
-  /** The finders that hold at least one secret. */
-  get finders(): SecretFinder[] {
+  /** The keys for which the run has had a value of its own. The toolbox's value never stands in for those. */
+  get reserved(): Set<string> {
+    return (this.#reserved ??= new Set());
+  }
+
+  /** The real form of each value that this process redacted. Those can be opened even if a secret has since changed. */
+  get originals(): WeakMap<Sealed, Original> {
+    return (this.#originals ??= new WeakMap());
+  }
+
+  /** Each holds at least one secret. */
+  get finders(): readonly SecretFinder[] {
     if (this.#promisesResolved !== promises.resolved) this.refresh();
-    const count = this.#count;
-    this.#firstCount ??= count;
-    return count ? [...this.#finders].filter(({ size }) => size > 0) : [];
+    this.#firstCount ??= this.#count;
+    return this.#finders;
   }
 
   /** Some secret was learnt after a value had been redacted. */
@@ -52,22 +67,24 @@ export class Keyring {
     return this.#count > (this.#firstCount ?? Infinity);
   }
 
-  /** Reads the private data again, after adding `own` to the run's. */
+  /** Learns of the values that have changed, after adding `own` to the run's private data. */
   refresh(own?: PrivateData): void {
+    if (own) {
+      this.join((this.own ??= new SharedSecrets()));
+      this.own.data = { ...this.own.data, ...own };
+    }
     this.#promisesResolved = promises.resolved;
-    if (own) this.own = { ...this.own, ...own };
-    this.#finders.add(this.#shared.refresh());
-    for (const shared of this.#others) this.#finders.add(shared.refresh());
-    for (const [key, value] of Object.entries(this.own)) this.#add(secretsIn(key, value));
-    const typed = this.thread && passwordsOf(this.thread);
-    if (typed) this.#finders.add(typed);
+    for (const source of this.sources) {
+      source.refresh();
+      this.use(source.finder);
+    }
   }
 
   /** The run's value, else the toolbox's, else the outer agent's. */
   get(key: string): unknown {
-    const own = valueIn(this.own, key);
     return (
-      own ?? (this.reserved.has(key) ? undefined : (valueIn(this.#shared.data, key) ?? this.outer?.get(key)))
+      this.own?.get(key) ??
+      (this.#reserved?.has(key) ? undefined : (this.#shared.get(key) ?? this.outer?.get(key)))
     );
   }
 
@@ -76,34 +93,25 @@ export class Keyring {
     return this.reserved.has(key) && this.get(key) === undefined;
   }
 
-  /** The secrets that `key` stands for now. They are searched for from here on, but for the local ones. */
+  /** The secrets that `key` stands for now, the run's own first. All but the local ones are searched for from here on. */
   learn(key: string): Secret[] {
-    const others = [...this.#others].map(({ data }) => valueIn(data, key));
-    const secrets = [this.get(key), ...others].flatMap((value) => secretsIn(key, value));
-    this.#add(secrets);
-    return [...secrets, ...secretsIn(key, this.#passwords.get(key), false)];
+    return [...new Set([this.own ?? this.#shared, ...this.sources])].flatMap((source) => {
+      const secrets = source.secretsOf(key);
+      this.use(source.finder);
+      return secrets;
+    });
   }
 
-  addPassword(key: string, value: unknown): void {
-    const finder = (this.thread && passwordsOf(this.thread, true)) ?? this.#finder;
-    this.#finders.add(finder);
-    this.#passwords.set(key, value);
-    for (const secret of secretsIn(key, value, false)) if (!secret.isLocal) finder.add(secret);
+  /** Also redacts the secrets of `source`, such as another agent's toolbox. */
+  join(source: Source): void {
+    if (this.sources.includes(source)) return;
+    this.sources.push(source);
+    source.refresh();
+    this.use(source.finder);
   }
 
-  /** Also redacts what is private to another agent's toolbox. */
-  join(shared: SharedSecrets): void {
-    if (shared !== this.#shared) this.#others.add(shared);
-    this.#finders.add(shared.refresh());
-  }
-
-  /** Also redacts all that another run knows of, and can open `sealed` as that run can. */
-  adopt(other: Keyring, sealed?: Sealed): void {
-    for (const shared of [other.#shared, ...other.#others])
-      if (shared !== this.#shared) this.#others.add(shared);
-    for (const finder of other.#finders) this.#finders.add(finder);
-    const original = sealed && other.originals.get(sealed);
-    if (original) this.originals.set(sealed, original);
+  use(finder: SecretFinder): void {
+    if (finder.size > 0 && !this.#finders.includes(finder)) this.#finders.push(finder);
   }
 
   /** The text that one part of a stored mark stands for. Throws unless it is at hand as it was. */
@@ -111,10 +119,8 @@ export class Keyring {
     if (typeof part === 'string') return part;
     const { secret: id, check, form, skip } = part;
     const key = id?.split('\n')[0];
-    const held =
-      key === undefined ? [] : [...this.learn(key), ...secretsIn(key, valueIn(this.#shared.data, key))];
     // A mark without a check is matched by its id, unless the run had its own value for this key and now lacks it.
-    const secret = held.find((one) =>
+    const secret = (key === undefined ? [] : this.learn(key)).find((one) =>
       check === undefined ? one.id === id && !this.isWithheld(key!) : checkOf(one.text) === check,
     );
     if (secret) return formsOf(secret)[form]!.slice(skip);
@@ -126,19 +132,14 @@ export class Keyring {
   }
 
   get #count(): number {
-    let count = 0;
-    for (const { size } of this.#finders) count += size;
-    return count;
-  }
-
-  #add(secrets: readonly Secret[]): void {
-    const finders = [...this.#finders];
-    for (const secret of secrets) {
-      if (!secret.isLocal && !finders.some((finder) => finder.get(secret.text))) this.#finder.add(secret);
-    }
+    return this.#finders.reduce((count, { size }) => count + size, 0);
   }
 }
 
-function valueIn(data: PrivateData, key: string): unknown {
-  return Object.hasOwn(data, key) ? data[key] : undefined;
+/** Makes `keyring` redact all that `other` knows of, and open `sealed` as that can. */
+export function adopt(keyring: Keyring, other: Keyring, sealed?: Sealed): void {
+  for (const source of other.sources) keyring.join(source);
+  for (const finder of other.finders) keyring.use(finder);
+  const original = sealed && other.originals.get(sealed);
+  if (original) keyring.originals.set(sealed, original);
 }

@@ -1,91 +1,58 @@
 // Decides what to replace at each place of a value, given its declared type.
 
+import { Rule, rulesAt } from '../schema/rule.js';
 import type { JsonSchema } from '../schema/schema.js';
-import { redact, type SecretFinder } from './finder.js';
-import type { Part } from './sealed.js';
-import type { Secret } from './secret.js';
+import { type Found, redact, type SecretFinder } from './finder.js';
+import { isShort, type Secret } from './secret.js';
 
-export type Path = readonly (string | number)[];
+type Path = readonly (string | number)[];
 
-export type Found = { readonly redacted: string; readonly parts: Part[] } | undefined;
-
-export class Redactor {
-  readonly #finders: readonly SecretFinder[];
-  readonly #given: readonly Secret[];
-  readonly #schema: JsonSchema | undefined;
-
+export interface Redactor {
+  readonly finders: readonly SecretFinder[];
+  /** The secrets that the value's call had. */
+  readonly given: readonly Secret[];
   /**
-   * `given` are the secrets that the value's call had. Without `schema` the value was redacted by its type once
-   * already, so whatever could be a declared key, a literal or a short number is left alone.
+   * It is absent for a value that was redacted by its type once already. Whatever could be a declared key, a literal or
+   * a short number is then left alone.
    */
-  constructor(finders: readonly SecretFinder[], given: readonly Secret[], schema?: JsonSchema) {
-    this.#finders = finders;
-    this.#given = given;
-    this.#schema = schema;
-  }
-
-  text(text: string, path?: Path): Found {
-    const mayBeLiteral = (secret: Secret): boolean => secret.isPlain && secret.text === text;
-    const found = redact(this.#finders, text, path && !this.#schema ? mayBeLiteral : undefined);
-    return found && path && this.#isLiteral(text, path) ? undefined : found;
-  }
-
-  key(name: string, path: Path): Found {
-    const found = redact(this.#finders, name, this.#schema ? undefined : ({ isPlain }) => isPlain);
-    return found && this.#schemasAt(path).some(({ properties = {} }) => Object.hasOwn(properties, name))
-      ? undefined
-      : found;
-  }
-
-  /** A number is redacted only if it is a secret as a whole. */
-  number(value: number, path: Path): Found {
-    const text = String(value);
-    const secret = this.#finders.find((finder) => finder.get(text))?.get(text);
-    if (!secret || this.#isLiteral(value, path)) return undefined;
-    if (secret.isPlain && !this.#schemasAt(path).some(({ type, anyOf, $ref }) => !(type ?? anyOf ?? $ref))) {
-      const field = path.findLast((step) => typeof step === 'string');
-      if (!this.#given.some((one) => one.text === text && (one.name ?? field) === field)) return undefined;
-    }
-    return redact(this.#finders, text);
-  }
-
-  #isLiteral(value: string | number, path: Path): boolean {
-    return this.#schemasAt(path).some((schema) => schema.const === value || schema.enum?.includes(value));
-  }
-
-  /** Every schema that may apply at `path`. Only asked once something has been found. */
-  #schemasAt(path: Path): JsonSchema[] {
-    const root = this.#schema;
-    const spread = (schemas: readonly JsonSchema[]): JsonSchema[] => {
-      const all = new Set(schemas);
-      for (const { $ref, anyOf = [] } of all) {
-        for (const member of anyOf) all.add(member);
-        if ($ref) all.add(root!.$defs?.[$ref.replace('#/$defs/', '')] ?? {});
-      }
-      return [...all];
-    };
-    return path.reduce(
-      (outer, step) => spread(outer.flatMap((schema) => inner(schema, step))),
-      spread(root ? [root] : []),
-    );
-  }
+  readonly schema?: JsonSchema;
+  rule?: Rule;
 }
 
-function inner(schema: JsonSchema, step: string | number): JsonSchema[] {
-  const {
-    type,
-    $ref,
-    anyOf,
-    properties = {},
-    patternProperties = {},
-    prefixItems,
-    suffixItems = [],
-  } = schema;
-  if (!type) return ($ref ?? anyOf) ? [] : [{}];
-  if (type !== (typeof step === 'number' ? 'array' : 'object')) return [];
-  if (typeof step === 'number')
-    return prefixItems?.[step] ? [prefixItems[step]] : [schema.items || {}, ...suffixItems];
-  if (Object.hasOwn(properties, step)) return [properties[step]!];
-  const { additionalProperties: others = {} } = schema;
-  return [...Object.values(patternProperties), ...(others ? [others] : [])];
+export function redactString(redactor: Redactor, text: string, path: Path): Found {
+  const { finders, schema } = redactor;
+  const found = redact(finders, text, (secret) => !schema && secret.isPlain && secret.text === text);
+  return found && isLiteral(redactor, text, path) ? undefined : found;
+}
+
+export function redactKey(redactor: Redactor, name: string, path: Path): Found {
+  const { finders, schema } = redactor;
+  const found = redact(finders, name, (secret) => !schema && secret.isPlain);
+  const declares = ({ fields }: Rule): boolean => fields.some(({ key }) => key === name);
+  return found && typesAt(redactor, path).some(declares) ? undefined : found;
+}
+
+/** A number is redacted only if it is a secret as a whole. */
+export function redactNumber(redactor: Redactor, value: number, path: Path): Found {
+  const { finders, given } = redactor;
+  const text = String(value);
+  const secret = finders.find(({ secrets }) => secrets.has(text))?.secrets.get(text);
+  if (!secret || isLiteral(redactor, value, path)) return undefined;
+  const field = path.findLast((step) => typeof step === 'string');
+  const isGiven = given.some(
+    (one) => one.text === text && (path.length === 0 || (one.name ?? field) === field),
+  );
+  // Where the type is `unknown`, a placeholder can take a number's place without breaking the type.
+  const isOpen = !(secret.isLocal && isShort(text)) && typesAt(redactor, path).some(({ type }) => !type);
+  return !secret.isPlain || isGiven || isOpen ? redact(finders, text) : undefined;
+}
+
+function isLiteral(redactor: Redactor, value: string | number, path: Path): boolean {
+  return typesAt(redactor, path).some(({ literals }) => literals?.includes(value));
+}
+
+/** Every type that may apply at `path`. Only asked once something has been found. */
+function typesAt(redactor: Redactor, path: Path): readonly Rule[] {
+  const { schema } = redactor;
+  return schema ? path.reduce(rulesAt, (redactor.rule ??= new Rule(schema)).members) : [];
 }

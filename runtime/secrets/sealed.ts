@@ -16,8 +16,12 @@ export type Part = string | Gap;
 /** How to bring back what was at one position of a sealed value. */
 export interface Mark {
   readonly path: readonly string[];
-  /** What it was, unless a string. `key` means the property's name. */
-  readonly was?: 'key' | 'number' | 'bytes' | 'Date' | 'URL' | 'Blob' | 'bigint' | 'Uint8Array';
+  /**
+   * What it was, unless a string. `key` means the property's name, and `base64` a string whose bytes were redacted.
+   * A `hidden` property was not enumerable, and its value is not stored.
+   */
+  readonly was?:
+    'key' | 'hidden' | 'base64' | 'number' | 'bytes' | 'Date' | 'URL' | 'Blob' | 'bigint' | 'Uint8Array';
   /** Present when it was redacted. */
   readonly parts?: readonly Part[];
 }

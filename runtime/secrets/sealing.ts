@@ -1,14 +1,22 @@
 // Turns a value into redacted JSON with marks, and back.
 
 import { canonical } from '../schema/canonical.js';
-import { isBlob, setField } from '../schema/kinds.js';
+import { type Fields, hiddenOf, hide, isBlob, setField } from '../schema/kinds.js';
 import { binaryOf, bytesOf } from '../schema/natives.js';
 import type { Json } from '../schema/schema.js';
 import { blobOf, contentOf, type Media } from './blobs.js';
-import type { Found, Redactor } from './redactor.js';
+import { type Found, redact, redactFile } from './finder.js';
+import { redactKey, redactNumber, type Redactor, redactString } from './redactor.js';
 import type { Mark, Part, Sealed } from './sealed.js';
+import { isShort } from './secret.js';
 
-type Container = Record<string, unknown>;
+const BASE64 = /^[A-Za-z\d+/]+={0,2}$/;
+
+/** With fewer characters than this around its secret, a base64 text is only that secret in another spelling. */
+const MIN_FILE = 64;
+
+/** What was in each property that is not enumerable. Its author kept it out of JSON, so no store gets it. */
+const hiddenValues = new WeakMap<Mark, Sealed>();
 
 /** Temporal's sandbox has no `Blob` class. There a blob's JSON stands in for it, until it is sealed again. */
 const standIns = new WeakSet<object>();
@@ -22,13 +30,22 @@ export function seal(root: unknown, redactor?: Redactor): Sealed {
   const path: (string | number)[] = [];
 
   function mark(found: Found, was: Mark['was']): string | undefined {
-    if (found || (was && was !== 'number' && was !== 'bytes')) {
+    if (found || (was && was !== 'number'))
       marks.push({ path: path.map(String), ...(was && { was }), ...(found && { parts: found.parts }) });
-    }
     return found?.redacted;
   }
 
-  const leaf = (text: string, was: Mark['was']): string | undefined => mark(redactor?.text(text, path), was);
+  const leaf = (text: string, was: Mark['was']): string | undefined =>
+    mark(redactor && redactString(redactor, text, path), was);
+
+  /** A file in base64 is redacted in its bytes, where every form of a secret is found, and so stays base64. */
+  function string(text: string): string {
+    const found = redactor && redactString(redactor, text, path);
+    const isFile = redactor && text.length % 4 === 0 && (found?.redacted.length ?? MIN_FILE) >= MIN_FILE;
+    const bytes = isFile && BASE64.test(text) && atob(text);
+    const inside = bytes && redactFile(redactor.finders, bytes);
+    return (inside && btoa(bytes) === text ? mark(inside, 'base64') : mark(found, undefined)) ?? text;
+  }
 
   function child(key: string | number, value: unknown): Json {
     if (!redactor && isPlain(value)) return (value ?? null) as Json;
@@ -39,41 +56,56 @@ export function seal(root: unknown, redactor?: Redactor): Sealed {
   }
 
   function visit(value: unknown): Json {
-    if (typeof value === 'string') return leaf(value, undefined) ?? value;
-    if (typeof value === 'number') return mark(redactor?.number(value, path), 'number') ?? value;
+    if (typeof value === 'string') return string(value);
+    if (typeof value === 'number')
+      return mark(redactor && redactNumber(redactor, value, path), 'number') ?? value;
     if (typeof value === 'bigint') return leaf(String(value), 'bigint') ?? String(value);
     if (typeof value !== 'object' || value === null) return (value ?? null) as Json;
     if (Array.isArray(value)) {
       const isBytes = redactor && value.every((item) => typeof item === 'number' && (item & 255) === item);
-      const redacted = isBytes && leaf(binaryOf(Uint8Array.from(value)), 'bytes');
+      // Most lists of small numbers are not bytes, so short secrets are left alone.
+      const found =
+        isBytes && redact(redactor.finders, binaryOf(Uint8Array.from(value)), ({ text }) => isShort(text));
+      const redacted = found && mark(found, 'bytes');
       return redacted ? [...bytesOf(redacted)] : value.map((item, index) => child(index, item));
     }
     if (value instanceof Uint8Array) {
-      const text = btoa(binaryOf(value));
-      return leaf(text, 'Uint8Array') ?? text;
+      const text = string(btoa(binaryOf(value)));
+      return mark(undefined, 'Uint8Array') ?? text;
     }
     if (value instanceof Date) return mark(undefined, 'Date') ?? value.toJSON();
     if (value instanceof URL) return leaf(value.href, 'URL') ?? value.href;
-    if (standIns.has(value)) marks.push({ path: path.map(String), was: 'Blob' });
+    if (standIns.has(value)) mark(undefined, 'Blob');
     if (isBlob(value)) {
       const content = contentOf(value);
-      // A key's name may hold characters that are no bytes.
-      const data = btoa(leaf(content, 'Blob')?.replace(/[\u0100-\uffff]/g, '?') ?? content);
+      const data = mark(redactor && redactFile(redactor.finders, content), 'Blob') ?? btoa(content);
       const { name } = value as File;
       const mediaType = value.type || 'application/octet-stream';
-      return { mediaType, data, ...(name && { name: redactor?.text(name)?.redacted ?? name }) };
+      return {
+        mediaType,
+        data,
+        ...(name && { name: redact(redactor?.finders ?? [], name)?.redacted ?? name }),
+      };
     }
     const copy: Record<string, Json> = {};
     for (const name of Object.keys(value)) {
-      const field = (value as Container)[name];
+      const field = (value as Fields)[name];
       if (field === undefined) continue;
-      const found = redactor?.key(name, path);
+      const found = redactor && redactKey(redactor, name, path);
       let key = found?.redacted ?? name;
       // Two keys may come to the same placeholder.
       if (found) while (Object.hasOwn(copy, key) || Object.hasOwn(value, key)) key += '*';
       setField(copy, key, child(key, field));
       // A key's mark goes after the marks inside its value, because their paths use the redacted key.
       if (found) marks.push({ path: [...path, key].map(String), was: 'key', parts: found.parts });
+    }
+    const hidden = hiddenOf(value);
+    for (const key in hidden) {
+      const count = marks.push({ path: [...path, key].map(String), was: 'hidden' });
+      if (hidden[key] === undefined) continue;
+      const json = child(key, hidden[key]);
+      const inner = marks.splice(count).map((one) => ({ ...one, path: one.path.slice(path.length + 1) }));
+      hiddenValues.set(marks.at(-1)!, { json, marks: inner });
     }
     return copy;
   }
@@ -108,18 +140,23 @@ export function copyOf(json: Json): Json {
 /** A fresh copy with its native values. What was redacted stays so unless `reveal` is given. */
 export function unseal({ json, marks = [] }: Sealed, reveal?: (parts: readonly Part[]) => string): unknown {
   const top = { root: copyOf(json) };
-  for (const { path, was, parts } of marks) {
+  for (const mark of marks) {
+    const { path, was, parts } = mark;
     // What a host is shown must survive `JSON.stringify`, so digits and base64 stay text.
     if (!reveal && (parts ? was !== 'Blob' : was === 'bigint' || was === 'Uint8Array')) continue;
-    let parent: Container = top;
+    let parent: Fields = top;
     let key = 'root';
-    for (const next of path) [parent, key] = [parent[key] as Container, next];
+    for (const next of path) [parent, key] = [parent[key] as Fields, next];
     const text = parts && reveal ? reveal(parts) : parent[key];
     if (was === 'Blob') {
       const media = parent[key] as Media;
       if (typeof Blob === 'function')
         setField(parent, key, blobOf(media, typeof text === 'string' ? text : atob(media.data)));
       else standIns.add(media);
+    } else if (was === 'hidden') {
+      // A dependent tool must get the same before and after a restart, so only the host is given the value.
+      const sealed = hiddenValues.get(mark);
+      if (!reveal) hide(parent, key, sealed && unseal(sealed));
     } else if (was === 'key') {
       const value = parent[key];
       delete parent[key];
@@ -136,6 +173,7 @@ function revive(text: string, was: Mark['was']): unknown {
   if (was === 'URL') return new URL(text);
   if (was === 'bigint') return BigInt(text);
   if (was === 'Uint8Array') return bytesOf(atob(text));
+  if (was === 'base64') return btoa(text);
   if (was === 'bytes') return [...bytesOf(text)];
   return was === 'number' ? Number(text) : text;
 }

@@ -1,54 +1,52 @@
 import type { PrivateData } from '../host.js';
 import { SecretFinder } from './finder.js';
-import { promises, secretsIn } from './secret.js';
+import { type Reading, readValue, type Secret } from './secret.js';
 
-/** How many secrets one call may spend time on reading again, to see whether the host has changed them in place. */
-const READS_PER_CALL = 128;
-
-/** A toolbox's private data, with the one finder that all its runs share. */
+/** The private data of a toolbox or of a run, with the finder that all who use it share. */
 export class SharedSecrets {
-  #data: PrivateData;
-  #finder = new SecretFinder();
-  /** How many secrets were last read, less `READS_PER_CALL` for each call since. At zero they are read again. */
-  #debt = 0;
-  #promisesResolved = 0;
+  /** The host may replace it or edit it in place at any time, so each use compares it with what was last read. */
+  data: PrivateData;
+  /** A finder only ever grows, so a run that holds an earlier one still finds the values that were replaced. */
+  finder = new SecretFinder();
+  readonly #readings = new Map<string, Reading>();
+  #hasChanged = false;
 
   constructor(data: PrivateData = {}) {
-    this.#data = data;
+    this.data = data;
     this.refresh();
-    this.#debt = 0;
   }
 
-  get data(): PrivateData {
-    return this.#data;
+  get(key: string): unknown {
+    return Object.hasOwn(this.data, key) ? this.data[key] : undefined;
   }
 
-  /** The data for the host, which may change it in place. The next call therefore reads all of it again. */
-  get editable(): PrivateData {
-    this.#debt = 0;
-    return this.#data;
+  /** The secrets that `key` stands for now. */
+  secretsOf(key: string): Secret[] {
+    return Object.hasOwn(this.data, key) ? this.#read(key).secrets : [];
   }
 
-  set editable(data: PrivateData) {
-    this.#debt = 0;
-    this.#data = data;
+  /** Learns of every change. */
+  refresh(): void {
+    const readings = this.#readings;
+    const keys = Object.keys(this.data);
+    for (const key of keys) this.#read(key);
+    if (!this.#hasChanged && keys.length === readings.size) return;
+    this.#hasChanged = false;
+    for (const key of readings.keys()) if (!Object.hasOwn(this.data, key)) readings.delete(key);
+    const fresh = new SecretFinder();
+    for (const { secrets } of readings.values()) fresh.add(secrets);
+    // A new finder must work out the forms of all its secrets, so it waits until enough of the old ones are gone.
+    if (this.finder.size > fresh.size * 1.125) this.finder = fresh;
   }
 
-  /** A finder only ever grows, so a run that holds an earlier one still finds the values that were replaced. */
-  refresh(): SecretFinder {
-    this.#debt -= READS_PER_CALL;
-    if (this.#debt > 0 && this.#promisesResolved === promises.resolved) return this.#finder;
-    this.#promisesResolved = promises.resolved;
-    const all = Object.entries(this.#data).flatMap(([key, value]) => secretsIn(key, value));
-    if (all.length + this.#finder.size === 0) return this.#finder;
-    const current = all.filter(({ isLocal }) => !isLocal);
-    for (const secret of current) this.#finder.add(secret);
-    // Starting afresh costs as much as all the secrets, so it waits until enough of them are gone.
-    if (this.#finder.size > new Set(current.map(({ text }) => text)).size * 1.125) {
-      this.#finder = new SecretFinder();
-      for (const secret of current) this.#finder.add(secret);
-    }
-    this.#debt = all.length;
-    return this.#finder;
+  #read(key: string): Reading {
+    const value = this.data[key];
+    const last = this.#readings.get(key);
+    if (last && Object.is(last.value, value) && !last.edits.some((isEdited) => isEdited())) return last;
+    const reading = readValue(key, value);
+    this.#readings.set(key, reading);
+    this.finder.add(reading.secrets);
+    this.#hasChanged = true;
+    return reading;
   }
 }

@@ -1,9 +1,9 @@
 import { isToolError, messageOf, ToolError } from '../errors.js';
 import type { PrivateData } from '../host.js';
 import type { JsonSchema } from '../schema/schema.js';
-import { SecretFinder } from './finder.js';
+import { redact, SecretFinder } from './finder.js';
 import { Keyring } from './keyring.js';
-import { Redactor } from './redactor.js';
+import type { Redactor } from './redactor.js';
 import type { Sealed } from './sealed.js';
 import { isRedacted, seal, unseal } from './sealing.js';
 import type { Secret } from './secret.js';
@@ -17,13 +17,12 @@ export class Vault {
   /** The private values whose everyday fields are searched for too. */
   readonly #scope: readonly string[];
   #given: Secret[] = [];
-  readonly #local: SecretFinder | undefined;
+  #local: SecretFinder | undefined;
 
   constructor(keyring: Keyring, scope: readonly string[] = []) {
     this.keyring = keyring;
     this.#scope = scope;
-    if (scope.length > 0) this.#local = new SecretFinder();
-    this.renew();
+    this.#learn();
   }
 
   /** Whether there is nothing to search for. */
@@ -37,12 +36,18 @@ export class Vault {
     return scope.length > 0 ? new Vault(this.keyring, [...new Set(scope)]) : this;
   }
 
-  /** Reads the call's private values again: its tool may have renewed a token inside one. */
+  /** Reads the private data again after a tool's body, which may have renewed a token. */
   renew(): void {
-    if (!this.#local) return;
-    const current = this.#scope.flatMap((key) => this.keyring.learn(key));
-    for (const secret of current) if (secret.isLocal) this.#local.add(secret);
-    this.#given = [...this.#given, ...current];
+    this.keyring.refresh();
+    this.#learn();
+  }
+
+  #learn(): void {
+    for (const key of this.#scope) {
+      const secrets = this.keyring.learn(key);
+      (this.#local ??= new SecretFinder()).add(secrets, true);
+      this.#given = [...this.#given, ...secrets];
+    }
   }
 
   /** A redacted copy for the journal. Leave out `schema` only for what was redacted by its type once already. */
@@ -56,6 +61,7 @@ export class Vault {
   /** A copy of the real value. Throws if it held a private value that is not at hand as it was. */
   open(sealed: Sealed): unknown {
     const { keyring } = this;
+    if (!sealed.marks) return unseal(sealed);
     return unseal(keyring.originals.get(sealed)?.plain ?? sealed, (parts) =>
       parts.map((part) => keyring.reveal(part)).join(''),
     );
@@ -72,7 +78,7 @@ export class Vault {
   }
 
   redactText(text: string): string {
-    return this.#redactor()?.text(text)?.redacted ?? text;
+    return redact(this.finders, text)?.redacted ?? text;
   }
 
   /** What a tool threw, or with private data about, a copy of its name, message, stack and causes. */
@@ -98,7 +104,7 @@ export class Vault {
 
   #redactor(schema?: JsonSchema): Redactor | undefined {
     const finders = this.finders;
-    return finders[0] && new Redactor(finders, this.#given, schema);
+    return finders[0] && { finders, given: this.#given, schema };
   }
 }
 

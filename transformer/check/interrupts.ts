@@ -1,7 +1,7 @@
 // Infers the kind of question from a parameter's type, and holds any override against it.
 
 import type { Choice, InputType, InterruptDependency } from '../../runtime/manifest.js';
-import { explain } from '../../runtime/schema/explain.js';
+import { explain } from '../../runtime/schema/walk.js';
 import type { Argument, InterruptEdge } from '../declarations.js';
 import { type Diagnostic, diagnostic } from '../diagnostics/diagnostic.js';
 import { exactSchemaOf } from '../emit/schema.js';

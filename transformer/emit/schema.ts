@@ -1,4 +1,4 @@
-import { explain } from '../../runtime/schema/explain.js';
+import { explain } from '../../runtime/schema/walk.js';
 import type { Json, JsonSchema } from '../../runtime/schema/schema.js';
 import { memoize } from '../memoize.js';
 import type { DocTag, TypeModel } from '../types/model.js';

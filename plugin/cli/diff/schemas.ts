@@ -1,6 +1,6 @@
 // Finds where one schema allows a value that another does not. When unsure it reports, as a miss would reach production.
 
-import { explain } from '../../../runtime/schema/explain.js';
+import { explain } from '../../../runtime/schema/walk.js';
 import type { Json, JsonSchema } from '../../../runtime/schema/schema.js';
 
 export interface Gap {

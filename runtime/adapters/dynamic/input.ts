@@ -1,7 +1,8 @@
 // Somebody else's schema, as JSON Schema to publish and as a check of arguments.
 
-import { type Issue, placeOf } from '../../schema/issues.js';
-import { type Fields, isObject } from '../../schema/kinds.js';
+import { mayBeNeighbour } from '../../schema/constraints.js';
+import { type Issue, type Place, placeOf } from '../../schema/issues.js';
+import { type Fields, isObject, TOO_LARGE } from '../../schema/kinds.js';
 import { validatorOf } from './json-schema.js';
 import { zodJsonSchema } from './zod.js';
 
@@ -48,11 +49,22 @@ export function checkerOf(schema: object, json: Fields): (args: object) => Issue
   const standard = standardOf(schema);
   const validate = validatorOf(json);
   return (args) => {
+    const rounded = roundedIn(args);
+    if (rounded[0]) return rounded;
     const verdict = standard?.validate(args);
     if (verdict && !(verdict instanceof Promise)) return issuesOf(verdict);
     verdict?.catch(() => undefined);
     return validate(args);
   };
+}
+
+/** No other library's schema knows that a transport may have rounded a long id. */
+function roundedIn(value: unknown, at?: Place): Issue[] {
+  if (typeof value === 'number' && mayBeNeighbour(value)) return [{ at, expectation: `got ${TOO_LARGE}` }];
+  if (typeof value !== 'object' || !value || ArrayBuffer.isView(value)) return [];
+  return Object.entries(value).flatMap(([key, inner]) =>
+    roundedIn(inner, { key: Array.isArray(value) ? +key : key, outer: at }),
+  );
 }
 
 export function issuesOf({ issues = [] }: Verdict): Issue[] {

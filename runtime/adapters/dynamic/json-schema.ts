@@ -11,24 +11,27 @@ import {
   Validator,
 } from '@cfworker/json-schema';
 import { type Issue, placeOf } from '../../schema/issues.js';
-import { type Fields, isObject } from '../../schema/kinds.js';
+import { attempt, type Fields, isObject } from '../../schema/kinds.js';
 
 const TYPES: readonly unknown[] = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'];
 
 /** A copy without the flaws for which a validator would refuse good values, or a provider a whole request. */
-export function mended(schema: object): Fields {
+export function mended(schema: object, isRepeat = false): Fields {
   const root = JSON.parse(JSON.stringify(schema)) as Fields;
   const targets = Object.create(null) as Record<string, Schema>;
+  let hasBadIds = false;
   try {
     // This notes in each schema where its `$ref` leads.
     dereference(root, targets);
   } catch {
-    // An id is malformed or repeated. The references that were not reached count as dangling.
+    // An id is malformed or repeated, which would stop all validation. The schema is read again without its ids.
+    hasBadIds = !isRepeat;
   }
   const schemas = new Set<unknown>([root]);
   for (const node of schemas) {
     if (!isObject(node)) continue;
-    if ('$ref' in node && targets[node.__absolute_ref__ as string] === undefined) delete node.$ref;
+    if (hasBadIds) for (const keyword of ['$id', 'id', '$anchor']) delete node[keyword];
+    else if ('$ref' in node && targets[node.__absolute_ref__ as string] === undefined) delete node.$ref;
     mendKeywords(node);
     mendPatterns(node);
     for (const [keyword, value] of Object.entries(node)) {
@@ -37,7 +40,7 @@ export function mended(schema: object): Fields {
         for (const inner of isMap ? Object.values(value) : [value].flat()) schemas.add(inner);
     }
   }
-  return JSON.parse(JSON.stringify(root)) as Fields;
+  return hasBadIds ? mended(root, true) : (JSON.parse(JSON.stringify(root)) as Fields);
 }
 
 function mendKeywords(node: Fields): void {
@@ -84,13 +87,7 @@ function unicodePattern(pattern: string): string | undefined {
     if (sign) return /[ -~]/.test(sign) ? `\\x${(sign as string).charCodeAt(0).toString(16)}` : sign;
     return all.endsWith('-') ? `${set ?? ''}\\x2d` : all;
   });
-  return [pattern, escaped].find((source) => {
-    try {
-      return RegExp(source, 'u');
-    } catch {
-      return false;
-    }
-  });
+  return [pattern, escaped].find((source) => attempt(() => RegExp(source, 'u')));
 }
 
 /** What is wrong with a value, by a schema that has been mended. */
@@ -103,9 +100,11 @@ export function validatorOf(schema: Fields): (value: unknown) => Issue[] {
       // The validator marks the schema that it is given.
       validator ??= new Validator(structuredClone(schema) as Schema, draftOf(String(schema.$schema)));
       ({ errors } = validator.validate(json));
-    } catch {
-      // Only a flaw in the schema makes it throw, and that is no fault of the value.
-      return [];
+    } catch (thrown) {
+      // It cannot take a key with half of a surrogate pair. Any other failure is the schema's fault, not the value's.
+      return validator && thrown instanceof URIError
+        ? [{ expectation: 'expected keys in valid Unicode' }]
+        : [];
     }
     // Each error is also reported for everything around it.
     const innermost = errors.filter(

@@ -2,7 +2,7 @@
 // two may repeat or complete each other.
 
 import { canonical } from '../../schema/canonical.js';
-import { type Fields, isObject } from '../../schema/kinds.js';
+import { attempt, type Fields, isObject } from '../../schema/kinds.js';
 import { bytesOf } from '../../schema/natives.js';
 
 export interface McpResult {
@@ -74,11 +74,7 @@ function repeatsOf(structured: unknown): (block: Fields) => boolean {
 
 /** The canonical form of what a note says, which may be JSON text. */
 function jsonOf(note: unknown): string {
-  try {
-    return canonical(JSON.parse(note as string));
-  } catch {
-    return canonical(note);
-  }
+  return attempt(() => canonical(JSON.parse(note as string))) ?? canonical(note);
 }
 
 /** Some servers also put a file's base64 into their structured content, where a model would read it as text. */

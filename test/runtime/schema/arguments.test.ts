@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { readArguments } from '../../../runtime/schema/arguments.js';
-import { explain } from '../../../runtime/schema/explain.js';
+import { explain } from '../../../runtime/schema/walk.js';
 import { formatIssues, keysOf } from '../../../runtime/schema/issues.js';
 import { Rule } from '../../../runtime/schema/rule.js';
 import type { JsonSchema } from '../../../runtime/schema/schema.js';
@@ -89,6 +89,16 @@ describe('repairs', () => {
     expect(read(schema, { a: '', b: '', c: '', d: 'null', e: '' })).toStrictEqual({ a: '' });
   });
 
+  test('a number that a transport may have rounded is refused, unless a bound allows its size', () => {
+    const ids = ['9007199254740993', '-10000000000000001', '1234567890123456789', '9400111899223197428490'];
+    for (const id of ids.map(Number)) {
+      for (const type of [number, {}, union(number, string)]) expect(field(type, id)).toContain('too large');
+      expect(field(array(number), [1, id])).toContain('x[1]: expected a number, got an integer too large');
+      expect(field({ ...number, minimum: -1e30, maximum: 1e30 }, id)).toEqual({ x: id });
+    }
+    for (const x of [2 ** 53 - 1, 6.02214076e23, -1e300]) expect(field(number, x)).toEqual({ x });
+  });
+
   test('an integer in JSON text is never rounded', () => {
     const text = (value: string) => `{"note":"\\"9007199254740993","x":${value}}`;
     const withNote = (x: JsonSchema) => object({ note: string, x });
@@ -98,7 +108,7 @@ describe('repairs', () => {
       note: '"9007199254740993',
       x: -9007199254740993n,
     });
-    for (const exact of ['9007199254740992', '0.12345678901234567891', '6.02e23'])
+    for (const exact of ['9007199254740991', '0.12345678901234567891', '6.02e23'])
       expect(read(withNote(number), text(exact))).toMatchObject({ x: Number(exact) });
   });
 

@@ -21,7 +21,11 @@ const pay = toolify((cents: number, to: string) => void log.push([cents, to]), {
 const size = toolify((text: string) => text.length);
 const double = toolify((n: number) => 2 * n, { use: [dependsOnTool(size, 'n')] });
 const login = toolify((/** @format password */ password: string) => void log.push(password), { use: [dependsOnInterrupt('password')] });
-export const tools = [leak, row, stranger, strangerRow, repeat, repeatLater, pay, size, double, login];
+type Reply = { cents: number; wire: { id: string; at: Date } };
+const reply = toolify((key: unknown): Reply => source.make(key), { use: [dependsOnPrivateData('key', 'key')] });
+const needsWire = toolify((value: Reply) => value.wire.id, { use: [dependsOnTool(reply, 'value')] });
+const afterReply = toolify(() => 1, { destructive: true, use: [dependsOnAwaitFor(reply)] });
+export const tools = [reply, needsWire, afterReply, leak, row, stranger, strangerRow, repeat, repeatLater, pay, size, double, login];
 `);
 
 const HIDDEN = '{{private:key}}';
@@ -75,6 +79,7 @@ const HOLDERS: ((secret: string) => unknown)[] = [
         return this.#key;
       }
     })(),
+  (secret) => Object.defineProperty({ host: 'db' }, 'password', { value: secret }),
   (secret) => JSON.stringify({ id: 1, client_secret: secret }),
   (secret) => new Headers({ authorization: `Bearer ${secret}` }),
   (secret) => new URLSearchParams({ code: secret }),
@@ -254,15 +259,121 @@ it('keeps a typed password out of the rest of its thread, and of no other', asyn
   expect(await box.call('stranger', {}, { threadId: 'other' })).toBe('typed-pw-77');
 });
 
-it('sees a change to a large set of secrets at once', async () => {
-  const privateData = Object.fromEntries(
-    Array.from({ length: 1000 }, (_, at) => [`k${at}`, `secret-${at}-a`]),
+describe('a large set of secrets', () => {
+  function large() {
+    const privateData = Object.fromEntries(
+      Array.from({ length: 1000 }, (_, at) => [`k${at}`, { keys: [`secret-${at}-a`] }]),
+    );
+    return { privateData, box: new Toolbox({ tools: m.tools, privateData }) };
+  }
+
+  it.each([
+    ['added', (data) => (data.added = 'new-secret-1')],
+    ['k7', (data) => (data.k7 = 'new-secret-1')],
+    ['k8', (data) => (data.k8.keys[0] = 'new-secret-1')],
+    ['k9', (data) => data.k9.keys.push('new-secret-1')],
+  ])('is searched at once for a change in place to %s', async (key, change) => {
+    const { privateData, box } = large();
+    m.source.make = () => ['new-secret-1', 'secret-999-a'];
+    expect(await box.call('stranger')).toEqual(['new-secret-1', '{{private:k999}}']);
+    change(privateData);
+    expect(await box.call('stranger')).toEqual([`{{private:${key}}}`, '{{private:k999}}']);
+  });
+
+  it('is searched for a value that the running tool put there', async () => {
+    const { privateData, box } = large();
+    m.source.make = () => (privateData.session = 'new-secret-1');
+    expect(await box.call('stranger')).toBe('{{private:session}}');
+  });
+});
+
+describe('a value under four characters', () => {
+  function shown(tool: string, privateData: object, value: unknown) {
+    m.source.make = () => value;
+    return new Toolbox({ tools: m.tools, privateData: { key: null, ...privateData } }).call(tool);
+  }
+
+  it('is replaced whole and everywhere if it is named like a secret', async () => {
+    const text = 'cvv=737, 7370, 1.737, pw x7 ax7';
+    const privateData = { cvv: 737, db: 'postgres://app:x7@db/shop' };
+    expect(await shown('stranger', privateData, [text, 737, btoa('737')])).toEqual([
+      'cvv={{private:cvv}}, 7370, 1.737, pw {{private:db}} ax7',
+      '{{private:cvv}}',
+      btoa('{{private:cvv}}'),
+    ]);
+  });
+
+  it('is otherwise replaced in the calls that were given it, and restored for their consumers', async () => {
+    const key = { user: 'sa', retries: 3, saltRounds: 10 };
+    const text = 'sa failed 3 times in 10 s, sadly';
+    expect(await shown('stranger', { key, locale: 'in' }, text)).toBe(text);
+    expect(await shown('repeat', { key }, text)).toBe(`${HIDDEN} failed 3 times in 10 s, sadly`);
+    expect(m.log).toEqual([text]);
+    expect(await shown('leak', { key: 'q' }, 'q, quite')).toBe(`${HIDDEN}, quite`);
+    expect(await shown('stranger', { key: 'q' }, 'q')).toBe('q');
+  });
+
+  it('is not found by chance in binary data, in base64 or in a list of numbers', async () => {
+    const bytes = Buffer.from(fc.sample(fc.nat(255), { seed: 14, numRuns: 200_000 }));
+    const value = [new Blob([bytes]), bytes, [32, 97, 98, 32]];
+    const [blob, text, list] = await shown('leak', { key: 'ab', pin: 'x7' }, value);
+    expect(bytes.equals(Buffer.from(await blob.arrayBuffer()))).toBe(true);
+    expect([text === bytes.toString('base64'), list]).toEqual([true, value[2]]);
+  });
+});
+
+describe('a file', () => {
+  const key = 'p&ss"w0rd-é';
+  const file = (inside: Buffer) => Buffer.concat([Buffer.alloc(70, 0x89), inside, Buffer.alloc(9, 0xff)]);
+  const redacted = file(Buffer.from(HIDDEN));
+  const insides = [
+    Buffer.from(key),
+    Buffer.from(encodeURIComponent(key)),
+    Buffer.from(key, 'utf16le').subarray(0, -1),
+  ];
+
+  it.each(insides.map((inside) => [file(inside)]))(
+    'is redacted in its bytes, and restored %#',
+    async (bytes) => {
+      const image = { type: 'image', data: bytes.toString('base64') };
+      m.source.make = () => [new Blob([bytes]), bytes, image];
+      const { store } = serialisingStore();
+      const paused = await toolbox(key, { store }).run(calls('repeatLater'));
+      const [blob, ...rest] = paused.calls.find(({ tool }) => tool === 'leak').output;
+      expect(Buffer.from(await blob.arrayBuffer())).toEqual(redacted);
+      expect(rest).toEqual([redacted.toString('base64'), { ...image, data: redacted.toString('base64') }]);
+
+      await toolbox(key, { store }).resume(paused.id, answers(paused, true));
+      expect(Buffer.from(await m.log[0][0].arrayBuffer())).toEqual(bytes);
+      expect(m.log[0].slice(1)).toEqual([image.data, image]);
+    },
   );
-  const box = new Toolbox({ tools: m.tools, privateData });
-  m.source.make = (key) => [key ?? 'new-secret-1', 'secret-999-a'];
-  await box.call('stranger');
-  privateData.key = 'new-secret-2';
-  expect(await box.call('leak')).toEqual([HIDDEN, '{{private:k999}}']);
-  box.privateData.added = 'new-secret-1';
-  expect(await box.call('stranger')).toEqual(['{{private:added}}', '{{private:k999}}']);
+
+  it('is redacted in a prompt too', async () => {
+    const model = scriptedModel([{ text: 'Seen.' }]);
+    const image = new Blob([file(insides[0])], { type: 'image/png' });
+    await new Agent({ model, tools: [], privateData: { key } }).invoke({ role: 'user', content: [image] });
+    expect(JSON.stringify(model.requests)).toContain(redacted.toString('base64'));
+  });
+});
+
+describe('a required property that is not enumerable', () => {
+  const make = (key) =>
+    Object.defineProperty({ cents: 5 }, 'wire', { value: { id: `gw-7 ${key}`, at: new Date(0), more: 1 } });
+
+  it('reaches the host redacted, and stays out of JSON', async () => {
+    const result = await output('reply', 'sk-test-4242', make);
+    expect(result.wire).toEqual({ id: `gw-7 ${HIDDEN}`, at: new Date(0) });
+    expect(JSON.stringify(result)).toBe('{"cents":5}');
+  });
+
+  it('is not stored, and says so to whoever needs it', async () => {
+    m.source.make = make;
+    const { store, written } = serialisingStore();
+    const paused = await toolbox('sk-test-4242', { store }).run(calls('reply', 'needsWire', 'afterReply'));
+    const done = await toolbox('sk-test-4242', { store }).resume(paused.id, answers(paused, true));
+    expect(written.join()).not.toContain('gw-7');
+    expect(done.calls[1].error.message).toContain('wire: missing');
+    expect(() => done.calls[0].output.wire).toThrow('wire is not enumerable');
+  });
 });

@@ -111,12 +111,12 @@ describe('redaction', () => {
     },
   );
 
-  it('finds what is inside an object with cycles, and leaves short values alone', async () => {
+  it('finds what is inside an object with cycles', async () => {
     const key = { user: 'abc', nested: [new Map([['a', 'deep secret']])], pin: 123456, self: {} };
     key.self = key;
     m.source.make = () => ['abc', 'a deep secret', 123456, 1234567];
     expect(await toolbox({ privateData: { key } }).call('leak')).toEqual([
-      'abc',
+      HIDDEN,
       `a ${HIDDEN}`,
       HIDDEN,
       1234567,

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { explain } from '../../../runtime/schema/explain.js';
+import { explain } from '../../../runtime/schema/walk.js';
 import { guardHelpers } from '../../../runtime/schema/guard-helpers.js';
 import { compile } from '../../support/compile.js';
 import { header, toolOf } from './subjects.js';

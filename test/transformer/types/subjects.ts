@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Compiler } from '../../../dist/transformer/index.js';
-import { explain } from '../../../runtime/schema/explain.js';
+import { explain } from '../../../runtime/schema/walk.js';
 import { guardHelpers } from '../../../runtime/schema/guard-helpers.js';
 import { judge } from '../../support/ajv.js';
 import { compile } from '../../support/compile.js';

@@ -52,12 +52,32 @@ describe('dynamicTool', () => {
     [{ type: 'object', $ref: '#/$defs/gone' }, {}, 1],
     [{ type: 'object', required: true, maxProperties: null }, { a: 1 }, 1],
     [{ type: 'int', minimum: 1 }, 1, 0],
+    [
+      {
+        anyOf: [
+          { $id: 'a', type: 'string' },
+          { $id: 'a', type: 'null' },
+        ],
+      },
+      'a',
+      1,
+    ],
+    [{ type: 'object', additionalProperties: { type: 'number' } }, { a: 1 }, { '\ud800': 1, a: '' }],
   ])('reads %j as it was meant, and publishes what Ajv can read', async (value, good, bad) => {
     const one = echo({ properties: { value } });
     expect((await ending(one, { value: good })).error).toBeUndefined();
     expect((await ending(one, { value: bad })).error!.code).toBe('invalid_arguments');
     const [{ inputSchema }] = new Toolbox({ tools: [one] }).tools;
     expect(new Ajv2020({ strict: false }).validate(inputSchema, { value: good })).toBe(true);
+  });
+
+  it('refuses an id that a transport may have rounded', async () => {
+    for (const input of [{}, z.object({ ids: z.array(z.number()) })]) {
+      expect((await ending(echo(input), { ids: [1, 2 ** 53] })).error.message).toContain(
+        'ids[1]: got an integer too large',
+      );
+      expect((await ending(echo(input), { ids: [6.02e23] })).error).toBeUndefined();
+    }
   });
 
   const tree3 = z3.lazy(() => z3.object({ children: z3.array(tree3) }));
