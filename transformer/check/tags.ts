@@ -6,6 +6,7 @@ import { describeType } from '../types/describe.js';
 import { type Doc, type DocTag, IDLE, type TypeModel, unionOf, UNREAD } from '../types/model.js';
 import { CONSTRAINTS, constraintsOf, familyOf, meaningOf, tagValues } from '../types/tags.js';
 import { isExponential } from './backtracking.js';
+import { SAFE_FOR_ANY, safeLengthFor } from './polynomial.js';
 
 const RANGES = [
   ['minimum', 'maximum'],
@@ -22,6 +23,7 @@ export function checkTags(
   type: TypeModel,
   path: string,
   site: Location,
+  isResult: boolean,
 ): Diagnostic[] {
   if (members.every((member) => member.docs.every((doc) => doc.tags.length === 0))) return [];
   if (members.some((member) => member.type.kind === 'invalid')) return [];
@@ -35,6 +37,9 @@ export function checkTags(
       const pattern = meaningOf(tag)?.string?.pattern;
       if (pattern && covered.some((one) => familyOf(one.type) === 'string') && isExponential(pattern))
         return diagnostic('unsafe_pattern', isForeign ? site : location, { path, pattern });
+      const limit = pattern && !(isForeign && isResult) ? lengthNeeded(pattern, covered) : undefined;
+      if (limit)
+        return diagnostic('slow_pattern', isForeign ? site : location, { path, pattern: pattern!, limit });
       if (isForeign) return [];
       if (tag.name === UNREAD || tag.name === IDLE) return unreadTag(tag, path, location);
       const fault = !isLenient && faultOf(tag, doc, covered, type);
@@ -43,6 +48,18 @@ export function checkTags(
         : [];
     });
   });
+}
+
+/** The `maxLength` without which a long text could keep the pattern busy, unless the strings have it. */
+function lengthNeeded(pattern: string, covered: readonly Alternative[]): string | undefined {
+  const strings = covered.filter(({ type }) => type.kind === 'string');
+  const longest = Math.max(
+    0,
+    ...strings.map(({ docs }) => constraintsOf(docs, 'string').maxLength ?? Infinity),
+  );
+  return longest > SAFE_FOR_ANY && longest > safeLengthFor(pattern)
+    ? String(safeLengthFor(pattern))
+    : undefined;
 }
 
 /** The report of a tag that was marked as having no effect. */

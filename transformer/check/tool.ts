@@ -44,7 +44,7 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
   checkPreconditions(declaration, byName, hidden, report);
 
   const broken = new Set<string>();
-  const gathered: Gathered = { lost: [], unoffered: [] };
+  const gathered: Gathered = { lost: [], compiled: [], unoffered: [] };
   for (const { name, type, location, isContext } of declaration.arguments) {
     const faults =
       isContext || hidden.get(name) === MARKER_OF.privateData

@@ -6,6 +6,7 @@ import { type Alternative, alternativesOf, asResult, isInstance, membersOf } fro
 import { Budget } from '../types/budget.js';
 import { describeType } from '../types/describe.js';
 import {
+  COMPILED_RULES,
   ENDLESS,
   type InvalidModel,
   LOST_CONSTRAINT,
@@ -41,19 +42,21 @@ interface Place {
 
 export interface Gathered {
   readonly lost: Place[];
+  readonly compiled: Place[];
   readonly unoffered: (Place & { readonly type: string })[];
 }
 
 export function checkType(site: TypeSite): Diagnostic[] {
-  const gathered: Gathered = { lost: [], unoffered: [] };
+  const gathered: Gathered = { lost: [], compiled: [], unoffered: [] };
   return [...faultsOf(site, gathered), ...warningsOf(gathered)];
 }
 
-export function warningsOf({ lost, unoffered }: Gathered): Diagnostic[] {
+export function warningsOf({ lost, compiled, unoffered }: Gathered): Diagnostic[] {
   const pathsOf = (places: readonly Place[]): string => firstFew(places.map(({ path }) => path));
   const type = firstFew(unoffered.map((place) => place.type));
   return [
     ...(lost[0] ? [diagnostic('lost_constraint', lost[0].location, { paths: pathsOf(lost) })] : []),
+    ...(compiled[0] ? [diagnostic('compiled_dto', compiled[0].location, { paths: pathsOf(compiled) })] : []),
     ...(unoffered[0]
       ? [diagnostic('not_offered', unoffered[0].location, { paths: pathsOf(unoffered), type })]
       : []),
@@ -78,7 +81,9 @@ export function faultsOf({ type, path, location, direction }: TypeSite, gathered
     if (diagnostics.filter(isError).length >= MAX_PER_TYPE) break;
     if (members.some((one) => one.docs.includes(LOST_CONSTRAINT) || dropsRestated(one)))
       gathered.lost.push({ path: at, location });
-    diagnostics.push(...checkTags(members, current, at, location));
+    if (direction === 'input' && members.some(({ docs }) => docs.includes(COMPILED_RULES)))
+      gathered.compiled.push({ path: at, location });
+    diagnostics.push(...checkTags(members, current, at, location, direction === 'output'));
     for (const alternative of members) {
       const fault = direction !== 'output' && resultOnly(alternative, direction);
       if (fault) {
@@ -163,6 +168,7 @@ function isFaultless(type: TypeModel, depth: number): boolean {
   if (kind === 'documented')
     return (
       type.doc !== LOST_CONSTRAINT &&
+      type.doc !== COMPILED_RULES &&
       type.doc.tags.length === 0 &&
       !type.doc.standIn &&
       !type.doc.restates &&

@@ -168,12 +168,25 @@ export const CATALOGUE = {
     message: 'The pattern {pattern} at {path} can take exponential time.',
     fix: 'Let each character match in one way only: write `^\\w+(\\s\\w+)*$`, not `^(\\w+\\s?)*$`.',
   },
+  slow_pattern: {
+    about:
+      'The time that a `@pattern` takes grows faster than the text, and no `@maxLength` keeps the text short.',
+    message: 'The pattern {pattern} at {path} is slow on a long text, which could block the process.',
+    fix: 'Add `@maxLength {limit}` or less. Or start the pattern with `^`, and let no two of its loops match the same text.',
+  },
   unread_tag: {
     severity: 'warning',
     about:
       "A tag looks like a constraint, but is misspelt, unknown, or outside the doc comment; or a DTO's decorator has no counterpart in a schema.",
     message: '@{tag} at {path} is not enforced.',
     fix: '{advice}',
+  },
+  compiled_dto: {
+    severity: 'warning',
+    about:
+      "An input's class comes from a compiled package, whose declarations leave out class-validator's decorators.",
+    message: 'The decorators at {paths} are in a compiled package, so arguments are not held to them.',
+    fix: 'Import the class from its source, or take a type with doc tags.',
   },
   lost_refinement: {
     severity: 'warning',

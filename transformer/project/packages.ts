@@ -9,6 +9,8 @@ interface Package {
   readonly json: Readonly<Record<string, unknown>>;
 }
 
+const DEPENDENCIES = ['dependencies', 'peerDependencies', 'devDependencies', 'optionalDependencies'];
+
 /** The packages that files belong to: for the ids of tools, and for the manifests that libraries ship. */
 export class Packages {
   readonly #files: Files;
@@ -49,9 +51,19 @@ export class Packages {
   codeFor(path: string): string[] {
     const home = this.#packageAt(dirname(path));
     if (path.includes('/node_modules/') && !JSON.stringify(home.json).includes('toolwright')) return [];
+    const beside = this.codeBeside(path);
+    return beside === undefined ? entriesOf(home).map((file) => this.#files.text(file)) : [beside];
+  }
+
+  codeBeside(path: string): string | undefined {
     const beside = path.replace(/\.d\.([cm]?)ts$/, '.$1js');
-    const files = this.#files.exists(beside) ? [beside] : entriesOf(home);
-    return files.map((file) => this.#files.text(file));
+    return this.#files.exists(beside) ? this.#files.text(beside) : undefined;
+  }
+
+  /** Whether the package of this file lists the other, as a dependency of any kind. */
+  dependsOn(path: string, name: string): boolean {
+    const { json } = this.#packageAt(dirname(path));
+    return DEPENDENCIES.some((kind) => name in Object(json[kind]));
   }
 
   #packageAt(directory: string): Package {

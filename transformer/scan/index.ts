@@ -35,7 +35,7 @@ export function scanFiles(
   const shared = {
     symbols,
     packages,
-    types: new TypeReader(api, program, overlay, symbols, syntaxFastPath),
+    types: new TypeReader(api, program, overlay, symbols, packages, syntaxFastPath),
     roles: new Roles(symbols),
     bodies: new BodyReader(program, overlay, symbols, packages, overrides, readsBodies),
   };

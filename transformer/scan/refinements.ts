@@ -25,8 +25,8 @@ import type { Find } from '../types/find.js';
 import { CONSTRAINTS } from '../types/tags.js';
 import { initializerOf } from './constants.js';
 import type { Scan } from './context.js';
-import { DESCRIPTIONS, libraryOf, SCHEMA_LIBRARIES } from './schema-libraries.js';
-import { fieldsBehind, isSchema, ownDeclarations, valuesNamedBy } from './schema-values.js';
+import { DESCRIPTIONS, folderOf, libraryOf, SCHEMA_LIBRARIES } from './schema-libraries.js';
+import { fieldsBehind, isSchema, schemaSources, valuesNamedBy } from './schema-values.js';
 
 /** A parameter, a field of a class tool, or the type in `schema<T>()`. */
 export interface Typed {
@@ -42,7 +42,7 @@ type Losses = Map<Node, readonly string[]>;
 
 const libraryCheckOf = memoize((_symbols: Symbols) => new Memo<0, boolean>());
 
-const FOLDERS = SCHEMA_LIBRARIES.map(({ folder }) => folder);
+const FOLDERS = SCHEMA_LIBRARIES.map(({ name }) => folderOf(name));
 
 const PARSES = /^(?:(?:safeP|[pP])arse(?:Async)?|[aA]ssert|allows|Decode|Check|is)$/;
 
@@ -75,8 +75,8 @@ export function* warnOfRefinements(scan: Scan, inputs: readonly Typed[], tool?: 
 function* lossesOf(scan: Scan, { written, find, wrapping }: Typed): Ask<Losses> {
   const { symbols, types } = scan;
   const type = yield* find(types.real);
-  const fields = type ? yield* fieldsBehind(symbols, type) : [];
-  const { values, tables } = yield* valuesNamedBy(symbols, written);
+  const fields = type ? yield* fieldsBehind(scan, type) : [];
+  const { values, tables } = yield* valuesNamedBy(scan, written);
   const search = new Search(scan);
   yield* each([...fields, ...values, ...(fields.length > 0 ? [] : tables)], (one) => search.declaration(one));
   yield* each([...new Set(fields.map(({ parent }) => parent))], (object) => search.callsAround(object));
@@ -105,8 +105,7 @@ function* appliedIn(scan: Scan, tool: Node): Ask<Losses | 'all'> {
         return first && (yield* search.expression(first));
       }
       // A schema of ArkType is called itself.
-      const [declaration] =
-        verb === callee ? ownDeclarations(scan.symbols, yield* scan.symbols.valueNamed(verb)) : [];
+      const [declaration] = verb === callee ? schemaSources(scan, yield* scan.symbols.valueNamed(verb)) : [];
       const initializer = initializerOf(declaration);
       if (initializer && isCallExpression(unwrap(initializer))) yield* search.declaration(declaration!);
     },
@@ -128,7 +127,9 @@ class Search {
     if (this.#seen.has(node)) return;
     this.#seen.add(node);
     if (node.getSourceFile().isDeclarationFile)
-      return void this.losses.set(node, ['any checks (a declaration file does not show them)']);
+      return void this.losses.set(variableAround(node) ?? node, [
+        'any checks (a declaration file does not show them)',
+      ]);
     const value = isShorthandPropertyAssignment(node) ? node.name : valueOf(node);
     if (!value) return;
     yield* this.expression(value);
@@ -143,8 +144,7 @@ class Search {
   }
 
   *expression(root: Node): Ask<void> {
-    const { symbols } = this.#scan;
-    yield* each(descendants(root).filter(isIdentifier), (name) => this.#name(symbols, name));
+    yield* each(descendants(root).filter(isIdentifier), (name) => this.#name(name));
   }
 
   /** The calls that an object of fields is given to, as `z.object` and `.refine` in `z.object({ … }).refine(…)`. */
@@ -155,14 +155,18 @@ class Search {
     }
   }
 
-  *#name(symbols: Symbols, name: Node): Ask<void> {
+  *#name(name: Node): Ask<void> {
+    const scan = this.#scan;
+    const { symbols } = scan;
     const { parent } = name;
     if (isPropertyAssignment(parent) && parent.name === name) return;
     const whole = isPropertyAccessExpression(parent) && parent.name === name ? parent : name;
     const user = whole.parent;
     if (isCallExpression(user) && user.expression === whole) yield* this.#call(user);
     const sourceOf = function* (node: Node): Ask<Node | undefined> {
-      const [declaration] = ownDeclarations(symbols, yield* symbols.valueNamed(node));
+      const [declaration] = schemaSources(scan, yield* symbols.valueNamed(node));
+      if (declaration?.getSourceFile().isDeclarationFile)
+        return (yield* isSchema(symbols, node)) ? declaration : undefined;
       const isWritten = declaration && (valueOf(declaration) ?? isShorthandPropertyAssignment(declaration));
       return isWritten ? declaration : undefined;
     };
@@ -197,6 +201,10 @@ function valueOf(declaration: Node): Node | undefined {
   return isPropertyAssignment(declaration) || isPropertyDeclaration(declaration)
     ? declaration.initializer
     : initializerOf(declaration);
+}
+
+function variableAround(node: Node | undefined): Node | undefined {
+  return !node || isVariableDeclaration(node) ? node : variableAround(node.parent);
 }
 
 function fieldOf(node: Node | undefined): Node | undefined {

@@ -11,8 +11,7 @@ import type { Symbol as TsSymbol } from 'typescript/sync';
 import { listed, nameOf } from '../project/syntax.js';
 
 export interface SchemaLibrary {
-  /** Its folder in `node_modules`. */
-  readonly folder: string;
+  readonly name: string;
   /** What is lost of one call of the library's function `name`, as the warning shows it. */
   readonly lostIn: (call: CallExpression, name: string) => string[];
 }
@@ -92,15 +91,17 @@ function definitionsIn(node: Node): string[] {
 }
 
 export const SCHEMA_LIBRARIES: readonly SchemaLibrary[] = [
-  { folder: '/node_modules/zod/', lostIn: lostInZod },
-  { folder: '/node_modules/valibot/', lostIn: lostInValibot },
-  { folder: '/node_modules/@sinclair/typebox/', lostIn: lostInTypeBox },
-  { folder: '/node_modules/typebox/', lostIn: lostInTypeBox },
-  { folder: '/node_modules/arktype/', lostIn: lostInArkType },
+  { name: 'zod', lostIn: lostInZod },
+  { name: 'valibot', lostIn: lostInValibot },
+  { name: '@sinclair/typebox', lostIn: lostInTypeBox },
+  { name: 'typebox', lostIn: lostInTypeBox },
+  { name: 'arktype', lostIn: lostInArkType },
 ];
 
+export const folderOf = (name: string): string => `/node_modules/${name}/`;
+
 export function libraryOf(symbol: TsSymbol | undefined): SchemaLibrary | undefined {
-  return SCHEMA_LIBRARIES.find(({ folder }) =>
-    symbol?.declarations.some(({ path }) => path.includes(folder)),
+  return SCHEMA_LIBRARIES.find(({ name }) =>
+    symbol?.declarations.some(({ path }) => path.includes(folderOf(name))),
   );
 }

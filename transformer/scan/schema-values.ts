@@ -28,13 +28,15 @@ import type { Symbols } from '../project/symbols.js';
 import { annotationOf, descendants, unwrap } from '../project/syntax.js';
 import { intersectionParts, isStructure, literalOf, unionMembers } from '../project/type-parts.js';
 import { Budget, COST, MAX_GENERIC_DEPTH } from '../types/budget.js';
-import { libraryOf } from './schema-libraries.js';
+import type { Scan } from './context.js';
+import { folderOf, libraryOf, SCHEMA_LIBRARIES } from './schema-libraries.js';
 
 /**
  * The declarations of the fields that the type's properties were made from. The checker keeps those through every
  * helper, lookup and type argument.
  */
-export function* fieldsBehind(symbols: Symbols, root: Type): Ask<Node[]> {
+export function* fieldsBehind(scan: Scan, root: Type): Ask<Node[]> {
+  const { symbols } = scan;
   const budget = new Budget();
   const seen = new Set([root]);
   const fields = new Set<Node>();
@@ -43,9 +45,9 @@ export function* fieldsBehind(symbols: Symbols, root: Type): Ask<Node[]> {
     if (!isStructure(type) || !budget.spend(COST.structure)) return [];
     if (!type.isObjectType()) return yield* intersectionParts(type);
     const symbol = yield* type.getSymbol.gen();
-    const isInstalled = symbol?.declarations.some(({ path }) => path.includes('/node_modules/'));
-    // What a package declares can hold a schema of the project only through its type arguments.
-    if ((isInstalled || !symbol) && !(type.objectFlags & ObjectFlags.Instantiated) && !type.isMappedType())
+    const isClosed = symbol?.declarations.some(({ path }) => !mayHoldSchemas(scan, path));
+    // What any other package declares can hold a schema only through its type arguments.
+    if ((isClosed || !symbol) && !(type.objectFlags & ObjectFlags.Instantiated) && !type.isMappedType())
       return type.objectFlags & ObjectFlags.Reference
         ? yield* symbols.checker.getTypeArguments.gen(type as TypeReference)
         : [];
@@ -54,7 +56,7 @@ export function* fieldsBehind(symbols: Symbols, root: Type): Ask<Node[]> {
     const properties = yield* type.getProperties.gen();
     if (!budget.spend(properties.length * COST.property)) return [];
     const types = yield* each(properties, function* (property) {
-      for (const field of yield* fieldsOf(symbols, property)) fields.add(field);
+      for (const field of yield* fieldsOf(scan, property)) fields.add(field);
       return yield* symbols.checker.getTypeOfSymbol.gen(property);
     });
     return [...types, ...(yield* type.getIndexInfos.gen()).map(({ valueType }) => valueType)];
@@ -66,13 +68,14 @@ export function* fieldsBehind(symbols: Symbols, root: Type): Ask<Node[]> {
 }
 
 /** The members of an object of schemas that a mapped type made this property from. */
-function* fieldsOf(symbols: Symbols, property: TsSymbol): Ask<Node[]> {
+function* fieldsOf(scan: Scan, property: TsSymbol): Ask<Node[]> {
+  const { symbols } = scan;
   if (!(property.checkFlags & CheckFlags.Mapped)) return [];
   const roots =
     property.declarations.length > 0 ? [property] : yield* symbols.checker.getRootSymbols.gen(property);
   const handles = roots
     .flatMap(({ declarations }) => declarations)
-    .filter(({ path }) => !path.includes('/node_modules/'));
+    .filter(({ path }) => mayHoldSchemas(scan, path));
   const found = yield* each(handles, function* (handle): Ask<Node[]> {
     const isWritten =
       handle.kind === SyntaxKind.PropertyAssignment || handle.kind === SyntaxKind.ShorthandPropertyAssignment;
@@ -91,7 +94,8 @@ export interface Named {
 }
 
 /** A primitive, a list and a check on a whole object leave no property behind, so the names in the type are followed too. */
-export function* valuesNamedBy(symbols: Symbols, root: Node | undefined): Ask<Named> {
+export function* valuesNamedBy(scan: Scan, root: Node | undefined): Ask<Named> {
+  const { symbols } = scan;
   const named: Named = { values: [], tables: [] };
   const seen = new Set<Node>();
   const visit = function* (type: Node | undefined): Ask<void> {
@@ -99,10 +103,10 @@ export function* valuesNamedBy(symbols: Symbols, root: Node | undefined): Ask<Na
     seen.add(type);
     yield* each(descendants(type), function* (node) {
       if (isTypeQueryNode(node)) return yield* query(node);
-      if (isIndexedAccessTypeNode(node)) named.values.push(...(yield* schemaLookedUp(symbols, node)));
+      if (isIndexedAccessTypeNode(node)) named.values.push(...(yield* schemaLookedUp(scan, node)));
       if (!isTypeReferenceNode(node) && !isExpressionWithTypeArguments(node)) return;
       const symbol = yield* symbols.typeNamed(isTypeReferenceNode(node) ? node.typeName : node.expression);
-      yield* each(ownDeclarations(symbols, symbol), function* (one) {
+      yield* each(schemaSources(scan, symbol), function* (one) {
         if (isTypeAliasDeclaration(one) || isInterfaceDeclaration(one)) yield* visit(one);
       });
     });
@@ -159,18 +163,23 @@ function* returnsSchema(symbols: Symbols, callable: TsSymbol): Ask<boolean> {
 }
 
 /** The declaration of the schema that a lookup such as `Forms['email']` gives, if it gives one. */
-function* schemaLookedUp(symbols: Symbols, node: IndexedAccessTypeNode): Ask<Node[]> {
+function* schemaLookedUp(scan: Scan, node: IndexedAccessTypeNode): Ask<Node[]> {
+  const { symbols } = scan;
   if (!(yield* isSchemaType(symbols, yield* symbols.typeOfNode(node)))) return [];
   const key = literalOf(yield* symbols.typeOfNode(node.indexType));
   const owner = yield* symbols.typeOfNode(node.objectType);
-  return typeof key === 'string' ? ownDeclarations(symbols, yield* owner.getProperty.gen(key)) : [];
+  return typeof key === 'string' ? schemaSources(scan, yield* owner.getProperty.gen(key)) : [];
 }
 
-/** A package's syntax tree is costly to fetch, and has no schema of the project. */
-export function ownDeclarations(symbols: Symbols, symbol: TsSymbol | undefined): Node[] {
-  return !symbol ||
-    symbol.declarations.some(({ path }) => path.includes('/node_modules/')) ||
-    symbols.isBuiltIn(symbol)
-    ? []
-    : symbols.declarationsOf(symbol);
+/** A package's syntax tree is costly to fetch, so only one that uses a schema library is looked into. */
+function mayHoldSchemas({ packages }: Scan, path: string): boolean {
+  if (!path.includes('/node_modules/')) return true;
+  if (SCHEMA_LIBRARIES.some(({ name }) => path.includes(folderOf(name)))) return false;
+  return SCHEMA_LIBRARIES.some(({ name }) => packages.dependsOn(path, name));
+}
+
+/** The declarations of a name, unless they are where no schema can be. */
+export function schemaSources(scan: Scan, symbol: TsSymbol | undefined): Node[] {
+  const isOpen = symbol?.declarations.every(({ path }) => mayHoldSchemas(scan, path));
+  return isOpen && !scan.symbols.isBuiltIn(symbol!) ? scan.symbols.declarationsOf(symbol) : [];
 }

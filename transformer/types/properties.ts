@@ -78,7 +78,7 @@ export function* readProperties(
     const initializer = defaultOf(reader.symbols, symbol);
     return {
       name,
-      type: mayHaveValidators(symbol) ? yield* withValidators(reader.symbols, symbol, type) : type,
+      type: mayHaveValidators(symbol) ? yield* withValidators(reader, symbol, type) : type,
       optional,
       ...(initializer && { initializer }),
     };

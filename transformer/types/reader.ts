@@ -1,6 +1,7 @@
 import type { Node } from 'typescript/ast';
 import type { API, Program, Type } from 'typescript/sync';
 import type { Overlay } from '../project/overlay.js';
+import type { Packages } from '../project/packages.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { Budget, COST, MAX_NESTING } from './budget.js';
@@ -20,6 +21,7 @@ import { Twins } from './twins.js';
 /** Reads the types of one program into the type model. */
 export class TypeReader implements Reading {
   readonly symbols: Symbols;
+  readonly packages: Packages;
   readonly docs: Docs;
   readonly marks: Marks;
   readonly twins: Twins;
@@ -31,7 +33,15 @@ export class TypeReader implements Reading {
   readonly budget = new Budget();
   readonly definitions = new Map<unknown, TypeModel>();
 
-  constructor(api: API, program: Program, overlay: Overlay, symbols: Symbols, syntaxFastPath: boolean) {
+  constructor(
+    api: API,
+    program: Program,
+    overlay: Overlay,
+    symbols: Symbols,
+    packages: Packages,
+    syntaxFastPath: boolean,
+  ) {
+    this.packages = packages;
     this.symbols = symbols;
     this.docs = new Docs(symbols, constantsOf(api, program));
     this.marks = new Marks(program, overlay, symbols, this.docs);

@@ -1,5 +1,6 @@
 import type { Node } from 'typescript/ast';
 import type { Symbol as TsSymbol, Type } from 'typescript/sync';
+import type { Packages } from '../project/packages.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import type { Budget } from './budget.js';
@@ -49,6 +50,7 @@ export interface Path {
 /** What the parts of the type reader share. */
 export interface Reading {
   readonly symbols: Symbols;
+  readonly packages: Packages;
   readonly docs: Docs;
   readonly marks: Marks;
   readonly twins: Twins;

@@ -13,13 +13,16 @@ import {
 } from 'typescript/ast';
 import { CheckFlags, type Symbol as TsSymbol, type Type, TypeFlags } from 'typescript/sync';
 import { isDeclarationFile } from '../project/candidates.js';
+import { isInstalled } from '../project/locate.js';
+import type { Packages } from '../project/packages.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { descendants, listed, modifiersOf, type Primitive, unwrap } from '../project/syntax.js';
 import { coreOf, literalOf, unionMembers } from '../project/type-parts.js';
 import { evaluate, evaluateParts, initializerOf, NotConstant } from '../scan/constants.js';
 import { documentedAt } from './field-docs.js';
-import { type Doc, documented, type TypeModel, UNREAD } from './model.js';
+import { COMPILED_RULES, type Doc, documented, type TypeModel, UNREAD } from './model.js';
+import type { Reading } from './reading.js';
 import { type Passes, VALIDATOR_RULES, type ValueKind } from './validator-rules.js';
 
 interface Validator {
@@ -39,7 +42,12 @@ export function mayHaveValidators({ declarations }: TsSymbol): boolean {
   return declarations.some(({ kind }) => kind === SyntaxKind.PropertyDeclaration);
 }
 
-export function* withValidators(symbols: Symbols, property: TsSymbol, model: TypeModel): Ask<TypeModel> {
+export function* withValidators(
+  { symbols, packages }: Reading,
+  property: TsSymbol,
+  written: TypeModel,
+): Ask<TypeModel> {
+  const model = hasCompiledRules(packages, property) ? documented(written, COMPILED_RULES) : written;
   const all = yield* validatorsOf(symbols, property);
   const validators = all.filter(({ name }) => !NEEDLESS.test(name));
   if (validators.length === 0) return model;
@@ -63,6 +71,17 @@ export function* withValidators(symbols: Symbols, property: TsSymbol, model: Typ
     type = yield* withValidator(symbols, validator, members, type);
   }
   return type;
+}
+
+/** Every compiler writes the name of a decorated field as a string. Where the code is not found, it may have any. */
+function hasCompiledRules(packages: Packages, { name, declarations }: TsSymbol): boolean {
+  const path = declarations[0]!.path;
+  if (!isDeclarationFile(path)) return false;
+  const isListed = packages.dependsOn(path, 'class-validator');
+  // A package of the workspace may get its dependencies from the root.
+  const code = isListed || !isInstalled(path) ? packages.codeBeside(path) : undefined;
+  if (!isListed && !code?.includes('class-validator')) return false;
+  return code === undefined || [`"${name}"`, `'${name}'`].some((quoted) => code.includes(quoted));
 }
 
 function* withValidator(

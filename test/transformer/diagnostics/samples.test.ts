@@ -153,6 +153,7 @@ test('every code has a sample', () => {
   const above = [
     'base_without_manifest',
     'lost_refinement',
+    'compiled_dto',
     'invalid_config',
     'unresolved_import',
     'plug_n_play',

@@ -521,6 +521,12 @@ export const a = toolify((${parameter}) => 1, { use: [requiresProducerReference(
     'at n',
   ],
   [
+    'slow_pattern',
+    'export const a = toolify((/** «@pattern \\s+$» */ s: string) => 1);',
+    'slow',
+    '@maxLength 10000',
+  ],
+  [
     'unsafe_pattern',
     'export const a = toolify((/** «@pattern ^(\\d+,?)+$» */ s: string) => 1);',
     'exponential',

@@ -162,7 +162,7 @@ test.each<[string, string, string[]]>([
   const { manifest, diagnostics } = analyse({
     'main.ts': `${header}/** @maximum 8 */ type Seats = number;
       declare const person: { /** @minimum 18 */ age: number };
-      declare function book(seats: Seats): void;
+      function book(seats: Seats): void {}
       declare function larger<T>(a: T, b: T): T;
       function raised(seats: Seats, n: number) { if (n > seats) seats = n; return seats; }
       const best = (seats: Seats, n: number) => raised(seats, n);

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { isExponential } from '../../../transformer/check/backtracking.js';
+import { safeLengthFor } from '../../../transformer/check/polynomial.js';
 import { analyse, imports } from '../../support/analyse.js';
 
 test.each([
@@ -27,6 +28,48 @@ test.each([
   '^(\\w)(\\1|-)*$',
 ])('%s is not', (pattern) => {
   expect(isExponential(pattern)).toBe(false);
+});
+
+test.each([
+  ['^[^\\s@]+@[^\\s@]+\\.[^\\s@]+$', 10_000],
+  ['\\s+$', 10_000],
+  ['\\S+@\\S+', 10_000],
+  ['foo.*bar', 10_000],
+  ['^\\d*\\.?\\d+$', 10_000],
+  ['^(ab)*(ab)*$', 10_000],
+  ['^a|b+c', 10_000],
+  ['(?=.*\\d)x', 10_000],
+  ['^\\w{1,5000}\\d{1,5000}$', 10_000],
+  ['^.*a.*b.*c$', 500],
+  ['^.*foo.*bar.*baz.*$', 200],
+  ['^a*a*a*a*a*b$', 25],
+  ...[
+    '^[a-z]+(-[a-z]+)*$',
+    '^[^@]+@[^@]+$',
+    '^\\d+(\\.\\d+)?$',
+    '^[A-Z]{2}\\d+$',
+    '^(?=.*\\d)(?=.*[a-z]).{8,}$',
+    '^(?:[^"\\\\]|\\\\.)*$',
+    '^[\\s\\S]*://[\\s\\S]*$',
+    '^https?://.+',
+    '^a+$|^b+$',
+    '\\d+',
+    '\\.[a-z]{2,}$',
+  ].map((pattern) => [pattern, Infinity] as const),
+] as const)('%s is quick up to a length of %d', (pattern, length) => {
+  expect(safeLengthFor(pattern)).toBe(length);
+});
+
+test('a pattern that is slow on a long text needs a bound on the length', () => {
+  const taking = (name: string, tags: string) =>
+    `export const ${name} = toolify((/** ${tags} @pattern ^.*a.*b.*c$ */ ${name}: string) => 1);`;
+  const { diagnostics } = analyse({
+    'main.ts': imports + taking('open', '') + taking('long', '@maxLength 501') + taking('short', '@max 500'),
+  });
+  expect(diagnostics.map(({ code, message }) => `${code} ${/ at (\w+)/.exec(message)![1]}`)).toEqual([
+    'slow_pattern open',
+    'slow_pattern long',
+  ]);
 });
 
 /** A template, a text that fits it, and a unit that is repeated into a near miss. */

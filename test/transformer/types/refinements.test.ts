@@ -4,6 +4,8 @@ import { analyse, imports } from '../../support/analyse.js';
 import { createProject } from '../../support/project.js';
 
 const schemas = `import { z } from 'zod';
+  import { sku } from 'orders';
+  export const Wrapped = z.object({ item: sku });
   const age = z.number().int().max(Math.min(120, 130));
   export const Person = z.object({ age, role: z.string().default('guest'), length: z.number() });
   export type Person = z.infer<typeof Person>;
@@ -57,6 +59,16 @@ const samples = [
   [taking('Parameters<typeof s.existing>[0]'), '.email()'],
   [taking('z.infer<typeof Built>'), 'any checks (a declaration file does not show them)'],
   [taking('BuiltInput'), 'any checks (a declaration file does not show them)'],
+  ...[
+    'lib.Order',
+    'lib.Sku',
+    'lib.Batch',
+    'lib.Either',
+    'Partial<lib.Order>',
+    'z.infer<typeof s.Wrapped>',
+  ].map((type) => [taking(type), 'any checks (a declaration file does not show them)'] as const),
+  [taking('lib.Written'), undefined],
+  ['toolify((value: lib.Order) => lib.order.parse(value))', undefined],
   ["toolify(s.handler(s.table.open), { name: 'a' })", '.regex()'],
   ["toolify(s.handler(s.table.open), { name: 'b' })", '.regex()'],
   ["toolify(s.handler(z.object({ n: z.number().min(1) })), { name: 'c' })", '.min()'],
@@ -82,9 +94,18 @@ describe('what the inferred type of a zod schema leaves out is reported', () => 
     const head = `import { schema, toolify } from 'toolwright';
       import * as z from 'zod';
       import * as s from './schemas.js';
+      import * as lib from 'orders';
       import type { Built, BuiltInput } from './built.js';`;
     const files = {
       'schemas.ts': schemas,
+      'node_modules/orders/package.json': '{ "name": "orders", "peerDependencies": { "zod": "*" } }',
+      'node_modules/orders/index.d.ts': `import { z } from 'zod';
+        export const order: z.ZodObject<{ cents: z.ZodNumber }>, sku: z.ZodString;
+        export type Order = z.infer<typeof order>;
+        export type Sku = z.infer<typeof sku>;
+        export interface Batch { orders: Order[] }
+        export type Either = Order | null;
+        export interface Written { cents: number }`,
       'built.d.ts': `import { z } from 'zod';
         export const Built: z.ZodObject<{ name: z.ZodString }>;
         export type BuiltInput = z.infer<typeof Built>;`,

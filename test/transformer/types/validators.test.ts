@@ -215,3 +215,29 @@ test('an initializer that would not run is refused, wherever a model may leave i
     ),
   );
 });
+
+test('a DTO of a compiled package gets one warning for each tool that takes it', () => {
+  const directory = createProject({
+    'node_modules/dtos/package.json': '{ "name": "dtos", "dependencies": { "class-validator": "*" } }',
+    'node_modules/dtos/index.d.ts': `export class Refund { cents: number; order: string; note?: string }
+      export class Plain { text: string }`,
+    'node_modules/dtos/index.js': `class Refund {}
+      __decorate([(0, validators.Max)(100)], Refund.prototype, "cents", void 0);
+      __decorate([(0, validators.IsUUID)()], Refund.prototype, "order", void 0);`,
+    'main.ts': `import { schema, toolify } from 'toolwright';
+      import { Plain, Refund } from 'dtos';
+      class Urgent extends Refund {}
+      export const a = toolify((dto: Refund) => 1);
+      export const b = toolify(({ ...rest }: Pick<Urgent, 'cents' | 'note'>) => 1);
+      export const c = toolify((plain: Plain): Refund => new Refund());
+      export const d = schema<{ all: Partial<Refund>[] }>();`,
+  });
+  const compiler = new Compiler({ directory });
+  const { diagnostics } = compiler.compile();
+  compiler.close();
+  expect(diagnostics.map(({ code, message }) => `${code} ${/at (.*?) are/.exec(message)?.[1]}`)).toEqual([
+    'compiled_dto dto.cents, dto.order',
+    'compiled_dto cents',
+    expect.stringMatching(/^compiled_dto .*all\[\]\.cents/),
+  ]);
+});
