@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { transform, type TransformOptions } from 'esbuild';
 import type { EmitSettings } from '../transformer/index.js';
+import type { Input } from './transpile.js';
 
 export function loaderFor(path: string): 'js' | 'jsx' | 'ts' | 'tsx' {
   return `${/tsx?$/.test(path) ? 'ts' : 'js'}${path.endsWith('x') ? 'x' : ''}`;
@@ -30,9 +32,19 @@ export function strippingOptions(path: string, { syntax }: EmitSettings): Transf
 /** An edited module as tsc would emit it, for a host whose own TypeScript plugin cannot be given the edits. */
 export async function asJavaScript(
   path: string,
-  edited: Edited,
+  edited: NonNullable<Input['edited']>,
   settings: EmitSettings,
 ): Promise<{ code: string; map: string }> {
+  // esbuild writes no metadata, without which an injected service would be `undefined`.
+  if (settings.emitDecoratorMetadata) {
+    const { transpile } = await import('./transpile.js');
+    const output = transpile({ path, text: readFileSync(path, 'utf8'), edited, settings, isModule: true });
+    const code = output.code
+      .replace(/\/\/# sourceMappingURL=.*$/, '')
+      // Rollup warns of the `this` with which TypeScript's helpers begin.
+      .replace(/^(var __\w+ = )\(this && this\.__\w+\) \|\| /gm, '$1');
+    return { code, map: JSON.stringify(output.map) };
+  }
   const { code, map } = await transform(withInlineMap(path, edited), {
     ...strippingOptions(path, settings),
     target: settings.target,

@@ -10,5 +10,6 @@ export default {
     '/node_modules/(?!(.*/)?(toolwright|toolwright-runtime|run)/dist/)',
     '\\.pnp\\.[^/]+$',
   ],
+  dependencyExtractor: beside('dependencies.js'),
   resolver: beside('resolver.js'),
 };

@@ -1,9 +1,11 @@
 import nodeModule, { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads';
 // Once the hooks are on, each import passes through them, so the runtime's modules are loaded first.
 import '../../runtime/index.js';
 import type { LoaderSettings, Request, Resolved } from './loader.js';
+import { isWatched, watchAlso } from './watch.js';
 
 /** `module.registerHooks`, which the types of Node 20 lack. */
 type RegisterHooks = (hooks: {
@@ -28,12 +30,29 @@ function hasSoundHooks(): boolean {
   );
 }
 
+function installOnThread(settings: LoaderSettings): void {
+  const channel = isWatched ? new MessageChannel() : undefined;
+  if (channel) {
+    const { port1 } = channel;
+    port1.on('message', watchAlso).unref();
+    // A program may end before the port is heard, as it does after an error in a tool.
+    process.on('exit', () => {
+      for (let news = receiveMessageOnPort(port1); news; news = receiveMessageOnPort(port1))
+        watchAlso(news.message as string[]);
+    });
+  }
+  nodeModule.register('./thread-hooks.js', import.meta.url, {
+    data: { settings, watcher: channel?.port2 },
+    transferList: channel ? [channel.port2] : [],
+  });
+}
+
 export function installHooks(settings: LoaderSettings): void {
   process.setSourceMapsEnabled(true);
-  if (!hasSoundHooks()) return nodeModule.register('./thread-hooks.js', import.meta.url, { data: settings });
+  if (!hasSoundHooks()) return installOnThread(settings);
 
   const { Loader } = createRequire(import.meta.url)('./loader.js') as typeof import('./loader.js');
-  const loader = new Loader(settings);
+  const loader = new Loader(settings, isWatched ? watchAlso : undefined);
   (nodeModule as unknown as { registerHooks: RegisterHooks }).registerHooks({
     resolve(specifier, context, next) {
       let resolved;

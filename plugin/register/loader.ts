@@ -41,12 +41,15 @@ const pathOf = (url: string | undefined): string | undefined =>
  */
 export class Loader {
   readonly #settings: LoaderSettings;
+  readonly #watch: ((paths: string[]) => void) | undefined;
   readonly #byTsconfig = new Map<string, ToolBuild>();
   /** A file is compiled with the project of the file that first imported it, as it is by a bundler. */
   readonly #byFile = new Map<string, ToolBuild>();
   #idle: NodeJS.Timeout | undefined;
 
-  constructor(settings: LoaderSettings) {
+  /** `watch` is given the files that the tools were compiled from. */
+  constructor(settings: LoaderSettings, watch?: (paths: string[]) => void) {
+    this.#watch = watch;
     this.#settings = settings;
   }
 
@@ -136,7 +139,9 @@ export class Loader {
       .takeDiagnostics()
       .flatMap((one) => (isError(one) ? [] : formatDiagnostic(one, process.cwd())));
     for (const warning of warnings) print(warning);
-    if (this.#settings.reportTo) this.#tell(build.takeWatchFiles(), warnings);
+    const files = (this.#settings.reportTo ?? this.#watch) ? build.takeWatchFiles() : [];
+    this.#tell(files, warnings);
+    if (files.length > 0) this.#watch?.(files);
     const errors = build.compilation.diagnostics.filter(isError);
     if (errors.length > 0) this.#fail(errors.map((one) => formatDiagnostic(one, process.cwd())).join('\n\n'));
   }

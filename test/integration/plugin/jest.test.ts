@@ -3,6 +3,7 @@ import { run } from '../../plugin/support/hosts.js';
 import { scratchFolder, writeFiles } from '../../support/project.js';
 import { packTarball } from '../../support/tarball.js';
 import { succeed } from '../../support/processes.js';
+import { watching } from '../../support/watching.js';
 import { jestProject, size } from './support/jest-project.js';
 
 let root: string;
@@ -49,6 +50,17 @@ test('an unchanged project starts no TypeScript, and a change to a type is seen'
   });
   writeFiles(root, size('symbol'));
   expect((await jest(['size'])).stderr).toMatch(/src.s\w+\.ts:\d+:\d+ - error not_json/);
+});
+
+test('watch mode sees a change to a type, also in one process', async () => {
+  writeFiles(root, size(`'small' | 'large'`));
+  const related = await jest(['--listTests', '--findRelatedTests', 'src/size.ts']);
+  expect(related.stdout).toContain('size.test.js');
+  const args = ['node_modules/jest/bin/jest.js', 'size', '--watchAll', '--runInBand'];
+  const sees = watching(root, process.execPath, args);
+  await sees('1 passed');
+  await sees('medium', () => writeFiles(root, size(`'small' | 'medium'`)));
+  await sees('1 passed', () => writeFiles(root, size(`'small' | 'large'`)));
 });
 
 test('a syntax error is named with its place', async () => {

@@ -106,6 +106,22 @@ describe.each(['rollup', 'webpack'] as const)('%s with a plugin that checks type
     expect(readFileSync(join(root, 'dist/tools.d.ts'), 'utf8')).toContain('Tool<(n: number) => number>');
   });
 
+  test("keeps the metadata of another library's decorators", async () => {
+    const tsconfig = JSON.parse(SOURCES['tsconfig.json']);
+    Object.assign(tsconfig.compilerOptions, { experimentalDecorators: true, emitDecoratorMetadata: true });
+    const root = project(`${host}-metadata`, {
+      'build.js': BUILDS[host],
+      'tsconfig.json': JSON.stringify(tsconfig),
+      'src/main.ts': `import { toolify } from 'toolwright';
+Object.assign(Reflect, { metadata: (_: string, types: unknown[]) => () => console.log(types[0] === Date) });
+const injectable = (_: unknown) => {};
+@injectable export class Clock { constructor(readonly start: Date) {} }
+export const one = toolify(() => 1);`,
+    });
+    expect(await run(root, ['build.js'])).toMatchObject({ status: 0, stderr: '' });
+    expect((await run(root, ['dist/main.js'])).stdout).toBe('true\n');
+  });
+
   test('still reports a type error in a file with tools', async () => {
     const tools = `${SOURCES['src/tools.ts']}export const wrong: string = 1;\n`;
     const root = project(`${host}-wrong`, { 'build.js': BUILDS[host], 'src/tools.ts': tools });

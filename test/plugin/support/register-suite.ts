@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { createProject, repository, writeFiles } from '../../support/project.js';
+import { watching } from '../../support/watching.js';
 import { run } from './hosts.js';
 import {
   awkwardProject,
@@ -92,6 +93,19 @@ console.log(new Toolbox({ tools: [pick] }).tools[0].inputSchema.properties.size.
     expect(await printed()).toEqual([`[ 'a', 'c' ] true`, true]);
     writeFiles(root, { 'tsconfig.json': '{ "compilerOptions": { "useDefineForClassFields": false } }' });
     expect(await printed()).toEqual([`[ 'a', 'c' ] false`, true]);
+  });
+
+  test('--watch restarts after a change to a file of types, also one that mends an error', async () => {
+    const root = createProject({
+      'size.ts': `export type Size = 'a' | 'b';`,
+      'app.ts': `import { Toolbox } from 'toolwright';\nimport type { Size } from './size.js';\n${tool('pick', 'size: Size')}
+console.log(new Toolbox({ tools: [pick] }).tools[0].inputSchema.properties.size.enum.join());`,
+    });
+    const sees = watching(root, program, ['--watch', '--import', 'toolwright/register', 'app.ts']);
+    const size = (type: string) => () => writeFiles(root, { 'size.ts': `export type Size = ${type};` });
+    await sees('a,b');
+    await sees('not_json', size('symbol'));
+    await sees('a,c', size(`'a' | 'c'`));
   });
 
   test('leaves CommonJS packages their own `require`, and lets a .cts file require another', async () => {
