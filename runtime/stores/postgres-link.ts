@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ensure } from '../maps.js';
 import { checkSchema } from './postgres-schema.js';
 import { isOutage, type PostgresPool, Session } from './postgres-session.js';
-import { CLAIM_LOST } from './rows.js';
+import { CLAIM_LOST } from './sql-store.js';
 
 /** How long a process that has runs under way waits for the server to come back. */
 const PATIENCE_MS = 30_000;
@@ -83,7 +83,6 @@ export class RunLock {
 
   /** Does work that is safe to repeat, under the lock. */
   async use<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
-    if (this.#isReleased) throw new Error(CLAIM_LOST);
     for (let tries = 1; ; tries++) {
       if (this.#session.lost) await this.#regain();
       const session = this.#session;

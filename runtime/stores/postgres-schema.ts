@@ -1,5 +1,5 @@
 import type { Session } from './postgres-session.js';
-import { checkSchemaVersion, SCHEMA_VERSION } from './rows.js';
+import { checkSchemaVersion, SCHEMA_VERSION } from './sql-store.js';
 
 const UNDEFINED_TABLE = '42P01';
 

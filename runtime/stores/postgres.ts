@@ -1,34 +1,88 @@
+// Every write is one statement, so it is atomic without a transaction that would tie up a connection.
+
 import { randomUUID } from 'node:crypto';
-import type { JournalRecord } from '../run/records.js';
-import { after, DELETION_MS } from './lifetimes.js';
-import type { Json } from '../schema/schema.js';
-import { linkOf, RunLock } from './postgres-link.js';
-import type { PostgresPool, Session } from './postgres-session.js';
-import * as SQL from './postgres-statements.js';
+import { type Link, linkOf, RunLock } from './postgres-link.js';
+import { lockKey, type PostgresPool } from './postgres-session.js';
 import {
-  CLAIM_LOST,
+  DESCRIBES_RUN,
+  type Hold,
   isLapsed,
-  pageOfRuns,
   type RunRow,
-  selectUnsettled,
-  storeFailure,
-  toUnsettledRuns,
+  sqlStore,
+  type Tables,
   toCount,
-  toKey,
-  toStoredRun,
-  toValueKey,
   toWaitingRun,
-  type WaitingRow,
-  whileHeld,
-} from './rows.js';
-import { type Claim, deletionKey, type Store, type UnsettledRun } from './store.js';
-import { retentionOf, type RetentionOptions, sweep } from './sweeper.js';
+} from './sql-store.js';
+import { NO_THREAD, type Store, UNTRUSTED_LIST } from './store.js';
+import { retentionOf, type RetentionOptions } from './sweeper.js';
 import { ADAPTERS_RUN, matches } from './waiting.js';
 
-/** The records that were asked for, and how many the run has in all. */
-type Entered = [records: JournalRecord[], stored: number];
+type DescribedRow = RunRow & { readonly records: readonly string[] };
 
-type DescribedRow = WaitingRow & { readonly records: readonly string[] };
+const IS_UNHELD = `(holder IS NULL OR ${lockKey('id')} NOT IN (
+  SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())))`;
+
+const RUN_COLUMNS =
+  'id, thread_id, interrupts, floor(extract(epoch FROM written_at) * 1000)::text AS written_at';
+
+const UNHELD_WAITING = `
+  SELECT ${RUN_COLUMNS},
+    ARRAY(SELECT record FROM toolwright_records WHERE run_id = id AND ${DESCRIBES_RUN} ORDER BY position) AS records
+  FROM toolwright_runs AS run WHERE interrupts IS NOT NULL AND ${IS_UNHELD}`;
+
+// Matching the holder shuts out a process that has lost its lock and does not know yet. Matching the length makes it safe
+// to send again.
+const APPEND = `
+  WITH run AS (
+    UPDATE toolwright_runs SET length = length + cardinality($3::text[]), interrupts = '[]', written_at = now()
+    WHERE id = $1 AND holder = $2 AND length = $4 RETURNING length - cardinality($3::text[]) AS start
+  ), added AS (
+    INSERT INTO toolwright_records
+    SELECT $1, start + ordinal - 1, record FROM run, unnest($3::text[]) WITH ORDINALITY AS new (record, ordinal)
+  ) SELECT 1 FROM run`;
+
+const READ_THREAD = `
+  SELECT item FROM toolwright_items WHERE thread_id = $1 AND list = $2 AND position >= (
+    SELECT greatest(start, length - $3::bigint) FROM toolwright_threads WHERE thread_id = $1 AND list = $2
+  ) ORDER BY position`;
+
+// The list's own row hands out positions, so writers go one at a time. One that had to wait cannot see the
+// items of the one before and leaves them for the next to drop, which is why a reader goes by `start`.
+const APPEND_TO_THREAD = `
+  WITH head AS (
+    INSERT INTO toolwright_threads AS old (thread_id, list, start, length)
+    SELECT $1, $2, greatest(0, cardinality($3::text[]) - $4::bigint), cardinality($3::text[])
+    WHERE $5::text IS NULL OR EXISTS (SELECT FROM toolwright_runs WHERE id = $5 FOR KEY SHARE)
+    ON CONFLICT (thread_id, list) DO UPDATE SET written_at = now(), length = old.length + excluded.length,
+      start = greatest(old.start, old.length + excluded.length - $4::bigint)
+    RETURNING start, length - cardinality($3::text[]) - 1 AS last
+  ), dropped AS (
+    DELETE FROM toolwright_items WHERE thread_id = $1 AND list = $2 AND position < (SELECT start FROM head)
+  ) INSERT INTO toolwright_items SELECT $1, $2, last + ordinal, item
+    FROM head, unnest($3::text[]) WITH ORDINALITY AS new (item, ordinal) WHERE last + ordinal >= start`;
+
+// Gives no row if the run has been deleted.
+const READ_LOCK = `
+  SELECT held.holder, EXISTS (
+    SELECT FROM toolwright_runs WHERE id = held.run_id AND id <> $3 AND holder = held.holder AND NOT ${IS_UNHELD}
+  ) AS is_held
+  FROM toolwright_runs AS own LEFT JOIN toolwright_turns AS held ON held.thread_id = $1 AND list = $2
+  WHERE own.id = $3`;
+
+// Gives no row if the lock has changed hands since it was read.
+const TAKE_LOCK = `
+  INSERT INTO toolwright_turns AS old SELECT $1, $2, id, holder FROM toolwright_runs WHERE id = $3 FOR KEY SHARE
+  ON CONFLICT (thread_id, list) DO UPDATE SET run_id = excluded.run_id, holder = excluded.holder
+  WHERE old.holder = $4 RETURNING 1`;
+
+const PRUNE = `
+  WITH runs AS (DELETE FROM toolwright_runs WHERE interrupts IS NULL AND written_at < $1 AND ${IS_UNHELD}),
+    expired AS (DELETE FROM toolwright_values WHERE expires_at <= $2)
+  DELETE FROM toolwright_threads WHERE written_at < $1 AND list NOT LIKE '${UNTRUSTED_LIST}%' AND thread_id IN (
+    SELECT thread_id FROM toolwright_threads GROUP BY thread_id HAVING max(written_at) < $1
+    EXCEPT SELECT coalesce(thread_id, '${NO_THREAD}') FROM toolwright_runs
+      WHERE interrupts IS NOT NULL OR NOT ${IS_UNHELD})`;
 
 /**
  * Keeps runs and threads in Postgres, for any number of processes and machines. `pool` is a `Pool` of the
@@ -38,202 +92,92 @@ export function postgresStore(pool: PostgresPool, options: RetentionOptions = {}
   if (typeof pool?.idleCount !== 'number') {
     throw new TypeError('postgresStore needs a Pool of the pg package: new pg.Pool({ connectionString }).');
   }
-  const retention = retentionOf(options);
-  const link = linkOf(pool);
+  return sqlStore(tablesOf(linkOf(pool)), retentionOf(options));
+}
 
-  async function explained<Result>(action: string, work: () => Promise<Result>): Promise<Result> {
-    try {
-      return await work();
-    } catch (error) {
-      throw storeFailure('The Postgres store', action, error);
-    }
-  }
+function tablesOf(link: Link): Tables {
+  const query: Tables['query'] = (sql, ...values) =>
+    link.operate((session) => session.query(sql, values), true);
 
-  function operate<Result>(action: string, work: (session: Session) => Promise<Result>): Promise<Result> {
-    return explained(action, () => link.operate(work));
-  }
-
-  function query<Row>(action: string, sql: string, ...values: unknown[]): Promise<Row[]> {
-    return operate(action, (session) => session.query<Row>(sql, values));
-  }
-
-  /** Locks a run. `enter` then writes the holder to its row and gives its records, if there is such a run. */
-  async function hold(
-    session: Session,
-    key: string,
-    enter: (holder: string) => Promise<Entered | undefined>,
-  ): Promise<Claim | 'held' | undefined> {
-    if (!(await session.tryLock(key))) return 'held';
-    const holder = randomUUID();
-    let entered: Entered | undefined;
-    try {
-      entered = await enter(holder);
-      return entered && claimOf(new RunLock(link, session, key), key, holder, ...entered);
-    } finally {
-      if (!entered) await session.unlock(key);
-    }
-  }
-
-  function claimOf(
-    lock: RunLock,
-    key: string,
-    holder: string,
-    records: JournalRecord[],
-    stored: number,
-  ): Claim {
-    let isReleased = false;
-    const send = (action: string, sql: string, values: unknown[]): Promise<unknown> =>
-      explained(`${action} the run ${key}`, () => lock.use((session) => session.query(sql, values)));
-    return {
-      records,
-      append: (added) =>
-        explained(`add to the run ${key}`, async () => {
-          const texts = added.map((record) => JSON.stringify(record));
-          // An earlier try may have been stored although its reply was lost.
-          const [row] = await lock.use(async (session) => {
-            const rows = await session.query(SQL.APPEND, [key, holder, texts, stored]);
-            return rows[0] ? rows : session.query(SQL.HAS_LENGTH, [key, holder, stored + texts.length]);
-          });
-          if (!row) throw new Error(CLAIM_LOST);
-          stored += texts.length;
-        }),
-      async release(waiting, discard) {
-        if (isReleased) return;
-        isReleased = true;
-        const sql = 'UPDATE toolwright_runs SET holder = NULL, interrupts = $3 WHERE id = $1 AND holder = $2';
-        const values = [key, holder, waiting ? JSON.stringify(waiting) : null];
-        try {
-          if (discard && !waiting)
-            await send('delete', 'DELETE FROM toolwright_runs WHERE id = $1 AND holder = $2', [key, holder]);
-          // A row may go on naming a holder whose lock is gone, just as after a crash.
-          else if (waiting !== 'unchanged') await send('release', sql, values);
-        } finally {
-          await lock.release();
-        }
-      },
-    };
-  }
-
-  function tryClaim(key: string, from: number): Promise<Claim | 'held' | undefined> {
-    return operate(`claim the run ${key}`, (session) =>
-      hold(session, key, async (holder) => {
-        const take = 'UPDATE toolwright_runs SET holder = $2 WHERE id = $1 RETURNING length';
-        const [run] = await session.query<{ length: number }>(take, [key, holder]);
-        if (!run) return undefined;
-        // The records are read in a separate statement, whose snapshot includes the previous holder's last write.
-        return [await recordsOf(session, key, from), run.length];
-      }),
-    );
-  }
-
-  function tryLock(thread: string, list: string, run: string): Promise<UnsettledRun[] | 'held'> {
-    return operate('lock a thread', async (session) => {
-      const [lock] = await session.query<{ holder: string | null; is_held: boolean }>(SQL.READ_LOCK, [
-        thread,
-        list,
-        run,
-      ]);
-      if (!lock) return [];
-      if (lock.is_held || !(await session.query(SQL.TAKE_LOCK, [thread, list, run, lock.holder]))[0])
-        return 'held';
-      return toUnsettledRuns(await session.query(selectUnsettled('$1', '$2'), [thread, run]));
+  /** Locks a run. `enter` then writes the holder to its row and gives its `length`, if there is such a run. */
+  function hold(run: string, enter: string, ...values: unknown[]): Promise<Hold | 'held' | undefined> {
+    return link.operate(async (session) => {
+      if (!(await session.tryLock(run))) return 'held';
+      const holder = randomUUID();
+      let row: { length: number } | undefined;
+      try {
+        [row] = await session.query<{ length: number }>(enter, [run, holder, ...values]);
+        return row && holdOf(new RunLock(link, session, run), run, holder, row.length);
+      } finally {
+        if (!row) await session.unlock(run);
+      }
     });
-  }
-
-  async function put(key: string, value: Json, until: Date, threadId?: string): Promise<void> {
-    const thread = threadId === undefined ? null : toKey(threadId);
-    await query('keep a value', SQL.PUT, toValueKey(key), thread, +until, JSON.stringify(value));
-    pruneIfDue();
-  }
-
-  function prune(before: Date): Promise<void> {
-    return operate('prune', async (session) => {
-      const rows = await session.query<DescribedRow>(SQL.MAY_HAVE_LAPSED, [before]);
-      const lapsed = rows.filter((row) => isLapsed(row, row.records)).map(({ id }) => id);
-      if (lapsed[0] !== undefined) await session.query(SQL.DELETE_LAPSED, [lapsed, before]);
-      await session.query(SQL.PRUNE, [before, Date.now()]);
-    });
-  }
-
-  /** Prunes in the background, so no request waits. If a sweep fails, the next one does its work. */
-  function pruneIfDue(): void {
-    sweep(pool, retention, prune)?.catch(() => {});
   }
 
   return {
-    durable: true,
-    create: (id, threadId) =>
-      operate('start a run', async (session) => {
-        const claim = await hold(session, toKey(id), async (holder) => {
-          const row = [toKey(id), threadId === undefined ? null : toKey(threadId), holder];
-          await session.query('INSERT INTO toolwright_runs VALUES ($1, $2, $3)', row);
-          return [[], 0];
-        });
-        if (typeof claim !== 'object') throw new Error(`the run ${id} exists already`);
-        pruneIfDue();
-        return claim;
-      }),
-    claim: (id, from) => whileHeld(() => tryClaim(toKey(id), from)),
-    async waiting(filter = {}) {
-      const { threadId, agent, tool, limit, resumable } = filter;
-      const values = [
-        threadId === undefined ? null : toKey(threadId),
-        toCount((agent ?? tool) === undefined ? limit : undefined),
-        resumable ? ADAPTERS_RUN.source : null,
-      ];
-      const rows = await query<DescribedRow>('list the waiting runs', SQL.WAITING, ...values);
+    name: 'The Postgres store',
+    owner: link,
+    query,
+    async create(run, thread) {
+      const held = await hold(
+        run,
+        'INSERT INTO toolwright_runs VALUES ($1, $3, $2) RETURNING length',
+        thread,
+      );
+      if (typeof held !== 'object') throw new Error(`the run ${run} exists already`);
+      return held;
+    },
+    claim: (run) => hold(run, 'UPDATE toolwright_runs SET holder = $2 WHERE id = $1 RETURNING length'),
+    async waiting(thread, filter) {
+      const { agent, tool, limit, resumable } = filter;
+      const sql = `${UNHELD_WAITING} AND ($1::text IS NULL OR thread_id = $1)
+        AND ($3::text IS NULL OR interrupts = '[]' OR id !~ $3) ORDER BY run.written_at LIMIT $2`;
+      const count = toCount((agent ?? tool) === undefined ? limit : undefined);
+      const rows = await query<DescribedRow>(sql, thread, count, resumable ? ADAPTERS_RUN.source : null);
       return rows
         .map((row) => toWaitingRun(row, row.records))
         .filter((run) => matches(run, filter))
         .slice(0, limit);
     },
-    async runs(filter = {}) {
-      const [clauses, ...values] = pageOfRuns(filter, (nth) => `$${nth}`, 'id');
-      const rows = await query<RunRow & { is_held: boolean }>(
-        'list the runs',
-        `${SQL.RUNS} ${clauses}`,
-        ...values,
-      );
-      return rows.map((row) => toStoredRun(row, row.is_held));
+    runs(where, values, page) {
+      const sql = `SELECT ${RUN_COLUMNS}, NOT ${IS_UNHELD} AS is_held FROM toolwright_runs AS run
+        WHERE ${where} ORDER BY run.written_at DESC, id DESC ${page}`;
+      return query(sql, ...values);
     },
-    readRun: (id) => operate('read a run', (session) => recordsOf(session, toKey(id), 0)),
-    async readThread(threadId, list, last) {
-      const values = [toKey(threadId), toKey(list), toCount(last)];
-      const rows = await query<{ item: string }>('read a thread', SQL.READ_THREAD, ...values);
-      return rows.map(({ item }) => JSON.parse(item) as Json);
+    readItems: (...values) => query(READ_THREAD, ...values),
+    appendItems: (...values) => link.operate((session) => session.query(APPEND_TO_THREAD, values)),
+    async tryLock(...values) {
+      const [lock] = await query<{ holder: string | null; is_held: boolean }>(READ_LOCK, ...values);
+      return !lock || (!lock.is_held && !!(await query(TAKE_LOCK, ...values, lock.holder))[0]);
     },
-    async appendToThread(threadId, list, items, keep, runId) {
-      const texts = items.map((item) => JSON.stringify(item));
-      const values = [
-        toKey(threadId),
-        toKey(list),
-        texts,
-        toCount(keep),
-        runId === undefined ? null : toKey(runId),
-      ];
-      await query('add to a thread', SQL.APPEND_TO_THREAD, ...values);
-    },
-    lock: (threadId, list, runId, signal) =>
-      whileHeld(() => (signal?.aborted ? [] : tryLock(toKey(threadId), toKey(list), toKey(runId)))),
-    async deleteThread(threadId) {
-      // What could write to the thread is stopped first, so that the last statement sees all that was written.
-      await put(deletionKey(threadId), randomUUID(), after(DELETION_MS));
-      await query('delete a thread', SQL.DELETE_RUNS, toKey(threadId));
-      await query('delete a thread', SQL.DELETE_THREAD, toKey(threadId));
-    },
-    prune,
-    put,
-    async get(keys) {
-      const wanted = keys.map(toValueKey);
-      const rows = await query<{ key: string; value: string }>('read values', SQL.GET, wanted, Date.now());
-      const found = new Map(rows.map(({ key, value }) => [key, JSON.parse(value) as Json]));
-      return wanted.map((key) => found.get(key));
-    },
+    prune: (before) =>
+      link.operate(async (session) => {
+        const expiring = `${UNHELD_WAITING} AND written_at < $1 AND interrupts LIKE '%"expiresAt"%'`;
+        const rows = await session.query<DescribedRow>(expiring, [before]);
+        const lapsed = rows.filter((row) => isLapsed(row, row.records)).map(({ id }) => id);
+        const remove = `DELETE FROM toolwright_runs WHERE id = ANY ($1) AND written_at < $2 AND ${IS_UNHELD}`;
+        if (lapsed.length > 0) await session.query(remove, [lapsed, before]);
+        await session.query(PRUNE, [before, Date.now()]);
+      }),
   };
 }
 
-async function recordsOf(session: Session, key: string, from: number): Promise<JournalRecord[]> {
-  const sql = 'SELECT record FROM toolwright_records WHERE run_id = $1 AND position >= $2 ORDER BY position';
-  const rows = await session.query<{ record: string }>(sql, [key, from]);
-  return rows.map(({ record }) => JSON.parse(record) as JournalRecord);
+/** `length` is how many records the run has. */
+function holdOf(lock: RunLock, run: string, holder: string, length: number): Hold {
+  return {
+    holder,
+    query: (sql, ...values) => lock.use((session) => session.query(sql, values)),
+    async append(records) {
+      const end = length + records.length;
+      const isAdded = await lock.use(async (session) => {
+        if ((await session.query(APPEND, [run, holder, records, length]))[0]) return true;
+        // An earlier try may have been stored although its reply was lost.
+        const sql = 'SELECT 1 FROM toolwright_runs WHERE id = $1 AND holder = $2 AND length = $3';
+        return !!(await session.query(sql, [run, holder, end]))[0];
+      });
+      if (isAdded) length = end;
+      return isAdded;
+    },
+    unlock: () => lock.release(),
+  };
 }

@@ -1,12 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { checkSchemaVersion } from './rows.js';
+import { ensure } from '../maps.js';
+import { checkSchemaVersion, type Value } from './sql-store.js';
 import { MIGRATIONS } from './sqlite-schema.js';
 
-type Value = string | number | null;
-
 interface Statement {
-  all(...values: Value[]): unknown[];
+  all(values: Record<string, Value>): unknown[];
 }
 
 /** The part of `DatabaseSync` in use. The types of Node 20, which the package supports, have none. */
@@ -54,9 +53,10 @@ export class Database {
     }
   }
 
+  /** Each of `values` must have a placeholder: `$1`, `$2` and so on. */
   query<Row>(sql: string, ...values: Value[]): Row[] {
-    if (!this.#statements.has(sql)) this.#statements.set(sql, this.#connection.prepare(sql));
-    return this.#statements.get(sql)!.all(...values) as Row[];
+    const statement = ensure(this.#statements, sql, () => this.#connection.prepare(sql));
+    return statement.all(Object.fromEntries(values.map((value, at) => [`$${at + 1}`, value]))) as Row[];
   }
 
   execute(statements: string): void {

@@ -1,9 +1,5 @@
 import type { Json } from '../schema/schema.js';
-
-interface Database {
-  execute(statements: string): void;
-  query<Row>(sql: string, ...values: (string | number)[]): Row[];
-}
+import type { Database } from './sqlite-database.js';
 
 function createVersion1(database: Database): void {
   database.execute(`
@@ -67,11 +63,11 @@ function migrateToVersion2(database: Database): void {
     'SELECT thread_id, list FROM toolwright_threads',
   );
   for (const { thread_id: thread, list } of lists) {
-    const sql = 'SELECT items FROM toolwright_threads WHERE thread_id = ? AND list = ?';
+    const sql = 'SELECT items FROM toolwright_threads WHERE thread_id = $1 AND list = $2';
     const items = JSON.parse(database.query<{ items: string }>(sql, thread, list)[0]!.items) as Json[];
     for (const [position, item] of items.entries()) {
       const row = [thread, list, position, JSON.stringify(item)];
-      database.query('INSERT INTO toolwright_items VALUES (?, ?, ?, ?)', ...row);
+      database.query('INSERT INTO toolwright_items VALUES ($1, $2, $3, $4)', ...row);
     }
   }
   database.execute('ALTER TABLE toolwright_threads DROP COLUMN items');
