@@ -93,7 +93,7 @@ export class AgentRun extends WorkflowRun<
       .catch(() => undefined);
   }
 
-  /** The workers redact the prompt too. They would leave an image's bytes alone, so those are not sent. */
+  /** The workers redact the prompt too. An image's bytes are not sent, so only the client searches those. */
   async #brief({ prompt, messages }: AgentRequest): Promise<Brief | undefined> {
     if (!messages) return this.workers.unlessStopped('brief', [prompt, this.grants]);
     const bytes: string[] = [];
