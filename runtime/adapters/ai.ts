@@ -42,6 +42,7 @@ import {
   hostFor,
   offeredTools,
   ownName,
+  withOptions,
 } from './frameworks/tool-set.js';
 
 export { type ChatOptions, streamChat } from './ai-chat.js';
@@ -84,8 +85,6 @@ export function toAiTools<Context>(
   const steps = new WeakMap<object, Map<string, Promise<Prepared | 'waiting'>>>();
   /** By the object that holds a call's input. */
   const handles = new WeakMap<object, string>();
-
-  if (options.approvals !== 'onInterrupt') registerCallbacks();
 
   function hostOf({ context, experimental_context: shared, abortSignal }: Details): FrameworkHost {
     return hostFor(set, context ?? shared, abortSignal);
@@ -209,7 +208,12 @@ export function toAiTools<Context>(
     return { ...tool, ...entry.modelSettings, ...origin.aiCallbacks, onInputAvailable } as Tool;
   }
 
-  const tools = offeredTools(set, findable(set, offering)).map(
+  const offered = offeredTools(set, findable(set, offering));
+  // The callbacks slow every step of the process a little. Any request may bring a thread, in which more calls can ask.
+  const inThread = withOptions(set, { threadId: '' });
+  if (offered.some(({ name }) => needsPreparing(inThread, { tool: name }))) registerCallbacks();
+
+  const tools = offered.map(
     ({ name, offeredName, description, inputSchema, strict, entry }): [string, Tool] => [
       offeredName,
       withOwnSettings(name, {
