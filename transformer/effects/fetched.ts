@@ -1,7 +1,8 @@
 // Whether the result of a function is made from the answer to a request.
 
 import { type Node, SyntaxKind } from 'typescript/ast';
-import { isAppend, isAssignment, outlineOf, walk } from './outline.js';
+import { nodesIn, walk } from '../project/walk.js';
+import { CALLS, isAppend, isAssignment, outlineOf } from './outline.js';
 import type { Parts } from './values.js';
 
 /** The parts of a response that hold no text of the server's choice. */
@@ -9,12 +10,26 @@ const WORDLESS = /^(?:ok|status|statusCode|length)$/;
 
 const COLLECTS = /^(?:push|unshift|add|set)$/;
 
+const SOURCES: ReadonlySet<SyntaxKind> = new Set([
+  ...CALLS,
+  SyntaxKind.Identifier,
+  SyntaxKind.PropertyAccessExpression,
+  SyntaxKind.PrefixUnaryExpression,
+]);
+
+const TRANSFERS: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.VariableDeclaration,
+  SyntaxKind.ForOfStatement,
+  SyntaxKind.CallExpression,
+  SyntaxKind.BinaryExpression,
+]);
+
 /** `requests` are its calls that make a request. Its variables are followed by their names. */
 export function returnsFetched(owner: Parts, requests: ReadonlySet<Node>): boolean {
   const names = new Set<string>();
   const isFetched = (expression: Node): boolean => {
     let found = false;
-    walk([expression], (node) => {
+    walk(expression, SOURCES, (node: Parts) => {
       const { kind, parent } = node;
       if (kind === SyntaxKind.PropertyAccessExpression && WORDLESS.test(node.name!.text!)) return false;
       if (kind === SyntaxKind.PrefixUnaryExpression) return false;
@@ -31,9 +46,7 @@ export function returnsFetched(owner: Parts, requests: ReadonlySet<Node>): boole
     before = open.length;
     open = open.filter(([target, source]) => {
       if (!isFetched(source)) return true;
-      walk([target], (node) => {
-        if (node.kind === SyntaxKind.Identifier) names.add(node.text!);
-      });
+      for (const { text } of nodesIn<Parts>(target, SyntaxKind.Identifier)) names.add(text!);
       return false;
     });
   }
@@ -43,7 +56,7 @@ export function returnsFetched(owner: Parts, requests: ReadonlySet<Node>): boole
 /** Each place where a value goes into a variable, in source order. */
 function transfersIn(owner: Parts): [target: Node, source: Node][] {
   const found: [Node, Node][] = [];
-  walk([owner.body], (node) => {
+  walk(owner.body, TRANSFERS, (node: Parts) => {
     const { kind, name, initializer, expression } = node;
     if (kind === SyntaxKind.VariableDeclaration && initializer) found.push([name!, initializer]);
     else if (kind === SyntaxKind.ForOfStatement) found.push([initializer!, expression!]);

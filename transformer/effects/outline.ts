@@ -10,8 +10,9 @@ import {
 import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
 import { hasModifier, listed, literalValue, nameOf, unwrap } from '../project/syntax.js';
+import { nodesIn, walk } from '../project/walk.js';
 import { FORWARDS } from './table.js';
-import { argumentsOf, isFunction, type Parts } from './values.js';
+import { argumentsOf, FUNCTIONS, isFunction, type Parts } from './values.js';
 
 export interface Outline {
   /** In source order. Those of a nested function count when it is called or handed on. */
@@ -26,7 +27,7 @@ export interface Outline {
   readonly locals: ReadonlyMap<string, Node | undefined>;
 }
 
-const CALLS: ReadonlySet<SyntaxKind> = new Set([
+export const CALLS: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.CallExpression,
   SyntaxKind.NewExpression,
   SyntaxKind.TaggedTemplateExpression,
@@ -66,12 +67,14 @@ export function isAppend(node: Node): node is Node & { left: Node; right: Node }
   return isBinaryExpression(node) && node.operatorToken.kind === SyntaxKind.PlusEqualsToken;
 }
 
-/** Visits each node, and its children unless told not to. It has a stack of its own, as code may nest deeply. */
-export function walk(roots: readonly (Node | undefined)[], visit: (node: Parts) => boolean | void): void {
-  const stack = roots.filter((root) => root !== undefined);
-  const push = (child: Node): void => void stack.push(child);
-  for (let node = stack.pop(); node; node = stack.pop()) if (visit(node) !== false) node.forEachChild(push);
-}
+const OUTLINED: ReadonlySet<SyntaxKind> = new Set([
+  ...CALLS,
+  ...DECLARATIONS,
+  ...FUNCTIONS,
+  SyntaxKind.PropertyAccessExpression,
+  SyntaxKind.ReturnStatement,
+  SyntaxKind.YieldExpression,
+]);
 
 /** The outline of a class is that of the initializers of its fields. */
 export const outlineOf = memoize((owner: Parts): Outline => {
@@ -98,7 +101,7 @@ export const outlineOf = memoize((owner: Parts): Outline => {
     if (member.kind === SyntaxKind.PropertyDeclaration && !isStatic(member)) roots.push(member.initializer);
     else if (isCalledByLanguage(member)) handlers.push(member);
   }
-  walk(roots, (node) => {
+  const visit = (node: Parts): boolean => {
     const { kind } = node;
     if (DECLARATIONS.has(kind)) declare(node, false);
     if (CALLS.has(kind)) calls.push(node);
@@ -110,7 +113,8 @@ export const outlineOf = memoize((owner: Parts): Outline => {
       return false;
     }
     return !isClassLikeDeclaration(node);
-  });
+  };
+  for (const root of roots) walk(root, OUTLINED, visit);
   return { calls: calls.sort((a, b) => a.end - b.end), uses, results, handlers, locals };
 });
 
@@ -160,7 +164,7 @@ const assignmentsIn = memoize((scope: Node) => {
     const owner = unwrap(node.expression!).getText();
     found.push({ target: `${owner}.${key}`, left, right }, { target: `.${key}`, left, right });
   };
-  walk([scope], (node) => {
+  for (const node of nodesIn<Parts>(scope, SyntaxKind.BinaryExpression, SyntaxKind.CallExpression)) {
     if (isAssignment(node)) assign(node.left, node.right);
     else if (isAppend(node)) assign(node.left, node);
     else if (isObjectAssign(node)) {
@@ -175,7 +179,7 @@ const assignmentsIn = memoize((scope: Node) => {
       for (const right of listed(argumentsOf(node)))
         found.push({ target: `${left.getText()}.${ANY_KEY}`, left, right });
     }
-  });
+  }
   return groupBy(found, ({ target }) => target);
 });
 
@@ -202,18 +206,18 @@ export function assignmentsTo(target: string, scope: Node): readonly Assignment[
   return assignmentsIn(scope).get(target) ?? [];
 }
 
+const identifiersIn = memoize((scope: Node) =>
+  groupBy(nodesIn<Parts>(scope, SyntaxKind.Identifier), ({ text }) => text),
+);
+
 /** All the calls of a function that is not exported and is only ever called by its name. Any other gives nothing. */
 export const callersOf = memoize((owner: Node): readonly Node[] | undefined => {
   const isVariable = owner.parent.kind === SyntaxKind.VariableDeclaration;
   if (!isVariable && owner.kind !== SyntaxKind.FunctionDeclaration) return undefined;
   const [declaration, statement] = isVariable ? [owner.parent, owner.parent.parent.parent] : [owner, owner];
   if (hasModifier(statement, SyntaxKind.ExportKeyword)) return undefined;
-  const name = nameOf(declaration);
-  const uses: Parts[] = [];
-  walk([scopeOf(declaration)], (node) => {
-    if (node.kind === SyntaxKind.Identifier && node.text === name && node.parent !== declaration)
-      uses.push(node);
-  });
+  const named = identifiersIn(scopeOf(declaration)).get(nameOf(declaration)) ?? [];
+  const uses = named.filter(({ parent }) => parent !== declaration);
   const isCalled = (use: Node): boolean => isCall(use.parent) && (use.parent as Parts).expression === use;
   return uses.length > 0 && uses.every(isCalled) ? uses.map(({ parent }) => parent) : undefined;
 });

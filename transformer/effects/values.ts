@@ -92,7 +92,7 @@ function* already(values: Values): Ask<Values> {
 
 export const isOpaque = ({ kind }: Value): boolean => kind === 'unknown' || kind === 'input';
 
-const FUNCTIONS: ReadonlySet<SyntaxKind> = new Set([
+export const FUNCTIONS: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.ArrowFunction,
   SyntaxKind.FunctionExpression,
   SyntaxKind.FunctionDeclaration,

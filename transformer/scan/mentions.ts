@@ -3,6 +3,7 @@
 import {
   type CallExpression,
   type ClassLikeDeclaration,
+  type Identifier,
   isCallExpression,
   isClassLikeDeclaration,
   isDecorator,
@@ -15,6 +16,7 @@ import {
 } from 'typescript/ast';
 import { aliasesIn } from '../project/candidates.js';
 import { listed, literalValue, nameOf, unwrap } from '../project/syntax.js';
+import { nodesIn, walk } from '../project/walk.js';
 import { extendsClause } from './lineage.js';
 import { ROLE_NAMES } from './roles.js';
 import { isInstanceMethod } from './toolsets.js';
@@ -34,13 +36,13 @@ export interface Mentions {
 
 const PACKAGE_NAMES: ReadonlySet<unknown> = new Set(['toolwright', 'toolwright-runtime']);
 
-/** No expression is inside these. */
-const TYPES_ONLY: ReadonlySet<SyntaxKind> = new Set([
-  SyntaxKind.InterfaceDeclaration,
-  SyntaxKind.TypeAliasDeclaration,
-  SyntaxKind.TypeLiteral,
-  SyntaxKind.TypeReference,
-  SyntaxKind.UnionType,
+const SEARCHED: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.Decorator,
+  SyntaxKind.ClassDeclaration,
+  SyntaxKind.ClassExpression,
+  SyntaxKind.CallExpression,
+  SyntaxKind.PropertyAssignment,
+  SyntaxKind.ShorthandPropertyAssignment,
 ]);
 
 export function mentionsIn(file: SourceFile): Mentions {
@@ -53,10 +55,9 @@ export function mentionsIn(file: SourceFile): Mentions {
     imports: [],
   };
   const imported = new Set<string>();
-  const collect = (node: Node): void =>
-    isIdentifier(node) ? void imported.add(node.text) : node.forEachChild(collect);
   for (const statement of listed(file.statements).filter(isImportDeclaration)) {
-    if (statement.importClause) collect(statement.importClause);
+    for (const { text } of nodesIn<Identifier>(statement.importClause, SyntaxKind.Identifier))
+      imported.add(text);
     if (PACKAGE_NAMES.has(literalValue(statement.moduleSpecifier)))
       found.imports.push(statement.moduleSpecifier);
   }
@@ -71,11 +72,7 @@ export function mentionsIn(file: SourceFile): Mentions {
     );
   };
 
-  // With a stack of its own, as generated code can nest deeper than the call stack allows.
-  const stack: Node[] = [file];
-  const push = (child: Node): void => void stack.push(child);
-  for (let node = stack.pop(); node; node = stack.pop()) {
-    if (TYPES_ONLY.has(node.kind)) continue;
+  walk(file, SEARCHED, (node) => {
     if (isDecorator(node)) {
       const owner = isInstanceMethod(node.parent) ? node.parent.parent : node.parent;
       if (isClassLikeDeclaration(owner)) found.classes.add(owner);
@@ -84,13 +81,7 @@ export function mentionsIn(file: SourceFile): Mentions {
       if (extendsClause(node)) found.subclasses.push(node);
     } else if (isCallExpression(node)) {
       if (mayBeOurs(unwrap(node.expression))) found.calls.push(node);
-    } else if (
-      node.kind === SyntaxKind.PropertyAssignment ||
-      node.kind === SyntaxKind.ShorthandPropertyAssignment
-    ) {
-      if (nameOf(node) === 'tools') found.lists.push(node);
-    }
-    node.forEachChild(push);
-  }
+    } else if (nameOf(node) === 'tools') found.lists.push(node);
+  });
   return found;
 }

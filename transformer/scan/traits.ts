@@ -3,10 +3,11 @@
 import { type Node, SyntaxKind } from 'typescript/ast';
 import type { CallTraits, ToolsetDefaults } from '../../runtime/manifest.js';
 import type { Located } from '../declarations.js';
-import { binderOf, walk } from '../effects/outline.js';
+import { binderOf } from '../effects/outline.js';
 import type { Parts } from '../effects/values.js';
 import type { Ask } from '../project/requests.js';
 import { listed, unwrap } from '../project/syntax.js';
+import { nodesIn } from '../project/walk.js';
 import type { Scan } from './context.js';
 import { FLAG, type Kind, PERMISSIONS, wholeNumber } from './kinds.js';
 import type { Options } from './options.js';
@@ -64,10 +65,8 @@ export function namesReadBy(scan: Scan, option: Node | undefined): Located<strin
   const names = listed(parameter.elements).flatMap((one) =>
     one.dotDotDotToken ? [] : (one.propertyName ?? one.name!),
   );
-  walk([rule.body], (node) => {
-    const owner = node.kind === SyntaxKind.PropertyAccessExpression ? node.expression : undefined;
-    if (owner?.kind === SyntaxKind.Identifier && binderOf(owner) === parameter.parent) names.push(node.name!);
-  });
+  for (const { expression: owner, name } of nodesIn<Parts>(rule.body, SyntaxKind.PropertyAccessExpression))
+    if (owner!.kind === SyntaxKind.Identifier && binderOf(owner!) === parameter.parent) names.push(name!);
   return names
     .filter(({ text }) => text !== undefined && !(text in Object.prototype))
     .map((name) => ({ value: name.text!, location: scan.symbols.locate(name) }));
