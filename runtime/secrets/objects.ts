@@ -1,5 +1,6 @@
 // Looks inside the objects among private values, without running code that could do anything.
 
+import { ensure } from '../maps.js';
 import { attempt } from '../schema/kinds.js';
 import { binaryOf } from '../schema/natives.js';
 import { isSecretName } from './credentials.js';
@@ -30,10 +31,17 @@ export function entriesOf(object: object, listName: string): Entry[] {
     return Array.from(keyed.entries(), ([label, item], at) => [item, at, isList ? listName : String(label)]);
   }
   // Reading a getter may do anything, so what is not enumerable is read only if it is named like a secret.
-  const type = Object.getPrototypeOf(object) as object | null;
-  const hidden = [object, type === Object.prototype ? {} : (type ?? {})].flatMap(Object.getOwnPropertyNames);
-  const names = new Set([...Object.keys(object), ...hidden.filter((name) => isSecretName(name))]);
-  return Array.from(names, (name) => [attempt(() => object[name as keyof object]), name, name]);
+  const type = (Object.getPrototypeOf(object) ?? object) as object;
+  const names = [...Object.keys(object), ...secretNamesOf(object), ...secretNamesOf(type)];
+  return names.map((name) => [attempt(() => object[name as keyof object]), name, name]);
+}
+
+const secretNames = new WeakMap<object, string[]>();
+
+function secretNamesOf(object: object): string[] {
+  return ensure(secretNames, object, () =>
+    Object.getOwnPropertyNames(object).filter((name) => isSecretName(name)),
+  );
 }
 
 /** Its callback is added before any tool is given the promise, so the value is known here first. */
