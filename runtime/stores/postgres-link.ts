@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ensure } from '../maps.js';
 import { checkSchema } from './postgres-schema.js';
-import { isOutage, type PostgresPool, Session } from './postgres-session.js';
+import { isOutage, NotSent, type PostgresPool, Session } from './postgres-session.js';
 import { CLAIM_LOST } from './sql-store.js';
 
 /** How long a process that has runs under way waits for the server to come back. */
@@ -11,6 +11,8 @@ const PATIENCE_MS = 30_000;
 const RETRY_MS = 100;
 
 const links = new WeakMap<PostgresPool, Link>();
+
+const ignore = (): void => {};
 
 export function linkOf(pool: PostgresPool): Link {
   return ensure(links, pool, () => new Link(pool));
@@ -25,14 +27,19 @@ export class Link {
   constructor(pool: PostgresPool) {
     this.#pool = pool;
     // Without a listener, an idle connection that breaks would end the process. The pool replaces it.
-    if (pool.listenerCount('error') === 0) pool.on('error', () => {});
+    if (pool.listenerCount('error') === 0) pool.on('error', ignore);
+    // So would one that breaks as it is handed out, before the promise of it lets a session listen.
+    pool.on('acquire', (client) => {
+      client.off('error', ignore);
+      client.on('error', ignore);
+    });
   }
 
   /**
-   * The version is checked every time, as a newer deploy may share the database. That also shows whether the
-   * connection lives. If not, nothing has been sent yet, and the work waits for another one.
+   * Does work that is safe to repeat, on another connection if one is lost. With `isOnce` the work is one statement, which
+   * is repeated only if it was never sent. The version is checked every time, as a newer deploy may share the database.
    */
-  async operate<Result>(work: (session: Session) => Promise<Result>, isRepeatable = false): Promise<Result> {
+  async operate<Result>(work: (session: Session) => Promise<Result>, isOnce = false): Promise<Result> {
     for (let tries = 0, deadline = Date.now() + PATIENCE_MS; ; tries++) {
       if (!this.#current || this.#current.lost) this.#current = new Session(this.#pool);
       const session = this.#current;
@@ -44,7 +51,8 @@ export class Link {
         return await work(session);
       } catch (error) {
         const isWorthIt = tries === 0 || (this.runs > 0 && Date.now() < deadline && !this.#pool.ending);
-        if (!isWorthIt || (isSent && !isRepeatable) || !(session.lost || isCutOff(error))) throw error;
+        const mayBeDone = isOnce && isSent && !(error instanceof NotSent);
+        if (!isWorthIt || mayBeDone || !(session.lost || isCutOff(error))) throw error;
       } finally {
         this.leave(session);
       }
@@ -123,7 +131,7 @@ export class RunLock {
         }
         this.#link.leave(this.#session);
         this.#session = this.#attach(session);
-      }, true)
+      })
       .finally(() => (this.#regaining = undefined)));
   }
 }

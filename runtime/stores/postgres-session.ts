@@ -15,6 +15,7 @@ export interface PostgresPool {
   connect(): Promise<PostgresClient>;
   query(sql: string, values?: unknown[]): Promise<{ rows: unknown[] }>;
   on(event: 'error', listener: (error: Error) => void): unknown;
+  on(event: 'acquire', listener: (client: PostgresClient) => void): unknown;
   listenerCount(event: 'error'): number;
   readonly options?: { readonly max?: number | undefined };
   readonly ending?: boolean;
@@ -22,6 +23,9 @@ export interface PostgresPool {
   readonly idleCount: number;
   readonly waitingCount: number;
 }
+
+/** The connection was lost before a statement's turn came, so the server has not seen it. */
+export class NotSent extends Error {}
 
 /** By client, whether it leads straight to the server. */
 const direct = new WeakMap<PostgresClient, boolean>();
@@ -75,19 +79,23 @@ export class Session {
 
   constructor(pool: PostgresPool) {
     this.#pool = pool;
-    this.#client = pool.connect().then((client) => {
+    this.#client = pool.connect().then(async (client) => {
       client.on('error', this.#lose);
+      await this.#pin(client).catch(this.#lose);
       return client;
     });
-    this.#last = this.#client.then((client) => this.#pin(client)).catch(this.#lose);
+    this.#last = this.#client.catch(this.#lose);
   }
 
-  /** Uses a spare connection if there is one, but never waits for one: the pool's users may be waiting for us. */
+  /**
+   * Uses a spare connection if there is one, but never waits for one: the pool's users may be waiting for us. Behind a
+   * pooler none is known to be spare, as sessions like this one may have pinned all of the server's.
+   */
   async query<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
     await this.#client;
     this.#checkConnection();
     const { options, totalCount, idleCount, waitingCount } = this.#pool;
-    const hasSpare = (options?.max ?? 0) - totalCount + idleCount > waitingCount;
+    const hasSpare = !this.#isPinned && (options?.max ?? 0) - totalCount + idleCount > waitingCount;
     return hasSpare ? retrying(() => this.#pool.query(sql, values)) : this.#queryOwn(sql, values);
   }
 
@@ -152,7 +160,7 @@ export class Session {
   }
 
   #checkConnection(): void {
-    if (this.lost) throw new Error(`the connection was lost (${this.lost.message})`, { cause: this.lost });
+    if (this.lost) throw new NotSent(`the connection was lost (${this.lost.message})`, { cause: this.lost });
   }
 
   readonly #lose = (error: Error): void => {

@@ -96,14 +96,13 @@ export function postgresStore(pool: PostgresPool, options: RetentionOptions = {}
 }
 
 function tablesOf(link: Link): Tables {
-  const query: Tables['query'] = (sql, ...values) =>
-    link.operate((session) => session.query(sql, values), true);
+  const query: Tables['query'] = (sql, ...values) => link.operate((session) => session.query(sql, values));
 
   /** Locks a run. `enter` then writes the holder to its row and gives its `length`, if there is such a run. */
   function hold(run: string, enter: string, ...values: unknown[]): Promise<Hold | 'held' | undefined> {
+    const holder = randomUUID();
     return link.operate(async (session) => {
       if (!(await session.tryLock(run))) return 'held';
-      const holder = randomUUID();
       let row: { length: number } | undefined;
       try {
         [row] = await session.query<{ length: number }>(enter, [run, holder, ...values]);
@@ -119,11 +118,10 @@ function tablesOf(link: Link): Tables {
     owner: link,
     query,
     async create(run, thread) {
-      const held = await hold(
-        run,
-        'INSERT INTO toolwright_runs VALUES ($1, $3, $2) RETURNING length',
-        thread,
-      );
+      // An earlier try may have been stored although its reply was lost.
+      const sql = `INSERT INTO toolwright_runs AS run VALUES ($1, $3, $2)
+        ON CONFLICT (id) DO UPDATE SET holder = $2 WHERE run.holder = $2 RETURNING length`;
+      const held = await hold(run, sql, thread);
       if (typeof held !== 'object') throw new Error(`the run ${run} exists already`);
       return held;
     },
@@ -145,7 +143,7 @@ function tablesOf(link: Link): Tables {
       return query(sql, ...values);
     },
     readItems: (...values) => query(READ_THREAD, ...values),
-    appendItems: (...values) => link.operate((session) => session.query(APPEND_TO_THREAD, values)),
+    appendItems: (...values) => link.operate((session) => session.query(APPEND_TO_THREAD, values), true),
     async tryLock(...values) {
       const [lock] = await query<{ holder: string | null; is_held: boolean }>(READ_LOCK, ...values);
       return !lock || (!lock.is_held && !!(await query(TAKE_LOCK, ...values, lock.holder))[0]);

@@ -7,7 +7,7 @@ import { pathToFileURL } from 'node:url';
 import pg from 'pg';
 import { Toolbox } from 'toolwright';
 import { postgresStore } from 'toolwright/postgres';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { JOURNAL_VERSION } from '../../../../runtime/run/records.js';
 import { sql, startPostgres } from '../../../support/postgres.js';
 import { program } from '../../../support/programs.js';
@@ -214,6 +214,35 @@ describe('a lost connection', () => {
     expect(await store.waiting()).toMatchObject([{ id: 'run' }]);
   });
 
+  test('is made again for a new run whose row was stored without a reply', async () => {
+    const url = await postgres.createDatabase();
+    const pool = new pg.Pool({ connectionString: url, max: 1 });
+    onTestFinished(() => pool.end());
+    const store = postgresStore(pool);
+    await store.waiting();
+    const client = await pool.connect();
+    const query = client.query.bind(client);
+    vi.spyOn(client, 'query').mockImplementation(async (text: string, values) => {
+      const result = await query(text, values);
+      if (text.includes('INSERT INTO toolwright_runs'))
+        await query('SELECT pg_terminate_backend(pg_backend_pid())');
+      return result;
+    });
+    client.release();
+    await (await store.create('run', 'thread')).release();
+    expect(await store.runs()).toMatchObject([{ id: 'run' }]);
+  });
+
+  test('that breaks as the pool hands it out does not end the process', async () => {
+    const pool = new pg.Pool({ connectionString: await postgres.createDatabase(), max: 1 });
+    onTestFinished(() => pool.end());
+    const store = postgresStore(pool);
+    const client = await pool.connect();
+    expect(() => client.emit('error', new Error('Connection terminated'))).not.toThrow();
+    client.release(true);
+    expect(await store.waiting()).toEqual([]);
+  });
+
   test('to a server that restarts is waited for, and the run stays locked afterwards', async () => {
     const url = await postgres.createDatabase();
     const record = (value: string) => ({ type: 'noted', key: 'note', value }) as const;
@@ -228,6 +257,17 @@ describe('a lost connection', () => {
     await last.release();
     expect(last.records).toEqual([record('first'), record('second')]);
   });
+});
+
+test('behind a pooler a store needs no second connection, which the pooler may not have', async () => {
+  const pool = new pg.Pool({ connectionString: await postgres.createDatabase(), max: 10 });
+  pool.on('connect', (client) => Object.assign(client, { processID: 0 }));
+  onTestFinished(() => pool.end());
+  const store = postgresStore(pool);
+  const claim = await store.create('run', 'thread');
+  await Promise.all([1, 2, 3].map((item) => store.appendToThread('thread', 'list', [item], 10)));
+  expect(pool.totalCount).toBe(1);
+  await claim.release();
 });
 
 test('the stores of one pool share a connection, which leaves the others to the tools', async () => {
