@@ -183,10 +183,10 @@ export const CATALOGUE = {
   },
   compiled_dto: {
     severity: 'warning',
-    about:
-      "An input's class comes from a compiled package, whose declarations leave out class-validator's decorators.",
-    message: 'The decorators at {paths} are in a compiled package, so arguments are not held to them.',
-    fix: 'Import the class from its source, or take a type with doc tags.',
+    about: "An input's class comes from a compiled package, and has decorators that cannot be read there.",
+    message:
+      'Some decorators at {paths} are not enforced, because their compiled code does not show what they check.',
+    fix: 'Import the class from its source, or check those fields in the tool.',
   },
   lost_refinement: {
     severity: 'warning',

@@ -1,6 +1,6 @@
 import { exportedAliases, isAmbient, isCompiled, mayDeclareTools } from './candidates.js';
 import type { Disk } from './disk.js';
-import { realPathOf } from './folders.js';
+import { realPathOf, TYPESCRIPT } from './folders.js';
 import { Libraries } from './libraries.js';
 import { findUp, namedBy } from './locate.js';
 import {
@@ -30,6 +30,7 @@ export class Files {
   readonly #states = new Map<string, FileState>();
   /** Text that a host has in place of what is on disk. */
   readonly overlays = new Map<string, string>();
+  #libraries: Libraries | undefined;
   #aliases: readonly string[] = [];
   /** The names of the classes that may have tools, their own or inherited. */
   readonly #classes = new Set<string>();
@@ -95,6 +96,7 @@ export class Files {
 
   /** Forgets what was read of a file that has changed. */
   forget(path: string): void {
+    if (!TYPESCRIPT.test(path)) this.#libraries = undefined;
     if (this.#states.has(path)) this.#states.set(path, {});
   }
 
@@ -124,7 +126,7 @@ export class Files {
       if (mayMarkClasses(this.text(path), this.#aliases))
         for (const name of kinships.get(path)!.classes.flatMap(({ names }) => names)) this.#classes.add(name);
     }
-    const libraries = new Libraries(this);
+    const libraries = (this.#libraries ??= new Libraries(this));
     for (const name of foreignBases(kinships, (specifier, path) => libraries.mayHaveTools(specifier, path)))
       this.#classes.add(name);
     if (this.#classes.size === 0) return found;

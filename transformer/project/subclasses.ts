@@ -8,7 +8,9 @@ import { memoize } from '../memoize.js';
 /** What one file says of classes. A default export goes by the name of its module. */
 export interface Kinship {
   readonly classes: readonly Class[];
-  readonly renames: readonly (readonly [from: string, to: string])[];
+  readonly path: string;
+  /** Empty for a file that can neither declare a class nor rename one. */
+  readonly text: string;
   /** For each name that is imported from a package, or through an alias that looks like one, the specifier. */
   readonly imports: ReadonlyMap<string, string>;
 }
@@ -50,8 +52,6 @@ const DEFAULT_IMPORT = pattern(
 );
 const PACKAGE_IMPORT = /\bimport\s([^'";]*)\bfrom\s*['"]([^.'"][^'"]*)/g;
 
-const NOTHING: Kinship = { classes: [], renames: [], imports: new Map() };
-
 const namesIn = (code: string): string[] => code.match(NAMES) ?? [];
 
 /** A class without a name goes by that of its module. */
@@ -67,7 +67,8 @@ function moduleName(path: string): string {
 export function kinshipIn(path: string, text: string): Kinship {
   const all = (regex: RegExp): RegExpExecArray[] => [...text.matchAll(regex)];
   const heads = /\bclass\b/.test(text) ? all(CLASS).filter(([word]) => word === 'class') : [];
-  if (heads.length === 0 && !/\bexport\s*\{/.test(text)) return NOTHING;
+  if (heads.length === 0 && !/\bexport\s*\{/.test(text))
+    return { path, text: '', classes: [], imports: new Map() };
   const defaults = /\b(?:export|as)\s+default\b/.test(text) ? [moduleName(path)] : [];
   const classes = heads.map(({ index }, at): Class => {
     const { head, body } = headOf(text.slice(index + 'class'.length, heads[at + 1]?.index));
@@ -83,18 +84,24 @@ export function kinshipIn(path: string, text: string): Kinship {
       body,
     };
   });
-  const renames = [
+  const imports = classes.some(({ extended }) => extended.length > 0) ? all(PACKAGE_IMPORT) : [];
+  return {
+    path,
+    text,
+    classes,
+    imports: new Map(imports.flatMap(([, names, from]) => namesIn(names!).map((name) => [name, from!]))),
+  };
+}
+
+/** These searches are the slow ones, and a project in which no class extends another's needs none of them. */
+const renamesIn = memoize(({ path, text }: Kinship): (readonly [from: string, to: string])[] => {
+  const all = (regex: RegExp): RegExpExecArray[] => [...text.matchAll(regex)];
+  return [
     ...all(RENAME).map(([, from, to]) => [from!, to === 'default' ? moduleName(path) : to!] as const),
     ...all(DEFAULT_IMPORT).map(([, to, from]) => [moduleName(from!), to!] as const),
     ...all(CONSTANT).flatMap(([, to, value]) => namesIn(value!).map((from) => [from, to!] as const)),
   ];
-  const imports = classes.some(({ extended }) => extended.length > 0) ? all(PACKAGE_IMPORT) : [];
-  return {
-    classes,
-    renames,
-    imports: new Map(imports.flatMap(([, names, from]) => namesIn(names!).map((name) => [name, from!]))),
-  };
-}
+});
 
 /** Parts the text after `class` at the brace that opens the body. The head has no types and no options of a mixin. */
 function headOf(text: string): { head: string; body: string } {
@@ -145,9 +152,9 @@ export function heirsAmong(files: ReadonlyMap<string, Kinship>, known: Set<strin
   const heirs = new Set<string>();
   for (let size = 0; size < known.size;) {
     size = known.size;
-    for (const [path, { classes, renames }] of files) {
-      for (const [from, to] of renames) if (known.has(from)) known.add(to);
-      for (const { names, extended } of classes) {
+    for (const [path, file] of files) {
+      for (const [from, to] of renamesIn(file)) if (known.has(from)) known.add(to);
+      for (const { names, extended } of file.classes) {
         if (!extended.flat().some((name) => known.has(name))) continue;
         heirs.add(path);
         for (const name of names) known.add(name);
@@ -164,14 +171,18 @@ export function overridesAmong(files: readonly Kinship[]): Overrides {
     classes.flatMap((one) => one.names.map((name) => ({ name, one }))),
     ({ name }) => name,
   );
-  const renamed = groupBy(
-    files.flatMap(({ renames }) => renames),
-    ([, to]) => to,
-  );
+  let renamed: Map<string, ReturnType<typeof renamesIn>> | undefined;
   // Imports are not resolved, so a name that its own file does not declare may mean any class of that name.
   const parentsOf = (heir: Class): Class[] => {
     const names = new Set([...heir.extended.flat(), ...heir.implemented]);
-    for (const name of names) for (const [from] of renamed.get(name) ?? []) names.add(from);
+    for (const name of names) {
+      if (name in globalThis || byName.get(name)?.some(({ one }) => one.path === heir.path)) continue;
+      renamed ??= groupBy(
+        files.flatMap((file) => renamesIn(file)),
+        ([, to]) => to,
+      );
+      for (const [from] of renamed.get(name) ?? []) names.add(from);
+    }
     return [...names].flatMap((name) => {
       const named = (byName.get(name) ?? []).map(({ one }) => one).filter((one) => one !== heir);
       const near = named.filter(({ path }) => path === heir.path);

@@ -114,7 +114,8 @@ export function* valuesNamedBy(scan: Scan, root: Node | undefined): Ask<Named> {
   const query = function* (node: TypeQueryNode): Ask<void> {
     const { exprName } = node;
     // ArkType writes `typeof schema.infer`, and zod 3 has `typeof schema._output`.
-    const isMember = isQualifiedName(exprName) && /^(infer|_(in|out)put$|_type$)/.test(exprName.right.text);
+    const isMember =
+      isQualifiedName(exprName) && /^(infer|_(in|out)put$|_type$|parse(Async)?$)/.test(exprName.right.text);
     let symbol = yield* symbols.valueNamed(isMember ? exprName.left : exprName);
     for (let user = outerOf(node); symbol; user = outerOf(user)) {
       const [declaration] = symbols.isBuiltIn(symbol) ? [] : symbols.declarationsOf(symbol);

@@ -36,7 +36,7 @@ export interface Doc {
 /** Stands on a type whose constraints, if it was meant to have any, could not be followed to it. */
 export const LOST_CONSTRAINT: Doc = { description: '', tags: [] };
 
-/** Stands on a field of a compiled class, whose decorators its declaration file does not show. */
+/** Stands on a field of a compiled class, of whose decorators some could not be enforced. */
 export const COMPILED_RULES: Doc = { description: '', tags: [] };
 
 /** The types that JSON does not have, and that the runtime converts or carries. */

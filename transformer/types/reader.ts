@@ -5,6 +5,7 @@ import type { Packages } from '../project/packages.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { Budget, COST, MAX_NESTING } from './budget.js';
+import { CompiledDtos } from './compiled-dtos.js';
 import { Docs } from './docs.js';
 import { typeWritten, type View } from './find.js';
 import { fromChecker } from './from-checker.js';
@@ -21,7 +22,7 @@ import { Twins } from './twins.js';
 /** Reads the types of one program into the type model. */
 export class TypeReader implements Reading {
   readonly symbols: Symbols;
-  readonly packages: Packages;
+  readonly compiledDtos: CompiledDtos;
   readonly docs: Docs;
   readonly marks: Marks;
   readonly twins: Twins;
@@ -41,7 +42,7 @@ export class TypeReader implements Reading {
     packages: Packages,
     syntaxFastPath: boolean,
   ) {
-    this.packages = packages;
+    this.compiledDtos = new CompiledDtos(api, packages);
     this.symbols = symbols;
     this.docs = new Docs(symbols, constantsOf(api, program));
     this.marks = new Marks(program, overlay, symbols, this.docs);

@@ -1,9 +1,9 @@
 import type { Node } from 'typescript/ast';
 import type { Symbol as TsSymbol, Type } from 'typescript/sync';
-import type { Packages } from '../project/packages.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import type { Budget } from './budget.js';
+import type { CompiledDtos } from './compiled-dtos.js';
 import type { Docs } from './docs.js';
 import type { HintKeys, Hints, Note, Walk } from './hint.js';
 import type { Inputs } from './inputs.js';
@@ -50,7 +50,7 @@ export interface Path {
 /** What the parts of the type reader share. */
 export interface Reading {
   readonly symbols: Symbols;
-  readonly packages: Packages;
+  readonly compiledDtos: CompiledDtos;
   readonly docs: Docs;
   readonly marks: Marks;
   readonly twins: Twins;

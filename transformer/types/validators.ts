@@ -13,13 +13,12 @@ import {
 } from 'typescript/ast';
 import { CheckFlags, type Symbol as TsSymbol, type Type, TypeFlags } from 'typescript/sync';
 import { isDeclarationFile } from '../project/candidates.js';
-import { isInstalled } from '../project/locate.js';
-import type { Packages } from '../project/packages.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { descendants, listed, modifiersOf, type Primitive, unwrap } from '../project/syntax.js';
 import { coreOf, literalOf, unionMembers } from '../project/type-parts.js';
 import { evaluate, evaluateParts, initializerOf, NotConstant } from '../scan/constants.js';
+import { regExpAt } from './compiled-dtos.js';
 import { documentedAt } from './field-docs.js';
 import { COMPILED_RULES, type Doc, documented, type TypeModel, UNREAD } from './model.js';
 import type { Reading } from './reading.js';
@@ -28,8 +27,9 @@ import { type Passes, VALIDATOR_RULES, type ValueKind } from './validator-rules.
 interface Validator {
   /** Empty for one that is not class-validator's own. */
   readonly name: string;
+  /** The decorator's name, or the field itself in a declaration file. */
   readonly callee: Node;
-  readonly args: readonly Node[];
+  readonly given: readonly unknown[];
 }
 
 /** The type already says which properties may be left out, and every nested object is checked. */
@@ -42,13 +42,9 @@ export function mayHaveValidators({ declarations }: TsSymbol): boolean {
   return declarations.some(({ kind }) => kind === SyntaxKind.PropertyDeclaration);
 }
 
-export function* withValidators(
-  { symbols, packages }: Reading,
-  property: TsSymbol,
-  written: TypeModel,
-): Ask<TypeModel> {
-  const model = hasCompiledRules(packages, property) ? documented(written, COMPILED_RULES) : written;
-  const all = yield* validatorsOf(symbols, property);
+export function* withValidators(reader: Reading, property: TsSymbol, model: TypeModel): Ask<TypeModel> {
+  const { symbols } = reader;
+  const all = yield* validatorsOf(reader, property);
   const validators = all.filter(({ name }) => !NEEDLESS.test(name));
   if (validators.length === 0) return model;
   const condition = validators.find(({ name }) => name === 'ValidateIf');
@@ -73,17 +69,6 @@ export function* withValidators(
   return type;
 }
 
-/** Every compiler writes the name of a decorated field as a string. Where the code is not found, it may have any. */
-function hasCompiledRules(packages: Packages, { name, declarations }: TsSymbol): boolean {
-  const path = declarations[0]!.path;
-  if (!isDeclarationFile(path)) return false;
-  const isListed = packages.dependsOn(path, 'class-validator');
-  // A package of the workspace may get its dependencies from the root.
-  const code = isListed || !isInstalled(path) ? packages.codeBeside(path) : undefined;
-  if (!isListed && !code?.includes('class-validator')) return false;
-  return code === undefined || [`"${name}"`, `'${name}'`].some((quoted) => code.includes(quoted));
-}
-
 function* withValidator(
   symbols: Symbols,
   validator: Validator,
@@ -94,7 +79,15 @@ function* withValidator(
     documented(type, unenforced(symbols, validator, advice));
   const rule = VALIDATOR_RULES.get(validator.name);
   if (!rule) return warned(model, IN_THE_TOOL);
-  const given = yield* each(validator.args, (node) => argumentOf(symbols, node));
+  const { given } = validator;
+  const present = members.filter((one) => !isAbsent(one));
+  // The enum's values are not in the compiled decorator, but a type that lists values holds arguments to them already.
+  if (validator.name === 'IsEnum' && isCompiled(validator) && isUnknown(given[0])) {
+    const values = yield* each(present, function* (one) {
+      return (yield* elementsOf(symbols, one)) ?? [one];
+    });
+    if (values.flat().every((one) => literalOf(one) !== undefined)) return model;
+  }
   // These two take their options in the place of a last argument that is left out.
   const isEarly =
     /^(Matches|ArrayUnique)$/.test(validator.name) && given[rule.arity - 1]?.constructor === Object;
@@ -114,7 +107,6 @@ function* withValidator(
   const passes = rule.read(...given.slice(0, arity));
   if (!passes) return warned(model, IN_THE_TOOL);
 
-  const present = members.filter((one) => !isAbsent(one));
   const elements = options.each ? yield* each(present, (one) => elementsOf(symbols, one)) : [];
   const isInside = elements.length > 0 && elements.every(Boolean);
   const subjects = isInside ? elements.flatMap((some) => some!) : present;
@@ -143,17 +135,26 @@ function* withValidator(
     : type;
 }
 
-function unenforced(symbols: Symbols, { callee }: Validator, advice: string): Doc {
+const isCompiled = ({ callee }: Validator): boolean => callee.getSourceFile().isDeclarationFile;
+
+function unenforced(symbols: Symbols, validator: Validator, advice: string): Doc {
+  if (isCompiled(validator)) return COMPILED_RULES;
+  const { callee } = validator;
   const tag = { name: UNREAD, text: advice, location: symbols.locate(callee), meaning: {} };
   return { description: '', tags: [tag] };
 }
 
 /** A property that is declared again keeps the rules of its base, unless it has rules of its own. */
-function* validatorsOf(symbols: Symbols, property: TsSymbol): Ask<Validator[]> {
+function* validatorsOf(reader: Reading, property: TsSymbol): Ask<Validator[]> {
+  const { symbols, compiledDtos } = reader;
   const isOwn = property.declarations.some(({ path }) => !isDeclarationFile(path));
-  const declarations = isOwn ? symbols.declarationsOf(property) : [];
+  const path = property.declarations[0]?.path;
+  if (!isOwn && !(path && compiledDtos.mayBeIn(path))) return [];
+  const declarations = symbols.declarationsOf(property);
   const decorators = declarations.flatMap((one) => modifiersOf(one).filter(isDecorator));
-  const own = (yield* each(decorators, ({ expression }) => validatorAt(symbols, unwrap(expression)))).flat();
+  const own = isOwn
+    ? (yield* each(decorators, ({ expression }) => validatorAt(symbols, unwrap(expression)))).flat()
+    : compiledDtos.validatorsOf(path!, declarations[0]!).map((one) => ({ ...one, callee: declarations[0]! }));
   const owner = declarations[0]?.parent;
   const isOverridden = own.some(
     ({ name }) => !NEEDLESS.test(name) && !/^(IsDefined|ValidateIf|)$/.test(name),
@@ -165,7 +166,7 @@ function* validatorsOf(symbols: Symbols, property: TsSymbol): Ask<Validator[]> {
   );
   const [base] = (yield* instance.getBaseTypes.gen()) ?? [];
   const inherited = base && (yield* base.getProperty.gen(property.name));
-  return inherited ? [...own, ...(yield* validatorsOf(symbols, inherited))] : own;
+  return inherited ? [...own, ...(yield* validatorsOf(reader, inherited))] : own;
 }
 
 function* validatorAt(symbols: Symbols, decorator: Node): Ask<Validator[]> {
@@ -174,9 +175,11 @@ function* validatorAt(symbols: Symbols, decorator: Node): Ask<Validator[]> {
   const callee = isPropertyAccessExpression(target) ? target.name : target;
   const symbol = yield* symbols.valueNamed(target);
   if (!symbol) return [];
-  if (isFrom('class-validator', symbol))
-    return [{ name: symbol.name, callee, args: listed(call?.arguments) }];
-  return (yield* actsOnValues(symbols, symbol, new Set())) ? [{ name: '', callee, args: [] }] : [];
+  if (isFrom('class-validator', symbol)) {
+    const given = yield* each(listed(call?.arguments), (node) => argumentOf(symbols, node));
+    return [{ name: symbol.name, callee, given }];
+  }
+  return (yield* actsOnValues(symbols, symbol, new Set())) ? [{ name: '', callee, given: [] }] : [];
 }
 
 /** Whether this is class-transformer's `Transform`, or is built on that or on class-validator. */
@@ -204,14 +207,7 @@ function isFrom(library: string, { declarations }: TsSymbol): boolean {
 /** Besides constants, decorators take regular expressions and enums. Options may have a function as their message. */
 function* argumentOf(symbols: Symbols, written: Node, hops = 0): Ask<unknown> {
   const node = unwrap(written);
-  if (node.kind === SyntaxKind.RegularExpressionLiteral) {
-    const [, source, flags] = /^\/(.*)\/(\w*)$/s.exec(node.getText())!;
-    try {
-      return new RegExp(source!, flags);
-    } catch {
-      return new NotConstant(node, 'is no regular expression');
-    }
-  }
+  if (node.kind === SyntaxKind.RegularExpressionLiteral) return regExpAt(node);
   if (isCallExpression(node) && node.expression.getText() === 'Object.values' && node.arguments[0]) {
     const object = yield* argumentOf(symbols, node.arguments[0], hops);
     return object instanceof NotConstant ? object : Object.values(object ?? {});

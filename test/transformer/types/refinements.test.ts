@@ -42,6 +42,7 @@ const samples = [
   [taking('s.Person'), '.int(), .max(), .default()'],
   [taking('{ members: s.Person[] }'), '.int(), .max(), .default()'],
   [taking('z.input<typeof s.Mail>'), '.email()'],
+  [taking('ReturnType<typeof s.Mail.parse>'), '.email()'],
   [taking('s.Of<typeof s.Mail>[]'), '.email()'],
   [taking('z.infer<typeof s.Refined>'), '.refine()'],
   [taking('z.infer<typeof s.Booking>'), '@maximum, .email()'],

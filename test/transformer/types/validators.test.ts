@@ -1,7 +1,10 @@
+import { join } from 'node:path';
 import * as validators from 'class-validator';
+import { buildSync } from 'esbuild';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { Compiler } from '../../../dist/transformer/index.js';
-import { compilerOptions, createProject } from '../../support/project.js';
+import { node } from '../../support/processes.js';
+import { compilerOptions, createProject, repository } from '../../support/project.js';
 import { sketch } from './sketch.js';
 import { compileSubjects, header, type Subjects, toolOf, unanimous } from './subjects.js';
 
@@ -216,28 +219,69 @@ test('an initializer that would not run is refused, wherever a model may leave i
   );
 });
 
-test('a DTO of a compiled package gets one warning for each tool that takes it', () => {
-  const directory = createProject({
-    'node_modules/dtos/package.json': '{ "name": "dtos", "dependencies": { "class-validator": "*" } }',
-    'node_modules/dtos/index.d.ts': `export class Refund { cents: number; order: string; note?: string }
-      export class Plain { text: string }`,
-    'node_modules/dtos/index.js': `class Refund {}
-      __decorate([(0, validators.Max)(100)], Refund.prototype, "cents", void 0);
-      __decorate([(0, validators.IsUUID)()], Refund.prototype, "order", void 0);`,
-    'main.ts': `import { schema, toolify } from 'toolwright';
-      import { Plain, Refund } from 'dtos';
-      class Urgent extends Refund {}
-      export const a = toolify((dto: Refund) => 1);
-      export const b = toolify(({ ...rest }: Pick<Urgent, 'cents' | 'note'>) => 1);
-      export const c = toolify((plain: Plain): Refund => new Refund());
-      export const d = schema<{ all: Partial<Refund>[] }>();`,
-  });
-  const compiler = new Compiler({ directory });
-  const { diagnostics } = compiler.compile();
-  compiler.close();
-  expect(diagnostics.map(({ code, message }) => `${code} ${/at (.*?) are/.exec(message)?.[1]}`)).toEqual([
-    'compiled_dto dto.cents, dto.order',
-    'compiled_dto cents',
-    expect.stringMatching(/^compiled_dto .*all\[\]\.cents/),
-  ]);
-});
+describe.each(['tsc commonjs', 'tsc esnext', 'esbuild', 'minified'])(
+  'a DTO that a package compiled: %s',
+  (how) => {
+    const dtos = `import { IsEnum, IsIn, IsInt, IsOptional, Length, Matches, Max as AtMost, Min } from 'class-validator';
+    const LIMIT = Number('3');
+    export enum Way { Card = 'card', Cash = 'cash' }
+    export class Refund {
+      @IsInt() @Min(-5) @AtMost(100, { message: () => 'Less.' }) cents!: number;
+      @IsOptional() @Matches(/^o\\d+$/) @Length(2, 9) order?: string;
+      @IsIn(['a', 'b'], { each: true }) tags!: string[];
+      @IsEnum(Way) way!: Way;
+      note?: string;
+    }
+    export class Late extends Refund { @AtMost(LIMIT) days!: number }
+    export class Plain { cents!: number }`;
+    const main = (from: string) => `import { toolify } from 'toolwright';
+    import { Late, Plain, Refund } from '${from}';
+    class Urgent extends Refund {}
+    export const a = toolify((dto: Refund, part: Pick<Urgent, 'cents'>, plain: Plain): Late => new Late());
+    export const b = toolify((dto: Late) => 1);`;
+
+    function compile(isInstalled: boolean) {
+      const home = 'node_modules/dtos';
+      const options = { ...compilerOptions, experimentalDecorators: true, emitDecoratorMetadata: true };
+      const output = {
+        declaration: true,
+        module: how.split(' ')[1] ?? 'esnext',
+        moduleResolution: 'bundler',
+      };
+      const directory = createProject(
+        {
+          'tsconfig.json': tsconfig,
+          'main.ts': main(isInstalled ? 'dtos' : './dtos.js'),
+          'dtos.ts': dtos,
+          'dtos.json': JSON.stringify({
+            compilerOptions: { ...options, ...output, outDir: home },
+            files: ['dtos.ts'],
+          }),
+          [`${home}/package.json`]:
+            '{ "name": "dtos", "main": "dtos.js", "dependencies": { "class-validator": "*" } }',
+        },
+        packages,
+      );
+      if (isInstalled)
+        node(directory, join(repository, 'node_modules/typescript/bin/tsc'), '-p', 'dtos.json');
+      if (!how.startsWith('tsc')) {
+        const [entry, outdir] = [join(directory, 'dtos.ts'), join(directory, home)];
+        buildSync({ entryPoints: [entry], outdir, format: 'esm', minify: how === 'minified' });
+      }
+      const compiler = new Compiler({ directory });
+      const { manifest, diagnostics } = compiler.compile();
+      compiler.close();
+      const warned = diagnostics.map(({ code, message }) => `${code} ${/at (.*?) are/.exec(message)?.[1]}`);
+      return { schema: manifest.tools[0].inputSchema, warned };
+    }
+
+    test('is enforced as its source is, or gets one warning for each tool', () => {
+      const { schema, warned } = compile(true);
+      if (how === 'minified')
+        return expect(warned).toEqual(Array(2).fill(expect.stringMatching(/^compiled_dto dto\./)));
+      expect(JSON.stringify(schema)).toContain('"minimum":-5');
+      expect(schema).toEqual(compile(false).schema);
+      expect(warned).toEqual(['compiled_dto dto.days']);
+    });
+  },
+);
