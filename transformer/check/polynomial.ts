@@ -89,10 +89,12 @@ function placesOf(source: string): Place[] {
   }
   const start = single(any);
   const whole = joined(joined(start, start), choice(expression.alternatives));
+  // Nothing can fail after the last place, nor in a loop over any character that only `$` follows.
   const isSure = (place: Place): boolean =>
     whole.last.includes(place) ||
     (place.characters.isAll &&
       place.next.has(place) &&
+      place.next.size === 2 &&
       whole.last.some((end) => ends.has(end) && place.next.has(end)));
   return looksAround ? places : places.filter((place) => !isSure(place));
 }
