@@ -13,7 +13,7 @@ const { module: bank } = await compile(`
   export const hooks: { paid?: (bill: number) => void; wait?: () => Promise<void> } = {};
   const receipt = (bill: number) => (hooks.paid?.(bill), 'receipt-' + bill + '.');
   export const pay = toolify((bill: number) => receipt(bill), { permissions: ['write'] });
-  export const wire = toolify((bill: number) => receipt(bill), { destructive: true });
+  export const wire = toolify((bill: number) => receipt(bill), { permissions: ['write'], destructive: true });
   export const wait = toolify(async () => (await hooks.wait?.(), 'waited'), { permissions: ['read'] });
   export const fetchText = toolify((text: string, times: number) => text.split('+').join('').repeat(times), { permissions: ['read'] });
   export const count = schema<{ count: number }>();
