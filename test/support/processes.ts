@@ -23,8 +23,8 @@ export const node = (cwd: string, ...args: string[]) => succeed(cwd, process.exe
 export const read = (root: string, path: string) => readFileSync(join(root, path), 'utf8');
 
 /** Starts a watching build, which is ended with the test. */
-export function startWatching(cwd: string, args: string[]) {
-  const child = spawn(process.execPath, args, { cwd });
+export function startWatching(cwd: string, args: string[], program = process.execPath) {
+  const child = spawn(program, args, { cwd });
   const closed = once(child, 'close');
   let output = '';
   for (const stream of [child.stdout, child.stderr])
@@ -42,6 +42,11 @@ export function startWatching(cwd: string, args: string[]) {
       await vi.waitUntil(() => isIdle() || child.exitCode !== null, { timeout: 90_000 });
       expect(child.exitCode, output).toBeNull();
       return output;
+    },
+    /** For a watcher that never says when it has begun to listen. */
+    afterRepeating(change: () => void, awaited: string): Promise<string> {
+      const again = setInterval(change, 15_000);
+      return this.after(change, awaited).finally(() => clearInterval(again));
     },
     /** `tsc -b` says that it is watching just before it starts to, so it can miss a change made at once. */
     afterFirst(change: () => void): Promise<string> {

@@ -2,8 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { run } from '../../plugin/support/hosts.js';
 import { scratchFolder, writeFiles } from '../../support/project.js';
 import { packTarball } from '../../support/tarball.js';
-import { succeed } from '../../support/processes.js';
-import { watching } from '../../support/watching.js';
+import { startWatching, succeed } from '../../support/processes.js';
 import { jestProject, size } from './support/jest-project.js';
 
 let root: string;
@@ -57,10 +56,11 @@ test('watch mode sees a change to a type, also in one process', async () => {
   const related = await jest(['--listTests', '--findRelatedTests', 'src/size.ts']);
   expect(related.stdout).toContain('size.test.js');
   const args = ['node_modules/jest/bin/jest.js', 'size', '--watchAll', '--runInBand'];
-  const sees = watching(root, process.execPath, args);
-  await sees('1 passed');
-  await sees('medium', () => writeFiles(root, size(`'small' | 'medium'`)));
-  await sees('1 passed', () => writeFiles(root, size(`'small' | 'large'`)));
+  const watcher = startWatching(root, args);
+  const resize = (type: string) => () => writeFiles(root, size(type));
+  await watcher.after(undefined, '1 passed');
+  expect(await watcher.afterRepeating(resize(`'small' | 'medium'`), '1 failed')).toContain('medium');
+  await watcher.afterRepeating(resize(`'small' | 'large'`), '1 passed');
 });
 
 test('a syntax error is named with its place', async () => {

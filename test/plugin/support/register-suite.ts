@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { createProject, repository, writeFiles } from '../../support/project.js';
-import { watching } from '../../support/watching.js';
+import { startWatching } from '../../support/processes.js';
 import { run } from './hosts.js';
 import {
   awkwardProject,
@@ -101,11 +101,11 @@ console.log(new Toolbox({ tools: [pick] }).tools[0].inputSchema.properties.size.
       'app.ts': `import { Toolbox } from 'toolwright';\nimport type { Size } from './size.js';\n${tool('pick', 'size: Size')}
 console.log(new Toolbox({ tools: [pick] }).tools[0].inputSchema.properties.size.enum.join());`,
     });
-    const sees = watching(root, program, ['--watch', '--import', 'toolwright/register', 'app.ts']);
+    const watcher = startWatching(root, ['--watch', '--import', 'toolwright/register', 'app.ts'], program);
     const size = (type: string) => () => writeFiles(root, { 'size.ts': `export type Size = ${type};` });
-    await sees('a,b');
-    await sees('not_json', size('symbol'));
-    await sees('a,c', size(`'a' | 'c'`));
+    expect(await watcher.after(undefined, 'Completed running')).toContain('a,b');
+    expect(await watcher.afterRepeating(size('symbol'), 'Failed running')).toContain('not_json');
+    expect(await watcher.afterRepeating(size(`'a' | 'c'`), 'Completed running')).toContain('a,c');
   });
 
   test('leaves CommonJS packages their own `require`, and lets a .cts file require another', async () => {
