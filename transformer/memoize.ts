@@ -17,3 +17,10 @@ export function memoize<Args extends [object, ...unknown[]], Result>(
     return result;
   };
 }
+
+/** The map's value for a key, which is worked out if it has none yet. */
+export function remembered<Key, Value>(known: Map<Key, Value>, key: Key, work: () => Value): Value {
+  let value = known.get(key);
+  if (value === undefined && !known.has(key)) known.set(key, (value = work()));
+  return value as Value;
+}

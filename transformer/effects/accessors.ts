@@ -4,7 +4,6 @@ import { isBinaryExpression, type Node, SyntaxKind } from 'typescript/ast';
 import type { Program } from 'typescript/sync';
 import { isDeclarationFile } from '../project/candidates.js';
 import type { Overlay } from '../project/overlay.js';
-import { type Ask, each } from '../project/requests.js';
 import type { Names } from './names.js';
 import type { Parts } from './values.js';
 
@@ -28,17 +27,17 @@ export class Accessors {
   }
 
   /** The checker is asked only about a property that has the name of an accessor in the project's source. */
-  *runBy(uses: readonly Parts[]): Ask<Access[]> {
+  runBy(uses: readonly Parts[]): Access[] {
     if (uses.length === 0) return [];
     const declared = (this.#declared ??= this.#search());
     if (declared.size === 0) return [];
     const likely = uses.filter(({ propertyName, name }) => declared.has((propertyName ?? name)!.text!));
-    return (yield* each(likely, (use) => this.#accessesAt(use))).flat();
+    return likely.flatMap((use) => this.#accessesAt(use));
   }
 
-  *#accessesAt(use: Parts): Ask<Access[]> {
+  #accessesAt(use: Parts): Access[] {
     const isElement = use.kind === SyntaxKind.BindingElement;
-    const meaning = yield* isElement ? this.#names.ofElement(use) : this.#names.of(use);
+    const meaning = isElement ? this.#names.ofElement(use) : this.#names.of(use);
     const kinds = kindsRunBy(use);
     const nodes = meaning?.kind === 'declared' ? meaning.nodes : [];
     return nodes.filter(({ kind }) => kinds.includes(kind)).map((accessor) => ({ use, accessor }));

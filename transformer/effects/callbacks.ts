@@ -1,5 +1,4 @@
 import { type Node, SyntaxKind } from 'typescript/ast';
-import type { Ask } from '../project/requests.js';
 import { listed, unwrap } from '../project/syntax.js';
 import type { Flow } from './flow.js';
 import { memberOf } from './members.js';
@@ -23,17 +22,16 @@ export interface Callbacks {
   readonly unfollowed: { readonly expression: Node; readonly value: Value }[];
 }
 
-export function* callbacksOf(flow: Flow, timing: Timing, { node, frame }: Call): Ask<Callbacks> {
+export function callbacksOf(flow: Flow, timing: Timing, { node, frame }: Call): Callbacks {
   const callbacks: Callbacks = { followed: [], unfollowed: [] };
   for (const [index, expression] of listed(argumentsOf(node)).entries()) {
-    const values = yield* offered(flow, expression, frame);
+    const values = offered(flow, expression, frame);
     callbacks.followed.push(...values.filter(isFollowed));
     const value = values.find(isUnread);
     if (!value || unwrap(expression).kind === SyntaxKind.ObjectLiteralExpression) continue;
     const mustBeFunction =
       index === 0 && TAKES_FUNCTION.test((unwrap(calleeOf(node)) as Parts).name?.text ?? '');
-    if (mustBeFunction || (yield* timing.isFunction(expression)))
-      callbacks.unfollowed.push({ expression, value });
+    if (mustBeFunction || timing.isFunction(expression)) callbacks.unfollowed.push({ expression, value });
   }
   return callbacks;
 }
@@ -50,7 +48,7 @@ const isUnread = (one: Value): boolean =>
 const TAKES_FUNCTION = /^(?:map|flatMap|forEach|then|catch|finally)$/;
 
 /** The result of a call is not looked into, as that call is followed in its own right. */
-function* offered(flow: Flow, written: Parts, frame: Call['frame']): Ask<Values> {
+function offered(flow: Flow, written: Parts, frame: Call['frame']): Values {
   const { kind } = unwrap(written);
   if (
     kind === SyntaxKind.CallExpression &&
@@ -58,7 +56,7 @@ function* offered(flow: Flow, written: Parts, frame: Call['frame']): Ask<Values>
   )
     return [];
   // Following a text back through all its callers is slow, and can lead to no function.
-  if (kind === SyntaxKind.Identifier && (yield* flow.names.isText(written))) return [];
-  const own = yield* flow.of(written, frame);
-  return kind === SyntaxKind.ObjectLiteralExpression ? yield* memberOf(flow, own, undefined) : own;
+  if (kind === SyntaxKind.Identifier && flow.names.isText(written)) return [];
+  const own = flow.of(written, frame);
+  return kind === SyntaxKind.ObjectLiteralExpression ? memberOf(flow, own, undefined) : own;
 }

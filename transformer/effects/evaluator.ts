@@ -1,5 +1,4 @@
 import type { Node } from 'typescript/ast';
-import type { Ask } from '../project/requests.js';
 import type { Meaning, Names } from './names.js';
 import type { Arguments, Call, Frame, Values } from './values.js';
 
@@ -8,9 +7,9 @@ export interface Evaluator {
   readonly names: Names;
   /** The class whose fields are the input, if the tool is a class. */
   readonly toolClass: Node | undefined;
-  of(expression: Node, frame: Frame | undefined): Ask<Values>;
-  meant(meaning: Meaning, frame: Frame | undefined): Ask<Values>;
+  of(expression: Node, frame: Frame | undefined): Values;
+  meant(meaning: Meaning, frame: Frame | undefined): Values;
   argumentsAt(call: Call): Arguments;
   /** Counts the work against the limit that ends circles. */
-  step(work: () => Ask<Values>): Ask<Values>;
+  step(work: () => Values): Values;
 }

@@ -8,7 +8,6 @@ import {
   type Node,
   SyntaxKind,
 } from 'typescript/ast';
-import type { Ask } from '../project/requests.js';
 import type { Overrides } from '../project/subclasses.js';
 import { listed, literalValue, unwrap } from '../project/syntax.js';
 import { valuesOfDeclaration } from './declared.js';
@@ -22,7 +21,6 @@ import {
   argumentsOf,
   type Call,
   calleeOf,
-  flatMap,
   type Frame,
   frameFor,
   isFunction,
@@ -59,28 +57,26 @@ export class Flow {
     this.toolClass = toolClass;
   }
 
-  of(expression: Node, frame: Frame | undefined): Ask<Values> {
+  of(expression: Node, frame: Frame | undefined): Values {
     return this.step(() => this.#evaluate(unwrap(expression), frame));
   }
 
-  *step(work: () => Ask<Values>): Ask<Values> {
+  step(work: () => Values): Values {
     if (this.#depth === 0) this.#steps = 0;
     if ((this.#steps += 1) > STEPS) return UNKNOWN;
     this.#depth += 1;
-    const values = yield* work();
+    const values = work();
     this.#depth -= 1;
     return values;
   }
 
-  *meant(meaning: Meaning, frame: Frame | undefined): Ask<Values> {
+  meant(meaning: Meaning, frame: Frame | undefined): Values {
     if (meaning?.kind !== 'declared') return meaning ? [meaning] : UNKNOWN;
     // The others are overloads, or a type of the same name.
     const { nodes } = meaning;
     const withBody = nodes.filter(({ body }) => body);
     const real = withBody.length > 0 ? withBody : nodes.filter(({ kind }) => !TYPES.has(kind));
-    return real.length === 0
-      ? UNKNOWN
-      : yield* flatMap(real, (node) => valuesOfDeclaration(this, node, frame));
+    return real.length === 0 ? UNKNOWN : real.flatMap((node) => valuesOfDeclaration(this, node, frame));
   }
 
   /** The arguments of a call, each worked out when it is first asked for. */
@@ -89,63 +85,61 @@ export class Flow {
     return (index) => this.#remembered(known, call, index);
   }
 
-  *#remembered(known: Values[], call: Call, index: number): Ask<Values> {
+  #remembered(known: Values[], call: Call, index: number): Values {
     if (known[index]) return known[index];
-    const values = yield* this.#argument(call, index);
+    const values = this.#argument(call, index);
     // An answer that ran out of steps may be better when it is asked for again.
     if (this.#steps <= STEPS) known[index] = values;
     return values;
   }
 
-  *#argument({ node, frame }: Call, index: number): Ask<Values> {
+  #argument({ node, frame }: Call, index: number): Values {
     const written = listed(argumentsOf(node));
     const at = written.findIndex(({ kind }) => kind === SyntaxKind.SpreadElement);
-    if (at >= 0 && at <= index)
-      return yield* spread(yield* this.of(written[at]!.expression!, frame), index - at);
-    return index < written.length ? yield* this.of(written[index]!, frame) : [];
+    if (at >= 0 && at <= index) return spread(this.of(written[at]!.expression!, frame), index - at);
+    return index < written.length ? this.of(written[index]!, frame) : [];
   }
 
-  *#evaluate(node: Parts, frame: Frame | undefined): Ask<Values> {
-    const all = (parts: Node[]): Ask<Values> => flatMap(parts, (part) => this.of(part, frame));
+  #evaluate(node: Parts, frame: Frame | undefined): Values {
+    const all = (parts: Node[]): Values => parts.flatMap((part) => this.of(part, frame));
     if (node.kind === SyntaxKind.Identifier)
-      return node.text === 'undefined' ? [] : yield* this.meant(yield* this.names.of(node), frame);
+      return node.text === 'undefined' ? [] : this.meant(this.names.of(node), frame);
     if (node.kind === SyntaxKind.NullKeyword) return [];
     if (node.kind === SyntaxKind.PropertyAccessExpression)
-      return named(yield* this.#access(node, frame), node.name!.text);
-    if (node.kind === SyntaxKind.AwaitExpression) return yield* this.of(node.expression!, frame);
+      return named(this.#access(node, frame), node.name!.text);
+    if (node.kind === SyntaxKind.AwaitExpression) return this.of(node.expression!, frame);
     if (node.kind === SyntaxKind.ThisKeyword) return thisAt(node, frame);
-    if (node.kind === SyntaxKind.SuperKeyword) return yield* this.#super(node);
-    if (isCall(node)) return yield* this.#result({ node, frame });
-    if (isConditionalExpression(node)) return yield* all([node.whenTrue, node.whenFalse]);
+    if (node.kind === SyntaxKind.SuperKeyword) return this.#super(node);
+    if (isCall(node)) return this.#result({ node, frame });
+    if (isConditionalExpression(node)) return all([node.whenTrue, node.whenFalse]);
     if (isElementAccessExpression(node)) {
-      const keys = yield* this.of(node.argumentExpression, frame);
+      const keys = this.of(node.argumentExpression, frame);
       const key = keys.length === 1 && keys[0]!.kind === 'written' ? literalValue(keys[0]!.node) : undefined;
-      return yield* memberOf(this, yield* this.of(node.expression, frame), key?.toString());
+      return memberOf(this, this.of(node.expression, frame), key?.toString());
     }
     if (isBinaryExpression(node)) {
       const operator = node.operatorToken.kind;
-      if (EITHER.has(operator)) return yield* all([node.left, node.right]);
-      if (operator === SyntaxKind.AmpersandAmpersandToken || isAssignment(node))
-        return yield* all([node.right]);
+      if (EITHER.has(operator)) return all([node.left, node.right]);
+      if (operator === SyntaxKind.AmpersandAmpersandToken || isAssignment(node)) return all([node.right]);
     }
     return [{ kind: 'written', node, frame }];
   }
 
   /** Looks at the object's value first, as it may be of a subclass. If that is unknown, uses the checker's declaration. */
-  *#access(node: Parts, frame: Frame | undefined): Ask<Values> {
-    const meaning = yield* this.names.of(node);
+  #access(node: Parts, frame: Frame | undefined): Values {
+    const meaning = this.names.of(node);
     const isKnownCode = meaning?.kind === 'library' && meaning.isCode && isKnownModule(meaning.module);
     const isForwarded = isKnownCode && meaning.module === 'language' && isForward(node);
     if (isKnownCode && !isForwarded) return [meaning];
-    const objects = yield* this.of(node.expression!, frame);
+    const objects = this.of(node.expression!, frame);
     if (isForwarded) return objects;
-    let members = yield* memberOf(this, objects, node.name!.text);
+    let members = memberOf(this, objects, node.name!.text);
     if (node.expression!.kind === SyntaxKind.SuperKeyword)
       members = members.map((one) => (one.kind === 'written' ? { ...one, self: frame?.self } : one));
     const isSure = (one: Value): boolean =>
       one.kind === 'library' ? isKnownModule(one.module) && !handsOn(one.module) : !isOpaque(one);
     const isHandedOn = (one: Value): boolean => one.kind === 'library' && handsOn(one.module);
-    if (!meaning && members.some(isHandedOn) && (yield* this.names.isAny(node.expression!))) return UNKNOWN;
+    if (!meaning && members.some(isHandedOn) && this.names.isAny(node.expression!)) return UNKNOWN;
     if (!meaning) return members;
     const others =
       meaning.kind === 'declared' ? meaning.nodes.flatMap((one) => replacementsOf(this.overrides, one)) : [];
@@ -156,41 +150,41 @@ export class Flow {
     }
     // A property of a library's type, such as `method` in a `RequestInit`, holds whatever its owner put there.
     if (meaning.kind === 'library' && !meaning.isCode && GLOBAL.test(meaning.module)) return members;
-    const declared = yield* this.meant(meaning, frame);
+    const declared = this.meant(meaning, frame);
     const isReplaced = (one: Value): boolean =>
       !isSure(one) && (one.kind !== 'input' || !declared.every(isOpaque));
     return [...members.filter((one) => !isReplaced(one)), ...declared, ...others];
   }
 
-  *#super(node: Node): Ask<Values> {
+  #super(node: Node): Values {
     const owner = classAround(node);
-    const bases = owner ? yield* baseOf(this, owner) : UNKNOWN;
+    const bases = owner ? baseOf(this, owner) : UNKNOWN;
     if (isCall(node.parent)) return bases;
     return bases.map((base) => (base.kind === 'written' ? { kind: 'instance', node: base.node } : base));
   }
 
-  *#result(call: Call): Ask<Values> {
+  #result(call: Call): Values {
     const callee: Parts = unwrap(calleeOf(call.node));
     if (callee.kind === SyntaxKind.ImportKeyword || callee.text === 'require') {
       const specifier = argumentsOf(call.node)[0]?.text;
       return specifier && isKnownModule(moduleOf(specifier)) ? [library(moduleOf(specifier))] : UNKNOWN;
     }
-    const targets = yield* this.of(callee, call.frame);
+    const targets = this.of(callee, call.frame);
     if (callee.kind === SyntaxKind.PropertyAccessExpression && callee.name!.text === 'bind') return targets;
-    return yield* flatMap(targets, (target) => this.#resultOf(target, call));
+    return targets.flatMap((target) => this.#resultOf(target, call));
   }
 
-  *#resultOf(target: Value, call: Call): Ask<Values> {
-    if (target.kind === 'library') return yield* this.#libraryResult(target, call);
+  #resultOf(target: Value, call: Call): Values {
+    if (target.kind === 'library') return this.#libraryResult(target, call);
     if (target.kind !== 'written') return [{ kind: 'unknown', made: call }];
     if (isClassLikeDeclaration(target.node)) return [{ kind: 'instance', node: target.node }];
     if (!isFunction(target.node)) return UNKNOWN;
     const inner = frameFor(target, this.argumentsAt(call));
-    return yield* flatMap(outlineOf(target.node).results, (result) => this.of(result, inner));
+    return outlineOf(target.node).results.flatMap((result) => this.of(result, inner));
   }
 
-  *#libraryResult(target: Library, call: Call): Ask<Values> {
-    if (PASSES_ON.test(`${target.module} ${target.names.at(-1)}`)) return yield* this.argumentsAt(call)(0);
+  #libraryResult(target: Library, call: Call): Values {
+    if (PASSES_ON.test(`${target.module} ${target.names.at(-1)}`)) return this.argumentsAt(call)(0);
     const made: Library = {
       kind: 'library',
       module: target.module,
@@ -199,7 +193,7 @@ export class Flow {
     };
     if (GLOBAL.test(target.module)) return [made];
     // A library that is given a function may give back a wrapper of it, as `memoize` and `db.transaction` do.
-    const first = yield* this.argumentsAt(call)(0);
+    const first = this.argumentsAt(call)(0);
     return [made, ...first.filter((one) => one.kind === 'written' && isFunction(one.node))];
   }
 }
@@ -212,12 +206,12 @@ const TYPES: ReadonlySet<SyntaxKind> = new Set([
 ]);
 
 /** One of the arguments that a spread gives. Only a rest parameter that is passed on is followed. */
-function* spread(lists: Values, index: number): Ask<Values> {
+function spread(lists: Values, index: number): Values {
   const [list] = lists;
   if (lists.length !== 1 || list!.kind !== 'written' || list!.node.kind !== SyntaxKind.Parameter)
     return UNKNOWN;
   const { node, frame } = list!;
-  return yield* frame!.argument((node.parent as Parts).parameters!.indexOf(node) + index);
+  return frame!.argument((node.parent as Parts).parameters!.indexOf(node) + index);
 }
 
 function thisAt(node: Node, frame: Frame | undefined): Values {

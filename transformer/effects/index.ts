@@ -20,7 +20,7 @@ import { Names } from './names.js';
 import { isCall } from './outline.js';
 import { type Finding, Reach, type Summaries } from './reach.js';
 import { Timing } from './timing.js';
-import { type Arguments, calleeOf, flatMap, given, UNKNOWN, type Values } from './values.js';
+import { type Arguments, calleeOf, given, UNKNOWN, type Values } from './values.js';
 
 /** A function, or the method of that name of a class. The fields of a class tool are its input. */
 export type Body =
@@ -72,13 +72,16 @@ export class BodyReader {
     const isRead = { all: true, checked: isRisky || tool.traits.untrusted === undefined, risky: isRisky };
     if (!isRead[this.#readsBodies]) return UNREAD;
     const reach = new Reach(flow, this.#accessors, this.#timing, this.#summaries, secrets);
-    const functions = yield* functionsOf(flow, body);
+    const functions = functionsOf(flow, body);
+    for (const one of functions) if (one.kind === 'written') this.#names.expect(one.node);
+    // Waiting a round lets the tools that are scanned side by side share their first question.
+    yield [];
     // A class tool is made anew for each call.
     const findings = toolClass
-      ? [...(yield* reach.invoke({ kind: 'written', node: toolClass, frame: undefined }, given([])))]
+      ? [...reach.invoke({ kind: 'written', node: toolClass, frame: undefined }, given([]))]
       : [];
     const expression = 'expression' in body ? body.expression : undefined;
-    findings.push(...(yield* flatMap(functions, (one) => reach.run(one, inputsOf(tool), expression))));
+    findings.push(...functions.flatMap((one) => reach.run(one, inputsOf(tool), expression)));
 
     const effects = new Map<Effect, CallChain>();
     const logged = new Map<string, CallChain>();
@@ -108,9 +111,9 @@ export class BodyReader {
   }
 }
 
-function* functionsOf(flow: Flow, body: Body): Ask<Values> {
-  if ('expression' in body) return yield* flow.of(body.expression, undefined);
-  return body.method ? yield* memberOf(flow, [{ kind: 'instance', node: body.owner }], body.method) : [];
+function functionsOf(flow: Flow, body: Body): Values {
+  if ('expression' in body) return flow.of(body.expression, undefined);
+  return body.method ? memberOf(flow, [{ kind: 'instance', node: body.owner }], body.method) : [];
 }
 
 /** Arguments on the way are left out, as in `db.prepare(…).run`. */

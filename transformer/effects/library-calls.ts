@@ -1,7 +1,6 @@
 // Applies the table to one call of a library.
 
 import { SyntaxKind } from 'typescript/ast';
-import type { Ask } from '../project/requests.js';
 import { unwrap, userOf } from '../project/syntax.js';
 import type { Flow } from './flow.js';
 import { memberOf } from './members.js';
@@ -13,7 +12,6 @@ import {
   argumentsOf,
   type Call,
   calleeOf,
-  flatMap,
   frameAround,
   UNKNOWN,
   isOpaque,
@@ -34,7 +32,7 @@ const WITHOUT_ARGUMENTS = {
 } as const;
 
 /** `call` is absent for a function that is handed to other code, which calls it with unknown arguments. */
-export function* effectsOfCall(flow: Flow, target: Library, call: Call | undefined): Ask<Outcome[]> {
+export function effectsOfCall(flow: Flow, target: Library, call: Call | undefined): Outcome[] {
   const name = target.names.at(-1) ?? 'default';
   const rule = ruleFor(target.module, name);
   if (rule === undefined) return [];
@@ -48,25 +46,24 @@ export function* effectsOfCall(flow: Flow, target: Library, call: Call | undefin
   switch (rule) {
     case 'fetch':
     case 'request':
-      return yield* requestEffects(flow, call, rule === 'request');
+      return requestEffects(flow, call, rule === 'request');
     case 'sql':
-      return yield* sqlEffects(flow, yield* argument(0));
+      return sqlEffects(flow, argument(0));
     case 'statement': {
-      const effects = yield* flatMap(yield* receiverOf(flow, target, call), (one) =>
-        statementEffects(flow, one),
-      );
+      const effects = receiverOf(flow, target, call).flatMap((one) => statementEffects(flow, one));
       return name === 'run' ? effects.map(() => 'database_write') : effects;
     }
     case 'open':
-      return (yield* textsOf(flow, yield* argument(1))).flatMap((flags) =>
+      return textsOf(flow, argument(1)).flatMap((flags) =>
         flags.includes(HOLE) ? 'may_write' : /[wa+]/.test(flags) ? 'file_write' : [],
       );
     case 'stream':
-      return (yield* receiverOf(flow, target, call)).flatMap(streamEffect);
+      return receiverOf(flow, target, call).flatMap(streamEffect);
     case 'pipe': {
       const targets = [...argumentsOf(call.node).keys()].slice(name === 'pipe' ? 0 : 1);
       // What is written in place is an options object or a function, which is followed as a callback.
-      return (yield* flatMap(targets, argument))
+      return targets
+        .flatMap(argument)
         .filter(({ kind }) => kind !== 'written')
         .flatMap(streamEffect);
     }
@@ -82,11 +79,9 @@ function isToTerminal({ node }: Call): boolean {
 }
 
 /** The object that a method is called on. */
-function* receiverOf(flow: Flow, target: Library, { node, frame }: Call): Ask<Values> {
+function receiverOf(flow: Flow, target: Library, { node, frame }: Call): Values {
   const callee: Parts = unwrap(calleeOf(node));
-  return callee.kind === SyntaxKind.PropertyAccessExpression
-    ? yield* flow.of(callee.expression!, frame)
-    : [target];
+  return callee.kind === SyntaxKind.PropertyAccessExpression ? flow.of(callee.expression!, frame) : [target];
 }
 
 function streamEffect(stream: Value): Outcome | [] {
@@ -97,8 +92,8 @@ function streamEffect(stream: Value): Outcome | [] {
   return /^(?:https?|crypto|zlib)$/.test(stream.module) && stream.made ? [] : 'unknown';
 }
 
-function* requestEffects(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Ask<Outcome[]> {
-  const methods = yield* textsOf(flow, yield* methodsOf(flow, call, mayBeOptionsAlone));
+function requestEffects(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Outcome[] {
+  const methods = textsOf(flow, methodsOf(flow, call, mayBeOptionsAlone));
   if (methods.length === 0) return ['http_read'];
   return methods.flatMap((method): Outcome | Outcome[] => {
     if (method.includes(HOLE)) return ['http_read', 'may_write'];
@@ -107,58 +102,58 @@ function* requestEffects(flow: Flow, call: Call, mayBeOptionsAlone: boolean): As
 }
 
 /** The values of `method` in the first two arguments, or in those of a `new Request(…)`. */
-export function* methodsOf(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Ask<Value[]> {
+export function methodsOf(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Value[] {
   const argument = flow.argumentsAt(call);
   const isOptions = (one: Value): boolean =>
     one.kind === 'written' ? one.node.kind === SyntaxKind.ObjectLiteralExpression : true;
-  const options = (yield* argument(1)).filter(isOptions);
+  const options = argument(1).filter(isOptions);
   const methods: Value[] = [];
   const written = argumentsOf(call.node);
-  const isAlone = mayBeOptionsAlone && written.length === 1 && !(yield* flow.names.isText(written[0]!));
-  for (const first of yield* argument(0)) {
+  const isAlone = mayBeOptionsAlone && written.length === 1 && !flow.names.isText(written[0]!);
+  for (const first of argument(0)) {
     if (first.kind === 'library' && first.made && first.names.slice(-2).join() === 'Request,default')
-      methods.push(...(yield* methodsOf(flow, first.made, false)));
+      methods.push(...methodsOf(flow, first.made, false));
     else if (first.kind === 'library' || first.kind === 'unknown') {
       // A request that was made elsewhere brings its own method.
-      if ((isAlone && first.kind === 'unknown') || (yield* flow.names.mayHave(written[0]!, 'method')))
+      if ((isAlone && first.kind === 'unknown') || flow.names.mayHave(written[0]!, 'method'))
         methods.push(...UNKNOWN);
     } else if (isOptions(first) && (isAlone || !isOpaque(first))) options.push(first);
   }
   return [
     ...methods,
-    ...(yield* memberOf(flow, options, 'method')),
-    ...(yield* flatMap(options, (one) => methodsAssignedTo(flow, one, call))),
+    ...memberOf(flow, options, 'method'),
+    ...options.flatMap((one) => methodsAssignedTo(flow, one, call)),
   ];
 }
 
 /** Options may be given their method under another name, in the file that writes them or in the one that sends them. */
-function* methodsAssignedTo(flow: Flow, options: Value, call: Call): Ask<Values> {
+function methodsAssignedTo(flow: Flow, options: Value, call: Call): Values {
   if (options.kind !== 'written' || userOf(options.node) === call.node) return [];
   const files = new Set([options.node, call.node].map((node) => node.getSourceFile()));
   const assignments = [...files].flatMap((file) => assignmentsTo('.method', file));
-  return yield* flatMap(assignments, function* ({ left, right }) {
+  return assignments.flatMap(({ left, right }) => {
     const frame = frameAround(left, call.frame) ?? frameAround(left, options.frame);
-    const owners = yield* flow.of((unwrap(left) as Parts).expression!, frame);
+    const owners = flow.of((unwrap(left) as Parts).expression!, frame);
     const mayBeSame = (one: Value): boolean =>
       one.kind === 'unknown' || (one.kind === 'written' && one.node === options.node);
-    return owners.some(mayBeSame) ? yield* flow.of(right, frame) : [];
+    return owners.some(mayBeSame) ? flow.of(right, frame) : [];
   });
 }
 
-function* sqlEffects(flow: Flow, queries: Values): Ask<Outcome[]> {
-  const written = yield* flatMap(queries, (query) => sqlIn(flow, query));
-  return (yield* textsOf(flow, written)).flatMap(effectsOfSql);
+function sqlEffects(flow: Flow, queries: Values): Outcome[] {
+  const written = queries.flatMap((query) => sqlIn(flow, query));
+  return textsOf(flow, written).flatMap(effectsOfSql);
 }
 
-function* statementEffects(flow: Flow, statement: Value): Ask<Outcome[]> {
+function statementEffects(flow: Flow, statement: Value): Outcome[] {
   const made = statement.kind === 'library' ? statement.made : undefined;
-  return made ? yield* sqlEffects(flow, yield* flow.argumentsAt(made)(0)) : ['may_write'];
+  return made ? sqlEffects(flow, flow.argumentsAt(made)(0)) : ['may_write'];
 }
 
-function* sqlIn(flow: Flow, query: Value): Ask<Values> {
+function sqlIn(flow: Flow, query: Value): Values {
   // A tagged template, such as sql`…`, and then the `{ text }` of pg.
-  if (query.kind === 'library' && query.made) return yield* flow.argumentsAt(query.made)(0);
+  if (query.kind === 'library' && query.made) return flow.argumentsAt(query.made)(0);
   const isObject = query.kind === 'written' && query.node.kind === SyntaxKind.ObjectLiteralExpression;
-  const text = isObject ? yield* memberOf(flow, [query], 'text') : [];
+  const text = isObject ? memberOf(flow, [query], 'text') : [];
   return text.length > 0 ? text : [query];
 }

@@ -3,19 +3,18 @@
 import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
 import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
-import type { Ask } from '../project/requests.js';
 import { listed, modifiersOf, nameOf, userOf } from '../project/syntax.js';
 import type { Evaluator } from './evaluator.js';
 import { ANY_KEY, assignmentsTo, mergesInto, scopeOf } from './outline.js';
 import { FORWARDS, PLATFORM_GLOBALS } from './table.js';
-import { flatMap, type Frame, isOpaque, type Parts, UNKNOWN, type Value, type Values } from './values.js';
+import { type Frame, isOpaque, type Parts, UNKNOWN, type Value, type Values } from './values.js';
 
 /** Without a name, it is any of the members. */
-export function memberOf(flow: Evaluator, owners: Values, name: string | undefined): Ask<Values> {
-  return flatMap(owners, (owner) => flow.step(() => read(flow, owner, name)));
+export function memberOf(flow: Evaluator, owners: Values, name: string | undefined): Values {
+  return owners.flatMap((owner) => flow.step(() => read(flow, owner, name)));
 }
 
-function* read(flow: Evaluator, owner: Value, name: string | undefined): Ask<Values> {
+function read(flow: Evaluator, owner: Value, name: string | undefined): Values {
   switch (owner.kind) {
     case 'unknown':
       return UNKNOWN;
@@ -28,7 +27,7 @@ function* read(flow: Evaluator, owner: Value, name: string | undefined): Ask<Val
       if (FORWARDS.has(name) && !owner.made && owner.names.at(-1) !== 'default') return [owner];
       return [{ kind: 'library', module: owner.module, names: [...owner.names, name], made: owner.made }];
     case 'instance': {
-      const members = name === undefined ? UNKNOWN : yield* classMember(flow, owner.node, name);
+      const members = name === undefined ? UNKNOWN : classMember(flow, owner.node, name);
       const isField = owner.node === flow.toolClass && name !== undefined;
       return members.map((one) => {
         if (one.kind === 'written') return { ...one, self: owner.isAssumed ? undefined : owner.node };
@@ -37,15 +36,13 @@ function* read(flow: Evaluator, owner: Value, name: string | undefined): Ask<Val
     }
     default: {
       const { node, frame } = owner as typeof owner & { node: Parts };
-      if (node.kind === SyntaxKind.ObjectLiteralExpression) return yield* property(flow, node, frame, name);
+      if (node.kind === SyntaxKind.ObjectLiteralExpression) return property(flow, node, frame, name);
       if (node.kind !== SyntaxKind.ArrayLiteralExpression || !/^\d*$/.test(name ?? '')) return UNKNOWN;
       const elements =
         name === undefined ? listed(node.elements) : listed(node.elements).slice(+name, +name + 1);
       // An empty array is filled somewhere, which may be out of sight.
       if (elements.length === 0) return UNKNOWN;
-      return yield* flatMap([...elements, ...assignedLater(node, name)], (element) =>
-        flow.of(element, frame),
-      );
+      return [...elements, ...assignedLater(node, name)].flatMap((element) => flow.of(element, frame));
     }
   }
 }
@@ -63,21 +60,21 @@ function assignedLater(literal: Node, name: string | undefined): Node[] {
 }
 
 /** The last property of that name wins, and what is assigned to it later counts too. */
-function* property(
+function property(
   flow: Evaluator,
   literal: Parts,
   frame: Frame | undefined,
   name: string | undefined,
-): Ask<Values> {
+): Values {
   const holder = holderOf(literal);
-  const values = yield* flatMap(assignedLater(literal, name), (right) => flow.of(right, frame));
+  const values = assignedLater(literal, name).flatMap((right) => flow.of(right, frame));
   for (const { right } of holder ? mergesInto(holder, scopeOf(literal)) : [])
-    values.push(...(yield* memberOf(flow, yield* flow.of(right, frame), name)));
+    values.push(...memberOf(flow, flow.of(right, frame), name));
   for (const one of listed(literal.properties).toReversed()) {
     if (one.kind === SyntaxKind.SpreadAssignment) {
-      values.push(...(yield* memberOf(flow, yield* flow.of(one.expression!, frame), name)));
+      values.push(...memberOf(flow, flow.of(one.expression!, frame), name));
     } else if (name === undefined || nameOf(one) === name) {
-      values.push(...(yield* flow.meant({ kind: 'declared', nodes: [one] }, frame)));
+      values.push(...flow.meant({ kind: 'declared', nodes: [one] }, frame));
       if (name !== undefined) break;
     } else if (nameOf(one) === undefined) values.push(...UNKNOWN);
   }
@@ -96,12 +93,12 @@ const membersByName = memoize((owner: Parts) => {
   );
 });
 
-function* classMember(flow: Evaluator, owner: Parts, name: string): Ask<Values> {
+function classMember(flow: Evaluator, owner: Parts, name: string): Values {
   const nodes = membersByName(owner).get(name);
-  if (nodes) return yield* flow.meant({ kind: 'declared', nodes }, undefined);
-  const bases = yield* baseOf(flow, owner);
+  if (nodes) return flow.meant({ kind: 'declared', nodes }, undefined);
+  const bases = baseOf(flow, owner);
   if (bases.length === 0) return UNKNOWN;
-  return yield* flatMap(bases, (base) =>
+  return bases.flatMap((base) =>
     flow.step(() =>
       base.kind === 'written' && isClassLikeDeclaration(base.node)
         ? classMember(flow, base.node, name)
@@ -110,8 +107,8 @@ function* classMember(flow: Evaluator, owner: Parts, name: string): Ask<Values> 
   );
 }
 
-export function* baseOf(flow: Evaluator, owner: Node): Ask<Values> {
+export function baseOf(flow: Evaluator, owner: Node): Values {
   const clauses = isClassLikeDeclaration(owner) ? listed(owner.heritageClauses) : [];
   const base: Parts | undefined = clauses.find(({ token }) => token === SyntaxKind.ExtendsKeyword)?.types[0];
-  return base ? yield* flow.of(base.expression!, undefined) : [];
+  return base ? flow.of(base.expression!, undefined) : [];
 }

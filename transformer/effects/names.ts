@@ -2,16 +2,14 @@
 
 import { type Node, SyntaxKind } from 'typescript/ast';
 import { type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
-import { memoize } from '../memoize.js';
+import { memoize, remembered } from '../memoize.js';
 import { isDeclarationFile } from '../project/candidates.js';
 import type { Packages } from '../project/packages.js';
-import { type Ask, each, Memo } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
-import { hasModifier, unwrap } from '../project/syntax.js';
-import { unionMembers } from '../project/type-parts.js';
-import { binderOf } from './outline.js';
+import { hasModifier, listed, unwrap } from '../project/syntax.js';
+import { binderOf, outlineOf } from './outline.js';
 import { isKnownModule, PLATFORM_GLOBALS } from './table.js';
-import { calleeOf, type Library, type Parts } from './values.js';
+import { argumentsOf, calleeOf, isFunction, type Library, type Parts } from './values.js';
 
 export type Meaning =
   | { readonly kind: 'declared'; readonly nodes: readonly Parts[] }
@@ -40,12 +38,19 @@ const ALIASES: Readonly<Record<string, string>> = {
   '@cloudflare/workers-types': 'cloudflare',
 };
 
+/**
+ * It asks the checker directly, where scanning yields. Each answer decides the next question, so few could travel
+ * together, and generators that deep cost more than the round trips that they save.
+ */
 export class Names {
   readonly #symbols: Symbols;
   readonly #packages: Packages;
-  readonly #byNode = new Memo<Node, Meaning>();
-  readonly #types = new Memo<Node, Type>();
-  readonly #bySymbol = new Memo<TsSymbol, Meaning>();
+  readonly #expected = new Set<Node>();
+  readonly #waiting = new Set<Node>();
+  readonly #standIns = new Map<Node, Node>();
+  readonly #byNode = new Map<Node, Meaning>();
+  readonly #types = new Map<Node, Type>();
+  readonly #bySymbol = new Map<TsSymbol, Meaning>();
 
   constructor(symbols: Symbols, packages: Packages) {
     this.#symbols = symbols;
@@ -53,65 +58,101 @@ export class Names {
   }
 
   /** Of an identifier in an expression, or of a property access. Most identifiers need no question of their own. */
-  *of(name: Parts): Ask<Meaning> {
-    const binder = name.kind === SyntaxKind.Identifier ? binderOf(name) : undefined;
-    if (binder && binder.kind !== SyntaxKind.SourceFile) return { kind: 'declared', nodes: [binder] };
-    return yield* this.#byNode.get(binder ? firstUse(binder, name) : name, () => this.#read(name));
+  of(name: Parts): Meaning {
+    const standIn = this.#standInFor(name);
+    return DECLARATIONS.has(standIn.kind) ? { kind: 'declared', nodes: [standIn] } : this.#meaningOf(standIn);
   }
 
   /** Of the first identifier in the name of a type. */
-  ofTypeName(name: Parts): Ask<Meaning> {
-    return this.#byNode.get(name, () => this.#read(name));
+  ofTypeName(name: Parts): Meaning {
+    return this.#meaningOf(this.#symbols.standInFor(name, 'type'));
   }
 
   /** A helper is entered once for each of its callers, and its types are the same each time. */
-  typeAt(node: Node): Ask<Type> {
-    return this.#types.get(node, () => this.#symbols.checker.getTypeAtLocation.gen(node));
+  typeAt(node: Node): Type {
+    return remembered(this.#types, node, () => this.#symbols.checker.getTypeAtLocation(node));
+  }
+
+  /** The members of the type at a node. A type that is no union is its own only member. */
+  typesAt(node: Node): readonly Type[] {
+    const type = this.typeAt(node);
+    return type.isUnionType() ? type.getTypes() : [type];
   }
 
   /** Of the property that an element of an object pattern reads. */
-  *ofElement({ parent, propertyName, name }: Parts): Ask<Meaning> {
-    const whole = yield* this.typeAt(parent);
-    const symbol = yield* whole.getProperty.gen((propertyName ?? name)!.text!);
-    return symbol && (yield* this.#ofSymbol(symbol));
+  ofElement({ parent, propertyName, name }: Parts): Meaning {
+    const whole = this.typeAt(parent);
+    const symbol = whole.getProperty((propertyName ?? name)!.text!);
+    return symbol && this.#ofSymbol(symbol);
   }
 
-  /** Asks about the callees of all these calls in one round trip. */
-  prefetch(calls: readonly Node[]): Ask<unknown> {
-    const callees = calls.map((call) => unwrap(calleeOf(call)));
-    const names = callees.filter(
-      ({ kind }) => kind === SyntaxKind.Identifier || kind === SyntaxKind.PropertyAccessExpression,
-    );
-    return each(names, (name) => this.of(name));
+  /** Adds the callees in a function, and in the callbacks that it writes in place, to the next question about a name. */
+  expect(owner: Node): void {
+    if (this.#expected.has(owner)) return;
+    this.#expected.add(owner);
+    for (const call of outlineOf(owner).calls) {
+      for (const argument of listed(argumentsOf(call))) if (isFunction(argument)) this.expect(argument);
+      const callee = unwrap(calleeOf(call));
+      if (callee.kind !== SyntaxKind.Identifier && callee.kind !== SyntaxKind.PropertyAccessExpression)
+        continue;
+      const standIn = this.#standInFor(callee);
+      if (!DECLARATIONS.has(standIn.kind) && !this.#byNode.has(standIn)) this.#waiting.add(standIn);
+    }
   }
 
   /** The function that an expression has the type of, as with `typeof fetch`. */
-  *ofType(expression: Node): Ask<Meaning> {
-    const symbol = yield* (yield* this.typeAt(expression)).getSymbol.gen();
-    return symbol && symbol.flags & CODE ? yield* this.#ofSymbol(symbol) : undefined;
+  ofType(expression: Node): Meaning {
+    const symbol = this.typeAt(expression).getSymbol();
+    return symbol && symbol.flags & CODE ? this.#ofSymbol(symbol) : undefined;
   }
 
   /** An import without types does not count, although the checker lets it do all that `any` does. */
-  *isAny(expression: Node): Ask<boolean> {
-    const type = yield* this.typeAt(expression);
+  isAny(expression: Node): boolean {
+    const type = this.typeAt(expression);
     return Boolean(type.flags & TypeFlags.Any) && !type.isErrorType();
   }
 
   /** Whether the expression may be an object with that property. */
-  *mayHave(expression: Node, property: string): Ask<boolean> {
-    const members = yield* unionMembers(yield* this.typeAt(expression));
-    const objects = members.filter((one) => one.isObjectType());
-    return (yield* each(objects, (one) => one.getProperty.gen(property))).some(Boolean);
+  mayHave(expression: Node, property: string): boolean {
+    return this.typesAt(expression).some((one) => one.isObjectType() && one.getProperty(property));
   }
 
-  *isText(expression: Node): Ask<boolean> {
-    return Boolean((yield* this.typeAt(expression)).flags & TypeFlags.StringLike);
+  isText(expression: Node): boolean {
+    return Boolean(this.typeAt(expression).flags & TypeFlags.StringLike);
   }
 
-  *#read(name: Parts): Ask<Meaning> {
+  /** The parameter or variable that a name means, or else the one node that is asked about for all names like it. */
+  #standInFor(name: Parts): Node {
+    return remembered(this.#standIns, name, () => {
+      // Prisma's client is known by its symbol's name, also where a function imports it into a variable.
+      const binder =
+        name.kind === SyntaxKind.Identifier && name.text !== 'PrismaClient' ? binderOf(name) : undefined;
+      if (!binder) return this.#symbols.standInFor(name, 'value');
+      return binder.kind === SyntaxKind.SourceFile ? firstUse(binder, name) : binder;
+    });
+  }
+
+  #meaningOf(name: Node): Meaning {
+    if (this.#byNode.has(name)) return this.#byNode.get(name);
+    const { checker } = this.#symbols;
+    const names = [...this.#waiting.add(name)];
+    this.#waiting.clear();
+    checker.getSymbolAtLocation(names).forEach((symbol, index) => {
+      const one = names[index]!;
+      const isShorthand = one.parent.kind === SyntaxKind.ShorthandPropertyAssignment;
+      this.#byNode.set(
+        one,
+        this.#read(one, isShorthand ? checker.getShorthandAssignmentValueSymbol(one.parent) : symbol),
+      );
+    });
+    return this.#byNode.get(name);
+  }
+
+  #read(name: Parts, found: TsSymbol | undefined): Meaning {
     const isIdentifier = name.kind === SyntaxKind.Identifier;
-    const symbol = yield* isIdentifier ? this.#symbols.declaredAs(name) : this.#symbols.valueNamed(name);
-    const meaning = symbol && (yield* this.#ofSymbol(symbol));
+    const isAliasedMember = !isIdentifier && found && found.flags & SymbolFlags.Alias;
+    const symbol = isAliasedMember ? this.#symbols.checker.getAliasedSymbol(found) : found;
+    const meaning = symbol && this.#ofSymbol(symbol);
     if (!isIdentifier || (symbol && symbol.flags & SymbolFlags.Alias)) return meaning;
     if (meaning?.kind === 'declared' && !meaning.nodes.every(isAmbient)) return meaning;
     // A global is known by its name, whichever package of types declares it, if any does.
@@ -120,24 +161,24 @@ export class Names {
     return PLATFORM_GLOBALS.has(text) ? library('platform', text) : meaning;
   }
 
-  #ofSymbol(symbol: TsSymbol): Ask<Meaning> {
-    return this.#bySymbol.get(symbol, () => this.#resolve(symbol, 0));
+  #ofSymbol(symbol: TsSymbol): Meaning {
+    return remembered(this.#bySymbol, symbol, () => this.#resolve(symbol, 0));
   }
 
   /** An import of a listed module is read off its syntax, so it is found even where the module has no types. */
-  *#resolve(symbol: TsSymbol, hops: number): Ask<Meaning> {
+  #resolve(symbol: TsSymbol, hops: number): Meaning {
     const [first] = symbol.declarations;
     if (!first) return undefined;
     const isOutside = first.path.includes('/node_modules/') || this.#symbols.isBuiltIn(symbol);
-    if (!(symbol.flags & SymbolFlags.Alias)) return yield* this.#home(symbol, isOutside);
+    if (!(symbol.flags & SymbolFlags.Alias)) return this.#home(symbol, isOutside);
     const imported = isOutside ? undefined : importedBy(first.resolve());
     if (imported && isKnownModule(imported.module)) return imported;
-    const next = hops < 16 ? yield* this.#symbols.checker.getImmediateAliasedSymbol.gen(symbol) : undefined;
-    return (next && (yield* this.#resolve(next, hops + 1))) ?? imported;
+    const next = hops < 16 ? this.#symbols.checker.getImmediateAliasedSymbol(symbol) : undefined;
+    return (next && this.#resolve(next, hops + 1)) ?? imported;
   }
 
   /** It never fetches the syntax tree of a file outside the project, which may be large. */
-  *#home(symbol: TsSymbol, isOutside: boolean): Ask<Meaning> {
+  #home(symbol: TsSymbol, isOutside: boolean): Meaning {
     const { path, kind } = symbol.declarations[0]!;
     const outside = (module: string): Meaning => ({
       ...library(module, symbol.name),
@@ -148,7 +189,7 @@ export class Names {
     if (isOutside) return outside(installedModule(path));
     // Prisma generates its client into the project.
     if (kind === SyntaxKind.MethodSignature || isDeclarationFile(path)) {
-      const owner = /prisma|generated/i.test(path) ? (yield* symbol.getParent.gen())?.name : undefined;
+      const owner = /prisma|generated/i.test(path) ? symbol.getParent()?.name : undefined;
       if (/^PrismaClient$|.Delegate$/.test(owner ?? '')) return outside('@prisma/client');
     }
     if (isDeclarationFile(path)) return outside(moduleOf(this.#packages.moduleId(path)));
@@ -156,6 +197,12 @@ export class Names {
     return { kind: 'declared', nodes: this.#symbols.declarationsOf(symbol) };
   }
 }
+
+const DECLARATIONS: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.Parameter,
+  SyntaxKind.BindingElement,
+  SyntaxKind.VariableDeclaration,
+]);
 
 const usesIn = memoize((_file: Node) => new Map<string, Node>());
 

@@ -5,6 +5,7 @@ import {
   isClassLikeDeclaration,
   isElementAccessExpression,
   type Node,
+  NodeFlags,
   SyntaxKind,
 } from 'typescript/ast';
 import { groupBy } from '../group.js';
@@ -23,8 +24,8 @@ export interface Outline {
   readonly results: readonly Node[];
   /** Functions that run with no call in sight: one stored in `request.onload`, or a `[Symbol.dispose]` method. */
   readonly handlers: readonly Node[];
-  /** Each name that it declares: with its parameter, or with nothing where only the checker knows the scope. */
-  readonly locals: ReadonlyMap<string, Node | undefined>;
+  /** The declarations of each name that it declares. */
+  readonly locals: ReadonlyMap<string | undefined, readonly Node[]>;
 }
 
 export const CALLS: ReadonlySet<SyntaxKind> = new Set([
@@ -84,14 +85,9 @@ export const outlineOf = memoize((owner: Parts): Outline => {
   const uses: Node[] = [];
   const results: Node[] = body && body.kind !== SyntaxKind.Block ? [body] : [];
   const roots: (Node | undefined)[] = [body];
-  const locals = new Map<string, Node | undefined>();
-  const declare = (node: Parts, isParameter: boolean): void => {
-    const name = node.name?.text;
-    if (name !== undefined) locals.set(name, isParameter && !locals.has(name) ? node : undefined);
-  };
-  if (owner.kind === SyntaxKind.FunctionExpression) declare(owner, false);
+  const declared: Parts[] = owner.kind === SyntaxKind.FunctionExpression ? [owner] : [];
   const declareParameter = (node: Parts): void => {
-    declare(node, true);
+    declared.push(node);
     roots.push(node.initializer);
     if (isUse(node)) uses.push(node);
     listed(node.name?.elements).forEach(declareParameter);
@@ -103,7 +99,7 @@ export const outlineOf = memoize((owner: Parts): Outline => {
   }
   const visit = (node: Parts): boolean => {
     const { kind } = node;
-    if (DECLARATIONS.has(kind)) declare(node, false);
+    if (DECLARATIONS.has(kind)) declared.push(node);
     if (CALLS.has(kind)) calls.push(node);
     else if (isUse(node)) uses.push(node);
     else if (kind === SyntaxKind.ReturnStatement || kind === SyntaxKind.YieldExpression) {
@@ -115,6 +111,7 @@ export const outlineOf = memoize((owner: Parts): Outline => {
     return !isClassLikeDeclaration(node);
   };
   for (const root of roots) walk(root, OUTLINED, visit);
+  const locals = groupBy(declared, ({ name }) => name?.text);
   return { calls: calls.sort((a, b) => a.end - b.end), uses, results, handlers, locals };
 });
 
@@ -245,10 +242,11 @@ const BLOCKS: ReadonlySet<SyntaxKind> = new Set([
 ]);
 
 /**
- * The parameter that an identifier in an expression means, or its file if nothing nearer declares the name. Gives
- * nothing where that is not certain.
+ * The parameter or local variable that an identifier in an expression means, or its file if nothing nearer declares the
+ * name. Gives nothing where that is not certain.
  */
 export function binderOf(identifier: Parts): Node | undefined {
+  const { text } = identifier;
   let isInBlock = false;
   for (let node = identifier.parent; ; node = node.parent) {
     if (node.kind === SyntaxKind.SourceFile) return isInBlock ? undefined : node;
@@ -256,8 +254,28 @@ export function binderOf(identifier: Parts): Node | undefined {
       return undefined;
     isInBlock ||= BLOCKS.has(node.kind);
     if (!isFunction(node)) continue;
-    const { locals } = outlineOf(node);
-    if (locals.has(identifier.text!)) return locals.get(identifier.text!);
+    let nearest: { readonly declaration: Node; readonly scope: Node } | undefined;
+    for (const declaration of outlineOf(node).locals.get(text) ?? []) {
+      const scope = blockOf(declaration);
+      if (!scope) return undefined;
+      const isVisible = scope.pos <= identifier.pos && identifier.end <= scope.end;
+      if (isVisible && (!nearest || scope.pos > nearest.scope.pos)) nearest = { declaration, scope };
+    }
+    if (nearest) return nearest.declaration;
     isInBlock = false;
   }
+}
+
+/** Where a parameter, `const` or `let` can be seen. In JavaScript a variable may be an import, which takes the checker. */
+function blockOf(declaration: Node): Node | undefined {
+  const { kind, parent } = declaration;
+  if (kind === SyntaxKind.BindingElement) return blockOf(parent.parent);
+  if (kind === SyntaxKind.Parameter || parent.kind === SyntaxKind.CatchClause) return parent;
+  if (kind !== SyntaxKind.VariableDeclaration || parent.flags & NodeFlags.JavaScriptFile) return undefined;
+  if (!(parent.flags & NodeFlags.BlockScoped)) return undefined;
+  if (parent.parent.kind !== SyntaxKind.VariableStatement) return parent.parent;
+  const block = parent.parent.parent;
+  return block.kind === SyntaxKind.CaseClause || block.kind === SyntaxKind.DefaultClause
+    ? block.parent
+    : block;
 }

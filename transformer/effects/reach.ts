@@ -1,7 +1,6 @@
 // Follows the calls of one tool through the project's code.
 
 import { isClassLikeDeclaration, isDecorator, type Node, SyntaxKind } from 'typescript/ast';
-import { type Ask } from '../project/requests.js';
 import { listed, modifiersOf, unwrap } from '../project/syntax.js';
 import type { Accessors } from './accessors.js';
 import { callbacksOf } from './callbacks.js';
@@ -19,7 +18,6 @@ import {
   type Arguments,
   type Call,
   calleeOf,
-  flatMap,
   type Frame,
   frameAround,
   frameFor,
@@ -92,24 +90,24 @@ export class Reach {
   }
 
   /** Calls the function of a tool. `expression` is absent for a method. */
-  *run(target: Value, argument: Arguments, expression: Node | undefined): Ask<readonly Finding[]> {
-    const found = yield* this.invoke(target, argument);
+  run(target: Value, argument: Arguments, expression: Node | undefined): readonly Finding[] {
+    const found = this.invoke(target, argument);
     if (!found.some(isUnfollowed)) return found;
     if (!expression) return [...found, MAY_WRITE];
-    const mayWrite = yield* functionMayWrite(this.#timing, expression, target);
+    const mayWrite = functionMayWrite(this.#timing, expression, target);
     return mayWrite ? [...found, { ...MAY_WRITE, chain: [expression] }] : found;
   }
 
   /** Calls a value. `call` is absent where the runtime or a library does. */
-  *invoke(target: Value, argument: Arguments, call?: Call): Ask<readonly Finding[]> {
-    if (target.kind === 'library') return yield* this.#library(target, call);
-    if (target.kind === 'written' && isFunction(target.node)) return yield* this.#enter(target, argument);
+  invoke(target: Value, argument: Arguments, call?: Call): readonly Finding[] {
+    if (target.kind === 'library') return this.#library(target, call);
+    if (target.kind === 'written' && isFunction(target.node)) return this.#enter(target, argument);
     if (target.kind === 'written' && isClassLikeDeclaration(target.node))
-      return yield* this.#construct(target, argument);
-    return call ? [...CANNOT_TELL, ...(yield* this.#handOver(call, given(UNKNOWN)))] : CANNOT_TELL;
+      return this.#construct(target, argument);
+    return call ? [...CANNOT_TELL, ...this.#handOver(call, given(UNKNOWN))] : CANNOT_TELL;
   }
 
-  *#enter(target: Written, argument: Arguments): Ask<readonly Finding[]> {
+  #enter(target: Written, argument: Arguments): readonly Finding[] {
     const { node } = target;
     const isAnySelf = target.self === node.parent && !overriddenIn(this.#flow.overrides, node.parent)?.size;
     const isPlain = !target.frame && (!target.self || isAnySelf);
@@ -121,14 +119,14 @@ export class Reach {
     const { calls, uses, handlers } = outlineOf(node);
     const frame = frameFor(target, argument);
     const [start, found, requests] = [this.#mark(frame), new Map<string, Finding>(), new Set<Node>()];
-    if (!this.#entered.has(node)) yield* this.#flow.names.prefetch(calls);
+    this.#flow.names.expect(node);
     this.#entered.add(node);
     this.#open.push(node);
     for (const call of calls) {
       let findings = isPlain && this.#recall(call);
       if (!findings) {
         const before = this.#mark(frame);
-        findings = yield* this.#call({ node: call, frame });
+        findings = this.#call({ node: call, frame });
         if (isPlain) this.#keep(call, findings, before, frame);
       }
       for (const { what, chain } of findings) {
@@ -138,15 +136,15 @@ export class Reach {
     }
     const others = [
       ...handlers.map((handler): [Node, Node[]] => [handler, []]),
-      ...(yield* this.#accessors.runBy(uses)).map(({ accessor, use }): [Node, Node[]] => [accessor, [use]]),
+      ...this.#accessors.runBy(uses).map(({ accessor, use }): [Node, Node[]] => [accessor, [use]]),
     ];
     for (const [other, way] of others) {
       const written: Written = { kind: 'written', node: other, frame: frameAround(other, frame) };
-      for (const { what, chain } of yield* this.#enter(written, given(UNKNOWN)))
+      for (const { what, chain } of this.#enter(written, given(UNKNOWN)))
         if (!found.has(what)) found.set(what, { what, chain: [...way, ...chain] });
     }
     for (const decorator of modifiersOf(node).filter(isDecorator)) {
-      for (const { what, chain } of yield* this.#decorator(decorator.expression))
+      for (const { what, chain } of this.#decorator(decorator.expression))
         if (!found.has(what)) found.set(what, { what, chain: [decorator.expression, ...chain] });
     }
     this.#open.pop();
@@ -157,24 +155,22 @@ export class Reach {
   }
 
   /** One of the project's decorators may put a function of its own in a method's place. */
-  *#decorator(expression: Node): Ask<readonly Finding[]> {
+  #decorator(expression: Node): readonly Finding[] {
     const flow = this.#flow;
-    const functionsOf = function* (node: Node, frame?: Frame): Ask<Written[]> {
-      return (yield* flow.of(node, frame)).filter(
-        (one): one is Written => one.kind === 'written' && isFunction(one.node),
-      );
+    const functionsOf = (node: Node, frame?: Frame): Written[] => {
+      return flow
+        .of(node, frame)
+        .filter((one): one is Written => one.kind === 'written' && isFunction(one.node));
     };
-    if (isCall(expression) && (yield* functionsOf(calleeOf(expression))).length === 0) return [];
-    return yield* flatMap(yield* functionsOf(expression), (decorator) => this.#wrappersOf(decorator));
+    if (isCall(expression) && functionsOf(calleeOf(expression)).length === 0) return [];
+    return functionsOf(expression).flatMap((decorator) => this.#wrappersOf(decorator));
   }
 
-  *#wrappersOf(decorator: Written): Ask<readonly Finding[]> {
+  #wrappersOf(decorator: Written): readonly Finding[] {
     const frame = frameFor(decorator, ALREADY_READ);
-    const results = yield* flatMap(outlineOf(decorator.node).results, (result) =>
-      this.#flow.of(result, frame),
-    );
+    const results = outlineOf(decorator.node).results.flatMap((result) => this.#flow.of(result, frame));
     const wrappers = results.filter((one) => one.kind === 'written' && isFunction(one.node));
-    return yield* flatMap([decorator, ...wrappers], (one) =>
+    return [decorator, ...wrappers].flatMap((one) =>
       this.invoke(one, one === decorator ? ALREADY_READ : given(UNKNOWN)),
     );
   }
@@ -202,93 +198,86 @@ export class Reach {
     if (lookups === since.lookups) (since.cuts === this.#cuts ? this.#shared : this.#own).set(node, findings);
   }
 
-  *#call(call: Call): Ask<readonly Finding[]> {
+  #call(call: Call): readonly Finding[] {
     const flow = this.#flow;
     const callee: Parts = unwrap(calleeOf(call.node));
     const method = callee.kind === SyntaxKind.PropertyAccessExpression ? callee.name!.text! : '';
     if (callee.kind === SyntaxKind.ImportKeyword || method === 'bind') return [];
-    let targets = yield* flow.of(callee, call.frame);
+    let targets = flow.of(callee, call.frame);
     // An input that is annotated with a library's type is taken to be of that library.
     if (targets.some(({ kind }) => kind === 'library'))
       targets = targets.filter(({ kind }) => kind !== 'input');
     if (targets.some(isOpaque)) {
-      const typed = yield* flow.names.ofType(callee);
-      if (typed) targets = [...targets, ...(yield* flow.meant(typed, call.frame))];
+      const typed = flow.names.ofType(callee);
+      if (typed) targets = [...targets, ...flow.meant(typed, call.frame)];
     }
     const written = flow.argumentsAt(call);
-    const isForwarded = isForward(callee) && (yield* flow.names.of(callee))?.kind === 'library';
+    const isForwarded = isForward(callee) && flow.names.of(callee)?.kind === 'library';
     const argument: Arguments = !isForwarded
       ? written
       : method === 'call'
         ? (index) => written(index + 1)
         : given(UNKNOWN);
     // Something that was never seen to be given a value may have been given one elsewhere.
-    const found = yield* flatMap(targets.length > 0 ? targets : UNKNOWN, (target) =>
+    const found = (targets.length > 0 ? targets : UNKNOWN).flatMap((target) =>
       this.#judged(target, argument, call),
     );
     return this.#secrets.length > 0 && looksLikeLogging(call.node)
-      ? [...(yield* this.#logged(call)), ...found]
+      ? [...this.#logged(call), ...found]
       : found;
   }
 
-  *#judged(target: Value, argument: Arguments, call: Call): Ask<readonly Finding[]> {
-    const found = yield* this.invoke(target, argument, call);
-    const mayWrite =
-      found.some(isUnfollowed) && (yield* callMayWrite(this.#flow, this.#timing, call, target));
+  #judged(target: Value, argument: Arguments, call: Call): readonly Finding[] {
+    const found = this.invoke(target, argument, call);
+    const mayWrite = found.some(isUnfollowed) && callMayWrite(this.#flow, this.#timing, call, target);
     return mayWrite ? [...found, MAY_WRITE] : found;
   }
 
-  *#construct(type: Written, argument: Arguments): Ask<readonly Finding[]> {
+  #construct(type: Written, argument: Arguments): readonly Finding[] {
     const constructor = listed((type.node as Parts).members).find(
       ({ kind, body }) => kind === SyntaxKind.Constructor && body,
     );
-    const fields = yield* this.#enter(type, argument);
-    if (constructor) return [...fields, ...(yield* this.#enter({ ...type, node: constructor }, argument))];
+    const fields = this.#enter(type, argument);
+    if (constructor) return [...fields, ...this.#enter({ ...type, node: constructor }, argument)];
     if (this.#open.includes(type.node)) return fields;
     this.#open.push(type.node);
-    const inherited = yield* flatMap(yield* baseOf(this.#flow, type.node), (base) =>
-      this.invoke(base, argument),
-    );
+    const inherited = baseOf(this.#flow, type.node).flatMap((base) => this.invoke(base, argument));
     this.#open.pop();
     return [...fields, ...inherited];
   }
 
-  *#library(target: Library, call: Call | undefined): Ask<readonly Finding[]> {
-    const effects = yield* effectsOfCall(this.#flow, target, call);
+  #library(target: Library, call: Call | undefined): readonly Finding[] {
+    const effects = effectsOfCall(this.#flow, target, call);
     const found = effects.filter((one) => one !== 'log').map((what): Finding => ({ what, chain: [] }));
     if (!call) return found;
-    if (this.#secrets.length > 0 && effects.includes('log')) found.push(...(yield* this.#logged(call)));
+    if (this.#secrets.length > 0 && effects.includes('log')) found.push(...this.#logged(call));
     const name = target.names.at(-1) ?? '';
     if (target.module === 'language' || target.module === 'platform') {
       const isPromise = name === 'Promise';
-      if (CALLS_BACK.has(name))
-        found.push(...(yield* this.#handOver(call, given(isPromise ? [target] : UNKNOWN))));
+      if (CALLS_BACK.has(name)) found.push(...this.#handOver(call, given(isPromise ? [target] : UNKNOWN)));
       else if (call.node.kind === SyntaxKind.NewExpression && name.endsWith('Stream'))
-        found.push(...(yield* this.#handOver(call, given(UNKNOWN))));
+        found.push(...this.#handOver(call, given(UNKNOWN)));
       return found;
     }
     // The callback of a transaction is given a client of the same library.
     const client: Library = { kind: 'library', module: target.module, names: [...target.names, 'default'] };
-    return [
-      ...found,
-      ...(yield* this.#handOver(call, given(/transaction|connect/i.test(name) ? [client] : UNKNOWN))),
-    ];
+    return [...found, ...this.#handOver(call, given(/transaction|connect/i.test(name) ? [client] : UNKNOWN))];
   }
 
   /** Code that cannot be followed is taken to call the functions that it is given. */
-  *#handOver(call: Call, argument: Arguments): Ask<readonly Finding[]> {
-    const { followed, unfollowed } = yield* callbacksOf(this.#flow, this.#timing, call);
-    const found = yield* flatMap(followed, (one) => this.invoke(one, argument));
+  #handOver(call: Call, argument: Arguments): readonly Finding[] {
+    const { followed, unfollowed } = callbacksOf(this.#flow, this.#timing, call);
+    const found = followed.flatMap((one) => this.invoke(one, argument));
     for (const { expression, value } of unfollowed) {
       found.push({ what: 'unknown', chain: [expression] });
-      if (yield* functionMayWrite(this.#timing, expression, value))
+      if (functionMayWrite(this.#timing, expression, value))
         found.push({ ...MAY_WRITE, chain: [expression] });
     }
     return found;
   }
 
-  *#logged(call: Call): Ask<Finding[]> {
-    const inputs = yield* inputsIn(this.#flow, call);
+  #logged(call: Call): Finding[] {
+    const inputs = inputsIn(this.#flow, call);
     return this.#secrets
       .filter((name) => inputs.includes(name) || inputs.includes('*'))
       .map((name) => ({ what: `logs ${name}`, chain: [] }));

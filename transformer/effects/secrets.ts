@@ -1,12 +1,11 @@
 // Whether a private parameter is part of what a call logs.
 
 import { isBinaryExpression, isTemplateExpression, type Node, SyntaxKind } from 'typescript/ast';
-import type { Ask } from '../project/requests.js';
 import { listed, unwrap } from '../project/syntax.js';
 import type { Flow } from './flow.js';
 import { memberOf } from './members.js';
 import { LOG_METHODS } from './table.js';
-import { argumentsOf, type Call, calleeOf, flatMap, type Frame, type Parts, type Value } from './values.js';
+import { argumentsOf, type Call, calleeOf, type Frame, type Parts, type Value } from './values.js';
 
 /** A logger may be of any package or the project's own, so it is known by its name, as in `this.logger.info`. */
 export function looksLikeLogging(call: Node): boolean {
@@ -26,36 +25,33 @@ const HARMLESS_PARTS = /^(?:length|size)$/;
 const MOST_ARGUMENTS = 8;
 
 /** The names of the tool's inputs that the arguments of a call hold, whole. */
-export function inputsIn(flow: Flow, { node, frame }: Call, depth = 0): Ask<string[]> {
-  return flatMap(listed(argumentsOf(node)), (argument) => inputsAt(flow, argument, frame, depth));
+export function inputsIn(flow: Flow, { node, frame }: Call, depth = 0): string[] {
+  return listed(argumentsOf(node)).flatMap((argument) => inputsAt(flow, argument, frame, depth));
 }
 
-function* inputsAt(flow: Flow, written: Parts, frame: Frame | undefined, depth: number): Ask<string[]> {
+function inputsAt(flow: Flow, written: Parts, frame: Frame | undefined, depth: number): string[] {
   const node: Parts = unwrap(written.kind === SyntaxKind.SpreadElement ? written.expression! : written);
   if (node.kind === SyntaxKind.PropertyAccessExpression && HARMLESS_PARTS.test(node.name!.text!)) return [];
-  return yield* flatMap(yield* flow.of(node, frame), (value) => inputsOf(flow, value, depth + 1));
+  return flow.of(node, frame).flatMap((value) => inputsOf(flow, value, depth + 1));
 }
 
-function* inputsOf(flow: Flow, value: Value, depth: number): Ask<string[]> {
+function inputsOf(flow: Flow, value: Value, depth: number): string[] {
   // A destructured parameter that is logged whole has no name, and holds every input.
   if (value.kind === 'input') return [value.name ?? '*'];
   if (depth > 6) return [];
   if (value.kind === 'library')
-    return value.made && PRINTS.test(value.names.at(-2) ?? '')
-      ? yield* inputsIn(flow, value.made, depth)
-      : [];
+    return value.made && PRINTS.test(value.names.at(-2) ?? '') ? inputsIn(flow, value.made, depth) : [];
   if (value.kind !== 'written') return [];
   const { node, frame } = value;
-  const within = (values: readonly Value[]): Ask<string[]> =>
-    flatMap(values, (one) => inputsOf(flow, one, depth + 1));
-  if (node.kind === SyntaxKind.ObjectLiteralExpression)
-    return yield* within(yield* memberOf(flow, [value], undefined));
+  const within = (values: readonly Value[]): string[] =>
+    values.flatMap((one) => inputsOf(flow, one, depth + 1));
+  if (node.kind === SyntaxKind.ObjectLiteralExpression) return within(memberOf(flow, [value], undefined));
   if (node.kind === SyntaxKind.Parameter) {
     const first = (node.parent as Parts).parameters!.indexOf(node);
     const indexes = Array.from({ length: MOST_ARGUMENTS }, (_, index) => first + index);
-    return yield* within(yield* flatMap(indexes, frame!.argument));
+    return within(indexes.flatMap(frame!.argument));
   }
-  return yield* flatMap(partsOf(node), (part) => inputsAt(flow, part, frame, depth));
+  return partsOf(node).flatMap((part) => inputsAt(flow, part, frame, depth));
 }
 
 function partsOf(node: Parts): Node[] {

@@ -1,9 +1,8 @@
 import { isBinaryExpression, isTemplateExpression, SyntaxKind } from 'typescript/ast';
-import type { Ask } from '../project/requests.js';
 import { literalValue } from '../project/syntax.js';
 import type { Flow } from './flow.js';
 import { isAppend } from './outline.js';
-import { flatMap, type Parts, type Value, type Values } from './values.js';
+import { type Parts, type Value, type Values } from './values.js';
 
 /** Stands for the part of a text that is not known. */
 export const HOLE = '\0';
@@ -14,15 +13,15 @@ const MOST_PARTS = 100;
 type Budget = { parts: number };
 
 /** The texts that the values may be. A tool's input that is annotated with its literals is one of those. */
-export function* textsOf(
+export function textsOf(
   flow: Flow,
   values: Values,
   depth = 0,
   budget: Budget = { parts: MOST_PARTS },
-): Ask<string[]> {
+): string[] {
   const isListed = values.some(isLiteralType);
   const options = isListed ? values.filter(({ kind }) => kind !== 'input') : values;
-  return yield* flatMap(options, (value) => textsOfOne(flow, value, depth, budget));
+  return options.flatMap((value) => textsOfOne(flow, value, depth, budget));
 }
 
 function isLiteralType(value: Value): boolean {
@@ -41,7 +40,7 @@ function termsOf(sum: Parts): Parts[] {
   return [rest, ...terms.reverse()];
 }
 
-function* textsOfOne(flow: Flow, value: Value, depth: number, budget: Budget): Ask<string[]> {
+function textsOfOne(flow: Flow, value: Value, depth: number, budget: Budget): string[] {
   if (value.kind !== 'written' || depth > 4) return [HOLE];
   const { node, frame } = value;
   const literal = literalValue(node);
@@ -59,10 +58,10 @@ function* textsOfOne(flow: Flow, value: Value, depth: number, budget: Budget): A
         : [HOLE];
   let texts = [''];
   for (const part of parts) {
-    const values = typeof part === 'string' || (budget.parts -= 1) < 0 ? [] : yield* flow.of(part, frame);
+    const values = typeof part === 'string' || (budget.parts -= 1) < 0 ? [] : flow.of(part, frame);
     // Each `+=` is read as added to the first text, as their order and number are not known.
     const starts = isAppend(node) && part === node.left ? values.filter(isStart) : values;
-    const found = typeof part === 'string' ? [part] : yield* textsOf(flow, starts, depth + 1, budget);
+    const found = typeof part === 'string' ? [part] : textsOf(flow, starts, depth + 1, budget);
     const endings = found.length === 0 || texts.length * found.length > 16 ? [HOLE] : found;
     texts = texts.flatMap((text) => endings.map((ending) => text + ending));
   }

@@ -2,9 +2,8 @@
 
 import { type Node, SyntaxKind } from 'typescript/ast';
 import { type Signature, type Type, TypeFlags } from 'typescript/sync';
-import { type Ask, each, Memo } from '../project/requests.js';
+import { remembered } from '../memoize.js';
 import { listed, unwrap, userOf } from '../project/syntax.js';
-import { unionMembers } from '../project/type-parts.js';
 import type { Names } from './names.js';
 import { argumentsOf, type Parts } from './values.js';
 
@@ -35,60 +34,59 @@ const PLAIN_USES: ReadonlySet<SyntaxKind> = new Set([
 
 export class Timing {
   readonly #names: Names;
-  readonly #results = new Memo<Type, Result>();
+  readonly #results = new Map<Type, Result>();
 
   constructor(names: Names) {
     this.#names = names;
   }
 
   /** `name` is that of the function which is called. */
-  *isAsynchronous(call: Node, name: string): Ask<boolean> {
+  isAsynchronous(call: Node, name: string): boolean {
     if (hasNodeCallback(call)) return true;
-    const result = yield* this.#resultOf(yield* this.#names.typeAt(call));
+    const result = this.#resultOf(this.#names.typeAt(call));
     if (result !== 'untyped') return result === 'later';
     const { kind } = userOf(call);
     return kind === SyntaxKind.AwaitExpression || !(EVERYDAY.test(name) || PLAIN_USES.has(kind));
   }
 
   /** Whether a call gives nothing, or what it gives is dropped. */
-  *isForEffect(call: Node): Ask<boolean> {
+  isForEffect(call: Node): boolean {
     if (userOf(call).kind === SyntaxKind.ExpressionStatement) return true;
-    const members = yield* unionMembers(yield* this.#names.typeAt(call));
-    return members.some(({ flags }) => flags & TypeFlags.Void);
+    return this.#names.typesAt(call).some(({ flags }) => flags & TypeFlags.Void);
   }
 
-  *isFunction(expression: Node): Ask<boolean> {
-    return (yield* signaturesOf(yield* this.#names.typeAt(expression))).length > 0;
+  isFunction(expression: Node): boolean {
+    return signaturesOf(this.#names.typeAt(expression)).length > 0;
   }
 
   /** For a function that is handed on and not called in place. */
-  *isAsynchronousFunction(expression: Node): Ask<boolean> {
-    const type = yield* this.#names.typeAt(expression);
+  isAsynchronousFunction(expression: Node): boolean {
+    const type = this.#names.typeAt(expression);
     if (type.flags & TypeFlags.Any) return true;
-    for (const signature of yield* signaturesOf(type))
-      if ((yield* this.#resultOf(yield* signature.getReturnType.gen())) !== 'now') return true;
+    for (const signature of signaturesOf(type))
+      if (this.#resultOf(signature.getReturnType()) !== 'now') return true;
     return false;
   }
 
-  #resultOf(type: Type): Ask<Result> {
-    return this.#results.get(type, () => this.#read(type));
+  #resultOf(type: Type): Result {
+    return remembered(this.#results, type, () => this.#read(type));
   }
 
-  *#read(type: Type): Ask<Result> {
+  #read(type: Type): Result {
     if (type.flags & UNTYPED) return 'untyped';
     if (type.isUnionType()) {
-      const results = yield* each(yield* type.getTypes.gen(), (member) => this.#resultOf(member));
+      const results = type.getTypes().map((member) => this.#resultOf(member));
       return results.includes('later') ? 'later' : results.includes('untyped') ? 'untyped' : 'now';
     }
     if (type.flags & (TypeFlags.Conditional | TypeFlags.IndexedAccess)) return 'untyped';
     if (!(type.flags & (TypeFlags.Object | TypeFlags.Intersection))) return 'now';
-    return (yield* type.getProperties.gen()).some(({ name }) => LATER.test(name)) ? 'later' : 'now';
+    return type.getProperties().some(({ name }) => LATER.test(name)) ? 'later' : 'now';
   }
 }
 
-function* signaturesOf(type: Type): Ask<readonly Signature[]> {
+function signaturesOf(type: Type): readonly Signature[] {
   if (!(type.flags & (TypeFlags.Object | TypeFlags.Union | TypeFlags.Intersection))) return [];
-  return yield* (type.isUnionType() ? yield* type.getNonNullableType.gen() : type).getCallSignatures.gen();
+  return (type.isUnionType() ? type.getNonNullableType() : type).getCallSignatures();
 }
 
 /** Whether the last argument takes the outcome, as `(error, result) => …` and a promise's `resolve` do. */

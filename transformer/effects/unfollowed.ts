@@ -2,7 +2,6 @@
 // at once.
 
 import { isElementAccessExpression, type Node, SyntaxKind } from 'typescript/ast';
-import type { Ask } from '../project/requests.js';
 import { listed, literalValue, unwrap, userOf } from '../project/syntax.js';
 import type { Flow } from './flow.js';
 import { methodsOf } from './library-calls.js';
@@ -11,7 +10,7 @@ import { isCall } from './outline.js';
 import { effectsOfSql } from './sql.js';
 import { HOLE, textsOf } from './texts.js';
 import { isEveryday, type Timing } from './timing.js';
-import { argumentsOf, type Call, calleeOf, flatMap, type Parts, type Value, type Values } from './values.js';
+import { argumentsOf, type Call, calleeOf, type Parts, type Value, type Values } from './values.js';
 import {
   isBookkeeping,
   isCarrier,
@@ -23,25 +22,25 @@ import {
   startsQuery,
 } from './wording.js';
 
-export function* callMayWrite(flow: Flow, timing: Timing, call: Call, target: Value): Ask<boolean> {
+export function callMayWrite(flow: Flow, timing: Timing, call: Call, target: Value): boolean {
   if (call.node.kind === SyntaxKind.NewExpression) return false;
   const name = nameOf(calleeOf(call.node), target);
-  if (saysAct(name) || isOverride(target) || (yield* timing.isAsynchronous(call.node, name)))
-    return !(yield* onlyReads(flow, call, name));
+  if (saysAct(name) || isOverride(target) || timing.isAsynchronous(call.node, name))
+    return !onlyReads(flow, call, name);
   const { expression: receiver }: Parts = unwrap(calleeOf(call.node));
   if (!isEveryday(name) && !saysRead(name) && !isBookkeeping(name, receiver ? nameOf(receiver) : '')) {
     // A call that is made for nothing but its effect may queue a write, as `analytics.track(event)` does.
     const isEdit = target.kind === 'unknown' && startsEdit(name);
-    if (isEdit || (yield* timing.isForEffect(call.node))) return !(yield* onlyReads(flow, call, name));
+    if (isEdit || timing.isForEffect(call.node)) return !onlyReads(flow, call, name);
   }
-  return isCarrier(name) && (yield* saidByArguments(flow, call, name)) === 'write';
+  return isCarrier(name) && saidByArguments(flow, call, name) === 'write';
 }
 
 /** For a function that other code calls, as in `ids.map(client.remove)`. */
-export function* functionMayWrite(timing: Timing, expression: Node, target: Value): Ask<boolean> {
+export function functionMayWrite(timing: Timing, expression: Node, target: Value): boolean {
   const name = nameOf(expression, target);
   if (saysRead(name) && !isCarrier(name)) return false;
-  return saysAct(name) || isOverride(target) || (yield* timing.isAsynchronousFunction(expression));
+  return saysAct(name) || isOverride(target) || timing.isAsynchronousFunction(expression);
 }
 
 /** An override is the project's own code, which can write a file or a database and still return at once. */
@@ -57,10 +56,10 @@ function nameOf(expression: Node, target?: Value): string {
   return (node.name ?? node).text ?? '';
 }
 
-function* onlyReads(flow: Flow, call: Call, name: string): Ask<boolean> {
-  const earlier = (yield* stepsBefore(flow, call)).map(({ node }) => nameOf(calleeOf(node)));
+function onlyReads(flow: Flow, call: Call, name: string): boolean {
+  const earlier = stepsBefore(flow, call).map(({ node }) => nameOf(calleeOf(node)));
   if (earlier.some(startsEdit)) return false;
-  const said = yield* saidByArguments(flow, call, name);
+  const said = saidByArguments(flow, call, name);
   if (said) return said === 'read';
   if (isCarrier(name) && argumentsOf(call.node).length > 0) return false;
   if (saysRead(name)) return true;
@@ -71,13 +70,13 @@ function* onlyReads(flow: Flow, call: Call, name: string): Ask<boolean> {
 }
 
 /** The calls of a builder that led to this one, from the nearest back. An awaited call is over, and ends the chain. */
-function* stepsBefore(flow: Flow, call: Call): Ask<Call[]> {
+function stepsBefore(flow: Flow, call: Call): Call[] {
   const steps = [call];
   for (const { node, frame } of steps) {
     const callee: Parts = unwrap(calleeOf(node));
     if (callee.kind !== SyntaxKind.PropertyAccessExpression) continue;
     const receiver = unwrap(callee.expression!);
-    const makers = isCall(receiver) ? [{ node: receiver, frame }] : madeBy(yield* flow.of(receiver, frame));
+    const makers = isCall(receiver) ? [{ node: receiver, frame }] : madeBy(flow.of(receiver, frame));
     for (const maker of makers) {
       const isNew = steps.every((step) => step.node !== maker.node);
       if (isNew && userOf(maker.node).kind !== SyntaxKind.AwaitExpression) steps.push(maker);
@@ -109,28 +108,26 @@ const isObject = (one: Value): boolean =>
   one.kind === 'written' && one.node.kind === SyntaxKind.ObjectLiteralExpression;
 
 /** Arguments can show any call to be a write. Only for a name such as `request` can they show a read. */
-function* saidByArguments(flow: Flow, call: Call, name: string): Ask<Said> {
+function saidByArguments(flow: Flow, call: Call, name: string): Said {
   const argument = flow.argumentsAt(call);
-  const [first, second] = [yield* argument(0), yield* argument(1)];
+  const [first, second] = [argument(0), argument(1)];
   const objects = first.filter(isObject);
   const isFetch = isCarrier(name) && name.startsWith('fetch');
-  const methods = yield* textsOf(
+  const methods = textsOf(
     flow,
-    yield* isFetch
+    isFetch
       ? methodsOf(flow, call, false)
       : memberOf(flow, [...objects, ...second.filter(isObject)], 'method'),
   );
   const statements = [
     ...first.filter((one) => !isObject(one)),
-    ...(yield* flatMap(STATEMENT_KEYS, (key) => memberOf(flow, objects, key))),
+    ...STATEMENT_KEYS.flatMap((key) => memberOf(flow, objects, key)),
   ];
-  const verdicts = yield* flatMap(statements, (one) => saidByStatement(flow, one));
+  const verdicts = statements.flatMap((one) => saidByStatement(flow, one));
   if (verdicts.includes('write') || methods.some((one) => /^(?:post|put|patch|delete)$/i.test(one)))
     return 'write';
   if (!isCarrier(name)) return undefined;
-  if (
-    (yield* textsOf(flow, yield* memberOf(flow, objects, 'action'))).some((one) => !isReadingOperation(one))
-  )
+  if (textsOf(flow, memberOf(flow, objects, 'action')).some((one) => !isReadingOperation(one)))
     return 'write';
   if (methods.length > 0)
     return methods.every((one) => READING_METHOD.test(one) || isReadingOperation(one)) ? 'read' : 'write';
@@ -144,12 +141,12 @@ function* saidByArguments(flow: Flow, call: Call, name: string): Ask<Said> {
 }
 
 /** A statement is SQL, GraphQL, a route such as `GET /users`, the name of an operation, or a command object. */
-function* saidByStatement(flow: Flow, statement: Value): Ask<Said[]> {
+function saidByStatement(flow: Flow, statement: Value): Said[] {
   const [maker] = madeBy([statement]);
   if (maker?.node.kind === SyntaxKind.NewExpression)
     return [saysRead(nameOf(calleeOf(maker.node))) ? 'read' : undefined];
   const isTagged = maker?.node.kind === SyntaxKind.TaggedTemplateExpression;
-  const texts = yield* textsOf(flow, isTagged ? yield* flow.argumentsAt(maker)(0) : [statement]);
+  const texts = textsOf(flow, isTagged ? flow.argumentsAt(maker)(0) : [statement]);
   return texts.map((text) => saidByText(text.replace(/^\s*#.*$/gm, '').trim()));
 }
 

@@ -1,7 +1,6 @@
 // What an expression may be, as far as can be told without running it.
 
 import { type Node, SyntaxKind } from 'typescript/ast';
-import type { Ask } from '../project/requests.js';
 
 /** A function, a class or a literal in the project's source. */
 export interface Written {
@@ -54,7 +53,7 @@ export interface Call {
   readonly frame: Frame | undefined;
 }
 
-export type Arguments = (index: number) => Ask<Values>;
+export type Arguments = (index: number) => Values;
 
 /** One entry into a function. */
 export interface Frame {
@@ -82,12 +81,7 @@ export function frameAround(node: Node, frame: Frame | undefined): Frame | undef
 
 /** The same values for every argument. */
 export function given(values: Values): Arguments {
-  return () => already(values);
-}
-
-// oxlint-disable-next-line require-yield -- there is nothing to ask
-function* already(values: Values): Ask<Values> {
-  return values;
+  return () => values;
 }
 
 export const isOpaque = ({ kind }: Value): boolean => kind === 'unknown' || kind === 'input';
@@ -128,14 +122,4 @@ export function calleeOf(call: Parts): Parts {
 
 export function argumentsOf(call: Parts): readonly Parts[] {
   return call.template ? [call.template] : (call.arguments ?? []);
-}
-
-/** Goes through the values one after another, and joins what the work gives. */
-export function* flatMap<Item, Result>(
-  items: Iterable<Item>,
-  work: (item: Item) => Ask<readonly Result[]>,
-): Ask<Result[]> {
-  const results: Result[] = [];
-  for (const item of items) results.push(...(yield* work(item)));
-  return results;
 }

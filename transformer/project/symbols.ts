@@ -7,6 +7,7 @@ import {
   SymbolFlags,
   type Type,
 } from 'typescript/sync';
+import { remembered } from '../memoize.js';
 import type { Location, Source } from '../source.js';
 import { type Ask, Memo } from './requests.js';
 
@@ -14,7 +15,8 @@ import { type Ask, Memo } from './requests.js';
 export class Symbols {
   readonly checker: Checker;
   readonly #program: Program;
-  readonly #byScope = new Map<Node, Memo<string, TsSymbol | undefined>>();
+  readonly #standIns = new Map<Node, Map<string, Node>>();
+  readonly #resolved = new Memo<Node, TsSymbol | undefined>();
   readonly #roles = new Memo<TsSymbol, string | undefined>();
   readonly #types = new Memo<Node, Type>();
   readonly #libraries = new Map<SourceFile, boolean>();
@@ -35,14 +37,11 @@ export class Symbols {
     return this.#named(name, 'value');
   }
 
-  /** The symbol of an identifier where it stands, which may be an import. */
-  declaredAs(name: Node): Ask<TsSymbol | undefined> {
-    const isType =
-      name.parent.kind === SyntaxKind.TypeReference || name.parent.kind === SyntaxKind.QualifiedName;
-    const meaning = isType ? 'type' : 'value';
-    return this.#memoFor(name, meaning).get(`declared ${meaning} ${name.getText()}`, () =>
-      this.#symbolAt(name),
-    );
+  /** The first name that was seen with this one's text in its scope. One question about it answers for both. */
+  standInFor(name: Node, meaning: 'type' | 'value'): Node {
+    if (!isDottedName(name)) return name;
+    const names = remembered(this.#standIns, scopeOf(name, meaning), () => new Map<string, Node>());
+    return remembered(names, `${meaning} ${name.getText()}`, () => name);
   }
 
   typeOfNode(node: Node): Ask<Type> {
@@ -113,15 +112,7 @@ export class Symbols {
   }
 
   #named(name: Node, meaning: 'type' | 'value'): Ask<TsSymbol | undefined> {
-    if (!isDottedName(name)) return this.#resolve(name);
-    return this.#memoFor(name, meaning).get(`${meaning} ${name.getText()}`, () => this.#resolve(name));
-  }
-
-  #memoFor(name: Node, meaning: 'type' | 'value'): Memo<string, TsSymbol | undefined> {
-    const scope = scopeOf(name, meaning);
-    let memo = this.#byScope.get(scope);
-    if (!memo) this.#byScope.set(scope, (memo = new Memo()));
-    return memo;
+    return this.#resolved.get(this.standInFor(name, meaning), () => this.#resolve(name));
   }
 
   #symbolAt(name: Node): Ask<TsSymbol | undefined> {

@@ -28,6 +28,21 @@ const injected = (others: string) => `class Store { put() { return 1; } }\n${oth
 const effects: [what: string, source: string, effects: string[]][] = [
   ['a function that is never called', body('const later = () => wipe();'), []],
   ['a shadowed import', body('const rmSync = (path: string) => path; rmSync(text);'), []],
+  ['the inner of two variables', body('const f = () => 1; { const f = wipe; f(); }'), ['file_write']],
+  ['the outer of two variables', body('const f = () => 1; { const f = wipe; } f();'), []],
+  [
+    'a variable of a closure',
+    body('const f = wipe; [1].map(() => { { const f = () => 1; } f(); });'),
+    ['file_write'],
+  ],
+  ['a loop variable, after its loop', body('for (const wipe of [() => 1]) wipe(); wipe();'), ['file_write']],
+  ['a caught name, after its clause', body('try {} catch (wipe) {} wipe();'), ['file_write']],
+  [
+    'a variable of another case',
+    body("const f = () => 1; switch (text) { case 'a': const f = wipe; default: f(); }"),
+    ['file_write'],
+  ],
+  ['a var, outside its block', body('{ var f = wipe; } f();'), ['file_write']],
   [
     'call and bind',
     body('wipe.call(null); const get = fetch.bind(null); get(text);'),
