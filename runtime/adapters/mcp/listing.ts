@@ -2,9 +2,9 @@
 
 import type { Tool } from '@modelcontextprotocol/server';
 import type { ManifestTool } from '../../manifest.js';
-import { definitionOf, type ToolGraph } from '../../run/index.js';
+import { definitionOf, type Rendered, type ToolDefinition, type ToolGraph } from '../../run/index.js';
 import { type Target, toDialect, toolNameFor } from '../../schema/dialects/index.js';
-import type { JsonSchema } from '../../schema/schema.js';
+import type { Json, JsonSchema } from '../../schema/schema.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { withHandleField, withReadableTuples } from './output-schema.js';
 
@@ -32,4 +32,38 @@ export function toTool(
     },
     ...(mcpMeta && { _meta: mcpMeta }),
   } as Tool;
+}
+
+/**
+ * A server's tool list must not change because of a call. So under `toolSearch` a search gives whole definitions, and
+ * the model calls what it has found through this one fixed tool.
+ */
+export const CALL_TOOL = 'call_tool';
+
+/** Its hints are those of the most harmful tool behind it. */
+export function callTool(granted: readonly ToolDefinition[]): Tool {
+  return {
+    name: CALL_TOOL,
+    description: 'Call a tool that search_tools has found. Such tools are never added to your list.',
+    inputSchema: {
+      type: 'object',
+      properties: {
+        name: { type: 'string', description: 'The name of the tool.' },
+        arguments: {
+          type: 'object',
+          additionalProperties: true,
+          description: 'What its inputSchema asks for.',
+        },
+      },
+      required: ['name'],
+      additionalProperties: false,
+    },
+    annotations: { readOnlyHint: granted.every(({ entry }) => isReadOnly(entry)) },
+  };
+}
+
+export function searchResult(found: readonly Tool[]): Rendered {
+  const tools = found.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+  const value = { tools, advice: `Call these with ${CALL_TOOL}.` } as Json;
+  return { value, output: value, media: [] };
 }

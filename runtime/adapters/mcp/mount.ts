@@ -1,8 +1,7 @@
 import type { McpServer } from '@modelcontextprotocol/server';
-import { coreOf } from '../../run/index.js';
 import type { Toolbox } from '../../toolbox.js';
-import { CALL_TOOL } from './call-tool.js';
 import { announceTo, identifier, type Identify } from './clients.js';
+import { CALL_TOOL } from './listing.js';
 import type { McpOptions } from './options.js';
 import { Service } from './service.js';
 
@@ -15,12 +14,10 @@ export interface MountOptions extends Pick<McpOptions, 'dryRun' | 'locals' | 'of
 /** Adds the toolbox's tools to your own server, beside its tools, resources and prompts. Call it before `connect`. */
 export function mount(mcp: McpServer, box: Toolbox, options: MountOptions = {}): void {
   const { server } = mcp;
-  const core = coreOf(box);
   const service = new Service(box, options);
-  const names = [...core.registry.tools, ...service.offering.parts.map(({ entry }) => entry)].map(
-    ({ name }) => name,
-  );
-  const taken = [...names, ...(service.offering.grows ? [CALL_TOOL] : [])].find((name) =>
+  const { core, offering } = service;
+  const names = [...core.registry.tools, ...offering.parts.map(({ entry }) => entry)].map(({ name }) => name);
+  const taken = [...names, ...(offering.grows ? [CALL_TOOL] : [])].find((name) =>
     mcp.toolInputSchemaJson(name),
   );
   if (taken) throw new Error(`Duplicate tool name ${taken}: the server has a tool of that name too.`);

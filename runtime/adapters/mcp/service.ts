@@ -22,16 +22,14 @@ import type { Toolbox } from '../../toolbox.js';
 import { callOf, ownName } from '../frameworks/tool-set.js';
 import { propagation } from '../tracing/propagation.js';
 import { belongsToApp, isForModels } from './apps.js';
-import { CALL_TOOL, callTool, searchResult } from './call-tool.js';
 import type { Identify } from './clients.js';
 import type { Forms } from './forms.js';
-import { toTool } from './listing.js';
+import { CALL_TOOL, callTool, searchResult, toTool } from './listing.js';
 import type { Caller, McpOptions } from './options.js';
 import { promisedOutput } from './output-schema.js';
-import { sweepForms } from './pauses.js';
 import { progressListener } from './progress.js';
 import { errorResult, type Output, toResult } from './results.js';
-import { answerCall, beginCall } from './tool-call.js';
+import { answerCall, beginCall, sweepForms } from './tool-call.js';
 
 type Reply = CallToolResult | InputRequiredResult;
 

@@ -1,23 +1,29 @@
-// One `tools/call`. Where it must ask a person, it becomes a form, and goes on when the answers come.
+// One `tools/call`. Where it must ask a person, it becomes a form, and waits as a paused run in the toolbox's store. Its
+// `requestState` is the run's id and a token that works once, so it tells the client nothing and cannot be forged.
 
-import type { ClientCapabilities } from '@modelcontextprotocol/server';
-import { callError } from '../../errors.js';
-import {
-  begin,
-  digest,
-  type Host,
-  isScript,
-  openAlone,
-  refuse,
-  type Session,
-  type Shown,
-  shownOf,
-} from '../../run/index.js';
-import { type ToolCall, tryPlainly } from '../../run/index.js';
+import { type ClientCapabilities, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
+import { callError, ToolError } from '../../errors.js';
+import { begin, digest, DISPOSABLE, isScript, openAlone, randomToken, refuse } from '../../run/index.js';
+import { reopenAlone, shownOf, tryPlainly, unknownOutcome } from '../../run/index.js';
+import type { Core, Host, Session, Shown, ToolCall } from '../../run/index.js';
+import { FORM_MS } from '../../stores/lifetimes.js';
+import { sweepAbandoned } from '../abandoned.js';
 import { type Forms, nextQuestions, obstacle, readAnswers, toForms } from './forms.js';
-import { pause, redeem } from './pauses.js';
 
+const NOTE = 'mcp1';
 const MAX_BAD_ANSWERS = 3;
+
+/** The note on a paused run. */
+interface Note {
+  /** A digest of who may answer, and for which call. */
+  readonly owner: string;
+  /** How many answers to the open question were refused. */
+  readonly badAnswers: number;
+  readonly token?: string;
+  /** The token, once it has been used. */
+  readonly spent?: string;
+  readonly until: number;
+}
 
 /** The host's `threadId` is the caller's id. */
 export interface CallRequest {
@@ -37,23 +43,44 @@ export function beginCall(request: CallRequest): Promise<Standing> {
   return session.hold(() => begin(host, call, session).then(() => conclude(request, session, 0)));
 }
 
-/** `responses` is a string if the client failed to ask, and says why. */
+/** Uses the state up, unless it is another caller's. `responses` is a string if the client failed to ask, and says why. */
 export async function answerCall(
   request: CallRequest,
   requestState: string,
   responses: Record<string, unknown> | string | undefined,
 ): Promise<Standing> {
   const { host } = request;
+  const message =
+    'This requestState was already used, has expired, or is not for this call. This request ran nothing, but if it was sent before, the call may have run then.';
+  const refusal = new ProtocolError(ProtocolErrorCode.InvalidParams, message, {
+    reason: 'invalid_request_state',
+  });
+  const [, id, token] = /^([\w-]{1,80})\.([\w-]+)$/.exec(requestState) ?? [];
+  if (!id?.startsWith(DISPOSABLE)) throw refusal;
   // Arguments that are too deep to digest cannot be those of a call that paused.
   const owner = await ownerOf(request).catch(() => '');
-  return redeem(host, requestState, owner, async (session, { badAnswers }) => {
+  const standing = await reopenAlone(host, id, async (session) => {
+    const note = session.noted(NOTE) as unknown as Note | null;
+    if (!note || migrateOwner(note.owner) !== owner) throw refusal;
+    // The server died during the write, and the client, which got no answer, has sent its approval again.
+    const inDoubt = note.spent === token && session.open.find(({ isInDoubt }) => isInDoubt);
+    if (inDoubt) throw new ToolError('outcome_unknown', unknownOutcome(inDoubt.tool).error!.message);
+    if (note.token !== token || note.until < Date.now()) throw refusal;
+    session.note(NOTE, { owner, spent: token! });
+
     const questions = nextQuestions(session.interrupts);
     const answers = typeof responses === 'string' ? undefined : readAnswers(questions, responses);
     const declined = 'The person declined to answer, so it did not run. Do not retry it unless asked to.';
     if (answers) await session.resume(Object.keys(answers)[0] ? answers : undefined, host.options.signal);
     else await giveUp(session, typeof responses === 'string' ? responses : declined);
-    return conclude(request, session, session.interrupts.some(({ error }) => error) ? badAnswers + 1 : 0);
+    return conclude(
+      request,
+      session,
+      session.interrupts.some(({ error }) => error) ? note.badAnswers + 1 : 0,
+    );
   });
+  if (!standing) throw refusal;
+  return standing;
 }
 
 async function conclude(request: CallRequest, session: Session, badAnswers: number): Promise<Standing> {
@@ -65,7 +92,9 @@ async function conclude(request: CallRequest, session: Session, badAnswers: numb
   // A script may catch the refusal, and come to other questions.
   if (reason && !status.ending && isScript(status.graph, status.tool)) return conclude(request, session, 0);
   if (!status.ending) {
-    const requestState = pause(session, { badAnswers, owner: await ownerOf(request) });
+    const token = randomToken();
+    session.note(NOTE, { badAnswers, owner: await ownerOf(request), token, until: Date.now() + FORM_MS });
+    const requestState = `${session.id}.${token}`;
     return { forms: toForms(nextQuestions(open), request.host.options.threadId !== undefined), requestState };
   }
   // What was added for the call may still have questions, which nobody needs answered now.
@@ -80,4 +109,16 @@ function giveUp(session: Session, reason: string): Promise<void> {
 
 function ownerOf({ host: { core, options }, call }: CallRequest): Promise<string> {
   return digest(options.threadId, !!options.dryRun, core.grants(options.grants), call.tool, call.args);
+}
+
+/** Before journal version 3 the same digest was written whole, in base64url. */
+function migrateOwner(owner: string): string {
+  if (!owner.endsWith('=')) return owner;
+  const bytes = atob(owner.replaceAll('-', '+').replaceAll('_', '/')).slice(0, 16);
+  return Array.from(bytes, (byte) => byte.charCodeAt(0).toString(16).padStart(2, '0')).join('');
+}
+
+/** Cancels the calls whose forms nobody answered. */
+export function sweepForms(core: Core): Promise<void> | undefined {
+  return sweepAbandoned(core, FORM_MS, ({ id, interrupts }) => id.startsWith(DISPOSABLE) && !!interrupts[0]);
 }

@@ -271,13 +271,6 @@ export function activityName(operation: string): string {
   return `toolwright.${operation}`;
 }
 
-export function changedTool(tool: string): string {
-  return (
-    `${tool} has changed or gone since this run began. The run is intact: resume it on workers that have the ` +
-    `earlier version, or cancel it.`
-  );
-}
-
 export function isPassword({ inputType }: Pick<Interrupt, 'inputType'>): boolean {
   return inputType === 'password';
 }

@@ -3,7 +3,6 @@
 import { ApplicationFailure, patched, uuid4, workflowInfo } from '@temporalio/workflow';
 import {
   type AgentRequest,
-  type Envelope,
   PROTOCOL_VERSION,
   type RunRequest,
   type StartInput,
@@ -12,7 +11,6 @@ import {
 import { AgentRun } from './sandbox/agent-run.js';
 import { Handlers } from './sandbox/handlers.js';
 import { ToolRun } from './sandbox/tool-run.js';
-import type { WorkflowRun } from './sandbox/workflow-run.js';
 import { Workers } from './sandbox/workers.js';
 
 export { holdToolwrightTurn } from './sandbox/thread-lock.js';
@@ -23,7 +21,7 @@ export async function toolwrightRun(input: StartInput & Partial<RunRequest>): Pr
   if (!hasCalls && !input?.requestPieces) {
     throw ApplicationFailure.nonRetryable('Give { calls }, an array of { tool, args } that names each tool.');
   }
-  return serve(input, (id, workers) => new ToolRun(id, input, workers));
+  return serve(ToolRun, input);
 }
 
 /** Works on one request, as `Agent#invoke` does, and stays open until the agent has finished. */
@@ -32,20 +30,20 @@ export async function toolwrightAgent(input: StartInput & Partial<AgentRequest>)
   if (!hasPrompt && !input?.requestPieces) {
     throw ApplicationFailure.nonRetryable('Give { prompt }, with some text.');
   }
-  const threaded = { ...input, threadId: input.threadId ?? uuid4(), isUnnamed: input.threadId === undefined };
-  return serve(threaded, (id, workers) => new AgentRun(id, threaded, workers));
+  return serve(AgentRun, { ...input, threadId: input.threadId ?? uuid4() }, input.threadId === undefined);
 }
 
 function serve(
-  input: StartInput & Pick<Envelope, 'isUnnamed'>,
-  create: (id: string, workers: Workers) => WorkflowRun,
+  Run: typeof ToolRun | typeof AgentRun,
+  input: StartInput,
+  isUnnamed?: boolean,
 ): Promise<WireOutcome> {
   if ((input.version ?? PROTOCOL_VERSION) > PROTOCOL_VERSION) {
     throw ApplicationFailure.nonRetryable('This run was started by a newer Toolwright. Upgrade the workers.');
   }
-  const identity = { id: workflowInfo().workflowId, threadId: input.threadId, isUnnamed: input.isUnnamed };
+  const id = workflowInfo().workflowId;
   // A history is replayed by the rules under which it was made.
   const version = !patched('journal-2') ? 1 : !patched('journal-3') ? 2 : 3;
-  const workers = new Workers(identity, version, input);
-  return new Handlers(identity, workers, create(identity.id, workers), !!input.canPage).serve();
+  const workers = new Workers({ id, threadId: input.threadId, isUnnamed }, version, input);
+  return new Handlers(new Run(id, input, workers)).serve();
 }

@@ -42,7 +42,11 @@ export async function resultOf(handle: WorkflowHandle): Promise<WireOutcome> {
 }
 
 /** Temporal's own messages say only that a request, an update or a workflow failed. */
-export function explain(id: string, thrown: unknown): unknown {
+export function explained<Result>(id: string, request: Promise<Result>): Promise<Result> {
+  return request.catch((thrown: unknown) => Promise.reject(explain(id, thrown)));
+}
+
+function explain(id: string, thrown: unknown): unknown {
   if (thrown instanceof WorkflowNotFoundError) {
     return new Error(`Temporal has no run "${id}": it never began, or its history has expired.`, {
       cause: thrown,

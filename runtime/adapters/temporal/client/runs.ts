@@ -22,7 +22,7 @@ import {
   type WireOutcome,
   type WireState,
 } from '../protocol.js';
-import { explain, recorded, resultOf, wholeOutcome } from './endings.js';
+import { explained, recorded, resultOf, wholeOutcome } from './endings.js';
 import { launch } from './launch.js';
 import { nameOf, sealAnswers, sealSettlement, termsOf } from './requests.js';
 
@@ -122,9 +122,8 @@ export abstract class TemporalRuns<Result extends Outcome> {
   /** Asks a worker what a run is doing, without waiting for the run. */
   async state(id: string): Promise<TemporalRunState> {
     const handle = this.#client.workflow.getHandle(id);
-    const fail = (thrown: unknown): Promise<never> => Promise.reject(explain(id, thrown));
-    const state = await handle.query<WireState>(STATE_QUERY).catch(fail);
-    const { status, calls, ...last } = await wholeOutcome(handle, state.outcome).catch(fail);
+    const state = await explained(id, handle.query<WireState>(STATE_QUERY));
+    const { status, calls, ...last } = await explained(id, wholeOutcome(handle, state.outcome));
     const { interrupts } = state.isBusy ? unpackOutcome(state.outcome) : last;
     const { threadId, agent, blocked: reason } = state;
     if (reason !== undefined) return { id, threadId, agent, status: 'blocked', calls, interrupts, reason };
@@ -160,9 +159,7 @@ export abstract class TemporalRuns<Result extends Outcome> {
     const { id = crypto.randomUUID() } = options;
     const { taskQueue, activities, serverLimits } = this.#options;
     const terms = { ...termsOf(options, this.vault(options.privateData)), activities, serverLimits };
-    await launch(this.#client, { workflow, id, taskQueue, terms, request }).catch((thrown: unknown) =>
-      Promise.reject(explain(id, thrown)),
-    );
+    await explained(id, launch(this.#client, { workflow, id, taskQueue, terms, request }));
     return id;
   }
 
@@ -172,14 +169,13 @@ export abstract class TemporalRuns<Result extends Outcome> {
 
   async #update(id: string, send: (handle: WorkflowHandle) => Promise<WireOutcome>): Promise<Result> {
     const handle = this.#client.workflow.getHandle(id);
-    try {
-      const outcome = await send(handle).catch((thrown: unknown) => recorded(handle, thrown));
-      const { failure, ...result } = await wholeOutcome(handle, outcome);
-      if (failure !== undefined) throw new ModelError({ message: failure }, result as Reply);
-      return result as Result;
-    } catch (thrown) {
-      throw explain(id, thrown);
-    }
+    const outcome = await explained(
+      id,
+      send(handle).catch((thrown: unknown) => recorded(handle, thrown)),
+    );
+    const { failure, ...result } = await explained(id, wholeOutcome(handle, outcome));
+    if (failure !== undefined) throw new ModelError({ message: failure }, result as Reply);
+    return result as Result;
   }
 
   protected vault(own: PrivateData | undefined): Vault {

@@ -3,12 +3,12 @@ import type { InterruptHandler, Settlement } from '../../../host.js';
 import { failure, ToolGraph, unknownOutcome, versionOf } from '../../../run/index.js';
 import type {
   Admission,
+  Ending,
   Executor,
   Job,
   JobControl,
   Question,
   ReadAnswer,
-  Ending,
 } from '../../../run/index.js';
 import { checkOf } from '../../../secrets/finder.js';
 import type { Sealed } from '../../../secrets/sealed.js';
@@ -16,17 +16,11 @@ import { seal } from '../../../secrets/sealing.js';
 import { vaultOf } from '../../../secrets/vault.js';
 import { isReadOnly } from '../../../tool/registered-tool.js';
 import { readForm } from '../forms.js';
-import {
-  type Contract,
-  type Decision,
-  type Form,
-  isPassword,
-  type Plan,
-  type SharedWrite,
-  type ToolFacts,
-} from '../protocol.js';
-import { LostResult, NoRoom } from './failures.js';
+import { type Contract, type Decision, type Form, isPassword } from '../protocol.js';
+import type { Operations, Plan, SharedWrite, ToolFacts } from '../protocol.js';
 import { LateResults } from './late-results.js';
+import { NoRoom } from './room.js';
+import { LostResult } from './transfers.js';
 import type { ActivityTerms, Workers } from './workers.js';
 
 /** An answer that a validator or an activity has read already. */
@@ -80,28 +74,15 @@ export class ActivityExecutor implements Executor {
   async check(job: Job): Promise<Ending | undefined> {
     // With nothing injected there is only private data to check, and planning has checked that.
     if (job.injected.length === 0) return undefined;
-    const attempt = labelOf(job.tool, job.idempotencyKey);
-    return (
-      (await this.#workers.unlessStopped('check', [this.#contract(job.tool), job], attempt)) ?? undefined
-    );
+    return (await this.#about('check', job)) ?? undefined;
   }
 
   async checkPreconditions(job: Job, _control: unknown, isAsking: boolean): Promise<Ending | undefined> {
-    const { tool, idempotencyKey } = job;
-    const refusal = await this.#workers.unlessStopped(
-      'checkPreconditions',
-      [this.#contract(tool), job, isAsking],
-      labelOf(tool, idempotencyKey),
-    );
+    const refusal = await this.#about('checkPreconditions', job, isAsking);
     // Only a worker's `null` says that the rules hold.
-    if (refusal === null) return undefined;
-    return (
-      refusal ??
-      failure(
-        this.#workers.isStopped ? 'aborted' : 'limit_exceeded',
-        `${tool} did not run, as its rules could not be checked.`,
-      )
-    );
+    if (refusal !== undefined) return refusal ?? undefined;
+    const code = this.#workers.isStopped ? 'aborted' : 'limit_exceeded';
+    return failure(code, `${job.tool} did not run, as its rules could not be checked.`);
   }
 
   questionsOf(tool: string): Omit<Question, 'id'>[] {
@@ -117,10 +98,11 @@ export class ActivityExecutor implements Executor {
     // What a handler typed could not reach the tool's activity without passing through the history.
     if (!this.formOf(tool, question).isHandled || isPassword(question)) return undefined;
     return async (_prompt, interrupt) => {
+      const attempt = labelOf(tool, question.id);
       const asked = await this.#workers.call(
         'ask',
         [this.#contract(tool), question, seal(interrupt)],
-        labelOf(tool, question.id),
+        attempt,
       );
       if (asked.thrown !== undefined) throw new Error(asked.thrown);
       return asked.isLeft ? undefined : new Read(asked);
@@ -133,28 +115,22 @@ export class ActivityExecutor implements Executor {
 
   async execute(job: Job, { abort, isPreview = false }: JobControl): Promise<Ending | undefined> {
     const isWrite = !job.dryRun && !isReadOnly(this.#tools.get(job.tool)!.entry);
-    const attempt = {
-      ...labelOf(job.tool, job.idempotencyKey),
-      isWrite,
-      mayBeLost: true,
-      signal: abort.signal,
-    };
+    const { signal } = abort;
+    const attempt = { ...labelOf(job.tool, job.idempotencyKey), isWrite, mayBeLost: true, signal };
     this.lateResults.forget(job.idempotencyKey);
     const shared = isWrite && this.share ? await this.share(job) : undefined;
-    if (shared && (abort.signal.aborted || this.#workers.isStopped))
+    if (shared && (signal.aborted || this.#workers.isStopped))
       return failure('aborted', `${job.tool} was aborted before it ran.`);
     try {
       const contract = this.#contract(job.tool);
       const result = await this.#workers.call('execute', [contract, job, isPreview, shared], attempt);
       if (!('timedOut' in result)) return result;
-      return {
-        ...unknownOutcome(job.tool),
-        late: this.lateResults.expect(job.idempotencyKey, result.timedOut),
-      };
+      const late = this.lateResults.expect(job.idempotencyKey, result.timedOut);
+      return { ...unknownOutcome(job.tool), late };
     } catch (thrown) {
       if (thrown instanceof NoRoom)
         return failure('limit_exceeded', `${job.tool} did not run. ${thrown.message}`);
-      if (abort.signal.aborted || this.#workers.isStopped)
+      if (signal.aborted || this.#workers.isStopped)
         return isWrite ? unknownOutcome(job.tool) : failure('aborted', 'The call was aborted.');
       if (!(thrown instanceof LostResult)) throw thrown;
       // Started and not ended, which is how the journal says that its outcome is unknown.
@@ -170,17 +146,12 @@ export class ActivityExecutor implements Executor {
   }
 
   async needsApproval(job: Job): Promise<boolean> {
-    const attempt = labelOf(job.tool, job.idempotencyKey);
-    return (
-      (await this.#workers.unlessStopped('needsApproval', [this.#contract(job.tool), job], attempt)) ?? true
-    );
+    return (await this.#about('needsApproval', job)) ?? true;
   }
 
   approvalPrompt(job: Job): Promise<string | undefined> | undefined {
     if (!this.#tools.get(job.tool)!.writesPrompt) return undefined;
-    return this.#workers
-      .unlessStopped('approvalPrompt', [this.#contract(job.tool), job], labelOf(job.tool, job.idempotencyKey))
-      .then((prompt) => prompt ?? undefined);
+    return this.#about('approvalPrompt', job).then((prompt) => prompt ?? undefined);
   }
 
   /** Only a worker can tell, so its contract has it check the arguments before it enters the body. */
@@ -191,15 +162,22 @@ export class ActivityExecutor implements Executor {
 
   /** Has a worker check an approval's arguments. */
   async readEdit(tool: string, question: Question, answer: Sealed): Promise<ReadAnswer> {
-    return this.#workers.once(
-      'readEdit',
-      [this.#contract(tool), question, answer],
-      labelOf(tool, question.id),
-    );
+    const attempt = labelOf(tool, question.id);
+    return this.#workers.once('readEdit', [this.#contract(tool), question, answer], attempt);
   }
 
   hasBody(): boolean {
     return true;
+  }
+
+  /** Asks a worker about a call. Gives nothing if the run is cancelled meanwhile, or its history is full. */
+  #about<Name extends 'check' | 'checkPreconditions' | 'needsApproval' | 'approvalPrompt'>(
+    name: Name,
+    job: Job,
+    ...rest: boolean[]
+  ): Promise<ReturnType<Operations[Name]> | undefined> {
+    const args = [this.#contract(job.tool), job, ...rest] as never;
+    return this.#workers.unlessStopped(name, args, labelOf(job.tool, job.idempotencyKey)) as never;
   }
 
   #contract(tool: string): Contract {

@@ -12,15 +12,12 @@ import { type Job, lastTurnOf } from '../../../run/index.js';
 import type { Fields } from '../../../schema/kinds.js';
 import { isReadOnly } from '../../../tool/registered-tool.js';
 import { bytesOf } from '../pieces.js';
-import type { AgentRequest, Brief, Plan, SharedWrite, StartInput } from '../protocol.js';
-import { requestOf } from './request.js';
+import type { AgentRequest, Brief, Plan, SharedWrite } from '../protocol.js';
 import { ThreadLock } from './thread-lock.js';
 import { WorkflowRun } from './workflow-run.js';
 
 /** An agent's own loop, with activities in place of its model and its toolbox. */
-export class AgentRun extends WorkflowRun<
-  StartInput & Partial<AgentRequest> & { readonly threadId: string }
-> {
+export class AgentRun extends WorkflowRun<AgentRequest> {
   #planner: Planner | undefined;
   #output: Assignment['output'];
   /** The size of the conversation, for which the history must keep room: the thread gets it at the end. */
@@ -28,15 +25,17 @@ export class AgentRun extends WorkflowRun<
   #lock!: ThreadLock;
   /** The thread hears of a turn's writes before they start. Earlier runs told it afterwards, and must replay so. */
   readonly #sharesFirst = this.workers.journalVersion >= 3 && patched('share-before-writes');
-  /** Settles when the thread has been told. */
-  #sharing: Promise<void> | undefined;
+  /** Settles when the thread has been told of the current turn. */
+  #shared: Promise<void> | undefined;
+  /** The writes of `#shareEarly` go one at a time, and those that are due meanwhile become one. */
+  #sharing = Promise.resolve();
   #isShareDue = false;
   /** Resumes wait for the loop to stop, or each would ask the model. */
   #queue: Promise<unknown> = Promise.resolve();
 
   async start(signal: AbortSignal): Promise<Reply> {
-    const { threadId, answeredBy } = this.input;
-    const request = await requestOf<AgentRequest>(this.input, this.workers);
+    const threadId = this.input.threadId!;
+    const request = await this.request();
     const brief = request && (await this.#brief(request));
     if (!brief) {
       const nothing = { calls: [], interrupts: [], text: '', result: undefined, usage: usageOf() };
@@ -45,21 +44,25 @@ export class AgentRun extends WorkflowRun<
     const { output, forceFinalTool = false } = request;
     checkEnding(brief.name, !!brief.final, { output, forceFinalTool });
     writeRequest(this.open(brief.plan, true), brief.name, { ...brief, forceFinalTool });
-    this.#output = output && { jsonSchema: output, read: this.#readerOf(output) };
+    const read = async (text: string): Promise<Answer> =>
+      (await this.workers.unlessStopped('readOutput', [output!, text])) ?? {
+        complaint: 'The run was aborted.',
+      };
+    this.#output = output && { jsonSchema: output, read };
     this.#lock = new ThreadLock(brief.taskQueue, threadId, () => this.workers.isStopped);
     this.#planner = this.#plannerOf(brief);
     this.agent = brief.name;
     if (this.#sharesFirst) this.executor.share = (job) => this.#share(job, brief.plan);
     else if (this.workers.journalVersion >= 3)
       this.listeners.push((event) => event.type === 'call_end' && this.#shareEarly(event.tool));
-    return this.resume(undefined, signal, answeredBy);
+    return this.resume(undefined, signal, this.input.answeredBy);
   }
 
   resume(answers: Answers | undefined, signal: AbortSignal, answeredBy?: string): Promise<Reply> {
     const session = this.sessionFor!(answeredBy);
     const job = { planner: this.#planner!, session, root: session, output: this.#output, signal };
     const advance = async (): Promise<Reply> => {
-      if (this.#sharesFirst) this.#sharing = undefined;
+      this.#shared = undefined;
       const stop = await new Loop(job).advance(answers);
       return { ...replyOf(session, stop), ...(stop.failure && { failure: stop.failure.message }) };
     };
@@ -73,7 +76,7 @@ export class AgentRun extends WorkflowRun<
   /** Once for each turn and resume, as the thread then shows all of the turn's calls. */
   async #share({ callId }: Job, { deletion }: Plan): Promise<SharedWrite> {
     const session = this.sessionFor!();
-    await (this.#sharing ??= writeExchange({ planner: this.#planner!, session, root: session }));
+    await (this.#shared ??= writeExchange({ planner: this.#planner!, session, root: session }));
     return { deletion, edited: session.open.find(({ id }) => id === callId)?.edited };
   }
 
@@ -84,7 +87,7 @@ export class AgentRun extends WorkflowRun<
     const entry = other?.graph.entry(tool);
     if (!entry || isReadOnly(entry) || this.#isShareDue) return;
     this.#isShareDue = true;
-    this.#sharing = Promise.resolve(this.#sharing)
+    this.#sharing = this.#sharing
       .then(async () => {
         this.#isShareDue = false;
         if (session.open[0]) await writeExchange({ planner: this.#planner!, session, root: session });
@@ -108,13 +111,6 @@ export class AgentRun extends WorkflowRun<
       hasOpaqueData(part) ? { ...part, data: bytes.shift()! } : part,
     );
     return { ...brief, messages: whole };
-  }
-
-  #readerOf(output: Fields): (text: string) => Promise<Answer> {
-    return async (text) =>
-      (await this.workers.unlessStopped('readOutput', [output, text])) ?? {
-        complaint: 'The run was aborted.',
-      };
   }
 
   /** A run that is blocked, like one that is paused, shows its thread what it has done and lets others go on. */
@@ -147,7 +143,7 @@ export class AgentRun extends WorkflowRun<
       return { past: [], callIds: [], handles: [], ...(await workers.unlessStopped('history', [])) };
     // 0.1.0 read the whole list in one activity, and let a call have the id of an earlier one.
     const { id, header, vault, threads } = this.sessionFor!();
-    const whole = threads.readThread(this.input.threadId, listOf(name));
+    const whole = threads.readThread(this.input.threadId!, listOf(name));
     const session = { id, header, vault, threads: { ...threads, readThread: () => whole } };
     return { ...(await readHistory(session, name, maxHistory)), callIds: [] };
   }
@@ -173,17 +169,14 @@ export class AgentRun extends WorkflowRun<
         this.#bytes = bytes;
         const request = { prompt, toolChoice, output: output as Fields | undefined, usage };
         const attempt = { summary: name, signal };
-        const response = await workers.unlessStopped(
-          'model',
-          [step, grants, request, !workers.isOld],
-          attempt,
-        );
+        const addsHistory = !workers.isOld;
+        const response = await workers.unlessStopped('model', [step, grants, request, addsHistory], attempt);
         const advice = 'Its thread has all that it did: invoke the agent on that thread to go on.';
         return response ?? { message: `${workers.room.reason} ${advice}`, retryable: false };
       },
       turn: async (session, calls, options) => {
         const plan = await workers.unlessStopped('plan', [calls.map(({ tool, args }) => ({ tool, args }))]);
-        if (this.#sharesFirst) this.#sharing = undefined;
+        this.#shared = undefined;
         if (plan) await this.turn(session, calls, plan, options);
         if (this.#sharesFirst) return;
         const hasWritten = lastTurnOf(session).some(

@@ -1,4 +1,5 @@
 import {
+  ActivityFailure,
   allHandlersFinished,
   ApplicationFailure,
   CancellationScope,
@@ -8,6 +9,7 @@ import {
   isCancellation,
   setHandler,
 } from '@temporalio/workflow';
+import { messageOf } from '../../../errors.js';
 import type { Interrupt, Outcome } from '../../../host.js';
 import { fitOutcome, pageOf } from '../outcomes.js';
 import { MAX_PAYLOAD_BYTES } from '../pieces.js';
@@ -20,14 +22,12 @@ import {
   PAGE_QUERY,
   RESUME_UPDATE,
   type ResumeInput,
-  type RunIdentity,
   STATE_QUERY,
   WAIT_UPDATE,
   type WireOutcome,
   type WireState,
 } from '../protocol.js';
 import { quiet } from './pacing.js';
-import { asFailure, checkDecision, readAnswers, readEdits } from './updates.js';
 import type { WorkflowRun } from './workflow-run.js';
 import type { Workers } from './workers.js';
 
@@ -36,7 +36,6 @@ const SMALL_REPLY_BYTES = 200_000;
 
 /** Keeps a workflow open while its run has calls left, and serves its updates and queries. */
 export class Handlers {
-  readonly #identity: RunIdentity;
   readonly #workers: Workers;
   readonly #run: WorkflowRun;
   readonly #abort = new AbortController();
@@ -46,22 +45,20 @@ export class Handlers {
   #busy = 0;
   #fault: ApplicationFailure | undefined;
 
-  constructor(identity: RunIdentity, workers: Workers, run: WorkflowRun, canPage: boolean) {
-    this.#maxReplyBytes = canPage ? SMALL_REPLY_BYTES : MAX_PAYLOAD_BYTES;
-    this.#identity = identity;
-    this.#workers = workers;
+  constructor(run: WorkflowRun) {
+    this.#maxReplyBytes = run.input.canPage ? SMALL_REPLY_BYTES : MAX_PAYLOAD_BYTES;
+    this.#workers = run.workers;
     this.#run = run;
-    this.#outcomes = [{ id: identity.id, status: 'failed', calls: [], interrupts: [] }];
+    this.#outcomes = [{ id: run.id, status: 'failed', calls: [], interrupts: [] }];
   }
 
   async serve(): Promise<WireOutcome> {
     this.#do(() => this.#run.start(this.#abort.signal));
-    this.#run.onLateResult(() =>
+    this.#run.executor.lateResults.onArrival = () =>
       this.#do(async () => {
         await CancellationScope.nonCancellable(quiet);
         return this.#run.resume(undefined, this.#abort.signal);
-      }),
-    );
+      });
     setHandler(defineQuery<WireState>(STATE_QUERY), () => this.#state());
     setHandler(defineQuery<Form | null, [string]>(FORM_QUERY), (id) => this.#run.formOf(id) ?? null);
     setHandler(defineQuery<string, [number, number]>(PAGE_QUERY), (key, page) =>
@@ -70,13 +67,13 @@ export class Handlers {
     setHandler(defineUpdate<WireOutcome>(WAIT_UPDATE), () => this.#report());
     setHandler(
       defineUpdate<WireOutcome, [ResumeInput?]>(RESUME_UPDATE),
-      (input?: ResumeInput) => this.#resume(input),
+      (input) => this.#resume(input ?? {}),
       {
-        validator: (input?: ResumeInput) => void readAnswers(this.#run, input),
+        validator: (input?: ResumeInput) => void this.#run.readAnswers(input ?? {}),
       },
     );
     setHandler(defineUpdate<WireOutcome, [Decision]>(DECIDE_UPDATE), (decision) => this.#decide(decision), {
-      validator: (decision: Decision) => checkDecision(this.#run, decision),
+      validator: (decision: Decision) => this.#run.checkDecision(decision),
     });
     try {
       await condition(
@@ -98,7 +95,7 @@ export class Handlers {
 
   #state(): WireState {
     return {
-      threadId: this.#identity.threadId,
+      threadId: this.#run.input.threadId,
       agent: this.#run.agent,
       isBusy: this.#busy > 0,
       blocked: this.#workers.blocked,
@@ -106,14 +103,14 @@ export class Handlers {
     };
   }
 
-  #resume(input: ResumeInput | undefined): Promise<WireOutcome> {
-    const answers = readAnswers(this.#run, input);
+  #resume(input: ResumeInput): Promise<WireOutcome> {
+    const answers = this.#run.readAnswers(input);
     const reads = Object.values(answers).map(({ answer }) => answer);
     const onlyDeclines = !!reads[0] && reads.every(({ value }) => value?.json === false);
     return this.#update(async () => {
       if (!this.#run.hasOpenCalls) return;
-      if (reads.some(({ args }) => args)) await readEdits(this.#run, answers, input);
-      this.#do(() => this.#run.resume(answers, this.#abort.signal, input?.answeredBy));
+      if (reads.some(({ args }) => args)) await this.#run.readEdits(answers, input);
+      this.#do(() => this.#run.resume(answers, this.#abort.signal, input.answeredBy));
     }, onlyDeclines);
   }
 
@@ -163,4 +160,10 @@ export class Handlers {
       )
       .finally(() => this.#busy--);
   }
+}
+
+/** Any other kind of error would have Temporal try the workflow task again for ever. */
+function asFailure(thrown: unknown): ApplicationFailure {
+  const cause = thrown instanceof ActivityFailure ? thrown.cause : thrown;
+  return cause instanceof ApplicationFailure ? cause : ApplicationFailure.nonRetryable(messageOf(cause));
 }

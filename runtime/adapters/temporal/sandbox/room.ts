@@ -5,6 +5,9 @@ import type { ServerLimits } from '../protocol.js';
 /** The rest of the history is for the work that is under way, and for the run's ending. */
 const USABLE = 0.8;
 
+/** An operation was not begun, since the history has no room for it. */
+export class NoRoom extends Error {}
+
 /** What is left of the server's limits for this workflow. Past them Temporal would terminate it in mid-step. */
 export class Room {
   /** Bytes that the history is yet to get. */

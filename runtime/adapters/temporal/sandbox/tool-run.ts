@@ -1,13 +1,12 @@
 import { callError } from '../../../errors.js';
 import type { Answers, CallOutcome, Outcome } from '../../../host.js';
-import type { RunRequest, StartInput, WireCall } from '../protocol.js';
-import { requestOf } from './request.js';
+import type { RunRequest, WireCall } from '../protocol.js';
 import { WorkflowRun } from './workflow-run.js';
 
 /** One turn of calls. */
-export class ToolRun extends WorkflowRun<StartInput & Partial<RunRequest>> {
+export class ToolRun extends WorkflowRun<RunRequest> {
   async start(signal: AbortSignal): Promise<Outcome> {
-    const request = await requestOf<RunRequest>(this.input, this.workers);
+    const request = await this.request();
     const calls = request?.calls ?? [];
     const plan = request && (await this.workers.unlessStopped('plan', [calls]));
     if (!plan) return { id: this.id, status: 'failed', calls: calls.map(abortedCall), interrupts: [] };

@@ -19,9 +19,8 @@ import {
   type StartInput,
 } from '../protocol.js';
 import { ActivityOrder } from './activity-order.js';
-import { LostResult, NoRoom } from './failures.js';
-import { Room } from './room.js';
-import { type Mover, Transfers } from './transfers.js';
+import { NoRoom, Room } from './room.js';
+import { LostResult, Transfers } from './transfers.js';
 
 type All = Operations & AgentOperations;
 
@@ -52,6 +51,8 @@ export interface ActivityTerms {
 export class Workers {
   /** Why the run cannot go on. */
   blocked: string | undefined;
+  /** Whether `stop` has been called. */
+  isStopped = false;
   /** Is told when the run becomes blocked, and gives what to wait for before the step is tried again. */
   onBlocked: (() => () => Promise<void>) | undefined;
   /** 0.1.0 began this run, so it must schedule just what that release did. */
@@ -67,7 +68,6 @@ export class Workers {
   readonly #transfers: Transfers;
   readonly #running = new Map<CancellationScope, AbortSignal | undefined>();
   readonly #watched = new WeakSet<AbortSignal>();
-  #isStopped = false;
 
   constructor(identity: Envelope, journalVersion: number, { activities = {}, serverLimits }: StartInput) {
     this.journalVersion = journalVersion;
@@ -90,10 +90,9 @@ export class Workers {
         return await this.once(name, args, attempt);
       } catch (thrown) {
         const isLost = thrown instanceof ActivityFailure || thrown instanceof LostResult;
-        if (this.#isStopped || !isLost) throw thrown;
+        if (this.isStopped || !isLost) throw thrown;
         const cause = (thrown.cause ?? thrown) as Error;
-        const isBlocked =
-          cause instanceof ApplicationFailure && [BLOCKED, PIECES_MISSING].includes(cause.type!);
+        const isBlocked = [BLOCKED, PIECES_MISSING].includes(typeOf(thrown)!);
         if (!isBlocked && attempt.mayBeLost) throw new LostResult(cause.message);
         if (isCancellation(thrown)) throw thrown;
         this.blocked = isBlocked
@@ -102,7 +101,7 @@ export class Workers {
         const comeBack = this.onBlocked?.();
         await this.#root.run(() => condition(() => this.blocked === undefined));
         if (comeBack) await comeBack();
-        if (this.#isStopped || attempt.signal?.aborted) throw thrown;
+        if (this.isStopped || attempt.signal?.aborted) throw thrown;
       }
     }
   }
@@ -116,7 +115,7 @@ export class Workers {
     try {
       return await this.call(name, args, attempt);
     } catch (thrown) {
-      if (this.#isStopped || thrown instanceof NoRoom) return undefined;
+      if (this.isStopped || thrown instanceof NoRoom) return undefined;
       throw thrown;
     }
   }
@@ -128,15 +127,17 @@ export class Workers {
     attempt: ActivityTerms = {},
   ): Promise<ReturnType<All[Name]>> {
     const mayBeRefused = NEW_WORK.includes(name) && !this.isOld;
-    const mover = this.#moverFor(name, attempt, mayBeRefused);
+    const keep = (text: string): Promise<string> =>
+      this.#schedule('keepPiece', [text], bytesOf(text), moving(name, attempt), mayBeRefused);
     const send = async (): Promise<unknown> => {
       if (this.isOld) return this.#schedule(name, args, 0, attempt);
-      const { sent, bytes } = await this.#transfers.fit(args, mover);
+      const { sent, bytes } = await this.#transfers.fit(args, keep);
       return this.#schedule(name, sent, bytes, attempt, mayBeRefused);
     };
     const result = await send().catch((thrown: unknown) => {
-      if (!lacksPieces(thrown)) throw thrown;
-      this.#transfers.forget();
+      if (typeOf(thrown) !== PIECES_MISSING) throw thrown;
+      // The store has lost some, so all are sent again.
+      this.#transfers.sent.clear();
       return send();
     });
     return (await this.whole(name, result, attempt)) as ReturnType<All[Name]>;
@@ -144,29 +145,21 @@ export class Workers {
 
   /** An operation's result, fetched if it came as pieces. */
   whole(name: keyof All, result: unknown, attempt: ActivityTerms): Promise<unknown> {
-    return this.#transfers.whole(result, this.#moverFor(name, attempt)).catch((thrown: unknown) => {
+    const read = (key: string): Promise<string> =>
+      this.#schedule('readPiece', [key], 0, moving(name, attempt));
+    return this.#transfers.whole(result, read).catch((thrown: Error) => {
       // The operation is done, so this must not pass for a failure that did nothing.
-      const isRefused = thrown instanceof ActivityFailure && thrown.cause instanceof ApplicationFailure;
-      throw isRefused ? new LostResult(thrown.cause.message) : thrown;
+      throw thrown.cause instanceof ApplicationFailure ? new LostResult(thrown.cause.message) : thrown;
     });
   }
 
-  #moverFor(name: keyof All, { about = '', signal }: ActivityTerms, mayBeRefused = false): Mover {
-    const moving = { about: `${name} ${about}`.trim(), signal };
-    return {
-      keep: (text) =>
-        this.#schedule('keepPiece', [text], bytesOf(text), moving, mayBeRefused) as Promise<string>,
-      read: (key) => this.#schedule('readPiece', [key], 0, moving) as Promise<string>,
-    };
-  }
-
-  async #schedule(
+  async #schedule<Result>(
     name: keyof All,
     args: readonly unknown[],
     bytes: number,
     { about, summary, isWrite, signal }: ActivityTerms,
     mayBeRefused = false,
-  ): Promise<unknown> {
+  ): Promise<Result> {
     const { timeout = 3_600_000, heartbeatTimeout = 30_000, maxAttempts = 5 } = this.#limits;
     const scope = new CancellationScope({ cancellable: true, parent: this.#root });
     this.#running.set(scope, signal);
@@ -176,7 +169,7 @@ export class Workers {
     try {
       return await this.#order.run(about ? `${name} ${about}` : name, bytes, (activityId) => {
         if (mayBeRefused && this.room.isFull) throw new NoRoom(this.room.reason);
-        const start = (maxResultBytes?: number): Promise<unknown> =>
+        const start = (maxResultBytes?: number): Promise<Result> =>
           scope.run(() =>
             scheduleActivity(activityName(name), [{ ...this.#identity, maxResultBytes }, ...args], {
               activityId,
@@ -203,22 +196,20 @@ export class Workers {
     });
   }
 
-  /** Whether `stop` has been called. */
-  get isStopped(): boolean {
-    return this.#isStopped;
-  }
-
   /** Cancels what is running, and gives up what is blocked. */
   stop(): void {
-    this.#isStopped = true;
+    this.isStopped = true;
     this.blocked = undefined;
     for (const scope of this.#running.keys()) scope.cancel();
   }
 }
 
-function lacksPieces(thrown: unknown): boolean {
-  return (
-    thrown instanceof ActivityFailure &&
-    (thrown.cause as ApplicationFailure | undefined)?.type === PIECES_MISSING
-  );
+/** The type of the failure that an activity threw. */
+function typeOf(thrown: unknown): string | null | undefined {
+  return ((thrown as Error).cause as ApplicationFailure | undefined)?.type;
+}
+
+/** The terms of an activity that moves a piece for an operation. */
+function moving(name: string, { about = '', signal }: ActivityTerms): ActivityTerms {
+  return { about: `${name} ${about}`.trim(), signal };
 }

@@ -1,37 +1,36 @@
-import type { Answers, Interrupt, Outcome } from '../../../host.js';
 import {
-  askerOf,
-  openRemote,
-  type PlannedCall,
-  type ReadAnswer,
-  ReleasedMemory,
-  ReleasedScheduler,
-  type Session,
-  type Terms,
-  type Threads,
-  type TurnOptions,
-} from '../../../run/index.js';
-import type { Sealed } from '../../../secrets/sealed.js';
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  defineSignal,
+  setHandler,
+} from '@temporalio/workflow';
+import type { Answers, Interrupt, Outcome } from '../../../host.js';
+import { askerOf, openRemote, ReleasedMemory, ReleasedScheduler } from '../../../run/index.js';
+import type { PlannedCall, Question, Session, Terms, Threads, TurnOptions } from '../../../run/index.js';
+import { PARTIAL_REQUEST_MS } from '../../../stores/lifetimes.js';
 import { permissionFlags, PermissionSet } from '../../../tool/permissions.js';
-import type { Contract, Decision, Form, Plan, StartInput, ThreadWriter } from '../protocol.js';
-import { ActivityExecutor } from './activity-executor.js';
+import { readSealed } from '../forms.js';
+import { REQUEST_INCOMPLETE, REQUEST_SIGNAL } from '../protocol.js';
+import type { Decision, Form, Plan, ResumeInput, StartInput, ThreadWriter } from '../protocol.js';
+import { ActivityExecutor, Read } from './activity-executor.js';
 import { inBatches } from './pacing.js';
 import type { Workers } from './workers.js';
 
 /** The run of one workflow. Temporal keeps it, and lets one worker at a time advance it, so it needs no store. */
-export abstract class WorkflowRun<Input extends StartInput = StartInput> {
+export abstract class WorkflowRun<Request = unknown> {
   /** The name of the workers' agent, if the run is an invocation of it. */
   agent: string | undefined;
   /** Hear of each call's end. */
   protected readonly listeners: Terms['listeners'][number][] = [];
-  protected readonly id: string;
-  protected readonly input: Input;
-  protected readonly workers: Workers;
+  readonly id: string;
+  readonly input: StartInput & Partial<Request>;
+  readonly workers: Workers;
   /** Undefined until the first activity has said what the tools are. */
   protected sessionFor: ((answeredBy?: string) => Session) | undefined;
-  protected readonly executor: ActivityExecutor;
+  readonly executor: ActivityExecutor;
 
-  constructor(id: string, input: Input, workers: Workers) {
+  constructor(id: string, input: StartInput & Partial<Request>, workers: Workers) {
     this.id = id;
     this.input = input;
     this.workers = workers;
@@ -40,11 +39,6 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
 
   abstract start(signal: AbortSignal): Promise<Outcome>;
   abstract resume(answers: Answers | undefined, signal: AbortSignal, answeredBy?: string): Promise<Outcome>;
-
-  /** `goOn` is called when a write that had timed out has ended. */
-  onLateResult(goOn: () => void): void {
-    this.executor.lateResults.onArrival = goOn;
-  }
 
   get interrupts(): Interrupt[] {
     return this.sessionFor?.().interrupts ?? [];
@@ -57,36 +51,46 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
   /** Learns what a deploy has made of the tools whose calls have not ended. */
   async verify(onlyDeclines: boolean): Promise<void> {
     const names = new Set(this.sessionFor!().open.map(({ tool }) => tool));
-    const contracts = [...names].map((tool): Contract => ({
-      tool,
-      hash: this.executor.graph.entry(tool)!.hash,
-    }));
+    const contracts = [...names].map((tool) => ({ tool, hash: this.executor.graph.entry(tool)!.hash }));
     const plan = await this.workers.once('verify', [contracts, onlyDeclines]);
     if (plan) this.executor.learn(plan);
   }
 
-  readEdit(id: string, answer: Sealed): Promise<ReadAnswer> {
-    const { tool, questions } = askerOf(this.sessionFor!(), id)!;
-    return this.executor.readEdit(
-      tool,
-      questions.find((question) => question.id === id)!,
-      answer,
-    );
-  }
-
   /** For any question that was ever raised. */
   formOf(id: string): Form | undefined {
-    const call = this.sessionFor && askerOf(this.sessionFor(), id);
-    return (
-      call &&
-      this.executor.formOf(
-        call.tool,
-        call.questions.find((question) => question.id === id)!,
-      )
-    );
+    const asked = this.#asked(id);
+    return asked && this.executor.formOf(...asked);
   }
 
-  checkStarted(callId: string): void {
+  /** Throws unless every answer is good. As an update's validator it keeps a bad one out of the history. */
+  readAnswers({ answers = {}, marks }: ResumeInput): Record<string, Read> {
+    const read = Object.entries(answers).map(([id, json]) => {
+      const form = this.formOf(id);
+      if (!form)
+        throw badAnswer(`This run has no interrupt "${id}". Give each answer under its interrupt's id.`);
+      const answer = readSealed(form, { json, marks: marks?.[id] });
+      if (answer.error) throw badAnswer(`${id}: ${answer.error.message}`);
+      return [id, new Read(answer)] as const;
+    });
+    return Object.fromEntries(read);
+  }
+
+  /** Has workers check the edits among the answers, which a validator cannot. */
+  async readEdits(read: Record<string, Read>, { answers, marks }: ResumeInput): Promise<void> {
+    for (const [id, { answer }] of Object.entries(read)) {
+      if (!answer.args) continue;
+      const edit = await this.executor.readEdit(...this.#asked(id)!, {
+        json: answers![id]!,
+        marks: marks?.[id],
+      });
+      if (edit.error) throw badAnswer(`${id}: ${edit.error.message}`);
+      read[id] = new Read(edit);
+    }
+  }
+
+  checkDecision({ callId, retry, error, output }: Decision): void {
+    if ([retry === true, typeof error === 'string', !!output].filter(Boolean).length !== 1)
+      throw ApplicationFailure.nonRetryable('Settle a call with either { output } or { error }.');
     if (!this.sessionFor) throw new Error(`No call "${callId}" of this run has started.`);
     this.sessionFor().inDoubt(callId);
   }
@@ -94,6 +98,22 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
   /** Follow it with a resume. */
   decide({ callId, retry, error, output }: Decision): Promise<void> {
     return this.sessionFor!().decide(callId, retry ? 'retry' : output ? { output } : { error: error! });
+  }
+
+  /** What the client asks for: the input itself, or what follows it in pieces. Nothing if the run is cancelled first. */
+  protected async request(): Promise<Request | undefined> {
+    const { input, workers } = this;
+    const count = input.requestPieces;
+    if (!count) return input as Request;
+    const pieces = new Map<number, string>();
+    setHandler(defineSignal<[number, string]>(REQUEST_SIGNAL), (at, text) => void pieces.set(at, text));
+    await CancellationScope.nonCancellable(() =>
+      condition(() => pieces.size === count || workers.isStopped, PARTIAL_REQUEST_MS),
+    );
+    if (workers.isStopped) return undefined;
+    const message = 'The client did not send the whole request. Nothing has run.';
+    if (pieces.size < count) throw ApplicationFailure.nonRetryable(message, REQUEST_INCOMPLETE);
+    return JSON.parse(Array.from({ length: count }, (_, at) => pieces.get(at)).join('')) as Request;
   }
 
   /** What the host allows, before the workers' toolbox narrows it. */
@@ -131,16 +151,20 @@ export abstract class WorkflowRun<Input extends StartInput = StartInput> {
     options: TurnOptions,
   ): Promise<Outcome> {
     this.executor.learn(plan);
-    const admitted = calls.map(({ tool, id, useResults, after, refusal }, index) => ({
-      tool,
-      id,
-      useResults,
-      after,
-      refusal,
-      admission: plan.admissions[index],
-    }));
+    const admitted = calls.map(({ tool, id, useResults, after, refusal }, at) => {
+      return { tool, id, useResults, after, refusal, admission: plan.admissions[at] };
+    });
     return session.turn(admitted, options);
   }
+
+  #asked(id: string): [tool: string, question: Question] | undefined {
+    const call = this.sessionFor && askerOf(this.sessionFor(), id);
+    return call && [call.tool, call.questions.find((question) => question.id === id)!];
+  }
+}
+
+function badAnswer(message: string): Error {
+  return ApplicationFailure.nonRetryable(message, 'invalid_answer');
 }
 
 /** Threads outlive a workflow, so they are in the store of the workers' toolbox. */

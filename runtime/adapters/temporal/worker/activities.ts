@@ -6,9 +6,9 @@ import { coreOf, definitionsOf } from '../../../run/index.js';
 import type { Toolbox } from '../../../toolbox.js';
 import { activityName, type Envelope, type RunIdentity } from '../protocol.js';
 import { agentOperations } from './agent-operations.js';
-import { type ActivityContext, operations } from './operations.js';
+import { type ActivityContext, Refusal } from './context.js';
+import { operations } from './operations.js';
 import { fitted, joined } from './pieces.js';
-import { Refusal } from './refusal.js';
 
 /** Options of `createActivities`. */
 export interface ActivitiesOptions {
@@ -54,15 +54,9 @@ export function createActivities(box: Toolbox, options: ActivitiesOptions = {}):
     );
     const locals = needsLocals(name) ? await fromHost('locals', () => options.locals?.(run)) : undefined;
     const { onEvent } = core.options;
-    const context = {
-      core,
-      executor,
-      run,
-      isUnnamed,
-      runId: run.id,
-      locals,
-      listeners: onEvent ? [onEvent] : [],
-    };
+    const listeners = onEvent ? [onEvent] : [];
+    const abort = new AbortController();
+    const context = { core, executor, run, isUnnamed, runId: run.id, locals, listeners, abort };
     try {
       const whole = await Promise.all(args.map((argument) => joined(core, argument)));
       return await fitted(core, run, await operation(context, ...(whole as never[])), maxResultBytes);

@@ -12,9 +12,8 @@ import { keysOf } from '../../../schema/issues.js';
 import type { Fields } from '../../../schema/kinds.js';
 import type { Vault } from '../../../secrets/vault.js';
 import { type AgentOperations, toCount } from '../protocol.js';
-import { type ActivityContext, type Implementations, planFor } from './operations.js';
-import { outline } from './plan.js';
-import { Refusal } from './refusal.js';
+import { type ActivityContext, type Implementations, Refusal } from './context.js';
+import { outline, planTurn } from './plan.js';
 import { withResults } from './threads.js';
 
 /** `profile` is absent when the workers have a toolbox and no agent. Each operation then fails, and says so. */
@@ -49,7 +48,7 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
       const { name, options } = agent();
       const { always, final, reevaluates } = agent().offer(core.grants(grants), context.locals);
       return {
-        plan: await planFor(context, []),
+        plan: await planTurn(context, []),
         prompt: executor.vault.redactText(prompt),
         messages: messages ? redactPrompt(messages, executor.vault) : undefined,
         name,

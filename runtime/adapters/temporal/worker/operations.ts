@@ -4,56 +4,33 @@ import { type Exchange, listOf } from '../../../agent/thread.js';
 import { isToolError, messageOf } from '../../../errors.js';
 import type { Interrupt } from '../../../host.js';
 import { checkGrants, type Core, emitEnd, hasSameSafeguards, holding, outgrown } from '../../../run/index.js';
-import type { Job, JobControl, LocalExecutor, Ending } from '../../../run/index.js';
+import type { Ending, Job } from '../../../run/index.js';
 import type { Json } from '../../../schema/schema.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { unseal } from '../../../secrets/sealing.js';
-import { deletionKey } from '../../../stores/store.js';
 import { withPlan } from '../outcomes.js';
 import {
   AGENT_WORKFLOW,
-  changedTool,
   type Contract,
   LATE_SIGNAL,
   type Operations,
-  type Plan,
-  type RunIdentity,
   type SharedWrite,
-  type WireCall,
 } from '../protocol.js';
+import { type ActivityContext, type Implementations, Refusal } from './context.js';
 import { fitted, keepPiece, readPieces } from './pieces.js';
-import { planTurn } from './plan.js';
-import { Refusal } from './refusal.js';
+import { planOf, planTurn } from './plan.js';
 import { append, leaveResult } from './threads.js';
 
-/** What one activity works with. The executor has its run's private data. */
-export interface ActivityContext extends Pick<JobControl, 'runId' | 'listeners' | 'locals'> {
-  readonly run: RunIdentity;
-  readonly isUnnamed?: boolean;
-  readonly core: Core;
-  readonly executor: LocalExecutor;
-}
-
-export type Implementations<All> = {
-  readonly [Name in keyof All]: All[Name] extends (...args: infer Args) => infer Value
-    ? (context: ActivityContext, ...args: Args) => Value | Promise<Value>
-    : never;
-};
-
 export const operations: Implementations<Operations> = {
-  plan: planFor,
+  plan: planTurn,
 
   verify(context, contracts, onlyDeclines) {
     const { graph } = context.core;
     const gone = contracts.find(({ tool }) => !graph.entry(tool));
-    if (gone && !onlyDeclines) throw new Refusal(changedTool(gone.tool));
+    if (gone && !onlyDeclines) throw changed(gone);
     const isChanged = contracts.some(({ tool, hash }) => graph.entry(tool)?.hash !== hash);
-    return isChanged && !gone
-      ? planTurn(
-          context,
-          contracts.map(({ tool }) => ({ tool })),
-        )
-      : null;
+    const calls = contracts.map(({ tool }) => ({ tool }));
+    return isChanged && !gone ? planOf(context, calls) : null;
   },
 
   check({ core, executor }, contract, job) {
@@ -63,13 +40,9 @@ export const operations: Implementations<Operations> = {
     return refusal ? withoutCause(refusal) : null;
   },
 
-  async checkPreconditions({ core, executor, locals }, contract, job, isAsking) {
+  async checkPreconditions({ core, executor, abort, locals }, contract, job, isAsking) {
     verify(core, contract);
-    const refusal = await executor.checkPreconditions(
-      job,
-      { abort: new AbortController(), locals },
-      isAsking,
-    );
+    const refusal = await executor.checkPreconditions(job, { abort, locals }, isAsking);
     return refusal ? withoutCause(refusal) : null;
   },
 
@@ -78,14 +51,14 @@ export const operations: Implementations<Operations> = {
     return executor.isSameInput(contract.tool, arg, a, b);
   },
 
-  needsApproval({ core, executor, locals }, contract, job) {
+  needsApproval({ core, executor, abort, locals }, contract, job) {
     verify(core, contract);
-    return executor.needsApproval(job, { abort: new AbortController(), locals });
+    return executor.needsApproval(job, { abort, locals });
   },
 
-  async approvalPrompt({ core, executor, locals }, contract, job) {
+  async approvalPrompt({ core, executor, abort, locals }, contract, job) {
     verify(core, contract);
-    return (await executor.approvalPrompt(job, { abort: new AbortController(), locals })) ?? null;
+    return (await executor.approvalPrompt(job, { abort, locals })) ?? null;
   },
 
   readEdit({ executor, locals }, { tool }, question, answer) {
@@ -93,7 +66,7 @@ export const operations: Implementations<Operations> = {
   },
 
   async execute(context, contract, job, isPreview, shared) {
-    const { core, executor, runId, listeners, locals } = context;
+    const { core, executor, runId, listeners, locals, abort } = context;
     verify(core, contract);
     // A deploy may have narrowed the grants since the run began.
     const error = checkGrants(core.graph.entry(job.tool)!, core.grants());
@@ -102,7 +75,6 @@ export const operations: Implementations<Operations> = {
     if (isChanged && !executor.stillFits(job.tool, job.args, locals)) return outgrown(job.tool);
 
     const signal = cancellationSignal();
-    const abort = new AbortController();
     signal.throwIfAborted();
     signal.addEventListener('abort', () => abort.abort(signal.reason));
     const body = (): Promise<Ending | undefined> =>
@@ -161,17 +133,6 @@ export const operations: Implementations<Operations> = {
   readPiece: ({ core }, key) => readPieces(core, [key]),
 };
 
-/** The plan of a turn, with what a run must know of its thread. */
-export async function planFor(context: ActivityContext, calls: readonly WireCall[]): Promise<Plan> {
-  const { core, executor, run } = context;
-  const [deletion] = run.threadId ? await core.store.get([deletionKey(run.threadId)]) : [];
-  try {
-    return { ...planTurn(context, calls), deletion };
-  } catch (thrown) {
-    throw new Refusal(executor.vault.redactText(messageOf(thrown)));
-  }
-}
-
 function tellEnd(
   { listeners, runId, executor }: ActivityContext,
   { callId, tool, args }: Job,
@@ -202,8 +163,14 @@ async function sendLate(
 }
 
 function verify(core: Core, contract: Contract): void {
-  if (!hasSameSafeguards(contract, core.graph.entry(contract.tool)))
-    throw new Refusal(changedTool(contract.tool));
+  if (!hasSameSafeguards(contract, core.graph.entry(contract.tool))) throw changed(contract);
+}
+
+function changed({ tool }: Contract): Refusal {
+  return new Refusal(
+    `${tool} has changed or gone since this run began. The run is intact: resume it on workers that have the ` +
+      `earlier version, or cancel it.`,
+  );
 }
 
 function withoutCause({ cause: _cause, ...result }: Ending): Ending {

@@ -4,7 +4,7 @@ import type { Core } from '../../../run/index.js';
 import { after, PIECE_MS } from '../../../stores/lifetimes.js';
 import { bytesOf, isPieces, LARGEST_PIECE, MAX_PAYLOAD_BYTES, type Pieces, split } from '../pieces.js';
 import { PIECES_MISSING, type RunIdentity } from '../protocol.js';
-import { Refusal } from './refusal.js';
+import { Refusal } from './context.js';
 
 export async function keepPiece({ store }: Core, { threadId }: RunIdentity, text: string): Promise<string> {
   const key = `temporal:${crypto.randomUUID()}`;

@@ -1,13 +1,25 @@
 // The manifest data that a workflow needs for one turn. It goes into the history, so it is kept small.
 
-import { isToolError } from '../../../errors.js';
+import { isToolError, messageOf } from '../../../errors.js';
 import type { ManifestTool } from '../../../manifest.js';
 import { type Admission, type Core, mayHoldText } from '../../../run/index.js';
 import type { Sealed } from '../../../secrets/sealed.js';
+import { deletionKey } from '../../../stores/store.js';
 import { type Plan, toCount, type ToolFacts, type WireCall } from '../protocol.js';
-import type { ActivityContext } from './operations.js';
+import { type ActivityContext, Refusal } from './context.js';
 
-export function planTurn(context: ActivityContext, calls: readonly WireCall[]): Plan {
+/** The plan of a turn, with what a run must know of its thread. */
+export async function planTurn(context: ActivityContext, calls: readonly WireCall[]): Promise<Plan> {
+  const { core, executor, run } = context;
+  const [deletion] = run.threadId ? await core.store.get([deletionKey(run.threadId)]) : [];
+  try {
+    return { ...planOf(context, calls), deletion };
+  } catch (thrown) {
+    throw new Refusal(executor.vault.redactText(messageOf(thrown)));
+  }
+}
+
+export function planOf(context: ActivityContext, calls: readonly WireCall[]): Plan {
   const { core } = context;
   const { byName, edges } = core.registry.links;
   const named = core.named(calls).flatMap(({ tool }) => (byName.has(tool) ? tool : []));

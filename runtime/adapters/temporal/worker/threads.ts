@@ -11,7 +11,7 @@ import type { Ending, Job } from '../../../run/index.js';
 import type { Json } from '../../../schema/schema.js';
 import { deletionKey } from '../../../stores/store.js';
 import type { SharedWrite, ThreadWriter } from '../protocol.js';
-import type { ActivityContext } from './operations.js';
+import type { ActivityContext } from './context.js';
 import { withProducers } from './plan.js';
 
 type Result = Pick<ResultPart, 'toolCallId' | 'output'>;
