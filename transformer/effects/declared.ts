@@ -4,6 +4,7 @@ import { isClassLikeDeclaration, type Node, NodeFlags, SyntaxKind } from 'typesc
 import { listed, nameOf } from '../project/syntax.js';
 import type { Evaluator } from './evaluator.js';
 import { memberOf } from './members.js';
+import { library } from './names.js';
 import { assignmentsTo, callersOf, classAround, outlineOf, scopeOf } from './outline.js';
 import { isPlaceholder } from './replaced.js';
 import {
@@ -65,6 +66,7 @@ function parameter(flow: Evaluator, node: Parts, frame: Frame | undefined): Valu
     .filter((one) => nameOf(one) !== 'this')
     .indexOf(node);
   if (frame?.node !== node.parent) {
+    if (isExecutor(node.parent)) return [library('language', 'resolve')];
     // The value outlives its call, as when a factory's tool closes over it, so any caller may have given it.
     const callers = node.dotDotDotToken ? undefined : callersOf(node.parent);
     const given = (call: Node): Values => flow.argumentsAt({ node: call, frame: undefined })(index);
@@ -73,6 +75,11 @@ function parameter(flow: Evaluator, node: Parts, frame: Frame | undefined): Valu
   frame.lookups += 1;
   if (node.dotDotDotToken) return [{ kind: 'written', node, frame }];
   return orDefault(flow, frame.argument(index), node, frame);
+}
+
+/** The function in `new Promise(…)`, whose parameters only settle that promise. */
+function isExecutor({ parent }: Node): boolean {
+  return parent.kind === SyntaxKind.NewExpression && (parent as Parts).expression!.text === 'Promise';
 }
 
 /** A default applies where there is no value, and may where the value is not known. */

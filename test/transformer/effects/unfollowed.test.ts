@@ -200,6 +200,7 @@ const accepted = lines(`
   await twice(async (one) => one)
   await (await fetch(text)).json()
   client.cache.remove(text)
+  let woken!: () => void; const nap = new Promise<void>((wake) => (woken = wake)); woken(); await nap
   await fetch(new URL(text)); await fetch(new Request(text)); await fetch(loose.url)
   const init = {}, other: any = {}; other.method = 'PUT'; await fetch('/', init)
   await new Pool().query("SELECT generate_series(1, 2), array_remove(a, 1), date_add(b, 1) FROM users")
