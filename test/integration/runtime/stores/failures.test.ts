@@ -303,9 +303,11 @@ describe('a retention prunes by itself, and spares untrusted marks', () => {
     expect([run(script, path), existsSync(stale)]).toEqual(['[[],[1]]\n', false]);
   });
 
-  test('on Postgres', async () => {
+  test('on Postgres, beside a store on the same pool that has none', async () => {
     const script = `import pg from 'pg'; import { postgresStore } from 'toolwright/postgres';
-      await (${use})(postgresStore(new pg.Pool({ connectionString: process.argv[1] }), { retention: 100 }));`;
+      const pool = new pg.Pool({ connectionString: process.argv[1] });
+      await postgresStore(pool).put('key', 1, new Date());
+      await (${use})(postgresStore(pool, { retention: 100 }));`;
     expect(run(script, await postgres.createDatabase())).toBe('[[],[1]]\n');
   });
 });
