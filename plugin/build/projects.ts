@@ -45,9 +45,7 @@ export function emittingTo(outDir: string, { fileNames, options, ...project }: P
   return {
     ...project,
     // With `allowJs`, the tsconfig takes in the last output, of which it does not know.
-    fileNames: fileNames.filter(
-      (path) => !(/\.d\.[cm]?ts$|\.[cm]?jsx?$/.test(path) && resolve(path).startsWith(outDir + sep)),
-    ),
+    fileNames: fileNames.filter((path) => !isOutput(path, outDir)),
     options: {
       ...options,
       outDir,
@@ -56,4 +54,11 @@ export function emittingTo(outDir: string, { fileNames, options, ...project }: P
       ...(options.allowImportingTsExtensions && { rewriteRelativeImportExtensions: true }),
     },
   };
+}
+
+/** Whether an earlier build may have written the file. */
+export function isOutput(path: string, outDir: string | undefined): boolean {
+  return (
+    !!outDir && /\.d\.[cm]?ts$|\.[cm]?jsx?$/.test(path) && resolve(path).startsWith(resolve(outDir) + sep)
+  );
 }

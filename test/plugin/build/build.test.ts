@@ -46,6 +46,28 @@ test('builds a tsconfig that was written for TypeScript 5', () => {
   });
 });
 
+test.each([
+  ['./dist/main', { allowJs: true }],
+  ['./dist/main.js', { declaration: true, rootDir: 'src' }],
+])('reads the source where a declaration file imports %s, build after build', (output, options) => {
+  const main = (word: string) => `export const words = ['${word}'];
+    const shout = (all: Main['words']) => all.map((one) => one.toUpperCase());
+    console.log(shout(words).join());`;
+  const root = createProject({
+    'tsconfig.json': JSON.stringify({
+      compilerOptions: { module: 'preserve', strict: true, noEmit: true, skipLibCheck: true, ...options },
+      include: ['worker-configuration.d.ts', 'src'],
+    }),
+    'worker-configuration.d.ts': `type Main = typeof import('${output}');\ntype Again = typeof import('${output}');`,
+  });
+  for (const word of ['first', 'second']) {
+    writeFiles(root, { 'src/main.ts': main(word) });
+    node(root, ...command, '--outDir', 'dist');
+    expect(node(root, 'dist/main.js').trim()).toBe(word.toUpperCase());
+  }
+  expect(existsSync(join(root, 'dist/dist'))).toBe(false);
+});
+
 test('builds the references of a project that fails, and writes nothing of its own', () => {
   const root = createProject({
     'core/tsconfig.json': tsconfig({ composite: true }),
