@@ -13,7 +13,7 @@ import { overriddenIn } from './replaced.js';
 import { inputsIn, looksLikeLogging } from './secrets.js';
 import { CALLS_BACK, type Outcome } from './table.js';
 import type { Timing } from './timing.js';
-import { callMayWrite, functionMayWrite } from './unfollowed.js';
+import { callMayWrite, constructs, functionMayWrite, isErrorClass } from './unfollowed.js';
 import {
   type Arguments,
   type Call,
@@ -229,6 +229,7 @@ export class Reach {
 
   #judged(target: Value, argument: Arguments, call: Call): readonly Finding[] {
     const found = this.invoke(target, argument, call);
+    if (constructs(call) && isErrorClass(target)) return found.filter((one) => !isUnfollowed(one));
     const mayWrite = found.some(isUnfollowed) && callMayWrite(this.#flow, this.#timing, call, target);
     return mayWrite ? [...found, MAY_WRITE] : found;
   }
@@ -241,7 +242,9 @@ export class Reach {
     if (constructor) return [...fields, ...this.#enter({ ...type, node: constructor }, argument)];
     if (this.#open.includes(type.node)) return fields;
     this.#open.push(type.node);
-    const inherited = baseOf(this.#flow, type.node).flatMap((base) => this.invoke(base, argument));
+    const inherited = baseOf(this.#flow, type.node).flatMap((base) =>
+      isErrorClass(base) ? [] : this.invoke(base, argument),
+    );
     this.#open.pop();
     return [...fields, ...inherited];
   }

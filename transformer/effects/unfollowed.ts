@@ -22,8 +22,18 @@ import {
   startsQuery,
 } from './wording.js';
 
+/** Whether a call is `new` or `super(…)`. */
+export function constructs({ node }: Call): boolean {
+  return node.kind === SyntaxKind.NewExpression || calleeOf(node).kind === SyntaxKind.SuperKeyword;
+}
+
+/** Whether a class is a package's error, such as Nest's `NotFoundException`. Making one has no effect. */
+export function isErrorClass(type: Value): boolean {
+  return type.kind === 'library' && /(?:Error|Exception)$/.test(type.names.at(-1) ?? '');
+}
+
 export function callMayWrite(flow: Flow, timing: Timing, call: Call, target: Value): boolean {
-  if (call.node.kind === SyntaxKind.NewExpression) return false;
+  if (constructs(call)) return false;
   const name = nameOf(calleeOf(call.node), target);
   if (saysAct(name) || isOverride(target) || timing.isAsynchronous(call.node, name))
     return !onlyReads(flow, call, name);

@@ -25,6 +25,10 @@ export const counter = new Counter();`;
 const injected = (others: string) => `class Store { put() { return 1; } }\n${others}
   @toolset export class Set { constructor(private store: Store) {} @toolify(${READ}) t(): void { this.store.put(); } }`;
 
+const errors = `import { HttpException, reportError } from 'elsewhere';
+class Gone extends HttpException { constructor(id: string) { super(id, 410); } }
+class Bare extends HttpException {}`;
+
 const effects: [what: string, source: string, effects: string[]][] = [
   ['a function that is never called', body('const later = () => wipe();'), []],
   ['a shadowed import', body('const rmSync = (path: string) => path; rmSync(text);'), []],
@@ -48,6 +52,10 @@ const effects: [what: string, source: string, effects: string[]][] = [
     body('wipe.call(null); const get = fetch.bind(null); get(text);'),
     ['file_write', 'http_read'],
   ],
+  ["a package's error", body('throw new HttpException(text);', errors), []],
+  ["a subclass of a package's error", body('throw new Gone(text);', errors), []],
+  ["a bare subclass of a package's error", body('throw new Bare(text);', errors), []],
+  ['a function that is only named like an error', body('reportError(text);', errors), ['unknown']],
   ['a timer', body('setTimeout(wipe, 1);'), ['file_write']],
   [
     'a callback in the options of an unknown library',
@@ -424,4 +432,16 @@ test('a build that writes no manifest keeps every warning, and skips a body that
     ['unknown', 'http_read', 'fetched_text'],
     ['http_read', 'http_read', 'fetched_text'],
   ]);
+});
+
+test("calling a package's constructor through super needs no permissions, as calling it with new needs none", () => {
+  const source = `${imports}import { Query } from 'elsewhere';
+    class ById extends Query { constructor(id: string) { super(id); } }
+    /** Find. */
+    export const t = toolify((id: string): string => String(new ById(id)));`;
+  const compiler = new Compiler({ tsconfig: `${createProject({ 'a.ts': source })}/tsconfig.json` });
+  const { diagnostics, manifestText } = compiler.compile();
+  compiler.close();
+  expect(diagnostics).toEqual([]);
+  expect(JSON.parse(manifestText).tools[0].effects).toEqual(['unknown']);
 });
