@@ -4,6 +4,7 @@ import {
   type BearerAuthOptions,
   buildOAuthProtectedResourceMetadata,
   getOAuthProtectedResourceMetadataUrl,
+  OAuthError,
   oauthMetadataResponse,
   requireBearerAuth,
   createMcpHandler,
@@ -42,8 +43,8 @@ export interface McpHandler {
 /** Serves the toolbox over Streamable HTTP, on both generations of the protocol. */
 export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHandler {
   const { allowedOrigins = [], oauth } = options;
-  const verify = oauth && verifierOf(oauth, options);
   const service = new Service(box, options);
+  const verify = oauth && verifierOf(oauth, options, service.onError);
   const limit = { maxRequestBodySize: service.maxMessageBytes };
   const callers = new WeakMap<Request, Caller>();
   const connections = new Connections(service, callers);
@@ -61,15 +62,21 @@ export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHa
     if (isClosed) return refusal(503, 'The server is closing');
     const authInfo = verify ? await verify(request) : given?.authInfo;
     if (authInfo instanceof Response) return authInfo;
-    if (options.caller) {
-      const caller = await options.caller(request, authInfo);
-      if (caller instanceof Response) return caller;
-      // After a 401 a client would sign in again, and come back with another token for the same person.
-      if (!caller)
-        return verify
-          ? refusal(403, 'Forbidden')
-          : refusal(401, 'Unauthorized', { 'www-authenticate': 'Bearer' });
-      callers.set(request, checked(caller));
+    try {
+      if (options.caller) {
+        const caller = await options.caller(request, authInfo);
+        if (caller instanceof Response) return caller;
+        // After a 401 a client would sign in again, and come back with another token for the same person.
+        if (!caller)
+          return verify
+            ? refusal(403, 'Forbidden')
+            : refusal(401, 'Unauthorized', { 'www-authenticate': 'Bearer' });
+        callers.set(request, checked(caller));
+      }
+    } catch (error) {
+      // The SDK's `toNodeHandler` turns this into a 500, and logs nothing.
+      service.onError(error);
+      throw error;
     }
     const extra = { ...given, authInfo };
     return (await isLegacyRequest(request, extra.parsedBody, limit))
@@ -104,6 +111,7 @@ export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHa
 function verifierOf(
   oauth: NonNullable<HandlerOptions['oauth']>,
   { caller }: HandlerOptions,
+  onError: Service['onError'],
 ): (request: Request) => Promise<AuthInfo | Response> {
   if (!caller || !oauth.verifier)
     throw new TypeError(
@@ -112,5 +120,19 @@ function verifierOf(
   buildOAuthProtectedResourceMetadata(oauth);
   const { resourceServerUrl: expectedResource } = oauth;
   const resourceMetadataUrl = getOAuthProtectedResourceMetadataUrl(expectedResource);
-  return requireBearerAuth({ ...oauth, expectedResource, resourceMetadataUrl });
+  async function verifyAccessToken(token: string): Promise<AuthInfo> {
+    try {
+      return await oauth.verifier.verifyAccessToken(token);
+    } catch (error) {
+      // The SDK answers any other error with a 500, and logs nothing.
+      if (!(error instanceof OAuthError)) onError(error);
+      throw error;
+    }
+  }
+  return requireBearerAuth({
+    ...oauth,
+    verifier: { verifyAccessToken },
+    expectedResource,
+    resourceMetadataUrl,
+  });
 }

@@ -119,3 +119,28 @@ test('a token must be known, for this server, of the scope, and of someone whom 
   );
   expect(() => createHandler(new Toolbox(), { oauth: {} })).toThrow('oauth needs a verifier');
 });
+
+test('onError hears of a fault in the verifier or in caller, but not of a refused token', async () => {
+  const heard = [];
+  const origin = await onLoopback((own) => {
+    const resource = new URL('/mcp', own);
+    async function verifyAccessToken(token: string) {
+      if (token === 'unknown') throw new OAuthError(OAuthErrorCode.InvalidToken, 'Unknown token');
+      if (token === 'unchecked') throw new Error('The issuer is down');
+      return { token, clientId: 'desk', scopes: [], expiresAt: Date.now() / 1000 + 60, resource };
+    }
+    const handler = createHandler(new Toolbox(), {
+      oauth: { resourceServerUrl: resource, oauthMetadata: metadataOf(own), verifier: { verifyAccessToken } },
+      caller: (_request, { extra }) => ({ id: extra?.user }),
+      onError: ({ message }) => heard.push(message),
+    });
+    onTestFinished(handler.close);
+    return handler;
+  });
+  const statusOf = async (token: string) =>
+    (await fetch(`${origin}/mcp`, { method: 'POST', headers: { authorization: `Bearer ${token}` } })).status;
+  expect([await statusOf('unknown'), await statusOf('unchecked'), await statusOf('nameless')]).toEqual([
+    401, 500, 500,
+  ]);
+  expect(heard).toEqual(['The issuer is down', 'A caller must have an id.']);
+});
