@@ -42,6 +42,7 @@ export function cold(rounds) {
     {
       methods: [worker('compile-toolwright'), methods],
       functions: [worker('compile-toolwright'), functions],
+      'toolwright check': [worker('check'), methods],
       'methods in esbuild': [worker('build-toolwright'), methods],
       'ts-json-schema-generator': [worker('build-schema-generator'), types],
     },
@@ -53,7 +54,8 @@ export function cold(rounds) {
   assertRight('ts-json-schema-generator', (n, value) => ajv.validate(definitions[`Input${n}`], value));
 
   table('Cold build of 1,000 tools (ms, MB)', results);
-  for (const ours of ['methods', 'functions']) against(results, ours, 'ts-json-schema-generator', 0.65);
+  for (const ours of ['methods', 'functions', 'toolwright check'])
+    against(results, ours, 'ts-json-schema-generator', 0.65);
 }
 
 export function server(rounds) {
@@ -61,6 +63,7 @@ export function server(rounds) {
   const results = interleaved(
     {
       'cold build': [worker('compile-toolwright'), root],
+      'toolwright check': [worker('check'), root],
       rebuild: [worker('rebuild-server'), root],
       tsc: [worker('tsc'), root],
     },
@@ -75,7 +78,7 @@ export function server(rounds) {
       name,
     );
   table('An API server of 52 tools and 42,000 lines (ms, MB)', results);
-  against(results, 'cold build', 'tsc', 1.5);
+  for (const ours of ['cold build', 'toolwright check']) against(results, ours, 'tsc', 1.5);
   against(results, 'rebuild', 'tsc', 0.25);
 }
 
