@@ -2,10 +2,10 @@ import nodeModule, { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads';
-// Once the hooks are on, each import passes through them, so the runtime's modules are loaded first.
-import '../../runtime/index.js';
 import type { LoaderSettings, Request, Resolved } from './loader.js';
 import { isWatched, watchAlso } from './watch.js';
+
+const require = createRequire(import.meta.url);
 
 /** `module.registerHooks`, which the types of Node 20 lack. */
 type RegisterHooks = (hooks: {
@@ -47,11 +47,21 @@ function installOnThread(settings: LoaderSettings): void {
   });
 }
 
+/** Once the hooks are on, each import passes through them. So the runtime is loaded first, by the quicker `require`. */
+function loadRuntime(): void {
+  try {
+    require('../../runtime/index.js');
+  } catch {
+    // Node refuses while the program is importing the runtime itself, and that import then loads it.
+  }
+}
+
 export function installHooks(settings: LoaderSettings): void {
+  loadRuntime();
   process.setSourceMapsEnabled(true);
   if (!hasSoundHooks()) return installOnThread(settings);
 
-  const { Loader } = createRequire(import.meta.url)('./loader.js') as typeof import('./loader.js');
+  const { Loader } = require('./loader.js') as typeof import('./loader.js');
   const loader = new Loader(settings, isWatched ? watchAlso : undefined);
   (nodeModule as unknown as { registerHooks: RegisterHooks }).registerHooks({
     resolve(specifier, context, next) {

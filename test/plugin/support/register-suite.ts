@@ -46,6 +46,15 @@ console.log(JSON.stringify({ ...(await main()), data, CURRENCY }));`,
     },
   );
 
+  test('may be imported while the runtime is loading', async () => {
+    const root = createProject({
+      'tool.ts': `${tool('first')}\nconsole.log('loaded');`,
+      'main.mjs': `await Promise.all([import('toolwright/register'), import('toolwright')]);
+await import('./tool.ts');`,
+    });
+    expect(await run(root, ['main.mjs'], { program })).toEqual({ status: 0, stdout: 'loaded\n', stderr: '' });
+  });
+
   test('needs no tsconfig and no module type, and runs CommonJS and JavaScript beside it', async () => {
     const root = createProject({
       'package.json': '{}',
