@@ -19,7 +19,7 @@ interface Original {
 export interface Source {
   readonly finder: SecretFinder;
   secretsOf(key: string): Secret[];
-  refresh(): void;
+  refresh(mayRefuse?: boolean): void;
 }
 
 /**
@@ -57,7 +57,7 @@ export class Keyring {
 
   /** Each holds at least one secret. */
   get finders(): readonly SecretFinder[] {
-    if (this.#promisesResolved !== promises.resolved) this.refresh();
+    if (this.#promisesResolved !== promises.resolved) this.reread();
     this.#firstCount ??= this.#count;
     return this.#finders;
   }
@@ -67,15 +67,20 @@ export class Keyring {
     return this.#count > (this.#firstCount ?? Infinity);
   }
 
-  /** Learns of the values that have changed, after adding `own` to the run's private data. */
+  /** Begins a request: adds `own` to the run's private data, and throws if some value cannot be protected. */
   refresh(own?: PrivateData): void {
     if (own) {
       this.join((this.own ??= new SharedSecrets()));
       this.own.data = { ...this.own.data, ...own };
     }
+    this.reread(true);
+  }
+
+  /** Learns of the values that have changed. */
+  reread(mayRefuse?: boolean): void {
     this.#promisesResolved = promises.resolved;
     for (const source of this.sources) {
-      source.refresh();
+      source.refresh(mayRefuse);
       this.use(source.finder);
     }
   }

@@ -13,7 +13,7 @@ export class SharedSecrets {
 
   constructor(data: PrivateData = {}) {
     this.data = data;
-    this.refresh();
+    this.refresh(true);
   }
 
   get(key: string): unknown {
@@ -25,11 +25,19 @@ export class SharedSecrets {
     return Object.hasOwn(this.data, key) ? this.#read(key).secrets : [];
   }
 
-  /** Learns of every change. */
-  refresh(): void {
+  /** Learns of every change. With `mayRefuse` it throws if a value cannot be protected. */
+  refresh(mayRefuse?: boolean): void {
     const readings = this.#readings;
     const keys = Object.keys(this.data);
-    for (const key of keys) this.#read(key);
+    for (const key of keys) {
+      const { unread } = this.#read(key);
+      if (unread && mayRefuse) {
+        throw new TypeError(
+          `The private value "${key}" has a field ${unread} that cannot be redacted. ` +
+            'Give the field a getter, or give the secret itself and the object in locals.',
+        );
+      }
+    }
     if (!this.#hasChanged && keys.length === readings.size) return;
     this.#hasChanged = false;
     for (const key of readings.keys()) if (!Object.hasOwn(this.data, key)) readings.delete(key);

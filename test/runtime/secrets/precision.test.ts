@@ -1,5 +1,6 @@
 // Redaction neither leaks nor corrupts.
 
+import { createSecretKey } from 'node:crypto';
 import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { Agent, Toolbox } from 'toolwright';
@@ -77,6 +78,13 @@ const HOLDERS: ((secret: string) => unknown)[] = [
       #key = secret;
       get apiKey() {
         return this.#key;
+      }
+    })(),
+  (secret) =>
+    new (class {
+      #value = secret;
+      reveal() {
+        return this.#value;
       }
     })(),
   (secret) => Object.defineProperty({ host: 'db' }, 'password', { value: secret }),
@@ -319,6 +327,44 @@ describe('a value under four characters', () => {
     const [blob, text, list] = await shown('leak', { key: 'ab', pin: 'x7' }, value);
     expect(bytes.equals(Buffer.from(await blob.arrayBuffer()))).toBe(true);
     expect([text === bytes.toString('base64'), list]).toEqual([true, value[2]]);
+  });
+});
+
+describe('a #private field that cannot be read', () => {
+  class Signer {
+    region = 'north';
+    #material = 'sk-test-4242';
+    header() {
+      return `Bearer ${this.#material}`;
+    }
+  }
+  class Client {
+    apiKey = 'sk-test-4242';
+    #calls = 0;
+    signer = new Signer();
+    count() {
+      return ++this.#calls;
+    }
+  }
+  class Session extends Client {
+    #token = 'st-test-1717';
+    header() {
+      return `Bearer ${this.#token}`;
+    }
+  }
+
+  it('is refused before any tool runs, if it may be the secret', async () => {
+    expect(() => toolbox(new Signer())).toThrow('"key" has a field #material');
+    expect(() => toolbox({ all: [new Session()] })).toThrow('"key" has a field #token');
+    const own = { privateData: { key: new Signer() } };
+    await expect(toolbox(undefined).call('repeat', {}, own)).rejects.toThrow('Give the field a getter');
+    expect(m.log).toEqual([]);
+  });
+
+  it("is no obstacle in a client that shows its secret, or in the platform's classes", async () => {
+    expect(await output('leak', new Client(), ({ apiKey }) => apiKey)).toBe(HIDDEN);
+    const key = [createSecretKey('sk-test-4242', 'utf8'), new AbortController(), new Blob([])];
+    expect(await output('leak', key, () => 'fine')).toBe('fine');
   });
 });
 
