@@ -31,6 +31,14 @@ export function effectsOfSql(text: string): Outcome[] {
     if (word === 'select' && SELECT_INTO.test(statement)) return 'database_write';
     if (word === 'with' && NESTED_WRITE.test(statement)) return 'database_write';
     if (word === 'select' || word === 'with') return callsWrite(statement) ? 'may_write' : [];
+    // Most pragmas only read, or set an option of the connection. These change the file.
+    if (
+      word === 'pragma' &&
+      /\b(?:user_version|application_id|journal_mode)\s*[=(]|\b(?:optimize|\w*(?:vacuum|checkpoint))\b/.test(
+        statement,
+      )
+    )
+      return 'database_write';
     if (word === undefined || READS.test(word)) return [];
     return WRITES.test(word) ? 'database_write' : 'may_write';
   });

@@ -1,5 +1,5 @@
-// Judges a call whose code the build cannot read. It may write, unless it says that it only reads or gives a value
-// at once.
+// Judges a call whose code the build cannot read. An asynchronous one may write unless it says that it only reads, and
+// a synchronous one only if it says that it writes.
 
 import { isElementAccessExpression, type Node, SyntaxKind } from 'typescript/ast';
 import { listed, literalValue, unwrap, userOf } from '../project/syntax.js';
@@ -20,6 +20,7 @@ import {
   saysWrite,
   startsEdit,
   startsQuery,
+  startsQueueing,
 } from './wording.js';
 
 /** Whether a call is `new` or `super(…)`. */
@@ -38,8 +39,9 @@ export function callMayWrite(flow: Flow, timing: Timing, call: Call, target: Val
   if (saysAct(name) || isOverride(target) || timing.isAsynchronous(call.node, name))
     return !onlyReads(flow, call, name);
   const { expression: receiver }: Parts = unwrap(calleeOf(call.node));
-  if (!isEveryday(name) && !saysRead(name) && !isBookkeeping(name, receiver ? nameOf(receiver) : '')) {
-    // A call that is made for nothing but its effect may queue a write, as `analytics.track(event)` does.
+  const isWriteByName = saysWrite(name) || startsQueueing(name);
+  if (isWriteByName && !isEveryday(name) && !isBookkeeping(name, receiver ? nameOf(receiver) : '')) {
+    // A call that gives nothing may queue its write, as `analytics.track(event)` does.
     const isEdit = target.kind === 'unknown' && startsEdit(name);
     if (isEdit || timing.isForEffect(call.node)) return !onlyReads(flow, call, name);
   }

@@ -55,11 +55,8 @@ const REFINES = setOf(
     'group having from join left inner right populate lean project single maybe execute exec all to promise with',
 );
 
-/** A synchronous call that starts with one of these logs, measures, listens, checks or tidies up. */
-const BOOKKEEPING = setOf(
-  'log trace notice verbose fatal warning report progress record observe inc measure time on once off ' +
-    'assert invariant throw abort end close dispose release unref resolve reject next use',
-);
+/** A synchronous call that starts with one of these only checks or tidies up, although the verb is a writing one. */
+const BOOKKEEPING = setOf('ensure close mark');
 
 function wordsOf(name: string): string[] {
   return (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase());
@@ -97,6 +94,11 @@ export function startsEdit(name: string): boolean {
     saysAct(name) ||
     /^(?:(?:update|remove|merge|replace)(?![a-z])|(?:post|put|patch|set|add|create)$)/.test(name)
   );
+}
+
+/** Clients for analytics and messaging queue a write under these names, and return at once. */
+export function startsQueueing(name: string): boolean {
+  return /^(?:track|capture|identify|produce)$/.test(name);
 }
 
 /** Whether the steps that follow this call only refine a read. Those after `getContainer` may do anything. */

@@ -135,7 +135,6 @@ const refused = lines(`
   client.track(text)
   client.produce(text)
   [text].forEach((one) => client.track(one))
-  new Map([['a', () => {}]]).get(text)?.()
   await client.users.query({ action: 'edit' })
   await client.users.query({ statement: 'DELETE FROM users' })
   await client.users.fetch(incoming)
@@ -152,6 +151,7 @@ const refused = lines(`
   new (await import('node:worker_threads')).Worker(text)
   await new Pool().query('SELECT delete_user($1)')
   await new Pool().query("SELECT nextval('ids')")
+  await new Pool().query('PRAGMA user_version = 2')
 `);
 
 const accepted = lines(`
@@ -190,6 +190,9 @@ const accepted = lines(`
   await client.getObject().promise()
   await client.actor().get()
   text = client.slug(text); client.setTag(text)
+  new Map([['a', () => {}]]).get(text)?.()
+  (text as unknown as { requireUser(): void }).requireUser()
+  await new Pool().query('PRAGMA table_info(users)')
   loose.items.map((one) => one.name.trim().toLowerCase()).join()
   loose.logger.info(text)
   context.progress({ done: 1 }); context.signal.throwIfAborted()
