@@ -1,6 +1,7 @@
 // Neither a framework nor an MCP client reports a question that nobody will answer, so such calls are cancelled here.
 
-import { type Core, reopenAlone } from '../run/index.js';
+import { reopenAlone } from '../run/alone.js';
+import type { Core } from '../run/index.js';
 import type { WaitingRun } from '../stores/store.js';
 import { sweep } from '../stores/sweeper.js';
 

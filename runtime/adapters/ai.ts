@@ -8,8 +8,18 @@ import {
 } from 'ai';
 import { ToolError } from '../errors.js';
 import { ensure } from '../maps.js';
-import { coreOf, digest, type Media, Offering, type OfferOption } from '../run/index.js';
-import { randomToken, RESULT_HANDLE, type Shown, textOf, type ToolCall, withHandle } from '../run/index.js';
+import type { Shown } from '../run/alone.js';
+import {
+  coreOf,
+  type Media,
+  Offering,
+  type OfferOption,
+  RESULT_HANDLE,
+  textOf,
+  type ToolCall,
+  withHandle,
+} from '../run/index.js';
+import { digest, randomToken } from '../tokens.js';
 import { type Fields, isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import { after, CONVERSATION_MS, HANDLE_MS } from '../stores/lifetimes.js';

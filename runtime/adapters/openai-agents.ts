@@ -1,8 +1,17 @@
 import { type FunctionTool, RunContext, RunResult, type RunState, tool } from '@openai/agents';
 import type { RunToolApprovalItem } from '@openai/agents';
 import { ensure } from '../maps.js';
-import { coreOf, definitionOf, definitionsOf, digest, type Media, type Shown, textOf } from '../run/index.js';
-import { type ToolCall, withHandle } from '../run/index.js';
+import type { Shown } from '../run/alone.js';
+import {
+  coreOf,
+  definitionOf,
+  definitionsOf,
+  type Media,
+  textOf,
+  type ToolCall,
+  withHandle,
+} from '../run/index.js';
+import { digest } from '../tokens.js';
 import type { Toolbox } from '../toolbox.js';
 import { approve, decline, deny, execute, needsPreparing, prepare } from './frameworks/approvals.js';
 import type { Prepared } from './frameworks/approvals.js';

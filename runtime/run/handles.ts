@@ -1,10 +1,10 @@
 // The store of results for calls that stand alone. A handle cannot be guessed, and is good only for its owner: the
 // thread or the caller. Where no owner is known, whoever holds a handle may use it, as they would a key.
 
-import { canonical } from '../schema/canonical.js';
 import type { Json } from '../schema/schema.js';
 import { checkOf } from '../secrets/finder.js';
 import { ensure } from '../maps.js';
+import { digest, randomToken } from '../tokens.js';
 import type { ToolGraph } from '../tool/graph.js';
 import type { Host } from './alone.js';
 import { readingsOf } from './freshness.js';
@@ -23,19 +23,6 @@ const NO_OWNER = 'toolwright:no-owner';
 type Owner = Partial<Pick<Opened, 'threadId' | 'dryRun'>>;
 
 type Stored = { readonly handle: string; readonly kept: Kept } | null | undefined;
-
-export async function digest(...values: unknown[]): Promise<string> {
-  const hash = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(canonical(values)));
-  return Array.from(new Uint8Array(hash, 0, 16), (byte) => byte.toString(16).padStart(2, '0')).join('');
-}
-
-/** 96 random bits, in 16 characters. */
-export function randomToken(): string {
-  const bytes = crypto.getRandomValues(new Uint8Array(12));
-  return btoa(String.fromCharCode(...bytes))
-    .replaceAll('+', '-')
-    .replaceAll('/', '_');
-}
 
 function keyOf({ threadId, dryRun }: Owner, name: string): string {
   return `handle ${JSON.stringify([threadId, !!dryRun])} ${name}`;

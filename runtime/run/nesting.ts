@@ -12,7 +12,7 @@ import type { Keeper } from './ledger.js';
 import { askerOf } from './planner.js';
 import { PAUSED } from './questions.js';
 import type { JournalRecord } from './records.js';
-import { Run, type RunSetup } from './run.js';
+import { Run } from './run.js';
 import { Session } from './session.js';
 import type { Delegated, Delegation, Terms } from './terms.js';
 import { labelsOfInput, mayHoldText, shownBefore } from './untrusted.js';
@@ -131,17 +131,6 @@ export function openCopy(
   });
   for (const record of records) run.scheduler.append(record);
   return new Session(run, { grants: 0, approve: true, listeners: [] });
-}
-
-/**
- * Begins a run that no toolbox of this process is behind, and that its caller keeps alive. The result opens a
- * session on it for each request.
- */
-export function openRemote(
-  setup: Omit<RunSetup, 'keeper' | 'isStored' | 'onUse'>,
-): (terms: Terms) => Session {
-  const run = new Run(setup);
-  return (terms) => new Session(run, terms);
 }
 
 function recordsOf(root: Session, key: string, from: number): JournalRecord[] {

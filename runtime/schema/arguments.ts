@@ -3,7 +3,7 @@ import type { Checked } from './issues.js';
 import { asBigint, isNeedlessNull, jsonForm, respelled } from './leniency.js';
 import type { Rule } from './rule.js';
 import type { Json } from './schema.js';
-import type { Attempt, Mode, Walk } from './walk-state.js';
+import type { Trial, Mode, Walk } from './walk-state.js';
 import { check, visit } from './walk.js';
 
 const ARGUMENTS: Mode = {
@@ -47,7 +47,7 @@ function literalOf(literals: readonly Json[], text: string): Json | undefined {
   return found;
 }
 
-function repair(walk: Walk, rule: Rule, value: unknown, best?: Attempt): Attempt | undefined {
+function repair(walk: Walk, rule: Rule, value: unknown, best?: Trial): Trial | undefined {
   if (typeof value !== 'string') return asBigint(walk, rule, value, best);
   const literal = literalOf(
     rule.members.flatMap(({ literals }) => literals ?? []),

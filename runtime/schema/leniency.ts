@@ -2,7 +2,7 @@
 
 import { type Fields, fitsKind, isError } from './kinds.js';
 import type { Rule } from './rule.js';
-import type { Attempt, Walk } from './walk-state.js';
+import type { Trial, Walk } from './walk-state.js';
 import { visitUnion } from './walk.js';
 
 /** What an instance becomes in JSON, unless the rule asks for its fields. */
@@ -26,14 +26,14 @@ export function isNeedlessNull(_walk: Walk, { members }: Rule, value: unknown): 
 }
 
 /** Tries a safe integer as a `bigint`. */
-export function asBigint(walk: Walk, rule: Rule, value: unknown, best?: Attempt): Attempt | undefined {
+export function asBigint(walk: Walk, rule: Rule, value: unknown, best?: Trial): Trial | undefined {
   if (!Number.isSafeInteger(value) || !rule.members.some(({ schema }) => schema.native === 'bigint'))
     return undefined;
   return respelled(walk, rule, BigInt(value as number), best);
 }
 
 /** Tries another spelling of a value. A structure's faults say more than those of the text that held it. */
-export function respelled(walk: Walk, rule: Rule, value: unknown, best?: Attempt): Attempt | undefined {
+export function respelled(walk: Walk, rule: Rule, value: unknown, best?: Trial): Trial | undefined {
   const next = walk.attempt(() => {
     walk.repairs += 1;
     return visitUnion(walk, rule, value);

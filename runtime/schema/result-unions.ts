@@ -4,7 +4,7 @@
 import { type Fields, fieldOf, isObject, literalsOf, setField } from './kinds.js';
 import { type Rule, rulesAt } from './rule.js';
 import type { Json } from './schema.js';
-import { type Attempt, isBetter, type Walk } from './walk-state.js';
+import { type Trial, isBetter, type Walk } from './walk-state.js';
 import { visit } from './walk.js';
 
 /** Copies a structure as one of the `likely` members, which fits only if it keeps all that the other `members` declare. */
@@ -12,8 +12,8 @@ export function chooseWhole(walk: Walk, members: Rule[], likely: Rule[], value: 
   if (likely.length === 1 && rivalsOf(likely, members, value).length === 0)
     return visit(walk, likely[0]!, value, true);
 
-  const attempts = new Map<Rule, Attempt>();
-  const attemptOf = (member: Rule): Attempt => {
+  const attempts = new Map<Rule, Trial>();
+  const attemptOf = (member: Rule): Trial => {
     if (!attempts.has(member))
       attempts.set(
         member,

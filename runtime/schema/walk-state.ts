@@ -21,7 +21,7 @@ export interface Mode {
   /** The literal that a text spells in another way. */
   readonly literalOf?: (literals: readonly Json[], text: string) => Json | undefined;
   /** For a value that fits no member as it stands: an attempt that is better than `best`. */
-  readonly repair?: (walk: Walk, rule: Rule, value: unknown, best?: Attempt) => Attempt | undefined;
+  readonly repair?: (walk: Walk, rule: Rule, value: unknown, best?: Trial) => Trial | undefined;
   /** Copies an object or an array that several `members` of a union could take. Its keys point to the `likely` ones. */
   readonly chooseStructure?: (walk: Walk, members: Rule[], likely: Rule[], value: object) => unknown;
   /** Whether a declared property is left out of the copy. */
@@ -36,7 +36,7 @@ export interface Mode {
 export const MAX_DEPTH = 500;
 
 /** How a value fared against one member of a union. */
-export interface Attempt {
+export interface Trial {
   readonly value: unknown;
   readonly issues: readonly Issue[];
   readonly repairs: number;
@@ -47,7 +47,7 @@ export interface Attempt {
  * Of two members that fit, prefers fewer repairs and then more of the value kept. Of two that do not, prefers the
  * closer.
  */
-export function isBetter(a: Attempt, b: Attempt): boolean {
+export function isBetter(a: Trial, b: Trial): boolean {
   const aFits = a.issues.length === 0;
   if (aFits !== (b.issues.length === 0)) return aFits;
   if (aFits) return a.repairs === b.repairs ? a.kept > b.kept : a.repairs < b.repairs;
@@ -71,7 +71,7 @@ export class Walk {
   /** How many values have found a place in the schema. */
   kept = 0;
   /** `attempts` and `parsed` cache earlier work. Without them, unions inside unions would take exponential time. */
-  attempts: Map<readonly Rule[], Map<unknown, Attempt>> | undefined;
+  attempts: Map<readonly Rule[], Map<unknown, Trial>> | undefined;
   parsed: Map<string, unknown> | undefined;
   /** True while a member of a union is being tried, so that the issues found may yet be discarded. */
   isTrying = false;
@@ -92,7 +92,7 @@ export class Walk {
   }
 
   /** Runs `work` with issues and counts of its own, so that the caller can accept or discard the result. */
-  attempt(work: () => unknown): Attempt {
+  attempt(work: () => unknown): Trial {
     const { issues, repairs, kept, isTrying } = this;
     this.issues = [];
     this.repairs = this.kept = 0;
@@ -106,7 +106,7 @@ export class Walk {
     return result;
   }
 
-  accept({ value, issues, repairs, kept }: Attempt): unknown {
+  accept({ value, issues, repairs, kept }: Trial): unknown {
     for (const issue of issues) this.add(issue);
     this.repairs += repairs;
     this.kept += kept;

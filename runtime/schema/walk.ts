@@ -6,7 +6,7 @@ import { describe, type Fields, fieldOf, fitsKind, hide, kindOf, literalsOf, set
 import { decode } from './natives.js';
 import { ANY, Rule } from './rule.js';
 import type { Json, JsonSchema } from './schema.js';
-import { type Attempt, isBetter, MAX_DEPTH, type Mode, Walk } from './walk-state.js';
+import { type Trial, isBetter, MAX_DEPTH, type Mode, Walk } from './walk-state.js';
 
 export function check(mode: Mode, rule: Rule, value: unknown, maxDepth = MAX_DEPTH): Checked {
   if (rule.takes(value)) return { ok: true, value };
@@ -213,7 +213,7 @@ export function visitUnion(walk: Walk, rule: Rule, value: unknown): unknown {
   if (!walk.isTrying) walk.attempts = undefined;
   if (!walk.isTrying || !mayRecur) return choose(walk, rule, value);
   walk.attempts ??= new Map();
-  const known = walk.attempts.get(members) ?? new Map<unknown, Attempt>();
+  const known = walk.attempts.get(members) ?? new Map<unknown, Trial>();
   walk.attempts.set(members, known);
   if (!known.has(value))
     known.set(
@@ -242,7 +242,7 @@ function choose(walk: Walk, rule: Rule, value: unknown): unknown {
   if (first?.takes(value) || (first && !second && !first.literals && typeof value === 'object'))
     return visit(walk, first, value, true);
 
-  let best: Attempt | undefined;
+  let best: Trial | undefined;
   for (const member of candidates) {
     if (member.literals?.includes(value as Json) === false) continue;
     const next = walk.attempt(() => visit(walk, member, value, true));

@@ -32,7 +32,7 @@ interface OpenPart {
   isStreaming?: boolean;
 }
 
-type Ended = Omit<CallOutcome, 'id'> & { readonly cause?: unknown };
+type CallReport = Omit<CallOutcome, 'id'> & { readonly cause?: unknown };
 
 /** The message of such an error quotes what a tool threw or returned. */
 const QUOTING = ['tool_failed', 'dependency_failed', 'invalid_output'];
@@ -150,7 +150,7 @@ export class ReplyWriter {
     return [callId];
   }
 
-  async #ended(runId: string, callId: string, call: Ended): Promise<void> {
+  async #ended(runId: string, callId: string, call: CallReport): Promise<void> {
     const { tool, args = {}, error, output = null } = call;
     const ids = runId === this.#run ? this.#partsFor(callId, tool, args) : this.#partsOf(runId, callId, tool);
     for (const toolCallId of ids) {
@@ -166,7 +166,7 @@ export class ReplyWriter {
     }
   }
 
-  #errorText({ tool, error, output, cause }: Ended): string {
+  #errorText({ tool, error, output, cause }: CallReport): string {
     const { code = 'tool_failed', message = JSON.stringify(output) } = error ?? {};
     const mayQuote = QUOTING.includes(code) || tool === RUN_CODE;
     return `${code}: ${mayQuote ? this.#setting.onError(cause ?? new Error(message)) : forPerson(error!, cause)}`;

@@ -1,6 +1,6 @@
 // Tools as TypeScript, for a model that writes scripts.
 
-import { type Core, type ToolDefinition } from '../../run/index.js';
+import type { Core, ToolDefinition } from '../../run/index.js';
 import { shareParts } from '../../schema/share.js';
 import { inputsOf } from '../../tool/inputs.js';
 import { comment, keyOf, TypePrinter } from './type-printer.js';

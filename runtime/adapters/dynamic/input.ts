@@ -6,18 +6,18 @@ import { type Fields, isObject, TOO_LARGE } from '../../schema/kinds.js';
 import { validatorOf } from './json-schema.js';
 import { zodJsonSchema } from './zod.js';
 
-type Step = PropertyKey | { readonly key: PropertyKey };
+type PathSegment = PropertyKey | { readonly key: PropertyKey };
 
-export interface Verdict<Value = unknown> {
+export interface Validation<Value = unknown> {
   readonly value?: Value;
-  readonly issues?: readonly { readonly message: string; readonly path?: readonly Step[] }[];
+  readonly issues?: readonly { readonly message: string; readonly path?: readonly PathSegment[] }[];
 }
 
 /** As much of a Standard Schema, such as one of zod's or ArkType's, as a tool needs. */
 export interface StandardInput<Value = unknown> {
   readonly '~standard': {
     readonly vendor?: string;
-    readonly validate: (value: unknown) => Verdict<Value> | Promise<Verdict<Value>>;
+    readonly validate: (value: unknown) => Validation<Value> | Promise<Validation<Value>>;
     readonly jsonSchema?: { readonly input: (options: { readonly target: 'draft-2020-12' }) => object };
   };
 }
@@ -67,7 +67,7 @@ function roundedIn(value: unknown, at?: Place): Issue[] {
   );
 }
 
-export function issuesOf({ issues = [] }: Verdict): Issue[] {
+export function issuesOf({ issues = [] }: Validation): Issue[] {
   return issues.map(({ message, path = [] }) => {
     const keys = path.map((step) => (typeof step === 'object' ? step.key : step));
     return {

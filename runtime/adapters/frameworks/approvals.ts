@@ -3,9 +3,19 @@
 
 import { type CallError, callError } from '../../errors.js';
 import type { Interrupt, ToolEvent } from '../../host.js';
-import { begin, type Host, isScript, mayAsk, openAlone, prolongHandles, refuse } from '../../run/index.js';
-import { reopenAlone, type Shown, shownOf, type ToolCall, tryPlainly } from '../../run/index.js';
-import { type Underway, writesOf } from '../../run/index.js';
+import {
+  begin,
+  type Host,
+  mayAsk,
+  openAlone,
+  prolongHandles,
+  reopenAlone,
+  type Shown,
+  shownOf,
+  tryPlainly,
+  type Underway,
+} from '../../run/alone.js';
+import { isScript, refuse, type ToolCall, writesOf } from '../../run/index.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { addTicket, asksOf, CALL_PREFIX, cancelAbandoned, claimFirst, differ, isSequel } from './tickets.js';
 import { readLink, saveLink, sequelOf, statusOf, type Ticket, ticketFor } from './tickets.js';

@@ -2,9 +2,19 @@
 // hands out its answers by position. So each call finds its run by a ticket, and each position's question is stored.
 
 import type { Interrupt } from '../../host.js';
-import { begin, digest, openAlone, reopenAlone, type Shown, shownOf } from '../../run/index.js';
+import {
+  begin,
+  type Host,
+  openAlone,
+  reopenAlone,
+  type Shown,
+  shownOf,
+  tryPlainly,
+  type Underway,
+} from '../../run/alone.js';
+import { type ToolCall, unknownOutcome } from '../../run/index.js';
+import { digest } from '../../tokens.js';
 import { PAUSED_CALL_MS } from '../../stores/lifetimes.js';
-import { type Host, type ToolCall, tryPlainly, type Underway, unknownOutcome } from '../../run/index.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { failed } from './approvals.js';
 import { addTicket, CALL_PREFIX, cancelAbandoned, findFormer, findTickets } from './tickets.js';

@@ -3,8 +3,9 @@
 
 import type { Interrupt } from '../../host.js';
 import { ensure } from '../../maps.js';
-import { digest, type Host, isScript, reopenAlone, type ToolCall, type Underway } from '../../run/index.js';
-import type { CallStatus, Session } from '../../run/index.js';
+import { type Host, reopenAlone, type Underway } from '../../run/alone.js';
+import { type CallStatus, isScript, type Session, type ToolCall } from '../../run/index.js';
+import { digest } from '../../tokens.js';
 import { projectResult } from '../../schema/results.js';
 import { Rule } from '../../schema/rule.js';
 import type { Json } from '../../schema/schema.js';

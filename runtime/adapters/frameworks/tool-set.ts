@@ -1,9 +1,9 @@
 import type { RunOptions } from '../../host.js';
 import { ensure } from '../../maps.js';
+import type { Host } from '../../run/alone.js';
 import {
   definitionOf,
   definitionsOf,
-  type Host,
   type SessionOptions,
   type ToolCall,
   type ToolDefinition,

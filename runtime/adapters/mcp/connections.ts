@@ -7,7 +7,7 @@ import {
   type Server,
 } from '@modelcontextprotocol/server';
 import { keepNewest } from '../../maps.js';
-import { digest } from '../../run/index.js';
+import { digest } from '../../tokens.js';
 import { after, ENDED_SESSION_MS, IDLE_SESSION_MS } from '../../stores/lifetimes.js';
 import { announce } from './clients.js';
 import { showsForms } from './forms.js';

@@ -8,7 +8,8 @@ import {
   WebStandardStreamableHTTPServerTransport as Transport,
   type WebStandardStreamableHTTPServerTransportOptions as TransportOptions,
 } from '@modelcontextprotocol/server';
-import { type Core, digest, randomToken } from '../../run/index.js';
+import type { Core } from '../../run/index.js';
+import { digest, randomToken } from '../../tokens.js';
 import type { Json } from '../../schema/schema.js';
 import type { Sealed } from '../../secrets/sealed.js';
 import type { Vault } from '../../secrets/vault.js';

@@ -3,9 +3,25 @@
 
 import { type ClientCapabilities, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { callError, ToolError } from '../../errors.js';
-import { begin, digest, DISPOSABLE, isScript, openAlone, randomToken, refuse } from '../../run/index.js';
-import { reopenAlone, shownOf, tryPlainly, unknownOutcome } from '../../run/index.js';
-import type { Core, Host, Session, Shown, ToolCall } from '../../run/index.js';
+import {
+  begin,
+  type Host,
+  openAlone,
+  reopenAlone,
+  type Shown,
+  shownOf,
+  tryPlainly,
+} from '../../run/alone.js';
+import {
+  type Core,
+  DISPOSABLE,
+  isScript,
+  refuse,
+  type Session,
+  type ToolCall,
+  unknownOutcome,
+} from '../../run/index.js';
+import { digest, randomToken } from '../../tokens.js';
 import { FORM_MS } from '../../stores/lifetimes.js';
 import { sweepAbandoned } from '../abandoned.js';
 import { type Forms, nextQuestions, obstacle, readAnswers, toForms } from './forms.js';

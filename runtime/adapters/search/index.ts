@@ -1,7 +1,16 @@
 import { callError, clip, messageOf } from '../../errors.js';
 import type { ManifestTool } from '../../manifest.js';
-import { checkCounts, type Core, defineOffer, definitionsOf, type Offer } from '../../run/index.js';
-import type { Delegated, OfferCall, OfferParts, ToolDefinition } from '../../run/index.js';
+import {
+  checkCounts,
+  type Core,
+  defineOffer,
+  definitionsOf,
+  type Delegated,
+  type Offer,
+  type OfferCall,
+  type OfferParts,
+  type ToolDefinition,
+} from '../../run/index.js';
 import { catalogueOf } from './catalogue.js';
 import { rank } from './ranking.js';
 

@@ -1,6 +1,6 @@
 // Reads an answer from data alone, so that a workflow can refuse it before it enters the history.
 
-import { invalidAnswer, type ReadAnswer, readAnswer } from '../../run/index.js';
+import { invalidAnswer, readAnswer, type ReadAnswer } from '../../run/remote.js';
 import { placeholder } from '../../secrets/finder.js';
 import type { Sealed } from '../../secrets/sealed.js';
 import { isRedacted, seal, unseal } from '../../secrets/sealing.js';

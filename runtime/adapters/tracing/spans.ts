@@ -9,7 +9,7 @@ import {
 } from '@opentelemetry/api';
 import type { ToolEvent } from '../../host.js';
 import { ensure } from '../../maps.js';
-import { AROUND, type Around } from '../../run/index.js';
+import { type Around, AROUND } from '../../run/index.js';
 import {
   agentAttributes,
   callAttributes,

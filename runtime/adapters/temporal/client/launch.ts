@@ -5,7 +5,7 @@ import {
   type WorkflowHandle,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { digest } from '../../../run/index.js';
+import { digest } from '../../../tokens.js';
 import { bytesOf, LARGEST_PIECE, MAX_PAYLOAD_BYTES, split } from '../pieces.js';
 import { REQUEST_INCOMPLETE, REQUEST_SIGNAL, type StartInput } from '../protocol.js';
 

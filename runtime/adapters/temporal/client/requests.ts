@@ -2,7 +2,8 @@
 
 import { messageOf, ToolError } from '../../../errors.js';
 import type { CallRequest, RunOptions, Settlement } from '../../../host.js';
-import { checkCounts, isHandleList } from '../../../run/index.js';
+import { checkCounts } from '../../../run/index.js';
+import { isHandleList } from '../../../run/remote.js';
 import { ANY } from '../../../schema/rule.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { isRedacted, seal } from '../../../secrets/sealing.js';

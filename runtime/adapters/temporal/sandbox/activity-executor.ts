@@ -1,15 +1,16 @@
 import { workflowInfo } from '@temporalio/workflow';
 import type { InterruptHandler, Settlement } from '../../../host.js';
-import { failure, ToolGraph, unknownOutcome, versionOf } from '../../../run/index.js';
-import type {
-  Admission,
-  Ending,
-  Executor,
-  Job,
-  JobControl,
-  Question,
-  ReadAnswer,
-} from '../../../run/index.js';
+import { type Job, ToolGraph, unknownOutcome } from '../../../run/index.js';
+import {
+  type Admission,
+  type Ending,
+  type Executor,
+  failure,
+  type JobControl,
+  type Question,
+  type ReadAnswer,
+  versionOf,
+} from '../../../run/remote.js';
 import { checkOf } from '../../../secrets/finder.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { seal } from '../../../secrets/sealing.js';

@@ -1,6 +1,6 @@
 import { defineSignal, setHandler } from '@temporalio/workflow';
 import { ensure } from '../../../maps.js';
-import type { Ending } from '../../../run/index.js';
+import type { Ending } from '../../../run/remote.js';
 import { LATE_SIGNAL } from '../protocol.js';
 import type { Workers } from './workers.js';
 

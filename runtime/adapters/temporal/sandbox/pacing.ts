@@ -1,5 +1,5 @@
 import { CancellationScope, condition, sleep } from '@temporalio/workflow';
-import type { Scope } from '../../../run/index.js';
+import type { Scope } from '../../../run/remote.js';
 
 const CALLS_PER_TASK = 100;
 

@@ -6,8 +6,15 @@ import {
   setHandler,
 } from '@temporalio/workflow';
 import type { Answers, Interrupt, Outcome } from '../../../host.js';
-import { askerOf, openRemote, ReleasedMemory, ReleasedScheduler } from '../../../run/index.js';
-import type { PlannedCall, Question, Session, Terms, Threads, TurnOptions } from '../../../run/index.js';
+import type { PlannedCall, Session, Terms, TurnOptions } from '../../../run/index.js';
+import {
+  askerOf,
+  openRemote,
+  type Question,
+  ReleasedMemory,
+  ReleasedScheduler,
+  type Threads,
+} from '../../../run/remote.js';
 import { PARTIAL_REQUEST_MS } from '../../../stores/lifetimes.js';
 import { permissionFlags, PermissionSet } from '../../../tool/permissions.js';
 import { readSealed } from '../forms.js';

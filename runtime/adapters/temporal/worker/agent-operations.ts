@@ -7,7 +7,7 @@ import type { Profile } from '../../../agent/profile.js';
 import { usageOf } from '../../../agent/state.js';
 import type { Step } from '../../../agent/step.js';
 import { type History, readHistory } from '../../../agent/thread.js';
-import { emit } from '../../../run/index.js';
+import { emit } from '../../../run/remote.js';
 import { keysOf } from '../../../schema/issues.js';
 import type { Fields } from '../../../schema/kinds.js';
 import type { Vault } from '../../../secrets/vault.js';

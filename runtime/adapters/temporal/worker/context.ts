@@ -1,5 +1,6 @@
 import { ApplicationFailure } from '@temporalio/activity';
-import type { Core, JobControl, LocalExecutor } from '../../../run/index.js';
+import type { Core } from '../../../run/index.js';
+import type { JobControl, LocalExecutor } from '../../../run/remote.js';
 import { BLOCKED, type RunIdentity } from '../protocol.js';
 
 /** What one activity works with. The executor has its run's private data. */

@@ -2,7 +2,8 @@
 
 import { isToolError, messageOf } from '../../../errors.js';
 import type { ManifestTool } from '../../../manifest.js';
-import { type Admission, type Core, mayHoldText } from '../../../run/index.js';
+import type { Core } from '../../../run/index.js';
+import { type Admission, mayHoldText } from '../../../run/remote.js';
 import type { Sealed } from '../../../secrets/sealed.js';
 import { deletionKey } from '../../../stores/store.js';
 import { type Plan, toCount, type ToolFacts, type WireCall } from '../protocol.js';

@@ -7,14 +7,15 @@ import { notice, outputOf } from '../../../agent/messages.js';
 import type { ResultPart } from '../../../agent/model/protocol.js';
 import { KEEP_ALL } from '../../../agent/thread.js';
 import type { CallError } from '../../../errors.js';
-import type { Ending, Job } from '../../../run/index.js';
+import type { Job } from '../../../run/index.js';
+import type { Ending } from '../../../run/remote.js';
 import type { Json } from '../../../schema/schema.js';
 import { deletionKey } from '../../../stores/store.js';
 import type { SharedWrite, ThreadWriter } from '../protocol.js';
 import type { ActivityContext } from './context.js';
 import { withProducers } from './plan.js';
 
-type Result = Pick<ResultPart, 'toolCallId' | 'output'>;
+type Told = Pick<ResultPart, 'toolCallId' | 'output'>;
 
 /** Adds to a list, unless its thread has been deleted since the run began. */
 export async function append(
@@ -50,7 +51,7 @@ export async function leaveResult(
   const output = isHidden
     ? notice(`${tool} ${ending.error ? 'failed, and may have taken' : 'took'} effect. Its result was lost.`)
     : outputOf({ tool, ending: { ...ending, edited }, graph, maxResultChars: limits.maxResultChars });
-  const result = { toolCallId: callId, output } satisfies Result as Json;
+  const result = { toolCallId: callId, output } satisfies Told as Json;
   await append(context, resultsOf(run.id), [result], KEEP_ALL, writer).catch((error: unknown) =>
     log.warn(`The thread could not be given the result of ${tool}.`, { error }),
   );
@@ -60,7 +61,7 @@ export async function leaveResult(
 export async function withResults({ core, run }: ActivityContext, past: Past): Promise<Past> {
   const last = past.messages.at(-1);
   if (last?.role !== 'tool' || !last.content.some(isOpen)) return past;
-  const left = (await core.store.readThread(run.threadId!, resultsOf(past.run))) as unknown as Result[];
+  const left = (await core.store.readThread(run.threadId!, resultsOf(past.run))) as unknown as Told[];
   const content = last.content.map((part) =>
     isOpen(part) ? { ...part, ...left.findLast(({ toolCallId }) => toolCallId === part.toolCallId) } : part,
   );
