@@ -19,7 +19,7 @@ interface Original {
 export interface Source {
   readonly finder: SecretFinder;
   secretsOf(key: string): Secret[];
-  refresh(mayRefuse?: boolean): void;
+  refresh(): void;
 }
 
 /**
@@ -57,7 +57,7 @@ export class Keyring {
 
   /** Each holds at least one secret. */
   get finders(): readonly SecretFinder[] {
-    if (this.#promisesResolved !== promises.resolved) this.reread();
+    if (this.#promisesResolved !== promises.resolved) this.refresh();
     this.#firstCount ??= this.#count;
     return this.#finders;
   }
@@ -67,20 +67,15 @@ export class Keyring {
     return this.#count > (this.#firstCount ?? Infinity);
   }
 
-  /** Begins a request: adds `own` to the run's private data, and throws if some value cannot be protected. */
+  /** Learns of the values that have changed, after adding `own` to the run's private data. */
   refresh(own?: PrivateData): void {
     if (own) {
       this.join((this.own ??= new SharedSecrets()));
       this.own.data = { ...this.own.data, ...own };
     }
-    this.reread(true);
-  }
-
-  /** Learns of the values that have changed. */
-  reread(mayRefuse?: boolean): void {
     this.#promisesResolved = promises.resolved;
     for (const source of this.sources) {
-      source.refresh(mayRefuse);
+      source.refresh();
       this.use(source.finder);
     }
   }

@@ -1,7 +1,7 @@
 // What a private value holds that must be searched for, and how closely.
 
 import { isSecretName, partsOf, WORD } from './credentials.js';
-import { entriesOf, unreadAmong } from './objects.js';
+import { entriesOf } from './objects.js';
 
 /** One string of a private value. */
 export interface Secret {
@@ -25,8 +25,6 @@ export interface Reading {
   readonly secrets: Secret[];
   /** One for each object in the value, which tells whether that has been edited since. */
   readonly edits: (() => boolean)[];
-  /** A `#private` field that may hold a secret. */
-  unread?: string;
 }
 
 /** Such a text turns up by chance in other words, in encodings and in binary data. */
@@ -44,10 +42,7 @@ const SETTING =
 export function readValue(key: string, value: unknown, isPassword?: boolean): Reading {
   const reading: Reading = { value, secrets: [], edits: [] };
   const seen = new Set<unknown>();
-  /** `isInner` says that an instance of a class holds the item, so that the host did not choose it. */
-  const pending: [item: unknown, path: string, name?: string, isBinary?: boolean, isInner?: boolean][] = [
-    [value, key],
-  ];
+  const pending: [item: unknown, path: string, name?: string, isBinary?: boolean][] = [[value, key]];
 
   function add(text: string, path: string, name?: string, isBinary?: boolean): void {
     const isPlain = isShort(text) || WORD.test(text) || SHORT_NUMBER.test(text);
@@ -62,7 +57,7 @@ export function readValue(key: string, value: unknown, isPassword?: boolean): Re
     reading.secrets.push({ key, text, id: isPassword ? null : path, name, isPlain, isLocal, isBinary });
   }
 
-  for (const [item, path, name, isBinary, isInner] of pending) {
+  for (const [item, path, name, isBinary] of pending) {
     if (/^(string|number|bigint)$/.test(typeof item)) {
       const text = String(item);
       add(text, path, name, isBinary);
@@ -80,18 +75,8 @@ export function readValue(key: string, value: unknown, isPassword?: boolean): Re
           now.some(([one, , label], at) => !Object.is(one, entries[at]![0]) || label !== entries[at]![2])
         );
       });
-      // The platform's own classes, such as `CryptoKey`, have a tag and are left alone.
-      if ((!isInner || isSecretName(name ?? key, true)) && !(Symbol.toStringTag in item))
-        reading.unread ??= unreadAmong(entries);
-      const isInstance = !(Symbol.iterator in item || item instanceof Promise || item.constructor === Object);
       for (const [inner, step, label = name, isBytes] of entries)
-        pending.push([
-          inner,
-          step === undefined ? path : `${path}\n${step}`,
-          label,
-          isBytes,
-          isInner || isInstance,
-        ]);
+        pending.push([inner, step === undefined ? path : `${path}\n${step}`, label, isBytes]);
     }
   }
   return reading;

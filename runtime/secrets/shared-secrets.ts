@@ -13,7 +13,7 @@ export class SharedSecrets {
 
   constructor(data: PrivateData = {}) {
     this.data = data;
-    this.refresh(true);
+    this.refresh();
   }
 
   get(key: string): unknown {
@@ -25,19 +25,11 @@ export class SharedSecrets {
     return Object.hasOwn(this.data, key) ? this.#read(key).secrets : [];
   }
 
-  /** Learns of every change. With `mayRefuse` it throws if a value cannot be protected. */
-  refresh(mayRefuse?: boolean): void {
+  /** Learns of every change. */
+  refresh(): void {
     const readings = this.#readings;
     const keys = Object.keys(this.data);
-    for (const key of keys) {
-      const { unread } = this.#read(key);
-      if (unread && mayRefuse) {
-        throw new TypeError(
-          `The private value "${key}" has a field ${unread} that cannot be redacted. ` +
-            'Give the field a getter, or give the secret itself and the object in locals.',
-        );
-      }
-    }
+    for (const key of keys) this.#read(key);
     if (!this.#hasChanged && keys.length === readings.size) return;
     this.#hasChanged = false;
     for (const key of readings.keys()) if (!Object.hasOwn(this.data, key)) readings.delete(key);

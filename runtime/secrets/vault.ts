@@ -38,7 +38,7 @@ export class Vault {
 
   /** Reads the private data again after a tool's body, which may have renewed a token. */
   renew(): void {
-    this.keyring.reread();
+    this.keyring.refresh();
     this.#learn();
   }
 

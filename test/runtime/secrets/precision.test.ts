@@ -1,6 +1,5 @@
 // Redaction neither leaks nor corrupts.
 
-import { createSecretKey } from 'node:crypto';
 import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { Agent, Toolbox } from 'toolwright';
@@ -330,42 +329,14 @@ describe('a value under four characters', () => {
   });
 });
 
-describe('a #private field that cannot be read', () => {
-  class Signer {
-    region = 'north';
-    #material = 'sk-test-4242';
-    header() {
-      return `Bearer ${this.#material}`;
-    }
-  }
-  class Client {
-    apiKey = 'sk-test-4242';
+it('calls no method of a private value that does more than return a field', async () => {
+  class Counter {
     #calls = 0;
-    signer = new Signer();
-    count() {
+    next() {
       return ++this.#calls;
     }
   }
-  class Session extends Client {
-    #token = 'st-test-1717';
-    header() {
-      return `Bearer ${this.#token}`;
-    }
-  }
-
-  it('is refused before any tool runs, if it may be the secret', async () => {
-    expect(() => toolbox(new Signer())).toThrow('"key" has a field #material');
-    expect(() => toolbox({ all: [new Session()] })).toThrow('"key" has a field #token');
-    const own = { privateData: { key: new Signer() } };
-    await expect(toolbox(undefined).call('repeat', {}, own)).rejects.toThrow('Give the field a getter');
-    expect(m.log).toEqual([]);
-  });
-
-  it("is no obstacle in a client that shows its secret, or in the platform's classes", async () => {
-    expect(await output('leak', new Client(), ({ apiKey }) => apiKey)).toBe(HIDDEN);
-    const key = [createSecretKey('sk-test-4242', 'utf8'), new AbortController(), new Blob([])];
-    expect(await output('leak', key, () => 'fine')).toBe('fine');
-  });
+  expect(await output('leak', new Counter(), (counter) => counter.next())).toBe(1);
 });
 
 describe('a file', () => {
