@@ -7,7 +7,7 @@ import type { Edge } from '../tool/graph.js';
 import { alternativesOf, inputsOf } from '../tool/inputs.js';
 import { isReadOnly } from '../tool/registered-tool.js';
 import { accept, ambiguous, candidatesIn, missing, namingsOf, newestOf, unknownHandle } from './inputs.js';
-import { type Call, Journal, type Source, type ToolHistory } from './journal.js';
+import { type Call, isCounted, Journal, type Source, type ToolHistory } from './journal.js';
 import { migrateResult } from './migrations.js';
 import {
   awaitFor,
@@ -20,7 +20,7 @@ import {
   unmetBoundaries,
   type Verdict,
 } from './ordering.js';
-import type { Boundary, JournalRecord } from './records.js';
+import type { Boundary, JournalRecord, Planned } from './records.js';
 import { type Action, type Recall, Scheduler } from './scheduler.js';
 import { Queue } from './slots.js';
 
@@ -237,6 +237,13 @@ export class EdgeJournal extends Journal {
 
   override append(record: JournalRecord): void {
     super.append(record);
+    if (record.type === 'planned') this.tool(record.tool).open++;
+    if (record.type === 'ended') count(this.calls[record.call]!);
+    if (record.type === 'shown') {
+      const source = this.calls[record.source]!;
+      source.isShown = true;
+      source.tool.changes++;
+    }
     if (record.type === 'boundary') this.boundaries(record).push(this.records.length);
     if (record.type === 'withdrawn')
       this.withdrawn(this.calls[record.call]!.tool.name, record.producer).add(record.source);
@@ -251,6 +258,30 @@ export class EdgeJournal extends Journal {
     if (record.type === 'planned' && record.for !== undefined && !record.again)
       this.named.set(namingKey(this.calls.at(-1)!, record.tool, record), this.calls.at(-1)!);
   }
+
+  protected override create(planned: Planned, index: number, at: number): Call {
+    const call = super.create(planned, index, at);
+    const { tool } = call;
+    tool.changes++;
+    if (planned.replayed === 'earlier') tool.earlier.push(call);
+    if (typeof planned.replayed === 'string') return call;
+    tool.all.push(call);
+    tool.byHandle.set(call.handle, call);
+    if (isCounted(planned)) tool.byHandle.set(`${tool.name}#${tool.lastNumber}`, call);
+    return call;
+  }
+}
+
+/** Adds a call that has just ended to the counts of its tool. */
+function count({ tool, planned, ending, endedAt }: Call): void {
+  const { status, isPlan } = ending!;
+  tool.open--;
+  if (status === 'skipped' || isPlan) tool.previews++;
+  if (!isCounted(planned)) return;
+  if (status === 'skipped') tool.skipped++;
+  if (status !== 'ok') return;
+  tool.successes++;
+  tool.lastSuccessAt = endedAt;
 }
 
 /** Equal for the equal calls that one requested call names, at any depth. `call` is that one, or one made for it. */

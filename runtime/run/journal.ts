@@ -59,7 +59,7 @@ export interface Call {
   identity?: string;
 }
 
-/** All that one invocation knows of one tool. */
+/** All that one invocation knows of one tool. `EdgeJournal` keeps the parts that only edges ask about. */
 export class ToolHistory {
   readonly name: string;
   /** The calls that ordering edges count. */
@@ -131,7 +131,6 @@ export class Journal {
     this.open.add(call);
     call.turn.calls.push(call);
     call.turn.open++;
-    call.tool.open++;
   }
 
   protected create(planned: Planned, index: number, at: number): Call {
@@ -139,8 +138,7 @@ export class Journal {
     const tool = this.tool(planned.tool);
     const fresh = { index: planned.turn, at, calls: [], open: 0 };
     if (isCounted(planned)) tool.lastNumber = Math.max(tool.lastNumber, planned.after ?? 0) + 1;
-    const numbered = `${tool.name}#${tool.lastNumber}`;
-    const handle = planned.handle ?? numbered;
+    const handle = planned.handle ?? `${tool.name}#${tool.lastNumber}`;
     const call = {
       index,
       id: planned.id ?? handle,
@@ -153,14 +151,7 @@ export class Journal {
       isShown: !planned.added,
       endedAt: 0,
     };
-    tool.changes++;
-    if (replayed === 'earlier') tool.earlier.push(call);
-    if (typeof replayed === 'string') return call;
-    tool.all.push(call);
-    tool.byHandle.set(handle, call);
-    if (!isCounted(planned)) return call;
-    tool.calls.push(call);
-    tool.byHandle.set(numbered, call);
+    if (isCounted(planned)) tool.calls.push(call);
     return call;
   }
 
@@ -206,34 +197,24 @@ export class Journal {
       call.mark = record.mark ?? (call.planned.replayed ? undefined : this.lastWriteAt);
       call.writes = record.writes;
       if (call.writes) this.lastWriteAt = at;
-    } else if (record.type === 'shown') {
-      const source = this.calls[record.source]!;
-      source.isShown = true;
-      source.tool.changes++;
     } else if (record.type === 'retried') call.mayRepeat = true;
     else if (record.type === 'ended') this.#end(call, record.ending, at);
   }
 
   #end(call: Call, ending: Ending, at: number): void {
-    const { tool } = call;
     call.ending = ending;
     call.endedAt = at;
     this.open.delete(call);
     call.turn.open--;
-    tool.open--;
     if (call.writes) this.lastWriteAt = at;
-    if (ending.status === 'skipped' || ending.isPlan) tool.previews++;
     if (!isCounted(call.planned)) return;
     if (ending.untrusted) this.#expose(shownLabels(call), at);
-    if (!call.started) tool.turnedAway++;
-    if (ending.status === 'skipped') tool.skipped++;
-    if (ending.status !== 'ok') return;
-    tool.successes++;
-    tool.lastSuccessAt = at;
+    if (!call.started) call.tool.turnedAway++;
   }
 }
 
-function isCounted({ for: consumer, replayed }: Planned): boolean {
+/** Whether ordering edges count the call, and it has a number. */
+export function isCounted({ for: consumer, replayed }: Planned): boolean {
   return consumer === undefined && typeof replayed !== 'string';
 }
 

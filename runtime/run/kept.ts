@@ -4,12 +4,13 @@ import type { Ending } from '../call/job.js';
 import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
 import { mayReuse } from './deploys.js';
+import { EdgeScheduler } from './edge-scheduler.js';
 import { MAX_LISTED, newestOf } from './inputs.js';
 import type { Call } from './journal.js';
 import { migrateResult } from './migrations.js';
 import type { LatestResult, Planned } from './records.js';
 import type { Run } from './run.js';
-import { type Recall, Scheduler } from './scheduler.js';
+import type { Recall, Scheduler } from './scheduler.js';
 
 /** A call that has ended, as redacted JSON. A released version never changes meaning. */
 interface KeptCall extends Pick<Planned, 'tool' | 'handle' | 'hash' | 'safeguards' | 'added' | 'inputs'> {
@@ -92,7 +93,7 @@ export function keep({ scheduler: { journal, graph }, memory }: Run, call: Call)
 /** Puts into the journal those of the thread's results that no equal call has replaced. */
 export async function recall({ scheduler, memory }: Run, { tool, handle }: Recall): Promise<void> {
   const stored = (await memory.read(`latest:${tool}`)) as unknown as (Kept | LatestResult)[];
-  const scratch = new Scheduler(scheduler.graph);
+  const scratch = new EdgeScheduler(scheduler.graph);
   const isReplaced = stored[1] ?? scheduler.journal.tool(tool).successes;
   for (const item of stored) {
     // Before version 3 the list had one item, which any later call replaced.
