@@ -10,6 +10,9 @@ import type { ToolGraph } from '../tool/graph.js';
 import { RESULT_HANDLE } from '../tool/inputs.js';
 import type { Ending } from './job.js';
 
+/** Begins what a model is told of a call that waits or runs. */
+export const NOT_FINISHED = 'This call has not finished';
+
 /** As much of a call as a model may be told of. */
 export interface Renderable {
   readonly tool: string;
@@ -48,7 +51,7 @@ function renderEnding(call: Renderable, maxResultChars: number): Rendered {
   const { tool, handle, ending, graph } = call;
   if (!ending)
     return notice(
-      `This call has not finished${call.interrupts?.[0] ? ': it is waiting for an answer from a person' : ''}.`,
+      `${NOT_FINISHED}${call.interrupts?.[0] ? ': it is waiting for an answer from a person' : ''}.`,
     );
   const { status, error, output, shown, isPlan, withheld } = ending;
   if (error) return { ...notice(`${error.code}: ${error.message}`), error };

@@ -37,9 +37,8 @@ export function checkTags(
       const pattern = meaningOf(tag)?.string?.pattern;
       if (pattern && covered.some((one) => familyOf(one.type) === 'string') && isExponential(pattern))
         return diagnostic('unsafe_pattern', isForeign ? site : location, { path, pattern });
-      const limit = pattern && !(isForeign && isResult) ? lengthNeeded(pattern, covered) : undefined;
-      if (limit)
-        return diagnostic('slow_pattern', isForeign ? site : location, { path, pattern: pattern!, limit });
+      if (pattern && !isResult && needsLength(pattern, covered))
+        return diagnostic('slow_pattern', isForeign ? site : location, { path, pattern });
       if (isForeign) return [];
       if (tag.name === UNREAD || tag.name === IDLE) return unreadTag(tag, path, location);
       const fault = !isLenient && faultOf(tag, doc, covered, type);
@@ -50,16 +49,11 @@ export function checkTags(
   });
 }
 
-/** The `maxLength` without which a long text could keep the pattern busy, unless the strings have it. */
-function lengthNeeded(pattern: string, covered: readonly Alternative[]): string | undefined {
-  const strings = covered.filter(({ type }) => type.kind === 'string');
-  const longest = Math.max(
-    0,
-    ...strings.map(({ docs }) => constraintsOf(docs, 'string').maxLength ?? Infinity),
-  );
-  return longest > SAFE_FOR_ANY && longest > safeLengthFor(pattern)
-    ? String(safeLengthFor(pattern))
-    : undefined;
+/** A slow pattern's text is bounded unasked, unless that bound would be so short as to refuse ordinary values. */
+function needsLength(pattern: string, covered: readonly Alternative[]): boolean {
+  const isOpen = ({ type, docs }: Alternative): boolean =>
+    type.kind === 'string' && constraintsOf(docs, 'string').maxLength === undefined;
+  return covered.some(isOpen) && safeLengthFor(pattern) === SAFE_FOR_ANY;
 }
 
 /** The report of a tag that was marked as having no effect. */

@@ -169,10 +169,9 @@ export const CATALOGUE = {
     fix: 'Let each character match in one way only: write `^\\w+(\\s\\w+)*$`, not `^(\\w+\\s?)*$`.',
   },
   slow_pattern: {
-    about:
-      'The time that a `@pattern` takes grows faster than the text, and no `@maxLength` keeps the text short.',
-    message: 'The pattern {pattern} at {path} is slow on a long text, which could block the process.',
-    fix: 'Add `@maxLength {limit}` or less. Or start the pattern with `^`, and let no two of its loops match the same text.',
+    about: 'A `@pattern` has five or more loops that can match the same text, and no `@maxLength`.',
+    message: 'The pattern {pattern} at {path} could block the process even on a short text.',
+    fix: 'Start it with `^` and let no two of its loops match the same text, or add a small `@maxLength`.',
   },
   unread_tag: {
     severity: 'warning',

@@ -1,5 +1,6 @@
 // Turns the type model into a graph with one node for each distinct schema. The graph has cycles where types recurse.
 
+import { safeLengthFor } from '../check/polynomial.js';
 import {
   type Alternative,
   alternativesOf,
@@ -10,7 +11,7 @@ import {
   isSerialized,
 } from '../types/alternatives.js';
 import { BOOLEAN, type Doc, NUMBER, type SingleModel, STRING, type TypeModel } from '../types/model.js';
-import { constraintsOf, familyOf } from '../types/tags.js';
+import { type Constraints, constraintsOf, familyOf } from '../types/tags.js';
 import { isNull, legendOf, literals, NOTHING, primitive, runsOf } from './schema-primitives.js';
 import { objectShape, tupleShape } from './schema-structures.js';
 import type { Shape, ShapeBody, Use } from './shape.js';
@@ -69,8 +70,11 @@ export class Shapes {
     if (serialized || type.kind === 'native') this.hasUnpublished = true;
     const marked = (render: ShapeBody['render']): ShapeBody['render'] =>
       serialized ? (writer) => ({ ...render(writer), ...(writer.isExact && { serialized }) }) : render;
-    if (!isStructure(type))
-      return leafShape(marked((writer) => primitive(type, constraints, writer.isExact)));
+    if (!isStructure(type)) {
+      const enforced = this.#side === 'result' ? constraints : bounded(constraints);
+      this.hasUnpublished ||= enforced !== constraints;
+      return leafShape(marked(({ isExact }) => primitive(type, isExact ? enforced : constraints, isExact)));
+    }
     const build = (): ShapeBody => {
       if (type.kind === 'object') return objectShape(type, (child) => this.use(child));
       if (type.kind === 'tuple') {
@@ -151,6 +155,13 @@ export class Shapes {
     if (!this.#ids.has(thing)) this.#ids.set(thing, this.#ids.size);
     return this.#ids.get(thing)!;
   }
+}
+
+/** A long text could block the process in a pattern that takes polynomial time, so the runtime refuses one first. */
+function bounded(constraints: Constraints): Constraints {
+  const { pattern, maxLength } = constraints;
+  const limit = pattern !== undefined && maxLength === undefined ? safeLengthFor(pattern) : Infinity;
+  return limit < Infinity ? { ...constraints, maxLength: limit } : constraints;
 }
 
 function leafShape(render: ShapeBody['render']): Shape {

@@ -522,9 +522,9 @@ export const a = toolify((${parameter}) => 1, { use: [requiresProducerReference(
   ],
   [
     'slow_pattern',
-    'export const a = toolify((/** «@pattern \\s+$» */ s: string) => 1);',
-    'slow',
-    '@maxLength 10000',
+    'export const a = toolify((/** «@pattern ^a*a*a*a*a*b$» */ s: string) => 1);',
+    'block',
+    '@maxLength',
   ],
   [
     'unsafe_pattern',

@@ -1,7 +1,9 @@
+import { Toolbox } from 'toolwright';
 import { beforeAll, expect, test } from 'vitest';
 import { isExponential } from '../../../transformer/check/backtracking.js';
 import { safeLengthFor } from '../../../transformer/check/polynomial.js';
 import { analyse, imports } from '../../support/analyse.js';
+import { compile } from '../../support/compile.js';
 
 test.each([
   '^([a-z]+ ?)*$',
@@ -61,16 +63,18 @@ test.each([
   expect(safeLengthFor(pattern)).toBe(length);
 });
 
-test('a pattern that is slow on a long text needs a bound on the length', () => {
+test('a pattern that is slow on a long text bounds its argument, unless the author has', async () => {
   const taking = (name: string, tags: string) =>
-    `export const ${name} = toolify((/** ${tags} @pattern ^.*a.*b.*c$ */ ${name}: string) => 1);`;
-  const { diagnostics } = analyse({
-    'main.ts': imports + taking('open', '') + taking('long', '@maxLength 501') + taking('short', '@max 500'),
-  });
-  expect(diagnostics.map(({ code, message }) => `${code} ${/ at (\w+)/.exec(message)![1]}`)).toEqual([
-    'slow_pattern open',
-    'slow_pattern long',
-  ]);
+    `export const ${name} = toolify((/** ${tags} @pattern ^.*a.*b.*c$ */ text: string) => 1);`;
+  const { open, long } = (await compile(imports + taking('open', '') + taking('long', '@maxLength 600')))
+    .module;
+  const box = new Toolbox({ tools: [open, long] });
+  const text = (length: number) => ({ text: 'abc'.padStart(length, '-') });
+  expect(await box.call('open', text(500))).toBe(1);
+  await expect(box.call('open', text(501))).rejects.toThrow('at most 500 characters');
+  await expect(box.call('open', { text: 'ab'.repeat(1e6) })).rejects.toThrow('at most 500 characters');
+  expect(await box.call('long', text(600))).toBe(1);
+  expect(box.tools[0].inputSchema.properties!.text).toEqual({ type: 'string', pattern: '^.*a.*b.*c$' });
 });
 
 /** A template, a text that fits it, and a unit that is repeated into a near miss. */

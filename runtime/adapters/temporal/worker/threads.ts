@@ -8,7 +8,7 @@ import type { ResultPart } from '../../../agent/model/protocol.js';
 import { KEEP_ALL } from '../../../agent/thread.js';
 import type { CallError } from '../../../errors.js';
 import type { Job } from '../../../run/index.js';
-import type { Ending } from '../../../run/remote.js';
+import { type Ending, NOT_FINISHED } from '../../../run/remote.js';
 import type { Json } from '../../../schema/schema.js';
 import { deletionKey } from '../../../stores/store.js';
 import type { SharedWrite, ThreadWriter } from '../protocol.js';
@@ -69,7 +69,7 @@ export async function withResults({ core, run }: ActivityContext, past: Past): P
 }
 
 function isOpen({ output: { type, value } }: ResultPart): boolean {
-  if (type === 'text') return (value as string).startsWith('This call has not finished');
+  if (type === 'text') return (value as string).startsWith(NOT_FINISHED);
   return type === 'error-json' && (value as { error: CallError }).error.code === 'outcome_unknown';
 }
 
