@@ -1,68 +1,86 @@
-// What a model is shown of a thread's earlier invocations, and what gives way when its provider refuses that.
+// What a model is shown of a conversation, and what gives way when its provider refuses that.
 
 import { type CallError, clip } from '../errors.js';
 import type { Core } from '../run/index.js';
 import { isReadOnly } from '../tool/registered-tool.js';
 import { userMessage } from './messages.js';
-import type { Message } from './model/protocol.js';
+import type { CallPart, Message, ResultPart } from './model/protocol.js';
 
-/**
- * By run, how many of its messages are still shown. The model is told that the others are left out, unless the number
- * is `REPLACED`.
- */
-export type Omits = Record<string, number>;
+/** What is left out of one invocation's messages. A note takes their place, and lists the writes that they held. */
+export interface Cut {
+  /** How many are shown at most. The note speaks of missing messages unless this is `REPLACED`. */
+  readonly keep?: number;
+  /** The steps between these two positions gave way, as the invocation alone had filled the window. */
+  readonly gap?: readonly [from: number, to: number];
+  /**
+   * The provider refused the note, so it lacks the writes' results (1) or their arguments too (2). With 0 that was tried
+   * and did not help.
+   */
+  readonly muted?: number;
+}
+
+/** By run. */
+export type Omits = Record<string, Cut>;
 
 /** The user has edited the message that began the run, or an earlier one. */
 export const REPLACED = -1;
 
-/** An earlier invocation, with its number from the thread's `Omits` as `keep`. */
+/** An invocation, with its entry in the thread's `Omits`. */
 export interface Past {
   readonly run: string;
   readonly messages: readonly Message[];
-  keep?: number;
+  cut: Cut;
 }
 
 /** A refused call changed nothing, but a write that ended with one of these codes may have. */
 const MAY_HAVE_ACTED = /tool_failed|outcome_unknown|invalid_output|timeout/;
 
-/** A note takes the place of what is left out. It lists the last `maxWrites` writes, and counts the others. */
-export function messagesOf(past: readonly Past[], core: Core, maxWrites: number): Message[] {
+function isShown({ keep = Infinity, gap }: Cut, at: number): boolean {
+  return at < keep && !(gap && at >= gap[0] && at < gap[1]);
+}
+
+/** Each note lists its last `maxWrites` writes, and counts the others. */
+export function messagesOf(invocations: readonly Past[], core: Core, maxWrites: number): Message[] {
   const shown: Message[] = [];
-  let writes: string[] = [];
+  const writes: string[] = [];
   let isMissing = false;
-  for (const { messages, keep = Infinity } of [...past, { messages: [], keep: 1 }]) {
-    if (keep > 0) {
-      const rest = writes.length - maxWrites;
-      const lines = [rest > 0 ? `(${rest} earlier ones)` : [], writes.slice(Math.max(0, rest))].flat();
-      const list = writes[0] ? ` They made these writes:\n${lines.join('\n')}\n` : '';
-      if (isMissing || list) shown.push(userMessage(`[Some messages are left out here.${list}]`));
-      shown.push(...messages.slice(0, keep));
-      writes = [];
-      isMissing = false;
-    }
-    isMissing ||= keep >= 0 && keep < messages.length;
-    writes.push(...writesIn(messages.slice(Math.max(0, keep)), core));
-  }
+  for (const { messages, cut } of invocations)
+    messages.forEach((message, at) => {
+      if (!isShown(cut, at)) {
+        isMissing ||= cut.keep !== REPLACED;
+        if (message.role === 'tool') writes.push(...writesIn(messages[at - 1]!, message.content, core, cut));
+        return;
+      }
+      if (isMissing || writes[0]) {
+        const rest = writes.length - maxWrites;
+        if (rest > 0) writes.splice(0, rest, `(${rest} earlier ones)`);
+        const list = writes[0] ? ` They made these writes:\n${writes.splice(0).join('\n')}\n` : '';
+        shown.push(userMessage(`[Some messages are left out here.${list}]`));
+        isMissing = false;
+      }
+      shown.push(message);
+    });
   return shown;
 }
 
-function writesIn(messages: readonly Message[], { registry }: Core): string[] {
-  const inputs = new Map<string, unknown>();
-  return messages.flatMap(({ content }) =>
-    (content as Exclude<Message['content'], string>).flatMap((part) => {
-      if (part.type === 'tool-call') inputs.set(part.toolCallId, part.input);
-      if (part.type !== 'tool-result') return [];
-      const { toolName, toolCallId, output } = part;
-      const tool = registry.links.byName.get(toolName);
-      // A script or an agent has no body, and only its result tells what it wrote.
-      const isInner = tool && !tool.origin.body;
-      const { error } = (output.type === 'error-json' ? output.value : {}) as { error?: CallError };
-      if (!isInner && ((tool && isReadOnly(tool.entry)) || (error && !MAY_HAVE_ACTED.test(error.code))))
-        return [];
-      const result = clip(JSON.stringify(output.value), isInner ? 4000 : 300);
-      return `${toolName}(${clip(JSON.stringify(inputs.get(toolCallId)), 300)}) -> ${result}`;
-    }),
-  );
+function writesIn(
+  step: Message,
+  results: readonly ResultPart[],
+  { registry }: Core,
+  { muted }: Cut,
+): string[] {
+  return results.flatMap(({ toolName, toolCallId, output }) => {
+    const tool = registry.links.byName.get(toolName);
+    // A script or an agent has no body, and only its result tells what it wrote.
+    const isInner = tool && !tool.origin.body;
+    const { error } = (output.type === 'error-json' ? output.value : {}) as { error?: CallError };
+    if (!isInner && ((tool && isReadOnly(tool.entry)) || (error && !MAY_HAVE_ACTED.test(error.code))))
+      return [];
+    const { input } = (step.content as CallPart[]).find((part) => part.toolCallId === toolCallId)!;
+    const args = muted === 2 ? '…' : clip(JSON.stringify(input), 300);
+    const result = muted ? (error?.code ?? '…') : clip(JSON.stringify(output.value), isInner ? 4000 : 300);
+    return `${toolName}(${args}) -> ${result}`;
+  });
 }
 
 /** Where the model's last step begins. Its provider has taken all that comes before. */
@@ -73,35 +91,65 @@ export function lastStepOf(messages: readonly Message[]): number {
   );
 }
 
-export const sizeOf = (value: unknown): number => JSON.stringify(value).length;
+/** The size of what is shown of these invocations. */
+export function weigh(invocations: readonly Past[]): number {
+  return JSON.stringify(
+    invocations.flatMap(({ messages, cut }) => messages.filter((_, at) => isShown(cut, at))),
+  ).length;
+}
 
-/** Leaves out more of `past` after a refusal, and notes that in `omits`. Gives false if nothing more can help. */
-export function giveWay(past: readonly Past[], omits: Omits, isFull?: boolean): boolean {
-  const weigh = (list: readonly Past[]): number =>
-    list.reduce((sum, { messages, keep }) => sum + sizeOf(messages.slice(0, keep)), 0);
-  const shown = past.filter(({ keep = 1 }) => keep > 0);
+/**
+ * Leaves out more after a refusal, and notes that in `omits`. `own` is the present invocation. Gives false if nothing
+ * more can help.
+ */
+export function giveWay(past: readonly Past[], own: Past, omits: Omits, isFull?: boolean): boolean {
+  function omit(one: Past, change: Cut): void {
+    omits[one.run] = one.cut = { ...one.cut, ...change };
+  }
+  const shown = past.filter(({ cut }) => isShown(cut, 0));
   let half = weigh(shown) / 2;
 
-  // After an outage or an abort, the thread ends with messages that no provider has taken yet.
-  const untried = shown
-    .slice(
-      Math.max(
-        0,
-        shown.findLastIndex(({ messages }) => lastStepOf(messages)),
-      ),
-    )
-    .filter(({ messages, keep }) => !keep && messages.at(-1)!.role !== 'assistant');
+  // Only these can hold what no provider has taken yet: messages that met an outage or an abort, or a new note.
+  const latest = past.slice(
+    Math.max(
+      0,
+      past.findLastIndex(({ messages }) => lastStepOf(messages)),
+    ),
+  );
+  const untried = latest.filter(
+    ({ messages, cut }) => cut.keep === undefined && messages.at(-1)!.role !== 'assistant',
+  );
   if (untried[0] && (!isFull || weigh(untried) > half)) {
-    for (const one of untried) omits[one.run] = one.keep = lastStepOf(one.messages);
+    for (const one of untried) omit(one, { keep: lastStepOf(one.messages) });
     return true;
   }
 
-  // Providers word a full window in many ways, so a second refused message in a row counts as one too.
-  if (!isFull && (past.at(-1)?.keep ?? REPLACED) < 0) return false;
+  if (!isFull) {
+    // The note may quote the very text that was refused.
+    const [last] = latest;
+    if (
+      last &&
+      last.cut.muted !== 0 &&
+      last.messages.some(({ role }, at) => role === 'tool' && !isShown(last.cut, at))
+    ) {
+      omit(last, { muted: ((last.cut.muted ?? 0) + 1) % 3 });
+      return true;
+    }
+    // Providers word a full window in many ways, so a second refused message in a row counts as one too.
+    if ((past.at(-1)?.cut.keep ?? REPLACED) < 0) return false;
+  }
   for (const one of shown) {
     if (half <= 0) break;
     half -= weigh([one]);
-    omits[one.run] = one.keep = 0;
+    omit(one, { keep: 0 });
   }
-  return !!shown[0];
+  if (shown[0]) return true;
+
+  // The request and the last step stay. Of the steps between them, the older half goes.
+  const steps = own.messages.flatMap(({ role }, at) =>
+    role === 'tool' && isShown(own.cut, at) ? at - 1 : [],
+  );
+  const to = isFull && steps[1] && steps[steps.length >> 1];
+  if (to) omit(own, { gap: [own.cut.gap?.[0] ?? steps[0]!, to] });
+  return !!to;
 }

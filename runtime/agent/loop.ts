@@ -143,6 +143,7 @@ export class Loop {
       step: steps,
       past,
       prompt,
+      cut: read(session, 'omits')?.[session.id],
       toolChoice,
       schema,
       usage: used(),

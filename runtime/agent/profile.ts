@@ -91,9 +91,15 @@ export class Profile implements Planner {
     locals?: unknown,
     found?: readonly string[],
     model: LanguageModel = this.model,
+    named?: readonly string[],
   ): Menu {
     const granted = definitionsOf(this.core, grants, locals);
-    const shown = this.offering?.definitions(grants, found, locals) ?? granted;
+    let shown = this.offering?.definitions(grants, found, locals) ?? granted;
+    // A tool that the host names is given to the model even if a search or a script would otherwise lead to it.
+    if (named) {
+      const all = new Map([...granted, ...shown].map((tool) => [tool.name, tool]));
+      shown = [...all.values()].filter(({ name }) => named.includes(name));
+    }
     const byModel = ensure(this.#menus, shown, () => new Map<string, Menu>());
     return ensure(byModel, model.provider + model.modelId, () =>
       menuOf(this.core, granted, model, this.options, shown),

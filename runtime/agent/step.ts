@@ -5,7 +5,7 @@ import { clip } from '../errors.js';
 import type { ToolEvent } from '../host.js';
 import type { Vault } from '../secrets/vault.js';
 import type { Sink } from './event-stream.js';
-import { giveWay, messagesOf, type Omits, type Past, sizeOf } from './history.js';
+import { type Cut, giveWay, messagesOf, type Omits, type Past, weigh } from './history.js';
 import { redactMessage } from './messages.js';
 import { exchange } from './model/exchange.js';
 import type { CallableModel, Message, ModelResponse, ToolChoice } from './model/protocol.js';
@@ -24,6 +24,8 @@ export interface StepRequest {
   readonly past: readonly Past[];
   /** The invocation's own messages. */
   readonly prompt: readonly Message[];
+  /** What earlier steps had to leave out of `prompt`. */
+  readonly cut?: Cut;
   readonly toolChoice: ToolChoice;
   /** The JSON Schema that an answer must fit. */
   readonly schema?: object;
@@ -61,11 +63,11 @@ export async function askModel(
   session: StepSession,
   request: StepRequest,
 ): Promise<StepResult> {
-  const { step, past, prompt, usage } = request;
+  const { step, past, prompt, cut = {}, usage } = request;
+  const own = { run: session.id, messages: prompt, cut };
   const omits: Omits = {};
   for (let maxWrites = 256; ;) {
-    const earlier = messagesOf(past, agent.core, maxWrites);
-    const messages = earlier.concat(prompt);
+    const messages = messagesOf([...past, own], agent.core, maxWrites);
     const changes =
       (await agent.options.beforeStep?.({ step, messages, usage, locals: session.terms.locals })) ?? {};
     if (changes.stop) return 'stopped';
@@ -78,9 +80,9 @@ export async function askModel(
       return { content, finishReason, usage: result.usage, allowed: changes.tools, omits, isEmpty };
     }
     if (!result.isRefusal) return result;
-    if (giveWay(past, omits, result.isFull)) continue;
+    if (giveWay(past, own, omits, result.isFull)) continue;
     // Only the list of writes is left, and that too can outgrow a small window.
-    if (!result.isFull || !maxWrites || !earlier[0] || sizeOf(earlier) < sizeOf(prompt)) return result;
+    if (!result.isFull || !maxWrites || JSON.stringify(messages).length < 2 * weigh([own])) return result;
     maxWrites >>= 2;
   }
 }
@@ -109,6 +111,7 @@ async function askOnce(
     session.terms.locals,
     profile.offering?.foundIn(messages),
     model,
+    allowed,
   );
   if (allowed) tools = tools.filter(({ name }) => allowed.includes(name));
   // A member's description is written at run time, as instructions are, so it may hold a private value.

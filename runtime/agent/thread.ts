@@ -2,7 +2,7 @@
 
 import { addToThread, nestedJournals, openCopy, type Session, writesNoted } from '../run/index.js';
 import type { Json } from '../schema/schema.js';
-import { type Omits, type Past, REPLACED } from './history.js';
+import { type Cut, type Omits, type Past, REPLACED } from './history.js';
 import type { Assignment } from './loop.js';
 import { lastHandles, redactMessage, userMessage } from './messages.js';
 import type { Message } from './model/protocol.js';
@@ -18,8 +18,8 @@ export interface Exchange {
   /** Its messages follow this many of those that the thread has of the run, and replace the rest. Defaults to 0. */
   readonly from?: number;
   readonly messages: readonly Message[];
-  /** What the thread no longer shows, of this run or of others. */
-  readonly omits?: Omits;
+  /** What the thread no longer shows, of this run or of others. A number stands for `keep`. */
+  readonly omits?: Record<string, Cut | number>;
   /** Grows as the run goes on. Of a run's exchanges, one with a lower revision than its last is ignored. */
   readonly revision?: number;
 }
@@ -59,7 +59,7 @@ export async function readHistory(
     const stored = (await threads.readThread(header.threadId, listOf(agent), count)) as unknown as Exchange[];
     /** A run has no messages here while its beginning has not been read. */
     const runs = new Map<string, { revision: number; messages?: Message[] }>();
-    const keeps: Partial<Omits> = {};
+    const cuts: Omits = {};
     for (const exchange of stored) {
       checkVersion(exchange);
       const { run, revision = 0, from = 0, omits } = exchange;
@@ -67,19 +67,33 @@ export async function readHistory(
       const last = runs.get(run);
       if (last && revision < last.revision) continue;
       // A run that has gone on since is shown again.
-      if (keeps[run] !== REPLACED) keeps[run] = undefined;
-      for (const other in omits) if (keeps[other] !== REPLACED) keeps[other] = omits[other];
+      if (cuts[run]?.keep !== REPLACED) cuts[run] = {};
+      for (const other in omits) {
+        const cut = omits[other]!;
+        const { keep } = (cuts[other] ??= {});
+        Object.assign(
+          cuts[other],
+          typeof cut === 'number' ? { keep: cut } : cut,
+          keep === REPLACED && { keep },
+        );
+      }
       if (run === id || !(from || messages[0])) continue;
       runs.delete(run);
       runs.set(run, { revision, messages: (from ? last?.messages?.slice(0, from) : [])?.concat(messages) });
     }
-    past = [...runs]
-      .slice(Math.max(0, runs.size - maxHistory))
-      .flatMap(([run, { messages }]) =>
-        messages ? { run, keep: keeps[run], messages: messages.map((one) => redactMessage(one, vault)) } : [],
-      );
-    if (stored.length < count || past.length >= maxHistory) break;
+    past = [];
+    // A replaced invocation is there only for its writes, and does not count.
+    let room = maxHistory;
+    for (const [run, { messages }] of [...runs].reverse()) {
+      if (!room || (!messages && stored.length >= count)) break;
+      if (!messages) continue;
+      const cut = cuts[run]!;
+      past.push({ run, cut, messages: messages.map((one) => redactMessage(one, vault)) });
+      if (cut.keep !== REPLACED) room--;
+    }
+    if (stored.length < count || !room) break;
   }
+  past.reverse();
   const messages = past.flatMap((one) => one.messages);
   const results = messages.flatMap((message) => (message.role === 'tool' ? message.content : []));
   return { past, callIds: results.map((part) => part.toolCallId), handles: [...lastHandles(messages)] };
@@ -98,7 +112,7 @@ export function exchangeOf(session: Session, transcript = new Transcript(session
     from,
     messages: transcript.messages.slice(from).concat(transcript.pendingResults() ?? []),
     // These come last, so that the JSON of whole exchanges begins alike. Temporal sends such a beginning only once.
-    omits: taken === undefined ? omits : { ...omits, [session.id]: taken },
+    omits: taken === undefined ? omits : { ...omits, [session.id]: { ...omits?.[session.id], keep: taken } },
     revision: transcript.messages.length + steps + writesNoted(session),
   };
 }

@@ -1,7 +1,6 @@
 import { callError } from '../errors.js';
 import { lastTurnOf, type PlannedCall, type Session, writesOf } from '../run/index.js';
 import { notice, outputOf, partOf, redactPart } from './messages.js';
-import { takeId } from './model/acceptable.js';
 import type { AssistantPart, Message, ResultPart } from './model/protocol.js';
 import { REEVALUATE } from './menu.js';
 import { read, write } from './state.js';
@@ -48,7 +47,10 @@ export class Transcript {
       let part = partOf(item);
       if (!part) continue;
       if (item.type === 'tool-call') {
-        const id = takeId(item.toolCallId, taken);
+        // Some servers give every call the same id, or none.
+        let id = item.toolCallId;
+        for (let count = taken.size; !id || taken.has(id);) id = `${item.toolCallId || 'call'}_${++count}`;
+        taken.add(id);
         // Some providers close a cut-off call's JSON, so it may look valid and lack half of what was meant.
         const isCut = finishReason.unified === 'length' && item === content.at(-1);
         // What was read for the history need not be parsed again. An empty object may stand for text that was not JSON.

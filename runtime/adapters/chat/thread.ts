@@ -77,7 +77,7 @@ export class ChatThread {
           : (await this.#read<Exchange>(list))
               .map(({ run }) => run)
               .filter((run) => replaced.has(run.split('/')[0]!));
-      const omits = Object.fromEntries(runs.map((run) => [run, REPLACED]));
+      const omits = Object.fromEntries(runs.map((run) => [run, { keep: REPLACED }]));
       const exchange: Exchange = { version: AGENT_VERSION, run: crypto.randomUUID(), messages: [], omits };
       if (runs[0]) await this.#append(list, [exchange]);
     }

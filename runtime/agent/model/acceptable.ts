@@ -8,20 +8,26 @@ import type { Message, Part } from './protocol.js';
 
 const mended = new WeakMap<Message, Message>();
 
-/** A conversation as every provider takes it. A longer one begins as a shorter one did, so prompt caches hit. */
-export function acceptable(given: readonly Message[]): Message[] {
+/**
+ * A conversation as every provider takes it, in which each call's id fits `idForm`. A longer one begins as a shorter one
+ * did, so prompt caches hit.
+ */
+export function acceptable(given: readonly Message[], idForm: RegExp): Message[] {
   const system: string[] = [];
   const messages: { readonly role: string; readonly content: Part[] }[] = [];
   const taken = new Set<string>();
-  /** Maps an id that several calls came with to the unique id that the latest of them was given. */
+  /** Maps the id that a call came with to the one that is sent. Of several calls with one id, the latest counts. */
   const ids = new Map<string, string>();
   function renamed(part: Part): Part {
     if (part.type !== 'tool-call' && part.type !== 'tool-result') return part;
     const given = part.toolCallId;
-    const toolCallId = part.type === 'tool-call' ? takeId(given, taken) : (ids.get(given) ?? given);
-    if (toolCallId === given) return part;
-    ids.set(given, toolCallId);
-    return { ...part, toolCallId };
+    if (part.type === 'tool-call') {
+      const id = idForm.test(given) && !taken.has(given) ? given : String(1e8 + taken.size);
+      taken.add(id);
+      ids.set(given, id);
+    }
+    const toolCallId = ids.get(given) ?? given;
+    return toolCallId === given ? part : { ...part, toolCallId };
   }
   function fill(role: string): void {
     messages.push({ role, content: [{ type: 'text', text: '[no message]' }] });
@@ -59,12 +65,4 @@ function isWellFormed(value: unknown): boolean {
   if (typeof value === 'object')
     for (const key in value) if (!key.isWellFormed() || !isWellFormed((value as Fields)[key])) return false;
   return true;
-}
-
-/** An id that is not yet `taken`. Some servers give every call the same id, or none. */
-export function takeId(given: string, taken: Set<string>): string {
-  let id = given;
-  for (let count = taken.size; !id || taken.has(id);) id = `${given || 'call'}_${++count}`;
-  taken.add(id);
-  return id;
 }

@@ -12,7 +12,7 @@ import type {
   ModelRequest,
   ModelResponse,
 } from './protocol.js';
-import { bindThinking, targetOf, withDefaultsFor } from './provider.js';
+import { bindThinking, idFormOf, targetOf, withDefaultsFor } from './provider.js';
 import { type Failure, type RequestOptions, requestStep } from './request.js';
 
 /** A tool under its own name, with its schema in the provider's dialect. */
@@ -51,7 +51,10 @@ export async function exchange(
   let isRelaxed = false;
   let sendsMedia = true;
   for (let attempt = 1; ; attempt++) {
-    let sent: Request = { ...request, prompt: acceptable(withMediaFor(model, request.prompt, sendsMedia)) };
+    let sent: Request = {
+      ...request,
+      prompt: acceptable(withMediaFor(model, request.prompt, sendsMedia), idFormOf(model)),
+    };
     if (renames || isRelaxed || lax.size > 0) sent = withNamesFor(target, sent, isStrict);
     const [bound, stamped] =
       target === 'anthropic' || maker === 'anthropic' ? bindThinking(sent, !!options.onPart) : [sent];

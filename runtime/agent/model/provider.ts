@@ -23,6 +23,15 @@ function makerOf({ provider, modelId }: LanguageModel): Target | false {
 export const isChat = ({ provider }: LanguageModel): boolean =>
   /^openrouter|(?<!vertex)\.chat$/.test(provider);
 
+/**
+ * The ids that a model takes for past calls, which another model may have made. The rule of Mistral's models is in their
+ * chat template, so it holds on any server. Other ids stay as they are, since some servers keep data in them.
+ */
+export function idFormOf(model: LanguageModel): RegExp {
+  if (/[sx]tral/i.test(model.provider + model.modelId)) return /^[a-z\d]{9}$/i;
+  return targetOf(model) === 'anthropic' ? /^[\w-]+$/ : /./;
+}
+
 export function withDefaultsFor(model: LanguageModel, request: ModelRequest): ModelRequest {
   const target = targetOf(model);
   if (target === 'anthropic') return withCaching(model, request);

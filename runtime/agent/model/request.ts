@@ -144,15 +144,15 @@ interface ProviderError {
 
 /** How providers and local servers say that a request is too large for the model. */
 const FULL =
-  /context.(length|window|size|limit)|too (long|large|many (tokens|images))|prompt length|token count/i;
+  /context.(length|window|size|limit)|too (long|large|many (tokens|images))|(prompt|input|model|reduce the) length|token count|model token limit/i;
 
 /** With `accepted` the provider had begun to answer, so there was nothing wrong with the request. */
 function failureOf(thrown: unknown, accepted: boolean): Failure {
   const { name, error, cause, statusCode, isRetryable, responseHeaders }: ProviderError = Object(thrown);
   const refused = statusCode !== undefined && statusCode >= 400;
   const text = messageOf(error ?? thrown);
-  // A rate limit may speak of tokens too, and passes by itself.
-  const isFull = statusCode === 413 || (statusCode !== 429 && FULL.test(text));
+  // A rate limit may speak of tokens too, and passes by itself, unless this one request exceeds it.
+  const isFull = statusCode === 413 || (statusCode === 429 ? /request too large/i : FULL).test(text);
   return {
     message: accepted ? `The stream broke: ${text}` : text,
     statusCode: refused ? statusCode : undefined,

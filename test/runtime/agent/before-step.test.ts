@@ -1,4 +1,6 @@
 import { Agent, type AgentOptions } from 'toolwright';
+import { codeMode } from 'toolwright/code';
+import { toolSearch } from 'toolwright/search';
 import { scriptedModel } from 'toolwright/testing';
 import { expect, test, vi } from 'vitest';
 import { compile } from '../../support/compile.js';
@@ -52,6 +54,17 @@ test('offers only the named tools, and refuses the others', async () => {
   );
   expect(statuses(await agent.invoke('Go'))).toEqual(['look ok', 'pay permission_denied', 'pay ok']);
   expect(model.requests.map(({ tools }) => tools!.length)).toEqual([1, 2, 2]);
+});
+
+test.each([
+  ['search_tools', toolSearch()],
+  ['run_code', codeMode()],
+])('offers a named tool that would otherwise be behind %s', async (own, offer) => {
+  const model = scriptedModel([calls('pay'), ok]);
+  const beforeStep = ({ step }) => (step === 1 ? { tools: ['pay', own] } : undefined);
+  const reply = await new Agent({ model, tools: [shop.look, shop.pay], offer, beforeStep }).invoke('Go');
+  expect(statuses(reply)).toEqual(['pay ok']);
+  expect(model.requests.map(({ tools }) => tools!.map(({ name }) => name))).toEqual([['pay', own], [own]]);
 });
 
 test('sends other messages, made acceptable, and leaves the thread as it is', async () => {

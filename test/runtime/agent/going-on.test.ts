@@ -16,6 +16,7 @@ const { module: bank } = await compile(`
   export const wire = toolify((bill: number) => receipt(bill), { permissions: ['write'], destructive: true });
   export const wait = toolify(async () => (await hooks.wait?.(), 'waited'), { permissions: ['read'] });
   export const fetchText = toolify((text: string, times: number) => text.split('+').join('').repeat(times), { permissions: ['read'] });
+  export const post = toolify((text: string) => text.split('+').join(''), { permissions: ['write'] });
   export const count = schema<{ count: number }>();
 `);
 
@@ -84,6 +85,21 @@ describe('a message that the provider refused', () => {
     expect(lastSent(model)).toContain(FORBIDDEN);
   });
 
+  test.each([
+    ['result', { text: 'for+bidden-word' }, '\npost({"text":"for+bidden-word"}) -> …\n'],
+    ['arguments', { text: FORBIDDEN }, '\npost(…) -> …\n'],
+  ])("for a write's %s is not quoted by the note that tells of the write", async (_part, args, line) => {
+    const model = modelOf(policy, [ok, calls(['post', args])]);
+    const agent = new Agent({ model, tools: [bank.post] });
+    await agent.invoke('First', thread);
+    await expect(agent.invoke('Post', thread)).rejects.toThrow('No.');
+    await agent.invoke('Next', thread);
+    const count = model.requests.length;
+    await agent.invoke('Last', thread);
+    expect(model.requests).toHaveLength(count + 1);
+    expect(textsSent(model).slice(0, 4)).toEqual(['First', 'Ok.', 'Post', expect.stringContaining(line)]);
+  });
+
   test('for its length takes no earlier turn with it', async () => {
     const model = modelOf(windowOf(2000));
     const agent = new Agent({ model });
@@ -131,6 +147,30 @@ describe('in a full window', () => {
     expect(failures).not.toContain('FF');
   });
 
+  test("that is an account's limit of tokens per minute, the thread goes on", async () => {
+    const message = 'Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 38324.';
+    const agent = new Agent({ model: modelOf((sent) => sent.length > 3000 && fails(429, message)) });
+    for (let turn = 0; turn < 10; turn++)
+      expect((await agent.invoke('x'.repeat(500), thread)).text).toBe('Ok.');
+  });
+
+  test('that one invocation fills, its oldest steps give way for good, and its request stays', async () => {
+    const bills = Array.from({ length: 12 }, (_, bill) => bill);
+    const steps = bills.map((bill) => calls(['pay', { bill }], ['fetchText', { text: 'x', times: 1000 }]));
+    const model = modelOf(windowOf(8000), [...steps, { text: 'All paid.' }]);
+    const agent = new Agent({ model, tools });
+    expect((await agent.invoke('Pay them all', thread)).text).toBe('All paid.');
+    expect(model.requests.length).toBeLessThan(19);
+    await agent.invoke('Next', thread);
+    expect(textsSent(model)).toEqual([
+      'Pay them all',
+      expect.stringContaining('left out'),
+      'All paid.',
+      'Next',
+    ]);
+    for (const bill of bills) expect(lastSent(model)).toContain(`receipt-${bill}.`);
+  });
+
   test('that the writes alone would fill, the oldest of those are counted', async () => {
     const { model, failures } = await talk('prompt is too long', 2500, 60);
     expect(failures).not.toContain('F');
@@ -164,6 +204,25 @@ test("a model is told of a person's edit also when the call fails", async () => 
   await agent.resume(paused.id, answer(paused, { approve: true, args: { bill: 2 } }));
   bank.hooks.paid = undefined;
   expect(lastSent(model)).toMatch(/No funds.*changed the arguments.*2/);
+});
+
+test.each([
+  ['mistral.chat', 'mistral-large-latest', /^[a-zA-Z0-9]{9}$/],
+  ['vllm.chat', 'Devstral-Small', /^[a-zA-Z0-9]{9}$/],
+  ['anthropic.messages', 'claude', /^[\w-]+$/],
+  ['moonshot.chat', 'kimi-k2', /^functions\.pay:0/],
+])("%s %s gets ids that it takes for another model's calls", async (provider, modelId, form) => {
+  const call = { id: 'functions.pay:0', tool: 'pay', args: { bill: 1 } };
+  const first = scriptedModel([{ calls: [call, call] }]);
+  const model = { ...scriptedModel([ok]), provider, modelId };
+  await new Agent({ model, tools, beforeStep: ({ step }) => (step > 1 ? {} : { model: first }) }).invoke(
+    'Go',
+  );
+  const [asked, answered] = model.requests[0].prompt
+    .slice(1)
+    .map(({ content }) => content.map((part) => part.toolCallId));
+  expect(asked).toEqual([expect.stringMatching(form), expect.stringMatching(form)]);
+  expect([new Set(asked).size, answered]).toEqual([2, asked]);
 });
 
 test('an empty step is no answer', async () => {
