@@ -9,10 +9,11 @@ import {
   type Job,
   labelOfWork,
   type Session,
+  WriteNotes,
 } from '../run/index.js';
 import { adopt } from '../secrets/keyring.js';
 import type { Delegator } from './delegation.js';
-import { Loop } from './loop.js';
+import { Loop, type Planner } from './loop.js';
 import type { Message } from './model/protocol.js';
 import type { Profile } from './profile.js';
 import { read, write, writeRequest } from './state.js';
@@ -54,17 +55,36 @@ export function consult(
 function work(
   delegator: Delegator,
   key: string,
-  planner: Profile,
+  agent: Profile,
   delegation: Delegation,
   principal: Principal,
 ): Promise<Delegated> {
   const { job, arg, signal } = delegation;
   const { profile, session: caller, root } = principal;
-  const session = delegator.open(key, planner, caller, root);
+  const session = delegator.open(key, agent, caller, root, (event) => {
+    if (event.type === 'call_end') notes.ended(event.callId);
+  });
+  const notes: WriteNotes = new WriteNotes(caller, delegation.call, session);
   const isFinal = arg === undefined && profile.core.graph.entry(job.tool)!.finalTool;
   const sink = isFinal && profile === delegator.lead ? delegator.sink : undefined;
-  const alias = keyOf(delegator.team, planner);
+  const alias = keyOf(delegator.team, agent);
   const parent = { runId: caller.id, callId: job.callId };
+
+  /** The caller's model has not read the untrusted text that this agent has, and arguments may quote that. */
+  async function checkTrust(): Promise<void> {
+    notes.showsArgs = !(await labelOfWork(session))[0];
+  }
+  const planner: Planner = {
+    name: agent.name,
+    options: agent.options,
+    offer: (...request) => agent.offer(...request),
+    ask: (...request) => agent.ask(...request),
+    async turn(_session, calls, options) {
+      await checkTrust();
+      await session.turn(calls, { ...options, onPlanned: () => notes.update() });
+      notes.update(true);
+    },
+  };
 
   return session.hold(async () => {
     if (!read(session, 'request')) {
@@ -77,10 +97,14 @@ function work(
     expose(session, delegation.untrusted);
     const answers = answersFor(session, delegation.answers);
     shareOnLeave({ planner, alias, session, root });
+    await checkTrust();
+    if (session.open[0]) notes.update();
     const stop = await new Loop({ planner, alias, session, root, signal, parent, sink }).advance(answers);
+    if (stop.isComplete) notes.withdraw();
+    else notes.update(true);
     if (session.open[0]) return { interrupts: session.interrupts };
     if (!stop.isComplete)
-      return failed(planner, stop.failure?.message ?? `It stopped with ${stop.reason}.`, arg);
+      return failed(agent, stop.failure?.message ?? `It stopped with ${stop.reason}.`, arg);
     const untrusted = await labelOfWork(session, stop.finalCall);
     // A password that it was given may be in its result.
     const value = stop.finalCall?.ending!.output ?? { json: stop.text };

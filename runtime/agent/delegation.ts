@@ -1,4 +1,4 @@
-import type { Settlement } from '../host.js';
+import type { Settlement, ToolEvent } from '../host.js';
 import { type Delegated, type Delegation, nestedJournals, openNested, type Session } from '../run/index.js';
 import { edges, type Teamwork } from './edges.js';
 import type { Sink } from './event-stream.js';
@@ -85,8 +85,15 @@ export class Delegator {
     return { interrupts };
   }
 
-  open(key: string, profile: Profile, caller: Session, root: Session): Session {
+  open(
+    key: string,
+    profile: Profile,
+    caller: Session,
+    root: Session,
+    listener?: (event: ToolEvent) => void,
+  ): Session {
     return openNested(profile.core, {
+      listener,
       root,
       caller,
       key,

@@ -81,7 +81,7 @@ export function redactMessage(message: StepMessage, vault: Vault): Message {
   return { ...message, content: parts.map((part) => redactPart(part, vault)) } as Message;
 }
 
-/** What the model is told of a call. For a script that gave no report, `writes` lists the writes that it made. */
+/** What the model is told of a call. For a script or an agent that gave no report, `writes` lists the writes that it made. */
 export function outputOf(call: Renderable, writes = ''): Output {
   const { value, error, handle, media } = render(call);
   if (error) {

@@ -1,8 +1,10 @@
-// The inner run whose planner is a script.
+// The inner run whose planner is a script, and the notes that tell a model what an unfinished inner run has written.
 
 import type { Listener } from '../call/job.js';
+import { clip } from '../errors.js';
 import type { Json } from '../schema/schema.js';
-import { INNER } from './call-status.js';
+import { isReadOnly } from '../tool/registered-tool.js';
+import { type CallStatus, INNER } from './call-status.js';
 import type { Call } from './journal.js';
 import { adopt, type Kept, keptOf } from './kept.js';
 import { hasNested, openNested } from './nesting.js';
@@ -74,17 +76,78 @@ function wiredOf({ [INNER]: run }: Session, calls: readonly Call[]): Kept[] {
     .map(keptOf);
 }
 
+export function isWrite({ graph, tool }: Pick<CallStatus, 'graph' | 'tool'>): boolean {
+  const entry = graph.entry(tool);
+  return !!entry && !isReadOnly(entry);
+}
+
+export function lineOf({ tool, args }: CallStatus, how: string, showsArgs = true): string {
+  return `- ${tool}(${showsArgs ? clip(JSON.stringify(args?.json ?? {}), 200) : '…'}): ${how}`;
+}
+
+export function howOf({ ending }: CallStatus): string {
+  return ending?.error?.code ?? (ending?.isPlan ? 'planned' : 'ok');
+}
+
+/** A script or an agent that is stopped from outside gives no report, so its caller's journal notes each write. */
+export class WriteNotes {
+  /** Turn it off while the arguments may hold text that the caller's model must not read. */
+  showsArgs = true;
+  readonly #caller: Session;
+  readonly #index: number;
+  readonly #session: Session;
+  /** By call id, the writes whose notes may still change, each with its number among all the writes. */
+  readonly #open = new Map<string, readonly [call: CallStatus, nth: number]>();
+  #seen = 0;
+  #writes = 0;
+
+  /** `session` works for the call of `caller` that has this `index`. */
+  constructor(caller: Session, index: number, session: Session) {
+    this.#caller = caller;
+    this.#index = index;
+    this.#session = session;
+  }
+
+  /** Unless the run `isAtRest`, a write that has not started may start before the next note is stored. */
+  update(isAtRest = false): void {
+    const { header, calls } = this.#session;
+    for (const call of calls.slice(this.#seen))
+      if (isWrite(call) && !header.dryRun) this.#open.set(call.id, [call, this.#writes++]);
+    this.#seen = calls.length;
+    for (const [call, nth] of this.#open.values()) this.#note(call, nth, isAtRest);
+  }
+
+  ended(callId: string): void {
+    const write = this.#open.get(callId);
+    if (write) this.#note(...write, false);
+  }
+
+  /** For a run whose own result or report tells the model. */
+  withdraw(): void {
+    this.#open.clear();
+    if (writesOf(this.#caller, this.#index)) noteWrite(this.#caller, this.#index, 0, null);
+  }
+
+  #note(call: CallStatus, nth: number, isAtRest: boolean): void {
+    const hasEnded = !!call.ending && !call.isInDoubt;
+    if (hasEnded) this.#open.delete(call.id);
+    const isUntouched = !call.hasStarted && (hasEnded || isAtRest);
+    const how = hasEnded ? howOf(call) : 'not finished, and it may have taken effect';
+    const line = isUntouched ? '' : `\n${lineOf(call, how, this.showsArgs)}`;
+    if (noteWrite(this.#caller, this.#index, nth, line)) void this.#caller.flush();
+  }
+}
+
 /**
- * A script that is stopped from outside gives no report, so it notes each write in its caller's journal as it goes. This
- * sets the line that tells of its nth write, and says whether that has changed. An empty line tells nothing, and `null`
- * ends the list there.
+ * Sets the line that tells of the nth write that was made for a call, and says whether that has changed. An empty line
+ * tells nothing, and `null` ends the list there.
  */
-export function noteWrite(caller: Session, script: number, nth: number, line: string | null): boolean {
-  const key = `wrote:${script}:${nth}`;
+function noteWrite(caller: Session, index: number, nth: number, line: string | null): boolean {
+  const key = `wrote:${index}:${nth}`;
   if (caller.noted(key) === line) return false;
   // A write may end after its run was let go, and a journal takes records only while it is held.
   if (caller[INNER].users === 0) {
-    caller.hold(() => noteWrite(caller, script, nth, line)).catch(() => undefined);
+    caller.hold(() => noteWrite(caller, index, nth, line)).catch(() => undefined);
     return false;
   }
   caller.note(key, line);
@@ -97,10 +160,10 @@ export function writesNoted(caller: Session): number {
   return (caller.noted('wrote') ?? 0) as number;
 }
 
-/** Text to add to what a model is told of a call. It is empty unless the call is a script that has written. */
-export function writesOf(caller: Session, script: number): string {
+/** Text to add to what a model is told of a call. It is empty unless a script or an agent has written for it. */
+export function writesOf(caller: Session, index: number): string {
   let text = '';
-  for (let nth = 0, line; (line = caller.noted(`wrote:${script}:${nth}`)) != null; nth++)
+  for (let nth = 0, line; (line = caller.noted(`wrote:${index}:${nth}`)) != null; nth++)
     text += line as string;
   return text && `\nIts writes so far, which must not be repeated:${text}`;
 }

@@ -1,9 +1,8 @@
 // What a script is told of a call, and what the model is told of a script.
 
 import { type CallError, callError, clip } from '../../errors.js';
-import { type CallStatus, render, type Session } from '../../run/index.js';
+import { type CallStatus, howOf, isWrite, lineOf, render, type Session } from '../../run/index.js';
 import type { Json } from '../../schema/schema.js';
-import { isReadOnly } from '../../tool/registered-tool.js';
 import type { Exit, Limits } from './sandbox.js';
 
 const MAX_LISTED = 200;
@@ -51,19 +50,6 @@ export function report(error: CallError, { logs = [] }: Exit, session: Session):
   const { vault } = session;
   const logged = logs[0] ? [`It logged:\n${clip(vault.redactText(logs.join('\n')), 4000)}`] : [];
   return { ...error, message: [vault.redactText(error.message), callsOf(session), ...logged].join('\n') };
-}
-
-export function isWrite({ graph, tool }: Pick<CallStatus, 'graph' | 'tool'>): boolean {
-  const entry = graph.entry(tool);
-  return !!entry && !isReadOnly(entry);
-}
-
-export function lineOf({ tool, args }: CallStatus, how: string): string {
-  return `- ${tool}(${clip(JSON.stringify(args?.json ?? {}), 200)}): ${how}`;
-}
-
-export function howOf({ ending }: CallStatus): string {
-  return ending?.error?.code ?? (ending?.isPlan ? 'planned' : 'ok');
 }
 
 /** Lists a script's writes for the model. Its read-only calls are only counted. */

@@ -10,19 +10,20 @@ import {
   type CallStatus,
   type Delegated,
   expose,
+  isWrite,
   labelOfWork,
   type OfferCall,
   openScript,
   type PlannedCall,
   refuse,
   type Session,
+  WriteNotes,
 } from '../../run/index.js';
 import { isForScripts } from './direct.js';
 import { approvalsAmong, askAhead, isPlain, spendAnswers, takeAnswers } from './foresight.js';
 import type { Request } from './guest.js';
-import { errorOf, isWrite, replyOf, report, valueOf } from './results.js';
+import { errorOf, replyOf, report, valueOf } from './results.js';
 import { type Exit, execute, type Guide, type Limits } from './sandbox.js';
-import { WriteNotes } from './write-notes.js';
 
 /** Of the notes, and of the way in which the guest gathers calls. */
 const VERSION = 1;
@@ -33,7 +34,7 @@ export function runScript(call: OfferCall, limits: Limits): Promise<Delegated> {
   let notes: WriteNotes | undefined;
   const session = openScript(call, (event) => event.type === 'call_end' && notes?.ended(event.callId));
   return session.hold(() => {
-    notes = new WriteNotes(call, session);
+    notes = new WriteNotes(call.session, call.delegation.call, session);
     return new Script(call, session, limits, notes).advance();
   });
 }
