@@ -56,6 +56,7 @@ import {
 } from './frameworks/tool-set.js';
 
 export { type ChatOptions, streamChat } from './ai-chat.js';
+export { reasonForUser } from './chat/error-text.js';
 export { approvalCallbacks, withWaivers } from './frameworks/ai-answers.js';
 export { withFound } from './frameworks/ai-search.js';
 export type { FrameworkOptions };

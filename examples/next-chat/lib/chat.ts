@@ -1,7 +1,7 @@
 import 'server-only';
 import type { InferUITools, UIMessage } from 'ai';
-import { type Interrupt, ToolError } from 'toolwright';
-import type { AiTools } from 'toolwright/ai';
+import type { Interrupt } from 'toolwright';
+import { type AiTools, reasonForUser } from 'toolwright/ai';
 import { currentUser } from './users';
 
 export type ChatMessage = UIMessage<
@@ -21,12 +21,10 @@ export async function readChat(request: Request) {
   return { messages: body.messages, threadId: JSON.stringify([user, body.id]), locals: { user } };
 }
 
-/** The messages of these codes quote what a tool threw or returned, which is not for a browser. */
-const QUOTING = ['tool_failed', 'dependency_failed', 'invalid_output'];
-
 /** Gives the reason that the page shows for a failure. */
 export function onError(error: unknown) {
-  if (error instanceof ToolError && !QUOTING.includes(error.code)) return error.message;
+  const reason = reasonForUser(error);
+  if (reason) return reason;
   console.error(error);
   return 'Something went wrong on our side.';
 }

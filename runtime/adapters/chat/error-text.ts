@@ -1,8 +1,9 @@
 // The runtime's messages tell a model what to do next. These are what the person in a chat reads in their place.
 
-import type { CallError, ErrorCode } from '../../errors.js';
+import { type CallError, type ErrorCode, ToolError } from '../../errors.js';
 
 const TEXTS: Partial<Record<ErrorCode, string>> = {
+  approval_denied: 'This was not approved, so it was not done.',
   permission_denied: 'This is not allowed here.',
   limit_exceeded: 'This was over a limit, so it was not done.',
   dependency_stale: 'What this rests on has changed, so it was not done.',
@@ -11,8 +12,25 @@ const TEXTS: Partial<Record<ErrorCode, string>> = {
   outcome_unknown: 'This may or may not have been done. Check before you try again.',
 };
 
+/** The message of such an error quotes what a tool threw or returned. */
+export const QUOTING: readonly ErrorCode[] = ['tool_failed', 'dependency_failed', 'invalid_output'];
+
+/**
+ * Gives the reason why a call of `toAiTools` failed, as a sentence for the user. It gives `undefined` for any other
+ * error, and for one whose message may quote anything, such as what a database threw.
+ */
+export function reasonForUser(error: unknown): string | undefined {
+  if (!(error instanceof ToolError)) return undefined;
+  const { code, message, cause } = error;
+  return forPerson({ code, message: message.replace(`${code}: `, '') }, cause);
+}
+
 /** `cause` is what the tool threw, if it did. Its author then chose the words. */
-export function forPerson({ code, message }: CallError, cause: unknown): string {
+export function forPerson(
+  { code, message }: Pick<CallError, 'code' | 'message'>,
+  cause: unknown,
+): string | undefined {
+  if (QUOTING.includes(code)) return undefined;
   const [, isUnchecked, rule] =
     /^\S+ did not run, as this rule (?:(could not be checked)|does not hold): (.*)/s.exec(message) ?? [];
   if (rule) return isUnchecked ? `This rule could not be checked: ${rule}` : rule;

@@ -7,7 +7,7 @@ import type { Team } from '../../agent/team.js';
 import type { CallOutcome, Interrupt } from '../../host.js';
 import { RUN_CODE } from '../../run/index.js';
 import { isBlob, isObject } from '../../schema/kinds.js';
-import { forPerson } from './error-text.js';
+import { forPerson, QUOTING } from './error-text.js';
 import { addressOf, type Asked, ERASED } from './parts.js';
 import type { ChunkEvent } from './tap.js';
 
@@ -34,9 +34,6 @@ interface OpenPart {
 
 type CallReport = Omit<CallOutcome, 'id'> & { readonly cause?: unknown };
 
-/** The message of such an error quotes what a tool threw or returned. */
-const QUOTING = ['tool_failed', 'dependency_failed', 'invalid_output'];
-
 const WITHHELD = { withheld: true };
 
 export class ReplyWriter {
@@ -49,6 +46,8 @@ export class ReplyWriter {
   #run: string | undefined;
   #text: string | undefined;
   #hasSpoken = false;
+  /** A script can catch a call's error and return it. One that paused may have done so in an earlier request. */
+  #mayScriptsQuote = false;
 
   constructor(write: (chunk: UIMessageChunk) => void, setting: Setting) {
     const { last, asked } = setting;
@@ -72,6 +71,7 @@ export class ReplyWriter {
           interrupt: own?.interrupt,
         });
     }
+    this.#mayScriptsQuote = [...this.#open.values()].some(({ tool }) => tool === RUN_CODE);
   }
 
   async take(event: StreamEvent | ChunkEvent): Promise<void> {
@@ -152,6 +152,7 @@ export class ReplyWriter {
 
   async #ended(runId: string, callId: string, call: CallReport): Promise<void> {
     const { tool, args = {}, error, output = null } = call;
+    if (error && runId !== this.#run && QUOTING.includes(error.code)) this.#mayScriptsQuote = true;
     const ids = runId === this.#run ? this.#partsFor(callId, tool, args) : this.#partsOf(runId, callId, tool);
     for (const toolCallId of ids) {
       this.#open.delete(toolCallId);
@@ -160,7 +161,8 @@ export class ReplyWriter {
       else if (error || (isObject(output) && output.isError === true && Array.isArray(output.content)))
         this.#write({ type: 'tool-output-error', toolCallId, errorText: this.#errorText(call) });
       else {
-        const shown = this.#withholds(tool) ? WITHHELD : await withDataUrls(output);
+        const isWithheld = tool === RUN_CODE ? this.#mayScriptsQuote : this.#withholds(tool);
+        const shown = isWithheld ? WITHHELD : await withDataUrls(output);
         this.#write({ type: 'tool-output-available', toolCallId, output: shown });
       }
     }
@@ -168,8 +170,8 @@ export class ReplyWriter {
 
   #errorText({ tool, error, output, cause }: CallReport): string {
     const { code = 'tool_failed', message = JSON.stringify(output) } = error ?? {};
-    const mayQuote = QUOTING.includes(code) || tool === RUN_CODE;
-    return `${code}: ${mayQuote ? this.#setting.onError(cause ?? new Error(message)) : forPerson(error!, cause)}`;
+    const reason = tool === RUN_CODE ? undefined : forPerson({ code, message }, cause);
+    return `${code}: ${reason ?? this.#setting.onError(cause ?? new Error(message))}`;
   }
 
   #withholds(tool: string, isFinal = false): boolean {

@@ -129,7 +129,7 @@ export const day = (part: Return) => part.input.day;`,
       expect([await ada.status(), await ben.status()]).toEqual(['paid', changed]);
 
       await ben.send(prompts[1]!);
-      await ben.sees('An order is refunded or returned only once.');
+      await ben.sees(/^An order is refunded or returned only once\.$/);
       await ben.send('Show order 9');
       await ben.sees(/^There is no order 9\.$/);
       expect(await ada.text()).not.toContain('Bicycle');

@@ -1,7 +1,7 @@
 import * as ai7 from 'ai';
 import * as ai6 from 'ai-6';
-import { Agent, memoryStore, Swarm } from 'toolwright';
-import { streamChat } from 'toolwright/ai';
+import { Agent, memoryStore, Swarm, Toolbox } from 'toolwright';
+import { reasonForUser, streamChat, toAiTools } from 'toolwright/ai';
 import { codeMode } from 'toolwright/code';
 import { scriptedModel } from 'toolwright/testing';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
@@ -17,6 +17,7 @@ const { module: shop } = await compile(`
   import { precondition, ToolError, toolify } from 'toolwright';
   export const ship = toolify(() => 1, { use: [precondition('Only paid orders are shipped.', () => false)] });
   export const find = toolify((): number => { throw new ToolError('invalid_arguments', 'There is no order 7.'); });
+  export const probe = toolify((): number => { throw new Error('db-3.internal'); });
   export const paid: number[] = [];
   export const pay = toolify((cents: number) => (paid.push(cents), 'receipt-' + cents), { destructive: true });
   export const log = toolify((line: string) => 'logged', { permissions: ['write'] });
@@ -183,10 +184,14 @@ describe.each([
     expect([chat.error.message, files.log]).toEqual(['An error occurred.', []]);
   });
 
-  function shopChat(turns, { extra = [] as object[], options = {}, offer = undefined as unknown } = {}) {
+  function shopChat(
+    turns,
+    { extra = [] as object[], options = {}, offer = undefined as unknown, maxHistory = Infinity } = {},
+  ) {
     const [store, model] = [memoryStore(), streamingModel(turns, extra)];
-    const tools = [shop.pay, shop.log, shop.ledger, shop.refund, shop.ship, shop.find];
-    const createAgent = () => new Agent({ model, store, tools, offer, privateData: { key: KEY } });
+    const tools = [shop.pay, shop.log, shop.ledger, shop.refund, shop.ship, shop.find, shop.probe];
+    const createAgent = () =>
+      new Agent({ model, store, tools, offer, maxHistory, privateData: { key: KEY } });
     const client = chatWith(sdk, createAgent, undefined, options);
     const respond = (type: string, answer: object) =>
       client.chat.addToolApprovalResponse({ id: client.last(type).approval.id, ...answer });
@@ -241,6 +246,14 @@ describe.each([
     await chat.regenerate();
     expect(sent()).toMatch(/Hello.*log\(.*shipped.*logged.*Australia/);
     expect(sent()).not.toMatch(/Austria|Vienna|Thanks|Sydney|Australia.*Australia/);
+  });
+
+  test('loses no turn and no write to regenerations under maxHistory', async () => {
+    const logging = { calls: [{ tool: 'log', args: { line: 'shipped' } }] };
+    const { chat, sent } = shopChat([ok, ok, logging, ok, ok, ok, ok], { maxHistory: 1 });
+    for (const text of ['Old.', 'Hello.', 'Ship.']) await chat.sendMessage({ text });
+    for (let count = 0; count < 3; count++) await chat.regenerate();
+    expect(sent().match(/Old|Hello|shipped|Ship/g)).toEqual(['Hello', 'shipped', 'Ship']);
   });
 
   test("goes on from the host's history, once", async () => {
@@ -307,6 +320,24 @@ describe.each([
       'output-error',
     ]);
     expect(JSON.stringify(chat.messages)).not.toContain('db-3');
+  });
+
+  test.each([
+    ['return 7', 7],
+    ['return tools.probe({}).catch((error) => error.message)', { withheld: true }],
+    [
+      'const why = await tools.probe({}).catch(String); await tools.pay({ cents: 1 }); return why',
+      { withheld: true },
+    ],
+  ])('gets no cause of an error from the script `%s`', async (code, output) => {
+    const script = { calls: [{ tool: 'run_code', args: { code } }] };
+    const { chat, after, last, respond } = shopChat([script, ok], { offer: codeMode({ timeoutMs: 60_000 }) });
+    await chat.sendMessage({ text: 'Go.' });
+    if (last('tool-pay')) {
+      await respond('tool-pay', { approved: true });
+      await after(2);
+    }
+    expect(last('tool-run_code').output).toEqual(output);
   });
 
   test("tells the model a denial's reason, and runs edited arguments", async () => {
@@ -423,4 +454,18 @@ test('a request without a thread, or with nothing to do, is refused', () => {
   const agent = new Agent({ model: scriptedModel([]) });
   expect(() => streamChat(agent, [], {})).toThrow('threadId');
   expect(() => streamChat(agent, [], { threadId: 'chat' })).toThrow('The last message');
+});
+
+test("reasonForUser words a failure in the SDK's own loop for a person, and gives no cause", async () => {
+  const tools = toAiTools(new Toolbox({ tools: [shop.ship, shop.find, shop.log, shop.probe] }));
+  const model = scriptedModel([{ calls: ['ship', 'find', 'log', 'probe'].map((tool) => ({ tool })) }]);
+  const { content } = await ai7.generateText({ model, tools, prompt: 'Go.' });
+  const errors = content.flatMap((part) => (part.type === 'tool-error' ? [part.error] : []));
+  expect([...errors, new Error('db-3')].map(reasonForUser)).toEqual([
+    'Only paid orders are shipped.',
+    'There is no order 7.',
+    'This could not be done as it was asked for.',
+    undefined,
+    undefined,
+  ]);
 });
