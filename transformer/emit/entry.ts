@@ -58,23 +58,24 @@ export function wiringOf(links: Links): Wiring {
 
 /** The JSON text that a hash is made from. The order of fields, union members and literals changes no contract. */
 function hashedText(value: unknown): string {
-  return JSON.stringify(unordered(value));
+  return JSON.stringify(value, sorted);
 }
 
-function unordered(value: unknown, keyword?: string): unknown {
+function sorted(keyword: string, value: unknown): unknown {
   if (typeof value !== 'object' || !value) return value;
-  if (Array.isArray(value)) {
-    const items = value.map((item) => unordered(item));
-    if (keyword !== 'required' && keyword !== 'enum' && keyword !== 'anyOf') return items;
-    const texts = items.map((item) => ({ item, text: JSON.stringify(item) }));
-    return texts.sort((a, b) => (a.text < b.text ? -1 : 1)).map(({ item }) => item);
-  }
-  const copy: Record<string, unknown> =
-    keyword === 'properties' || keyword === '$defs'
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : { ...value };
-  for (const key of Object.keys(copy))
-    if (typeof copy[key] === 'object') copy[key] = unordered(copy[key], key);
+  if (Array.isArray(value)) return /^(?:required|enum|anyOf)$/.test(keyword) ? byText(value) : value;
+  return keyword === 'properties' || keyword === '$defs' ? byKey(value as Record<string, unknown>) : value;
+}
+
+function byText(items: readonly unknown[]): unknown[] {
+  const texts = items.map((item) => ({ item, text: hashedText(item) }));
+  return texts.sort((a, b) => (a.text < b.text ? -1 : 1)).map(({ item }) => item);
+}
+
+function byKey(object: Record<string, unknown>): object {
+  // Without a prototype, `__proto__` is an ordinary key, and the engine makes no class for each set of keys.
+  const copy = Object.create(null) as Record<string, unknown>;
+  for (const key of Object.keys(object).sort()) copy[key] = object[key];
   return copy;
 }
 
