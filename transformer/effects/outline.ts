@@ -249,11 +249,11 @@ export function binderOf(identifier: Parts): Node | undefined {
   const { text } = identifier;
   let isInBlock = false;
   for (let node = identifier.parent; ; node = node.parent) {
-    if (node.kind === SyntaxKind.SourceFile) return isInBlock ? undefined : node;
-    if (node.kind === SyntaxKind.Decorator || node.kind === SyntaxKind.ClassStaticBlockDeclaration)
-      return undefined;
-    isInBlock ||= BLOCKS.has(node.kind);
-    if (!isFunction(node)) continue;
+    const { kind } = node;
+    if (kind === SyntaxKind.SourceFile) return isInBlock ? undefined : node;
+    if (kind === SyntaxKind.Decorator || kind === SyntaxKind.ClassStaticBlockDeclaration) return undefined;
+    isInBlock ||= BLOCKS.has(kind);
+    if (!FUNCTIONS.has(kind)) continue;
     let nearest: { readonly declaration: Node; readonly scope: Node } | undefined;
     for (const declaration of outlineOf(node).locals.get(text) ?? []) {
       const scope = blockOf(declaration);

@@ -131,10 +131,9 @@ export class Symbols {
 /** Whether its text and its scope say what a name means. They do not for a key, or for the part after a dot. */
 function isDottedName(node: Node): boolean {
   if (node.kind === SyntaxKind.Identifier) {
-    const { kind, name, right, propertyName } = node.parent as Node & Record<string, unknown>;
-    const isMember =
-      name === node || propertyName === node || (kind === SyntaxKind.QualifiedName && right === node);
-    return kind !== SyntaxKind.ImportType && !isMember;
+    const parent = node.parent as Node & Record<string, unknown>;
+    if (parent.kind === SyntaxKind.QualifiedName) return parent.right !== node;
+    return parent.kind !== SyntaxKind.ImportType && parent.name !== node && parent.propertyName !== node;
   }
   const { left, expression } = node as { left?: Node; expression?: Node };
   if (node.kind === SyntaxKind.QualifiedName)
@@ -147,8 +146,8 @@ function scopeOf(name: Node, meaning: 'type' | 'value'): Node {
   for (let child = name, node = name.parent; ; child = node, node = node.parent) {
     if (SCOPES.has(node.kind)) return node;
     if (child.kind === SyntaxKind.Decorator) continue;
-    const { typeParameters, parameters } = node as { typeParameters?: unknown; parameters?: unknown };
-    if (meaning === 'type' ? typeParameters : parameters) return node;
+    const owner = node as { typeParameters?: unknown; parameters?: unknown };
+    if (meaning === 'type' ? owner.typeParameters : owner.parameters) return node;
   }
 }
 
