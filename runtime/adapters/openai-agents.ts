@@ -11,11 +11,11 @@ import {
   type ToolCall,
   withHandle,
 } from '../run/index.js';
-import { digest } from '../tokens.js';
 import type { Toolbox } from '../toolbox.js';
-import { approve, decline, deny, execute, needsPreparing, prepare } from './frameworks/approvals.js';
+import { approve, decline, deny, execute, link, needsPreparing, prepare } from './frameworks/approvals.js';
 import type { Prepared } from './frameworks/approvals.js';
-import { addTicket, type CallPlace, findTickets, isSequel, waitingCalls } from './frameworks/tickets.js';
+import { addRequest, requestFor, requestsIn } from './frameworks/openai-requests.js';
+import { isSequel, ticketsOf, waitingCalls } from './frameworks/tickets.js';
 import { callOf, type FrameworkHost, type FrameworkOptions, hostFor } from './frameworks/tool-set.js';
 import { offeredTools, withOptions } from './frameworks/tool-set.js';
 
@@ -29,10 +29,7 @@ type Marked = {
   readonly [ON_REJECTION]?: (context: RunContext, id: string, args: unknown) => Promise<void>;
 };
 
-/**
- * Does `state.reject(request, options)`, and ends the call in the toolbox at once. The SDK itself tells a tool only the
- * id of a rejected call, which is not enough where a server gives several calls the same id.
- */
+/** Does `state.reject(request, options)`, and ends the call in the toolbox at once, even if the run never goes on. */
 export async function rejectCall<State extends Pick<RunState<never, never>, 'reject'>>(
   state: State,
   request: RunToolApprovalItem,
@@ -64,17 +61,12 @@ export function toAgentsTools<Context>(
   async function needsApproval(call: ToolCall, context: RunContext): Promise<boolean> {
     // The SDK asks again when it reads an approved call back, under whatever name the app gave the tool.
     const approved = Object.values(context.toJSON().approvals).flatMap((one): unknown => one.approved);
-    if (approved.includes(call.id)) return true;
+    if (approved.includes(call.id) || (await requestFor(context, call))) return true;
     const host = hostFor(set, context.context);
     if (!needsPreparing(host, call)) return false;
     const calls = ensure(pending, context, () => new Map());
-    const prepared = await ensure(calls, nameOf(call), () => prepare(host, call, true));
-    if (prepared === 'waiting' || !prepared.asks) return prepared === 'waiting';
-    // Two tickets are enough to show that an id does not tell which call is meant.
-    const key = await digest('id', call.tool, call.id);
-    if (!(await findTickets(host, key))[1])
-      await addTicket(host, { key, tool: call.tool, run: prepared.session.id });
-    return true;
+    const prepared = await ensure(calls, nameOf(call), () => ask(host, call, context));
+    return prepared === 'waiting' || prepared.asks;
   }
 
   async function run(
@@ -90,39 +82,34 @@ export function toAgentsTools<Context>(
     const own = prepared === 'waiting' ? undefined : prepared;
     if (!isApproved(call.id)) return execute(host, call, own);
     // After `alwaysApprove` every id counts as approved, and the SDK no longer asks first.
-    const isBlanket = isApproved(crypto.randomUUID()) && !isSequel(host, call);
-    return approve(isBlanket ? withOptions(host, { waivedFor: call.id }) : host, call, undefined, own);
-  }
-
-  /** The calls of a tool that this process has prepared for the context's run. */
-  async function ownCalls(context: RunContext, name: string): Promise<CallPlace[]> {
-    const all = await Promise.all(Array.from(pending.get(context)?.values() ?? []));
-    const own = all.filter((one) => one !== 'waiting').filter(({ status }) => status.tool === name);
-    return own.map(({ session, status }) => ({ id: status.id, run: session.id }));
+    const always = isApproved(crypto.randomUUID()) && !isSequel(host, call);
+    if (!always) return approve(host, call, await answeredIn(host, call, context), { own });
+    const waived = withOptions(host, { waivedFor: call.id });
+    return approve(waived, call, await requestFor(context, call), { own, always });
   }
 
   /**
    * The SDK tells a tool nothing of a rejection, but it does ask before each step whether the tool is enabled, and its
-   * context then has the ids of the rejected calls. An id counts only if no other call of the tool has had it.
+   * context then has the ids of the rejected calls. An id counts only if the run has asked about just one such call.
    */
-  async function endRejected(context: RunContext, name: string, appName: string): Promise<void> {
-    const rejections = Object.entries(context.toJSON().approvals)
-      .filter(([key]) => key === appName || key.endsWith(`.${appName}`))
-      .flatMap(([, { rejected }]): unknown => rejected || []);
-    const [done, news] = [ensure(heard, context, () => new Set()), JSON.stringify([name, rejections])];
+  async function endRejected(context: RunContext, tool: string, appName: string): Promise<void> {
+    const records = Object.entries(context.toJSON().approvals).flatMap(([key, record]) =>
+      key === appName || key.endsWith(`.${appName}`) ? record : [],
+    );
+    const rejections = records.flatMap(({ rejected }): unknown => rejected || []);
+    const [done, news] = [ensure(heard, context, () => new Set()), JSON.stringify([tool, rejections])];
     if (!rejections[0] || done.has(news)) return;
     done.add(news);
+    const approvals = records.flatMap(({ approved }): unknown => approved);
+    const isRejected = (id: string): boolean =>
+      !approvals.includes(id) && (rejections.includes(id) || rejections.includes(true));
     const host = hostFor(set, context.context);
-    // Only the thread's list has a call that an earlier version paused, or one whose id `alwaysReject` has lost.
-    const [own, waiting] = [await ownCalls(context, name), await waitingCalls(host, name)];
-    for (const id of rejections.includes(true) ? [...own, ...waiting].map((one) => one.id) : rejections) {
-      const others = [
-        ...waiting.filter((one) => one.id === id),
-        ...(await findTickets(host, await digest('id', name, id))),
-      ];
-      const isOnly = others.every((one) => one.run === others[0]!.run);
-      const meant = own.find((one) => one.id === id) ?? (isOnly && others[0]);
-      if (meant) await deny(host, meant);
+    const requests = requestsIn(context, tool);
+    // A state that an earlier version saved has no requests, and only its thread lists its calls.
+    const calls = requests[0] ? requests : await waitingCalls(host, tool);
+    for (const one of calls) {
+      if (!isRejected(one.id) || calls.some((other) => other !== one && other.id === one.id)) continue;
+      await ('request' in one ? decline(host, { id: one.id, tool }, one.request) : deny(host, one));
     }
   }
 
@@ -141,8 +128,8 @@ export function toAgentsTools<Context>(
   }: ReturnType<typeof offeredTools>[0]): object {
     async function onRejection(context: RunContext, id: string, args: unknown): Promise<void> {
       const host = hostFor(set, context.context);
-      const own = (await ownCalls(context, name)).find((one) => one.id === id);
-      await (own ? deny(host, own) : decline(host, callOf(set, id, name, args)));
+      const call = callOf(set, id, name, args);
+      await decline(host, call, await answeredIn(host, call, context));
     }
     const made = tool({
       name: offeredName,
@@ -172,6 +159,32 @@ export function toAgentsTools<Context>(
   }
 
   return offeredTools(set, [...enabled, ...others]).map(toTool) as FunctionTool[];
+}
+
+/** Prepares a call, and if it waits for an approval, ties that to the context's run. */
+async function ask(host: FrameworkHost, call: ToolCall, context: RunContext): Promise<Prepared | 'waiting'> {
+  const prepared = await prepare(host, call, true);
+  const own = prepared === 'waiting' ? undefined : prepared;
+  if (own ? own.asks : isSequel(host, call)) {
+    const request = own?.session.id ?? crypto.randomUUID();
+    await link(host, call, request, own);
+    await addRequest(context, call, request);
+  }
+  return prepared;
+}
+
+/**
+ * The request that an answer is for. A state has none if an earlier version saved it, or if the app has replaced its
+ * approvals. Its answer is then clear only if no other call has had the same id and arguments.
+ */
+async function answeredIn(
+  host: FrameworkHost,
+  call: ToolCall,
+  context: RunContext,
+): Promise<string | undefined> {
+  if (requestsIn(context, call.tool).some(({ id }) => id === call.id)) return requestFor(context, call);
+  const [only, other] = await ticketsOf(host, call);
+  return other ? undefined : only?.run;
 }
 
 function mediaPart({ mediaType, data, name = 'attachment' }: Media): object {

@@ -32,7 +32,7 @@ export function readAnswer(
   const edit = args === undefined ? {} : admit(args);
   // The first and the last of several lines speak to a model.
   if (edit.error) return invalidAnswer(edit.error.message.replace(/^.*\n|\n.*$/g, ''));
-  if (edit.inputs ?? edit.useResults) return invalidAnswer('an edit cannot choose other results to act on');
+  if (edit.inputs ?? edit.useResults) return invalidAnswer('an edit must leave out what other tools give');
   return { value, args: edit.args, always: always === true || undefined };
 }
 

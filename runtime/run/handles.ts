@@ -119,6 +119,8 @@ export class HandleMemory extends Memory {
   override async markOf(call: Call, mayBeOld?: boolean): Promise<Mark> {
     // A handle may outlast its thread in the store, so a thread that has no mark must not look like one that has lost it.
     if (this.#isOwned) return (await super.markOf(call, mayBeOld)) || (super.wrote(call) as Promise<Mark>);
+    // No write is ever given a plan, so without an owner nothing shows that one still holds.
+    if (call.approval?.plan) return randomToken();
     return this.inOrder(
       async () => ((await this.#store.get([keyOf({}, await nameOf(call))]))[0] ?? '') as string,
     );

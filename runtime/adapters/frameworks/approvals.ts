@@ -37,11 +37,13 @@ export function needsPreparing(host: FrameworkHost, { tool }: ToolCall): boolean
 
 /**
  * Learns whether a call needs approval by taking it up to its body. A framework that `asksAgain` does so on each
- * resume, and then an equal call that waits already stands for this one.
+ * resume, and then an equal call that an earlier version paused stands for this one.
  */
 export async function prepare(host: Host, call: ToolCall, asksAgain = false): Promise<Prepared | 'waiting'> {
   if (isSequel(host, call)) return 'waiting';
-  const tickets = asksAgain ? await ticketsOf(host, call) : [];
+  const tickets = asksAgain
+    ? (await ticketsOf(host, call)).filter(({ run }) => !run.startsWith(CALL_PREFIX))
+    : [];
   const free = (await unclaimed(host, tickets)).filter(({ hasEnded }) => !hasEnded);
   if (free[0] && host.options.threadId !== undefined) return 'waiting';
   const prepared = await probe(host, call);
@@ -87,15 +89,22 @@ export async function link(host: Host, call: ToolCall, request: string, own?: Un
 
 /**
  * Acts on an approval, once. `request` is the id of the framework's request for it, if it has one. `own` is the call as
- * this process prepared it for the same conversation.
+ * this process prepared it for the same conversation. With `always`, the person has approved the tool's later calls too.
  */
-export async function approve(host: Host, call: ToolCall, request?: string, own?: Underway): Promise<Shown> {
+export async function approve(
+  host: Host,
+  call: ToolCall,
+  request?: string,
+  { own, always }: { own?: Underway; always?: boolean } = {},
+): Promise<Shown> {
   const linked = request ? await readLink(host, call, request) : undefined;
   if (linked?.isSpent) return failed(unmatched(call));
   const tickets = (await ticketsOf(host, call, own)).filter(
     ({ run }) => run === (linked?.ticket?.run ?? run),
   );
-  if (!tickets[0] && !linked && !isSequel(host, call)) {
+  const meant = await unclaimed(host, tickets, request);
+  // An answer that fits only the calls of other requests may be a replay. Under `always` it is for a new call.
+  if (!(always ? meant : tickets)[0] && !linked && !isSequel(host, call)) {
     // The framework may have asked of its own accord, about a call that never paused.
     const prepared = mayAsk(host, call.tool) ? await probe(host, call) : undefined;
     if (!prepared?.asks) {
@@ -106,12 +115,14 @@ export async function approve(host: Host, call: ToolCall, request?: string, own?
     await discard(prepared);
   }
 
-  const meant = await unclaimed(host, tickets, request);
   // Only an answer with the id that took a ticket may come back to its call, to be told how that ended.
   let free = meant.filter(({ isTaken, hasEnded }) => isTaken || !hasEnded);
   const isKnown = host.options.threadId !== undefined || isSequel(host, call) || !!own;
   // An id that is tied to no ticket may be that of any of them, even of one whose call has ended.
-  if (request ? differ(meant) : isKnown && differ(free)) return failed(ambiguous(call));
+  if (request ? differ(meant) : isKnown && differ(free))
+    return failed(
+      askAnew(`This approval fits several calls of ${call.tool} that would act on different values`),
+    );
   // Where nothing says whose call it is, it is prepared again under this request, and must act on the same values.
   if (!isKnown && free.some(({ binding, hasStarted, hasEnded }) => binding && !hasStarted && !hasEnded)) {
     const trial = await probe(host, call, (event) => !('callId' in event) || event.callId !== call.id);
@@ -119,13 +130,16 @@ export async function approve(host: Host, call: ToolCall, request?: string, own?
     const { binding } = await ticketFor(host, call, trial);
     await discard(trial);
     free = free.filter((one) => trial.asks && one.binding === binding);
+    if (!free[0])
+      return failed(askAnew(`This approval of ${call.tool} is not for the values that it would act on now`));
   }
-  let ticket = await claimFirst(host, free, request ?? crypto.randomUUID());
+  const ticket = await claimFirst(host, free, request ?? crypto.randomUUID());
   if (ticket && request && !linked) await saveLink(host, call, request, { ticket });
-  // Without the id of a request, only a thread can tell a replay from another user's equal call.
-  if (!request && isKnown) ticket ??= tickets[0];
   const answer = async (underway: Underway): Promise<Shown> => {
-    const answers = Object.fromEntries(ticket!.asks!.map((id) => [id, true]));
+    // The calls that a script makes, or that the runtime adds, are of other tools.
+    const isOwn = underway.status.interrupts[0]?.tool === call.tool;
+    const yes = always && isOwn ? { approve: true, always } : true;
+    const answers = Object.fromEntries(ticket!.asks!.map((id) => [id, yes]));
     if (!underway.status.ending) await underway.session.resume(answers, host.options.signal);
     return conclude(host, call, underway);
   };
@@ -222,8 +236,7 @@ function unmatched({ tool }: ToolCall): CallError {
   );
 }
 
-function ambiguous({ tool }: ToolCall): CallError {
-  const why = `This approval fits several calls of ${tool} that would act on different values`;
+function askAnew(why: string): CallError {
   return callError('approval_denied', `${why}, so nothing ran. Call it again to ask anew.`, true);
 }
 

@@ -55,16 +55,18 @@ export class GraphTask {
       !!host.core.registry.links.byName.get(call.tool)!.origin.body;
     const started = (mayRepeat && tryPlainly(host, call)) || this.#start(host, call, mayRepeat);
     this.#calls.push(started);
+    // The calls ask in the order in which they were made, whichever is ready first.
+    const asking = this.#asking.then(async () => {
+      const underway = await started;
+      if (!('session' in underway) || underway.status.ending) return;
+      // The graph stops at the first question, which must not cut off the task's other calls.
+      await Promise.allSettled(this.#calls);
+      await this.#ask(host, underway);
+    });
+    this.#asking = asking.catch(() => undefined);
     const underway = await started;
     if (!('session' in underway)) return underway;
-    if (!underway.status.ending) {
-      // The graph stops at the first question, which must not cut off the task's other calls.
-      const asking = this.#asking
-        .then(() => Promise.allSettled(this.#calls))
-        .then(() => this.#ask(host, underway));
-      this.#asking = asking.catch(() => undefined);
-      await asking;
-    }
+    if (!underway.status.ending) await asking;
     return shownOf(underway);
   }
 

@@ -37,7 +37,7 @@ export type Ticket = {
 };
 
 /** A framework's id of a call, and where that call is. */
-export type CallPlace = Pick<Ticket, 'run' | 'call'> & { readonly id: string };
+type CallPlace = Pick<Ticket, 'run' | 'call'> & { readonly id: string };
 
 /** What is known of one of a framework's requests for approval. One that `isSpent` can run nothing any more. */
 type Link = { readonly ticket?: Ticket; readonly isSpent?: true };

@@ -50,26 +50,27 @@ export function toForms(questions: readonly Interrupt[], hasCaller: boolean): Fo
   return Object.fromEntries(forms) as Forms;
 }
 
-/** Gives nothing if the person declined a question that needs an answer. The run converts and validates answers. */
+/** Gives the answers, which the run converts and validates, or else the reason why the call cannot go on. */
 export function readAnswers(
   questions: readonly Interrupt[],
   responses?: Record<string, unknown>,
-): Answers | undefined {
+): Answers | string {
   const answers: Record<string, unknown> = {};
   for (const question of questions) {
     const field = fieldOf(question);
     const response = inputResponse(responses, field);
     if (response.kind !== 'elicit') continue;
     const { action, content = {} } = response;
-    // A form has no place for an edit. An answer with other fields than the form's is asked for again.
-    const isForeign = Object.keys(content).some((key) => !['approve', 'always', 'reason'].includes(key));
+    // A field that the form did not have may be meant as an edit, so the old arguments must not run.
+    const isEdit = Object.keys(content).some((key) => !['approve', 'always', 'reason'].includes(key));
+    if (question.kind === 'approval' && action === 'accept' && isEdit)
+      return 'An approval over MCP cannot edit the arguments, so it did not run. Call it again with the new ones.';
     if (question.kind === 'approval')
-      answers[question.id] =
-        action === 'accept' ? (isForeign ? {} : content) : { approve: false, reason: content.reason };
+      answers[question.id] = action === 'accept' ? content : { approve: false, reason: content.reason };
     else if (action === 'accept')
       answers[question.id] = Object.hasOwn(content, field) ? content[field] : undefined;
     else if (question.optional && action === 'decline') answers[question.id] = undefined;
-    else return undefined;
+    else return 'The person declined to answer, so it did not run. Do not retry it unless asked to.';
   }
   return answers;
 }

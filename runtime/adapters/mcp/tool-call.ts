@@ -85,10 +85,9 @@ export async function answerCall(
     session.note(NOTE, { owner, spent: token! });
 
     const questions = nextQuestions(session.interrupts);
-    const answers = typeof responses === 'string' ? undefined : readAnswers(questions, responses);
-    const declined = 'The person declined to answer, so it did not run. Do not retry it unless asked to.';
-    if (answers) await session.resume(Object.keys(answers)[0] ? answers : undefined, host.options.signal);
-    else await giveUp(session, typeof responses === 'string' ? responses : declined);
+    const answers = typeof responses === 'string' ? responses : readAnswers(questions, responses);
+    if (typeof answers === 'string') await giveUp(session, answers);
+    else await session.resume(Object.keys(answers)[0] ? answers : undefined, host.options.signal);
     return conclude(
       request,
       session,

@@ -9,7 +9,8 @@ export interface Call {
 /** Whoever the framework turns to with a question or an approval. */
 export interface Person {
   answer(question: { prompt: string; choices?: readonly unknown[] }): unknown;
-  approve(): boolean;
+  /** Over MCP the arguments are only in the form's text, and are not given here. */
+  approve(args?: object): boolean;
 }
 
 export interface Job {

@@ -2,7 +2,7 @@ import { Toolbox } from 'toolwright';
 import { toAiTools } from 'toolwright/ai';
 import { toLangChainTools } from 'toolwright/langchain';
 import { toAgentsTools } from 'toolwright/openai-agents';
-import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { compileDesk } from './desk.js';
 import { aiDrivers } from './drivers/ai.js';
 import { langChainDrivers } from './drivers/langchain.js';
@@ -38,7 +38,7 @@ describe.each(Object.entries({ ...aiDrivers, ...openAiAgentsDrivers, ...langChai
 
     test('keeps the approvals of one step apart', async () => {
       const { box, files } = openSamples();
-      const approve = vi.fn().mockReturnValueOnce(false).mockReturnValueOnce(true);
+      const approve = ({ path }) => path === 'b';
       const steps = [
         [call('remove', { path: 'a' }), call('remove', { path: 'b' })],
         [call('stat', { tags: [] })],

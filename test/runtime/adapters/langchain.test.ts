@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { Command, MemorySaver, MessagesAnnotation, StateGraph } from '@langchain/langgraph';
 import { createAgent } from 'langchain';
 import { toLangChainTools } from 'toolwright/langchain';
@@ -19,6 +20,16 @@ const resultsOf = ({ messages }) => Object.values(langChainResults(messages));
 function agentOf(tools, steps, checkpointer?) {
   return createAgent({ model: new ScriptedChat(withIds(steps)), tools, checkpointer });
 }
+
+test('a ToolNode asks about its calls in their order, whichever is ready first', async () => {
+  const { box } = open();
+  const { create } = box.store;
+  let delay = 30;
+  box.store.create = (...args) => setTimeout(Math.max((delay -= 15), 0)).then(() => create(...args));
+  const model = new ScriptedChat(withIds([['a', 'b'].map((path) => call('remove', { path }))]));
+  const graph = toolNodeGraph({ model, tools: toLangChainTools(box), checkpointer: new MemorySaver() });
+  expect((await graph.invoke(input, thread('a'))).__interrupt__[0].value.args).toEqual({ path: 'a' });
+});
 
 test('without a checkpointer, onInterrupt takes approvals too', async () => {
   const { box, files } = open({ onInterrupt: (_prompt, { args }) => args.path === 'b' });

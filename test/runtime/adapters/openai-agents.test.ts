@@ -10,8 +10,8 @@ beforeAll(async () => {
   open = await compileSamples();
 });
 
-const agentOf = (box, steps) =>
-  new Agent({ name: 'Files', model: agentsModel(withIds(steps)), tools: toAgentsTools(box) });
+const agentOf = (box, steps, options?) =>
+  new Agent({ name: 'Files', model: agentsModel(withIds(steps)), tools: toAgentsTools(box, options) });
 const remove = (path) => call('remove', { path });
 
 test('alwaysApprove covers later calls', async () => {
@@ -21,6 +21,47 @@ test('alwaysApprove covers later calls', async () => {
   state.approve(interruptions[0], { alwaysApprove: true });
   expect((await runner.run(agent, state)).finalOutput).toBe('Done.');
   expect(files.log).toEqual(['remove a', 'remove b']);
+});
+
+test('alwaysApprove covers the later runs of its thread, and of no other', async () => {
+  const { box, files } = open();
+  const agentIn = (threadId: string, path: string) => agentOf(box, [[remove(path)]], { threadId });
+  const agent = agentIn('ada', 'a');
+  const { state, interruptions } = await runner.run(agent, 'Go.');
+  state.approve(interruptions[0], { alwaysApprove: true });
+  await runner.run(agent, state);
+  await runner.run(agentIn('ada', 'b'), 'Go.');
+  await runner.run(agentIn('ben', 'c'), 'Go.');
+  expect(files.log).toEqual(['remove a', 'remove b']);
+});
+
+test("alwaysApprove runs a call that is equal to another run's, and leaves that one waiting", async () => {
+  const { box, files } = open();
+  const agent = agentOf(box, [[remove('a')], [remove('b')]]);
+  const other = await runner.run(agent, 'Go.');
+  other.state.approve(other.interruptions[0]);
+  await runner.run(agent, other.state);
+  const { state, interruptions } = await runner.run(agent, 'Go.');
+  state.approve(interruptions[0], { alwaysApprove: true });
+  await runner.run(agent, state);
+  expect(files.log).toEqual(['remove a', 'remove a', 'remove b']);
+  expect(await box.store.waiting()).toHaveLength(1);
+});
+
+test('a state whose approvals were replaced is answered only while its call has no equal', async () => {
+  const { box, files } = open();
+  const agent = agentOf(box, [[remove('a')]]);
+  const saved = (await runner.run(agent, 'Go.')).state.toString();
+  const approve = async () => {
+    const options = { contextStrategy: 'replace' } as const;
+    const state = await RunState.fromStringWithContext(agent, saved, new RunContext(), options);
+    state.approve(state.getInterruptions()[0]);
+    await runner.run(agent, state);
+  };
+  await approve();
+  await runner.run(agent, 'Go.');
+  await approve();
+  expect(files.log).toEqual(['remove a']);
 });
 
 test('approvals can be given one at a time', async () => {

@@ -74,12 +74,13 @@ const agent: Host = (options) => {
 
 const mcp: Host = (options) => {
   const caller = ({ headers }) => ({ id: headers.get('authorization') });
-  const handler = createHandler(new Toolbox(options), { caller, onError() {} });
+  const box = new Toolbox(options);
+  const [known, unknown] = [{ caller }, {}].map((who) => createHandler(box, { ...who, onError() {} }));
   return async ({ steps, threadId, saved, decision }) => {
     const { tool: name, args } = steps.at(-1)!;
     const inputResponses = saved && { approve: { action: 'accept', content: decision } };
     const params = { name, arguments: args, requestState: saved, inputResponses };
-    const send = (url, init) => handler.fetch(new Request(url, init));
+    const send = (url, init) => (threadId ? known : unknown).fetch(new Request(url, init));
     const { result, error } = await post('http://127.0.0.1/mcp', threadId, params, send);
     if (!result?.requestState) return { told: error?.message ?? result.content[0].text };
     return { prompt: result.inputRequests.approve.params.message, saved: result.requestState };

@@ -161,7 +161,7 @@ const MOVES = [
   'deploy',
 ];
 
-async function play(seed: number, { host, threads, takesEdits, forgetsDenials, hasOwnIds }, log: string[]) {
+async function play(seed: number, { host, threads, takesEdits }, log: string[]) {
   const dice = fc.sample(fc.nat(), { seed, numRuns: 300, unbiased: true });
   const below = (bound: number) => dice.pop()! % bound;
   const pick = (items) => items[below(items.length)];
@@ -206,7 +206,7 @@ async function play(seed: number, { host, threads, takesEdits, forgetsDenials, h
     const { told, prompt } = await send(one, { saved: ask.saved, decision }, life, copies);
     if (isFirst && !decision.approve && !one.paid[0] && !(one.isForked && prompt)) {
       expect(told, 'Declining always works.').toMatch(/Too much|execution-denied/);
-      one.isDenied = !forgetsDenials;
+      one.isDenied = true;
     }
     if (isUndisturbed && decision.approve && (takesEdits || !decision.args) && !prompt)
       expect(one.paid, 'An approval that nothing had outdated ran nothing.').toHaveLength(1);
@@ -237,7 +237,6 @@ async function play(seed: number, { host, threads, takesEdits, forgetsDenials, h
         { tool: 'close', args: { ...common, id } },
       ]);
       log.push(`ask ${threadId} ${JSON.stringify(call)}`);
-      if (hasOwnIds) call.id = `call_${common.ref}_`;
       conversations.push({ call, threadId, asks: [], approved: [], paid: [] });
       await send(conversations.at(-1)!);
     } else {
@@ -267,13 +266,10 @@ describe.each([
   { name: 'Agent', threads, takesEdits: true },
   { name: 'MCP', threads },
   { name: 'AI SDK', threads },
-  { name: 'OpenAI Agents', threads, hasOwnIds: true },
-  { name: 'OpenAI Agents', threads: [undefined], hasOwnIds: true },
+  { name: 'OpenAI Agents', threads },
+  { name: 'OpenAI Agents', threads: [undefined] },
   { name: 'OpenAI Agents with rejectCall', threads },
   { name: 'OpenAI Agents with rejectCall', threads: [undefined] },
-  // A numbered id does not say which call `state.reject` means, so only the framework's saved state remembers that.
-  { name: 'OpenAI Agents', threads, forgetsDenials: true },
-  { name: 'OpenAI Agents', threads: [undefined], forgetsDenials: true },
   { name: 'AI SDK', threads: [undefined] },
   { name: 'createAgent', threads, takesEdits: true },
   { name: 'ToolNode', threads, takesEdits: true },
@@ -299,6 +295,7 @@ describe('a history that few seeds reach', () => {
     return {
       world,
       first: await world.send(request),
+      ask: () => world.send(request),
       answer: ({ saved }: Reply, approve: boolean, life?: number) =>
         world.send({ ...request, saved, decision: { approve } }, life),
       write: () => world.send({ steps: [{ tool: 'deposit', args: { id: 'ada' } }], threadId }),
@@ -313,6 +310,48 @@ describe('a history that few seeds reach', () => {
       await answer(first, true);
       expect(world.payments.filter(({ balance }) => balance !== 1000)).toEqual([]);
     }
+  });
+
+  test('an MCP caller who is unknown is asked again about a plan that has changed', async () => {
+    const { world, first, answer, write } = await begin('MCP');
+    await write();
+    const second = await answer(first, true);
+    expect([second.prompt, world.payments]).toEqual([expect.stringContaining('1500'), []]);
+    expect((await answer(second, true)).told).toBe('Paid 5');
+  });
+
+  describe.each([
+    ['AI SDK', 'ada'],
+    ['AI SDK', undefined],
+    ['OpenAI Agents', 'ada'],
+    ['OpenAI Agents', undefined],
+  ])('with equal calls in %s, in the thread %s', (name, threadId) => {
+    test('a replayed approval does not run a later one', async () => {
+      const { world, first, ask, answer } = await begin(name, threadId);
+      await answer(first, true);
+      const twin = await ask();
+      await answer(first, true);
+      expect(world.payments).toHaveLength(1);
+      await answer(twin, true);
+      expect(world.payments).toHaveLength(2);
+    });
+
+    test('a denial ends its own for good, and no other', async () => {
+      const { world, first, ask, answer } = await begin(name, threadId);
+      const twin = await ask();
+      await answer(first, false);
+      await answer(first, true);
+      expect(world.payments).toEqual([]);
+      expect((await answer(twin, true)).told).toBe('Paid 5');
+    });
+
+    test('an approval does not run the plan that was shown for the other', async () => {
+      const { world, first, ask, answer, write } = await begin(name, threadId);
+      await write();
+      await ask();
+      expect((await answer(first, true)).told).toContain('Call it again to ask anew');
+      expect(world.payments).toEqual([]);
+    });
   });
 
   test('LangGraph takes a denial after a deploy that would ask again', async () => {

@@ -35,14 +35,14 @@ export async function aiTurn(options, loop?) {
   const added = (await result.responseMessages) ?? (await result.response).messages;
   const approvals = (await result.content).filter(({ type }) => type === 'tool-approval-request');
   const messages = [...options.messages, ...added];
-  const answered = (approve: () => boolean) => [
+  const answered = (approve: (args: object) => boolean) => [
     ...messages,
     {
       role: 'tool',
-      content: approvals.map(({ approvalId }) => ({
+      content: approvals.map(({ approvalId, toolCall }) => ({
         type: 'tool-approval-response',
         approvalId,
-        approved: approve(),
+        approved: approve(toolCall.input),
       })),
     },
   ];

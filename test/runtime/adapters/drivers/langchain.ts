@@ -75,7 +75,7 @@ function driver(createGraph): Driver {
     while (state.__interrupt__?.length) {
       const answers = state.__interrupt__.map(({ id, value }) => [
         id,
-        value.kind === 'approval' ? person.approve() : person.answer(value),
+        value.kind === 'approval' ? person.approve(value.args) : person.answer(value),
       ]);
       state = await graph.invoke(new Command({ resume: Object.fromEntries(answers) }), config);
     }

@@ -56,7 +56,8 @@ const drive: Driver = async (job) => {
   let result = await run(job.prompt ?? 'Refund order 7.');
   while (result.interruptions.length > 0) {
     const state = await RunState.fromString(agent, result.state.toString());
-    for (const request of state.getInterruptions()) state[person.approve() ? 'approve' : 'reject'](request);
+    for (const request of state.getInterruptions())
+      state[person.approve(JSON.parse(request.arguments)) ? 'approve' : 'reject'](request);
     result = await run(state);
   }
 

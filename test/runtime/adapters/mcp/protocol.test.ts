@@ -149,7 +149,8 @@ describe.each(WAYS)('%s, %s', (way, version) => {
       action: 'accept',
       content: { approve: true, args: '{"id":"8"}' },
     }));
-    expect([(await call('SHOP_erase', { id: '7' })).isError, log]).toEqual([true, []]);
+    expect(textOf(await call('SHOP_erase', { id: '7' }))).toMatch(/^approval_denied: .* cannot edit/);
+    expect(log).toEqual([]);
   });
 
   test.each(['decline', 'cancel'])('runs nothing when the person chooses to %s', async (action) => {
