@@ -318,7 +318,7 @@ describe("an inner agent's writes", () => {
   const paying = calls(['pay', { to: 'Eve' }]);
   const ok = { text: 'Ok.' };
   const line = '- pay({"to":"Eve"}): ok';
-  const told = (agent) => resultsSent(agent.model).map((value: any) => value.error?.message ?? value);
+  const told = (agent) => resultsSent(agent.model).map((value) => value.error?.message ?? value);
 
   test.each([
     ['runs out of steps', paying],
