@@ -61,9 +61,7 @@ function work(
 ): Promise<Delegated> {
   const { job, arg, signal } = delegation;
   const { profile, session: caller, root } = principal;
-  const session = delegator.open(key, agent, caller, root, (event) => {
-    if (event.type === 'call_end') notes.ended(event.callId);
-  });
+  const session = delegator.open(key, agent, caller, root, (event) => notes.hear(event));
   const notes: WriteNotes = new WriteNotes(caller, delegation.call, session);
   const isFinal = arg === undefined && profile.core.graph.entry(job.tool)!.finalTool;
   const sink = isFinal && profile === delegator.lead ? delegator.sink : undefined;
@@ -100,8 +98,8 @@ function work(
     await checkTrust();
     if (session.open[0]) notes.update();
     const stop = await new Loop({ planner, alias, session, root, signal, parent, sink }).advance(answers);
-    if (stop.isComplete) notes.withdraw();
-    else notes.update(true);
+    notes.update(true);
+    if (stop.isComplete) notes.close();
     if (session.open[0]) return { interrupts: session.interrupts };
     if (!stop.isComplete)
       return failed(agent, stop.failure?.message ?? `It stopped with ${stop.reason}.`, arg);

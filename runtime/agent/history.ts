@@ -1,8 +1,9 @@
 // What a model is shown of a conversation, and what gives way when its provider refuses that.
 
 import { type CallError, clip } from '../errors.js';
-import type { Core } from '../run/index.js';
+import { type Core, RUN_CODE } from '../run/index.js';
 import { isReadOnly } from '../tool/registered-tool.js';
+import { mapParts } from './input.js';
 import { userMessage } from './messages.js';
 import type { CallPart, Message, ResultPart } from './model/protocol.js';
 
@@ -17,6 +18,8 @@ export interface Cut {
    * and did not help.
    */
   readonly muted?: number;
+  /** The provider no longer takes the user's files, as when a URL has expired. */
+  readonly hidesFiles?: true;
 }
 
 /** By run. */
@@ -58,9 +61,21 @@ export function messagesOf(invocations: readonly Past[], core: Core, maxWrites: 
         shown.push(userMessage(`[Some messages are left out here.${list}]`));
         isMissing = false;
       }
-      shown.push(message);
+      shown.push(cut.hidesFiles && hasFiles(message) ? withoutFiles(message) : message);
     });
   return shown;
+}
+
+function hasFiles({ role, content }: Message): boolean {
+  return role === 'user' && content.some(({ type }) => type === 'media');
+}
+
+function withoutFiles(message: Message): Message {
+  return mapParts([message], (part) =>
+    part.type === 'media'
+      ? { type: 'text', text: `[A file is left out here: ${part.name ?? part.mediaType}]` }
+      : part,
+  )[0]!;
 }
 
 function writesIn(
@@ -69,17 +84,20 @@ function writesIn(
   { registry }: Core,
   { muted }: Cut,
 ): string[] {
-  return results.flatMap(({ toolName, toolCallId, output }) => {
+  return results.flatMap(({ toolName, toolCallId, output, writes }) => {
     const tool = registry.links.byName.get(toolName);
-    // A script or an agent has no body, and only its result tells what it wrote.
-    const isInner = tool && !tool.origin.body;
+    // A script or an agent has no body. Where its `writes` are not known, only its result tells what it wrote.
+    const isInner =
+      writes ?? (registry.own.has(toolName) ? toolName === RUN_CODE : tool && !tool.origin.body);
     const { error } = (output.type === 'error-json' ? output.value : {}) as { error?: CallError };
     if (!isInner && ((tool && isReadOnly(tool.entry)) || (error && !MAY_HAVE_ACTED.test(error.code))))
       return [];
     const { input } = (step.content as CallPart[]).find((part) => part.toolCallId === toolCallId)!;
     const args = muted === 2 ? '…' : clip(JSON.stringify(input), 300);
-    const result = muted ? (error?.code ?? '…') : clip(JSON.stringify(output.value), isInner ? 4000 : 300);
-    return `${toolName}(${args}) -> ${result}`;
+    const result = muted
+      ? (error?.code ?? '…')
+      : clip(JSON.stringify(output.value), isInner === true ? 4000 : 300);
+    return `${toolName}(${args}) -> ${result}${(muted !== 2 && writes) || ''}`.split('\n');
   });
 }
 
@@ -135,6 +153,9 @@ export function giveWay(past: readonly Past[], own: Past, omits: Omits, isFull?:
       omit(last, { muted: ((last.cut.muted ?? 0) + 1) % 3 });
       return true;
     }
+    const withFiles = shown.filter(({ messages, cut }) => !cut.hidesFiles && messages.some(hasFiles));
+    for (const one of withFiles) omit(one, { hidesFiles: true });
+    if (withFiles[0]) return true;
     // Providers word a full window in many ways, so a second refused message in a row counts as one too.
     if ((past.at(-1)?.cut.keep ?? REPLACED) < 0) return false;
   }

@@ -63,7 +63,12 @@ export function redactPart<Part extends AssistantPart | ResultPart | MediaPart>(
       .replace(/[^\w-]/g, '_')
       .slice(0, 64) || '_';
   if (part.type === 'tool-result')
-    return { ...part, toolName, output: { ...part.output, value: vault.seal(part.output.value).json } };
+    return {
+      ...part,
+      toolName,
+      output: { ...part.output, value: vault.seal(part.output.value).json },
+      ...(part.writes && { writes: vault.redactText(part.writes) }),
+    };
   if (mayShare && vault.isEmpty) return { ...part, toolName };
   try {
     return { ...part, toolName, input: vault.seal(part.input).json };

@@ -1,5 +1,5 @@
 import { callError } from '../errors.js';
-import { lastTurnOf, type PlannedCall, type Session, writesOf } from '../run/index.js';
+import { lastTurnOf, type PlannedCall, reportedWrites, type Session, writesOf } from '../run/index.js';
 import { notice, outputOf, partOf, redactPart } from './messages.js';
 import type { AssistantPart, Message, ResultPart } from './model/protocol.js';
 import { REEVALUATE } from './menu.js';
@@ -82,7 +82,8 @@ export class Transcript {
         : notice(
             toolName === REEVALUATE ? 'Review the results, then go on.' : 'It did not run. Call it again.',
           );
-      return { type: 'tool-result', toolCallId, toolName, output };
+      const writes = call && reportedWrites(this.#session, call.index);
+      return { type: 'tool-result', toolCallId, toolName, output, ...(writes !== undefined && { writes }) };
     });
     return { role: 'tool', content };
   }

@@ -1,7 +1,8 @@
-// The inner run whose planner is a script, and the notes that tell a model what an unfinished inner run has written.
+// The inner run whose planner is a script, and the notes that tell a model what an inner run has written.
 
 import type { Listener } from '../call/job.js';
 import { clip } from '../errors.js';
+import type { ToolEvent } from '../host.js';
 import type { Json } from '../schema/schema.js';
 import { isReadOnly } from '../tool/registered-tool.js';
 import { type CallStatus, INNER } from './call-status.js';
@@ -89,17 +90,23 @@ export function howOf({ ending }: CallStatus): string {
   return ending?.error?.code ?? (ending?.isPlan ? 'planned' : 'ok');
 }
 
-/** A script or an agent that is stopped from outside gives no report, so its caller's journal notes each write. */
+/** Of the list of what a further script or agent wrote. Each change stores the list anew, so it must stay short. */
+const MAX_NESTED_CHARS = 4000;
+
+/**
+ * Notes each write of a script or an agent in its caller's journal. Its caller's model hears of them from there if the run
+ * gives no report, or if that report is later left out of the conversation.
+ */
 export class WriteNotes {
   /** Turn it off while the arguments may hold text that the caller's model must not read. */
   showsArgs = true;
   readonly #caller: Session;
   readonly #index: number;
   readonly #session: Session;
-  /** By call id, the writes whose notes may still change, each with its number among all the writes. */
+  /** By id, the calls whose notes may still change, each with the number of its note. */
   readonly #open = new Map<string, readonly [call: CallStatus, nth: number]>();
   #seen = 0;
-  #writes = 0;
+  #count = 0;
 
   /** `session` works for the call of `caller` that has this `index`. */
   constructor(caller: Session, index: number, session: Session) {
@@ -112,45 +119,61 @@ export class WriteNotes {
   update(isAtRest = false): void {
     const { header, calls } = this.#session;
     for (const call of calls.slice(this.#seen))
-      if (isWrite(call) && !header.dryRun) this.#open.set(call.id, [call, this.#writes++]);
+      if ((isWrite(call) || delegates(call)) && !header.dryRun)
+        this.#open.set(call.id, [call, this.#count++]);
     this.#seen = calls.length;
     for (const [call, nth] of this.#open.values()) this.#note(call, nth, isAtRest);
   }
 
-  ended(callId: string): void {
-    const write = this.#open.get(callId);
-    if (write) this.#note(...write, false);
+  /** Takes the events of the run, which include those of the runs inside it. */
+  hear(event: ToolEvent): void {
+    if (event.type !== 'call_start' && event.type !== 'call_end') return;
+    const own = event.type === 'call_end' && this.#open.get(event.callId);
+    if (event.runId !== this.#session.id) for (const open of this.#open.values()) this.#note(...open, false);
+    else if (own) this.#note(...own, false);
   }
 
   /** For a run whose own result or report tells the model. */
-  withdraw(): void {
+  close(): void {
     this.#open.clear();
-    if (writesOf(this.#caller, this.#index)) noteWrite(this.#caller, this.#index, 0, null);
+    noteWrite(this.#caller, `${this.#index}:reported`, true);
   }
 
   #note(call: CallStatus, nth: number, isAtRest: boolean): void {
     const hasEnded = !!call.ending && !call.isInDoubt;
-    if (hasEnded) this.#open.delete(call.id);
-    const isUntouched = !call.hasStarted && (hasEnded || isAtRest);
+    // An aborted call ends at once, while what works for it may still be writing.
+    if (hasEnded && !delegates(call)) this.#open.delete(call.id);
+    const isUntouched = !isWrite(call) || (!call.hasStarted && (hasEnded || isAtRest));
     const how = hasEnded ? howOf(call) : 'not finished, and it may have taken effect';
+    let nested = linesOf(this.#session, call.index);
+    // A script may have read untrusted text since this run's turn began.
+    if (!this.showsArgs || this.#session[INNER].journal.exposures.size > 0)
+      nested = nested.replace(/\([^\n]*\)/g, '(…)');
     const line = isUntouched ? '' : `\n${lineOf(call, how, this.showsArgs)}`;
-    if (noteWrite(this.#caller, this.#index, nth, line)) void this.#caller.flush();
+    if (noteWrite(this.#caller, `${this.#index}:${nth}`, clip(nested, MAX_NESTED_CHARS) + line))
+      void this.#caller.flush();
   }
 }
 
-/**
- * Sets the line that tells of the nth write that was made for a call, and says whether that has changed. An empty line
- * tells nothing, and `null` ends the list there.
- */
-function noteWrite(caller: Session, index: number, nth: number, line: string | null): boolean {
-  const key = `wrote:${index}:${nth}`;
-  if (caller.noted(key) === line) return false;
+/** Whether a script or an agent may work for the call. */
+function delegates({ graph, tool }: CallStatus): boolean {
+  const entry = graph.entry(tool);
+  return (
+    tool === RUN_CODE ||
+    entry?.hash === 'member' ||
+    !!entry?.dependencies.some(({ kind }) => kind === 'agent')
+  );
+}
+
+/** Sets one of the notes, and says whether it has changed. */
+function noteWrite(caller: Session, key: string, value: Json): boolean {
+  if (caller.noted(`wrote:${key}`) === value) return false;
   // A write may end after its run was let go, and a journal takes records only while it is held.
   if (caller[INNER].users === 0) {
-    caller.hold(() => noteWrite(caller, index, nth, line)).catch(() => undefined);
+    caller.hold(() => noteWrite(caller, key, value)).catch(() => undefined);
     return false;
   }
-  caller.note(key, line);
+  caller.note(`wrote:${key}`, value);
   caller.note('wrote', writesNoted(caller) + 1);
   return true;
 }
@@ -160,10 +183,21 @@ export function writesNoted(caller: Session): number {
   return (caller.noted('wrote') ?? 0) as number;
 }
 
-/** Text to add to what a model is told of a call. It is empty unless a script or an agent has written for it. */
-export function writesOf(caller: Session, index: number): string {
+/** A line for each write that a script or an agent has made for a call. Each begins with a line break. */
+function linesOf(caller: Session, index: number): string {
   let text = '';
   for (let nth = 0, line; (line = caller.noted(`wrote:${index}:${nth}`)) != null; nth++)
     text += line as string;
+  return text;
+}
+
+/** The lines of a call's writes, if the script or the agent that made them has given its own report. */
+export function reportedWrites(caller: Session, index: number): string | undefined {
+  return caller.noted(`wrote:${index}:reported`) ? linesOf(caller, index) : undefined;
+}
+
+/** Text to add to what a model is told of a call. It is empty unless a script or an agent wrote and gave no report. */
+export function writesOf(caller: Session, index: number): string {
+  const text = reportedWrites(caller, index) === undefined ? linesOf(caller, index) : '';
   return text && `\nIts writes so far, which must not be repeated:${text}`;
 }

@@ -65,7 +65,7 @@ export class ChatThread {
     for (const run of new Set(latest.flatMap((entry) => (entry.isPaused ? entry.run : []))))
       await this.#cancel(run);
 
-    const at = message.id ? entries.findLastIndex((entry) => entry.message === message.id) : -1;
+    const at = message.id ? entries.findIndex((entry) => entry.message === message.id) : -1;
     if (at < 0) return;
     const replaced = new Set(entries.slice(at).flatMap(({ run, isPaused }) => (isPaused ? [] : run)));
     for (const [{ core }, alias] of this.#team) {

@@ -1,7 +1,7 @@
 // What a script is told of a call, and what the model is told of a script.
 
 import { type CallError, callError, clip } from '../../errors.js';
-import { type CallStatus, howOf, isWrite, lineOf, render, type Session } from '../../run/index.js';
+import { type CallStatus, howOf, isWrite, lineOf, render, type Session, writesOf } from '../../run/index.js';
 import type { Json } from '../../schema/schema.js';
 import type { Exit, Limits } from './sandbox.js';
 
@@ -53,7 +53,8 @@ export function report(error: CallError, { logs = [] }: Exit, session: Session):
 }
 
 /** Lists a script's writes for the model. Its read-only calls are only counted. */
-function callsOf({ calls, header }: Session): string {
+function callsOf(session: Session): string {
+  const { calls, header } = session;
   const lines: string[] = [];
   const counts = new Map<string, number>();
   for (const call of calls) {
@@ -61,6 +62,7 @@ function callsOf({ calls, header }: Session): string {
     const group = `${call.tool}: ${howOf(call)}`;
     if (isWrite(call) && lines.length < MAX_LISTED) lines.push(lineOf(call, howOf(call)));
     else counts.set(group, (counts.get(group) ?? 0) + 1);
+    lines.push(...writesOf(session, call.index).split('\n').slice(2));
   }
   for (const [group, count] of counts) lines.push(`- ${group}${count > 1 ? `, ${count} times` : ''}`);
   const heading = `These calls did happen${header.dryRun ? ', as a dry run' : '. Do not repeat their effects'}:`;

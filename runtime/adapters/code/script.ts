@@ -32,7 +32,7 @@ type Start = { readonly version: number; readonly seed: number; readonly now: nu
 
 export function runScript(call: OfferCall, limits: Limits): Promise<Delegated> {
   let notes: WriteNotes | undefined;
-  const session = openScript(call, (event) => event.type === 'call_end' && notes?.ended(event.callId));
+  const session = openScript(call, (event) => notes?.hear(event));
   return session.hold(() => {
     notes = new WriteNotes(call.session, call.delegation.call, session);
     return new Script(call, session, limits, notes).advance();
@@ -91,7 +91,7 @@ class Script {
     }
     if (!exit.error && !exit.limit && this.#position < this.#made.length) this.#error ??= DIVERGED;
     bequeath(this.#call, session);
-    if (!signal.aborted) this.#notes.withdraw();
+    if (!signal.aborted) this.#notes.close();
     const { vault } = session;
     const error = this.#error ?? errorOf(exit, this.#made, this.#limits);
     const labels = await labelOfWork(session);

@@ -27,6 +27,7 @@ export function acceptable(given: readonly Message[], idForm: RegExp): Message[]
       ids.set(given, id);
     }
     const toolCallId = ids.get(given) ?? given;
+    if ('writes' in part) return { ...part, toolCallId, writes: undefined };
     return toolCallId === given ? part : { ...part, toolCallId };
   }
   function fill(role: string): void {

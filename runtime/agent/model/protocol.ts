@@ -63,6 +63,8 @@ export interface ResultPart {
   readonly toolCallId: string;
   readonly toolName: string;
   readonly output: { readonly type: 'json' | 'text' | 'error-json' | 'content'; readonly value: unknown };
+  /** What a script or an agent wrote for the call, as lines. It is not sent, unless this result is left out. */
+  readonly writes?: string;
 }
 
 export type AssistantPart = TextPart | CallPart | CustomPart | MediaPart;

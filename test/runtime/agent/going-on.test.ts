@@ -1,4 +1,6 @@
 import { Agent, memoryStore } from 'toolwright';
+import { codeMode } from 'toolwright/code';
+import { toolSearch } from 'toolwright/search';
 import { scriptedModel } from 'toolwright/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { compile } from '../../support/compile.js';
@@ -100,6 +102,27 @@ describe('a message that the provider refused', () => {
     expect(textsSent(model).slice(0, 4)).toEqual(['First', 'Ok.', 'Post', expect.stringContaining(line)]);
   });
 
+  test('for a file that it once took costs only the files', async () => {
+    let hasExpired = false;
+    const model = modelOf(
+      (sent) => hasExpired && sent.includes('signed') && fails(400, 'Unable to download.'),
+    );
+    const agent = new Agent({ model });
+    const photo = { type: 'image', image: 'https://example.com/signed.png' } as const;
+    await agent.invoke({ role: 'user', content: [{ type: 'text', text: 'See' }, photo] }, thread);
+    hasExpired = true;
+    for (const prompt of ['Next', 'Last']) await agent.invoke(prompt, thread);
+    expect(model.requests).toHaveLength(4);
+    expect(textsSent(model)).toEqual([
+      'See',
+      '[A file is left out here: image/*]',
+      'Ok.',
+      'Next',
+      'Ok.',
+      'Last',
+    ]);
+  });
+
   test('for its length takes no earlier turn with it', async () => {
     const model = modelOf(windowOf(2000));
     const agent = new Agent({ model });
@@ -169,6 +192,27 @@ describe('in a full window', () => {
       'Next',
     ]);
     for (const bill of bills) expect(lastSent(model)).toContain(`receipt-${bill}.`);
+  });
+
+  test("a script's writes are told, but no search and no script that only read", async () => {
+    const script = (code: string) => calls(['run_code', { code }]);
+    const steps = [
+      calls(['search_tools', { query: 'pay' }]),
+      script('return tools.fetchText({ text: "read", times: 1 })'),
+      script('for (const bill of [1, 2]) await tools.pay({ bill }); return "done"'),
+    ];
+    let isFull = false;
+    const model = modelOf((sent) => isFull && sent.includes('First') && fails(413, 'No.'), steps);
+    const agent = new Agent({ model, tools, offer: [toolSearch(), codeMode({ timeoutMs: 60_000 })] });
+    await agent.invoke('First', thread);
+    expect(lastSent(model)).not.toContain('): ok');
+    isFull = true;
+    await agent.invoke('Next', thread);
+    expect(textsSent(model)[0].split('\n').slice(1, -1)).toEqual([
+      expect.stringMatching(/^run_code.*for \(const bill.* -> "done"$/),
+      '- pay({"bill":1}): ok',
+      '- pay({"bill":2}): ok',
+    ]);
   });
 
   test('that the writes alone would fill, the oldest of those are counted', async () => {

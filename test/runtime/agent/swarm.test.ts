@@ -1,4 +1,5 @@
 import { Agent, memoryStore, Swarm, type ToolEvent } from 'toolwright';
+import { codeMode } from 'toolwright/code';
 import { scriptedModel } from 'toolwright/testing';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
 import { compile } from '../../support/compile.js';
@@ -349,6 +350,37 @@ describe("an inner agent's writes", () => {
     else stop.abort();
     const swarm = swarmOf([clerk], [ok], { store });
     await swarm.invoke('Well?', thread);
+    expect(told(swarm)).toEqual([expect.stringContaining(line)]);
+  });
+
+  const offer = codeMode({ timeoutMs: 60_000 });
+  const script = (code: string) => calls(['run_code', { code }]);
+  const scripting = (code: string) =>
+    agentOf('clerk', [desk.mail, desk.pay], [script(code)], { maxSteps: 1, offer, untrusted: 'allow' });
+
+  test.each([
+    ['its script', () => scripting('await tools.pay({ to: "Eve" })'), line],
+    [
+      'its script, after untrusted text',
+      () => scripting('await tools.pay({ to: await tools.mail({}) })'),
+      '- pay(…): ok',
+    ],
+    [
+      'a member of its own',
+      () =>
+        swarmOf([agentOf('aide', [desk.pay], [paying, ok])], [calls('aide')], { name: 'clerk', maxSteps: 1 }),
+      line,
+    ],
+  ])('include those of %s', async (_whose, createClerk, expected) => {
+    const swarm = swarmOf([createClerk()], [calls('clerk'), ok]);
+    await swarm.invoke('Pay');
+    expect(told(swarm)[0].split('\n').slice(2)).toEqual([expected]);
+  });
+
+  test('are in the report of a script that it worked for', async () => {
+    const clerk = agentOf('clerk', [desk.pay], [paying], { maxSteps: 1 });
+    const swarm = swarmOf([clerk], [script('return tools.clerk({})'), ok], { offer });
+    await swarm.invoke('Pay');
     expect(told(swarm)).toEqual([expect.stringContaining(line)]);
   });
 
