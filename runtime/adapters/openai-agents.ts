@@ -75,14 +75,13 @@ export function toAgentsTools<Context>(
     context: RunContext,
     toolName: string,
   ): Promise<Shown> {
-    const isApproved = (callId: string | undefined): boolean =>
-      !!callId && !!context.isToolApproved({ toolName, callId });
+    const approved = context.toJSON().approvals[toolName]?.approved || [];
     const prepared = await pending.get(context)?.get(nameOf(call));
     pending.get(context)?.delete(nameOf(call));
     const own = prepared === 'waiting' ? undefined : prepared;
-    if (!isApproved(call.id)) return execute(host, call, own);
+    if (!call.id || (approved !== true && !approved.includes(call.id))) return execute(host, call, own);
     // After `alwaysApprove` every id counts as approved, and the SDK no longer asks first.
-    const always = isApproved(crypto.randomUUID()) && !isSequel(host, call);
+    const always = approved === true && !isSequel(host, call);
     if (!always) return approve(host, call, await answeredIn(host, call, context), { own });
     const waived = withOptions(host, { waivedFor: call.id });
     return approve(waived, call, await requestFor(context, call), { own, always });
@@ -105,7 +104,7 @@ export function toAgentsTools<Context>(
       !approvals.includes(id) && (rejections.includes(id) || rejections.includes(true));
     const host = hostFor(set, context.context);
     const requests = requestsIn(context, tool);
-    // A state that an earlier version saved has no requests, and only its thread lists its calls.
+    // A state that an earlier version saved has no requests, so its calls are looked for among those that wait.
     const calls = requests[0] ? requests : await waitingCalls(host, tool);
     for (const one of calls) {
       if (!isRejected(one.id) || calls.some((other) => other !== one && other.id === one.id)) continue;
@@ -148,7 +147,12 @@ export function toAgentsTools<Context>(
       async execute(args, context = new RunContext(), { toolCall, signal } = {}) {
         const host = hostFor(set, context.context, signal);
         const call = callOf(set, toolCall?.callId, name, args);
-        const { value, handle, media } = await run(host, call, context, toolCall?.name ?? offeredName);
+        const { value, handle, media } = await run(
+          host,
+          call,
+          context,
+          keyOf(toolCall ?? { name: offeredName }),
+        );
         // As text, since the SDK would take an object such as `{ type: 'image' }` for content of its own.
         const text = textOf(withHandle(value, handle));
         return media[0] ? [{ type: 'text', text }, ...media.map(mediaPart)] : text;
@@ -185,6 +189,11 @@ async function answeredIn(
   if (requestsIn(context, call.tool).some(({ id }) => id === call.id)) return requestFor(context, call);
   const [only, other] = await ticketsOf(host, call);
   return other ? undefined : only?.run;
+}
+
+/** The key of a tool among a context's approvals. The SDK gives a deferred tool its own name as a namespace. */
+function keyOf({ name, namespace = name }: { name: string; namespace?: string }): string {
+  return namespace === name ? name : `${namespace}.${name}`;
 }
 
 function mediaPart({ mediaType, data, name = 'attachment' }: Media): object {

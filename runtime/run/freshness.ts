@@ -34,11 +34,13 @@ export async function refresh(run: Run, call: Call, isWrite: boolean): Promise<E
   async function current(old: Call): Promise<Call> {
     const { name } = old.tool;
     if (!graph.isRepeatable(name)) return old;
-    const isOutdated = old.mark !== (await memory.markOf(old));
+    const { hash, inputSchema } = graph.entry(name)!;
+    // After a deploy the producer may give more, which its consumer may need. Journals before version 3 have no safeguards.
+    const isOutgrown = !!old.planned.safeguards && hash !== old.planned.hash;
+    const isOutdated = isOutgrown || old.mark !== (await memory.markOf(old));
     const sources = await renewed(old.sources ?? []);
     if (refusal || !(isOutdated || sources.some(([, source], at) => source !== old.sources![at]![1])))
       return old;
-    const { hash, inputSchema } = graph.entry(name)!;
     const args =
       old.planned.args ??
       (inputSchema.required?.length || inputsOf(graph, name)[0] ? undefined : { json: {} });

@@ -243,7 +243,7 @@ export class CallPath {
     let mark: Mark;
     if (entry.dryRunCapable) {
       mark = await memory.markOf(call);
-      if (approval && mark === call.mark) return undefined;
+      if (approval && mark === call.mark && !call.edited) return undefined;
       const preview = await this.#inSlot(() => this.#enter({ ...job, dryRun: true }, terms, true));
       if (preview === PAUSED || preview.error) return preview;
       plan = preview.output;

@@ -95,13 +95,14 @@ export function statusOf(session: Session, { call }: Pick<Ticket, 'call'>): Call
   return call === undefined ? session.calls[0] : session.call(call);
 }
 
-/** The calls of a tool that wait for a person in this host's thread. There are none without a thread. */
+/** The calls of a tool that wait for a person in this host's thread. Without one, only those that version 2 paused. */
 export async function waitingCalls(
   { core, options: { threadId } }: Host,
   tool: string,
 ): Promise<CallPlace[]> {
-  const runs =
-    threadId === undefined ? [] : (await core.store.waiting({ threadId, tool })).filter(isFrameworks);
+  const runs = (await core.store.waiting({ threadId, tool })).filter(
+    (run) => isFrameworks(run) && run.threadId === threadId && (threadId ?? run.id.startsWith(STEP_PREFIX)),
+  );
   const calls: CallPlace[] = [];
   for (const { id: run } of runs)
     await reopenAlone({ core, options: {} }, run, async ({ open }) => {

@@ -1,4 +1,4 @@
-import { Agent, RunContext, RunState, tool } from '@openai/agents';
+import { Agent, RunContext, RunState, tool, toolNamespace } from '@openai/agents';
 import { toAgentsTools } from 'toolwright/openai-agents';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { withIds } from './driver.js';
@@ -61,6 +61,21 @@ test('a state whose approvals were replaced is answered only while its call has 
   await approve();
   await runner.run(agent, 'Go.');
   await approve();
+  expect(files.log).toEqual(['remove a']);
+});
+
+test('a tool in a namespace can be approved', async () => {
+  const { box, files } = open();
+  const tools = toolNamespace({ name: 'disk', description: 'Files.', tools: toAgentsTools(box) });
+  const scripted = agentsModel(withIds([[remove('a')]]));
+  async function getResponse(request) {
+    const { usage, output } = await scripted.getResponse(request);
+    return { usage, output: output.map((item) => (item.callId ? { ...item, namespace: 'disk' } : item)) };
+  }
+  const agent = new Agent({ name: 'Files', model: { getResponse }, tools });
+  const { state, interruptions } = await runner.run(agent, 'Go.');
+  state.approve(interruptions[0]);
+  await runner.run(agent, state);
   expect(files.log).toEqual(['remove a']);
 });
 

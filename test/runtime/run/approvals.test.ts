@@ -36,6 +36,12 @@ export const orders = [
   toolify((b: { d: string; c: number }, a: 'y' | 'x') => 1, { name: 'two' }),
 ];
 export const others = [cards];
+
+const placed = toolify((id: string) => ({ id, town: 'Leeds' }), { name: 'order' });
+export const shipping = [
+  [order, toolify((of: { id: string }) => of.id, { name: 'ship', destructive: true, use: [dependsOnTool(order, 'of')] })],
+  [placed, toolify((of: { id: string; town: string }) => of.town, { name: 'ship', destructive: true, use: [dependsOnTool(placed, 'of')] })],
+];
 `);
 
 const thread = { threadId: 't' };
@@ -93,6 +99,15 @@ describe('an answer', () => {
     const onInterrupt = () => ({ approve: true, args: { card: 'amex' } });
     expect(endings(await box.run(requests, { onInterrupt }))[0]).toBe('invalid_reference');
     expect(m.log).toEqual([]);
+  });
+
+  it('is asked for again if its edit changes the plan', async () => {
+    const edit = (args: object) =>
+      answer(calls(['wipe', { note: '', table: 'tmp' }]), { approve: true, args });
+    expect((await edit({ note: 'Old.', table: 'tmp' })).status).toBe('completed');
+    const paused = await edit({ note: '', table: 'users' });
+    expect(paused.interrupts[0].prompt).toContain('delete users0');
+    expect((await box.resume(paused.id, answers(paused, true))).status).toBe('completed');
   });
 
   it('with always covers that tool in that thread, until untrusted text is read', async () => {
@@ -166,6 +181,14 @@ describe('a paused run', () => {
 });
 
 describe('after a deploy', () => {
+  it('a reading that lacks what its consumer now needs is taken again, and the person is asked about that', async () => {
+    const [before, after] = m.shipping.map((tools) => new Toolbox({ tools, store: box.store }));
+    const first = await before.run(calls(['ship', { of: { id: '7' } }]));
+    const second = await after.resume(first.id, answers(first, true));
+    expect(second.interrupts[0].injected).toEqual({ of: { id: '7', town: 'Leeds' } });
+    expect((await after.resume(first.id, answers(second, true))).calls[0].output).toBe('Leeds');
+  });
+
   async function deploy(version: string) {
     const store = memoryStore();
     const paused = await new Toolbox({ tools: [m.pay], store }).run(pay(9));

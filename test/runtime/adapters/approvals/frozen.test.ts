@@ -59,7 +59,7 @@ describe.each([2, 3])('version %i', (version) => {
       const { store, paid, send } = await restore(sample);
       expect((await send({ decision: { approve: false } })).told).toMatch(/denied|not approved/);
       expect(paid).toEqual([]);
-      if (sample.request.threadId) expect(await store.waiting()).toEqual([]);
+      if (sample.request.threadId || version === 2) expect(await store.waiting()).toEqual([]);
     },
   );
 });
