@@ -74,6 +74,7 @@ export function streamChat(
         }
       } catch (thrown) {
         reply.fail();
+        if (!isNoted) await thread.noteRejected(last);
         throw thrown;
       }
     },

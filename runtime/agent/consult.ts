@@ -62,7 +62,7 @@ function work(
   const { job, arg, signal } = delegation;
   const { profile, session: caller, root } = principal;
   const session = delegator.open(key, agent, caller, root, (event) => notes.hear(event));
-  const notes: WriteNotes = new WriteNotes(caller, delegation.call, session);
+  const notes: WriteNotes = new WriteNotes(caller, delegation, session);
   const isFinal = arg === undefined && profile.core.graph.entry(job.tool)!.finalTool;
   const sink = isFinal && profile === delegator.lead ? delegator.sink : undefined;
   const alias = keyOf(delegator.team, agent);

@@ -11,6 +11,7 @@ import { adopt, type Kept, keptOf } from './kept.js';
 import { hasNested, openNested } from './nesting.js';
 import type { OfferCall } from './offer.js';
 import type { Session } from './session.js';
+import type { Delegation } from './terms.js';
 import { RUN_CODE } from './untrusted.js';
 
 /** A session on the run of a `run_code` call. Use it inside `hold`. */
@@ -101,17 +102,17 @@ export class WriteNotes {
   /** Turn it off while the arguments may hold text that the caller's model must not read. */
   showsArgs = true;
   readonly #caller: Session;
-  readonly #index: number;
+  readonly #list: string;
   readonly #session: Session;
   /** By id, the calls whose notes may still change, each with the number of its note. */
   readonly #open = new Map<string, readonly [call: CallStatus, nth: number]>();
   #seen = 0;
   #count = 0;
 
-  /** `session` works for the call of `caller` that has this `index`. */
-  constructor(caller: Session, index: number, session: Session) {
+  /** `session` does the work that `caller` has delegated. */
+  constructor(caller: Session, { call, arg }: Delegation, session: Session) {
     this.#caller = caller;
-    this.#index = index;
+    this.#list = arg === undefined ? `${call}` : `${call}.${arg}`;
     this.#session = session;
   }
 
@@ -136,7 +137,7 @@ export class WriteNotes {
   /** For a run whose own result or report tells the model. */
   close(): void {
     this.#open.clear();
-    noteWrite(this.#caller, `${this.#index}:reported`, true);
+    noteWrite(this.#caller, `${this.#list}:reported`, true);
   }
 
   #note(call: CallStatus, nth: number, isAtRest: boolean): void {
@@ -145,24 +146,25 @@ export class WriteNotes {
     if (hasEnded && !delegates(call)) this.#open.delete(call.id);
     const isUntouched = !isWrite(call) || (!call.hasStarted && (hasEnded || isAtRest));
     const how = hasEnded ? howOf(call) : 'not finished, and it may have taken effect';
-    let nested = linesOf(this.#session, call.index);
+    let nested = linesOf(this.#session, listsOf(call));
     // A script may have read untrusted text since this run's turn began.
     if (!this.showsArgs || this.#session[INNER].journal.exposures.size > 0)
       nested = nested.replace(/\([^\n]*\)/g, '(…)');
     const line = isUntouched ? '' : `\n${lineOf(call, how, this.showsArgs)}`;
-    if (noteWrite(this.#caller, `${this.#index}:${nth}`, clip(nested, MAX_NESTED_CHARS) + line))
+    if (noteWrite(this.#caller, `${this.#list}:${nth}`, clip(nested, MAX_NESTED_CHARS) + line))
       void this.#caller.flush();
   }
 }
 
 /** Whether a script or an agent may work for the call. */
-function delegates({ graph, tool }: CallStatus): boolean {
-  const entry = graph.entry(tool);
-  return (
-    tool === RUN_CODE ||
-    entry?.hash === 'member' ||
-    !!entry?.dependencies.some(({ kind }) => kind === 'agent')
-  );
+function delegates(call: CallStatus): boolean {
+  return call.tool === RUN_CODE || call.graph.entry(call.tool)?.hash === 'member' || !!listsOf(call)[1];
+}
+
+/** A call has a list of notes for its own script or agent, and one for each of its `dependsOnAgent`. */
+function listsOf({ graph, tool, index }: CallStatus): string[] {
+  const edges = graph.entry(tool)?.dependencies ?? [];
+  return [`${index}`, ...edges.flatMap((edge) => (edge.kind === 'agent' ? `${index}.${edge.arg}` : []))];
 }
 
 /** Sets one of the notes, and says whether it has changed. */
@@ -183,21 +185,24 @@ export function writesNoted(caller: Session): number {
   return (caller.noted('wrote') ?? 0) as number;
 }
 
-/** A line for each write that a script or an agent has made for a call. Each begins with a line break. */
-function linesOf(caller: Session, index: number): string {
+/** A line for each write in these lists. Each begins with a line break. */
+function linesOf(caller: Session, lists: readonly string[]): string {
   let text = '';
-  for (let nth = 0, line; (line = caller.noted(`wrote:${index}:${nth}`)) != null; nth++)
-    text += line as string;
+  for (const list of lists)
+    for (let nth = 0, line; (line = caller.noted(`wrote:${list}:${nth}`)) != null; nth++)
+      text += line as string;
   return text;
 }
 
-/** The lines of a call's writes, if the script or the agent that made them has given its own report. */
+/** The lines of all that was written for a call, once a script or an agent that worked for it has given its report. */
 export function reportedWrites(caller: Session, index: number): string | undefined {
-  return caller.noted(`wrote:${index}:reported`) ? linesOf(caller, index) : undefined;
+  const lists = listsOf(caller.call(index));
+  return lists.some((list) => caller.noted(`wrote:${list}:reported`)) ? linesOf(caller, lists) : undefined;
 }
 
 /** Text to add to what a model is told of a call. It is empty unless a script or an agent wrote and gave no report. */
 export function writesOf(caller: Session, index: number): string {
-  const text = reportedWrites(caller, index) === undefined ? linesOf(caller, index) : '';
+  const lists = listsOf(caller.call(index)).filter((list) => !caller.noted(`wrote:${list}:reported`));
+  const text = linesOf(caller, lists);
   return text && `\nIts writes so far, which must not be repeated:${text}`;
 }

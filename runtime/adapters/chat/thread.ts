@@ -52,6 +52,11 @@ export class ChatThread {
     return this.#append(this.#list, [entry], entry.run);
   }
 
+  /** A message that began no run still has its place in the chat, so that an edit of it replaces what followed. */
+  noteRejected({ id }: UIMessage): Promise<void> {
+    return this.#append(this.#list, [{ run: crypto.randomUUID(), message: id }]);
+  }
+
   /** Withdraws what the chat has asked. If `message` was sent before, it replaces that and all that followed. */
   async makeWayFor(message: UIMessage): Promise<void> {
     if (!this.#entries[0]) await this.#begin(message);

@@ -34,7 +34,7 @@ export function runScript(call: OfferCall, limits: Limits): Promise<Delegated> {
   let notes: WriteNotes | undefined;
   const session = openScript(call, (event) => notes?.hear(event));
   return session.hold(() => {
-    notes = new WriteNotes(call.session, call.delegation.call, session);
+    notes = new WriteNotes(call.session, call.delegation, session);
     return new Script(call, session, limits, notes).advance();
   });
 }

@@ -248,6 +248,13 @@ describe.each([
     expect(sent()).not.toMatch(/Austria|Vienna|Thanks|Sydney|Australia.*Australia/);
   });
 
+  test('replaces what followed a message that the agent did not take', async () => {
+    const { chat, sent } = shopChat([ok, ok]);
+    for (const text of [' ', 'Later.']) await chat.sendMessage({ text });
+    await chat.sendMessage({ text: 'Mended.', messageId: chat.messages[0].id });
+    expect(sent().match(/Later|Mended/g)).toEqual(['Mended']);
+  });
+
   test('loses no turn and no write to regenerations under maxHistory', async () => {
     const logging = { calls: [{ tool: 'log', args: { line: 'shipped' } }] };
     const { chat, sent } = shopChat([ok, ok, logging, ok, ok, ok, ok], { maxHistory: 1 });

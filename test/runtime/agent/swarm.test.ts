@@ -28,6 +28,7 @@ const { module: desk } = await compile(`
   export const facts = toolify((key: string) => ({ count: 3, key }), { finalTool: true, use: [dependsOnPrivateData('key', 'key')] });
   export const quote = toolify((notes: string) => 'quote ' + notes, { use: [dependsOnAgent(() => agents.researcher, 'notes')] });
   export const cite = toolify((notes: string) => 'cite ' + notes, { use: [dependsOnAgent('researcher', 'notes')] });
+  export const both = toolify((a: string, b: string) => a + b, { use: [dependsOnAgent(() => agents.a, 'a'), dependsOnAgent(() => agents.b, 'b')] });
   export const count = toolify((found: { count: number; key: string }) => (log.push(found.key), found.count),
     { use: [dependsOnAgent(() => agents.researcher, 'found')] });
 
@@ -375,6 +376,14 @@ describe("an inner agent's writes", () => {
     const swarm = swarmOf([createClerk()], [calls('clerk'), ok]);
     await swarm.invoke('Pay');
     expect(told(swarm)[0].split('\n').slice(2)).toEqual([expected]);
+  });
+
+  test('are told if it fails for a tool that another agent has served', async () => {
+    agentOf('a', [desk.pay], [calls(['pay', { to: 'Ada' }]), ok]);
+    agentOf('b', [desk.pay], [paying], { maxSteps: 1 });
+    const writer = agentOf('writer', [desk.both], [calls('both'), ok]);
+    await writer.invoke('Pay');
+    expect(told(writer)[0].split('\n').slice(2)).toEqual([line]);
   });
 
   test('are in the report of a script that it worked for', async () => {
