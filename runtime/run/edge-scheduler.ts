@@ -239,6 +239,11 @@ export class EdgeJournal extends Journal {
     super.append(record);
     if (record.type === 'planned') this.tool(record.tool).open++;
     if (record.type === 'ended') count(this.calls[record.call]!);
+    if (record.type === 'supplied') {
+      const call = this.calls[record.call]!;
+      (call.supplied ??= new Map()).set(record.arg, record.value);
+      call.suppliedLabels = [...(call.suppliedLabels ?? []), ...(record.untrusted ?? [])];
+    }
     if (record.type === 'shown') {
       const source = this.calls[record.source]!;
       source.isShown = true;

@@ -162,9 +162,6 @@ export class Journal {
         this.calls[source] ?? this.tool(producer).earlier[0]!,
       ]);
       if (record.changed) call.approval = call.approvedBy = undefined;
-    } else if (record.type === 'supplied') {
-      (call.supplied ??= new Map()).set(record.arg, record.value);
-      call.suppliedLabels = [...(call.suppliedLabels ?? []), ...(record.untrusted ?? [])];
     } else if (record.type === 'relayed') {
       call.relayed = record.interrupts;
       for (const { id } of record.interrupts) this.askers.set(id, call);

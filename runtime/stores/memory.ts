@@ -77,7 +77,8 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
   }
 
   function retireLapsed(): void {
-    for (const run of active.values()) if (!run.released && hasLapsed(run.interrupts)) letGo(run, true);
+    for (const run of active.values())
+      if (!run.released && hasLapsed(run.records, run.interrupts)) letGo(run, true);
   }
 
   function take(run: KeptRun, from: number, isUnnamed?: boolean): Claim {

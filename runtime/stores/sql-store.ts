@@ -222,14 +222,8 @@ export function toWaitingRun(row: RunRow, texts: readonly string[]): WaitingRun 
   };
 }
 
-/** Whether a waiting run may be pruned: its approvals have all expired, and it has no write in doubt. */
 export function isLapsed(row: RunRow, texts: readonly string[]): boolean {
-  const inDoubt = new Set<number>();
-  for (const record of texts.map(toRecord)) {
-    if (record.type === 'started') inDoubt.add(record.call);
-    if (record.type === 'ended' || record.type === 'relayed') inDoubt.delete(record.call);
-  }
-  return inDoubt.size === 0 && hasLapsed(describe(row).interrupts);
+  return hasLapsed(texts.map(toRecord), describe(row).interrupts);
 }
 
 function describe(row: RunRow): Omit<StoredRun, 'status'> {

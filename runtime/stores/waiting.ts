@@ -39,7 +39,14 @@ export function matches(
   return hasTool && threadId === run.threadId && agent === run.agent;
 }
 
-/** Whether a run waits only for approvals that have expired. Nothing of it can run any more. */
-export function hasLapsed(interrupts: readonly Interrupt[] = []): boolean {
-  return !!interrupts[0] && interrupts.every(({ expiresAt }) => Date.now() > Date.parse(expiresAt!));
+/** Whether a waiting run may be dropped: its approvals have all expired, and it has no call in doubt. */
+export function hasLapsed(records: readonly JournalRecord[], interrupts: readonly Interrupt[] = []): boolean {
+  const isExpired = ({ expiresAt }: Interrupt): boolean => Date.now() > Date.parse(expiresAt!);
+  if (!interrupts[0] || !interrupts.every(isExpired)) return false;
+  const inDoubt = new Set<number>();
+  for (const record of records) {
+    if (record.type === 'started') inDoubt.add(record.call);
+    if (record.type === 'ended' || record.type === 'relayed') inDoubt.delete(record.call);
+  }
+  return !inDoubt.size;
 }

@@ -272,6 +272,18 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     ]);
   },
 
+  async 'keeps a run whose approvals have expired while it has a write in doubt'(open) {
+    const store = open();
+    const claim = await store.create('doubt', undefined);
+    await claim.append([
+      { type: 'planned', turn: 0, tool: 'pay' },
+      { type: 'started', call: 0, writes: true },
+    ]);
+    await claim.release([{ ...question, kind: 'approval', expiresAt: new Date(0).toISOString() }]);
+    await open().prune(await instant());
+    assert.deepEqual(await waitingIds(store), ['doubt']);
+  },
+
   async 'leaves a run as it was when its holder gives up'(open) {
     const store = open();
     await add(store, 'paused', 'paused');
