@@ -84,6 +84,7 @@ function writesIn(
   { registry }: Core,
   { muted }: Cut,
 ): string[] {
+  const inputs = new Map((step.content as CallPart[]).map((part) => [part.toolCallId, part.input]));
   return results.flatMap(({ toolName, toolCallId, output, writes }) => {
     const tool = registry.links.byName.get(toolName);
     // A script or an agent has no body. Where its `writes` are not known, only its result tells what it wrote.
@@ -92,8 +93,7 @@ function writesIn(
     const { error } = (output.type === 'error-json' ? output.value : {}) as { error?: CallError };
     if (!isInner && ((tool && isReadOnly(tool.entry)) || (error && !MAY_HAVE_ACTED.test(error.code))))
       return [];
-    const { input } = (step.content as CallPart[]).find((part) => part.toolCallId === toolCallId)!;
-    const args = muted === 2 ? '…' : clip(JSON.stringify(input), 300);
+    const args = muted === 2 ? '…' : clip(JSON.stringify(inputs.get(toolCallId) ?? {}), 300);
     const result = muted
       ? (error?.code ?? '…')
       : clip(JSON.stringify(output.value), isInner === true ? 4000 : 300);

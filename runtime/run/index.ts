@@ -28,6 +28,6 @@ export type { OfferOption, OfferParts } from './offer.js';
 export { answersFor, delegateTo, expose, labelOfWork } from './nesting.js';
 export { nestedJournals, nestedSessions, openCopy, openNested } from './nesting.js';
 export { addToThread, callsOfTool, lastTurnOf, refuse } from './planner.js';
-export { bequeath, howOf, isWrite, lineOf, openScript } from './scripts.js';
-export { reportedWrites, WriteNotes, writesNoted, writesOf } from './scripts.js';
+export { bequeath, openScript } from './scripts.js';
 export { isScript, RUN_CODE } from './untrusted.js';
+export { howOf, isWrite, lineOf, reportedWrites, WriteNotes, writesNoted, writesOf } from './write-notes.js';

@@ -65,6 +65,21 @@ test('a thread of version 2 is read in its pieces, and its paused run goes on', 
   ]);
 });
 
+test('a thread of version 2 keeps out the steps that gave way, and tells of their writes', async () => {
+  const lists = JSON.parse(readFileSync(new URL('frozen/thread-v2-cut.json', import.meta.url), 'utf8'));
+  const store = memoryStore();
+  await store.appendToThread('t', 'messages:agent', lists['messages:agent'], 100);
+  const model = scriptedModel([{ text: 'Yes.' }]);
+  await new Agent({ model, tools: [shop.lookup, shop.pay], store }).invoke('Paid?', { threadId: 't' });
+  expect(resultsSent(model)).toEqual([{ id: 'a' }, { id: 'b' }]);
+  expect(textsSent(model)).toEqual([
+    'Pay and look',
+    expect.stringContaining('pay({"cents":5}) -> "receipt"'),
+    'Paid.',
+    'Paid?',
+  ]);
+});
+
 test('a later version is refused', async () => {
   const later = JSON.parse(frozen);
   later.lists['messages:team'][0].version = 3;
