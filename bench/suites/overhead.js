@@ -47,13 +47,19 @@ export async function step(rounds) {
   const withZod =
     "{ F0_tool0: tool({ description: 'Tool 0.', inputSchema: zodSchema(tools[0]), execute: async ({ id }) => id }) }";
   const options = { external: ['ai'] };
+  // A set with a write may have to ask for an approval, and so needs more of the SDK's callbacks.
+  const withWrite = `${imports}import { dynamicTool } from 'toolwright/dynamic';
+    const pay = dynamicTool({ name: 'pay', description: 'Pay.', inputSchema: { type: 'object' }, permissions: ['write'], execute: () => 1 });
+    ${loop('{ F0_tool0: toAiTools(new Toolbox({ tools: [...tools, pay] })).F0_tool0 }')}`;
   const programs = {
     toolwright: await ours('step', 1, imports + loop('toAiTools(new Toolbox({ tools }))'), options),
+    'toolwright, in a set with a write': await ours('step', 2, withWrite, options),
     zod: await zod('step', 1, loop(withZod), options),
   };
   const results = measure(programs, 500, rounds);
   table('One AI SDK step with one call (µs)', results);
-  target('CPU, against the same tool in zod', results.toolwright.cpu / results.zod.cpu, 1.2);
+  for (const name of Object.keys(programs).slice(0, 2))
+    target(`CPU of ${name}, against the same tool in zod`, results[name].cpu / results.zod.cpu, 1.2);
 }
 
 function measure(programs, repeats, rounds) {

@@ -220,9 +220,10 @@ export function toAiTools<Context>(
   }
 
   const offered = offeredTools(set, findable(set, offering));
-  // The callbacks slow every step of the process a little. Any request may bring a thread, in which more calls can ask.
+  // Callbacks slow each step, so a set that cannot ask has none. Any request may bring a thread, in which more calls ask.
   const inThread = withOptions(set, { threadId: '' });
-  if (offered.some(({ name }) => needsPreparing(inThread, { tool: name }))) registerCallbacks();
+  const mayAsk = offered.some(({ name }) => needsPreparing(inThread, { tool: name }));
+  if (mayAsk) registerCallbacks();
 
   const tools = offered.map(
     ({ name, offeredName, description, inputSchema, strict, entry }): [string, Tool] => [
@@ -233,8 +234,10 @@ export function toAiTools<Context>(
         strict,
         // Without a validator the SDK passes the arguments on as they are, for the toolbox to repair and check.
         inputSchema: jsonSchema(inputSchema as JSONSchema7),
-        onInputAvailable: (details) => announce(name, details.input, details),
-        needsApproval: (args, details) => needsApproval(name, args, details),
+        ...(mayAsk && {
+          onInputAvailable: (details) => announce(name, details.input, details),
+          needsApproval: (args, details) => needsApproval(name, args, details),
+        }),
         execute: (args, details) => run(name, args, details),
         toModelOutput: ({ toolCallId: id, input: args, output }) =>
           toModelOutput({ id, tool: name, args }, output as Json),
