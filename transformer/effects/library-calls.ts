@@ -46,7 +46,7 @@ export function effectsOfCall(flow: Flow, target: Library, call: Call | undefine
   switch (rule) {
     case 'fetch':
     case 'request':
-      return requestEffects(flow, call, rule === 'request');
+      return requestEffects(flow, target, call, rule === 'request');
     case 'sql':
       return sqlEffects(flow, argument(0));
     case 'statement': {
@@ -92,13 +92,30 @@ function streamEffect(stream: Value): Outcome | [] {
   return /^(?:https?|crypto|zlib)$/.test(stream.module) && stream.made ? [] : 'unknown';
 }
 
-function requestEffects(flow: Flow, call: Call, mayBeOptionsAlone: boolean): Outcome[] {
-  const methods = textsOf(flow, methodsOf(flow, call, mayBeOptionsAlone));
+function requestEffects(flow: Flow, target: Library, call: Call, mayBeOptionsAlone: boolean): Outcome[] {
+  const own = methodsOf(flow, call, mayBeOptionsAlone);
+  const methods = textsOf(flow, own.length > 0 ? own : defaultMethodsOf(flow, target, call));
   if (methods.length === 0) return ['http_read'];
   return methods.flatMap((method): Outcome | Outcome[] => {
     if (method.includes(HOLE)) return ['http_read', 'may_write'];
     return /^(?:get|head|options)$/i.test(method) ? 'http_read' : 'http_write';
   });
+}
+
+/** The methods that are written where a client was made, as in `got.extend({ method: 'POST' })`. */
+function defaultMethodsOf(flow: Flow, target: Library, call: Call): Value[] {
+  const calls = [call];
+  for (const one of calls) {
+    for (const client of receiverOf(flow, target, one)) {
+      const made =
+        client.kind === 'library' && /^(?:create|extend)$/.test(client.names.at(-2) ?? '') && client.made;
+      if (made && calls.every(({ node }) => node !== made.node)) calls.push(made);
+    }
+  }
+  return calls
+    .slice(1)
+    .flatMap((made) => methodsOf(flow, made, true))
+    .filter(({ kind }) => kind === 'written');
 }
 
 /** The values of `method` in the first two arguments, or in those of a `new Request(…)`. */

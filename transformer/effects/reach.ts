@@ -1,6 +1,6 @@
 // Follows the calls of one tool through the project's code.
 
-import { isClassLikeDeclaration, isDecorator, type Node, SyntaxKind } from 'typescript/ast';
+import { isCallExpression, isClassLikeDeclaration, isDecorator, type Node, SyntaxKind } from 'typescript/ast';
 import { listed, modifiersOf, unwrap } from '../project/syntax.js';
 import type { Accessors } from './accessors.js';
 import { callbacksOf } from './callbacks.js';
@@ -8,7 +8,7 @@ import type { Flow } from './flow.js';
 import { effectsOfCall } from './library-calls.js';
 import { baseOf } from './members.js';
 import { library } from './names.js';
-import { isCall, isForward, outlineOf } from './outline.js';
+import { assignmentsTo, isCall, isForward, outlineOf } from './outline.js';
 import { overriddenIn } from './replaced.js';
 import { inputsIn, looksLikeLogging } from './secrets.js';
 import { CALLS_BACK, type Outcome } from './table.js';
@@ -58,6 +58,17 @@ const MAY_WRITE: Finding = { what: 'may_write', chain: [] };
 
 /** Whether the value that was called could not be followed, as opposed to something that it calls in turn. */
 const isUnfollowed = ({ what, chain }: Finding): boolean => what === 'unknown' && chain.length === 0;
+
+/** As in `onUpdate?.()`, which does nothing where the caller gave no such argument. */
+function isOptionalCallback(flow: Flow, { node }: Call, callee: Parts): boolean {
+  if (!isCallExpression(node) || !node.questionDotToken || callee.kind !== SyntaxKind.Identifier)
+    return false;
+  const meaning = flow.names.of(callee);
+  const declaration = meaning?.kind === 'declared' ? meaning.nodes[0] : undefined;
+  return (
+    declaration?.kind === SyntaxKind.Parameter && assignmentsTo(callee.text!, declaration.parent).length === 0
+  );
+}
 
 export class Reach {
   /** For each function of the tool itself, its calls that make a request. */
@@ -204,6 +215,7 @@ export class Reach {
     const method = callee.kind === SyntaxKind.PropertyAccessExpression ? callee.name!.text! : '';
     if (callee.kind === SyntaxKind.ImportKeyword || method === 'bind') return [];
     let targets = flow.of(callee, call.frame);
+    if (targets.length === 0 && isOptionalCallback(flow, call, callee)) return [];
     // An input that is annotated with a library's type is taken to be of that library.
     if (targets.some(({ kind }) => kind === 'library'))
       targets = targets.filter(({ kind }) => kind !== 'input');

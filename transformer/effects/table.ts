@@ -33,8 +33,8 @@ const FILE_WRITES = withSync(
     'rename rm rmdir symlink truncate unlink utimes write writeFile writev',
 );
 const FS_EXTRA_WRITES = withSync(
-  'copy createFile emptyDir ensureDir ensureFile ensureLink ensureSymlink mkdirp mkdirs move outputFile ' +
-    'outputJson outputJSON remove writeJson writeJSON',
+  'copy createFile createLink createSymlink emptyDir emptydir ensureDir ensureFile ensureLink ensureSymlink ' +
+    'mkdirp mkdirs move outputFile outputJson outputJSON remove writeJson writeJSON',
 );
 const HTTP_VERBS: Rules = {
   http_read: 'get head options',
@@ -48,7 +48,7 @@ export const LOG_METHODS: ReadonlySet<string> = new Set(LOG_LEVELS.split(' '));
 const HELPERS =
   'assert async_hooks buffer crypto diagnostics_channel dns os path perf_hooks punycode querystring readline ' +
   'string_decoder timers tty url util zlib ' +
-  'zod date-fns dayjs luxon lodash lodash-es uuid nanoid rxjs p-limit p-map p-queue p-retry p-timeout async-mutex ' +
+  'zod date-fns dayjs luxon lodash lodash-es uuid nanoid p-limit p-map p-queue p-retry p-timeout async-mutex ' +
   '@opentelemetry/api @sentry/core @sentry/node';
 
 /** By module, less any `node:` and subpath. `default` is a call of the module itself, or of what a call gave. */
@@ -66,7 +66,10 @@ const TABLE: Readonly<Record<string, Rules>> = {
   'fs graceful-fs': { file_write: `${FILE_WRITES} createWriteStream`, open: 'open openSync' },
   'fs-extra': { file_write: `${FILE_WRITES} ${FS_EXTRA_WRITES} createWriteStream`, open: 'open openSync' },
   child_process: { process: `${withSync('exec execFile spawn')} fork`, may_write: 'kill send' },
-  'execa zx cross-spawn': { process: `default $ sync spawn execaNode ${withSync('execa execaCommand')}` },
+  'execa zx cross-spawn': {
+    process: `default $ sync spawn execaNode ${withSync('execa execaCommand')}`,
+    fetch: 'fetch',
+  },
   Deno: {
     file_write: withSync(
       'writeFile writeTextFile remove mkdir rename copyFile truncate create symlink link chmod',
@@ -84,11 +87,18 @@ const TABLE: Readonly<Record<string, Rules>> = {
 
   'http https': { request: 'request get' },
   'undici node-fetch cross-fetch ofetch': {
-    fetch: 'default fetch request stream ofetch $fetch',
+    fetch: 'default fetch request stream ofetch $fetch raw native',
     may_write: 'dispatch pipeline upgrade',
   },
   axios: { ...HTTP_VERBS, request: 'default axios request' },
-  'got ky': { ...HTTP_VERBS, request: 'default got ky stream paginate' },
+  'got ky': { ...HTTP_VERBS, request: 'default got ky stream paginate all each' },
+  rxjs: {
+    http_read: 'get getJSON',
+    http_write: 'post put patch delete',
+    request: 'ajax',
+    fetch: 'fromFetch',
+    may_write: 'webSocket',
+  },
   superagent: { ...HTTP_VERBS, may_write: 'default' },
 
   pg: { sql: 'query' },
@@ -140,7 +150,7 @@ export function isKnownModule(module: string): boolean {
 
 /** Whether the module hands on values of any origin, as `pRetry(connect)` and a tool's context do. */
 export function handsOn(module: string): boolean {
-  return /^(?:language|toolwright(?:-runtime)?)$/.test(module) || RULES.get(module)?.size === 0;
+  return /^(?:language|rxjs|toolwright(?:-runtime)?)$/.test(module) || RULES.get(module)?.size === 0;
 }
 
 /** Gives nothing for a harmless call. */

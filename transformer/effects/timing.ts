@@ -19,7 +19,8 @@ const LATER = /^(?:then$|subscribe$|__@asyncIterator)/;
 const EVERYDAY = new RegExp(
   '^(?:to[A-Z]\\w*|trim\\w*|pad(?:Start|End)|(?:starts|ends)With|(?:lastI|i)ndexOf|replace(?:All)?|match(?:All)?|' +
     'slice|substring|split|join|concat|includes|repeat|charAt|localeCompare|test|at|map|flat|flatMap|filter|reduce|' +
-    'forEach|some|every|sort|reverse|push|entries|values|then|catch|finally|log|warn|error|debug)$',
+    'forEach|some|every|sort|reverse|push|pop|(?:un)?shift|splice|fill|reduceRight|substr|charCodeAt|codePointAt|' +
+    'normalize|valueOf|entries|values|then|catch|finally|log|warn|error|debug)$',
 );
 
 export const isEveryday = (name: string): boolean => EVERYDAY.test(name);
@@ -53,6 +54,16 @@ export class Timing {
   isForEffect(call: Node): boolean {
     if (userOf(call).kind === SyntaxKind.ExpressionStatement) return true;
     return this.#names.typesAt(call).some(({ flags }) => flags & TypeFlags.Void);
+  }
+
+  givesBoolean(call: Node): boolean {
+    return this.#names.typesAt(call).every(({ flags }) => flags & TypeFlags.BooleanLike);
+  }
+
+  /** Whether a method gives an object of the type that it is called on, so that calls can be chained. */
+  isChainable(call: Node, receiver: Node): boolean {
+    const result = this.#names.typeAt(call);
+    return result.isObjectType() && result === this.#names.typeAt(receiver);
   }
 
   isFunction(expression: Node): boolean {

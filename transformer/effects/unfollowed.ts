@@ -10,11 +10,20 @@ import { isCall } from './outline.js';
 import { effectsOfSql } from './sql.js';
 import { HOLE, textsOf } from './texts.js';
 import { isEveryday, type Timing } from './timing.js';
-import { argumentsOf, type Call, calleeOf, type Parts, type Value, type Values } from './values.js';
+import {
+  argumentsOf,
+  type Call,
+  calleeOf,
+  frameAround,
+  type Parts,
+  type Value,
+  type Values,
+} from './values.js';
 import {
   isBookkeeping,
   isCarrier,
   isRefinement,
+  mayEditMemory,
   saysAct,
   saysRead,
   saysWrite,
@@ -36,8 +45,9 @@ export function isErrorClass(type: Value): boolean {
 export function callMayWrite(flow: Flow, timing: Timing, call: Call, target: Value): boolean {
   if (constructs(call)) return false;
   const name = nameOf(calleeOf(call.node), target);
-  if (saysAct(name) || isOverride(target) || timing.isAsynchronous(call.node, name))
-    return !onlyReads(flow, call, name);
+  if (isOverride(target) || timing.isAsynchronous(call.node, name)) return !onlyReads(flow, call, name);
+  if (target.kind === 'library' && editsMemory(flow, timing, call, name)) return false;
+  if (saysAct(name)) return !onlyReads(flow, call, name);
   const { expression: receiver }: Parts = unwrap(calleeOf(call.node));
   const isWriteByName = saysWrite(name) || startsQueueing(name);
   if (isWriteByName && !isEveryday(name) && !isBookkeeping(name, receiver ? nameOf(receiver) : '')) {
@@ -46,6 +56,23 @@ export function callMayWrite(flow: Flow, timing: Timing, call: Call, target: Val
     if (isEdit || timing.isForEffect(call.node)) return !onlyReads(flow, call, name);
   }
   return isCarrier(name) && saidByArguments(flow, call, name) === 'write';
+}
+
+/**
+ * Whether a package's synchronous call only edits a collection or a document. It does if it gives what a `Map` would,
+ * or if the function has itself built or parsed the object.
+ */
+function editsMemory(flow: Flow, timing: Timing, { node, frame }: Call, name: string): boolean {
+  const { expression: receiver }: Parts = unwrap(calleeOf(node));
+  if (!receiver || !mayEditMemory(name)) return false;
+  if (name === 'delete' ? timing.givesBoolean(node) : timing.isChainable(node, receiver)) return true;
+  const objects = flow.of(receiver, frame);
+  const makers = madeBy(objects).filter(
+    (maker) =>
+      frameAround(maker.node, frame) &&
+      (constructs(maker) || nameOf(calleeOf(maker.node)).startsWith('parse')),
+  );
+  return makers.length > 0 && makers.length === objects.length;
 }
 
 /** For a function that other code calls, as in `ids.map(client.remove)`. */

@@ -117,6 +117,11 @@ export function isBookkeeping(name: string, receiver: string): boolean {
   );
 }
 
+/** These are also the verbs of collections and documents in memory. */
+export function mayEditMemory(name: string): boolean {
+  return /^(?:set|add|append|remove|replace|delete|clear|reset|update|merge)(?![a-z])(?!.*Sync$)/.test(name);
+}
+
 export function isRefinement(name: string): boolean {
   const [first = '', ...rest] = wordsOf(name);
   return REFINES.has(first) && !rest.some((word) => WRITES.has(word));

@@ -29,6 +29,10 @@ const errors = `import { HttpException, reportError } from 'elsewhere';
 class Gone extends HttpException { constructor(id: string) { super(id, 410); } }
 class Bare extends HttpException {}`;
 
+const clients = `import axios from 'axios'; import got from 'got';
+import { ofetch } from 'ofetch'; import { ajax } from 'rxjs/ajax';
+const poster = got.extend({ method: 'POST' });`;
+
 const effects: [what: string, source: string, effects: string[]][] = [
   ['a function that is never called', body('const later = () => wipe();'), []],
   ['a shadowed import', body('const rmSync = (path: string) => path; rmSync(text);'), []],
@@ -56,6 +60,23 @@ const effects: [what: string, source: string, effects: string[]][] = [
   ["a subclass of a package's error", body('throw new Gone(text);', errors), []],
   ["a bare subclass of a package's error", body('throw new Bare(text);', errors), []],
   ['a function that is only named like an error', body('reportError(text);', errors), ['unknown']],
+  ["a client's default method", body('poster(text);', clients), ['http_write']],
+  ['the same, inherited', body('poster.extend({})(text);', clients), ['http_write']],
+  [
+    'the same, by `request`',
+    body("axios.create({ method: 'put' }).request({ url: text });", clients),
+    ['http_write'],
+  ],
+  ['a method that replaces the default', body("poster(text, { method: 'GET' });", clients), ['http_read']],
+  [
+    'a client with options from elsewhere',
+    body('axios.create(JSON.parse(text))(text);', clients),
+    ['http_read'],
+  ],
+  ['a raw request', body("ofetch.raw(text, { method: 'DELETE' });", clients), ['http_write']],
+  ['a paged request', body("got.paginate.all(text, { method: 'POST' });", clients), ['http_write']],
+  ['a request of RxJS', body('ajax.post(text);', clients), ['http_write']],
+  ['the same, by its options', body("ajax({ url: text, method: 'PUT' });", clients), ['http_write']],
   ['a timer', body('setTimeout(wipe, 1);'), ['file_write']],
   [
     'a callback in the options of an unknown library',

@@ -38,18 +38,25 @@ const sdk = {
     export const client: Client;
     export class GetObjectCommand {}
     export class PutObjectCommand {}
+    export class Doc {
+      set(key: string): void; delete(key: string): void; save(): void; removeSync(): this;
+      remove(): this; replaceWith(text: string): this; start(): this;
+    }
+    export const settings: Doc, recent: { delete(key: string): boolean };
+    export function parseDoc(text: string): Doc;
     export function gql(parts: TemplateStringsArray): object;`,
   'node_modules/p-retry/package.json': JSON.stringify({ name: 'p-retry', types: 'index.d.ts' }),
   'node_modules/p-retry/index.d.ts': 'export function retry<T>(work: () => Promise<T>): Promise<T>;',
   'types.ts': types,
 };
 
-const head = `${imports}import { GetObjectCommand, PutObjectCommand, gql } from 'sdk';
+const head = `${imports}import { Doc, GetObjectCommand, PutObjectCommand, gql, parseDoc, recent, settings } from 'sdk';
   import { retry } from 'p-retry';
   import { setTimeout as sleep } from 'node:timers/promises';
   import { lookup, resolveMx } from 'node:dns/promises';
   import { Pool } from 'pg';
   declare const incoming: { method: string; url: string }, loose: any, GetUserDocument: object, DropUserDocument: object;
+  const openDoc = () => new Doc();
   const twice = async <T>(work: (text: string) => T) => [await work('a'), await work('b')];`;
 
 const lines = (text: string) => text.trim().split(/\n\s*/);
@@ -133,6 +140,15 @@ const refused = lines(`
   await new Toolbox().call(text)
   eval(text)
   client.track(text)
+  settings.set(text)
+  settings.delete(text)
+  settings.start()
+  new Doc().save()
+  new Doc().removeSync()
+  openDoc().set(text)
+  (text ? new Doc() : settings).set(text)
+  const work = async (then?: () => Promise<string>) => then?.(); await work(client.users.del)
+  const work = async (then?: () => Promise<string>) => { then ??= client.users.del; await then?.(); }; await work()
   client.produce(text)
   [text].forEach((one) => client.track(one))
   await client.users.query({ action: 'edit' })
@@ -203,6 +219,11 @@ const accepted = lines(`
   await twice(async (one) => one)
   await (await fetch(text)).json()
   client.cache.remove(text)
+  settings.remove(); settings.replaceWith(text); recent.delete(text)
+  const doc = new Doc(); [text].forEach((one) => doc.set(one))
+  const doc = parseDoc(text); doc.set(text); doc.delete(text)
+  loose.rows.pop(); loose.rows.splice(0, 1); text = loose.name.substr(1)
+  const work = async (onUpdate?: () => Promise<void>) => onUpdate?.(); await work()
   let woken!: () => void; const nap = new Promise<void>((wake) => (woken = wake)); woken(); await nap
   await fetch(new URL(text)); await fetch(new Request(text)); await fetch(loose.url)
   const init = {}, other: any = {}; other.method = 'PUT'; await fetch('/', init)
