@@ -92,9 +92,9 @@ export function toAiTools<Context>(
   const core = coreOf(box);
   const offering = new Offering(core, options.offer);
   const set = { core, options: { ...options, ...offering.sessionOptions } };
-  /** By the array of messages that the SDK makes for each step, and by call id. */
-  const steps = new WeakMap<object, Map<string, Promise<Prepared | 'waiting'>>>();
-  /** By the object that holds a call's input. */
+  /** The calls that were prepared, by the array of messages that the SDK makes for each step, and then by call id. */
+  const steps = new WeakMap<object, Map<string, Promise<Prepared | undefined>>>();
+  /** The handle of each call's result, by the object that holds the call's input. */
   const handles = new WeakMap<object, string>();
 
   function hostOf({ context, experimental_context: shared, abortSignal }: Details): FrameworkHost {
@@ -106,16 +106,15 @@ export function toAiTools<Context>(
     tool: string,
     args: unknown,
     details: Details,
-  ): Promise<Prepared | 'waiting'> | undefined {
+  ): Promise<Prepared | undefined> | undefined {
     const host = hostOf(details);
+    if (!needsPreparing(host, tool)) return undefined;
     const call = callOf(host, details.toolCallId, tool, args);
-    if (!needsPreparing(host, call)) return undefined;
     const step = ensure(steps, details.messages, () => new Map());
     const preparing = ensure(step, details.toolCallId, () => prepare(host, call));
     if (isObject(args))
       onRequest.set(args, async (approvalId, isDenied) => {
-        const prepared = await preparing;
-        await link(host, call, approvalId, prepared === 'waiting' ? undefined : prepared);
+        await link(host, call, approvalId, await preparing);
         if (isDenied) await decline(host, call, approvalId);
       });
     return preparing;
@@ -135,8 +134,8 @@ export function toAiTools<Context>(
   async function needsApproval(tool: string, args: unknown, details: Details): Promise<boolean> {
     // The SDK asks again once it has the approval.
     if (approvalOf(details.toolCallId, details.messages)) return true;
-    const prepared = await prepareOnce(tool, args, details);
-    return prepared === 'waiting' || !!prepared?.asks;
+    const preparing = prepareOnce(tool, args, details);
+    return !!preparing && ((await preparing)?.asks ?? true);
   }
 
   /** It gives only what the model may see, since a history can come back without `toModelOutput` applied. */
@@ -146,11 +145,8 @@ export function toAiTools<Context>(
     const preparing = steps.get(details.messages)?.get(details.toolCallId);
     const approval = !preparing && approvalOf(details.toolCallId, details.messages);
     const prepared = preparing && (await preparing);
-    if (prepared && prepared !== 'waiting' && prepared.asks)
-      await waive(host, prepared, waived.has(args as object));
-    const shown = await (approval
-      ? approve(host, call, approval.approvalId)
-      : execute(host, call, prepared === 'waiting' ? undefined : prepared));
+    if (prepared?.asks) await waive(host, prepared, waived.has(args as object));
+    const shown = await (approval ? approve(host, call, approval.approvalId) : execute(host, call, prepared));
     const { value, error, cause } = shown;
     if (error)
       throw new ToolError(error.code, textOf(value), {
@@ -222,7 +218,7 @@ export function toAiTools<Context>(
   const offered = offeredTools(set, findable(set, offering));
   // Callbacks slow each step, so a set that cannot ask has none. Any request may bring a thread, in which more calls ask.
   const inThread = withOptions(set, { threadId: '' });
-  const mayAsk = offered.some(({ name }) => needsPreparing(inThread, { tool: name }));
+  const mayAsk = offered.some(({ name }) => needsPreparing(inThread, name));
   if (mayAsk) registerCallbacks();
 
   const tools = offered.map(

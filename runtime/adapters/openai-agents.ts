@@ -53,7 +53,7 @@ export function toAgentsTools<Context>(
 ): FunctionTool[] {
   const set = { core: coreOf(box), options: { target: 'openai', ...options } as const };
   /** The calls that the SDK has asked about and not executed yet. */
-  const pending = new WeakMap<RunContext, Map<string, Promise<Prepared | 'waiting'>>>();
+  const pending = new WeakMap<RunContext, Map<string, Promise<Prepared | undefined>>>();
   /** The rejections that have been passed on already. */
   const heard = new WeakMap<RunContext, Set<string>>();
   const nameOf = ({ id, tool: name, args }: ToolCall): string => JSON.stringify([id, name, args]);
@@ -63,10 +63,10 @@ export function toAgentsTools<Context>(
     const approved = Object.values(context.toJSON().approvals).flatMap((one): unknown => one.approved);
     if (approved.includes(call.id) || (await requestFor(context, call))) return true;
     const host = hostFor(set, context.context);
-    if (!needsPreparing(host, call)) return false;
+    if (!needsPreparing(host, call.tool)) return false;
     const calls = ensure(pending, context, () => new Map());
     const prepared = await ensure(calls, nameOf(call), () => ask(host, call, context));
-    return prepared === 'waiting' || prepared.asks;
+    return prepared?.asks ?? true;
   }
 
   async function run(
@@ -76,9 +76,8 @@ export function toAgentsTools<Context>(
     toolName: string,
   ): Promise<Shown> {
     const approved = context.toJSON().approvals[toolName]?.approved || [];
-    const prepared = await pending.get(context)?.get(nameOf(call));
+    const own = await pending.get(context)?.get(nameOf(call));
     pending.get(context)?.delete(nameOf(call));
-    const own = prepared === 'waiting' ? undefined : prepared;
     if (!call.id || (approved !== true && !approved.includes(call.id))) return execute(host, call, own);
     // After `alwaysApprove` every id counts as approved, and the SDK no longer asks first.
     const always = approved === true && !isSequel(host, call);
@@ -166,15 +165,14 @@ export function toAgentsTools<Context>(
 }
 
 /** Prepares a call, and if it waits for an approval, ties that to the context's run. */
-async function ask(host: FrameworkHost, call: ToolCall, context: RunContext): Promise<Prepared | 'waiting'> {
-  const prepared = await prepare(host, call, true);
-  const own = prepared === 'waiting' ? undefined : prepared;
+async function ask(host: FrameworkHost, call: ToolCall, context: RunContext): Promise<Prepared | undefined> {
+  const own = await prepare(host, call, true);
   if (own ? own.asks : isSequel(host, call)) {
     const request = own?.session.id ?? crypto.randomUUID();
     await link(host, call, request, own);
     await addRequest(context, call, request);
   }
-  return prepared;
+  return own;
 }
 
 /**

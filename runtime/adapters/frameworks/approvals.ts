@@ -31,25 +31,26 @@ export interface Prepared extends Underway {
 }
 
 /** Whether `prepare` can tell the framework anything. If not, the call needs no approval. */
-export function needsPreparing(host: FrameworkHost, { tool }: ToolCall): boolean {
+export function needsPreparing(host: FrameworkHost, tool: string): boolean {
   return host.options.approvals !== 'onInterrupt' && mayAsk(host, tool);
 }
 
 /**
- * Learns whether a call needs approval by taking it up to its body. A framework that `asksAgain` does so on each
- * resume, and then an equal call that an earlier version paused stands for this one.
+ * Learns whether a call needs approval by taking it up to its body. Gives nothing if the call already waits for one in
+ * another run. That is so for a script's sequel. It is also so if the framework `asksAgain` on each resume, and an
+ * earlier version paused an equal call.
  */
-export async function prepare(host: Host, call: ToolCall, asksAgain = false): Promise<Prepared | 'waiting'> {
-  if (isSequel(host, call)) return 'waiting';
-  const tickets = asksAgain
+export async function prepare(host: Host, call: ToolCall, asksAgain = false): Promise<Prepared | undefined> {
+  if (isSequel(host, call)) return undefined;
+  const former = asksAgain
     ? (await ticketsOf(host, call)).filter(({ run }) => !run.startsWith(CALL_PREFIX))
     : [];
-  const free = (await unclaimed(host, tickets)).filter(({ hasEnded }) => !hasEnded);
-  if (free[0] && host.options.threadId !== undefined) return 'waiting';
+  const free = (await unclaimed(host, former)).filter(({ hasEnded }) => !hasEnded);
+  if (free[0] && host.options.threadId !== undefined) return undefined;
   const prepared = await probe(host, call);
   if (!prepared.asks) return prepared;
   const ticket = await ticketFor(host, call, prepared);
-  if (free.some(({ binding }) => binding === ticket.binding)) return discard(prepared).then(() => 'waiting');
+  if (free.some(({ binding }) => binding === ticket.binding)) return discard(prepared).then(() => undefined);
   await addTicket(host, ticket);
   await prolongHandles(host, prepared.session);
   return prepared;
