@@ -9,7 +9,6 @@ import {
   mayAsk,
   openAlone,
   prolongHandles,
-  reopenAlone,
   type Shown,
   shownOf,
   tryPlainly,
@@ -17,8 +16,8 @@ import {
 } from '../../run/alone.js';
 import { isScript, refuse, type ToolCall, writesOf } from '../../run/index.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
-import { addTicket, asksOf, CALL_PREFIX, cancelAbandoned, claimFirst, differ, isSequel } from './tickets.js';
-import { readLink, saveLink, sequelOf, statusOf, type Ticket, ticketFor } from './tickets.js';
+import { addTicket, asksOf, CALL_PREFIX, claimFirst, differ, isSequel, makeRoom } from './tickets.js';
+import { type Place, readLink, reopenCall, saveLink, sequelOf, ticketFor } from './tickets.js';
 import { ticketsOf, unclaimed } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
 
@@ -68,8 +67,8 @@ export async function execute(host: Host, call: ToolCall, prepared?: Prepared): 
 }
 
 /**
- * For a call that the framework executes although it asks, as the host's own policy has decided for the tool. That
- * stands in for `needsApproval`. Only a policy that is known to have `approved` covers a destructive call.
+ * Approves a call that asks, when the framework executes it all the same because of the host's own policy. That policy
+ * stands in for the tool's `needsApproval`. It covers a destructive call only if it is known to have said `approved`.
  */
 export async function waive(host: Host, { session, status }: Prepared, approved: boolean): Promise<void> {
   const [ask] = status.interrupts;
@@ -99,7 +98,7 @@ export async function approve(
   { own, always }: { own?: Underway; always?: boolean } = {},
 ): Promise<Shown> {
   const linked = request ? await readLink(host, call, request) : undefined;
-  if (linked?.isSpent) return failed(unmatched(call));
+  if (linked?.isSpent) return unmatched(call);
   const tickets = (await ticketsOf(host, call, own)).filter(
     ({ run }) => run === (linked?.ticket?.run ?? run),
   );
@@ -116,25 +115,26 @@ export async function approve(
     await discard(prepared);
   }
 
-  // Only an answer with the id that took a ticket may come back to its call, to be told how that ended.
+  // A call that has ended counts only for the request that took its ticket, which is then told how it ended.
   let free = meant.filter(({ isTaken, hasEnded }) => isTaken || !hasEnded);
-  const isKnown = host.options.threadId !== undefined || isSequel(host, call) || !!own;
-  // An id that is tied to no ticket may be that of any of them, even of one whose call has ended.
-  if (request ? differ(meant) : isKnown && differ(free))
-    return failed(
-      askAnew(`This approval fits several calls of ${call.tool} that would act on different values`),
-    );
+  const isOwnerKnown = host.options.threadId !== undefined || isSequel(host, call) || !!own;
+  // A request that has taken no ticket may have been for any of them, even for one whose call has ended.
+  if (request ? differ(meant) : isOwnerKnown && differ(free))
+    return askAnew(`This approval fits several calls of ${call.tool} that would act on different values`);
   // Where nothing says whose call it is, it is prepared again under this request, and must act on the same values.
-  if (!isKnown && free.some(({ binding, hasStarted, hasEnded }) => binding && !hasStarted && !hasEnded)) {
+  if (
+    !isOwnerKnown &&
+    free.some(({ binding, hasStarted, hasEnded }) => binding && !hasStarted && !hasEnded)
+  ) {
     const trial = await probe(host, call, (event) => !('callId' in event) || event.callId !== call.id);
     if (trial.status.ending) return shownOf(trial);
     const { binding } = await ticketFor(host, call, trial);
     await discard(trial);
     free = free.filter((one) => trial.asks && one.binding === binding);
     if (!free[0])
-      return failed(askAnew(`This approval of ${call.tool} is not for the values that it would act on now`));
+      return askAnew(`This approval of ${call.tool} is not for the values that it would act on now`);
   }
-  const ticket = await claimFirst(host, free, request ?? crypto.randomUUID());
+  const ticket = await claimFirst(host, free, request);
   if (ticket && request && !linked) await saveLink(host, call, request, { ticket });
   const answer = async (underway: Underway): Promise<Shown> => {
     // The calls that a script makes, or that the runtime adds, are of other tools.
@@ -144,7 +144,7 @@ export async function approve(
     if (!underway.status.ending) await underway.session.resume(answers, host.options.signal);
     return conclude(host, call, underway);
   };
-  return (ticket && (await reopen(host, ticket, answer))) ?? failed(unmatched(call));
+  return (ticket && (await reopenCall(pausing(host), ticket, answer))) ?? unmatched(call);
 }
 
 /** Makes a denial final, and ends its call if it is clear which one that is. */
@@ -153,18 +153,18 @@ export async function decline(host: Host, call: ToolCall, request?: string): Pro
   let ticket = linked?.ticket;
   if (!ticket) {
     const free = (await unclaimed(host, await ticketsOf(host, call), request)).filter((one) => !one.hasEnded);
-    if (!differ(free)) ticket = await claimFirst(host, free, request ?? crypto.randomUUID());
+    if (!differ(free)) ticket = await claimFirst(host, free, request);
   }
   if (request && !(linked?.isSpent && linked.ticket === ticket))
     await saveLink(host, call, request, { ticket, isSpent: true });
   if (ticket) await deny(host, ticket);
 }
 
-/** Declines the approvals that a ticket's call waits for. A script does not go on without them. */
-export function deny(host: Host, ticket: Pick<Ticket, 'run' | 'call'>): Promise<void> {
+/** Declines the approvals that a call waits for. A script does not go on without them. */
+export function deny(host: Host, place: Place): Promise<void> {
   // Nothing runs after a denial, so it needs no `locals`. The framework may not have given the request's context.
   const denying = withOptions(host, { locals: host.options.locals ?? null });
-  return reopen(denying, ticket, async ({ session, status }) => {
+  return reopenCall(pausing(denying), place, async ({ session, status }) => {
     if (status.ending) return;
     if (isScript(status.graph, status.tool))
       await refuse(session, status, callError('aborted', 'A person declined to let the script go on.'));
@@ -172,6 +172,7 @@ export function deny(host: Host, ticket: Pick<Ticket, 'run' | 'call'>): Promise<
   });
 }
 
+/** Begins a call and holds it before its body. With `hears`, listeners get only the events that it lets through. */
 async function probe(
   host: Host,
   call: ToolCall,
@@ -187,7 +188,7 @@ async function probe(
   const { session, status } = await begin(holding, call, openAlone(holding, CALL_PREFIX, hears));
   // A valid call that reaches this limit before it starts could not pause, because the store is full.
   if (!isRetry && status.args && !status.hasStarted && status.ending?.error?.code === 'limit_exceeded')
-    return cancelAbandoned(host, 0.1).then(() => probe(host, call, hears, true));
+    return makeRoom(host).then(() => probe(host, call, hears, true));
   asks = !status.ending && session.interrupts.length > 0;
   return { session, status, asks, release: () => void (hold.isOn = false) };
 }
@@ -196,13 +197,9 @@ function discard({ session }: Underway): Promise<unknown> {
   return session.resume(undefined, AbortSignal.abort());
 }
 
-function reopen<Value>(
-  host: Host,
-  ticket: Pick<Ticket, 'run' | 'call'>,
-  work: (underway: Underway) => Promise<Value>,
-): Promise<Value | undefined> {
-  const pausing = withOptions(host, { pauses: ({ kind }) => kind === 'approval' });
-  return reopenAlone(pausing, ticket.run, (session) => work({ session, status: statusOf(session, ticket)! }));
+/** A reopened call pauses at its next approval, even if the host has a handler for it. */
+function pausing(host: Host): Host {
+  return withOptions(host, { pauses: ({ kind }) => kind === 'approval' });
 }
 
 /** The framework wants a result now. A call that has come to another approval tells the model how to ask for that. */
@@ -229,16 +226,15 @@ async function conclude(host: Host, call: ToolCall, underway: Underway): Promise
   return shownOf(underway);
 }
 
-function unmatched({ tool }: ToolCall): CallError {
-  const advice = 'It may have run before: check with the user before you call it again.';
-  return callError(
-    'approval_denied',
-    `This approval of ${tool} matches no call that waits, so nothing ran now. ${advice}`,
-  );
+function unmatched({ tool }: ToolCall): Shown {
+  const message =
+    `This approval of ${tool} matches no call that waits, so nothing ran now. ` +
+    'It may have run before: check with the user before you call it again.';
+  return failed(callError('approval_denied', message));
 }
 
-function askAnew(why: string): CallError {
-  return callError('approval_denied', `${why}, so nothing ran. Call it again to ask anew.`, true);
+function askAnew(why: string): Shown {
+  return failed(callError('approval_denied', `${why}, so nothing ran. Call it again to ask anew.`, true));
 }
 
 export function failed(error: CallError): Shown {

@@ -6,7 +6,6 @@ import {
   begin,
   type Host,
   openAlone,
-  reopenAlone,
   type Shown,
   shownOf,
   tryPlainly,
@@ -17,15 +16,16 @@ import { digest } from '../../tokens.js';
 import { PAUSED_CALL_MS } from '../../stores/lifetimes.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { failed } from './approvals.js';
-import { addTicket, CALL_PREFIX, cancelAbandoned, findFormer, findTickets } from './tickets.js';
-import { statusOf, type Ticket } from './tickets.js';
+import { addTicket, CALL_PREFIX, findFormer, findTickets, makeRoom } from './tickets.js';
+import { reopenCall, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
 
+/** Stands for the question at a position where two different ones have been shown. */
 const AMBIGUOUS = '';
 
 /** One execution of a task, which may make several calls. */
 export class GraphTask {
-  /** The same each time that the graph runs this task, and for no other. */
+  /** The task's name is the same each time that the graph runs this task, and for no other. */
   readonly #name: string;
   readonly #calls: Promise<unknown>[] = [];
   readonly #counts = new Map<string, number>();
@@ -81,9 +81,8 @@ export class GraphTask {
     const ticket = (await findTickets(host, key))[0] ?? (await this.#migrate(host, call, key));
     const earlier =
       ticket &&
-      (await reopenAlone(host, ticket.run, async (session) => {
-        const status = statusOf(session, ticket);
-        if (!status || status.ending) return status && { session, status };
+      (await reopenCall(host, ticket, async ({ session, status }) => {
+        if (status.ending) return { session, status };
         // An answer comes first. Going on without it could replace its question after a deploy, and so lose a denial.
         const asked = await this.#readAsked(host);
         if (!status.interrupts.some(({ id }) => asked.includes(id))) await session.resume(undefined, signal);
@@ -111,7 +110,7 @@ export class GraphTask {
       if (underway && mayRepeat && underway.status.questions.length + session.interrupts.length > 0)
         await addTicket(host, own);
       if (underway) return underway;
-      await cancelAbandoned(host, 0.1);
+      await makeRoom(host);
     }
   }
 

@@ -20,7 +20,7 @@ const VERSION = 3;
 export const CALL_PREFIX = 'call-';
 const STEP_PREFIX = 'step-';
 
-// Spread over lists, so that one look-up reads little.
+// Tickets are spread over many lists of their thread, so that one look-up reads little.
 const LISTS = 256;
 const KEPT_PER_LIST = 200;
 
@@ -28,7 +28,7 @@ export type Ticket = {
   readonly key: string;
   readonly tool: string;
   readonly run: string;
-  /** Its position, in a run of an earlier version that has several calls. */
+  /** The call's position in its run, which has several calls if an earlier version began it. Defaults to the first. */
   readonly call?: number;
   /** The ids of the approvals that it waits for. */
   readonly asks?: readonly string[];
@@ -36,8 +36,8 @@ export type Ticket = {
   readonly binding?: string;
 };
 
-/** A framework's id of a call, and where that call is. */
-type CallPlace = Pick<Ticket, 'run' | 'call'> & { readonly id: string };
+/** Where a call is. */
+export type Place = Pick<Ticket, 'run' | 'call'>;
 
 /** What is known of one of a framework's requests for approval. One that `isSpent` can run nothing any more. */
 type Link = { readonly ticket?: Ticket; readonly isSpent?: true };
@@ -53,7 +53,7 @@ export async function addTicket(host: Host, ticket: Ticket): Promise<void> {
   await sweepAbandoned(core, lifeOf(host), isFrameworks);
 }
 
-/** Newest first. */
+/** The tickets with this key, newest first. */
 export async function findTickets(
   { core, options }: Host,
   key: string,
@@ -78,7 +78,7 @@ export async function readLink({ core }: Host, call: ToolCall, request: string):
   return (await core.store.get([await linkKeyOf(call, request)]))[0] as Link | undefined;
 }
 
-/** The thread is no part of it, since the SDK tells of a denial without the request's context. */
+/** A link's key leaves out the thread, since the AI SDK tells of a denial without the request's context. */
 async function linkKeyOf({ id }: ToolCall, request: string): Promise<string> {
   return `approval ${await digest(id, request)}`;
 }
@@ -91,30 +91,41 @@ function lifeOf({ core }: Host): number {
   return Math.max(PAUSED_CALL_MS, core.options.approvalTtlMs ?? 0);
 }
 
-export function statusOf(session: Session, { call }: Pick<Ticket, 'call'>): CallStatus | undefined {
-  return call === undefined ? session.calls[0] : session.call(call);
+/** Does `work` on a stored call, whose run is claimed meanwhile. Gives nothing if the call is gone, or was never made. */
+export function reopenCall<Value>(
+  host: Host,
+  { run, call }: Place,
+  work: (underway: Underway) => Promise<Value>,
+): Promise<Value | undefined> {
+  return reopenAlone(host, run, async (session) => {
+    const status = call === undefined ? session.calls[0] : session.call(call);
+    return status && work({ session, status });
+  });
+}
+
+/** A host without a request's options, for looking into runs that may be those of other requests. */
+function onlooker({ core }: Host): Host {
+  return { core, options: {} };
 }
 
 /** The calls of a tool that wait for a person in this host's thread. Without one, only those that version 2 paused. */
-export async function waitingCalls(
-  { core, options: { threadId } }: Host,
-  tool: string,
-): Promise<CallPlace[]> {
-  const runs = (await core.store.waiting({ threadId, tool })).filter(
+export async function waitingCalls(host: Host, tool: string): Promise<(Place & { id: string })[]> {
+  const { threadId } = host.options;
+  const runs = (await host.core.store.waiting({ threadId, tool })).filter(
     (run) => isFrameworks(run) && run.threadId === threadId && (threadId ?? run.id.startsWith(STEP_PREFIX)),
   );
-  const calls: CallPlace[] = [];
+  const calls: (Place & { id: string })[] = [];
   for (const { id: run } of runs)
-    await reopenAlone({ core, options: {} }, run, async ({ open }) => {
+    await reopenAlone(onlooker(host), run, async ({ open }) => {
       for (const { id, index, tool: own } of open) if (own === tool) calls.push({ id, run, call: index });
     });
   return calls;
 }
 
-/** Makes room in a full store by cancelling the oldest `share` of the frameworks' paused calls. */
-export async function cancelAbandoned({ core }: Host, share: number): Promise<void> {
+/** Makes room in a full store by cancelling the oldest tenth of the frameworks' paused calls. */
+export async function makeRoom({ core }: Host): Promise<void> {
   const runs = (await core.store.waiting()).filter(isFrameworks);
-  await cancelPaused(core, runs.slice(0, Math.ceil(runs.length * share)));
+  await cancelPaused(core, runs.slice(0, Math.ceil(runs.length / 10)));
 }
 
 function isFrameworks({ id, interrupts }: WaitingRun): boolean {
@@ -127,7 +138,7 @@ function listOf(key: string): string {
   return `framework-calls:${hash}`;
 }
 
-/** Without a thread, a run that has private data of its own is not for a request that brings none. */
+/** A ticket's key. With no thread, it has the names of the request's private data, so a request without them finds nothing. */
 function keyOf(host: Host, call: ToolCall): Promise<string> {
   const { threadId, privateData = {}, dryRun } = host.options;
   return digest(
@@ -175,7 +186,8 @@ export async function ticketsOf(host: Host, call: ToolCall, own?: Underway): Pro
     : (await findFormer(host, call)).filter(({ status }) => status.interrupts[0]);
   for (const underway of former) {
     const ticket = await ticketFor(host, call, underway);
-    // It took its inputs from a history, so it cannot be prepared again. That is needed only to tell it from another.
+    // A binding is checked by preparing the call again, which fails for an old call that took its inputs from a
+    // history. So the ticket has one only if it must be told from another.
     tickets.push(former[1] ? ticket : { ...ticket, binding: undefined });
     await addTicket(host, tickets.at(-1)!);
   }
@@ -185,19 +197,24 @@ export async function ticketsOf(host: Host, call: ToolCall, own?: Underway): Pro
 /** A ticket with the state of its call. A call whose run is gone has ended. */
 type Standing = Ticket & Partial<Record<'isTaken' | 'hasStarted' | 'hasEnded', boolean>>;
 
-/** The tickets that no other request has taken, or else the one that `request` has. */
+/** The note of a run that names the request which has taken this ticket. */
+function claimNote({ key }: Ticket): string {
+  return `claimant:${key}`;
+}
+
+/** The tickets that no request has taken. If `request` has taken one, it gives only that, as `isTaken`. */
 export async function unclaimed(
-  { core }: Host,
+  host: Host,
   tickets: readonly Ticket[],
   request?: string,
 ): Promise<Standing[]> {
   const found: Standing[] = [];
   for (const ticket of tickets) {
-    // Without this request's options, since the run may be another's.
-    const { owner, ...state } = (await reopenAlone({ core, options: {} }, ticket.run, async (session) => {
-      const { ending, hasStarted } = statusOf(session, ticket)!;
-      return { owner: session.noted(`claimant:${ticket.key}`), hasStarted, hasEnded: !!ending };
-    })) ?? { hasEnded: true };
+    const { owner, ...state } = (await reopenCall(onlooker(host), ticket, async ({ session, status }) => ({
+      owner: session.noted(claimNote(ticket)),
+      hasStarted: status.hasStarted,
+      hasEnded: !!status.ending,
+    }))) ?? { hasEnded: true };
     if (!owner) found.push({ ...ticket, ...state });
     else if (owner === request) return [{ ...ticket, ...state, isTaken: true }];
   }
@@ -209,18 +226,18 @@ export function differ(tickets: readonly Ticket[]): boolean {
   return tickets.some(({ binding }) => binding !== tickets[0]!.binding);
 }
 
+/** Takes the first ticket that no other request has. An answer that names no request can never come back to it. */
 export async function claimFirst(
-  { core }: Host,
+  host: Host,
   tickets: readonly Ticket[],
-  claimant: string,
+  request: string = crypto.randomUUID(),
 ): Promise<Ticket | undefined> {
   for (const ticket of tickets) {
-    const note = `claimant:${ticket.key}`;
-    const owner = await reopenAlone({ core, options: {} }, ticket.run, async (session) => {
-      if (!session.noted(note)) session.note(note, claimant);
-      return session.noted(note);
+    const owner = await reopenCall(onlooker(host), ticket, async ({ session }) => {
+      if (!session.noted(claimNote(ticket))) session.note(claimNote(ticket), request);
+      return session.noted(claimNote(ticket));
     });
-    if (owner === claimant) return ticket;
+    if (owner === request) return ticket;
   }
   return undefined;
 }
@@ -261,7 +278,7 @@ export async function findFormer(host: Host, call: ToolCall, oldKey = call.id ??
   const indexed = (await findTickets(host, oldKey, 1)).slice(0, 1);
   const found: Underway[] = [];
   for (const id of [...indexed.map(({ run }) => run), ...steps.map((run) => run.id)]) {
-    const session = await reopenAlone({ core, options: {} }, id, async (opened) => opened);
+    const session = await reopenAlone(onlooker(host), id, async (opened) => opened);
     if (!session || session.header.dryRun !== !!options.dryRun) continue;
     const { args } = core.executor().admit(call.tool, call.args, options.locals);
     for (const status of session.calls.filter(({ tool, isAdded }) => tool === call.tool && !isAdded)) {
