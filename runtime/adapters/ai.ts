@@ -6,7 +6,6 @@ import {
   type ToolResultPart,
   type ToolSet,
 } from 'ai';
-import { ToolError } from '../errors.js';
 import { ensure } from '../maps.js';
 import type { Shown } from '../run/alone.js';
 import {
@@ -52,6 +51,7 @@ import {
   hostFor,
   offeredTools,
   ownName,
+  throwIfFailed,
   withOptions,
 } from './frameworks/tool-set.js';
 
@@ -138,7 +138,7 @@ export function toAiTools<Context>(
     return !!preparing && ((await preparing)?.asks ?? true);
   }
 
-  /** It gives only what the model may see, since a history can come back without `toModelOutput` applied. */
+  /** Executes a call. It gives only what the model may see, since a history can come back without `toModelOutput` applied. */
   async function run(tool: string, args: unknown, details: Details): Promise<Json> {
     const host = hostOf(details);
     const call = callOf(host, details.toolCallId, tool, args);
@@ -147,15 +147,10 @@ export function toAiTools<Context>(
     const prepared = preparing && (await preparing);
     if (prepared?.asks) await waive(host, prepared, waived.has(args as object));
     const shown = await (approval ? approve(host, call, approval.approvalId) : execute(host, call, prepared));
-    const { value, error, cause } = shown;
-    if (error)
-      throw new ToolError(error.code, textOf(value), {
-        retryable: error.retryable,
-        ...(cause !== undefined && { cause }),
-      });
+    throwIfFailed(shown);
     return shown.handle || shown.media[0]
       ? withExtras(host, { ...call, args }, shown, 'experimental_context' in details)
-      : value;
+      : shown.value;
   }
 
   /** `execute` gives a plain output, so the store leads `toModelOutput` from that to its handle and its media. */

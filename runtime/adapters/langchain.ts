@@ -1,7 +1,6 @@
 import { type ContentBlock, ToolMessage } from '@langchain/core/messages';
 import { DynamicStructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
 import type { JSONSchema } from '@langchain/core/utils/json_schema';
-import { ToolError } from '../errors.js';
 import type { ToolEvent } from '../host.js';
 import { ensure } from '../maps.js';
 import { coreOf, type Media, textOf, withHandle } from '../run/index.js';
@@ -14,6 +13,7 @@ import {
   type FrameworkOptions,
   hostFor,
   offeredTools,
+  throwIfFailed,
 } from './frameworks/tool-set.js';
 
 export type { FrameworkOptions };
@@ -59,26 +59,22 @@ export function toLangChainTools<Context>(
       checkpointer && scratchpad
         ? ensure(tasks, scratchpad as object, () => new GraphTask(String(place)))
         : undefined;
-    const { value, error, cause, handle, media } = await (task
-      ? task.execute(host, call)
-      : execute(host, call));
+    const shown = await (task ? task.execute(host, call) : execute(host, call));
+    const { value, error, handle, media } = shown;
+    // Without a call id it was the app that invoked the tool, and no model waits for a message.
+    if (id === undefined) {
+      throwIfFailed(shown);
+      return value;
+    }
     const text = textOf(withHandle(value, handle));
-    const content = media[0]
-      ? { contentBlocks: [{ type: 'text', text } as const, ...media.map(mediaBlock)] }
-      : { content: text };
-    if (id !== undefined)
-      return new ToolMessage({
-        name: config.toolCall?.name ?? name,
-        tool_call_id: id,
-        status: error ? 'error' : 'success',
-        ...content,
-      });
-    if (error)
-      throw new ToolError(error.code, text, {
-        retryable: error.retryable,
-        ...(cause !== undefined && { cause }),
-      });
-    return value;
+    return new ToolMessage({
+      name: config.toolCall?.name ?? name,
+      tool_call_id: id,
+      status: error ? 'error' : 'success',
+      ...(media[0]
+        ? { contentBlocks: [{ type: 'text', text }, ...media.map(mediaBlock)] }
+        : { content: text }),
+    });
   }
 
   return offeredTools({ core, options }).map(

@@ -1,10 +1,12 @@
+import { ToolError } from '../../errors.js';
 import type { RunOptions } from '../../host.js';
 import { ensure } from '../../maps.js';
-import type { Host } from '../../run/alone.js';
+import type { Host, Shown } from '../../run/alone.js';
 import {
   definitionOf,
   definitionsOf,
   type SessionOptions,
+  textOf,
   type ToolCall,
   type ToolDefinition,
 } from '../../run/index.js';
@@ -100,4 +102,11 @@ export function callOf(
   const aliasesOf = (): Aliases =>
     toDialect(definitionOf(entry, core.graph, true).inputSchema, target, entry.isForeign).aliases;
   return { id, tool, args: renameKeys(args, ensure(aliases, entry, aliasesOf)) };
+}
+
+/** For a framework that hears of a failed call only by an exception. */
+export function throwIfFailed({ value, error, cause }: Shown): void {
+  if (!error) return;
+  const { code, retryable } = error;
+  throw new ToolError(code, textOf(value), { retryable, ...(cause !== undefined && { cause }) });
 }
