@@ -5,14 +5,12 @@ import { clip } from '../errors.js';
 import type { ManifestTool } from '../manifest.js';
 import type { Sealed } from '../secrets/sealed.js';
 import { MAX_SHOWN, shownValues } from '../shown-values.js';
+import { after } from '../stores/lifetimes.js';
 import type { DryRunOutcome } from '../tool/dry-run.js';
 import type { Call } from './journal.js';
 import type { Run } from './run.js';
 import type { Terms } from './terms.js';
 import { isWayOut } from './untrusted.js';
-
-/** The last moment that a `Date` can hold. */
-const END_OF_TIME = 8.64e15;
 
 /** How many of a plan's changes a prompt lists. */
 const MAX_LINES = 4;
@@ -77,7 +75,7 @@ export function approvalOf(
     prompt: lines.filter(Boolean).join('\n'),
     ...(warning && { untrusted }),
     plan,
-    ...(ttl && { expiresAt: new Date(Math.min(Date.now() + ttl, END_OF_TIME)).toISOString() }),
+    ...(ttl && { expiresAt: after(ttl).toISOString() }),
   };
 }
 

@@ -37,6 +37,9 @@ export const DELETION_MS = 365 * DAY;
 /** The longest time between two sweeps of a store that is in use. */
 export const SWEEP_MS = HOUR;
 
+/** The last moment that a `Date` can hold. */
+const END_OF_TIME = 8.64e15;
+
 export function after(lifetimeMs: number): Date {
-  return new Date(Date.now() + lifetimeMs);
+  return new Date(Math.min(Date.now() + lifetimeMs, END_OF_TIME));
 }

@@ -7,6 +7,7 @@ import type { ManifestTool } from '../../manifest.js';
 import { canonical } from '../../schema/canonical.js';
 import type { Fields } from '../../schema/kinds.js';
 import type { Json } from '../../schema/schema.js';
+import { after } from '../../stores/lifetimes.js';
 import type { Request } from './guest.js';
 
 const NOTE = 'foreseen';
@@ -37,7 +38,7 @@ export function approvalsAmong(
       callId: `${delegation.job.callId}/${NOTE}.${at}`,
       prompt: `Allow a script to call ${tool} with ${JSON.stringify(args.json)}?`,
       args: args.json as Fields,
-      ...(ttl && { expiresAt: new Date(Math.min(Date.now() + ttl, 8.64e15)).toISOString() }),
+      ...(ttl && { expiresAt: after(ttl).toISOString() }),
     };
   });
 }

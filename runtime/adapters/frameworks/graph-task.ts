@@ -13,10 +13,9 @@ import {
 } from '../../run/alone.js';
 import { type ToolCall, unknownOutcome } from '../../run/index.js';
 import { digest } from '../../tokens.js';
-import { PAUSED_CALL_MS } from '../../stores/lifetimes.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { failed } from './approvals.js';
-import { addTicket, CALL_PREFIX, findFormer, findTickets, makeRoom } from './tickets.js';
+import { addTicket, CALL_PREFIX, findFormer, findTickets, keep, makeRoom } from './tickets.js';
 import { reopenCall, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
 
@@ -173,16 +172,12 @@ export class GraphTask {
     return (this.#asked ??= stored as string[]);
   }
 
-  async #saveAsked({ core, options }: Host, asked: (string | null)[]): Promise<void> {
+  async #saveAsked(host: Host, asked: (string | null)[]): Promise<void> {
     this.#asked = asked;
-    const until = new Date(
-      Date.now() + Math.min(Math.max(PAUSED_CALL_MS, core.options.approvalTtlMs ?? 0), 120 * PAUSED_CALL_MS),
-    );
-    await core.store.put(
+    await keep(
+      host,
       await this.#storeKey(),
       Array.from(asked, (id) => id ?? null),
-      until,
-      options.threadId,
     );
   }
 

@@ -66,12 +66,7 @@ export async function findTickets(
 }
 
 export async function saveLink(host: Host, call: ToolCall, request: string, link: Link): Promise<void> {
-  await host.core.store.put(
-    await linkKeyOf(call, request),
-    stored(link),
-    after(lifeOf(host)),
-    host.options.threadId,
-  );
+  await keep(host, await linkKeyOf(call, request), stored(link));
 }
 
 export async function readLink({ core }: Host, call: ToolCall, request: string): Promise<Link | undefined> {
@@ -85,6 +80,11 @@ async function linkKeyOf({ id }: ToolCall, request: string): Promise<string> {
 
 function stored(value: Ticket | Link): Json {
   return JSON.parse(JSON.stringify({ version: VERSION, ...value })) as Json;
+}
+
+/** Stores a value for as long as a call may stay paused. */
+export function keep(host: Host, key: string, value: Json): Promise<void> {
+  return host.core.store.put(key, value, after(lifeOf(host)), host.options.threadId);
 }
 
 function lifeOf({ core }: Host): number {

@@ -20,12 +20,16 @@ const { module } = await compile(`import { dependsOnTool, toolify } from 'toolwr
   }`);
 
 /** Each request has a new toolbox, as in another process. The app gives its tools names of its own. */
-function open({ threadId, loop, Model, settings, tool = 'close', hasPage } = {}) {
+function open({ threadId, loop, Model, settings, tool = 'close', hasPage, approvalTtlMs } = {}) {
   const bank = { balance: 100, paid: [] };
   const store = memoryStore();
   const { page, ...rest } = module.createTools(bank);
   async function send(messages) {
-    const box = new Toolbox({ tools: [...Object.values(rest), ...(hasPage ? [page] : [])], store });
+    const box = new Toolbox({
+      tools: [...Object.values(rest), ...(hasPage ? [page] : [])],
+      store,
+      approvalTtlMs,
+    });
     const tools = { mine: { ...toAiTools(box, { fromContext: (options) => options })[tool] } };
     const model = aiModel([[{ id: 'call_0', tool: 'mine', args: {} }]], Model);
     const context = withContext(tools, { threadId, locals: {} });
@@ -114,3 +118,19 @@ describe.each([ai7.generateText, ai7.streamText])('withWaivers, in %o', (loop) =
     expect(await told({ mine: undefined })).toBeUndefined();
   });
 });
+
+test.each([Number.MAX_SAFE_INTEGER, Infinity])(
+  'a denial is final when approvals last %d ms',
+  async (approvalTtlMs) => {
+    const { bank, ask } = open({
+      tool: 'tip',
+      threadId: 'chat',
+      approvalTtlMs,
+      settings: { toolApproval: () => 'user-approval' },
+    });
+    const ada = await ask();
+    await ada.answer(false);
+    expect(await ada.answer(true)).toContain('approval_denied');
+    expect(bank.paid).toEqual([]);
+  },
+);
