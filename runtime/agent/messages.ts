@@ -101,12 +101,10 @@ export function outputOf(call: Renderable, writes = ''): Output {
   return { type: typeof shown === 'string' ? 'text' : 'json', value: shown };
 }
 
-/** By tool, the highest number among the handles that these messages show. */
-export function lastHandles(messages: readonly Message[]): Map<string, number> {
+/** By tool, the highest number among the handles that these results show. */
+export function lastHandles(results: readonly ResultPart[]): Map<string, number> {
   const numbers = new Map<string, number>();
-  for (const { toolName, output } of messages.flatMap((message) =>
-    message.role === 'tool' ? message.content : [],
-  )) {
+  for (const { toolName, output } of results) {
     // Beside media the result is JSON text, which ends with its handle.
     const shown =
       output.type === 'content'

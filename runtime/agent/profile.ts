@@ -34,8 +34,7 @@ export class Profile implements Planner {
   declare swarms?: Profile[];
   readonly #menus = new WeakMap<readonly ToolDefinition[], Map<string, Menu>>();
   readonly #tellsThread = new WeakMap<ToolGraph, boolean>();
-  #graph: ToolGraph | undefined;
-  #references: unknown[] = [];
+  readonly #references = new WeakMap<ToolGraph, unknown[]>();
 
   constructor(core: Core, options: Partial<AgentOptions>) {
     const { name = 'agent', model, dialect = 'none' } = options;
@@ -63,14 +62,14 @@ export class Profile implements Planner {
   /** What its tools' `dependsOnAgent` name: agents, thunks and names. Throws if the tools cannot be used. */
   get references(): readonly unknown[] {
     const { graph, registry } = this.core;
-    if (graph === this.#graph) return this.#references;
-    const finals = registry.tools.filter(({ entry }) => entry.finalTool).map(({ name }) => name);
-    if (finals.length > 1)
-      throw new Error(`Only one may give the final output of ${this.name}, but ${finals.join(' and ')} do.`);
-    this.#graph = graph;
-    return (this.#references = registry.tools.flatMap(({ origin }) =>
-      Object.values(origin.live.agents ?? {}),
-    ));
+    return ensure(this.#references, graph, () => {
+      const finals = registry.tools.filter(({ entry }) => entry.finalTool).map(({ name }) => name);
+      if (finals.length > 1)
+        throw new Error(
+          `Only one may give the final output of ${this.name}, but ${finals.join(' and ')} do.`,
+        );
+      return registry.tools.flatMap(({ origin }) => Object.values(origin.live.agents ?? {}));
+    });
   }
 
   /** Whether its tools may learn their thread's id from a `ToolContext`. */

@@ -35,7 +35,7 @@ export interface History {
 /** A number of exchanges to keep that no thread reaches, and that a database's integer holds. */
 export const KEEP_ALL = 1e9;
 
-/** Shown for the stub, which names no run, that a memory store leaves of an evicted thread. */
+/** A memory store replaces an evicted thread with one exchange that names no run. The model is shown this for it. */
 const LOST = userMessage('[The earlier messages were lost. Tell the user so.]');
 
 export function listOf(agent: string): string {
@@ -94,15 +94,26 @@ export async function readHistory(
     if (stored.length < count || !room) break;
   }
   past.reverse();
-  const messages = past.flatMap((one) => one.messages);
-  const results = messages.flatMap((message) => (message.role === 'tool' ? message.content : []));
-  return { past, callIds: results.map((part) => part.toolCallId), handles: [...lastHandles(messages)] };
+  const results = past
+    .flatMap((one) => one.messages)
+    .flatMap((one) => (one.role === 'tool' ? one.content : []));
+  return { past, callIds: results.map((part) => part.toolCallId), handles: [...lastHandles(results)] };
+}
+
+/** Grows whenever a run has more to tell its thread: a message, the start or end of a call, or an inner write. */
+function revisionOf(session: Session, { messages }: Transcript): number {
+  const { calls, open } = session;
+  const steps = calls.length - open.length + calls.filter((call) => call.hasStarted).length;
+  return messages.length + steps + writesNoted(session);
+}
+
+/** Whether the thread has all that this run has to tell it. */
+function isShared(session: Session): boolean {
+  return revisionOf(session, new Transcript(session)) <= (read(session, 'shared') ?? 0);
 }
 
 /** The messages of this invocation that its thread does not have yet. */
-export function exchangeOf(session: Session, transcript = new Transcript(session)): Exchange {
-  const { calls, open } = session;
-  const steps = calls.length - open.length + calls.filter((call) => call.hasStarted).length;
+function exchangeOf(session: Session, transcript = new Transcript(session)): Exchange {
   const from = read(session, 'sharedMessages');
   const taken = read(session, 'progress')?.taken;
   const omits = read(session, 'omits');
@@ -113,11 +124,11 @@ export function exchangeOf(session: Session, transcript = new Transcript(session
     messages: transcript.messages.slice(from).concat(transcript.pendingResults() ?? []),
     // These come last, so that the JSON of whole exchanges begins alike. Temporal sends such a beginning only once.
     omits: taken === undefined ? omits : { ...omits, [session.id]: { ...omits?.[session.id], keep: taken } },
-    revision: transcript.messages.length + steps + writesNoted(session),
+    revision: revisionOf(session, transcript),
   };
 }
 
-export function appendExchange(session: Session, agent: string, exchange: Exchange): Promise<void> {
+function appendExchange(session: Session, agent: string, exchange: Exchange): Promise<void> {
   return addToThread(session, listOf(agent), exchange as unknown as Json, KEEP_ALL);
 }
 
@@ -144,12 +155,8 @@ export function shareOnLeave(job: Assignment): void {
     // A run that was finished before requests named their agent is in its thread, without a note that says so.
     const isOld =
       read(session, 'request')!.agent === undefined && read(session, 'stop') && !read(session, 'shared');
-    return isOld || isShared(session, exchangeOf(session)) ? undefined : writeExchange(job);
+    return isOld || isShared(session) ? undefined : writeExchange(job);
   });
-}
-
-export function isShared(session: Session, { revision }: Exchange): boolean {
-  return revision! <= (read(session, 'shared') ?? 0);
 }
 
 /**
@@ -167,8 +174,8 @@ export async function enterThread(
 
   /** Adds a crashed run's messages to its thread. Its journal is only a copy, so the thread notes how far it got. */
   async function share(copy: Session, agent: string): Promise<void> {
+    if (isShared(copy)) return;
     const exchange = exchangeOf(copy);
-    if (isShared(copy, exchange)) return;
     const { threads } = session;
     const note = `shared:${copy.id}`;
     const [shared = 0] = await threads.readThread(threadId!, note);
