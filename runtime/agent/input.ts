@@ -4,7 +4,7 @@ import { isBlob } from '../schema/kinds.js';
 import { binaryOf, bytesOf } from '../schema/natives.js';
 import { redactFile } from '../secrets/finder.js';
 import type { Vault } from '../secrets/vault.js';
-import { isTextual } from './model/media.js';
+import { decodeText, isTextual } from './model/media.js';
 import type { MediaPart, Message, TextPart } from './model/protocol.js';
 
 /** A string is base64 or a URL. The provider fetches an `http(s)` URL itself. */
@@ -49,7 +49,7 @@ export function redactPrompt(messages: readonly Message[], vault: Vault): Messag
     const named = part.name ? { ...part, name: vault.redactText(part.name) } : part;
     if ('url' in named) return { ...named, url: vault.redactText(named.url) };
     if (hasOpaqueData(part)) return { ...named, data: redactBytes(named.data) };
-    const text = new TextDecoder().decode(bytesOf(atob(named.data)));
+    const text = decodeText(named.data);
     const redacted = vault.redactText(text);
     // A file without a private value keeps its bytes, whatever their encoding.
     const data = redacted === text ? named.data : btoa(binaryOf(new TextEncoder().encode(redacted)));

@@ -1,7 +1,7 @@
 // Turns what models and calls produce into messages.
 
 import { render, type Renderable, RESULT_HANDLE, textOf, withHandle } from '../run/index.js';
-import type { Fields } from '../schema/kinds.js';
+import { attempt, type Fields } from '../schema/kinds.js';
 import { binaryOf } from '../schema/natives.js';
 import type { Vault } from '../secrets/vault.js';
 import type { AssistantPart, Content, MediaPart, Message, ResultPart } from './model/protocol.js';
@@ -38,11 +38,7 @@ export function mediaOf({ mediaType, data: given }: Extract<Content, { type: 'fi
 
 /** Providers take only an object as a past call's input, whatever the model wrote. */
 function inputOf(text: string): unknown {
-  try {
-    return text.trimStart().startsWith('{') ? JSON.parse(text) : {};
-  } catch {
-    return {};
-  }
+  return (text.trimStart().startsWith('{') && attempt(() => JSON.parse(text))) || {};
 }
 
 /**
@@ -70,12 +66,9 @@ export function redactPart<Part extends AssistantPart | ResultPart | MediaPart>(
       ...(part.writes && { writes: vault.redactText(part.writes) }),
     };
   if (mayShare && vault.isEmpty) return { ...part, toolName };
-  try {
-    return { ...part, toolName, input: vault.seal(part.input).json };
-  } catch {
-    // The arguments are nested too deeply to copy, and the call is refused for the same reason.
-    return { ...part, toolName, input: {} };
-  }
+  // Arguments that are nested too deeply to copy are dropped. The call is refused for the same reason.
+  const sealed = attempt(() => vault.seal(part.input));
+  return { ...part, toolName, input: sealed ? sealed.json : {} };
 }
 
 /** Redacts a message again, as more may be private by now than when it was stored. */

@@ -1,7 +1,7 @@
 // An answer that must fit a schema.
 
 import { clip } from '../errors.js';
-import { type Fields, isObject } from '../schema/kinds.js';
+import { attempt, type Fields, isObject } from '../schema/kinds.js';
 import { formatInWords } from './model/exchange.js';
 import type { ModelRequest, ModelSettings, ProviderData } from './model/protocol.js';
 
@@ -63,19 +63,12 @@ export class Output {
   }
 
   async read(text: string): Promise<Answer> {
-    let json: unknown;
-    try {
-      json = JSON.parse(
-        text
-          .trim()
-          .replace(THINKING, '')
-          .replace(/^```(json)?|```$/g, ''),
-      );
-    } catch {
-      return {
-        complaint: formatInWords(this.jsonSchema),
-      };
-    }
+    const bare = text
+      .trim()
+      .replace(THINKING, '')
+      .replace(/^```(json)?|```$/g, '');
+    const json: unknown = attempt(() => JSON.parse(bare));
+    if (json === undefined) return { complaint: formatInWords(this.jsonSchema) };
     const checked = await this.#standard.validate(
       this.#isWrapped && isObject(json) && 'result' in json ? json.result : json,
     );

@@ -5,6 +5,7 @@ import type { InputPart } from '../../agent/input.js';
 import type { Answers, Interrupt } from '../../host.js';
 import { canonical } from '../../schema/canonical.js';
 import { hashOf } from '../../schema/dialects/index.js';
+import { attempt } from '../../schema/kinds.js';
 
 export type UIPart = UIMessage['parts'][number];
 
@@ -33,7 +34,8 @@ export function addressOf(run: string, { id, callId }: Interrupt, count: number,
 export function askedIn(part: UIPart): Asked[] {
   if (!isToolUIPart(part)) return [];
   const { toolCallId, approval, state, input, output } = part;
-  const address = parsed(approval?.id ?? (part.type === 'tool-question' && toolCallId));
+  const id = approval?.id ?? (part.type === 'tool-question' ? toolCallId : '');
+  const address: unknown = attempt(() => JSON.parse(id));
   if (!Array.isArray(address)) return [];
   const [run, interrupt, , callId = toolCallId, hash] = address as string[];
   const decision = approval?.approved
@@ -65,12 +67,4 @@ export function inputOf(part: UIPart): InputPart[] {
 /** A database may give a saved chat back with its keys in another order. */
 function hashOfInput(input: unknown = null): string {
   return String(hashOf(canonical(input)));
-}
-
-function parsed(value: unknown): unknown {
-  try {
-    return typeof value === 'string' ? JSON.parse(value) : value;
-  } catch {
-    return value;
-  }
 }

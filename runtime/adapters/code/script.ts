@@ -19,6 +19,7 @@ import {
   type Session,
   WriteNotes,
 } from '../../run/index.js';
+import { attempt } from '../../schema/kinds.js';
 import { isForScripts } from './direct.js';
 import { approvalsAmong, askAhead, isPlain, spendAnswers, takeAnswers } from './foresight.js';
 import type { Request } from './guest.js';
@@ -229,10 +230,6 @@ const DIVERGED = callError(
 function requestsOf(text: unknown): Request[] {
   const isRequest = (one: unknown): one is Request =>
     Array.isArray(one) && typeof one[0] === 'string' && typeof one[1] === 'string';
-  try {
-    const list: unknown = JSON.parse(text as string);
-    return Array.isArray(list) && list.every(isRequest) ? list : [];
-  } catch {
-    return [];
-  }
+  const list: unknown = attempt(() => JSON.parse(text as string));
+  return Array.isArray(list) && list.every(isRequest) ? list : [];
 }

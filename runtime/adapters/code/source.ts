@@ -1,6 +1,7 @@
 // From what a model wrote to the JavaScript that the sandbox runs.
 
 import { transform } from 'sucrase';
+import { attempt } from '../../schema/kinds.js';
 import { programOf } from './guest.js';
 
 const FENCED = /^\s*```[\w-]*[ \t]*(\r?\n[^]*?)```\s*$/;
@@ -12,11 +13,9 @@ const LAST_CALL = /^(?:await )?([\w$]+)\(\)(?:\.catch\(console\.\w+\))?;?$/;
 export function compile(code: string): string {
   const script = FENCED.exec(code)?.[1] ?? code;
   for (const body of unwrapped(script)) {
-    try {
-      return stripTypes(body);
-    } catch {
-      // The script is not of that shape.
-    }
+    // A body that does not parse means that the script is not of that shape.
+    const source = attempt(() => stripTypes(body));
+    if (source) return source;
   }
   return stripTypes(script);
 }

@@ -1,5 +1,6 @@
 // A thread keeps media in one form, whatever model goes on with it. This gives each model its own.
 
+import { attempt } from '../../schema/kinds.js';
 import { bytesOf } from '../../schema/natives.js';
 import type { Media } from '../../secrets/blobs.js';
 import type { LanguageModel, MediaPart, Message, ResultPart } from './protocol.js';
@@ -97,13 +98,15 @@ export function isTextual(mediaType: string): boolean {
   return /^text\/|(json|xml|yaml|jsonl)(;|$)/i.test(mediaType);
 }
 
+export function decodeText(base64: string): string {
+  return new TextDecoder().decode(bytesOf(atob(base64)));
+}
+
+/** The end of an attachment's note: its text, or why it is not shown. */
 function inWords({ mediaType, data }: Media): string {
-  if (isTextual(mediaType) && data.length <= MAX_TEXT)
-    try {
-      return `]\n${new TextDecoder().decode(bytesOf(atob(data)))}`;
-    } catch {
-      // What a foreign tool gave as base64 was none.
-    }
+  // What a foreign tool gave as base64 may be none.
+  const text = isTextual(mediaType) && data.length <= MAX_TEXT ? attempt(() => decodeText(data)) : undefined;
+  if (text !== undefined) return `]\n${text}`;
   return ` cannot be shown to you: ${mediaType}, ${Math.floor(data.replace(/=/g, '').length * 0.75)} bytes.]`;
 }
 
