@@ -6,11 +6,11 @@ import {
   type ToolResultPart,
   type ToolSet,
 } from 'ai';
+import { resultPart } from '../agent/model/media.js';
 import { ensure } from '../maps.js';
 import type { Shown } from '../run/alone.js';
 import {
   coreOf,
-  type Media,
   Offering,
   type OfferOption,
   RESULT_HANDLE,
@@ -170,7 +170,7 @@ export function toAiTools<Context>(
       value = { ...fields, [RESULT_REF]: randomToken() } as Json;
       await keep(
         mediaKeyOf(value)!,
-        media.map((part) => mediaPart(part, isVersion6)),
+        media.map((part) => resultPart(part, isVersion6) as Json),
         CONVERSATION_MS,
       );
     }
@@ -256,10 +256,4 @@ async function handleKeyOf({ id, tool, args }: ToolCall, output: Json): Promise<
 function mediaKeyOf(output: Json): string | undefined {
   const ref = (output as Fields | null)?.[RESULT_REF];
   return typeof ref === 'string' ? `framework-media:${ref}` : undefined;
-}
-
-function mediaPart({ mediaType, data, name }: Media, isVersion6: boolean): Json {
-  const about = { mediaType, ...(name && { filename: name }) };
-  if (!isVersion6) return { type: 'file', data: { type: 'data', data }, ...about };
-  return { type: mediaType.startsWith('image/') ? 'image-data' : 'file-data', data, ...about };
 }

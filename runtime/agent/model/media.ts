@@ -60,7 +60,7 @@ export function withMediaFor(
           mediaType: stored.mediaType.split(';')[0]!.trim().replace('/jpg', '/jpeg'),
         };
         const place = sendsMedia && placeOf(part, model);
-        if (place === 'result') parts.push(isV3 ? v3ResultPart(part) : filePart(part, isV3));
+        if (place === 'result') parts.push(resultPart(part, isV3));
         else if (place)
           moved.push(
             { type: 'text', text: `Attachment ${at + 1} of the tool result ${result.toolCallId}:` },
@@ -120,7 +120,10 @@ function filePart(part: Media | MediaPart, isV3: boolean): object {
   };
 }
 
-function v3ResultPart({ mediaType, data, name }: Media): object {
+/** An image or a file inside a tool's result. Version 3 of the protocol, that of AI SDK 6, has its own parts for this. */
+export function resultPart(media: Media, isV3: boolean): object {
+  if (!isV3) return filePart(media, false);
+  const { mediaType, data, name } = media;
   const type = mediaType.startsWith('image/') ? 'image-data' : 'file-data';
   return { type, mediaType, data, filename: filenameOf(mediaType, name) };
 }
