@@ -21,7 +21,7 @@ import { keyOf, resolve } from './team.js';
 import { shareOnLeave } from './thread.js';
 import { Transcript } from './transcript.js';
 
-/** The agent whose call needs another: its own session, and that of the outermost run. */
+/** The agent whose call needs another, with its own session and that of the outermost run. */
 interface Principal {
   readonly profile: Profile;
   readonly session: Session;
@@ -107,11 +107,7 @@ function work(
     // A password that it was given may be in its result.
     const value = stop.finalCall?.ending!.output ?? { json: stop.text };
     adopt(caller.vault.keyring, session.vault.keyring, value);
-    return {
-      value,
-      isPlan: stop.finalCall?.ending!.isPlan,
-      untrusted,
-    };
+    return { value, isPlan: stop.finalCall?.ending!.isPlan, untrusted };
   });
 }
 

@@ -14,8 +14,8 @@ export interface Cut {
   /** The steps between these two positions gave way, as the invocation alone had filled the window. */
   readonly gap?: readonly [from: number, to: number];
   /**
-   * The provider refused the note, so it lacks the writes' results (1) or their arguments too (2). With 0 that was tried
-   * and did not help.
+   * How much the note hides of each write, after the provider refused it: 1 hides the result, and 2 the arguments too.
+   * 0 hides nothing, because both were tried and neither helped.
    */
   readonly muted?: number;
   /** The provider no longer takes the user's files, as when a URL has expired. */
@@ -25,7 +25,7 @@ export interface Cut {
 /** By run. */
 export type Omits = Record<string, Cut>;
 
-/** The user has edited the message that began the run, or an earlier one. */
+/** The `keep` of a run whose first message the user has edited, or which followed such a run. */
 export const REPLACED = -1;
 
 /** An invocation, with its entry in the thread's `Omits`. */
@@ -42,7 +42,7 @@ function isShown({ keep = Infinity, gap }: Cut, at: number): boolean {
   return at < keep && !(gap && at >= gap[0] && at < gap[1]);
 }
 
-/** Each note lists its last `maxWrites` writes, and counts the others. */
+/** The conversation, with a note in place of what is cut. Each note lists its last `maxWrites` writes, and counts the others. */
 export function messagesOf(invocations: readonly Past[], core: Core, maxWrites: number): Message[] {
   const shown: Message[] = [];
   const writes: string[] = [];
@@ -127,7 +127,8 @@ export function giveWay(past: readonly Past[], own: Past, omits: Omits, isFull?:
   const shown = past.filter(({ cut }) => isShown(cut, 0));
   let half = weigh(shown) / 2;
 
-  // Only these can hold what no provider has taken yet: messages that met an outage or an abort, or a new note.
+  // A provider has accepted all that precedes the model's last step. So the fault is first sought in what follows it:
+  // messages that met an outage or an abort, or a new note.
   const latest = past.slice(
     Math.max(
       0,

@@ -204,14 +204,14 @@ export interface Planner {
   readonly sharesWhole?: boolean;
   offer(grants: number, locals: unknown): Omit<Menu, 'tools'>;
   ask(session: Session, request: StepRequest): Promise<StepResult>;
-  /** Stands in for the session's own. */
+  /** Runs a turn's calls in place of `session.turn`. */
   turn?(session: Session, calls: readonly PlannedCall[], options: TurnOptions): Promise<unknown>;
 }
 
 /** One agent at work on one run, from an invoke or a resume until it stops. */
 export interface Assignment {
   readonly planner: Planner;
-  /** What its messages are kept under in the thread, if another in the team has its name too. */
+  /** The name under which the thread keeps its messages. It differs from its own if a teammate has that too. */
   readonly alias?: string;
   readonly session: Session;
   /** Of the outermost run, which is charged for tokens. */

@@ -113,6 +113,7 @@ async function askOnce(
     model,
     allowed,
   );
+  // The menu adds `reevaluate` by itself, and the host may not have named it.
   if (allowed) tools = tools.filter(({ name }) => allowed.includes(name));
   // A member's description is written at run time, as instructions are, so it may hold a private value.
   if (profile.members.size)

@@ -25,7 +25,7 @@ interface OpenPart {
   readonly tool: string;
   /** The call that it shows. A part that the model streamed has the model's id for it. */
   readonly callId: string;
-  /** Of an approval's part. It begins with the id of the call's run, which may be an inner one. */
+  /** The id of the approval that it asks for. That begins with the id of the call's run, which may be an inner one. */
   readonly interrupt?: string;
   /** The model streamed it, in the present step. */
   isFresh?: boolean;
@@ -55,7 +55,7 @@ export class ReplyWriter {
     this.#setting = setting;
     this.#run = asked[0]?.run;
     write({ type: 'start' });
-    // Also if the agent throws, the answered step must not stay the last, or the browser would send it again.
+    // The browser sends its answers again while their step is the last. So a new one starts now, before the agent can throw.
     if (asked[0]) write({ type: 'start-step' });
     for (const part of last.parts.filter(isToolUIPart)) {
       const { type, toolCallId, state, input } = part;
@@ -115,17 +115,17 @@ export class ReplyWriter {
     this.#write(chunk);
   }
 
-  /** None of the calls of a failed request runs. */
+  /** Closes the text and reasoning of a request to the model. If it failed, none of the calls that it streamed will run. */
   #endAttempt(hasFailed: boolean): void {
     this.#endText();
     for (const id of this.#reasoning) this.#write({ type: 'reasoning-end', id });
     this.#reasoning.clear();
-    for (const [id, { isFresh }] of this.#open) if (hasFailed && isFresh) this.#abandon(id);
+    for (const [id, { isFresh }] of this.#open) if (hasFailed && isFresh) this.#failPart(id);
   }
 
-  #abandon(toolCallId: string): void {
+  #failPart(toolCallId: string, errorText = 'This call has no result.'): void {
     this.#open.delete(toolCallId);
-    this.#write({ type: 'tool-output-error', toolCallId, errorText: 'This call has no result.' });
+    this.#write({ type: 'tool-output-error', toolCallId, errorText });
   }
 
   /** The open parts that show a call. The agent adds a number to an id that its thread has used before. */
@@ -185,7 +185,7 @@ export class ReplyWriter {
     for (const call of calls)
       if (call.status !== 'waiting' && this.#partsOf(id, call.id, call.tool)[0])
         await this.#ended(id, call.id, call);
-    if (!interrupts[0]) for (const open of this.#open.keys()) this.#abandon(open);
+    if (!interrupts[0]) for (const open of this.#open.keys()) this.#failPart(open);
 
     // The browser sends its answers once every part of the last step is complete, so that step must have no other open
     // part. A part cannot move to a new step, and an approval that needs one gets a second part.
@@ -230,10 +230,8 @@ export class ReplyWriter {
       ? `${error.code}: ${error.message}`
       : 'approval_denied: This approval no longer holds, so it is asked for again.';
     for (const [toolCallId, part] of this.#open)
-      if (part.interrupt && part.callId === callId && runOf(part.interrupt) === runOf(id)) {
-        this.#open.delete(toolCallId);
-        this.#write({ type: 'tool-output-error', toolCallId, errorText });
-      }
+      if (part.interrupt && part.callId === callId && runOf(part.interrupt) === runOf(id))
+        this.#failPart(toolCallId, errorText);
   }
 
   #show(toolCallId: string, toolName: string, input: unknown): void {

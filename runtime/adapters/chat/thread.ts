@@ -18,7 +18,7 @@ import type { Json } from '../../schema/schema.js';
 import { UNTRUSTED_LIST } from '../../stores/store.js';
 import { inputOf, type UIPart } from './parts.js';
 
-/** A run began with the user's `message` of that id, or has paused. */
+/** Says that `run` began with the user's message whose id is `message`, or else that it has paused. */
 interface Entry {
   readonly run: string;
   readonly message?: string;
@@ -47,7 +47,7 @@ export class ChatThread {
     return thread;
   }
 
-  /** Nothing is noted of a run that was deleted with its thread. */
+  /** Adds an entry, unless its run was deleted with its thread. */
   note(entry: Entry): Promise<void> {
     return this.#append(this.#list, [entry], entry.run);
   }
@@ -61,14 +61,8 @@ export class ChatThread {
   async makeWayFor(message: UIMessage): Promise<void> {
     if (!this.#entries[0]) await this.#begin(message);
     const entries = this.#entries;
-    const latest = entries.slice(
-      Math.max(
-        0,
-        entries.findLastIndex(({ isPaused }) => !isPaused),
-      ),
-    );
-    for (const run of new Set(latest.flatMap((entry) => (entry.isPaused ? entry.run : []))))
-      await this.#cancel(run);
+    const sinceLastMessage = entries.slice(entries.findLastIndex(({ isPaused }) => !isPaused) + 1);
+    for (const run of new Set(sinceLastMessage.map((entry) => entry.run))) await this.#cancel(run);
 
     const at = message.id ? entries.findIndex((entry) => entry.message === message.id) : -1;
     if (at < 0) return;
@@ -88,7 +82,7 @@ export class ChatThread {
     }
   }
 
-  /** A run that was still at work when a later message came has not been withdrawn yet. */
+  /** Cancels a run that a later message has passed. It was still at work then, so that message could not withdraw it. */
   async withdrawIfPassed(run: string): Promise<void> {
     const begun = this.#entries.filter(({ isPaused }) => !isPaused).map((entry) => entry.run);
     if (begun.includes(run) && begun.at(-1) !== run) await this.#cancel(run);

@@ -62,6 +62,7 @@ function callsOf(session: Session): string {
     const group = `${call.tool}: ${howOf(call)}`;
     if (isWrite(call) && lines.length < MAX_LISTED) lines.push(lineOf(call, howOf(call)));
     else counts.set(group, (counts.get(group) ?? 0) + 1);
+    // These are the writes of the agents that worked for the call, without their heading.
     lines.push(...writesOf(session, call.index).split('\n').slice(2));
   }
   for (const [group, count] of counts) lines.push(`- ${group}${count > 1 ? `, ${count} times` : ''}`);

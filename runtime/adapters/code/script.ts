@@ -69,13 +69,13 @@ class Script {
     expose(session, untrusted);
     const unanswered = takeAnswers(session, this.#call.delegation.answers);
     if (unanswered[0] && !refusal) return { interrupts: unanswered };
-    if (unanswered[0]) this.#error = refusal;
+    // Any other refusal ends only the calls that wait, and the script goes on with their errors.
+    if (unanswered[0] || refusal?.code === 'aborted') this.#error = refusal;
     await this.#noting(() => this.#resume());
 
     let exit: Exit = { stopped: true };
     const { code } = job.args.json as { code: string };
     const guide: Guide = { start, turn: (...turn) => this.#answer(...turn) };
-    if (refusal?.code === 'aborted') this.#error = refusal;
     while (exit.stopped && !this.#error && !signal.aborted && !session.open[0] && !this.#isHeld) {
       this.#position = 0;
       exit = await execute(code, guide, this.#limits, signal);
@@ -120,7 +120,7 @@ class Script {
     const session = this.#session;
     const { answers, refusal, signal } = this.#call.delegation;
     if (!session.open[0]) return;
-    if (this.#error || refusal?.code === 'aborted') await session.resume(undefined, AbortSignal.abort());
+    if (this.#error) await session.resume(undefined, AbortSignal.abort());
     else if (!refusal) await session.resume(answersFor(session, answers), signal);
     else
       for (const call of session.open.filter((one) => one.interrupts[0]))

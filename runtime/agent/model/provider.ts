@@ -38,7 +38,7 @@ export function withDefaultsFor(model: LanguageModel, request: ModelRequest): Mo
   return target === 'openai' && !isChat(model) ? withoutStoredItems(request) : request;
 }
 
-/** Anthropic caches only up to a mark. That on the instructions serves all threads, and that on the request this one. */
+/** Anthropic caches only up to a mark. One on the instructions serves all threads, and one on the whole request its own. */
 function withCaching({ provider }: LanguageModel, request: ModelRequest): ModelRequest {
   const { providerOptions: given, prompt } = request;
   const anthropic = { cacheControl: { type: 'ephemeral' }, ...given?.anthropic };
