@@ -4,7 +4,7 @@
 import type { Interrupt } from '../../host.js';
 import { ensure } from '../../maps.js';
 import { type Host, reopenAlone, type Underway } from '../../run/alone.js';
-import { type CallStatus, isScript, type Session, type ToolCall } from '../../run/index.js';
+import { isScript, type ToolCall } from '../../run/index.js';
 import { digest } from '../../tokens.js';
 import { projectResult } from '../../schema/results.js';
 import { Rule } from '../../schema/rule.js';
