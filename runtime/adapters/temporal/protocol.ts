@@ -230,8 +230,11 @@ export interface Contract extends Version {
 /** Each is registered as `toolwright.<name>`, and takes an `Envelope` first. */
 export interface Operations {
   plan(calls: readonly WireCall[]): Plan;
-  /** Gives the facts of these tools if any has changed. It refuses a tool that is gone, unless a person only declines. */
-  verify(contracts: readonly Contract[], onlyDeclines?: boolean): Plan | null;
+  /**
+   * Gives the facts of these tools and their producers, if a tool that the run knows has changed. It refuses one of
+   * `contracts` that is gone, unless a person only declines.
+   */
+  verify(contracts: readonly Contract[], onlyDeclines?: boolean, known?: readonly Contract[]): Plan | null;
   check(contract: Contract, job: Job): Ending | null;
   /** Whether two results are equal in all that the parameter `arg` declares. */
   compare(contract: Contract, arg: string, a: Sealed, b: Sealed): boolean;

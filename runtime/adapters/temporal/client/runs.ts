@@ -87,7 +87,7 @@ export abstract class TemporalRuns<Result extends Outcome> {
     answers: Readonly<Record<string, unknown>> = {},
     options: ResumeOptions = {},
   ): Promise<Result> {
-    return this.#update(id, async (handle) => {
+    return this.#updateOwn(id, async (handle) => {
       const vault = this.vault(options.privateData);
       const input = await sealAnswers(answers, vault, (key) => handle.query(FORM_QUERY, key));
       return handle.executeUpdate(RESUME_UPDATE, {
@@ -126,19 +126,25 @@ export abstract class TemporalRuns<Result extends Outcome> {
     const { status, calls, ...last } = await explained(id, wholeOutcome(handle, state.outcome));
     const { interrupts } = state.isBusy ? unpackOutcome(state.outcome) : last;
     const { threadId, agent, blocked: reason } = state;
+    // A workflow that was terminated still answers a query with what it was doing then.
+    if ((await explained(id, handle.describe())).status.name === 'TERMINATED')
+      return { id, threadId, agent, status: 'failed', calls, interrupts: [] };
     if (reason !== undefined) return { id, threadId, agent, status: 'blocked', calls, interrupts, reason };
     return { id, threadId, agent, status: state.isBusy ? 'running' : status, calls, interrupts };
   }
 
   /**
-   * The task queue's runs that wait for an answer or for the host. One that cannot be read counts as blocked.
-   * Temporal's list may lag by a moment.
+   * The task queue's runs that wait for an answer or for the host, oldest first. One that cannot be read counts as
+   * blocked. Temporal's list may lag by a moment.
    */
   async *waiting(filter: WaitingFilter = {}): AsyncIterable<TemporalRunState> {
     let left = filter.limit ?? Infinity;
     const queue = JSON.stringify(this.#options.taskQueue);
     const query = `TaskQueue = ${queue} AND ExecutionStatus = "Running" AND WorkflowType IN ("${RUN_WORKFLOW}", "${AGENT_WORKFLOW}")`;
-    for await (const { workflowId } of this.#client.workflow.list({ query })) {
+    // Temporal lists the newest first, and not every server can sort.
+    const ids: string[] = [];
+    for await (const { workflowId } of this.#client.workflow.list({ query })) ids.push(workflowId);
+    for (const workflowId of ids.reverse()) {
       if (left <= 0) return;
       const state = await this.state(workflowId).catch((thrown: unknown) => unreadable(workflowId, thrown));
       const calls = state.calls.filter(
@@ -164,7 +170,16 @@ export abstract class TemporalRuns<Result extends Outcome> {
   }
 
   #decide(id: string, decision: Decision): Promise<Result> {
-    return this.#update(id, (handle) => handle.executeUpdate(DECIDE_UPDATE, { args: [decision] }));
+    return this.#updateOwn(id, (handle) => handle.executeUpdate(DECIDE_UPDATE, { args: [decision] }));
+  }
+
+  /** A task queue serves one toolbox or agent, so it says whose run this is. */
+  async #updateOwn(id: string, send: (handle: WorkflowHandle) => Promise<WireOutcome>): Promise<Result> {
+    const { taskQueue } = await explained(id, this.#client.workflow.getHandle(id).describe());
+    if (taskQueue === this.#options.taskQueue) return this.#update(id, send);
+    throw new Error(
+      `This run belongs to the task queue "${taskQueue}". It is intact: answer it there, or cancel it.`,
+    );
   }
 
   async #update(id: string, send: (handle: WorkflowHandle) => Promise<WireOutcome>): Promise<Result> {

@@ -60,6 +60,11 @@ export class ActivityExecutor implements Executor {
     this.graph = new ToolGraph(edges, (name) => this.#tools.get(name)?.entry);
   }
 
+  /** The version of each tool that the run has learnt of. */
+  get known(): Contract[] {
+    return Array.from(this.#tools, ([tool, { entry }]) => ({ tool, hash: entry.hash }));
+  }
+
   /** The plan has admitted the requested calls, so this is for those that the scheduler adds, which have no arguments. */
   admit(tool: string): Admission {
     return this.#tools.get(tool)!.bare;

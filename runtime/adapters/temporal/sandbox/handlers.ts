@@ -7,6 +7,7 @@ import {
   defineQuery,
   defineUpdate,
   isCancellation,
+  patched,
   setHandler,
 } from '@temporalio/workflow';
 import { messageOf } from '../../../errors.js';
@@ -33,6 +34,9 @@ import type { Workers } from './workers.js';
 
 /** The replies to all who wait for a run go in one message, with the workflow's result. */
 const SMALL_REPLY_BYTES = 200_000;
+
+/** An approval may last longer than a Temporal timer can. */
+const MAX_TIMER_MS = 2 ** 36;
 
 /** Keeps a workflow open while its run has calls left, and serves its updates and queries. */
 export class Handlers {
@@ -75,6 +79,7 @@ export class Handlers {
     setHandler(defineUpdate<WireOutcome, [Decision]>(DECIDE_UPDATE), (decision) => this.#decide(decision), {
       validator: (decision: Decision) => this.#run.checkDecision(decision),
     });
+    void CancellationScope.nonCancellable(() => this.#endWhenLapsed());
     try {
       await condition(
         () => !!this.#fault || (this.#busy === 0 && !this.#run.hasOpenCalls && allHandlersFinished()),
@@ -87,6 +92,18 @@ export class Handlers {
     this.#workers.stop();
     await CancellationScope.nonCancellable(() => condition(allHandlersFinished));
     throw this.#fault;
+  }
+
+  /** Nobody may come back to a run whose approvals have expired, so it must not stay open until they do. */
+  async #endWhenLapsed(): Promise<void> {
+    const lapsesAt = (): number | undefined => (this.#busy === 0 ? this.#run.lapsesAt : undefined);
+    for (;;) {
+      await condition(() => lapsesAt() !== undefined);
+      if (!patched('approvals-lapse')) return;
+      const at = lapsesAt() ?? Infinity;
+      if (Date.now() > at) return this.#do(() => this.#run.lapse(this.#abort));
+      await condition(() => lapsesAt() !== at, Math.min(at + 1 - Date.now(), MAX_TIMER_MS));
+    }
   }
 
   #packed(maxBytes: number, interrupts?: readonly Interrupt[]): WireOutcome {

@@ -55,11 +55,26 @@ export abstract class WorkflowRun<Request = unknown> {
     return !!this.sessionFor?.().open[0];
   }
 
-  /** Learns what a deploy has made of the tools whose calls have not ended. */
+  /** When the last of its approvals expires, if it waits for nothing else. */
+  get lapsesAt(): number | undefined {
+    const times = this.interrupts.map(({ expiresAt }) => Date.parse(expiresAt ?? ''));
+    if (!times[0] || this.sessionFor!().open.some(({ isInDoubt }) => isInDoubt)) return undefined;
+    return Math.max(...times) || undefined;
+  }
+
+  /** Ends the expired calls, and then the run. Nobody waits for a reply, so an agent's model is not asked again. */
+  async lapse(abort: AbortController): Promise<Outcome> {
+    await this.sessionFor!().resume(undefined, abort.signal);
+    abort.abort();
+    return this.resume({}, abort.signal);
+  }
+
+  /** Learns what a deploy has made of the tools whose calls have not ended, and of their producers. */
   async verify(onlyDeclines: boolean): Promise<void> {
     const names = new Set(this.sessionFor!().open.map(({ tool }) => tool));
-    const contracts = [...names].map((tool) => ({ tool, hash: this.executor.graph.entry(tool)!.hash }));
-    const plan = await this.workers.once('verify', [contracts, onlyDeclines]);
+    const { known } = this.executor;
+    const contracts = known.filter(({ tool }) => names.has(tool));
+    const plan = await this.workers.once('verify', [contracts, onlyDeclines, known]);
     if (plan) this.executor.learn(plan);
   }
 

@@ -24,11 +24,11 @@ import { append, leaveResult } from './threads.js';
 export const operations: Implementations<Operations> = {
   plan: planTurn,
 
-  verify(context, contracts, onlyDeclines) {
+  verify(context, contracts, onlyDeclines, known = contracts) {
     const { graph } = context.core;
     const gone = contracts.find(({ tool }) => !graph.entry(tool));
     if (gone && !onlyDeclines) throw changed(gone);
-    const isChanged = contracts.some(({ tool, hash }) => graph.entry(tool)?.hash !== hash);
+    const isChanged = known.some(({ tool, hash }) => graph.entry(tool)?.hash !== hash);
     const calls = contracts.map(({ tool }) => ({ tool }));
     return isChanged && !gone ? planOf(context, calls) : null;
   },

@@ -1,7 +1,7 @@
 import { Agent, memoryStore, Toolbox } from 'toolwright';
 import { createActivities, TemporalAgent, TemporalToolbox } from 'toolwright/temporal';
 import { scriptedModel } from 'toolwright/testing';
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { compile } from '../../../../support/compile.js';
 import { startTemporal } from './support/server.js';
 import { answer, bundleWorkflows, startDeployableWorker } from './support/workers.js';
@@ -79,4 +79,63 @@ test("the worker's onInterrupt may decide one call, and leave another to a perso
   expect([asked.calls.map(({ status }) => status), bank.paid]).toEqual([['ok', 'waiting'], [1]]);
   await remote.resume(asked.id, answer(asked, true));
   expect(bank.paid).toEqual([1, 9]);
+});
+
+test('a deploy that changes only a producer has its reading taken again', async () => {
+  const shop = async (order: string) => {
+    const { module } = await compile(`
+      import { dependsOnTool, toolify } from 'toolwright';
+
+      const lookup = toolify(() => (${order}));
+      const refund = toolify((order: { cents: number }) => order.cents, {
+        destructive: true,
+        use: [dependsOnTool(lookup, 'order')],
+      });
+      export const tools = [lookup, refund];
+    `);
+    deploy(new Toolbox({ tools: module.tools }));
+  };
+  await shop('{ cents: 20 }');
+  const asked = await remote.run([{ tool: 'refund' }]);
+  await shop('{ cents: 2000, currency: "EUR" }');
+  const again = await remote.resume(asked.id, answer(asked, true));
+  expect(again.interrupts).toMatchObject([{ injected: { order: { cents: 2000 } } }]);
+  expect((await remote.resume(asked.id, answer(again, true))).calls[0].output).toBe(2000);
+});
+
+test("another task queue's client cannot answer, but may cancel", async () => {
+  const other = new TemporalToolbox(temporal.client, { taskQueue: 'other' });
+  const asked = await remote.run([pay(1)]);
+  await expect(other.resume(asked.id, answer(asked, true))).rejects.toThrow('the task queue "desk"');
+  expect([(await other.cancel(asked.id)).calls[0].error?.code, bank.paid]).toEqual(['aborted', []]);
+});
+
+test('the inbox gives the oldest runs first, and a run that was terminated asks nothing', async () => {
+  const threadId = 'inbox';
+  const ids: string[] = [];
+  for (const cents of [1, 2, 3]) ids.push((await remote.run([pay(cents)], { threadId })).id);
+  await vi.waitFor(async () => {
+    const listed: string[] = [];
+    for await (const { id } of remote.waiting({ threadId, limit: 2 })) listed.push(id);
+    expect(listed).toEqual(ids.slice(0, 2));
+  }, 10_000);
+  await temporal.client.workflow.getHandle(ids[0]).terminate();
+  expect(await remote.state(ids[0])).toMatchObject({ status: 'failed', interrupts: [] });
+});
+
+test('a run whose approvals expire ends by itself, and its thread is told', async () => {
+  const model = scriptedModel([{ calls: [pay(900)] }, { text: 'It expired.' }]);
+  deploy(new Agent({ model, tools: bank.tools, store: memoryStore(), approvalTtlMs: 1000 }));
+  const clerk = new TemporalAgent(temporal.client, { taskQueue: 'desk' });
+  const ids = [await clerk.start('Pay.', { threadId: 'late' }), await remote.start([pay(900)])];
+  for (const id of ids) {
+    const { calls } = await temporal.client.workflow.getHandle(id).result();
+    expect(calls[0].error).toMatchObject({
+      code: 'approval_denied',
+      message: expect.stringContaining('expired'),
+    });
+  }
+  expect([model.requests.length, bank.paid]).toEqual([1, []]);
+  await clerk.invoke('Well?', { threadId: 'late' });
+  expect(JSON.stringify(model.requests[1].prompt)).toContain('The approval expired');
 });
