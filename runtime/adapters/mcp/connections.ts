@@ -47,7 +47,15 @@ export class Connections {
       : this.#find(id, request, owner));
     if (!connection) return refusal(404, 'Session not found');
     await connection.ready;
-    return connection.transport.handleRequest(request, options);
+    const { transport } = connection;
+    const formId = request.method === 'GET' && request.headers.get('last-event-id');
+    if (!formId) return transport.handleRequest(request, options);
+    const resumed = transport.resume(formId, (parsedBody) => {
+      const post = postOf(request.url, parsedBody, request.headers);
+      if (this.#callers.has(request)) this.#callers.set(post, this.#callers.get(request)!);
+      return transport.handleRequest(post, { ...options, parsedBody });
+    });
+    return resumed ?? refusal(400, 'No event had this Last-Event-ID');
   }
 
   announceTools(): void {
@@ -55,6 +63,7 @@ export class Connections {
   }
 
   close(): void {
+    this.#service.isHandingOver = true;
     for (const { server } of this.#open.values()) void server.close();
   }
 
@@ -123,15 +132,19 @@ function takenUp(connection: Connection, { url, headers }: Request, hasForms: bo
     capabilities: hasForms ? { elicitation: { form: {} } } : {},
     clientInfo: { name: 'unknown', version: '0' },
   };
-  const initialize = new Request(url, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
-    body: JSON.stringify({ jsonrpc: '2.0', id: crypto.randomUUID(), method: 'initialize', params }),
-  });
+  const initialize = postOf(url, { jsonrpc: '2.0', id: crypto.randomUUID(), method: 'initialize', params });
   connection.ready = connection.ready.then(async () =>
     (await connection.transport.handleRequest(initialize)).text(),
   );
   return connection;
+}
+
+/** A request that is made in a client's place. */
+function postOf(url: string, message: object, given?: Headers): Request {
+  const headers = new Headers(given);
+  headers.set('content-type', 'application/json');
+  headers.set('accept', 'application/json, text/event-stream');
+  return new Request(url, { method: 'POST', headers, body: JSON.stringify(message) });
 }
 
 function endedKey(key: string): string {

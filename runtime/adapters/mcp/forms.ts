@@ -11,6 +11,15 @@ import type { Answers, Interrupt } from '../../host.js';
 /** By the name of each form, which is also that of its first field. */
 export type Forms = Record<string, ElicitRequestFormParams>;
 
+/** What it takes to go on with a call of the 2025 protocol whose stream broke while a form was open. */
+export interface Resumption {
+  /** The tool's, as the client knows it. */
+  readonly name: string;
+  readonly requestState: string;
+  /** The form's name. A call with several has none, and asks them all again, as their answers are not kept. */
+  readonly field?: string;
+}
+
 const fieldOf = (question: Interrupt): string => question.arg ?? 'approve';
 
 /** Optional questions go with the last required one, as a resume without them would leave them blank. */

@@ -23,7 +23,7 @@ import { callOf, ownName } from '../frameworks/tool-set.js';
 import { propagation } from '../tracing/propagation.js';
 import { belongsToApp, isForModels } from './apps.js';
 import type { Identify } from './clients.js';
-import type { Forms } from './forms.js';
+import type { Forms, Resumption } from './forms.js';
 import { CALL_TOOL, callTool, searchResult, toTool } from './listing.js';
 import type { Caller, McpOptions } from './options.js';
 import { promisedOutput } from './output-schema.js';
@@ -42,6 +42,8 @@ export class Service {
   readonly core: Core;
   readonly offering: Offering;
   readonly onError: (error: unknown) => void;
+  /** The instance is closing, so its open forms are left for another to go on with. */
+  isHandingOver = false;
   readonly #options: McpOptions;
   readonly #openCalls = new WeakMap<Server, number>();
 
@@ -189,6 +191,7 @@ export class Service {
       host: { core, options },
       call: callOf({ core, options: { target } }, crypto.randomUUID(), name, args),
       client,
+      isOld,
     };
     const state = mcpReq.requestState<unknown>();
     const sweeping = sweepForms(core)?.catch(onError);
@@ -197,8 +200,13 @@ export class Service {
       let standing = await (state === undefined
         ? beginCall(request)
         : answerCall(request, typeof state === 'string' ? state : '', mcpReq.inputResponses));
-      while (isOld && 'forms' in standing)
-        standing = await answerCall(request, standing.requestState, await askClient(standing.forms, mcpReq));
+      while (isOld && 'forms' in standing) {
+        const { forms, requestState } = standing;
+        const responses = await askClient(forms, { name: toolNameFor(name, target), requestState }, mcpReq);
+        if (this.isHandingOver)
+          throw new ProtocolError(ProtocolErrorCode.InternalError, 'The server is closing');
+        standing = await answerCall(request, requestState, responses);
+      }
       if (!('forms' in standing)) {
         if (standing.fault) onError(standing.fault);
         const found = this.offering.namesIn(name, standing.output).map((one) => core.graph.entry(one)!);
@@ -249,14 +257,17 @@ function unlessNoTools(thrown: unknown): undefined {
 /** The 2025 protocol asks within the request, which stays open meanwhile. Gives the responses, or why it failed. */
 async function askClient(
   forms: Forms,
+  resumption: Resumption,
   { send, signal }: ServerContext['mcpReq'],
 ): Promise<Record<string, unknown> | string> {
   const responses: Record<string, unknown> = {};
   try {
+    const [only, other] = Object.keys(forms);
+    const resumptionToken = JSON.stringify({ ...resumption, field: other ? undefined : only });
     for (const [field, params] of Object.entries(forms))
       responses[field] = await send(
         { method: 'elicitation/create', params },
-        { signal, timeout: FORM_MS - 1000 },
+        { signal, timeout: FORM_MS - 1000, resumptionToken },
       );
     return responses;
   } catch (thrown) {

@@ -1,10 +1,13 @@
 // On the 2025 protocol a form's answer comes in a request of its own, which may reach another instance than the one
 // whose call waits for it. That instance leaves the answer in the store, where the one that asked looks for it.
+// If the call's stream breaks, the client comes back with the id of the last event that it got. That is the form's id,
+// which says how any instance can go on with the call.
 
 import {
   type JSONRPCMessage,
   type RequestId,
   type Server,
+  type TransportSendOptions,
   WebStandardStreamableHTTPServerTransport as Transport,
   type WebStandardStreamableHTTPServerTransportOptions as TransportOptions,
 } from '@modelcontextprotocol/server';
@@ -14,8 +17,18 @@ import type { Json } from '../../schema/schema.js';
 import type { Sealed } from '../../secrets/sealed.js';
 import type { Vault } from '../../secrets/vault.js';
 import { after, FORM_MS } from '../../stores/lifetimes.js';
+import type { Resumption } from './forms.js';
 
 const LOOK_EVERY_MS = 500;
+
+/** The SDK's client comes back only twice, so this gives a server six seconds to restart. */
+const RECONNECT_MS = 3000;
+
+/** Only a form's event has an id, and `resume` serves it without a replay. */
+const eventStore: TransportOptions['eventStore'] = {
+  storeEvent: async (_stream, message) => ('method' in message && 'id' in message ? `${message.id}` : ''),
+  replayEventsAfter: () => Promise.reject(new Error('No event is kept.')),
+};
 
 /** Stands in the store for a form that has no answer yet. No other answer is stored. */
 const OPEN = 'open';
@@ -32,9 +45,11 @@ export class SessionTransport extends Transport {
   readonly #onError: (error: unknown) => void;
   /** By the id that the client was given. */
   readonly #asked = new Map<RequestId, Asked>();
+  /** The calls that `resume` is to go on with once their forms are answered. */
+  readonly #resumed = new Set<unknown>();
 
   constructor(core: Core, sessionKey: string, onError: (error: unknown) => void, options: TransportOptions) {
-    super(options);
+    super({ ...options, eventStore, retryInterval: RECONNECT_MS });
     this.#core = core;
     this.#sessionKey = sessionKey;
     this.#onError = onError;
@@ -44,6 +59,8 @@ export class SessionTransport extends Transport {
     await server.connect(this);
     const deliver = this.onmessage!;
     this.onmessage = (message, extra) => {
+      if ('method' in message && message.method === 'notifications/cancelled')
+        this.#resumed.delete(message.params?.requestId);
       if ('method' in message || message.id === undefined) return deliver(message, extra);
       const ownId = this.#end(message.id);
       if (ownId === undefined) this.#leave(message.id, message).catch(this.#onError);
@@ -52,10 +69,11 @@ export class SessionTransport extends Transport {
   }
 
   /** Every instance counts its requests from 0, so under the SDK's ids one form's answer could approve another. */
-  override async send(message: JSONRPCMessage, options?: { relatedRequestId?: RequestId }): Promise<void> {
+  override async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     if (!('method' in message)) return super.send(message, options);
     if ('id' in message) {
-      const id = randomToken();
+      const parts = [randomToken(), options?.relatedRequestId, JSON.parse(options?.resumptionToken ?? '{}')];
+      const id = encodeURIComponent(JSON.stringify(parts));
       const timer = setInterval(() => void this.#look(id).catch(this.#onError), LOOK_EVERY_MS);
       this.#asked.set(id, { ownId: message.id, timer });
       await this.#put(id, OPEN).catch(this.#onError);
@@ -71,8 +89,48 @@ export class SessionTransport extends Transport {
     return super.send({ ...message, params: { ...message.params, requestId } }, options);
   }
 
+  /**
+   * Gives a new stream for the call whose form had this id, or nothing if no form could have it. Once the form is
+   * answered, the call is repeated through `post` as a 2026 client would repeat it.
+   */
+  resume(formId: string, post: (message: JSONRPCMessage) => Promise<Response>): Response | undefined {
+    const form = readFormId(formId);
+    if (!form) return undefined;
+    const { id, name, requestState, field } = form;
+    const { readable, writable } = new TransformStream<Uint8Array>();
+    const goOn = async (): Promise<void> => {
+      const writer = writable.getWriter();
+      const write = (text: string): Promise<void> => writer.write(new TextEncoder().encode(text));
+      this.#resumed.add(id);
+      let stored: Json | undefined;
+      try {
+        // This stream may break too.
+        await write(`id: ${formId}\ndata: \n\n`);
+        while ((stored = await this.#get(formId)) === OPEN && this.#resumed.has(id)) {
+          await new Promise((resolve) => setTimeout(resolve, LOOK_EVERY_MS));
+          await write(':\n\n');
+        }
+        if (!this.#resumed.has(id)) return await writer.close();
+      } finally {
+        this.#resumed.delete(id);
+        writer.releaseLock();
+      }
+      const answer = stored && this.#open(stored);
+      const inputResponses = field && answer && 'result' in answer ? { [field]: answer.result } : {};
+      const params = { name, requestState, inputResponses };
+      await (await post({ jsonrpc: '2.0', id, method: 'tools/call', params })).body!.pipeTo(writable);
+    };
+    // A client that is still there comes back once more.
+    goOn().catch((thrown: unknown) => writable.abort(thrown));
+    const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache, no-transform' };
+    return new Response(readable, { headers });
+  }
+
+  /** Its forms stay open in the store, for the instance that their clients come back to. */
   override close(): Promise<void> {
-    for (const id of this.#asked.keys()) this.#end(id);
+    for (const { timer } of this.#asked.values()) clearInterval(timer);
+    this.#asked.clear();
+    this.#resumed.clear();
     return super.close();
   }
 
@@ -92,8 +150,11 @@ export class SessionTransport extends Transport {
 
   async #look(id: RequestId): Promise<void> {
     const stored = await this.#get(id);
-    if (stored && stored !== OPEN)
-      this.onmessage!(this.#vault().open(stored as unknown as Sealed) as JSONRPCMessage);
+    if (stored && stored !== OPEN) this.onmessage!(this.#open(stored));
+  }
+
+  #open(answer: Json): JSONRPCMessage {
+    return this.#vault().open(answer as unknown as Sealed) as JSONRPCMessage;
   }
 
   /** A person may type a private value into a form, and a store is given none. */
@@ -113,5 +174,15 @@ export class SessionTransport extends Transport {
 
   async #keyOf(id: RequestId): Promise<string> {
     return `mcp1 answer ${await digest(this.#sessionKey, id)}`;
+  }
+}
+
+/** The client could have sent all of this in a call of its own, so nothing here needs to be trusted. */
+function readFormId(formId: string): (Resumption & { readonly id: RequestId }) | undefined {
+  try {
+    const [, id, resumption] = JSON.parse(decodeURIComponent(formId)) as [string, RequestId, Resumption];
+    return resumption.requestState ? { ...resumption, id } : undefined;
+  } catch {
+    return undefined;
   }
 }

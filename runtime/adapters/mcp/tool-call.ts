@@ -46,6 +46,8 @@ export interface CallRequest {
   readonly host: Host;
   readonly call: ToolCall;
   readonly client: ClientCapabilities | undefined;
+  /** It came by the 2025 protocol, whose answers do not repeat the call's arguments. */
+  readonly isOld: boolean;
 }
 
 /** Where a request leaves its call: ended, or waiting for forms. */
@@ -68,9 +70,10 @@ export async function answerCall(
   const { host } = request;
   const message =
     'This requestState was already used, has expired, or is not for this call. This request ran nothing, but if it was sent before, the call may have run then.';
-  const refusal = new ProtocolError(ProtocolErrorCode.InvalidParams, message, {
-    reason: 'invalid_request_state',
-  });
+  // A 2025 client has sent no state of its own: it lost the call's stream, and perhaps the result with it.
+  const refusal = request.isOld
+    ? inDoubt(request.call.tool)
+    : new ProtocolError(ProtocolErrorCode.InvalidParams, message, { reason: 'invalid_request_state' });
   const [, id, token] = /^([\w-]{1,80})\.([\w-]+)$/.exec(requestState) ?? [];
   if (!id?.startsWith(DISPOSABLE)) throw refusal;
   // Arguments that are too deep to digest cannot be those of a call that paused.
@@ -79,8 +82,8 @@ export async function answerCall(
     const note = session.noted(NOTE) as unknown as Note | null;
     if (!note || migrateOwner(note.owner) !== owner) throw refusal;
     // The server died during the write, and the client, which got no answer, has sent its approval again.
-    const inDoubt = note.spent === token && session.open.find(({ isInDoubt }) => isInDoubt);
-    if (inDoubt) throw new ToolError('outcome_unknown', unknownOutcome(inDoubt.tool).error!.message);
+    const write = note.spent === token && session.open.find(({ isInDoubt }) => isInDoubt);
+    if (write) throw inDoubt(write.tool);
     if (note.token !== token || note.until < Date.now()) throw refusal;
     session.note(NOTE, { owner, spent: token! });
 
@@ -96,6 +99,10 @@ export async function answerCall(
   });
   if (!standing) throw refusal;
   return standing;
+}
+
+function inDoubt(tool: string): ToolError {
+  return new ToolError('outcome_unknown', unknownOutcome(tool).error!.message);
 }
 
 async function conclude(request: CallRequest, session: Session, badAnswers: number): Promise<Standing> {
@@ -122,8 +129,9 @@ function giveUp(session: Session, reason: string): Promise<void> {
   return refuse(session, session.calls[0]!, callError(code, reason));
 }
 
-function ownerOf({ host: { core, options }, call }: CallRequest): Promise<string> {
-  return digest(options.threadId, !!options.dryRun, core.grants(options.grants), call.tool, call.args);
+function ownerOf({ host: { core, options }, call, isOld }: CallRequest): Promise<string> {
+  const args = isOld ? null : call.args;
+  return digest(options.threadId, !!options.dryRun, core.grants(options.grants), call.tool, args);
 }
 
 /** Before journal version 3 the same digest was written whole, in base64url. */

@@ -20,7 +20,8 @@ function instance(options = {}, handlerOptions = {}) {
 /** `pick` chooses the instance for each request, by its body. */
 function through(pick: (body: string) => { handler }) {
   const fetch = (url, init) => pick(init.body ?? '').handler.fetch(new Request(url, init));
-  return new StreamableHTTPClientTransport(new URL('http://127.0.0.1/mcp'), { fetch });
+  const reconnectionScheduler = (reconnect) => void setTimeout(() => reconnect(), 10);
+  return new StreamableHTTPClientTransport(new URL('http://127.0.0.1/mcp'), { fetch, reconnectionScheduler });
 }
 
 test('after a redeploy with nothing stored, a client goes on, forms included', async () => {
@@ -34,6 +35,30 @@ test('after a redeploy with nothing stored, a client goes on, forms included', a
   current = instance();
   const [{ tools }, erased] = await Promise.all([client.listTools(), call('SHOP_erase', { id: '7' })]);
   expect([tools.length > 0, erased.isError, current.log]).toEqual([true, undefined, ['erase 7']]);
+});
+
+test.each([true, false])('a form that is open across two redeploys takes its answer, %s', async (yes) => {
+  const store = memoryStore();
+  const start = () => instance({ store }, { caller: () => ({ id: 'ann' }) });
+  let [current, asked] = [start(), 0];
+  const events: string[] = [];
+  async function onForm(form) {
+    asked++;
+    for (const deploy of [1, 2]) {
+      const old = current;
+      current = start();
+      await old.handler.close();
+      await vi.waitFor(() => expect(events).toHaveLength(1 + deploy));
+    }
+    return accept(yes)(form);
+  }
+  const { call } = await connect(
+    through(() => current),
+    OLD,
+    onForm,
+  );
+  const text = textOf(await call('SHOP_erase', { id: '7' }, { onresumptiontoken: (id) => events.push(id) }));
+  expect([text.startsWith('approval_denied'), asked, current.log]).toEqual([!yes, 1, yes ? ['erase 7'] : []]);
 });
 
 test('a client without forms is still known as one', async () => {

@@ -22,7 +22,7 @@ export const SCENARIOS_LEFT_OUT = [
   // These need keywords that no type compiles to: `if`, `$anchor` and `x-mcp-header`.
   'json-schema-2020-12',
   'http-custom-header-server-validation',
-  // Streams cannot be resumed.
+  // A stream can be resumed only after a form.
   'server-sse-polling',
   // This scenario answers without a `requestState`. The server ignores such an answer and asks the question.
   'input-required-result-ignore-extra-params',

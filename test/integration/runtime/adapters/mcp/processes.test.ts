@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { expect, onTestFinished, test } from 'vitest';
 import { startCommand } from '../../../../runtime/adapters/mcp/command.js';
-import { post, using } from '../../../../runtime/adapters/mcp/connect.js';
+import { accept, connect, OLD, post, textOf, using } from '../../../../runtime/adapters/mcp/connect.js';
 import { program } from '../../../../support/programs.js';
 import { createProject } from '../../../../support/project.js';
 
@@ -71,5 +72,21 @@ test('a handle and an approval from one process are good on others, once', async
     ),
   );
   expect(replies.flatMap(({ result }) => result?.content ?? [])).toEqual([{ type: 'text', text: 'Done.' }]);
+  expect(readFileSync(join(root, 'paid'), 'utf8')).toBe('7');
+});
+
+test('a 2025 client whose server dies during an approved write is told that it is in doubt', async () => {
+  const dying = TOOLS.replace(
+    'order.id)',
+    "order.id) ?? (process as any).kill((process as any).pid, 'SIGKILL')",
+  );
+  const root = createProject({ 'tools.ts': dying.replace('destructive', "permissions: ['write'], $&") });
+  const [first, second] = [await start(root), await start(root)];
+  const transport = new StreamableHTTPClientTransport(new URL(first.url), {
+    fetch: (url, init) => fetch(url, init).catch(() => fetch(second.url, init)),
+    reconnectionScheduler: (reconnect) => void setTimeout(() => reconnect(), 10),
+  });
+  const { call } = await connect(transport, OLD, accept(true));
+  expect(textOf(await call('refund', { order: { id: '7' } }))).toMatch(/^outcome_unknown: /);
   expect(readFileSync(join(root, 'paid'), 'utf8')).toBe('7');
 });
