@@ -41,18 +41,19 @@ export class Connections {
 
   async fetch(request: Request, options?: McpHandlerRequestOptions): Promise<Response> {
     this.#evict();
-    const [id, owner] = [request.headers.get('mcp-session-id'), this.#callers.get(request)?.id];
+    const [id, caller] = [request.headers.get('mcp-session-id'), this.#callers.get(request)];
     const connection = await (id === null
-      ? this.#begin(request, options, owner)
-      : this.#find(id, request, owner));
+      ? this.#begin(request, options, caller?.id)
+      : this.#find(id, request, caller?.id));
     if (!connection) return refusal(404, 'Session not found');
     await connection.ready;
     const { transport } = connection;
+    transport.privateData = caller?.privateData;
     const formId = request.method === 'GET' && request.headers.get('last-event-id');
     if (!formId) return transport.handleRequest(request, options);
     const resumed = transport.resume(formId, (parsedBody) => {
       const post = postOf(request.url, parsedBody, request.headers);
-      if (this.#callers.has(request)) this.#callers.set(post, this.#callers.get(request)!);
+      if (caller) this.#callers.set(post, caller);
       return transport.handleRequest(post, { ...options, parsedBody });
     });
     return resumed ?? refusal(400, 'No event had this Last-Event-ID');

@@ -11,6 +11,7 @@ import {
   WebStandardStreamableHTTPServerTransport as Transport,
   type WebStandardStreamableHTTPServerTransportOptions as TransportOptions,
 } from '@modelcontextprotocol/server';
+import type { PrivateData } from '../../host.js';
 import type { Core } from '../../run/index.js';
 import { digest, randomToken } from '../../tokens.js';
 import type { Json } from '../../schema/schema.js';
@@ -40,6 +41,8 @@ interface Asked {
 }
 
 export class SessionTransport extends Transport {
+  /** The caller's own, as its latest request had it. */
+  privateData: PrivateData | undefined;
   readonly #core: Core;
   readonly #sessionKey: string;
   readonly #onError: (error: unknown) => void;
@@ -115,6 +118,7 @@ export class SessionTransport extends Transport {
         this.#resumed.delete(id);
         writer.releaseLock();
       }
+      await this.#put(formId, null, 0);
       const answer = stored && this.#open(stored);
       const inputResponses = field && answer && 'result' in answer ? { [field]: answer.result } : {};
       const params = { name, requestState, inputResponses };
@@ -160,7 +164,7 @@ export class SessionTransport extends Transport {
   /** A person may type a private value into a form, and a store is given none. */
   #vault(): Vault {
     const { vault } = this.#core.executor();
-    vault.keyring.refresh();
+    vault.keyring.refresh(this.privateData);
     return vault;
   }
 

@@ -109,6 +109,20 @@ test("an answer that reaches another instance goes to its own form, and not to t
   expect([one.log, other.log]).toEqual([['erase drop'], []]);
 });
 
+test("an answer that passes through the store is kept there without its caller's secrets", async () => {
+  const store = memoryStore();
+  const put = vi.spyOn(store, 'put');
+  const caller = () => ({ id: 'ann', privateData: { pin: 'ann-secret-pin' } });
+  const [one, other] = [instance({ store }, { caller }), instance({ store }, { caller })];
+  const { call } = await connect(
+    through((body) => (body.includes('"action"') ? other : one)),
+    OLD,
+    () => ({ action: 'accept', content: { approve: false, reason: 'Try ann-secret-pin' } }),
+  );
+  expect(textOf(await call('SHOP_erase', { id: '7' }))).toContain('Try {{private:pin}}');
+  expect(JSON.stringify(put.mock.calls)).not.toContain('ann-secret-pin');
+});
+
 test('a client that repeats its approval after a crash is told that the write is in doubt', async () => {
   const inner = memoryStore();
   let claim;
