@@ -1,6 +1,7 @@
 // The runtime's messages tell a model what to do next. These are what the person in a chat reads in their place.
 
 import { type CallError, type ErrorCode, ToolError } from '../../errors.js';
+import { isUnknownRun } from '../../run/index.js';
 
 const TEXTS: Partial<Record<ErrorCode, string>> = {
   approval_denied: 'This was not approved, so it was not done.',
@@ -16,10 +17,11 @@ const TEXTS: Partial<Record<ErrorCode, string>> = {
 export const QUOTING: readonly ErrorCode[] = ['tool_failed', 'dependency_failed', 'invalid_output'];
 
 /**
- * Gives the reason why a call of `toAiTools` failed, as a sentence for the user. It gives `undefined` for any other
- * error, and for one whose message may quote anything, such as what a database threw.
+ * Gives the reason why a call failed, or why an answer found no run, as a sentence for the user. It gives `undefined`
+ * for any other error, and for one whose message may quote anything, such as what a database threw.
  */
 export function reasonForUser(error: unknown): string | undefined {
+  if (isUnknownRun(error)) return 'This is no longer waiting for an answer. Send a new message.';
   if (!(error instanceof ToolError)) return undefined;
   const { code, message, cause } = error;
   return forPerson({ code, message: message.replace(`${code}: `, '') }, cause);

@@ -463,6 +463,11 @@ test('a request without a thread, or with nothing to do, is refused', () => {
   expect(() => streamChat(agent, [], { threadId: 'chat' })).toThrow('The last message');
 });
 
+test('reasonForUser tells a person whose answer finds no run, as after a restart, what to do', async () => {
+  const reason = await new Agent({ model: scriptedModel([]) }).resume('lost', {}).catch(reasonForUser);
+  expect(reason).toBe('This is no longer waiting for an answer. Send a new message.');
+});
+
 test("reasonForUser words a failure in the SDK's own loop for a person, and gives no cause", async () => {
   const tools = toAiTools(new Toolbox({ tools: [shop.ship, shop.find, shop.log, shop.probe] }));
   const model = scriptedModel([{ calls: ['ship', 'find', 'log', 'probe'].map((tool) => ({ tool })) }]);
