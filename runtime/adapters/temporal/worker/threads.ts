@@ -1,7 +1,7 @@
 // The workers' side of a thread. A terminated workflow never hears how its running writes end, and nothing can read its
 // journal. So it shows its thread a write before that starts, and the worker that makes the write leaves the result there.
 
-import { log } from '@temporalio/activity';
+import { getClient, log } from '@temporalio/activity';
 import type { Past } from '../../../agent/history.js';
 import { notice, outputOf } from '../../../agent/messages.js';
 import type { ResultPart } from '../../../agent/model/protocol.js';
@@ -14,6 +14,8 @@ import { deletionKey } from '../../../stores/store.js';
 import type { SharedWrite, ThreadWriter } from '../protocol.js';
 import type { ActivityContext } from './context.js';
 import { withProducers } from './plan.js';
+
+const ABANDONED = 'This call was waiting for a person when its run was terminated. Nobody can answer it now.';
 
 type Told = Pick<ResultPart, 'toolCallId' | 'output'>;
 
@@ -62,10 +64,26 @@ export async function withResults({ core, run }: ActivityContext, past: Past): P
   const last = past.messages.at(-1);
   if (last?.role !== 'tool' || !last.content.some(isOpen)) return past;
   const left = (await core.store.readThread(run.threadId!, resultsOf(past.run))) as unknown as Told[];
-  const content = last.content.map((part) =>
-    isOpen(part) ? { ...part, ...left.findLast(({ toolCallId }) => toolCallId === part.toolCallId) } : part,
-  );
+  const isAbandoned = last.content.some(isAsking) && (await wasTerminated(past.run));
+  const content = last.content.map((part) => {
+    const told = isOpen(part) && left.findLast(({ toolCallId }) => toolCallId === part.toolCallId);
+    if (told) return { ...part, ...told };
+    return isAbandoned && isAsking(part) ? { ...part, output: notice(ABANDONED) } : part;
+  });
   return { ...past, messages: past.messages.with(-1, { role: 'tool', content }) };
+}
+
+/** A thread may also hold runs that Temporal does not know. */
+function wasTerminated(runId: string): Promise<boolean> {
+  const described = getClient().workflow.getHandle(runId).describe();
+  return described.then(
+    ({ status }) => status.name === 'TERMINATED',
+    () => false,
+  );
+}
+
+function isAsking({ output: { type, value } }: ResultPart): boolean {
+  return type === 'text' && (value as string).startsWith(`${NOT_FINISHED}: it is waiting`);
 }
 
 function isOpen({ output: { type, value } }: ResultPart): boolean {

@@ -130,6 +130,17 @@ test('the writes of a terminated run are shown as unfinished, and then with thei
   expect(resultsSent(model)).toEqual(['paid', 'post took effect. Its result was lost.', unfinished]);
 });
 
+test('the approval of a terminated run is no longer shown as waiting', async () => {
+  const threadId = 'abandoned';
+  const model = deploy([calls(['send', { cents: 500 }]), ok, ok], { store: memoryStore() });
+  const paused = await remote.invoke('Send', { threadId });
+  await remote.invoke('Sent?', { threadId });
+  expect(resultsSent(model)).toEqual([expect.stringContaining('it is waiting')]);
+  await temporal.client.workflow.getHandle(paused.id).terminate();
+  await remote.invoke('And now?', { threadId });
+  expect(resultsSent(model)).toEqual([expect.stringContaining('Nobody can answer it now')]);
+});
+
 test('a run that is terminated after an approval shows the write, with the edit', async () => {
   const [store, threadId] = [memoryStore(), 'edited'];
   const { middleware, reached, open } = gate('send');
