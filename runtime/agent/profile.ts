@@ -10,11 +10,11 @@ import {
 import { TARGETS } from '../schema/dialects/index.js';
 import type { Teamwork } from './edges.js';
 import type { Planner } from './loop.js';
-import type { memberKey } from './member-tool.js';
-import type { CallableModel, LanguageModel } from './model/protocol.js';
 import { type Menu, menuOf } from './menu.js';
+import type { CallableModel, LanguageModel } from './model/protocol.js';
 import type { AgentOptions } from './options.js';
 import { askModel, type StepRequest, type StepResult, type StepSession } from './step.js';
+import type { memberKey } from './swarm.js';
 
 /** The key of an agent's profile. It is registered so that agents from two copies of the package can meet. */
 export const PROFILE = Symbol.for('toolwright.agent');
