@@ -12,10 +12,9 @@ import {
   withHandle,
 } from '../run/index.js';
 import type { Toolbox } from '../toolbox.js';
-import { approve, decline, deny, execute, link, needsPreparing, prepare } from './frameworks/approvals.js';
-import type { Prepared } from './frameworks/approvals.js';
-import { addRequest, requestFor, requestsIn } from './frameworks/openai-requests.js';
-import { isSequel, ticketsOf, waitingCalls } from './frameworks/tickets.js';
+import { approve, decline, deny, execute, needsPreparing, type Prepared } from './frameworks/approvals.js';
+import { answeredIn, ask, requestFor, requestsIn } from './frameworks/openai-requests.js';
+import { isSequel, waitingCalls } from './frameworks/tickets.js';
 import { callOf, type FrameworkHost, type FrameworkOptions, hostFor } from './frameworks/tool-set.js';
 import { offeredTools, withOptions } from './frameworks/tool-set.js';
 
@@ -54,7 +53,7 @@ export function toAgentsTools<Context>(
   const set = { core: coreOf(box), options: { target: 'openai', ...options } as const };
   /** The calls that the SDK has asked about and not executed yet. */
   const pending = new WeakMap<RunContext, Map<string, Promise<Prepared | undefined>>>();
-  /** The rejections that have been passed on already. */
+  /** For each tool, the lists of rejections that `endRejected` has dealt with already. */
   const heard = new WeakMap<RunContext, Set<string>>();
   const nameOf = ({ id, tool: name, args }: ToolCall): string => JSON.stringify([id, name, args]);
 
@@ -162,31 +161,6 @@ export function toAgentsTools<Context>(
   }
 
   return offeredTools(set, [...enabled, ...others]).map(toTool) as FunctionTool[];
-}
-
-/** Prepares a call, and if it waits for an approval, ties that to the context's run. */
-async function ask(host: FrameworkHost, call: ToolCall, context: RunContext): Promise<Prepared | undefined> {
-  const own = await prepare(host, call, true);
-  if (own ? own.asks : isSequel(host, call)) {
-    const request = own?.session.id ?? crypto.randomUUID();
-    await link(host, call, request, own);
-    await addRequest(context, call, request);
-  }
-  return own;
-}
-
-/**
- * The request that an answer is for. A state has none if an earlier version saved it, or if the app has replaced its
- * approvals. Its answer is then clear only if no other call has had the same id and arguments.
- */
-async function answeredIn(
-  host: FrameworkHost,
-  call: ToolCall,
-  context: RunContext,
-): Promise<string | undefined> {
-  if (requestsIn(context, call.tool).some(({ id }) => id === call.id)) return requestFor(context, call);
-  const [only, other] = await ticketsOf(host, call);
-  return other ? undefined : only?.run;
 }
 
 /** The key of a tool among a context's approvals. The SDK gives a deferred tool its own name as a namespace. */

@@ -2,8 +2,11 @@
 // request gets an id here. It is kept among the run's approvals, the only part of a saved state that a tool can add to.
 
 import { type Agent, type RunContext, RunToolApprovalItem } from '@openai/agents';
+import type { Host } from '../../run/alone.js';
 import type { ToolCall } from '../../run/index.js';
 import { digest } from '../../tokens.js';
+import { link, prepare, type Prepared } from './approvals.js';
+import { isSequel, ticketsOf } from './tickets.js';
 
 /** No tool can have this name, so the entries under it approve nothing. */
 const LIST = 'toolwright:requests';
@@ -20,9 +23,16 @@ export interface Request {
   readonly args: string;
 }
 
-export async function addRequest(context: RunContext, call: ToolCall, request: string): Promise<void> {
-  const id = JSON.stringify({ request, tool: call.tool, id: call.id, args: await digest(call.args) });
-  context.approveTool(new RunToolApprovalItem({ type: 'hosted_tool_call', name: LIST, id }, NO_AGENT));
+/** Prepares a call, and if it waits for an approval, lists a request for that in the context's run. */
+export async function ask(host: Host, call: ToolCall, context: RunContext): Promise<Prepared | undefined> {
+  const own = await prepare(host, call, true);
+  if (own ? own.asks : isSequel(host, call)) {
+    const request = own?.session.id ?? crypto.randomUUID();
+    await link(host, call, request, own);
+    const id = JSON.stringify({ request, tool: call.tool, id: call.id, args: await digest(call.args) });
+    context.approveTool(new RunToolApprovalItem({ type: 'hosted_tool_call', name: LIST, id }, NO_AGENT));
+  }
+  return own;
 }
 
 /** The requests that the context's run has made for calls of a tool. */
@@ -35,4 +45,18 @@ export async function requestFor(context: RunContext, call: ToolCall): Promise<s
   const sameId = requestsIn(context, call.tool).filter(({ id }) => id === call.id);
   const args = sameId[0] && (await digest(call.args));
   return sameId.find((one) => one.args === args)?.request;
+}
+
+/**
+ * The request that an answer is for. A state has none if an earlier version saved it, or if the app has replaced its
+ * approvals. Its answer is then clear only if no other call has had the same id and arguments.
+ */
+export async function answeredIn(
+  host: Host,
+  call: ToolCall,
+  context: RunContext,
+): Promise<string | undefined> {
+  if (requestsIn(context, call.tool).some(({ id }) => id === call.id)) return requestFor(context, call);
+  const [only, other] = await ticketsOf(host, call);
+  return other ? undefined : only?.run;
 }
