@@ -108,17 +108,19 @@ export class Loop {
     if (finalCall && !owed[0]) return 'final_tool';
     const { output } = this.#job;
     this.#answer = output && answered === 'answer' && !owed[0] ? await output.read(text) : undefined;
-    const complaint =
-      answered === 'empty' && !owed[0] ? 'Your reply was empty. Go on.' : this.#answer?.complaint;
-    if (answered && !complaint) {
-      if (answered !== 'empty' && (answered !== 'answer' || !owed[0])) return answered;
-      const calls = this.#duties.unprompted();
-      if (calls[0]) return this.#turn(calls);
-    }
+    if (answered === 'length' || answered === 'content_filter') return answered;
+    if (answered === 'answer' && !owed[0] && !this.#answer?.complaint) return answered;
+
+    // From here on, a model that has `answered` did so too early or not well enough.
+    const unprompted = answered ? this.#duties.unprompted() : [];
+    if (unprompted[0]) return this.#turn(unprompted);
     const stepsLeft = (planner.options.maxSteps ?? 20) - steps;
     if (stepsLeft <= 0) return 'max_steps';
     if (answered) {
-      this.#transcript.add(userMessage(complaint ?? `You have not finished: call ${namesOf(owed)} now.`));
+      const complaint = owed[0]
+        ? `You have not finished: call ${namesOf(owed)} now.`
+        : (this.#answer?.complaint ?? 'Your reply was empty. Go on.');
+      this.#transcript.add(userMessage(complaint));
       write(session, 'progress', { steps, text });
     }
     if (owed[0] && (answered || (this.#isForced && stepsLeft === 1)))
