@@ -6,10 +6,6 @@ import type { Media } from '../../secrets/blobs.js';
 import type { LanguageModel, MediaPart, Message, ResultPart } from './protocol.js';
 import { isChat, targetOf } from './provider.js';
 
-/** A part of a result of the type `content`, as it is stored. */
-export type ContentPart =
-  { readonly type: 'text'; readonly text: string } | ({ readonly type: 'media' } & Media);
-
 /** In characters of base64. */
 const MAX_TEXT = 133_336;
 const MAX_ANTHROPIC_IMAGE = 5 * 2 ** 20;
@@ -30,52 +26,57 @@ export function withMediaFor(
   sendsMedia: boolean,
 ): readonly Message[] {
   if (!prompt.some(hasMedia)) return prompt;
-  const isV3 = model.specificationVersion === 'v3';
-
-  return prompt.flatMap((message): Message[] => {
-    if (!hasMedia(message)) return [message];
-    const { role } = message;
-    if (role === 'user' || role === 'assistant') {
-      // Only Gemini takes back a file that a model made.
-      const isTaken = role === 'user' || targetOf(model) === 'gemini';
-      const content = message.content.map((part) =>
-        part.type !== 'media'
-          ? part
-          : isTaken
-            ? { ...filePart(part, isV3), providerOptions: part.providerOptions }
-            : { type: 'text', text: `[${part.mediaType}]` },
-      );
-      return [{ ...message, content } as Message];
-    }
-    if (role !== 'tool') return [message];
-    const moved: object[] = [];
-    const content = message.content.map((result): ResultPart => {
-      if (result.output.type !== 'content') return result;
-      const [first, ...media] = result.output.value as [ContentPart & { text: string }, ...Media[]];
-      let { text } = first;
-      const parts: object[] = [];
-      media.forEach((stored, at) => {
-        const part = {
-          ...stored,
-          mediaType: stored.mediaType.split(';')[0]!.trim().replace('/jpg', '/jpeg'),
-        };
-        const place = sendsMedia && placeOf(part, model);
-        if (place === 'result') parts.push(resultPart(part, isV3));
-        else if (place)
-          moved.push(
-            { type: 'text', text: `Attachment ${at + 1} of the tool result ${result.toolCallId}:` },
-            filePart(part, isV3),
-          );
-        else text += `\n\n[Attachment ${at + 1}${inWords(part)}`;
-      });
-      const output: ResultPart['output'] = parts[0]
-        ? { type: 'content', value: [{ type: 'text', text }, ...parts] }
-        : { type: 'text', value: text };
-      return { ...result, output };
-    });
-    const results: Message = { ...message, content };
-    return moved[0] ? [results, { role: 'user', content: moved } as Message] : [results];
+  return prompt.flatMap((message) => {
+    if (message.role === 'system' || !hasMedia(message)) return message;
+    return message.role === 'tool' ? resultsFor(model, message, sendsMedia) : filesFor(model, message);
   });
+}
+
+function filesFor(model: LanguageModel, message: Message & { role: 'user' | 'assistant' }): Message {
+  // Only Gemini takes back a file that a model made.
+  const isTaken = message.role === 'user' || targetOf(model) === 'gemini';
+  const content = message.content.map((part) => {
+    if (part.type !== 'media') return part;
+    if (!isTaken) return { type: 'text', text: `[${part.mediaType}]` };
+    return { ...filePart(part, model.specificationVersion === 'v3'), providerOptions: part.providerOptions };
+  });
+  return { ...message, content } as Message;
+}
+
+/** The results, followed by a user's message if the model takes some of their media only there. */
+function resultsFor(
+  model: LanguageModel,
+  message: Message & { role: 'tool' },
+  sendsMedia: boolean,
+): Message[] {
+  const isV3 = model.specificationVersion === 'v3';
+  const moved: object[] = [];
+  const content = message.content.map((result): ResultPart => {
+    if (result.output.type !== 'content') return result;
+    const [first, ...media] = result.output.value as [{ text: string }, ...Media[]];
+    let { text } = first;
+    const parts: object[] = [];
+    media.forEach((stored, at) => {
+      const part = {
+        ...stored,
+        mediaType: stored.mediaType.split(';')[0]!.trim().replace('/jpg', '/jpeg'),
+      };
+      const place = sendsMedia && placeOf(part, model);
+      if (place === 'result') parts.push(resultPart(part, isV3));
+      else if (place)
+        moved.push(
+          { type: 'text', text: `Attachment ${at + 1} of the tool result ${result.toolCallId}:` },
+          filePart(part, isV3),
+        );
+      else text += `\n\n[Attachment ${at + 1}${inWords(part)}`;
+    });
+    const output: ResultPart['output'] = parts[0]
+      ? { type: 'content', value: [{ type: 'text', text }, ...parts] }
+      : { type: 'text', value: text };
+    return { ...result, output };
+  });
+  const results: Message = { ...message, content };
+  return moved[0] ? [results, { role: 'user', content: moved } as Message] : [results];
 }
 
 /** Where the model takes it: in the result, in a user's message after the result, or nowhere. */
