@@ -20,6 +20,7 @@ beforeAll(async () => {
       { destructive: true, use: [dependsOnPrivateData('key', 'key')] });
     export const photo = toolify((context: Context) => new Blob(['picture of ' + context.locals.user], { type: 'image/png' }));
     export const report = toolify(() => new File(['%PDF'], 'report.pdf', { type: 'application/pdf' }));
+    export const scan = toolify(() => new File(['%PDF'], 'scan', { type: 'application/pdf' }));
     export const rows = toolify((context: Context) => ['row of ' + context.locals.user], { toModelOutput: (all) => all.length + ' row' });
     export const size = toolify((all: string[]) => all[0]!.length, { use: [dependsOnTool(rows, 'all')] });
     export const count = toolify(async function* () { yield 'halfway'; return 'He said "done".'; });
@@ -155,4 +156,9 @@ test("LangGraph: progress is in the graph's custom stream", async () => {
   for await (const chunk of await agent.stream({ messages: 'Go.' }, { streamMode: 'custom' }))
     chunks.push(chunk);
   expect(chunks).toMatchObject([{ type: 'progress', tool: 'count', message: 'halfway' }]);
+});
+
+test.each(Object.entries(aiDrivers))("%s ends a PDF's name in .pdf", async (_name, drive) => {
+  const { received } = await drive({ box: open(), steps: [[call('scan')]], person });
+  expect(received).toContain('"filename":"scan.pdf"');
 });
