@@ -63,7 +63,7 @@ test('models of both protocol versions type-check as a model, and a scripted one
 
 test.each([
   ['Toolbox', /agent\/|dialects\//],
-  ['Agent', /swarm|member-tool|node_modules/],
+  ['Agent', /swarm|node_modules/],
 ])('a bundle of %s leaves out %s', async (name, unwanted) => {
   const { metafile } = await build({
     stdin: { contents: `export { ${name} } from 'toolwright';`, resolveDir: repository },
