@@ -10,7 +10,7 @@ import { loaderFor, withInlineMap } from '../strip-types.js';
 import { SOURCE_FILE, ToolBuild, type Transformed } from '../tool-build.js';
 import { refuseMarkers } from '../uncompiled.js';
 import { esbuildIsForBrowser } from './browser-build.js';
-import { addTypesToInputs, isTsup, loadPastSwc } from './tsup.js';
+import { addTypesToInputs, isTsup, loadPastSwc, lowerBeforeSucrase } from './tsup.js';
 import { leaveOutUnusedEdges } from './unused-edges.js';
 
 export type { ToolwrightOptions };
@@ -47,6 +47,7 @@ function setUp(host: PluginBuild, options: ToolwrightOptions): void {
   const followsOthers = host.initialOptions.plugins?.[0]?.name !== 'toolwright';
   if (followsOthers) host.initialOptions.metafile = true;
   if (isTsup(host.initialOptions)) loadPastSwc(host, build, messages);
+  lowerBeforeSucrase(host.initialOptions);
   const edgesFor = leaveOutUnusedEdges(host, build.directory);
 
   host.onStart(() => {

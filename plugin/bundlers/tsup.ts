@@ -1,4 +1,4 @@
-// tsup runs esbuild plugins, with two habits that `toolwright/esbuild` has to work around.
+// tsup runs esbuild plugins, with some habits that `toolwright/esbuild` has to work around.
 
 import { readFileSync } from 'node:fs';
 import { relative, sep } from 'node:path';
@@ -10,6 +10,21 @@ const DISGUISE = '?toolwright';
 
 export function isTsup({ define }: BuildOptions): boolean {
   return define?.TSUP_FORMAT !== undefined;
+}
+
+/**
+ * For CommonJS with `splitting`, tsup hands esbuild's output to Sucrase, which rewrites this syntax and gets it wrong:
+ * a minified `return(a)??b` becomes `return_nullishCoalesce(…)`. So esbuild lowers it first.
+ */
+export function lowerBeforeSucrase(options: BuildOptions): void {
+  if (options.define?.TSUP_FORMAT !== '"cjs"' || !options.splitting) return;
+  options.supported = {
+    'nullish-coalescing': false,
+    'optional-chain': false,
+    'class-field': false,
+    'class-static-field': false,
+    ...options.supported,
+  };
 }
 
 /**

@@ -72,6 +72,22 @@ describe.each(['tsup', 'tsup-8'])('%s', (name) => {
     },
   );
 
+  test('keeps the meaning of syntax that Sucrase would rewrite in split CommonJS', () => {
+    const root = initialised({
+      ...config({ format: ['cjs'], splitting: true, minify: true, target: 'es2022' }),
+      'src/main.ts': `import { Toolbox, toolify } from 'toolwright-runtime';
+        class Greeter {
+          word = 'hello';
+          #loud = this.word.toUpperCase();
+          greet(name?: string) { return (name && this.#loud) ?? 'nobody'; }
+        }
+        const greet = toolify((name?: string) => new Greeter().greet(name));
+        new Toolbox({ tools: [greet] }).call(greet, { name: 'a' }).then(console.log);`,
+    });
+    script(root, tsup);
+    expect(script(root, 'node dist/main.cjs')).toBe('HELLO\n');
+  });
+
   test.each([true, false])('keeps decorator metadata beside tools, with bundle: %s', (bundle) => {
     const root = initialised(
       {
