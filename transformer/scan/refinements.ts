@@ -6,6 +6,7 @@ import {
   isCallExpression,
   isFunctionDeclaration,
   isIdentifier,
+  isObjectLiteralExpression,
   isPropertyAccessExpression,
   isPropertyAssignment,
   isPropertyDeclaration,
@@ -76,14 +77,22 @@ function* lossesOf(scan: Scan, { written, find, wrapping }: Typed): Ask<Losses> 
   const { symbols, types } = scan;
   const type = yield* find(types.real);
   const fields = type ? yield* fieldsBehind(scan, type) : [];
-  const { values, tables } = yield* valuesNamedBy(scan, written);
-  const search = new Search(scan);
+  const { values, tables, hasLookup } = yield* valuesNamedBy(scan, written);
+  const search = new Search(scan, hasLookup ? [] : omittedBeside(fields));
   yield* each([...fields, ...values, ...(fields.length > 0 ? [] : tables)], (one) => search.declaration(one));
   yield* each([...new Set(fields.map(({ parent }) => parent))], (object) => search.callsAround(object));
   const given = listed(wrapping?.arguments);
   const areSchemas = yield* each(given, (argument) => isSchema(symbols, argument));
   if (areSchemas.includes(true)) yield* search.expression(given[areSchemas.indexOf(true)]!);
   return search.losses;
+}
+
+/** The fields that a helper such as `Omit` has taken out of the objects that hold these. */
+function omittedBeside(fields: readonly Node[]): Node[] {
+  const kept = new Set(fields);
+  return [...new Set(fields.map(({ parent }) => parent))]
+    .flatMap((object) => (isObjectLiteralExpression(object) ? listed(object.properties) : []))
+    .filter((one) => !kept.has(one) && (isPropertyAssignment(one) || isShorthandPropertyAssignment(one)));
 }
 
 /** What the schemas say that a tool parses something with. A wrapper that parses with its parameter applies them all. */
@@ -118,9 +127,11 @@ class Search {
   readonly losses: Losses = new Map();
   readonly #scan: Scan;
   readonly #seen = new Set<Node>();
+  readonly #omitted: ReadonlySet<Node>;
 
-  constructor(scan: Scan) {
+  constructor(scan: Scan, omitted: readonly Node[] = []) {
     this.#scan = scan;
+    this.#omitted = new Set(omitted);
   }
 
   *declaration(node: Node): Ask<void> {
@@ -144,7 +155,10 @@ class Search {
   }
 
   *expression(root: Node): Ask<void> {
-    yield* each(descendants(root).filter(isIdentifier), (name) => this.#name(name));
+    const isOmitted = (node: Node): boolean =>
+      node !== root && (this.#omitted.has(node) || isOmitted(node.parent));
+    const names = descendants(root).filter((one) => isIdentifier(one) && !isOmitted(one));
+    yield* each(names, (name) => this.#name(name));
   }
 
   /** The calls that an object of fields is given to, as `z.object` and `.refine` in `z.object({ … }).refine(…)`. */

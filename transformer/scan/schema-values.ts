@@ -91,19 +91,24 @@ export interface Named {
   readonly values: Node[];
   /** Those of tables of schemas in which it looks one up by a type parameter. */
   readonly tables: Node[];
+  /** Whether it has a lookup, which can take a field's type and leave no property behind. */
+  hasLookup: boolean;
 }
 
 /** A primitive, a list and a check on a whole object leave no property behind, so the names in the type are followed too. */
 export function* valuesNamedBy(scan: Scan, root: Node | undefined): Ask<Named> {
   const { symbols } = scan;
-  const named: Named = { values: [], tables: [] };
+  const named: Named = { values: [], tables: [], hasLookup: false };
   const seen = new Set<Node>();
   const visit = function* (type: Node | undefined): Ask<void> {
     if (!type || seen.has(type)) return;
     seen.add(type);
     yield* each(descendants(type), function* (node) {
       if (isTypeQueryNode(node)) return yield* query(node);
-      if (isIndexedAccessTypeNode(node)) named.values.push(...(yield* schemaLookedUp(scan, node)));
+      if (isIndexedAccessTypeNode(node)) {
+        named.hasLookup = true;
+        named.values.push(...(yield* schemaLookedUp(scan, node)));
+      }
       if (!isTypeReferenceNode(node) && !isExpressionWithTypeArguments(node)) return;
       const symbol = yield* symbols.typeNamed(isTypeReferenceNode(node) ? node.typeName : node.expression);
       yield* each(schemaSources(scan, symbol), function* (one) {

@@ -87,6 +87,10 @@ const samples = [
   [taking("z.infer<(typeof s.table)['plain']>"), undefined],
   [taking("s.Input<'plain'>"), undefined],
   [taking('keyof typeof s.table'), undefined],
+  [taking("Pick<s.Person, 'length'>"), undefined],
+  [taking("Pick<s.Person, 'length'> & { as: z.infer<typeof s.Person.shape.role> }"), '.default()'],
+  [taking("Omit<s.Person, 'age'>"), '.default()'],
+  [taking("Pick<s.Person, 'length'> & { years: s.Person['age'] }"), '.int(), .max(), .default()'],
 ] as const;
 
 describe('what the inferred type of a zod schema leaves out is reported', () => {
