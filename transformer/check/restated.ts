@@ -10,6 +10,17 @@ export function dropsRestated(member: Alternative): boolean {
   return originalsOf(member).some((original) => drops(member, original, new Set()));
 }
 
+/** Whether an input is looked up in a field of a DTO whose decorators constrain it in a way that the input lacks. */
+export function dropsDecorators(member: Alternative): boolean {
+  const lacks = (field: Alternative): boolean =>
+    field.type.kind === member.type.kind &&
+    keywordsOf(field).some((one) => !keywordsOf(member).includes(one));
+  return member.docs.some(
+    ({ restates, isLookup }) =>
+      isLookup && membersOf(restates!).some((field) => asResult(field) !== field && lacks(field)),
+  );
+}
+
 function originalsOf(member: Alternative): TypeModel[] {
   const restatedBy = ({ docs }: Alternative): TypeModel[] => docs.flatMap(({ restates }) => restates ?? []);
   const originals = new Set(restatedBy(member));
@@ -24,21 +35,20 @@ function drops(member: Alternative, original: TypeModel, seen: Set<SingleModel>)
   // A literal is as narrow as can be, and in a union one member of the original that allows as much is enough.
   if (type.kind === 'literal' || alike.length === 0) return false;
   const isNew = !seen.has(type) && seen.add(type);
-  const keywords = keywordsOf(member);
+  // Decorators have their own rule for what a subclass keeps.
+  const keywords = keywordsOf(asResult(member));
   const dropsPart = ([part, inOriginal]: readonly [TypeModel, TypeModel]): boolean =>
     membersOf(part).some((one) => drops(one, inOriginal, seen));
   return alike.every(
     (other) =>
-      keywordsOf(other).some((keyword) => !keywords.includes(keyword)) ||
+      keywordsOf(asResult(other)).some((keyword) => !keywords.includes(keyword)) ||
       (keywords.length === 0 && other.docs.includes(LOST_CONSTRAINT)) ||
       (isNew && partsOf(type, other.type).some(dropsPart)),
   );
 }
 
 /** An exclusive bound takes the place of an inclusive one, and the other way round. */
-function keywordsOf(member: Alternative): string[] {
-  // Decorators have their own rule for what a subclass keeps.
-  const { type, docs } = asResult(member);
+function keywordsOf({ type, docs }: Alternative): string[] {
   return Object.keys(constraintsOf(docs, familyOf(type))).map((keyword) =>
     keyword.replace('exclusiveM', 'm'),
   );

@@ -14,7 +14,7 @@ import {
   type SingleModel,
   type TypeModel,
 } from '../types/model.js';
-import { dropsRestated } from './restated.js';
+import { dropsDecorators, dropsRestated } from './restated.js';
 import { checkTags } from './tags.js';
 
 export interface TypeSite {
@@ -79,8 +79,11 @@ export function faultsOf({ type, path, location, direction }: TypeSite, gathered
     if (!budget.spend(members.length) || members.some((member) => member.type === ENDLESS))
       return [diagnostic('endless_type', location, { path, at: shortened(at) })];
     if (diagnostics.filter(isError).length >= MAX_PER_TYPE) break;
-    if (members.some((one) => one.docs.includes(LOST_CONSTRAINT) || dropsRestated(one)))
-      gathered.lost.push({ path: at, location });
+    const isLost = (one: Alternative): boolean =>
+      one.docs.includes(LOST_CONSTRAINT) ||
+      dropsRestated(one) ||
+      (direction === 'input' && dropsDecorators(one));
+    if (members.some(isLost)) gathered.lost.push({ path: at, location });
     if (direction === 'input' && members.some(({ docs }) => docs.includes(COMPILED_RULES)))
       gathered.compiled.push({ path: at, location });
     diagnostics.push(...checkTags(members, current, at, location, direction === 'output'));

@@ -39,7 +39,7 @@ export function* withHolders(
     if (isTypeQueryNode(node)) return yield* variable(reader, node, model);
     return [yield* reader.define(node, undefined, () => properties(reader, node))];
   });
-  return holders.flat().reduce(restating, model);
+  return holders.flat().reduce((type, holder) => restating(type, holder, true), model);
 }
 
 function* variable(

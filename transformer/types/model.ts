@@ -31,6 +31,8 @@ export interface Doc {
   readonly standIn?: { readonly by: 'toJSON' | 'Error' | 'subclass'; readonly type: string };
   /** The type under this comment stands for this one: a base's declaration of the property, or the place it was looked up in. */
   readonly restates?: TypeModel;
+  /** Whether the type was looked up in what it restates, as in `Dto['id']`, which leaves decorators behind. */
+  readonly isLookup?: boolean;
 }
 
 /** Stands on a type whose constraints, if it was meant to have any, could not be followed to it. */
@@ -139,8 +141,8 @@ export function documented(type: TypeModel, doc: Doc | undefined, lenient = fals
   return doc ? { kind: 'documented', type, doc, lenient } : type;
 }
 
-export function restating(type: TypeModel, original: TypeModel): TypeModel {
-  return documented(type, { description: '', tags: [], restates: original });
+export function restating(type: TypeModel, original: TypeModel, isLookup = false): TypeModel {
+  return documented(type, { description: '', tags: [], restates: original, isLookup });
 }
 
 /** Stands where reading stopped, because the type was past its budget or expanded without end. */

@@ -73,16 +73,27 @@ export function* readProperties(
     if (!isAffordable) return { name, type: ENDLESS, optional: true };
     const optional = (symbol.flags & SymbolFlags.Optional) !== 0;
     if (unread?.has(symbol)) return { name, type: UNKNOWN, optional };
-    const own = yield* readProperty(reader, symbol, inside, members.get(name) ?? [], path);
+    const roots = yield* rootsOf(reader.symbols, symbol);
+    const own = yield* readProperty(reader, symbol, roots, inside, members.get(name) ?? [], path);
     const type = yield* withBases(reader, symbol, own, path);
+    const field = roots.find(mayHaveValidators);
     const initializer = defaultOf(reader.symbols, symbol);
     return {
       name,
-      type: mayHaveValidators(symbol) ? yield* withValidators(reader, symbol, type) : type,
+      type: field ? yield* withValidators(reader, symbol, field, type) : type,
       optional,
       ...(initializer && { initializer }),
     };
   });
+}
+
+/** A renamed key has no declaration of its own, but the checker remembers the one that it came from. */
+function* rootsOf({ checker }: Symbols, symbol: TsSymbol): Ask<readonly TsSymbol[]> {
+  return isRenamed(symbol) ? yield* checker.getRootSymbols.gen(symbol) : [symbol];
+}
+
+function isRenamed({ checkFlags, declarations }: TsSymbol): boolean {
+  return (checkFlags & CheckFlags.Mapped) !== 0 && declarations.length === 0;
 }
 
 /** A helper such as `Partial` that makes a required field optional asks for its absence, and not for its default. */
@@ -149,6 +160,7 @@ function basesOf(owner: Node): Node[] {
 function* readProperty(
   reader: Reading,
   symbol: TsSymbol,
+  roots: readonly TsSymbol[],
   inside: Inside,
   members: readonly Member[],
   path: Path,
@@ -156,9 +168,6 @@ function* readProperty(
   if (symbol.flags & SymbolFlags.Method) return invalid('not_json', 'a function');
   const { symbols, docs } = reader;
   const isMapped = (symbol.checkFlags & CheckFlags.Mapped) !== 0;
-  // A renamed key has no declaration of its own, but the checker remembers the one that it came from.
-  const isRenamed = isMapped && symbol.declarations.length === 0;
-  const roots = isRenamed ? yield* symbols.checker.getRootSymbols.gen(symbol) : [symbol];
   const declarations = roots.flatMap((root) => symbols.declarationsOf(root));
   const [declaration] = declarations;
   const annotation = declaration && annotationOf(declaration);
@@ -174,7 +183,8 @@ function* readProperty(
   if (type.flags & TypeFlags.Any && declaration && isUntyped(declaration))
     return invalid('unresolved', 'an implicit any');
   // As `Pick` and `Omit` leave it. With marks about, one real type may stand for differently tagged ones.
-  const mayBeCopied = isPlain && !isRenamed && members.every((one) => one.declaration === declaration);
+  const mayBeCopied =
+    isPlain && !isRenamed(symbol) && members.every((one) => one.declaration === declaration);
   if (
     mayBeCopied &&
     !(yield* reader.marks.mayBeIn(path)) &&

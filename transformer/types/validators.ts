@@ -42,9 +42,15 @@ export function mayHaveValidators({ declarations }: TsSymbol): boolean {
   return declarations.some(({ kind }) => kind === SyntaxKind.PropertyDeclaration);
 }
 
-export function* withValidators(reader: Reading, property: TsSymbol, model: TypeModel): Ask<TypeModel> {
+/** `field` has the decorators. It is the property itself, unless a mapped type has renamed it. */
+export function* withValidators(
+  reader: Reading,
+  property: TsSymbol,
+  field: TsSymbol,
+  model: TypeModel,
+): Ask<TypeModel> {
   const { symbols } = reader;
-  const all = yield* validatorsOf(reader, property);
+  const all = yield* validatorsOf(reader, field);
   const validators = all.filter(({ name }) => !NEEDLESS.test(name));
   if (validators.length === 0) return model;
   const condition = validators.find(({ name }) => name === 'ValidateIf');

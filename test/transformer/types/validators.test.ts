@@ -158,6 +158,17 @@ test('the rules follow a class wherever it goes, but not into a result', () => {
   expect(tool('b').inputSchema.properties.n.maximum).toBe(3);
 });
 
+test('the rules follow a renamed key, and a lookup that leaves them behind gets a warning', () => {
+  const { manifest, diagnostics } = analyse(`
+    class Line { @AtMost(8) seats!: number; @is.IsString() note!: string }
+    type Renamed = { [Key in keyof Line as \`new_\${Key}\`]: Line[Key] };
+    export const a = toolify((change: Renamed) => 1);
+    export const b = toolify((seats: Line['seats']) => 1);
+    export const c = toolify((note: Line['note'], /** @max 8 */ again: Line['seats']): Line['seats'] => 1);`);
+  expect(manifest.tools[0].inputSchema.properties.change.properties.new_seats.maximum).toBe(8);
+  expect(diagnostics).toMatchObject([{ code: 'lost_constraint', message: expect.stringContaining('seats') }]);
+});
+
 test('each decorator that is not enforced gets a warning, unless its class is only a result', () => {
   const { manifest, diagnostics } = analyse(`
     declare const configured: number;
