@@ -11,12 +11,12 @@ import { needsNoInput, RESULT_HANDLE, USE_RESULTS } from '../tool/inputs.js';
 import { mayNeedApproval } from './approval.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Core, SessionOptions } from './core.js';
-import { findResult, HandleMemory, isHeld, prolong, spend, untrustedToolsOf } from './handles.js';
+import { findResult, HandleMemory, isHeld, prolong, spend } from './handles.js';
 import { missing, namingsOf, unknownHandle } from './inputs.js';
 import { adopt } from './kept.js';
 import { isUnknownRun } from './ledger.js';
 import { Session } from './session.js';
-import { isScript } from './untrusted.js';
+import { isScript, untrustedToolsOf } from './untrusted.js';
 
 /** How many handles one call may pass. Each costs a read from the store. */
 const MAX_HANDLES = 100;

@@ -3,7 +3,6 @@
 
 import type { Json } from '../schema/schema.js';
 import { checkOf } from '../secrets/finder.js';
-import { ensure } from '../maps.js';
 import { digest, randomToken } from '../tokens.js';
 import type { ToolGraph } from '../tool/graph.js';
 import type { Host } from './alone.js';
@@ -14,6 +13,7 @@ import { type Lock, lockThread } from './locks.js';
 import { Memory } from './memory.js';
 import type { Mark, Opened } from './records.js';
 import type { Session } from './session.js';
+import { untrustedToolsOf } from './untrusted.js';
 import { after, CONVERSATION_MS, HANDLE_MS } from '../stores/lifetimes.js';
 import type { Store } from '../stores/store.js';
 
@@ -90,12 +90,6 @@ export async function spend(
 export function isHeld({ ending, tool, started }: Call, graph: ToolGraph): boolean {
   const isTrigger = graph.node(tool.name).triggers.some(({ timing }) => timing === 'before');
   return isTrigger && !started && ending?.error?.code === 'reevaluate_required';
-}
-
-const untrustedTools = new WeakMap<ToolGraph, string[]>();
-
-export function untrustedToolsOf(graph: ToolGraph): string[] {
-  return ensure(untrustedTools, graph, () => graph.names.filter((name) => graph.entry(name)!.untrusted));
 }
 
 /**

@@ -29,5 +29,5 @@ export { answersFor, delegateTo, expose, labelOfWork } from './nesting.js';
 export { nestedJournals, nestedSessions, openCopy, openNested } from './nesting.js';
 export { addToThread, callsOfTool, lastTurnOf, refuse } from './planner.js';
 export { bequeath, openScript } from './scripts.js';
-export { isScript, RUN_CODE } from './untrusted.js';
+export { isScript, RUN_CODE, untrustedToolsOf } from './untrusted.js';
 export { howOf, isWrite, lineOf, reportedWrites, WriteNotes, writesNoted, writesOf } from './write-notes.js';

@@ -3,6 +3,7 @@
 
 import type { Ending } from '../call/job.js';
 import type { ManifestTool } from '../manifest.js';
+import { ensure } from '../maps.js';
 import { holdsFreeText } from '../schema/free-text.js';
 import type { ToolGraph } from '../tool/graph.js';
 import { isReadOnly } from '../tool/registered-tool.js';
@@ -13,6 +14,12 @@ export const RUN_CODE = 'run_code';
 
 export function isScript(graph: ToolGraph, name: string): boolean {
   return graph.entry(name)?.id === `offer#${RUN_CODE}`;
+}
+
+const untrustedTools = new WeakMap<ToolGraph, string[]>();
+
+export function untrustedToolsOf(graph: ToolGraph): string[] {
+  return ensure(untrustedTools, graph, () => graph.names.filter((name) => graph.entry(name)!.untrusted));
 }
 
 /** Whether a planted instruction could do harm through the tool: it changes something, or reaches the outside. */

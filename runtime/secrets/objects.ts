@@ -51,8 +51,9 @@ const hiddenNames = new WeakMap<object, string[]>();
 /** A getter or a method may do anything, so of those only an accessor, or one that is named like a secret, is read. */
 function hiddenNamesOf(object: object): string[] {
   return ensure(hiddenNames, object, () =>
-    Object.entries(Object.getOwnPropertyDescriptors(object)).flatMap(([name, { get, value = get }]) =>
-      isSecretName(name) || (typeof value === 'function' && isAccessor(value)) ? name : [],
+    Object.entries<{ get?: unknown; value?: unknown }>(Object.getOwnPropertyDescriptors(object)).flatMap(
+      ([name, { get, value = get }]) =>
+        isSecretName(name) || (typeof value === 'function' && isAccessor(value)) ? name : [],
     ),
   );
 }

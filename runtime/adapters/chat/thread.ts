@@ -12,7 +12,7 @@ import type { Team } from '../../agent/team.js';
 import { type Exchange, KEEP_ALL, listOf } from '../../agent/thread.js';
 import { callError } from '../../errors.js';
 import type { RunOptions } from '../../host.js';
-import { coreOf, isUnknownRun } from '../../run/index.js';
+import { coreOf, isUnknownRun, RUN_CODE, untrustedToolsOf } from '../../run/index.js';
 import { isObject } from '../../schema/kinds.js';
 import type { Json } from '../../schema/schema.js';
 import { UNTRUSTED_LIST } from '../../stores/store.js';
@@ -126,14 +126,31 @@ export class ChatThread {
       exchanges.at(-1)!.messages.push(...messages);
     }
 
-    const tools = new Set(earlier.flatMap(({ parts }) => parts.filter(isToolUIPart).map(getToolName)));
-    const labels = [...tools]
-      .filter((tool) => core.graph.entry(tool)?.untrusted)
-      .map((source) => ({ source, run: 'history', at: Date.now() }));
+    const tools = earlier.flatMap(({ parts }) => parts.filter(isToolUIPart).map(getToolName));
+    const labels = this.#untrustedBehind(tools).map((source) => ({ source, run: 'history', at: Date.now() }));
     if (labels[0]) await this.#append(UNTRUSTED_LIST, labels);
     if (!exchanges[0]) return;
     await this.#append(list, exchanges);
     await this.#append(this.#list, this.#entries);
+  }
+
+  /** The untrusted tools whose text the results of these tools may quote. A script or an agent may have called any. */
+  #untrustedBehind(tools: readonly string[]): string[] {
+    const { graph } = coreOf(this.#agent);
+    const reached = new Set(tools);
+    for (const name of reached)
+      for (const { kind, tool } of graph.node(name).needs) if (kind === 'tool') reached.add(tool);
+    const isOpenEnded = [...reached].some((name) => {
+      const entry = graph.entry(name);
+      return (
+        name === RUN_CODE ||
+        entry?.hash === 'member' ||
+        entry?.dependencies.some(({ kind }) => kind === 'agent')
+      );
+    });
+    return [...this.#team.keys()]
+      .flatMap(({ core }) => untrustedToolsOf(core.graph))
+      .filter((name) => isOpenEnded || reached.has(name));
   }
 
   async #read<Item>(list: string, last?: number): Promise<Item[]> {

@@ -36,6 +36,12 @@ describe('the published memory server', () => {
     });
   });
 
+  it('gives only the tools that are included, and refuses a name that it lacks', async () => {
+    const tools = await importTools(memory, { include: ['read_graph'] });
+    expect(tools.map(({ name }) => name)).toEqual(['read_graph']);
+    await expect(importTools(memory, { include: ['read_grahp'] })).rejects.toThrow('read_grahp');
+  });
+
   it('is not believed unless it is trusted', async () => {
     const box = new Toolbox({ tools: await importTools(memory) });
     expect(box.tools.every(({ destructive, untrusted }) => destructive && untrusted)).toBe(true);
