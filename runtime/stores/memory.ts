@@ -150,7 +150,11 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
     },
     waiting: async (filter = {}) =>
       stored(active)
-        .flatMap((run) => (run.released ? [] : waitingRun(describe(run), run.records)))
+        .flatMap((run) =>
+          run.released || (filter.resumable && hasLapsed(run.records, run.interrupts))
+            ? []
+            : waitingRun(describe(run), run.records),
+        )
         .filter((run) => matches(run, filter))
         .slice(0, filter.limit),
     runs: async ({ id, threadId, waiting, limit = 50, offset = 0 } = {}) =>

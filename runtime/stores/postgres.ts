@@ -130,12 +130,20 @@ function tablesOf(link: Link): Tables {
       const { agent, tool, limit, resumable } = filter;
       const sql = `${UNHELD_WAITING} AND ($1::text IS NULL OR thread_id = $1)
         AND ($3::text IS NULL OR interrupts = '[]' OR id !~ $3) ORDER BY run.written_at LIMIT $2`;
-      const count = toCount((agent ?? tool) === undefined ? limit : undefined);
-      const rows = await query<DescribedRow>(sql, thread, count, resumable ? ADAPTERS_RUN.source : null);
-      return rows
-        .map((row) => toWaitingRun(row, row.records))
-        .filter((run) => matches(run, filter))
-        .slice(0, limit);
+      // Only the records tell whether a run passes the rest of the filter, so the search widens until enough do.
+      for (let count = (agent ?? tool) === undefined ? limit : undefined; ; count! *= 4) {
+        const rows = await query<DescribedRow>(
+          sql,
+          thread,
+          toCount(count),
+          resumable ? ADAPTERS_RUN.source : null,
+        );
+        const runs = rows
+          .filter((row) => !(resumable && isLapsed(row, row.records)))
+          .map((row) => toWaitingRun(row, row.records))
+          .filter((run) => matches(run, filter));
+        if (rows.length !== count || runs.length >= limit!) return runs.slice(0, limit);
+      }
     },
     runs(where, values, page) {
       const sql = `SELECT ${RUN_COLUMNS}, NOT ${IS_UNHELD} AS is_held FROM toolwright_runs AS run

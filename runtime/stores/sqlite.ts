@@ -131,8 +131,10 @@ function tablesOf(name: string, database: Database, holders: Holders): Tables {
         const runs = [];
         for (const row of database.query<Row>(sql, thread)) {
           if (runs.length >= (filter.limit ?? Infinity)) break;
-          const run = !holders.isAlive(row.holder) && toWaitingRun(row, describing(row));
-          if (run && matches(run, filter)) runs.push(run);
+          if (holders.isAlive(row.holder)) continue;
+          const records = describing(row);
+          const run = toWaitingRun(row, records);
+          if (matches(run, filter) && !(filter.resumable && isLapsed(row, records))) runs.push(run);
         }
         return runs;
       }),

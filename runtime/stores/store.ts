@@ -31,7 +31,7 @@ export interface WaitingFilter {
   readonly agent?: string;
   /** One of its calls or questions is of this tool. */
   readonly tool?: string;
-  /** Leaves out the runs that wait for an answer which only a framework or an MCP client can give. */
+  /** Leaves out the runs whose approvals have expired, and those that only a framework or an MCP client can answer. */
   readonly resumable?: boolean;
   /** Defaults to no limit. */
   readonly limit?: number;

@@ -261,6 +261,8 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
       await claim.append([note(id)]);
       await claim.release([{ ...question, kind: 'approval', expiresAt: until.toISOString() }]);
     }
+    const [listed, other] = await store.waiting({ resumable: true, limit: 1 });
+    assert.deepEqual([listed.id, other], ['open', undefined]);
     const lists = ['messages:agent', 'untrusted', 'untrusted:member'];
     for (const list of lists) await store.appendToThread('expired', list, [1], 10);
     await open().prune(await instant());
@@ -282,6 +284,7 @@ export const contract: Record<string, (open: Open) => Promise<void>> = {
     await claim.release([{ ...question, kind: 'approval', expiresAt: new Date(0).toISOString() }]);
     await open().prune(await instant());
     assert.deepEqual(await waitingIds(store), ['doubt']);
+    assert.equal((await store.waiting({ resumable: true })).length, 1);
   },
 
   async 'leaves a run as it was when its holder gives up'(open) {
