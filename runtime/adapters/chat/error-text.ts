@@ -13,6 +13,9 @@ const TEXTS: Partial<Record<ErrorCode, string>> = {
   outcome_unknown: 'This may or may not have been done. Check before you try again.',
 };
 
+/** The call may have run before its run was lost, so this does not say that it was not done. */
+const GONE = 'This is no longer waiting for an answer. Send a new message.';
+
 /** The message of such an error quotes what a tool threw or returned. */
 export const QUOTING: readonly ErrorCode[] = ['tool_failed', 'dependency_failed', 'invalid_output'];
 
@@ -21,7 +24,7 @@ export const QUOTING: readonly ErrorCode[] = ['tool_failed', 'dependency_failed'
  * for any other error, and for one whose message may quote anything, such as what a database threw.
  */
 export function reasonForUser(error: unknown): string | undefined {
-  if (isUnknownRun(error)) return 'This is no longer waiting for an answer. Send a new message.';
+  if (isUnknownRun(error)) return GONE;
   if (!(error instanceof ToolError)) return undefined;
   const { code, message, cause } = error;
   return forPerson({ code, message: message.replace(`${code}: `, '') }, cause);
@@ -33,6 +36,7 @@ export function forPerson(
   cause: unknown,
 ): string | undefined {
   if (QUOTING.includes(code)) return undefined;
+  if (code === 'approval_denied' && message.includes('matches no call that waits')) return GONE;
   const [, isUnchecked, rule] =
     /^\S+ did not run, as this rule (?:(could not be checked)|does not hold): (.*)/s.exec(message) ?? [];
   if (rule) return isUnchecked ? `This rule could not be checked: ${rule}` : rule;

@@ -150,7 +150,7 @@ export const day = (part: Return) => part.input.day;`,
         route.continue({ postData: { ...route.request().postDataJSON(), user: 'Ben' } });
       await ada.page.route('**/api/*', claimingBen);
       await ada.press('Try again');
-      await ada.sees(/matches no call that waits|Something went wrong/);
+      await ada.sees('This is no longer waiting for an answer.');
       expect(await ben.status()).toBe('paid');
       expect(await ada.text()).not.toMatch(done);
     });
