@@ -1,5 +1,5 @@
 import { showArgs, showEnding } from '../call/events.js';
-import { type Ending, type Question, unknownOutcome } from '../call/job.js';
+import { type Ending, unknownOutcome } from '../call/job.js';
 import type { CallOutcome, Interrupt } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
 import type { ToolGraph } from '../tool/graph.js';
@@ -84,10 +84,5 @@ export class CallStatus {
   /** Its open questions, and those of the agents that work for it. */
   get interrupts(): Interrupt[] {
     return this[INNER].ending ? [] : this.#run.pathOf(this[INNER]).interrupts;
-  }
-
-  /** Every question that it has raised, open or not. */
-  get questions(): Question[] {
-    return [...(this[INNER].questions?.values() ?? [])];
   }
 }

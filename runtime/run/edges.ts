@@ -6,7 +6,7 @@ import { EdgeScheduler } from './edge-scheduler.js';
 import { readingsOf, refresh } from './freshness.js';
 import { revise } from './inputs.js';
 import { keep, recall } from './kept.js';
-import { checkReferences } from './references.js';
+import { checkReferences, keepReferable } from './references.js';
 
 const all = {
   EdgeScheduler,
@@ -16,6 +16,7 @@ const all = {
   refresh,
   revise,
   checkReferences,
+  keepReferable,
   keep,
   recall,
 };

@@ -27,7 +27,7 @@ export type { OfferOption, OfferParts } from './offer.js';
 // For an agent or a script that works for a call.
 export { answersFor, delegateTo, expose, labelOfWork } from './nesting.js';
 export { nestedJournals, nestedSessions, openCopy, openNested } from './nesting.js';
-export { addToThread, callsOfTool, lastTurnOf, refuse } from './planner.js';
+export { addToThread, callsOfTool, lastTurnOf, questionsOf, refuse } from './planner.js';
 export { bequeath, openScript } from './scripts.js';
 export { isScript, RUN_CODE, untrustedToolsOf } from './untrusted.js';
 export { howOf, isWrite, lineOf, reportedWrites, WriteNotes, writesNoted, writesOf } from './write-notes.js';

@@ -14,8 +14,8 @@ import { Slots } from './slots.js';
 
 export type Threads = Pick<Store, 'readThread' | 'appendToThread'>;
 
-/** How many of one producer's results can still be referred to. */
-const MAX_REFERABLE = 100;
+/** How many readings of untrusted text a thread remembers. */
+const MAX_EXPOSURES = 100;
 
 /** Each inner agent has its own list of what it has read, since that reaches other agents only through its results. */
 export interface Reader {
@@ -63,12 +63,10 @@ export class Memory {
   }
 
   ended(call: Call): void {
-    const { tool, ending } = call;
     this.exposed(shownLabels(call));
     if (call.writes && this.#isWrite(call)) void this.wrote(call);
     this.keep(call);
-    if (this.run.scheduler.graph.node(tool.name).isReferenced && ending!.output)
-      this.append(`results:${tool.name}`, ending!.output.json, MAX_REFERABLE);
+    edges?.keepReferable(this.run, call);
   }
 
   /** Leaves a result to the thread's later invocations, if an edge can reach that far. */
@@ -116,7 +114,7 @@ export class Memory {
     const { id, journal, threads, setup } = this.run;
     const list = UNTRUSTED_LIST + (setup.reader?.isInner ? `:${setup.reader.name}` : '');
     const items = sources.map((source): Exposure => ({ source, run: id, at: Date.now() }));
-    return threads.appendToThread(journal.header.threadId!, list, items, MAX_REFERABLE);
+    return threads.appendToThread(journal.header.threadId!, list, items, MAX_EXPOSURES);
   }
 
   /** The untrusted tools whose text this run's planner has from the thread's other invocations. */

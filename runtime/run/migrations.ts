@@ -8,7 +8,7 @@ import { JOURNAL_VERSION, type LatestResult, type Opened } from './records.js';
 /** Version 2 told by `threadGives` that a run was MCP's (`references`) or a framework's (`nothing`). */
 export function migrateHeader(header: Opened & { readonly threadGives?: string }): Opened {
   if (header.version > JOURNAL_VERSION)
-    throw new Error('This run was stored by a newer Toolwright. Upgrade the toolwright package.');
+    throw new Error('This run was stored by a newer Toolwright. Upgrade the package.');
   if (!header.threadGives) return header;
   return {
     ...header,

@@ -1,5 +1,6 @@
 // What only an agent or an adapter asks of a session. A bare toolbox does not import this file.
 
+import type { Question } from '../call/job.js';
 import type { CallError } from '../errors.js';
 import type { Json } from '../schema/schema.js';
 import { type CallStatus, INNER } from './call-status.js';
@@ -11,6 +12,11 @@ export function lastTurnOf(session: Session): CallStatus[] {
 
 export function callsOfTool(session: Session, tool: string): CallStatus[] {
   return session[INNER].journal.tool(tool).calls.map(({ index }) => session.call(index));
+}
+
+/** Every question that a call has raised, open or not. */
+export function questionsOf({ [INNER]: call }: CallStatus): Question[] {
+  return [...(call.questions?.values() ?? [])];
 }
 
 /** The call that raised an interrupt, if any ever did. */

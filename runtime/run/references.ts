@@ -10,6 +10,15 @@ import { SKIPPED } from './inputs.js';
 import type { Call } from './journal.js';
 import type { Run } from './run.js';
 
+/** How many of one producer's results can still be referred to. */
+const MAX_REFERABLE = 100;
+
+/** Leaves a result to the references of the thread's later invocations. */
+export function keepReferable({ scheduler, memory }: Run, { tool, ending }: Call): void {
+  if (scheduler.graph.node(tool.name).isReferenced && ending!.output)
+    memory.append(`results:${tool.name}`, ending!.output.json, MAX_REFERABLE);
+}
+
 /** A reference must come from the results that the call names, or else from any of its invocation or thread. */
 export async function checkReferences({ scheduler, memory }: Run, call: Call): Promise<Ending | undefined> {
   const { graph, journal } = scheduler;

@@ -13,6 +13,7 @@ import { type Call, type Journal, shownLabels, type ToolHistory } from './journa
 import { Memory } from './memory.js';
 import { idleOf, type Verdict } from './ordering.js';
 import type { LatestResult, Mark } from './records.js';
+import { keepReferable } from './references.js';
 import type { Action, Recall } from './scheduler.js';
 
 const MAX_KEPT = 100;
@@ -131,7 +132,7 @@ export class ReleasedMemory extends Memory {
   }
 
   override ended(call: Call): void {
-    const { tool, ending, writes } = call;
+    const { tool, writes } = call;
     const { journal, graph } = this.run.scheduler;
     this.exposed(shownLabels(call));
     if (graph.recalled.has(tool.name) && tool.open === 0 && tool.calls[0]) {
@@ -153,8 +154,7 @@ export class ReleasedMemory extends Memory {
       );
       if (added && hasFreshness(journal)) this.append(`outdated:${tool.name}`, false, 1);
     }
-    if (graph.node(tool.name).isReferenced && ending!.output)
-      this.append(`results:${tool.name}`, ending!.output.json, MAX_KEPT);
+    keepReferable(this.run, call);
     for (const name of writes && hasFreshness(journal) ? graph.recalled : [])
       if (!graph.entry(name) || mayAdd(graph, name)) this.append(`outdated:${name}`, true, 1);
   }

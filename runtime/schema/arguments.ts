@@ -1,3 +1,4 @@
+import { ensure } from '../maps.js';
 import { attempt, fitsKind, kindOf } from './kinds.js';
 import type { Checked } from './issues.js';
 import { asBigint, isNeedlessNull, jsonForm, respelled } from './leniency.js';
@@ -47,12 +48,12 @@ function literalOf(literals: readonly Json[], text: string): Json | undefined {
   return found;
 }
 
+const everyLiteral = new WeakMap<Rule, Json[]>();
+
 function repair(walk: Walk, rule: Rule, value: unknown, best?: Trial): Trial | undefined {
   if (typeof value !== 'string') return asBigint(walk, rule, value, best);
-  const literal = literalOf(
-    rule.members.flatMap(({ literals }) => literals ?? []),
-    value,
-  );
+  const all = ensure(everyLiteral, rule, () => rule.members.flatMap(({ literals }) => literals ?? []));
+  const literal = literalOf(all, value);
   if (literal !== undefined && literal !== value) return respelled(walk, rule, literal, best);
   const start = MAY_BE_JSON.exec(value)?.[1];
   if (!start) return undefined;

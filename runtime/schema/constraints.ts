@@ -49,11 +49,14 @@ export function mayBeNeighbour(value: number): boolean {
 /** With `mayBeRounded` such a number is refused, unless it is no `integer` and a bound says that it may be so large. */
 export function unmetByNumber(schema: JsonSchema, value: number, mayBeRounded?: boolean): string | undefined {
   const { exclusiveMinimum = -Infinity, exclusiveMaximum = Infinity, multipleOf } = schema;
-  if (schema.type === 'integer' && !Number.isInteger(value)) return 'an integer';
-  if (schema.type === 'integer' && mayBeRounded && !Number.isSafeInteger(value))
-    return `an integer, got ${TOO_LARGE}`;
+  const isInteger = schema.type === 'integer';
+  if (isInteger && !Number.isInteger(value)) return 'an integer';
   const bound = value < 0 ? (schema.minimum ?? exclusiveMinimum) : (schema.maximum ?? exclusiveMaximum);
-  if (mayBeRounded && mayBeNeighbour(value) && !Number.isFinite(bound)) return `a number, got ${TOO_LARGE}`;
+  if (
+    mayBeRounded &&
+    (isInteger ? Math.abs(value) >= 2 ** 53 : mayBeNeighbour(value) && !Number.isFinite(bound))
+  )
+    return `${isInteger ? 'an integer' : 'a number'}, got ${TOO_LARGE}`;
   if (value <= exclusiveMinimum) return `more than ${exclusiveMinimum}`;
   if (value >= exclusiveMaximum) return `less than ${exclusiveMaximum}`;
   if (multipleOf && !isMultiple(value, multipleOf)) return `a multiple of ${multipleOf}`;

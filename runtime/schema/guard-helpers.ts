@@ -27,7 +27,7 @@ function memoize(guard: Guard): Guard {
 
 export const guardHelpers: GuardHelpers = {
   isArray: Array.isArray,
-  isNumber: Number.isFinite,
+  isNumber: (value) => typeof value === 'number' && value - value === 0,
   sizeOf,
   everyField,
   hasOwn: Object.hasOwn,

@@ -145,9 +145,7 @@ function visitObject(walk: Walk, rule: Rule, object: Fields): unknown {
   for (const { key, rule: type, isRequired, isInherited } of rule.fields) {
     if (walk.hasEnough) return copy;
     if (hides?.(object, key)) {
-      // No model sees such a property, so a fault in it does not fail the call.
-      const kept = isRequired && walk.attempt(() => visitChild(walk, key, type, object[key]));
-      if (kept) hide(copy, key, kept.issues[0] ? undefined : kept.value);
+      if (isRequired) visitHidden(walk, key, type, object, copy);
       continue;
     }
     let value = isInherited ? fieldOf(object, key) : object[key];
@@ -170,6 +168,12 @@ function visitObject(walk: Walk, rule: Rule, object: Fields): unknown {
   const isDone = undeclared === 'drop' || (object.constructor === Object && sizeOf(object) === present);
   if (!rule.isClosed || !isDone) visitUndeclared(walk, rule, object, copy);
   return copy;
+}
+
+/** No model sees a property that is not enumerable, so a fault in it does not fail the call. */
+function visitHidden(walk: Walk, key: string, type: Rule, object: Fields, copy: Fields): void {
+  const kept = walk.attempt(() => visitChild(walk, key, type, object[key]));
+  hide(copy, key, kept.issues[0] ? undefined : kept.value);
 }
 
 function visitUndeclared(walk: Walk, rule: Rule, object: Fields, copy: Fields): void {

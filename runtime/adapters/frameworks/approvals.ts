@@ -14,7 +14,7 @@ import {
   tryPlainly,
   type Underway,
 } from '../../run/alone.js';
-import { isScript, refuse, type ToolCall, writesOf } from '../../run/index.js';
+import { isScript, questionsOf, refuse, type ToolCall, writesOf } from '../../run/index.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { addTicket, asksOf, CALL_PREFIX, claimFirst, differ, isSequel, makeRoom } from './tickets.js';
 import { type Place, readLink, reopenCall, saveLink, sequelOf, ticketFor } from './tickets.js';
@@ -215,7 +215,7 @@ async function conclude(host: Host, call: ToolCall, underway: Underway): Promise
     return failed(callError('await_pending', message, true));
   }
   if (!status.ending) {
-    const wasApproved = status.questions.filter(({ kind }) => kind === 'approval').length > 1;
+    const wasApproved = questionsOf(status).filter(({ kind }) => kind === 'approval').length > 1;
     const why = wasApproved
       ? 'what it would act on has changed since it was approved. Call it again to ask anew.'
       : "it has come to need approval. Call it again to ask for that, with a result_handle in place of each producer's arguments.";

@@ -11,7 +11,7 @@ import {
   tryPlainly,
   type Underway,
 } from '../../run/alone.js';
-import { type ToolCall, unknownOutcome } from '../../run/index.js';
+import { questionsOf, type ToolCall, unknownOutcome } from '../../run/index.js';
 import { digest } from '../../tokens.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { failed } from './approvals.js';
@@ -90,7 +90,9 @@ export class GraphTask {
     if (ticket && !earlier && !mayRepeat) return failed(unknownOutcome(tool).error!);
     // A call that an abort cut short starts afresh, unless it may have acted or the host has cancelled its question.
     const wasCut = ({ status }: Underway): boolean =>
-      status.ending?.error?.code === 'aborted' && (mayRepeat || !status.hasStarted) && !status.questions[0];
+      status.ending?.error?.code === 'aborted' &&
+      (mayRepeat || !status.hasStarted) &&
+      !questionsOf(status)[0];
     if (earlier && !wasCut(earlier)) return earlier;
 
     for (let isRetry = false; ; isRetry = true) {
@@ -106,7 +108,7 @@ export class GraphTask {
           if (isRetry || session.calls[0] || (thrown as { code?: string }).code !== 'limit_exceeded')
             throw thrown;
         });
-      if (underway && mayRepeat && underway.status.questions.length + session.interrupts.length > 0)
+      if (underway && mayRepeat && questionsOf(underway.status).length + session.interrupts.length > 0)
         await addTicket(host, own);
       if (underway) return underway;
       await makeRoom(host);

@@ -6,7 +6,13 @@ import {
   setHandler,
 } from '@temporalio/workflow';
 import type { Answers, Interrupt, Outcome } from '../../../host.js';
-import type { PlannedCall, Session, Terms, TurnOptions } from '../../../run/index.js';
+import {
+  type PlannedCall,
+  questionsOf,
+  type Session,
+  type Terms,
+  type TurnOptions,
+} from '../../../run/index.js';
 import {
   askerOf,
   openRemote,
@@ -181,7 +187,7 @@ export abstract class WorkflowRun<Request = unknown> {
 
   #asked(id: string): [tool: string, question: Question] | undefined {
     const call = this.sessionFor && askerOf(this.sessionFor(), id);
-    return call && [call.tool, call.questions.find((question) => question.id === id)!];
+    return call && [call.tool, questionsOf(call).find((question) => question.id === id)!];
   }
 }
 
