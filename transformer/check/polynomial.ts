@@ -3,6 +3,7 @@
 
 import { createRequire } from 'node:module';
 import type { CharSet, Concatenation, Element, NoParent } from 'refa';
+import { remembered } from '../memoize.js';
 
 /** Loading the library costs more than many a build, and most patterns can be passed without it. */
 const load = createRequire(import.meta.url);
@@ -35,11 +36,10 @@ export function safeLengthFor(source: string): number {
   const loops = source.replace(/\\.|\[(?:\\.|[^\]\\])*\]/g, 'x').match(/[*+]|,(?:\d{3,})?\}/g)?.length ?? 0;
   const isAnchored = source.startsWith('^') && !source.includes('|');
   if (loops < (isAnchored ? 2 : 1)) return Infinity;
-  if (!lengths.has(source)) {
+  return remembered(lengths, source, () => {
     const degree = degreeOf(placesOf(source));
-    lengths.set(source, degree < 2 ? Infinity : (SAFE_LENGTHS[degree - 2] ?? SAFE_FOR_ANY));
-  }
-  return lengths.get(source)!;
+    return degree < 2 ? Infinity : (SAFE_LENGTHS[degree - 2] ?? SAFE_FOR_ANY);
+  });
 }
 
 /** The places from which a match can still fail, as only a failure makes the engine try again. */

@@ -1,5 +1,6 @@
 import { isBuiltin } from 'node:module';
 import { dirname, join } from 'node:path';
+import { remembered } from '../memoize.js';
 import type { Files } from './files.js';
 import { MANIFEST_FILE } from './folders.js';
 import { isInstalled } from './locate.js';
@@ -19,8 +20,7 @@ export class Libraries {
     if (isBuiltin(specifier) || /^(?:bun|cloudflare):/.test(specifier)) return false;
     const home = this.#homeOf(/^(?:@[^/]*\/)?[^/]*/.exec(specifier)![0], dirname(importer));
     if (!home) return undefined;
-    if (!this.#verdicts.has(home)) this.#verdicts.set(home, this.#leadsToTools(home));
-    return this.#verdicts.get(home);
+    return remembered(this.#verdicts, home, () => this.#leadsToTools(home));
   }
 
   #homeOf(name: string, directory: string): string | undefined {

@@ -14,6 +14,7 @@ import {
   SyntaxKind,
 } from 'typescript/ast';
 import type { API } from 'typescript/sync';
+import { remembered } from '../memoize.js';
 import { isInstalled } from '../project/locate.js';
 import type { Packages } from '../project/packages.js';
 import { descendants, listed, literalValue, nameOf, unwrap } from '../project/syntax.js';
@@ -48,8 +49,7 @@ export class CompiledDtos {
 
   /** Whether the classes in this declaration file may have been compiled with class-validator. */
   mayBeIn(path: string): boolean {
-    if (!this.#modules.has(path)) this.#modules.set(path, this.#read(path));
-    return this.#modules.get(path) !== undefined;
+    return remembered(this.#modules, path, () => this.#read(path)) !== undefined;
   }
 
   validatorsOf(path: string, field: Node): readonly CompiledValidator[] {
