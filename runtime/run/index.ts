@@ -30,4 +30,5 @@ export { nestedJournals, nestedSessions, openCopy, openNested } from './nesting.
 export { addToThread, callsOfTool, lastTurnOf, questionsOf, refuse } from './planner.js';
 export { bequeath, openScript } from './scripts.js';
 export { isScript, RUN_CODE, untrustedToolsOf } from './untrusted.js';
-export { howOf, isWrite, lineOf, reportedWrites, WriteNotes, writesNoted, writesOf } from './write-notes.js';
+export { delegates, howOf, isWrite, lineOf, reportedWrites } from './write-notes.js';
+export { WriteNotes, writesNoted, writesOf } from './write-notes.js';

@@ -88,8 +88,13 @@ export class WriteNotes {
 }
 
 /** Whether a script or an agent may work for the call. */
-function delegates(call: CallStatus): boolean {
-  return call.tool === RUN_CODE || call.graph.entry(call.tool)?.hash === 'member' || !!listsOf(call)[1];
+export function delegates({ graph, tool }: Pick<CallStatus, 'graph' | 'tool'>): boolean {
+  const entry = graph.entry(tool);
+  return (
+    tool === RUN_CODE ||
+    entry?.hash === 'member' ||
+    !!entry?.dependencies.some(({ kind }) => kind === 'agent')
+  );
 }
 
 /** A call has a list of notes for its own script or agent, and one for each of its `dependsOnAgent`. */

@@ -12,7 +12,7 @@ import type { Team } from '../../agent/team.js';
 import { type Exchange, KEEP_ALL, listOf } from '../../agent/thread.js';
 import { callError } from '../../errors.js';
 import type { RunOptions } from '../../host.js';
-import { coreOf, isUnknownRun, RUN_CODE, untrustedToolsOf } from '../../run/index.js';
+import { coreOf, delegates, isUnknownRun, untrustedToolsOf } from '../../run/index.js';
 import { isObject } from '../../schema/kinds.js';
 import type { Json } from '../../schema/schema.js';
 import { UNTRUSTED_LIST } from '../../stores/store.js';
@@ -140,14 +140,7 @@ export class ChatThread {
     const reached = new Set(tools);
     for (const name of reached)
       for (const { kind, tool } of graph.node(name).needs) if (kind === 'tool') reached.add(tool);
-    const isOpenEnded = [...reached].some((name) => {
-      const entry = graph.entry(name);
-      return (
-        name === RUN_CODE ||
-        entry?.hash === 'member' ||
-        entry?.dependencies.some(({ kind }) => kind === 'agent')
-      );
-    });
+    const isOpenEnded = [...reached].some((tool) => delegates({ graph, tool }));
     return [...this.#team.keys()]
       .flatMap(({ core }) => untrustedToolsOf(core.graph))
       .filter((name) => isOpenEnded || reached.has(name));
