@@ -15,7 +15,7 @@ import {
 } from './sql-store.js';
 import { NO_THREAD, type Store, UNTRUSTED_LIST } from './store.js';
 import { retentionOf, type RetentionOptions } from './sweeper.js';
-import { ADAPTERS_RUN, matches } from './waiting.js';
+import { ADAPTERS_RUN } from './waiting.js';
 
 type DescribedRow = RunRow & { readonly records: readonly string[] };
 
@@ -138,10 +138,7 @@ function tablesOf(link: Link): Tables {
           toCount(count),
           resumable ? ADAPTERS_RUN.source : null,
         );
-        const runs = rows
-          .filter((row) => !(resumable && isLapsed(row, row.records)))
-          .map((row) => toWaitingRun(row, row.records))
-          .filter((run) => matches(run, filter));
+        const runs = rows.flatMap((row) => toWaitingRun(row, row.records, filter) ?? []);
         if (rows.length !== count || runs.length >= limit!) return runs.slice(0, limit);
       }
     },

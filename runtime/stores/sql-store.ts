@@ -15,7 +15,7 @@ import {
   type WaitingRun,
 } from './store.js';
 import { sweep } from './sweeper.js';
-import { hasLapsed, waitingRun } from './waiting.js';
+import { hasLapsed, matches, waitingRun } from './waiting.js';
 
 /** Of the tables. The records in them carry a version of their own. */
 export const SCHEMA_VERSION = 2;
@@ -211,15 +211,23 @@ export function sqlStore(tables: Tables, retention: number): Store {
   };
 }
 
-export function toWaitingRun(row: RunRow, texts: readonly string[]): WaitingRun {
+/** Gives nothing for a run that the filter leaves out. */
+export function toWaitingRun(
+  row: RunRow,
+  texts: readonly string[],
+  filter: WaitingFilter,
+): WaitingRun | undefined {
   const records = texts.map(toRecord);
-  const run = waitingRun(describe(row), records);
+  const stored = describe(row);
+  if (filter.resumable && hasLapsed(records, stored.interrupts)) return undefined;
+  const run = waitingRun(stored, records);
   // Before journal version 3 only this note named the agent.
   const request = records.find((record) => record.type === 'noted' && record.key === 'request');
-  return {
+  const named = {
     ...run,
     agent: run.agent ?? (request as { value?: { agent?: string } } | undefined)?.value?.agent,
   };
+  return matches(named, filter) ? named : undefined;
 }
 
 export function isLapsed(row: RunRow, texts: readonly string[]): boolean {

@@ -13,7 +13,6 @@ import { Database, loadDriver } from './sqlite-database.js';
 import { Holders } from './sqlite-holders.js';
 import { NO_THREAD, type Store, UNTRUSTED_LIST } from './store.js';
 import { retentionOf, type RetentionOptions } from './sweeper.js';
-import { matches } from './waiting.js';
 
 /** A store in one SQLite file. */
 export interface SqliteStore extends Store {
@@ -132,9 +131,8 @@ function tablesOf(name: string, database: Database, holders: Holders): Tables {
         for (const row of database.query<Row>(sql, thread)) {
           if (runs.length >= (filter.limit ?? Infinity)) break;
           if (holders.isAlive(row.holder)) continue;
-          const records = describing(row);
-          const run = toWaitingRun(row, records);
-          if (matches(run, filter) && !(filter.resumable && isLapsed(row, records))) runs.push(run);
+          const run = toWaitingRun(row, describing(row), filter);
+          if (run) runs.push(run);
         }
         return runs;
       }),
