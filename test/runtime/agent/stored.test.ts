@@ -80,6 +80,18 @@ test('a thread of version 2 keeps out the steps that gave way, and tells of thei
   ]);
 });
 
+test("a thread of version 2 tells of a member's writes once their messages have given way", async () => {
+  const lists = JSON.parse(readFileSync(new URL('frozen/thread-v2-writes.json', import.meta.url), 'utf8'));
+  const store = memoryStore();
+  for (const list of Object.keys(lists)) await store.appendToThread('t', list, lists[list], 100);
+  const lead = scriptedModel([{ text: 'Yes.' }]);
+  const agents = [new Agent({ name: 'clerk', model: scriptedModel([]), tools: [shop.pay] })];
+  const edited = [{ id: 'first', role: 'user', parts: [{ type: 'text', text: 'Paid?' }] }];
+  const swarm = new Swarm({ name: 'team', model: lead, agents, store });
+  await streamChat(swarm, edited, { threadId: 't' }).pipeTo(new WritableStream());
+  expect(textsSent(lead)).toEqual([expect.stringContaining('pay({"cents":5})'), 'Paid?']);
+});
+
 test('a later version is refused', async () => {
   const later = JSON.parse(frozen);
   later.lists['messages:team'][0].version = 3;
