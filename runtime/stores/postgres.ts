@@ -92,7 +92,7 @@ export function postgresStore(pool: PostgresPool, options: RetentionOptions = {}
   if (typeof pool?.idleCount !== 'number') {
     throw new TypeError('postgresStore needs a Pool of the pg package: new pg.Pool({ connectionString }).');
   }
-  return sqlStore(tablesOf(linkOf(pool)), retentionOf(options));
+  return { ...sqlStore(tablesOf(linkOf(pool)), retentionOf(options)), shared: true };
 }
 
 function tablesOf(link: Link): Tables {

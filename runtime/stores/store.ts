@@ -95,6 +95,8 @@ export interface Store {
    * If not it gets the records only of the runs that pause.
    */
   readonly durable: boolean;
+  /** Whether several machines may use it, so that a process cannot assume that all of it belongs to its own user. */
+  readonly shared?: boolean;
 
   /** Adds an empty run, already claimed. `isUnnamed` says that the runtime made up the thread's id. */
   create(id: string, threadId: string | undefined, isUnnamed?: boolean): Promise<Claim>;

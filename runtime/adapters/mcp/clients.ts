@@ -15,18 +15,24 @@ let abandoned: FinalizationRegistry<() => void> | undefined;
 
 /** For one connection. Adds its id to what the host says of each request. */
 export function identifier(core: Core, identify: Identify = () => ({})): Identify {
-  let id: string | undefined;
+  let connection: Partial<Caller> | undefined;
   return async (context) => {
     const caller = await identify(context);
     if (!caller) return undefined;
     if ('id' in caller) return checked(caller);
-    // The first client that is not on HTTP gets a fixed id, so that its handles outlast a restart. Later ones get
-    // random ids.
-    if (!id && !context.http && !hasLocalClient.has(core) && hasLocalClient.add(core)) id = 'stdio';
-    // A session's own id is a credential, and a caller's id reaches tools and stores.
-    if (!context.http || context.sessionId) id ??= crypto.randomUUID();
-    return Object.assign({ id }, caller);
+    connection ??= { id: idOfConnection(core, context) };
+    return Object.assign({}, connection, caller);
   };
+}
+
+/** Gives nothing where a connection does not show who is calling. */
+function idOfConnection(core: Core, { http, sessionId }: ServerContext): string | undefined {
+  // A session's own id is a credential, and a caller's id reaches tools and stores.
+  if (http) return sessionId ? crypto.randomUUID() : undefined;
+  if (hasLocalClient.has(core)) return crypto.randomUUID();
+  hasLocalClient.add(core);
+  // A fixed id outlasts a restart. But other people's servers would have it too, if their machines share the store.
+  return core.store.shared ? undefined : 'stdio';
 }
 
 /** Refuses an empty id, as all callers who got one by mistake would count as the same caller. */
