@@ -205,7 +205,10 @@ export class EdgeScheduler extends Scheduler {
     const own = byHandle.get(handle);
     if (own || !(isLasting || this.journal.header.standsAlone)) return own ? [own] : [];
     // A failure shows no handle, so a later call may be given its number, and the handle then means that call.
-    const newest = newestOf(earlier.filter((call) => call.handle === handle));
+    const newest = newestOf(
+      earlier.filter((call) => call.handle === handle),
+      this.graph,
+    );
     return newest.filter((call) => !call.ending!.error || call === newest.at(-1));
   }
 
@@ -213,7 +216,7 @@ export class EdgeScheduler extends Scheduler {
   #newestOf({ name, all, earlier, changes }: ToolHistory, isLasting: boolean): readonly Call[] {
     const key = `${name} ${isLasting}`;
     if (this.#newest.get(key)?.[0] !== changes)
-      this.#newest.set(key, [changes, newestOf(isLasting ? [...earlier, ...all] : [...all])]);
+      this.#newest.set(key, [changes, newestOf(isLasting ? [...earlier, ...all] : [...all], this.graph)]);
     return this.#newest.get(key)![1];
   }
 }

@@ -9,8 +9,8 @@ import { identityOf } from '../secrets/sealing.js';
 import type { ToolGraph } from '../tool/graph.js';
 import { inputsOf, RESULT_HANDLE } from '../tool/inputs.js';
 import { readAgain } from './added-calls.js';
-import { dependencyFailed } from './inputs.js';
-import { type Call, identityOfCall, type Source } from './journal.js';
+import { dependencyFailed, identityOfCall } from './inputs.js';
+import type { Call, Source } from './journal.js';
 import type { Run } from './run.js';
 
 /** The readings that a call's inputs rest on, at any depth. */
@@ -48,7 +48,7 @@ export async function refresh(run: Run, call: Call, isWrite: boolean): Promise<E
       refusal = stale(call, `the result of ${name} may be out of date. Call ${name} again.`);
       return old;
     }
-    const key = `${name} ${identityOfCall(old)}`;
+    const key = `${name} ${identityOfCall(old, graph)}`;
     const fresh = await ensure(taken, key, () => readAgain(run, call, old, args, sources));
     if (fresh.ending!.error) refusal ??= dependencyFailed(call, fresh);
     return fresh;

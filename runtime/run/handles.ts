@@ -7,7 +7,8 @@ import { digest, randomToken } from '../tokens.js';
 import type { ToolGraph } from '../tool/graph.js';
 import type { Host } from './alone.js';
 import { readingsOf } from './freshness.js';
-import { type Call, identityOfCall } from './journal.js';
+import { identityOfCall } from './inputs.js';
+import type { Call } from './journal.js';
 import { type Kept, keptOf } from './kept.js';
 import { type Lock, lockThread } from './locks.js';
 import { Memory } from './memory.js';
@@ -106,7 +107,7 @@ export class HandleMemory extends Memory {
 
   override handleOf(call: Call): string {
     return this.#isOwned
-      ? `${call.handle}.${checkOf(`${call.started} ${identityOfCall(call)}`).toString(36)}`
+      ? `${call.handle}.${checkOf(`${call.started} ${identityOfCall(call, this.run.scheduler.graph)}`).toString(36)}`
       : call.handle;
   }
 
@@ -116,7 +117,7 @@ export class HandleMemory extends Memory {
     // No write is ever given a plan, so without an owner nothing shows that one still holds.
     if (call.approval?.plan) return randomToken();
     return this.inOrder(
-      async () => ((await this.#store.get([keyOf({}, await nameOf(call))]))[0] ?? '') as string,
+      async () => ((await this.#store.get([keyOf({}, await this.#nameOf(call))]))[0] ?? '') as string,
     );
   }
 
@@ -154,7 +155,7 @@ export class HandleMemory extends Memory {
     return this.inOrder(() =>
       Promise.all(
         readings.map(async (reading) =>
-          put(this.#store, {}, await nameOf(reading), randomToken(), 2 * CONVERSATION_MS),
+          put(this.#store, {}, await this.#nameOf(reading), randomToken(), 2 * CONVERSATION_MS),
         ),
       ),
     );
@@ -167,11 +168,18 @@ export class HandleMemory extends Memory {
   ): Promise<(Lock | undefined)[]> {
     if (this.#isOwned) return super.lockOthers(readings, signal);
     const locks: Lock[] = [];
-    for (const name of [...new Set(await Promise.all(readings.map(nameOf)))].sort()) {
+    for (const name of [
+      ...new Set(await Promise.all(readings.map((reading) => this.#nameOf(reading)))),
+    ].sort()) {
       const lock = await lockThread(this.#store, NO_OWNER, name, signal);
       if (lock) locks.push(lock);
     }
     return locks;
+  }
+
+  /** Names the write mark and the lock that equal readings share. */
+  async #nameOf(reading: Call): Promise<string> {
+    return `writes ${await digest(reading.tool.name, identityOfCall(reading, this.run.scheduler.graph))}`;
   }
 
   get #isOwned(): boolean {
@@ -182,8 +190,4 @@ export class HandleMemory extends Memory {
   get #store(): Store {
     return this.run.setup.keeper as Store;
   }
-}
-
-async function nameOf(reading: Call): Promise<string> {
-  return `writes ${await digest(reading.tool.name, identityOfCall(reading))}`;
 }

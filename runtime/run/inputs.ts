@@ -4,10 +4,14 @@
 import { type Admission, type Ending, failure } from '../call/job.js';
 import { clip } from '../errors.js';
 import type { ToolDependency } from '../manifest.js';
+import { canonical } from '../schema/canonical.js';
+import { isObject } from '../schema/kinds.js';
+import type { Json, JsonSchema } from '../schema/schema.js';
+import { identityOf } from '../secrets/sealing.js';
 import type { Edge, ToolGraph } from '../tool/graph.js';
 import { inputsOf, RESULT_HANDLE, waysToName } from '../tool/inputs.js';
 import type { EdgeJournal, EdgeScheduler } from './edge-scheduler.js';
-import { type Call, identityOfCall } from './journal.js';
+import type { Call } from './journal.js';
 
 /** How often a model is asked to replace a rejected result. */
 const MAX_REVISIONS = 2;
@@ -44,12 +48,32 @@ export function namingsOf(
   return [namings, spare, edges.filter((edge) => namings.has(edge) || !filled.has(argOf(edge)))];
 }
 
+/** Equal for two calls of a tool that have equal arguments, and were given the results of equal calls. */
+export function identityOfCall(call: Call, graph: ToolGraph): string {
+  if (call.identity) return call.identity;
+  const { tool, args, inputs = [] } = call.planned;
+  const own = args && { ...args, json: withoutDefaults(args.json, graph.entry(tool)?.inputSchema) };
+  const given = call.sources?.map(([, source]) => identityOfCall(source, graph)) ?? inputs.map(canonical);
+  return (call.identity = `${identityOf(own)}(${given.join()})`);
+}
+
+/** A model may spell a default out in one call and leave it out of the next, and mean the same by both. */
+function withoutDefaults(value: Json, { properties }: JsonSchema = {}): Json {
+  if (!properties || !isObject(value)) return value;
+  const fields = Object.entries(value as Record<string, Json>).flatMap(([key, field]) => {
+    const schema = properties[key];
+    const isDefault = schema?.default !== undefined && canonical(schema.default) === canonical(field);
+    return isDefault ? [] : [[key, withoutDefaults(field, schema)] as const];
+  });
+  return Object.fromEntries(fields);
+}
+
 /** The last of each set of equal calls. One that the planner has not seen leaves a result that it has seen in place. */
-export function newestOf(calls: readonly Call[], identify = identityOfCall): readonly Call[] {
+export function newestOf(calls: readonly Call[], graph: ToolGraph): readonly Call[] {
   if (calls.length < 2) return calls;
   const newest = new Map<string, Call>();
   for (const call of calls) {
-    const identity = identify(call);
+    const identity = identityOfCall(call, graph);
     const old = newest.get(identity);
     if (old?.isShown && !old.ending!.error && !call.isShown) continue;
     newest.delete(identity);

@@ -1,10 +1,8 @@
 import type { Ending, Question } from '../call/job.js';
 import type { Interrupt } from '../host.js';
 import { ensure } from '../maps.js';
-import { canonical } from '../schema/canonical.js';
 import type { Json } from '../schema/schema.js';
 import type { Sealed } from '../secrets/sealed.js';
-import { identityOf } from '../secrets/sealing.js';
 import { migrateHeader } from './migrations.js';
 import type { CallRecord, JournalRecord, Mark, Opened, Planned } from './records.js';
 
@@ -213,14 +211,6 @@ export class Journal {
 /** Whether ordering edges count the call, and it has a number. */
 export function isCounted({ for: consumer, replayed }: Planned): boolean {
   return consumer === undefined && typeof replayed !== 'string';
-}
-
-/** Equal for two calls of a tool that have equal arguments, and were given the results of equal calls. */
-export function identityOfCall(call: Call): string {
-  const { planned, sources } = call;
-  if (call.identity) return call.identity;
-  const given = sources?.map(([, source]) => identityOfCall(source)) ?? planned.inputs?.map(canonical) ?? [];
-  return (call.identity = `${identityOf(planned.args)}(${given.join()})`);
 }
 
 /** The labels of an ended call that its planner gets to see. */

@@ -100,7 +100,7 @@ export async function recall({ scheduler, memory }: Run, { tool, handle }: Recal
     const kept = 'hash' in item ? item.ok && !isReplaced && migrateResult(tool, item) : item;
     if (kept) adopt(scratch, kept, 'earlier');
   }
-  const newest = newestOf(scratch.journal.tool(tool).earlier);
+  const newest = newestOf(scratch.journal.tool(tool).earlier, scheduler.graph);
   for (const call of handle ? newest.filter((one) => one.handle === handle) : newest.slice(-MAX_LISTED - 1))
     adopt(scheduler, keptOf(call), 'earlier');
 }

@@ -31,9 +31,9 @@ function mayAdd(graph: ToolGraph, tool: string): boolean {
   return !!entry && isReadOnly(entry) && !entry.inputSchema.required?.length;
 }
 
-function candidatesOf({ calls }: ToolHistory, withdrawn?: ReadonlySet<number>): Call[] {
-  const shown = calls.map((call) => ({ ...call, isShown: true }));
-  const newest = newestOf(shown, ({ planned }) => identityOf(planned.args));
+function candidatesOf(graph: ToolGraph, { calls }: ToolHistory, withdrawn?: ReadonlySet<number>): Call[] {
+  const shown = calls.map((call) => ({ ...call, isShown: true, identity: identityOf(call.planned.args) }));
+  const newest = newestOf(shown, graph);
   return candidatesIn(newest, withdrawn).map(({ index }) => calls.find((call) => call.index === index)!);
 }
 
@@ -69,7 +69,7 @@ export class ReleasedScheduler extends EdgeScheduler {
       return picked ? this.take(call, picked) : unknownHandle(name, handle);
     }
     if (history.open > 0) return { until: [idleOf(edge.tool)] };
-    const candidates = candidatesOf(history, journal.withdrawn(name, edge.tool));
+    const candidates = candidatesOf(graph, history, journal.withdrawn(name, edge.tool));
     if (candidates[1]) return ambiguous(call, edge, candidates);
     const source = candidates[0] ?? recalled;
     if (!source) return missing(name, edge, graph);
@@ -136,7 +136,7 @@ export class ReleasedMemory extends Memory {
     const { journal, graph } = this.run.scheduler;
     this.exposed(shownLabels(call));
     if (graph.recalled.has(tool.name) && tool.open === 0 && tool.calls[0]) {
-      const [only, other] = candidatesOf(tool) as [Call, Call?];
+      const [only, other] = candidatesOf(graph, tool) as [Call, Call?];
       const { hash, added } = only.planned;
       const { status, output, untrusted } = only.ending!;
       const success = {

@@ -1,7 +1,7 @@
 import { Toolbox } from 'toolwright';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { compile } from '../../../support/compile.js';
-import { accept, NEW, OLD, open, textOf, using } from './connect.js';
+import { accept, listen, NEW, OLD, open, post, textOf, using } from './connect.js';
 
 const { module } = await compile(`
 import { dependsOnAwaitFor, dependsOnReevaluate, dependsOnTool, toolify, toolset } from 'toolwright';
@@ -203,4 +203,25 @@ describe.each([OLD, NEW])('%s', (version) => {
     expect(await code('B_launch', { target: 'c', ...using(launched) })).toBe('reevaluate_required');
     expect(bank.log).toEqual(['launch']);
   });
+});
+
+test('readings are equal whether or not their arguments spell out a default', async () => {
+  const { module: till } = await compile(`
+    import { dependsOnTool, toolify } from 'toolwright';
+    export const state = { funds: 100 };
+    interface View { /** @default "eur" */ currency?: string }
+    const balance = toolify((view: View, account = 'main') => state.funds);
+    const withdraw = toolify((amount: number, funds: number) => {
+      if (amount > funds) throw new Error('Too much.');
+      state.funds -= amount;
+    }, { permissions: ['write'], use: [dependsOnTool(balance, 'funds')] });
+    export const tools = [balance, withdraw];
+  `);
+  const url = await listen(new Toolbox({ tools: till.tools }));
+  const call = async (name, args) => (await post(url, undefined, { name, arguments: args })).result;
+  const seen = await call('balance', { view: {} });
+  const funds = { view: { currency: 'eur' }, account: 'main' };
+  expect(codeOf(await call('withdraw', { amount: 60, funds }))).toBe('ok');
+  expect(codeOf(await call('withdraw', { amount: 60, ...using(seen) }))).toBe('dependency_stale');
+  expect(till.state.funds).toBe(40);
 });
