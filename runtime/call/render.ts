@@ -10,8 +10,9 @@ import type { ToolGraph } from '../tool/graph.js';
 import { RESULT_HANDLE } from '../tool/inputs.js';
 import type { Ending } from './job.js';
 
-/** Begins what a model is told of a call that waits or runs. */
-export const NOT_FINISHED = 'This call has not finished';
+// What a model is told of an open call. A stored thread has only these words to show that its call was open.
+export const NOT_FINISHED = 'This call has not finished.';
+export const ASKING = 'This call has not finished: it is waiting for an answer from a person.';
 
 /** As much of a call as a model may be told of. */
 export interface Renderable {
@@ -49,10 +50,7 @@ export function render(call: Renderable, maxResultChars = call.maxResultChars): 
 
 function renderEnding(call: Renderable, maxResultChars: number): Rendered {
   const { tool, handle, ending, graph } = call;
-  if (!ending)
-    return notice(
-      `${NOT_FINISHED}${call.interrupts?.[0] ? ': it is waiting for an answer from a person' : ''}.`,
-    );
+  if (!ending) return notice(call.interrupts?.[0] ? ASKING : NOT_FINISHED);
   const { status, error, output, shown, isPlan, withheld } = ending;
   if (error) return { ...notice(`${error.code}: ${error.message}`), error };
   if (status === 'skipped') return notice(`${tool} was skipped: a dry run gave it only a plan.`);

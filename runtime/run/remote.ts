@@ -9,7 +9,7 @@ export { emit, emitEnd } from '../call/events.js';
 export type { Executor, LocalExecutor } from '../call/executor.js';
 export { type Admission, type Ending, failure, type JobControl } from '../call/job.js';
 export type { Question, ReadAnswer } from '../call/job.js';
-export { NOT_FINISHED } from '../call/render.js';
+export { ASKING, NOT_FINISHED } from '../call/render.js';
 export { isHandleList } from '../tool/inputs.js';
 export { hasSameSafeguards, outgrown, type Version, versionOf } from './deploys.js';
 export type { Threads } from './memory.js';

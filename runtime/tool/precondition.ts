@@ -33,3 +33,10 @@ export function enforcerOf({ rule, check }: CompiledPrecondition): Precondition 
       );
   };
 }
+
+/** Turns the refusal above, which speaks to a model, into a sentence for a person. Any other message gives nothing. */
+export function ruleIn(message: string): string | undefined {
+  const [, isUnchecked, rule] =
+    /^\S+ did not run, as this rule (?:(could not be checked)|does not hold): (.*)/s.exec(message) ?? [];
+  return isUnchecked ? `This rule could not be checked: ${rule}` : rule;
+}

@@ -2,6 +2,7 @@
 
 import { type CallError, type ErrorCode, ToolError } from '../../errors.js';
 import { isUnknownRun } from '../../run/index.js';
+import { ruleIn } from '../../tool/precondition.js';
 
 const TEXTS: Partial<Record<ErrorCode, string>> = {
   approval_denied: 'This was not approved, so it was not done.',
@@ -37,8 +38,7 @@ export function forPerson(
 ): string | undefined {
   if (QUOTING.includes(code)) return undefined;
   if (code === 'approval_denied' && message.includes('matches no call that waits')) return GONE;
-  const [, isUnchecked, rule] =
-    /^\S+ did not run, as this rule (?:(could not be checked)|does not hold): (.*)/s.exec(message) ?? [];
-  if (rule) return isUnchecked ? `This rule could not be checked: ${rule}` : rule;
+  const rule = ruleIn(message);
+  if (rule) return rule;
   return cause === undefined ? (TEXTS[code] ?? 'This could not be done as it was asked for.') : message;
 }

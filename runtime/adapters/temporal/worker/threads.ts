@@ -8,7 +8,7 @@ import type { ResultPart } from '../../../agent/model/protocol.js';
 import { KEEP_ALL } from '../../../agent/thread.js';
 import type { CallError } from '../../../errors.js';
 import type { Job } from '../../../run/index.js';
-import { type Ending, NOT_FINISHED } from '../../../run/remote.js';
+import { ASKING, type Ending, NOT_FINISHED } from '../../../run/remote.js';
 import type { Json } from '../../../schema/schema.js';
 import { deletionKey } from '../../../stores/store.js';
 import type { SharedWrite, ThreadWriter } from '../protocol.js';
@@ -82,12 +82,12 @@ function wasTerminated(runId: string): Promise<boolean> {
   );
 }
 
-function isAsking({ output: { type, value } }: ResultPart): boolean {
-  return type === 'text' && (value as string).startsWith(`${NOT_FINISHED}: it is waiting`);
+function isAsking({ output }: ResultPart): boolean {
+  return output.value === ASKING;
 }
 
 function isOpen({ output: { type, value } }: ResultPart): boolean {
-  if (type === 'text') return (value as string).startsWith(NOT_FINISHED);
+  if (type === 'text') return value === NOT_FINISHED || value === ASKING;
   return type === 'error-json' && (value as { error: CallError }).error.code === 'outcome_unknown';
 }
 
