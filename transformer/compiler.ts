@@ -7,6 +7,7 @@ import { type Target as Provider, TARGETS } from '../runtime/schema/dialects/ind
 import { CompilationCache, type Compiled } from './cache/compilations.js';
 import { Store } from './cache/store.js';
 import type { Bodies, Compilation, Project } from './compilation.js';
+import { optimisingLater } from './optimiser.js';
 import type { Pipeline } from './pipeline.js';
 import { isDeclarationFile, mayDeclareTools } from './project/candidates.js';
 import { type Changes, Disk, isUnchanged } from './project/disk.js';
@@ -174,7 +175,7 @@ export class Compiler {
     const { disk, pipeline } = (this.#session ??= startSession(this.#project));
     let compilation: Compilation;
     try {
-      compilation = pipeline.run(changes, this.#added);
+      compilation = optimisingLater(() => pipeline.run(changes, this.#added));
     } catch (error) {
       pipeline.close();
       this.#session = undefined;

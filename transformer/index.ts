@@ -9,6 +9,7 @@ export { Compiler, type CompilerOptions } from './compiler.js';
 export { type Diagnostic, isError } from './diagnostics/diagnostic.js';
 export { codeFrame, formatDiagnostic, positionOf } from './diagnostics/format.js';
 export type { Edit } from './emit/edits.js';
+export { optimisingLater } from './optimiser.js';
 export { MARKERS } from './project/candidates.js';
 export type { EmitSettings } from './project/emit-settings.js';
 export { MANIFEST_FILE } from './project/folders.js';

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { API } from 'typescript/sync';
-import { Compiler, MANIFEST_FILE, replaceFile } from '../../transformer/index.js';
+import { Compiler, MANIFEST_FILE, optimisingLater, replaceFile } from '../../transformer/index.js';
 import { envFileOf, refreshEnvFile } from '../env-types/file.js';
 import type { ToolwrightOptions } from '../options.js';
 import { emitProject } from './emit.js';
@@ -42,7 +42,8 @@ export class Builder {
       for (const project of projects) {
         build.inputs.add(dirname(project.tsconfig));
         // Later projects are skipped after an error, since they would only report its consequences.
-        if (build.report.errorCount === 0 && hasSources(project)) this.#add(api, project, build);
+        if (build.report.errorCount === 0 && hasSources(project))
+          optimisingLater(() => this.#add(api, project, build));
       }
     } catch (error) {
       // For example, an output cannot be written. It is reported and not thrown, so that a watcher goes on.

@@ -2,7 +2,6 @@ import { type Target, TARGETS } from '../../runtime/schema/dialects/index.js';
 import { suggest } from '../../transformer/diagnostics/suggest.js';
 import { type Compilation, Compiler, formatDiagnostic, isError } from '../../transformer/index.js';
 import { UsageError } from './command.js';
-import { postponeOptimising } from './optimiser.js';
 import { tsconfigOf } from './tsconfig.js';
 import { counted } from './views/words.js';
 
@@ -23,7 +22,6 @@ export function targetsOf({ target = [] }: ProjectFlags): Target[] {
 
 /** Compiles the project's tools and prints the diagnostics. Gives nothing if one is an error. */
 export function compileProject(flags: ProjectFlags): Compilation | undefined {
-  postponeOptimising();
   const compiler = new Compiler({ tsconfig: tsconfigOf(flags.project), targets: targetsOf(flags) });
   try {
     const compilation = compiler.compile();

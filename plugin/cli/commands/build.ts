@@ -1,6 +1,5 @@
 import { build } from '../../build/index.js';
 import { parse, PROJECT_OPTION, TARGET_OPTION } from '../command.js';
-import { postponeOptimising } from '../optimiser.js';
 import { targetsOf } from '../project.js';
 import { tsconfigOf } from '../tsconfig.js';
 
@@ -11,7 +10,6 @@ export function run(args: string[]): Promise<number> {
     outDir: { type: 'string' },
     watch: { type: 'boolean', short: 'w' },
   });
-  postponeOptimising();
   return build({
     project: tsconfigOf(values.project),
     outDir: values.outDir,
