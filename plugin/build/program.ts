@@ -2,6 +2,7 @@ import { dirname, relative, resolve, sep } from 'node:path';
 import type { StringLiteral } from 'typescript/ast';
 import type { API, Diagnostic, ModuleResolver, Program, RawCompilerOptions, Snapshot } from 'typescript/sync';
 import { isDeclarationFile } from '../../transformer/project/candidates.js';
+import { withoutExtension } from '../../transformer/project/folders.js';
 import { isOutput, type Project } from './projects.js';
 
 export interface OpenProgram {
@@ -79,10 +80,6 @@ function importsOfOutput(program: Program, { fileNames, options: { outDir } }: P
     }
   }
   return [...found.values()];
-}
-
-function withoutExtension(path: string): string {
-  return path.replace(/\.[cm]?[jt]sx?$/, '');
 }
 
 function commonDirectory(paths: readonly string[]): string {

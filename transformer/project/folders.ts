@@ -14,6 +14,10 @@ export const SCRIPT = /\.[cm]?[jt]sx?$/;
 export const TYPESCRIPT = /\.[cm]?tsx?$/;
 const IMPORTABLE = /\.(?:[cm]?[jt]sx?|json)$/;
 
+export function withoutExtension(path: string): string {
+  return path.replace(SCRIPT, '');
+}
+
 export function realPathOf(path: string): string | undefined {
   return attempt(() => realpathSync.native(path));
 }

@@ -15,7 +15,8 @@ import {
 } from 'typescript/ast';
 import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
-import { descendants, hasModifier, listed } from './syntax.js';
+import { hasModifier, listed } from './syntax.js';
+import { nodesIn } from './walk.js';
 
 export const EVERY_NAME = 'every name';
 
@@ -111,7 +112,9 @@ const namesChangedBy = memoize((statement: Parts, privateNames: ReadonlySet<stri
   return [
     ...declared,
     ...wordsOf(statement).filter((word) => privateNames.has(word)),
-    ...descendants(statement).flatMap(targetsOf).flatMap(wordsOf),
+    ...nodesIn(statement, SyntaxKind.CallExpression, SyntaxKind.BinaryExpression)
+      .flatMap(targetsOf)
+      .flatMap(wordsOf),
   ];
 });
 

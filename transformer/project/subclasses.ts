@@ -4,6 +4,7 @@
 import { basename, dirname } from 'node:path';
 import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
+import { withoutExtension } from './folders.js';
 
 /** What one file says of classes. A default export goes by the name of its module. */
 export interface Kinship {
@@ -60,7 +61,7 @@ export function classKey(path: string, name = moduleName(path)): string {
 }
 
 function moduleName(path: string): string {
-  const stem = basename(path).replace(/\.[cm]?[jt]sx?$/, '');
+  const stem = withoutExtension(basename(path));
   return `/${stem === 'index' ? basename(dirname(path)) : stem}`;
 }
 

@@ -80,10 +80,3 @@ export function unwrap(expression: Node): Node {
 export function userOf(expression: Node): Node {
   return WRAPPERS.has(expression.parent.kind) ? userOf(expression.parent) : expression.parent;
 }
-
-/** The node and all that is inside it. */
-export function descendants(root: Node): Node[] {
-  const nodes = [root];
-  for (const node of nodes) node.forEachChild((child) => void nodes.push(child));
-  return nodes;
-}

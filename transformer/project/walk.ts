@@ -42,9 +42,11 @@ export function walk(
   }
 }
 
-/** The nodes of these kinds, in source order, from the root itself down. */
+const EVERY_KIND = new Set(Object.values(SyntaxKind) as SyntaxKind[]);
+
+/** The nodes of these kinds, or of every kind if none is named, in source order, from the root itself down. */
 export function nodesIn<Found extends Node>(root: Node | undefined, ...kinds: Found['kind'][]): Found[] {
   const found: Node[] = [];
-  walk(root, new Set(kinds), (node) => void found.push(node));
+  walk(root, kinds.length > 0 ? new Set(kinds) : EVERY_KIND, (node) => void found.push(node));
   return found as Found[];
 }

@@ -15,6 +15,7 @@ import { type Configuration, type ProjectConfig, readConfiguration } from './con
 import { type Connection, isDefaultLibrary } from './connection.js';
 import type { Changes, Disk } from './disk.js';
 import { Files } from './files.js';
+import { SCRIPT } from './folders.js';
 import { asGuest, Homes } from './homes.js';
 import { ImportGraph } from './imports.js';
 import { isInstalled } from './locate.js';
@@ -109,7 +110,7 @@ export class Workspace {
 
     const wasAmbient = this.#ambient;
     const isContained = (path: string): boolean =>
-      /\.[cm]?[jt]sx?$/.test(path) && !isInstalled(path) && this.files.exists(path) && !wasAmbient.has(path);
+      SCRIPT.test(path) && !isInstalled(path) && this.files.exists(path) && !wasAmbient.has(path);
     const isWide = !this.#configuration || moved.length > 0 || !changed.every(isContained);
     const configuration = isWide ? this.#configure(api) : this.#configuration!;
     // Which other projects are reached shows only once the programs are open, so they may be opened again.

@@ -7,7 +7,8 @@ import {
   isVariableDeclaration,
   type Node,
 } from 'typescript/ast';
-import { descendants, listed, nameOf, unwrap, userOf } from '../project/syntax.js';
+import { listed, nameOf, unwrap, userOf } from '../project/syntax.js';
+import { nodesIn } from '../project/walk.js';
 import type { Doc } from '../types/model.js';
 import type { Scan } from './context.js';
 import { translated } from './wrapped.js';
@@ -35,7 +36,7 @@ function isReturned(call: Node, factory: Factory): boolean {
   const user = userOf(call);
   if (isReturnStatement(user) || (isArrowFunction(user) && user === factory)) return true;
   if (!isVariableDeclaration(user)) return false;
-  return descendants(factory).some((node) => {
+  return nodesIn(factory).some((node) => {
     const returned = isReturnStatement(node) && node.expression && unwrap(node.expression);
     return (
       returned &&

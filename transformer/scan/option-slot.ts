@@ -12,7 +12,8 @@ import {
 import type { OptionSlot } from '../declarations.js';
 import type { Insertion } from '../diagnostics/diagnostic.js';
 import type { Ask } from '../project/requests.js';
-import { descendants, listed, literalValue, nameOf, unwrap, userOf } from '../project/syntax.js';
+import { listed, literalValue, nameOf, unwrap, userOf } from '../project/syntax.js';
+import { nodesIn } from '../project/walk.js';
 import type { Scan } from './context.js';
 import { isToolify, markerUse } from './markers.js';
 
@@ -58,7 +59,7 @@ export function* optionSlot(scan: Scan, place: Node): Ask<OptionSlot> {
 function importOfToolify(node: Node): Insertion[] {
   const { statements } = node.getSourceFile();
   const imports = listed(statements).filter(isImportDeclaration);
-  if (imports.flatMap(descendants).some((part) => nameOf(part) === 'toolify')) return [];
+  if (imports.flatMap((one) => nodesIn(one)).some((part) => nameOf(part) === 'toolify')) return [];
   const isRuntimeAlone = imports.some((one) => literalValue(one.moduleSpecifier) === 'toolwright-runtime');
   const text = `import { toolify } from '${isRuntimeAlone ? 'toolwright-runtime' : 'toolwright'}';\n`;
   return [{ at: (imports[0] ?? statements[0]!).getStart(undefined, !imports[0]), text }];

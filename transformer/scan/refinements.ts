@@ -20,7 +20,8 @@ import { diagnostic } from '../diagnostics/diagnostic.js';
 import { memoize } from '../memoize.js';
 import { type Ask, each, Memo } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
-import { descendants, listed, nameOf, unwrap, userOf } from '../project/syntax.js';
+import { listed, nameOf, unwrap, userOf } from '../project/syntax.js';
+import { nodesIn } from '../project/walk.js';
 import type { Location } from '../source.js';
 import type { Find } from '../types/find.js';
 import { CONSTRAINTS } from '../types/tags.js';
@@ -100,7 +101,7 @@ function* appliedIn(scan: Scan, tool: Node): Ask<Losses | 'all'> {
   const search = new Search(scan);
   let isWrapper = false;
   yield* each(
-    descendants(tool).filter(isCallExpression),
+    nodesIn<CallExpression>(tool, SyntaxKind.CallExpression),
     function* ({ expression: callee, arguments: [first] }) {
       const verb = isPropertyAccessExpression(callee) ? callee.name : callee;
       if (!isIdentifier(verb)) return;
@@ -157,7 +158,7 @@ class Search {
   *expression(root: Node): Ask<void> {
     const isOmitted = (node: Node): boolean =>
       node !== root && (this.#omitted.has(node) || isOmitted(node.parent));
-    const names = descendants(root).filter((one) => isIdentifier(one) && !isOmitted(one));
+    const names = nodesIn(root, SyntaxKind.Identifier).filter((one) => !isOmitted(one));
     yield* each(names, (name) => this.#name(name));
   }
 
@@ -205,8 +206,8 @@ class Search {
 
   *#callsLibrary(value: Node): Ask<boolean> {
     const { symbols } = this.#scan;
-    const callees = descendants(value).flatMap((node) => (isCallExpression(node) ? node.expression : []));
-    return (yield* each(callees, (callee) => symbols.valueNamed(callee))).some(libraryOf);
+    const calls = nodesIn<CallExpression>(value, SyntaxKind.CallExpression);
+    return (yield* each(calls, (call) => symbols.valueNamed(call.expression))).some(libraryOf);
   }
 }
 

@@ -25,8 +25,9 @@ import {
 import { isDeclarationFile } from '../project/candidates.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
-import { annotationOf, descendants, unwrap } from '../project/syntax.js';
+import { annotationOf, unwrap } from '../project/syntax.js';
 import { intersectionParts, isStructure, literalOf, unionMembers } from '../project/type-parts.js';
+import { nodesIn } from '../project/walk.js';
 import { Budget, COST, MAX_GENERIC_DEPTH } from '../types/budget.js';
 import type { Scan } from './context.js';
 import { folderOf, libraryOf, SCHEMA_LIBRARIES } from './schema-libraries.js';
@@ -103,7 +104,7 @@ export function* valuesNamedBy(scan: Scan, root: Node | undefined): Ask<Named> {
   const visit = function* (type: Node | undefined): Ask<void> {
     if (!type || seen.has(type)) return;
     seen.add(type);
-    yield* each(descendants(type), function* (node) {
+    yield* each(nodesIn(type), function* (node) {
       if (isTypeQueryNode(node)) return yield* query(node);
       if (isIndexedAccessTypeNode(node)) {
         named.hasLookup = true;

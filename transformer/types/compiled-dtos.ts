@@ -17,7 +17,8 @@ import type { API } from 'typescript/sync';
 import { remembered } from '../memoize.js';
 import { isInstalled } from '../project/locate.js';
 import type { Packages } from '../project/packages.js';
-import { descendants, listed, literalValue, nameOf, unwrap } from '../project/syntax.js';
+import { listed, literalValue, nameOf, unwrap } from '../project/syntax.js';
+import { nodesIn } from '../project/walk.js';
 import { NotConstant } from '../scan/constants.js';
 
 export interface CompiledValidator {
@@ -73,7 +74,7 @@ export class CompiledDtos {
     if (!isListed && !code?.includes('class-validator')) return undefined;
     if (!code?.includes('.prototype')) return { code, fields: new Map() };
     const parsed = this.#api.createSourceFile('/compiled.js', code);
-    const fields = fieldsIn(descendants(parsed.sourceFile));
+    const fields = fieldsIn(nodesIn(parsed.sourceFile));
     parsed.dispose();
     return { code, fields };
   }
@@ -105,7 +106,7 @@ function originsIn(nodes: readonly Node[]): Origins {
       /^[\w$.(]*require\(['"](.*?)['"]/.exec(node.initializer?.getText() ?? '');
     const module = isImportDeclaration(node) ? literalValue(node.moduleSpecifier) : required && required[1];
     if (typeof module !== 'string') continue;
-    for (const part of descendants(node) as (Node & { propertyName?: Node })[]) {
+    for (const part of nodesIn(node) as (Node & { propertyName?: Node })[]) {
       const local = nameOf(part);
       if (local) origins.set(local, { module, name: part.propertyName?.getText() ?? local });
     }

@@ -16,8 +16,9 @@ import { ObjectFlags, type Symbol as TsSymbol, type Type, type TypeReference } f
 import { isDeclarationFile } from '../project/candidates.js';
 import { type Ask, each, Memo } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
-import { annotationOf, descendants, listed } from '../project/syntax.js';
+import { annotationOf, listed } from '../project/syntax.js';
 import { coreOf, isStructure, unionMembers } from '../project/type-parts.js';
+import { nodesIn } from '../project/walk.js';
 import type { Marks } from './marks.js';
 import type { Doc } from './model.js';
 import { mayStore, targetOf } from './stores.js';
@@ -74,7 +75,7 @@ export class Overwrites {
   /** The declarations outside a body that it names, whose types are inferred too, and hold a mark. */
   *#sourcesOf(body: Node): Ask<readonly Node[]> {
     const symbols = this.#symbols;
-    const own = new Set(descendants(body));
+    const own = new Set(nodesIn(body));
     const named = yield* each([...own].filter(isIdentifier), (name) => symbols.valueNamed(name));
     const inferred = [...new Set(named)]
       .flatMap((symbol) => symbol?.declarations ?? [])
@@ -86,7 +87,7 @@ export class Overwrites {
   }
 
   *#writtenIn(body: Node): Ask<readonly Doc[]> {
-    const writes = descendants(this.#marks.view.node(body)).filter(mayWrite);
+    const writes = nodesIn(this.#marks.view.node(body)).filter(mayWrite);
     return (yield* each(writes, (node) => this.#by(node))).flat();
   }
 

@@ -15,7 +15,8 @@ import {
 import type { Checker } from 'typescript/sync';
 import { isDeclarationFile } from '../project/candidates.js';
 import { type Ask, each } from '../project/requests.js';
-import { descendants, listed, unwrap } from '../project/syntax.js';
+import { listed, unwrap } from '../project/syntax.js';
+import { nodesIn } from '../project/walk.js';
 
 /** The methods that put a value into a collection, and `Object.assign`. */
 const STORING: ReadonlySet<string> = new Set(['push', 'unshift', 'splice', 'fill', 'set', 'add', 'assign']);
@@ -36,7 +37,7 @@ export function targetOf(node: Node): Node | undefined {
 export function* mayStore(checker: Checker, call: CallExpression | NewExpression): Ask<boolean> {
   const callees = new Set(yield* calleeOf(checker, call));
   for (const callee of callees) {
-    const nodes = descendants(callee);
+    const nodes = nodesIn(callee);
     if (nodes.some(isStore)) return true;
     const parameters = listed(
       (callee as Node & { parameters: readonly (Node & { name: Node })[] }).parameters,
@@ -69,7 +70,7 @@ function isStore(node: Node): boolean {
 }
 
 function namesIn(node: Node): string[] {
-  return descendants(node)
+  return nodesIn(node)
     .filter(isIdentifier)
     .map(({ text }) => text);
 }

@@ -15,8 +15,9 @@ import { CheckFlags, type Symbol as TsSymbol, type Type, TypeFlags } from 'types
 import { isDeclarationFile } from '../project/candidates.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
-import { descendants, listed, modifiersOf, type Primitive, unwrap } from '../project/syntax.js';
+import { listed, modifiersOf, type Primitive, unwrap } from '../project/syntax.js';
 import { coreOf, literalOf, unionMembers } from '../project/type-parts.js';
+import { nodesIn } from '../project/walk.js';
 import { evaluate, evaluateParts, initializerOf, NotConstant } from '../scan/constants.js';
 import { regExpAt } from './compiled-dtos.js';
 import { documentedAt } from './field-docs.js';
@@ -200,7 +201,7 @@ function* actsOnValues(symbols: Symbols, symbol: TsSymbol | undefined, seen: Set
   const declaration = symbols.resolve(handle)!;
   if (isDeclarationFile(handle.path))
     return /^Is[A-Z]/.test(symbol.name) || /\bValidationOptions\b/.test(declaration.getText());
-  const verdicts = yield* each(descendants(declaration).filter(isIdentifier), function* (name) {
+  const verdicts = yield* each(nodesIn(declaration).filter(isIdentifier), function* (name) {
     return yield* actsOnValues(symbols, yield* symbols.valueNamed(name), seen);
   });
   return verdicts.includes(true);

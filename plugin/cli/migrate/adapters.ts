@@ -2,7 +2,8 @@
 
 import * as ast from 'typescript/ast';
 import type { Node } from 'typescript/ast';
-import { descendants, listed } from '../../../transformer/project/syntax.js';
+import { listed } from '../../../transformer/project/syntax.js';
+import { nodesIn } from '../../../transformer/project/walk.js';
 import type { Project } from './project.js';
 import { isInline, type Result } from './results.js';
 import { ancestorsOf, type Parts, sdkOf, type Site } from './sites.js';
@@ -94,7 +95,7 @@ export function projectNeedsOf(project: Project): string | undefined {
   for (const file of project.files) {
     const [word] = RELIANCE.exec(file.text) ?? [];
     if (word) return `the project uses \`${word}\`, which relies on the SDK's own tools`;
-    const used = descendants(file)
+    const used = nodesIn(file)
       .filter(ast.isPropertyAccessExpression)
       .filter(({ name }) => TOOL_MEMBERS.test(name.text))
       .find(({ name }) => sdkOf(project.declarationOf(name)) === 'ai');

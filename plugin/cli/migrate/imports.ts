@@ -1,7 +1,8 @@
 // Where the imports of the new code go.
 
 import * as ast from 'typescript/ast';
-import { descendants, literalValue } from '../../../transformer/project/syntax.js';
+import { literalValue } from '../../../transformer/project/syntax.js';
+import { nodesIn } from '../../../transformer/project/walk.js';
 import type { Writer } from './function-text.js';
 import { isTypeImport } from './names.js';
 import { isInside, type Range, rangeOf, type Style } from './style.js';
@@ -24,7 +25,7 @@ export function importEdits(
     const last = file.statements
       .filter(ast.isImportDeclaration)
       .filter((one) => literalValue(one.moduleSpecifier) === module && (areTypes || !isTypeImport(one)))
-      .flatMap((one) => descendants(one).filter(ast.isImportSpecifier))
+      .flatMap((one) => nodesIn(one).filter(ast.isImportSpecifier))
       .findLast((one) => !isInside(rangeOf(one), removals));
     if (last) {
       const gap = style.opensLine(last.getStart()) ? `\n${style.indentAt(last.getStart())}` : ' ';

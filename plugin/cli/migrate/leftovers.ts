@@ -3,7 +3,8 @@
 import * as ast from 'typescript/ast';
 import type { Node } from 'typescript/ast';
 import { groupBy } from '../../../transformer/group.js';
-import { descendants, listed, nameOf } from '../../../transformer/project/syntax.js';
+import { listed, nameOf } from '../../../transformer/project/syntax.js';
+import { nodesIn } from '../../../transformer/project/walk.js';
 import type { Writer } from './function-text.js';
 import { isVariableName } from './names.js';
 import { isExported, type Plan } from './plan.js';
@@ -46,7 +47,7 @@ export class Leftovers {
       }
     }
     this.#comments = groupBy(writer.style.comments, (comment) => this.#ownerOf(comment));
-    this.#members = groupBy(descendants(file).filter(ast.isPropertyAssignment), (member) =>
+    this.#members = groupBy(nodesIn(file).filter(ast.isPropertyAssignment), (member) =>
       this.#ownerOf(rangeOf(member)),
     );
   }
@@ -78,7 +79,7 @@ export class Leftovers {
     const { style, names } = this.#writer;
     const isUnused = (node: Node): boolean => this.#imports.has(node) && !names.reused.has(node);
     const imports = this.#file.statements.filter(ast.isImportDeclaration).flatMap((statement): Range[] => {
-      const bindings = descendants(statement).filter((node) => isImportBinding(node) && nameOf(node));
+      const bindings = nodesIn(statement).filter((node) => isImportBinding(node) && nameOf(node));
       if (!bindings.some(isUnused)) return [];
       const hasComment = style.comments.some((comment) => isInside(comment, [rangeOf(statement)]));
       if (bindings.every(isUnused) && !hasComment) return [style.wholeLines(rangeOf(statement))];
@@ -108,7 +109,7 @@ export class Leftovers {
 
   /** For each declaration of this file that the old code names, all the places that name it. */
   #usesOf(mayGo: (declaration: Node) => boolean): Map<Node, Range[]> {
-    const nodes = descendants(this.#file);
+    const nodes = nodesIn(this.#file);
     const declarations = nodes.filter((node) => mayGo(node) && nameOf(node) && !isExported(node));
     const wanted = new Set(declarations.map(nameOf));
     const uses = new Map<Node, Range[]>();

@@ -1,7 +1,8 @@
 // The names that new code in a file may use, and the imports that it needs.
 
 import * as ast from 'typescript/ast';
-import { descendants, literalValue } from '../../../transformer/project/syntax.js';
+import { literalValue } from '../../../transformer/project/syntax.js';
+import { nodesIn } from '../../../transformer/project/walk.js';
 import { uniqueIn } from '../import/type-text.js';
 import { ancestorsOf } from './sites.js';
 
@@ -28,7 +29,7 @@ export class Names {
   constructor(file: ast.SourceFile) {
     this.#file = file;
     this.#original = new Set(
-      descendants(file)
+      nodesIn(file)
         .filter(isVariableName)
         .map(({ text }) => text),
     );
@@ -50,7 +51,7 @@ export class Names {
     const present = this.#file.statements
       .filter(ast.isImportDeclaration)
       .filter(({ moduleSpecifier }) => literalValue(moduleSpecifier) === module)
-      .flatMap((statement) => descendants(statement).filter(ast.isImportSpecifier))
+      .flatMap((statement) => nodesIn(statement).filter(ast.isImportSpecifier))
       .find((one) => (one.propertyName ?? one.name).text === name && (kind === 'type' || !isTypeOnly(one)));
     if (present) {
       this.reused.add(present);

@@ -4,7 +4,8 @@ import * as ast from 'typescript/ast';
 import type { Node } from 'typescript/ast';
 import { SignatureKind, TypeFlags } from 'typescript/sync';
 import { type Fields, isObject } from '../../../runtime/schema/kinds.js';
-import { descendants, listed, nameOf } from '../../../transformer/project/syntax.js';
+import { listed, nameOf } from '../../../transformer/project/syntax.js';
+import { nodesIn } from '../../../transformer/project/walk.js';
 import { whyNoAdapter } from './adapters.js';
 import { Evaluator } from './evaluate.js';
 import { packageOf, type Project } from './project.js';
@@ -47,7 +48,7 @@ export function isMigrated(project: Project, { call }: Site): boolean {
     ast.isCallExpression(node) && calleeOf(node).getText() === 'toolify';
   return (
     call.getSourceFile().text.includes('toolify') &&
-    descendants(call)
+    nodesIn(call)
       .filter(ast.isCallExpression)
       .some(
         (one) =>
@@ -119,7 +120,7 @@ export async function planOf(project: Project, site: Site, projectNeeds: string 
 
 /** The build takes literals, templates and constants as an option of `toolify`, but no call. */
 function callsNothing(project: Project, member: Node | undefined): boolean {
-  return !!member && !descendants(followed(project, valueOf(member))).some(ast.isCallExpression);
+  return !!member && !nodesIn(followed(project, valueOf(member))).some(ast.isCallExpression);
 }
 
 function checkVersion({ sdk, sdkPath }: Site): void {
@@ -157,7 +158,7 @@ function checkHandler(
     if (ast.isIdentifier(handler) || ast.isPropertyAccessExpression(handler)) return;
     throw new Reason(`its function is made by ${quoted(handler.getText())}`);
   }
-  const nodes = descendants(handler);
+  const nodes = nodesIn(handler);
   const ownsThis = !ast.isArrowFunction(handler);
   if (
     ownsThis &&
@@ -217,7 +218,7 @@ function hostOf(call: Node): Node {
 }
 
 export function mentionsOf(root: Node, name: string): Node[] {
-  return descendants(root).filter((node) => ast.isIdentifier(node) && node.text === name);
+  return nodesIn(root).filter((node) => ast.isIdentifier(node) && node.text === name);
 }
 
 export function isExported(declaration: Node): boolean {

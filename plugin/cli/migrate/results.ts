@@ -2,7 +2,8 @@
 
 import * as ast from 'typescript/ast';
 import { type Checker, SignatureKind, type Type, TypeFlags } from 'typescript/sync';
-import { descendants, listed, literalValue, unwrap } from '../../../transformer/project/syntax.js';
+import { listed, literalValue, unwrap } from '../../../transformer/project/syntax.js';
+import { nodesIn } from '../../../transformer/project/walk.js';
 import { ancestorsOf, valueOf } from './sites.js';
 
 export interface Result {
@@ -66,7 +67,7 @@ export function isInline(node: ast.Node): node is InlineFunction {
 function returnsOf(handler: ast.Node): ast.Node[] | undefined {
   if (!isInline(handler) || !handler.body || handler.type) return undefined;
   if (!ast.isBlock(handler.body)) return [handler.body];
-  return descendants(handler.body)
+  return nodesIn(handler.body)
     .filter(ast.isReturnStatement)
     .filter(
       (one) =>
@@ -89,6 +90,6 @@ function isWrittenOut(checker: Checker, expression: ast.Node, handler: ast.Node)
   const isInput =
     ast.isIdentifier(node) &&
     pattern &&
-    descendants(pattern).some((one) => ast.isIdentifier(one) && one.text === node.text);
+    nodesIn(pattern).some((one) => ast.isIdentifier(one) && one.text === node.text);
   return !!isInput && membersOf(checker.getTypeAtLocation(node)).every(({ flags }) => flags & SCALAR);
 }

@@ -17,7 +17,8 @@ import {
   type ObjectLiteralExpression,
   type SourceFile,
 } from 'typescript/ast';
-import { descendants, listed, literalValue, nameOf, unwrap } from '../../../transformer/project/syntax.js';
+import { listed, literalValue, nameOf, unwrap } from '../../../transformer/project/syntax.js';
+import { nodesIn } from '../../../transformer/project/walk.js';
 import { packageOf, type Project } from './project.js';
 import { quoted, Reason } from './reason.js';
 
@@ -52,7 +53,7 @@ const SDKS: Readonly<Record<string, Sdk>> = {
 export const isMcp = ({ sdk }: Pick<Site, 'sdk'>): boolean => sdk === 'mcp1' || sdk === 'mcp2';
 
 export function sitesIn(project: Project, file: SourceFile): Site[] {
-  const nodes = descendants(file);
+  const nodes = nodesIn(file);
   const imports = nodes
     .filter(isImportSpecifier)
     .filter((one) => (one.propertyName ?? one.name).text === 'tool');

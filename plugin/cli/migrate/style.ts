@@ -1,7 +1,7 @@
 // How a file is laid out, so that new code looks like the rest of it. Text is built with `\n` until it is put in.
 
 import { isStringLiteral, type Node, type SourceFile, SyntaxKind } from 'typescript/ast';
-import { descendants } from '../../../transformer/project/syntax.js';
+import { nodesIn } from '../../../transformer/project/walk.js';
 
 export interface Range {
   readonly start: number;
@@ -40,7 +40,7 @@ export class Style {
 
   constructor(file: SourceFile) {
     const text = (this.#text = file.text);
-    const nodes = descendants(file);
+    const nodes = nodesIn(file);
     this.unit = /[{([]\r?\n([ \t]+)\S/.exec(text)?.[1] ?? '  ';
     this.semicolon = file.statements.some(({ end }) => text[end - 1] === ';') ? ';' : '';
     this.#quote = nodes.find(isStringLiteral)?.getText()[0] ?? "'";

@@ -2,7 +2,7 @@
 
 import * as ast from 'typescript/ast';
 import type { Node } from 'typescript/ast';
-import { descendants } from '../../../transformer/project/syntax.js';
+import { nodesIn } from '../../../transformer/project/walk.js';
 import {
   carriedParts,
   defaultedElements,
@@ -59,7 +59,7 @@ function describedBy({ options, description, keepsDeclaration }: Plan): Node | u
   // A computed description is evaluated once, so it is not repeated beside a declaration that stays.
   if (description === undefined) return keepsDeclaration ? undefined : valueOf(member);
   const fitsComment = !/\*\/|(?<!\w)@|[^\S\n]$|\r/m.test(description) && description === description.trim();
-  const isLiteral = !descendants(valueOf(member)).some(ast.isIdentifier);
+  const isLiteral = !nodesIn(valueOf(member)).some(ast.isIdentifier);
   return isLiteral && fitsComment ? undefined : valueOf(member);
 }
 

@@ -24,9 +24,9 @@ function expected(node, isEntered = (_node) => true) {
 const isSame = (a, b) => a.length === b.length && a.every((node, index) => node === b[index]);
 
 test("a search from any node finds what TypeScript's client does, and nothing in a doc comment", () => {
-  const nodes = nodesIn(file, ...KINDS);
+  const nodes = nodesIn(file);
   expect(nodes.length).toBeGreaterThan(1000);
-  expect(nodes.filter((root) => !isSame(nodesIn(root, ...KINDS), expected(root))).length).toBe(0);
+  expect(nodes.filter((root) => !isSame(nodesIn(root), expected(root))).length).toBe(0);
 });
 
 test('a search passes over the children of a node for which it is told to', () => {
