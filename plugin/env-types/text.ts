@@ -2,7 +2,7 @@
 
 import type { ManifestTool } from '../../runtime/manifest.js';
 import type { JsonSchema } from '../../runtime/schema/schema.js';
-import { isRepeatable } from '../../runtime/tool/graph.js';
+import { isRepeatable } from '../../runtime/tool/registered-tool.js';
 import type { Compilation } from '../../transformer/index.js';
 
 // ESLint warns of a directive that silences nothing, so the file breaks one rule on purpose.

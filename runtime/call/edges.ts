@@ -21,7 +21,7 @@ import {
   USE_RESULTS,
   waysToName,
 } from '../tool/inputs.js';
-import type { RegisteredTool } from '../tool/registered-tool.js';
+import { isRepeatable, type RegisteredTool } from '../tool/registered-tool.js';
 import { type Admission, type Ending, failure, type Job, type NamedInput, type Question } from './job.js';
 import { failureOf } from './output.js';
 import { convert } from './typed-answers.js';
@@ -60,7 +60,7 @@ function readNames(
     let faults = '';
     for (const { arg, tool: producer } of alternativesOf(edge, all)) {
       // Some models write a nested object as JSON text.
-      const isCall = graph.isRepeatable(producer) && (text[0] === '{' || isObject(value));
+      const isCall = isRepeatable(graph.entry(producer)) && (text[0] === '{' || isObject(value));
       const naming = isCall && readFor(producer, value);
       if (typeof naming === 'string') faults += `\n${naming}`;
       else if (naming || text.startsWith(`${producer}#`))

@@ -10,7 +10,7 @@ import { Vault } from '../secrets/vault.js';
 import { memoryStore } from '../stores/memory.js';
 import type { Store } from '../stores/store.js';
 import type { ToolGraph } from '../tool/graph.js';
-import { permissionFlags, type Permissions, PermissionSet } from '../tool/permissions.js';
+import { ALL_FLAGS, permissionFlags, type Permissions } from '../tool/permissions.js';
 import { Registry } from '../tool/registry.js';
 import type { ToolboxOptions } from '../toolbox-options.js';
 import { admitCall, type ToolCall } from './admit.js';
@@ -42,7 +42,7 @@ export class Kernel {
     this.limits = { maxArgumentBytes, maxArgumentDepth, maxResultChars };
     this.middleware = [...(options.middleware ?? [])];
     this.secrets = new SharedSecrets(options.privateData ?? undefined);
-    this.#grants = permissionFlags(options.grants ?? PermissionSet.all());
+    this.#grants = permissionFlags(options.grants ?? ALL_FLAGS);
   }
 
   /** The same object until a tool is added. Throws if the tools are wired wrongly. */

@@ -14,6 +14,7 @@ import {
   takesHandles,
   USE_RESULTS,
 } from '../tool/inputs.js';
+import { isRepeatable } from '../tool/registered-tool.js';
 
 /** Producers that lie deeper are offered by handle only, as their schemas multiply at each level. */
 const MAX_NESTING = 3;
@@ -55,7 +56,7 @@ function withInputs(name: string, own: JsonSchema, writing: Writing, depth: numb
     if (tool !== producers[0]) continue;
     const handle: JsonSchema = { type: 'string' };
     const calls = producers.flatMap((one) =>
-      depth > 0 && graph.isRepeatable(one) ? argumentsOf(one, writing, depth - 1) : [],
+      depth > 0 && isRepeatable(graph.entry(one)) ? argumentsOf(one, writing, depth - 1) : [],
     );
     // Arguments that two producers take would name neither.
     const args = calls.filter(

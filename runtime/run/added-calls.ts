@@ -1,10 +1,11 @@
-// What a run does for an edge: it adds a producer's call, takes a reading again, records a boundary or asks an agent.
+// What a run does for an edge: it adds a producer's call, takes a reading again, records a boundary, asks an agent
+// or a person, and gathers what they gave.
 
 import { emit } from '../call/events.js';
-import type { Ending } from '../call/job.js';
+import type { Ending, Job, Question } from '../call/job.js';
 import type { Sealed } from '../secrets/sealed.js';
 import type { Call, Source } from './journal.js';
-import { PAUSED } from './questions.js';
+import { PAUSED, type Questions } from './questions.js';
 import type { PlannedCall, Run } from './run.js';
 import type { Action } from './scheduler.js';
 
@@ -74,4 +75,30 @@ export async function consultAgents(
     scheduler.append({ type: 'supplied', call: call.index, arg: edge.arg, value, untrusted });
   }
   return undefined;
+}
+
+/** The questions whose answers fill the call's parameters, as long as any of them is open. */
+export function openInputs(
+  { id, executor }: Run,
+  { index, tool }: Call,
+  asking: Questions,
+): Question[] | undefined {
+  const questions = executor
+    .questionsOf(tool.name)
+    .map((one) => ({ ...one, id: `${id}.${index}.${one.arg}` }));
+  return questions.some((one) => !asking.isAnswered(one.id)) ? questions : undefined;
+}
+
+/** What tools, agents and people have given the call so far. */
+export function injectedInto(
+  { sources = [], supplied, questions }: Call,
+  asking: Questions,
+): Job['injected'] {
+  const injected = sources.map(([arg, { ending }]) => [arg, ending!.output ?? null] as const);
+  for (const [arg, value] of supplied ?? []) injected.push([arg, value ?? null]);
+  for (const { id, arg } of questions?.values() ?? []) {
+    const value = asking.answerTo(id);
+    if (arg !== undefined && value) injected.push([arg, value]);
+  }
+  return injected;
 }

@@ -8,6 +8,7 @@ import { render, type Rendered } from '../call/render.js';
 import type { ToolEvent } from '../host.js';
 import type { Edge } from '../tool/graph.js';
 import { needsNoInput, RESULT_HANDLE, USE_RESULTS } from '../tool/inputs.js';
+import { isRepeatable } from '../tool/registered-tool.js';
 import { mayNeedApproval } from './approval.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Core, SessionOptions } from './core.js';
@@ -45,7 +46,8 @@ export function mayAsk({ core, options }: Host, tool: string): boolean {
   for (const name of reached) {
     const entry = graph.entry(name);
     if (entry && mayNeedApproval(entry, mayBeExposed)) return true;
-    for (const edge of graph.node(name).needs) if (graph.isRepeatable(edge.tool)) reached.add(edge.tool);
+    for (const edge of graph.node(name).needs)
+      if (isRepeatable(graph.entry(edge.tool))) reached.add(edge.tool);
   }
   return false;
 }

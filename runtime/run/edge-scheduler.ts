@@ -5,7 +5,7 @@ import { canonical } from '../schema/canonical.js';
 import { identityOf } from '../secrets/sealing.js';
 import type { Edge } from '../tool/graph.js';
 import { alternativesOf, inputsOf } from '../tool/inputs.js';
-import { isReadOnly } from '../tool/registered-tool.js';
+import { isReadOnly, isRepeatable } from '../tool/registered-tool.js';
 import { accept, ambiguous, candidatesIn, missing, namingsOf, newestOf, unknownHandle } from './inputs.js';
 import { type Call, isCounted, Journal, type Source, type ToolHistory } from './journal.js';
 import { migrateResult } from './migrations.js';
@@ -98,7 +98,9 @@ export class EdgeScheduler extends Scheduler {
     if (!last.ending || (!isEarlier && (last.isShown || last.endedAt > call.turn.at))) return undefined;
     // What the runtime added in an earlier turn may have failed, or been given results that the planner has moved on from.
     const isSpent = last.ending.error || (!last.isShown && inputsOf(graph, tool)[0]);
-    return isSpent && (graph.isRepeatable(tool) || !last.started) ? { type: 'add', call, tool } : undefined;
+    return isSpent && (isRepeatable(graph.entry(tool)) || !last.started)
+      ? { type: 'add', call, tool }
+      : undefined;
   }
 
   /** The call whose result `call` gets for an edge that it has named by `handle`, or not at all. */

@@ -1,7 +1,7 @@
-// All of the engine that only edges to tools and agents need. The rest of it reaches that code through this file alone, so
+// All of the engine that only edges to tools, agents and people need. The rest of it reaches that code through this file alone, so
 // a build that sees no such edge can leave it out.
 
-import { consultAgents, take } from './added-calls.js';
+import { consultAgents, injectedInto, openInputs, take } from './added-calls.js';
 import { EdgeScheduler } from './edge-scheduler.js';
 import { readingsOf, refresh } from './freshness.js';
 import { revise } from './inputs.js';
@@ -12,6 +12,8 @@ const all = {
   EdgeScheduler,
   take,
   consultAgents,
+  openInputs,
+  injectedInto,
   readingsOf,
   refresh,
   revise,

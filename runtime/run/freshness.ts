@@ -8,6 +8,7 @@ import { ensure } from '../maps.js';
 import { identityOf } from '../secrets/sealing.js';
 import type { ToolGraph } from '../tool/graph.js';
 import { inputsOf, RESULT_HANDLE } from '../tool/inputs.js';
+import { isRepeatable } from '../tool/registered-tool.js';
 import { readAgain } from './added-calls.js';
 import { dependencyFailed, identityOfCall } from './inputs.js';
 import type { Call, Source } from './journal.js';
@@ -16,7 +17,8 @@ import type { Run } from './run.js';
 /** The readings that a call's inputs rest on, at any depth. */
 export function readingsOf({ sources = [] }: Call, graph: ToolGraph): Call[] {
   const found = new Set<Call>();
-  const add = ([, source]: Source): unknown => graph.isRepeatable(source.tool.name) && found.add(source);
+  const add = ([, source]: Source): unknown =>
+    isRepeatable(graph.entry(source.tool.name)) && found.add(source);
   sources.forEach(add);
   for (const reading of found) reading.sources?.forEach(add);
   return [...found];
@@ -33,7 +35,7 @@ export async function refresh(run: Run, call: Call, isWrite: boolean): Promise<E
   /** The result that stands for `old` now, which is `old` itself while that and all its inputs are fresh. */
   async function current(old: Call): Promise<Call> {
     const { name } = old.tool;
-    if (!graph.isRepeatable(name)) return old;
+    if (!isRepeatable(graph.entry(name))) return old;
     const { hash, inputSchema } = graph.entry(name)!;
     // After a deploy the producer may give more, which its consumer may need. Journals before version 3 have no safeguards.
     const isOutgrown = !!old.planned.safeguards && hash !== old.planned.hash;

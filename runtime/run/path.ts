@@ -60,16 +60,8 @@ export class CallPath {
 
   get job(): Job {
     const { journal } = this.#run.scheduler;
-    const { id, index, tool, planned, sources = [], supplied = [], questions } = this.#call;
-    const injected = sources.map(([arg, { ending }]): [string, Sealed | null] => [
-      arg,
-      ending!.output ?? null,
-    ]);
-    for (const [arg, value] of supplied) injected.push([arg, value ?? null]);
-    for (const question of questions?.values() ?? []) {
-      const value = this.#asking.answerTo(question.id);
-      if (question.arg !== undefined && value) injected.push([question.arg, value]);
-    }
+    const { id, index, tool, planned } = this.#call;
+    const injected = edges?.injectedInto(this.#call, this.#asking) ?? [];
     const { threadId, dryRun, key = this.#run.id } = journal.header;
     const idempotencyKey = `${key}.${index}`;
     return { tool: tool.name, callId: id, idempotencyKey, threadId, dryRun, args: planned.args!, injected };
@@ -210,12 +202,7 @@ export class CallPath {
   }
 
   #openInputs(): Question[] | undefined {
-    const { id, executor } = this.#run;
-    const { index, tool } = this.#call;
-    const questions = executor
-      .questionsOf(tool.name)
-      .map((one) => ({ ...one, id: `${id}.${index}.${one.arg}` }));
-    return questions.some((one) => !this.#asking.isAnswered(one.id)) ? questions : undefined;
+    return edges?.openInputs(this.#run, this.#call, this.#asking);
   }
 
   /** Gives the approval that is still to be answered, if any. Once raised, it holds under any later request's options. */
@@ -275,8 +262,8 @@ export class CallPath {
       // What an agent or a script does for a call is not known here, so it counts as a write.
       const isKnown = (hasBody || this.entry.idempotent) && !call.supplied;
       const writes = (!job.dryRun && !(isKnown && isReadOnly(this.entry))) || undefined;
-      const isReading = scheduler.graph.node(job.tool).isProducer && scheduler.graph.isRepeatable(job.tool);
-      const mark = isReading ? await memory.markOf(call, !call.planned.again) : undefined;
+      const { givesReadings } = scheduler.graph.node(job.tool);
+      const mark = givesReadings ? await memory.markOf(call, !call.planned.again) : undefined;
       const marked = writes && memory.starting(call);
       if (marked) await marked;
       scheduler.append({ type: 'started', call: call.index, writes, mark });

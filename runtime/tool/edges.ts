@@ -4,7 +4,7 @@ import { ToolError } from '../errors.js';
 import { ensure } from '../maps.js';
 import type { Edge, ToolGraph, ToolNode } from './graph.js';
 import { alternativesOf } from './inputs.js';
-import type { RegisteredTool } from './registered-tool.js';
+import { isRepeatable, type RegisteredTool } from './registered-tool.js';
 import type { Links } from './registry.js';
 
 const all = { resolve, wire };
@@ -99,8 +99,10 @@ function connect(graph: ToolGraph, nodes: Map<string, ToolNode>, name: string, e
 
   if (edge.kind === 'reevaluate') other.triggers.push({ ...edge, trigger: edge.tool, target: name });
   if (edge.kind === 'producerReference') other.isReferenced = true;
-  if (edge.kind === 'tool') other.isProducer = true;
-  if (edge.kind === 'tool' && edge.resultScope === 'conversation') graph.recalled.add(edge.tool);
+  if (edge.kind !== 'tool') return;
+  other.isProducer = true;
+  other.givesReadings = isRepeatable(graph.entry(edge.tool));
+  if (edge.resultScope === 'conversation') graph.recalled.add(edge.tool);
 }
 
 /**

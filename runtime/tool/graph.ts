@@ -1,6 +1,5 @@
 import type { ManifestTool, OrderDependency, ReferenceDependency, ToolDependency } from '../manifest.js';
 import { edges } from './edges.js';
-import { isReadOnly } from './registered-tool.js';
 
 /** A dependency on another tool. Once linked, its `tool` is a name rather than an id. */
 export type Edge = ToolDependency | OrderDependency | ReferenceDependency;
@@ -11,12 +10,6 @@ export interface Reevaluation extends Pick<OrderDependency, 'timing' | 'instance
   readonly target: string;
 }
 
-/** Whether the runtime may call the tool unasked: it only reads, and waits for nobody. */
-export function isRepeatable(entry: ManifestTool | undefined): boolean {
-  if (!entry || !isReadOnly(entry) || entry.idempotent === false || entry.needsApproval) return false;
-  return !entry.dependencies.some(({ kind }) => kind === 'interrupt' || kind === 'agent');
-}
-
 /** One tool's place in the graph. */
 export interface ToolNode {
   /** What its calls must satisfy. An `awaitFor` that says `before` is listed at its other end. */
@@ -24,6 +17,8 @@ export interface ToolNode {
   readonly triggers: Reevaluation[];
   /** Some parameter is filled with its result. */
   isProducer?: boolean;
+  /** It is a producer that can be repeated, so its results are readings. */
+  givesReadings?: boolean;
   /** Another tool's calls depend on its calls, in any way. */
   isNeeded?: boolean;
   /** Some argument must come from one of its results. */
@@ -59,11 +54,6 @@ export class ToolGraph {
   /** Whether it is at either end of an edge. */
   isWired(name: string): boolean {
     return this.#nodes.has(name);
-  }
-
-  /** Whether the runtime may call it again, or with a consumer's arguments. Its results are called readings. */
-  isRepeatable(name: string): boolean {
-    return isRepeatable(this.entry(name));
   }
 
   /** Whether it is a final tool or waits for one. */

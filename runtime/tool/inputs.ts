@@ -2,6 +2,7 @@
 
 import type { ReferenceDependency, ToolDependency } from '../manifest.js';
 import type { Edge, ToolGraph } from './graph.js';
+import { isRepeatable } from './registered-tool.js';
 
 /** Starts the `arg` of an edge that fills no parameter, and only makes the runtime call its producer. */
 export const UNLABELLED = '~';
@@ -27,7 +28,7 @@ export function takesHandles(graph: ToolGraph, name: string): boolean {
 
 /** Whether the runtime can call the tool at any time for a consumer that says nothing about it. */
 export function needsNoInput(graph: ToolGraph, name: string): boolean {
-  if (!graph.isRepeatable(name) || graph.entry(name)!.inputSchema.required?.length) return false;
+  if (!isRepeatable(graph.entry(name)) || graph.entry(name)!.inputSchema.required?.length) return false;
   return inputsOf(graph, name).every(({ tool, anyOf }) => !anyOf && needsNoInput(graph, tool));
 }
 
@@ -42,7 +43,7 @@ export function waysToName(edge: ToolDependency, edges: readonly Edge[], graph: 
   return alternativesOf(edge, edges)
     .map(
       ({ tool }) =>
-        `the ${RESULT_HANDLE} of ${tool}${graph.isRepeatable(tool) ? ' or the arguments to call it with' : ''}`,
+        `the ${RESULT_HANDLE} of ${tool}${isRepeatable(graph.entry(tool)) ? ' or the arguments to call it with' : ''}`,
     )
     .join(', or ');
 }

@@ -15,7 +15,7 @@ const NAMES: readonly PermissionName[] = [
   'impersonate',
 ];
 const DESTRUCTIVE: readonly PermissionName[] = ['delete', 'import', 'admin', 'impersonate'];
-const ALL_FLAGS = 127;
+export const ALL_FLAGS = 127;
 
 export function permissionNames(flags: number): PermissionName[] {
   return NAMES.filter((_, bit) => flags & (1 << bit));

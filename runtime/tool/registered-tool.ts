@@ -113,6 +113,12 @@ export function isReadOnly(entry: ManifestTool): boolean {
   return !entry.destructive && entry.permissions.every((name) => name === 'read');
 }
 
+/** Whether the runtime may call the tool again, or with a consumer's arguments: it only reads, and waits for nobody. */
+export function isRepeatable(entry: ManifestTool | undefined): boolean {
+  if (!entry || !isReadOnly(entry) || entry.idempotent === false || entry.needsApproval) return false;
+  return !entry.dependencies.some(({ kind }) => kind === 'interrupt' || kind === 'agent');
+}
+
 /** Registered, so that a tool made by another copy of the package is known. */
 export const ORIGIN = Symbol.for('toolwright.origin');
 

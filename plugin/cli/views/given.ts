@@ -1,7 +1,7 @@
 // What a model writes in a call: the tool's own arguments, and the names of the results that it builds on.
 
 import type { Manifest, ManifestTool } from '../../../runtime/manifest.js';
-import { isRepeatable } from '../../../runtime/tool/graph.js';
+import { isRepeatable } from '../../../runtime/tool/registered-tool.js';
 
 function ownArguments({ inputSchema: { properties = {}, required = [] } }: ManifestTool): string[] {
   return Object.keys(properties).map((name) => (required.includes(name) ? name : `${name}?`));
