@@ -18,6 +18,9 @@ const WORD_CHARACTER = /[\p{L}\p{N}]/u;
 // oxlint-disable-next-line no-control-regex
 const NOISE = /[\0-\b\x0e-\x1a]|^[\w+/=-]{64,}$/;
 
+/** The end of a line of wrapped base64 or hex, as in a mail or a file from GitHub's API. JSON text escapes its break. */
+const WRAPPED = /[\r\n\\](?<=[\w+/]{60}.)/s;
+
 /** One form of a secret. It is filed under the few characters that end at the index `anchor`. */
 export interface Needle {
   readonly text: string;
@@ -59,7 +62,8 @@ export class SecretFinder {
     }
   }
 
-  search(text: string, matches: Match[]): void {
+  search(text: string): Match[] {
+    const matches: Match[] = [];
     for (const needle of this.#unfiled.splice(0).flatMap(searchedForms)) this.#file(needle);
     let ends: Map<Needle, number> | undefined;
     for (const mask of this.#masks) {
@@ -76,6 +80,7 @@ export class SecretFinder {
         }
       }
     }
+    return matches;
   }
 
   /** Indexes a text by the four characters of it that the fewest other secrets have. Keys often share their start. */
@@ -136,9 +141,8 @@ export function redact(
   text: string,
   spares?: (secret: Secret) => boolean,
 ): Found {
-  const matches: Match[] = [];
-  for (const finder of finders) finder.search(text, matches);
-  if (matches.length === 0) return undefined;
+  const matches = matchesIn(finders, text);
+  if (!matches[0]) return undefined;
   const isExact = ({ start, needle }: Match): boolean => text.startsWith(needle.text, start);
   matches.sort((a, b) => a.start - b.start || b.end - a.end || Number(isExact(b)) - Number(isExact(a)));
 
@@ -161,6 +165,20 @@ export function redact(
   return done === 0
     ? undefined
     : { redacted: redacted + text.slice(done), parts: [...parts, text.slice(done)] };
+}
+
+/** Wrapped text is also searched without its breaks, which may have cut through a secret. */
+function matchesIn(finders: readonly SecretFinder[], text: string): Match[] {
+  const search = (text: string): Match[] => finders.flatMap((finder) => finder.search(text));
+  const matches = search(text);
+  if (!WRAPPED.test(text)) return matches;
+  const spaced = text.replace(/\\[rn]/g, '  ');
+  let places: number[] | undefined;
+  for (const { start, end, needle } of search(spaced.replace(/\s/g, ''))) {
+    places ??= spaced.split('').flatMap((unit, at) => (unit.trim() ? at : []));
+    matches.push({ start: places[start]!, end: places[end - 1]! + 1, needle });
+  }
+  return matches;
 }
 
 /** As `redact`, for a file that has a character for each byte. What it gives as `redacted` is in base64. */

@@ -69,10 +69,14 @@ export function formsOf({ text, isBinary }: Secret): string[] {
     codes.join(', '),
     html,
     ...QUOTES.map(([double, single]) => html.replaceAll('"', double).replaceAll("'", single)),
-    html.replace(/["'/]/g, (unit) => (unit === '"' ? '&quot;' : `&#x${hexOf(unit, 2)};`)),
-    html.replace(/["'`=]/g, (unit) => (unit === '"' ? '&quot;' : `&#x${hexOf(unit, 2)};`)),
+    ...[/['/]/g, /['`=]/g].map((unsafe) =>
+      html.replaceAll('"', '&quot;').replace(unsafe, (unit) => `&#x${hexOf(unit, 2)};`),
+    ),
     // Latin text in UTF-16 of either byte order, as in files from Windows.
     text.split('').join('\0'),
+    // CSV and SQL double the quote that encloses a value.
+    text.replaceAll('"', '""'),
+    text.replaceAll("'", "''"),
   ];
 }
 

@@ -87,6 +87,8 @@ describe('redaction', () => {
     ['in HTML-safe JSON', units(/[&<>]/g)],
     ['in URL-encoded base64', (key) => encodeURIComponent(base64(key))],
     ['in base64 of Latin-1', btoa],
+    ['in CSV', (key) => key.replaceAll('"', '""')],
+    ['in SQL', (key) => key.replaceAll("'", "''")],
   ])('finds a value %s, and restores it after a restart', async (_, encode) => {
     const privateData = { key: `p@ss/w'é "{!}" &>>>?^#=` };
     const { store } = serialisingStore();
@@ -110,6 +112,29 @@ describe('redaction', () => {
       expect(await toolbox().call('leak')).toMatch(/^.{2,7}\{\{private:key\}\}.{0,6}$/);
     },
   );
+
+  it.each([
+    ["a file from GitHub's API", 'base64', 60, '\n'],
+    ['that answer as JSON text', 'base64', 60, '\\n'],
+    ['a mail', 'base64', 76, '\r\n'],
+    ['an indented block of YAML', 'base64', 64, '\n    '],
+    ['a dump in hex', 'hex', 60, '\n'],
+  ] as const)('finds a value wherever the lines of %s cut through it', async (_, encoding, width, gap) => {
+    for (let before = 60; before < 120; before++) {
+      const file = Buffer.from(`${'#'.repeat(before)}${KEY}${'#'.repeat(90)}`).toString(encoding);
+      const lines = file.match(new RegExp(`.{1,${width}}`, 'g'))!;
+      m.source.make = () => lines.join(gap);
+      const [start, end, more] = ((await toolbox().call('leak')) as string).split(HIDDEN);
+      expect([lines.join(gap).startsWith(start), lines.join(gap).endsWith(end), more]).toEqual([
+        true,
+        true,
+        undefined,
+      ]);
+      // Only the characters at its ends, which it shares with its neighbours, may be left.
+      const hidden = file.length - (start + end).replaceAll(gap, '').length;
+      expect(hidden).toBeGreaterThanOrEqual(Buffer.from(KEY).toString(encoding).length - 3);
+    }
+  });
 
   it('finds what is inside an object with cycles', async () => {
     const key = { user: 'abc', nested: [new Map([['a', 'deep secret']])], pin: 123456, self: {} };
