@@ -1,7 +1,7 @@
 // What the body of a tool does. It knows some calls and judges the others by their names, so it proves nothing.
 
 import type { Node } from 'typescript/ast';
-import type { Program } from 'typescript/sync';
+import type { API, Program } from 'typescript/sync';
 import type { Effect } from '../../runtime/manifest.js';
 import type { Bodies } from '../compilation.js';
 import type { Behaviour, CallChain, ToolDeclaration } from '../declarations.js';
@@ -49,6 +49,7 @@ export class BodyReader {
   readonly #summaries: Summaries = new Map();
 
   constructor(
+    api: API,
     program: Program,
     overlay: Overlay,
     symbols: Symbols,
@@ -59,7 +60,7 @@ export class BodyReader {
     this.#overrides = overrides;
     this.#readsBodies = readsBodies;
     this.#symbols = symbols;
-    this.#names = new Names(symbols, packages);
+    this.#names = new Names(api, symbols, packages);
     this.#accessors = new Accessors(program, overlay, this.#names);
     this.#timing = new Timing(this.#names);
   }

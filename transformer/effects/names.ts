@@ -1,10 +1,11 @@
 // Follows a name to its declaration in the project, or to the module outside it that has it.
 
 import { type Node, SyntaxKind } from 'typescript/ast';
-import { type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
+import { type API, type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
 import { memoize, remembered } from '../memoize.js';
 import { isDeclarationFile } from '../project/candidates.js';
 import type { Packages } from '../project/packages.js';
+import { answer, type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { hasModifier, listed, unwrap } from '../project/syntax.js';
 import { binderOf, outlineOf } from './outline.js';
@@ -39,10 +40,11 @@ const ALIASES: Readonly<Record<string, string>> = {
 };
 
 /**
- * It asks the checker directly, where scanning yields. Each answer decides the next question, so few could travel
- * together, and generators that deep cost more than the round trips that they save.
+ * It asks the checker directly, where scanning yields, because generators that deep cost more than the round trips that
+ * they save. Each question also takes along the names that are likely to be asked about next.
  */
 export class Names {
+  readonly #api: API;
   readonly #symbols: Symbols;
   readonly #packages: Packages;
   readonly #expected = new Set<Node>();
@@ -52,7 +54,8 @@ export class Names {
   readonly #types = new Map<Node, Type>();
   readonly #bySymbol = new Map<TsSymbol, Meaning>();
 
-  constructor(symbols: Symbols, packages: Packages) {
+  constructor(api: API, symbols: Symbols, packages: Packages) {
+    this.#api = api;
     this.#symbols = symbols;
     this.#packages = packages;
   }
@@ -137,23 +140,26 @@ export class Names {
     const { checker } = this.#symbols;
     const names = [...this.#waiting.add(name)];
     this.#waiting.clear();
-    checker.getSymbolAtLocation(names).forEach((symbol, index) => {
-      const one = names[index]!;
-      const isShorthand = one.parent.kind === SyntaxKind.ShorthandPropertyAssignment;
-      this.#byNode.set(
-        one,
-        this.#read(one, isShorthand ? checker.getShorthandAssignmentValueSymbol(one.parent) : symbol),
-      );
-    });
+    const symbols = checker
+      .getSymbolAtLocation(names)
+      .map((found, index) => this.#symbolAt(names[index]!, found));
+    this.#followImports(symbols);
+    names.forEach((one, index) => this.#byNode.set(one, this.#read(one, symbols[index])));
+    // A function that is named is nearly always entered, so its own callees can travel with the next question.
+    for (const one of names) for (const code of functionsMeant(this.#byNode.get(one))) this.expect(code);
     return this.#byNode.get(name);
   }
 
-  #read(name: Parts, found: TsSymbol | undefined): Meaning {
-    const isIdentifier = name.kind === SyntaxKind.Identifier;
-    const isAliasedMember = !isIdentifier && found && found.flags & SymbolFlags.Alias;
-    const symbol = isAliasedMember ? this.#symbols.checker.getAliasedSymbol(found) : found;
+  #symbolAt({ kind, parent }: Node, found: TsSymbol | undefined): TsSymbol | undefined {
+    const { checker } = this.#symbols;
+    if (parent.kind === SyntaxKind.ShorthandPropertyAssignment)
+      return checker.getShorthandAssignmentValueSymbol(parent);
+    return kind !== SyntaxKind.Identifier && isAlias(found) ? checker.getAliasedSymbol(found!) : found;
+  }
+
+  #read(name: Parts, symbol: TsSymbol | undefined): Meaning {
     const meaning = symbol && this.#ofSymbol(symbol);
-    if (!isIdentifier || (symbol && symbol.flags & SymbolFlags.Alias)) return meaning;
+    if (name.kind !== SyntaxKind.Identifier || isAlias(symbol)) return meaning;
     if (meaning?.kind === 'declared' && !meaning.nodes.every(isAmbient)) return meaning;
     // A global is known by its name, whichever package of types declares it, if any does.
     const text = name.text!;
@@ -162,23 +168,41 @@ export class Names {
   }
 
   #ofSymbol(symbol: TsSymbol): Meaning {
-    return remembered(this.#bySymbol, symbol, () => this.#resolve(symbol, 0));
+    if (isAlias(symbol)) this.#followImports([symbol]);
+    return remembered(this.#bySymbol, symbol, () => this.#home(symbol));
+  }
+
+  /** Finds what the aliases among these symbols mean. They are followed side by side. */
+  #followImports(symbols: readonly (TsSymbol | undefined)[]): void {
+    const aliases = [...new Set(symbols)].flatMap((one) =>
+      one && isAlias(one) && !this.#bySymbol.has(one) ? one : [],
+    );
+    if (aliases.length === 0) return;
+    const meanings = answer(
+      this.#api,
+      each(aliases, (alias) => this.#follow(alias, 0)),
+    );
+    aliases.forEach((alias, index) => this.#bySymbol.set(alias, meanings[index]));
   }
 
   /** An import of a listed module is read off its syntax, so it is found even where the module has no types. */
-  #resolve(symbol: TsSymbol, hops: number): Meaning {
+  *#follow(symbol: TsSymbol, hops: number): Ask<Meaning> {
+    if (!isAlias(symbol)) return this.#ofSymbol(symbol);
     const [first] = symbol.declarations;
     if (!first) return undefined;
-    const isOutside = first.path.includes('/node_modules/') || this.#symbols.isBuiltIn(symbol);
-    if (!(symbol.flags & SymbolFlags.Alias)) return this.#home(symbol, isOutside);
-    const imported = isOutside ? undefined : importedBy(first.resolve());
+    const imported = this.#isOutside(symbol) ? undefined : importedBy(first.resolve());
     if (imported && isKnownModule(imported.module)) return imported;
-    const next = hops < 16 ? this.#symbols.checker.getImmediateAliasedSymbol(symbol) : undefined;
-    return (next && this.#resolve(next, hops + 1)) ?? imported;
+    const next = hops < 16 ? yield* this.#symbols.checker.getImmediateAliasedSymbol.gen(symbol) : undefined;
+    return (next && (yield* this.#follow(next, hops + 1))) ?? imported;
+  }
+
+  #isOutside(symbol: TsSymbol): boolean {
+    return symbol.declarations[0]!.path.includes('/node_modules/') || this.#symbols.isBuiltIn(symbol);
   }
 
   /** It never fetches the syntax tree of a file outside the project, which may be large. */
-  #home(symbol: TsSymbol, isOutside: boolean): Meaning {
+  #home(symbol: TsSymbol): Meaning {
+    if (symbol.declarations.length === 0) return undefined;
     const { path, kind } = symbol.declarations[0]!;
     const outside = (module: string): Meaning => ({
       ...library(module, symbol.name),
@@ -186,7 +210,7 @@ export class Names {
     });
     if (this.#symbols.isBuiltIn(symbol))
       return outside(/\/lib\.(?:dom|webworker)/.test(path) ? 'platform' : 'language');
-    if (isOutside) return outside(installedModule(path));
+    if (this.#isOutside(symbol)) return outside(installedModule(path));
     // Prisma generates its client into the project.
     if (kind === SyntaxKind.MethodSignature || isDeclarationFile(path)) {
       const owner = /prisma|generated/i.test(path) ? symbol.getParent()?.name : undefined;
@@ -203,6 +227,15 @@ const DECLARATIONS: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.BindingElement,
   SyntaxKind.VariableDeclaration,
 ]);
+
+const isAlias = (symbol: TsSymbol | undefined): boolean =>
+  Boolean(symbol && symbol.flags & SymbolFlags.Alias);
+
+function functionsMeant(meaning: Meaning): Node[] {
+  return meaning?.kind === 'declared'
+    ? meaning.nodes.map((one) => one.initializer ?? one).filter(isFunction)
+    : [];
+}
 
 const usesIn = memoize((_file: Node) => new Map<string, Node>());
 

@@ -37,7 +37,7 @@ export function scanFiles(
     packages,
     types: new TypeReader(api, program, overlay, symbols, packages, syntaxFastPath),
     roles: new Roles(symbols),
-    bodies: new BodyReader(program, overlay, symbols, packages, overrides, readsBodies),
+    bodies: new BodyReader(api, program, overlay, symbols, packages, overrides, readsBodies),
   };
   const modules: ModuleDeclarations[] = [];
   for (let start = 0; start < paths.length; start += FILES_PER_BATCH) {
