@@ -81,6 +81,11 @@ export class Symbols {
     return symbol.declarations.some((handle) => this.#isDefaultLibrary(handle.path));
   }
 
+  /** Whether this is the language's own `Array` or `ReadonlyArray`. */
+  isArray(symbol: TsSymbol | undefined): boolean {
+    return (symbol?.name === 'Array' || symbol?.name === 'ReadonlyArray') && this.isBuiltIn(symbol);
+  }
+
   isInDefaultLibrary(node: Node): boolean {
     const file = node.getSourceFile();
     // Each read of `path` decodes it anew.

@@ -179,7 +179,7 @@ function* reference(reader: Reading, node: TypeReferenceNode, path: Path): Ask<T
     const [key, value] = node.typeArguments ?? [];
     if (symbol.name === 'Record' && key?.kind === SyntaxKind.StringKeyword && value)
       return recordOf(yield* reader.node(value, path));
-    const isArray = /^(Readonly)?Array$/.test(symbol.name) && node.typeArguments?.length === 1;
+    const isArray = reader.symbols.isArray(symbol) && node.typeArguments?.length === 1;
     return isArray
       ? { kind: 'array', element: yield* reader.node(node.typeArguments![0]!, path) }
       : undefined;

@@ -16,6 +16,8 @@ interface Parts {
 /** Gives nothing for a type that is read as it is declared. */
 export function* jsonFormOf({ symbols }: Reading, type: Type, read: Parts): Ask<TypeModel | undefined> {
   const { checker } = symbols;
+  // A list has some forty methods, which the checker would work out and send for each type of element.
+  if (type.isTupleType() || symbols.isArray(yield* type.getSymbol.gen())) return undefined;
   const properties = yield* type.getProperties.gen();
   const named = (name: string): TsSymbol | undefined => properties.find((one) => one.name === name);
   const standingIn = function* (form: TypeModel, by: NonNullable<Doc['standIn']>['by']): Ask<TypeModel> {

@@ -156,7 +156,7 @@ function* shapesOf(
 ): Ask<Pick<Placed, 'own' | 'sources'>> {
   const symbol = yield* type.getSymbol.gen();
   const isBuiltIn = symbol !== undefined && symbols.isBuiltIn(symbol);
-  if (type.isTupleType() || (isBuiltIn && /^(Readonly)?Array$/.test(symbol.name))) {
+  if (type.isTupleType() || symbols.isArray(symbol)) {
     const isAlike = ({ node }: Hint & Shape): boolean =>
       (node.kind === SyntaxKind.TupleType) === type.isTupleType();
     return { own: preferring(shapes.filter(elementsOf), (one) => isAlike(one as Shape)), sources: [] };

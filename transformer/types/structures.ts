@@ -78,10 +78,10 @@ function* readSpecial(reader: Reading, type: Type, inside: Inside, path: Path): 
   if (symbols.isBuiltIn(symbol)) {
     if (symbol.name === 'Date') return { kind: 'native', name: 'Date' };
     if (symbol.name === 'Object') return { kind: 'nonNull' };
-    if (/^(Readonly)?Array$/.test(symbol.name)) {
-      const [element] = yield* symbols.checker.getTypeArguments.gen(type as TypeReference);
-      return yield* readArray(reader, element!, inside, path);
-    }
+  }
+  if (symbols.isArray(symbol)) {
+    const [element] = yield* symbols.checker.getTypeArguments.gen(type as TypeReference);
+    return yield* readArray(reader, element!, inside, path);
   }
   const properties = yield* type.getProperties.gen();
   const builtIn = properties.filter((property) => symbols.isBuiltIn(property));
