@@ -6,6 +6,7 @@ import { ensure } from '../maps.js';
 import { coreOf, type Media, textOf, withHandle } from '../run/index.js';
 import type { Toolbox } from '../toolbox.js';
 import { execute } from './frameworks/approvals.js';
+import type { TaskConfig } from './frameworks/graph-answers.js';
 import { GraphTask } from './frameworks/graph-task.js';
 import {
   callOf,
@@ -50,15 +51,7 @@ export function toLangChainTools<Context>(
     const id = config.toolCall?.id;
     const host = hostOf(config);
     const call = callOf(host, id, tool, args);
-    const {
-      __pregel_checkpointer: checkpointer,
-      __pregel_scratchpad: scratchpad,
-      checkpoint_ns: place,
-    } = config.configurable ?? {};
-    const task =
-      checkpointer && scratchpad
-        ? ensure(tasks, scratchpad as object, () => new GraphTask(String(place)))
-        : undefined;
+    const task = taskOf(config);
     const shown = await (task ? task.execute(host, call) : execute(host, call));
     const { value, error, handle, media } = shown;
     // Without a call id it was the app that invoked the tool, and no model waits for a message.
@@ -89,6 +82,12 @@ export function toLangChainTools<Context>(
   );
 }
 
+function taskOf({ configurable }: Config): GraphTask | undefined {
+  const config = configurable as TaskConfig | undefined;
+  if (!config?.__pregel_checkpointer || !config.__pregel_scratchpad) return undefined;
+  return ensure(tasks, config.__pregel_scratchpad, () => new GraphTask(config));
+}
+
 function mediaBlock({ mediaType: mimeType, data, name }: Media): ContentBlock.Standard {
   const type =
     (['image', 'audio', 'video'] as const).find((kind) => mimeType.startsWith(`${kind}/`)) ?? 'file';
@@ -100,6 +99,8 @@ class UncheckedTool extends DynamicStructuredTool {
   override call(
     ...args: Parameters<DynamicStructuredTool['call']>
   ): ReturnType<DynamicStructuredTool['call']> {
+    // A `ToolNode` gets this far with each of its calls before any tool runs.
+    taskOf((args[1] ?? {}) as Config);
     return super.call.apply(Object.create(this, { schema: { value: {} } }), args);
   }
 }

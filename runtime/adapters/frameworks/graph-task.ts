@@ -1,7 +1,6 @@
-// Calls in a LangGraph graph that has a checkpointer. LangGraph resumes a task by running it again from its start, and
-// hands out its answers by position. So each call finds its run by a ticket, and each position's question is stored.
+// Calls in a LangGraph graph that has a checkpointer. LangGraph resumes a task by running it again from its start, so
+// each call finds its run by a ticket.
 
-import type { Interrupt } from '../../host.js';
 import {
   begin,
   type Host,
@@ -15,29 +14,22 @@ import { questionsOf, type ToolCall, unknownOutcome } from '../../run/index.js';
 import { digest } from '../../tokens.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { failed } from './approvals.js';
-import { addTicket, CALL_PREFIX, findFormer, findTickets, keep, makeRoom } from './tickets.js';
+import { GraphAnswers, type TaskConfig } from './graph-answers.js';
+import { addTicket, asksOf, CALL_PREFIX, findFormer, findTickets, makeRoom } from './tickets.js';
 import { reopenCall, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
 
-/** Stands for the question at a position where two different ones have been shown. */
-const AMBIGUOUS = '';
-
 /** One execution of a task, which may make several calls. */
 export class GraphTask {
-  /** The task's name is the same each time that the graph runs this task, and for no other. */
   readonly #name: string;
+  readonly #answers: GraphAnswers;
   readonly #calls: Promise<unknown>[] = [];
   readonly #counts = new Map<string, number>();
   #asking: Promise<unknown> = Promise.resolve();
-  /** By position, the id of each question that LangGraph has shown. */
-  #asked: (string | null)[] | undefined;
-  readonly #answers: unknown[] = [];
-  /** The positions whose answers this execution has used. */
-  readonly #used = new Set<number>();
-  #interrupted: { readonly thrown: unknown } | undefined;
 
-  constructor(name: string) {
-    this.#name = name;
+  constructor(config: TaskConfig) {
+    this.#name = config.checkpoint_ns;
+    this.#answers = new GraphAnswers(config);
   }
 
   /** Throws LangGraph's interrupt if the call must wait. */
@@ -80,12 +72,13 @@ export class GraphTask {
     const ticket = (await findTickets(host, key))[0] ?? (await this.#migrate(host, call, key));
     const earlier =
       ticket &&
-      (await reopenCall(host, ticket, async ({ session, status }) => {
-        if (status.ending) return { session, status };
+      (await reopenCall(host, ticket, async (underway) => {
+        if (underway.status.ending) return underway;
         // An answer comes first. Going on without it could replace its question after a deploy, and so lose a denial.
-        const asked = await this.#readAsked(host);
-        if (!status.interrupts.some(({ id }) => asked.includes(id))) await session.resume(undefined, signal);
-        return { session, status };
+        const [question] = asksOf(underway);
+        if (!question || (await this.#answers.find(question)) === undefined)
+          await underway.session.resume(undefined, signal);
+        return underway;
       }));
     if (ticket && !earlier && !mayRepeat) return failed(unknownOutcome(tool).error!);
     // A call that an abort cut short starts afresh, unless it may have acted or the host has cancelled its question.
@@ -123,14 +116,8 @@ export class GraphTask {
       call,
       id ?? `${this.#name} ${tool} ${JSON.stringify(args)}`,
     )) {
-      const asked = session.noted(`langgraph:${this.#name}`) as (Pick<Interrupt, 'id'> | null)[] | undefined;
       // A later step may use an id again, and is then a new call.
-      if (!asked && status.ending && !session.open[0]) continue;
-      if (asked && !(await this.#readAsked(host)).length)
-        await this.#saveAsked(
-          host,
-          asked.map((one) => one?.id ?? null),
-        );
+      if (!session.noted(`langgraph:${this.#name}`) && status.ending && !session.open[0]) continue;
       const ticket = { key, tool, run: session.id, call: status.index };
       await addTicket(host, ticket);
       return ticket;
@@ -138,52 +125,16 @@ export class GraphTask {
     return undefined;
   }
 
-  async #ask(host: Host, { session, status }: Underway): Promise<void> {
-    // Loaded only inside a graph, so that LangChain alone is enough for the rest.
-    const { interrupt } = await import('@langchain/langgraph');
-    const asked = await this.#readAsked(host);
-    await session.hold(async () => {
+  #ask(host: Host, underway: Underway): Promise<void> {
+    const { session, status } = underway;
+    return session.hold(async () => {
       while (!status.ending) {
         // Another request of this process may have given the same answer, and be running the call now.
         if (!session.interrupts[0]) await session.resume(undefined, host.options.signal);
-        const question = status.interrupts[0] ?? session.interrupts[0];
+        const [question] = asksOf(underway);
         if (status.ending || !question) return;
-        const shownAt = asked.lastIndexOf(question.id);
-        // An answer that LangGraph holds at any other position was meant for another question.
-        const position = shownAt < 0 || this.#used.has(shownAt) ? Infinity : shownAt;
-        if (position >= this.#answers.length && this.#interrupted) throw this.#interrupted.thrown;
-        try {
-          while (position >= this.#answers.length) this.#answers.push(interrupt(question));
-        } catch (thrown) {
-          this.#interrupted = { thrown };
-          // LangGraph names an interrupt by its position. Once two questions have stood there, as after a replay from
-          // an old checkpoint, an answer could be meant for either, and so counts for neither.
-          const at = this.#answers.length;
-          asked[at] = (asked[at] ?? question.id) === question.id ? question.id : AMBIGUOUS;
-          await this.#saveAsked(host, asked);
-          throw thrown;
-        }
-        this.#used.add(position);
-        await session.resume({ [question.id]: this.#answers[position] }, host.options.signal);
+        await session.resume({ [question.id]: await this.#answers.take(question) }, host.options.signal);
       }
     });
-  }
-
-  async #readAsked({ core }: Host): Promise<(string | null)[]> {
-    const [stored = []] = this.#asked ? [] : await core.store.get([await this.#storeKey()]);
-    return (this.#asked ??= stored as string[]);
-  }
-
-  async #saveAsked(host: Host, asked: (string | null)[]): Promise<void> {
-    this.#asked = asked;
-    await keep(
-      host,
-      await this.#storeKey(),
-      Array.from(asked, (id) => id ?? null),
-    );
-  }
-
-  async #storeKey(): Promise<string> {
-    return `langgraph ${await digest(this.#name)}`;
   }
 }

@@ -1,0 +1,142 @@
+// Several askers in one task of a graph. Each answer must reach the question that it was given to, and no other.
+
+import { AIMessage } from '@langchain/core/messages';
+import { Command, entrypoint, interrupt, MemorySaver, task } from '@langchain/langgraph';
+import { MessagesAnnotation, StateGraph } from '@langchain/langgraph';
+import { ToolNode } from '@langchain/langgraph/prebuilt';
+import { createAgent, tool } from 'langchain';
+import { toLangChainTools } from 'toolwright/langchain';
+import { describe, expect, test, vi } from 'vitest';
+import { withIds } from '../driver.js';
+import { ScriptedChat } from '../drivers/langchain.js';
+import { call, compileSamples } from '../samples.js';
+
+const open = await compileSamples();
+const schema = { type: 'object' };
+const config = { configurable: { thread_id: 'a' } };
+const removeOf = (box) => toLangChainTools(box)[0];
+
+function graphOf(node, options = { checkpointer: new MemorySaver() }) {
+  return new StateGraph(MessagesAnnotation)
+    .addNode('node', node)
+    .addEdge('__start__', 'node')
+    .compile(options);
+}
+
+/** A step that calls each tool once, with its name as the path. */
+function stepOf(tools: object) {
+  const named = Object.entries(tools).map(([name, one]) => Object.create(one, { name: { value: name } }));
+  const calls = named.map(({ name }) => ({ id: name, name, args: { path: name } }));
+  return [graphOf(new ToolNode(named)), { messages: [new AIMessage({ tool_calls: calls })] }] as const;
+}
+
+/** A tool of the app's that hands its work to an agent, which removes a path. */
+function subAgentOf(box, path: string) {
+  const model = new ScriptedChat(withIds([[call('remove', { path })]]));
+  const agent = createAgent({ model, tools: toLangChainTools(box) });
+  return tool(() => agent.invoke({ messages: 'Go.' }).then(() => 'Done.'), { name: path, schema });
+}
+
+describe.each([
+  ['by id', (id, answer) => ({ [id]: answer })],
+  ['without an id', (_id, answer) => answer],
+])('answered %s', (how, resumeOf) => {
+  /** Says yes only to the question about one path. Gives the paths that were asked about. */
+  async function converse(graph, input, wanted: string, asked = [], settle?) {
+    let state = await graph.invoke(input, config);
+    while (state.__interrupt__?.length && asked.length < 9) {
+      const [{ id, value }] = state.__interrupt__;
+      asked.push(value.args.path);
+      state = await graph.invoke(new Command({ resume: resumeOf(id, asked.at(-1) === wanted) }), config);
+      await settle?.();
+    }
+    return asked;
+  }
+
+  describe.each(['a', 'b'])('with a yes to %s', (wanted) => {
+    test('two sets with two stores share a ToolNode', async () => {
+      const [one, two] = [open(), open()];
+      const step = stepOf({ a: removeOf(one.box), b: removeOf(two.box) });
+      expect(await converse(...step, wanted)).toEqual(['a', 'b']);
+      expect([...one.files.log, ...two.files.log]).toEqual([`remove ${wanted}`]);
+    });
+
+    test.each(['a', 'b'])("a ToolNode has the app's own interrupt b, and shows %s first", async (first) => {
+      const [asked, ended, answers] = [[], [], new Set()];
+      const { box, files } = open({ onEvent: (event) => event.type === 'call_end' && ended.push(event) });
+      // The app's tool asks at once, and so before the toolbox, unless it is held back.
+      async function theirs(args) {
+        if (first === 'a' && !asked[0]) await new Promise(() => undefined);
+        return answers.add(interrupt({ args })).size;
+      }
+      const step = stepOf({ b: tool(theirs, { name: 'b', schema }), a: removeOf(box) });
+      // The app's interrupt ends the step at once. A call that was answered by id goes on, and any other asks again.
+      const isKept = how === 'by id';
+      const settle = () => vi.waitFor(() => expect(ended.length).toBe(+asked.includes('a')));
+      await converse(...step, wanted, asked, isKept ? settle : undefined);
+      expect(asked.join('')).toBe(first === 'b' ? 'ba' : isKept ? 'ab' : 'aba');
+      expect([[...answers], files.log]).toEqual(wanted === 'a' ? [[false], ['remove a']] : [[true], []]);
+    });
+
+    test('a node interrupts before and after a call', async () => {
+      const { box, files } = open();
+      let answers;
+      const ask = (path: string) => interrupt({ args: { path } });
+      const graph = graphOf(async () => {
+        answers = [
+          ask('before'),
+          await removeOf(box).invoke({ type: 'tool_call', id: 'a', args: { path: 'a' } }),
+          ask('b'),
+        ];
+        return {};
+      });
+      expect(await converse(graph, { messages: [] }, wanted)).toEqual(['before', 'a', 'b']);
+      expect([answers[0], answers[2]]).toEqual([false, wanted === 'b']);
+      expect(files.log).toEqual(wanted === 'a' ? ['remove a'] : []);
+    });
+
+    test('two sub-agents ask in one ToolNode, which shows one question at a time', async () => {
+      const { box, files } = open();
+      const step = stepOf({ a: subAgentOf(box, 'a'), b: subAgentOf(box, 'b') });
+      expect(['ab', 'ba']).toContain((await converse(...step, wanted)).join(''));
+      expect(files.log).toEqual([`remove ${wanted}`]);
+    });
+
+    test('the tasks of an entrypoint ask in turn', async () => {
+      const { box, files } = open();
+      const step = task('step', (path) =>
+        removeOf(box).invoke({ type: 'tool_call', id: path, args: { path } }),
+      );
+      const flow = entrypoint({ name: 'flow', checkpointer: new MemorySaver() }, async () => {
+        for (const path of ['a', 'b']) await step(path);
+        return {};
+      });
+      expect(await converse(flow, {}, wanted)).toEqual(['a', 'b']);
+      expect(files.log).toEqual([`remove ${wanted}`]);
+    });
+  });
+
+  describe('going on without an answer repeats none', () => {
+    test.each([
+      ['async', false],
+      ['exit', false],
+      ['async', true],
+    ])('with the durability %s (in a subgraph: %s)', async (durability, isNested) => {
+      const { box, files } = open();
+      const node = async () => {
+        for (const path of ['a', 'b']) await removeOf(box).invoke({ path });
+        return {};
+      };
+      const graph = graphOf(isNested ? graphOf(node, {}) : node);
+      const invoke = async (input) =>
+        (await graph.invoke(input, { ...config, durability })).__interrupt__?.[0];
+      const first = await invoke({ messages: [] });
+      const second = await invoke(new Command({ resume: resumeOf(first.id, true) }));
+      expect(await invoke(null)).toEqual(second);
+      expect(await invoke(new Command({ resume: { [first.id]: true } }))).toEqual(second);
+      expect(files.log).toEqual(['remove a']);
+      await invoke(new Command({ resume: resumeOf(second.id, true) }));
+      expect(files.log).toEqual(['remove a', 'remove b']);
+    });
+  });
+});
