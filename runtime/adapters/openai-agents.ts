@@ -1,5 +1,5 @@
 import { type FunctionTool, RunContext, RunResult, type RunState, tool } from '@openai/agents';
-import type { RunToolApprovalItem } from '@openai/agents';
+import type { Agent, RunToolApprovalItem } from '@openai/agents';
 import { ensure } from '../maps.js';
 import type { Shown } from '../run/alone.js';
 import {
@@ -12,8 +12,17 @@ import {
   withHandle,
 } from '../run/index.js';
 import type { Toolbox } from '../toolbox.js';
-import { approve, decline, deny, execute, needsPreparing, type Prepared } from './frameworks/approvals.js';
-import { answeredIn, ask, requestFor, requestsIn } from './frameworks/openai-requests.js';
+import { deny, execute, needsPreparing, type Prepared } from './frameworks/approvals.js';
+import { answersTo, answerTo, executors, watch } from './frameworks/openai-answers.js';
+import {
+  accept,
+  answeredIn,
+  ask,
+  isReadBack,
+  reject,
+  requestFor,
+  requestsIn,
+} from './frameworks/openai-requests.js';
 import { isSequel, waitingCalls } from './frameworks/tickets.js';
 import { callOf, type FrameworkHost, type FrameworkOptions, hostFor } from './frameworks/tool-set.js';
 import { offeredTools, withOptions } from './frameworks/tool-set.js';
@@ -23,9 +32,11 @@ export type { FrameworkOptions };
 /** The key of a tool's function that ends a rejected call. It stays with a tool that the app copies or renames. */
 const ON_REJECTION = Symbol('onRejection');
 
+type MadeCall = { readonly name: string; readonly namespace?: string };
+
 type Marked = {
   readonly name: string;
-  readonly [ON_REJECTION]?: (context: RunContext, id: string, args: unknown) => Promise<void>;
+  readonly [ON_REJECTION]?: (context: RunContext, id: string, args: unknown, agent: string) => Promise<void>;
 };
 
 /** Does `state.reject(request, options)`, and ends the call in the toolbox at once, even if the run never goes on. */
@@ -39,7 +50,7 @@ export async function rejectCall<State extends Pick<RunState<never, never>, 'rej
   if (rawItem.type !== 'function_call') return;
   const own = (agent.tools as Marked[]).find(({ name }) => name === rawItem.name);
   const { runContext } = new RunResult(state as never);
-  await own?.[ON_REJECTION]?.(runContext, rawItem.callId, JSON.parse(rawItem.arguments));
+  await own?.[ON_REJECTION]?.(runContext, rawItem.callId, JSON.parse(rawItem.arguments), agent.name);
 }
 
 /**
@@ -51,62 +62,68 @@ export function toAgentsTools<Context>(
   options: FrameworkOptions<Context> = {},
 ): FunctionTool[] {
   const set = { core: coreOf(box), options: { target: 'openai', ...options } as const };
-  /** The calls that the SDK has asked about and not executed yet. */
-  const pending = new WeakMap<RunContext, Map<string, Promise<Prepared | undefined>>>();
-  /** For each tool, the lists of rejections that `endRejected` has dealt with already. */
+  /** The calls that the SDK has asked about and not executed yet. Sub-agents share a context, and may make equal ones. */
+  const pending = new WeakMap<RunContext, Map<string, { ready: Prepared[]; last?: Promise<boolean> }>>();
+  /** The rejections that `endRejected` has dealt with already. */
   const heard = new WeakMap<RunContext, Set<string>>();
-  const nameOf = ({ id, tool: name, args }: ToolCall): string => JSON.stringify([id, name, args]);
 
-  async function needsApproval(call: ToolCall, context: RunContext): Promise<boolean> {
-    // The SDK asks again when it reads an approved call back, under whatever name the app gave the tool.
-    const approved = Object.values(context.toJSON().approvals).flatMap((one): unknown => one.approved);
-    if (approved.includes(call.id) || (await requestFor(context, call))) return true;
-    const host = hostFor(set, context.context);
-    if (!needsPreparing(host, call.tool)) return false;
-    const calls = ensure(pending, context, () => new Map());
-    const prepared = await ensure(calls, nameOf(call), () => ask(host, call, context));
-    return prepared?.asks ?? true;
+  function pendingOf(context: RunContext, call: ToolCall): { ready: Prepared[]; last?: Promise<boolean> } {
+    return ensure(
+      ensure(pending, context, () => new Map()),
+      JSON.stringify(call),
+      () => ({ ready: [] }),
+    );
   }
 
-  async function run(
-    host: FrameworkHost,
-    call: ToolCall,
-    context: RunContext,
-    toolName: string,
-  ): Promise<Shown> {
-    const approved = context.toJSON().approvals[toolName]?.approved || [];
-    const own = await pending.get(context)?.get(nameOf(call));
-    pending.get(context)?.delete(nameOf(call));
-    if (!call.id || (approved !== true && !approved.includes(call.id))) return execute(host, call, own);
+  async function needsApproval(call: ToolCall, context: RunContext, appName: string): Promise<boolean> {
+    if (isReadBack(context, appName, call.id!)) return true;
+    const host = hostFor(set, context.context);
+    if (!needsPreparing(host, call.tool)) return !!(await requestFor(context, call));
+    const equal = pendingOf(context, call);
+    const decide = async (): Promise<boolean> => {
+      // The SDK asks again on each resume.
+      if (await requestFor(context, call)) return true;
+      const own = await ask(host, call, context);
+      if (own) equal.ready.push(own);
+      return own?.asks ?? true;
+    };
+    return (equal.last = equal.last?.then(decide, decide) ?? decide());
+  }
+
+  function run(host: FrameworkHost, call: ToolCall, context: RunContext, made?: MadeCall): Promise<Shown> {
+    const own = pending.has(context) ? pendingOf(context, call).ready.shift() : undefined;
+    const approved = (made && context.toJSON().approvals[keyOf(made)]?.approved) || [];
+    if (own?.asks === false || (approved !== true && !approved.includes(call.id!)))
+      return execute(host, call, own);
     // After `alwaysApprove` every id counts as approved, and the SDK no longer asks first.
     const always = approved === true && !isSequel(host, call);
-    if (!always) return approve(host, call, await answeredIn(host, call, context), { own });
-    const waived = withOptions(host, { waivedFor: call.id });
-    return approve(waived, call, await requestFor(context, call), { own, always });
+    const waived = always ? withOptions(host, { waivedFor: call.id }) : host;
+    return accept(waived, call, context, executors.get(made!), { own, always });
   }
 
   /**
    * The SDK tells a tool nothing of a rejection, but it does ask before each step whether the tool is enabled, and its
-   * context then has the ids of the rejected calls. An id counts only if the run has asked about just one such call.
+   * context then has the ids of the calls that were rejected.
    */
-  async function endRejected(context: RunContext, tool: string, appName: string): Promise<void> {
-    const records = Object.entries(context.toJSON().approvals).flatMap(([key, record]) =>
-      key === appName || key.endsWith(`.${appName}`) ? record : [],
-    );
-    const rejections = records.flatMap(({ rejected }): unknown => rejected || []);
-    const [done, news] = [ensure(heard, context, () => new Set()), JSON.stringify([tool, rejections])];
-    if (!rejections[0] || done.has(news)) return;
+  async function endRejected(
+    context: RunContext,
+    agent: Agent,
+    tool: string,
+    appName: string,
+  ): Promise<void> {
+    const records = answersTo(context, appName).filter(([, { rejected }]) => [rejected].flat()[0]);
+    const [done, news] = [ensure(heard, context, () => new Set()), JSON.stringify([agent.name, records])];
+    if (!records[0] || done.has(news)) return;
     done.add(news);
-    const approvals = records.flatMap(({ approved }): unknown => approved);
-    const isRejected = (id: string): boolean =>
-      !approvals.includes(id) && (rejections.includes(id) || rejections.includes(true));
     const host = hostFor(set, context.context);
     const requests = requestsIn(context, tool);
     // A state that an earlier version saved has no requests, so its calls are looked for among those that wait.
     const calls = requests[0] ? requests : await waitingCalls(host, tool);
     for (const one of calls) {
-      if (!isRejected(one.id) || calls.some((other) => other !== one && other.id === one.id)) continue;
-      await ('request' in one ? decline(host, { id: one.id, tool }, one.request) : deny(host, one));
+      if (answerTo(context, appName, one.id, agent) !== false) continue;
+      const mayBeOthers = calls.some((other) => other !== one && other.id === one.id);
+      if ('request' in one) await reject(host, { id: one.id, tool }, one.request, agent.name, mayBeOthers);
+      else if (!mayBeOthers) await deny(host, one);
     }
   }
 
@@ -123,34 +140,32 @@ export function toAgentsTools<Context>(
     inputSchema,
     strict,
   }: ReturnType<typeof offeredTools>[0]): object {
-    async function onRejection(context: RunContext, id: string, args: unknown): Promise<void> {
+    async function onRejection(context: RunContext, id: string, args: unknown, agent: string): Promise<void> {
       const host = hostFor(set, context.context);
       const call = callOf(set, id, name, args);
-      await decline(host, call, await answeredIn(host, call, context));
+      await reject(host, call, await answeredIn(host, call, context), agent);
     }
     const made = tool({
       name: offeredName,
       description,
       strict: false,
       parameters: { type: 'object', properties: {}, required: [], additionalProperties: true },
-      needsApproval: (context, args, id) => needsApproval(callOf(set, id, name, args), context),
+      needsApproval(this: Marked | undefined, context, args, id) {
+        return needsApproval(callOf(set, id, name, args), context, this?.name ?? offeredName);
+      },
       async isEnabled({ runContext, agent }) {
-        const listed = (agent?.tools as Marked[] | undefined)?.find(
-          (one) => one[ON_REJECTION] === onRejection,
-        );
-        await endRejected(runContext, name, listed?.name ?? offeredName);
+        if (agent) {
+          watch(runContext, agent);
+          const listed = (agent.tools as Marked[]).find((one) => one[ON_REJECTION] === onRejection);
+          await endRejected(runContext, agent, name, listed?.name ?? offeredName);
+        }
         const { grants, locals } = hostFor(set, runContext.context).options;
         return definitionsOf(set.core, grants, locals).some((granted) => granted.name === name);
       },
       async execute(args, context = new RunContext(), { toolCall, signal } = {}) {
         const host = hostFor(set, context.context, signal);
         const call = callOf(set, toolCall?.callId, name, args);
-        const { value, handle, media } = await run(
-          host,
-          call,
-          context,
-          keyOf(toolCall ?? { name: offeredName }),
-        );
+        const { value, handle, media } = await run(host, call, context, toolCall);
         // As text, since the SDK would take an object such as `{ type: 'image' }` for content of its own.
         const text = textOf(withHandle(value, handle));
         return media[0] ? [{ type: 'text', text }, ...media.map(mediaPart)] : text;
@@ -164,7 +179,7 @@ export function toAgentsTools<Context>(
 }
 
 /** The key of a tool among a context's approvals. The SDK gives a deferred tool its own name as a namespace. */
-function keyOf({ name, namespace = name }: { name: string; namespace?: string }): string {
+function keyOf({ name, namespace = name }: MadeCall): string {
   return namespace === name ? name : `${namespace}.${name}`;
 }
 

@@ -18,7 +18,7 @@ import { isScript, questionsOf, refuse, type ToolCall, writesOf } from '../../ru
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { addTicket, asksOf, CALL_PREFIX, claimFirst, differ, isSequel, makeRoom } from './tickets.js';
 import { type Place, readLink, reopenCall, saveLink, sequelOf, ticketFor } from './tickets.js';
-import { ticketsOf, unclaimed } from './tickets.js';
+import { noteOnce, type Ticket, ticketsOf, unclaimed } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
 
 /** A call that has passed its guards, or has come to an approval, and whose body has not been entered. */
@@ -126,13 +126,12 @@ export async function approve(
     !isOwnerKnown &&
     free.some(({ binding, hasStarted, hasEnded }) => binding && !hasStarted && !hasEnded)
   ) {
-    const trial = await probe(host, call, (event) => !('callId' in event) || event.callId !== call.id);
+    const trial = await probeQuietly(host, call);
     if (trial.status.ending) return shownOf(trial);
     const { binding } = await ticketFor(host, call, trial);
     await discard(trial);
     free = free.filter((one) => trial.asks && one.binding === binding);
-    if (!free[0])
-      return askAnew(`This approval of ${call.tool} is not for the values that it would act on now`);
+    if (!free[0]) return outdated(call);
   }
   const ticket = await claimFirst(host, free, request);
   if (ticket && request && !linked) await saveLink(host, call, request, { ticket });
@@ -145,6 +144,29 @@ export async function approve(
     return conclude(host, call, underway);
   };
   return (ticket && (await reopenCall(pausing(host), ticket, answer))) ?? unmatched(call);
+}
+
+/**
+ * Acts on the approval of a call that was `shown` to the person together with an equal one, which has taken the ticket.
+ * It gets a run of its own, once, if it would act on the same values.
+ */
+export async function approveTwin(
+  host: Host,
+  call: ToolCall,
+  request: string,
+  shown: Ticket,
+): Promise<Shown> {
+  if (await readLink(host, call, request)) return approve(host, call, request);
+  const own = await probeQuietly(host, call);
+  if (own.status.ending) return shownOf(own);
+  const ticket = await ticketFor(host, call, own);
+  if (own.asks && ticket.binding !== shown.binding) return discard(own).then(() => outdated(call));
+  if ((await noteOnce(host, shown, request, ticket.run)) !== ticket.run)
+    return discard(own).then(() => unmatched(call));
+  if (!own.asks) return execute(host, call, own);
+  await addTicket(host, ticket);
+  await link(host, call, request, own);
+  return approve(host, call, request, { own });
 }
 
 /** Makes a denial final, and ends its call if it is clear which one that is. */
@@ -166,9 +188,13 @@ export function deny(host: Host, place: Place): Promise<void> {
   const denying = withOptions(host, { locals: host.options.locals ?? null });
   return reopenCall(pausing(denying), place, async ({ session, status }) => {
     if (status.ending) return;
+    const asks = asksOf({ session, status });
     if (isScript(status.graph, status.tool))
       await refuse(session, status, callError('aborted', 'A person declined to let the script go on.'));
-    else await session.resume(Object.fromEntries(asksOf({ session, status }).map(({ id }) => [id, false])));
+    else if (asks[0]) await session.resume(Object.fromEntries(asks.map(({ id }) => [id, false])));
+    // A crash has followed an approval. Going on would run the call, while the framework tells of its denial.
+    else if (!status.hasStarted)
+      await refuse(session, status, callError('approval_denied', `A person declined ${status.tool}.`));
   });
 }
 
@@ -191,6 +217,11 @@ async function probe(
     return makeRoom(host).then(() => probe(host, call, hears, true));
   asks = !status.ending && session.interrupts.length > 0;
   return { session, status, asks, release: () => void (hold.isOn = false) };
+}
+
+/** Listeners have heard of the call already, and nobody is to be asked again. */
+function probeQuietly(host: Host, call: ToolCall): Promise<Prepared> {
+  return probe(host, call, (event) => !('callId' in event) || event.callId !== call.id);
 }
 
 function discard({ session }: Underway): Promise<unknown> {
@@ -226,11 +257,15 @@ async function conclude(host: Host, call: ToolCall, underway: Underway): Promise
   return shownOf(underway);
 }
 
-function unmatched({ tool }: ToolCall): Shown {
+export function unmatched({ tool }: ToolCall): Shown {
   const message =
     `This approval of ${tool} matches no call that waits, so nothing ran now. ` +
     'It may have run before: check with the user before you call it again.';
   return failed(callError('approval_denied', message));
+}
+
+function outdated({ tool }: ToolCall): Shown {
+  return askAnew(`This approval of ${tool} is not for the values that it would act on now`);
 }
 
 function askAnew(why: string): Shown {

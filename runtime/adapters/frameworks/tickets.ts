@@ -232,14 +232,17 @@ export async function claimFirst(
   tickets: readonly Ticket[],
   request: string = crypto.randomUUID(),
 ): Promise<Ticket | undefined> {
-  for (const ticket of tickets) {
-    const owner = await reopenCall(onlooker(host), ticket, async ({ session }) => {
-      if (!session.noted(claimNote(ticket))) session.note(claimNote(ticket), request);
-      return session.noted(claimNote(ticket));
-    });
-    if (owner === request) return ticket;
-  }
+  for (const ticket of tickets)
+    if ((await noteOnce(host, ticket, claimNote(ticket), request)) === request) return ticket;
   return undefined;
+}
+
+/** Notes a value in a call's run, unless another has come first. Gives the one that stands, or nothing if the run is gone. */
+export function noteOnce(host: Host, place: Place, key: string, value: string): Promise<Json | undefined> {
+  return reopenCall(onlooker(host), place, async ({ session }) => {
+    if (!session.noted(key)) session.note(key, value);
+    return session.noted(key);
+  });
 }
 
 const SEQUEL = '// Go on with the paused script ';

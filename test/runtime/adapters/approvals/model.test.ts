@@ -312,6 +312,20 @@ describe('a history that few seeds reach', () => {
     }
   });
 
+  test.each(['AI SDK', 'OpenAI Agents'])(
+    'in %s, a denial after an approval that crashed runs nothing',
+    async (name) => {
+      for (let life = 0; life < 35; life++) {
+        const { world, first, answer } = await begin(name, 'ada');
+        await answer(first, true, life);
+        const { length } = world.payments;
+        await answer(first, false);
+        await answer(first, true);
+        expect(world.payments).toHaveLength(length);
+      }
+    },
+  );
+
   test('an MCP caller who is unknown is asked again about a plan that has changed', async () => {
     const { world, first, answer, write } = await begin('MCP');
     await write();
