@@ -76,7 +76,7 @@ export const CATALOGUE = {
   },
   undeclared_effect: {
     about:
-      'A tool without `permissions` counts as read-only, but its body reaches a write, a process, or a call that the build cannot follow and that may write.',
+      'A tool without `permissions` counts as read-only, but its body or a hook reaches a write, a process, or a call that the build cannot follow and that may write.',
     message: '{tool} declares no permissions, but it {does}: {chain}.',
     fix: "Add `permissions: ['write']`. If the call is harmless, like a log or a search by POST, add `permissions: ['read']`. A toolset's `permissions` is a default for its tools.",
   },

@@ -14,6 +14,7 @@ import {
   isOpaque,
   named,
   type Parts,
+  PICKED,
   UNKNOWN,
   type Values,
 } from './values.js';
@@ -96,7 +97,7 @@ function orDefault(
 function element(flow: Evaluator, node: Parts, frame: Frame | undefined): Values {
   const pattern = node.parent;
   const wholes = flow.step(() => valuesOfDeclaration(flow, pattern.parent, frame));
-  if (pattern.kind === SyntaxKind.ArrayBindingPattern) return node.dotDotDotToken ? wholes : UNKNOWN;
+  if (pattern.kind === SyntaxKind.ArrayBindingPattern) return node.dotDotDotToken ? wholes : PICKED;
   const name = (node.propertyName ?? node.name)!.text;
   return node.dotDotDotToken ? wholes : named(memberOf(flow, wholes, name), name);
 }

@@ -20,11 +20,17 @@ import { Names } from './names.js';
 import { isCall } from './outline.js';
 import { type Finding, Reach, type Summaries } from './reach.js';
 import { Timing } from './timing.js';
-import { type Arguments, calleeOf, given, UNKNOWN, type Values } from './values.js';
+import { type Arguments, calleeOf, given, isFunction, UNKNOWN, type Values } from './values.js';
 
 /** A function, or the method of that name of a class. The fields of a class tool are its input. */
 export type Body =
   { readonly expression: Node } | { readonly owner: Node; readonly method: string | undefined };
+
+/** A function that the runtime calls along with the body, such as `afterExecute` or a precondition's check. */
+export interface Hook {
+  readonly name: Node;
+  readonly code: Node;
+}
 
 export type Tool = Pick<
   ToolDeclaration,
@@ -61,11 +67,11 @@ export class BodyReader {
     this.#readsBodies = readsBodies;
     this.#symbols = symbols;
     this.#names = new Names(api, symbols, packages);
-    this.#accessors = new Accessors(program, overlay, this.#names);
+    this.#accessors = new Accessors(program, overlay);
     this.#timing = new Timing(this.#names);
   }
 
-  *read(body: Body, tool: Tool): Ask<Behaviour> {
+  *read(body: Body, tool: Tool, hooks: readonly Hook[] = []): Ask<Behaviour> {
     const toolClass = 'owner' in body && tool.fields ? body.owner : undefined;
     const flow = new Flow(this.#names, this.#overrides, toolClass);
     const secrets = tool.edges.flatMap((edge) => (edge.kind === 'privateData' ? edge.arg.value : []));
@@ -83,6 +89,22 @@ export class BodyReader {
       : [];
     const expression = 'expression' in body ? body.expression : undefined;
     findings.push(...functions.flatMap((one) => reach.run(one, inputsOf(tool), expression)));
+    const fetches = [...reach.requests].some(
+      ([owner, calls]) => calls.size > 0 && returnsFetched(owner, calls),
+    );
+    for (const { name, code } of hooks) {
+      // `needsApproval` may be a flag that is known only at run time.
+      const found = flow
+        .of(code, undefined)
+        .filter((one) => (one.kind === 'written' ? isFunction(one.node) : this.#timing.mayBeFunction(code)))
+        .flatMap((one) => reach.run(one, given(UNKNOWN), code));
+      findings.push(
+        ...found.map(({ what, chain }) => ({
+          what,
+          chain: [name, ...chain.filter((step) => step !== name)],
+        })),
+      );
+    }
 
     const effects = new Map<Effect, CallChain>();
     const logged = new Map<string, CallChain>();
@@ -97,9 +119,7 @@ export class BodyReader {
       effects,
       mayWrite,
       logged,
-      returnsFetched: [...reach.requests].some(
-        ([owner, calls]) => calls.size > 0 && returnsFetched(owner, calls),
-      ),
+      returnsFetched: fetches,
       ignoresDryRun: tool.dryRunCapable !== undefined && ignoresDryRun(functions, tool, toolClass),
     };
   }

@@ -3,15 +3,16 @@
 import { isClassLikeDeclaration, type Node, SyntaxKind } from 'typescript/ast';
 import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
-import { listed, modifiersOf, nameOf, userOf } from '../project/syntax.js';
+import { hasModifier, listed, modifiersOf, nameOf, userOf } from '../project/syntax.js';
 import type { Evaluator } from './evaluator.js';
 import { ANY_KEY, assignmentsTo, mergesInto, scopeOf } from './outline.js';
 import { FORWARDS, PLATFORM_GLOBALS } from './table.js';
-import { type Frame, isOpaque, type Parts, UNKNOWN, type Value, type Values } from './values.js';
+import { type Frame, isFunction, isOpaque, type Parts, UNKNOWN, type Value, type Values } from './values.js';
 
 /** Without a name, it is any of the members. */
 export function memberOf(flow: Evaluator, owners: Values, name: string | undefined): Values {
-  return owners.flatMap((owner) => flow.step(() => read(flow, owner, name)));
+  const members = owners.flatMap((owner) => flow.step(() => read(flow, owner, name)));
+  return name ? members : members.map((one) => (one.kind === 'unknown' ? { ...one, isPicked: true } : one));
 }
 
 function read(flow: Evaluator, owner: Value, name: string | undefined): Values {
@@ -42,20 +43,35 @@ function read(flow: Evaluator, owner: Value, name: string | undefined): Values {
         name === undefined ? listed(node.elements) : listed(node.elements).slice(+name, +name + 1);
       // An empty array is filled somewhere, which may be out of sight.
       if (elements.length === 0) return UNKNOWN;
-      return [...elements, ...assignedLater(node, name)].flatMap((element) => flow.of(element, frame));
+      const known = [...elements, ...assignedLater(node, name)].flatMap((element) => flow.of(element, frame));
+      return [...known, ...addedElsewhere(node, name, known)];
     }
   }
 }
 
+/** The variable that holds a literal, or `.name` for a field or a property. */
 function holderOf(literal: Node): string | undefined {
-  const user = userOf(literal);
-  return user.kind === SyntaxKind.VariableDeclaration ? nameOf(user) : undefined;
+  const user: Parts = userOf(literal);
+  if (user.kind === SyntaxKind.VariableDeclaration) return nameOf(user);
+  const isProperty =
+    user.kind === SyntaxKind.PropertyDeclaration || user.kind === SyntaxKind.PropertyAssignment;
+  return isProperty ? `.${user.name!.text}` : undefined;
 }
 
-/** What is put into a literal through the variable that holds it. */
+/** Any file may add a handler to an exported list or record whose type leaves room for one. */
+function addedElsewhere(literal: Node, name: string | undefined, known: Values): Values {
+  const { kind, type, parent }: Parts = userOf(literal);
+  if (name !== undefined || kind !== SyntaxKind.VariableDeclaration || !type) return [];
+  const isOpen =
+    hasModifier(parent.parent, SyntaxKind.ExportKeyword) &&
+    /^(?:Record<string\b|Partial<|Array<|\{\s*\[)|^(?!readonly).*\[\]$/s.test(type.getText());
+  return isOpen && known.some((one) => one.kind === 'written' && isFunction(one.node)) ? UNKNOWN : [];
+}
+
+/** What is put into a literal through the name that holds it. */
 function assignedLater(literal: Node, name: string | undefined): Node[] {
   const holder = holderOf(literal);
-  const keys = holder ? [ANY_KEY, name ?? []].flat() : [];
+  const keys = holder ? (name === undefined ? [''] : [ANY_KEY, name]) : [];
   return keys.flatMap((key) => assignmentsTo(`${holder}.${key}`, scopeOf(literal))).map(({ right }) => right);
 }
 
@@ -78,7 +94,7 @@ function property(
       if (name !== undefined) break;
     } else if (nameOf(one) === undefined) values.push(...UNKNOWN);
   }
-  return values;
+  return [...values, ...addedElsewhere(literal, name, values)];
 }
 
 const membersByName = memoize((owner: Parts) => {

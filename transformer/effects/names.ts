@@ -20,6 +20,8 @@ export type Meaning =
 
 const CODE = SymbolFlags.Method | SymbolFlags.Function | SymbolFlags.Class;
 
+const HAS_MEMBERS = TypeFlags.Object | TypeFlags.Intersection | TypeFlags.TypeParameter;
+
 export function library(module: string, ...names: string[]): Library {
   return { kind: 'library', module, names };
 }
@@ -82,11 +84,25 @@ export class Names {
     return type.isUnionType() ? type.getTypes() : [type];
   }
 
-  /** Of the property that an element of an object pattern reads. */
-  ofElement({ parent, propertyName, name }: Parts): Meaning {
-    const whole = this.typeAt(parent);
-    const symbol = whole.getProperty((propertyName ?? name)!.text!);
-    return symbol && this.#ofSymbol(symbol);
+  typeOf(symbol: TsSymbol | undefined): Type | undefined {
+    return symbol && this.#symbols.checker.getTypeOfSymbol(symbol);
+  }
+
+  /** The project's declarations of those properties of an expression or a pattern that have a wanted name. */
+  propertiesAt(node: Node, isWanted: (name: string) => boolean): Parts[] {
+    return this.typesAt(node)
+      .flatMap((type) => (type.flags & HAS_MEMBERS ? type.getProperties() : []))
+      .flatMap((symbol) => (isWanted(symbol.name) && this.#ofSymbol(symbol)) || [])
+      .flatMap((meaning) => (meaning.kind === 'declared' ? meaning.nodes : []));
+  }
+
+  /** The package that declares the type of what a call's promise gives. */
+  packageGivenBy(call: Node): string | undefined {
+    const promise = this.typeAt(call);
+    const [given] = promise.isTypeReference() ? this.#symbols.checker.getTypeArguments(promise) : [];
+    const symbol = given?.getSymbol();
+    const meaning = symbol && this.#ofSymbol(symbol);
+    return meaning?.kind === 'library' ? meaning.module : undefined;
   }
 
   /** Adds the callees in a function, and in the callbacks that it writes in place, to the next question about a name. */

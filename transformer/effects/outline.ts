@@ -18,7 +18,7 @@ import { argumentsOf, FUNCTIONS, isFunction, type Parts } from './values.js';
 export interface Outline {
   /** In source order. Those of a nested function count when it is called or handed on. */
   readonly calls: readonly Node[];
-  /** Where it reads or assigns a property, which may run an accessor. */
+  /** Where it reads or assigns one property or many, which may run an accessor. */
   readonly uses: readonly Node[];
   /** What it returns or yields. */
   readonly results: readonly Node[];
@@ -68,11 +68,17 @@ export function isAppend(node: Node): node is Node & { left: Node; right: Node }
   return isBinaryExpression(node) && node.operatorToken.kind === SyntaxKind.PlusEqualsToken;
 }
 
+const USES: ReadonlySet<SyntaxKind> = new Set([
+  SyntaxKind.PropertyAccessExpression,
+  SyntaxKind.ElementAccessExpression,
+  SyntaxKind.SpreadAssignment,
+]);
+
 const OUTLINED: ReadonlySet<SyntaxKind> = new Set([
   ...CALLS,
   ...DECLARATIONS,
   ...FUNCTIONS,
-  SyntaxKind.PropertyAccessExpression,
+  ...USES,
   SyntaxKind.ReturnStatement,
   SyntaxKind.YieldExpression,
 ]);
@@ -115,9 +121,10 @@ export const outlineOf = memoize((owner: Parts): Outline => {
   return { calls: calls.sort((a, b) => a.end - b.end), uses, results, handlers, locals };
 });
 
-function isUse(node: Parts): boolean {
-  if (node.kind !== SyntaxKind.BindingElement) return node.kind === SyntaxKind.PropertyAccessExpression;
-  return node.parent.kind === SyntaxKind.ObjectBindingPattern && !node.dotDotDotToken;
+function isUse({ kind, parent }: Parts): boolean {
+  return kind === SyntaxKind.BindingElement
+    ? parent.kind === SyntaxKind.ObjectBindingPattern
+    : USES.has(kind);
 }
 
 /** `using`, `for…of` and `await` call these, so they count where their object is made. */
@@ -158,8 +165,14 @@ const assignmentsIn = memoize((scope: Node) => {
       ? String(literalValue(node.argumentExpression) ?? ANY_KEY)
       : node.kind === SyntaxKind.PropertyAccessExpression && node.name!.text;
     if (!key) return void found.push({ target: node.getText(), left, right });
-    const owner = unwrap(node.expression!).getText();
-    found.push({ target: `${owner}.${key}`, left, right }, { target: `.${key}`, left, right });
+    found.push({ target: `.${key}`, left, right });
+    store(node.expression!, key, { left, right });
+  };
+  const store = (object: Node, key: string, assignment: Assignment): void => {
+    const owner: Parts = unwrap(object);
+    const holders = [owner.getText(), ...(owner.name ? [`.${owner.name.text}`] : [])];
+    for (const holder of holders)
+      found.push({ target: `${holder}.${key}`, ...assignment }, { target: `${holder}.`, ...assignment });
   };
   for (const node of nodesIn<Parts>(scope, SyntaxKind.BinaryExpression, SyntaxKind.CallExpression)) {
     if (isAssignment(node)) assign(node.left, node.right);
@@ -173,8 +186,7 @@ const assignmentsIn = memoize((scope: Node) => {
       /^(?:push|unshift)$/.test(node.expression!.name?.text ?? '')
     ) {
       const left = node.expression!.expression!;
-      for (const right of listed(argumentsOf(node)))
-        found.push({ target: `${left.getText()}.${ANY_KEY}`, left, right });
+      for (const right of listed(argumentsOf(node))) store(left, ANY_KEY, { left, right });
     }
   }
   return groupBy(found, ({ target }) => target);
@@ -198,7 +210,10 @@ export function mergesInto(target: string, scope: Node): readonly Assignment[] {
   return assignmentsTo(MERGED + target, scope);
 }
 
-/** The assignments within `scope` whose left side is written as `target`. `.key` means that key of any object. */
+/**
+ * The assignments within `scope` whose left side is written as `target`. `.key` means that key of any object, and
+ * `object.` means every key of that one.
+ */
 export function assignmentsTo(target: string, scope: Node): readonly Assignment[] {
   return assignmentsIn(scope).get(target) ?? [];
 }

@@ -13,9 +13,10 @@ import { overriddenIn } from './replaced.js';
 import { inputsIn, looksLikeLogging } from './secrets.js';
 import { CALLS_BACK, type Outcome } from './table.js';
 import type { Timing } from './timing.js';
-import { callMayWrite, constructs, functionMayWrite, isErrorClass } from './unfollowed.js';
+import { callMayWrite, constructs, decoratorMayWrite, functionMayWrite, isErrorClass } from './unfollowed.js';
 import {
   type Arguments,
+  argumentsOf,
   type Call,
   calleeOf,
   type Frame,
@@ -26,6 +27,7 @@ import {
   isOpaque,
   type Library,
   type Parts,
+  PICKED,
   UNKNOWN,
   type Value,
   type Written,
@@ -127,13 +129,13 @@ export class Reach {
     const refusal = known || this.#refuse(node);
     if (refusal) return refusal;
 
-    const { calls, uses, handlers } = outlineOf(node);
+    const outline = outlineOf(node);
     const frame = frameFor(target, argument);
     const [start, found, requests] = [this.#mark(frame), new Map<string, Finding>(), new Set<Node>()];
     this.#flow.names.expect(node);
     this.#entered.add(node);
     this.#open.push(node);
-    for (const call of calls) {
+    for (const call of outline.calls) {
       let findings = isPlain && this.#recall(call);
       if (!findings) {
         const before = this.#mark(frame);
@@ -145,19 +147,16 @@ export class Reach {
         if (what.startsWith('http')) requests.add(call);
       }
     }
-    const others = [
-      ...handlers.map((handler): [Node, Node[]] => [handler, []]),
-      ...this.#accessors.runBy(uses).map(({ accessor, use }): [Node, Node[]] => [accessor, [use]]),
-    ];
-    for (const [other, way] of others) {
-      const written: Written = { kind: 'written', node: other, frame: frameAround(other, frame) };
-      for (const { what, chain } of this.#enter(written, given(UNKNOWN)))
+    const add = (findings: readonly Finding[], ...way: Node[]): void => {
+      for (const { what, chain } of findings)
         if (!found.has(what)) found.set(what, { what, chain: [...way, ...chain] });
-    }
-    for (const decorator of modifiersOf(node).filter(isDecorator)) {
-      for (const { what, chain } of this.#decorator(decorator.expression))
-        if (!found.has(what)) found.set(what, { what, chain: [decorator.expression, ...chain] });
-    }
+    };
+    for (const handler of outline.handlers)
+      add(this.#unseen({ kind: 'written', node: handler, frame: undefined }, frame));
+    for (const { use, code } of this.#accessors.runBy(this.#flow, outline))
+      add(this.#unseen(code, frame), use);
+    for (const { expression } of modifiersOf(node).filter(isDecorator))
+      add(this.#decorator(expression), expression);
     this.#open.pop();
     if (isRoot) this.requests.set(node, requests);
     const findings = [...found.values()];
@@ -165,16 +164,34 @@ export class Reach {
     return findings;
   }
 
-  /** One of the project's decorators may put a function of its own in a method's place. */
+  /** Code that runs with no call in sight, and so has no name to be judged by. */
+  #unseen(code: Value, around: Frame): readonly Finding[] {
+    if (code.kind !== 'written') {
+      const found = this.invoke(code, given(UNKNOWN));
+      return found.some(isUnfollowed) ? [...found, MAY_WRITE] : found;
+    }
+    const frame = code.frame ?? frameAround(code.node, around);
+    return isFunction(code.node) ? this.#enter({ ...code, frame }, given(UNKNOWN)) : [];
+  }
+
+  /** A decorator may put a function of its own in a method's place. */
   #decorator(expression: Node): readonly Finding[] {
     const flow = this.#flow;
-    const functionsOf = (node: Node, frame?: Frame): Written[] => {
-      return flow
-        .of(node, frame)
-        .filter((one): one is Written => one.kind === 'written' && isFunction(one.node));
-    };
-    if (isCall(expression) && functionsOf(calleeOf(expression)).length === 0) return [];
-    return functionsOf(expression).flatMap((decorator) => this.#wrappersOf(decorator));
+    const makers = isCall(expression) ? flow.of(calleeOf(expression), undefined) : [];
+    // The functions among a marker's arguments are hooks, or belong to other tools.
+    if (makers.some((one) => one.kind === 'library' && one.module.startsWith('toolwright'))) return [];
+    return flow.of(expression, undefined).flatMap((one) => this.#decoration(expression, one));
+  }
+
+  #decoration(expression: Node, decorator: Value): readonly Finding[] {
+    if (decorator.kind === 'written' && isFunction(decorator.node)) return this.#wrappersOf(decorator);
+    const maker = 'made' in decorator ? decorator.made : undefined;
+    if (maker && (calleeOf(maker.node) as Parts).text === 'applyDecorators') {
+      return listed(argumentsOf(maker.node)).flatMap((part) =>
+        this.#flow.of(part, maker.frame).flatMap((one) => this.#decoration(part, one)),
+      );
+    }
+    return decoratorMayWrite(maker ? calleeOf(maker.node) : expression, decorator) ? [MAY_WRITE] : [];
   }
 
   #wrappersOf(decorator: Written): readonly Finding[] {
@@ -269,7 +286,7 @@ export class Reach {
     const name = target.names.at(-1) ?? '';
     if (target.module === 'language' || target.module === 'platform') {
       const isPromise = name === 'Promise';
-      if (CALLS_BACK.has(name)) found.push(...this.#handOver(call, given(isPromise ? [target] : UNKNOWN)));
+      if (CALLS_BACK.has(name)) found.push(...this.#handOver(call, given(isPromise ? [target] : PICKED)));
       else if (call.node.kind === SyntaxKind.NewExpression && name.endsWith('Stream'))
         found.push(...this.#handOver(call, given(UNKNOWN)));
       return found;

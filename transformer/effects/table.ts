@@ -98,6 +98,7 @@ const TABLE: Readonly<Record<string, Rules>> = {
     request: 'ajax',
     fetch: 'fromFetch',
     may_write: 'webSocket',
+    unknown: 'next complete',
   },
   superagent: { ...HTTP_VERBS, may_write: 'default' },
 

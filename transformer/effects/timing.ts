@@ -6,6 +6,7 @@ import { remembered } from '../memoize.js';
 import { listed, unwrap, userOf } from '../project/syntax.js';
 import type { Names } from './names.js';
 import { argumentsOf, type Parts } from './values.js';
+import { listens } from './wording.js';
 
 /** `untyped` is for a type that may hide a promise, such as `any`. */
 type Result = 'later' | 'now' | 'untyped';
@@ -20,7 +21,7 @@ const EVERYDAY = new RegExp(
   '^(?:to[A-Z]\\w*|trim\\w*|pad(?:Start|End)|(?:starts|ends)With|(?:lastI|i)ndexOf|replace(?:All)?|match(?:All)?|' +
     'slice|substring|split|join|concat|includes|repeat|charAt|localeCompare|test|at|map|flat|flatMap|filter|reduce|' +
     'forEach|some|every|sort|reverse|push|pop|(?:un)?shift|splice|fill|reduceRight|substr|charCodeAt|codePointAt|' +
-    'normalize|valueOf|entries|values|then|catch|finally|log|warn|error|debug)$',
+    'normalize|valueOf|entries|values|then|catch|finally|use|on|once|off|log|warn|error|debug)$',
 );
 
 export const isEveryday = (name: string): boolean => EVERYDAY.test(name);
@@ -43,7 +44,7 @@ export class Timing {
 
   /** `name` is that of the function which is called. */
   isAsynchronous(call: Node, name: string): boolean {
-    if (hasNodeCallback(call)) return true;
+    if (hasNodeCallback(call) && !listens(name)) return true;
     const result = this.#resultOf(this.#names.typeAt(call));
     if (result !== 'untyped') return result === 'later';
     const { kind } = userOf(call);
@@ -70,6 +71,10 @@ export class Timing {
     return signaturesOf(this.#names.typeAt(expression)).length > 0;
   }
 
+  mayBeFunction(expression: Node): boolean {
+    return Boolean(this.#names.typeAt(expression).flags & TypeFlags.Any) || this.isFunction(expression);
+  }
+
   /** For a function that is handed on and not called in place. */
   isAsynchronousFunction(expression: Node): boolean {
     const type = this.#names.typeAt(expression);
@@ -77,6 +82,19 @@ export class Timing {
     for (const signature of signaturesOf(type))
       if (this.#resultOf(signature.getReturnType()) !== 'now') return true;
     return false;
+  }
+
+  /** For a function that is handed on and not called in place. */
+  givesNothing(expression: Node): boolean {
+    const results = signaturesOf(this.#names.typeAt(expression)).map((one) => one.getReturnType());
+    return results.some(({ flags }) => flags & TypeFlags.Void);
+  }
+
+  /** Whether a function takes what `fetch` takes. */
+  isLikeFetch(expression: Node): boolean {
+    const [signature, ...others] = signaturesOf(this.#names.typeAt(expression));
+    const options = others.length === 0 ? signature?.getParameters()[1] : undefined;
+    return this.#names.typeOf(options)?.getNonNullableType().getSymbol()?.name === 'RequestInit';
   }
 
   #resultOf(type: Type): Result {

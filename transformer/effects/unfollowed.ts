@@ -1,5 +1,5 @@
 // Judges a call whose code the build cannot read. An asynchronous one may write unless it says that it only reads, and
-// a synchronous one only if it says that it writes.
+// a synchronous one if it says that it writes, or runs code of the project that is out of sight.
 
 import { isElementAccessExpression, type Node, SyntaxKind } from 'typescript/ast';
 import { listed, literalValue, unwrap, userOf } from '../project/syntax.js';
@@ -8,6 +8,7 @@ import { methodsOf } from './library-calls.js';
 import { memberOf } from './members.js';
 import { isCall } from './outline.js';
 import { effectsOfSql } from './sql.js';
+import { isKnownModule } from './table.js';
 import { HOLE, textsOf } from './texts.js';
 import { isEveryday, type Timing } from './timing.js';
 import {
@@ -22,14 +23,19 @@ import {
 import {
   isBookkeeping,
   isCarrier,
+  isInMemory,
   isRefinement,
   mayEditMemory,
+  onlyObserves,
+  onlyWraps,
+  runsHandler,
   saysAct,
   saysRead,
   saysWrite,
   startsEdit,
   startsQuery,
   startsQueueing,
+  staysInCall,
 } from './wording.js';
 
 /** Whether a call is `new` or `super(…)`. */
@@ -45,32 +51,78 @@ export function isErrorClass(type: Value): boolean {
 export function callMayWrite(flow: Flow, timing: Timing, call: Call, target: Value): boolean {
   if (constructs(call)) return false;
   const name = nameOf(calleeOf(call.node), target);
-  if (isOverride(target) || timing.isAsynchronous(call.node, name)) return !onlyReads(flow, call, name);
-  if (target.kind === 'library' && editsMemory(flow, timing, call, name)) return false;
-  if (saysAct(name)) return !onlyReads(flow, call, name);
-  const { expression: receiver }: Parts = unwrap(calleeOf(call.node));
-  const isWriteByName = saysWrite(name) || startsQueueing(name);
-  if (isWriteByName && !isEveryday(name) && !isBookkeeping(name, receiver ? nameOf(receiver) : '')) {
-    // A call that gives nothing may queue its write, as `analytics.track(event)` does.
-    const isEdit = target.kind === 'unknown' && startsEdit(name);
-    if (isEdit || timing.isForEffect(call.node)) return !onlyReads(flow, call, name);
-  }
-  return isCarrier(name) && saidByArguments(flow, call, name) === 'write';
+  if (staysInCall(name) || givesClient(flow, call, name, target)) return false;
+  const isSuspect =
+    isOverride(target) ||
+    timing.isAsynchronous(call.node, name) ||
+    mayWriteAtOnce(flow, timing, call, name, target);
+  if (isSuspect) return !onlyReads(flow, timing, call, name);
+  return isCarrier(name) && saidByArguments(flow, timing, call, name) === 'write';
+}
+
+/** As `await context.stripe()` does: the project's own method, which is named for the package whose client it gives. */
+function givesClient(flow: Flow, { node }: Call, name: string, target: Value): boolean {
+  if (target.kind === 'library' || argumentsOf(node).length > 0 || saysWrite(name)) return false;
+  return flow.names.packageGivenBy(node) === name;
+}
+
+/** A function out of a `Map`, a list, a record or a registry may be any of the project's. */
+function isPicked(callee: Node, target: Value): boolean {
+  if (callee.kind === SyntaxKind.PropertyAccessExpression) return false;
+  if (target.kind === 'unknown') return target.isPicked === true || target.made !== undefined;
+  if (target.kind !== 'library') return isElementAccessExpression(callee);
+  return target.names.at(-1) === 'default' && (target.module === 'language' || target.names.at(-2) === 'get');
+}
+
+function mayWriteAtOnce(flow: Flow, timing: Timing, call: Call, name: string, target: Value): boolean {
+  const callee: Parts = unwrap(calleeOf(call.node));
+  const receiver = callee.expression;
+  const isOwn = target.kind !== 'library';
+  if (!isOwn && receiver && editsMemory(flow, timing, call, name, receiver)) return false;
+  if (saysAct(name)) return true;
+  if (isEveryday(name)) return false;
+  if (isPicked(callee, target)) return true;
+  const isEdit = isOwn ? startsEdit(name) || runsHandler(name) : receiver && STORE_VERBS.test(name);
+  if (!isEdit && !(mayWriteUnseen(name, target) && timing.isForEffect(call.node))) return false;
+  return !isBookkeeping(name, receiver ? namesOf(flow, receiver) : []);
+}
+
+/** A store may give back itself, or what it stored. */
+const STORE_VERBS = /^(?:set|put|update|remove)$/;
+
+/**
+ * For a function that is called only for its effect. A package's is suspect if its name says so, as in
+ * `analytics.track(event)`. The project's own, behind an interface or in a field, is suspect unless its name clears it.
+ */
+function mayWriteUnseen(name: string, target: Value): boolean {
+  return saysWrite(name) || startsQueueing(name) || (target.kind !== 'library' && !onlyObserves(name));
+}
+
+/** The names of an object and of its type. */
+function namesOf(flow: Flow, object: Node): string[] {
+  return [nameOf(object), ...flow.names.typesAt(object).flatMap((type) => type.getSymbol()?.name ?? [])];
 }
 
 /**
- * Whether a package's synchronous call only edits a collection or a document. It does if it gives what a `Map` would,
- * or if the function has itself built or parsed the object.
+ * Whether a package's synchronous call only edits a collection or a document. It does if the function has itself parsed
+ * the object. Else the object must be named like one, and be built by the function or give what a `Map` would.
  */
-function editsMemory(flow: Flow, timing: Timing, { node, frame }: Call, name: string): boolean {
-  const { expression: receiver }: Parts = unwrap(calleeOf(node));
-  if (!receiver || !mayEditMemory(name)) return false;
-  if (name === 'delete' ? timing.givesBoolean(node) : timing.isChainable(node, receiver)) return true;
+function editsMemory(
+  flow: Flow,
+  timing: Timing,
+  { node, frame }: Call,
+  name: string,
+  receiver: Node,
+): boolean {
+  if (!mayEditMemory(name)) return false;
+  const isNamedSo = isInMemory(namesOf(flow, receiver));
+  if (isNamedSo && (name === 'delete' ? timing.givesBoolean(node) : timing.isChainable(node, receiver)))
+    return true;
   const objects = flow.of(receiver, frame);
   const makers = madeBy(objects).filter(
     (maker) =>
       frameAround(maker.node, frame) &&
-      (constructs(maker) || nameOf(calleeOf(maker.node)).startsWith('parse')),
+      (constructs(maker) ? isNamedSo : nameOf(calleeOf(maker.node)).startsWith('parse')),
   );
   return makers.length > 0 && makers.length === objects.length;
 }
@@ -79,7 +131,14 @@ function editsMemory(flow: Flow, timing: Timing, { node, frame }: Call, name: st
 export function functionMayWrite(timing: Timing, expression: Node, target: Value): boolean {
   const name = nameOf(expression, target);
   if (saysRead(name) && !isCarrier(name)) return false;
-  return saysAct(name) || isOverride(target) || timing.isAsynchronousFunction(expression);
+  if (saysAct(name) || isOverride(target) || timing.isAsynchronousFunction(expression)) return true;
+  return !isEveryday(name) && mayWriteUnseen(name, target) && timing.givesNothing(expression);
+}
+
+/** A decorator that cannot be read may put any code around the method. Nest's only attach metadata. */
+export function decoratorMayWrite(named: Node, decorator: Value): boolean {
+  const module = decorator.kind === 'library' ? decorator.module : '';
+  return !(isKnownModule(module) || module.startsWith('@nestjs/') || onlyWraps(nameOf(named)));
 }
 
 /** An override is the project's own code, which can write a file or a database and still return at once. */
@@ -95,10 +154,10 @@ function nameOf(expression: Node, target?: Value): string {
   return (node.name ?? node).text ?? '';
 }
 
-function onlyReads(flow: Flow, call: Call, name: string): boolean {
+function onlyReads(flow: Flow, timing: Timing, call: Call, name: string): boolean {
   const earlier = stepsBefore(flow, call).map(({ node }) => nameOf(calleeOf(node)));
   if (earlier.some(startsEdit)) return false;
-  const said = saidByArguments(flow, call, name);
+  const said = saidByArguments(flow, timing, call, name);
   if (said) return said === 'read';
   if (isCarrier(name) && argumentsOf(call.node).length > 0) return false;
   if (saysRead(name)) return true;
@@ -147,11 +206,11 @@ const isObject = (one: Value): boolean =>
   one.kind === 'written' && one.node.kind === SyntaxKind.ObjectLiteralExpression;
 
 /** Arguments can show any call to be a write. Only for a name such as `request` can they show a read. */
-function saidByArguments(flow: Flow, call: Call, name: string): Said {
+function saidByArguments(flow: Flow, timing: Timing, call: Call, name: string): Said {
   const argument = flow.argumentsAt(call);
   const [first, second] = [argument(0), argument(1)];
   const objects = first.filter(isObject);
-  const isFetch = isCarrier(name) && name.startsWith('fetch');
+  const isFetch = isCarrier(name) && (name.startsWith('fetch') || timing.isLikeFetch(calleeOf(call.node)));
   const methods = textsOf(
     flow,
     isFetch
@@ -166,11 +225,11 @@ function saidByArguments(flow: Flow, call: Call, name: string): Said {
   if (verdicts.includes('write') || methods.some((one) => /^(?:post|put|patch|delete)$/i.test(one)))
     return 'write';
   if (!isCarrier(name)) return undefined;
-  if (textsOf(flow, memberOf(flow, objects, 'action')).some((one) => !isReadingOperation(one)))
-    return 'write';
+  const actions = textsOf(flow, memberOf(flow, objects, 'action'));
+  if (!actions.every(isReadingOperation)) return 'write';
   if (methods.length > 0)
     return methods.every((one) => READING_METHOD.test(one) || isReadingOperation(one)) ? 'read' : 'write';
-  if (verdicts.length > 0 && verdicts.every((one) => one === 'read')) return 'read';
+  if (verdicts.length + actions.length > 0 && verdicts.every((one) => one === 'read')) return 'read';
   // A generated document is known by its name, such as `GetUserDocument`.
   const constant: Parts | undefined = listed(argumentsOf(call.node))[0];
   if (constant?.kind === SyntaxKind.Identifier && /^[A-Z].*Document$/.test(constant.text!))

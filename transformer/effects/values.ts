@@ -35,12 +35,16 @@ export type Value =
       readonly made?: Call;
       /** It is a subclass's method, which the project has and the build has not read. */
       readonly isOverride?: boolean;
+      /** It was taken out of a list, a map or a record. */
+      readonly isPicked?: boolean;
     };
 
 /** An empty list means that there is no value, as for a missing argument. */
 export type Values = readonly Value[];
 
 export const UNKNOWN: Values = [{ kind: 'unknown' }];
+
+export const PICKED: Values = [{ kind: 'unknown', isPicked: true }];
 
 /** Gives a name to the unknown values that have none yet. */
 export function named(values: Values, name: string | undefined): Values {

@@ -8,7 +8,7 @@ const READS = setOf('get find retrieve fetch describe');
 /** Later in a name these may be nouns, as in `shuffleList`, so they count only as its first word. */
 const READS_IF_FIRST = setOf(
   'list search read query lookup load count has is can exists check show view inspect peek head stat scan browse ' +
-    'first pluck distinct keys info ping mget hget hgetall lrange zrange smembers ttl ' +
+    'first pluck distinct keys info ping me whoami now mget hget hgetall lrange zrange smembers ttl ' +
     'json text blob bytes parse format stringify validate calculate compare encode decode hash glob sleep delay wait',
 );
 
@@ -37,6 +37,9 @@ const WRITES_IF_FIRST = setOf(
   'post patch run order schedule charge refund transfer invite import export share',
 );
 
+/** These run handlers that any code may have added. */
+const DISPATCHES = setOf('emit dispatch broadcast fire trigger notify');
+
 /** These join a second verb to the first, as in `getOrCreate`. */
 const JOINS = setOf('and or then');
 
@@ -52,11 +55,27 @@ const CARRIES = setOf(
 /** These narrow a query or take its rows, as in `select().where().limit()`. */
 const REFINES = setOf(
   'where and or not eq neq gt gte lt lte like ilike in contains match filter range limit offset skip take order sort ' +
-    'group having from join left inner right populate lean project single maybe execute exec all to promise with',
+    'page pages group having from join left inner right populate lean project single maybe execute exec all to promise with',
 );
 
 /** A synchronous call that starts with one of these only checks or tidies up, although the verb is a writing one. */
 const BOOKKEEPING = setOf('ensure close mark');
+
+/** A call that starts with one of these gives nothing because it only checks, reports or listens. */
+const OBSERVES = setOf('require assert verify expect authorize throw fail log debug trace warn');
+
+/** The last word in the name of an object, or of its type, may say where it keeps what it is given. */
+const IN_MEMORY = setOf(
+  'map set list cache lru doc document node element cheerio form data params headers builder graph tree moment hash',
+);
+const STORES = setOf('store storage db database kv conf settings preferences repo repository');
+const MONITORS = setOf('log logger cache span tracer subscriber');
+
+/** A decorator whose name is made of these only watches, repeats or delays the method. */
+const WRAPS = setOf(
+  'log logged trace traced span timed memo memoize memoized cache cached cacheable retry retryable throttle debounce ' +
+    'timeout bind bound autobind validate transactional deprecated method with',
+);
 
 function wordsOf(name: string): string[] {
   return (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase());
@@ -85,7 +104,9 @@ export function saysRead(name: string): boolean {
 
 /** Whether a call writes by its name alone, although it gives no promise. */
 export function saysAct(name: string): boolean {
-  return ACTS.has(wordsOf(name)[0]!) || (/(?:Sync|(?:Write|Upload)Stream)$/.test(name) && !saysRead(name));
+  const [verb = ''] = wordsOf(name);
+  if (ACTS.has(verb) || DISPATCHES.has(verb)) return true;
+  return /(?:Sync|(?:Write|Upload)Stream)$/.test(name) && !saysRead(name);
 }
 
 /** Whether a step of a builder makes the whole a write, as in `from('a').update(row).select()`. */
@@ -96,9 +117,47 @@ export function startsEdit(name: string): boolean {
   );
 }
 
-/** Clients for analytics and messaging queue a write under these names, and return at once. */
+/** Clients for analytics and messaging, subjects and hooks hand a value on under these names, and return at once. */
 export function startsQueueing(name: string): boolean {
-  return /^(?:track|capture|identify|produce)$/.test(name);
+  return /^(?:track|capture|identify|produce|next|complete|call|invoke|raise)$/.test(name);
+}
+
+/** As in `command.handle(order)`, where only the object knows what is done. */
+export function runsHandler(name: string): boolean {
+  return /^(?:handler?|listener|process|run|invoke|apply)$/.test(name);
+}
+
+/** Whether a call that gives nothing has a reason for that other than a write. */
+export function onlyObserves(name: string): boolean {
+  const words = wordsOf(name);
+  return (
+    OBSERVES.has(words[0]!) ||
+    /^(?:progress|error)$/.test(words.at(-1)!) ||
+    isRefinement(name) ||
+    listens(name)
+  );
+}
+
+export function listens(name: string): boolean {
+  return /^(?:on|once|off)$|Listeners?$/.test(name);
+}
+
+/** These have a writing verb, and only fill a string or tell the caller how its call is going. */
+export function staysInCall(name: string): boolean {
+  return /^(?:(?:write|render)To(?:String|Buffer)|sendLoggingMessage|reportProgress)$/.test(name);
+}
+
+export function onlyWraps(decorator: string): boolean {
+  const words = wordsOf(decorator);
+  return words.length > 0 && words.every((word) => WRAPS.has(word));
+}
+
+const endsIn = (words: ReadonlySet<string>, names: readonly string[]): boolean =>
+  names.some((name) => words.has(wordsOf(name).at(-1)!));
+
+/** `names` are those of an object and of its type. */
+export function isInMemory(names: readonly string[]): boolean {
+  return endsIn(IN_MEMORY, names) && !endsIn(STORES, names);
 }
 
 /** Whether the steps that follow this call only refine a read. Those after `getContainer` may do anything. */
@@ -108,13 +167,10 @@ export function startsQuery(name: string): boolean {
   );
 }
 
-/** `setTag` and `addBreadcrumb` change an object in memory, where a bare `set` may be a store's. */
-export function isBookkeeping(name: string, receiver: string): boolean {
-  return (
-    /^(?:log|logger|cache|span)$/.test(wordsOf(receiver).at(-1)!) ||
-    BOOKKEEPING.has(wordsOf(name)[0]!) ||
-    /^(?:set|add)[A-Z]|Listeners?$/.test(name)
-  );
+/** `setTag` and `addBreadcrumb` change an object in memory, unless that is a store. A bare `set` may always be a store's. */
+export function isBookkeeping(name: string, receiver: readonly string[]): boolean {
+  if (endsIn(MONITORS, receiver) || BOOKKEEPING.has(wordsOf(name)[0]!) || listens(name)) return true;
+  return /^(?:set|add)(?!Item$|Password$)[A-Z]/.test(name) && !endsIn(STORES, receiver);
 }
 
 /** These are also the verbs of collections and documents in memory. */

@@ -1,10 +1,18 @@
 // Reads all the markers of one declaration.
 
-import { isArrayLiteralExpression, isCallExpression, isDecorator, type Node } from 'typescript/ast';
+import {
+  isArrayLiteralExpression,
+  isCallExpression,
+  isDecorator,
+  isPropertyAssignment,
+  type Node,
+} from 'typescript/ast';
 import type { ManifestTool } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
 import type { Behaviour, Edge, LiveCode, Located, Precondition, ToolDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
+import type { Hook } from '../effects/index.js';
+import type { Parts } from '../effects/values.js';
 import { type Ask, each } from '../project/requests.js';
 import { modifiersOf, unwrap } from '../project/syntax.js';
 import type { Code, Location } from '../source.js';
@@ -41,6 +49,7 @@ export interface Markers {
   readonly dryRunCapable?: Location | undefined;
   readonly output?: { readonly node: Node } | { readonly schema: Record<string, Json> } | undefined;
   readonly live: LiveCode;
+  readonly hooks?: readonly Hook[];
   /** Of a library's method: what its own build saw it do. */
   readonly behaviour?: Behaviour;
   readonly published?: ManifestTool | undefined;
@@ -190,6 +199,10 @@ export function* readMarkers(
       namesReadBy(scan, options.node(name)),
     ),
     preconditions: preconditions.declared,
+    hooks: [
+      ...liveOptions.flatMap((name) => (name === 'description' ? [] : hookAt(options.node(name)))),
+      ...preconditions.checks,
+    ],
     retriesAt: options.node('retries') && scan.symbols.locate(options.node('retries')!),
     edges: read.map(({ edge }) => edge),
     dryRunCapable: dryRun && scan.symbols.locate(dryRun.node),
@@ -200,6 +213,12 @@ export function* readMarkers(
       agents: liveOf('agent'),
     },
   };
+}
+
+/** An option is named by its key, whether it is written as a property or as a method. */
+function hookAt(code: Parts | undefined): Hook[] {
+  if (!code) return [];
+  return [{ name: (isPropertyAssignment(code.parent) ? code.parent.name : code.name) ?? code, code }];
 }
 
 function* readOutput(scan: Scan, { node, args, typeArgument }: MarkerUse): Ask<Markers['output']> {

@@ -5,6 +5,7 @@ import type { Node } from 'typescript/ast';
 import { COMPILED, COMPILED_VERSION } from '../../runtime/compiled.js';
 import type { Precondition } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
+import type { Hook } from '../effects/index.js';
 import { type Ask, each } from '../project/requests.js';
 import { unwrap } from '../project/syntax.js';
 import type { Code } from '../source.js';
@@ -18,6 +19,7 @@ import { namesReadBy } from './traits.js';
 
 export interface Preconditions {
   readonly declared: readonly Precondition[];
+  readonly checks: readonly Hook[];
   /** A list with one call of the marker for each. Absent if there are none. */
   readonly live?: Code;
 }
@@ -30,10 +32,11 @@ const RULE: Kind<string> = {
 /** Passes over the other markers among `uses`. */
 export function* readPreconditions(scan: Scan, uses: readonly MarkerUse[]): Ask<Preconditions> {
   const own = uses.filter(({ role }) => role === 'precondition');
-  if (own.length === 0) return { declared: [] };
+  if (own.length === 0) return { declared: [], checks: [] };
   const read = (yield* each(own, (use) => readOne(scan, use))).filter((one) => one !== undefined);
   return {
     declared: read.map(({ rule, reads }) => ({ rule, reads })),
+    checks: own.flatMap(({ callee, args: [, code] }) => (code ? { name: callee, code } : [])),
     live: ['[', ...read.flatMap(({ code }) => code), ']'],
   };
 }

@@ -6,7 +6,7 @@ import type { ManifestTool } from '../../runtime/manifest.js';
 import { checkEffects } from '../check/effects.js';
 import type { Behaviour, Site, ToolDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
-import type { Tool } from '../effects/index.js';
+import type { Hook, Tool } from '../effects/index.js';
 import { type Ask, each } from '../project/requests.js';
 import { hasModifier, listed, modifiersOf, nameOf } from '../project/syntax.js';
 import type { Location } from '../source.js';
@@ -16,7 +16,7 @@ import { className, lineageOf } from './lineage.js';
 import { decoratorsOf, isToolify } from './markers.js';
 import { behaviourOf, prebuiltToolset } from './prebuilt.js';
 import { prebuiltTool } from './references.js';
-import { defaultsOf, readToolset } from './toolsets.js';
+import { checksOf, defaultsOf, readToolset } from './toolsets.js';
 
 type Inherited = Tool & Pick<ToolDeclaration, 'name' | 'method' | 'permissions' | 'behaviour'>;
 
@@ -33,6 +33,8 @@ interface Subclass {
   readonly inherited: readonly Node[];
   /** The names of the members, other than tools, with which it replaces a library's. */
   readonly helpers: readonly string[];
+  /** Of the preconditions that it adds. */
+  readonly checks: readonly Hook[];
 }
 
 const isInLibrary = (node: Node): boolean => node.getSourceFile().isDeclarationFile;
@@ -63,7 +65,8 @@ export function* checkSubclass(scan: Scan, node: ClassLikeDeclaration): Ask<Site
     );
     const permissions = (yield* defaultsOf({ ...scan, report: () => {} }, lineage.slice(0, 1)))[0]
       ?.permissions;
-    const subclass: Subclass = { node, isToolset, permissions, base, added, inherited, helpers };
+    const checks = yield* checksOf(scan, classes.slice(0, at));
+    const subclass: Subclass = { node, isToolset, permissions, base, added, inherited, helpers, checks };
     yield* each(tools, (tool) => checkInherited(scan, subclass, tool));
     break;
   }
@@ -125,6 +128,10 @@ function* checkInherited(scan: Scan, subclass: Subclass, tool: Inherited): Ask<v
     const behaviour = yield* scan.bodies.read({ owner, method: helper }, { ...undeclared, edges: [] });
     return checkEffects({ ...undeclared, name, behaviour });
   });
+  if (asks && subclass.checks.length > 0 && (isInLibrary(member) || !isReadAsOwn)) {
+    const behaviour = yield* scan.bodies.read({ owner, method: undefined }, undeclared, subclass.checks);
+    found.push(checkEffects({ ...undeclared, name, behaviour }));
+  }
   if (readsMethod) {
     let behaviour = yield* scan.bodies.read({ owner, method }, undeclared);
     if (asks && !added.includes(member))

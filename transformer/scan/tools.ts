@@ -53,13 +53,17 @@ export function* declareTool(
   const { settings, approvalReads = [], retriesAt, edges, dryRunCapable, published } = markers;
   const description = markers.description ?? descriptionOf(doc);
   const behaviour = body
-    ? yield* scan.bodies.read(body, {
-        ...signature,
-        edges,
-        dryRunCapable,
-        declaresPermissions: settings.declaresPermissions,
-        traits: settings.traits,
-      })
+    ? yield* scan.bodies.read(
+        body,
+        {
+          ...signature,
+          edges,
+          dryRunCapable,
+          declaresPermissions: settings.declaresPermissions,
+          traits: settings.traits,
+        },
+        markers.hooks,
+      )
     : markers.behaviour!;
   const mayNeedOption = !settings.declaresPermissions && behaviour.effects.size > 0;
   return Object.assign(

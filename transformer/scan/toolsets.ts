@@ -11,6 +11,7 @@ import type { ToolsetDefaults } from '../../runtime/manifest.js';
 import type { Json } from '../../runtime/schema/schema.js';
 import type { Precondition, ToolDeclaration, ToolsetDeclaration } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
+import type { Hook } from '../effects/index.js';
 import { groupBy } from '../group.js';
 import { type Ask, each } from '../project/requests.js';
 import { hasFixedName, hasModifier, listed, nameOf, unwrap } from '../project/syntax.js';
@@ -93,8 +94,15 @@ export function* readToolset(
     ),
     ({ name }) => name,
   );
+  const checks =
+    header.preconditions.length > 0
+      ? yield* checksOf(
+          scan,
+          lineage.map((one) => one.declaration),
+        )
+      : [];
   const tools = yield* each([...byName.values()], (occurrences) =>
-    methodTool(scan, header, lineage, defaults, occurrences, own),
+    methodTool(scan, header, lineage, defaults, occurrences, own, checks),
   );
   const found = tools.filter((tool) => tool !== undefined);
   checkBasesAreKnown(scan, lineage, new Set(found.map(({ method }) => method!.name)));
@@ -135,6 +143,15 @@ export function* preconditionsOfClass(scan: Scan, onClass: readonly MarkerUse[])
       misplaced(scan, use, 'does not apply to a whole toolset', 'Move it to a method.');
   }
   return yield* readPreconditions(scan, [...onClass, ...inList]);
+}
+
+/** The checks of the preconditions that these classes give to all their tools. A library's cannot be read. */
+export function* checksOf(scan: Scan, classes: readonly ClassLikeDeclaration[]): Ask<Hook[]> {
+  const lists = yield* each(classes, function* (one) {
+    return (yield* preconditionsOfClass({ ...scan, report: () => {} }, yield* decoratorsOf(scan, one)))
+      .checks;
+  });
+  return lists.flat();
 }
 
 function* preconditionsOfBases(scan: Scan, [self, ...bases]: readonly Level[]): Ask<Precondition[]> {
@@ -219,6 +236,7 @@ function* methodTool(
   defaults: readonly (ToolsetDefaults | undefined)[],
   occurrences: readonly Occurrence[],
   own: ReadonlyMap<Node, MarkedMethod>,
+  checks: readonly Hook[],
 ): Ask<ToolDeclaration | undefined> {
   const defining = yield* definitionOf(scan, header, lineage, occurrences, own);
   if (!defining) return undefined;
@@ -265,6 +283,7 @@ function* methodTool(
       ...markers,
       settings,
       preconditions: [...header.preconditions, ...(markers.preconditions ?? [])],
+      hooks: [...checks, ...(markers.hooks ?? [])],
       place: markers.place ?? method,
     },
     scan.types.docs.of(method),

@@ -14,13 +14,17 @@ const chain = Array.from(
   (_, n) => `function f${n}(g: () => void) { f${n + 1}(g); f${n + 1}(g); }`,
 ).join('\n');
 
-const far = "import { counter } from './counter.js';";
+const far = "import { counter, lazy, saved, stamped } from './counter.js';";
 const counter = `${head}class Counter {
   get next() { wipe(); return 1; }
   get value() { return 1; }
   set value(value: number) { wipe(); }
 }
-export const counter = new Counter();`;
+export const counter = new Counter();
+export const stamped: { id: number } = { get id() { wipe(); return 1; } };
+const watched = <T extends object>(state: T) => new Proxy(state, { set() { wipe(); return true; } });
+export const saved = watched({ count: 0, names: [''] });
+export const lazy = new Proxy({ count: 0 }, { get: (target, key) => Reflect.get(target, key) });`;
 
 const injected = (others: string) => `class Store { put() { return 1; } }\n${others}
   @toolset export class Set { constructor(private store: Store) {} @toolify(${READ}) t(): void { this.store.put(); } }`;
@@ -113,6 +117,33 @@ const effects: [what: string, source: string, effects: string[]][] = [
   ['a setter in another file', body('counter.value = 1;', far), ['file_write']],
   ['a setter, by an update', body('counter.value++;', far), ['file_write']],
   ['the getter beside that setter', body('const seen = counter.value + 1;', far), []],
+  ['a getter that a spread runs', body('const copy = { ...stamped };', far), ['file_write']],
+  ['the same, by a rest element', body('const { ...copy } = stamped;', far), ['file_write']],
+  ['the same, by Object.entries', body('Object.entries(stamped);', far), ['file_write']],
+  ['a getter behind an interface', body('stamped.id;', far), ['file_write']],
+  ['a getter by a computed key', body("counter[text as 'next'];", far), ['file_write']],
+  ['the same, on a parameter', body("[counter].map((one) => one[text as 'next']);", far), ['file_write']],
+  ['a setter that Object.assign runs', body('Object.assign(counter, { value: 1 });', far), ['file_write']],
+  ["a spread, which leaves out a class's getters", body('const copy = { ...counter };', far), []],
+  ['a harmless getter by a literal key', body("counter['value'];", far), []],
+  ["a proxy's trap", body('saved.count = 1;', far), ['file_write']],
+  ['the same, deeper', body('saved.names.push(text);', far), ['file_write']],
+  [
+    'the same, in a helper',
+    body('bump(saved);', `${far}\nexport const bump = (one: any) => one.count++;`),
+    ['file_write'],
+  ],
+  [
+    'the same, in a field',
+    body('new Job().state.count++;', `${far}\nclass Job { state = saved; }`),
+    ['file_write'],
+  ],
+  ['a harmless proxy', body('lazy.count;', far), []],
+  [
+    'traps from elsewhere',
+    body('new Proxy({ a: 1 }, traps).a = 2;', "import { traps } from 'elsewhere';"),
+    ['unknown'],
+  ],
   ['a disposer', body('using a = new A();', 'class A { [Symbol.dispose]() { wipe(); } }'), ['file_write']],
   [
     'a disposer in a literal',

@@ -5,15 +5,16 @@ import { analyse, imports } from '../../support/analyse.js';
 const operations = (names: string) => names.replace(/\w+/g, '$&(...given: unknown[]): Promise<string>;');
 
 const types = `
+  interface RequestInit { method?: string; headers?: object }
   export interface Users { ${operations(
-    'get list retrieve findMany findUniqueOrThrow findAndCount batchGetItem usersGet usersList getPost getCommit json ' +
+    'get me list retrieve findMany findUniqueOrThrow findAndCount batchGetItem usersGet usersList getPost getCommit json ' +
       'del refund getOrCreate findOneAndUpdate getAndFrobnicate searchReplace checkOut shuffleList markAsRead postList ' +
       'listCreate resolveIssue selectOption request call query execute graphql send fetch',
   )} }
   export interface Rows extends PromiseLike<string> {
     select(): Rows; where(): Rows; eq(): Rows; single(): Rows; update(): Rows; frobnicate(): Rows; unref(): void;
   }
-  export interface Plan { where(): Plan; execute(): Promise<string>; promise(): Promise<string>; get(): Promise<string> }
+  export interface Plan { where(): Plan; page(): Promise<string>; execute(): Promise<string>; promise(): Promise<string>; get(): Promise<string> }
   export interface Client {
     users: Users;
     (table: string): Rows;
@@ -24,6 +25,11 @@ const types = `
     setTag(text: string): void;
     track(text: string): void; produce(text: string): boolean; cache: { remove(text: string): void };
     publish(text: string): void;
+    emit(name: string): boolean; dispatch(action: string): string; on(name: string, listener: (error: Error) => void): void;
+    setItem(text: string): void; storage: { setString(text: string): void };
+    httpRequest(url: string, init?: RequestInit): Promise<string>;
+    sendLoggingMessage(text: string): Promise<void>; writeToString(text: string): Promise<string>;
+    reportProgress(done: number): void; assertOwner(id: string): void; logVisit(id: string): void; recordError(id: string): void;
     run(sql: string): void;
     rimrafSync(path: string): void;
     ship(done: (error?: Error) => void): void;
@@ -42,15 +48,32 @@ const sdk = {
       set(key: string): void; delete(key: string): void; save(): void; removeSync(): this;
       remove(): this; replaceWith(text: string): this; start(): this;
     }
-    export const settings: Doc, recent: { delete(key: string): boolean };
+    export const settings: Doc, page: Doc, recent: LRUCache, conf: Conf;
+    export class LRUCache { delete(key: string): boolean }
+    export class Conf { set(key: string): this; delete(key: string): boolean }
     export function parseDoc(text: string): Doc;
     export function gql(parts: TemplateStringsArray): object;`,
   'node_modules/p-retry/package.json': JSON.stringify({ name: 'p-retry', types: 'index.d.ts' }),
   'node_modules/p-retry/index.d.ts': 'export function retry<T>(work: () => Promise<T>): Promise<T>;',
+  'node_modules/rxjs/package.json': JSON.stringify({ name: 'rxjs', types: 'index.d.ts' }),
+  'node_modules/rxjs/index.d.ts': `export class Subscriber<T> { next(value: T): void }
+    export class Subject<T> { next(value: T): void }
+    export class Observable { constructor(start: (subscriber: Subscriber<string>) => void) }`,
   'types.ts': types,
+  'exported.ts':
+    'export const exported: Record<string, (text: string) => string> = { same: (text) => text };',
 };
 
-const head = `${imports}import { Doc, GetObjectCommand, PutObjectCommand, gql, parseDoc, recent, settings } from 'sdk';
+const head = `${imports}import { Conf, Doc, GetObjectCommand, PutObjectCommand, conf, gql, page, parseDoc, recent, settings } from 'sdk';
+  import type { Client as Vendor } from 'sdk';
+  import { EventEmitter } from 'node:events';
+  import { Observable, Subject } from 'rxjs';
+  import { exported } from './exported.js';
+  declare const formats: Map<string, (text: string) => string>, table: typeof exported, provider: () => string;
+  declare const own: {
+    handle(text: string): string; onPaid(text: string): void; includeSnapshot(path: string): void;
+    sdk(): Promise<Vendor>; fork(): Promise<Vendor>;
+  };
   import { retry } from 'p-retry';
   import { setTimeout as sleep } from 'node:timers/promises';
   import { lookup, resolveMx } from 'node:dns/promises';
@@ -168,6 +191,35 @@ const refused = lines(`
   await new Pool().query('SELECT delete_user($1)')
   await new Pool().query("SELECT nextval('ids')")
   await new Pool().query('PRAGMA user_version = 2')
+  new EventEmitter().emit('paid')
+  text = String(client.emit('paid'))
+  client.dispatch(text)
+  new Subject<string>().next(text)
+  new Map([['a', () => {}]]).get(text)?.()
+  text = formats.get(text)!(text)
+  const one = formats.get(text)!; text = one(text)
+  for (const [, one] of formats) text = one(text)
+  text = [...formats.values()].map((one) => one(text)).join()
+  text = table[text]!(text)
+  const all: typeof table = { a: (one) => one }; all.b = table.b!; text = all[text]!(text)
+  const all = { steps: [() => 1] }; all.steps.push(loose); text += all.steps[+text]!()
+  text = exported[text]!(text)
+  text = own.handle(text)
+  own.onPaid(text)
+  own.includeSnapshot(text)
+  [text].forEach(own.onPaid)
+  [text].forEach(client.track)
+  conf.set(text)
+  text = String(conf.set(text))
+  conf.delete(text)
+  new Conf().set(text)
+  settings.remove()
+  client.setItem(text)
+  client.storage.setString(text)
+  await client.httpRequest(text, { method: 'POST' })
+  await client.users.request({ action: text })
+  await client.users.request({ action: 'query', query: 'DELETE FROM users' })
+  await own.fork()
 `);
 
 const accepted = lines(`
@@ -206,7 +258,6 @@ const accepted = lines(`
   await client.getObject().promise()
   await client.actor().get()
   text = client.slug(text); client.setTag(text)
-  new Map([['a', () => {}]]).get(text)?.()
   (text as unknown as { requireUser(): void }).requireUser()
   await new Pool().query('PRAGMA table_info(users)')
   loose.items.map((one) => one.name.trim().toLowerCase()).join()
@@ -219,7 +270,19 @@ const accepted = lines(`
   await twice(async (one) => one)
   await (await fetch(text)).json()
   client.cache.remove(text)
-  settings.remove(); settings.replaceWith(text); recent.delete(text)
+  page.remove(); page.replaceWith(text); recent.delete(text)
+  await client.users.request({ action: 'query', title: text })
+  await client.users.me()
+  await client.selectFrom().page()
+  await client.httpRequest(text); await client.httpRequest(text, { headers: {} })
+  await client.sendLoggingMessage(text); await client.writeToString(text)
+  client.on('error', (error) => {}); loose.interceptors.use(() => {})
+  client.reportProgress(1); client.assertOwner(text); client.logVisit(text); client.recordError(text)
+  const pick = { a: () => 1, b: () => 2 }; pick[text as 'a']()
+  const format = formats.get(text)!; text = format(text)
+  text = provider()
+  await (await own.sdk()).users.get()
+  new Observable((subscriber) => subscriber.next(text))
   const doc = new Doc(); [text].forEach((one) => doc.set(one))
   const doc = parseDoc(text); doc.set(text); doc.delete(text)
   loose.rows.pop(); loose.rows.splice(0, 1); text = loose.name.substr(1)

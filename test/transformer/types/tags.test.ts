@@ -110,9 +110,9 @@ const kept = retried(bank.pay.bind(bank));
 export const bound = toolify(bank.pay.bind(bank));
 export const partial = toolify(bank.pay.bind(bank, 'mine'));
 /** Pay, patiently. */
-export const wrapped = toolify(kept);
-export const renamed = toolify(logged(lend));
-export const unrelated = toolify(searcher(lend));
+export const wrapped = toolify(kept, { permissions: ['write'] });
+export const renamed = toolify(logged(lend), { permissions: ['write'] });
+export const unrelated = toolify(searcher(lend), { permissions: ['write'] });
 `;
 
 let toolNamed;
