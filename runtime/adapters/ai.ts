@@ -120,14 +120,13 @@ export function toAiTools<Context>(
     return preparing;
   }
 
-  function onDenial(host: FrameworkHost, tool: string, { id, args, approvalId }: Answer): Promise<void> {
-    return decline(host, callOf(set, id, tool, args), approvalId);
+  function onDenial({ id, tool, args, approvalId }: Answer, host: FrameworkHost = set): Promise<void> {
+    return decline(host, callOf(set, id, ownName(set, tool), args), approvalId);
   }
 
   /** Where `approvalCallbacks` is left out, a later call of the conversation is the first to hear of a denial. */
   async function announce(tool: string, args: unknown, details: Details): Promise<void> {
-    for (const denial of denialsIn(details.messages))
-      await onDenial(hostOf(details), ownName(set, denial.tool), denial);
+    for (const denial of denialsIn(details.messages)) await onDenial(denial, hostOf(details));
     await prepareOnce(tool, args, details);
   }
 
@@ -232,7 +231,7 @@ export function toAiTools<Context>(
         execute: (args, details) => run(name, args, details),
         toModelOutput: ({ toolCallId: id, input: args, output }) =>
           toModelOutput({ id, tool: name, args }, output as Json),
-        [ON_DENIAL]: (denial: Answer) => onDenial(set, name, denial),
+        [ON_DENIAL]: onDenial,
       } as Tool),
     ],
   );

@@ -25,7 +25,7 @@ import {
 } from './frameworks/openai-requests.js';
 import { isSequel, waitingCalls } from './frameworks/tickets.js';
 import { callOf, type FrameworkHost, type FrameworkOptions, hostFor } from './frameworks/tool-set.js';
-import { offeredTools, withOptions } from './frameworks/tool-set.js';
+import { offeredTools } from './frameworks/tool-set.js';
 
 export type { FrameworkOptions };
 
@@ -97,8 +97,7 @@ export function toAgentsTools<Context>(
       return execute(host, call, own);
     // After `alwaysApprove` every id counts as approved, and the SDK no longer asks first.
     const always = approved === true && !isSequel(host, call);
-    const waived = always ? withOptions(host, { waivedFor: call.id }) : host;
-    return accept(waived, call, context, executors.get(made!), { own, always });
+    return accept(host, call, context, executors.get(made!), { own, always });
   }
 
   /**

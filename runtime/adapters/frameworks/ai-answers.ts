@@ -11,7 +11,7 @@ export interface Answer extends ToolCall {
   readonly approved: boolean;
 }
 
-/** The key of a tool's function that takes a denial. It stays with a tool that the app copies or renames. */
+/** The key of a set's function that takes a denial. It stays with a tool that the app copies or renames. */
 export const ON_DENIAL = Symbol('onDenial');
 
 /** By the object that holds a call's input, what to do once the SDK has named its request for approval. */
@@ -41,8 +41,11 @@ interface StepPart {
 export const approvalCallbacks = {
   async onStart({ tools, prompt, messages = prompt }: Start): Promise<void> {
     const byName = (tools ?? {}) as Record<string, { [ON_DENIAL]?: (answer: Answer) => Promise<void> }>;
-    for (const denial of Array.isArray(messages) ? denialsIn(messages) : [])
-      await byName[denial.tool]?.[ON_DENIAL]?.(denial);
+    for (const denial of Array.isArray(messages) ? denialsIn(messages) : []) {
+      // A deploy may have removed the tool, and then the rest of its set must end the call.
+      const hearers = Object.hasOwn(byName, denial.tool) ? [byName[denial.tool]] : Object.values(byName);
+      for (const hear of new Set(hearers.map((tool) => tool?.[ON_DENIAL]))) await hear?.(denial);
+    }
   },
   async onStepFinish({ content }: { readonly content: readonly StepPart[] }): Promise<void> {
     for (const { type, approvalId, toolCall } of content) {

@@ -106,8 +106,10 @@ export async function approve(
   // An answer that fits only the calls of other requests may be a replay. Under `always` it is for a new call.
   if (!(always ? meant : tickets)[0] && !linked && !isSequel(host, call)) {
     // The framework may have asked of its own accord, about a call that never paused.
-    const prepared = mayAsk(host, call.tool) ? await probe(host, call) : undefined;
-    if (!prepared?.asks) {
+    const asking = always ? withOptions(host, { waivedFor: call.id }) : host;
+    const prepared = mayAsk(host, call.tool) ? await probe(asking, call) : undefined;
+    // What `always` does not cover goes to `onInterrupt`, since the framework has stopped asking.
+    if (always || !prepared?.asks) {
       if (request && !isReadOnly(host.core.graph.entry(call.tool)!))
         await saveLink(host, call, request, { isSpent: true });
       return execute(host, call, prepared);

@@ -1,6 +1,7 @@
 // Calls in a LangGraph graph that has a checkpointer. LangGraph resumes a task by running it again from its start, so
 // each call finds its run by a ticket.
 
+import { callError, messageOf } from '../../errors.js';
 import {
   begin,
   type Host,
@@ -37,9 +38,9 @@ export class GraphTask {
     // A checkpointer stores every answer, so a password never goes that way.
     const host = withOptions(given, {
       pauses: ({ kind, inputType }, hasHandler) =>
-        kind === 'approval'
-          ? given.options.approvals !== 'onInterrupt'
-          : !hasHandler && inputType !== 'password',
+        hasHandler
+          ? kind === 'approval' && given.options.approvals !== 'onInterrupt'
+          : inputType !== 'password',
     });
     const mayRepeat =
       isReadOnly(host.core.graph.entry(call.tool)!) &&
@@ -77,7 +78,9 @@ export class GraphTask {
         // An answer comes first. Going on without it could replace its question after a deploy, and so lose a denial.
         const [question] = asksOf(underway);
         if (!question || (await this.#answers.find(question)) === undefined)
-          await underway.session.resume(undefined, signal);
+          await underway.session.resume(undefined, signal).catch((thrown: unknown) => {
+            if (!question || question.inputType === 'password') throw thrown;
+          });
         return underway;
       }));
     if (ticket && !earlier && !mayRepeat) return failed(unknownOutcome(tool).error!);
@@ -133,7 +136,13 @@ export class GraphTask {
         if (!session.interrupts[0]) await session.resume(undefined, host.options.signal);
         const [question] = asksOf(underway);
         if (status.ending || !question) return;
-        await session.resume({ [question.id]: await this.#answers.take(question) }, host.options.signal);
+        const answers = { [question.id]: await this.#answers.take(question) };
+        await session.resume(answers, host.options.signal).catch((thrown: unknown) => {
+          if (asksOf(underway)[0]?.id !== question.id) throw thrown;
+          // The request lacks what the run needs, such as its context. If the call failed, the graph would go on without it.
+          const error = callError('invalid_answer', session.vault.redactText(messageOf(thrown)));
+          return this.#answers.take({ ...question, error });
+        });
       }
     });
   }

@@ -51,6 +51,10 @@ export function requestsIn(context: RunContext, tool: string): Request[] {
   return entriesIn(context).filter((one) => one.tool === tool);
 }
 
+function hasAsked(context: RunContext, call: ToolCall): boolean {
+  return requestsIn(context, call.tool).some(({ id }) => id === call.id);
+}
+
 function hasUsed(context: RunContext, agent: string, id: string | undefined): boolean {
   return entriesIn(context).some((one) => one.usedBy === agent && one.id === id);
 }
@@ -80,7 +84,7 @@ export async function answeredIn(
   call: ToolCall,
   context: RunContext,
 ): Promise<string | undefined> {
-  if (requestsIn(context, call.tool).some(({ id }) => id === call.id)) return requestFor(context, call);
+  if (hasAsked(context, call)) return requestFor(context, call);
   const [only, other] = await ticketsOf(host, call);
   return other ? undefined : only?.run;
 }
@@ -94,6 +98,8 @@ export async function accept(
   options: { own?: Prepared; always: boolean },
 ): Promise<Shown> {
   const request = await (options.always ? requestFor(context, call) : answeredIn(host, call, context));
+  // The app has changed the arguments in a saved state.
+  if (!request && !options.always && hasAsked(context, call)) return unmatched(call);
   if (!request || !agent) return approve(host, call, request, options);
   // The SDK takes one approval for every later call of this agent that has the same id, and asks nobody about those.
   if (hasUsed(context, agent, call.id)) return unmatched(call);

@@ -49,6 +49,32 @@ test('with neither, a destructive call fails and says why', async () => {
   expect(files.log).toEqual([]);
 });
 
+test('an onInterrupt that gives no answer lets the graph pause', async () => {
+  const { box, files } = open({ onInterrupt: (_prompt, { args }) => args.path === 'a' || undefined });
+  const steps = [[call('remove', { path: 'a' })], [call('remove', { path: 'b' })]];
+  const agent = agentOf(toLangChainTools(box, { approvals: 'onInterrupt' }), steps, new MemorySaver());
+  expect((await agent.invoke(input, thread('a'))).__interrupt__).toMatchObject([
+    { value: { args: { path: 'b' } } },
+  ]);
+  await agent.invoke(new Command({ resume: true }), thread('a'));
+  expect(files.log).toEqual(['remove a', 'remove b']);
+});
+
+test("a request without the run's context leaves the approval open", async () => {
+  const { box, files } = open();
+  const agent = agentOf(toLangChainTools(box), [[call('remove', { path: 'a' })]], new MemorySaver());
+  const signedIn = { ...thread('a'), context: { user: 'ada' } };
+  const { __interrupt__: asked } = await agent.invoke(input, signedIn);
+  expect((await agent.invoke(null, thread('a'))).__interrupt__).toEqual(asked);
+  const refused = await agent.invoke(new Command({ resume: true }), thread('a'));
+  expect([refused.__interrupt__[0].value.error.message, files.log]).toEqual([
+    expect.stringContaining('locals'),
+    [],
+  ]);
+  await agent.invoke(new Command({ resume: true }), signedIn);
+  expect(files.log).toEqual(['remove a']);
+});
+
 test('a password never goes through the checkpointer', async () => {
   const run = (options) =>
     agentOf(toLangChainTools(open().box, options), [[call('unlock')]], new MemorySaver()).invoke(

@@ -3,6 +3,7 @@ import { toAgentsTools } from 'toolwright/openai-agents';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { withIds } from './driver.js';
 import { agentsModel, runner } from './drivers/openai-agents.js';
+import { compileOrders } from './orders.js';
 import { call, compileSamples } from './samples.js';
 
 let open;
@@ -46,6 +47,17 @@ test("alwaysApprove runs a call that is equal to another run's, and leaves that 
   await runner.run(agent, state);
   expect(files.log).toEqual(['remove a', 'remove a', 'remove b']);
   expect(await box.store.waiting()).toHaveLength(1);
+});
+
+test('after untrusted text, onInterrupt is asked about a tool that was always approved', async () => {
+  const onInterrupt = vi.fn(() => false);
+  const { box, shop } = (await compileOrders())({ hasPage: true, onInterrupt });
+  const send = { tool: 'send', args: {} };
+  const agent = agentOf(box, [[{ tool: 'page', args: {} }], [send], [send]], { threadId: 'ada' });
+  const { state, interruptions } = await runner.run(agent, 'Go.');
+  state.approve(interruptions[0], { alwaysApprove: true });
+  await runner.run(agent, state);
+  expect([shop.sent, onInterrupt.mock.calls.length]).toEqual([1, 1]);
 });
 
 test('a state whose approvals were replaced is answered only while its call has no equal', async () => {

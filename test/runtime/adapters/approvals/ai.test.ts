@@ -24,17 +24,24 @@ function open({ threadId, loop, Model, settings, tool = 'close', hasPage, approv
   const bank = { balance: 100, paid: [] };
   const store = memoryStore();
   const { page, ...rest } = module.createTools(bank);
-  async function send(messages) {
+  async function send(messages, isGone = false) {
     const box = new Toolbox({
-      tools: [...Object.values(rest), ...(hasPage ? [page] : [])],
+      tools: [...(isGone ? [rest.tip] : Object.values(rest)), ...(hasPage ? [page] : [])],
       store,
       approvalTtlMs,
     });
-    const tools = { mine: { ...toAiTools(box, { fromContext: (options) => options })[tool] } };
+    const set = toAiTools(box, { fromContext: (options) => options });
+    const tools = isGone ? set : { mine: { ...set[tool] } };
     const model = aiModel([[{ id: 'call_0', tool: 'mine', args: {} }]], Model);
     const context = withContext(tools, { threadId, locals: {} });
     const turn = await aiTurn({ model, tools, messages, ...context, ...settings }, loop);
-    const answer = async (approved: boolean) => (await send(turn.answered(() => approved))).told;
+    const answer = async (approved: boolean, isGone?: boolean) =>
+      (
+        await send(
+          turn.answered(() => approved),
+          isGone,
+        )
+      ).told;
     return { answer, told: aiResults(turn.messages).call_0 };
   }
   return { bank, store, ask: () => send([{ role: 'user', content: 'Go.' }]) };
@@ -59,6 +66,15 @@ describe.each([
       expect(await ada.answer(true)).toContain('approval_denied');
       expect(bank.paid).toEqual([]);
       expect(await ben.answer(true)).toBe('Closed');
+    });
+
+    test('a denial is final while a deploy has removed the tool', async () => {
+      const { bank, store, ask } = open({ ...setup, threadId });
+      const ada = await ask();
+      await ada.answer(false, true);
+      expect(await store.waiting()).toEqual([]);
+      await ada.answer(true);
+      expect(bank.paid).toEqual([]);
     });
 
     test('an approval never runs the values that another conversation was shown', async () => {

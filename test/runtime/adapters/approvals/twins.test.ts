@@ -91,11 +91,18 @@ describe.each([
     expect(bank.paid).toEqual(['ada5', 'ada5']);
   });
 
-  test('a twin whose arguments the app has changed in the saved state does not run', async () => {
+  test.each(['eve', 'free'])('a twin whose payee the app has changed to %s does not run', async (to) => {
     const { bank, told, start } = open(setup, twins);
     const { answer } = await (await start()).answer({ a: yes });
-    await answer({ b: yes }, ['ada', 'eve']);
+    await answer({ b: yes }, ['ada', to]);
     expect([bank.paid, told[1]]).toEqual([['ada5'], expect.stringContaining('approval_denied')]);
+  });
+
+  test('alwaysApprove runs the calls that it is given to', async () => {
+    const { bank, start } = open(setup, twins);
+    const always = (state, request) => state.approve(request, { alwaysApprove: true });
+    await (await start()).answer({ a: always, b: always });
+    expect(bank.paid).toEqual(['ada5', 'ada5']);
   });
 
   test('a twin does not act on values that nobody saw', async () => {
