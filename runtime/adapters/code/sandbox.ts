@@ -21,6 +21,8 @@ export interface Guide {
    * up waiting for the turn when `isWanted` resolves, as the worker is then needed elsewhere.
    */
   turn(request: unknown, isWanted: Promise<void>): Promise<object | undefined>;
+  /** Memory beside the script's own, for what the sandbox leaks. An execution that needs more raises it, and is `stopped`. */
+  spareBytes: number;
 }
 
 /** How an execution ended. A script can forge all of it. */
@@ -43,6 +45,8 @@ const ASK_EVERY = 10;
 const PATIENCE_MS = 5000;
 /** Holds as much as the sandbox lets an error's message carry. */
 const PIECE = new Uint8Array(16 * 1024);
+/** The sandbox never frees the promise and the record of a host call. They take a little less than this. */
+const LEAK_BYTES = 1200;
 /** What a result may nest, which is less than any later step can copy or send. */
 const MAX_DEPTH = 100;
 /** The sandbox puts these before a script, and they count in the stacks that the guest sees. */
@@ -89,20 +93,28 @@ async function attempt(
     own.abort();
   };
   const clock = new Clock(timeoutMs, () => stop({ limit: 'timeoutMs' }));
+  const abortSignal = AbortSignal.any([signal, own.signal]);
   let unsent = '';
+  let leaked = 0;
   const host = {
     start: (): string => (clock.start(), JSON.stringify(guide.start)),
     async turn(request: unknown): Promise<void> {
+      clock.pause();
       // The guest ends when it gets no reply, which spares its worker. Only a script that goes round it asks again.
       if (early) return own.abort();
-      clock.pause();
       const reply = await whileIdle((isWanted) => guide.turn(request, isWanted)).catch(
         (thrown: unknown) => void (fault = { thrown }),
       );
-      if (!reply) early ??= { stopped: true };
       unsent = JSON.stringify(reply ?? null);
+      leaked += Math.ceil(Buffer.byteLength(unsent) / PIECE.length) * LEAK_BYTES;
+      if (!reply || leaked > guide.spareBytes) {
+        guide.spareBytes = Math.max(guide.spareBytes, 4 * leaked);
+        early ??= { stopped: true };
+        unsent = 'null';
+      }
       clock.start();
-      host.nextPiece();
+      // After an abort the sandbox may not listen any more, and an unhandled rejection would end the process.
+      if (!abortSignal.aborted) host.nextPiece();
     },
     // The sandbox never frees what a host function returns or throws. The guest can empty an error, though, so a reply
     // is thrown to it in pieces.
@@ -117,10 +129,10 @@ async function attempt(
     const result = await run({
       source,
       hostFunctions: { [HOST]: host },
-      abortSignal: AbortSignal.any([signal, own.signal]),
+      abortSignal,
       limits: {
         timeoutMs: UNLIMITED,
-        memoryLimitBytes: memoryBytes,
+        memoryLimitBytes: Math.min(memoryBytes + guide.spareBytes, UNLIMITED),
         maxSourceBytes: UNLIMITED,
         maxResultBytes: memoryBytes,
         maxHostFunctionArgumentsBytes: memoryBytes,

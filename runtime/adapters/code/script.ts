@@ -75,7 +75,11 @@ class Script {
 
     let exit: Exit = { stopped: true };
     const { code } = job.args.json as { code: string };
-    const guide: Guide = { start, turn: (...turn) => this.#answer(...turn) };
+    const guide: Guide = {
+      start,
+      turn: (...turn) => this.#answer(...turn),
+      spareBytes: this.#limits.memoryBytes >> 3,
+    };
     while (exit.stopped && !this.#error && !signal.aborted && !session.open[0] && !this.#isHeld) {
       this.#position = 0;
       exit = await execute(code, guide, this.#limits, signal);

@@ -55,6 +55,26 @@ describe('a script', () => {
     expect((await outcomeOf(code(''), {}, limits)).error!.message).toContain('out of memory');
   });
 
+  test.each([
+    [1000, 'rows()', 3],
+    [200, 'sheet()', 200_000],
+  ])('may drop the results of %i calls of %s in little memory', async (count, call, length) => {
+    const code = `await tools.mark({ text: 'a' });
+      let sum = 0; for (let at = 1; at < ${count}; at++) sum += (await tools.${call}).length; return sum`;
+    const limits = { memoryBytes: 2 ** 20, timeoutMs: 60_000 };
+    expect((await outcomeOf(code, {}, limits)).output).toBe((count - 1) * length);
+    expect(effects).toEqual(['mark a']);
+  });
+
+  test('whose time ends just as it makes a call is an error, and the call is not made', async () => {
+    // The clock is then read only when the script calls.
+    vi.useFakeTimers({ toFake: ['setInterval'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const code = `for (let at = 0; at < 1e6; at++); await tools.mark({ text: 'a' })`;
+    expect((await outcomeOf(code, {}, { timeoutMs: 1 })).error!.code).toBe('timeout');
+    expect(effects).toEqual([]);
+  });
+
   test('gets a long result whole, whatever its characters', async () => {
     const text = 'é😀"\\\0\ud800a'.repeat(9001);
     const echo = dynamicTool({
