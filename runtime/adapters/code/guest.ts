@@ -88,7 +88,8 @@ async function toolwrightMain(script) {
   const finish = (how) => ((end = how), wake?.());
   script(tools, { log, info: log, warn: log, error: log, debug: log }, clock, math)
     .then((value) => finish({ json: JSON.stringify(value, plain) }))
-    .catch((thrown) => finish(failure(thrown)));
+    .catch((thrown) => finish(failure(thrown)))
+    .catch(() => finish({ error: 'a value that cannot be written as JSON.' }));
 
   for (;;) {
     for (let idle = 0, seen = count; idle < 20; idle = seen === count ? idle + 1 : 0, seen = count) await 0;

@@ -152,6 +152,7 @@ describe('a script', () => {
       'nested',
     ],
     [`new Date(0).toLocaleTimeString('en', { timeZone: 'Asia/Tokyo' });`, {}, 'tool_failed', 'no time zones'],
+    ['const ring = []; ring.push(ring); throw ring;', {}, 'tool_failed', 'cannot be written'],
     ['\nnull.field;', {}, 'tool_failed', '(line 2)'],
     ['await tools.rows({ count: "many" });', {}, 'invalid_arguments', 'stopped at a call of rows'],
     ['[1].forEach(async () => await tools.fail());', {}, 'tool_failed', 'It broke.'],
