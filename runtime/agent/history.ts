@@ -1,7 +1,7 @@
 // What a model is shown of a conversation, and what gives way when its provider refuses that.
 
 import { type CallError, clip } from '../errors.js';
-import { type Core, RUN_CODE } from '../run/index.js';
+import { type Core, lineOf, RUN_CODE, withoutArgs } from '../run/index.js';
 import { isReadOnly } from '../tool/registered-tool.js';
 import { mapParts } from './input.js';
 import { userMessage } from './messages.js';
@@ -93,11 +93,11 @@ function writesIn(
     const { error } = (output.type === 'error-json' ? output.value : {}) as { error?: CallError };
     if (!isInner && ((tool && isReadOnly(tool.entry)) || (error && !MAY_HAVE_ACTED.test(error.code))))
       return [];
-    const args = muted === 2 ? '…' : clip(JSON.stringify(inputs.get(toolCallId) ?? {}), 300);
     const result = muted
       ? (error?.code ?? '…')
       : clip(JSON.stringify(output.value), isInner === true ? 4000 : 300);
-    return `${toolName}(${args}) -> ${result}${(muted !== 2 && writes) || ''}`.split('\n');
+    const lines = lineOf(toolName, inputs.get(toolCallId), result) + (writes ?? '');
+    return (muted === 2 ? withoutArgs(lines) : lines).split('\n').slice(1);
   });
 }
 

@@ -31,4 +31,4 @@ export { addToThread, callsOfTool, lastTurnOf, questionsOf, refuse } from './pla
 export { bequeath, openScript } from './scripts.js';
 export { isScript, RUN_CODE, untrustedToolsOf } from './untrusted.js';
 export { delegates, howOf, isWrite, lineOf, reportedWrites } from './write-notes.js';
-export { WriteNotes, writesNoted, writesOf } from './write-notes.js';
+export { withoutArgs, WriteNotes, writesNoted, writesOf } from './write-notes.js';

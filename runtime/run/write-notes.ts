@@ -14,8 +14,14 @@ export function isWrite({ graph, tool }: Pick<CallStatus, 'graph' | 'tool'>): bo
   return !!entry && !isReadOnly(entry);
 }
 
-export function lineOf({ tool, args }: CallStatus, how: string, showsArgs = true): string {
-  return `- ${tool}(${showsArgs ? clip(JSON.stringify(args?.json ?? {}), 200) : '…'}): ${how}`;
+/** A write as a model is told of it. It begins with a line break, so that a list is its lines joined. */
+export function lineOf(tool: string, args: unknown, how: string): string {
+  return `\n- ${tool}(${clip(JSON.stringify(args ?? {}), 300)}): ${how}`;
+}
+
+/** A line may have been clipped in the middle of its arguments. */
+export function withoutArgs(lines: string): string {
+  return lines.replace(/\([^\n]*[)…]/g, '(…)');
 }
 
 export function howOf({ ending }: CallStatus): string {
@@ -79,11 +85,10 @@ export class WriteNotes {
     const how = hasEnded ? howOf(call) : 'not finished, and it may have taken effect';
     let nested = linesOf(this.#session, listsOf(call));
     // A script may have read untrusted text since this run's turn began.
-    if (!this.showsArgs || this.#session[INNER].journal.exposures.size > 0)
-      nested = nested.replace(/\([^\n]*\)/g, '(…)');
-    const line = isUntouched ? '' : `\n${lineOf(call, how, this.showsArgs)}`;
-    if (noteWrite(this.#caller, `${this.#list}:${nth}`, clip(nested, MAX_NESTED_CHARS) + line))
-      void this.#caller.flush();
+    if (!this.showsArgs || this.#session[INNER].journal.exposures.size > 0) nested = withoutArgs(nested);
+    const line = isUntouched ? '' : lineOf(call.tool, call.args?.json, how);
+    const lines = clip(nested, MAX_NESTED_CHARS) + (this.showsArgs ? line : withoutArgs(line));
+    if (noteWrite(this.#caller, `${this.#list}:${nth}`, lines)) void this.#caller.flush();
   }
 }
 

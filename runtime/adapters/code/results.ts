@@ -55,17 +55,18 @@ export function report(error: CallError, { logs = [] }: Exit, session: Session):
 /** Lists a script's writes for the model. Its read-only calls are only counted. */
 function callsOf(session: Session): string {
   const { calls, header } = session;
-  const lines: string[] = [];
+  let lines = '';
+  let listed = 0;
   const counts = new Map<string, number>();
   for (const call of calls) {
     if (!call.hasStarted) continue;
     const group = `${call.tool}: ${howOf(call)}`;
-    if (isWrite(call) && lines.length < MAX_LISTED) lines.push(lineOf(call, howOf(call)));
+    if (isWrite(call) && listed++ < MAX_LISTED) lines += lineOf(call.tool, call.args?.json, howOf(call));
     else counts.set(group, (counts.get(group) ?? 0) + 1);
     // These are the writes of the agents that worked for the call, without their heading.
-    lines.push(...writesOf(session, call.index).split('\n').slice(2));
+    lines += writesOf(session, call.index).replace(/\n.*/, '');
   }
-  for (const [group, count] of counts) lines.push(`- ${group}${count > 1 ? `, ${count} times` : ''}`);
+  for (const [group, count] of counts) lines += `\n- ${group}${count > 1 ? `, ${count} times` : ''}`;
   const heading = `These calls did happen${header.dryRun ? ', as a dry run' : '. Do not repeat their effects'}:`;
-  return lines[0] ? [heading, ...lines].join('\n') : 'No call happened.';
+  return lines ? heading + lines : 'No call happened.';
 }

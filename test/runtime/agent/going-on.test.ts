@@ -78,7 +78,7 @@ describe('a message that the provider refused', () => {
     await agent.invoke('Next', thread);
     expect(textsSent(model)).toEqual([
       'Pay',
-      expect.stringContaining('\npay({"bill":1}) -> "receipt-1."\n]'),
+      expect.stringContaining('\n- pay({"bill":1}): "receipt-1."\n]'),
       'Next',
     ]);
     isStrict = false;
@@ -88,8 +88,8 @@ describe('a message that the provider refused', () => {
   });
 
   test.each([
-    ['result', { text: 'for+bidden-word' }, '\npost({"text":"for+bidden-word"}) -> …\n'],
-    ['arguments', { text: FORBIDDEN }, '\npost(…) -> …\n'],
+    ['result', { text: 'for+bidden-word' }, '\n- post({"text":"for+bidden-word"}): …\n'],
+    ['arguments', { text: FORBIDDEN }, '\n- post(…)\n'],
   ])("for a write's %s is not quoted by the note that tells of the write", async (_part, args, line) => {
     const model = modelOf(policy, [ok, calls(['post', args])]);
     const agent = new Agent({ model, tools: [bank.post] });
@@ -209,7 +209,7 @@ describe('in a full window', () => {
     isFull = true;
     await agent.invoke('Next', thread);
     expect(textsSent(model)[0].split('\n').slice(1, -1)).toEqual([
-      expect.stringMatching(/^run_code.*for \(const bill.* -> "done"$/),
+      expect.stringMatching(/^- run_code.*for \(const bill.*: "done"$/),
       '- pay({"bill":1}): ok',
       '- pay({"bill":2}): ok',
     ]);

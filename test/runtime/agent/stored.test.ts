@@ -58,7 +58,7 @@ test('a thread of version 2 is read in its pieces, and its paused run goes on', 
   }).pipeTo(new WritableStream());
   expect(resultsSent(model)).toEqual(['lids', 'pots']);
   expect(textsSent(model)).toEqual([
-    expect.stringContaining('pay({"cents":5}) -> "receipt"'),
+    expect.stringContaining('- pay({"cents":5}): "receipt"'),
     'Ask twice',
     'Noted.',
     'Well?',
@@ -74,7 +74,7 @@ test('a thread of version 2 keeps out the steps that gave way, and tells of thei
   expect(resultsSent(model)).toEqual([{ id: 'a' }, { id: 'b' }]);
   expect(textsSent(model)).toEqual([
     'Pay and look',
-    expect.stringContaining('pay({"cents":5}) -> "receipt"'),
+    expect.stringContaining('- pay({"cents":5}): "receipt"'),
     'Paid.',
     'Paid?',
   ]);
