@@ -50,13 +50,21 @@ interface AsyncContext {
 
 let context: AsyncContext | undefined;
 let running = 0;
+/** Without an async context, as in a browser, a body is known only until it first waits. */
+let entered: Body | undefined;
 
 /** Runs a tool's body, and notes for all that it calls which lock its run holds. */
 export async function holding<Value>(key: LockKey, work: () => Promise<Value>): Promise<Value> {
   const hooks = context ? undefined : globalThis.process?.getBuiltinModule?.('node:async_hooks');
   if (hooks) context = new hooks.AsyncLocalStorage<Body>();
-  if (!context) return work();
-  const body = { key, outer: context.getStore(), isRunning: true };
+  const body = { key, outer: context?.getStore() ?? entered, isRunning: true };
+  if (!context)
+    try {
+      entered = body;
+      return work();
+    } finally {
+      entered = body.outer;
+    }
   running++;
   try {
     return await context.run(body, work);
@@ -68,7 +76,7 @@ export async function holding<Value>(key: LockKey, work: () => Promise<Value>): 
 }
 
 function isHolding(wanted: LockKey): boolean {
-  for (let body = context?.getStore(); body; body = body.outer)
+  for (let body = context?.getStore() ?? entered; body; body = body.outer)
     if (body.isRunning && body.key.every((part, at) => part === wanted[at])) return true;
   return false;
 }

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
+import toolwright from 'toolwright/esbuild';
 import { expect, test } from 'vitest';
 import { createProject, repository } from '../../support/project.js';
 import { anthropicMessages } from './providers/anthropic.js';
@@ -59,6 +60,32 @@ test('models of both protocol versions type-check as a model, and a scripted one
   expect(
     await tsc(createProject({ 'main.ts': source }, ['@ai-sdk/anthropic', 'ai-sdk-openai-v4', 'ai'])),
   ).toBe('');
+});
+
+test("without an async context a tool's own invocation is refused, and a user's waits its turn", async () => {
+  const source = `
+    import { Agent, toolify } from 'toolwright';
+    import { scriptedModel } from 'toolwright/testing';
+    const thread = { threadId: 't' };
+    const again = toolify(async (): Promise<string> => (await agent.invoke('Again', thread)).text, { permissions: ['read'] });
+    const hold = toolify(() => new Promise<void>((end) => setTimeout(() => end(void (later = agent.invoke('Later', thread))))), { permissions: ['read'] });
+    let later: Promise<{ text: string }>;
+    const model = scriptedModel([{ calls: [{ tool: 'again' }, { tool: 'hold' }] }, { text: 'First.' }, { text: 'Second.' }]);
+    const agent: Agent = new Agent({ model, tools: [again, hold] });
+    export const replies = agent.invoke('Go', thread).then(async (first) => [first.calls[0].error!.message, (await later).text]);`;
+  const { outputFiles } = await build({
+    absWorkingDir: createProject({ 'main.ts': source }),
+    entryPoints: ['main.ts'],
+    bundle: true,
+    globalName: 'page',
+    define: { 'globalThis.process': 'undefined' },
+    write: false,
+    plugins: [toolwright({ manifest: false })],
+  });
+  expect(await new Function(`${outputFiles[0].text}; return page.replies`)()).toEqual([
+    expect.stringContaining('its own agent on its own thread'),
+    'Second.',
+  ]);
 });
 
 test.each([
