@@ -6,6 +6,7 @@ import { isReadOnly } from '../tool/registered-tool.js';
 import { mapParts } from './input.js';
 import { userMessage } from './messages.js';
 import type { CallPart, Message, ResultPart } from './model/protocol.js';
+import type { Failure } from './model/request.js';
 
 /** What is left out of one invocation's messages. A note takes their place, and lists the writes that they held. */
 export interface Cut {
@@ -20,6 +21,8 @@ export interface Cut {
   readonly muted?: number;
   /** The provider no longer takes the user's files, as when a URL has expired. */
   readonly hidesFiles?: true;
+  /** Nothing is left out for this, but the invocation ended with a failure that may have been a refusal. */
+  readonly hasFailed?: true;
 }
 
 /** By run. */
@@ -117,10 +120,13 @@ export function weigh(invocations: readonly Past[]): number {
 }
 
 /**
- * Leaves out more after a refusal, and notes that in `omits`. `own` is the present invocation. Gives false if nothing
+ * Leaves out more after a failed request, and notes that in `omits`. `own` is the present invocation. Gives false if nothing
  * more can help.
  */
-export function giveWay(past: readonly Past[], own: Past, omits: Omits, isFull?: boolean): boolean {
+export function giveWay(past: readonly Past[], own: Past, omits: Omits, failure: Failure): boolean {
+  const { isRefusal, isFull, isUnclear } = failure;
+  // If two invocations in a row fail unclearly, only a request without the suspect messages tells whether they are why.
+  if (!isRefusal && !(isUnclear && past.at(-1)?.cut.hasFailed)) return false;
   function omit(one: Past, change: Cut): void {
     omits[one.run] = one.cut = { ...one.cut, ...change };
   }
@@ -158,7 +164,7 @@ export function giveWay(past: readonly Past[], own: Past, omits: Omits, isFull?:
     for (const one of withFiles) omit(one, { hidesFiles: true });
     if (withFiles[0]) return true;
     // Providers word a full window in many ways, so a second refused message in a row counts as one too.
-    if ((past.at(-1)?.cut.keep ?? REPLACED) < 0) return false;
+    if (!isRefusal || (past.at(-1)?.cut.keep ?? REPLACED) < 0) return false;
   }
   for (const one of shown) {
     if (half <= 0) break;

@@ -79,10 +79,14 @@ export async function askModel(
       );
       return { content, finishReason, usage: result.usage, allowed: changes.tools, omits, isEmpty };
     }
-    if (!result.isRefusal) return result;
-    if (giveWay(past, own, omits, result.isFull)) continue;
+    if (giveWay(past, own, omits, result)) continue;
     // Only the list of writes is left, and that too can outgrow a small window.
-    if (!result.isFull || !maxWrites || JSON.stringify(messages).length < 2 * weigh([own])) return result;
+    if (
+      !(result.isRefusal && result.isFull) ||
+      !maxWrites ||
+      JSON.stringify(messages).length < 2 * weigh([own])
+    )
+      return result;
     maxWrites >>= 2;
   }
 }

@@ -70,7 +70,7 @@ async function tryOnce(
   } catch (error) {
     const failure = failureOf(error, accepted);
     // Text that the host has shown cannot be taken back, and another attempt would repeat it.
-    return shown ? { ...failure, retryable: false, isRefusal: false } : failure;
+    return shown ? { ...failure, retryable: false, isRefusal: false, isUnclear: false } : failure;
   }
 }
 
@@ -125,6 +125,8 @@ export interface Failure {
   readonly retryable: boolean;
   /** The provider or its SDK objected to something in the request. */
   readonly isRefusal?: boolean;
+  /** It may be an outage or an objection. Some servers answer a file that they cannot read with 404 or 500. */
+  readonly isUnclear?: boolean;
   /** The provider objected to the request's size. */
   readonly isFull?: boolean;
   /** How long the provider asked us to wait. */
@@ -153,14 +155,14 @@ function failureOf(thrown: unknown, accepted: boolean): Failure {
   const text = messageOf(error ?? thrown);
   // A rate limit may speak of tokens too, and passes by itself, unless this one request exceeds it.
   const isFull = statusCode === 413 || (statusCode === 429 ? /request too large/i : FULL).test(text);
+  const retryable = refused
+    ? [408, 409, 429].includes(statusCode) || statusCode >= 500
+    : accepted || isRetryable === true;
   return {
     message: accepted ? `The stream broke: ${text}` : text,
     statusCode: refused ? statusCode : undefined,
-    retryable:
-      !isFull &&
-      (refused
-        ? [408, 409, 429].includes(statusCode) || statusCode >= 500
-        : accepted || isRetryable === true),
+    retryable: retryable && !isFull,
+    isUnclear: !retryable || accepted || statusCode === 500,
     isFull,
     isRefusal:
       isFull ||

@@ -69,6 +69,31 @@ describe('a message that the provider refused', () => {
     expect(textsSent(model)[0]).toBe('First');
   });
 
+  test.each([403, 404, 451, 500, undefined])(
+    'with the unclear status %s fails only its own invocation',
+    async (status) => {
+      const model = modelOf((sent) => sent.includes(FORBIDDEN) && fails(status!, 'No.'));
+      const agent = new Agent({ model, maxRetries: 0 });
+      await agent.invoke('First', thread);
+      await expect(agent.invoke(FORBIDDEN, thread)).rejects.toThrow('No.');
+      for (const prompt of ['Second', 'Third']) await agent.invoke(prompt, thread);
+      expect(model.requests).toHaveLength(5);
+      expect(textsSent(model).slice(0, 3)).toEqual(['First', 'Ok.', '[Some messages are left out here.]']);
+    },
+  );
+
+  test('is not mistaken for one that met an outage with status 500', async () => {
+    let isDown = false;
+    const model = modelOf(() => isDown && fails(500, 'Down'));
+    const agent = new Agent({ model, maxRetries: 0 });
+    await agent.invoke('First', thread);
+    isDown = true;
+    for (const prompt of ['A', 'B', 'C']) await expect(agent.invoke(prompt, thread)).rejects.toThrow('Down');
+    isDown = false;
+    await agent.invoke('Last', thread);
+    expect(textsSent(model)).toEqual(['First', 'Ok.', 'A', 'B', 'C', 'Last']);
+  });
+
   test('for a result leaves the request and the writes, and comes back if a resume gets through', async () => {
     let isStrict = true;
     const step = calls(['pay', { bill: 1 }], ['fetchText', { text: 'for+bidden-word', times: 1 }]);
