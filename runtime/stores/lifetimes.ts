@@ -34,6 +34,9 @@ export const PIECE_MS = 7 * DAY;
 /** The mark that a thread was deleted, for runs that the store does not keep. */
 export const DELETION_MS = 365 * DAY;
 
+/** The receipt by which Postgres knows that an addition to a thread is being sent again. */
+export const RECEIPT_MS = HOUR;
+
 /** The longest time between two sweeps of a store that is in use. */
 export const SWEEP_MS = HOUR;
 

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ensure } from '../maps.js';
 import { checkSchema } from './postgres-schema.js';
-import { isOutage, NotSent, type PostgresPool, Session } from './postgres-session.js';
+import { isOutage, type PostgresPool, Session } from './postgres-session.js';
 import { CLAIM_LOST } from './sql-store.js';
 
 /** How long a process that has runs under way waits for the server to come back. */
@@ -36,23 +36,20 @@ export class Link {
   }
 
   /**
-   * Does work that is safe to repeat, on another connection if one is lost. With `isOnce` the work is one statement, which
-   * is repeated only if it was never sent. The version is checked every time, as a newer deploy may share the database.
+   * Does work that is safe to repeat, on another connection if one is lost. The version is checked every time, as a newer
+   * deploy may share the database.
    */
-  async operate<Result>(work: (session: Session) => Promise<Result>, isOnce = false): Promise<Result> {
+  async operate<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
     for (let tries = 0, deadline = Date.now() + PATIENCE_MS; ; tries++) {
       if (!this.#current || this.#current.lost) this.#current = new Session(this.#pool);
       const session = this.#current;
-      let isSent = false;
       session.users++;
       try {
         await checkSchema(session);
-        isSent = true;
         return await work(session);
       } catch (error) {
         const isWorthIt = tries === 0 || (this.runs > 0 && Date.now() < deadline && !this.#pool.ending);
-        const mayBeDone = isOnce && isSent && !(error instanceof NotSent);
-        if (!isWorthIt || mayBeDone || !(session.lost || isCutOff(error))) throw error;
+        if (!isWorthIt || !(session.lost || isCutOff(error))) throw error;
       } finally {
         this.leave(session);
       }

@@ -24,9 +24,6 @@ export interface PostgresPool {
   readonly waitingCount: number;
 }
 
-/** The connection was lost before a statement's turn came, so the server has not seen it. */
-export class NotSent extends Error {}
-
 /** By client, whether it leads straight to the server. */
 const direct = new WeakMap<PostgresClient, boolean>();
 
@@ -160,7 +157,7 @@ export class Session {
   }
 
   #checkConnection(): void {
-    if (this.lost) throw new NotSent(`the connection was lost (${this.lost.message})`, { cause: this.lost });
+    if (this.lost) throw new Error(`the connection was lost (${this.lost.message})`, { cause: this.lost });
   }
 
   readonly #lose = (error: Error): void => {

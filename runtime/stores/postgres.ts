@@ -1,6 +1,7 @@
 // Every write is one statement, so it is atomic without a transaction that would tie up a connection.
 
 import { randomUUID } from 'node:crypto';
+import { after, RECEIPT_MS } from './lifetimes.js';
 import { type Link, linkOf, RunLock } from './postgres-link.js';
 import { lockKey, type PostgresPool } from './postgres-session.js';
 import {
@@ -48,12 +49,16 @@ const READ_THREAD = `
   ) ORDER BY position`;
 
 // The list's own row hands out positions, so writers go one at a time. One that had to wait cannot see the
-// items of the one before and leaves them for the next to drop, which is why a reader goes by `start`.
+// items of the one before and leaves them for the next to drop, which is why a reader goes by `start`. The receipt makes it
+// safe to send again.
 const APPEND_TO_THREAD = `
-  WITH head AS (
-    INSERT INTO toolwright_threads AS old (thread_id, list, start, length)
-    SELECT $1, $2, greatest(0, cardinality($3::text[]) - $4::bigint), cardinality($3::text[])
+  WITH receipt AS (
+    INSERT INTO toolwright_values SELECT $6, $1, $7, 'true'
     WHERE $5::text IS NULL OR EXISTS (SELECT FROM toolwright_runs WHERE id = $5 FOR KEY SHARE)
+    ON CONFLICT DO NOTHING RETURNING 1
+  ), head AS (
+    INSERT INTO toolwright_threads AS old (thread_id, list, start, length)
+    SELECT $1, $2, greatest(0, cardinality($3::text[]) - $4::bigint), cardinality($3::text[]) FROM receipt
     ON CONFLICT (thread_id, list) DO UPDATE SET written_at = now(), length = old.length + excluded.length,
       start = greatest(old.start, old.length + excluded.length - $4::bigint)
     RETURNING start, length - cardinality($3::text[]) - 1 AS last
@@ -148,7 +153,10 @@ function tablesOf(link: Link): Tables {
       return query(sql, ...values);
     },
     readItems: (...values) => query(READ_THREAD, ...values),
-    appendItems: (...values) => link.operate((session) => session.query(APPEND_TO_THREAD, values), true),
+    appendItems(...values) {
+      const receipt = [randomUUID(), +after(RECEIPT_MS)];
+      return link.operate((session) => session.query(APPEND_TO_THREAD, [...values, ...receipt]));
+    },
     async tryLock(...values) {
       const [lock] = await query<{ holder: string | null; is_held: boolean }>(READ_LOCK, ...values);
       return !lock || (!lock.is_held && !!(await query(TAKE_LOCK, ...values, lock.holder))[0]);

@@ -214,7 +214,8 @@ describe('a lost connection', () => {
     expect(await store.waiting()).toMatchObject([{ id: 'run' }]);
   });
 
-  test('is made again for a new run whose row was stored without a reply', async () => {
+  /** A store whose connection is lost once, between a statement that holds `words` and its reply. */
+  async function losingReplyTo(words: string) {
     const url = await postgres.createDatabase();
     const pool = new pg.Pool({ connectionString: url, max: 1 });
     onTestFinished(() => pool.end());
@@ -224,13 +225,27 @@ describe('a lost connection', () => {
     const query = client.query.bind(client);
     vi.spyOn(client, 'query').mockImplementation(async (text: string, values) => {
       const result = await query(text, values);
-      if (text.includes('INSERT INTO toolwright_runs'))
-        await query('SELECT pg_terminate_backend(pg_backend_pid())');
+      if (text.includes(words)) await query('SELECT pg_terminate_backend(pg_backend_pid())');
       return result;
     });
     client.release();
+    return store;
+  }
+
+  test('is made again for a new run whose row was stored without a reply', async () => {
+    const store = await losingReplyTo('INSERT INTO toolwright_runs');
     await (await store.create('run', 'thread')).release();
     expect(await store.runs()).toMatchObject([{ id: 'run' }]);
+  });
+
+  test('is made again for items that were stored without a reply, and they are added once', async () => {
+    const store = await losingReplyTo('INSERT INTO toolwright_items');
+    for (const items of [
+      [1, 2],
+      [1, 2],
+    ])
+      await store.appendToThread('thread', 'list', items, 10);
+    expect(await store.readThread('thread', 'list')).toEqual([1, 2, 1, 2]);
   });
 
   test('that breaks as the pool hands it out does not end the process', async () => {
