@@ -21,8 +21,6 @@ export interface Cut {
   readonly muted?: number;
   /** The provider no longer takes the user's files, as when a URL has expired. */
   readonly hidesFiles?: true;
-  /** Nothing is left out for this, but the invocation ended with a failure that may have been a refusal. */
-  readonly hasFailed?: true;
 }
 
 /** By run. */
@@ -125,8 +123,8 @@ export function weigh(invocations: readonly Past[]): number {
  */
 export function giveWay(past: readonly Past[], own: Past, omits: Omits, failure: Failure): boolean {
   const { isRefusal, isFull, isUnclear } = failure;
-  // If two invocations in a row fail unclearly, only a request without the suspect messages tells whether they are why.
-  if (!isRefusal && !(isUnclear && past.at(-1)?.cut.hasFailed)) return false;
+  // If the message before went unanswered too, only a request without the suspects tells a refusal from an outage.
+  if (!isRefusal && !(isUnclear && past.at(-1)?.messages.at(-1)!.role === 'user')) return false;
   function omit(one: Past, change: Cut): void {
     omits[one.run] = one.cut = { ...one.cut, ...change };
   }

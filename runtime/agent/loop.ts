@@ -3,7 +3,7 @@ import type { Answers } from '../host.js';
 import type { CallStatus, PlannedCall, Session, TurnOptions } from '../run/index.js';
 import { Duties, namesOf } from './duties.js';
 import type { Sink } from './event-stream.js';
-import { lastStepOf, type Omits } from './history.js';
+import { lastStepOf } from './history.js';
 import { userMessage } from './messages.js';
 import type { MediaPart, ToolChoice } from './model/protocol.js';
 import type { Failure } from './model/request.js';
@@ -140,14 +140,12 @@ export class Loop {
     if (flushed) await flushed;
     const prompt = this.#transcript.messages;
     const used = (): Usage => read(root, 'usage') ?? usageOf();
-    const omit = (more: Omits): void => write(session, 'omits', { ...read(session, 'omits'), ...more });
-    const cut = read(session, 'omits')?.[session.id];
     const schema = this.#job.output?.jsonSchema;
     const response = await planner.ask(session, {
       step: steps,
       past,
       prompt,
-      cut,
+      cut: read(session, 'omits')?.[session.id],
       toolChoice,
       schema,
       usage: used(),
@@ -157,10 +155,9 @@ export class Loop {
     if (response === 'stopped') return response;
     const taken = steps > 1 ? lastStepOf(prompt) : 0;
     if (!('content' in response)) {
-      const { text, isRefusal, isUnclear } = response;
+      const { text, isRefusal } = response;
       if (!signal?.aborted) {
         if (isRefusal) write(session, 'progress', { ...standing, taken });
-        else if (isUnclear) omit({ [session.id]: { ...cut, hasFailed: true } });
         this.#failure = response;
         return 'model_error';
       }
@@ -178,7 +175,7 @@ export class Loop {
       finishReason: { unified },
     } = response;
     write(root, 'usage', addUsage(used(), usageOf(response.usage)));
-    if (Object.keys(omits)[0]) omit(omits);
+    if (Object.keys(omits)[0]) write(session, 'omits', { ...read(session, 'omits'), ...omits });
     const { text, calls } = this.#transcript.addStep(response, this.#callIds);
     const end: Partial<Standing> =
       unified === 'content-filter'

@@ -66,8 +66,8 @@ export async function exchange(
       );
       return { ...response, content };
     }
-    const { isRefusal, message } = response;
-    if (!isRefusal) return response;
+    const { isRefusal, isUnclear, message } = response;
+    if (!isRefusal && !isUnclear) return response;
     if (request.responseFormat && FORMAT.test(message)) request = withFormatInWords(request);
     else if (request.tools?.some(isStrict) && STRICT.test(message)) isRelaxed = true;
     else if (sendsMedia && request.prompt.some(hasResultMedia) && MEDIA.test(message)) sendsMedia = false;

@@ -109,9 +109,9 @@ describe.each(providers)('$name', ({ name, start }) => {
     expect(fates).toEqual(['part', 'part', audio, 'described', 'described', 'text']);
   });
 
-  test('an image that is refused after all is described', async () => {
+  test.each([400, 404])('an image that is refused after all with %i is described', async (status) => {
     m.media.splice(0, Infinity, new Blob(['broken'], { type: 'image/png' }));
-    const { model, bodies } = await start([fetching, { status: 400, text: 'Could not process image' }, done]);
+    const { model, bodies } = await start([fetching, { status, text: 'Could not process image' }, done]);
     expect((await new Agent({ model, tools: [m.fetchAll] }).invoke('Fetch')).text).toBe('Done.');
     expect(JSON.stringify(bodies[2])).toContain('cannot be shown to you: image/png, 6 bytes');
   });
