@@ -48,7 +48,8 @@ export class Link {
         await checkSchema(session);
         return await work(session);
       } catch (error) {
-        const isWorthIt = tries === 0 || (this.runs > 0 && Date.now() < deadline && !this.#pool.ending);
+        // The pool may hand out a second broken connection before it hears that they were all cut.
+        const isWorthIt = tries < 2 || (this.runs > 0 && Date.now() < deadline && !this.#pool.ending);
         if (!isWorthIt || !(session.lost || isCutOff(error))) throw error;
       } finally {
         this.leave(session);
