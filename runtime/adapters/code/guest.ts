@@ -44,19 +44,18 @@ async function toolwrightMain(script) {
     },
   });
 
-  // QuickJS has no time zones, and would ignore the option.
-  class ScriptDate extends Date {}
+  class ScriptDate extends Date {
+    constructor(...args) { super(...(args.length > 0 ? args : [now])); }
+    static now() { return now; }
+  }
+  // QuickJS has no time zones or locales, and would ignore what is asked for.
   for (const name of ['toLocaleString', 'toLocaleDateString', 'toLocaleTimeString'])
-    Object.defineProperty(ScriptDate.prototype, name, { value(locales, options) {
-      if (options?.timeZone === undefined || (options.timeZone === 'UTC' && this.getTimezoneOffset() === 0))
-        return Date.prototype[name].call(this);
-      throw new RangeError('A script has no time zones. Use toISOString() or the getUTC methods, and add the offset yourself.');
+    Object.defineProperty(ScriptDate.prototype, name, { value(locale = 'en-US', options = {}) {
+      const isMet = ([key, value]) => value === undefined || (key + value === 'timeZoneUTC' && this.getTimezoneOffset() === 0);
+      if (/^en(-US)?$/.test(locale) && Object.entries(options).every(isMet)) return Date.prototype[name].call(this);
+      throw new RangeError('A script has no time zones or locales. Use toISOString() or the getUTC methods, and add the offset yourself.');
     } });
-  const clock = new Proxy(function () {}, {
-    apply: () => new Date(now).toString(),
-    construct: (target, args) => new ScriptDate(...(args.length > 0 ? args : [now])),
-    get: (target, key) => (key === 'now' ? () => now : Date[key]),
-  });
+  const clock = new Proxy(ScriptDate, { apply: () => new Date(now).toString() });
   const math = Object.fromEntries(Object.getOwnPropertyNames(Math).map((name) => [name, Math[name]]));
   math.random = () => {
     seed = (seed + 0x9e3779b9) | 0;

@@ -7,7 +7,11 @@ import { programOf } from './guest.js';
 const FENCED = /^\s*```[\w-]*[ \t]*(\r?\n[^]*?)```\s*$/;
 const COMMENT_LINES = /^\s*(?:\/\/.*|\/\*[^]*?\*\/)/;
 const OPENS_FUNCTION = /^(?:await\s+)?(?:\(|async\b|function\b)/;
-const LAST_CALL = /^(?:await )?([\w$]+)\(\)(?:\.catch\(console\.\w+\))?;?$/;
+const EXPORT = /^export (?:default )?/;
+const DECLARES_MAIN =
+  /^(?:export (?:default )?)?(?:(?:async )?function main\b|const main = (?:async\b|\(.*\) =>))/m;
+const OPENS_CALL = /^(?:await )?[\w$]+\(/;
+const BLANK = /^\s*(?:\/\/|$)/;
 
 /** Throws a `SyntaxError`. Each line stays where it was, so that errors have the script's own line numbers. */
 export function compile(code: string): string {
@@ -25,19 +29,29 @@ function* unwrapped(script: string): Iterable<string> {
   let start = script;
   for (let comment; (comment = COMMENT_LINES.exec(start));) start = start.slice(comment[0].length);
   const lead = script.slice(0, script.length - start.trimStart().length);
-  const whole = start
-    .trim()
-    .replace(/^export (?:default )?/, '')
-    .replace(/;$/, '');
-  if (OPENS_FUNCTION.test(whole)) {
-    const argument = /^[^{]*\(\s*\{\s*tools\b/.test(whole) ? '{ tools }' : 'tools';
-    yield `${lead}const toolwrightWhole = (${whole}\n); return typeof toolwrightWhole === 'function' ? toolwrightWhole(${argument}) : toolwrightWhole;`;
+  const whole = start.trim().replace(EXPORT, '').replace(/;$/, '');
+  if (OPENS_FUNCTION.test(whole))
+    yield `${lead}const toolwrightWhole = (${whole}\n); return typeof toolwrightWhole === 'function' ? toolwrightWhole(${argumentOf(whole)}) : toolwrightWhole;`;
+
+  const main = DECLARES_MAIN.exec(script);
+  if (main && script.match(/\bmain\b/g)!.length === 1) {
+    const declaration = script.slice(main.index).replace(EXPORT, '');
+    yield `${script.slice(0, main.index)}${declaration}\nreturn main(${argumentOf(declaration)});`;
   }
-  const lines = script.trimEnd().split('\n');
-  const last = lines.pop()!;
-  // Only after a whole statement, as the call may otherwise be the body of an `if`.
-  if (LAST_CALL.test(last) && /[;}]$/.test(lines.join('\n').trimEnd()))
-    yield [...lines, `return ${last}`].join('\n');
+
+  const lines = script.split('\n');
+  const endOfCode = (count?: number): number =>
+    lines.slice(0, count).findLastIndex((line) => !BLANK.test(line));
+  const at = lines.findLastIndex((line) => OPENS_CALL.test(line));
+  // Only after a whole statement, as the call may otherwise be the body of a loop.
+  if (at < 0 || !/[;}]\s*$/.test(lines[endOfCode(at)] ?? '')) return;
+  const call = lines.slice(at, endOfCode() + 1).join('\n');
+  // The brackets parse only if no statement follows the call.
+  yield [...lines.slice(0, at), `return (${call.replace(/;\s*(?:\/\/.*\s*)?$/, '')}\n);`].join('\n');
+}
+
+function argumentOf(declaration: string): string {
+  return /^[^{]*\(\s*\{\s*tools\b/.test(declaration) ? '{ tools }' : 'tools';
 }
 
 /** Node 20 cannot strip types, and later versions refuse enums. */

@@ -40,11 +40,29 @@ describe('a script', () => {
     'export default async function (tools: any): Promise<number> { return tools.nap({ ms: 1 }) }',
     'async function main() { return tools.nap({ ms: 1 }) }\nmain()',
     'const main = async () => tools.nap({ ms: 1 });\n\nawait main();\n',
+    'async function main(tools) { return tools.nap({ ms: 1 }) }\r\n\r\n// Run it.\r\nmain(tools); // Go.\r\n// Done.',
+    'async function main() { return tools.nap({ ms: 1 }) }\nmain().catch((error) => {\n  console.error(error);\n});',
+    'const one = () => 1;\nexport async function main({ tools }) { return tools.nap({ ms: one() }) }',
+    'const main = async () => tools.nap({ ms: 1 });',
+    'let sum = 0;\nconst add = (n) => (sum += n);\nadd(2);\nfor (const n of [1, -2])\nadd(n);\nreturn sum',
     'function one() { return 1 }\nreturn tools.nap({ ms: one() })',
     '```ts\nreturn tools.nap({ ms: 1 });\n```\n',
     '```\r\nasync () => tools.nap({ ms: 1 })\r\n```',
   ])('in a function or a fence gives its result: %j', async (code) => {
     expect((await outcomeOf(code)).output).toBe(1);
+  });
+
+  test('that ends with the body of a loop runs all of the loop', async () => {
+    await outcomeOf(
+      `const mark = (text) => tools.mark({ text });\nfor (const text of ['a', 'b'])\nawait mark(text);`,
+    );
+    expect(effects).toEqual(['mark a', 'mark b']);
+  });
+
+  test('has a Date that works as the real one does', async () => {
+    const code = `class Due extends Date { get day() { return this.getUTCDate(); } }
+      return [new Due(Date.UTC(2020, 0, 5)).day, +new Due() === Date.now(), typeof Date(), new Date(2020, 0, 5).toLocaleDateString()]`;
+    expect((await outcomeOf(code)).output).toEqual([5, true, 'string', '01/05/2020']);
   });
 
   test('is not charged for the results that it has dropped, but for those that it keeps', async () => {
@@ -152,6 +170,8 @@ describe('a script', () => {
       'nested',
     ],
     [`new Date(0).toLocaleTimeString('en', { timeZone: 'Asia/Tokyo' });`, {}, 'tool_failed', 'no time zones'],
+    [`new Date(0).toLocaleDateString('en-US', { weekday: 'long' });`, {}, 'tool_failed', 'or locales'],
+    [`new Date(0).toLocaleDateString('en-GB');`, {}, 'tool_failed', 'or locales'],
     ['const ring = []; ring.push(ring); throw ring;', {}, 'tool_failed', 'cannot be written'],
     ['\nnull.field;', {}, 'tool_failed', '(line 2)'],
     ['await tools.rows({ count: "many" });', {}, 'invalid_arguments', 'stopped at a call of rows'],
