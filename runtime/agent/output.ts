@@ -32,7 +32,7 @@ export interface Answer {
 const MAX_ISSUES = 10;
 
 /** Local reasoning models think aloud before they answer. Some templates write the opening tag for them. */
-const THINKING = /^(?![{[`]).*?<\/think\w*>\s*/s;
+const THINKING = /^.*?[<[]\/think\w*[>\]]/is;
 
 export class Output {
   /** The schema's own JSON Schema. */
@@ -63,12 +63,11 @@ export class Output {
   }
 
   async read(text: string): Promise<Answer> {
-    const bare = text
-      .trim()
-      .replace(THINKING, '')
-      .replace(/^```(json)?|```$/g, '');
-    const json: unknown = attempt(() => JSON.parse(bare));
-    if (json === undefined) return { complaint: formatInWords(this.jsonSchema) };
+    let json: unknown;
+    while ((json = attempt(() => JSON.parse(text.trim().replace(/^```(json)?|```$/gi, '')))) === undefined) {
+      if (!THINKING.test(text)) return { complaint: formatInWords(this.jsonSchema) };
+      text = text.replace(THINKING, '');
+    }
     const checked = await this.#standard.validate(
       this.#isWrapped && isObject(json) && 'result' in json ? json.result : json,
     );

@@ -46,7 +46,7 @@ export class Profile implements Planner {
     if (typeof name !== 'string' || !name) throw new TypeError('name must be some text.');
     if (dialect !== 'none' && !TARGETS.includes(dialect))
       throw new TypeError(`dialect must be ${TARGETS.join(', ')} or none.`);
-    if (model && !['v3', 'v4'].includes(model.specificationVersion)) throw needsModel(name);
+    if (model) callable(model, name);
     this.name = name;
     this.core = core;
     this.options = options;
@@ -54,9 +54,7 @@ export class Profile implements Planner {
   }
 
   get model(): CallableModel {
-    const model = this.options.model ?? this.members.values().next().value?.model;
-    if (!model) throw needsModel(this.name);
-    return model as CallableModel;
+    return callable(this.options.model ?? this.members.values().next().value?.model, this.name);
   }
 
   /** What its tools' `dependsOnAgent` name: agents, thunks and names. Throws if the tools cannot be used. */
@@ -114,6 +112,7 @@ export function profileOf(agent: unknown): Profile | undefined {
   return (agent as { [PROFILE]?: Profile } | undefined)?.[PROFILE];
 }
 
-function needsModel(name: string): Error {
-  return new TypeError(`${name} needs a model of the AI SDK (v3 or v4), such as openai('…').`);
+export function callable(model: LanguageModel | undefined, agent: string): CallableModel {
+  if (['v3', 'v4'].includes(model?.specificationVersion as string)) return model as CallableModel;
+  throw new TypeError(`${agent} needs a model of the AI SDK (v3 or v4), such as openai('…').`);
 }

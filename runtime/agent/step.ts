@@ -1,5 +1,6 @@
 // One step of a model: the host's `beforeStep`, the request, and its events.
 
+import { unlessAborted } from '../abortable.js';
 import type { Usage } from '../agent-events.js';
 import { clip } from '../errors.js';
 import type { ToolEvent } from '../host.js';
@@ -8,12 +9,12 @@ import type { Sink } from './event-stream.js';
 import { type Cut, giveWay, messagesOf, type Omits, type Past, weigh } from './history.js';
 import { redactMessage } from './messages.js';
 import { exchange } from './model/exchange.js';
-import type { CallableModel, Message, ModelResponse, ToolChoice } from './model/protocol.js';
+import type { Message, ModelResponse, ToolChoice } from './model/protocol.js';
 import type { Failure } from './model/request.js';
 import { dialectOf } from './menu.js';
 import type { StepChanges } from './options.js';
 import { answerFormat } from './output.js';
-import type { Profile } from './profile.js';
+import { callable, type Profile } from './profile.js';
 import { usageOf } from './state.js';
 import { textRedactor } from './text-redactor.js';
 
@@ -63,19 +64,25 @@ export async function askModel(
   session: StepSession,
   request: StepRequest,
 ): Promise<StepResult> {
-  const { step, past, prompt, cut = {}, usage } = request;
+  const { step, past, prompt, cut = {}, usage, signal } = request;
   const own = { run: session.id, messages: prompt, cut };
   const omits: Omits = {};
   for (let maxWrites = 256; ;) {
     const messages = messagesOf([...past, own], agent.core, maxWrites);
+    const asked = Promise.resolve(
+      agent.options.beforeStep?.({ step, messages, usage, locals: session.terms.locals }),
+    );
+    // After an abort no request is sent, so the changes no longer matter.
     const changes =
-      (await agent.options.beforeStep?.({ step, messages, usage, locals: session.terms.locals })) ?? {};
+      (await Promise.race([asked, unlessAborted(() => asked.catch(() => undefined), signal)])) ?? {};
     if (changes.stop) return 'stopped';
     const result = await askOnce(agent, session, request, messages, changes);
     if ('content' in result) {
       const { content, finishReason } = result;
       const isEmpty = !content.some((part) =>
-        part.type === 'text' ? part.text.trim() : part.type === 'tool-call' || part.type === 'file',
+        part.type === 'text'
+          ? !/^$|<\/think>$/.test(part.text.trim())
+          : part.type === 'tool-call' || part.type === 'file',
       );
       return { content, finishReason, usage: result.usage, allowed: changes.tools, omits, isEmpty };
     }
@@ -102,7 +109,7 @@ async function askOnce(
   const { name: agent, options } = profile;
   const { modelSettings, maxRetries = 2 } = options;
   const { instructions = options.instructions, tools: allowed } = changes;
-  const model = (changes.model ?? profile.model) as CallableModel;
+  const model = changes.model ? callable(changes.model, agent) : profile.model;
   const { provider, modelId } = model;
   const { vault } = session;
   const about = { runId: session.id, agent, step, provider, modelId };

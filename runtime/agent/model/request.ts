@@ -146,7 +146,7 @@ interface ProviderError {
 
 /** How providers and local servers say that a request is too large for the model. */
 const FULL =
-  /context.(length|window|size|limit)|too (long|large|many (tokens|images))|(prompt|input|model|reduce the) length|token count|model token limit/i;
+  /context.(length|window|size|limit)|too (long|large|many (tokens|images)|much media)|(prompt|input|model|reduce the) length|token count|model token limit|tokens \+ |max_tokens must be at least 1, got -/i;
 
 /** With `accepted` the provider had begun to answer, so there was nothing wrong with the request. */
 function failureOf(thrown: unknown, accepted: boolean): Failure {

@@ -78,3 +78,24 @@ test('sends other messages, made acceptable, and leaves the thread as it is', as
   expect(textsSent(model, 2)).toEqual(['Sell.', 'In short: {{private:key}}', 'Ok.', 'B']);
   expect(textsSent(model)).toEqual(['Sell.', 'A', 'Ok.', 'B', 'Ok.', 'C']);
 });
+
+test('an abort does not wait for the hook', async () => {
+  const abort = new AbortController();
+  const model = scriptedModel([]);
+  const agent = new Agent({ model, beforeStep: () => new Promise(() => abort.abort()) });
+  expect((await agent.invoke('Go', { signal: abort.signal })).stopReason).toBe('aborted');
+  expect(model.requests).toEqual([]);
+});
+
+test('a hook that rejects fails an invocation that could be aborted', async () => {
+  const agent = new Agent({
+    model: scriptedModel([]),
+    beforeStep: () => Promise.reject(new Error('No budget')),
+  });
+  await expect(agent.invoke('Go', { signal: new AbortController().signal })).rejects.toThrow('No budget');
+});
+
+test('an id in place of a model is refused', async () => {
+  const agent = new Agent({ model: scriptedModel([]), beforeStep: () => ({ model: 'gpt-5' as never }) });
+  await expect(agent.invoke('Go')).rejects.toThrow('needs a model of the AI SDK');
+});

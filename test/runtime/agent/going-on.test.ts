@@ -195,6 +195,14 @@ describe('in a full window', () => {
     expect(failures).not.toContain('FF');
   });
 
+  test.each([
+    '`inputs` tokens + `max_new_tokens` must be <= 4096',
+    'max_tokens must be at least 1, got -52.',
+    'Too much media: 101 images',
+  ])('that is worded as %j, no message fails', async (message) => {
+    expect((await talk(message, 5000, 10)).failures).not.toContain('F');
+  });
+
   test("that is an account's limit of tokens per minute, the thread goes on", async () => {
     const message = 'Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 38324.';
     const agent = new Agent({ model: modelOf((sent) => sent.length > 3000 && fails(429, message)) });
@@ -315,6 +323,11 @@ test.each([
   expect(textsSent(later)).toEqual(['Draw', '[image/png]', 'Thanks']);
 });
 
+test('a step that only thinks aloud is no answer', async () => {
+  const model = scriptedModel([{ text: '<think>Hm.</think>\n' }, ok]);
+  expect((await new Agent({ model }).invoke('Go')).text).toBe('Ok.');
+});
+
 describe('a typed answer', () => {
   test('is asked for in the one system message, if a response format could silence tools', async () => {
     const model = scriptedModel([{ text: '{"count":1}' }]);
@@ -324,13 +337,15 @@ describe('a typed answer', () => {
     expect(prompt[0].content).toMatch(/^Count\.\n.*"count"/s);
   });
 
-  test.each(['<think>{"count":1}?</think>\n{"count":2}', 'Hm.</think>\n```json\n{"count":2}\n```'])(
-    'is read from %j',
-    async (text) => {
-      const agent = new Agent({ model: scriptedModel([{ text }]) });
-      expect((await agent.invoke('Go', { output: bank.count })).result).toEqual({ count: 2 });
-    },
-  );
+  test.each([
+    '[THINK]Hm.[/THINK]{"count":2}',
+    '{Hm.</think><think>So.</think>```JSON\n{"count":2}\n```',
+    '<think>{"count":1}?</think>\n{"count":2}',
+    'Hm.</think>\n```json\n{"count":2}\n```',
+  ])('is read from %j', async (text) => {
+    const agent = new Agent({ model: scriptedModel([{ text }]) });
+    expect((await agent.invoke('Go', { output: bank.count })).result).toEqual({ count: 2 });
+  });
 });
 
 test('a pause adds only what is new to the thread', async () => {
