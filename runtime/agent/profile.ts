@@ -12,6 +12,7 @@ import type { Teamwork } from './edges.js';
 import type { Planner } from './loop.js';
 import { type Menu, menuOf } from './menu.js';
 import type { CallableModel, LanguageModel } from './model/protocol.js';
+import { callable } from './model/provider.js';
 import type { AgentOptions } from './options.js';
 import { askModel, type StepRequest, type StepResult, type StepSession } from './step.js';
 import type { memberKey } from './swarm.js';
@@ -110,9 +111,4 @@ export class Profile implements Planner {
 
 export function profileOf(agent: unknown): Profile | undefined {
   return (agent as { [PROFILE]?: Profile } | undefined)?.[PROFILE];
-}
-
-export function callable(model: LanguageModel | undefined, agent: string): CallableModel {
-  if (['v3', 'v4'].includes(model?.specificationVersion as string)) return model as CallableModel;
-  throw new TypeError(`${agent} needs a model of the AI SDK (v3 or v4), such as openai('…').`);
 }

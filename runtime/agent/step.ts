@@ -10,11 +10,12 @@ import { type Cut, giveWay, messagesOf, type Omits, type Past, weigh } from './h
 import { redactMessage } from './messages.js';
 import { exchange } from './model/exchange.js';
 import type { Message, ModelResponse, ToolChoice } from './model/protocol.js';
+import { callable } from './model/provider.js';
 import type { Failure } from './model/request.js';
 import { dialectOf } from './menu.js';
 import type { StepChanges } from './options.js';
 import { answerFormat } from './output.js';
-import { callable, type Profile } from './profile.js';
+import type { Profile } from './profile.js';
 import { usageOf } from './state.js';
 import { textRedactor } from './text-redactor.js';
 

@@ -2,7 +2,19 @@
 
 import { ensure } from '../../maps.js';
 import { hashOf, type Target } from '../../schema/dialects/index.js';
-import type { AssistantPart, Content, LanguageModel, Message, ModelRequest } from './protocol.js';
+import type {
+  AssistantPart,
+  CallableModel,
+  Content,
+  LanguageModel,
+  Message,
+  ModelRequest,
+} from './protocol.js';
+
+export function callable(model: LanguageModel | undefined, agent: string): CallableModel {
+  if (['v3', 'v4'].includes(model?.specificationVersion as string)) return model as CallableModel;
+  throw new TypeError(`${agent} needs a model of the AI SDK (v3 or v4), such as openai('…').`);
+}
 
 const targets = new WeakMap<LanguageModel, Target | false>();
 

@@ -77,15 +77,13 @@ test("without an async context a tool's own invocation is refused, and a user's 
     absWorkingDir: createProject({ 'main.ts': source }),
     entryPoints: ['main.ts'],
     bundle: true,
-    globalName: 'page',
+    format: 'esm',
     define: { 'globalThis.process': 'undefined' },
     write: false,
     plugins: [toolwright({ manifest: false })],
   });
-  expect(await new Function(`${outputFiles[0].text}; return page.replies`)()).toEqual([
-    expect.stringContaining('its own agent on its own thread'),
-    'Second.',
-  ]);
+  const page = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  expect(await page.replies).toEqual([expect.stringContaining('its own agent on its own thread'), 'Second.']);
 });
 
 test.each([
