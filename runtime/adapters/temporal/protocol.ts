@@ -2,6 +2,7 @@
 // histories, which outlive a deploy: a released version never changes meaning.
 
 import type { Usage } from '../../agent-events.js';
+import type { Omits } from '../../agent/history.js';
 import type { Message, ModelRequest } from '../../agent/model/protocol.js';
 import type { Answer } from '../../agent/output.js';
 import type { Step } from '../../agent/step.js';
@@ -211,7 +212,7 @@ export interface AgentOperations {
     step: number,
     grants: number,
     request: Pick<ModelRequest, 'prompt' | 'toolChoice'> &
-      Pick<AgentRequest, 'output'> & { readonly usage?: Usage },
+      Pick<AgentRequest, 'output'> & { readonly usage?: Usage; readonly omits?: Omits },
     addsHistory?: boolean,
   ): Step | 'stopped';
   readOutput(output: Fields, text: string): Answer;

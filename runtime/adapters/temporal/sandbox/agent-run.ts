@@ -5,7 +5,7 @@ import { type Assignment, Loop, type Planner } from '../../../agent/loop.js';
 import type { Reply } from '../../../agent/options.js';
 import type { Answer } from '../../../agent/output.js';
 import { replyOf } from '../../../agent/reply.js';
-import { usageOf, writeRequest } from '../../../agent/state.js';
+import { read, usageOf, writeRequest } from '../../../agent/state.js';
 import { type History, listOf, readHistory, writeExchange } from '../../../agent/thread.js';
 import type { Answers } from '../../../host.js';
 import { type Job, lastTurnOf } from '../../../run/index.js';
@@ -44,11 +44,11 @@ export class AgentRun extends WorkflowRun<AgentRequest> {
     const { output, forceFinalTool = false } = request;
     checkEnding(brief.name, !!brief.final, { output, forceFinalTool });
     writeRequest(this.open(brief.plan, true), brief.name, { ...brief, forceFinalTool });
-    const read = async (text: string): Promise<Answer> =>
+    const readAnswer = async (text: string): Promise<Answer> =>
       (await this.workers.unlessStopped('readOutput', [output!, text])) ?? {
         complaint: 'The run was aborted.',
       };
-    this.#output = output && { jsonSchema: output, read };
+    this.#output = output && { jsonSchema: output, read: readAnswer };
     this.#lock = new ThreadLock(brief.taskQueue, threadId, () => this.workers.isStopped);
     this.#planner = this.#plannerOf(brief);
     this.agent = brief.name;
@@ -162,15 +162,25 @@ export class AgentRun extends WorkflowRun<AgentRequest> {
         reevaluates,
       }),
       // The activity offers the tools, which keeps their schemas out of the history. It also does the retrying.
-      ask: async ({ grants }, { step, past, prompt: own, toolChoice, schema: output, usage, signal }) => {
+      ask: async (session, { step, past, prompt: own, toolChoice, schema: output, usage, signal }) => {
         const prompt = [...past.flatMap(({ messages }) => messages), ...own];
         const bytes = bytesOf(JSON.stringify(prompt));
         workers.room.promised += bytes - this.#bytes;
         this.#bytes = bytes;
-        const request = { prompt, toolChoice, output: output as Fields | undefined, usage };
+        const request = {
+          prompt,
+          toolChoice,
+          output: output as Fields | undefined,
+          usage,
+          omits: read(session, 'omits'),
+        };
         const attempt = { summary: name, signal };
         const addsHistory = !workers.isOld;
-        const response = await workers.unlessStopped('model', [step, grants, request, addsHistory], attempt);
+        const response = await workers.unlessStopped(
+          'model',
+          [step, session.grants, request, addsHistory],
+          attempt,
+        );
         const advice = 'Its thread has all that it did: invoke the agent on that thread to go on.';
         return response ?? { message: `${workers.room.reason} ${advice}`, retryable: false };
       },

@@ -66,7 +66,13 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
       return { callIds, handles };
     },
 
-    async model(context, step, grants, { prompt, toolChoice, output, usage = usageOf() }, addsHistory) {
+    async model(
+      context,
+      step,
+      grants,
+      { prompt, toolChoice, output, usage = usageOf(), omits = {} },
+      addsHistory,
+    ) {
       const { core, executor, runId, listeners, locals } = context;
       const { vault } = executor;
       const { past = [] } = addsHistory ? await historyOf(context) : {};
@@ -81,7 +87,11 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
         },
         {
           step,
-          past: await Promise.all(past.map((one) => withResults(context, one))),
+          // The thread hears only later of what this run's earlier steps had to leave out.
+          past: await Promise.all(
+            past.map((one) => withResults(context, { ...one, cut: omits[one.run] ?? one.cut })),
+          ),
+          cut: omits[runId],
           prompt: prompt.map((message) => redactMessage(message, vault)),
           usage,
           toolChoice: toolChoice ?? { type: 'auto' },

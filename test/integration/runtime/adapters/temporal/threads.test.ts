@@ -294,3 +294,17 @@ test('untrusted text makes a write of a later invocation ask', async () => {
   expect(interrupts).toMatchObject([{ kind: 'approval', untrusted: ['mail'] }]);
   await remote.cancel(id);
 });
+
+test('what gave way to a full window stays out of the later steps of that run', async () => {
+  const scripted = scriptedModel([ok, calls('pay'), calls('pay'), ok]);
+  let refusals = 0;
+  const doGenerate = async (request) => {
+    if (JSON.stringify(request.prompt).length < 15_000) return scripted.doGenerate(request);
+    refusals++;
+    throw Object.assign(new Error('prompt is too long'), { statusCode: 400, isRetryable: false });
+  };
+  deploy([], { model: { ...scripted, doGenerate } });
+  await remote.invoke('a'.repeat(10_000), { threadId: 'full' });
+  expect((await remote.invoke('b'.repeat(10_000), { threadId: 'full' })).text).toBe('Ok.');
+  expect(refusals).toBe(1);
+});
