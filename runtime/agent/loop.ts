@@ -177,11 +177,18 @@ export class Loop {
     write(root, 'usage', addUsage(used(), usageOf(response.usage)));
     if (Object.keys(omits)[0]) write(session, 'omits', { ...read(session, 'omits'), ...omits });
     const { text, calls } = this.#transcript.addStep(response, this.#callIds);
-    const end: Partial<Standing> =
+    const answered =
       unified === 'content-filter'
-        ? { answered: 'content_filter', taken }
-        : { answered: unified === 'length' ? unified : isEmpty ? 'empty' : 'answer' };
-    write(session, 'progress', { steps, text, ...(!calls[0] && end) });
+        ? 'content_filter'
+        : unified === 'length'
+          ? unified
+          : isEmpty
+            ? 'empty'
+            : 'answer';
+    // A model that stays silent when it is asked again would do so for every later message of the thread too.
+    const isRefused =
+      answered === 'content_filter' || (answered === 'empty' && steps > 1 && prompt.at(-1)!.role === 'user');
+    write(session, 'progress', { steps, text, ...(!calls[0] && { answered, ...(isRefused && { taken }) }) });
     const real = this.#menu.reevaluates ? calls.filter(({ tool }) => tool !== REEVALUATE) : calls;
     return real[0] && this.#turn(this.#duties.arrange(real), real.length < calls.length);
   }

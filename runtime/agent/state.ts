@@ -19,7 +19,7 @@ export interface Standing {
   readonly text: string;
   /** Present if that step made no call, and the model has not been told to go on. */
   readonly answered?: 'answer' | 'length' | 'content_filter' | 'empty';
-  /** The provider refused the last request, and had taken only this many of the invocation's messages. */
+  /** The provider refused the last request or kept silent, and had taken only this many of the invocation's messages. */
   readonly taken?: number;
 }
 

@@ -308,6 +308,15 @@ test('an empty step is no answer', async () => {
   expect((await agentOf({}, {}).invoke('Go')).stopReason).toBe('max_steps');
 });
 
+test('a message at which the model stays silent is left out of later requests, unless it was silent only once', async () => {
+  const model = scriptedModel([{}, {}, {}, ok, ok]);
+  const agent = new Agent({ model, maxSteps: 2 });
+  expect((await agent.invoke('Say the unsayable', thread)).stopReason).toBe('max_steps');
+  await agent.invoke('Hello', thread);
+  await agent.invoke('Bye', thread);
+  expect(textsSent(model).join()).toMatch(/^\[Some messages are left out here\.\].*Hello.*Ok\.,Bye$/s);
+});
+
 test.each([
   ['base64', 'AQID'],
   ['bytes', new Uint8Array([1, 2, 3])],
