@@ -64,13 +64,13 @@ export class GraphAnswers {
   async take(question: Interrupt): Promise<unknown> {
     const { __pregel_scratchpad: pad, __pregel_send: send, __pregel_checkpointer: saver } = this.#config;
     const answer = await this.find(question);
+    // A checkpoint keeps an unnamed answer after its use, and `invoke(null)` would give it to the next question too.
+    if (this.#used.size === 0 && (this.#unnamed !== undefined || pad.resume.length > 0))
+      for (const place of this.#checkpoints()) await saver.putWrites(place, [[RESUME, undefined]], NO_TASK);
     this.#used.add(question.id);
     if (answer !== undefined) return (pad.consumeNullResume(), answer);
     if (this.#interrupt) throw this.#interrupt;
 
-    // A checkpoint keeps an unnamed answer after its use, and `invoke(null)` would give it to this question too.
-    if (this.#unnamed !== undefined || pad.resume.length > 0)
-      for (const place of this.#checkpoints()) await saver.putWrites(place, [[RESUME, undefined]], NO_TASK);
     // Loaded only inside a graph, so that LangChain alone is enough for the rest.
     const { GraphInterrupt } = await import('@langchain/langgraph');
     const interrupts = [{ id: await digest(question.id), value: question }];

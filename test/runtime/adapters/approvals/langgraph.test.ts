@@ -118,13 +118,18 @@ describe.each([
 
   describe('going on without an answer repeats none', () => {
     test.each([
-      ['async', false],
-      ['exit', false],
-      ['async', true],
-    ])('with the durability %s (in a subgraph: %s)', async (durability, isNested) => {
+      { durability: 'async' },
+      { durability: 'exit' },
+      { durability: 'async', isNested: true },
+      { durability: 'async', theirs: 'a' },
+      { durability: 'async', theirs: 'b' },
+    ])('with %o', async ({ durability, isNested, theirs }) => {
       const { box, files } = open();
       const node = async () => {
-        for (const path of ['a', 'b']) await removeOf(box).invoke({ path });
+        for (const path of ['a', 'b']) {
+          if (path !== theirs) await removeOf(box).invoke({ path });
+          else if (interrupt(path) && !files.log.includes(`remove ${path}`)) files.log.push(`remove ${path}`);
+        }
         return {};
       };
       const graph = graphOf(isNested ? graphOf(node, {}) : node);
