@@ -14,15 +14,8 @@ import {
 import type { Toolbox } from '../toolbox.js';
 import { deny, execute, needsPreparing, type Prepared } from './frameworks/approvals.js';
 import { answersTo, answerTo, executors, watch } from './frameworks/openai-answers.js';
-import {
-  accept,
-  answeredIn,
-  ask,
-  isReadBack,
-  reject,
-  requestFor,
-  requestsIn,
-} from './frameworks/openai-requests.js';
+import { accept, answeredIn, ask, isReadBack, reject } from './frameworks/openai-requests.js';
+import { requestFor, requestsIn } from './frameworks/openai-requests.js';
 import { isSequel, waitingCalls } from './frameworks/tickets.js';
 import { callOf, type FrameworkHost, type FrameworkOptions, hostFor } from './frameworks/tool-set.js';
 import { offeredTools } from './frameworks/tool-set.js';
@@ -31,6 +24,9 @@ export type { FrameworkOptions };
 
 /** The key of a tool's function that ends a rejected call. It stays with a tool that the app copies or renames. */
 const ON_REJECTION = Symbol('onRejection');
+
+/** The prepared calls that are equal, and the last decision about one of them. */
+type Equal = { readonly ready: Prepared[]; last?: Promise<boolean> };
 
 type MadeCall = { readonly name: string; readonly namespace?: string };
 
@@ -63,16 +59,13 @@ export function toAgentsTools<Context>(
 ): FunctionTool[] {
   const set = { core: coreOf(box), options: { target: 'openai', ...options } as const };
   /** The calls that the SDK has asked about and not executed yet. Sub-agents share a context, and may make equal ones. */
-  const pending = new WeakMap<RunContext, Map<string, { ready: Prepared[]; last?: Promise<boolean> }>>();
+  const pending = new WeakMap<RunContext, Map<string, Equal>>();
   /** The rejections that `endRejected` has dealt with already. */
   const heard = new WeakMap<RunContext, Set<string>>();
 
-  function pendingOf(context: RunContext, call: ToolCall): { ready: Prepared[]; last?: Promise<boolean> } {
-    return ensure(
-      ensure(pending, context, () => new Map()),
-      JSON.stringify(call),
-      () => ({ ready: [] }),
-    );
+  function pendingOf(context: RunContext, call: ToolCall): Equal {
+    const calls = ensure(pending, context, () => new Map());
+    return ensure(calls, JSON.stringify(call), () => ({ ready: [] }));
   }
 
   async function needsApproval(call: ToolCall, context: RunContext, appName: string): Promise<boolean> {

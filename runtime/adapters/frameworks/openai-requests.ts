@@ -51,10 +51,6 @@ export function requestsIn(context: RunContext, tool: string): Request[] {
   return entriesIn(context).filter((one) => one.tool === tool);
 }
 
-function hasAsked(context: RunContext, call: ToolCall): boolean {
-  return requestsIn(context, call.tool).some(({ id }) => id === call.id);
-}
-
 function hasUsed(context: RunContext, agent: string, id: string | undefined): boolean {
   return entriesIn(context).some((one) => one.usedBy === agent && one.id === id);
 }
@@ -69,10 +65,11 @@ export function isReadBack(context: RunContext, name: string, id: string): boole
   return !agentsIn(context)[0] || approved.some((agent) => !hasUsed(context, agent.name, id));
 }
 
-export async function requestFor(context: RunContext, call: ToolCall): Promise<string | undefined> {
+/** The request for a call. It is `null` if those with its id are all for other arguments. */
+export async function requestFor(context: RunContext, call: ToolCall): Promise<string | null | undefined> {
   const sameId = requestsIn(context, call.tool).filter(({ id }) => id === call.id);
   const args = sameId[0] && (await digest(call.args));
-  return sameId.find((one) => one.args === args)?.request;
+  return args && (sameId.find((one) => one.args === args)?.request ?? null);
 }
 
 /**
@@ -83,8 +80,9 @@ export async function answeredIn(
   host: Host,
   call: ToolCall,
   context: RunContext,
-): Promise<string | undefined> {
-  if (hasAsked(context, call)) return requestFor(context, call);
+): Promise<string | null | undefined> {
+  const request = await requestFor(context, call);
+  if (request !== undefined) return request;
   const [only, other] = await ticketsOf(host, call);
   return other ? undefined : only?.run;
 }
@@ -99,12 +97,12 @@ export async function accept(
 ): Promise<Shown> {
   const request = await (options.always ? requestFor(context, call) : answeredIn(host, call, context));
   // The app has changed the arguments in a saved state.
-  if (!request && !options.always && hasAsked(context, call)) return unmatched(call);
-  if (!request || !agent) return approve(host, call, request, options);
+  if (request === null && !options.always) return unmatched(call);
+  if (!request || !agent) return approve(host, call, request ?? undefined, options);
   // The SDK takes one approval for every later call of this agent that has the same id, and asks nobody about those.
   if (hasUsed(context, agent, call.id)) return unmatched(call);
   addEntry(context, { usedBy: agent, id: call.id });
-  const own = answerOf(request, agent);
+  const own = `${request} ${agent}`;
   if ((await readLink(host, call, own))?.isSpent) return unmatched(call);
   const shown = await takenByTwin(host, call, request, agent);
   return shown ? approveTwin(host, call, own, shown) : approve(host, call, request, options);
@@ -114,17 +112,13 @@ export async function accept(
 export async function reject(
   host: Host,
   call: ToolCall,
-  request: string | undefined,
+  request: string | null | undefined,
   agent: string,
   mayBeOthers = false,
 ): Promise<void> {
-  if (request) await saveLink(host, call, answerOf(request, agent), { isSpent: true });
-  if (mayBeOthers || (request && (await takenByTwin(host, call, request, agent)))) return;
-  await decline(host, call, request);
-}
-
-function answerOf(request: string, agent: string): string {
-  return `${request} ${agent}`;
+  if (!request) return decline(host, call);
+  await saveLink(host, call, `${request} ${agent}`, { isSpent: true });
+  if (!mayBeOthers && !(await takenByTwin(host, call, request, agent))) await decline(host, call, request);
 }
 
 /** Takes a request's call for an agent. If another agent has it, gives its ticket. */

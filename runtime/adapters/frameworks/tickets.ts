@@ -66,7 +66,8 @@ export async function findTickets(
 }
 
 export async function saveLink(host: Host, call: ToolCall, request: string, link: Link): Promise<void> {
-  await keep(host, await linkKeyOf(call, request), stored(link));
+  const key = await linkKeyOf(call, request);
+  await host.core.store.put(key, stored(link), after(lifeOf(host)), host.options.threadId);
 }
 
 export async function readLink({ core }: Host, call: ToolCall, request: string): Promise<Link | undefined> {
@@ -82,11 +83,7 @@ function stored(value: Ticket | Link): Json {
   return JSON.parse(JSON.stringify({ version: VERSION, ...value })) as Json;
 }
 
-/** Stores a value for as long as a call may stay paused. */
-export function keep(host: Host, key: string, value: Json): Promise<void> {
-  return host.core.store.put(key, value, after(lifeOf(host)), host.options.threadId);
-}
-
+/** How long a call may stay paused. */
 function lifeOf({ core }: Host): number {
   return Math.max(PAUSED_CALL_MS, core.options.approvalTtlMs ?? 0);
 }

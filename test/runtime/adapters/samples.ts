@@ -48,7 +48,7 @@ export class Files {
     return { type: 'image', tags, since };
   }
 
-  @toolify
+  @toolify({ permissions: ['read'] })
   wait(context: ToolContext) {
     this.onWait(context.signal);
     return new Promise<void>(() => {});
