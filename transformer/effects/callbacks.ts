@@ -25,12 +25,12 @@ export interface Callbacks {
 export function callbacksOf(flow: Flow, timing: Timing, { node, frame }: Call): Callbacks {
   const callbacks: Callbacks = { followed: [], unfollowed: [] };
   for (const [index, expression] of listed(argumentsOf(node)).entries()) {
-    const values = offered(flow, expression, frame);
+    const mustBeFunction =
+      index === 0 && TAKES_FUNCTION.test((unwrap(calleeOf(node)) as Parts).name?.text ?? '');
+    const values = offered(flow, expression, frame, mustBeFunction);
     callbacks.followed.push(...values.filter(isFollowed));
     const value = values.find(isUnread);
     if (!value || unwrap(expression).kind === SyntaxKind.ObjectLiteralExpression) continue;
-    const mustBeFunction =
-      index === 0 && TAKES_FUNCTION.test((unwrap(calleeOf(node)) as Parts).name?.text ?? '');
     if (mustBeFunction || timing.isFunction(expression)) callbacks.unfollowed.push({ expression, value });
   }
   return callbacks;
@@ -42,16 +42,19 @@ const isFollowed = (one: Value): boolean =>
     : one.kind === 'written' && isFunction(one.node);
 
 const isUnread = (one: Value): boolean =>
-  one.kind === 'library' ? !isKnownModule(one.module) : isOpaque(one);
+  one.kind === 'library'
+    ? !isKnownModule(one.module) || (one.module === 'language' && one.names.at(-1) === 'default')
+    : isOpaque(one);
 
 /** The first argument of these is a function, also where its type is `any`. */
 const TAKES_FUNCTION = /^(?:map|flatMap|forEach|then|catch|finally)$/;
 
-/** The result of a call is not looked into, as that call is followed in its own right. */
-function offered(flow: Flow, written: Parts, frame: Call['frame']): Values {
+/** The result of a call is looked into only where it must be a function, since that is slow. */
+function offered(flow: Flow, written: Parts, frame: Call['frame'], mustBeFunction: boolean): Values {
   const { kind } = unwrap(written);
   if (
     kind === SyntaxKind.CallExpression &&
+    !mustBeFunction &&
     (unwrap(calleeOf(unwrap(written))) as Parts).name?.text !== 'bind'
   )
     return [];

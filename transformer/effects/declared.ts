@@ -3,7 +3,7 @@
 import { isClassLikeDeclaration, type Node, NodeFlags, SyntaxKind } from 'typescript/ast';
 import { listed, nameOf } from '../project/syntax.js';
 import type { Evaluator } from './evaluator.js';
-import { memberOf } from './members.js';
+import { isExported, memberOf } from './members.js';
 import { library } from './names.js';
 import { assignmentsTo, callersOf, classAround, outlineOf, scopeOf } from './outline.js';
 import { isPlaceholder } from './replaced.js';
@@ -33,6 +33,10 @@ export function valuesOfDeclaration(flow: Evaluator, node: Parts, from: Frame | 
     case SyntaxKind.PropertySignature:
       return narrowed(flow, UNKNOWN, node.type);
     case SyntaxKind.PropertyAssignment:
+      // Another file may assign a property such as `onSave: () => {}`.
+      return isPlaceholder(node.initializer!) && isExported(node.parent)
+        ? UNKNOWN
+        : flow.of(node.initializer!, frame);
     case SyntaxKind.EnumMember:
       return node.initializer ? flow.of(node.initializer, frame) : UNKNOWN;
     case SyntaxKind.ShorthandPropertyAssignment:
@@ -97,7 +101,11 @@ function orDefault(
 function element(flow: Evaluator, node: Parts, frame: Frame | undefined): Values {
   const pattern = node.parent;
   const wholes = flow.step(() => valuesOfDeclaration(flow, pattern.parent, frame));
-  if (pattern.kind === SyntaxKind.ArrayBindingPattern) return node.dotDotDotToken ? wholes : PICKED;
+  if (pattern.kind === SyntaxKind.ArrayBindingPattern) {
+    if (node.dotDotDotToken) return wholes;
+    const place = String(listed((pattern as Parts).elements).indexOf(node));
+    return wholes.flatMap((one) => (one.kind === 'written' ? memberOf(flow, [one], place) : PICKED));
+  }
   const name = (node.propertyName ?? node.name)!.text;
   return node.dotDotDotToken ? wholes : named(memberOf(flow, wholes, name), name);
 }

@@ -39,11 +39,16 @@ function read(flow: Evaluator, owner: Value, name: string | undefined): Values {
       const { node, frame } = owner as typeof owner & { node: Parts };
       if (node.kind === SyntaxKind.ObjectLiteralExpression) return property(flow, node, frame, name);
       if (node.kind !== SyntaxKind.ArrayLiteralExpression || !/^\d*$/.test(name ?? '')) return UNKNOWN;
-      const elements =
-        name === undefined ? listed(node.elements) : listed(node.elements).slice(+name, +name + 1);
+      const all = listed(node.elements);
+      const isAny = name === undefined || all.some(({ kind }) => kind === SyntaxKind.SpreadElement);
+      const elements = isAny ? all : all.slice(+name, +name + 1);
       // An empty array is filled somewhere, which may be out of sight.
       if (elements.length === 0) return UNKNOWN;
-      const known = [...elements, ...assignedLater(node, name)].flatMap((element) => flow.of(element, frame));
+      const known = [...elements, ...assignedLater(node, name)].flatMap((element: Parts) =>
+        element.kind === SyntaxKind.SpreadElement
+          ? memberOf(flow, flow.of(element.expression!, frame), undefined)
+          : flow.of(element, frame),
+      );
       return [...known, ...addedElsewhere(node, name, known)];
     }
   }
@@ -58,13 +63,16 @@ function holderOf(literal: Node): string | undefined {
   return isProperty ? `.${user.name!.text}` : undefined;
 }
 
+export function isExported(literal: Node): boolean {
+  const { kind, parent } = userOf(literal);
+  return kind === SyntaxKind.VariableDeclaration && hasModifier(parent.parent, SyntaxKind.ExportKeyword);
+}
+
 /** Any file may add a handler to an exported list or record whose type leaves room for one. */
 function addedElsewhere(literal: Node, name: string | undefined, known: Values): Values {
-  const { kind, type, parent }: Parts = userOf(literal);
-  if (name !== undefined || kind !== SyntaxKind.VariableDeclaration || !type) return [];
-  const isOpen =
-    hasModifier(parent.parent, SyntaxKind.ExportKeyword) &&
-    /^(?:Record<string\b|Partial<|Array<|\{\s*\[)|^(?!readonly).*\[\]$/s.test(type.getText());
+  const { type }: Parts = userOf(literal);
+  if (name !== undefined || !type || !isExported(literal)) return [];
+  const isOpen = /^(?:Record<string\b|Partial<|Array<|\{\s*\[)|^(?!readonly).*\[\]$/s.test(type.getText());
   return isOpen && known.some((one) => one.kind === 'written' && isFunction(one.node)) ? UNKNOWN : [];
 }
 

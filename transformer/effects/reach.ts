@@ -6,7 +6,7 @@ import type { Accessors } from './accessors.js';
 import { callbacksOf } from './callbacks.js';
 import type { Flow } from './flow.js';
 import { effectsOfCall } from './library-calls.js';
-import { baseOf } from './members.js';
+import { baseOf, memberOf } from './members.js';
 import { library } from './names.js';
 import { assignmentsTo, isCall, isForward, outlineOf } from './outline.js';
 import { overriddenIn } from './replaced.js';
@@ -30,6 +30,7 @@ import {
   PICKED,
   UNKNOWN,
   type Value,
+  type Values,
   type Written,
 } from './values.js';
 
@@ -70,6 +71,17 @@ function isOptionalCallback(flow: Flow, { node }: Call, callee: Parts): boolean 
   return (
     declaration?.kind === SyntaxKind.Parameter && assignmentsTo(callee.text!, declaration.parent).length === 0
   );
+}
+
+/** What the language gives to a callback. A method such as `map` gives each element of its list first. */
+function elementsFor(flow: Flow, { node, frame }: Call, method: string): Arguments {
+  const { expression: list }: Parts = unwrap(calleeOf(node));
+  if (!list || !/^(?:map|flatMap|forEach|filter|find\w*|some|every)$/.test(method)) return given(PICKED);
+  const elementsOf = (one: Value): Values =>
+    one.kind === 'written' && one.node.kind === SyntaxKind.ArrayLiteralExpression
+      ? memberOf(flow, [one], undefined)
+      : PICKED;
+  return (index) => (index === 0 ? flow.of(list, frame).flatMap(elementsOf) : PICKED);
 }
 
 export class Reach {
@@ -286,7 +298,10 @@ export class Reach {
     const name = target.names.at(-1) ?? '';
     if (target.module === 'language' || target.module === 'platform') {
       const isPromise = name === 'Promise';
-      if (CALLS_BACK.has(name)) found.push(...this.#handOver(call, given(isPromise ? [target] : PICKED)));
+      if (CALLS_BACK.has(name))
+        found.push(
+          ...this.#handOver(call, isPromise ? given([target]) : elementsFor(this.#flow, call, name)),
+        );
       else if (call.node.kind === SyntaxKind.NewExpression && name.endsWith('Stream'))
         found.push(...this.#handOver(call, given(UNKNOWN)));
       return found;

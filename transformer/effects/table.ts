@@ -123,7 +123,7 @@ const TABLE: Readonly<Record<string, Rules>> = {
   },
 
   'console pino winston @logtape/logtape': { log: LOG_LEVELS },
-  process: { stream: 'write', may_write: 'kill send' },
+  process: { stream: 'write', may_write: 'kill send emit' },
   stream: { stream: 'write end', pipe: 'pipe pipeline' },
   // Any code may have added a listener.
   events: { unknown: 'emit' },

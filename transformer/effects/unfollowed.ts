@@ -6,7 +6,7 @@ import { listed, literalValue, unwrap, userOf } from '../project/syntax.js';
 import type { Flow } from './flow.js';
 import { methodsOf } from './library-calls.js';
 import { memberOf } from './members.js';
-import { isCall } from './outline.js';
+import { isCall, isForward } from './outline.js';
 import { effectsOfSql } from './sql.js';
 import { isKnownModule } from './table.js';
 import { HOLE, textsOf } from './texts.js';
@@ -68,7 +68,7 @@ function givesClient(flow: Flow, { node }: Call, name: string, target: Value): b
 
 /** A function out of a `Map`, a list, a record or a registry may be any of the project's. */
 function isPicked(callee: Node, target: Value): boolean {
-  if (callee.kind === SyntaxKind.PropertyAccessExpression) return false;
+  if (callee.kind === SyntaxKind.PropertyAccessExpression && !isForward(callee)) return false;
   if (target.kind === 'unknown') return target.isPicked === true || target.made !== undefined;
   if (target.kind !== 'library') return isElementAccessExpression(callee);
   return target.names.at(-1) === 'default' && (target.module === 'language' || target.names.at(-2) === 'get');
@@ -132,6 +132,7 @@ export function functionMayWrite(timing: Timing, expression: Node, target: Value
   const name = nameOf(expression, target);
   if (saysRead(name) && !isCarrier(name)) return false;
   if (saysAct(name) || isOverride(target) || timing.isAsynchronousFunction(expression)) return true;
+  if (isPicked(unwrap(expression), target)) return true;
   return !isEveryday(name) && mayWriteUnseen(name, target) && timing.givesNothing(expression);
 }
 

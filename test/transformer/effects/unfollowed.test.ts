@@ -60,15 +60,15 @@ const sdk = {
     export class Subject<T> { next(value: T): void }
     export class Observable { constructor(start: (subscriber: Subscriber<string>) => void) }`,
   'types.ts': types,
-  'exported.ts':
-    'export const exported: Record<string, (text: string) => string> = { same: (text) => text };',
+  'exported.ts': `export const exported: Record<string, (text: string) => string> = { same: (text) => text };
+    export const hooks = { onPaid: (text: string) => {} };`,
 };
 
 const head = `${imports}import { Conf, Doc, GetObjectCommand, PutObjectCommand, conf, gql, page, parseDoc, recent, settings } from 'sdk';
   import type { Client as Vendor } from 'sdk';
   import { EventEmitter } from 'node:events';
   import { Observable, Subject } from 'rxjs';
-  import { exported } from './exported.js';
+  import { exported, hooks } from './exported.js';
   declare const formats: Map<string, (text: string) => string>, table: typeof exported, provider: () => string;
   declare const own: {
     handle(text: string): string; onPaid(text: string): void; includeSnapshot(path: string): void;
@@ -204,6 +204,11 @@ const refused = lines(`
   const all: typeof table = { a: (one) => one }; all.b = table.b!; text = all[text]!(text)
   const all = { steps: [() => 1] }; all.steps.push(loose); text += all.steps[+text]!()
   text = exported[text]!(text)
+  text = formats.get(text)!.call(null, text)
+  text = [text].map(formats.get(text)!).join()
+  for (const one of [...formats.values()]) text = one(text)
+  const dropper = () => (one: string) => client.users.del(one); await Promise.all([text].map(dropper()))
+  hooks.onPaid(text)
   text = own.handle(text)
   own.onPaid(text)
   own.includeSnapshot(text)
@@ -281,6 +286,9 @@ const accepted = lines(`
   const pick = { a: () => 1, b: () => 2 }; pick[text as 'a']()
   const format = formats.get(text)!; text = format(text)
   text = provider()
+  const checks = [(one: string) => one > 'a']; text = String(checks.every((holds) => holds(text)))
+  for (const [, size] of [['a', () => 1]] as const) text += size()
+  const by = (key: string) => (one: string) => one + key; text = [text].map(by('a')).join()
   await (await own.sdk()).users.get()
   new Observable((subscriber) => subscriber.next(text))
   const doc = new Doc(); [text].forEach((one) => doc.set(one))

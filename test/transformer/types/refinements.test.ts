@@ -31,7 +31,7 @@ const schemas = `import { z } from 'zod';
   export type ArgsOf<Shape extends z.ZodRawShape> = z.infer<z.ZodObject<Shape>>;
   export type Of<Schema extends z.ZodType> = z.output<Schema>;
   export type Input<Key extends keyof typeof table> = z.infer<(typeof table)[Key]>;
-  export declare function handler<S extends z.ZodType>(schema: S): (value: z.infer<S>) => number;
+  export function handler<S extends z.ZodType>(schema: S): (value: z.infer<S>) => number { return () => 1; }
   export const parsing = <S extends z.ZodType>(schema: S) => (value: z.infer<S>) => void schema.parse(value);
   export function existing(mail: z.infer<typeof Mail>) { return z.string().min(1); }`;
 
