@@ -3,7 +3,9 @@
 import { COMPILED } from '../runtime/compiled.js';
 import { MARKERS } from '../transformer/index.js';
 
-const IMPORT = /^[ \t]*import\s*\{([^}]*)\}\s*from\s*['"]toolwright(?:-runtime)?['"]/gm;
+/** Gives the names in braces, or else the name of the whole module. */
+const IMPORT =
+  /^[ \t]*(?:import|const|let|var)\s*(?:\{([^}]*)\}|(?:\*\s*as\s+)?([\w$]+))\s*(?:from|=\s*(?:require|await import)\()\s*['"]toolwright(?:-runtime)?['"]/gm;
 
 const NEEDS_COMPILING: ReadonlySet<string> = new Set([...MARKERS, 'schema']);
 
@@ -12,9 +14,12 @@ function markerIn(text: string): string | undefined {
   if (!text.includes('toolwright') || text.includes(COMPILED)) return undefined;
   // Code that is only shown, as on a page of documentation, is in a template literal.
   const code = text.replace(/\/\*[^]*?\*\/|\/\/.*|`[^`]*`/g, '');
-  const imported = [...code.matchAll(IMPORT)].flatMap(([, names]) => names!.split(','));
+  const imported = [...code.matchAll(IMPORT)].flatMap(
+    ([, names, whole]) =>
+      names?.split(',') ?? [...NEEDS_COMPILING].map((name) => `${name} as ${whole}.${name}`),
+  );
   return imported
-    .map((one) => one.trim().split(/\s+as\s+/))
+    .map((one) => one.trim().split(/\s+as\s+|\s*:\s*/))
     .find(([name, local = name]) => {
       const word = local!.replace(/\W/g, '\\$&');
       return NEEDS_COMPILING.has(name!) && new RegExp(`@${word}\\b|(?<![\\w$.])${word}\\s*[(<]`).test(code);

@@ -54,7 +54,8 @@ export function checkProviders(
         target,
         tool: name.value,
         paths: firstFew(notes.map(({ path }) => path || 'its input')),
-        problem: firstFew(notes.map(({ message }) => message)),
+        // A note may quote a whole schema.
+        problem: firstFew(notes.map(({ message }) => message.replace(/(?<=\{.{100}).+/s, '…'))),
       }),
     );
   });

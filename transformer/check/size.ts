@@ -57,6 +57,9 @@ function heaviestFields(root: JsonSchema): Field[] {
     if (!first?.isRequired || (second && second.tokens > first.tokens / 2)) break;
     const inner = inside(first.schemas, first.path);
     if (!inner[0] || inner[0].tokens < first.tokens / 4) break;
+    // A field that leads back to its owner weighs as much as the owner does, and cutting it saves nothing.
+    const owners = objectsIn(first.schemas, root);
+    if (objectsIn(inner[0].schemas, root).some((one) => owners.includes(one))) break;
     fields = inner;
   }
   return fields;

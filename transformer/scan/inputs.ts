@@ -6,6 +6,7 @@ import type { Argument, Signature } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
 import { type Ask, each } from '../project/requests.js';
 import { unionMembers } from '../project/type-parts.js';
+import { lostBase } from '../types/lost-bases.js';
 import { documented, type TypeModel } from '../types/model.js';
 import { type Inside, membersByName } from '../types/parts.js';
 import { readProperties } from '../types/properties.js';
@@ -68,6 +69,8 @@ export function* readFields(
   const skipped = new Set(symbols.filter(({ name }, index) => contexts[index] || unread.has(name)));
   const members = yield* membersByName(scan.types, inside);
   const properties = yield* readProperties(scan.types, symbols, inside, members, path, skipped);
+  const lost = yield* lostBase(scan.symbols, undefined, symbols);
+  if (lost) properties[0] = { ...properties[0]!, type: lost };
   const contextNames = new Set(symbols.filter((_, index) => contexts[index]).map(({ name }) => name));
   return properties.map((property) =>
     contextNames.has(property.name) ? { ...property, isContext: true } : property,

@@ -28,6 +28,8 @@ export interface Mentions {
   /** On something that can be neither a tool nor a toolset. */
   readonly strayDecorators: Node[];
   readonly calls: CallExpression[];
+  /** Where `toolify` may be handed on and not called, as in `functions.map(toolify)`. */
+  readonly values: Node[];
   /** The properties named `tools`. */
   readonly lists: Node[];
   /** The specifiers that import this package. */
@@ -45,12 +47,23 @@ const SEARCHED: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.ShorthandPropertyAssignment,
 ]);
 
+const HANDED_ON = /\btoolify(?:\s*\)|\.(?:call|apply)\b)|\(\s*[\w.]*toolify\s*,/;
+
+function handedOnIn({ expression: callee, arguments: given }: CallExpression): Node[] {
+  const receiver =
+    isPropertyAccessExpression(callee) && /^(?:call|apply)$/.test(callee.name.text)
+      ? [callee.expression]
+      : [];
+  return [...receiver, ...listed(given)].filter((one) => /^[\w.]*\btoolify$/.test(one.getText()));
+}
+
 export function mentionsIn(file: SourceFile): Mentions {
   const found: Mentions = {
     classes: new Set(),
     subclasses: [],
     strayDecorators: [],
     calls: [],
+    values: [],
     lists: [],
     imports: [],
   };
@@ -72,6 +85,7 @@ export function mentionsIn(file: SourceFile): Mentions {
     );
   };
 
+  const mayHandOn = HANDED_ON.test(file.text);
   walk(file, SEARCHED, (node) => {
     if (isDecorator(node)) {
       const owner = isInstanceMethod(node.parent) ? node.parent.parent : node.parent;
@@ -81,6 +95,7 @@ export function mentionsIn(file: SourceFile): Mentions {
       if (extendsClause(node)) found.subclasses.push(node);
     } else if (isCallExpression(node)) {
       if (mayBeOurs(unwrap(node.expression))) found.calls.push(node);
+      if (mayHandOn) found.values.push(...handedOnIn(node));
     } else if (nameOf(node) === 'tools') found.lists.push(node);
   });
   return found;

@@ -34,6 +34,7 @@ export function* scanModule(shared: Omit<Scan, 'report'>, file: SourceFile): Ask
     ...[...mentions.classes].map((node) => scanClass(scan, node)),
     ...mentions.subclasses.map((node) => checkSubclass(scan, node)),
     ...mentions.calls.map((call) => scanCall(scan, call, loose)),
+    ...mentions.values.map((value) => refuseValue(scan, value)),
     ...mentions.lists.map((property) => scanToolsOption(scan, property)),
     ...mentions.strayDecorators.map((decorator) => refuseDecorator(scan, decorator)),
     ...mentions.imports.map((specifier) => checkImport(scan, specifier)),
@@ -119,6 +120,20 @@ function* refuseDecorator(scan: Scan, decorator: Node): Ask<Site[]> {
       use,
       `cannot be on ${place}`,
       'Put it on an instance method or a class. For a function, write `toolify(fn, { use: [ … ] })`.',
+    );
+  return [];
+}
+
+/** A parameter of the marker's own type is compiled where it is called. */
+function* refuseValue(scan: Scan, node: Node): Ask<Site[]> {
+  const role = yield* scan.roles.of(node);
+  const expected = role && (yield* scan.symbols.checker.getContextualType.gen(node as Expression));
+  if (role && (expected && (yield* expected.getSymbol.gen()))?.name !== 'toolify')
+    misplaced(
+      scan,
+      { role, node },
+      'is handed on, where the build must see it called',
+      'Call it once for each function, as in `[toolify(a), toolify(b)]`.',
     );
   return [];
 }

@@ -17,6 +17,7 @@ import { nameOf } from '../project/syntax.js';
 import { type Find, propertyOf, resultOf, signatureOf } from './find.js';
 import type { Member } from './hint-members.js';
 import { isHidden, jsonFormOf } from './json-forms.js';
+import { lostBase } from './lost-bases.js';
 import {
   documented,
   ENDLESS,
@@ -179,6 +180,8 @@ function* readObject(
     symbol && symbol.flags & (SymbolFlags.Interface | SymbolFlags.Class) && !symbols.isBuiltIn(symbol)
       ? symbols.declarationsOf(symbol)
       : [];
+  const lost = yield* lostBase(symbols, symbol, data);
+  if (lost) return lost;
   return documented(
     object,
     declarations

@@ -90,6 +90,8 @@ test('a build fails for a marker in code that is not compiled', async () => {
   const marked = `import { Toolbox, toolify as mark } from 'toolwright';\nexport const a = mark(() => 1);`;
   const root = createProject({
     'src/marked.js': marked,
+    'src/whole.js': "import * as all from 'toolwright';\nexport const a = all.toolify(() => 1);",
+    'src/required.cjs': "const { toolify: mark } = require('toolwright');\nexports.a = mark(() => 1);",
     'src/shown.js': `import { toolify } from 'toolwright';\n// toolify(f)\nexport { toolify };\nexport const sample = \`\n${marked}\`;`,
   });
   const bundle = (name: string) => build(config(root, { entryPoints: [name] }));
@@ -97,6 +99,8 @@ test('a build fails for a marker in code that is not compiled', async () => {
   await expect(build(config(root, { entryPoints: [], stdin: { contents: marked } }))).rejects.toThrow(
     'stdin uses toolify',
   );
+  await expect(bundle('src/whole.js')).rejects.toThrow('whole.js uses toolify');
+  await expect(bundle('src/required.cjs')).rejects.toThrow('required.cjs uses toolify');
   expect((await bundle('src/shown.js')).errors).toEqual([]);
 });
 

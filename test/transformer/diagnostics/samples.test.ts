@@ -110,6 +110,13 @@ test('provider_refuses and provider_loses are warnings, and only with targets', 
   ]);
 });
 
+test('a warning quotes only the start of a schema', () => {
+  const fields = Array.from({ length: 50 }, (_, at) => `field${at}: string;`).join(' ');
+  const files = { 'a.ts': `${imports}export const a = toolify((rows: Record<string, { ${fields} }>) => 1);` };
+  const [{ message }] = analyse(files, { targets: ['gemini'] }).diagnostics;
+  expect(message).toMatch(/values of other keys: .{101}…/);
+});
+
 test('one cause gives one warning for a tool, wherever it applies', () => {
   const fields = Array.from(
     { length: 30 },

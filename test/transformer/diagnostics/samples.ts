@@ -33,6 +33,8 @@ export const samples: [code: string, source: string, message: string, fix?: stri
     'neither a decorator nor in a `use` list',
   ],
   ['misplaced_marker', 'function a() {}\n«toolify(a)»;', 'thrown away'],
+  ['misplaced_marker', 'function a() {}\nexport const all = [a].map(«toolify»);', 'is handed on'],
+  ['misplaced_marker', 'function a() {}\nexport const b = «toolify».call(null, a);', 'is handed on'],
 
   [
     'not_constant',
@@ -413,6 +415,21 @@ export const a = toolify((${parameter}) => 1, { use: [requiresProducerReference(
     "import type { Gone } from './gone.js';\nexport const a = toolify((«o»: { gone: Gone[] }) => 1);",
     'The type of o.gone[] is not known',
   ],
+  [
+    'unresolved_type',
+    "import type { Gone } from './gone.js';\ninterface Row extends Gone { id: string }\nexport const a = toolify((«o»: Partial<Row>) => 1);",
+    'it is built on Row, whose base does not resolve',
+  ],
+  [
+    'unresolved_type',
+    "import { gone } from './gone.js';\nclass Row extends gone() {}\nclass Heir extends Row {}\nexport const a = toolify((): «Heir» => new Heir());",
+    'it is built on Row, whose base does not resolve',
+  ],
+  [
+    'unresolved_type',
+    "import type { Gone } from './gone.js';\ninterface Row extends Gone { id: string }\nexport const a = toolify(({ «id» }: Row) => 1);",
+    'it is built on Row, whose base does not resolve',
+  ],
   ['unresolved_type', 'export const a = toolify(function <T>(«value»: T) {});', 'it is T'],
   ['unresolved_type', 'export const a = toolify(function («value») {});', 'an implicit any'],
   [
@@ -420,6 +437,12 @@ export const a = toolify((${parameter}) => 1, { use: [requiresProducerReference(
     `interface Block { ${Array.from({ length: 900 }, (_, at) => `style${at}?: string;`).join(' ')} }
     export const «a» = toolify((message: { channel: string; blocks?: Block[] }) => 1);`,
     'a costs a model about 6,600 tokens on every request. The largest parts: message.blocks (6,500).',
+  ],
+  [
+    'large_tool',
+    `interface Block { inner?: Block[]; ${Array.from({ length: 900 }, (_, at) => `style${at}?: string;`).join(' ')} }
+    export const «a» = toolify((blocks: Block[]) => 1);`,
+    'The largest parts: blocks (',
   ],
   [
     'nested_input',
