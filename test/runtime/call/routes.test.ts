@@ -19,7 +19,7 @@ async function work(mood: Mood, text: string, context: ToolContext, key?: string
   return { text: mood === 'drift' ? (7 as never) : JSON.stringify([text, key, callId, threadId, dryRun, locals]), at: new Date(0) };
 }
 const hook = (payload: unknown) => void log.push(payload);
-const read = toolify(work, { name: 'read', use: [dependsOnPrivateData('key', 'key')] });
+const read = toolify(work, { name: 'read', permissions: ['read'], use: [dependsOnPrivateData('key', 'key')] });
 const write = toolify(work, { name: 'write', permissions: ['write'], beforeExecute: hook, afterExecute: hook });
 const keyed = toolify((mood: Mood, text: string, key: string) => text + key, { use: [dependsOnPrivateData('key', 'key')] });
 const hidden = toolify((mood: Mood, text: string) => text, { withhold: true, toModelOutput: () => 'shaped' });

@@ -17,7 +17,7 @@ const cancel = toolify((order: { id: string; status: string }) => { state.status
   destructive: true,
   use: [dependsOnTool(lookup, 'order'), precondition('The order is pending.', ({ order }) => order.status === 'pending')],
 });
-const judge = toolify(() => 'ran', { use: [precondition('The judge agrees.', async (_args, context) => state.judge(context))] });
+const judge = toolify(() => 'ran', { permissions: ['read'], use: [precondition('The judge agrees.', async (_args, context) => state.judge(context))] });
 const spend = toolify(async (cents: number) => { await state.wait; return (state.left -= cents); }, {
   permissions: ['write'],
   use: [precondition('There is enough left.', async ({ cents }) => cents <= state.left)],
