@@ -2,6 +2,7 @@
 
 import { isBinaryExpression, isElementAccessExpression, type Node, SyntaxKind } from 'typescript/ast';
 import type { Program } from 'typescript/sync';
+import { remembered } from '../memoize.js';
 import { isDeclarationFile } from '../project/candidates.js';
 import type { Overlay } from '../project/overlay.js';
 import { listed, literalValue, unwrap } from '../project/syntax.js';
@@ -40,6 +41,7 @@ interface Declared {
 export class Accessors {
   readonly #program: Program;
   readonly #overlay: Overlay;
+  readonly #known = new Map<Outline, readonly Access[]>();
   #declared: Declared | undefined;
 
   constructor(program: Program, overlay: Overlay) {
@@ -47,7 +49,12 @@ export class Accessors {
     this.#overlay = overlay;
   }
 
-  runBy(flow: Flow, { uses, calls }: Outline): Access[] {
+  /** A helper is entered once for each of its callers, and the answer is the same each time. */
+  runBy(flow: Flow, outline: Outline): readonly Access[] {
+    return remembered(this.#known, outline, () => this.#find(flow, outline));
+  }
+
+  #find(flow: Flow, { uses, calls }: Outline): Access[] {
     if (uses.length + calls.length === 0) return [];
     const { accessors, hasProxy } = (this.#declared ??= this.#search());
     if (accessors.size === 0 && !hasProxy) return [];

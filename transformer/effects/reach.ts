@@ -306,6 +306,7 @@ export class Reach {
         found.push(...this.#handOver(call, given(UNKNOWN)));
       return found;
     }
+    if (name === 'addTool' && target.module.startsWith('toolwright')) return found;
     // The callback of a transaction is given a client of the same library.
     const client: Library = { kind: 'library', module: target.module, names: [...target.names, 'default'] };
     return [...found, ...this.#handOver(call, given(/transaction|connect/i.test(name) ? [client] : UNKNOWN))];

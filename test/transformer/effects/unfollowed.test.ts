@@ -286,6 +286,7 @@ const accepted = lines(`
   const pick = { a: () => 1, b: () => 2 }; pick[text as 'a']()
   const format = formats.get(text)!; text = format(text)
   text = provider()
+  for (const one of formats.values()) new Toolbox().addTool(one)
   const checks = [(one: string) => one > 'a']; text = String(checks.every((holds) => holds(text)))
   for (const [, size] of [['a', () => 1]] as const) text += size()
   const by = (key: string) => (one: string) => one + key; text = [text].map(by('a')).join()
