@@ -1,16 +1,21 @@
 import {
   ApplicationFailure,
   CancelledFailure,
+  isGrpcServiceError,
   ServiceError,
   WorkflowFailedError,
   type WorkflowHandle,
   WorkflowNotFoundError,
   WorkflowUpdateFailedError,
 } from '@temporalio/client';
+import { sleep } from '../../../abortable.js';
 import { ToolError } from '../../../errors.js';
 import type { Outcome } from '../../../host.js';
 import { unpackOutcome } from '../outcomes.js';
 import { PAGE_QUERY, STATE_QUERY, type WireOutcome, type WireState } from '../protocol.js';
+
+/** Well above the ten seconds after which Temporal repeats a workflow task. */
+const NOT_READY_MS = 60_000;
 
 /** Fetches the pages of an outcome that was too large for one reply. */
 export async function wholeOutcome(
@@ -23,6 +28,22 @@ export async function wholeOutcome(
   for (let page = 0; page < count; page++)
     text += await handle.query<string, [number, number]>(PAGE_QUERY, key, page);
   return unpackOutcome(JSON.parse(text) as WireOutcome);
+}
+
+/**
+ * Sends an update. Temporal refuses those for a moment after it has cut several workflow tasks short, as it does while the
+ * pieces of a large request arrive. The run goes on meanwhile, so the caller must not take that for its failure.
+ */
+export async function whenReady<Result>(send: () => Promise<Result>): Promise<Result> {
+  for (const deadline = Date.now() + NOT_READY_MS; ; await sleep(500, undefined)) {
+    try {
+      return await send();
+    } catch (thrown) {
+      const { cause } = thrown as Error;
+      const isNotReady = isGrpcServiceError(cause) && cause.details.includes('Workflow Task in failed state');
+      if (!isNotReady || Date.now() > deadline) throw thrown;
+    }
+  }
 }
 
 /** An update that came too late gets the outcome that the run ended with. */
@@ -53,7 +74,7 @@ function explain(id: string, thrown: unknown): unknown {
     });
   }
   if (thrown instanceof ServiceError && thrown.cause instanceof Error) {
-    return new Error(`${thrown.message}: ${thrown.cause.message}`, { cause: thrown });
+    return new Error(`${thrown.message}: ${thrown.cause.message} (run "${id}")`, { cause: thrown });
   }
   const isWrapped = thrown instanceof WorkflowUpdateFailedError || thrown instanceof WorkflowFailedError;
   const cause = isWrapped ? thrown.cause : undefined;

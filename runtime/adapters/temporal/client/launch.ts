@@ -38,13 +38,14 @@ export async function launch(client: Client, given: Launch, isAfterFailure = fal
     });
   } catch (thrown) {
     if (!(thrown instanceof WorkflowExecutionAlreadyStartedError)) throw thrown;
-    if (!memo) return;
     handle = client.workflow.getHandle(id);
-    const { status, memo: known } = await handle.describe();
+    const { status, type, memo: { [MEMO]: known } = {} } = await handle.describe();
     if (status.name === 'FAILED' && !isAfterFailure && (await neverBegan(handle)))
       return launch(client, given, true);
-    // The pieces of two different requests must never be mixed.
-    if (status.name !== 'RUNNING' || known?.[MEMO] !== memo[MEMO]) return;
+    // The pieces of two requests must never be mixed, and a run that lacks some would keep this caller waiting.
+    if (type !== workflow || (known && known !== memo?.[MEMO]))
+      throw new Error(`The id "${id}" is taken by another request. Send that one again, or use a new id.`);
+    if (status.name !== 'RUNNING' || !known) return;
   }
   try {
     for (const [at, piece] of pieces.entries()) await handle.signal(REQUEST_SIGNAL, at, piece);

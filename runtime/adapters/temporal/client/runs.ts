@@ -22,7 +22,7 @@ import {
   type WireOutcome,
   type WireState,
 } from '../protocol.js';
-import { explained, recorded, resultOf, wholeOutcome } from './endings.js';
+import { explained, recorded, resultOf, whenReady, wholeOutcome } from './endings.js';
 import { launch } from './launch.js';
 import { nameOf, sealAnswers, sealSettlement, termsOf } from './requests.js';
 
@@ -186,7 +186,7 @@ export abstract class TemporalRuns<Result extends Outcome> {
     const handle = this.#client.workflow.getHandle(id);
     const outcome = await explained(
       id,
-      send(handle).catch((thrown: unknown) => recorded(handle, thrown)),
+      whenReady(() => send(handle)).catch((thrown: unknown) => recorded(handle, thrown)),
     );
     const { failure, ...result } = await explained(id, wholeOutcome(handle, outcome));
     if (failure !== undefined) throw new ModelError({ message: failure }, result as Reply);

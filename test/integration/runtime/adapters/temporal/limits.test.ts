@@ -154,7 +154,8 @@ test('a large request that broke off can be sent again under its id, and is not 
   const [first, other] = ['a', 'b'].map((letter) => letter.repeat(2_100_000));
   await expect(new TemporalAgent(broken, within()).start(first, { id: 'resent' })).rejects.toThrow('reset');
   const agent = new TemporalAgent(temporal.client, within());
-  await agent.start(other, { id: 'resent' });
+  for (const prompt of [other, 'Short'])
+    await expect(agent.invoke(prompt, { id: 'resent' })).rejects.toThrow('taken by another request');
   expect((await agent.invoke(first, { id: 'resent' })).text).toBe('Read.');
   expect(JSON.stringify(model.requests[0].prompt).includes('bbb')).toBe(false);
 });
@@ -186,6 +187,39 @@ test('a large request that has timed out can be sent again under its id, and the
   for (const _ of ['again', 'once more'])
     expect((await remote.run(calls, { id })).calls.map(({ output }) => output)).toEqual(['é"', 2_100_000]);
   expect(tools.log).toEqual(['text']);
+});
+
+test("an agent is not given the toolbox's run that has its id", async () => {
+  deploy();
+  await remote.run([{ tool: 'size', args: { given: '' } }], { id: 'plain' });
+  const agent = new TemporalAgent(temporal.client, within());
+  await expect(agent.invoke('Hello', { id: 'plain' })).rejects.toThrow('taken by another request');
+});
+
+test('a run is waited for while Temporal takes no update, as its workflow tasks keep failing', async () => {
+  deploy();
+  const { code } = await bundleWorkflows();
+  const broken = code.replace(/async function toolwrightRun\(input\) \{/, '$& throw new Error("Not yet");');
+  const failing = await startDeployableWorker(temporal.address, { code: broken }, true, 'late');
+  const refusals: unknown[] = [];
+  const noting = {
+    startUpdate: (input, next) => next(input).catch((error) => (refusals.push(error), Promise.reject(error))),
+  };
+  const client = new Client({ connection: temporal.client.connection, interceptors: { workflow: [noting] } });
+  const late = new TemporalToolbox(client, { taskQueue: 'late' });
+  const id = await late.start([{ tool: 'size', args: { given: 'abc' } }]);
+  const attempt = async () => (await describeRun(id)).raw.pendingWorkflowTask?.attempt;
+  await vi.waitFor(async () => expect(await attempt()).toBeGreaterThan(2), PATIENCE);
+  const outcome = late.wait(id);
+  await vi.waitFor(() => expect(refusals).not.toEqual([]), PATIENCE);
+  await failing.stop();
+  const mended = await startDeployableWorker(temporal.address, { code }, true, 'late');
+  mended.deploy(createActivities(new Toolbox({ tools: [size] })));
+  try {
+    expect((await outcome).calls[0].output).toBe(3);
+  } finally {
+    await mended.stop();
+  }
 });
 
 test('a request over the limit arrives whole', async () => {
