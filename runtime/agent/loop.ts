@@ -141,6 +141,8 @@ export class Loop {
     const prompt = this.#transcript.messages;
     const used = (): Usage => read(root, 'usage') ?? usageOf();
     const schema = this.#job.output?.jsonSchema;
+    const taken = steps > 1 ? lastStepOf(prompt) : 0;
+    const onRefusal = (): void => write(session, 'progress', { ...standing, taken });
     const response = await planner.ask(session, {
       step: steps,
       past,
@@ -151,13 +153,13 @@ export class Loop {
       usage: used(),
       signal,
       sink,
+      onRefusal,
     });
     if (response === 'stopped') return response;
-    const taken = steps > 1 ? lastStepOf(prompt) : 0;
     if (!('content' in response)) {
       const { text, isRefusal } = response;
       if (!signal?.aborted) {
-        if (isRefusal) write(session, 'progress', { ...standing, taken });
+        if (isRefusal) onRefusal();
         this.#failure = response;
         return 'model_error';
       }

@@ -35,6 +35,8 @@ export interface StepRequest {
   readonly signal?: AbortSignal;
   /** Makes the request a streaming one. */
   readonly sink?: Sink;
+  /** For a planner that waits to ask again after a refusal, and so does not return it. */
+  readonly onRefusal?: () => void;
 }
 
 /** A model's response, with what the loop must know of how it came about. */

@@ -37,6 +37,9 @@ export const LATE_SIGNAL = 'toolwright.late';
 /** The type of a failure that did nothing, and that trying again at once would not cure. */
 export const BLOCKED = 'ToolwrightBlocked';
 
+/** The detail of such a failure if a model's provider has refused the request itself. */
+export const REFUSED = 'refused';
+
 /** The type of a failure that did nothing, as a value that it was sent in pieces is not in the worker's store. */
 export const PIECES_MISSING = 'ToolwrightPiecesMissing';
 

@@ -162,7 +162,10 @@ export class AgentRun extends WorkflowRun<AgentRequest> {
         reevaluates,
       }),
       // The activity offers the tools, which keeps their schemas out of the history. It also does the retrying.
-      ask: async (session, { step, past, prompt: own, toolChoice, schema: output, usage, signal }) => {
+      ask: async (
+        session,
+        { step, past, prompt: own, toolChoice, schema: output, usage, signal, onRefusal },
+      ) => {
         const prompt = [...past.flatMap(({ messages }) => messages), ...own];
         const bytes = bytesOf(JSON.stringify(prompt));
         workers.room.promised += bytes - this.#bytes;
@@ -174,7 +177,7 @@ export class AgentRun extends WorkflowRun<AgentRequest> {
           usage,
           omits: read(session, 'omits'),
         };
-        const attempt = { summary: name, signal };
+        const attempt = { summary: name, signal, onRefusal };
         const addsHistory = !workers.isOld;
         const response = await workers.unlessStopped(
           'model',

@@ -16,6 +16,7 @@ import {
   type Envelope,
   type Operations,
   PIECES_MISSING,
+  REFUSED,
   type StartInput,
 } from '../protocol.js';
 import { ActivityOrder } from './activity-order.js';
@@ -45,6 +46,8 @@ export interface ActivityTerms {
   /** The caller deals with an activity that was lost. Otherwise that blocks the run. */
   readonly mayBeLost?: boolean;
   readonly signal?: AbortSignal;
+  /** Is told that a provider has refused the request, before that blocks the run. */
+  readonly onRefusal?: () => void;
 }
 
 /** A workflow's way to its activities. A step that cannot be done now waits for a resume, and loses nothing. */
@@ -98,6 +101,7 @@ export class Workers {
         this.blocked = isBlocked
           ? cause.message
           : `The activity ${activityName(name)} failed: ${cause.message}. The run is intact: resume it to try again.`;
+        if ((cause as ApplicationFailure).details?.[0] === REFUSED) attempt.onRefusal?.();
         const comeBack = this.onBlocked?.();
         await this.#root.run(() => condition(() => this.blocked === undefined));
         if (comeBack) await comeBack();

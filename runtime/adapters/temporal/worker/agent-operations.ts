@@ -11,7 +11,7 @@ import { emit } from '../../../run/remote.js';
 import { keysOf } from '../../../schema/issues.js';
 import type { Fields } from '../../../schema/kinds.js';
 import type { Vault } from '../../../secrets/vault.js';
-import { type AgentOperations, toCount } from '../protocol.js';
+import { type AgentOperations, BLOCKED, REFUSED, toCount } from '../protocol.js';
 import { type ActivityContext, type Implementations, Refusal } from './context.js';
 import { outline, planTurn } from './plan.js';
 import { withResults } from './threads.js';
@@ -102,7 +102,8 @@ export function agentOperations(profile: Profile | undefined): Implementations<A
       signal.throwIfAborted();
       if (response === 'stopped') return response;
       if ('content' in response) return redactResponse(response, vault);
-      throw new Refusal(`${response.message}\nThe run is intact: resume it to ask again.`);
+      const message = `${response.message}\nThe run is intact: resume it to ask again, or cancel it.`;
+      throw new Refusal(message, BLOCKED, response.isRefusal ? [REFUSED] : []);
     },
 
     readOutput: (_context, output, text) => outputOf(output).read(text),

@@ -19,7 +19,7 @@ export type Implementations<All> = {
 
 /** A failure that did nothing, is already redacted, and is not tried again until the run is resumed. */
 export class Refusal extends ApplicationFailure {
-  constructor(message: string, type = BLOCKED) {
-    super(message, type, true);
+  constructor(message: string, type = BLOCKED, details?: unknown[]) {
+    super(message, type, true, details);
   }
 }

@@ -7,10 +7,11 @@ import { notice, outputOf } from '../../../agent/messages.js';
 import type { ResultPart } from '../../../agent/model/protocol.js';
 import { KEEP_ALL } from '../../../agent/thread.js';
 import type { CallError } from '../../../errors.js';
-import type { Job } from '../../../run/index.js';
-import { ASKING, type Ending, NOT_FINISHED } from '../../../run/remote.js';
+import { type Job, type ToolGraph, unknownOutcome } from '../../../run/index.js';
+import { ASKING, type Ending, failure, NOT_FINISHED } from '../../../run/remote.js';
 import type { Json } from '../../../schema/schema.js';
 import { deletionKey } from '../../../stores/store.js';
+import { isReadOnly } from '../../../tool/registered-tool.js';
 import type { SharedWrite, ThreadWriter } from '../protocol.js';
 import type { ActivityContext } from './context.js';
 import { withProducers } from './plan.js';
@@ -64,11 +65,11 @@ export async function withResults({ core, run }: ActivityContext, past: Past): P
   const last = past.messages.at(-1);
   if (last?.role !== 'tool' || !last.content.some(isOpen)) return past;
   const left = (await core.store.readThread(run.threadId!, resultsOf(past.run))) as unknown as Told[];
-  const isAbandoned = last.content.some(isAsking) && (await wasTerminated(past.run));
+  const isTerminated = await wasTerminated(past.run);
   const content = last.content.map((part) => {
-    const told = isOpen(part) && left.findLast(({ toolCallId }) => toolCallId === part.toolCallId);
-    if (told) return { ...part, ...told };
-    return isAbandoned && isAsking(part) ? { ...part, output: notice(ABANDONED) } : part;
+    if (!isOpen(part)) return part;
+    const told = left.findLast(({ toolCallId }) => toolCallId === part.toolCallId);
+    return { ...part, ...(told ?? (isTerminated && { output: abandoned(part, core.graph) })) };
   });
   return { ...past, messages: past.messages.with(-1, { role: 'tool', content }) };
 }
@@ -82,8 +83,15 @@ function wasTerminated(runId: string): Promise<boolean> {
   );
 }
 
-function isAsking({ output }: ResultPart): boolean {
-  return output.value === ASKING;
+/** What a model is told of a call that a terminated run left open. */
+function abandoned({ toolName: tool, output }: ResultPart, graph: ToolGraph): ResultPart['output'] {
+  if (output.value === ASKING) return notice(ABANDONED);
+  const entry = graph.entry(tool);
+  const ending =
+    entry && isReadOnly(entry)
+      ? failure('aborted', `The run ended before ${tool} did.`)
+      : unknownOutcome(tool);
+  return outputOf({ tool, ending, graph, maxResultChars: Infinity });
 }
 
 function isOpen({ output: { type, value } }: ResultPart): boolean {

@@ -84,6 +84,21 @@ test('a blocked run shows its write and lets the thread go on, and then sees wha
   expect(textsSent(model)).toEqual(['Paid?', 'Ok.', 'Pay']);
 });
 
+test('a message that the provider refused is not sent again, unless its run is resumed', async () => {
+  const refuse = () => Promise.reject(Object.assign(new Error('No.'), { statusCode: 400 }));
+  const model = deploy([refuse, ok, { text: 'Now I may.' }, ok]);
+  const thread = { threadId: 'refused' };
+  await expect(remote.invoke('Forbidden', { ...thread, id: 'refused' })).rejects.toThrow('No.');
+  await remote.invoke('Next', thread);
+  expect([model.requests.length, textsSent(model)]).toEqual([
+    2,
+    ['[Some messages are left out here.]', 'Next'],
+  ]);
+  await remote.resume('refused');
+  await remote.invoke('Last', thread);
+  expect(textsSent(model)).toEqual(['Next', 'Ok.', 'Forbidden', 'Now I may.', 'Last']);
+});
+
 test('a terminated run frees its thread, which shows its write', async () => {
   let answerNow!: () => void;
   const model = deploy([calls('pay'), () => new Promise((resolve) => (answerNow = () => resolve(ok))), ok]);
@@ -113,21 +128,23 @@ const resultsLeft = (store, threadId: string, id: string, count: number) =>
     PATIENCE,
   );
 
-test('the writes of a terminated run are shown as unfinished, and then with their results', async () => {
+test('the writes of a terminated run are shown as in doubt, and then with their results', async () => {
   const [store, threadId] = [memoryStore(), 'halfway'];
   const { middleware, reached, open } = gate('pay', 'post', 'photo');
   const model = deploy([calls('pay', 'post', 'photo'), ok, ok], { store, middleware });
   const id = await remote.start('Pay', { threadId });
   await reached();
   await temporal.client.workflow.getHandle(id).terminate();
-  const unfinished = 'This call has not finished.';
+  const [doubt, aborted] = ['outcome_unknown', 'aborted'].map((code) => ({
+    error: expect.objectContaining({ code }),
+  }));
   await remote.invoke('Paid?', { threadId });
-  expect([textsSent(model)[0], resultsSent(model)]).toEqual(['Pay', [unfinished, unfinished, unfinished]]);
+  expect([textsSent(model)[0], resultsSent(model)]).toEqual(['Pay', [doubt, doubt, aborted]]);
   open();
   await resultsLeft(store, threadId, id, 2);
   await remote.invoke('And now?', { threadId });
   // The thread has no mark for the untrusted text, so it is not shown that.
-  expect(resultsSent(model)).toEqual(['paid', 'post took effect. Its result was lost.', unfinished]);
+  expect(resultsSent(model)).toEqual(['paid', 'post took effect. Its result was lost.', aborted]);
 });
 
 test('the approval of a terminated run is no longer shown as waiting', async () => {
