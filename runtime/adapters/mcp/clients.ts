@@ -37,7 +37,8 @@ function idOfConnection(core: Core, { http, sessionId }: ServerContext): string 
 
 /** Refuses an empty id, as all callers who got one by mistake would count as the same caller. */
 export function checked<Given extends Partial<Caller>>(caller: Given): Given {
-  if (typeof caller.id !== 'string' || !caller.id) throw new TypeError('A caller must have an id.');
+  if (typeof caller.id !== 'string' || !caller.id)
+    throw new TypeError('A caller must have an id, which is a string.');
   return caller;
 }
 

@@ -130,7 +130,9 @@ test('the host can refuse a request, and must give each caller an id', async () 
   const { status, headers } = await answer(() => undefined);
   expect([status, headers.get('www-authenticate')]).toEqual([401, 'Bearer']);
   expect((await answer(() => new Response(null, { status: 402 }))).status).toBe(402);
-  await expect(answer(() => ({ id: undefined }))).rejects.toThrow('A caller must have an id.');
+  await expect(answer(() => ({ id: undefined }))).rejects.toThrow(
+    'A caller must have an id, which is a string.',
+  );
 });
 
 describe('requestState', () => {

@@ -142,5 +142,5 @@ test('onError hears of a fault in the verifier or in caller, but not of a refuse
   expect([await statusOf('unknown'), await statusOf('unchecked'), await statusOf('nameless')]).toEqual([
     401, 500, 500,
   ]);
-  expect(heard).toEqual(['The issuer is down', 'A caller must have an id.']);
+  expect(heard).toEqual(['The issuer is down', 'A caller must have an id, which is a string.']);
 });
