@@ -83,7 +83,8 @@ function mayWriteAtOnce(flow: Flow, timing: Timing, call: Call, name: string, ta
   if (isEveryday(name)) return false;
   if (isPicked(callee, target)) return true;
   const isEdit = isOwn ? startsEdit(name) || runsHandler(name) : receiver && STORE_VERBS.test(name);
-  if (!isEdit && !(mayWriteUnseen(name, target) && timing.isForEffect(call.node))) return false;
+  const isGivenData = argumentsOf(call.node).length > 0;
+  if (!isEdit && !(mayWriteUnseen(name, target, isGivenData) && timing.isForEffect(call.node))) return false;
   return !isBookkeeping(name, receiver ? namesOf(flow, receiver) : []);
 }
 
@@ -92,10 +93,12 @@ const STORE_VERBS = /^(?:set|put|update|remove)$/;
 
 /**
  * For a function that is called only for its effect. A package's is suspect if its name says so, as in
- * `analytics.track(event)`. The project's own, behind an interface or in a field, is suspect unless its name clears it.
+ * `analytics.track(event)`. The project's own, behind an interface or in a field, is suspect if it is given something,
+ * unless its name clears it.
  */
-function mayWriteUnseen(name: string, target: Value): boolean {
-  return saysWrite(name) || startsQueueing(name) || (target.kind !== 'library' && !onlyObserves(name));
+function mayWriteUnseen(name: string, target: Value, isGivenData = true): boolean {
+  if (saysWrite(name) || startsQueueing(name)) return true;
+  return target.kind !== 'library' && isGivenData && !onlyObserves(name);
 }
 
 /** The names of an object and of its type. */

@@ -292,6 +292,7 @@ const accepted = lines(`
   const by = (key: string) => (one: string) => one + key; text = [text].map(by('a')).join()
   await (await own.sdk()).users.get()
   new Observable((subscriber) => subscriber.next(text))
+  const { open } = loose as { open: () => void }; open()
   const doc = new Doc(); [text].forEach((one) => doc.set(one))
   const doc = parseDoc(text); doc.set(text); doc.delete(text)
   loose.rows.pop(); loose.rows.splice(0, 1); text = loose.name.substr(1)
