@@ -87,17 +87,17 @@ export async function callPlainly(
   const admission = admitCall(kernel.graph, executor, { grants, dryRun, locals }, request);
   const { tool, args, error } = admission;
   const [runId, callId] = [crypto.randomUUID(), request.id ?? `${tool}#1`];
-  let ending: Ending | undefined = error
-    ? { status: 'error', error }
-    : signal?.aborted
-      ? aborted(tool)
-      : undefined;
-  if (!ending) {
-    const abort = new AbortController();
+  const abort = new AbortController();
+  let hasStarted = false;
+  const execute = (): Promise<Ending> => {
+    hasStarted = true;
     const job = { tool, callId, idempotencyKey: `${runId}.0`, threadId, dryRun, args: args!, injected: [] };
-    const execute = (): Promise<Ending> => executor.execute(job, { runId, abort, listeners, locals });
-    ending = (await unlessAborted(execute, signal, () => abort.abort(signal!.reason))) ?? aborted(tool, true);
-  }
+    return executor.execute(job, { runId, abort, listeners, locals });
+  };
+  const ending: Ending = error
+    ? { status: 'error', error }
+    : ((await unlessAborted(execute, signal, () => abort.abort(signal!.reason))) ??
+      aborted(tool, hasStarted));
   if (listeners[0]) emitEnd(listeners, { runId, callId, tool }, ending, vault, admission);
   return { ending, vault };
 }

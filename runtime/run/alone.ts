@@ -64,10 +64,10 @@ export function tryPlainly(host: Host, call: ToolCall): Promise<Shown> | undefin
     mayAsk(host, tool)
   )
     return undefined;
-  return callPlainly(core, call, options).then(({ ending }) => ({
-    ...render({ tool, ending, graph, maxResultChars: core.limits.maxResultChars }),
-    cause: ending.cause,
-  }));
+  return callPlainly(core, call, options).then(({ ending }) => {
+    const rendered = render({ tool, ending, graph, maxResultChars: core.limits.maxResultChars });
+    return ending.error ? { ...rendered, cause: ending.cause } : rendered;
+  });
 }
 
 function aloneOptions(options: SessionOptions): SessionOptions {

@@ -14,14 +14,14 @@ const hasLocalClient = new WeakSet<Core>();
 let abandoned: FinalizationRegistry<() => void> | undefined;
 
 /** For one connection. Adds its id to what the host says of each request. */
-export function identifier(core: Core, identify: Identify = () => ({})): Identify {
+export function identifier(core: Core, identify?: Identify): Identify {
   let connection: Partial<Caller> | undefined;
+  const connectionOf = (context: ServerContext): Partial<Caller> =>
+    (connection ??= { id: idOfConnection(core, context) });
+  if (!identify) return connectionOf;
   return async (context) => {
     const caller = await identify(context);
-    if (!caller) return undefined;
-    if ('id' in caller) return checked(caller);
-    connection ??= { id: idOfConnection(core, context) };
-    return Object.assign({}, connection, caller);
+    return caller && ('id' in caller ? checked(caller) : { ...connectionOf(context), ...caller });
   };
 }
 

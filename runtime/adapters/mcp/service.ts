@@ -88,8 +88,8 @@ export class Service {
       const isOurs = this.#has(name);
       const caller = isOurs && (await identify(context));
       if (caller) {
-        const call = (): Promise<Reply> => this.#route(server, name, args, context, caller);
-        return propagation.current?.within(context.mcpReq._meta, call) ?? call();
+        const call = (): Reply | Promise<Reply> => this.#route(server, name, args, context, caller);
+        return await (propagation.current?.within(context.mcpReq._meta, call) ?? call());
       }
       const result = !isOurs && (await next(request, context).catch(unlessNoTools));
       if (result) return result;
@@ -138,13 +138,13 @@ export class Service {
   }
 
   /** A call through `call_tool` is a call of the tool that it names, with that tool's grants, forms and result. */
-  async #route(
+  #route(
     server: Server,
     name: string,
     args: Fields,
     context: ServerContext,
     caller: Partial<Caller>,
-  ): Promise<Reply> {
+  ): Reply | Promise<Reply> {
     if (name !== CALL_TOOL || !this.offering.grows)
       return this.#call(server, this.#ownName(name), args, context, caller);
     const { name: wanted, arguments: given, ...stray } = args;
