@@ -93,10 +93,8 @@ export class Symbols {
     return this.#libraries.get(file)!;
   }
 
-  /** Whether the program has a file whose path holds one of these texts. */
-  *hasFileIn(folders: readonly string[]): Ask<boolean> {
-    const names = yield* this.#program.getSourceFileNames.gen();
-    return names.some((name) => folders.some((folder) => name.includes(folder)));
+  *hasFile(fits: (path: string) => unknown): Ask<boolean> {
+    return (yield* this.#program.getSourceFileNames.gen()).some(fits);
   }
 
   locate(node: Node): Location {

@@ -27,7 +27,7 @@ import type { Find } from '../types/find.js';
 import { CONSTRAINTS } from '../types/tags.js';
 import { initializerOf } from './constants.js';
 import type { Scan } from './context.js';
-import { DESCRIPTIONS, folderOf, libraryOf, SCHEMA_LIBRARIES } from './schema-libraries.js';
+import { DESCRIPTIONS, libraryAt, libraryOf } from './schema-libraries.js';
 import { fieldsBehind, isSchema, schemaSources, valuesNamedBy } from './schema-values.js';
 
 /** A parameter, a field of a class tool, or the type in `schema<T>()`. */
@@ -44,14 +44,12 @@ type Losses = Map<Node, readonly string[]>;
 
 const libraryCheckOf = memoize((_symbols: Symbols) => new Memo<0, boolean>());
 
-const FOLDERS = SCHEMA_LIBRARIES.map(({ name }) => folderOf(name));
-
 const PARSES = /^(?:(?:safeP|[pP])arse(?:Async)?|[aA]ssert|allows|Decode|Check|is)$/;
 
 /** Gives one warning for all that these types leave out of their schemas. `tool` may apply those schemas itself. */
 export function* warnOfRefinements(scan: Scan, inputs: readonly Typed[], tool?: Node): Ask<void> {
   const { symbols } = scan;
-  if (!(yield* libraryCheckOf(symbols).get(0, () => symbols.hasFileIn(FOLDERS)))) return;
+  if (!(yield* libraryCheckOf(symbols).get(0, () => symbols.hasFile(libraryAt)))) return;
   const found = yield* each(inputs, (input) => lossesOf(scan, input));
   if (found.every(({ size }) => size === 0)) return;
   const applied = tool ? yield* appliedIn(scan, tool) : new Map<Node, unknown>();

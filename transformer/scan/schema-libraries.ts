@@ -98,10 +98,16 @@ export const SCHEMA_LIBRARIES: readonly SchemaLibrary[] = [
   { name: 'arktype', lostIn: lostInArkType },
 ];
 
-export const folderOf = (name: string): string => `/node_modules/${name}/`;
+/** A project that has two versions of a library installs one under an alias, such as `zod3` or `zod-v4`. */
+const FOLDER = new RegExp(
+  `/node_modules/(${SCHEMA_LIBRARIES.map(({ name }) => name).join('|')})(?:[-_]?v?\\d+)?/`,
+);
+
+export function libraryAt(path: string): SchemaLibrary | undefined {
+  const found = FOLDER.exec(path)?.[1];
+  return SCHEMA_LIBRARIES.find(({ name }) => name === found);
+}
 
 export function libraryOf(symbol: TsSymbol | undefined): SchemaLibrary | undefined {
-  return SCHEMA_LIBRARIES.find(({ name }) =>
-    symbol?.declarations.some(({ path }) => path.includes(folderOf(name))),
-  );
+  return symbol?.declarations.map(({ path }) => libraryAt(path)).find(Boolean);
 }

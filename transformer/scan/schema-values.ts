@@ -30,7 +30,7 @@ import { intersectionParts, isStructure, literalOf, unionMembers } from '../proj
 import { nodesIn } from '../project/walk.js';
 import { Budget, COST, MAX_GENERIC_DEPTH } from '../types/budget.js';
 import type { Scan } from './context.js';
-import { folderOf, libraryOf, SCHEMA_LIBRARIES } from './schema-libraries.js';
+import { libraryAt, libraryOf, SCHEMA_LIBRARIES } from './schema-libraries.js';
 
 /**
  * The declarations of the fields that the type's properties were made from. The checker keeps those through every
@@ -181,7 +181,7 @@ function* schemaLookedUp(scan: Scan, node: IndexedAccessTypeNode): Ask<Node[]> {
 /** A package's syntax tree is costly to fetch, so only one that uses a schema library is looked into. */
 function mayHoldSchemas({ packages }: Scan, path: string): boolean {
   if (!path.includes('/node_modules/')) return true;
-  if (SCHEMA_LIBRARIES.some(({ name }) => path.includes(folderOf(name)))) return false;
+  if (libraryAt(path)) return false;
   return SCHEMA_LIBRARIES.some(({ name }) => packages.dependsOn(path, name));
 }
 

@@ -160,3 +160,17 @@ test('warns of the checks of Valibot, TypeBox and ArkType too, unless the tool a
     'maxValue(), the default in optional(), Integer(), maximum, "number <= 8", "string.email"',
   ]);
 });
+
+test.each([
+  ['valibot1', ['lost_refinement']],
+  ['valibot-v1', ['lost_refinement']],
+  ['valibot-forms', []],
+])('knows a library that is installed under the alias of a version: %s', (alias, codes) => {
+  const { diagnostics } = analyse({
+    ...stub(alias, `${functions('pipe number maxValue')} export type InferOutput<T> = T;`),
+    'main.ts': `${imports}import * as v from '${alias}';
+      const Seats = v.pipe(v.number(), v.maxValue(8));
+      export const book = toolify((seats: v.InferOutput<typeof Seats>) => seats);`,
+  });
+  expect(diagnostics.map(({ code }) => code)).toEqual(codes);
+});
