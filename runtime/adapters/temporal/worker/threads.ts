@@ -65,11 +65,12 @@ export async function withResults({ core, run }: ActivityContext, past: Past): P
   const last = past.messages.at(-1);
   if (last?.role !== 'tool' || !last.content.some(isOpen)) return past;
   const left = (await core.store.readThread(run.threadId!, resultsOf(past.run))) as unknown as Told[];
-  const isTerminated = await wasTerminated(past.run);
+  const told = new Map(left.map(({ toolCallId, output }) => [toolCallId, output]));
+  const isUntold = (part: ResultPart): boolean => isOpen(part) && !told.has(part.toolCallId);
+  const isTerminated = last.content.some(isUntold) && (await wasTerminated(past.run));
   const content = last.content.map((part) => {
-    if (!isOpen(part)) return part;
-    const told = left.findLast(({ toolCallId }) => toolCallId === part.toolCallId);
-    return { ...part, ...(told ?? (isTerminated && { output: abandoned(part, core.graph) })) };
+    if (isUntold(part)) return isTerminated ? { ...part, output: abandoned(part, core.graph) } : part;
+    return isOpen(part) ? { ...part, output: told.get(part.toolCallId)! } : part;
   });
   return { ...past, messages: past.messages.with(-1, { role: 'tool', content }) };
 }
