@@ -1,6 +1,13 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { type Compilation, Compiler, type Diagnostic, findUp, positionOf } from '../../transformer/index.js';
+import {
+  type Compilation,
+  Compiler,
+  type Diagnostic,
+  findUp,
+  isInstalled,
+  positionOf,
+} from '../../transformer/index.js';
 import { SOURCE_FILE } from '../tool-build.js';
 import type { Context } from './api.js';
 
@@ -85,7 +92,7 @@ function find(context: Context): Finding[] {
     // Linting that file would not show it, as with a tsconfig or a type from another package.
     const isOutOfSight = (): boolean =>
       !SOURCE_FILE.test(source.path) ||
-      source.path.includes('/node_modules/') ||
+      isInstalled(source.path) ||
       (!modules.has(source.path) && findUp(dirname(source.path), 'tsconfig.json') !== home);
     if (!modules.has(file) || !isOutOfSight()) return [];
     const { line, column } = positionOf(diagnostic.location);

@@ -4,6 +4,7 @@ import { isBinaryExpression, isElementAccessExpression, type Node, SyntaxKind } 
 import type { Program } from 'typescript/sync';
 import { remembered } from '../memoize.js';
 import { isDeclarationFile } from '../project/candidates.js';
+import { isInstalled } from '../project/locate.js';
 import type { Overlay } from '../project/overlay.js';
 import { listed, literalValue, unwrap } from '../project/syntax.js';
 import type { Flow } from './flow.js';
@@ -73,7 +74,7 @@ export class Accessors {
   #search(): Declared {
     const paths = this.#program
       .getSourceFileNames()
-      .filter((path) => !path.includes('/node_modules/') && !isDeclarationFile(path));
+      .filter((path) => !isInstalled(path) && !isDeclarationFile(path));
     const accessors = new Set(
       paths.flatMap((path) => Array.from(this.#overlay.text(path).matchAll(ACCESSOR), ([, name]) => name)),
     );

@@ -4,6 +4,7 @@ import { type Node, SyntaxKind } from 'typescript/ast';
 import { type API, type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
 import { memoize, remembered } from '../memoize.js';
 import { isDeclarationFile } from '../project/candidates.js';
+import { isInstalled } from '../project/locate.js';
 import type { Packages } from '../project/packages.js';
 import { answer, type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
@@ -213,7 +214,7 @@ export class Names {
   }
 
   #isOutside(symbol: TsSymbol): boolean {
-    return symbol.declarations[0]!.path.includes('/node_modules/') || this.#symbols.isBuiltIn(symbol);
+    return isInstalled(symbol.declarations[0]!.path) || this.#symbols.isBuiltIn(symbol);
   }
 
   /** It never fetches the syntax tree of a file outside the project, which may be large. */

@@ -2,6 +2,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import type { Manifest } from '../../runtime/manifest.js';
 import type { Files } from './files.js';
 import { MANIFEST_FILE } from './folders.js';
+import { isInstalled } from './locate.js';
 
 interface Package {
   readonly directory: string;
@@ -50,7 +51,7 @@ export class Packages {
   /** The JavaScript that a declaration file describes, if that may have been compiled with tools. */
   codeFor(path: string): string[] {
     const home = this.#packageAt(dirname(path));
-    if (path.includes('/node_modules/') && !JSON.stringify(home.json).includes('toolwright')) return [];
+    if (isInstalled(path) && !JSON.stringify(home.json).includes('toolwright')) return [];
     const beside = this.codeBeside(path);
     return beside === undefined ? entriesOf(home).map((file) => this.#files.text(file)) : [beside];
   }

@@ -23,6 +23,7 @@ import {
   type TypeReference,
 } from 'typescript/sync';
 import { isDeclarationFile } from '../project/candidates.js';
+import { isInstalled } from '../project/locate.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, unwrap } from '../project/syntax.js';
@@ -180,7 +181,7 @@ function* schemaLookedUp(scan: Scan, node: IndexedAccessTypeNode): Ask<Node[]> {
 
 /** A package's syntax tree is costly to fetch, so only one that uses a schema library is looked into. */
 function mayHoldSchemas({ packages }: Scan, path: string): boolean {
-  if (!path.includes('/node_modules/')) return true;
+  if (!isInstalled(path)) return true;
   if (libraryAt(path)) return false;
   return SCHEMA_LIBRARIES.some(({ name }) => packages.dependsOn(path, name));
 }

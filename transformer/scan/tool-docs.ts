@@ -2,6 +2,7 @@
 
 import { unreadTag } from '../check/tags.js';
 import type { Argument } from '../declarations.js';
+import { isInstalled } from '../project/locate.js';
 import { withoutLinks } from '../types/doc-comment.js';
 import { documentedAt, idle } from '../types/field-docs.js';
 import type { Doc, DocTag } from '../types/model.js';
@@ -50,5 +51,5 @@ export function withFieldDocs(scan: Scan, docs: ParameterDocs, inputs: readonly 
 }
 
 function report(scan: Scan, tag: DocTag, path: string): void {
-  if (!tag.location.source.path.includes('/node_modules/')) scan.report(unreadTag(idle(tag), path));
+  if (!isInstalled(tag.location.source.path)) scan.report(unreadTag(idle(tag), path));
 }

@@ -26,6 +26,7 @@ import {
   type TemplateLiteralTypeNode,
 } from 'typescript/ast';
 import { type Symbol as TsSymbol, SymbolFlags } from 'typescript/sync';
+import { isInstalled } from '../project/locate.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, listed, literalValue } from '../project/syntax.js';
@@ -183,8 +184,7 @@ export class HintWalk implements Walk {
     const bound = yield* this.bind(alias, node, scope);
     // A library's conditions are many and deep. Such a helper, and one that calls itself, is taken to keep the order
     // of its arguments.
-    const isLibrary =
-      isConditionalTypeNode(alias.type) && this.symbols.sourceOf(alias).path.includes('/node_modules/');
+    const isLibrary = isConditionalTypeNode(alias.type) && isInstalled(this.symbols.sourceOf(alias).path);
     const inner =
       bound.size > 0 && (isLibrary || this.#open.has(alias))
         ? unopened(bound)

@@ -9,6 +9,7 @@ import {
   type TypeQueryNode,
 } from 'typescript/ast';
 import type { Type } from 'typescript/sync';
+import { isInstalled } from '../project/locate.js';
 import { type Ask, each } from '../project/requests.js';
 import { literalOf, unionMembers } from '../project/type-parts.js';
 import { typeWritten } from './find.js';
@@ -30,7 +31,7 @@ export function* withHolders(
   const lookups = hints
     .flatMap((one) => (one.kind === 'opaque' && one.type) || [])
     .filter((node) => isIndexedAccessTypeNode(node) || isTypeQueryNode(node))
-    .filter((node) => !symbols.sourceOf(node).path.includes('/node_modules/'));
+    .filter((node) => !isInstalled(symbols.sourceOf(node).path));
   const holders = yield* each([...new Set(lookups)], function* (node) {
     const shared = (yield* unionMembers(yield* symbols.typeOfNode(node))).filter(
       (type) => literalOf(type) === undefined && members.includes(type),

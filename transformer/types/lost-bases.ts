@@ -2,6 +2,7 @@
 
 import { type Declaration, type Node, SyntaxKind } from 'typescript/ast';
 import type { Symbol as TsSymbol } from 'typescript/sync';
+import { isInstalled } from '../project/locate.js';
 import type { Ask } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { listed, nameOf } from '../project/syntax.js';
@@ -11,7 +12,7 @@ type Heir = Node & { heritageClauses?: readonly (Node & { token: SyntaxKind; typ
 
 /** A package's types are left alone, as its user cannot mend them. */
 function ownDeclarations(symbols: Symbols, symbol: TsSymbol | undefined): Node[] {
-  const isOwn = symbol?.declarations.some(({ path }) => !path.includes('/node_modules/'));
+  const isOwn = symbol?.declarations.some(({ path }) => !isInstalled(path));
   return isOwn && !symbols.isBuiltIn(symbol!) ? symbols.declarationsOf(symbol!) : [];
 }
 

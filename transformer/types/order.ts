@@ -3,6 +3,7 @@
 import { type Node, SyntaxKind } from 'typescript/ast';
 import { ObjectFlags, type Type, TypeFlags } from 'typescript/sync';
 import { groupBy } from '../group.js';
+import { isInstalled } from '../project/locate.js';
 import { type Ask, each } from '../project/requests.js';
 import { coreOf, intersectionParts, isStructure, literalOf, unionMembers } from '../project/type-parts.js';
 import { elementsOf } from './hint-members.js';
@@ -75,9 +76,7 @@ export function* inSourceOrder(
 function rivalsAmong({ symbols }: Reading, hints: Hints): number {
   const written = hints
     .filter(isShape)
-    .filter(
-      (one) => !symbols.sourceOf(one.node).path.includes('/node_modules/') && isClosed(one.node, one.scope),
-    );
+    .filter((one) => !isInstalled(symbols.sourceOf(one.node).path) && isClosed(one.node, one.scope));
   const byLength = groupBy(written, (one) => elementsOf(one)?.length);
   return Math.max(0, ...[...byLength.values()].map((some) => new Set(some.map(({ node }) => node)).size));
 }

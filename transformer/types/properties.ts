@@ -7,6 +7,7 @@ import {
 } from 'typescript/ast';
 import { CheckFlags, type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
 import { isDeclarationFile } from '../project/candidates.js';
+import { isInstalled } from '../project/locate.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, hasModifier, listed } from '../project/syntax.js';
@@ -115,7 +116,7 @@ function* withBases(reader: Reading, symbol: TsSymbol, type: TypeModel, outer: P
   const { symbols, marks } = reader;
   const { source } = outer;
   const ownDeclarations = (one: TsSymbol): Node[] =>
-    one.declarations.some(({ path }) => !path.includes('/node_modules/')) ? symbols.declarationsOf(one) : [];
+    one.declarations.some(({ path }) => !isInstalled(path)) ? symbols.declarationsOf(one) : [];
   const owners = new Set([
     ...ownDeclarations(symbol).map(({ parent }) => parent),
     ...(source && !('kind' in source)
