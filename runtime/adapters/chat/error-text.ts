@@ -1,6 +1,6 @@
 // The runtime's messages tell a model what to do next. These are what the person in a chat reads in their place.
 
-import { type CallError, type ErrorCode, ToolError } from '../../errors.js';
+import { type CallError, type ErrorCode, MATCHES_NO_CALL, ToolError } from '../../errors.js';
 import { isUnknownRun } from '../../run/index.js';
 import { ruleIn } from '../../tool/precondition.js';
 
@@ -37,7 +37,7 @@ export function forPerson(
   cause: unknown,
 ): string | undefined {
   if (QUOTING.includes(code)) return undefined;
-  if (code === 'approval_denied' && message.includes('matches no call that waits')) return GONE;
+  if (code === 'approval_denied' && message.includes(MATCHES_NO_CALL)) return GONE;
   const rule = ruleIn(message);
   if (rule) return rule;
   return cause === undefined ? (TEXTS[code] ?? 'This could not be done as it was asked for.') : message;
