@@ -11,9 +11,11 @@ import {
   WebStandardStreamableHTTPServerTransport as Transport,
   type WebStandardStreamableHTTPServerTransportOptions as TransportOptions,
 } from '@modelcontextprotocol/server';
+import { sleep } from '../../abortable.js';
 import type { PrivateData } from '../../host.js';
 import type { Core } from '../../run/index.js';
 import { digest, randomToken } from '../../tokens.js';
+import { attempt } from '../../schema/kinds.js';
 import type { Json } from '../../schema/schema.js';
 import type { Sealed } from '../../secrets/sealed.js';
 import type { Vault } from '../../secrets/vault.js';
@@ -110,7 +112,7 @@ export class SessionTransport extends Transport {
         // This stream may break too.
         await write(`id: ${formId}\ndata: \n\n`);
         while ((stored = await this.#get(formId)) === OPEN && this.#resumed.has(id)) {
-          await new Promise((resolve) => setTimeout(resolve, LOOK_EVERY_MS));
+          await sleep(LOOK_EVERY_MS, undefined);
           await write(':\n\n');
         }
         if (!this.#resumed.has(id)) return await writer.close();
@@ -183,10 +185,8 @@ export class SessionTransport extends Transport {
 
 /** The client could have sent all of this in a call of its own, so nothing here needs to be trusted. */
 function readFormId(formId: string): (Resumption & { readonly id: RequestId }) | undefined {
-  try {
+  return attempt(() => {
     const [, id, resumption] = JSON.parse(decodeURIComponent(formId)) as [string, RequestId, Resumption];
     return resumption.requestState ? { ...resumption, id } : undefined;
-  } catch {
-    return undefined;
-  }
+  });
 }
