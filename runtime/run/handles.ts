@@ -167,10 +167,9 @@ export class HandleMemory extends Memory {
     signal: AbortSignal,
   ): Promise<(Lock | undefined)[]> {
     if (this.#isOwned) return super.lockOthers(readings, signal);
+    const names = new Set(await Promise.all(readings.map((reading) => this.#nameOf(reading))));
     const locks: Lock[] = [];
-    for (const name of [
-      ...new Set(await Promise.all(readings.map((reading) => this.#nameOf(reading)))),
-    ].sort()) {
+    for (const name of [...names].sort()) {
       const lock = await lockThread(this.#store, NO_OWNER, name, signal);
       if (lock) locks.push(lock);
     }
