@@ -1,7 +1,7 @@
 /** `size` is in characters of JSON. */
 export interface Pooled {
   size: number;
-  readonly threadId: string | undefined;
+  readonly threadId?: string;
   /** When it expires, if it does. */
   readonly until?: number;
 }

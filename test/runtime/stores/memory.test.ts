@@ -56,28 +56,29 @@ test('threads are bounded by size, and the model of an evicted one is told', asy
   expect(await sent('large 0')).toContain('earlier messages were lost');
 });
 
-test('evicted threads take no room, and none of them passes for new', async () => {
+test('an evicted thread keeps its own untrusted marks for good, and no new thread passes for an evicted one', async () => {
   const store = memoryStore({ maxChars: 100_000 });
   const lists = (threadId: string) =>
     Promise.all(['messages:agent', 'untrusted'].map((list) => store.readThread(threadId, list)));
+  const markOf = (n: number) => ({ source: `tool ${n}`, run: 'r', at: n });
   const before = heapUsed();
   for (let n = 0; n < 30_000; n++) {
     await store.appendToThread(`old ${n}`, 'messages:agent', [{ run: 'r', messages: [] }], 10);
-    if (n % 2) await store.appendToThread(`old ${n}`, 'untrusted', [{ source: `tool ${n % 4}` }], 10);
+    if (n < 1000) await store.appendToThread(`old ${n}`, 'untrusted', [markOf(n)], 10);
   }
-  // A stub for each would take over 10 MB.
+  // What is left of the unmarked ones is bounded too. A stub for each would take over 10 MB.
   expect(heapUsed() - before).toBeLessThan(2_000_000);
+  expect(await lists('old 29700')).toEqual([[{ run: '' }], []]);
   for (let n = 0; n < 1000; n++) {
-    expect(await lists(`old ${n}`)).toMatchObject([
-      [{ run: '' }],
-      n % 2 ? [{ source: `tool ${n % 4}` }] : [],
-    ]);
+    expect(await lists(`old ${n}`)).toEqual([[{ run: '' }], [markOf(n)]]);
     expect(await lists(`new ${n}`)).toEqual([[], []]);
   }
   await store.appendToThread('old 1', 'messages:agent', [1], 10);
-  expect(await lists('old 1')).toMatchObject([[{ run: '' }, 1], [{ source: 'tool 1' }]]);
-  await store.deleteThread('old 1');
-  expect(await lists('old 1')).toEqual([[], []]);
+  expect(await lists('old 1')).toEqual([[{ run: '' }, 1], [markOf(1)]]);
+  for (const threadId of ['old 1', 'old 2']) {
+    await store.deleteThread(threadId);
+    expect(await lists(threadId)).toEqual([[], []]);
+  }
 });
 
 test('among many small callers, one with many values does not push out one with a few', async () => {
