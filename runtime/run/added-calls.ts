@@ -6,10 +6,17 @@ import type { Ending, Job, Question } from '../call/job.js';
 import type { Sealed } from '../secrets/sealed.js';
 import type { Call, Source } from './journal.js';
 import { PAUSED, type Questions } from './questions.js';
-import type { PlannedCall, Run } from './run.js';
+import type { EdgeRun, PlannedCall, Run } from './run.js';
 import type { Action } from './scheduler.js';
 
-export function take(run: Run, action: Extract<Action, { type: 'add' | 'record' }>): void {
+export function take(run: EdgeRun, action: Exclude<Action, { type: 'bind' }>): void {
+  if (action.type === 'recall') {
+    run.recalls++;
+    return run.follow(run.memory.recall(action), () => {
+      run.recalls--;
+      run.scheduler.recalled(action);
+    });
+  }
   const { call } = action;
   const sponsor = run.sponsors.get(call);
   if (action.type === 'add') {
@@ -33,7 +40,7 @@ export function take(run: Run, action: Extract<Action, { type: 'add' | 'record' 
 
 /** Makes an earlier call once more for `consumer`, with these inputs. Resolves when that has ended. */
 export function readAgain(
-  run: Run,
+  run: EdgeRun,
   consumer: Call,
   { planned }: Call,
   args: Sealed,
@@ -45,12 +52,11 @@ export function readAgain(
     again: true,
   });
   if (call.ending) return Promise.resolve(call);
-  run.scheduler.bind(call, sources);
-  run.drive(call);
+  run.bind(call, sources);
   return new Promise((resolve) => run.rereads.set(call, resolve));
 }
 
-function planFor(run: Run, consumer: Call, tool: string, request: Partial<PlannedCall>): Call {
+function planFor(run: EdgeRun, consumer: Call, tool: string, request: Partial<PlannedCall>): Call {
   const own = {
     tool,
     added: true,

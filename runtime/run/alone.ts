@@ -109,7 +109,7 @@ export function begin(host: Host, call: ToolCall, session = openAlone(host)): Pr
   return session.hold(async () => {
     const { tool, ...given } = run.admit(call, session.terms);
     const admission = given.error ? given : await new Naming(host, session).complete(tool, given);
-    const handle = core.graph.entry(call.tool) && run.memory.handleFor(tool);
+    const handle = core.graph.entry(call.tool) && (run.memory as HandleMemory).handleFor(tool);
     await session.turn([{ tool: call.tool, id: call.id ?? crypto.randomUUID(), handle, admission }], options);
     return { session, status: session.calls[0]! };
   });

@@ -1,4 +1,4 @@
-import type { Admission } from '../call/job.js';
+import type { Admission, Ending } from '../call/job.js';
 import type { ToolDependency } from '../manifest.js';
 import { ensure } from '../maps.js';
 import { canonical } from '../schema/canonical.js';
@@ -7,7 +7,7 @@ import type { Edge } from '../tool/graph.js';
 import { alternativesOf, inputsOf } from '../tool/inputs.js';
 import { isReadOnly, isRepeatable } from '../tool/registered-tool.js';
 import { accept, ambiguous, candidatesIn, missing, namingsOf, newestOf, unknownHandle } from './inputs.js';
-import { type Call, isCounted, Journal, type Source, type ToolHistory } from './journal.js';
+import { type Call, isCounted, Journal, type ToolHistory } from './journal.js';
 import { migrateResult } from './migrations.js';
 import {
   awaitFor,
@@ -27,7 +27,11 @@ import { Queue } from './slots.js';
 /** Holds each call to the edges between its tool and others. */
 export class EdgeScheduler extends Scheduler {
   override readonly journal = new EdgeJournal();
+  /** The new calls. Each gets its producers before any is judged, so their order in a turn does not matter. */
+  readonly #planned = new Queue<Call>();
   readonly #ended = new Queue<Call>();
+  /** The calls that wait, by what they wait for. */
+  readonly #waiting = new Map<string, Set<Call>>();
   /** What the thread has been asked for, and whether it has answered. */
   readonly #recalls = new Map<string, boolean>();
   readonly #newest = new Map<string, readonly [changes: number, calls: readonly Call[]]>();
@@ -42,23 +46,34 @@ export class EdgeScheduler extends Scheduler {
       const due = this.graph.node(call.tool.name).triggers.find((edge) => isBoundaryDue(edge, this.journal));
       if (due) return { type: 'record', call, boundaries: [boundaryOf(due)] };
     }
+    for (let call; (call = this.#planned.first); this.ready.push(this.#planned.shift()!)) {
+      const action = !call.ending && !call.sources && (this.#hold(call) ?? this.#producerFor(call));
+      if (!action) continue;
+      if (action.type !== 'recall') return action;
+      // No call is judged until the thread has answered.
+      if (this.#recalls.has(action.handle ?? action.tool)) return undefined;
+      this.#recalls.set(action.handle ?? action.tool, false);
+      return action;
+    }
     return super.next();
   }
 
-  protected override ended(call: Call): void {
-    const { name, successes, open } = call.tool;
-    this.#ended.push(call);
-    this.wake(call.handle);
-    this.wake(successOf(name, successes));
-    if (open === 0) this.wake(idleOf(name));
+  protected override planned(call: Call): void {
+    this.#planned.push(call);
   }
 
-  protected override provide(call: Call): Action | 'wait' | undefined {
-    const action = this.#hold(call) ?? this.#producerFor(call);
-    if (action?.type !== 'recall') return action;
-    if (this.#recalls.has(action.handle ?? action.tool)) return 'wait';
-    this.#recalls.set(action.handle ?? action.tool, false);
-    return action;
+  protected override ended(call: Call): void {
+    const { name, successes, open } = this.journal.tool(call.tool.name);
+    super.ended(call);
+    this.#ended.push(call);
+    this.#wake(call.handle);
+    this.#wake(successOf(name, successes));
+    if (open === 0) this.#wake(idleOf(name));
+  }
+
+  #wake(key: string): void {
+    for (const call of this.#waiting.get(key) ?? []) this.ready.push(call);
+    this.#waiting.delete(key);
   }
 
   /** The results of `tool` that a call has named. If there are any, its references are checked against those alone. */
@@ -179,7 +194,7 @@ export class EdgeScheduler extends Scheduler {
     return undefined;
   }
 
-  protected override judge(call: Call): [Source[], Verdict[]] {
+  protected override judge(call: Call): Action | undefined {
     const { name } = call.tool;
     const [namings, spare, needs] = namingsOf(call.planned, this.graph.node(name).needs);
     // A parameter with a list of producers has several edges, and gets only one result.
@@ -198,7 +213,12 @@ export class EdgeScheduler extends Scheduler {
       (handle) => !needs.some(({ kind, tool }) => kind !== 'tool' && this.#withHandle(tool, handle, true)[0]),
     );
     if (stray !== undefined) verdicts.unshift(unknownHandle(name, stray));
-    return [[...sources], verdicts];
+    const ending = verdicts.find((verdict): verdict is Ending => !!verdict && 'status' in verdict);
+    if (ending) return { type: 'record', call, ending };
+    const wait = verdicts.find(Boolean) as Exclude<Verdict, Ending>;
+    if (!wait) return super.judge(call, [...sources]);
+    for (const key of wait.until) ensure(this.#waiting, key, () => new Set()).add(call);
+    return undefined;
   }
 
   /** The calls that a handle may mean. A host's invocations each number handles from 1, so a thread may have several. */
@@ -215,12 +235,28 @@ export class EdgeScheduler extends Scheduler {
   }
 
   /** A tool's results that no equal call has replaced. The list is cached, as thousands of consumers may ask for it. */
-  #newestOf({ name, all, earlier, changes }: ToolHistory, isLasting: boolean): readonly Call[] {
+  #newestOf({ name, all, earlier, changes }: EdgeHistory, isLasting: boolean): readonly Call[] {
     const key = `${name} ${isLasting}`;
     if (this.#newest.get(key)?.[0] !== changes)
       this.#newest.set(key, [changes, newestOf(isLasting ? [...earlier, ...all] : [...all], this.graph)]);
     return this.#newest.get(key)![1];
   }
+}
+
+/** What edges also ask about a tool. */
+export interface EdgeHistory extends ToolHistory {
+  /** The counted calls, and also those that the runtime made for a single consumer. */
+  readonly all: Call[];
+  /** A call that has a handle of its own is also found by its number. */
+  readonly byHandle: Map<string, Call>;
+  /** Goes up whenever a consumer could get another result than before. */
+  changes: number;
+  lastSuccessAt: number;
+  open: number;
+  successes: number;
+  /** Calls that gave a plan in place of a result, or were skipped for another's. */
+  previews: number;
+  skipped: number;
 }
 
 /** A journal that also keeps track of what only edges ask about. */
@@ -229,6 +265,13 @@ export class EdgeJournal extends Journal {
   readonly named = new Map<string, Call>();
   readonly #boundaries = new Map<string, number[]>();
   readonly #withdrawn = new Map<string, Set<number>>();
+
+  override tool(name: string): EdgeHistory {
+    const tool = super.tool(name);
+    if ('all' in tool) return tool as EdgeHistory;
+    const counts = { changes: 0, lastSuccessAt: 0, open: 0, successes: 0, previews: 0, skipped: 0 };
+    return Object.assign(tool, counts, { all: [], byHandle: new Map() });
+  }
 
   /** When each boundary of one reevaluate edge accrued. */
   boundaries({ trigger, target, timing }: Omit<Boundary, 'type'>): number[] {
@@ -243,7 +286,7 @@ export class EdgeJournal extends Journal {
   override append(record: JournalRecord): void {
     super.append(record);
     if (record.type === 'planned') this.tool(record.tool).open++;
-    if (record.type === 'ended') count(this.calls[record.call]!);
+    if (record.type === 'ended') this.#count(this.calls[record.call]!);
     if (record.type === 'supplied') {
       const call = this.calls[record.call]!;
       (call.supplied ??= new Map()).set(record.arg, record.value);
@@ -252,7 +295,7 @@ export class EdgeJournal extends Journal {
     if (record.type === 'shown') {
       const source = this.calls[record.source]!;
       source.isShown = true;
-      source.tool.changes++;
+      this.tool(source.tool.name).changes++;
     }
     if (record.type === 'boundary') this.boundaries(record).push(this.records.length);
     if (record.type === 'withdrawn')
@@ -271,7 +314,7 @@ export class EdgeJournal extends Journal {
 
   protected override create(planned: Planned, index: number, at: number): Call {
     const call = super.create(planned, index, at);
-    const { tool } = call;
+    const tool = this.tool(planned.tool);
     tool.changes++;
     if (planned.replayed === 'earlier') tool.earlier.push(call);
     if (typeof planned.replayed === 'string') return call;
@@ -280,18 +323,19 @@ export class EdgeJournal extends Journal {
     if (isCounted(planned)) tool.byHandle.set(`${tool.name}#${tool.lastNumber}`, call);
     return call;
   }
-}
 
-/** Adds a call that has just ended to the counts of its tool. */
-function count({ tool, planned, ending, endedAt }: Call): void {
-  const { status, isPlan } = ending!;
-  tool.open--;
-  if (status === 'skipped' || isPlan) tool.previews++;
-  if (!isCounted(planned)) return;
-  if (status === 'skipped') tool.skipped++;
-  if (status !== 'ok') return;
-  tool.successes++;
-  tool.lastSuccessAt = endedAt;
+  /** Adds a call that has just ended to the counts of its tool. */
+  #count({ planned, ending, endedAt }: Call): void {
+    const tool = this.tool(planned.tool);
+    const { status, isPlan } = ending!;
+    tool.open--;
+    if (status === 'skipped' || isPlan) tool.previews++;
+    if (!isCounted(planned)) return;
+    if (status === 'skipped') tool.skipped++;
+    if (status !== 'ok') return;
+    tool.successes++;
+    tool.lastSuccessAt = endedAt;
+  }
 }
 
 /** Equal for the equal calls that one requested call names, at any depth. `call` is that one, or one made for it. */

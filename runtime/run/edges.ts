@@ -3,24 +3,22 @@
 
 import { consultAgents, injectedInto, openInputs, take } from './added-calls.js';
 import { EdgeScheduler } from './edge-scheduler.js';
-import { readingsOf, refresh } from './freshness.js';
+import { hasReading, refresh } from './freshness.js';
 import { revise } from './inputs.js';
-import { keep, recall } from './kept.js';
-import { checkReferences, keepReferable } from './references.js';
+import { EdgeMemory } from './kept.js';
+import { checkReferences } from './references.js';
 
 const all = {
   EdgeScheduler,
+  EdgeMemory,
   take,
   consultAgents,
   openInputs,
   injectedInto,
-  readingsOf,
+  hasReading,
   refresh,
   revise,
   checkReferences,
-  keepReferable,
-  keep,
-  recall,
 };
 
 export const edges = all as typeof all | undefined;

@@ -12,20 +12,15 @@ import { isRepeatable } from '../tool/registered-tool.js';
 import { readAgain } from './added-calls.js';
 import { dependencyFailed, identityOfCall } from './inputs.js';
 import type { Call, Source } from './journal.js';
-import type { Run } from './run.js';
+import type { EdgeRun } from './run.js';
 
-/** The readings that a call's inputs rest on, at any depth. */
-export function readingsOf({ sources = [] }: Call, graph: ToolGraph): Call[] {
-  const found = new Set<Call>();
-  const add = ([, source]: Source): unknown =>
-    isRepeatable(graph.entry(source.tool.name)) && found.add(source);
-  sources.forEach(add);
-  for (const reading of found) reading.sources?.forEach(add);
-  return [...found];
+/** Whether any of a call's inputs is a reading. */
+export function hasReading({ sources = [] }: Call, graph: ToolGraph): boolean {
+  return sources.some(([, { tool }]) => isRepeatable(graph.entry(tool.name)));
 }
 
 /** Binds a call to fresh readings, or says why it must not go on. */
-export async function refresh(run: Run, call: Call, isWrite: boolean): Promise<Ending | undefined> {
+export async function refresh(run: EdgeRun, call: Call, isWrite: boolean): Promise<Ending | undefined> {
   const { scheduler, memory, executor } = run;
   const { graph } = scheduler;
   const locals = run.sponsors.get(call)?.terms.locals;

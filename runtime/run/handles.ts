@@ -3,23 +3,18 @@
 
 import type { Json } from '../schema/schema.js';
 import { checkOf } from '../secrets/finder.js';
-import { digest, randomToken } from '../tokens.js';
+import { randomToken } from '../tokens.js';
 import type { ToolGraph } from '../tool/graph.js';
 import type { Host } from './alone.js';
-import { readingsOf } from './freshness.js';
 import { identityOfCall } from './inputs.js';
 import type { Call } from './journal.js';
-import { type Kept, keptOf } from './kept.js';
-import { type Lock, lockThread } from './locks.js';
-import { Memory } from './memory.js';
+import { EdgeMemory, type Kept, keptOf } from './kept.js';
+import { lockThread } from './locks.js';
 import type { Mark, Opened } from './records.js';
 import type { Session } from './session.js';
 import { untrustedToolsOf } from './untrusted.js';
 import { after, CONVERSATION_MS, HANDLE_MS } from '../stores/lifetimes.js';
-import type { Store } from '../stores/store.js';
-
-/** Locks belong to threads, so calls that have no owner take theirs on this made-up thread. */
-const NO_OWNER = 'toolwright:no-owner';
+import { NO_THREAD, type Store } from '../stores/store.js';
 
 type Owner = Partial<Pick<Opened, 'threadId' | 'dryRun'>>;
 
@@ -75,7 +70,7 @@ export async function spend(
   paired: readonly (readonly [handle: string, tool: string])[],
 ): Promise<string | undefined> {
   const names = paired.map((pair) => `used ${pair.join(' ')}`);
-  const lock = await lockThread(store, options.threadId ?? NO_OWNER, 'handles');
+  const lock = await lockThread(store, options.threadId ?? NO_THREAD, 'handles');
   try {
     const used = (await store.get(names.map((name) => keyOf(options, name)))).findIndex(Boolean);
     if (used >= 0) return paired[used]![0];
@@ -93,11 +88,8 @@ export function isHeld({ ending, tool, started }: Call, graph: ToolGraph): boole
   return isTrigger && !started && ending?.error?.code === 'reevaluate_required';
 }
 
-/**
- * The memory of a call that stands alone. Without an owner there is no thread to hold a write mark, so each reading has
- * its own: it changes with any write that is given that reading, or an equal one.
- */
-export class HandleMemory extends Memory {
+/** The memory of a call that stands alone. It keeps results behind handles. */
+export class HandleMemory extends EdgeMemory {
   /** Settles when the last result is in the store, with the store's error if it refused. */
   keeping: Promise<unknown> | undefined;
 
@@ -113,19 +105,14 @@ export class HandleMemory extends Memory {
 
   override async markOf(call: Call, mayBeOld?: boolean): Promise<Mark> {
     // A handle may outlast its thread in the store, so a thread that has no mark must not look like one that has lost it.
-    if (this.#isOwned) return (await super.markOf(call, mayBeOld)) || (super.wrote(call) as Promise<Mark>);
-    // No write is ever given a plan, so without an owner nothing shows that one still holds.
-    if (call.approval?.plan) return randomToken();
-    return this.inOrder(
-      async () => ((await this.#store.get([keyOf({}, await this.#nameOf(call))]))[0] ?? '') as string,
-    );
+    return (await super.markOf(call, mayBeOld)) || (this.wrote() as Promise<Mark>);
   }
 
   override ended(call: Call): void {
     super.ended(call);
     const { journal } = this.run;
     for (const name of call.started || !call.isShown ? [] : ((journal.notes.get('spent') ?? []) as string[]))
-      void this.inOrder(() => put(this.#store, journal.header, name, false));
+      void this.run.ledger.enqueue(() => put(this.#store, journal.header, name, false));
   }
 
   override keep(call: Call): void {
@@ -138,7 +125,7 @@ export class HandleMemory extends Memory {
     const stored: Stored = isUsable ? { handle, kept: keptOf(call) } : null;
     const lifeMs = graph.recalled.has(tool.name) ? CONVERSATION_MS : HANDLE_MS;
     // The call has run, so its model must hear of that even if the store refuses.
-    this.keeping = this.inOrder(() =>
+    this.keeping = this.run.ledger.enqueue(() =>
       put(this.#store, header, placeOf(handle), stored, lifeMs).catch((thrown: unknown) => thrown),
     );
   }
@@ -146,39 +133,6 @@ export class HandleMemory extends Memory {
   /** Without a thread nothing says what the model has read, so it may have read any untrusted tool's text. */
   override async exposures(): Promise<string[]> {
     return this.#isOwned ? super.exposures() : untrustedToolsOf(this.run.scheduler.graph);
-  }
-
-  protected override wrote(call: Call): Promise<unknown> | undefined {
-    if (this.#isOwned) return super.wrote(call);
-    const readings = readingsOf(call, this.run.scheduler.graph);
-    if (!readings[0]) return undefined;
-    return this.inOrder(() =>
-      Promise.all(
-        readings.map(async (reading) =>
-          put(this.#store, {}, await this.#nameOf(reading), randomToken(), 2 * CONVERSATION_MS),
-        ),
-      ),
-    );
-  }
-
-  /** Without an owner each reading has a lock. They are taken in one order, so that two calls cannot wait for each other. */
-  protected override async lockOthers(
-    readings: readonly Call[],
-    signal: AbortSignal,
-  ): Promise<(Lock | undefined)[]> {
-    if (this.#isOwned) return super.lockOthers(readings, signal);
-    const names = new Set(await Promise.all(readings.map((reading) => this.#nameOf(reading))));
-    const locks: Lock[] = [];
-    for (const name of [...names].sort()) {
-      const lock = await lockThread(this.#store, NO_OWNER, name, signal);
-      if (lock) locks.push(lock);
-    }
-    return locks;
-  }
-
-  /** Names the write mark and the lock that equal readings share. */
-  async #nameOf(reading: Call): Promise<string> {
-    return `writes ${await digest(reading.tool.name, identityOfCall(reading, this.run.scheduler.graph))}`;
   }
 
   get #isOwned(): boolean {

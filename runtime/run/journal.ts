@@ -57,34 +57,18 @@ export interface Call {
   identity?: string;
 }
 
-/** All that one invocation knows of one tool. `EdgeJournal` keeps the parts that only edges ask about. */
-export class ToolHistory {
+/** What one invocation knows of one tool. */
+export interface ToolHistory {
   readonly name: string;
   /** The calls that ordering edges count. */
-  readonly calls: Call[] = [];
-  /** The counted calls, and also those that the runtime made for a single consumer. */
-  readonly all: Call[] = [];
+  readonly calls: Call[];
   /** The results that came from earlier invocations. */
-  readonly earlier: Call[] = [];
-  /** A call that has a handle of its own is also found by its number. */
-  readonly byHandle = new Map<string, Call>();
-  /** Goes up whenever a consumer could get another result than before. */
-  changes = 0;
-  lastNumber = 0;
+  readonly earlier: Call[];
+  lastNumber: number;
+  /** Calls that ended without starting. */
+  turnedAway: number;
   /** A person has approved all its calls. */
   isAllowed?: true;
-  lastSuccessAt = 0;
-  open = 0;
-  /** Calls that ended without starting. */
-  turnedAway = 0;
-  successes = 0;
-  /** Calls that gave a plan in place of a result, or were skipped for another's. */
-  previews = 0;
-  skipped = 0;
-
-  constructor(name: string) {
-    this.name = name;
-  }
 }
 
 /** The state that an invocation's records add up to. Each record costs constant time. */
@@ -106,7 +90,7 @@ export class Journal {
   readonly #tools = new Map<string, ToolHistory>();
 
   tool(name: string): ToolHistory {
-    return ensure(this.#tools, name, () => new ToolHistory(name));
+    return ensure(this.#tools, name, () => ({ name, calls: [], earlier: [], lastNumber: 0, turnedAway: 0 }));
   }
 
   append(record: JournalRecord): void {

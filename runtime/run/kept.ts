@@ -2,14 +2,16 @@
 
 import type { Ending } from '../call/job.js';
 import type { Json } from '../schema/schema.js';
+import { checkOf } from '../secrets/finder.js';
 import type { Sealed } from '../secrets/sealed.js';
 import { mayReuse } from './deploys.js';
 import { EdgeScheduler } from './edge-scheduler.js';
 import { MAX_LISTED, newestOf } from './inputs.js';
 import type { Call } from './journal.js';
+import { Memory } from './memory.js';
 import { migrateResult } from './migrations.js';
 import type { LatestResult, Planned } from './records.js';
-import type { Run } from './run.js';
+import type { EdgeRun } from './run.js';
 import type { Recall, Scheduler } from './scheduler.js';
 
 /** A call that has ended, as redacted JSON. A released version never changes meaning. */
@@ -83,24 +85,54 @@ export function adopt(scheduler: Scheduler, kept: Kept, as: true | 'earlier'): b
 /** How many of one producer's results can still be named by handle. */
 const MAX_KEPT = 1000;
 
-/** Leaves a result to the thread, for edges with `resultScope: 'conversation'`. */
-export function keep({ scheduler: { journal, graph }, memory }: Run, call: Call): void {
-  const { threadId, standsAlone } = journal.header;
-  if (threadId && !standsAlone && graph.recalled.has(call.tool.name))
-    memory.append(`latest:${call.tool.name}`, keptOf(call) as unknown as Json, MAX_KEPT);
-}
+/** How many of one producer's results can still be referred to. */
+const MAX_REFERABLE = 100;
 
-/** Puts into the journal those of the thread's results that no equal call has replaced. */
-export async function recall({ scheduler, memory }: Run, { tool, handle }: Recall): Promise<void> {
-  const stored = (await memory.read(`latest:${tool}`)) as unknown as (Kept | LatestResult)[];
-  const scratch = new EdgeScheduler(scheduler.graph);
-  const isReplaced = stored[1] ?? scheduler.journal.tool(tool).successes;
-  for (const item of stored) {
-    // Before version 3 the list had one item, which any later call replaced.
-    const kept = 'hash' in item ? item.ok && !isReplaced && migrateResult(tool, item) : item;
-    if (kept) adopt(scratch, kept, 'earlier');
+/** A memory that also passes results between the invocations of a thread. Every run that has edges has one. */
+export class EdgeMemory extends Memory {
+  /** The handle of a call that the runtime makes for one consumer. It has no number, as a planner counts only its own. */
+  handleFor(tool: string): string {
+    return `${tool}#${checkOf(this.run.id).toString(36)}-${this.run.journal.calls.length}`;
   }
-  const newest = newestOf(scratch.journal.tool(tool).earlier, scheduler.graph);
-  for (const call of handle ? newest.filter((one) => one.handle === handle) : newest.slice(-MAX_LISTED - 1))
-    adopt(scheduler, keptOf(call), 'earlier');
+
+  /** The handle that a planner is shown for a call that has ended. */
+  handleOf(call: Call): string {
+    return call.handle;
+  }
+
+  override ended(call: Call): void {
+    super.ended(call);
+    this.keep(call);
+    this.keepReferable(call);
+  }
+
+  /** Leaves a result to the thread, for edges with `resultScope: 'conversation'`. */
+  keep(call: Call): void {
+    const { journal, graph } = this.run.scheduler;
+    const { threadId, standsAlone } = journal.header;
+    if (threadId && !standsAlone && graph.recalled.has(call.tool.name))
+      this.append(`latest:${call.tool.name}`, keptOf(call) as unknown as Json, MAX_KEPT);
+  }
+
+  /** Puts into the journal those of the thread's results that no equal call has replaced. */
+  async recall({ tool, handle }: Recall): Promise<void> {
+    const { scheduler } = this.run as EdgeRun;
+    const stored = (await this.read(`latest:${tool}`)) as unknown as (Kept | LatestResult)[];
+    const scratch = new EdgeScheduler(scheduler.graph);
+    const isReplaced = stored[1] ?? scheduler.journal.tool(tool).successes;
+    for (const item of stored) {
+      // Before version 3 the list had one item, which any later call replaced.
+      const kept = 'hash' in item ? item.ok && !isReplaced && migrateResult(tool, item) : item;
+      if (kept) adopt(scratch, kept, 'earlier');
+    }
+    const newest = newestOf(scratch.journal.tool(tool).earlier, scheduler.graph);
+    for (const call of handle ? newest.filter((one) => one.handle === handle) : newest.slice(-MAX_LISTED - 1))
+      adopt(scheduler, keptOf(call), 'earlier');
+  }
+
+  /** Leaves a result to the references of the thread's later invocations. */
+  protected keepReferable({ tool, ending }: Call): void {
+    if (this.run.scheduler.graph.node(tool.name).isReferenced && ending!.output)
+      this.append(`results:${tool.name}`, ending!.output.json, MAX_REFERABLE);
+  }
 }

@@ -6,7 +6,7 @@ import type { Store } from '../stores/store.js';
 export interface Lock {
   /** Runs a tool's body, and lets all that it calls know that the lock is held. */
   readonly within?: <Value>(work: () => Promise<Value>) => Promise<Value>;
-  release(): Promise<void>;
+  readonly release: () => Promise<void>;
 }
 
 /** Names a lock: where its thread is kept, the thread, and what it guards. */

@@ -1,15 +1,13 @@
-// What a run shares with the other runs of its thread: results, the write mark and the untrusted mark.
+// What a run shares with the other runs of its thread: the write mark, the untrusted mark and lasting approvals.
+// `EdgeMemory` adds results.
 
 import type { Json } from '../schema/schema.js';
-import { checkOf } from '../secrets/finder.js';
-import { type Store, UNTRUSTED_LIST } from '../stores/store.js';
+import { NO_THREAD, type Store, UNTRUSTED_LIST } from '../stores/store.js';
 import { isReadOnly } from '../tool/registered-tool.js';
-import { edges } from './edges.js';
 import { type Call, shownLabels } from './journal.js';
 import type { Lock } from './locks.js';
 import type { Mark } from './records.js';
 import type { Run } from './run.js';
-import type { Recall } from './scheduler.js';
 import { Slots } from './slots.js';
 
 export type Threads = Pick<Store, 'readThread' | 'appendToThread'>;
@@ -35,61 +33,42 @@ export class Memory {
     this.run = run;
   }
 
-  /** The handle of a call that the runtime makes for one consumer. It has no number, as a planner counts only its own. */
-  handleFor(tool: string): string {
-    return `${tool}#${checkOf(this.run.id).toString(36)}-${this.run.journal.calls.length}`;
-  }
-
-  /** The handle that a planner is shown for a call that has ended. */
-  handleOf(call: Call): string {
-    return call.handle;
-  }
-
   /**
    * A value that changes whenever a write that could change `call` starts or ends. A reading that is about to be
    * taken can do with one that `mayBeOld`, as that can only make it look out of date.
    */
   markOf(_call: Call, mayBeOld?: boolean): Mark | Promise<Mark> {
-    const { journal } = this.run;
-    if (!journal.header.threadId) return journal.lastWriteAt;
+    const { journal, ledger, threads } = this.run;
+    const threadId = this.#writeThread;
+    if (!threadId) return journal.lastWriteAt;
     if (!mayBeOld || !this.#mark)
-      this.#mark = this.inOrder(async () => ((await this.read('writes'))[0] ?? '') as string);
+      this.#mark = ledger.enqueue(
+        async () => ((await threads.readThread(threadId, 'writes'))[0] ?? '') as string,
+      );
     return this.#mark;
   }
 
   /** Changes the write mark before a write starts. The write waits for this, so a failing store leaves nothing in doubt. */
   starting(call: Call): Promise<unknown> | undefined {
-    return this.#isWrite(call) ? this.wrote(call) : undefined;
+    return this.#isWrite(call) ? this.wrote() : undefined;
   }
 
   ended(call: Call): void {
     this.exposed(shownLabels(call));
-    if (call.writes && this.#isWrite(call)) void this.wrote(call);
-    this.keep(call);
-    edges?.keepReferable(this.run, call);
-  }
-
-  /** Leaves a result to the thread's later invocations, if an edge can reach that far. */
-  keep(call: Call): void {
-    edges?.keep(this.run, call);
-  }
-
-  recall(action: Recall): Promise<void> {
-    return edges!.recall(this.run, action);
+    if (call.writes && this.#isWrite(call)) void this.wrote();
   }
 
   /** Waits until no other write of this run or its thread is between checking its readings and its own end. */
-  async lock(readings: readonly Call[], signal: AbortSignal): Promise<Lock | undefined> {
+  async lock(signal: AbortSignal): Promise<Lock | undefined> {
+    const { setup, ledger } = this.run;
+    const threadId = this.#writeThread;
     await this.#writer.take();
     const give = (): void => this.#writer.give();
-    const locks = await this.lockOthers(readings, signal);
-    const release = async (): Promise<void> => {
-      for (const lock of locks) await lock?.release();
-    };
+    const lock = threadId ? await setup.lock?.(threadId, 'writes', signal) : undefined;
+    // The next write must find the marks that this one has queued.
     return {
-      within: locks[0]?.within,
-      // The next write must find the marks that this one has queued.
-      release: async () => (locks[0] ? this.run.ledger.alongside(release).then(give, give) : give()),
+      ...lock,
+      release: async () => (lock ? ledger.alongside(lock.release).then(give, give) : give()),
     };
   }
 
@@ -130,9 +109,9 @@ export class Memory {
     );
   }
 
-  protected wrote(_call: Call): Promise<unknown> | undefined {
+  protected wrote(): Promise<unknown> | undefined {
     const { id, journal, threads, ledger } = this.run;
-    const { threadId } = journal.header;
+    const threadId = this.#writeThread;
     if (!threadId) return undefined;
     const mark = `${id}.${journal.records.length}`;
     const append = (): Promise<void> => threads.appendToThread(threadId, 'writes', [mark], 1);
@@ -140,13 +119,6 @@ export class Memory {
     // A failure also comes out when the run is let go.
     this.#mark.catch(() => undefined);
     return this.#mark;
-  }
-
-  /** Takes the locks that keep other runs out. */
-  protected async lockOthers(_readings: readonly Call[], signal: AbortSignal): Promise<(Lock | undefined)[]> {
-    const { journal, setup } = this.run;
-    const { threadId } = journal.header;
-    return threadId && setup.lock ? [await setup.lock(threadId, 'writes', signal)] : [];
   }
 
   read(list: string): Promise<readonly Json[]> {
@@ -159,9 +131,13 @@ export class Memory {
     if (threadId && !dryRun) void ledger.enqueue(() => threads.appendToThread(threadId, list, [item], keep));
   }
 
-  /** Uses the store after all that this run has queued for it. */
-  protected inOrder<Value>(operation: () => Promise<Value>): Promise<Value> {
-    return this.run.ledger.enqueue(operation);
+  /**
+   * The thread that holds the write mark and the write lock. Any two calls that stand alone without an owner may come
+   * from one user and reach one record, so they all share a thread for this.
+   */
+  get #writeThread(): string | undefined {
+    const { threadId, standsAlone } = this.run.journal.header;
+    return threadId ?? (standsAlone && NO_THREAD);
   }
 
   /** A call of an agent or a script is not marked as a write here, because its inner run marks each write in it. */

@@ -3,9 +3,9 @@
 import { type Ending, failure } from '../call/job.js';
 import type { OrderDependency } from '../manifest.js';
 import type { Reevaluation } from '../tool/graph.js';
-import type { EdgeJournal } from './edge-scheduler.js';
+import type { EdgeHistory, EdgeJournal } from './edge-scheduler.js';
 import { dependencyFailed, SKIPPED } from './inputs.js';
-import type { Call, ToolHistory } from './journal.js';
+import type { Call } from './journal.js';
 import type { Boundary } from './records.js';
 
 /** What one edge says of a call: that it ends, that it waits `until` one of these happens, or that it may pass. */
@@ -15,7 +15,7 @@ export type Verdict = Ending | { readonly until: readonly string[] } | undefined
 export const idleOf = (tool: string): string => `${tool} idle`;
 export const successOf = (tool: string, count: number): string => `${tool} ${count}`;
 
-export function awaitFor(call: Call, edge: OrderDependency, other: ToolHistory): Verdict {
+export function awaitFor(call: Call, edge: OrderDependency, other: EdgeHistory): Verdict {
   const needed = edge.instanceControl === 'each' ? call.rank : 1;
   if (edge.instanceControl === 'all' && other.open > 0) return { until: [idleOf(other.name)] };
   if (other.successes >= needed) return awaitLatest(call, other);
@@ -31,7 +31,7 @@ export function awaitFor(call: Call, edge: OrderDependency, other: ToolHistory):
 }
 
 /** A success counts no longer once the planner has seen it, called the tool again, and that call has failed. */
-function awaitLatest(call: Call, other: ToolHistory): Verdict {
+function awaitLatest(call: Call, other: EdgeHistory): Verdict {
   const latest = other.calls.at(-1)!;
   if (latest.turn.at < other.lastSuccessAt) return undefined;
   if (!latest.ending) return { until: [latest.handle, successOf(other.name, other.successes + 1)] };

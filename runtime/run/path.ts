@@ -17,7 +17,7 @@ import type { Call } from './journal.js';
 import type { Lock } from './locks.js';
 import { PAUSED, Questions } from './questions.js';
 import type { Mark } from './records.js';
-import type { Run } from './run.js';
+import type { EdgeRun, Run } from './run.js';
 import type { Delegation, Terms } from './terms.js';
 import { shownBefore } from './untrusted.js';
 
@@ -120,7 +120,9 @@ export class CallPath {
         (checked?.sources !== call.sources || checked?.planned !== call.planned)
       ) {
         checked = { ...call };
-        next = (await this.#run.executor.check(this.job)) ?? (await edges?.checkReferences(this.#run, call));
+        next =
+          (await this.#run.executor.check(this.job)) ??
+          (await edges?.checkReferences(this.#run as EdgeRun, call));
       }
       if (entry.preconditions) next ??= await this.#checkPreconditions(terms);
       next ??= this.#openInputs() ?? (await this.#approve(terms));
@@ -185,10 +187,9 @@ export class CallPath {
     const isConditional = call.approval?.plan ?? preconditions;
     // A retry must act on the values of its first attempt.
     if (call.started || call.planned.again || !(call.sources![0] || isConditional)) return undefined;
-    const readings = isWrite && !journal.header.dryRun && (edges?.readingsOf(call, scheduler.graph) ?? []);
-    if (readings && (readings[0] || isConditional))
-      this.#lock ??= await memory.lock(readings[0] ? readings : [call], this.#abort.signal);
-    return call.ending ? undefined : edges?.refresh(this.#run, call, isWrite || !!preconditions);
+    if (isWrite && !journal.header.dryRun && (isConditional || edges?.hasReading(call, scheduler.graph)))
+      this.#lock ??= await memory.lock(this.#abort.signal);
+    return call.ending ? undefined : edges?.refresh(this.#run as EdgeRun, call, isWrite || !!preconditions);
   }
 
   /** Skips a call that has started, which may itself have changed the facts, and one that a person has declined. */

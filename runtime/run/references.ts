@@ -5,24 +5,17 @@ import { clip } from '../errors.js';
 import { canonical } from '../schema/canonical.js';
 import type { Json } from '../schema/schema.js';
 import { alternativesOf, referenceRule } from '../tool/inputs.js';
-import type { EdgeScheduler } from './edge-scheduler.js';
 import { SKIPPED } from './inputs.js';
 import type { Call } from './journal.js';
-import type { Run } from './run.js';
-
-/** How many of one producer's results can still be referred to. */
-const MAX_REFERABLE = 100;
-
-/** Leaves a result to the references of the thread's later invocations. */
-export function keepReferable({ scheduler, memory }: Run, { tool, ending }: Call): void {
-  if (scheduler.graph.node(tool.name).isReferenced && ending!.output)
-    memory.append(`results:${tool.name}`, ending!.output.json, MAX_REFERABLE);
-}
+import type { EdgeRun } from './run.js';
 
 /** A reference must come from the results that the call names, or else from any of its invocation or thread. */
-export async function checkReferences({ scheduler, memory }: Run, call: Call): Promise<Ending | undefined> {
+export async function checkReferences(
+  { scheduler, memory }: EdgeRun,
+  call: Call,
+): Promise<Ending | undefined> {
   const { graph, journal } = scheduler;
-  const namedOf = (tool: string): Call[] => (scheduler as EdgeScheduler).namedResults(call, tool);
+  const namedOf = (tool: string): Call[] => scheduler.namedResults(call, tool);
   const { needs } = graph.node(call.tool.name);
   for (const edge of call.planned.again ? [] : needs) {
     if (edge.kind !== 'producerReference') continue;

@@ -7,13 +7,12 @@ import type { Json } from '../schema/schema.js';
 import { identityOf } from '../secrets/sealing.js';
 import type { Edge, ToolGraph } from '../tool/graph.js';
 import { isReadOnly } from '../tool/registered-tool.js';
-import { EdgeScheduler } from './edge-scheduler.js';
+import { type EdgeHistory, EdgeScheduler } from './edge-scheduler.js';
 import { ambiguous, candidatesIn, missing, newestOf, unknownHandle } from './inputs.js';
 import { type Call, type Journal, shownLabels, type ToolHistory } from './journal.js';
-import { Memory } from './memory.js';
+import { EdgeMemory } from './kept.js';
 import { idleOf, type Verdict } from './ordering.js';
 import type { LatestResult, Mark } from './records.js';
-import { keepReferable } from './references.js';
 import type { Action, Recall } from './scheduler.js';
 
 const MAX_KEPT = 100;
@@ -108,7 +107,7 @@ export class ReleasedScheduler extends EdgeScheduler {
   }
 }
 
-export class ReleasedMemory extends Memory {
+export class ReleasedMemory extends EdgeMemory {
   override markOf({ mark }: Call): Mark {
     return mark;
   }
@@ -135,7 +134,7 @@ export class ReleasedMemory extends Memory {
     const { tool, writes } = call;
     const { journal, graph } = this.run.scheduler;
     this.exposed(shownLabels(call));
-    if (graph.recalled.has(tool.name) && tool.open === 0 && tool.calls[0]) {
+    if (graph.recalled.has(tool.name) && (tool as EdgeHistory).open === 0 && tool.calls[0]) {
       const [only, other] = candidatesOf(graph, tool) as [Call, Call?];
       const { hash, added } = only.planned;
       const { status, output, untrusted } = only.ending!;
@@ -154,7 +153,7 @@ export class ReleasedMemory extends Memory {
       );
       if (added && hasFreshness(journal)) this.append(`outdated:${tool.name}`, false, 1);
     }
-    keepReferable(this.run, call);
+    this.keepReferable(call);
     for (const name of writes && hasFreshness(journal) ? graph.recalled : [])
       if (!graph.entry(name) || mayAdd(graph, name)) this.append(`outdated:${name}`, true, 1);
   }

@@ -10,14 +10,15 @@ import type { ToolGraph } from '../tool/graph.js';
 import { versionOf } from './deploys.js';
 import type { EdgeScheduler } from './edge-scheduler.js';
 import { edges } from './edges.js';
-import type { Call, Journal, Turn } from './journal.js';
+import type { Call, Journal, Source, Turn } from './journal.js';
 import { type Keeping, Ledger } from './ledger.js';
+import type { EdgeMemory } from './kept.js';
 import type { Lock } from './locks.js';
 import { Memory, type Reader, type Threads } from './memory.js';
 import { CallPath } from './path.js';
 import { PAUSED } from './questions.js';
 import { JOURNAL_VERSION, type Opened, type Planned } from './records.js';
-import { type Action, Scheduler } from './scheduler.js';
+import { Scheduler } from './scheduler.js';
 import type { Scope } from './session.js';
 import { Slots } from './slots.js';
 import type { Terms } from './terms.js';
@@ -69,6 +70,15 @@ interface Passage {
   hasNews?: boolean;
 }
 
+/** A request that waits for turns to end. */
+interface Watcher {
+  readonly turns: readonly Turn[];
+  readonly settle: () => void;
+}
+
+/** A run whose tools have edges. */
+export type EdgeRun = { readonly scheduler: EdgeScheduler; readonly memory: EdgeMemory } & Run;
+
 /** One invocation in this process. It carries out what the scheduler decides, and records what comes of it. */
 export class Run {
   readonly id: string;
@@ -97,8 +107,13 @@ export class Run {
   readonly #passages = new Map<Call, Passage>();
   /** The callbacks that wait for the readings that are being taken again. */
   readonly rereads = new Map<Call, (call: Call) => void>();
-  readonly #watchers = new Watchers();
-  #recalls = 0;
+  readonly #watchers = new Set<Watcher>();
+  /** The watchers whose turns may have ended. Only these are looked at, as thousands of turns may overlap. */
+  readonly #due: Watcher[] = [];
+  /** The other watchers, each under one of its turns that is open. */
+  readonly #byTurn = new Map<Turn, Watcher[]>();
+  /** How many requests for the thread's results are under way. */
+  recalls = 0;
   /** A store's error, or a fault in the runtime. The run cannot go on in this process. */
   #fault: { thrown: unknown } | undefined;
 
@@ -118,7 +133,7 @@ export class Run {
       appendToThread: (threadId, list, items, keep) =>
         setup.threads.appendToThread(threadId, list, items, keep, this.ledger.isKnown ? id : undefined),
     };
-    this.memory = new (setup.Memory ?? Memory)(this);
+    this.memory = new (setup.Memory ?? edges?.EdgeMemory ?? Memory)(this);
     this.slots = new Slots(setup.maxConcurrency);
     if (header) this.scheduler.append({ type: 'opened', version: JOURNAL_VERSION, ...header });
   }
@@ -182,6 +197,12 @@ export class Run {
     return call;
   }
 
+  /** Gives a call the results that fill its parameters, and sends it along its path. */
+  bind(call: Call, sources: readonly Source[]): void {
+    this.scheduler.bind(call, sources);
+    this.drive(call);
+  }
+
   /** Sends a call whose dependencies are met along its path, again if it was paused. */
   drive(call: Call): void {
     const underWay = this.#passages.get(call);
@@ -193,7 +214,7 @@ export class Run {
     this.#passages.set(call, passage);
     const unlock = (): void => path.unlock();
     passage.ending.catch(unlock);
-    this.#follow(passage.ending, (ending) => {
+    this.follow(passage.ending, (ending) => {
       if (this.#passages.get(call) !== passage) return unlock();
       this.#passages.delete(call);
       if (ending !== PAUSED && ending.late) this.#leaveRunning(call, ending.late);
@@ -215,7 +236,7 @@ export class Run {
       scheduler.graph.entry(name),
     );
     scheduler.append({ type: 'ended', call: call.index, ending });
-    if (call.turn.open === 0) this.#watchers.turnEnded(call.turn);
+    if (call.turn.open === 0) this.#due.push(...(this.#byTurn.get(call.turn)?.splice(0) ?? []));
     this.#paths.delete(call);
     this.#passages.delete(call);
     this.rereads.get(call)?.(call);
@@ -250,14 +271,16 @@ export class Run {
   /** Waits until these turns have no call left, or none that can go on, and calls `read` at that moment. */
   settle<Value>(turns: readonly Turn[], read: () => Value): Promise<Value> {
     return new Promise((resolve, reject) => {
-      this.#watchers.add(turns, () => (this.#fault ? reject(this.#fault.thrown) : resolve(read())));
+      const watcher = { turns, settle: () => (this.#fault ? reject(this.#fault.thrown) : resolve(read())) };
+      this.#watchers.add(watcher);
+      this.#due.push(watcher);
       this.proceed();
     });
   }
 
   /** Takes every action that is due. It waits a moment, so that turns started together are seen together. */
   proceed(): void {
-    this.#follow(Promise.resolve(), () => undefined);
+    this.follow(Promise.resolve(), () => undefined);
   }
 
   /** Stops waiting for a write, which leaves it in doubt. If it does end later, the run is claimed again to record that. */
@@ -289,67 +312,29 @@ export class Run {
    * Once `work` is done, takes all of the scheduler's actions that are due. No action is taken anywhere else, so actions
    * never nest, whatever a body or a listener does.
    */
-  #follow<Value>(work: Promise<Value>, then: (value: Value) => void): void {
+  follow<Value>(work: Promise<Value>, then: (value: Value) => void): void {
     work
       .then((value) => {
         then(value);
         for (let action; !this.#fault && this.sponsors.size > 0 && (action = this.scheduler.next());)
-          this.#take(action);
-        this.#watchers.notify(!!this.#fault || this.#passages.size + this.#recalls === 0);
+          if (action.type === 'bind') this.bind(action.call, action.sources);
+          else edges!.take(this as Run as EdgeRun, action);
+        this.#notify();
       })
       .catch((thrown: unknown) => {
         this.#fault ??= { thrown };
-        this.#watchers.notify(true);
+        this.#notify();
       });
   }
 
-  #take(action: Action): void {
-    const { call } = action;
-    if (action.type === 'bind') {
-      this.scheduler.bind(call, action.sources);
-      this.drive(call);
-    } else if (action.type === 'recall') {
-      this.#recalls++;
-      this.#follow(this.memory.recall(action), () => {
-        this.#recalls--;
-        (this.scheduler as EdgeScheduler).recalled(action);
-      });
-    } else edges!.take(this, action);
-  }
-}
-
-interface Watcher {
-  readonly turns: readonly Turn[];
-  readonly settle: () => void;
-}
-
-/** The requests that wait for turns to end. Each turn has its own list, as thousands of turns may overlap. */
-class Watchers {
-  readonly #all = new Set<Watcher>();
-  readonly #byTurn = new Map<Turn, Watcher[]>();
-  #due: Watcher[] = [];
-
-  add(turns: readonly Turn[], settle: () => void): void {
-    const watcher = { turns, settle };
-    this.#all.add(watcher);
-    this.#due.push(watcher);
-    for (const turn of turns) if (turn.open > 0) ensure(this.#byTurn, turn, () => []).push(watcher);
-  }
-
-  turnEnded(turn: Turn): void {
-    this.#due.push(...(this.#byTurn.get(turn) ?? []));
-    this.#byTurn.delete(turn);
-  }
-
-  /** Settles those whose turns have ended, or all of them if the run has stopped. */
-  notify(hasStopped: boolean): void {
-    const due = hasStopped ? this.#all : this.#due;
-    this.#due = [];
-    for (const watcher of due) {
-      if (!this.#all.has(watcher) || !(hasStopped || watcher.turns.every((turn) => turn.open === 0)))
-        continue;
-      watcher.settle();
-      this.#all.delete(watcher);
+  /** Settles the watchers whose turns have ended, or all of them if no call can go on. */
+  #notify(): void {
+    const due = this.#due.splice(0);
+    const hasStopped = this.#fault || this.#passages.size + this.recalls === 0;
+    for (const watcher of hasStopped ? this.#watchers : due) {
+      const turn = !hasStopped && watcher.turns.find(({ open }) => open);
+      if (turn) ensure(this.#byTurn, turn, () => []).push(watcher);
+      else if (this.#watchers.delete(watcher)) watcher.settle();
     }
   }
 }

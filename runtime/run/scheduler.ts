@@ -1,8 +1,6 @@
 import type { Admission, Ending } from '../call/job.js';
-import { ensure } from '../maps.js';
 import type { ToolGraph } from '../tool/graph.js';
 import { type Call, Journal, type Source } from './journal.js';
-import type { Verdict } from './ordering.js';
 import type { Boundary, JournalRecord } from './records.js';
 import { Queue } from './slots.js';
 
@@ -22,8 +20,6 @@ export type Action = { readonly call: Call } & (
   | { readonly type: 'record'; readonly boundaries?: readonly Boundary[]; readonly ending?: Ending }
 );
 
-const OTHERS_ENDED = 'all but the final tools';
-
 /**
  * Decides which calls may proceed, from the graph and the journal alone: it has no clock, no randomness and
  * no effects. Its queues only spare it from looking at calls whose situation has not changed, so appending a
@@ -34,10 +30,11 @@ export class Scheduler {
   /** May be replaced between turns, as tools are added. */
   graph: ToolGraph;
   readonly #finalLast: boolean;
-  readonly #planned = new Queue<Call>();
-  readonly #ready = new Queue<Call>();
-  readonly #waiting = new Map<string, Set<Call>>();
-  readonly #openBeforeFinal = new Set<Call>();
+  /** The calls to judge, because they are new or what they waited for has happened. */
+  protected readonly ready = new Queue<Call>();
+  /** The open calls that a final tool waits for, and the calls of that tool which wait. */
+  readonly #beforeFinal = new Set<Call>();
+  readonly #finals = new Set<Call>();
 
   /** With `finalLast`, a final tool waits for every call that does not wait for it. */
   constructor(graph: ToolGraph, finalLast = false) {
@@ -50,17 +47,11 @@ export class Scheduler {
     const { journal } = this;
     if ('call' in record && journal.calls[record.call]!.ending) return;
     journal.append(record);
-    if (record.type === 'planned') {
-      const call = journal.calls.at(-1)!;
-      this.#planned.push(call);
-      if (this.#finalLast && !this.graph.runsLast(record.tool)) this.#openBeforeFinal.add(call);
-    } else if (record.type === 'renewed') {
-      this.#planned.push(journal.calls[record.call]!);
-    } else if (record.type === 'ended') {
-      const call = journal.calls[record.call]!;
-      if (this.#openBeforeFinal.delete(call) && this.#openBeforeFinal.size === 0) this.wake(OTHERS_ENDED);
-      this.ended(call);
-    }
+    const call = journal.calls.at('call' in record ? record.call : -1)!;
+    if (record.type === 'planned' && this.#finalLast && !this.graph.runsLast(record.tool))
+      this.#beforeFinal.add(call);
+    if (record.type === 'planned' || record.type === 'renewed') this.planned(call);
+    if (record.type === 'ended') this.ended(call);
   }
 
   /** Records which results fill a call's parameters. */
@@ -69,40 +60,29 @@ export class Scheduler {
     this.append({ type: 'bound', call, sources: positions, changed });
   }
 
-  /** Every new call gets its producers before any is judged, so their order in a turn does not matter. */
   next(): Action | undefined {
-    for (let call; (call = this.#planned.first); this.#ready.push(this.#planned.shift()!)) {
-      const action = !call.ending && !call.sources && this.provide(call);
-      if (action) return action === 'wait' ? undefined : action;
-    }
-    for (let call; (call = this.#ready.shift());) {
-      if (call.ending || call.sources) continue;
-      const [sources, verdicts] = this.judge(call);
-      if (this.#openBeforeFinal.size > 0 && this.graph.entry(call.tool.name)?.finalTool)
-        verdicts.push({ until: [OTHERS_ENDED] });
-      const ending = verdicts.find((verdict): verdict is Ending => !!verdict && 'status' in verdict);
-      if (ending) return { type: 'record', call, ending };
-      const wait = verdicts.find(Boolean) as Exclude<Verdict, Ending>;
-      if (!wait) return { type: 'bind', call, sources };
-      for (const key of wait.until) ensure(this.#waiting, key, () => new Set()).add(call);
+    for (let call; (call = this.ready.shift());) {
+      const action = !call.ending && !call.sources && this.judge(call);
+      if (action) return action;
     }
     return undefined;
   }
 
-  /** What must be done for a new call before any call is judged. */
-  protected provide(_call: Call): Action | 'wait' | undefined {
+  protected planned(call: Call): void {
+    this.ready.push(call);
+  }
+
+  /** Gives nothing if the call must wait. */
+  protected judge(call: Call, sources: readonly Source[] = []): Action | undefined {
+    if (!this.#beforeFinal.size || !this.graph.entry(call.tool.name)?.finalTool)
+      return { type: 'bind', call, sources };
+    this.#finals.add(call);
     return undefined;
   }
 
-  /** The results that would fill a call's parameters, and what each of its edges says of it. */
-  protected judge(_call: Call): [Source[], Verdict[]] {
-    return [[], []];
-  }
-
-  protected ended(_call: Call): void {}
-
-  protected wake(key: string): void {
-    for (const call of this.#waiting.get(key) ?? []) this.#ready.push(call);
-    this.#waiting.delete(key);
+  protected ended(call: Call): void {
+    if (!this.#beforeFinal.delete(call) || this.#beforeFinal.size) return;
+    for (const final of this.#finals) this.ready.push(final);
+    this.#finals.clear();
   }
 }

@@ -1,3 +1,5 @@
+import { sizeOf } from './constraints.js';
+import { isClosed, literalsOf } from './kinds.js';
 import type { JsonSchema } from './schema.js';
 
 /** A string of one of these formats has no room for words. */
@@ -10,29 +12,15 @@ const WORDLESS = ['date-time', 'date', 'time', 'duration', 'ipv4', 'ipv6', 'uuid
 export function holdsFreeText(root: JsonSchema | undefined): boolean {
   const seen = new Set<string>();
   const isFree = (schema: JsonSchema | false = {}): boolean => {
-    if (schema === false || schema.enum || schema.const !== undefined) return false;
-    const { $ref, anyOf, not, type } = schema;
-    if ($ref) return !seen.has($ref) && seen.add($ref) && isFree(root!.$defs?.[$ref.replace('#/$defs/', '')]);
+    if (!schema || literalsOf(schema)) return false;
+    const { $ref, anyOf, not, type, properties = {}, prefixItems = [], suffixItems = [] } = schema;
+    if ($ref)
+      return !seen.has($ref) && seen.add($ref) && isFree(root!.$defs?.[$ref.slice('#/$defs/'.length)]);
     if (anyOf) return anyOf.some(isFree);
-    switch (type) {
-      case 'null':
-      case 'boolean':
-      case 'number':
-      case 'integer':
-        return false;
-      case 'string':
-        return !WORDLESS.includes(schema.format!);
-      case 'array':
-        return [...(schema.prefixItems ?? []), schema.items, ...(schema.suffixItems ?? [])].some(isFree);
-      case 'object':
-        return (
-          schema.additionalProperties !== false ||
-          schema.patternProperties !== undefined ||
-          Object.values(schema.properties ?? {}).some(isFree)
-        );
-      default:
-        return !not || Object.keys(not).length > 0;
-    }
+    if (type === 'array') return [...prefixItems, schema.items, ...suffixItems].some(isFree);
+    if (type === 'object') return !isClosed(schema) || Object.values(properties).some(isFree);
+    if (type === 'string') return !WORDLESS.includes(schema.format!);
+    return !/^(null|boolean|number|integer)$/.test(type!) && sizeOf(not) !== 0;
   };
-  return root !== undefined && isFree(root);
+  return !!root && isFree(root);
 }

@@ -47,6 +47,10 @@ export function literalsOf(schema: JsonSchema | undefined): readonly Json[] | un
 export const isAny = (schema: JsonSchema): boolean =>
   !(schema.type ?? schema.native ?? schema.$ref ?? schema.anyOf ?? schema.not ?? literalsOf(schema));
 
+/** Whether an object may have only the keys of the schema's `properties`. */
+export const isClosed = (schema: JsonSchema): boolean =>
+  schema.additionalProperties === false && !schema.patternProperties;
+
 /** Getters of a class count; `constructor` and the like, which every object inherits, do not. */
 export function fieldOf(object: Fields, key: string): unknown {
   return Object.hasOwn(object, key) || !(key in Object.prototype) ? object[key] : undefined;

@@ -1,5 +1,5 @@
 import { type Key, listOf } from './issues.js';
-import { describe, fieldOf, isAny, literalsOf } from './kinds.js';
+import { describe, fieldOf, isAny, isClosed, literalsOf } from './kinds.js';
 import type { Json, JsonSchema, JsonType } from './schema.js';
 
 /** One declared property. */
@@ -43,7 +43,7 @@ export class Rule {
     this.literals = literalsOf(schema);
     this.isAny = isAny(schema);
     this.isPlain = Object.keys(schema).every((keyword) => UNCONSTRAINING.test(keyword));
-    this.isClosed = schema.additionalProperties === false && !schema.patternProperties;
+    this.isClosed = isClosed(schema);
     this.#root = root;
     this.#known = known.set(schema, this);
   }
