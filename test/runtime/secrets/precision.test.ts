@@ -266,6 +266,14 @@ it('keeps a typed password out of the rest of its thread, and of no other', asyn
   expect(await box.call('stranger', {}, { threadId: 'other' })).toBe('typed-pw-77');
 });
 
+it('remembers a typed password however many other threads have had one since', async () => {
+  let typed = 0;
+  const box = toolbox(undefined, { onInterrupt: () => `typed-pw-${typed++}-x` });
+  for (let at = 0; at <= 10_000; at++) await box.call('login', {}, { threadId: `t${at}` });
+  m.source.make = () => 'typed-pw-0-x';
+  expect(await box.call('stranger', {}, { threadId: 't0' })).toBe('{{private:password}}');
+});
+
 describe('a large set of secrets', () => {
   function large() {
     const privateData = Object.fromEntries(
