@@ -43,7 +43,7 @@ export async function readPrompt(prompt: Prompt): Promise<Message[]> {
 
 export function redactPrompt(messages: readonly Message[], vault: Vault): Message[] {
   const redactBytes = (data: string): string =>
-    (!vault.isEmpty && redactFile(vault.finders, atob(data))?.redacted) || data;
+    (!vault.isEmpty && redactFile(vault, atob(data))?.redacted) || data;
   return mapParts(messages, (part) => {
     if (part.type !== 'media') return { ...part, text: vault.redactText(part.text) };
     const named = part.name ? { ...part, name: vault.redactText(part.name) } : part;

@@ -3,7 +3,7 @@
 import { ToolError } from '../errors.js';
 import type { InterruptHandler, Limits, Middleware, Settlement } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
-import { identityOf } from '../secrets/sealing.js';
+import { identityOf, seal } from '../secrets/sealing.js';
 import type { Vault } from '../secrets/vault.js';
 import type { RegisteredTool } from '../tool/registered-tool.js';
 import type { Registry } from '../tool/registry.js';
@@ -106,9 +106,11 @@ export class LocalExecutor implements Executor {
 
   stillFits(name: string, args: Sealed, locals: unknown): boolean {
     try {
-      return identityOf(this.admit(name, this.vault.open(args), locals).args) === identityOf(args);
+      // The real values are compared, since the stored checks may have been made under another key.
+      const real = (sealed: Sealed): string => identityOf(seal(this.vault.open(sealed)));
+      return real(this.admit(name, this.vault.open(args), locals).args!) === real(args);
     } catch {
-      // The arguments held a private value that has been replaced since.
+      // The arguments were refused, or held a private value that has been replaced since.
       return false;
     }
   }

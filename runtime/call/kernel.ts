@@ -57,7 +57,7 @@ export class Kernel {
 
   /** Runs the bodies of one request, with a vault of its own. */
   executor(): LocalExecutor {
-    return new LocalExecutor(this, new Vault(new Keyring(this.secrets)));
+    return new LocalExecutor(this, new Vault(new Keyring(this.secrets, this.store.checker)));
   }
 
   /** Teaches `vault` every secret of a request, its thread's passwords included, and gives the request's listeners. */

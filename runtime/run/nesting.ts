@@ -60,6 +60,7 @@ export function openNested(core: Core, nesting: Nesting): Session {
   const { own, reserved } = root.vault.keyring;
   for (const name of reserved) keyring.reserved.add(name);
   keyring.outer = caller.vault.keyring;
+  keyring.checker = keyring.outer.checker;
   adopt(keyring, keyring.outer);
   keyring.refresh(own?.data);
 

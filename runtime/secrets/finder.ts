@@ -136,8 +136,17 @@ function standsAt(text: string, start: number, { text: wanted, secret, form }: N
 /** A text with placeholders, and how to undo that. It is `undefined` for a text that holds no secret. */
 export type Found = { readonly redacted: string; readonly parts: Part[] } | undefined;
 
+/** Makes the check by which a mark knows its private value again. */
+export type Checker = (secret: Pick<Secret, 'key' | 'id' | 'text'>) => number;
+
+/** What to search for, and how to check what is found. A plain checksum will do for marks that stay in this process. */
+export interface Search {
+  readonly finders: readonly SecretFinder[];
+  readonly checker?: Checker;
+}
+
 export function redact(
-  finders: readonly SecretFinder[],
+  { finders, checker }: Search,
   text: string,
   spares?: (secret: Secret) => boolean,
 ): Found {
@@ -154,11 +163,11 @@ export function redact(
     const { secret, form } = needle;
     if (end <= done || spares?.(secret)) continue;
     const before = text.slice(done, start);
-    const id = isExact(match) ? secret.id : null;
-    const check = checkOf(
-      id === null ? (salt ??= crypto.randomUUID()) + text.slice(start, end) : secret.text,
-    );
-    parts.push(before, { secret: id, form, skip: Math.max(0, done - start), check });
+    // A secret in another case cannot be worked out from its key again.
+    const found = isExact(match) ? secret : { ...secret, id: null, text: text.slice(start, end) };
+    const check =
+      checker?.(found) ?? checkOf(found.id ? found.text : (salt ??= crypto.randomUUID()) + found.text);
+    parts.push(before, { secret: found.id, form, skip: Math.max(0, done - start), check });
     redacted += before + placeholder(secret.key);
     done = end;
   }
@@ -182,21 +191,18 @@ function matchesIn(finders: readonly SecretFinder[], text: string): Match[] {
 }
 
 /** As `redact`, for a file that has a character for each byte. What it gives as `redacted` is in base64. */
-export function redactFile(finders: readonly SecretFinder[], bytes: string): Found {
+export function redactFile(search: Search, bytes: string): Found {
   // A few bytes are too few to tell text from noise, unless all of them are printable.
   const mayBeNoise = bytes.length < 64 && /[^ -~\t\r\n]/.test(bytes);
-  const found = redact(finders, bytes, ({ text }) => mayBeNoise && isShort(text));
+  const found = redact(search, bytes, ({ text }) => mayBeNoise && isShort(text));
   // A key's name may hold characters that are no bytes.
   return found && { ...found, redacted: btoa(found.redacted.replace(/[\u0100-\uffff]/g, '?')) };
 }
 
-/**
- * Salts the check of a value that cannot be restored after a restart, such as a password. The salt is never stored, so
- * a reader of the store cannot test guesses against that check.
- */
+/** Keeps a store that has no checker from getting the plain checksum of a password. */
 let salt: string | undefined;
 
-/** 32 bits that tell one value from another, and are too few to give a key away. */
+/** A checksum of 32 bits. */
 export function checkOf(text: string): number {
   let hash = 0x811c9dc5;
   for (let at = 0; at < text.length; at++) {

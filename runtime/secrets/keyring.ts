@@ -1,7 +1,7 @@
 import { ToolError } from '../errors.js';
 import type { PrivateData } from '../host.js';
 import type { JsonSchema } from '../schema/schema.js';
-import { checkOf, type SecretFinder } from './finder.js';
+import { type Checker, checkOf, type SecretFinder } from './finder.js';
 import { formsOf } from './forms.js';
 import { promises } from './objects.js';
 import type { Part, Sealed } from './sealed.js';
@@ -29,6 +29,8 @@ export interface Source {
 export class Keyring {
   /** The keyring of the run that this one works for. It supplies the keys that this run's toolbox lacks. */
   outer: Keyring | undefined;
+  /** That of the place where the run is stored. */
+  checker: Checker | undefined;
   readonly sources: Source[];
   /** The run's private data, without the toolbox's. */
   own: SharedSecrets | undefined;
@@ -40,7 +42,8 @@ export class Keyring {
   #firstCount: number | undefined;
   #promisesResolved = promises.resolved;
 
-  constructor(shared: SharedSecrets) {
+  constructor(shared: SharedSecrets, checker?: Checker) {
+    this.checker = checker;
     this.#shared = shared;
     this.sources = [shared];
   }
@@ -120,14 +123,18 @@ export class Keyring {
     const { secret: id, check, form, skip } = part;
     const key = id?.split('\n')[0];
     // A mark without a check is matched by its id, unless the run had its own value for this key and now lacks it.
+    // A check may be a plain checksum even where there is a checker, if it was made before the host gave a key.
     const secret = (key === undefined ? [] : this.learn(key)).find((one) =>
-      check === undefined ? one.id === id && !this.isWithheld(key!) : checkOf(one.text) === check,
+      check === undefined
+        ? one.id === id && !this.isWithheld(key!)
+        : checkOf(one.text) === check || this.checker?.(one) === check,
     );
     if (secret) return formsOf(secret)[form]!.slice(skip);
     const what = key === undefined ? 'a password' : `the private value "${key}"`;
     throw new ToolError(
       'private_data_missing',
-      `A stored value held ${what}, which has changed or is no longer available.`,
+      `A stored value held ${what}, which has changed or is no longer available. ` +
+        'For the host: Give every process the same privateData and signingKey.',
     );
   }
 

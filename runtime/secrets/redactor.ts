@@ -2,13 +2,12 @@
 
 import { Rule, rulesAt } from '../schema/rule.js';
 import type { JsonSchema } from '../schema/schema.js';
-import { type Found, redact, type SecretFinder } from './finder.js';
+import { type Found, redact, type Search } from './finder.js';
 import { isShort, type Secret } from './secret.js';
 
 type Path = readonly (string | number)[];
 
-export interface Redactor {
-  readonly finders: readonly SecretFinder[];
+export interface Redactor extends Search {
   /** The secrets that the value's call had. */
   readonly given: readonly Secret[];
   /**
@@ -20,14 +19,16 @@ export interface Redactor {
 }
 
 export function redactString(redactor: Redactor, text: string, path: Path): Found {
-  const { finders, schema } = redactor;
-  const found = redact(finders, text, (secret) => !schema && secret.isPlain && secret.text === text);
+  const found = redact(
+    redactor,
+    text,
+    (secret) => !redactor.schema && secret.isPlain && secret.text === text,
+  );
   return found && isLiteral(redactor, text, path) ? undefined : found;
 }
 
 export function redactKey(redactor: Redactor, name: string, path: Path): Found {
-  const { finders, schema } = redactor;
-  const found = redact(finders, name, (secret) => !schema && secret.isPlain);
+  const found = redact(redactor, name, (secret) => !redactor.schema && secret.isPlain);
   const declares = ({ fields }: Rule): boolean => fields.some(({ key }) => key === name);
   return found && typesAt(redactor, path).some(declares) ? undefined : found;
 }
@@ -44,7 +45,7 @@ export function redactNumber(redactor: Redactor, value: number, path: Path): Fou
   );
   // Where the type is `unknown`, a placeholder can take a number's place without breaking the type.
   const isOpen = !(secret.isLocal && isShort(text)) && typesAt(redactor, path).some(({ type }) => !type);
-  return !secret.isPlain || isGiven || isOpen ? redact(finders, text) : undefined;
+  return !secret.isPlain || isGiven || isOpen ? redact(redactor, text) : undefined;
 }
 
 function isLiteral(redactor: Redactor, value: string | number, path: Path): boolean {

@@ -7,7 +7,7 @@ interface Gap {
   readonly secret: string | null;
   readonly form: number;
   readonly skip: number;
-  /** A checksum of the value, which shows whether the key still has the same one. */
+  /** Shows whether the key still has the same value. A `Checker` makes it. */
   readonly check?: number;
 }
 

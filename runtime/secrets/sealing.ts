@@ -43,7 +43,7 @@ export function seal(root: unknown, redactor?: Redactor): Sealed {
     const found = redactor && redactString(redactor, text, path);
     const isFile = redactor && text.length % 4 === 0 && (found?.redacted.length ?? MIN_FILE) >= MIN_FILE;
     const bytes = isFile && BASE64.test(text) && atob(text);
-    const inside = bytes && redactFile(redactor.finders, bytes);
+    const inside = bytes && redactFile(redactor, bytes);
     return (inside && btoa(bytes) === text ? mark(inside, 'base64') : mark(found, undefined)) ?? text;
   }
 
@@ -65,7 +65,7 @@ export function seal(root: unknown, redactor?: Redactor): Sealed {
       const isBytes = redactor && value.every((item) => typeof item === 'number' && (item & 255) === item);
       // Most lists of small numbers are not bytes, so short secrets are left alone.
       const found =
-        isBytes && redact(redactor.finders, binaryOf(Uint8Array.from(value)), ({ text }) => isShort(text));
+        isBytes && redact(redactor, binaryOf(Uint8Array.from(value)), ({ text }) => isShort(text));
       const redacted = found && mark(found, 'bytes');
       return redacted ? [...bytesOf(redacted)] : value.map((item, index) => child(index, item));
     }
@@ -78,13 +78,13 @@ export function seal(root: unknown, redactor?: Redactor): Sealed {
     if (standIns.has(value)) mark(undefined, 'Blob');
     if (isBlob(value)) {
       const content = contentOf(value);
-      const data = mark(redactor && redactFile(redactor.finders, content), 'Blob') ?? btoa(content);
+      const data = mark(redactor && redactFile(redactor, content), 'Blob') ?? btoa(content);
       const { name } = value as File;
       const mediaType = value.type || 'application/octet-stream';
       return {
         mediaType,
         data,
-        ...(name && { name: redact(redactor?.finders ?? [], name)?.redacted ?? name }),
+        ...(name && { name: (redactor && redact(redactor, name)?.redacted) ?? name }),
       };
     }
     const copy: Record<string, Json> = {};

@@ -1,7 +1,7 @@
 import { isToolError, messageOf, ToolError } from '../errors.js';
 import type { PrivateData } from '../host.js';
 import type { JsonSchema } from '../schema/schema.js';
-import { redact, SecretFinder } from './finder.js';
+import { type Checker, redact, SecretFinder } from './finder.js';
 import { Keyring } from './keyring.js';
 import type { Redactor } from './redactor.js';
 import type { Sealed } from './sealed.js';
@@ -78,7 +78,7 @@ export class Vault {
   }
 
   redactText(text: string): string {
-    return redact(this.finders, text)?.redacted ?? text;
+    return redact(this, text)?.redacted ?? text;
   }
 
   /** What a tool threw, or with private data about, a copy of its name, message, stack and causes. */
@@ -104,13 +104,13 @@ export class Vault {
 
   #redactor(schema?: JsonSchema): Redactor | undefined {
     const finders = this.finders;
-    return finders[0] && { finders, given: this.#given, schema };
+    return finders[0] && { finders, checker: this.keyring.checker, given: this.#given, schema };
   }
 }
 
 /** For a process that has private data but no toolbox, such as a Temporal client. */
-export function vaultOf(shared?: PrivateData, own?: PrivateData): Vault {
-  const keyring = new Keyring(new SharedSecrets(shared));
+export function vaultOf(shared?: PrivateData, own?: PrivateData, checker?: Checker): Vault {
+  const keyring = new Keyring(new SharedSecrets(shared), checker);
   keyring.refresh(own);
   return new Vault(keyring);
 }

@@ -14,6 +14,7 @@ import {
   toCount,
   toWaitingRun,
 } from './sql-store.js';
+import { checkerOf, type SigningOptions } from './signing.js';
 import { NO_THREAD, type Store, UNTRUSTED_LIST } from './store.js';
 import { retentionOf, type RetentionOptions } from './sweeper.js';
 import { ADAPTERS_RUN } from './waiting.js';
@@ -93,11 +94,15 @@ const PRUNE = `
  * Keeps runs and threads in Postgres, for any number of processes and machines. `pool` is a `Pool` of the
  * `pg` package, and stays yours to end. The tables are created on first use.
  */
-export function postgresStore(pool: PostgresPool, options: RetentionOptions = {}): Store {
+export function postgresStore(pool: PostgresPool, options: RetentionOptions & SigningOptions = {}): Store {
   if (typeof pool?.idleCount !== 'number') {
     throw new TypeError('postgresStore needs a Pool of the pg package: new pg.Pool({ connectionString }).');
   }
-  return { ...sqlStore(tablesOf(linkOf(pool)), retentionOf(options)), shared: true };
+  return {
+    ...sqlStore(tablesOf(linkOf(pool)), retentionOf(options)),
+    shared: true,
+    checker: checkerOf(options),
+  };
 }
 
 function tablesOf(link: Link): Tables {

@@ -9,8 +9,10 @@ import {
   type Tables,
   toWaitingRun,
 } from './sql-store.js';
+import { checkerOf, type SigningOptions } from './signing.js';
 import { Database, loadDriver } from './sqlite-database.js';
 import { Holders } from './sqlite-holders.js';
+import { keyBeside } from './sqlite-key.js';
 import { NO_THREAD, type Store, UNTRUSTED_LIST } from './store.js';
 import { retentionOf, type RetentionOptions } from './sweeper.js';
 
@@ -28,8 +30,12 @@ const OF_LIST = 'FROM toolwright_items WHERE thread_id = $1 AND list = $2';
  * Keeps runs and threads in the SQLite file at `path`, which is created if need be. Processes on one
  * machine may share it. Needs Node 22.13 or later.
  */
-export function sqliteStore(path: string | URL, options: RetentionOptions = {}): SqliteStore {
+export function sqliteStore(
+  path: string | URL,
+  options: RetentionOptions & SigningOptions = {},
+): SqliteStore {
   const retention = retentionOf(options);
+  const checker = checkerOf(options, () => keyBeside(file, database));
   const driver = loadDriver();
   const file = path instanceof URL ? fileURLToPath(path) : path;
   // SQLite would take an empty path for a temporary database, and lose every run.
@@ -45,6 +51,7 @@ export function sqliteStore(path: string | URL, options: RetentionOptions = {}):
   let isOpen = true;
   return {
     ...sqlStore(tablesOf(name, database, holders), retention),
+    checker,
     close() {
       if (!isOpen) return;
       isOpen = false;

@@ -1,6 +1,7 @@
 import type { JournalRecord } from '../run/records.js';
 import type { Interrupt } from '../host.js';
 import type { Json } from '../schema/schema.js';
+import type { Checker } from '../secrets/finder.js';
 
 /** Holds the index of a framework's paused calls for the runs without a thread, and so counts as their thread. */
 export const NO_THREAD = 'toolwright:framework-calls';
@@ -97,6 +98,8 @@ export interface Store {
   readonly durable: boolean;
   /** Whether several machines may use it, so that a process cannot assume that all of it belongs to its own user. */
   readonly shared?: boolean;
+  /** Makes the checks of redacted values. Without it they are plain checksums, against which guesses can be tested. */
+  readonly checker?: Checker;
 
   /** Adds an empty run, already claimed. `isUnnamed` says that the runtime made up the thread's id. */
   create(id: string, threadId: string | undefined, isUnnamed?: boolean): Promise<Claim>;

@@ -15,6 +15,10 @@ test('on a Node without node:sqlite, sqliteStore says what to use and writes not
   expect(existsSync(path)).toBe(false);
 });
 
+test.each(['', 'short', 32])('a signingKey of %j is refused', (signingKey) => {
+  expect(() => postgresStore(new pg.Pool(), { signingKey } as never)).toThrow('at least 32 characters');
+});
+
 test.each([undefined, 'postgres://127.0.0.1/shop', new pg.Client()])(
   'postgresStore takes only a pool (%#)',
   (given) => {

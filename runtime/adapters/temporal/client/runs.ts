@@ -4,7 +4,9 @@ import { ModelError } from '../../../agent/reply.js';
 import { messageOf } from '../../../errors.js';
 import type { Interrupt, Outcome, PrivateData, RunOptions, Settlement } from '../../../host.js';
 import { checkCounts } from '../../../run/index.js';
+import type { Checker } from '../../../secrets/finder.js';
 import { type Vault, vaultOf } from '../../../secrets/vault.js';
+import { checkerOf, type SigningOptions } from '../../../stores/signing.js';
 import type { WaitingFilter } from '../../../stores/store.js';
 import { matches } from '../../../stores/waiting.js';
 import { unpackOutcome } from '../outcomes.js';
@@ -27,7 +29,7 @@ import { launch } from './launch.js';
 import { nameOf, sealAnswers, sealSettlement, termsOf } from './requests.js';
 
 /** Options of a `TemporalToolbox` or a `TemporalAgent`. */
-export interface TemporalOptions {
+export interface TemporalOptions extends SigningOptions {
   /** The queue that the toolbox's workers poll. */
   readonly taskQueue: string;
   /** Values to keep out of what is sent, under the keys by which the workers know them. */
@@ -68,12 +70,14 @@ export interface TemporalRunState {
 export abstract class TemporalRuns<Result extends Outcome> {
   readonly #client: Client;
   readonly #options: TemporalOptions;
+  readonly #checker: Checker;
 
   constructor(client: Client, options: TemporalOptions) {
     if (!options?.taskQueue) throw new TypeError('Give the taskQueue that the workers poll.');
     checkCounts({ ...options.activities, ...options.serverLimits });
     this.#client = client;
     this.#options = options;
+    this.#checker = checkerOf(options);
   }
 
   /** Waits until a run ends or pauses. Throws if it is blocked. */
@@ -194,7 +198,7 @@ export abstract class TemporalRuns<Result extends Outcome> {
   }
 
   protected vault(own: PrivateData | undefined): Vault {
-    return vaultOf(this.#options.privateData, own);
+    return vaultOf(this.#options.privateData, own, this.#checker);
   }
 }
 

@@ -3,6 +3,7 @@ import { profileOf } from '../../../agent/profile.js';
 import { messageOf } from '../../../errors.js';
 import type { PrivateData } from '../../../host.js';
 import { coreOf, definitionsOf } from '../../../run/index.js';
+import { checkerOf, type SigningOptions } from '../../../stores/signing.js';
 import type { Toolbox } from '../../../toolbox.js';
 import { activityName, type Envelope, type RunIdentity } from '../protocol.js';
 import { agentOperations } from './agent-operations.js';
@@ -10,8 +11,8 @@ import { type ActivityContext, Refusal } from './context.js';
 import { operations } from './operations.js';
 import { fitted, joined } from './pieces.js';
 
-/** Options of `createActivities`. */
-export interface ActivitiesOptions {
+/** Options of `createActivities`. Its `signingKey` defaults to that of the toolbox's store. */
+export interface ActivitiesOptions extends SigningOptions {
   /** One run's own private data, which is looked up before the toolbox's. Every activity asks for it. */
   readonly privateData?: (run: RunIdentity) => PrivateData | undefined | Promise<PrivateData | undefined>;
   /** One run's `locals`, which never reach Temporal. It is asked each time a tool or `beforeStep` is about to run. */
@@ -29,6 +30,7 @@ type Operation = (context: ActivityContext, ...args: never[]) => unknown;
 export function createActivities(box: Toolbox, options: ActivitiesOptions = {}): Activities {
   const core = coreOf(box);
   const profile = profileOf(box);
+  const checker = (options.signingKey === undefined && core.store.checker) || checkerOf(options);
   // Wrong wiring should stop the worker, rather than every run.
   definitionsOf(core);
 
@@ -49,6 +51,7 @@ export function createActivities(box: Toolbox, options: ActivitiesOptions = {}):
     const { isUnnamed, maxResultBytes, ...run } = envelope;
     if (run.threadId !== undefined && !isUnnamed && !core.options.store) throw new Refusal(NO_STORE);
     const executor = core.executor();
+    executor.vault.keyring.checker = checker;
     await fromHost('private data', async () =>
       executor.vault.keyring.refresh(await options.privateData?.(run)),
     );

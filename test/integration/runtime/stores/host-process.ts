@@ -8,7 +8,7 @@ import { postgresStore } from 'toolwright/postgres';
 import { sqliteStore } from 'toolwright/sqlite';
 import { scriptedModel } from 'toolwright/testing';
 
-const { app, location, log, killAt, turns, options } = JSON.parse(process.argv[2]);
+const { app, location, log, killAt, turns, options, signingKey } = JSON.parse(process.argv[2]);
 const { createTools, privateData, offer } = await import(pathToFileURL(app).href);
 let boundaries = 0;
 
@@ -51,8 +51,8 @@ let box: Toolbox | undefined;
 
 function open() {
   const store = location.startsWith('postgres://')
-    ? postgresStore(new pg.Pool({ connectionString: location, max: 4 }))
-    : sqliteStore(location);
+    ? postgresStore(new pg.Pool({ connectionString: location, max: 4 }), { signingKey })
+    : sqliteStore(location, { signingKey });
   const settings = { tools: createTools(effect), privateData, store: observed(store), ...options };
   return model ? new Agent({ ...settings, name: 'desk', model, offer }) : new Toolbox(settings);
 }

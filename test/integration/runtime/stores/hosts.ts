@@ -21,6 +21,7 @@ export interface HostOptions {
   /** With a model that plays these, it is an agent. */
   turns?: object[];
   options?: object;
+  signingKey?: string;
 }
 
 /** Processes that share one database, and one log of what they really did. */

@@ -9,7 +9,8 @@ import { scratchFolder } from '../../../../support/project.js';
 import { startTemporal } from './support/server.js';
 import { answer, bundleWorkflows, compileDesk, REFUND } from './support/workers.js';
 
-const privateData = { paymentsKey: 'sk-live-51Hq7-payments' };
+const privateData = { paymentsKey: 'sk-live-51Hq7-payments', orderId: 'ord-4821x' };
+const signingKey = 'k'.repeat(32);
 const NOTE = { tool: 'TICKETS_note', args: { ticketId: 't-9', text: 'Sorry' } };
 // Long enough that a busy machine does not make a living worker look dead.
 const options = { taskQueue: 'desk', activities: { heartbeatTimeout: 8000 } };
@@ -29,7 +30,7 @@ function withContext(text: string) {
 }
 
 async function spawnWorker() {
-  const settings = { address: temporal.address, folder, desk, calls: REFUND, privateData };
+  const settings = { address: temporal.address, folder, desk, calls: REFUND, privateData, signingKey };
   const child = fork(join(import.meta.dirname, 'support/desk-worker.js'), [JSON.stringify(settings)], {
     execArgv: [],
   });
@@ -78,6 +79,20 @@ beforeEach(async () => {
 afterAll(async () => {
   await Promise.all([...workers].map((child) => (child.kill('SIGKILL'), once(child, 'exit'))));
   await temporal?.stop();
+});
+
+test("a worker restores a client's short private value only if they have one signing key", async () => {
+  const call = { tool: 'ORDERS_lookup', args: { id: privateData.orderId } };
+  const lookUp = async (key?: string) => {
+    const client = new TemporalToolbox(temporal.client, { ...options, privateData, signingKey: key });
+    const { id, calls } = await client.run([call]);
+    expect(await temporal.historyText(id)).not.toContain(privateData.orderId);
+    return calls[0].error?.message;
+  };
+  // The backend knows no such order, and quotes the id that it was given.
+  expect(await lookUp(signingKey)).toMatch(/no order \{\{private:orderId\}\}/i);
+  expect(await lookUp()).toContain('signingKey');
+  expect(await lookUp(`${signingKey}2`)).toContain('signingKey');
 });
 
 test('a read whose worker is killed runs again on the other, which finishes the run', async () => {

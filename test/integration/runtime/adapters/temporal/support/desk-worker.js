@@ -8,7 +8,7 @@ import { Agent } from 'toolwright';
 import { createActivities } from 'toolwright/temporal';
 import { scriptedModel } from 'toolwright/testing';
 
-const { address, folder, desk, calls, privateData } = JSON.parse(process.argv[2]);
+const { address, folder, desk, calls, privateData, signingKey } = JSON.parse(process.argv[2]);
 const { Backend, deskTools } = await import(pathToFileURL(desk).href);
 
 function reach(step, details = {}) {
@@ -45,7 +45,7 @@ const worker = await Worker.create({
   identity: `worker-${process.pid}`,
   taskQueue: 'desk',
   workflowBundle: { code: readFileSync(join(folder, 'workflows.js'), 'utf8') },
-  activities: createActivities(agent),
+  activities: createActivities(agent, { signingKey }),
   stickyQueueScheduleToStartTimeout: 1000,
 });
 process.on('disconnect', () => process.exit());
