@@ -67,6 +67,11 @@ export class Packages {
     return DEPENDENCIES.some((kind) => name in Object(json[kind]));
   }
 
+  /** Whether this file could import the package, which need not be listed for that. */
+  canReach(path: string, name: string): boolean {
+    return !!this.#files.nearest(dirname(path), join('node_modules', name, 'package.json'));
+  }
+
   #packageAt(directory: string): Package {
     let found = this.#byDirectory.get(directory);
     if (found) return found;

@@ -69,8 +69,9 @@ export class CompiledDtos {
 
   #read(path: string): Module | undefined {
     const isListed = this.#packages.dependsOn(path, 'class-validator');
-    // A package of the workspace may get its dependencies from the root.
-    const code = isListed || !isInstalled(path) ? this.#packages.codeBeside(path) : undefined;
+    // A package may rely on the app or the workspace's root to install what it imports.
+    const mayImport = isListed || !isInstalled(path) || this.#packages.canReach(path, 'class-validator');
+    const code = mayImport ? this.#packages.codeBeside(path) : undefined;
     if (!isListed && !code?.includes('class-validator')) return undefined;
     if (!code?.includes('.prototype')) return { code, fields: new Map() };
     const parsed = this.#api.createSourceFile('/compiled.js', code);

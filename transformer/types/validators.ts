@@ -68,7 +68,8 @@ export function* withValidators(
   let type = model;
   for (const validator of validators) {
     if (/^(IsDefined|IsNotEmpty)$/.test(validator.name) && !mayBeAbsent && members.some(isAbsent)) {
-      const advice = 'The type lets it be absent or null. Make the property required.';
+      const advice =
+        'Its other rules hold, but the type lets it be absent or null. Make the property required.';
       type = documented(type, unenforced(symbols, validator, advice));
     }
     type = yield* withValidator(symbols, validator, members, type);

@@ -251,7 +251,7 @@ describe.each(['tsc commonjs', 'tsc esnext', 'esbuild', 'minified'])(
     export const a = toolify((dto: Refund, part: Pick<Urgent, 'cents'>, plain: Plain): Late => new Late());
     export const b = toolify((dto: Late) => 1);`;
 
-    function compile(isInstalled: boolean) {
+    function compile(isInstalled: boolean, dependencies: object = { 'class-validator': '*' }) {
       const home = 'node_modules/dtos';
       const options = { ...compilerOptions, experimentalDecorators: true, emitDecoratorMetadata: true };
       const output = {
@@ -268,8 +268,7 @@ describe.each(['tsc commonjs', 'tsc esnext', 'esbuild', 'minified'])(
             compilerOptions: { ...options, ...output, outDir: home },
             files: ['dtos.ts'],
           }),
-          [`${home}/package.json`]:
-            '{ "name": "dtos", "main": "dtos.js", "dependencies": { "class-validator": "*" } }',
+          [`${home}/package.json`]: JSON.stringify({ name: 'dtos', main: 'dtos.js', dependencies }),
         },
         packages,
       );
@@ -293,6 +292,10 @@ describe.each(['tsc commonjs', 'tsc esnext', 'esbuild', 'minified'])(
       expect(JSON.stringify(schema)).toContain('"minimum":-5');
       expect(schema).toEqual(compile(false).schema);
       expect(warned).toEqual(['compiled_dto dto.days']);
+    });
+
+    test('is read in the same way if the package does not list class-validator', () => {
+      expect(compile(true, {})).toEqual(compile(true));
     });
   },
 );
