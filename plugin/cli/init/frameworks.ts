@@ -26,11 +26,16 @@ export function forNext(folder: Folder): string | undefined {
   if (!found && !folder.dependsOn('next')) return undefined;
   const name = found ?? 'next.config.mjs';
   const path = folder.path(name);
-  if (folder.text(name).includes('toolwright/next')) return `${path} already has the plugin.`;
 
   // An app that imports from toolwright-runtime is deployed without toolwright.
   const isPruned = folder.dependsOn('toolwright-runtime');
   const exported = (config: string): string => prunable(config, name.endsWith('ts'));
+  const byHand = `name the config object nextConfig, and export this in its place:\n\nexport default ${exported('nextConfig')}\n`;
+  if (folder.text(name).includes('toolwright/next'))
+    return isPruned && !/phase.production.server/i.test(folder.text(name))
+      ? `${path} imports toolwright, so \`next start\` fails once that is pruned. Remove the import, ${byHand}`
+      : `${path} already has the plugin.`;
+
   const isAdded = folder.edit(name, (saved) => {
     const text = found ? saved : NEW_NEXT_CONFIG;
     return isPruned
@@ -38,9 +43,7 @@ export function forNext(folder: Folder): string | undefined {
       : wrapExport(path, text, 'withToolwright', 'toolwright/next');
   });
   if (isAdded) return found ? `Added the plugin to ${path}.` : `Wrote ${path}, with the plugin.`;
-  return isPruned
-    ? `In ${path}, name the config object nextConfig, and export this in its place:\n\nexport default ${exported('nextConfig')}\n`
-    : `Wrap what ${path} exports:\n${NEXT_BY_HAND}`;
+  return isPruned ? `In ${path}, ${byHand}` : `Wrap what ${path} exports:\n${NEXT_BY_HAND}`;
 }
 
 interface NestProject {

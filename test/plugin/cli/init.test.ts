@@ -151,6 +151,14 @@ test.each([
   expect(toolwright(['init'], root).stdout).toContain('already has the plugin');
 });
 
+test('with toolwright-runtime, says how to change a Next.js config that always imports the plugin', () => {
+  const config = "import { withToolwright } from 'toolwright/next';\nexport default withToolwright({});\n";
+  expect(init({ 'next.config.ts': config, ...depending(['toolwright-runtime']) })).toMatchObject({
+    text: config,
+    stdout: expect.stringMatching(/`next start` fails.*withTools\(phase: string\)/s),
+  });
+});
+
 test('with toolwright-runtime, leaves a Next.js config that may be a function', () => {
   const config = 'const config = withMDX({});\nexport default config;\n';
   expect(init({ 'next.config.ts': config, ...depending(['toolwright-runtime']) })).toMatchObject({
