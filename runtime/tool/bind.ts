@@ -129,7 +129,7 @@ function notAnInstance(toolset: unknown): Error {
 
 function uncompiled(value: unknown): Error {
   if (typeof value === 'function')
-    return notCompiled(`The tool "${value.name}", which needs toolify() unless it is added by name,`);
+    return notCompiled(`The tool "${value.name}"`, 'Wrap it in toolify(), and add');
   if (Array.isArray(value) || value instanceof Promise)
     return new TypeError('A list is not a tool. Spread it, and await a promise.');
   if (typeof value !== 'object' || !value) return new TypeError(`${String(value)} is not a tool.`);

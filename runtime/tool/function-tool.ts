@@ -4,9 +4,9 @@ import type { Tool } from '../marker-types.js';
 import { PermissionSet } from './permissions.js';
 
 /** The error for a marker, or an unmarked function, that reached run time. */
-export function notCompiled(what: string): Error {
+export function notCompiled(what: string, add = 'Add'): Error {
   return new Error(
-    `${what} was not compiled by Toolwright. Add the plugin to your build, with "npx toolwright init".`,
+    `${what} was not compiled by Toolwright. ${add} the plugin to your build, with "npx toolwright init".`,
   );
 }
 
