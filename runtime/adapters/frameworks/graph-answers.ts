@@ -1,7 +1,9 @@
-// LangGraph's `interrupt()` hands out a task's answers by position, so with two askers in a task an answer can reach the
-// wrong one. These questions take no position. Each has an interrupt id of its own, and is answered only if it was shown.
+// Asks a call's questions as LangGraph interrupts. LangGraph's own `interrupt()` hands out a task's answers by position,
+// and gives a resume value without an id to whoever asks next, so an answer can reach a question that nobody saw. Here
+// each question has an interrupt id of its own, and takes only an answer that names that id.
 
 import type { BaseCheckpointSaver } from '@langchain/langgraph';
+import { callError } from '../../errors.js';
 import type { Interrupt } from '../../host.js';
 import { digest } from '../../tokens.js';
 
@@ -29,10 +31,15 @@ type Shown = { readonly id: string; readonly value?: Partial<Interrupt> };
 const RESUME = '__resume__';
 const NO_TASK = '00000000-0000-0000-0000-000000000000';
 
+const NEEDS_ID =
+  'This answer does not say which interrupt it is for. Resume with new Command({ resume: { [interrupt.id]: answer } }).';
+
 /** The questions and answers of one execution of a task. */
 export class GraphAnswers {
   readonly #config: TaskConfig;
-  readonly #unnamed: unknown;
+  /** Whether the execution began with a resume value that names no interrupt. */
+  readonly #hasUnnamed: boolean;
+  /** The ids of the questions that this execution has asked, so that it uses each answer once. */
   readonly #used = new Set<string>();
   /** Thrown again for each later question, since a task can show only one. */
   #interrupt: Error | undefined;
@@ -41,7 +48,8 @@ export class GraphAnswers {
   /** Must be made before the task's other tools run, so that none of them takes an answer to one of these questions. */
   constructor(config: TaskConfig) {
     const { __pregel_scratchpad: pad, __pregel_send: send } = (this.#config = config);
-    this.#unnamed = pad.nullResume;
+    this.#hasUnnamed = pad.nullResume !== undefined;
+    // An empty answer, which `take` leaves, says that the task stopped at one of these questions.
     const kept = pad.resume.indexOf(undefined);
     if (kept < 0) return;
     pad.resume.length = kept;
@@ -52,32 +60,41 @@ export class GraphAnswers {
   /** The answer that this execution has brought for a question, unless it has been taken. */
   async find({ id }: Interrupt): Promise<unknown> {
     const named = this.#config.__pregel_resume_map;
-    if (this.#used.has(id) || (named ?? this.#unnamed) === undefined) return undefined;
-    const own = named?.[await digest(id)];
+    if (!named || this.#used.has(id)) return undefined;
+    const own = named[await digest(id)];
     if (own !== undefined) return own;
-    // The question may have had a position's id, if an earlier version showed it.
-    const shown = (await (this.#shown ??= this.#readShown())).find(({ value }) => value?.id === id);
-    return shown && (named ? named[shown.id] : this.#unnamed);
+    // An earlier version showed the question under the id of its position.
+    const shown = await this.#shownAs(id);
+    return shown && named[shown.id];
   }
 
   /** Gives the answer to a question, or throws the interrupt that asks it. */
   async take(question: Interrupt): Promise<unknown> {
     const { __pregel_scratchpad: pad, __pregel_send: send, __pregel_checkpointer: saver } = this.#config;
     const answer = await this.find(question);
-    // A checkpoint keeps an unnamed answer after its use, and `invoke(null)` would give it to the next question too.
-    if (this.#used.size === 0 && (this.#unnamed !== undefined || pad.resume.length > 0))
+    // A checkpoint keeps a resume value without an id, and would give it to the app's own next `interrupt()`.
+    if (this.#hasUnnamed && this.#used.size === 0)
       for (const place of this.#checkpoints()) await saver.putWrites(place, [[RESUME, undefined]], NO_TASK);
     this.#used.add(question.id);
     if (answer !== undefined) return (pad.consumeNullResume(), answer);
+    const lacksId =
+      this.#hasUnnamed && !this.#config.__pregel_resume_map && (await this.#shownAs(question.id));
     if (this.#interrupt) throw this.#interrupt;
 
     // Loaded only inside a graph, so that LangChain alone is enough for the rest.
     const { GraphInterrupt } = await import('@langchain/langgraph');
-    const interrupts = [{ id: await digest(question.id), value: question }];
-    // LangGraph reads this only of the error that ends the task. The empty answer tells the next execution whose turn it is.
+    const value = lacksId ? { ...question, error: callError('invalid_answer', NEEDS_ID) } : question;
+    const interrupts = [{ id: await digest(question.id), value }];
+    // LangGraph reads `interrupts` only of the error that ends the task. So the getter learns that this question is the
+    // one shown, and leaves an empty answer to tell the next execution of that.
     const get = (): unknown => (send([[RESUME, [...pad.resume, undefined]]]), interrupts);
     this.#interrupt = new GraphInterrupt(interrupts);
     throw Object.defineProperty(this.#interrupt, 'interrupts', { get, enumerable: false });
+  }
+
+  /** The interrupt by which the graph last showed the question with this id, if it did. */
+  async #shownAs(id: string): Promise<Shown | undefined> {
+    return (await (this.#shown ??= this.#readShown())).find(({ value }) => value?.id === id);
   }
 
   /** A task shows only one of the interrupts that are thrown in it, so only the outermost graph knows what was shown. */

@@ -17,6 +17,10 @@ const input = { messages: [{ role: 'user', content: 'Go.' }] };
 const thread = (id) => ({ configurable: { thread_id: id } });
 const resultsOf = ({ messages }) => Object.values(langChainResults(messages));
 
+/** Answers the first interrupt that a state shows. */
+const answering = ({ __interrupt__: [{ id }] }, answer: unknown = true) =>
+  new Command({ resume: { [id]: answer } });
+
 function agentOf(tools, steps, checkpointer?) {
   return createAgent({ model: new ScriptedChat(withIds(steps)), tools, checkpointer });
 }
@@ -53,10 +57,9 @@ test('an onInterrupt that gives no answer lets the graph pause', async () => {
   const { box, files } = open({ onInterrupt: (_prompt, { args }) => args.path === 'a' || undefined });
   const steps = [[call('remove', { path: 'a' })], [call('remove', { path: 'b' })]];
   const agent = agentOf(toLangChainTools(box, { approvals: 'onInterrupt' }), steps, new MemorySaver());
-  expect((await agent.invoke(input, thread('a'))).__interrupt__).toMatchObject([
-    { value: { args: { path: 'b' } } },
-  ]);
-  await agent.invoke(new Command({ resume: true }), thread('a'));
+  const paused = await agent.invoke(input, thread('a'));
+  expect(paused.__interrupt__).toMatchObject([{ value: { args: { path: 'b' } } }]);
+  await agent.invoke(answering(paused), thread('a'));
   expect(files.log).toEqual(['remove a', 'remove b']);
 });
 
@@ -64,14 +67,14 @@ test("a request without the run's context leaves the approval open", async () =>
   const { box, files } = open();
   const agent = agentOf(toLangChainTools(box), [[call('remove', { path: 'a' })]], new MemorySaver());
   const signedIn = { ...thread('a'), context: { user: 'ada' } };
-  const { __interrupt__: asked } = await agent.invoke(input, signedIn);
-  expect((await agent.invoke(null, thread('a'))).__interrupt__).toEqual(asked);
-  const refused = await agent.invoke(new Command({ resume: true }), thread('a'));
+  const paused = await agent.invoke(input, signedIn);
+  expect((await agent.invoke(null, thread('a'))).__interrupt__).toEqual(paused.__interrupt__);
+  const refused = await agent.invoke(answering(paused), thread('a'));
   expect([refused.__interrupt__[0].value.error.message, files.log]).toEqual([
     expect.stringContaining('locals'),
     [],
   ]);
-  await agent.invoke(new Command({ resume: true }), signedIn);
+  await agent.invoke(answering(refused), signedIn);
   expect(files.log).toEqual(['remove a']);
 });
 
@@ -114,13 +117,13 @@ test('a node of its own gets each approval for the call that it was given to', a
   let state = await graph.invoke(input, thread('a'));
   for (const path of ['a', 'b', 'c']) {
     expect(state.__interrupt__).toMatchObject([{ value: { args: { path } } }]);
-    state = await graph.invoke(new Command({ resume: true }), thread('a'));
+    state = await graph.invoke(answering(state), thread('a'));
     expect(files.log.at(-1)).toBe(`remove ${path}`);
   }
   expect(files.log).toHaveLength(3);
 });
 
-test('a plain resume value answers the open question', async () => {
+test('a question is asked again after a bad answer', async () => {
   const agent = agentOf(
     toLangChainTools(open().box),
     [[call('copy', { path: 'a' })], [call('total', { copies: 'FILES_copy#1' })]],
@@ -130,22 +133,22 @@ test('a plain resume value answers the open question', async () => {
   expect(paused.__interrupt__).toMatchObject([
     { value: { kind: 'input', prompt: 'How many?', inputType: 'number' } },
   ]);
-  const refused = await agent.invoke(new Command({ resume: 'many' }), thread('a'));
+  const refused = await agent.invoke(answering(paused, 'many'), thread('a'));
   expect(refused.__interrupt__).toMatchObject([{ value: { error: { code: 'invalid_answer' } } }]);
-  expect(resultsOf(await agent.invoke(new Command({ resume: 4 }), thread('a')))[1]).toBe('4');
+  expect(resultsOf(await agent.invoke(answering(refused, 4), thread('a')))[1]).toBe('4');
 });
 
 test('after the run is lost, the approval is asked for again', async () => {
   const checkpointer = new MemorySaver();
   const steps = [[call('remove', { path: 'a' })]];
-  await agentOf(toLangChainTools(open().box), steps, checkpointer).invoke(input, thread('a'));
+  const paused = await agentOf(toLangChainTools(open().box), steps, checkpointer).invoke(input, thread('a'));
 
   const { box, files } = open();
   const restarted = agentOf(toLangChainTools(box), steps, checkpointer);
-  const again = await restarted.invoke(new Command({ resume: true }), thread('a'));
+  const again = await restarted.invoke(answering(paused), thread('a'));
   expect(again.__interrupt__).toMatchObject([{ value: { kind: 'approval', args: { path: 'a' } } }]);
   expect(files.log).toEqual([]);
-  await restarted.invoke(new Command({ resume: true }), thread('a'));
+  await restarted.invoke(answering(again), thread('a'));
   expect(files.log).toEqual(['remove a']);
 });
 
@@ -174,8 +177,8 @@ test('a write is not repeated when its node runs again for the approval of anoth
     tools: toLangChainTools(box),
     checkpointer: new MemorySaver(),
   });
-  await graph.invoke(input, thread('a'));
-  for (const _ of steps) await graph.invoke(new Command({ resume: true }), thread('a'));
+  let state = await graph.invoke(input, thread('a'));
+  for (const _ of steps) state = await graph.invoke(answering(state), thread('a'));
   expect(files.log).toEqual(['remove a', 'report a', 'remove b']);
 });
 

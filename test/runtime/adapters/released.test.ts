@@ -61,11 +61,15 @@ test('LangGraph goes on with a call that version 1 paused', async () => {
     (task = configurable.checkpoint_ns),
     interrupt(paused.interrupts[0])
   );
-  await agentWith([langChainTool(ask, { ...plain, schema })]).invoke({ messages: 'Go.' }, config);
+  const before = await agentWith([langChainTool(ask, { ...plain, schema })]).invoke(
+    { messages: 'Go.' },
+    config,
+  );
   const claim = await box.store.claim(paused.id, 0);
   await claim.append([{ type: 'noted', key: `langgraph:${task}`, value: paused.interrupts }]);
   await claim.release(paused.interrupts);
 
-  const state = await agentWith(toLangChainTools(box)).invoke(new Command({ resume: true }), config);
+  const resume = { [before.__interrupt__[0].id]: true };
+  const state = await agentWith(toLangChainTools(box)).invoke(new Command({ resume }), config);
   expect([state.__interrupt__, files.log, await box.store.waiting()]).toEqual([undefined, ['remove a'], []]);
 });

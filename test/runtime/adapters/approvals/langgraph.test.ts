@@ -37,111 +37,149 @@ function subAgentOf(box, path: string) {
   return tool(() => agent.invoke({ messages: 'Go.' }).then(() => 'Done.'), { name: path, schema });
 }
 
-describe.each([
-  ['by id', (id, answer) => ({ [id]: answer })],
-  ['without an id', (_id, answer) => answer],
-])('answered %s', (how, resumeOf) => {
-  /** Says yes only to the question about one path. Gives the paths that were asked about. */
-  async function converse(graph, input, wanted: string, asked = [], settle?) {
-    let state = await graph.invoke(input, config);
-    while (state.__interrupt__?.length && asked.length < 9) {
-      const [{ id, value }] = state.__interrupt__;
-      asked.push(value.args.path);
-      state = await graph.invoke(new Command({ resume: resumeOf(id, asked.at(-1) === wanted) }), config);
-      await settle?.();
+const byId = ({ id }, answer: boolean) => new Command({ resume: { [id]: answer } });
+
+/** Says yes only to the question about one path. Gives the paths that were asked about. */
+async function converse(graph, input, wanted: string, asked = [], settle?) {
+  let state = await graph.invoke(input, config);
+  while (state.__interrupt__?.length && asked.length < 9) {
+    const [shown] = state.__interrupt__;
+    asked.push(shown.value.args.path);
+    state = await graph.invoke(byId(shown, asked.at(-1) === wanted), config);
+    await settle?.();
+  }
+  return asked;
+}
+
+describe.each(['a', 'b'])('with a yes to %s', (wanted) => {
+  test('two sets with two stores share a ToolNode', async () => {
+    const [one, two] = [open(), open()];
+    const step = stepOf({ a: removeOf(one.box), b: removeOf(two.box) });
+    expect(await converse(...step, wanted)).toEqual(['a', 'b']);
+    expect([...one.files.log, ...two.files.log]).toEqual([`remove ${wanted}`]);
+  });
+
+  test.each(['a', 'b'])("a ToolNode has the app's own interrupt b, and shows %s first", async (first) => {
+    const [asked, ended, answers] = [[], [], new Set()];
+    const { box, files } = open({ onEvent: (event) => event.type === 'call_end' && ended.push(event) });
+    // The app's tool asks at once, and so before the toolbox, unless it is held back.
+    async function theirs(args) {
+      if (first === 'a' && !asked[0]) await new Promise(() => undefined);
+      return answers.add(interrupt({ args })).size;
     }
-    return asked;
+    const step = stepOf({ b: tool(theirs, { name: 'b', schema }), a: removeOf(box) });
+    // The app's interrupt ends the step at once. A call that was answered goes on meanwhile.
+    const settle = () => vi.waitFor(() => expect(ended.length).toBe(+asked.includes('a')));
+    await converse(...step, wanted, asked, settle);
+    expect(asked.join('')).toBe(first === 'b' ? 'ba' : 'ab');
+    expect([[...answers], files.log]).toEqual(wanted === 'a' ? [[false], ['remove a']] : [[true], []]);
+  });
+
+  test('a node interrupts before and after a call', async () => {
+    const { box, files } = open();
+    let answers;
+    const ask = (path: string) => interrupt({ args: { path } });
+    const graph = graphOf(async () => {
+      answers = [
+        ask('before'),
+        await removeOf(box).invoke({ type: 'tool_call', id: 'a', args: { path: 'a' } }),
+        ask('b'),
+      ];
+      return {};
+    });
+    expect(await converse(graph, { messages: [] }, wanted)).toEqual(['before', 'a', 'b']);
+    expect([answers[0], answers[2]]).toEqual([false, wanted === 'b']);
+    expect(files.log).toEqual(wanted === 'a' ? ['remove a'] : []);
+  });
+
+  test('two sub-agents ask in one ToolNode, which shows one question at a time', async () => {
+    const { box, files } = open();
+    const step = stepOf({ a: subAgentOf(box, 'a'), b: subAgentOf(box, 'b') });
+    expect(['ab', 'ba']).toContain((await converse(...step, wanted)).join(''));
+    expect(files.log).toEqual([`remove ${wanted}`]);
+  });
+
+  test('the tasks of an entrypoint ask in turn', async () => {
+    const { box, files } = open();
+    const step = task('step', (path) =>
+      removeOf(box).invoke({ type: 'tool_call', id: path, args: { path } }),
+    );
+    const flow = entrypoint({ name: 'flow', checkpointer: new MemorySaver() }, async () => {
+      for (const path of ['a', 'b']) await step(path);
+      return {};
+    });
+    expect(await converse(flow, {}, wanted)).toEqual(['a', 'b']);
+    expect(files.log).toEqual([`remove ${wanted}`]);
+  });
+});
+
+describe.each([
+  { durability: 'async' },
+  { durability: 'exit' },
+  { durability: 'async', isNested: true },
+  { durability: 'exit', isNested: true },
+])('with %o', ({ durability, isNested }) => {
+  const bareYes = () => new Command({ resume: true });
+
+  /** One node removes the paths a and b. The app asks about `theirs` with an `interrupt()` of its own. */
+  function start(theirs?: string) {
+    const { box, files } = open();
+    const node = async () => {
+      for (const path of ['a', 'b']) {
+        if (path !== theirs) await removeOf(box).invoke({ path });
+        else if (interrupt(path) && !files.log.includes(`remove ${path}`)) files.log.push(`remove ${path}`);
+      }
+      return {};
+    };
+    const graph = graphOf(isNested ? graphOf(node, {}) : node);
+    const invoke = async (input) => (await graph.invoke(input, { ...config, durability })).__interrupt__?.[0];
+    return { invoke, files };
   }
 
-  describe.each(['a', 'b'])('with a yes to %s', (wanted) => {
-    test('two sets with two stores share a ToolNode', async () => {
-      const [one, two] = [open(), open()];
-      const step = stepOf({ a: removeOf(one.box), b: removeOf(two.box) });
-      expect(await converse(...step, wanted)).toEqual(['a', 'b']);
-      expect([...one.files.log, ...two.files.log]).toEqual([`remove ${wanted}`]);
-    });
-
-    test.each(['a', 'b'])("a ToolNode has the app's own interrupt b, and shows %s first", async (first) => {
-      const [asked, ended, answers] = [[], [], new Set()];
-      const { box, files } = open({ onEvent: (event) => event.type === 'call_end' && ended.push(event) });
-      // The app's tool asks at once, and so before the toolbox, unless it is held back.
-      async function theirs(args) {
-        if (first === 'a' && !asked[0]) await new Promise(() => undefined);
-        return answers.add(interrupt({ args })).size;
-      }
-      const step = stepOf({ b: tool(theirs, { name: 'b', schema }), a: removeOf(box) });
-      // The app's interrupt ends the step at once. A call that was answered by id goes on, and any other asks again.
-      const isKept = how === 'by id';
-      const settle = () => vi.waitFor(() => expect(ended.length).toBe(+asked.includes('a')));
-      await converse(...step, wanted, asked, isKept ? settle : undefined);
-      expect(asked.join('')).toBe(first === 'b' ? 'ba' : isKept ? 'ab' : 'aba');
-      expect([[...answers], files.log]).toEqual(wanted === 'a' ? [[false], ['remove a']] : [[true], []]);
-    });
-
-    test('a node interrupts before and after a call', async () => {
-      const { box, files } = open();
-      let answers;
-      const ask = (path: string) => interrupt({ args: { path } });
-      const graph = graphOf(async () => {
-        answers = [
-          ask('before'),
-          await removeOf(box).invoke({ type: 'tool_call', id: 'a', args: { path: 'a' } }),
-          ask('b'),
-        ];
-        return {};
-      });
-      expect(await converse(graph, { messages: [] }, wanted)).toEqual(['before', 'a', 'b']);
-      expect([answers[0], answers[2]]).toEqual([false, wanted === 'b']);
-      expect(files.log).toEqual(wanted === 'a' ? ['remove a'] : []);
-    });
-
-    test('two sub-agents ask in one ToolNode, which shows one question at a time', async () => {
-      const { box, files } = open();
-      const step = stepOf({ a: subAgentOf(box, 'a'), b: subAgentOf(box, 'b') });
-      expect(['ab', 'ba']).toContain((await converse(...step, wanted)).join(''));
-      expect(files.log).toEqual([`remove ${wanted}`]);
-    });
-
-    test('the tasks of an entrypoint ask in turn', async () => {
-      const { box, files } = open();
-      const step = task('step', (path) =>
-        removeOf(box).invoke({ type: 'tool_call', id: path, args: { path } }),
-      );
-      const flow = entrypoint({ name: 'flow', checkpointer: new MemorySaver() }, async () => {
-        for (const path of ['a', 'b']) await step(path);
-        return {};
-      });
-      expect(await converse(flow, {}, wanted)).toEqual(['a', 'b']);
-      expect(files.log).toEqual([`remove ${wanted}`]);
-    });
-  });
-
-  describe('going on without an answer repeats none', () => {
-    test.each([
-      { durability: 'async' },
-      { durability: 'exit' },
-      { durability: 'async', isNested: true },
-      { durability: 'async', theirs: 'a' },
-      { durability: 'async', theirs: 'b' },
-    ])('with %o', async ({ durability, isNested, theirs }) => {
-      const { box, files } = open();
-      const node = async () => {
-        for (const path of ['a', 'b']) {
-          if (path !== theirs) await removeOf(box).invoke({ path });
-          else if (interrupt(path) && !files.log.includes(`remove ${path}`)) files.log.push(`remove ${path}`);
-        }
-        return {};
-      };
-      const graph = graphOf(isNested ? graphOf(node, {}) : node);
-      const invoke = async (input) =>
-        (await graph.invoke(input, { ...config, durability })).__interrupt__?.[0];
+  test.each([undefined, 'a', 'b'])(
+    'going on without an answer repeats none, if the app asks %s',
+    async (theirs) => {
+      const { invoke, files } = start(theirs);
       const first = await invoke({ messages: [] });
-      const second = await invoke(new Command({ resume: resumeOf(first.id, true) }));
+      const second = await invoke(byId(first, true));
       expect(await invoke(null)).toEqual(second);
-      expect(await invoke(new Command({ resume: { [first.id]: true } }))).toEqual(second);
+      expect(await invoke(byId(first, true))).toEqual(second);
       expect(files.log).toEqual(['remove a']);
-      await invoke(new Command({ resume: resumeOf(second.id, true) }));
+      await invoke(byId(second, true));
       expect(files.log).toEqual(['remove a', 'remove b']);
-    });
+    },
+  );
+
+  test.each([undefined, 'b'])('a yes without an id answers nothing, if the app asks %s', async (theirs) => {
+    const { invoke, files } = start(theirs);
+    const first = await invoke({ messages: [] });
+    const error = { code: 'invalid_answer', message: expect.stringContaining('[interrupt.id]') };
+    expect(await invoke(bareYes())).toMatchObject({ id: first.id, value: { ...first.value, error } });
+    expect([(await invoke(null)).id, files.log]).toEqual([first.id, []]);
+    await invoke(bareYes());
+    const second = await invoke(byId(first, true));
+    expect([(await invoke(null)).id, files.log]).toEqual([second.id, ['remove a']]);
+    expect([await invoke(byId(second, true)), files.log]).toEqual([undefined, ['remove a', 'remove b']]);
   });
+
+  test("a yes without an id to the app's own question approves no call after it", async () => {
+    const { invoke, files } = start('a');
+    await invoke({ messages: [] });
+    const second = await invoke(bareYes());
+    expect(second.value).toMatchObject({ args: { path: 'b' } });
+    expect(second.value.error).toBeUndefined();
+    expect([(await invoke(null)).id, files.log]).toEqual([second.id, ['remove a']]);
+  });
+});
+
+test('a yes without an id approves none of the calls that a graph shows at once', async () => {
+  const { box, files } = open();
+  const model = new ScriptedChat(withIds([['a', 'b'].map((path) => call('remove', { path }))]));
+  const agent = createAgent({ model, tools: toLangChainTools(box), checkpointer: new MemorySaver() });
+  await agent.invoke({ messages: 'Go.' }, config);
+  const { __interrupt__: again } = await agent.invoke(new Command({ resume: true }), config);
+  expect([again.map(({ value }) => value.error.code), files.log]).toEqual([
+    ['invalid_answer', 'invalid_answer'],
+    [],
+  ]);
 });
