@@ -36,12 +36,12 @@ export function needsPreparing(host: FrameworkHost, tool: string): boolean {
 
 /**
  * Learns whether a call needs approval by taking it up to its body. Gives nothing if the call already waits for one in
- * another run. That is so for a script's sequel. It is also so if the framework `asksAgain` on each resume, and an
- * earlier version paused an equal call.
+ * another run. That is so for a script's sequel. It is also so if an earlier version paused an equal call in OpenAI
+ * Agents, which asks again on each resume. That framework's adapter gives `isListed`, which the call's ticket keeps.
  */
-export async function prepare(host: Host, call: ToolCall, asksAgain = false): Promise<Prepared | undefined> {
+export async function prepare(host: Host, call: ToolCall, isListed?: true): Promise<Prepared | undefined> {
   if (isSequel(host, call)) return undefined;
-  const former = asksAgain
+  const former = isListed
     ? (await ticketsOf(host, call)).filter(({ run }) => !run.startsWith(CALL_PREFIX))
     : [];
   const free = (await unclaimed(host, former)).filter(({ hasEnded }) => !hasEnded);
@@ -50,7 +50,7 @@ export async function prepare(host: Host, call: ToolCall, asksAgain = false): Pr
   if (!prepared.asks) return prepared;
   const ticket = await ticketFor(host, call, prepared);
   if (free.some(({ binding }) => binding === ticket.binding)) return discard(prepared).then(() => undefined);
-  await addTicket(host, ticket);
+  await addTicket(host, { ...ticket, isListed });
   await prolongHandles(host, prepared.session);
   return prepared;
 }

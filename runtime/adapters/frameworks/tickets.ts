@@ -34,6 +34,8 @@ export type Ticket = {
   readonly asks?: readonly string[];
   /** A digest of what those would act on besides the call's arguments. Absent if there is nothing else. */
   readonly binding?: string;
+  /** The state of an OpenAI Agents run lists a request for it, so a state without one cannot approve it. */
+  readonly isListed?: true;
 };
 
 /** Where a call is. */

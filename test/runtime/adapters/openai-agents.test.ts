@@ -1,8 +1,8 @@
 import { Agent, RunContext, RunState, tool, toolNamespace } from '@openai/agents';
 import { toAgentsTools } from 'toolwright/openai-agents';
-import { beforeAll, expect, test, vi } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { withIds } from './driver.js';
-import { agentsModel, runner } from './drivers/openai-agents.js';
+import { agentsModel, agentsResults, runner } from './drivers/openai-agents.js';
 import { compileOrders } from './orders.js';
 import { call, compileSamples } from './samples.js';
 
@@ -60,20 +60,62 @@ test('after untrusted text, onInterrupt is asked about a tool that was always ap
   expect([shop.sent, onInterrupt.mock.calls.length]).toEqual([1, 1]);
 });
 
-test('a state whose approvals were replaced is answered only while its call has no equal', async () => {
+test('an approval in a state that has lost its requests runs nothing, and says how to restore it', async () => {
   const { box, files } = open();
   const agent = agentOf(box, [[remove('a')]]);
   const saved = (await runner.run(agent, 'Go.')).state.toString();
-  const approve = async () => {
-    const options = { contextStrategy: 'replace' } as const;
-    const state = await RunState.fromStringWithContext(agent, saved, new RunContext(), options);
+  const approve = async (contextStrategy) => {
+    const state = await RunState.fromStringWithContext(agent, saved, new RunContext(), { contextStrategy });
     state.approve(state.getInterruptions()[0]);
-    await runner.run(agent, state);
+    return Object.values(agentsResults((await runner.run(agent, state)).history));
   };
-  await approve();
-  await runner.run(agent, 'Go.');
-  await approve();
+  expect([await approve('replace'), files.log]).toEqual([
+    [expect.stringContaining("without contextStrategy: 'replace'")],
+    [],
+  ]);
+  await approve('merge');
   expect(files.log).toEqual(['remove a']);
+});
+
+describe.each([
+  ['fromString', (agent, saved) => RunState.fromString(agent, saved)],
+  ['fromStringWithContext', (agent, saved) => RunState.fromStringWithContext(agent, saved, new RunContext())],
+])('in a state from %s, state.reject is final', (_name, restore) => {
+  /** Pauses on the removal of a and on `others`. `answer` gives a copy of the state a verdict for each call. */
+  async function pause(others: object[], settings = {}, options?) {
+    const { box, files } = open(options);
+    const agent = agentOf(box, [[remove('a'), ...others]]).clone(settings);
+    const saved = (await runner.run(agent, 'Go.')).state.toString();
+    async function answer(...verdicts: string[]) {
+      const state = await restore(agent, saved);
+      for (const [at, verdict] of verdicts.entries()) state[verdict](state.getInterruptions()[at]);
+      return runner.run(agent, state);
+    }
+    return { box, files, answer };
+  }
+
+  test('if the run pauses again for another call', async () => {
+    const { files, answer } = await pause([remove('b')]);
+    expect((await answer('reject')).interruptions).toHaveLength(1);
+    await answer('approve', 'approve');
+    expect(files.log).toEqual(['remove b']);
+  });
+
+  test('before an approved call of the same step runs', async () => {
+    const wrap = vi.fn((_call, next) => next());
+    const { files, answer } = await pause([remove('b')], {}, { middleware: [wrap] });
+    wrap.mockImplementationOnce((_call, next) => answer('approve').then(next));
+    await answer('reject', 'approve');
+    expect(files.log).toEqual(['remove b']);
+  });
+
+  test('if the run ends without another step', async () => {
+    const { box, files, answer } = await pause([], { toolUseBehavior: 'stop_on_first_tool' });
+    await answer('reject');
+    await vi.waitFor(async () => expect(await box.store.waiting()).toEqual([]));
+    await answer('approve');
+    expect(files.log).toEqual([]);
+  });
 });
 
 test('a tool in a namespace can be approved', async () => {
