@@ -87,9 +87,6 @@ export function isToolValidationError(value: unknown): value is ToolValidationEr
   return value instanceof Error && VALIDATION_ERROR in value;
 }
 
-/** An `approval_denied` with these words was denied by nobody, so a chat tells its user something else. */
-export const MATCHES_NO_CALL = 'matches no call that waits';
-
 export function callError(code: ErrorCode, message: string, retryable = false): CallError {
   return { code, message, retryable };
 }

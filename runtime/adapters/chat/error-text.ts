@@ -1,8 +1,9 @@
 // The runtime's messages tell a model what to do next. These are what the person in a chat reads in their place.
 
-import { type CallError, type ErrorCode, MATCHES_NO_CALL, ToolError } from '../../errors.js';
+import { type CallError, type ErrorCode, ToolError } from '../../errors.js';
 import { isUnknownRun } from '../../run/index.js';
 import { ruleIn } from '../../tool/precondition.js';
+import { unmatchedErrors } from '../frameworks/tool-set.js';
 
 const TEXTS: Partial<Record<ErrorCode, string>> = {
   approval_denied: 'This was not approved, so it was not done.',
@@ -27,6 +28,7 @@ export const QUOTING: readonly ErrorCode[] = ['tool_failed', 'dependency_failed'
 export function reasonForUser(error: unknown): string | undefined {
   if (isUnknownRun(error)) return GONE;
   if (!(error instanceof ToolError)) return undefined;
+  if (unmatchedErrors.has(error)) return GONE;
   const { code, message, cause } = error;
   return forPerson({ code, message: message.replace(`${code}: `, '') }, cause);
 }
@@ -37,7 +39,6 @@ export function forPerson(
   cause: unknown,
 ): string | undefined {
   if (QUOTING.includes(code)) return undefined;
-  if (code === 'approval_denied' && message.includes(MATCHES_NO_CALL)) return GONE;
   const rule = ruleIn(message);
   if (rule) return rule;
   return cause === undefined ? (TEXTS[code] ?? 'This could not be done as it was asked for.') : message;

@@ -1,7 +1,7 @@
 // For the frameworks that ask whether a call needs approval, stop, and execute it in a later request: the AI SDK and
 // OpenAI Agents. The call goes as far as its approval before the framework stops, so that what is approved is fixed.
 
-import { type CallError, callError, MATCHES_NO_CALL } from '../../errors.js';
+import { type CallError, callError } from '../../errors.js';
 import type { Interrupt, ToolEvent } from '../../host.js';
 import {
   begin,
@@ -19,7 +19,7 @@ import { isReadOnly } from '../../tool/registered-tool.js';
 import { addTicket, asksOf, CALL_PREFIX, claimFirst, differ, isSequel, makeRoom } from './tickets.js';
 import { type Place, readLink, reopenCall, saveLink, sequelOf, ticketFor } from './tickets.js';
 import { noteOnce, type Ticket, ticketsOf, unclaimed } from './tickets.js';
-import { type FrameworkHost, withOptions } from './tool-set.js';
+import { type FrameworkHost, unmatchedErrors, withOptions } from './tool-set.js';
 
 /** A call that has passed its guards, or has come to an approval, and whose body has not been entered. */
 export interface Prepared extends Underway {
@@ -261,9 +261,11 @@ async function conclude(host: Host, call: ToolCall, underway: Underway): Promise
 
 export function unmatched({ tool }: ToolCall): Shown {
   const message =
-    `This approval of ${tool} ${MATCHES_NO_CALL}, so nothing ran now. ` +
+    `This approval of ${tool} matches no call that waits, so nothing ran now. ` +
     'It may have run before: check with the user before you call it again.';
-  return failed(callError('approval_denied', message));
+  const error = callError('approval_denied', message);
+  unmatchedErrors.add(error);
+  return failed(error);
 }
 
 function outdated({ tool }: ToolCall): Shown {

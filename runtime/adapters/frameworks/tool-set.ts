@@ -1,4 +1,4 @@
-import { ToolError } from '../../errors.js';
+import { type CallError, ToolError } from '../../errors.js';
 import type { RunOptions } from '../../host.js';
 import { ensure } from '../../maps.js';
 import type { Host, Shown } from '../../run/alone.js';
@@ -104,9 +104,14 @@ export function callOf(
   return { id, tool, args: renameKeys(args, ensure(aliases, entry, aliasesOf)) };
 }
 
+/** The errors of approvals that matched no call. Their code is `approval_denied`, although nobody denied anything. */
+export const unmatchedErrors = new WeakSet<CallError>();
+
 /** For a framework that hears of a failed call only by an exception. */
 export function throwIfFailed({ value, error, cause }: Shown): void {
   if (!error) return;
   const { code, retryable } = error;
-  throw new ToolError(code, textOf(value), { retryable, ...(cause !== undefined && { cause }) });
+  const thrown = new ToolError(code, textOf(value), { retryable, ...(cause !== undefined && { cause }) });
+  if (unmatchedErrors.has(error)) unmatchedErrors.add(thrown);
+  throw thrown;
 }

@@ -1,6 +1,6 @@
 import { convertToModelMessages } from 'ai';
 import { memoryStore, Toolbox } from 'toolwright';
-import { toAiTools, withContext } from 'toolwright/ai';
+import { reasonForUser, toAiTools, withContext } from 'toolwright/ai';
 import { dynamicTool } from 'toolwright/dynamic';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { compile } from '../../support/compile.js';
@@ -31,6 +31,23 @@ test('an approval does not cover arguments that were changed in the history', as
   const changed = JSON.parse(JSON.stringify(answered(() => true)).replaceAll('"path":"a"', '"path":"b"'));
   expect(await resume(changed)).toEqual([expect.stringContaining('approval_denied')]);
   expect(files.log).toEqual([]);
+});
+
+test('reasonForUser tells an approval that matches no call from a denial that has the same words', async () => {
+  const reasonOf = (tools, messages) =>
+    tools.FILES_remove.execute(
+      { path: 'a' },
+      { toolCallId: messages[1]?.content[0].toolCallId, messages },
+    ).catch(reasonForUser);
+  const { answered } = await start(toAiTools(open().box), removal);
+  expect(
+    await reasonOf(
+      toAiTools(open().box),
+      answered(() => true),
+    ),
+  ).toContain('no longer waiting');
+  const onInterrupt = () => ({ approve: false, reason: 'This approval matches no call that waits.' });
+  expect(await reasonOf(toAiTools(open({ onInterrupt }).box), messages)).toContain('was not approved');
 });
 
 describe("without a thread, a guessed approval of another user's call", () => {
