@@ -1,27 +1,8 @@
-import {
-  jsonSchema,
-  type JSONSchema7,
-  type ModelMessage,
-  type Tool,
-  type ToolResultPart,
-  type ToolSet,
-} from 'ai';
-import { resultPart } from '../agent/model/media.js';
+import { jsonSchema, type JSONSchema7, type ModelMessage, type Tool, type ToolSet } from 'ai';
 import { ensure } from '../maps.js';
-import type { Shown } from '../run/alone.js';
-import {
-  coreOf,
-  Offering,
-  type OfferOption,
-  RESULT_HANDLE,
-  textOf,
-  type ToolCall,
-  withHandle,
-} from '../run/index.js';
-import { digest, randomToken } from '../tokens.js';
-import { type Fields, isObject } from '../schema/kinds.js';
+import { coreOf, Offering, type OfferOption } from '../run/index.js';
+import { isObject } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
-import { after, CONVERSATION_MS, HANDLE_MS } from '../stores/lifetimes.js';
 import type { Toolbox } from '../toolbox.js';
 import type { IsTyped, SentInput, SentOutput } from '../typed-calls.js';
 import {
@@ -33,6 +14,7 @@ import {
   registerCallbacks,
   waived,
 } from './frameworks/ai-answers.js';
+import { outputOf, toModelOutput, withLostHandles } from './frameworks/ai-outputs.js';
 import { deferred, findable } from './frameworks/ai-search.js';
 import {
   approve,
@@ -71,11 +53,6 @@ interface Details {
   readonly experimental_context?: unknown;
 }
 
-type Output = ToolResultPart['output'];
-
-/** The field by which a result finds its images and files in the store. */
-const RESULT_REF = 'result_ref';
-
 /** With a `toolwright-env.d.ts` it has every tool of the project by name, for the SDK's `InferUITools`. */
 export type AiTools = IsTyped extends true
   ? { [Name in keyof Toolwright.Tools]: Tool<SentInput<Name>, SentOutput<Name>> }
@@ -94,8 +71,6 @@ export function toAiTools<Context>(
   const set = { core, options: { ...options, ...offering.sessionOptions } };
   /** The calls that were prepared, by the array of messages that the SDK makes for each step, and then by call id. */
   const steps = new WeakMap<object, Map<string, Promise<Prepared | undefined>>>();
-  /** The handle of each call's result, by the object that holds the call's input. */
-  const handles = new WeakMap<object, string>();
 
   function hostOf({ context, experimental_context: shared, abortSignal }: Details): FrameworkHost {
     return hostFor(set, context ?? shared, abortSignal);
@@ -146,56 +121,10 @@ export function toAiTools<Context>(
     const prepared = preparing && (await preparing);
     if (prepared?.asks) await waive(host, prepared, waived.has(args as object));
     const shown = await (approval ? approve(host, call, approval.approvalId) : execute(host, call, prepared));
-    throwIfFailed(shown);
+    if (shown.error) throwIfFailed(await withLostHandles(host, shown, details.messages));
     return shown.handle || shown.media[0]
-      ? withExtras(host, { ...call, args }, shown, 'experimental_context' in details)
+      ? outputOf(host, { ...call, args }, shown, 'experimental_context' in details)
       : shown.value;
-  }
-
-  /** `execute` gives a plain output, so the store leads `toModelOutput` from that to its handle and its media. */
-  async function withExtras(
-    host: FrameworkHost,
-    call: ToolCall,
-    shown: Shown,
-    isVersion6: boolean,
-  ): Promise<Json> {
-    const { handle, media, output } = shown;
-    // The call has run, so its model must hear of that even if the store refuses.
-    const keep = (key: string, value: Json, lifeMs: number): Promise<void> =>
-      core.store.put(key, value, after(lifeMs), host.options.threadId).catch(() => undefined);
-    let { value } = shown;
-    if (media[0]) {
-      const fields = isObject(value) && !(RESULT_REF in value) ? value : { result: value };
-      value = { ...fields, [RESULT_REF]: randomToken() } as Json;
-      await keep(
-        mediaKeyOf(value)!,
-        media.map((part) => resultPart(part, isVersion6) as Json),
-        CONVERSATION_MS,
-      );
-    }
-    // Where the model sees only a part, two users' results may look the same, so the handle must go with the result.
-    if (!handle || (value !== output && core.graph.entry(call.tool)!.outputSchema))
-      return withHandle(value, handle);
-    if (isObject(call.args)) handles.set(call.args, handle);
-    await keep(
-      await handleKeyOf(call, value),
-      handle,
-      core.graph.recalled.has(call.tool) ? CONVERSATION_MS : HANDLE_MS,
-    );
-    return value;
-  }
-
-  async function toModelOutput(call: ToolCall, output: Json): Promise<Output> {
-    const hasHandle = String((output as Fields | null)?.[RESULT_HANDLE]).startsWith(`${call.tool}#`);
-    const needsHandle = core.graph.node(call.tool).isNeeded && !hasHandle;
-    const handle = needsHandle
-      ? (handles.get(call.args as object) ?? (await core.store.get([await handleKeyOf(call, output)]))[0])
-      : undefined;
-    const value = withHandle(output, handle as string | undefined);
-    const key = mediaKeyOf(output);
-    const [parts] = key ? await core.store.get([key]) : [];
-    if (parts) return { type: 'content', value: [{ type: 'text', text: textOf(value) }, ...(parts as [])] };
-    return { type: typeof value === 'string' ? 'text' : 'json', value } as Output;
   }
 
   /** A tool that came from the SDK gets back what only the SDK's loop can use. */
@@ -230,7 +159,7 @@ export function toAiTools<Context>(
         }),
         execute: (args, details) => run(name, args, details),
         toModelOutput: ({ toolCallId: id, input: args, output }) =>
-          toModelOutput({ id, tool: name, args }, output as Json),
+          toModelOutput(set, { id, tool: name, args }, output as Json),
         [ON_DENIAL]: onDenial,
       } as Tool),
     ],
@@ -246,13 +175,4 @@ export function toAiTools<Context>(
 export function withContext(tools: object, context: unknown): object {
   const toolsContext = Object.fromEntries(Object.keys(tools).map((name) => [name, context]));
   return { toolsContext, experimental_context: context };
-}
-
-async function handleKeyOf({ id, tool, args }: ToolCall, output: Json): Promise<string> {
-  return `framework-handle:${await digest(id, tool, args, output)}`;
-}
-
-function mediaKeyOf(output: Json): string | undefined {
-  const ref = (output as Fields | null)?.[RESULT_REF];
-  return typeof ref === 'string' ? `framework-media:${ref}` : undefined;
 }

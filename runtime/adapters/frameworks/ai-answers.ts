@@ -97,10 +97,12 @@ export function denialsIn(messages: readonly ModelMessage[]): Answer[] {
   return answersIn(messages).filter(({ approved }) => !approved);
 }
 
-/** The answers to the last step that made calls. Nothing else is ever read from the messages. */
+export function partsOf({ content }: ModelMessage): Exclude<typeof content, string>[number][] {
+  return typeof content === 'string' ? [] : content;
+}
+
+/** The answers to the last step that made calls. */
 function answersIn(messages: readonly ModelMessage[]): Answer[] {
-  const partsOf = ({ content }: ModelMessage): Exclude<typeof content, string>[number][] =>
-    typeof content === 'string' ? [] : content;
   const at = messages.findLastIndex((message) => partsOf(message).some(({ type }) => type === 'tool-call'));
   const parts = messages.slice(Math.max(at, 0)).flatMap(partsOf);
   return parts.flatMap((request) => {

@@ -174,6 +174,40 @@ test("execute gives the tool's own output, and a converted history has its handl
   expect(await tools.FILES_total.execute({ copies }, { toolCallId: '2', messages: [] })).toBe(2);
 });
 
+describe('in a history that was converted without the tools', () => {
+  /** Executes a call, and gives the history that a page would send back. */
+  async function historyOf(tools, tool: string, input: object, options?) {
+    const output = await tools[tool].execute(input, { toolCallId: '1', messages: [] });
+    const parts = structuredClone([
+      { type: `tool-${tool}`, state: 'output-available', toolCallId: '1', input, output },
+    ]);
+    return convertToModelMessages([{ role: 'assistant', parts }], options);
+  }
+
+  test("a call that lacks a write's result is told its handle, so the write need not be repeated", async () => {
+    const { box, files } = open({ destructive: 'allow' });
+    const tools = toAiTools(box);
+    const report = (args, messages) => tools.FILES_report.execute(args, { toolCallId: '2', messages });
+    const { message } = await report({}, await historyOf(tools, 'FILES_remove', { path: 'a' })).catch(
+      (error) => error,
+    );
+    const [, removal] = /convertToModelMessages.*\n- (\S+) from call 1, {"path":"a"}$/.exec(message)!;
+    expect([await report({ removal }, []), files.log]).toEqual(['reported a', ['remove a', 'report a']]);
+    const whole = await historyOf(tools, 'FILES_remove', { path: 'b' }, { tools });
+    await expect(report({}, whole)).rejects.toThrow(/^dependency_missing: .*$/);
+  });
+
+  test('the model is told that it was not sent the media, and why', async () => {
+    const execute = () => new Blob(['cat'], { type: 'image/png' });
+    const photo = dynamicTool({ name: 'photo', inputSchema: {}, permissions: ['read'], execute });
+    const tools = toAiTools(new Toolbox({ tools: [photo] }));
+    const seen = async (options?) => JSON.stringify(await historyOf(tools, 'photo', {}, options));
+    expect(await seen()).toMatch(/not sent the attachments.*convertToModelMessages/);
+    expect(await seen({ tools })).toContain(btoa('cat'));
+    expect(await seen({ tools })).not.toContain('not sent');
+  });
+});
+
 test('an approval outlives the threads that come after it', async () => {
   const { box } = open({ store: memoryStore({ maxThreads: 2 }) });
   const turns = [];
