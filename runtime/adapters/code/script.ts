@@ -25,6 +25,7 @@ import { approvalsAmong, askAhead, isPlain, spendAnswers, takeAnswers } from './
 import type { Request } from './guest.js';
 import { errorOf, replyOf, report, valueOf } from './results.js';
 import { type Exit, execute, type Guide, type Limits } from './sandbox.js';
+import { needsLocale } from './source.js';
 
 /** Of the notes, and of the way in which the guest gathers calls. */
 const VERSION = 1;
@@ -65,6 +66,9 @@ class Script {
   async advance(): Promise<Delegated> {
     const session = this.#session;
     const { job, signal, untrusted, refusal } = this.#call.delegation;
+    const { code } = job.args.json as { code: string };
+    // A script that an earlier version began may have written already, so it goes on.
+    if (!session.noted('script') && needsLocale(code)) this.#error = NO_LOCALES;
     const start = this.#start();
     expose(session, untrusted);
     const unanswered = takeAnswers(session, this.#call.delegation.answers);
@@ -74,7 +78,6 @@ class Script {
     await this.#noting(() => this.#resume());
 
     let exit: Exit = { stopped: true };
-    const { code } = job.args.json as { code: string };
     const guide: Guide = {
       start,
       turn: (...turn) => this.#answer(...turn),
@@ -223,6 +226,12 @@ class Script {
     return { id: `${delegation.job.callId}/${number}`, tool, args, handle, refusal };
   }
 }
+
+const NO_LOCALES = callError(
+  'tool_failed',
+  'A script has no locales, so toLocaleString and localeCompare take no locale or options. Format with toFixed() or toISOString(), and compare with < and >.',
+  true,
+);
 
 const DIVERGED = callError(
   'tool_failed',

@@ -12,6 +12,8 @@ const DECLARES_MAIN =
   /^(?:export (?:default )?)?(?:(?:async )?function main\b|const main = (?:async\b|\(.*\) =>))/m;
 const OPENS_CALL = /^(?:await )?[\w$]+\(/;
 const BLANK = /^\s*(?:\/\/|$)/;
+/** The name in a call that gives `toLocaleString` or `localeCompare` a locale or options. */
+const LOCALIZED = /\.toLocaleString(?=\(\s*[^\s)])|\.localeCompare(?=\((?:[^(),]|\([^()]*\))*,\s*[^\s)])/g;
 
 /** Throws a `SyntaxError`. Each line stays where it was, so that errors have the script's own line numbers. */
 export function compile(code: string): string {
@@ -22,6 +24,15 @@ export function compile(code: string): string {
     if (source) return source;
   }
   return stripTypes(script);
+}
+
+/** Whether a script asks for a locale. QuickJS would ignore that, and its frozen prototypes cannot be made to throw. */
+export function needsLocale(code: string): boolean {
+  if (!code.match(LOCALIZED)) return false;
+  // Each match gets a type argument, which compiling removes unless it is in a string or a comment.
+  const marked = code.replace(LOCALIZED, '$&<ToolwrightMark>');
+  const marksIn = (text: string): number => text.split('<ToolwrightMark>').length;
+  return marksIn(attempt(() => compile(marked)) ?? marked) < marksIn(marked);
 }
 
 /** Models often write a whole function in place of its body. These bodies would give that function's result. */

@@ -183,6 +183,20 @@ describe('a script', () => {
     expect(error!.message).toContain('- mark({"text":"a"}): ok');
   });
 
+  test.each([
+    `(0.25).toLocaleString('en-US', { style: 'percent' })`,
+    `\`\${(1234.5)?.toLocaleString('de')}\``,
+    `'a10'.localeCompare(String('a9'), undefined, { numeric: true })`,
+  ])('that asks for a locale, which would be ignored, runs nothing: %s', async (rest) => {
+    const { error } = await outcomeOf(`await tools.mark({ text: 'a' }); return ${rest}`);
+    expect(error!.message).toMatch(/no locales.*\nNo call happened/);
+  });
+
+  test('may compare without a locale, and quote code that has one', async () => {
+    const code = `return [['b', 'a'].sort((a, b) => a.localeCompare(b.slice(0, 1)), ), "n.toLocaleString('de')"]`;
+    expect((await outcomeOf(code)).output).toEqual([['a', 'b'], "n.toLocaleString('de')"]);
+  });
+
   test('with a syntax error runs nothing', async () => {
     const { error } = await outcomeOf(`await tools.mark({ text: 'a' });\nconst = 1;`);
     expect(error!.message).toMatch(/SyntaxError.*line 2.*\nNo call happened/);
