@@ -1,10 +1,11 @@
-// On the 2025 protocol a form's answer comes in a request of its own, which may reach another instance than the one
-// whose call waits for it. That instance leaves the answer in the store, where the one that asked looks for it.
-// If the call's stream breaks, the client comes back with the id of the last event that it got. That is the form's id,
-// which says how any instance can go on with the call.
+// On the 2025 protocol a form's answer and a call's cancellation each come in a request of their own, which may reach
+// another instance than the one that runs the call. That instance leaves the message in the store, where the other looks
+// for it. If the call's stream breaks, the client comes back with the id of the last event that it got. That is the
+// form's id, which says how any instance can go on with the call.
 
 import {
   type JSONRPCMessage,
+  type JSONRPCRequest,
   type RequestId,
   type Server,
   type TransportSendOptions,
@@ -22,7 +23,12 @@ import type { Vault } from '../../secrets/vault.js';
 import { after, FORM_MS } from '../../stores/lifetimes.js';
 import type { Resumption } from './forms.js';
 
+const CANCELLED = 'notifications/cancelled';
+
 const LOOK_EVERY_MS = 500;
+
+/** How long a cancellation waits in the store for the instance that runs its call. That call may have ended already. */
+const CANCELLATION_MS = 20 * LOOK_EVERY_MS;
 
 /** The SDK's client comes back only twice, so this gives a server six seconds to restart. */
 const RECONNECT_MS = 3000;
@@ -33,13 +39,18 @@ const eventStore: TransportOptions['eventStore'] = {
   replayEventsAfter: () => Promise.reject(new Error('No event is kept.')),
 };
 
-/** Stands in the store for a form that has no answer yet. No other answer is stored. */
+/** Stands in the store for a form that has no answer yet. An answer is stored only in place of this. */
 const OPEN = 'open';
+
+/** Names what a session keeps in the store: a form's answer by the form's id, or a call's cancellation. */
+type Slot = RequestId | readonly [typeof CANCELLED, requestId: unknown];
+
+type Timer = ReturnType<typeof setInterval>;
 
 interface Asked {
   /** The id that the SDK gave the request. */
   readonly ownId: RequestId;
-  readonly timer: ReturnType<typeof setInterval>;
+  readonly timer: Timer;
 }
 
 export class SessionTransport extends Transport {
@@ -48,10 +59,10 @@ export class SessionTransport extends Transport {
   readonly #core: Core;
   readonly #sessionKey: string;
   readonly #onError: (error: unknown) => void;
-  /** By the id that the client was given. */
+  /** The forms that wait for an answer, by the id that the client was given. */
   readonly #asked = new Map<RequestId, Asked>();
-  /** The calls that `resume` is to go on with once their forms are answered. */
-  readonly #resumed = new Set<unknown>();
+  /** By request id, the calls that this instance is serving. Each has a timer that looks for its cancellation. */
+  readonly #calls = new Map<unknown, Timer>();
 
   constructor(core: Core, sessionKey: string, onError: (error: unknown) => void, options: TransportOptions) {
     super({ ...options, eventStore, retryInterval: RECONNECT_MS });
@@ -64,8 +75,10 @@ export class SessionTransport extends Transport {
     await server.connect(this);
     const deliver = this.onmessage!;
     this.onmessage = (message, extra) => {
-      if ('method' in message && message.method === 'notifications/cancelled')
-        this.#resumed.delete(message.params?.requestId);
+      const { method, id, params } = message as Partial<JSONRPCRequest>;
+      if (method === 'tools/call' && id !== undefined) this.#watch(id);
+      if (method === CANCELLED && !this.#unwatch(params?.requestId))
+        this.#put([CANCELLED, params?.requestId], true, CANCELLATION_MS).catch(this.#onError);
       if ('method' in message || message.id === undefined) return deliver(message, extra);
       const ownId = this.#end(message.id);
       if (ownId === undefined) this.#leave(message.id, message).catch(this.#onError);
@@ -75,7 +88,7 @@ export class SessionTransport extends Transport {
 
   /** Every instance counts its requests from 0, so under the SDK's ids one form's answer could approve another. */
   override async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
-    if (!('method' in message)) return super.send(message, options);
+    if (!('method' in message)) return (this.#unwatch(message.id), super.send(message, options));
     if ('id' in message) {
       const parts = [randomToken(), options?.relatedRequestId, JSON.parse(options?.resumptionToken ?? '{}')];
       const id = encodeURIComponent(JSON.stringify(parts));
@@ -87,7 +100,7 @@ export class SessionTransport extends Transport {
         throw thrown;
       });
     }
-    const cancelled = message.method === 'notifications/cancelled' && message.params?.requestId;
+    const cancelled = message.method === CANCELLED && message.params?.requestId;
     const [requestId] = [...this.#asked].find(([, { ownId }]) => ownId === cancelled) ?? [];
     if (requestId === undefined) return super.send(message, options);
     this.#end(requestId);
@@ -106,18 +119,18 @@ export class SessionTransport extends Transport {
     const goOn = async (): Promise<void> => {
       const writer = writable.getWriter();
       const write = (text: string): Promise<void> => writer.write(new TextEncoder().encode(text));
-      this.#resumed.add(id);
+      this.#watch(id);
       let stored: Json | undefined;
       try {
         // This stream may break too.
         await write(`id: ${formId}\ndata: \n\n`);
-        while ((stored = await this.#get(formId)) === OPEN && this.#resumed.has(id)) {
+        while ((stored = await this.#get(formId)) === OPEN && this.#calls.has(id)) {
           await sleep(LOOK_EVERY_MS, undefined);
           await write(':\n\n');
         }
-        if (!this.#resumed.has(id)) return await writer.close();
+        if (!this.#calls.has(id)) return await writer.close();
       } finally {
-        this.#resumed.delete(id);
+        this.#unwatch(id);
         writer.releaseLock();
       }
       await this.#put(formId, null, 0);
@@ -136,8 +149,28 @@ export class SessionTransport extends Transport {
   override close(): Promise<void> {
     for (const { timer } of this.#asked.values()) clearInterval(timer);
     this.#asked.clear();
-    this.#resumed.clear();
+    for (const id of this.#calls.keys()) this.#unwatch(id);
     return super.close();
+  }
+
+  /** Looks for a cancellation of this call that has reached another instance, until the call ends. */
+  #watch(requestId: RequestId): void {
+    const look = async (): Promise<void> => {
+      if (!(await this.#get([CANCELLED, requestId])) || !this.#calls.has(requestId)) return;
+      this.onmessage!({ jsonrpc: '2.0', method: CANCELLED, params: { requestId } });
+      await this.#put([CANCELLED, requestId], null, 0);
+    };
+    this.#unwatch(requestId);
+    this.#calls.set(
+      requestId,
+      setInterval(() => void look().catch(this.#onError), LOOK_EVERY_MS),
+    );
+  }
+
+  /** Gives whether this instance was serving the call. */
+  #unwatch(requestId: unknown): boolean {
+    clearInterval(this.#calls.get(requestId));
+    return this.#calls.delete(requestId);
   }
 
   /** Stops waiting for an answer. Gives the SDK's id of the request, if this instance was waiting for it. */
@@ -170,15 +203,15 @@ export class SessionTransport extends Transport {
     return vault;
   }
 
-  async #get(id: RequestId): Promise<Json | undefined> {
+  async #get(id: Slot): Promise<Json | undefined> {
     return (await this.#core.store.get([await this.#keyOf(id)]))[0];
   }
 
-  async #put(id: RequestId, value: Json, lifeMs = FORM_MS): Promise<void> {
+  async #put(id: Slot, value: Json, lifeMs = FORM_MS): Promise<void> {
     await this.#core.store.put(await this.#keyOf(id), value, after(lifeMs));
   }
 
-  async #keyOf(id: RequestId): Promise<string> {
+  async #keyOf(id: Slot): Promise<string> {
     return `mcp1 answer ${await digest(this.#sessionKey, id)}`;
   }
 }

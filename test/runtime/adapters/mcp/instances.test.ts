@@ -109,6 +109,42 @@ test("an answer that reaches another instance goes to its own form, and not to t
   expect([one.log, other.log]).toEqual([['erase drop'], []]);
 });
 
+test("a cancellation that reaches another instance stops its own call, and no other session's", async () => {
+  const signals = {};
+  const execute = ({ who }, { signal }) => new Promise(() => (signals[who] = signal));
+  const tools = [dynamicTool({ name: 'wait', inputSchema: {}, permissions: ['read'], execute })];
+  const store = memoryStore();
+  const [one, other] = [0, 1].map(() => ({ handler: createHandler(new Toolbox({ tools, store })) }));
+  onTestFinished(() => Promise.all([one.handler.close(), other.handler.close()]));
+  const abort = new AbortController();
+  for (const [who, signal] of [['ben'], ['ann', abort.signal]]) {
+    const { call } = await connect(
+      through((body) => (body.includes('cancelled') ? other : one)),
+      OLD,
+    );
+    call('wait', { who }, { signal }).catch(() => undefined);
+  }
+  await vi.waitFor(() => expect(Object.keys(signals)).toHaveLength(2));
+  abort.abort();
+  await vi.waitFor(() => expect(signals.ann.aborted).toBe(true), 10_000);
+  expect(signals.ben.aborted).toBe(false);
+});
+
+test('a call that is cancelled on another instance while its form is open waits no longer', async () => {
+  const store = memoryStore();
+  const [one, other] = [instance({ store }), instance({ store })];
+  const abort = new AbortController();
+  const onForm = () => new Promise(() => abort.abort());
+  const { call } = await connect(
+    through((body) => (body.includes('cancelled') ? other : one)),
+    OLD,
+    onForm,
+  );
+  await expect(call('SHOP_erase', { id: '7' }, { signal: abort.signal })).rejects.toThrow();
+  await vi.waitFor(async () => expect(await store.waiting()).toEqual([]), 10_000);
+  expect([one.log, other.log]).toEqual([[], []]);
+});
+
 test("an answer that passes through the store is kept there without its caller's secrets", async () => {
   const store = memoryStore();
   const put = vi.spyOn(store, 'put');
