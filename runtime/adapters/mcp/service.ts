@@ -62,9 +62,9 @@ export class Service {
   }
 
   /** The low-level server, because the run validates arguments and the list depends on the caller. */
-  createServer(identify: Identify): Server {
+  createServer(identify: Identify, Kind = Server): Server {
     const { name = 'toolwright', version = '0.0.0', instructions } = this.#options;
-    const server = new Server(
+    const server = new Kind(
       { name, version },
       { capabilities: { tools: { listChanged: true } }, instructions },
     );

@@ -1,5 +1,10 @@
 import type { Readable, Writable } from 'node:stream';
-import type { Server } from '@modelcontextprotocol/server';
+import {
+  type BaseContext,
+  type MessageExtraInfo,
+  Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
 import { serveStdio as serve, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import type { Toolbox } from '../../toolbox.js';
 import { announceTo, identifier, type Identify } from './clients.js';
@@ -22,11 +27,23 @@ export function serveStdio(box: Toolbox, options: StdioOptions = {}): { close():
   const service = new Service(box, options);
   const identify = identifier(service.core, options.caller);
   const createServer = (): Server => {
-    const server = service.createServer(identify);
+    const server = service.createServer(identify, options.caller ? Server : LeanServer);
     announceTo(service.core, server);
     return server;
   };
   return serve(createServer, {
     transport: new StdioServerTransport(input, output, { maxBufferSize: service.maxMessageBytes }),
   });
+}
+
+/**
+ * The SDK copies each request's context to add helpers for logging, forms and sampling, which takes a twentieth of a
+ * call's time. A toolbox uses none of them, so only a host's `caller` could need them.
+ */
+class LeanServer extends Server {
+  protected override buildContext(context: BaseContext, info?: MessageExtraInfo): ServerContext {
+    return context.mcpReq.method === 'tools/call'
+      ? (context as ServerContext)
+      : super.buildContext(context, info);
+  }
 }
