@@ -1,4 +1,5 @@
 import { ensure } from '../maps.js';
+import type { Fields } from '../schema/kinds.js';
 import type { Json } from '../schema/schema.js';
 import { Pool, type Pooled, sizeOf } from './memory-pool.js';
 import { NO_THREAD, UNTRUSTED_LIST } from './store.js';
@@ -19,30 +20,34 @@ const OVERHEAD = 500;
 type Remains = Pooled & { readonly text: string };
 
 /**
- * The threads of a memory store. Named and unnamed ones are bounded apart. An evicted named thread leaves remains, from
- * which it begins again: its untrusted marks, and `{ run: '' }` in place of its messages.
+ * The threads of a memory store. Named and unnamed ones are bounded apart. An evicted thread leaves remains, from which
+ * it begins again: its untrusted marks, and `{ run: '' }` in place of its messages.
  */
 export class MemoryThreads {
   /** The threads that a run needs. They count towards the size of the waiting runs. */
   readonly pinned = new Pool<Thread>();
   readonly #named: Pool<Thread>;
   readonly #unnamed: Pool<Thread>;
-  /** The remains that hold an untrusted mark. As in every store, only deleting the thread drops a mark. */
+  readonly #remains: Pool<Remains>;
+  /** The remains of named threads that have an untrusted mark. They are never evicted, as a client may hold the text. */
   readonly #marked = new Pool<Remains>();
-  readonly #unmarked: Pool<Remains>;
 
   constructor(maxChars: number, maxThreads?: number) {
-    this.#unnamed = new Pool(maxChars / 4, maxThreads ?? 1000);
-    this.#unmarked = new Pool(maxChars / 4);
-    this.#named = new Pool(maxChars, maxThreads, ({ threadId, lists }) => {
-      let pool = this.#unmarked;
-      for (const list of lists.keys())
-        if (list.startsWith(UNTRUSTED_LIST)) pool = this.#marked;
-        else if (list.startsWith('messages:')) lists.set(list, [{ run: '' }]);
+    const leave = ({ threadId, lists, isUnnamed }: Thread): void => {
+      let pool = this.#remains;
+      for (const [list, items] of lists)
+        if (list.startsWith(UNTRUSTED_LIST)) {
+          // The last mark of each tool is enough.
+          lists.set(list, [...new Map(items.map((mark) => [(mark as Fields).source, mark])).values()]);
+          if (!isUnnamed) pool = this.#marked;
+        } else if (list.startsWith('messages:')) lists.set(list, [{ run: '' }]);
         else lists.delete(list);
       const text = JSON.stringify([...lists]);
       if (lists.size) pool.add(threadId, { text, size: threadId.length + text.length });
-    });
+    };
+    this.#named = new Pool(maxChars, maxThreads, leave);
+    this.#unnamed = new Pool(maxChars / 4, maxThreads, leave);
+    this.#remains = new Pool(maxChars / 16);
   }
 
   read(threadId: string, list: string): Json[] {
@@ -96,7 +101,7 @@ export class MemoryThreads {
   }
 
   #begin(threadId: string): Thread {
-    const text = (this.#marked.take(threadId) ?? this.#unmarked.take(threadId))?.text;
+    const text = (this.#marked.take(threadId) ?? this.#remains.take(threadId))?.text;
     const lists = new Map<string, Json[]>(text && JSON.parse(text));
     return { threadId, size: OVERHEAD + (text?.length ?? 0), lists, writtenAt: 0, pins: 0 };
   }

@@ -20,7 +20,7 @@ export interface MemoryStoreOptions {
    * may each take a quarter as much. Defaults to 128 million.
    */
   readonly maxChars?: number;
-  /** Of named threads, and of unnamed ones. By default only the unnamed are limited in number, to 1,000. */
+  /** Of named threads, and of unnamed ones. By default only their size is limited. */
   readonly maxThreads?: number;
   /** The size of all values together, as JSON. Defaults to 64 million. */
   readonly maxValueChars?: number;

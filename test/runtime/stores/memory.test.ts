@@ -56,6 +56,19 @@ test('threads are bounded by size, and the model of an evicted one is told', asy
   expect(await sent('large 0')).toContain('earlier messages were lost');
 });
 
+test('an unnamed thread is bounded only by size, and its model is told if it was evicted', async () => {
+  async function goOnAfter(others: number, store = memoryStore()) {
+    const model = scriptedModel(Array.from({ length: others + 2 }, () => ({ text: 'Fine.' })));
+    const agent = new Agent({ model, store });
+    const { threadId } = await agent.invoke('My order is 7.');
+    for (let n = 0; n < others; n++) await agent.invoke('Hello.');
+    await agent.invoke('And?', { threadId });
+    return JSON.stringify(model.requests.at(-1)!.prompt);
+  }
+  expect(await goOnAfter(1500)).toContain('My order is 7.');
+  expect(await goOnAfter(3, memoryStore({ maxThreads: 2 }))).toContain('earlier messages were lost');
+});
+
 test('an evicted thread keeps its own untrusted marks for good, and no new thread passes for an evicted one', async () => {
   const store = memoryStore({ maxChars: 100_000 });
   const lists = (threadId: string) =>
@@ -68,7 +81,7 @@ test('an evicted thread keeps its own untrusted marks for good, and no new threa
   }
   // What is left of the unmarked ones is bounded too. A stub for each would take over 10 MB.
   expect(heapUsed() - before).toBeLessThan(2_000_000);
-  expect(await lists('old 29700')).toEqual([[{ run: '' }], []]);
+  expect(await lists('old 29800')).toEqual([[{ run: '' }], []]);
   for (let n = 0; n < 1000; n++) {
     expect(await lists(`old ${n}`)).toEqual([[{ run: '' }], [markOf(n)]]);
     expect(await lists(`new ${n}`)).toEqual([[], []]);
