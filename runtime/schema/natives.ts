@@ -33,6 +33,9 @@ export function encode({ format }: JsonSchema, value: unknown, kind: string): un
   if (kind === 'bigint') return String(value);
   if (kind === 'Uint8Array') return btoa(binaryOf(value as Uint8Array));
   if (format !== 'date') return value;
-  const day = (value as Date).toJSON().split('T')[0]!;
+  const date = value as Date;
+  // `new Date(2030, 0, 31)` and a database's driver give a day as its local midnight, which in UTC may be the day before.
+  const isMidnight = +date === new Date(date).setHours(0, 0, 0, 0);
+  const day = new Date(isMidnight ? +date - date.getTimezoneOffset() * 60_000 : date).toJSON().split('T')[0]!;
   return Object.defineProperty(new Date(day), 'toJSON', { value: () => day });
 }

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { checkInjected, projectResult, trimResult } from '../../../runtime/schema/results.js';
 import { Rule } from '../../../runtime/schema/rule.js';
 import type { JsonSchema } from '../../../runtime/schema/schema.js';
@@ -24,6 +24,22 @@ test('keeps the declared fields of an instance, getters included, in a copy', ()
   expect(copy).toStrictEqual({ total: 3, placed: epoch, self: { total: 3 } });
   expect(copy.placed).not.toBe(epoch);
 });
+
+test.each(['Asia/Tokyo', 'Europe/Berlin', 'UTC', 'America/Los_Angeles'])(
+  'a day stays that day in %s',
+  (zone) => {
+    vi.stubEnv('TZ', zone);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const day = (value: unknown) => project({ ...date, format: 'date' }, value);
+    for (const value of [
+      new Date(2030, 0, 31),
+      new Date('2030-01-31'),
+      new Date('2030-01-31T23:30Z'),
+      '2030-01-31',
+    ])
+      expect(JSON.stringify([day(value), day(day(value))])).toBe('["2030-01-31","2030-01-31"]');
+  },
+);
 
 test('picks the member of a union that loses least', () => {
   const schema = union(object({ id: number }), object({ id: number, more: object({ a: number }) }));
