@@ -31,8 +31,13 @@ export interface Answer {
 
 const MAX_ISSUES = 10;
 
-/** Local reasoning models think aloud before they answer. Some templates write the opening tag for them. */
-const THINKING = /^.*?[<[]\/think\w*[>\]]/is;
+/**
+ * What follows the first passage in which a local model thinks aloud, or nothing if there is none. Only the closing tag
+ * is sought, as some chat templates write the opening one for the model.
+ */
+export function afterThinking(text: string): string | undefined {
+  return /[<[]\/think(?:ing)?[>\]](.*)/is.exec(text)?.[1];
+}
 
 export class Output {
   /** The schema's own JSON Schema. */
@@ -65,8 +70,9 @@ export class Output {
   async read(text: string): Promise<Answer> {
     let json: unknown;
     while ((json = attempt(() => JSON.parse(text.trim().replace(/^```(json)?|```$/gi, '')))) === undefined) {
-      if (!THINKING.test(text)) return { complaint: formatInWords(this.jsonSchema) };
-      text = text.replace(THINKING, '');
+      const rest = afterThinking(text);
+      if (rest === undefined) return { complaint: formatInWords(this.jsonSchema) };
+      text = rest;
     }
     const checked = await this.#standard.validate(
       this.#isWrapped && isObject(json) && 'result' in json ? json.result : json,

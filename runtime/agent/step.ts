@@ -14,7 +14,7 @@ import { callable } from './model/provider.js';
 import type { Failure } from './model/request.js';
 import { dialectOf } from './menu.js';
 import type { StepChanges } from './options.js';
-import { answerFormat } from './output.js';
+import { afterThinking, answerFormat } from './output.js';
 import type { Profile } from './profile.js';
 import { usageOf } from './state.js';
 import { textRedactor } from './text-redactor.js';
@@ -83,9 +83,7 @@ export async function askModel(
     if ('content' in result) {
       const { content, finishReason } = result;
       const isEmpty = !content.some((part) =>
-        part.type === 'text'
-          ? !/^$|<\/think>$/.test(part.text.trim())
-          : part.type === 'tool-call' || part.type === 'file',
+        part.type === 'text' ? saysSomething(part.text) : part.type === 'tool-call' || part.type === 'file',
       );
       return { content, finishReason, usage: result.usage, allowed: changes.tools, omits, isEmpty };
     }
@@ -99,6 +97,11 @@ export async function askModel(
       return result;
     maxWrites >>= 2;
   }
+}
+
+function saysSomething(text: string): boolean {
+  for (let rest; (rest = afterThinking(text)) !== undefined;) text = rest;
+  return !!text.trim();
 }
 
 /** Builds one request, sends it and emits its events. A failure comes back redacted. */

@@ -332,8 +332,13 @@ test.each([
   expect(textsSent(later)).toEqual(['Draw', '[image/png]', 'Thanks']);
 });
 
-test('a step that only thinks aloud is no answer', async () => {
-  const model = scriptedModel([{ text: '<think>Hm.</think>\n' }, ok]);
+test.each([
+  '<think>Hm.</think>\n',
+  '[THINK]Hm.[/THINK]',
+  '<thinking>Hm.</thinking>',
+  'Hm.</think><think>So.</think>',
+])('a step that only thinks aloud is no answer: %j', async (text) => {
+  const model = scriptedModel([{ text }, ok]);
   expect((await new Agent({ model }).invoke('Go')).text).toBe('Ok.');
 });
 
