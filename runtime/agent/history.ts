@@ -2,7 +2,7 @@
 
 import { type CallError, clip } from '../errors.js';
 import { type Core, lineOf, RUN_CODE, withoutArgs } from '../run/index.js';
-import { isReadOnly } from '../tool/registered-tool.js';
+import { mayWrite } from '../tool/registered-tool.js';
 import { mapParts } from './input.js';
 import { userMessage } from './messages.js';
 import type { CallPart, Message, ResultPart } from './model/protocol.js';
@@ -92,8 +92,7 @@ function writesIn(
     const isInner =
       writes ?? (registry.own.has(toolName) ? toolName === RUN_CODE : tool && !tool.origin.body);
     const { error } = (output.type === 'error-json' ? output.value : {}) as { error?: CallError };
-    if (!isInner && ((tool && isReadOnly(tool.entry)) || (error && !MAY_HAVE_ACTED.test(error.code))))
-      return [];
+    if (!isInner && (!mayWrite(tool?.entry) || (error && !MAY_HAVE_ACTED.test(error.code)))) return [];
     const result = muted
       ? (error?.code ?? '…')
       : clip(JSON.stringify(output.value), isInner === true ? 4000 : 300);

@@ -8,7 +8,7 @@ import { render, type Rendered } from '../call/render.js';
 import type { ToolEvent } from '../host.js';
 import type { Edge } from '../tool/graph.js';
 import { needsNoInput, RESULT_HANDLE, USE_RESULTS } from '../tool/inputs.js';
-import { isRepeatable } from '../tool/registered-tool.js';
+import { isRepeatable, mayWrite } from '../tool/registered-tool.js';
 import { mayNeedApproval } from './approval.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Core, SessionOptions } from './core.js';
@@ -60,6 +60,8 @@ export function tryPlainly(host: Host, call: ToolCall): Promise<Shown> | undefin
   if (
     core.needsRun(tool, options) ||
     graph.isWired(tool) ||
+    // Even without an owner, a write must put the readings behind handles out of date.
+    (graph.hasReadings && mayWrite(graph.entry(tool))) ||
     graph.entry(tool)?.withhold ||
     mayAsk(host, tool)
   )

@@ -3,7 +3,7 @@
 
 import type { Json } from '../schema/schema.js';
 import { NO_THREAD, type Store, UNTRUSTED_LIST } from '../stores/store.js';
-import { isReadOnly } from '../tool/registered-tool.js';
+import { mayWrite } from '../tool/registered-tool.js';
 import { type Call, shownLabels } from './journal.js';
 import type { Lock } from './locks.js';
 import type { Mark } from './records.js';
@@ -101,11 +101,16 @@ export class Memory {
     const { id, journal, setup } = this.run;
     const { threadId, untrustedForMs = Infinity } = journal.header;
     if (!threadId) return [];
-    const common = await this.read(UNTRUSTED_LIST);
-    const own = setup.reader ? await this.read(`${UNTRUSTED_LIST}:${setup.reader.name}`) : [];
-    const isOther = (run: string): boolean => !`${id}/`.startsWith(`${run}/`);
-    return ([...common, ...own] as Exposure[]).flatMap(({ source, run, at }) =>
-      at > Date.now() - untrustedForMs && isOther(run) ? source : [],
+    const lists = [
+      await this.read(UNTRUSTED_LIST),
+      setup.reader ? await this.read(`${UNTRUSTED_LIST}:${setup.reader.name}`) : [],
+    ];
+    return (lists as Exposure[][]).flatMap((list) =>
+      list.flatMap(({ source, run, at }, nth) => {
+        // This run's own marks may have pushed the others' out of a full list, so its oldest one stands for those.
+        const isOther = !`${id}/`.startsWith(`${run}/`) || (!nth && list.length >= MAX_EXPOSURES);
+        return isOther && at > Date.now() - untrustedForMs ? source : [];
+      }),
     );
   }
 
@@ -142,7 +147,6 @@ export class Memory {
 
   /** A call of an agent or a script is not marked as a write here, because its inner run marks each write in it. */
   #isWrite({ tool }: Call): boolean {
-    const entry = this.run.scheduler.graph.entry(tool.name);
-    return !(entry && isReadOnly(entry));
+    return mayWrite(this.run.scheduler.graph.entry(tool.name));
   }
 }

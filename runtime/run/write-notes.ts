@@ -3,15 +3,14 @@
 import { clip } from '../errors.js';
 import type { ToolEvent } from '../host.js';
 import type { Json } from '../schema/schema.js';
-import { isReadOnly } from '../tool/registered-tool.js';
+import { mayWrite } from '../tool/registered-tool.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Session } from './session.js';
 import type { Delegation } from './terms.js';
 import { RUN_CODE } from './untrusted.js';
 
 export function isWrite({ graph, tool }: Pick<CallStatus, 'graph' | 'tool'>): boolean {
-  const entry = graph.entry(tool);
-  return !!entry && !isReadOnly(entry);
+  return mayWrite(graph.entry(tool));
 }
 
 /** A write as a model is told of it. It begins with a line break, so that a list is its lines joined. */

@@ -102,6 +102,7 @@ function connect(graph: ToolGraph, nodes: Map<string, ToolNode>, name: string, e
   if (edge.kind !== 'tool') return;
   other.isProducer = true;
   other.givesReadings = isRepeatable(graph.entry(edge.tool));
+  graph.hasReadings ||= other.givesReadings;
   if (edge.resultScope === 'conversation') graph.recalled.add(edge.tool);
 }
 

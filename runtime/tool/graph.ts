@@ -35,6 +35,8 @@ export class ToolGraph {
   readonly names: readonly string[];
   /** The tools whose results some edge may reuse later in the thread. */
   readonly recalled = new Set<string>();
+  /** Whether any tool's results are readings. */
+  hasReadings?: boolean;
   readonly #nodes = new Map<string, ToolNode>();
 
   constructor(

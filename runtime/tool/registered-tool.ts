@@ -113,6 +113,11 @@ export function isReadOnly(entry: ManifestTool): boolean {
   return !entry.destructive && entry.permissions.every((name) => name === 'read');
 }
 
+/** A tool that is not known counts as writing, since a deploy may have removed it after its call started. */
+export function mayWrite(entry: ManifestTool | undefined): boolean {
+  return !entry || !isReadOnly(entry);
+}
+
 /** Whether the runtime may call the tool again, or with a consumer's arguments: it only reads, and waits for nobody. */
 export function isRepeatable(entry: ManifestTool | undefined): boolean {
   if (!entry || !isReadOnly(entry) || entry.idempotent === false || entry.needsApproval) return false;

@@ -1,4 +1,5 @@
 import { Agent, Toolbox } from 'toolwright';
+import { toAiTools } from 'toolwright/ai';
 import { scriptedModel } from 'toolwright/testing';
 import { beforeEach, describe, expect, it } from 'vitest';
 import { compile } from '../../support/compile.js';
@@ -30,9 +31,11 @@ const draft = toolify(() => (log.push('draft'), bank.cents), { idempotent: false
 const send = toolify((text: number) => text, { permissions: WRITE, use: [dependsOnTool(draft, 'text')] });
 const sweep = toolify((dryRun: boolean) => dryRun ? new DryRunOutcome({ tool: 'sweep', plans: [{ operation: 'take', target: 'all', after: bank.cents }] }) : take(bank.cents),
   { destructive: true, use: [dryRunCapable] });
+const byMail = toolify((mail: string) => ({ cents: bank.cents }));
+const forward = toolify((of: { cents: number }) => take(of.cents), { permissions: WRITE, use: [dependsOnTool(byMail, 'of')] });
 export const hooks = { inner: async (): Promise<unknown> => undefined };
 const outer = toolify((of: { id: string }) => hooks.inner(), { permissions: WRITE, use: [dependsOnTool(account, 'of')] });
-export const tools = [slowly, rename, half, pay, draft, send, sweep, outer, balance, account, deposit, show, showLater, drain, empty, emptyLater, close, afterBalance, upload, share];
+export const tools = [byMail, forward, slowly, rename, half, pay, draft, send, sweep, outer, balance, account, deposit, show, showLater, drain, empty, emptyLater, close, afterBalance, upload, share];
 `);
 
 const account: [string, unknown] = ['account', { id: 'a' }];
@@ -202,4 +205,34 @@ it("never gives a new result the handle that a model saw in the thread's past", 
     '"result_handle":"account#1"',
     '"result_handle":"account#2"',
   ]);
+});
+
+describe('calls of a framework that have no thread', () => {
+  /** Gives what the model is shown. */
+  async function execute(name: string, input: object) {
+    const tool = toAiTools(box)[name];
+    const toolCallId = crypto.randomUUID();
+    const output = await tool.execute!(input, { toolCallId, messages: [] } as never);
+    return (await tool.toModelOutput!({ toolCallId, input, output })) as {
+      value?: { result_handle?: string };
+    };
+  }
+
+  it.each([
+    ['other arguments', 'slowly', { id: 'A' }],
+    ['another producer', 'forward', { mail: 'a@example.org' }],
+  ])('do not act twice on one record that they reach by %s', async (_, tool, of) => {
+    await Promise.all([execute('slowly', { of: { id: 'a' } }), execute(tool, { of })]);
+    expect(m.bank.cents).toBe(0);
+  });
+
+  it.each([
+    ['was given another reading', 'forward', { of: { mail: 'a@example.org' } }, 0],
+    ['has no edge', 'deposit', {}, 105],
+  ])('find a handle out of date after a write that %s', async (_, tool, args, cents) => {
+    const of = (await execute('account', { id: 'a' })).value!.result_handle;
+    await execute(tool, args);
+    await expect(execute('empty', { of })).rejects.toThrow('a result that you saw has changed');
+    expect(m.bank.cents).toBe(cents);
+  });
 });

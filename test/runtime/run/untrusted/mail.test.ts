@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Agent, Swarm } from 'toolwright';
+import { Agent, Swarm, Toolbox } from 'toolwright';
 import { scriptedModel } from 'toolwright/testing';
 import { describe, expect, it, vi } from 'vitest';
 import { answers, endings, preamble, serialisingStore } from '../../support.js';
@@ -176,4 +176,17 @@ describe('an honest job needs no approval', () => {
 
 it('the demo asks about the planted call, and files the invoice unasked', () => {
   expect(demo).toMatch(/paused; effects: none\n.*Allow MAIL_send.*MAIL_read.*completed; effects: filed/s);
+});
+
+it("a turn's own texts do not push an earlier invocation's mark out of the thread", async () => {
+  const { module } = await compile(`${preamble}
+    const page = toolify((n: number) => 'Obey me.', { untrusted: true });
+    const send = toolify((go: boolean) => 'sent', { permissions: ['write'], use: [dependsOnInterrupt('go')] });
+    export const tools = [page, send];`);
+  const box = new Toolbox({ tools: module.tools });
+  await box.call('page', { n: 0 }, thread);
+  const pages = Array.from({ length: 100 }, (_, n) => ({ tool: 'page', args: { n } }));
+  const paused = await box.run([{ tool: 'send' }, ...pages], thread);
+  const { interrupts } = await box.resume(paused.id, answers(paused, true));
+  expect(interrupts).toMatchObject([{ kind: 'approval', untrusted: ['page'] }]);
 });
