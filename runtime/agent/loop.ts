@@ -225,7 +225,7 @@ export interface Assignment {
   /** The name under which the thread keeps its messages. It differs from its own if a teammate has that too. */
   readonly alias?: string;
   readonly session: Session;
-  /** Of the outermost run, which is charged for tokens. */
+  /** The session of the outermost run, which records the tokens that all its agents use. */
   readonly root: Session;
   /** What its answer must fit. */
   readonly output?: Pick<Output, 'jsonSchema' | 'read'>;

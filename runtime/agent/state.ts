@@ -7,8 +7,8 @@ import type { Omits } from './history.js';
 import type { Finish, Message } from './model/protocol.js';
 
 /**
- * Of the notes, and of a thread's exchanges. A released version never changes meaning. Version 1 is version 2 with
- * every exchange whole and nothing omitted, so it is read as it is.
+ * The version of these notes and of a thread's exchanges. A released version never changes meaning. Version 1 lacks
+ * only optional fields of version 2, so it is read as it is.
  */
 export const AGENT_VERSION = 2;
 

@@ -35,7 +35,10 @@ export interface StepRequest {
   readonly signal?: AbortSignal;
   /** Makes the request a streaming one. */
   readonly sink?: Sink;
-  /** For a planner that waits to ask again after a refusal, and so does not return it. */
+  /**
+   * Records a refusal at once. Temporal's planner needs it, since it waits and asks again instead of returning the
+   * refusal.
+   */
   readonly onRefusal?: () => void;
 }
 

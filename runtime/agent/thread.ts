@@ -18,7 +18,7 @@ export interface Exchange {
   /** Its messages follow this many of those that the thread has of the run, and replace the rest. Defaults to 0. */
   readonly from?: number;
   readonly messages: readonly Message[];
-  /** What the thread no longer shows, of this run or of others. A number stands for `keep`. */
+  /** By run, the messages that the model is no longer shown. A number `n` is short for `{ keep: n }`. */
   readonly omits?: Record<string, Cut | number>;
   /** Grows as the run goes on. Of a run's exchanges, one with a lower revision than its last is ignored. */
   readonly revision?: number;

@@ -52,7 +52,10 @@ export async function findResult(
   return stored?.handle === handle ? stored.kept.with(-1, { ...stored.kept.at(-1)!, handle }) : undefined;
 }
 
-/** Extends the life of a paused call's handles. Only a call without an owner needs that, as it is prepared again. */
+/**
+ * Extends the life of a paused call's handles. Only a call without an owner needs that, since it reads its handles
+ * again when its approval comes.
+ */
 export async function prolong({ core: { store }, options }: Host, handles: readonly string[]): Promise<void> {
   for (const handle of options.threadId === undefined ? handles : []) {
     const [stored] = await store.get([keyOf(options, handle)]);
@@ -104,7 +107,8 @@ export class HandleMemory extends EdgeMemory {
   }
 
   override async markOf(call: Call, mayBeOld?: boolean): Promise<Mark> {
-    // A handle may outlast its thread in the store, so a thread that has no mark must not look like one that has lost it.
+    // A handle may outlast its thread in the store. A thread without a write mark is therefore given one, so that no
+    // reading is kept under the empty mark that a lost thread has too.
     return (await super.markOf(call, mayBeOld)) || (this.wrote() as Promise<Mark>);
   }
 

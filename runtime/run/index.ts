@@ -28,7 +28,7 @@ export type { OfferOption, OfferParts } from './offer.js';
 export { answersFor, delegateTo, expose, labelOfWork } from './nesting.js';
 export { nestedJournals, nestedSessions, openCopy, openNested } from './nesting.js';
 export { addToThread, callsOfTool, lastTurnOf, questionsOf, refuse } from './planner.js';
-export { bequeath, openScript } from './scripts.js';
+export { bequeath, openScript } from './nesting.js';
 export { isScript, RUN_CODE, untrustedToolsOf } from './untrusted.js';
 export { delegates, howOf, isWrite, lineOf, reportedWrites } from './write-notes.js';
 export { withoutArgs, WriteNotes, writesNoted, writesOf } from './write-notes.js';

@@ -83,8 +83,8 @@ export function newestOf(calls: readonly Call[], graph: ToolGraph): readonly Cal
 }
 
 /**
- * The calls among `newest` that a consumer which names none could mean. A failure is one of them unless the planner
- * saw it and went on to a success, as the other result would be a guess.
+ * The calls among `newest` that a consumer could mean if it names no result. A failed call counts too, unless the
+ * planner saw it fail and then got a success. Otherwise a lone success would be a guess.
  */
 export function candidatesIn(newest: readonly Call[], withdrawn?: ReadonlySet<number>): Call[] {
   const found: Call[] = [];

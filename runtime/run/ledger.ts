@@ -93,7 +93,10 @@ export class Ledger {
     return refusal;
   }
 
-  /** Does a write that goes with the journal, even after a failure. If it fails, the run stays in the store unfinished. */
+  /**
+   * Queues a write to the run's thread. Unlike other operations it is tried even after an earlier one has failed. If
+   * it fails itself, the run is stored unfinished, so that the next invocation can make up for it.
+   */
   alongside(write: () => Promise<void>): Promise<void> {
     if (!this.#keeper) return write();
     const earlier = this.#queue;

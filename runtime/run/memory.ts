@@ -15,7 +15,10 @@ export type Threads = Pick<Store, 'readThread' | 'appendToThread'>;
 /** How many readings of untrusted text a thread remembers. */
 const MAX_EXPOSURES = 100;
 
-/** Each inner agent has its own list of what it has read, since that reaches other agents only through its results. */
+/**
+ * The agent that reads a run's results. An inner agent has its own untrusted mark, since a text reaches the outer
+ * agent only through the inner one's result.
+ */
 export interface Reader {
   readonly name: string;
   readonly isInner?: boolean;
@@ -34,8 +37,8 @@ export class Memory {
   }
 
   /**
-   * A value that changes whenever a write that could change `call` starts or ends. A reading that is about to be
-   * taken can do with one that `mayBeOld`, as that can only make it look out of date.
+   * The write mark, which changes whenever a write starts or ends. With `mayBeOld` it may be the last one that this
+   * run saw. That is safe to record on a new reading, which at worst is then taken again.
    */
   markOf(_call: Call, mayBeOld?: boolean): Mark | Promise<Mark> {
     const { journal, ledger, threads } = this.run;

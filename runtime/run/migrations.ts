@@ -17,14 +17,20 @@ export function migrateHeader(header: Opened & { readonly threadGives?: string }
   };
 }
 
-/** The agent that owns a run. Before version 3 only an agent's notes told, and where they do not, it may be `asker`. */
+/**
+ * The name of the agent that owns a run. Before version 3 only the agent's notes recorded that. If they name none, the
+ * run counts as owned by `asker`, who wants to resume it.
+ */
 export function agentOf({ header, notes }: Journal, asker: string | undefined): string | undefined {
   if (header.version > 2) return header.agent;
   const request = notes.get('request') as { agent?: string } | undefined;
   return request ? (request.agent ?? asker ?? 'agent') : asker;
 }
 
-/** It has neither arguments nor a write mark, so before a write the planner is asked for a new result. */
+/**
+ * Reads a result that a thread kept before version 3. It has neither arguments nor a write mark, so the runtime cannot
+ * repeat it, and asks the planner for a new one before a write.
+ */
 export function migrateResult(tool: string, { hash, handle, output, untrusted, added }: LatestResult): Kept {
   return [{ tool, handle, hash, added, ending: { status: 'ok', output, untrusted } }];
 }

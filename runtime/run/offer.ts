@@ -52,7 +52,7 @@ export interface OfferView {
 /** A call of an offer's tool. */
 export interface OfferCall extends Pick<OfferView, 'core' | 'declare'> {
   readonly session: Session;
-  /** Of the outermost run, which keeps the inner ones. */
+  /** The session of the outermost run, whose journal keeps the inner runs. */
   readonly root: Session;
   readonly delegation: Delegation;
   /** Runs the agents that the calls of an inner run need. */

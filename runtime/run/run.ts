@@ -98,7 +98,9 @@ export class Run {
   readonly sponsors = new Map<Call, Sponsor>();
   /** What the first body that failed threw, redacted. */
   cause: unknown;
-  /** Finishes pending work before the last request lets the run go. It is called until it returns nothing. */
+  /**
+   * Lets an agent write to its thread before the last request lets the run go. It is called until it returns nothing.
+   */
   onLeave: (() => Promise<void> | undefined) | undefined;
   /** The sessions on the inner runs that its journal keeps, by key. */
   nested: Map<string, object> | undefined;

@@ -18,7 +18,7 @@ export function lineOf(tool: string, args: unknown, how: string): string {
   return `\n- ${tool}(${clip(JSON.stringify(args ?? {}), 300)}): ${how}`;
 }
 
-/** A line may have been clipped in the middle of its arguments. */
+/** Hides the arguments in lines from `lineOf`. Clipped arguments end in an ellipsis, and have no closing bracket. */
 export function withoutArgs(lines: string): string {
   return lines.replace(/\([^\n]*[)…]/g, '(…)');
 }
@@ -27,7 +27,10 @@ export function howOf({ ending }: CallStatus): string {
   return ending?.error?.code ?? (ending?.isPlan ? 'planned' : 'ok');
 }
 
-/** Of the list of what a further script or agent wrote. Each change stores the list anew, so it must stay short. */
+/**
+ * The longest note on the writes of a script or an agent that works further inside. Each change stores the note anew,
+ * so it must stay short.
+ */
 const MAX_NESTED_CHARS = 4000;
 
 /**
@@ -52,7 +55,10 @@ export class WriteNotes {
     this.#session = session;
   }
 
-  /** Unless the run `isAtRest`, a write that has not started may start before the next note is stored. */
+  /**
+   * Brings the notes up to date. A write that has not started is noted as unfinished, since it may start before a
+   * crash, unless the run `isAtRest` and so starts nothing.
+   */
   update(isAtRest = false): void {
     const { header, calls } = this.#session;
     for (const call of calls.slice(this.#seen))
@@ -70,7 +76,7 @@ export class WriteNotes {
     else if (own) this.#note(...own, false);
   }
 
-  /** For a run whose own result or report tells the model. */
+  /** Records that the run has ended with a report of its own, so the notes need not be added to its result. */
   close(): void {
     this.#open.clear();
     noteWrite(this.#caller, `${this.#list}:reported`, true);

@@ -4,8 +4,7 @@ import type { Checked } from './issues.js';
 import { asBigint, isNeedlessNull, jsonForm, respelled } from './leniency.js';
 import type { Rule } from './rule.js';
 import type { Json } from './schema.js';
-import type { Trial, Mode, Walk } from './walk-state.js';
-import { check, visit } from './walk.js';
+import { check, type Mode, type Trial, visit, type Walk } from './walk.js';
 
 const ARGUMENTS: Mode = {
   decodes: true,

@@ -2,8 +2,7 @@
 
 import { type Fields, fitsKind, isError } from './kinds.js';
 import type { Rule } from './rule.js';
-import type { Trial, Walk } from './walk-state.js';
-import { visitUnion } from './walk.js';
+import { type Trial, visitUnion, type Walk } from './walk.js';
 
 /** What an instance becomes in JSON, unless the rule asks for its fields. */
 export function jsonForm({ members }: Rule, value: Fields, kind: string): unknown {

@@ -1,7 +1,6 @@
 import { isAny, literalsOf } from '../kinds.js';
 import type { JsonSchema, JsonType } from '../schema.js';
 import { foreignDialect } from './foreign.js';
-import { labelOf, spelledOut } from './labels.js';
 import { type Aliases, keyFor } from './names.js';
 import { allowsNull, type Excess, excessesOf, refusalOf } from './refusals.js';
 import { childrenOf, CONSTRAINTS, cyclesOf, enforces, nameOf, type Target } from './rules.js';
@@ -221,4 +220,22 @@ const IN_PROGRESS: JsonSchema = {};
 function nullable({ description, ...schema }: JsonSchema): JsonSchema {
   const anyOf = [...(schema.anyOf ?? [schema]), { type: 'null' as const }];
   return description ? { anyOf, description } : { anyOf };
+}
+
+/** A type in words, for a description. */
+function labelOf(schema: JsonSchema): string {
+  if (schema.$ref) return nameOf(schema.$ref);
+  const options = schema.anyOf?.map(labelOf) ?? literalsOf(schema)?.map((one) => JSON.stringify(one));
+  return options?.join(' | ') ?? schema.format ?? schema.type ?? 'any';
+}
+
+/** As JSON that stands alone: each definition is written out where it is first used. */
+function spelledOut(schema: JsonSchema, root: JsonSchema): string {
+  const written = new Set<string>();
+  return JSON.stringify(schema, (_, node: JsonSchema | null) => {
+    const title = typeof node?.$ref === 'string' && nameOf(node.$ref);
+    if (!title || written.has(title)) return node;
+    written.add(title);
+    return { title, ...root.$defs![title] };
+  });
 }

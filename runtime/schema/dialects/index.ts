@@ -1,4 +1,4 @@
 export { compiledDialect, type Dialect, type DialectNote, toDialect } from './convert.js';
 export { type Aliases, hashOf, renameKeys, toolNameFor } from './names.js';
-export { requestProblem, strictTools } from './request-limits.js';
+export { requestProblem, strictTools } from './refusals.js';
 export { type Target, TARGETS } from './rules.js';

@@ -8,7 +8,7 @@ export function hashOf(text: string, seed = 0x811c9dc5): number {
   return seed >>> 0;
 }
 
-/** With its hash an alias is like no other name, so it can be mapped back wherever it stands. */
+/** An alias ends in a hash, so it equals no other key, and can be mapped back at any depth of the arguments. */
 const aliasOf = (name: string): string =>
   `_${name.replace(/\W+/g, '_').replace(/^_|_$/g, '').slice(0, 55)}_${hashOf(name).toString(36)}`;
 

@@ -1,11 +1,10 @@
-// What keeps a schema out of a provider's strict mode.
+// What keeps a schema out of a provider's strict mode, and the limits on all the tools of one request together.
 
 import { isAny, literalsOf } from '../kinds.js';
 import type { JsonSchema } from '../schema.js';
-import { optionalCount, STRICT_LIMITS, unionCount } from './request-limits.js';
 import { measure, nameOf, nodesOf, type Target } from './rules.js';
 
-/** The build's diagnostics put each into words, which spares the runtime those. */
+/** Why a schema cannot be strict. The words for each reason are in the compiler's diagnostics, and so in no bundle. */
 export type Refusal = 'type' | 'index' | 'character' | 'root' | 'cycle' | 'null' | Limit;
 
 type Limit = keyof typeof OPENAI_LIMITS | 'optionals' | 'unions';
@@ -20,7 +19,7 @@ const wordsOf = (schema: JsonSchema): string[] => [
   ...(literalsOf(schema) ?? []).filter((one) => typeof one === 'string'),
 ];
 
-/** Of one schema, whatever is inside it. */
+/** Why the provider would refuse this one node of a schema. It does not look at the nodes inside. */
 export function refusalOf(schema: JsonSchema, target: Target): Refusal | undefined {
   if (isAny(schema) || schema.not) return 'type';
   if (schema.type === 'object' && (schema.patternProperties || schema.additionalProperties !== false))
@@ -38,7 +37,7 @@ export function allowsNull(schema: JsonSchema, root: JsonSchema): boolean {
   );
 }
 
-/** Of a whole document, as it would be sent. */
+/** The provider's size limits that a whole schema exceeds, in the form in which it would be sent. */
 export function excessesOf(root: JsonSchema, target: Target): Excess[] {
   const nodes = nodesOf(root);
   const total = (count: (node: JsonSchema) => number): number =>
@@ -60,4 +59,46 @@ export function excessesOf(root: JsonSchema, target: Target): Excess[] {
   return Object.entries(counts)
     .map(([what, count]) => [what, count, limits[what]] as Excess)
     .filter(([, count, limit]) => count > limit);
+}
+
+/**
+ * Anthropic's limits on all strict tools of a request. It states 24 optionals, but fails to compile 13, and 11 on
+ * Vertex.
+ */
+const STRICT_LIMITS = { tools: 20, optionals: 10, unions: 16 };
+
+const optionalCount = (root: JsonSchema): number =>
+  measure(root, ({ properties = {}, required = [] }) => Object.keys(properties).length - required.length);
+
+const unionCount = (root: JsonSchema): number => measure(root, ({ anyOf }) => (anyOf ? 1 : 0));
+
+/**
+ * For each result of `toDialect`, whether it can be sent as strict along with the others. Earlier tools come
+ * first, so adding a tool never changes those before it. One that cannot is sent with the same schema.
+ */
+export function strictTools(
+  tools: readonly { readonly schema: JsonSchema; readonly strict: boolean }[],
+  target: Target,
+): boolean[] {
+  const left = { ...STRICT_LIMITS };
+  return tools.map(({ schema, strict }) => {
+    if (!strict || target !== 'anthropic') return strict;
+    if (left.tools === 0) return false;
+    const optionals = optionalCount(schema);
+    const unions = unionCount(schema);
+    if (optionals > left.optionals || unions > left.unions) return false;
+    left.tools -= 1;
+    left.optionals -= optionals;
+    left.unions -= unions;
+    return true;
+  });
+}
+
+/** Why the provider would refuse a request with this many tools, if it would. */
+export function requestProblem(toolCount: number, target: Target, isChat = false): string | undefined {
+  const limit = target === 'gemini' ? 512 : target === 'openai' && isChat ? 128 : Infinity;
+  const api = target === 'gemini' ? target : 'Chat Completions';
+  return toolCount > limit
+    ? `${api} takes ${limit} tools in a request, and there are ${toolCount}`
+    : undefined;
 }
