@@ -99,7 +99,7 @@ export function toAiTools<Context>(
     return decline(host, callOf(set, id, ownName(set, tool), args), approvalId);
   }
 
-  /** Where `approvalCallbacks` is left out, a later call of the conversation is the first to hear of a denial. */
+  /** Prepares a new call. It first ends the last step's denied calls, in case the SDK left `approvalCallbacks` out. */
   async function announce(tool: string, args: unknown, details: Details): Promise<void> {
     for (const denial of denialsIn(details.messages)) await onDenial(denial, hostOf(details));
     await prepareOnce(tool, args, details);

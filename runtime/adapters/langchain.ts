@@ -6,8 +6,7 @@ import { ensure } from '../maps.js';
 import { coreOf, type Media, textOf, withHandle } from '../run/index.js';
 import type { Toolbox } from '../toolbox.js';
 import { execute } from './frameworks/approvals.js';
-import type { TaskConfig } from './frameworks/graph-answers.js';
-import { GraphTask } from './frameworks/graph-task.js';
+import { GraphTask, type TaskConfig } from './frameworks/graph-task.js';
 import {
   callOf,
   type FrameworkHost,
@@ -99,7 +98,7 @@ class UncheckedTool extends DynamicStructuredTool {
   override call(
     ...args: Parameters<DynamicStructuredTool['call']>
   ): ReturnType<DynamicStructuredTool['call']> {
-    // A `ToolNode` gets this far with each of its calls before any tool runs.
+    // The task must be known before the app's own tools run, and a `ToolNode` gets this far with each call before that.
     taskOf((args[1] ?? {}) as Config);
     return super.call.apply(Object.create(this, { schema: { value: {} } }), args);
   }

@@ -15,7 +15,7 @@ const TEXTS: Partial<Record<ErrorCode, string>> = {
   outcome_unknown: 'This may or may not have been done. Check before you try again.',
 };
 
-/** The call may have run before its run was lost, so this does not say that it was not done. */
+/** For an answer that finds no waiting call. That call may have run earlier, so the text does not say that it did not. */
 const GONE = 'This is no longer waiting for an answer. Send a new message.';
 
 /** The message of such an error quotes what a tool threw or returned. */
@@ -33,7 +33,7 @@ export function reasonForUser(error: unknown): string | undefined {
   return forPerson({ code, message: message.replace(`${code}: `, '') }, cause);
 }
 
-/** `cause` is what the tool threw, if it did. Its author then chose the words. */
+/** A call's error as a sentence for the user. If the tool threw it as `cause`, its author's own words are kept. */
 export function forPerson(
   { code, message }: Pick<CallError, 'code' | 'message'>,
   cause: unknown,

@@ -1,4 +1,4 @@
-/** For a worker to start, which is not the script's time. */
+/** How long a worker may take to start. That is not charged to the script. */
 const STARTUP_MS = 30_000;
 const TICK_MS = 25;
 

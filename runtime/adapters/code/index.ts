@@ -1,8 +1,7 @@
 import type { ManifestTool } from '../../manifest.js';
 import { ensure } from '../../maps.js';
 import { checkCounts, defineOffer, type Offer, RUN_CODE, type ToolDefinition } from '../../run/index.js';
-import { declare } from './declarations.js';
-import { isForScripts, listedDirectly } from './direct.js';
+import { declare, isForScripts, listedDirectly } from './declarations.js';
 import { runScript } from './script.js';
 
 /** Options of `codeMode`. Each limit is for one script. */

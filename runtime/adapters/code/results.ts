@@ -17,7 +17,7 @@ export function replyOf(call: CallStatus): { value?: Json; error?: CallError } {
   return { value: (passed as { structuredContent?: Json } | undefined)?.structuredContent ?? value };
 }
 
-/** Without a result, only the calls tell the model whether the script did its work. */
+/** A script's result for the model. If it returned nothing, the list of its calls shows whether it did its work. */
 export function valueOf({ value, logs = [] }: Exit, session: Session): unknown {
   if (logs.length > 0) return { result: value, logs };
   return value === undefined ? `The script ended, and returned nothing.\n${callsOf(session)}` : value;

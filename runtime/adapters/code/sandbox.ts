@@ -13,6 +13,7 @@ export interface Limits {
   readonly maxCalls: number;
 }
 
+/** The host's side of an execution, which answers the script's calls. */
 export interface Guide {
   /** What the guest begins with. */
   readonly start: object;
@@ -43,13 +44,13 @@ const RETRY_MS = 25;
 const ASK_EVERY = 10;
 /** A script whose turn takes longer gives up its worker unasked. */
 const PATIENCE_MS = 5000;
-/** Holds as much as the sandbox lets an error's message carry. */
+/** A reply goes to the guest in pieces of this size, which is as much as an error's message may carry. */
 const PIECE = new Uint8Array(16 * 1024);
 /** The sandbox never frees the promise and the record of a host call. They take a little less than this. */
 const LEAK_BYTES = 1200;
 /** What a result may nest, which is less than any later step can copy or send. */
 const MAX_DEPTH = 100;
-/** The sandbox puts these before a script, and they count in the stacks that the guest sees. */
+/** How many lines the sandbox puts before a script. They count in the stacks that the guest sees. */
 const PRELUDE_LINES = 2;
 
 /** Each makes an execution that waits for its calls give up its worker. The one that has waited longest is first. */
@@ -77,7 +78,7 @@ export async function execute(
   }
 }
 
-/** Gives nothing if every worker is busy. The sandbox has no queue. */
+/** Runs the script once. Gives nothing if every worker is busy, since the sandbox has no queue. */
 async function attempt(
   source: string,
   lines: number,

@@ -20,14 +20,14 @@ import {
   WriteNotes,
 } from '../../run/index.js';
 import { attempt } from '../../schema/kinds.js';
-import { isForScripts } from './direct.js';
+import { isForScripts } from './declarations.js';
 import { approvalsAmong, askAhead, isPlain, spendAnswers, takeAnswers } from './foresight.js';
 import type { Request } from './guest.js';
 import { errorOf, replyOf, report, valueOf } from './results.js';
 import { type Exit, execute, type Guide, type Limits } from './sandbox.js';
 import { needsLocale } from './source.js';
 
-/** Of the notes, and of the way in which the guest gathers calls. */
+/** The version of a script's notes, and of the way in which the guest gathers calls into turns. */
 const VERSION = 1;
 
 type Start = { readonly version: number; readonly seed: number; readonly now: number };
@@ -189,7 +189,10 @@ class Script {
     return { now: session.noted(`now:${from}`), results: this.#made.slice(from, to).map(replyOf) };
   }
 
-  /** A hold stops a write before its body. It lets reads, plans and agents run, so their calls must not begin. */
+  /**
+   * Whether a call of the tool may begin while the script is held for a framework's approval. A hold stops a plain write
+   * before its body, but would let a read, a plan or an agent run.
+   */
   #stopsAtHold(tool: string): boolean {
     const { graph, registry } = this.#call.core;
     const { entry, origin } = registry.links.byName.get(tool) ?? {};

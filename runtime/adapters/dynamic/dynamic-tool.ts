@@ -54,7 +54,7 @@ export function foreignTool<Args = Fields, Result = unknown>(
   };
   const check = checkerOf(inputSchema, json);
 
-  /** A schema may transform arguments into something that no store could keep, so that is made where it is used. */
+  /** Applies the schema's conversions. No store could keep some of their results, so they are made anew for each use. */
   async function parse(args: unknown): Promise<unknown> {
     const verdict = (await standardOf(inputSchema)?.validate(args)) ?? { value: args };
     if (!verdict.issues) return verdict.value;
@@ -130,7 +130,7 @@ function entryOf(
   return JSON.parse(JSON.stringify(entry)) as ManifestTool;
 }
 
-/** A paused run resumes after a description was reworded. A property of that name is a schema, and so no string. */
+/** Leaves descriptions and titles out of a hash, so that a paused run resumes after one was reworded. */
 function withoutProse(schema: Fields): unknown {
   const isProse = (key: string, value: unknown): boolean =>
     /^(description|title)$/.test(key) && typeof value === 'string';

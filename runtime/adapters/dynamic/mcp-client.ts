@@ -3,7 +3,7 @@
 import { messageOf, ToolError } from '../../errors.js';
 import type { ToolContext } from '../../host.js';
 import { type Fields, isObject } from '../../schema/kinds.js';
-import { isForModels } from '../mcp/apps.js';
+import { isForModels } from '../mcp/listing.js';
 import { propagation } from '../tracing/propagation.js';
 import { errorTextOf, type McpResult } from './mcp-results.js';
 

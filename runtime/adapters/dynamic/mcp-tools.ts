@@ -34,7 +34,7 @@ export async function importTools(
   const { trusted = false, prefix, include, ...own } = options;
   const followers = new Followers();
   let names = new Map<string, string>();
-  /** By the server's name for each. */
+  /** The tools that the server lists now, by its names for them. */
   let current = new Map<string, { readonly listed: ListedTool; readonly tool: DynamicTool }>();
 
   const connection = new Connection(client, (list) => {
@@ -60,7 +60,7 @@ export async function importTools(
     const isWrite = treatment.permissions[0] === 'write';
     const checkOutput = outputSchema && validatorOf(mended(outputSchema));
 
-    /** Grants and approval were decided on this version of the tool. */
+    /** Refuses a call if the server has since removed the tool or changed its hints, on which grants and approval rest. */
     function checkListed(): void {
       const now = current.get(name)?.listed;
       if (!now) throw notRun(name, 'its server no longer has it.', false);

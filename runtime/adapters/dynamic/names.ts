@@ -5,7 +5,7 @@ import { hashOf } from '../../schema/dialects/names.js';
 const MAX_LENGTH = 64;
 
 /**
- * By each of `names`, a name of its own. One that is too long, or that would be another's once it is cleaned, ends in a
+ * Maps each of `names` to a distinct tool name. One that is too long, or that would be another's once it is cleaned, ends in a
  * hash, so the order of the list changes nothing. The names in `given` were handed out earlier, and stay.
  */
 export function toolNames(

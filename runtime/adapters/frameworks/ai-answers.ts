@@ -56,7 +56,10 @@ export const approvalCallbacks = {
   },
 };
 
-/** The SDK documents this list. Its function that adds to it has another name in each version, so cannot be imported. */
+/**
+ * Adds `approvalCallbacks` to the SDK's documented global list. The SDK's function for that has another name in each
+ * version, so it cannot be imported.
+ */
 export function registerCallbacks(): void {
   const integrations: object[] = (globalThis.AI_SDK_TELEMETRY_INTEGRATIONS ??= []);
   if (!integrations.includes(approvalCallbacks)) integrations.push(approvalCallbacks);
@@ -84,7 +87,7 @@ export function withWaivers<Policy extends object | undefined>(policy: Policy): 
   return Object.fromEntries(rules) as Policy;
 }
 
-/** An approval is spent once the history has a result for it, and a later call with the same id is a new call. */
+/** The approval that the last message brings for a call. Once the history has its result, a call with that id is new. */
 export function approvalOf(id: string, messages: readonly ModelMessage[] = []): Answer | undefined {
   const last = messages.at(-1);
   if (last?.role !== 'tool' || !last.content.some(({ type }) => type === 'tool-approval-response'))

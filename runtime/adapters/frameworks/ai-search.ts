@@ -26,14 +26,14 @@ interface SdkSearch {
 interface SearchedSet {
   readonly set: FrameworkHost;
   readonly offering: Offering;
-  /** As they were before they were deferred. */
+  /** The set's tools, as they were before `deferred` hid them. */
   readonly tools: Record<string, Tool>;
 }
 
-/** By search tool. */
+/** By its search tool, each set that `deferred` has made. */
 const searched = new WeakMap<object, SearchedSet>();
 
-/** What a model is given at first, and then all that it may find. */
+/** The tools of a set: those that a model is given at first, and then all that a search may find. */
 export function findable({ core, options }: FrameworkHost, offering: Offering): readonly ToolDefinition[] {
   const first = offering.definitions(options.grants, [], options.locals);
   return offering.grows

@@ -1,5 +1,7 @@
 // For the frameworks that ask whether a call needs approval, stop, and execute it in a later request: the AI SDK and
 // OpenAI Agents. The call goes as far as its approval before the framework stops, so that what is approved is fixed.
+// It then waits as a paused run, to which a ticket leads back. A link ties that ticket to the framework's request for
+// the approval, and so tells equal calls of different conversations apart.
 
 import { type CallError, callError } from '../../errors.js';
 import type { Interrupt, ToolEvent } from '../../host.js';
@@ -29,7 +31,7 @@ export interface Prepared extends Underway {
   readonly release: () => void;
 }
 
-/** Whether `prepare` can tell the framework anything. If not, the call needs no approval. */
+/** Whether the framework may have to ask about a call of this tool, which only `prepare` can then find out. */
 export function needsPreparing(host: FrameworkHost, tool: string): boolean {
   return host.options.approvals !== 'onInterrupt' && mayAsk(host, tool);
 }
@@ -78,8 +80,8 @@ export async function waive(host: Host, { session, status }: Prepared, approved:
 }
 
 /**
- * Ties a call to the id of the framework's request for its approval. Then no other answer can take the `own` ticket
- * that it was prepared with. A script's sequel has none, since it may be asked for any number of times.
+ * Ties a call to the id of the framework's request for its approval. `own` is the call as it was prepared, whose ticket
+ * no other request can then take. A script's sequel is not prepared, and any number of requests may share its ticket.
  */
 export async function link(host: Host, call: ToolCall, request: string, own?: Underway): Promise<void> {
   const [ticket] = await ticketsOf(host, call, own);
@@ -103,9 +105,9 @@ export async function approve(
     ({ run }) => run === (linked?.ticket?.run ?? run),
   );
   const meant = await unclaimed(host, tickets, request);
-  // An answer that fits only the calls of other requests may be a replay. Under `always` it is for a new call.
+  // Without a ticket, the answer is for a call that never paused. Tickets that other requests have taken count too, as
+  // the answer may be a replay of theirs. Under `always` they do not, since each new call comes with that answer.
   if (!(always ? meant : tickets)[0] && !linked && !isSequel(host, call)) {
-    // The framework may have asked of its own accord, about a call that never paused.
     const asking = always ? withOptions(host, { waivedFor: call.id }) : host;
     const prepared = mayAsk(host, call.tool) ? await probe(asking, call) : undefined;
     // What `always` does not cover goes to `onInterrupt`, since the framework has stopped asking.
@@ -120,7 +122,7 @@ export async function approve(
   // A call that has ended counts only for the request that took its ticket, which is then told how it ended.
   let free = meant.filter(({ isTaken, hasEnded }) => isTaken || !hasEnded);
   const isOwnerKnown = host.options.threadId !== undefined || isSequel(host, call) || !!own;
-  // A request that has taken no ticket may have been for any of them, even for one whose call has ended.
+  // A request that has taken no ticket may have been for any equal call, even for one whose call has ended.
   if (request ? differ(meant) : isOwnerKnown && differ(free))
     return askAnew(`This approval fits several calls of ${call.tool} that would act on different values`);
   // Where nothing says whose call it is, it is prepared again under this request, and must act on the same values.
@@ -221,7 +223,7 @@ async function probe(
   return { session, status, asks, release: () => void (hold.isOn = false) };
 }
 
-/** Listeners have heard of the call already, and nobody is to be asked again. */
+/** Prepares a call a second time, to compare its values. Listeners heard of it the first time, so they are not told. */
 function probeQuietly(host: Host, call: ToolCall): Promise<Prepared> {
   return probe(host, call, (event) => !('callId' in event) || event.callId !== call.id);
 }
@@ -235,7 +237,7 @@ function pausing(host: Host): Host {
   return withOptions(host, { pauses: ({ kind }) => kind === 'approval' });
 }
 
-/** The framework wants a result now. A call that has come to another approval tells the model how to ask for that. */
+/** Gives the framework a result, which cannot wait. If the call has come to another approval, it says how to ask for that. */
 async function conclude(host: Host, call: ToolCall, underway: Underway): Promise<Shown> {
   const { session, status } = underway;
   const { tool } = status;
@@ -259,6 +261,7 @@ async function conclude(host: Host, call: ToolCall, underway: Underway): Promise
   return shownOf(underway);
 }
 
+/** The result of an approval that finds no waiting call, as when it is replayed. */
 export function unmatched({ tool }: ToolCall): Shown {
   const message =
     `This approval of ${tool} matches no call that waits, so nothing ran now. ` +

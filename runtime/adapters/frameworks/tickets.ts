@@ -38,7 +38,7 @@ export type Ticket = {
   readonly isListed?: true;
 };
 
-/** Where a call is. */
+/** A call's run, and its position in that run. */
 export type Place = Pick<Ticket, 'run' | 'call'>;
 
 /** What is known of one of a framework's requests for approval. One that `isSpent` can run nothing any more. */
@@ -174,7 +174,7 @@ export async function ticketFor(host: Host, call: ToolCall, underway: Underway):
   };
 }
 
-/** The tickets that fit a call, whose tool may have a name of the app's own. With `own`, only that of its run. */
+/** The tickets that fit a call, or with `own` only that call's. If the app has renamed the tool, any tool's ticket fits. */
 export async function ticketsOf(host: Host, call: ToolCall, own?: Underway): Promise<Ticket[]> {
   const equal = await findTickets(host, await keyOf(host, call));
   if (!host.core.graph.entry(call.tool)) return equal;
@@ -220,12 +220,12 @@ export async function unclaimed(
   return found;
 }
 
-/** Whether it matters which of these tickets is meant. */
+/** Whether these tickets' calls would act on different values, so that it matters which one an answer is for. */
 export function differ(tickets: readonly Ticket[]): boolean {
   return tickets.some(({ binding }) => binding !== tickets[0]!.binding);
 }
 
-/** Takes the first ticket that no other request has. An answer that names no request can never come back to it. */
+/** Takes for `request` the first ticket that no other has taken. Without a `request`, nobody can take that ticket again. */
 export async function claimFirst(
   host: Host,
   tickets: readonly Ticket[],

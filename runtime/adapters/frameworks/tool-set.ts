@@ -42,7 +42,7 @@ export function withOptions<Given extends Host>(host: Given, options: SessionOpt
   return { ...host, options: { ...host.options, ...options } };
 }
 
-/** `signal` is the framework's own for this call. */
+/** The host of one request: the set's options, and those that `fromContext` gives. `signal` is the framework's own. */
 export function hostFor(
   { core, options }: FrameworkHost,
   context: unknown,

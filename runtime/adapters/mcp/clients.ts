@@ -1,4 +1,4 @@
-// The client at the other end of one of the SDK's servers.
+// Works out who a server's client is, and tells that client when the toolbox's tools change.
 
 import type { Server, ServerContext } from '@modelcontextprotocol/server';
 import type { Core } from '../../run/index.js';
@@ -9,11 +9,12 @@ export type Identify = (
   context: ServerContext,
 ) => Partial<Caller> | undefined | Promise<Partial<Caller> | undefined>;
 
+/** The toolboxes that have had a client without HTTP. Only the first such client gets the id `stdio`. */
 const hasLocalClient = new WeakSet<Core>();
 
 let abandoned: FinalizationRegistry<() => void> | undefined;
 
-/** For one connection. Adds its id to what the host says of each request. */
+/** Makes the `Identify` of one connection. Where the host's own gives no `id`, the connection's id is added. */
 export function identifier(core: Core, identify?: Identify): Identify {
   let connection: Partial<Caller> | undefined;
   const connectionOf = (context: ServerContext): Partial<Caller> =>

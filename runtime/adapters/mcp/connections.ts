@@ -68,7 +68,7 @@ export class Connections {
     for (const { server } of this.#open.values()) void server.close();
   }
 
-  /** The transport refuses a first request that is no `initialize`, and then nothing is kept. */
+  /** Opens a new session. The transport refuses a first request that is not `initialize`, and the session is then dropped. */
   async #begin(
     request: Request,
     options: McpHandlerRequestOptions | undefined,
@@ -116,7 +116,10 @@ export class Connections {
     return connection;
   }
 
-  /** One caller's arrival never aborts another's call, so a busy connection goes only once it is stale. */
+  /**
+   * Closes stale connections, and idle ones beyond the limit. A busy one stays until it is stale, as closing aborts its
+   * calls.
+   */
   #evict(): void {
     for (const [id, { server, usedAt }] of this.#open) {
       const isStale = usedAt < Date.now() - IDLE_SESSION_MS;
@@ -126,7 +129,7 @@ export class Connections {
   }
 }
 
-/** The SDK learns of a client only from its `initialize`, which went to another instance. So it is given one like it. */
+/** The SDK learns of a client only from its `initialize`, which went to another instance. So it is sent a stand-in. */
 function takenUp(connection: Connection, { url, headers }: Request, hasForms: boolean): Connection {
   const params = {
     protocolVersion: headers.get('mcp-protocol-version') ?? '2025-03-26',

@@ -22,7 +22,7 @@ export interface Resumption {
 
 const fieldOf = (question: Interrupt): string => question.arg ?? 'approve';
 
-/** Optional questions go with the last required one, as a resume without them would leave them blank. */
+/** The questions to show now. Optional ones go with the last required one, as resuming without them would skip them. */
 export function nextQuestions(open: readonly Interrupt[]): Interrupt[] {
   const ofOneCall = open.filter(({ callId }) => callId === open[0]!.callId);
   const required = ofOneCall.filter(({ optional }) => !optional);
@@ -40,13 +40,13 @@ export function obstacle(
   return `This client does not support elicitation forms, so it did not run. It would have asked: ${open[0]!.prompt}`;
 }
 
-/** A capability that names no mode means forms. */
+/** Whether a client can show forms. It can if its elicitation capability names no mode. */
 export function showsForms(client: ClientCapabilities | undefined): boolean {
   const modes = client?.elicitation;
   return !!modes && !!(modes.form || !modes.url);
 }
 
-/** An `always` is kept for a caller, so it is offered only where one is known. */
+/** The answer "always" is kept under the caller's id, so a form offers it only if the caller is known. */
 export function toForms(questions: readonly Interrupt[], hasCaller: boolean): Forms {
   const forms = questions.map((question) => {
     const field = fieldOf(question);

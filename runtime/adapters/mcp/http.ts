@@ -15,8 +15,9 @@ import type { Toolbox } from '../../toolbox.js';
 import { checked, watchTools } from './clients.js';
 import { Connections, refusal } from './connections.js';
 import type { Caller, McpOptions } from './options.js';
-import { isListed, isOwn, preflight, readableBy } from './origins.js';
 import { Service } from './service.js';
+
+const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
 type Admitted = Caller | Response | undefined;
 
@@ -107,7 +108,10 @@ export function createHandler(box: Toolbox, options: HandlerOptions = {}): McpHa
   };
 }
 
-/** A token that was issued for another server is refused. Throws on options with which no client could sign in. */
+/**
+ * Makes the check of each request's token, which refuses one that was issued for another server. Throws on options with
+ * which no client could sign in.
+ */
 function verifierOf(
   oauth: NonNullable<HandlerOptions['oauth']>,
   { caller }: HandlerOptions,
@@ -135,4 +139,45 @@ function verifierOf(
     expectedResource,
     resourceMetadataUrl,
   });
+}
+
+/** Whether a page is among `allowedOrigins`, by its origin or its host name. */
+function isListed(origin: string, allowedOrigins: readonly string[]): boolean {
+  return (
+    allowedOrigins.includes(origin) ||
+    (URL.canParse(origin) && allowedOrigins.includes(new URL(origin).hostname))
+  );
+}
+
+/** Whether a page may call without being listed. */
+function isOwn(origin: string, url: string, isAuthenticated: boolean): boolean {
+  if (!URL.canParse(origin)) return false;
+  const [page, own] = [new URL(origin), new URL(url)];
+  if (LOOPBACK.includes(page.hostname) && LOOPBACK.includes(own.hostname)) return true;
+  // A page whose name is rebound to this address looks like the server's own, and only authentication stops it.
+  return isAuthenticated && page.host === own.host;
+}
+
+/** A preflight carries no credentials, so it is answered before anyone is asked who is calling. */
+function preflight({ headers }: Request): Response {
+  return new Response(null, {
+    status: 204,
+    headers: {
+      'access-control-allow-methods': 'GET, POST, DELETE',
+      'access-control-allow-headers': headers.get('access-control-request-headers') ?? '',
+      'access-control-max-age': '3600',
+    },
+  });
+}
+
+/**
+ * Lets a page of that origin read the response. It makes a copy, because the headers of a response that the host gave
+ * may be frozen.
+ */
+function readableBy(origin: string, response: Response): Response {
+  const copy = new Response(response.body, response);
+  copy.headers.set('access-control-allow-origin', origin);
+  copy.headers.set('access-control-expose-headers', 'mcp-session-id, mcp-protocol-version, www-authenticate');
+  copy.headers.append('vary', 'origin');
+  return copy;
 }

@@ -1,4 +1,4 @@
-// Tools as an MCP client is told of them. It loads without the SDK.
+// Tools as an MCP client is told of them. This file imports only types of the SDK, so it loads where that is not installed.
 
 import type { Tool } from '@modelcontextprotocol/server';
 import type { ManifestTool } from '../../manifest.js';
@@ -66,4 +66,20 @@ export function searchResult(found: readonly Tool[]): Rendered {
   const tools = found.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
   const value = { tools, advice: `Call these with ${CALL_TOOL}.` } as Json;
   return { value, output: value, media: [] };
+}
+
+/**
+ * An MCP App is a view that a client shows for a tool. The tool's `_meta.ui` names the view, and says who may call the
+ * tool.
+ */
+type Meta = { readonly ui?: { readonly visibility?: unknown } } | undefined;
+
+export function belongsToApp(meta: unknown): boolean {
+  return !!(meta as Meta)?.ui;
+}
+
+/** False for a tool that only the view may call, such as the one behind a button that confirms a purchase. */
+export function isForModels(meta: unknown): boolean {
+  const visibility = (meta as Meta)?.ui?.visibility;
+  return !Array.isArray(visibility) || visibility.includes('model');
 }

@@ -1,4 +1,4 @@
-// A call's end in MCP's shapes.
+// What an MCP client is sent of a call: its result, and before that its progress.
 
 import {
   type CallToolResult,
@@ -6,8 +6,10 @@ import {
   fromJsonSchema,
   isCallToolResult,
   type JsonSchemaType,
+  type ServerContext,
 } from '@modelcontextprotocol/server';
 import type { CallError } from '../../errors.js';
+import type { ToolEvent } from '../../host.js';
 import { type Rendered, RESULT_HANDLE, textOf, withHandle } from '../../run/index.js';
 import { isObject } from '../../schema/kinds.js';
 import type { Json, JsonSchema } from '../../schema/schema.js';
@@ -15,7 +17,7 @@ import { hasRoomForHandle } from './output-schema.js';
 
 /** How a tool's results are sent. */
 export interface Output {
-  /** What the client was promised. */
+  /** The output schema that the client was given. */
   readonly schema?: JsonSchema;
   /** The model is shown something in place of the result, so that must not travel as structured content. */
   readonly isHidden: boolean;
@@ -26,7 +28,7 @@ export function errorResult({ code, message }: Pick<CallError, 'code' | 'message
   return { content: [textBlock(`${code}: ${message}`)], isError: true };
 }
 
-/** The 2025 protocol has `onlyObjects` as structured content. */
+/** `onlyObjects` is for the 2025 protocol, whose structured content must be an object. */
 export async function toResult(
   { value, output, media, passed, error, handle }: Rendered,
   { schema, isHidden, isDryRun }: Output,
@@ -92,4 +94,28 @@ function mediaBlock({ mediaType, data, name }: Rendered['media'][number], at: nu
 
 async function fits(schema: JsonSchema, value: Json): Promise<boolean> {
   return !(await fromJsonSchema(schema as JsonSchemaType)['~standard'].validate(value)).issues;
+}
+
+/** The protocol wants each report's progress to be higher than the last. This is added where it is not, as after a retry. */
+const NUDGE = 1e-6;
+
+/** Passes a tool's progress on to the client, if that asked for it. */
+export function progressListener(
+  tool: string,
+  { _meta, notify }: ServerContext['mcpReq'],
+): ((event: ToolEvent) => unknown) | undefined {
+  const progressToken = _meta?.progressToken;
+  if (progressToken === undefined) return undefined;
+  let progress: number | undefined;
+  let isMeasured = false;
+  return (event) => {
+    if (event.type !== 'progress' || event.tool !== tool) return;
+    const { done, total, message } = event;
+    isMeasured ||= done !== undefined;
+    const least = progress === undefined ? -Infinity : progress + Math.max(NUDGE, progress * 2 ** -50);
+    progress = isMeasured ? Math.max(done ?? least, least) : (progress ?? 0) + 1;
+    const params = { progressToken, progress, total, message };
+    // A client that has gone must not fail the tool.
+    notify({ method: 'notifications/progress', params }).catch(() => undefined);
+  };
 }

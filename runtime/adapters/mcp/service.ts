@@ -21,23 +21,25 @@ import { FORM_MS, UNTRUSTED_MS } from '../../stores/lifetimes.js';
 import type { Toolbox } from '../../toolbox.js';
 import { callOf, ownName } from '../frameworks/tool-set.js';
 import { propagation } from '../tracing/propagation.js';
-import { belongsToApp, isForModels } from './apps.js';
 import type { Identify } from './clients.js';
 import type { Forms, Resumption } from './forms.js';
-import { CALL_TOOL, callTool, searchResult, toTool } from './listing.js';
+import { belongsToApp, CALL_TOOL, callTool, isForModels, searchResult, toTool } from './listing.js';
 import type { Caller, McpOptions } from './options.js';
 import { promisedOutput } from './output-schema.js';
-import { progressListener } from './progress.js';
-import { errorResult, type Output, toResult } from './results.js';
+import { errorResult, type Output, progressListener, toResult } from './results.js';
 import { answerCall, beginCall, sweepForms } from './tool-call.js';
 
 type Reply = CallToolResult | InputRequiredResult;
 
+/** By registered tool, the output schema that is published for it. */
 const promised = new WeakMap<object, JsonSchema | undefined>();
 
 /** A toolbox as MCP tools. It holds nothing of any caller, so any process on the same store can take any request. */
 export class Service {
-  /** Well above the toolbox's limit, so that large arguments get its error and do not end the connection. */
+  /**
+   * The largest message that is read. It is well above the toolbox's limit, so that large arguments get its error and
+   * do not end the connection.
+   */
   readonly maxMessageBytes: number;
   readonly core: Core;
   readonly offering: Offering;
@@ -61,7 +63,10 @@ export class Service {
       throw new Error(`Duplicate tool name ${CALL_TOOL}: toolSearch adds a tool of that name over MCP.`);
   }
 
-  /** The low-level server, because the run validates arguments and the list depends on the caller. */
+  /**
+   * Makes the SDK's low-level server. Its `McpServer` would validate arguments itself, and list the same tools for
+   * everyone.
+   */
   createServer(identify: Identify, Kind = Server): Server {
     const { name = 'toolwright', version = '0.0.0', instructions } = this.#options;
     const server = new Kind(
@@ -71,7 +76,7 @@ export class Service {
     return this.attach(server, identify);
   }
 
-  /** As middleware, so that whatever tools the server has of its own are still served. */
+  /** Adds the toolbox to a server as middleware, so that the server's own tools are still served. */
   attach(server: Server, identify: Identify): Server {
     server.use('tools/list', async (request, context, next) => {
       const theirs = ((await next(request, context).catch(unlessNoTools)) ?? {

@@ -41,7 +41,7 @@ interface Note {
   readonly until: number;
 }
 
-/** The host's `threadId` is the caller's id. */
+/** One `tools/call` request. The host's `threadId` is the caller's id. */
 export interface CallRequest {
   readonly host: Host;
   readonly call: ToolCall;
@@ -61,7 +61,10 @@ export function beginCall(request: CallRequest): Promise<Standing> {
   return session.hold(() => begin(host, call, session).then(() => conclude(request, session, 0)));
 }
 
-/** Uses the state up, unless it is another caller's. `responses` is a string if the client failed to ask, and says why. */
+/**
+ * Goes on with the call that `requestState` names, and uses that state up, unless it is another caller's. If the client
+ * failed to show the forms, `responses` is a string that says why.
+ */
 export async function answerCall(
   request: CallRequest,
   requestState: string,
@@ -119,7 +122,7 @@ async function conclude(request: CallRequest, session: Session, badAnswers: numb
     const requestState = `${session.id}.${token}`;
     return { forms: toForms(nextQuestions(open), request.host.options.threadId !== undefined), requestState };
   }
-  // What was added for the call may still have questions, which nobody needs answered now.
+  // The calls that the runtime added for this one may still have questions, which nobody needs answered now.
   if (session.interrupts[0]) await session.resume(undefined, AbortSignal.abort());
   return shownOf({ session, status });
 }
