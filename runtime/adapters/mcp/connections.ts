@@ -89,13 +89,11 @@ export class Connections {
   async #find(id: string, request: Request, owner: string | undefined): Promise<Connection | undefined> {
     const [, start, kind, check] = SESSION_ID.exec(id) ?? [];
     if (!start || check !== (await digest(start, owner))) return undefined;
-    let connection = this.#open.get(id);
-    if (!connection) {
-      const key = await digest(id);
-      if ((await this.#service.core.store.get([endedKey(key)]))[0]) return undefined;
-      // Another request may have taken the session up meanwhile.
-      connection = this.#open.get(id) ?? takenUp(this.#connect(id, key), request, kind === 'forms');
-    }
+    const key = await digest(id);
+    // The client may have ended the session on another instance, even if this one holds it.
+    if ((await this.#service.core.store.get([endedKey(key)]))[0])
+      return void this.#open.get(id)?.server.close();
+    const connection = this.#open.get(id) ?? takenUp(this.#connect(id, key), request, kind === 'forms');
     connection.usedAt = Date.now();
     keepNewest(this.#open, id, connection, Infinity);
     return connection;

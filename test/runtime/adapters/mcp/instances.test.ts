@@ -84,10 +84,12 @@ test('on one store, a handle is good on any instance, and a session that was end
   expect((await stranger.call('SHOP_ship', using(order))).isError).toBe(true);
 
   const headers = { accept: 'text/event-stream', 'mcp-session-id': transport.sessionId! };
+  const statusOn = async ({ handler }) =>
+    (await handler.fetch(new Request('http://127.0.0.1/mcp', { headers }))).status;
+  const holder = instance({ store });
+  expect(await statusOn(holder)).toBe(200);
   await transport.terminateSession();
-  expect(
-    (await instance({ store }).handler.fetch(new Request('http://127.0.0.1/mcp', { headers }))).status,
-  ).toBe(404);
+  expect([await statusOn(instance({ store })), await statusOn(holder)]).toEqual([404, 404]);
 });
 
 test("an answer that reaches another instance goes to its own form, and not to that instance's", async () => {
