@@ -266,11 +266,24 @@ export class EdgeJournal extends Journal {
   readonly #boundaries = new Map<string, number[]>();
   readonly #withdrawn = new Map<string, Set<number>>();
 
-  override tool(name: string): EdgeHistory {
-    const tool = super.tool(name);
-    if ('all' in tool) return tool as EdgeHistory;
-    const counts = { changes: 0, lastSuccessAt: 0, open: 0, successes: 0, previews: 0, skipped: 0 };
-    return Object.assign(tool, counts, { all: [], byHandle: new Map() });
+  declare tool: (name: string) => EdgeHistory;
+
+  protected override newHistory(name: string): EdgeHistory {
+    return {
+      name,
+      calls: [],
+      earlier: [],
+      lastNumber: 0,
+      turnedAway: 0,
+      all: [],
+      byHandle: new Map(),
+      changes: 0,
+      lastSuccessAt: 0,
+      open: 0,
+      successes: 0,
+      previews: 0,
+      skipped: 0,
+    };
   }
 
   /** When each boundary of one reevaluate edge accrued. */

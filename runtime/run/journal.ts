@@ -90,7 +90,11 @@ export class Journal {
   readonly #tools = new Map<string, ToolHistory>();
 
   tool(name: string): ToolHistory {
-    return ensure(this.#tools, name, () => ({ name, calls: [], earlier: [], lastNumber: 0, turnedAway: 0 }));
+    return ensure(this.#tools, name, () => this.newHistory(name));
+  }
+
+  protected newHistory(name: string): ToolHistory {
+    return { name, calls: [], earlier: [], lastNumber: 0, turnedAway: 0 };
   }
 
   append(record: JournalRecord): void {

@@ -111,7 +111,7 @@ export class Run {
   readonly rereads = new Map<Call, (call: Call) => void>();
   readonly #watchers = new Set<Watcher>();
   /** The watchers whose turns may have ended. Only these are looked at, as thousands of turns may overlap. */
-  readonly #due: Watcher[] = [];
+  #due: Watcher[] = [];
   /** The other watchers, each under one of its turns that is open. */
   readonly #byTurn = new Map<Turn, Watcher[]>();
   /** How many requests for the thread's results are under way. */
@@ -331,7 +331,8 @@ export class Run {
 
   /** Settles the watchers whose turns have ended, or all of them if no call can go on. */
   #notify(): void {
-    const due = this.#due.splice(0);
+    const due = this.#due;
+    this.#due = [];
     const hasStopped = this.#fault || this.#passages.size + this.recalls === 0;
     for (const watcher of hasStopped ? this.#watchers : due) {
       const turn = !hasStopped && watcher.turns.find(({ open }) => open);

@@ -45,13 +45,17 @@ export class Scheduler {
   /** Ignores a record about a call that has ended. */
   append(record: JournalRecord): void {
     const { journal } = this;
-    if ('call' in record && journal.calls[record.call]!.ending) return;
+    // Records have many shapes, so each property of one is read only once.
+    const { type, call: index } = record as { type: JournalRecord['type']; call?: number };
+    const call = index === undefined ? undefined : journal.calls[index]!;
+    if (call?.ending) return;
     journal.append(record);
-    const call = journal.calls.at('call' in record ? record.call : -1)!;
-    if (record.type === 'planned' && this.#finalLast && !this.graph.runsLast(record.tool))
-      this.#beforeFinal.add(call);
-    if (record.type === 'planned' || record.type === 'renewed') this.planned(call);
-    if (record.type === 'ended') this.ended(call);
+    if (type === 'planned') {
+      const added = journal.calls.at(-1)!;
+      if (this.#finalLast && !this.graph.runsLast(added.tool.name)) this.#beforeFinal.add(added);
+      this.planned(added);
+    } else if (type === 'renewed') this.planned(call!);
+    else if (type === 'ended') this.ended(call!);
   }
 
   /** Records which results fill a call's parameters. */
