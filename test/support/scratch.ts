@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -6,5 +7,6 @@ import { join } from 'node:path';
 export default function setup(project) {
   const scratch = mkdtempSync(join(tmpdir(), 'toolwright-'));
   project.provide('scratch', scratch);
-  return () => rmSync(scratch, { recursive: true, force: true });
+  // Removing it can take many seconds, in which Vitest must still be able to hear its last worker end.
+  return () => rm(scratch, { recursive: true, force: true });
 }
