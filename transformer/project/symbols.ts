@@ -9,6 +9,7 @@ import {
 } from 'typescript/sync';
 import { remembered } from '../memoize.js';
 import type { Location, Source } from '../source.js';
+import { isInstalled } from './locate.js';
 import { type Ask, Memo } from './requests.js';
 
 /** What the names in one program refer to. Like its types, it dies with the program's snapshot. */
@@ -70,6 +71,12 @@ export class Symbols {
 
   declarationsOf(symbol: TsSymbol | undefined): Node[] {
     return symbol?.declarations.flatMap((handle) => this.resolve(handle) ?? []) ?? [];
+  }
+
+  /** Gives none for a symbol that a package or the language declares, and so fetches no syntax tree of theirs. */
+  ownDeclarationsOf(symbol: TsSymbol | undefined): Node[] {
+    const isOwn = symbol?.declarations.some(({ path }) => !isInstalled(path));
+    return isOwn && !this.isBuiltIn(symbol!) ? this.declarationsOf(symbol) : [];
   }
 
   resolve(handle: NodeHandle): Node | undefined {

@@ -7,7 +7,6 @@ import {
 } from 'typescript/ast';
 import { CheckFlags, type Symbol as TsSymbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
 import { isDeclarationFile } from '../project/candidates.js';
-import { isInstalled } from '../project/locate.js';
 import { type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { annotationOf, hasModifier, listed } from '../project/syntax.js';
@@ -115,12 +114,10 @@ function defaultOf(symbols: Symbols, symbol: TsSymbol): string | undefined {
 function* withBases(reader: Reading, symbol: TsSymbol, type: TypeModel, outer: Path): Ask<TypeModel> {
   const { symbols, marks } = reader;
   const { source } = outer;
-  const ownDeclarations = (one: TsSymbol): Node[] =>
-    one.declarations.some(({ path }) => !isInstalled(path)) ? symbols.declarationsOf(one) : [];
   const owners = new Set([
-    ...ownDeclarations(symbol).map(({ parent }) => parent),
+    ...symbols.ownDeclarationsOf(symbol).map(({ parent }) => parent),
     ...(source && !('kind' in source)
-      ? ownDeclarations(source).filter((owner) => basesOf(owner).length > 1)
+      ? symbols.ownDeclarationsOf(source).filter((owner) => basesOf(owner).length > 1)
       : []),
   ]);
   let redeclared = type;
