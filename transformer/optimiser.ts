@@ -1,9 +1,11 @@
 import { setFlagsFromString } from 'node:v8';
 
-/** How much a function must run before V8 optimises it, by version of Node. Later ones optimise in cheaper steps. */
+/** How much a function must run before V8 optimises it, by version of Node. V8 cannot be asked for a flag's value. */
 const THRESHOLDS: Readonly<Record<number, { flag: string; usual: number; raised: number }>> = {
   20: { flag: '--interrupt-budget', usual: 67_584, raised: 600_000 },
   22: { flag: '--invocation-count-for-turbofan', usual: 3000, raised: 12_000 },
+  24: { flag: '--invocation-count-for-maglev', usual: 400, raised: 10_000 },
+  26: { flag: '--invocation-count-for-maglev', usual: 400, raised: 10_000 },
 };
 
 let isRaised = false;

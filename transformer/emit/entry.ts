@@ -58,7 +58,8 @@ export function wiringOf(links: Links): Wiring {
 
 /** The JSON text that a hash is made from. The order of fields, union members and literals changes no contract. */
 function hashedText(value: unknown): string {
-  return JSON.stringify(value, sorted);
+  // A replacer is slow, and most values here are the strings of `required` and `enum`.
+  return typeof value === 'object' ? JSON.stringify(value, sorted) : JSON.stringify(value);
 }
 
 function sorted(keyword: string, value: unknown): unknown {

@@ -64,7 +64,7 @@ export class Connection {
  */
 function start(options: ConstructorParameters<typeof API>[0]): API {
   if (process.env.GOGC !== undefined) return new API(options);
-  process.env.GOGC = '200';
+  process.env.GOGC = '300';
   try {
     return new API(options);
   } finally {

@@ -21,13 +21,8 @@ function flagsOn(version: string, ...options: string[]) {
 }
 
 describe("a build leaves its host's V8 flags as they were", () => {
-  test.each([
-    ['20', true],
-    ['22', true],
-    ['24', false],
-    ['26', false],
-  ])('on Node %s', (version, isRaised) => {
-    expect(flagsOn(version)).toEqual({ isRaised, isKept: true, isBack: true });
+  test.each(['20', '22', '24', '26'])('on Node %s', (version) => {
+    expect(flagsOn(version)).toEqual({ isRaised: true, isKept: true, isBack: true });
   });
 
   test('where the host was started with a threshold of its own', () => {
