@@ -38,12 +38,27 @@ export function docBefore(source: Source, start: number, end: number): Doc | und
   };
 }
 
-/** The constraints in a comment that ends the line of a declaration, where no editor reads it either. */
+const BLOCK = String.raw`/\*(?:(?!\*/)[^])*\*/`;
+
+/** A comment that ends the line, that stands before the separator, or that nothing follows in its brackets. */
+const TRAILING = new RegExp(
+  String.raw`[,;]?[ \t]*(?://.*|/\*(?:(?!\*/).)*\*/(?=[,;]?[ \t]*[\r\n]))|\s*${BLOCK}(?=\s*,)|[,;]?\s*${BLOCK}(?=\s*[)}\]])`,
+  'y',
+);
+
+/** The constraints in a comment that follows a declaration and precedes no other, where no editor reads it either. */
 export function unreadAfter(source: Source, end: number): DocTag[] {
-  const trailing = /([,;]?[ \t]*)(\/\/.*|\/\*(?:(?!\*\/).)*\*\/(?=[,;]?[ \t]*[\r\n]))/y;
-  trailing.lastIndex = end;
-  const [whole, gap] = trailing.exec(source.text) ?? [];
-  return whole ? unreadIn({ source, start: end + gap!.length, end: end + whole.length }) : [];
+  TRAILING.lastIndex = end;
+  return TRAILING.test(source.text) ? unreadBetween(source, end, TRAILING.lastIndex) : [];
+}
+
+/** The constraints in the comments of a span that holds no declaration. */
+export function unreadBetween(source: Source, start: number, end: number): DocTag[] {
+  // A string is matched so that what looks like a comment inside it is passed over.
+  const tokens = source.text.slice(start, end).matchAll(/\/\/.*|\/\*[^]*?\*\/|(['"`])(?:\\.|(?!\1).)*\1/g);
+  return [...tokens].flatMap(({ 0: text, 1: quote, index }) =>
+    quote ? [] : unreadIn({ source, start: start + index, end: start + index + text.length }),
+  );
 }
 
 /** The last doc comment, and those that stand directly on top of it. */

@@ -89,7 +89,7 @@ function* readSpecial(reader: Reading, type: Type, inside: Inside, path: Path): 
   if (builtIn.length === properties.length && builtIn.some(({ name }) => name === 'flatMap')) {
     // An interface that only extends an array, as recursive JSON types are often written.
     const element = yield* type.getNumberIndexType.gen();
-    if (element) return yield* readArray(reader, element, inside, path);
+    if (element) return yield* withDocsOf(reader, type, yield* readArray(reader, element, inside, path));
   }
   // One error for a Node stream says more than one for each of its members.
   const isStream = ['pipe', 'on'].every((name) =>
@@ -100,6 +100,19 @@ function* readSpecial(reader: Reading, type: Type, inside: Inside, path: Path): 
     builtIn.some(({ flags }) => flags & SymbolFlags.Method) ||
     builtIn.some(({ name }) => name === 'stack');
   return isOpaque ? invalid('not_json', yield* symbols.checker.typeToString.gen(type)) : undefined;
+}
+
+/** The tags on an interface that extends an array hold for the list, and so do those on its bases. */
+function* withDocsOf(reader: Reading, type: Type, list: TypeModel): Ask<TypeModel> {
+  const { symbols, docs } = reader;
+  const symbol = yield* type.getSymbol.gen();
+  if (!symbol || symbols.isBuiltIn(symbol)) return list;
+  const declared = yield* symbols.checker.getDeclaredTypeOfSymbol.gen(symbol);
+  let model = list;
+  for (const base of (yield* declared.getBaseTypes.gen()) ?? [])
+    model = yield* withDocsOf(reader, base, model);
+  const own = symbols.declarationsOf(symbol).filter(isTypeDeclaration);
+  return own.reduce((inner, node) => documented(inner, docs.of(node)), model);
 }
 
 /** `DeepReadonly` and the like map over the methods of a `Date` or a `URL` too, and mean nothing by it. */

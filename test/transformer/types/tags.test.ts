@@ -7,6 +7,8 @@ type Tag<Kind, Value> = { 'typia.tag'?: { kind: Kind; value: Value; validate?: s
 enum Priority { Low, /** Wakes somebody up. */ High }
 enum Colour { DarkRed = 'dark_red', Unset = 'u' }
 enum Plain { Yes = 'yes', No = 'no' }
+/** @minItems 1 */ interface Some<T> extends Array<T> {}
+/** @maxItems 3 */ interface Few extends Some<string> {}
 class Money { private cents = 0; toJSON() { return { amount: '1.00', at: new Date() }; } }
 class Refusal extends Error { status = 400; explain() {} }
 `;
@@ -53,6 +55,7 @@ const fields = [
   ["x?: boolean & Tag<'default', true>", 'boolean(default=true)'],
   ['x: Priority', '0|1(description=0: Low\n1: High. Wakes somebody up.)'],
   ['/** Paint. */ x: Colour', 'dark_red|u(description=Paint.\n"u": Unset)'],
+  ['x: Few', '[...string](maxItems=3,minItems=1)'],
   ['x: Plain', 'yes|no'],
   ['x: Uint8Array', 'string(description=Bytes, in base64.,pattern=^[A-Za-z0-9+/]*={0,2}$)'],
 ].map(([field, expected], index) => ({ field, expected, index }));
@@ -166,4 +169,42 @@ describe("a tool's comment", () => {
   ])('of the %s function', (name, ...expected) => {
     expect(offered(name)).toEqual(expected);
   });
+});
+
+describe('a tag that stands on no declaration', () => {
+  const strays = [
+    '(x: /** @maximum 3 */ number)',
+    '(x: string | /** @maximum 3 */ number)',
+    '(x: Array</** @maximum 3 */ number>)',
+    '(x: [/** @maximum 3 */ number])',
+    "(x: { /** @maximum 3 */ [Key in 'a']: number })",
+    '(x: number /** @maximum 3 */)',
+    '(x: number /** @maximum 3 */, y: number)',
+    '(x: { a: number /** @maximum 3 */; b: number })',
+    '(x: { a: number;\n/** @maximum 3 */\n})',
+    '(x: Box<number>)',
+  ];
+  const placed = [
+    '(x: number, /** @maximum 3 */ y: number)',
+    '(x: [a: string, /** @maximum 3 */ b: number])',
+    "(x: Partial<{ /** @maximum 3 */ a: number }> | '/* @maximum 3 */')",
+  ];
+  let codesOf: (parameters: string) => string[];
+  beforeAll(() => {
+    const all = [...strays, ...placed];
+    const head = `${imports}type Box</** @maximum 3 */ T> = { value: T };`;
+    const { diagnostics } = analyse(
+      Object.fromEntries(
+        all.map((one, at) => [`${at}.ts`, `${head}\nexport const t${at} = toolify(${one} => 1);`]),
+      ),
+    );
+    codesOf = (one) =>
+      diagnostics.flatMap(({ code, location }) =>
+        location.source.path.endsWith(`/${all.indexOf(one)}.ts`) ? code : [],
+      );
+  });
+
+  test.each(strays)('is reported: %s', (one) => expect(codesOf(one)).toEqual(['unread_tag']));
+
+  test.each(placed)('is not seen in %s', (one) => expect(codesOf(one)).toEqual([]));
 });
