@@ -4,6 +4,7 @@ import type { InterruptDependency } from '../../runtime/manifest.js';
 import type { Argument, Edge, ToolDeclaration } from '../declarations.js';
 import { type Diagnostic, diagnostic, isError } from '../diagnostics/diagnostic.js';
 import { suggest } from '../diagnostics/suggest.js';
+import { trimmingSchemaOf } from '../emit/trimming.js';
 import { alternativesOf } from '../types/alternatives.js';
 import { describeType } from '../types/describe.js';
 import type { TypeModel } from '../types/model.js';
@@ -36,6 +37,7 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
   const report: Report = (one) => void diagnostics.push(one);
   const tool = declaration.name.value;
   checkName(declaration, report);
+  checkOutputSchema(declaration, report);
   if (declaration.retriesAt && declaration.traits.retries && !isRepeatable(declaration))
     report(diagnostic('unsafe_retries', declaration.retriesAt, { tool }));
   const byName = argumentsByName(declaration, report);
@@ -79,6 +81,19 @@ export function checkTool(declaration: ToolDeclaration): CheckedTool {
 
 export function isRepeatable({ permissions, destructive, traits }: ToolDeclaration): boolean {
   return traits.idempotent === true || (!destructive && permissions.every((name) => name === 'read'));
+}
+
+/** The runtime drops the fields that the schema forbids, so it must be able to tell which they are. */
+function checkOutputSchema({ output, name, published }: ToolDeclaration, report: Report): void {
+  if (output.kind !== 'schema' || published) return;
+  const parts = new Set<string>();
+  trimmingSchemaOf(output.schema, (part) => parts.add(part));
+  for (const part of parts) {
+    const problem = `The schema of toolOutput has ${part}, so the runtime cannot tell which fields of ${name.value}'s result may leave`;
+    const advice =
+      'List the allowed fields under `properties`, with an `anyOf` for each choice, or write toolOutput<Result>().';
+    report(diagnostic('invalid_option', name.location, { problem, advice }));
+  }
 }
 
 /** A misspelt argument is `undefined`, so a rule such as `cents > 5000` would never ask. */

@@ -6,14 +6,25 @@ import { NOTHING } from './schema-primitives.js';
 
 type Given = Readonly<Record<string, unknown>>;
 
-/** Past this many combinations of `allOf` and `anyOf`, further choices are not followed. */
+/** Past this many combinations of `allOf` and `anyOf`, the schema is refused. */
 const MAX_VARIANTS = 1000;
 
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const fieldsOf = (value: unknown): Given => (isObject(value) ? value : {});
 
-/** The shape that a schema gives its values, in the subset that the runtime walks. */
-export function trimmingSchemaOf(root: Given): JsonSchema {
+/** These apply a schema only to some values, which the runtime cannot tell from the others. */
+const CONDITIONAL = ['then', 'else', 'dependentSchemas', 'dependencies'];
+
+/** In a schema's JSON, these may keep a field out: a keyword that can, or `false` where it is a schema and no flag. */
+const FORBIDS_FIELDS =
+  /"(?:propertyNames|\$ref)":|"not":(?:true|\{\}|.*"required")|"(?!(?:nullable|uniqueItems|deprecated|readOnly|writeOnly|const|default)")[^"]*":false/;
+
+/**
+ * The shape that a schema gives its values, in the subset that the runtime walks. `refuse` is told of each part that
+ * decides which fields may leave and that has no such shape.
+ */
+export function trimmingSchemaOf(root: Given, refuse: (part: string) => void = () => {}): JsonSchema {
+  const closesUnevaluated = /"unevaluatedProperties":(?!true)/.test(JSON.stringify(root));
   const $defs: Record<string, JsonSchema> = {};
   const ids = new Map<unknown, number>();
   const idOf = (part: unknown): number => ids.get(part) ?? ids.set(part, ids.size).size - 1;
@@ -22,10 +33,50 @@ export function trimmingSchemaOf(root: Given): JsonSchema {
   function variantsOf(schema: unknown, open: readonly unknown[]): Given[][] {
     if (schema === false) return [];
     if (!isObject(schema) || open.includes(schema)) return [[]];
+    if (schema.not === true || (isObject(schema.not) && Object.keys(schema.not).length === 0)) return [];
+    for (const keyword of CONDITIONAL) {
+      const text = JSON.stringify(schema[keyword]) ?? '';
+      if (FORBIDS_FIELDS.test(text) || (closesUnevaluated && /"(?:p|patternP)roperties":/.test(text)))
+        refuse(`fields that depend on \`${keyword}\``);
+    }
     const inner = (one: unknown): Given[][] => variantsOf(one, [...open, schema]);
     const choices = [schema.anyOf, schema.oneOf].filter(Array.isArray).map((list) => list.flatMap(inner));
     const target = typeof schema.$ref === 'string' ? [resolve(root, schema.$ref)] : [];
-    return product([[[schema]], ...[...target, ...listOf(schema.allOf)].map(inner), ...choices]);
+    if (target.includes(undefined)) refuse(`a $ref to ${schema.$ref as string}, which is not in it`);
+    const parts = [...target, ...listOf(schema.allOf)];
+    return product([[[schema, ...impliedBy(schema)]], ...parts.map(inner), ...choices]);
+  }
+
+  function product(factors: readonly Given[][][]): Given[][] {
+    return factors.reduce(
+      (left, right) => {
+        if (left.length === 1 || left.length * right.length <= MAX_VARIANTS)
+          return left.flatMap((a) => right.map((b) => [...a, ...b]));
+        refuse(`over ${MAX_VARIANTS} combinations of \`allOf\` with \`anyOf\` or \`oneOf\``);
+        return left;
+      },
+      [[]],
+    );
+  }
+
+  /** What `not` and `propertyNames` say of an object's fields, in the keywords that the rest of this file reads. */
+  function impliedBy({ not, propertyNames }: Given): Given[] {
+    const barred = [not, ...listOf(fieldsOf(not).anyOf)].map(fieldsOf).flatMap(({ required, ...others }) => {
+      const keys = listOf(required) as string[];
+      return keys.length === 1 && Object.keys(others).every((key) => key === 'type') ? keys : [];
+    });
+    const implied: Given[] = barred.map((key) => ({ properties: { [key]: false } }));
+    const { enum: listed, const: only, pattern, ...others } = fieldsOf(propertyNames);
+    if (['not', 'anyOf', 'oneOf', 'allOf', '$ref'].some((keyword) => keyword in others))
+      refuse('`propertyNames` that are no plain `enum`, `const` or `pattern`');
+    const names = only === undefined ? listed : [only];
+    if (names || propertyNames === false) {
+      const properties = Object.fromEntries(listOf(names).map((name) => [name, true]));
+      implied.push({ properties, additionalProperties: false });
+    }
+    if (typeof pattern === 'string')
+      implied.push({ patternProperties: { [pattern]: true }, additionalProperties: false });
+    return implied;
   }
 
   /** What fits every one of the schemas. */
@@ -82,7 +133,11 @@ export function trimmingSchemaOf(root: Given): JsonSchema {
         patternProperties: Object.fromEntries(
           patterns.map((keys) => [
             keys,
-            convert(parts.map((part) => fieldsOf(part.patternProperties)[keys])),
+            convert(
+              parts.map(({ patternProperties: own, additionalProperties }) =>
+                own ? fieldsOf(own)[keys] : additionalProperties,
+              ),
+            ),
           ]),
         ),
       }),
@@ -113,21 +168,22 @@ function isScalar({ enum: values, type }: JsonSchema): boolean {
   return !!values || (!!type && type !== 'object' && type !== 'array');
 }
 
-function product(factors: readonly Given[][][]): Given[][] {
-  return factors.reduce(
-    (left, right) =>
-      left.length > 1 && left.length * right.length > MAX_VARIANTS
-        ? left
-        : left.flatMap((a) => right.map((b) => [...a, ...b])),
-    [[]],
-  );
+/** Gives nothing for a place that the schema lacks. A reference to another document says nothing that is known here. */
+function resolve(root: Given, reference: string): unknown {
+  const [address, fragment = ''] = decodeURI(reference).split('#');
+  const document = address ? partsOf(root).find(({ $id }) => $id === address) : root;
+  if (!document) return true;
+  if (/^[^/]/.test(fragment))
+    return partsOf(document).find(({ $anchor, $id }) => $anchor === fragment || $id === `#${fragment}`);
+  const keys = fragment
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+  return keys.reduce<unknown>((at, key) => (at as Given | undefined)?.[key], document);
 }
 
-/** A reference to another document says nothing that is known here. */
-function resolve(root: Given, reference: string): unknown {
-  const [start, ...steps] = decodeURI(reference).split('/');
-  const keys = steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
-  return start === '#' ? keys.reduce<unknown>((at, key) => (at as Given | undefined)?.[key], root) : true;
+function partsOf(value: unknown): Given[] {
+  return value && typeof value === 'object' ? [value as Given, ...Object.values(value).flatMap(partsOf)] : [];
 }
 
 /** Gives nothing for a pattern that is not valid. */

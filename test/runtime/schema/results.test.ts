@@ -200,6 +200,18 @@ test.each([
   [{ type: ['array', 'null'], items: closed }, [user], [{ id: 'u' }]],
   [{ properties: { hash: false } }, user, { id: 'u' }],
   [{ allOf: [{ properties: closed.properties }], unevaluatedProperties: false }, user, { id: 'u' }],
+  [{ properties: { hash: { not: {} } } }, user, { id: 'u' }],
+  [{ type: 'object', not: { required: ['hash'] } }, user, { id: 'u' }],
+  [{ not: { anyOf: [{ required: ['hash'] }, { required: ['salt'] }] } }, user, { id: 'u' }],
+  [{ type: 'object', not: { required: ['hash', 'salt'] } }, user, user],
+  [{ propertyNames: { enum: ['id'] } }, user, { id: 'u' }],
+  [
+    { propertyNames: { pattern: '^a' }, additionalProperties: closed },
+    { a: user, b: user },
+    { a: { id: 'u' } },
+  ],
+  [{ $ref: '#user', $defs: { one: { $anchor: 'user', ...closed } } }, user, { id: 'u' }],
+  [{ $ref: 'user.json', $defs: { one: { $id: 'user.json', ...closed } } }, user, { id: 'u' }],
   [{ patternProperties: { '^i': true }, additionalProperties: false }, user, { id: 'u' }],
   [
     { definitions: { user: closed }, additionalProperties: { $ref: '#/definitions/user' } },
