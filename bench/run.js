@@ -1,4 +1,4 @@
-// npm run bench [-- SUITE...] [--rounds N] [--data FILE] [--against CHECKOUT]
+// npm run bench [-- SUITE...] [--rounds N] [--data FILE] [--against CHECKOUT] [--project FOLDER]
 
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
@@ -28,6 +28,7 @@ const { values, positionals } = parseArgs({
     rounds: { type: 'string', default: '5' },
     data: { type: 'string' },
     against: { type: 'string' },
+    project: { type: 'string' },
   },
   allowPositionals: true,
 });

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { cpSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { generateApiServer, TOOLS, writes } from '../lib/api-server.js';
 import { generate, invalid, valid } from '../lib/generate.js';
-import { compare, interleaved, runOnce, table, target, worker } from '../lib/measure.js';
+import { compare, interleaved, median, runOnce, table, target, worker } from '../lib/measure.js';
 
 const json = (root, file) => JSON.parse(readFileSync(join(root, file), 'utf8'));
 
@@ -58,17 +58,7 @@ export function cold(rounds) {
     against(results, ours, 'ts-json-schema-generator', 0.65);
 }
 
-export function server(rounds) {
-  const root = generateApiServer();
-  const results = interleaved(
-    {
-      'cold build': [worker('compile-toolwright'), root],
-      'toolwright check': [worker('check'), root],
-      rebuild: [worker('rebuild-server'), root],
-      tsc: [worker('tsc'), root],
-    },
-    rounds,
-  );
+function assertServerEffects(root) {
   const tools = toolsOf(root);
   assert.equal(tools.length, TOOLS);
   for (const { name, effects: found } of tools)
@@ -77,9 +67,31 @@ export function server(rounds) {
       writes(Number(name.slice(4))) ? ['http_read', 'http_write'] : ['http_read'],
       name,
     );
-  table('An API server of 52 tools and 42,000 lines (ms, MB)', results);
+}
+
+/** `project` is a folder to measure in place of the generated server. It is edited, and gains a folder `edited`. */
+export function server(rounds, { project }) {
+  const root = project ? resolve(project) : generateApiServer();
+  const { rebuilds, ...results } = interleaved(
+    {
+      'cold build': [worker('compile-toolwright'), root],
+      'toolwright check': [worker('check'), root],
+      rebuilds: [worker('rebuild-server'), root],
+      tsc: [worker('tsc'), root],
+    },
+    rounds,
+  );
+  if (!project) assertServerEffects(root);
+  const overFiles = (pick) => {
+    const costs = (key) =>
+      Object.entries(rebuilds).flatMap(([name, cost]) => (name.startsWith(`${key} `) ? cost : []));
+    return { wall: pick(costs('wall')), cpu: pick(costs('cpu')) };
+  };
+  results['median rebuild'] = overFiles(median);
+  results['slowest rebuild'] = overFiles((costs) => Math.max(...costs));
+  table(`${project ?? 'An API server of 52 tools and 42,000 lines'} (ms, MB)`, results);
   for (const ours of ['cold build', 'toolwright check']) against(results, ours, 'tsc', 1.5);
-  against(results, 'rebuild', 'tsc', 0.25);
+  for (const ours of ['median rebuild', 'slowest rebuild']) against(results, ours, 'tsc', 0.25);
 }
 
 /** A suite of its own, as each of typia's builds takes half a minute. */

@@ -1,32 +1,32 @@
-// Builds the generated API server, then edits every fourth tool in turn, and gives the cost of the rebuilds.
+// Builds a project, then edits each file with tools in turn, and gives what each rebuild cost. The files are put back.
 
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
 import { Compiler } from '../../dist/transformer/index.js';
-import { TOOLS } from '../lib/api-server.js';
-import { median } from '../lib/measure.js';
 import { childUsage } from '../lib/usage.js';
 
 const root = process.argv[2];
 const compiler = new Compiler({ directory: root, cache: false });
-compiler.compile();
+const sources = [...compiler.compile().modules.values()].map(({ source }) => source);
 
 function used() {
   const { user, system } = process.cpuUsage();
   return { wall: performance.now(), cpu: (user + system) / 1000 + childUsage()[0].cpu };
 }
 
-const costs = [];
-for (let n = 0; n < TOOLS; n += 4) {
-  const file = join(root, `src/tools/tool${n}.ts`);
-  const word = `mode${n}_${process.pid}`;
-  writeFileSync(file, readFileSync(file, 'utf8').replace(/mode\w+/, word));
-  const before = used();
-  const { manifestText } = compiler.compile();
-  const after = used();
-  if (!manifestText.includes(word)) throw new Error('The rebuild is stale.');
-  costs.push({ wall: after.wall - before.wall, cpu: after.cpu - before.cpu });
+const costs = {};
+try {
+  for (const { path } of sources) {
+    // Any edit counts as a change to all that the file declares, so a comment costs what a new body does.
+    appendFileSync(path, '\n// Edited.\n');
+    const before = used();
+    const { modules } = compiler.compile();
+    const after = used();
+    if (!modules.get(path).source.text.endsWith('// Edited.\n')) throw new Error('The rebuild is stale.');
+    for (const key of ['wall', 'cpu']) costs[`${key} ${relative(root, path)}`] = after[key] - before[key];
+  }
+} finally {
+  for (const { path, text } of sources) writeFileSync(path, text);
+  compiler.close();
 }
-compiler.close();
-const medianOf = (key) => median(costs.map((cost) => cost[key]));
-console.log(JSON.stringify({ wall: medianOf('wall'), cpu: medianOf('cpu'), 'first cpu': costs[0].cpu }));
+console.log(JSON.stringify(costs));
