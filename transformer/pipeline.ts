@@ -1,10 +1,14 @@
 // The compiler proper: open the project, scan it, and assemble what was found.
 // `npm run build` joins all that this imports into one file, which `Compiler` loads when the cache has no answer.
 
+import type { Node, SourceFile } from 'typescript/ast';
 import { assemble } from './assemble.js';
 import type { AddedFiles, Compilation, Project } from './compilation.js';
 import type { ModuleDeclarations } from './declarations.js';
 import { type Diagnostic, diagnostic, inOrder, isError } from './diagnostics/diagnostic.js';
+import type { Learnt } from './effects/index.js';
+import { installersIn } from './effects/installed.js';
+import { memoize } from './memoize.js';
 import { Connection } from './project/connection.js';
 import type { Changes, Disk } from './project/disk.js';
 import { emitSettings } from './project/emit-settings.js';
@@ -17,7 +21,10 @@ export class Pipeline {
   readonly #project: Project;
   readonly #connection: Connection;
   readonly #workspace: Workspace;
+  readonly #learnt = new WeakMap<object, Learnt>();
   #scanned: ReadonlyMap<string, ModuleDeclarations> = new Map();
+  /** The file of each site that `installersIn` found. */
+  #installing: readonly string[] = [];
 
   constructor(project: Project, disk: Disk) {
     this.#project = project;
@@ -69,11 +76,24 @@ export class Pipeline {
     const { root, syntaxFastPath, readsBodies } = this.#project;
     const packages = new Packages(this.#workspace.files, root);
     const scanned = new Map<string, ModuleDeclarations>();
-    for (const { program, overlay, candidates } of units) {
-      const stale = candidates.filter((path) => !this.#scanned.has(path) || isStale(path));
+    const installers = units.map(({ program, overlay }) => installersIn(program, overlay));
+    const isOutdated = this.#hasSameInstallers(installers, isStale) ? isStale : () => true;
+    for (const [at, { program, overlay, candidates, identity }] of units.entries()) {
+      const stale = candidates.filter((path) => !this.#scanned.has(path) || isOutdated(path));
+      const learnt = this.#stillKnown(identity, isOutdated);
       for (const path of candidates) if (this.#scanned.has(path)) scanned.set(path, this.#scanned.get(path)!);
       const modules = scanFiles(
-        { api, program, overlay, packages, overrides, syntaxFastPath, readsBodies },
+        {
+          api,
+          program,
+          overlay,
+          packages,
+          overrides,
+          syntaxFastPath,
+          readsBodies,
+          installers: installers[at]!,
+          learnt,
+        },
         stale,
       );
       for (const module of modules) scanned.set(module.source.path, module);
@@ -81,4 +101,23 @@ export class Pipeline {
     this.#scanned = scanned;
     return [...scanned.keys()].sort().map((path) => scanned.get(path)!);
   }
+
+  /** What `defineProperty` installs reaches files that never import it, so a change there makes them all stale. */
+  #hasSameInstallers(installers: readonly (readonly Node[])[], isStale: Update['isStale']): boolean {
+    const before = this.#installing;
+    this.#installing = installers.flatMap((sites) => sites.map(pathOf));
+    return before.join() === this.#installing.join() && !before.some(isStale);
+  }
+
+  #stillKnown(program: object, isStale: Update['isStale']): Learnt {
+    const learnt = this.#learnt.get(program) ?? { meanings: new Map(), summaries: new Map() };
+    for (const known of [learnt.meanings, learnt.summaries])
+      for (const node of known.keys()) if (isStale(pathOf(node))) known.delete(node);
+    this.#learnt.set(program, learnt);
+    return learnt;
+  }
 }
+
+const nameOfFile = memoize((file: SourceFile): string => file.fileName);
+
+const pathOf = (node: Node): string => nameOfFile(node.getSourceFile());

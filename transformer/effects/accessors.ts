@@ -1,21 +1,32 @@
 // The getters, setters and traps of a `Proxy` that run where an object is used.
 
 import { isBinaryExpression, isElementAccessExpression, type Node, SyntaxKind } from 'typescript/ast';
-import type { Program } from 'typescript/sync';
+import type { Type } from 'typescript/sync';
 import { remembered } from '../memoize.js';
-import { isDeclarationFile } from '../project/candidates.js';
-import { isInstalled } from '../project/locate.js';
 import type { Overlay } from '../project/overlay.js';
 import { listed, literalValue, unwrap } from '../project/syntax.js';
 import type { Flow } from './flow.js';
-import { memberOf } from './members.js';
-import type { Outline } from './outline.js';
-import { argumentsOf, calleeOf, type Parts, type Value, type Values } from './values.js';
+import { type Installed, installedBy, isInstalledOn } from './installed.js';
+import { lineageOf, memberOf } from './members.js';
+import { isReader, type Outline } from './outline.js';
+import { assignmentMayWrite } from './unfollowed.js';
+import {
+  argumentsOf,
+  calleeOf,
+  type Parts,
+  UNKNOWN,
+  type Value,
+  type Values,
+  type Written,
+} from './values.js';
 
-const ACCESSOR = /\b[gs]et\s+(#?[\w$]+)\s*\(|\bnew Proxy\b/g;
+const ACCESSOR = /(?:\b[gs]et\s+|\b(?=toJSON\b))(#?[\w$]+)\s*[(:]|\bnew Proxy\b/g;
 
 /** These use every property of their arguments. */
-const USES_ALL = /^(?:Object\.(?:assign|entries|values)|Reflect\.[gs]et|JSON\.stringify|structuredClone)$/;
+const USES_ALL = /^(?:Object\.(?:assign|entries|values)|Reflect\.[gs]et)$/;
+
+/** These read the properties of their first argument, and all that those hold. */
+const READS_DEEP = /^(?:JSON\.stringify|structuredClone|Response\.json)$/;
 
 const { GetAccessor, SetAccessor } = SyntaxKind;
 
@@ -40,14 +51,15 @@ interface Declared {
 }
 
 export class Accessors {
-  readonly #program: Program;
   readonly #overlay: Overlay;
+  readonly #installers: readonly Node[];
   readonly #known = new Map<Outline, readonly Access[]>();
-  #declared: Declared | undefined;
+  #found: Declared | undefined;
+  #installed: readonly Installed[] | undefined;
 
-  constructor(program: Program, overlay: Overlay) {
-    this.#program = program;
+  constructor(overlay: Overlay, installers: readonly Node[]) {
     this.#overlay = overlay;
+    this.#installers = installers;
   }
 
   /** A helper is entered once for each of its callers, and the answer is the same each time. */
@@ -55,13 +67,54 @@ export class Accessors {
     return remembered(this.#known, outline, () => this.#find(flow, outline));
   }
 
+  /** What runs when code that the build cannot read is given these values, or any value of these types, and reads them whole. */
+  readersOf(flow: Flow, values: () => Values, types: () => readonly Type[] = () => []): Values {
+    const installed = this.#installedIn(flow).filter(({ kind }) => kind === GetAccessor);
+    if (this.#declared.accessors.size + installed.length === 0) return [];
+    const objects = objectsIn(flow, values());
+    const own = objects.flatMap((one) =>
+      lineageOf(flow, one.node)
+        .flatMap((owner: Parts) => listed(owner.properties ?? owner.members))
+        .map((member) => member.initializer ?? member)
+        .filter(isReader)
+        .map((node): Value => ({ kind: 'written', node, frame: 'frame' in one ? one.frame : undefined })),
+    );
+    return [
+      ...own,
+      ...flow.names.readersIn(types()).map((node): Value => ({ kind: 'written', node, frame: undefined })),
+      ...installed.filter((one) => isInstalledOn(flow, one, objects)).map(({ code }) => code),
+    ];
+  }
+
   #find(flow: Flow, { uses, calls }: Outline): Access[] {
     if (uses.length + calls.length === 0) return [];
-    const { accessors, hasProxy } = (this.#declared ??= this.#search());
-    if (accessors.size === 0 && !hasProxy) return [];
-    const all = [...uses.map(useAt), ...calls.flatMap(usesInCall)];
-    const likely = all.filter(({ key }) => (key === undefined ? accessors.size > 0 : accessors.has(key)));
-    const found = likely.flatMap((one) => accessorsRunBy(flow, one, accessors));
+    const { accessors, hasProxy } = this.#declared;
+    const installed = this.#installedIn(flow);
+    const isPlain = accessors.size + installed.length === 0 && !hasProxy;
+    const all = [...(isPlain ? uses.filter(isChanged) : uses).map(useAt), ...calls.flatMap(usesInCall)];
+    const found = all.flatMap((one) => {
+      const { use, object, key, kinds } = one;
+      const isLikely = key === undefined ? accessors.size > 0 : accessors.has(key);
+      const codes = [
+        ...(isLikely ? accessorsRunBy(flow, one, accessors) : []),
+        ...installed
+          .filter((other) => kinds.includes(other.kind) && (other.key ?? key) === (key ?? other.key))
+          .filter((other) => isInstalledOn(flow, other, valuesOf(flow, object), key))
+          .map(({ code }) => code),
+        ...(kinds.includes(SetAccessor) && assignmentMayWrite(flow, object, key) ? UNKNOWN : []),
+      ];
+      return codes.map((code) => ({ use, code }));
+    });
+    if (isPlain) return found;
+    for (const use of calls.filter((call) => READS_DEEP.test(dottedName(call)))) {
+      const read = listed(argumentsOf(use)).slice(0, 1);
+      const codes = this.readersOf(
+        flow,
+        () => read.flatMap((object) => valuesOf(flow, object)),
+        () => read.map((object) => flow.names.typeAt(object)),
+      );
+      found.push(...codes.map((code) => ({ use, code })));
+    }
     if (!hasProxy) return found;
     // A proxy hands out further proxies, and a callee may do anything with it, so any use counts for all its traps.
     const objects = [
@@ -71,15 +124,42 @@ export class Accessors {
     return [...found, ...objects.flatMap((use) => trapsOf(flow, use).map((code) => ({ use, code })))];
   }
 
-  #search(): Declared {
-    const paths = this.#program
-      .getSourceFileNames()
-      .filter((path) => !isInstalled(path) && !isDeclarationFile(path));
-    const accessors = new Set(
-      paths.flatMap((path) => Array.from(this.#overlay.text(path).matchAll(ACCESSOR), ([, name]) => name)),
-    );
-    return { accessors, hasProxy: accessors.delete(undefined) };
+  #installedIn(flow: Flow): readonly Installed[] {
+    return (this.#installed ??= this.#installers.flatMap((site) => installedBy(flow, site)));
   }
+
+  get #declared(): Declared {
+    if (this.#found) return this.#found;
+    const texts = this.#overlay.sourcesMatching(ACCESSOR).map((path) => this.#overlay.text(path));
+    const accessors = new Set(
+      texts.flatMap((text) => Array.from(text.matchAll(ACCESSOR), ([, name]) => name)),
+    );
+    return (this.#found = { accessors, hasProxy: accessors.delete(undefined) });
+  }
+}
+
+type Held = Extract<Value, { node: Node }>;
+
+/** The instances and literals among these values, and those inside the literals. */
+function objectsIn(flow: Flow, values: Values): Held[] {
+  const objects = new Map<Node, Held>();
+  const add = (one: Value): void => {
+    if (!('node' in one) || objects.has(one.node)) return;
+    const { properties, elements }: Parts = one.node;
+    if (one.kind === 'instance' || properties || elements) objects.set(one.node, one);
+  };
+  values.forEach(add);
+  for (const one of objects.values()) {
+    const { node, frame } = one as Written & { node: Parts };
+    for (const part of listed(node.properties ?? node.elements)) {
+      const isShorthand = part.kind === SyntaxKind.ShorthandPropertyAssignment;
+      const held = isShorthand ? part.name! : node.properties ? (part.initializer ?? part.expression) : part;
+      // Following a call outside any function is slow, as most of them build a schema.
+      if (held && (frame || unwrap(held).kind !== SyntaxKind.CallExpression))
+        flow.of(held.kind === SyntaxKind.SpreadElement ? held.expression! : held, frame).forEach(add);
+    }
+  }
+  return [...objects.values()];
 }
 
 function useAt(use: Parts): Use {
@@ -93,9 +173,13 @@ function useAt(use: Parts): Use {
   return { use, object: use.expression!, key, kinds: kindsRunBy(use) };
 }
 
-function usesInCall(call: Node): Use[] {
+function dottedName(call: Node): string {
   const { text, expression, name } = calleeOf(call);
-  const callee = text ?? `${expression?.text}.${name?.text}`;
+  return text ?? `${expression?.text}.${name?.text}`;
+}
+
+function usesInCall(call: Node): Use[] {
+  const callee = dottedName(call);
   if (!USES_ALL.test(callee)) return [];
   return listed(argumentsOf(call)).map((object, at) => ({
     use: call,
@@ -116,7 +200,7 @@ function accessorsRunBy(
   flow: Flow,
   { use, object, key, kinds }: Use,
   declared: Declared['accessors'],
-): Access[] {
+): Values {
   const isWanted = (name: string | undefined): boolean =>
     key === undefined ? declared.has(name) : name === key;
   const owners = valuesOf(flow, object).flatMap((one): Parts[] => ('node' in one ? [one.node] : []));
@@ -129,7 +213,7 @@ function accessorsRunBy(
   return [...members]
     .filter(({ kind, name }) => kinds.includes(kind) && isWanted(name!.text))
     .filter(({ parent }) => !isCopy || parent.kind === SyntaxKind.ObjectLiteralExpression)
-    .map((node) => ({ use, code: { kind: 'written', node, frame: undefined } }));
+    .map((node) => ({ kind: 'written', node, frame: undefined }));
 }
 
 function trapsOf(flow: Flow, object: Parts): Values {
@@ -140,13 +224,16 @@ function trapsOf(flow: Flow, object: Parts): Values {
   );
 }
 
+const isChanged = (use: Node): boolean => kindsRunBy(use).includes(SetAccessor);
+
 function kindsRunBy(use: Node): SyntaxKind[] {
   const { parent } = use;
   const operator =
     isBinaryExpression(parent) && parent.left === use
       ? parent.operatorToken.kind
       : (parent as { operator?: SyntaxKind }).operator;
-  if (operator === SyntaxKind.EqualsToken) return [SetAccessor];
+  if (operator === SyntaxKind.EqualsToken || parent.kind === SyntaxKind.DeleteExpression)
+    return [SetAccessor];
   const isUpdate =
     operator === SyntaxKind.PlusPlusToken ||
     operator === SyntaxKind.MinusMinusToken ||

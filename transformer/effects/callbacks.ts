@@ -18,16 +18,19 @@ import {
 /** The functions among the arguments of a call, also inside an options object. */
 export interface Callbacks {
   readonly followed: Value[];
+  /** All that the arguments may be, functions or not. */
+  readonly given: Value[];
   /** Those whose code cannot be read, as in `ids.map(client.remove)`. */
   readonly unfollowed: { readonly expression: Node; readonly value: Value }[];
 }
 
 export function callbacksOf(flow: Flow, timing: Timing, { node, frame }: Call): Callbacks {
-  const callbacks: Callbacks = { followed: [], unfollowed: [] };
+  const callbacks: Callbacks = { followed: [], given: [], unfollowed: [] };
   for (const [index, expression] of listed(argumentsOf(node)).entries()) {
     const mustBeFunction =
       index === 0 && TAKES_FUNCTION.test((unwrap(calleeOf(node)) as Parts).name?.text ?? '');
     const values = offered(flow, expression, frame, mustBeFunction);
+    callbacks.given.push(...values);
     callbacks.followed.push(...values.filter(isFollowed));
     const value = values.find(isUnread);
     if (!value || unwrap(expression).kind === SyntaxKind.ObjectLiteralExpression) continue;

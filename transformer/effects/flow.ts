@@ -21,8 +21,10 @@ import {
   argumentsOf,
   type Call,
   calleeOf,
+  DECORATED,
   type Frame,
   frameFor,
+  isCode,
   isFunction,
   isOpaque,
   type Library,
@@ -40,7 +42,7 @@ const EITHER: ReadonlySet<SyntaxKind> = new Set([SyntaxKind.QuestionQuestionToke
 
 /** These give back their first argument, or a function that calls it. */
 const PASSES_ON =
-  /^(?:util promisify|util callbackify|language freeze|language resolve|toolwright\S* toolify)$/;
+  /^(?:util promisify|util callbackify|language (?:freeze|resolve|definePropert(?:y|ies))|toolwright\S* toolify)$/;
 
 /** One for each tool, as it counts the steps of the question at hand. */
 export class Flow {
@@ -185,6 +187,10 @@ export class Flow {
 
   #libraryResult(target: Library, call: Call): Values {
     if (PASSES_ON.test(`${target.module} ${target.names.at(-1)}`)) return this.argumentsAt(call)(0);
+    const isReflection =
+      target.module === 'language' &&
+      /^get(?:OwnPropertyDescriptors?|PrototypeOf)$/.test(target.names.at(-1)!);
+    if (isReflection && this.argumentsAt(call)(0).includes(DECORATED)) return [DECORATED];
     const made: Library = {
       kind: 'library',
       module: target.module,
@@ -194,7 +200,7 @@ export class Flow {
     if (GLOBAL.test(target.module)) return [made];
     // A library that is given a function may give back a wrapper of it, as `memoize` and `db.transaction` do.
     const first = this.argumentsAt(call)(0);
-    return [made, ...first.filter((one) => one.kind === 'written' && isFunction(one.node))];
+    return [made, ...first.filter(isCode)];
   }
 }
 

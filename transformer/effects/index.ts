@@ -1,7 +1,7 @@
 // What the body of a tool does. It knows some calls and judges the others by their names, so it proves nothing.
 
 import type { Node } from 'typescript/ast';
-import type { API, Program } from 'typescript/sync';
+import type { API } from 'typescript/sync';
 import type { Effect } from '../../runtime/manifest.js';
 import type { Bodies } from '../compilation.js';
 import type { Behaviour, CallChain, ToolDeclaration } from '../declarations.js';
@@ -16,7 +16,7 @@ import { mayReadDryRun } from './dry-run.js';
 import { returnsFetched } from './fetched.js';
 import { Flow } from './flow.js';
 import { memberOf } from './members.js';
-import { Names } from './names.js';
+import { type Meaning, Names } from './names.js';
 import { isCall } from './outline.js';
 import { type Finding, Reach, type Summaries } from './reach.js';
 import { Timing } from './timing.js';
@@ -44,6 +44,24 @@ const UNREAD: Behaviour = {
   ignoresDryRun: false,
 };
 
+/** What is known of a program before any of its bodies is read. */
+export interface Surroundings {
+  readonly api: API;
+  readonly overlay: Overlay;
+  readonly packages: Packages;
+  readonly overrides: Overrides;
+  readonly readsBodies: Bodies;
+  /** The result of `installersIn`. */
+  readonly installers: readonly Node[];
+  readonly learnt: Learnt;
+}
+
+/** What is found out about the nodes of a file. It holds from one build to the next, until a change reaches that file. */
+export interface Learnt {
+  readonly meanings: Map<Node, Meaning>;
+  readonly summaries: Summaries;
+}
+
 /** Reads the bodies of the tools of one program. */
 export class BodyReader {
   readonly #symbols: Symbols;
@@ -52,22 +70,15 @@ export class BodyReader {
   readonly #timing: Timing;
   readonly #overrides: Overrides;
   readonly #readsBodies: Bodies;
-  readonly #summaries: Summaries = new Map();
+  readonly #summaries: Summaries;
 
-  constructor(
-    api: API,
-    program: Program,
-    overlay: Overlay,
-    symbols: Symbols,
-    packages: Packages,
-    overrides: Overrides,
-    readsBodies: Bodies,
-  ) {
-    this.#overrides = overrides;
-    this.#readsBodies = readsBodies;
+  constructor(symbols: Symbols, around: Surroundings) {
+    this.#overrides = around.overrides;
+    this.#readsBodies = around.readsBodies;
+    this.#summaries = around.learnt.summaries;
     this.#symbols = symbols;
-    this.#names = new Names(api, symbols, packages);
-    this.#accessors = new Accessors(program, overlay);
+    this.#names = new Names(around.api, symbols, around.packages, around.learnt.meanings);
+    this.#accessors = new Accessors(around.overlay, around.installers);
     this.#timing = new Timing(this.#names);
   }
 

@@ -14,6 +14,7 @@ import {
   calleeOf,
   frameAround,
   UNKNOWN,
+  isObjectLiteral,
   isOpaque,
   type Library,
   type Parts,
@@ -170,7 +171,6 @@ function statementEffects(flow: Flow, statement: Value): Outcome[] {
 function sqlIn(flow: Flow, query: Value): Values {
   // A tagged template, such as sql`…`, and then the `{ text }` of pg.
   if (query.kind === 'library' && query.made) return flow.argumentsAt(query.made)(0);
-  const isObject = query.kind === 'written' && query.node.kind === SyntaxKind.ObjectLiteralExpression;
-  const text = isObject ? memberOf(flow, [query], 'text') : [];
+  const text = memberOf(flow, [query].filter(isObjectLiteral), 'text');
   return text.length > 0 ? text : [query];
 }

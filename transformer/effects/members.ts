@@ -7,7 +7,16 @@ import { hasModifier, listed, modifiersOf, nameOf, userOf } from '../project/syn
 import type { Evaluator } from './evaluator.js';
 import { ANY_KEY, assignmentsTo, mergesInto, scopeOf } from './outline.js';
 import { FORWARDS, PLATFORM_GLOBALS } from './table.js';
-import { type Frame, isFunction, isOpaque, type Parts, UNKNOWN, type Value, type Values } from './values.js';
+import {
+  DECORATED,
+  type Frame,
+  isCode,
+  isOpaque,
+  type Parts,
+  UNKNOWN,
+  type Value,
+  type Values,
+} from './values.js';
 
 /** Without a name, it is any of the members. */
 export function memberOf(flow: Evaluator, owners: Values, name: string | undefined): Values {
@@ -22,6 +31,7 @@ function read(flow: Evaluator, owner: Value, name: string | undefined): Values {
     case 'input':
       return [owner.name === undefined && name !== undefined ? { kind: 'input', name } : owner];
     case 'library':
+      if (owner === DECORATED) return [owner];
       // The language's containers, such as a `Map`, hold values of any origin.
       if (name === undefined || (owner.module === 'language' && owner.made)) return UNKNOWN;
       if (owner.names.at(-1) === 'globalThis' && !PLATFORM_GLOBALS.has(name)) return UNKNOWN;
@@ -73,7 +83,7 @@ function addedElsewhere(literal: Node, name: string | undefined, known: Values):
   const { type }: Parts = userOf(literal);
   if (name !== undefined || !type || !isExported(literal)) return [];
   const isOpen = /^(?:Record<string\b|Partial<|Array<|\{\s*\[)|^(?!readonly).*\[\]$/s.test(type.getText());
-  return isOpen && known.some((one) => one.kind === 'written' && isFunction(one.node)) ? UNKNOWN : [];
+  return isOpen && known.some(isCode) ? UNKNOWN : [];
 }
 
 /** What is put into a literal through the name that holds it. */
@@ -135,4 +145,12 @@ export function baseOf(flow: Evaluator, owner: Node): Values {
   const clauses = isClassLikeDeclaration(owner) ? listed(owner.heritageClauses) : [];
   const base: Parts | undefined = clauses.find(({ token }) => token === SyntaxKind.ExtendsKeyword)?.types[0];
   return base ? flow.of(base.expression!, undefined) : [];
+}
+
+/** A class and its bases in the project. Any other node is alone. */
+export function lineageOf(flow: Evaluator, owner: Node): Node[] {
+  const lineage = new Set([owner]);
+  for (const one of lineage)
+    for (const base of baseOf(flow, one)) if (base.kind === 'written') lineage.add(base.node);
+  return [...lineage];
 }

@@ -9,7 +9,7 @@ import type { Packages } from '../project/packages.js';
 import { answer, type Ask, each } from '../project/requests.js';
 import type { Symbols } from '../project/symbols.js';
 import { hasModifier, listed, unwrap } from '../project/syntax.js';
-import { binderOf, outlineOf } from './outline.js';
+import { binderOf, decoratorsAround, isCall, isReader, outlineOf } from './outline.js';
 import { isKnownModule, PLATFORM_GLOBALS } from './table.js';
 import { argumentsOf, calleeOf, isFunction, type Library, type Parts } from './values.js';
 
@@ -22,6 +22,11 @@ export type Meaning =
 const CODE = SymbolFlags.Method | SymbolFlags.Function | SymbolFlags.Class;
 
 const HAS_MEMBERS = TypeFlags.Object | TypeFlags.Intersection | TypeFlags.TypeParameter;
+
+const MOST_TYPES = 5000;
+
+/** A type's own getters and `toJSON`, and the types of what it holds. */
+type Contents = { readonly own: readonly Node[]; readonly held: readonly Type[] };
 
 export function library(module: string, ...names: string[]): Library {
   return { kind: 'library', module, names };
@@ -53,11 +58,13 @@ export class Names {
   readonly #expected = new Set<Node>();
   readonly #waiting = new Set<Node>();
   readonly #standIns = new Map<Node, Node>();
-  readonly #byNode = new Map<Node, Meaning>();
+  readonly #byNode: Map<Node, Meaning>;
   readonly #types = new Map<Node, Type>();
+  readonly #contents = new Map<Type, Contents>();
   readonly #bySymbol = new Map<TsSymbol, Meaning>();
 
-  constructor(api: API, symbols: Symbols, packages: Packages) {
+  constructor(api: API, symbols: Symbols, packages: Packages, known: Map<Node, Meaning>) {
+    this.#byNode = known;
     this.#api = api;
     this.#symbols = symbols;
     this.#packages = packages;
@@ -97,6 +104,57 @@ export class Names {
       .flatMap((meaning) => (meaning.kind === 'declared' ? meaning.nodes : []));
   }
 
+  /** The packages that declare a setter of a type, under that key or else under any. */
+  foreignSettersOf(type: Type, key: string | undefined): string[] {
+    return this.#foreignMembers(type, SymbolFlags.SetAccessor, (name) => name === (key ?? name));
+  }
+
+  hasForeignMethod(type: Type, names: RegExp): boolean {
+    return this.#foreignMembers(type, SymbolFlags.Method, (name) => names.test(name)).length > 0;
+  }
+
+  #foreignMembers(type: Type, flags: SymbolFlags, isWanted: (name: string) => boolean): string[] {
+    return (type.flags & HAS_MEMBERS ? type.getProperties() : [])
+      .flatMap((symbol) => (symbol.flags & flags && isWanted(symbol.name) && this.#ofSymbol(symbol)) || [])
+      .flatMap((meaning) => (meaning.kind === 'library' ? meaning.module : []));
+  }
+
+  /** The project's getters and `toJSON` methods in these types, and in all that a value of theirs holds. */
+  readersIn(types: readonly Type[]): Node[] {
+    const readers: Node[] = [];
+    const reached = new Set(types);
+    for (const type of reached) {
+      const { own, held } = remembered(this.#contents, type, () => this.#contentsOf(type));
+      readers.push(...own);
+      // A generic type may expand without end. The build refuses such a result.
+      if (reached.size < MOST_TYPES) for (const one of held) reached.add(one);
+    }
+    return readers;
+  }
+
+  #contentsOf(type: Type): Contents {
+    const { checker } = this.#symbols;
+    if (type.isUnionType() || type.isIntersectionType()) return { own: [], held: type.getTypes() };
+    if (!type.isObjectType()) return { own: [], held: [] };
+    const given = type.isTypeReference() ? checker.getTypeArguments(type) : [];
+    const symbol = type.getSymbol();
+    // An array or a promise holds only what its type arguments say.
+    if (given.length > 0 && (!symbol || this.#symbols.isBuiltIn(symbol))) return { own: [], held: given };
+    const members = type
+      .getProperties()
+      .filter((one) => one.declarations.length === 0 || !this.#isOutside(one));
+    const data = members.filter(({ flags }) => !(flags & SymbolFlags.Method));
+    const code = members.filter(({ flags, name }) => flags & SymbolFlags.GetAccessor || name === 'toJSON');
+    return {
+      own: code.flatMap((one) => this.#symbols.ownDeclarationsOf(one)).filter(isReader),
+      held: [
+        ...given,
+        ...(data.length > 0 ? checker.getTypeOfSymbol(data) : []),
+        ...type.getIndexInfos().map(({ valueType }) => valueType),
+      ],
+    };
+  }
+
   /** The package that declares the type of what a call's promise gives. */
   packageGivenBy(call: Node): string | undefined {
     const promise = this.typeAt(call);
@@ -106,18 +164,23 @@ export class Names {
     return meaning?.kind === 'library' ? meaning.module : undefined;
   }
 
-  /** Adds the callees in a function, and in the callbacks that it writes in place, to the next question about a name. */
+  /** Adds the decorators and callees of a function, and of the callbacks that it writes in place, to the next question. */
   expect(owner: Node): void {
     if (this.#expected.has(owner)) return;
     this.#expected.add(owner);
     for (const call of outlineOf(owner).calls) {
       for (const argument of listed(argumentsOf(call))) if (isFunction(argument)) this.expect(argument);
-      const callee = unwrap(calleeOf(call));
-      if (callee.kind !== SyntaxKind.Identifier && callee.kind !== SyntaxKind.PropertyAccessExpression)
-        continue;
-      const standIn = this.#standInFor(callee);
-      if (!DECLARATIONS.has(standIn.kind) && !this.#byNode.has(standIn)) this.#waiting.add(standIn);
+      this.#expectName(calleeOf(call));
     }
+    for (const { expression } of decoratorsAround(owner))
+      this.#expectName(isCall(expression) ? calleeOf(expression) : expression);
+  }
+
+  #expectName(expression: Node): void {
+    const name = unwrap(expression);
+    if (name.kind !== SyntaxKind.Identifier && name.kind !== SyntaxKind.PropertyAccessExpression) return;
+    const standIn = this.#standInFor(name);
+    if (!DECLARATIONS.has(standIn.kind) && !this.#byNode.has(standIn)) this.#waiting.add(standIn);
   }
 
   /** The function that an expression has the type of, as with `typeof fetch`. */

@@ -1,8 +1,10 @@
 // What syntax alone says of a function: its calls, its results and its assignments.
 
 import {
+  type Decorator,
   isBinaryExpression,
   isClassLikeDeclaration,
+  isDecorator,
   isElementAccessExpression,
   type Node,
   NodeFlags,
@@ -10,7 +12,7 @@ import {
 } from 'typescript/ast';
 import { groupBy } from '../group.js';
 import { memoize } from '../memoize.js';
-import { hasModifier, listed, literalValue, nameOf, unwrap } from '../project/syntax.js';
+import { hasModifier, listed, literalValue, modifiersOf, nameOf, unwrap } from '../project/syntax.js';
 import { nodesIn, walk } from '../project/walk.js';
 import { FORWARDS } from './table.js';
 import { argumentsOf, FUNCTIONS, isFunction, type Parts } from './values.js';
@@ -22,7 +24,7 @@ export interface Outline {
   readonly uses: readonly Node[];
   /** What it returns or yields. */
   readonly results: readonly Node[];
-  /** Functions that run with no call in sight: one stored in `request.onload`, or a `[Symbol.dispose]` method. */
+  /** Functions that run with no call in sight: one stored in `request.onload`, or a getter of an object that it makes. */
   readonly handlers: readonly Node[];
   /** The declarations of each name that it declares. */
   readonly locals: ReadonlyMap<string | undefined, readonly Node[]>;
@@ -127,11 +129,27 @@ function isUse({ kind, parent }: Parts): boolean {
     : USES.has(kind);
 }
 
-/** `using`, `for…of` and `await` call these, so they count where their object is made. */
+/** The name of a method or an accessor, or of the property that holds a function. */
+function memberNameOf({ kind, parent, name, body }: Parts): Parts | undefined {
+  if (!body || kind === SyntaxKind.FunctionDeclaration) return undefined;
+  return parent.kind === SyntaxKind.PropertyAssignment ? (parent as Parts).name : name;
+}
+
+/** Whether code that copies or sends an object runs this member of it: a public getter, or `toJSON`. */
+export function isReader(node: Parts): boolean {
+  const name = memberNameOf(node);
+  if (!name || (node.kind !== SyntaxKind.GetAccessor && name.text !== 'toJSON')) return false;
+  const { PrivateIdentifier, PrivateKeyword, ProtectedKeyword, StaticKeyword } = SyntaxKind;
+  return (
+    name.kind !== PrivateIdentifier && !hasModifier(node, PrivateKeyword, ProtectedKeyword, StaticKeyword)
+  );
+}
+
+/** `using`, `for…of`, `await` and `JSON.stringify` call these, so they count where their object is made. */
 function isCalledByLanguage(node: Parts): boolean {
-  const { parent } = node;
-  const name = parent.kind === SyntaxKind.PropertyAssignment ? (parent as Parts).name : node.name;
-  if (!node.body || !name || node.kind === SyntaxKind.FunctionDeclaration) return false;
+  const name = memberNameOf(node);
+  if (!name) return false;
+  if (isReader(node)) return true;
   return name.kind === SyntaxKind.ComputedPropertyName
     ? /^\[Symbol\.(?:async)?(?:dispose|iterator)\]$/i.test(name.getText())
     : name.text === 'then';
@@ -233,6 +251,13 @@ export const callersOf = memoize((owner: Node): readonly Node[] | undefined => {
   const isCalled = (use: Node): boolean => isCall(use.parent) && (use.parent as Parts).expression === use;
   return uses.length > 0 && uses.every(isCalled) ? uses.map(({ parent }) => parent) : undefined;
 });
+
+/** Those of a function or a class. A method also has those of its class, and of the subclass that it was read from. */
+export function decoratorsAround(code: Node, self?: Node): Decorator[] {
+  const member = code.parent.kind === SyntaxKind.PropertyDeclaration ? code.parent : code;
+  const owners = isClassLikeDeclaration(member.parent) ? [member.parent, self ?? member.parent] : [];
+  return [...new Set([member, ...owners])].flatMap(modifiersOf).filter(isDecorator);
+}
 
 /** The function or the file that a node is in. */
 export function scopeOf({ parent }: Node): Node {

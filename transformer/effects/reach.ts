@@ -1,14 +1,20 @@
 // Follows the calls of one tool through the project's code.
 
-import { isCallExpression, isClassLikeDeclaration, isDecorator, type Node, SyntaxKind } from 'typescript/ast';
-import { listed, modifiersOf, unwrap } from '../project/syntax.js';
+import {
+  type Decorator,
+  isCallExpression,
+  isClassLikeDeclaration,
+  type Node,
+  SyntaxKind,
+} from 'typescript/ast';
+import { listed, unwrap } from '../project/syntax.js';
 import type { Accessors } from './accessors.js';
 import { callbacksOf } from './callbacks.js';
+import { leftBy } from './decorated.js';
 import type { Flow } from './flow.js';
 import { effectsOfCall } from './library-calls.js';
 import { baseOf, memberOf } from './members.js';
-import { library } from './names.js';
-import { assignmentsTo, isCall, isForward, outlineOf } from './outline.js';
+import { assignmentsTo, decoratorsAround, isCall, isForward, outlineOf } from './outline.js';
 import { overriddenIn } from './replaced.js';
 import { inputsIn, looksLikeLogging } from './secrets.js';
 import { CALLS_BACK, type Outcome } from './table.js';
@@ -19,10 +25,12 @@ import {
   argumentsOf,
   type Call,
   calleeOf,
+  DECORATED,
   type Frame,
   frameAround,
   frameFor,
   given,
+  isCode,
   isFunction,
   isOpaque,
   type Library,
@@ -54,8 +62,7 @@ type Mark = { readonly lookups: number; readonly cuts: number };
 
 const CANNOT_TELL: readonly Finding[] = [{ what: 'unknown', chain: [] }];
 
-/** Stands for the method that a decorator is given. Calling it adds nothing, as its body is read in any case. */
-const ALREADY_READ = given([library('platform', 'method')]);
+const ALREADY_READ = given([DECORATED]);
 
 const MAY_WRITE: Finding = { what: 'may_write', chain: [] };
 
@@ -116,11 +123,37 @@ export class Reach {
 
   /** Calls the function of a tool. `expression` is absent for a method. */
   run(target: Value, argument: Arguments, expression: Node | undefined): readonly Finding[] {
-    const found = this.invoke(target, argument);
+    const found = [...this.invoke(target, argument), ...this.#sendResult(target, argument, expression)];
     if (!found.some(isUnfollowed)) return found;
     if (!expression) return [...found, MAY_WRITE];
     const mayWrite = functionMayWrite(this.#timing, expression, target);
     return mayWrite ? [...found, { ...MAY_WRITE, chain: [expression] }] : found;
+  }
+
+  /** The runtime copies a result, which runs the getters in it. */
+  #sendResult(target: Value, argument: Arguments, expression: Node | undefined): Finding[] {
+    if (!isCode(target)) return [];
+    const [flow, frame, { results }] = [this.#flow, frameFor(target, argument), outlineOf(target.node)];
+    const readers = this.#accessors.readersOf(
+      flow,
+      () => results.flatMap((result) => flow.of(result, frame)),
+      () => [
+        ...results.map((one) => flow.names.typeAt(one)),
+        ...this.#timing.resultsOf(expression ?? target.node),
+      ],
+    );
+    return this.#runReaders(readers, frame);
+  }
+
+  /** Each chain starts at the name of the getter, as no call of it is in sight. */
+  #runReaders(readers: Values, frame: Frame | undefined): Finding[] {
+    return readers.flatMap((reader) => {
+      const name = reader.kind === 'written' ? ((reader.node as Parts).name ?? reader.node) : undefined;
+      return this.#unseen(reader, frame).map(({ what, chain }) => ({
+        what,
+        chain: name ? [name, ...chain] : chain,
+      }));
+    });
   }
 
   /** Calls a value. `call` is absent where the runtime or a library does. */
@@ -167,8 +200,8 @@ export class Reach {
       add(this.#unseen({ kind: 'written', node: handler, frame: undefined }, frame));
     for (const { use, code } of this.#accessors.runBy(this.#flow, outline))
       add(this.#unseen(code, frame), use);
-    for (const { expression } of modifiersOf(node).filter(isDecorator))
-      add(this.#decorator(expression), expression);
+    for (const decorator of decoratorsAround(node, target.self))
+      add(this.#decorator(decorator), decorator.expression);
     this.#open.pop();
     if (isRoot) this.requests.set(node, requests);
     const findings = [...found.values()];
@@ -177,7 +210,7 @@ export class Reach {
   }
 
   /** Code that runs with no call in sight, and so has no name to be judged by. */
-  #unseen(code: Value, around: Frame): readonly Finding[] {
+  #unseen(code: Value, around: Frame | undefined): readonly Finding[] {
     if (code.kind !== 'written') {
       const found = this.invoke(code, given(UNKNOWN));
       return found.some(isUnfollowed) ? [...found, MAY_WRITE] : found;
@@ -187,30 +220,38 @@ export class Reach {
   }
 
   /** A decorator may put a function of its own in a method's place. */
-  #decorator(expression: Node): readonly Finding[] {
-    const flow = this.#flow;
+  #decorator(decorator: Decorator): readonly Finding[] {
+    const known = this.#recall(decorator);
+    if (known) return known;
+    const [flow, cuts, { expression, parent }] = [this.#flow, this.#cuts, decorator];
     const makers = isCall(expression) ? flow.of(calleeOf(expression), undefined) : [];
     // The functions among a marker's arguments are hooks, or belong to other tools.
-    if (makers.some((one) => one.kind === 'library' && one.module.startsWith('toolwright'))) return [];
-    return flow.of(expression, undefined).flatMap((one) => this.#decoration(expression, one));
+    const isMarker = makers.some((one) => one.kind === 'library' && one.module.startsWith('toolwright'));
+    const found = isMarker ? [] : this.#decoration(expression, undefined, isClassLikeDeclaration(parent));
+    if (cuts === this.#cuts) this.#shared.set(decorator, found);
+    return found;
   }
 
-  #decoration(expression: Node, decorator: Value): readonly Finding[] {
-    if (decorator.kind === 'written' && isFunction(decorator.node)) return this.#wrappersOf(decorator);
-    const maker = 'made' in decorator ? decorator.made : undefined;
-    if (maker && (calleeOf(maker.node) as Parts).text === 'applyDecorators') {
-      return listed(argumentsOf(maker.node)).flatMap((part) =>
-        this.#flow.of(part, maker.frame).flatMap((one) => this.#decoration(part, one)),
-      );
-    }
-    return decoratorMayWrite(maker ? calleeOf(maker.node) : expression, decorator) ? [MAY_WRITE] : [];
+  #decoration(expression: Node, frame: Frame | undefined, isOnClass: boolean): readonly Finding[] {
+    return this.#flow.of(expression, frame).flatMap((decorator) => {
+      if (isCode(decorator) && !isOnClass) return this.#wrappersOf(decorator);
+      if (isCode(decorator))
+        return leftBy(this.#flow, decorator, ALREADY_READ).flatMap((code) => this.#unseen(code, undefined));
+      const maker = 'made' in decorator ? decorator.made : undefined;
+      if (maker && (calleeOf(maker.node) as Parts).text === 'applyDecorators')
+        return listed(argumentsOf(maker.node)).flatMap((part) =>
+          this.#decoration(part, maker.frame, isOnClass),
+        );
+      return decoratorMayWrite(maker ? calleeOf(maker.node) : expression, decorator, isOnClass)
+        ? [MAY_WRITE]
+        : [];
+    });
   }
 
   #wrappersOf(decorator: Written): readonly Finding[] {
     const frame = frameFor(decorator, ALREADY_READ);
     const results = outlineOf(decorator.node).results.flatMap((result) => this.#flow.of(result, frame));
-    const wrappers = results.filter((one) => one.kind === 'written' && isFunction(one.node));
-    return [decorator, ...wrappers].flatMap((one) =>
+    return [decorator, ...results.filter(isCode)].flatMap((one) =>
       this.invoke(one, one === decorator ? ALREADY_READ : given(UNKNOWN)),
     );
   }
@@ -312,10 +353,16 @@ export class Reach {
     return [...found, ...this.#handOver(call, given(/transaction|connect/i.test(name) ? [client] : UNKNOWN))];
   }
 
-  /** Code that cannot be followed is taken to call the functions that it is given. */
+  /** Code that cannot be followed is taken to call the functions that it is given, and to read the objects. */
   #handOver(call: Call, argument: Arguments): readonly Finding[] {
-    const { followed, unfollowed } = callbacksOf(this.#flow, this.#timing, call);
+    const { followed, given: values, unfollowed } = callbacksOf(this.#flow, this.#timing, call);
     const found = followed.flatMap((one) => this.invoke(one, argument));
+    found.push(
+      ...this.#runReaders(
+        this.#accessors.readersOf(this.#flow, () => values),
+        call.frame,
+      ),
+    );
     for (const { expression, value } of unfollowed) {
       found.push({ what: 'unknown', chain: [expression] });
       if (functionMayWrite(this.#timing, expression, value))

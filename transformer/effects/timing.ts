@@ -86,8 +86,11 @@ export class Timing {
 
   /** For a function that is handed on and not called in place. */
   givesNothing(expression: Node): boolean {
-    const results = signaturesOf(this.#names.typeAt(expression)).map((one) => one.getReturnType());
-    return results.some(({ flags }) => flags & TypeFlags.Void);
+    return this.resultsOf(expression).some(({ flags }) => flags & TypeFlags.Void);
+  }
+
+  resultsOf(expression: Node): Type[] {
+    return signaturesOf(this.#names.typeAt(expression)).map((one) => one.getReturnType());
   }
 
   /** Whether a function takes what `fetch` takes. */

@@ -16,6 +16,7 @@ import {
   type Call,
   calleeOf,
   frameAround,
+  isObjectLiteral,
   type Parts,
   type Value,
   type Values,
@@ -24,7 +25,9 @@ import {
   isBookkeeping,
   isCarrier,
   isInMemory,
+  isMonitor,
   isRefinement,
+  isStore,
   mayEditMemory,
   onlyObserves,
   onlyWraps,
@@ -140,9 +143,26 @@ export function functionMayWrite(timing: Timing, expression: Node, target: Value
 }
 
 /** A decorator that cannot be read may put any code around the method. Nest's only attach metadata. */
-export function decoratorMayWrite(named: Node, decorator: Value): boolean {
+export function decoratorMayWrite(expression: Node, decorator: Value, isOnClass: boolean): boolean {
   const module = decorator.kind === 'library' ? decorator.module : '';
-  return !(isKnownModule(module) || module.startsWith('@nestjs/') || onlyWraps(nameOf(named)));
+  const maker = isOnClass && isCall(expression) ? calleeOf(expression) : expression;
+  return !(isKnownModule(module) || module.startsWith('@nestjs/') || onlyWraps(nameOf(maker), isOnClass));
+}
+
+/**
+ * Whether assigning to an object's property, or deleting it, may run a package's code that writes. A setter may, unless
+ * its object is named like a collection or a document. A store may keep any property that it is given.
+ */
+export function assignmentMayWrite(flow: Flow, object: Node, key: string | undefined): boolean {
+  if (key === 'cookie' && nameOf(object) === 'document') return true;
+  return flow.names.typesAt(object).some((type) => {
+    const setters = flow.names.foreignSettersOf(type, key);
+    const keepsAny = setters.length === 0 && flow.names.hasForeignMethod(type, /^set(?:Item)?$/);
+    if (setters.length === 0 && !keepsAny) return false;
+    const names = namesOf(flow, object);
+    if (isStore(names)) return flow.names.propertiesAt(object, (name) => name === key).length === 0;
+    return !setters.every(isKnownModule) && !isInMemory(names) && !isMonitor(names);
+  });
 }
 
 /** An override is the project's own code, which can write a file or a database and still return at once. */
@@ -206,23 +226,20 @@ const READING_METHOD = /^(?:get|head|options)$/i;
 /** The properties in which a client takes its SQL or GraphQL. */
 const STATEMENT_KEYS = ['query', 'document', 'sql', 'sqlText', 'statement', 'text'];
 
-const isObject = (one: Value): boolean =>
-  one.kind === 'written' && one.node.kind === SyntaxKind.ObjectLiteralExpression;
-
 /** Arguments can show any call to be a write. Only for a name such as `request` can they show a read. */
 function saidByArguments(flow: Flow, timing: Timing, call: Call, name: string): Said {
   const argument = flow.argumentsAt(call);
   const [first, second] = [argument(0), argument(1)];
-  const objects = first.filter(isObject);
+  const objects = first.filter(isObjectLiteral);
   const isFetch = isCarrier(name) && (name.startsWith('fetch') || timing.isLikeFetch(calleeOf(call.node)));
   const methods = textsOf(
     flow,
     isFetch
       ? methodsOf(flow, call, false)
-      : memberOf(flow, [...objects, ...second.filter(isObject)], 'method'),
+      : memberOf(flow, [...objects, ...second.filter(isObjectLiteral)], 'method'),
   );
   const statements = [
-    ...first.filter((one) => !isObject(one)),
+    ...first.filter((one) => !isObjectLiteral(one)),
     ...STATEMENT_KEYS.flatMap((key) => memberOf(flow, objects, key)),
   ];
   const verdicts = statements.flatMap((one) => saidByStatement(flow, one));

@@ -46,6 +46,9 @@ export const UNKNOWN: Values = [{ kind: 'unknown' }];
 
 export const PICKED: Values = [{ kind: 'unknown', isPicked: true }];
 
+/** Stands for what a decorator is given, and for each of its members. Calling it adds nothing, as its body is read in any case. */
+export const DECORATED: Library = { kind: 'library', module: 'platform', names: ['decorated'] };
+
 /** Gives a name to the unknown values that have none yet. */
 export function named(values: Values, name: string | undefined): Values {
   return values.map((one) => (one.kind === 'unknown' && !one.name ? { ...one, name } : one));
@@ -101,6 +104,12 @@ export const FUNCTIONS: ReadonlySet<SyntaxKind> = new Set([
 ]);
 
 export const isFunction = ({ kind }: Node): boolean => FUNCTIONS.has(kind);
+
+/** Whether a value is a function of the project. */
+export const isCode = (one: Value): one is Written => one.kind === 'written' && isFunction(one.node);
+
+export const isObjectLiteral = (one: Value): one is Written =>
+  one.kind === 'written' && one.node.kind === SyntaxKind.ObjectLiteralExpression;
 
 /** The parts that nodes of many kinds have, for code that treats those kinds alike. */
 export type Parts = Node & {

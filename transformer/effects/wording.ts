@@ -77,6 +77,14 @@ const WRAPS = setOf(
     'timeout bind bound autobind validate transactional deprecated method with',
 );
 
+/** A class's decorator may also only describe the class, or register it with a container. */
+const DESCRIBES = setOf(
+  'injectable inject auto service singleton scoped transient provide provider component controller module resolver ' +
+    'repository registry register container resolve define get set add metadata entity embeddable child table view ' +
+    'inheritance schema model options index unique check object input args interface type directive json route api tags ' +
+    'security expose exclude serializable sealed',
+);
+
 function wordsOf(name: string): string[] {
   return (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase());
 }
@@ -147,17 +155,25 @@ export function staysInCall(name: string): boolean {
   return /^(?:(?:write|render)To(?:String|Buffer)|sendLoggingMessage|reportProgress)$/.test(name);
 }
 
-export function onlyWraps(decorator: string): boolean {
+export function onlyWraps(decorator: string, isOnClass: boolean): boolean {
   const words = wordsOf(decorator);
-  return words.length > 0 && words.every((word) => WRAPS.has(word));
+  return words.length > 0 && words.every((word) => WRAPS.has(word) || (isOnClass && DESCRIBES.has(word)));
 }
 
 const endsIn = (words: ReadonlySet<string>, names: readonly string[]): boolean =>
   names.some((name) => words.has(wordsOf(name).at(-1)!));
 
 /** `names` are those of an object and of its type. */
+export function isStore(names: readonly string[]): boolean {
+  return endsIn(STORES, names);
+}
+
+export function isMonitor(names: readonly string[]): boolean {
+  return endsIn(MONITORS, names);
+}
+
 export function isInMemory(names: readonly string[]): boolean {
-  return endsIn(IN_MEMORY, names) && !endsIn(STORES, names);
+  return endsIn(IN_MEMORY, names) && !isStore(names);
 }
 
 /** Whether the steps that follow this call only refine a read. Those after `getContainer` may do anything. */
@@ -169,8 +185,8 @@ export function startsQuery(name: string): boolean {
 
 /** `setTag` and `addBreadcrumb` change an object in memory, unless that is a store. A bare `set` may always be a store's. */
 export function isBookkeeping(name: string, receiver: readonly string[]): boolean {
-  if (endsIn(MONITORS, receiver) || BOOKKEEPING.has(wordsOf(name)[0]!) || listens(name)) return true;
-  return /^(?:set|add)(?!Item$|Password$)[A-Z]/.test(name) && !endsIn(STORES, receiver);
+  if (isMonitor(receiver) || BOOKKEEPING.has(wordsOf(name)[0]!) || listens(name)) return true;
+  return /^(?:set|add)(?!Item$|Password$)[A-Z]/.test(name) && !isStore(receiver);
 }
 
 /** These are also the verbs of collections and documents in memory. */

@@ -1,3 +1,4 @@
+import { remembered } from '../memoize.js';
 import { exportedAliases, isAmbient, isCompiled, mayDeclareTools } from './candidates.js';
 import type { Disk } from './disk.js';
 import { realPathOf, TYPESCRIPT } from './folders.js';
@@ -18,6 +19,8 @@ interface FileState {
   text?: string;
   isAmbient?: boolean;
   kinship?: Kinship;
+  /** Whether the text matches, by the source of a pattern. */
+  matches?: Map<string, boolean>;
   /** The cached result of the search for markers. It holds for as long as the known `aliases` are the same. */
   look?: { readonly aliases: string; readonly isCandidate: boolean; readonly exported: readonly string[] };
 }
@@ -83,6 +86,12 @@ export class Files {
     const state = this.#state(path);
     state.text ??= this.overlays.get(path) ?? decode(this.#disk.read(path) ?? new Uint8Array());
     return state.text;
+  }
+
+  /** Remembers the answer, so that a rebuild searches only the files that were edited. */
+  matches(path: string, pattern: RegExp): boolean {
+    const known = (this.#state(path).matches ??= new Map());
+    return remembered(known, pattern.source, () => this.text(path).search(pattern) >= 0);
   }
 
   /** Puts a host's text in place of a file's, or with none takes it back. */

@@ -1,12 +1,17 @@
 import { createFileSystemLayer } from 'typescript/fs';
 import type { Program, Snapshot } from 'typescript/sync';
+import { isDeclarationFile } from './candidates.js';
 import type { Files } from './files.js';
+import { isInstalled } from './locate.js';
 
 /**
  * TypeScript keeps a program's resolved imports when one file changes, and resolves them all again when several do.
  * That costs about as much as this many single changes.
  */
 const MOST_SINGLE_UPDATES = 64;
+
+const isSource = (path: string): boolean =>
+  !isInstalled(path) && !isDeclarationFile(path) && !path.endsWith('.json');
 
 /** A second copy of a program, in which some files have another text. */
 export class Overlay {
@@ -15,6 +20,7 @@ export class Overlay {
   readonly #files: Files;
   /** The program's files, other than the default libraries. */
   readonly paths: readonly string[];
+  #sources: readonly string[] | undefined;
   #opened: Snapshot | undefined;
 
   constructor(snapshot: Snapshot, program: Program, files: Files, paths: readonly string[]) {
@@ -26,8 +32,18 @@ export class Overlay {
 
   /** The program's TypeScript and JavaScript files whose text matches. */
   filesMatching(pattern: RegExp, maxLength = Infinity): string[] {
-    const matches = (text: string): boolean => text.length <= maxLength && text.search(pattern) >= 0;
-    return this.paths.filter((path) => !path.endsWith('.json') && matches(this.text(path)));
+    const isSearched = (path: string): boolean =>
+      !path.endsWith('.json') && this.text(path).length <= maxLength;
+    return this.paths.filter((path) => isSearched(path) && this.matches(path, pattern));
+  }
+
+  /** The same, among the project's own source files. */
+  sourcesMatching(pattern: RegExp): string[] {
+    return (this.#sources ??= this.paths.filter(isSource)).filter((path) => this.matches(path, pattern));
+  }
+
+  matches(path: string, pattern: RegExp): boolean {
+    return this.#files.matches(path, pattern);
   }
 
   text(path: string): string {

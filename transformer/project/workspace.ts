@@ -27,6 +27,8 @@ export interface Unit {
   readonly program: Program;
   readonly overlay: Overlay;
   readonly candidates: readonly string[];
+  /** It is the same object until the program is made anew, however often its files are edited. */
+  readonly identity: object;
 }
 
 export interface Update {
@@ -290,7 +292,12 @@ export class Workspace {
         (path) => owners.get(path) === index && !isDeclarationFile(path) && !path.endsWith('.json'),
       );
       const overlay = new Overlay(this.#session!.snapshot!, program, this.files, own[index]!);
-      return { program, overlay, candidates: this.files.candidates(sources) };
+      return {
+        program,
+        overlay,
+        candidates: this.files.candidates(sources),
+        identity: this.#session!.programs[index]!,
+      };
     });
   }
 }

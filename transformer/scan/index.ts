@@ -1,43 +1,32 @@
-import type { API, Program } from 'typescript/sync';
-import type { Bodies } from '../compilation.js';
+import type { Program } from 'typescript/sync';
 import type { ModuleDeclarations } from '../declarations.js';
 import { diagnostic } from '../diagnostics/diagnostic.js';
-import { BodyReader } from '../effects/index.js';
-import type { Overlay } from '../project/overlay.js';
-import type { Packages } from '../project/packages.js';
+import { BodyReader, type Surroundings } from '../effects/index.js';
 import { answer, each } from '../project/requests.js';
-import type { Overrides } from '../project/subclasses.js';
 import { Symbols } from '../project/symbols.js';
 import { TypeReader } from '../types/reader.js';
 import { scanModule } from './module.js';
 import { Roles } from './roles.js';
 
-export interface ScanRequest {
-  readonly api: API;
+export interface ScanRequest extends Surroundings {
   readonly program: Program;
-  readonly overlay: Overlay;
-  readonly packages: Packages;
-  readonly overrides: Overrides;
   readonly syntaxFastPath: boolean;
-  readonly readsBodies: Bodies;
 }
 
 /** Larger batches need fewer round trips, and smaller ones leave less for the garbage collector to keep. */
 const FILES_PER_BATCH = 8;
 
 /** Scans files of one program side by side, so that their questions to the checker travel together. */
-export function scanFiles(
-  { api, program, overlay, packages, overrides, syntaxFastPath, readsBodies }: ScanRequest,
-  paths: readonly string[],
-): ModuleDeclarations[] {
+export function scanFiles(request: ScanRequest, paths: readonly string[]): ModuleDeclarations[] {
   if (paths.length === 0) return [];
+  const { api, program, overlay, packages, syntaxFastPath } = request;
   const symbols = new Symbols(program);
   const shared = {
     symbols,
     packages,
     types: new TypeReader(api, program, overlay, symbols, packages, syntaxFastPath),
     roles: new Roles(symbols),
-    bodies: new BodyReader(api, program, overlay, symbols, packages, overrides, readsBodies),
+    bodies: new BodyReader(symbols, request),
   };
   const modules: ModuleDeclarations[] = [];
   for (let start = 0; start < paths.length; start += FILES_PER_BATCH) {

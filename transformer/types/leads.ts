@@ -160,7 +160,7 @@ function withImporters(packages: Set<string>, overlay: Overlay): Set<string> {
   for (const name of packages) {
     const quoted = new RegExp(`['"]${name.replace(/\W/g, '\\$&')}['"/]`, 'i');
     for (const [other, paths] of installed)
-      if (other && !packages.has(other) && paths.some((path) => quoted.test(overlay.text(path))))
+      if (other && !packages.has(other) && paths.some((path) => overlay.matches(path, quoted)))
         packages.add(other);
   }
   return packages;

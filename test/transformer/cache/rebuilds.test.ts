@@ -123,6 +123,31 @@ test('an edit reaches the tools that use it by any way, and not one that only im
     expect(entryIn(after, name), name).not.toEqual(entryIn(before, name));
 });
 
+test('a rebuild sees what a file installs on an object for tools that never import that file', () => {
+  const patch = (method: string) => `import { state } from './state.js';
+    import { track } from './track.js';
+    track(state, 'theme', () => fetch('http://127.0.0.1', { method: '${method}' }));`;
+  const root = createProject({
+    'state.ts': `export const state = { theme: '' };`,
+    'track.ts': `export const track = (object: object, key: string, set: () => void) => Object.defineProperty(object, key, { set });`,
+    'patch.ts': 'export {};',
+    'main.ts': `import 'toolwright';\nimport './patch.js';`,
+    'paint.ts': tool('paint', `import { state } from './state.js';`, 'string', '(state.theme = value)'),
+  });
+  const watcher = new Compiler({ directory: root, cache: false });
+  onTestFinished(() => watcher.close());
+  const effectsWith = (text: string) => {
+    writeFiles(root, { 'patch.ts': text });
+    return watcher.compile().manifest.tools[0]?.effects ?? 'refused';
+  };
+  expect(['export {};', patch('GET'), patch('POST'), 'export {};'].map(effectsWith)).toEqual([
+    [],
+    ['http_read'],
+    'refused',
+    [],
+  ]);
+});
+
 test('after random edits, a rebuild gives the manifest, edits and diagnostics of a cold build', () => {
   const { root, watcher } = watched();
   watcher.compile();
