@@ -1,5 +1,5 @@
 import { valid } from '../lib/generate.js';
-import { interleaved, table, target, worker } from '../lib/measure.js';
+import { median, runOnce, table, target, worker } from '../lib/measure.js';
 import { ours, zod } from '../lib/programs.js';
 
 const REPORT = "process.on('message', () => process.send(process.cpuUsage()));";
@@ -31,16 +31,14 @@ export async function mcp(rounds) {
       ${REPORT}`,
     ),
   };
-  const run = (file) => [worker('mcp'), file, JSON.stringify(valid(0)), 5000];
-  const results = interleaved(
-    Object.fromEntries(Object.entries(programs).map(([name, file]) => [name, run(file)])),
-    rounds,
-  );
-  table("One MCP call over stdio: the round trip, and the server's CPU time (µs)", results);
-  for (const key of ['wall', 'cpu'])
-    target(
-      `${key} time against the SDK with zod`,
-      results.toolwright[key] / results['SDK with zod'][key],
-      1.1,
+  const args = [worker('mcp'), JSON.stringify(valid(0)), 5000, ...Object.values(programs)];
+  const runs = Array.from({ length: rounds }, () => runOnce(args).costs);
+  const mediansOf = (figureOf) =>
+    Object.fromEntries(
+      ['wall', 'cpu'].map((key) => [key, median(runs.map((costs) => figureOf(costs, key)))]),
     );
+  const rows = Object.keys(programs).map((name, at) => [name, mediansOf((costs, key) => costs[at][key])]);
+  table("One MCP call over stdio: the round trip, and the server's CPU time (µs)", Object.fromEntries(rows));
+  const ratios = mediansOf(([own, theirs], key) => own[key] / theirs[key]);
+  for (const key in ratios) target(`${key} time against the SDK with zod`, ratios[key], 1.1);
 }
