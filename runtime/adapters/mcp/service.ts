@@ -47,12 +47,17 @@ export class Service {
   /** The instance is closing, so its open forms are left for another to go on with. */
   isHandingOver = false;
   readonly #options: McpOptions;
+  readonly #plainSignalOf: (signal: AbortSignal) => AbortSignal;
   readonly #openCalls = new WeakMap<Server, number>();
 
-  /** Throws if the tools are wired wrongly, rather than failing every request. */
-  constructor(box: Toolbox, options: McpOptions) {
+  /**
+   * Throws if the tools are wired wrongly, rather than failing every request. `plainSignalOf` gives what stands in for a
+   * request's signal in a call that needs no run.
+   */
+  constructor(box: Toolbox, options: McpOptions, plainSignalOf = (signal: AbortSignal) => signal) {
     this.core = coreOf(box);
     this.#options = options;
+    this.#plainSignalOf = plainSignalOf;
     this.onError = options.onError ?? ((error) => console.error(error));
     this.maxMessageBytes = Math.min(2 * this.core.limits.maxArgumentBytes + 2 ** 20, Number.MAX_SAFE_INTEGER);
     this.offering = new Offering(this.core, options.offer);
@@ -203,7 +208,7 @@ export class Service {
     this.#openCalls.set(server, (this.#openCalls.get(server) ?? 0) + 1);
     try {
       let standing = await (state === undefined
-        ? beginCall(request)
+        ? beginCall(request, this.#plainSignalOf(mcpReq.signal))
         : answerCall(request, typeof state === 'string' ? state : '', mcpReq.inputResponses));
       while (isOld && 'forms' in standing) {
         const { forms, requestState } = standing;

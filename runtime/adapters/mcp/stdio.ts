@@ -24,7 +24,7 @@ export interface StdioOptions extends McpOptions {
 /** Serves the toolbox to the one client that started this process, until the input ends or `close` is called. */
 export function serveStdio(box: Toolbox, options: StdioOptions = {}): { close(): Promise<void> } {
   const { input = process.stdin, output = process.stdout } = options;
-  const service = new Service(box, options);
+  const service = new Service(box, options, (signal) => new LateSignal(signal) as object as AbortSignal);
   const identify = identifier(service.core, options.caller);
   const createServer = (): Server => {
     const server = service.createServer(identify, options.caller ? Server : LeanServer);
@@ -45,5 +45,39 @@ class LeanServer extends Server {
     return context.mcpReq.method === 'tools/call'
       ? (context as ServerContext)
       : super.buildContext(context, info);
+  }
+}
+
+/**
+ * As much of a request's signal as a plain call uses. Listening to a new signal is slow, and most such calls end within
+ * the tick in which they began. So this listens only for a call that outlasts that tick, and first catches up on an abort.
+ */
+class LateSignal {
+  readonly #signal: AbortSignal;
+  #listener: (() => void) | undefined;
+
+  constructor(signal: AbortSignal) {
+    this.#signal = signal;
+  }
+
+  get aborted(): boolean {
+    return this.#signal.aborted;
+  }
+
+  get reason(): unknown {
+    return this.#signal.reason;
+  }
+
+  addEventListener(type: 'abort', listener: () => void): void {
+    this.#listener = listener;
+    process.nextTick(() => {
+      if (!this.#listener) return;
+      if (this.aborted) listener();
+      else this.#signal.addEventListener(type, () => this.#listener?.());
+    });
+  }
+
+  removeEventListener(): void {
+    this.#listener = undefined;
   }
 }

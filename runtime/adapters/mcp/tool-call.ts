@@ -53,9 +53,9 @@ export interface CallRequest {
 /** Where a request leaves its call: ended, or waiting for forms. */
 export type Standing = Shown | { readonly forms: Forms; readonly requestState: string };
 
-export function beginCall(request: CallRequest): Promise<Standing> {
+export function beginCall(request: CallRequest, plainSignal: AbortSignal): Promise<Standing> {
   const { host, call } = request;
-  const plain = tryPlainly(host, call);
+  const plain = tryPlainly({ core: host.core, options: { ...host.options, signal: plainSignal } }, call);
   if (plain) return plain;
   const session = openAlone(host);
   return session.hold(() => begin(host, call, session).then(() => conclude(request, session, 0)));

@@ -1,3 +1,7 @@
+import { PassThrough } from 'node:stream';
+import { Toolbox } from 'toolwright';
+import { dynamicTool } from 'toolwright/dynamic';
+import { serveStdio } from 'toolwright/mcp';
 import { describe, expect, test, vi } from 'vitest';
 import { accept, OLD, open, textOf, using, WAYS } from './connect.js';
 import { compileShop } from './shop.js';
@@ -204,4 +208,25 @@ describe.each(WAYS)('%s, %s', (way, version) => {
     expect(textOf(await call('SHOP_erase', { id: '7' }))).toMatch(/^approval_denied/);
     expect(onForm).not.toHaveBeenCalled();
   });
+});
+
+test.each([
+  ['in the tick in which it began', (cancel) => cancel()],
+  ['later', setImmediate],
+])('on stdio, a plain call is stopped by a cancellation that comes %s', async (_when, schedule) => {
+  const [input, output] = [new PassThrough(), new PassThrough()];
+  const send = (message) =>
+    input.emit('data', Buffer.from(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`));
+  const reason = await new Promise((resolve) => {
+    function execute(_args, { signal }) {
+      signal.addEventListener('abort', () => resolve(signal.reason));
+      schedule(() => send({ method: 'notifications/cancelled', params: { requestId: 1, reason: 'Stop.' } }));
+      return new Promise(() => undefined);
+    }
+    const tools = [dynamicTool({ name: 'wait', inputSchema: {}, permissions: ['read'], execute })];
+    serveStdio(new Toolbox({ tools }), { input, output });
+    send({ id: 1, method: 'tools/call', params: { name: 'wait' } });
+  });
+  input.end();
+  expect(reason).toBe('Stop.');
 });
