@@ -11,6 +11,7 @@ import {
   denialsIn,
   ON_DENIAL,
   onRequest,
+  partsOf,
   registerCallbacks,
   waived,
 } from './frameworks/ai-answers.js';
@@ -34,6 +35,7 @@ import {
   offeredTools,
   ownName,
   throwIfFailed,
+  withHistory,
   withOptions,
 } from './frameworks/tool-set.js';
 
@@ -72,8 +74,17 @@ export function toAiTools<Context>(
   /** The calls that were prepared, by the array of messages that the SDK makes for each step, and then by call id. */
   const steps = new WeakMap<object, Map<string, Promise<Prepared | undefined>>>();
 
-  function hostOf({ context, experimental_context: shared, abortSignal }: Details): FrameworkHost {
-    return hostFor(set, context ?? shared, abortSignal);
+  function hostOf({
+    context,
+    experimental_context: shared,
+    abortSignal,
+    messages = [],
+  }: Details): FrameworkHost {
+    return withHistory(hostFor(set, context ?? shared, abortSignal), () =>
+      messages
+        .flatMap(partsOf)
+        .flatMap((part) => (part.type === 'tool-result' ? [[part.toolCallId, part.toolName] as const] : [])),
+    );
   }
 
   /** The SDK calls `onInputAvailable` for every call, and `needsApproval` only if `toolApproval` does not decide. */

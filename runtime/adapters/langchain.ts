@@ -13,13 +13,18 @@ import {
   type FrameworkOptions,
   hostFor,
   offeredTools,
+  type PastResult,
   throwIfFailed,
+  withHistory,
 } from './frameworks/tool-set.js';
 
 export type { FrameworkOptions };
 
-/** A graph adds the writer of its `custom` stream. */
-type Config = ToolRunnableConfig & { readonly writer?: ((chunk: unknown) => void) | null };
+/** A graph adds the writer of its `custom` stream, and a `ToolNode` adds its input. */
+type Config = ToolRunnableConfig & {
+  readonly writer?: ((chunk: unknown) => void) | null;
+  readonly state?: unknown;
+};
 
 /** By the scratchpad that LangGraph makes for each execution of a task. All sets of tools share it. */
 const tasks = new WeakMap<object, GraphTask>();
@@ -34,16 +39,16 @@ export function toLangChainTools<Context>(
 ): DynamicStructuredTool[] {
   const core = coreOf(box);
 
-  function hostOf({ context, configurable, writer, signal }: Config): FrameworkHost {
+  function hostOf({ context, configurable, writer, signal, state }: Config): FrameworkHost {
     const own = hostFor({ core, options }, context, signal).options;
     function onEvent(event: ToolEvent): unknown {
       if (event.type === 'progress') writer?.(event);
       return own.onEvent?.(event);
     }
-    return {
-      core,
-      options: { ...own, threadId: own.threadId ?? configurable?.thread_id?.toString(), onEvent },
-    };
+    const threadId = own.threadId ?? configurable?.thread_id?.toString();
+    // In a node of the app's own, the task's input is the graph's state.
+    const input = state ?? configurable?.['__pregel_scratchpad']?.currentTaskInput;
+    return withHistory({ core, options: { ...own, threadId, onEvent } }, () => resultsIn(input));
   }
 
   async function run(tool: string, name: string, args: unknown, config: Config): Promise<unknown> {
@@ -85,6 +90,13 @@ function taskOf({ configurable }: Config): GraphTask | undefined {
   const config = configurable as TaskConfig | undefined;
   if (!config?.__pregel_checkpointer || !config.__pregel_scratchpad) return undefined;
   return ensure(tasks, config.__pregel_scratchpad, () => new GraphTask(config));
+}
+
+function resultsIn(state: unknown): PastResult[] {
+  const messages = (state as { messages?: unknown } | undefined)?.messages ?? state;
+  return (Array.isArray(messages) ? messages : [])
+    .filter((message) => ToolMessage.isInstance(message))
+    .map(({ tool_call_id: id, name = '' }) => [id, name]);
 }
 
 function mediaBlock({ mediaType: mimeType, data, name }: Media): ContentBlock.Standard {

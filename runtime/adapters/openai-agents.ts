@@ -1,6 +1,7 @@
 import { type FunctionTool, RunContext, RunResult, type RunState, tool } from '@openai/agents';
 import type { RunToolApprovalItem } from '@openai/agents';
 import { ensure } from '../maps.js';
+import { mayLoseMarks } from '../run/alone.js';
 import {
   coreOf,
   definitionOf,
@@ -12,9 +13,11 @@ import {
 } from '../run/index.js';
 import type { Toolbox } from '../toolbox.js';
 import { needsPreparing, type Prepared } from './frameworks/approvals.js';
+import { hearInputs, noteInput, noteResults, resultsIn } from './frameworks/openai-history.js';
 import { type AgentTool, ask, carryOut, endRejected, isReadBack } from './frameworks/openai-requests.js';
 import { OWNER, type Owner, reject, requestFor, watch } from './frameworks/openai-requests.js';
-import { callOf, type FrameworkOptions, hostFor, offeredTools } from './frameworks/tool-set.js';
+import { callOf, type FrameworkHost, type FrameworkOptions, hostFor } from './frameworks/tool-set.js';
+import { offeredTools, withHistory } from './frameworks/tool-set.js';
 
 export type { FrameworkOptions };
 
@@ -50,6 +53,13 @@ export function toAgentsTools<Context>(
   /** The calls that the SDK has asked about and not executed yet. Sub-agents share a context, and may make equal ones. */
   const pending = new WeakMap<RunContext, Map<string, Equal>>();
 
+  const needsHistory = mayLoseMarks(set.core);
+  if (needsHistory) hearInputs();
+
+  function hostOf(context: RunContext, signal?: AbortSignal): FrameworkHost {
+    return withHistory(hostFor(set, context.context, signal), () => resultsIn(context));
+  }
+
   function pendingOf(context: RunContext, call: ToolCall): Equal {
     const calls = ensure(pending, context, () => new Map());
     return ensure(calls, JSON.stringify(call), () => ({ ready: [] }));
@@ -58,7 +68,7 @@ export function toAgentsTools<Context>(
   async function needsApproval(call: ToolCall, context: RunContext, appName: string): Promise<boolean> {
     await endRejected(context);
     if (isReadBack(context, appName, call.id!)) return true;
-    const host = hostFor(set, context.context);
+    const host = hostOf(context);
     if (!needsPreparing(host, call.tool)) return !!(await requestFor(context, call));
     const equal = pendingOf(context, call);
     const decide = async (): Promise<boolean> => {
@@ -94,16 +104,18 @@ export function toAgentsTools<Context>(
       },
       async isEnabled({ runContext, agent }) {
         if (agent) watch(runContext, agent);
+        if (needsHistory) noteInput(set, runContext);
         await endRejected(runContext);
         const { grants, locals } = hostFor(set, runContext.context).options;
         return definitionsOf(set.core, grants, locals).some((granted) => granted.name === name);
       },
       async execute(args, context = new RunContext(), { toolCall, signal } = {}) {
-        const host = hostFor(set, context.context, signal);
+        const host = hostOf(context, signal);
         const call = callOf(set, toolCall?.callId, name, args);
         await endRejected(context);
         const own = pending.has(context) ? pendingOf(context, call).ready.shift() : undefined;
         const { value, handle, media } = await carryOut(host, call, context, toolCall, own);
+        if (needsHistory && toolCall) noteResults(set, context, [[toolCall.callId, offeredName]]);
         // As text, since the SDK would take an object such as `{ type: 'image' }` for content of its own.
         const text = textOf(withHandle(value, handle));
         return media[0] ? [{ type: 'text', text }, ...media.map(mediaPart)] : text;

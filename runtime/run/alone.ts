@@ -17,7 +17,10 @@ import { missing, namingsOf, unknownHandle } from './inputs.js';
 import { adopt } from './kept.js';
 import { isUnknownRun } from './ledger.js';
 import { Session } from './session.js';
+import { markUnseen, mayLoseMarks } from './unseen-results.js';
 import { isScript, untrustedToolsOf } from './untrusted.js';
+
+export { mayLoseMarks, sourcesOf } from './unseen-results.js';
 
 /** How many handles one call may pass. Each costs a read from the store. */
 const MAX_HANDLES = 100;
@@ -26,6 +29,8 @@ const MAX_HANDLES = 100;
 export interface Host {
   readonly core: Core;
   readonly options: SessionOptions;
+  /** The calls whose results are in the framework's chat. They can only make a call need approval. */
+  readonly history?: () => ToolCall[];
 }
 
 /** A call that has a run. */
@@ -109,6 +114,7 @@ export function begin(host: Host, call: ToolCall, session = openAlone(host)): Pr
   const { core, options } = host;
   const run = session[INNER];
   return session.hold(async () => {
+    if (mayLoseMarks(core)) await markUnseen(host, session, call);
     const { tool, ...given } = run.admit(call, session.terms);
     const admission = given.error ? given : await new Naming(host, session).complete(tool, given);
     const handle = core.graph.entry(call.tool) && (run.memory as HandleMemory).handleFor(tool);

@@ -15,6 +15,7 @@ import { approve, approveTwin, decline, deny, execute, failed, link, prepare } f
 import { type Prepared, unmatched } from './approvals.js';
 import { isSequel, noteOnce, readLink, saveLink, type Ticket } from './tickets.js';
 import { ticketsOf, waitingCalls } from './tickets.js';
+import type { PastResult } from './tool-set.js';
 
 /** The name under which requests are listed. No tool can have it, so the entries approve nothing. */
 const LIST = 'toolwright:requests';
@@ -94,13 +95,15 @@ function answerTo(context: RunContext, name: string, callId: string, agent: Agen
     .find((answer) => answer !== undefined);
 }
 
-function addEntry(context: RunContext, entry: object): void {
+export function addEntry(context: RunContext, entry: object): void {
   const id = JSON.stringify(entry);
   context.approveTool(new RunToolApprovalItem({ type: 'hosted_tool_call', name: LIST, id }, NO_AGENT));
 }
 
-/** The run's requests, and for each approval that has been used, the agent that used it. */
-function entriesIn(context: RunContext): (Request & { readonly usedBy?: string })[] {
+/** The run's requests, the agent that used each approval, and the results that may quote a stranger. */
+export function entriesIn(
+  context: RunContext,
+): (Request & { readonly usedBy?: string; readonly result?: PastResult })[] {
   return ((context.toJSON().approvals[LIST]?.approved ?? []) as string[]).map((entry) => JSON.parse(entry));
 }
 

@@ -58,6 +58,13 @@ export function hostFor(
   return { core, options: { locals: context, ...options, ...given, grants, privateData, signal: either } };
 }
 
+/** A tool's result in a framework's chat: its call's id, and the name under which the tool was offered. */
+export type PastResult = readonly [id: string, name: string];
+
+export function withHistory(host: FrameworkHost, results: () => PastResult[]): FrameworkHost {
+  return { ...host, history: () => results().map(([id, name]) => ({ id, tool: ownName(host, name) })) };
+}
+
 /** The granted tools. Each has its own copy of its schema, because frameworks change what they are given. */
 export function offeredTools(
   { core, options }: FrameworkHost,

@@ -1,6 +1,6 @@
 import { mapChatMessagesToStoredMessages, mapStoredMessagesToChatMessages } from '@langchain/core/messages';
 import { Command, MemorySaver } from '@langchain/langgraph';
-import { Agent } from '@openai/agents';
+import { Agent, RunState } from '@openai/agents';
 import { createAgent } from 'langchain';
 import { memoryStore, Toolbox } from 'toolwright';
 import { toAiTools } from 'toolwright/ai';
@@ -134,6 +134,26 @@ describe.each(Object.entries(chats))('%s', (name, chat) => {
       expect((await say(box, [], [send], { ...refusing, threadId: 'two' })).result).toBe('sent to b');
     });
 
+    test('still needs it after a restart has emptied the default store, and once the text is then edited away', async () => {
+      const { history } = await say(open(), [], [page], inThread);
+      const restarted = open();
+      expect((await say(restarted, history, [send], inThread)).result).toMatch(isRefused);
+      expect((await say(restarted, [], [send], inThread)).result).toMatch(isRefused);
+    });
+
+    test('needs it where another process has read the text since this one served the thread', async () => {
+      const box = open();
+      const first = await say(box, [], [['count', { url: 'x' }], send], inThread);
+      expect(first.result).toBe('sent to b');
+      const { history } = await say(open(), first.history, [page], inThread);
+      expect((await say(box, history, [send], inThread)).result).toMatch(isRefused);
+    });
+
+    test('needs none after a restart if the chat has only trusted results', async () => {
+      const { history } = await say(open(), [], [lookup('1'), send], inThread);
+      expect((await say(open(), history, [send], inThread)).result).toBe('sent to b');
+    });
+
     test('needs none after typed and withheld results', async () => {
       const box = open();
       const calls = [
@@ -181,4 +201,21 @@ describe.each(Object.entries(chats))('%s', (name, chat) => {
     await say(box, [], [['drop', { name: 'b' }]], {});
     expect(await box.store.waiting()).toMatchObject([{ interrupts: [{ args: { name: 'b' } }] }]);
   });
+});
+
+test('a saved state of OpenAI Agents still marks its thread after a restart has emptied the default store', async () => {
+  const step = (tool, args, id) => [{ tool, args, id }];
+  const model = agentsModel([
+    step('page', { url: 'a' }, 'call-p'),
+    step('send', { to: 'b' }, 'call-s'),
+    step('send', { to: 'c' }, 'call-t'),
+  ]);
+  const start = () => new Agent({ name: 'Desk', model, tools: toAgentsTools(open(), { threadId: 'one' }) });
+  const saved = (await runner.run(start(), 'Go on.')).state.toString();
+
+  const agent = start();
+  const state = await RunState.fromString(agent, saved);
+  state.reject(state.getInterruptions()[0]);
+  const { interruptions } = await runner.run(agent, state);
+  expect(interruptions.map((one) => one.arguments)).toEqual(['{"to":"c"}']);
 });
