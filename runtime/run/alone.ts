@@ -6,6 +6,9 @@ import { type Admission, type Ending, failure, type NamedInput } from '../call/j
 import { callPlainly } from '../call/kernel.js';
 import { render, type Rendered } from '../call/render.js';
 import type { ToolEvent } from '../host.js';
+import { ANY } from '../schema/rule.js';
+import { identityOf, isRedacted } from '../secrets/sealing.js';
+import type { Vault } from '../secrets/vault.js';
 import type { Edge } from '../tool/graph.js';
 import { needsNoInput, RESULT_HANDLE, USE_RESULTS } from '../tool/inputs.js';
 import { isRepeatable, mayWrite } from '../tool/registered-tool.js';
@@ -55,6 +58,23 @@ export function mayAsk({ core, options }: Host, tool: string): boolean {
       if (isRepeatable(graph.entry(edge.tool))) reached.add(edge.tool);
   }
   return false;
+}
+
+/** A vault with a request's secrets, for work outside its run. */
+export function vaultFor({ core, options }: Host): Vault {
+  const { vault } = core.executor();
+  core.setUp(vault, options.threadId, options);
+  return vault;
+}
+
+/**
+ * What may go into a stored digest in the place of a call's arguments: themselves, unless they quote a private value.
+ * A reader of the store could test guesses of that value against a digest of the real arguments.
+ */
+export function digestible(host: Host, args: unknown): unknown {
+  const vault = vaultFor(host);
+  const sealed = vault.isEmpty ? undefined : vault.seal(args, ANY);
+  return sealed && isRedacted(sealed) ? identityOf(sealed) : args;
 }
 
 /** Makes the call in the kernel alone. Gives nothing if it needs a run. */

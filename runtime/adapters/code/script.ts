@@ -172,11 +172,13 @@ class Script {
     const requests = requestsOf(text);
     const from = this.#position;
     const to = (this.#position += requests.length);
-    const digest = createHash('sha256').update(String(text)).digest('base64url').slice(0, 16);
+    // A digest of a private value would let a reader of the store test guesses. Earlier versions did not redact it.
+    const digest = digestOf(session.vault.redactText(String(text)));
+    const isNoted = (noted: unknown): boolean => noted === digest || noted === digestOf(String(text));
     const isNew = from === this.#made.length;
     if (!requests[0]) this.#error = callError('tool_failed', 'Call tools only through `tools`.', true);
     else if (to > this.#limits.maxCalls) this.#error = errorOf({ limit: 'maxCalls' }, [], this.#limits);
-    else if (!isNew && session.noted(`turn:${from}`) !== digest) this.#error = DIVERGED;
+    else if (!isNew && !isNoted(session.noted(`turn:${from}`))) this.#error = DIVERGED;
     else this.#isHeld = !!session.terms.hold?.isOn && !requests.every(([tool]) => this.#stopsAtHold(tool));
     if (this.#error || this.#isHeld) return undefined;
 
@@ -248,4 +250,8 @@ function requestsOf(text: unknown): Request[] {
     Array.isArray(one) && typeof one[0] === 'string' && typeof one[1] === 'string';
   const list: unknown = attempt(() => JSON.parse(text as string));
   return Array.isArray(list) && list.every(isRequest) ? list : [];
+}
+
+function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('base64url').slice(0, 16);
 }

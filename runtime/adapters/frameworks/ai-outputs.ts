@@ -4,7 +4,7 @@
 import type { ModelMessage, ToolResultPart } from 'ai';
 import { resultPart } from '../../agent/model/media.js';
 import { clip } from '../../errors.js';
-import type { Host, Shown } from '../../run/alone.js';
+import { digestible, type Host, type Shown, vaultFor } from '../../run/alone.js';
 import { RESULT_HANDLE, textOf, type ToolCall, withHandle } from '../../run/index.js';
 import { type Fields, isObject } from '../../schema/kinds.js';
 import type { Json } from '../../schema/schema.js';
@@ -28,12 +28,8 @@ const MAX_LOST = 20;
 const handles = new WeakMap<object, string>();
 
 /** What `execute` gives for a result that has a handle or media. It keeps those in the store. */
-export async function outputOf(
-  { core, options }: Host,
-  call: ToolCall,
-  shown: Shown,
-  isVersion6: boolean,
-): Promise<Json> {
+export async function outputOf(host: Host, call: ToolCall, shown: Shown, isVersion6: boolean): Promise<Json> {
+  const { core, options } = host;
   const { handle, media, output } = shown;
   // The call has run, so its model must hear of that even if the store refuses.
   const keep = (key: string, value: Json, lifeMs: number): Promise<void> =>
@@ -46,8 +42,9 @@ export async function outputOf(
     await keep(mediaKeyOf(value)!, parts, CONVERSATION_MS);
   }
   // Where the model sees only a part, two users' results may look the same, so the handle must go with the result.
-  if (!handle || (value !== output && core.graph.entry(call.tool)!.outputSchema))
-    return withHandle(value, handle);
+  // It must too if the arguments quote a private value, since the store's key for it would be a digest of those.
+  const isPartial = value !== output && core.graph.entry(call.tool)!.outputSchema;
+  if (!handle || isPartial || digestible(host, call.args) !== call.args) return withHandle(value, handle);
   if (isObject(call.args)) handles.set(call.args, handle);
   const lifeMs = core.graph.recalled.has(call.tool) ? CONVERSATION_MS : HANDLE_MS;
   await keep(await handleKeyOf(call, value), handle, lifeMs);
@@ -78,7 +75,7 @@ export async function withLostHandles(
   messages: readonly ModelMessage[] = [],
 ): Promise<Shown> {
   if (shown.error?.code !== 'dependency_missing' && shown.error?.code !== 'invalid_reference') return shown;
-  const { core, options } = host;
+  const { core } = host;
   const inputs = new Map<string, unknown>();
   const results: [ToolCall, Json][] = [];
   for (const part of messages.flatMap(partsOf)) {
@@ -94,8 +91,7 @@ export async function withLostHandles(
   const latest = results.slice(-MAX_LOST);
   // An output that has its handle already is under no key.
   const found = await core.store.get(await Promise.all(latest.map((result) => handleKeyOf(...result))));
-  const { vault } = core.executor();
-  core.setUp(vault, options.threadId, options);
+  const vault = vaultFor(host);
   const lines = latest.flatMap(([{ id, args = {} }], at) =>
     found[at]
       ? `\n- ${found[at] as string} from call ${id}, ${clip(vault.redactText(JSON.stringify(args)), 200)}`

@@ -97,6 +97,7 @@ export class GraphTask {
     // A node of the app's own may make equal calls that have no id.
     const name = JSON.stringify([id, tool, args]);
     const count = this.#counts.set(name, (this.#counts.get(name) ?? 0) + 1).get(name);
+    // The task's name is random and is not stored, so this digest gives away no private value in the arguments.
     const key = await digest(threadId, !!dryRun, this.#name, name, count);
     const ticket = (await findTickets(host, key))[0] ?? (await this.#migrate(host, call, key));
     const earlier =

@@ -3,13 +3,13 @@
 
 import type { Interrupt } from '../../host.js';
 import { ensure } from '../../maps.js';
-import { type Host, reopenAlone, type Underway } from '../../run/alone.js';
+import { digestible, type Host, reopenAlone, type Underway } from '../../run/alone.js';
 import { isScript, type ToolCall } from '../../run/index.js';
 import { digest } from '../../tokens.js';
+import { canonical } from '../../schema/canonical.js';
 import { projectResult } from '../../schema/results.js';
 import { Rule } from '../../schema/rule.js';
 import type { Json } from '../../schema/schema.js';
-import { identityOf } from '../../secrets/sealing.js';
 import { after, PAUSED_CALL_MS } from '../../stores/lifetimes.js';
 import { NO_THREAD, type Store, type WaitingRun } from '../../stores/store.js';
 import { cancelPaused, sweepAbandoned } from '../abandoned.js';
@@ -144,7 +144,7 @@ function keyOf(host: Host, call: ToolCall): Promise<string> {
     threadId ?? Object.keys(privateData).sort(),
     !!dryRun,
     isSequel(host, call) ? null : call.id,
-    call.args,
+    digestible(host, call.args),
   );
 }
 
@@ -286,7 +286,9 @@ export async function findFormer(host: Host, call: ToolCall, oldKey = call.id ??
     for (const status of session.calls.filter(({ tool, isAdded }) => tool === call.tool && !isAdded)) {
       const isSame = isSequel(host, call)
         ? (await sequelOf({ session, status })).code === (call.args as { code: string }).code
-        : status.id === (call.id ?? status.id) && identityOf(args) === identityOf(status.args);
+        : // The checks of private values are left out, as earlier versions did not sign them.
+          status.id === (call.id ?? status.id) &&
+          canonical(args?.json ?? null) === canonical(status.args?.json ?? null);
       if (isSame) found.push({ session, status });
     }
   }

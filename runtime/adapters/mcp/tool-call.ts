@@ -5,6 +5,7 @@ import { type ClientCapabilities, ProtocolError, ProtocolErrorCode } from '@mode
 import { callError, ToolError } from '../../errors.js';
 import {
   begin,
+  digestible,
   type Host,
   openAlone,
   reopenAlone,
@@ -83,7 +84,8 @@ export async function answerCall(
   const owner = await ownerOf(request).catch(() => '');
   const standing = await reopenAlone(host, id, async (session) => {
     const note = session.noted(NOTE) as unknown as Note | null;
-    if (!note || migrateOwner(note.owner) !== owner) throw refusal;
+    if (!owner || !note || !(note.owner === owner || (await isFormerOwner(request, note.owner))))
+      throw refusal;
     // The server died during the write, and the client, which got no answer, has sent its approval again.
     const write = note.spent === token && session.open.find(({ isInDoubt }) => isInDoubt);
     if (write) throw inDoubt(write.tool);
@@ -132,16 +134,18 @@ function giveUp(session: Session, reason: string): Promise<void> {
   return refuse(session, session.calls[0]!, callError(code, reason));
 }
 
-function ownerOf({ host: { core, options }, call, isOld }: CallRequest): Promise<string> {
-  const args = isOld ? null : call.args;
+async function ownerOf({ host, call, isOld }: CallRequest, isRaw = false): Promise<string> {
+  const { core, options } = host;
+  const args = isOld ? null : isRaw ? call.args : digestible(host, call.args);
   return digest(options.threadId, !!options.dryRun, core.grants(options.grants), call.tool, args);
 }
 
-/** Before journal version 3 the same digest was written whole, in base64url. */
-function migrateOwner(owner: string): string {
-  if (!owner.endsWith('=')) return owner;
+/** Before journal version 3 the digest was of the real arguments, and was written whole, in base64url. */
+async function isFormerOwner(request: CallRequest, owner: string): Promise<boolean> {
+  if (!owner.endsWith('=')) return false;
   const bytes = atob(owner.replaceAll('-', '+').replaceAll('_', '/')).slice(0, 16);
-  return Array.from(bytes, (byte) => byte.charCodeAt(0).toString(16).padStart(2, '0')).join('');
+  const hex = Array.from(bytes, (byte) => byte.charCodeAt(0).toString(16).padStart(2, '0')).join('');
+  return hex === (await ownerOf(request, true));
 }
 
 /** Cancels the calls whose forms nobody answered. */

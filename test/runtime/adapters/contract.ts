@@ -1,5 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { createHash } from 'node:crypto';
+import { memoryStore } from 'toolwright';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { compileCrowd } from './crowd.js';
 import { compileDesk, lookup, quote, refund, refundAtOnce, SECRET } from './desk.js';
 import { compileOrders } from './orders.js';
@@ -58,6 +60,41 @@ export function contract(drivers: Record<string, Driver>) {
       expect(JSON.parse(results[position]).gatewayLog).toBe('POST /refunds?key={{private:paymentsKey}} 201');
       expect(received).toContain('{{private:paymentsKey}}');
       expect(received).not.toContain(SECRET);
+    });
+
+    test('gives the store no digest against which a private value in the arguments could be guessed', async () => {
+      const store = memoryStore();
+      const writes = [vi.spyOn(store, 'put'), vi.spyOn(store, 'appendToThread')];
+      const digests = vi.spyOn(crypto.subtle, 'digest');
+      onTestFinished(() => digests.mockRestore());
+      const appended = [];
+      const watched = (claim) =>
+        claim && { ...claim, append: (records) => (appended.push(records), claim.append(records)) };
+      const { box, backend } = openDesk({
+        privateData: { paymentsKey: SECRET, order: 'ord-4821' },
+        store: {
+          ...store,
+          create: (...args) => store.create(...args).then(watched),
+          claim: (...args) => store.claim(...args).then(watched),
+        },
+      });
+      backend.order = (id) => ({ ...backend.orders[0], id });
+      const order = { id: 'ord-4821' };
+      const steps = [
+        [{ ...lookup, args: order }],
+        [quote],
+        [{ ...refund, args: { quote: { reason: 'late', order } } }],
+      ];
+      await drive({ box, steps, person: personWho(true), threadId: 'chat' });
+      expect(backend.refunds).toMatchObject([{ orderId: order.id }]);
+
+      const stored = JSON.stringify([appended, writes.map((spy) => spy.mock.calls)]);
+      const hashed = digests.mock.calls.map(([, bytes]) => new TextDecoder().decode(bytes));
+      // The id of a LangGraph task is random, and the store never gets it.
+      const guessable = hashed.filter((text) => text.includes(order.id) && !/tools:[\da-f-]{36}/.test(text));
+      const hashOf = (text) => createHash('sha256').update(text).digest('hex').slice(0, 32);
+      expect(stored).toContain('{{private:order}}');
+      expect([order.id, ...guessable.map(hashOf)].filter((one) => stored.includes(one))).toEqual([]);
     });
 
     test('does not run a destructive call that is refused', async () => {

@@ -15,3 +15,13 @@ test('a paused script of version 1 resumes, with its clock and random numbers', 
   expect(reply.calls[0].output).toBe(text);
   expect(effects).toEqual(['wipe 1']);
 });
+
+test("the digest of a script's calls does not depend on a private value in them", async () => {
+  async function digestWith(pin: string) {
+    const store = { ...memoryStore(), durable: true };
+    const { agent } = agentFor([`await tools.mark({ text: '${pin}' })`], { store, privateData: { pin } });
+    const { id } = await agent.invoke('Go.');
+    return /"key":"turn:0","value":"([\w-]+)"/.exec(JSON.stringify(await store.readRun(id)))![1];
+  }
+  expect(await digestWith('4821')).toBe(await digestWith('7350'));
+});
