@@ -74,14 +74,10 @@ export function toAiTools<Context>(
   /** The calls that were prepared, by the array of messages that the SDK makes for each step, and then by call id. */
   const steps = new WeakMap<object, Map<string, Promise<Prepared | undefined>>>();
 
-  function hostOf({
-    context,
-    experimental_context: shared,
-    abortSignal,
-    messages = [],
-  }: Details): FrameworkHost {
+  function hostOf({ context, experimental_context: shared, abortSignal, messages }: Details): FrameworkHost {
+    // An app that calls `execute` itself may give no messages.
     return withHistory(hostFor(set, context ?? shared, abortSignal), () =>
-      messages
+      (messages ?? [])
         .flatMap(partsOf)
         .flatMap((part) => (part.type === 'tool-result' ? [[part.toolCallId, part.toolName] as const] : [])),
     );
