@@ -102,7 +102,7 @@ export class Pipeline {
     return [...scanned.keys()].sort().map((path) => scanned.get(path)!);
   }
 
-  /** What `defineProperty` installs reaches files that never import it, so a change there makes them all stale. */
+  /** What one file installs on an object reaches files that never import it, so a change there makes them all stale. */
   #hasSameInstallers(installers: readonly (readonly Node[])[], isStale: Update['isStale']): boolean {
     const before = this.#installing;
     this.#installing = installers.flatMap((sites) => sites.map(pathOf));

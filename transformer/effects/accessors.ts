@@ -1,18 +1,26 @@
-// The getters, setters and traps of a `Proxy` that run where an object is used.
+// The code that runs where an object is used: accessors, the traps of a `Proxy`, and what the language calls by itself.
 
-import { isBinaryExpression, isElementAccessExpression, type Node, SyntaxKind } from 'typescript/ast';
+import {
+  isBinaryExpression,
+  isClassLikeDeclaration,
+  isElementAccessExpression,
+  type Node,
+  SyntaxKind,
+} from 'typescript/ast';
 import type { Type } from 'typescript/sync';
 import { remembered } from '../memoize.js';
 import type { Overlay } from '../project/overlay.js';
 import { listed, literalValue, unwrap } from '../project/syntax.js';
+import { nodesIn } from '../project/walk.js';
 import type { Flow } from './flow.js';
 import { type Installed, installedBy, isInstalledOn } from './installed.js';
 import { lineageOf, memberOf } from './members.js';
-import { isReader, type Outline } from './outline.js';
+import { assignmentsTo, isCall, isReader, memberNameOf, type Outline, outlineOf } from './outline.js';
 import { assignmentMayWrite } from './unfollowed.js';
 import {
   argumentsOf,
-  calleeOf,
+  dottedNameOf,
+  isCode,
   type Parts,
   UNKNOWN,
   type Value,
@@ -28,7 +36,22 @@ const USES_ALL = /^(?:Object\.(?:assign|entries|values)|Reflect\.[gs]et)$/;
 /** These read the properties of their first argument, and all that those hold. */
 const READS_DEEP = /^(?:JSON\.stringify|structuredClone|Response\.json)$/;
 
-const { GetAccessor, SetAccessor } = SyntaxKind;
+/** The methods that the language calls where an expression stands in one of these `places`. */
+const IMPLICIT: readonly {
+  readonly name: RegExp;
+  readonly declared: RegExp;
+  readonly places: SyntaxKind[];
+}[] = [
+  {
+    name: /^\[Symbol\.(?:asyncI|i)terator\]$/,
+    declared: /\[Symbol\.(?:asyncI|i)terator\]/,
+    places: [SyntaxKind.ForOfStatement, SyntaxKind.SpreadElement, SyntaxKind.YieldExpression],
+  },
+  { name: /^then$/, declared: /[\s{,]then\s*[(<:]/, places: [SyntaxKind.AwaitExpression] },
+  { name: /^toString$/, declared: /[\s{,]toString\s*[(:]/, places: [SyntaxKind.TemplateSpan] },
+];
+
+const { GetAccessor, MethodDeclaration, SetAccessor } = SyntaxKind;
 
 export interface Access {
   readonly use: Node;
@@ -48,12 +71,13 @@ interface Use {
 interface Declared {
   readonly accessors: ReadonlySet<string | undefined>;
   readonly hasProxy: boolean;
+  readonly implicit: typeof IMPLICIT;
 }
 
 export class Accessors {
   readonly #overlay: Overlay;
   readonly #installers: readonly Node[];
-  readonly #known = new Map<Outline, readonly Access[]>();
+  readonly #known = new Map<Node, readonly Access[]>();
   #found: Declared | undefined;
   #installed: readonly Installed[] | undefined;
 
@@ -63,8 +87,27 @@ export class Accessors {
   }
 
   /** A helper is entered once for each of its callers, and the answer is the same each time. */
-  runBy(flow: Flow, outline: Outline): readonly Access[] {
-    return remembered(this.#known, outline, () => this.#find(flow, outline));
+  runBy(flow: Flow, code: Node): readonly Access[] {
+    return remembered(this.#known, code, () => [
+      ...this.#find(flow, outlineOf(code)),
+      ...this.#declared.implicit.flatMap(({ name, places }) => calledByLanguage(flow, code, name, places)),
+      ...this.#inPlaceOf(flow, code).map((other) => ({ use: (code as Parts).name!, code: other })),
+    ]);
+  }
+
+  /** The functions that may have taken the place of a class's method. */
+  #inPlaceOf(flow: Flow, { kind, name, parent }: Parts): Values {
+    if (kind !== MethodDeclaration || !isClassLikeDeclaration(parent)) return [];
+    const owner: Values = [{ kind: 'instance', node: parent }];
+    const installed = this.#installedIn(flow).filter(
+      (one) => one.kind !== SetAccessor && one.key === name!.text && isInstalledOn(flow, one, owner),
+    );
+    const assigned = assignmentsTo(`this.${name!.text}`, parent).flatMap(({ right }) =>
+      flow.of(right, undefined),
+    );
+    // Binding a method assigns it to itself.
+    const isOther = (one: Value): boolean => isCode(one) && one.node.parent !== parent;
+    return [...installed.map(({ code }) => code), ...assigned.filter(isOther)];
   }
 
   /** What runs when code that the build cannot read is given these values, or any value of these types, and reads them whole. */
@@ -72,13 +115,7 @@ export class Accessors {
     const installed = this.#installedIn(flow).filter(({ kind }) => kind === GetAccessor);
     if (this.#declared.accessors.size + installed.length === 0) return [];
     const objects = objectsIn(flow, values());
-    const own = objects.flatMap((one) =>
-      lineageOf(flow, one.node)
-        .flatMap((owner: Parts) => listed(owner.properties ?? owner.members))
-        .map((member) => member.initializer ?? member)
-        .filter(isReader)
-        .map((node): Value => ({ kind: 'written', node, frame: 'frame' in one ? one.frame : undefined })),
-    );
+    const own = objects.flatMap((one) => codeIn(flow, one).filter(({ node }) => isReader(node)));
     return [
       ...own,
       ...flow.names.readersIn(types()).map((node): Value => ({ kind: 'written', node, frame: undefined })),
@@ -98,15 +135,14 @@ export class Accessors {
       const codes = [
         ...(isLikely ? accessorsRunBy(flow, one, accessors) : []),
         ...installed
-          .filter((other) => kinds.includes(other.kind) && (other.key ?? key) === (key ?? other.key))
-          .filter((other) => isInstalledOn(flow, other, valuesOf(flow, object), key))
+          .filter((other) => mayRun(one, other) && isInstalledOn(flow, other, valuesOf(flow, object), one))
           .map(({ code }) => code),
         ...(kinds.includes(SetAccessor) && assignmentMayWrite(flow, object, key) ? UNKNOWN : []),
       ];
       return codes.map((code) => ({ use, code }));
     });
     if (isPlain) return found;
-    for (const use of calls.filter((call) => READS_DEEP.test(dottedName(call)))) {
+    for (const use of calls.filter((call) => READS_DEEP.test(dottedNameOf(call)))) {
       const read = listed(argumentsOf(use)).slice(0, 1);
       const codes = this.readersOf(
         flow,
@@ -134,11 +170,41 @@ export class Accessors {
     const accessors = new Set(
       texts.flatMap((text) => Array.from(text.matchAll(ACCESSOR), ([, name]) => name)),
     );
-    return (this.#found = { accessors, hasProxy: accessors.delete(undefined) });
+    const implicit = IMPLICIT.filter(({ declared }) => this.#overlay.sourcesMatching(declared).length > 0);
+    return (this.#found = { accessors, hasProxy: accessors.delete(undefined), implicit });
   }
 }
 
 type Held = Extract<Value, { node: Node }>;
+
+/** The functions among an object's members, and its bases'. */
+function codeIn(flow: Flow, object: Held): Written[] {
+  return lineageOf(flow, object.node)
+    .flatMap((owner: Parts) => listed(owner.properties ?? owner.members))
+    .map((member): Written => ({
+      kind: 'written',
+      node: member.initializer ?? member,
+      frame: 'frame' in object ? object.frame : undefined,
+    }))
+    .filter(isCode);
+}
+
+/** An object that the tool makes needs no search, as these methods count where it is made. */
+function calledByLanguage(flow: Flow, { body }: Parts, name: RegExp, places: SyntaxKind[]): Access[] {
+  return nodesIn<Parts>(body, ...places).flatMap(({ expression: use }) =>
+    (use && !isCall(use) ? flow.of(use, undefined) : [])
+      .flatMap((one) => ('node' in one ? codeIn(flow, one) : []))
+      .filter(({ node }) => name.test(memberNameOf(node)?.getText() ?? ''))
+      .map((code) => ({ use: use!, code })),
+  );
+}
+
+/** A method is taken to be called where its key is read, but not where its object is copied. */
+function mayRun({ use, key, kinds }: Use, { kind, key: own }: Installed): boolean {
+  if ((own ?? key) !== (key ?? own)) return false;
+  if (kind !== MethodDeclaration) return kinds.includes(kind);
+  return kinds.includes(GetAccessor) && (key !== undefined || isElementAccessExpression(use));
+}
 
 /** The instances and literals among these values, and those inside the literals. */
 function objectsIn(flow: Flow, values: Values): Held[] {
@@ -173,13 +239,8 @@ function useAt(use: Parts): Use {
   return { use, object: use.expression!, key, kinds: kindsRunBy(use) };
 }
 
-function dottedName(call: Node): string {
-  const { text, expression, name } = calleeOf(call);
-  return text ?? `${expression?.text}.${name?.text}`;
-}
-
 function usesInCall(call: Node): Use[] {
-  const callee = dottedName(call);
+  const callee = dottedNameOf(call);
   if (!USES_ALL.test(callee)) return [];
   return listed(argumentsOf(call)).map((object, at) => ({
     use: call,

@@ -1,9 +1,10 @@
-// A class's decorator runs once, when the class is defined. Only the functions that it leaves behind run in a call.
+// A decorator runs once, when its class is defined. Only the functions that it leaves behind run in a call.
 
 import { type Node, SyntaxKind } from 'typescript/ast';
 import { listed, unwrap } from '../project/syntax.js';
 import { walk } from '../project/walk.js';
 import type { Flow } from './flow.js';
+import { library } from './names.js';
 import { isAssignment, isCall, outlineOf } from './outline.js';
 import { decoratorMayWrite } from './unfollowed.js';
 import {
@@ -27,12 +28,14 @@ const SEARCHED: ReadonlySet<SyntaxKind> = new Set([
   SyntaxKind.BinaryExpression,
 ]);
 
-/** The callback of a loop over the class's members runs with the decorator. */
-const isLoopBody = ({ parent }: Node): boolean =>
-  isCall(parent) && /^(?:forEach|map|filter)$/.test(calleeOf(parent).name?.text ?? '');
+/** The name of the method that a function is given to. */
+const takerOf = ({ parent }: Node): string => (isCall(parent) && calleeOf(parent).name?.text) || '';
 
-/** What a decorator, or a helper of one, may put on a class. It is unknown where a package is given the class to wrap. */
-export function leftBy(flow: Flow, code: Written, argument: Arguments, seen = new Set<Node>()): Value[] {
+/** A decorator's second argument is a name or a context, which holds no code to wrap. */
+const OF_DECORATOR: Arguments = (index) => [index === 1 ? library('platform', 'context') : DECORATED];
+
+/** What a decorator, or a helper of one, may put on a class. It is unknown where a package is given code to wrap. */
+export function leftBy(flow: Flow, code: Written, argument = OF_DECORATOR, seen = new Set<Node>()): Value[] {
   if (seen.has(code.node)) return [];
   seen.add(code.node);
   const frame = frameFor(code, argument);
@@ -40,8 +43,10 @@ export function leftBy(flow: Flow, code: Written, argument: Arguments, seen = ne
   const left = outlineOf(code.node).results.flatMap(functionsAt);
   walk((code.node as Parts).body, SEARCHED, (node) => {
     if (isFunction(node)) {
-      if (!isLoopBody(node)) left.push({ kind: 'written', node, frame });
-      return isLoopBody(node);
+      // The body of a loop runs with the decorator. An initializer runs later, and may leave functions of its own.
+      const isLoopBody = /^(?:forEach|map|filter)$/.test(takerOf(node));
+      if (!isLoopBody) left.push({ kind: 'written', node, frame });
+      return isLoopBody || takerOf(node) === 'addInitializer';
     }
     if (isAssignment(node)) left.push(...functionsAt(node.right));
     if (!isCall(node)) return true;

@@ -1,4 +1,5 @@
-// The accessors and methods that an object gets from `Object.defineProperty`, or from the decorator of an `accessor`.
+// The accessors and methods that an object is given outside its declaration: by `Object.defineProperty`, by an assignment
+// when a module loads, or by the decorator of an `accessor`.
 
 import { isDecorator, type Node, SyntaxKind } from 'typescript/ast';
 import type { Program } from 'typescript/sync';
@@ -7,10 +8,11 @@ import { hasModifier, listed, literalValue, nameOf, unwrap } from '../project/sy
 import { nodesIn } from '../project/walk.js';
 import type { Flow } from './flow.js';
 import { lineageOf, memberOf } from './members.js';
-import { classAround, outlineOf } from './outline.js';
+import { classAround, isAssignment, outlineOf, scopeOf } from './outline.js';
 import {
   argumentsOf,
   calleeOf,
+  dottedNameOf,
   type Frame,
   frameFor,
   given,
@@ -27,19 +29,45 @@ export interface Installed {
   readonly objects: Values;
   /** Absent where it may be any. */
   readonly key: string | undefined;
-  /** The kind of accessor that it runs as. A method counts as a getter. */
+  /** Whether it is a getter, a setter or a method. */
   readonly kind: SyntaxKind;
   readonly code: Value;
 }
 
-const { CallExpression, Decorator, GetAccessor, SetAccessor } = SyntaxKind;
+const { BinaryExpression, CallExpression, Decorator, GetAccessor, MethodDeclaration, SetAccessor } =
+  SyntaxKind;
+
+/** A statement at the start of a line is taken to run when its module loads. */
+const MAY_INSTALL =
+  /\.definePropert|Object\.create\((?!null\))|\saccessor\s+[#\w$]+\s*[!:;=]|\.prototype(?:\.[\w$]+ ?=[^=]|,)|(?:^|; ?)(?:[\w$]+(?:\.[\w$]+)+ ?=[^=]|Object\.assign\()/m;
 
 const HOLDS_CODE = /\b(?:get|set|function)\b|=>|\bvalue\s*\(|[\w$]\s*\)$/;
 
 function isDefinition(site: Parts): boolean {
-  if (site.kind !== CallExpression) return false;
-  const { expression, name } = calleeOf(site);
-  return /^(?:Object|Reflect)\.definePropert(?:y|ies)$/.test(`${expression?.text}.${name?.text}`);
+  return (
+    site.kind === CallExpression &&
+    /^(?:Object|Reflect)\.(?:definePropert(?:y|ies)|create)$/.test(dottedNameOf(site)) &&
+    argumentsOf(site).length > 1
+  );
+}
+
+/** The object that an assignment or `Object.assign` changes, if that happens as the module loads or to a prototype. */
+function patchedBy(site: Parts): Parts | undefined {
+  const object: Parts | undefined = isAssignment(site)
+    ? literalValue(site.right) === undefined
+      ? (unwrap(site.left) as Parts).expression
+      : undefined
+    : site.kind === CallExpression && dottedNameOf(site) === 'Object.assign'
+      ? argumentsOf(site)[0]
+      : undefined;
+  const isEarly = scopeOf(site).kind === SyntaxKind.SourceFile || object?.name?.text === 'prototype';
+  return isEarly ? object : undefined;
+}
+
+/** A class stands for its prototype. */
+function objectsAt(flow: Flow, expression: Node, frame: Frame | undefined): Values {
+  const object: Parts = unwrap(expression);
+  return flow.of(object.name?.text === 'prototype' ? object.expression! : object, frame);
 }
 
 /** The names of the functions around a node. A factory of decorators is called by the outermost. */
@@ -50,17 +78,18 @@ function helpersAround(node: Node | undefined): string[] {
 }
 
 /**
- * The calls of `defineProperty` in a program's own files, the calls and decorators that name a helper which makes one, and
- * the decorators of `accessor` fields. They change objects for code that never imports them.
+ * The places in a program's own files that install a member, with the calls and decorators that name a helper which calls
+ * `defineProperty`. They change objects for code that never imports them.
  */
 export function installersIn(program: Program, overlay: Overlay): Node[] {
-  const sitesIn = (pattern: RegExp): Parts[] =>
+  const sitesIn = (pattern: RegExp, ...kinds: SyntaxKind[]): Parts[] =>
     overlay
       .sourcesMatching(pattern)
-      .flatMap((path) => nodesIn<Parts>(program.getSourceFile(path), CallExpression, Decorator));
-  const direct = sitesIn(/\.definePropert|\saccessor\s+[#\w$]+\s*[!:;=]/).filter(
-    (site) =>
-      isDefinition(site) || (isDecorator(site) && hasModifier(site.parent, SyntaxKind.AccessorKeyword)),
+      .flatMap((path) => nodesIn<Parts>(program.getSourceFile(path), CallExpression, Decorator, ...kinds));
+  const direct = sitesIn(MAY_INSTALL, BinaryExpression).filter((site) =>
+    isDecorator(site)
+      ? hasModifier(site.parent, SyntaxKind.AccessorKeyword)
+      : isDefinition(site) || patchedBy(site),
   );
   const helpers = new Set(
     direct.filter((site) => isDefinition(site) && HOLDS_CODE.test(site.getText())).flatMap(helpersAround),
@@ -77,6 +106,8 @@ export function installersIn(program: Program, overlay: Overlay): Node[] {
 
 export function installedBy(flow: Flow, site: Parts): Installed[] {
   if (isDefinition(site)) return definedBy(flow, site, undefined);
+  const patched = patchedBy(site);
+  if (patched) return assignedBy(flow, site, objectsAt(flow, patched, undefined));
   const decorated = isDecorator(site) ? classAround(site) : undefined;
   const argument = decorated ? given(UNKNOWN) : flow.argumentsAt({ node: site, frame: undefined });
   const helpers = flow.of(site.expression!, undefined).filter(isCode);
@@ -97,39 +128,73 @@ export function installedBy(flow: Flow, site: Parts): Installed[] {
   });
 }
 
+function assignedBy(flow: Flow, site: Parts, all: Values): Installed[] {
+  // `memberOf` follows what a literal's own file assigns to it, and with the arguments of each call.
+  const objects = all.filter(
+    (one) => !isObjectLiteral(one) || one.node.getSourceFile() !== site.getSourceFile(),
+  );
+  const methods = (key: string | undefined, values: Values): Installed[] =>
+    values.filter(isCode).map((code) => ({ objects, key, kind: MethodDeclaration, code }));
+  if (objects.length === 0) return [];
+  if (isAssignment(site))
+    return methods((unwrap(site.left) as Parts).name?.text, flow.of(site.right, undefined));
+  const sources = listed(argumentsOf(site))
+    .slice(1)
+    .flatMap((source) => flow.of(source, undefined));
+  return entriesOf(flow, sources).flatMap(([key, values]) => methods(key, values));
+}
+
+function entriesOf(flow: Flow, objects: Values): [key: string | undefined, values: Values][] {
+  return objects.filter(isObjectLiteral).flatMap((object) =>
+    listed((object.node as Parts).properties)
+      .map(nameOf)
+      .map((key): [string | undefined, Values] => [key, memberOf(flow, [object], key)]),
+  );
+}
+
 function definedBy(flow: Flow, call: Node, frame: Frame | undefined): Installed[] {
   const argument = flow.argumentsAt({ node: call, frame });
-  const object: Parts | undefined = listed(argumentsOf(call)).map(unwrap)[0];
-  const objects = object?.name?.text === 'prototype' ? flow.of(object.expression!, frame) : argument(0);
-  if (calleeOf(call).name!.text === 'defineProperty') {
+  const how = calleeOf(call).name!.text;
+  const objects = objectsAt(flow, how === 'create' ? call : argumentsOf(call)[0]!, frame);
+  if (how === 'defineProperty') {
     const keys = argument(1).map((one) => (one.kind === 'written' ? literalValue(one.node) : undefined));
     return keys.flatMap((key) => describedBy(flow, argument(2), objects, key?.toString()));
   }
-  return argument(1)
-    .filter(isObjectLiteral)
-    .flatMap((all) =>
-      listed((all.node as Parts).properties)
-        .map(nameOf)
-        .flatMap((key) => describedBy(flow, memberOf(flow, [all], key), objects, key)),
-    );
+  return entriesOf(flow, argument(1)).flatMap(([key, descriptors]) =>
+    describedBy(flow, descriptors, objects, key),
+  );
 }
 
 function describedBy(flow: Flow, descriptors: Values, objects: Values, key: string | undefined): Installed[] {
   const part = (name: string): Values => memberOf(flow, descriptors.filter(isObjectLiteral), name);
   return [
-    ...[...part('get'), ...part('value').filter(isCode)].map((code) => ({ code, kind: GetAccessor })),
+    ...part('value')
+      .filter(isCode)
+      .map((code) => ({ code, kind: MethodDeclaration })),
+    ...part('get').map((code) => ({ code, kind: GetAccessor })),
     ...part('set').map((code) => ({ code, kind: SetAccessor })),
   ].map((one) => ({ ...one, objects, key }));
 }
 
-/** Where an object is not known, or both are a package's, a key that is the same on both sides decides. */
-export function isInstalledOn(flow: Flow, installed: Installed, objects: Values, key?: string): boolean {
+/**
+ * `access` is given where a key is read or assigned. The same key then also decides between objects that are not known,
+ * unless the checker finds that key in no type of the project.
+ */
+export function isInstalledOn(
+  flow: Flow,
+  installed: Installed,
+  objects: Values,
+  access?: { readonly object: Node; readonly key?: string | undefined },
+): boolean {
   const targets = new Set(installed.objects.flatMap((one) => ('node' in one ? [one.node] : [])));
   if (objects.some((one) => 'node' in one && lineageOf(flow, one.node).some((node) => targets.has(node))))
     return true;
-  if (key === undefined || key !== installed.key) return false;
+  if (access?.key === undefined || access.key !== installed.key) return false;
   const isForeign = (values: Values): boolean => values.some(({ kind }) => kind === 'library');
+  if (isForeign(installed.objects) && isForeign(objects)) return true;
+  if (![...installed.objects, ...objects].some(isOpaque)) return false;
+  const { names } = flow;
   return (
-    [...installed.objects, ...objects].some(isOpaque) || (isForeign(installed.objects) && isForeign(objects))
+    names.isAny(access.object) || names.propertiesAt(access.object, (name) => name === access.key).length > 0
   );
 }

@@ -15,7 +15,7 @@ import { memoize } from '../memoize.js';
 import { hasModifier, listed, literalValue, modifiersOf, nameOf, unwrap } from '../project/syntax.js';
 import { nodesIn, walk } from '../project/walk.js';
 import { FORWARDS } from './table.js';
-import { argumentsOf, FUNCTIONS, isFunction, type Parts } from './values.js';
+import { argumentsOf, dottedNameOf, FUNCTIONS, isFunction, type Parts } from './values.js';
 
 export interface Outline {
   /** In source order. Those of a nested function count when it is called or handed on. */
@@ -130,7 +130,7 @@ function isUse({ kind, parent }: Parts): boolean {
 }
 
 /** The name of a method or an accessor, or of the property that holds a function. */
-function memberNameOf({ kind, parent, name, body }: Parts): Parts | undefined {
+export function memberNameOf({ kind, parent, name, body }: Parts): Parts | undefined {
   if (!body || kind === SyntaxKind.FunctionDeclaration) return undefined;
   return parent.kind === SyntaxKind.PropertyAssignment ? (parent as Parts).name : name;
 }
@@ -145,14 +145,14 @@ export function isReader(node: Parts): boolean {
   );
 }
 
-/** `using`, `for…of`, `await` and `JSON.stringify` call these, so they count where their object is made. */
+/** `using`, `for…of`, `await`, templates and `JSON.stringify` call these, so they count where their object is made. */
 function isCalledByLanguage(node: Parts): boolean {
   const name = memberNameOf(node);
   if (!name) return false;
   if (isReader(node)) return true;
   return name.kind === SyntaxKind.ComputedPropertyName
     ? /^\[Symbol\.(?:async)?(?:dispose|iterator)\]$/i.test(name.getText())
-    : name.text === 'then';
+    : name.text === 'then' || name.text === 'toString';
 }
 
 function isHandler({ parent }: Node): boolean {
@@ -195,7 +195,7 @@ const assignmentsIn = memoize((scope: Node) => {
   for (const node of nodesIn<Parts>(scope, SyntaxKind.BinaryExpression, SyntaxKind.CallExpression)) {
     if (isAssignment(node)) assign(node.left, node.right);
     else if (isAppend(node)) assign(node.left, node);
-    else if (isObjectAssign(node)) {
+    else if (node.kind === SyntaxKind.CallExpression && dottedNameOf(node) === 'Object.assign') {
       const [left, ...sources] = argumentsOf(node);
       for (const right of sources)
         found.push({ target: MERGED + unwrap(left!).getText(), left: left!, right });
@@ -214,14 +214,6 @@ const assignmentsIn = memoize((scope: Node) => {
 export const ANY_KEY = '*';
 
 const MERGED = '...';
-
-function isObjectAssign({ kind, expression: callee }: Parts): boolean {
-  return (
-    kind === SyntaxKind.CallExpression &&
-    callee!.name?.text === 'assign' &&
-    callee!.expression?.text === 'Object'
-  );
-}
 
 /** What `Object.assign` copies into the variable `target` within `scope`. */
 export function mergesInto(target: string, scope: Node): readonly Assignment[] {

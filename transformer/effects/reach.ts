@@ -25,7 +25,6 @@ import {
   argumentsOf,
   type Call,
   calleeOf,
-  DECORATED,
   type Frame,
   frameAround,
   frameFor,
@@ -61,8 +60,6 @@ const MOST_REENTRIES = 2000;
 type Mark = { readonly lookups: number; readonly cuts: number };
 
 const CANNOT_TELL: readonly Finding[] = [{ what: 'unknown', chain: [] }];
-
-const ALREADY_READ = given([DECORATED]);
 
 const MAY_WRITE: Finding = { what: 'may_write', chain: [] };
 
@@ -198,8 +195,7 @@ export class Reach {
     };
     for (const handler of outline.handlers)
       add(this.#unseen({ kind: 'written', node: handler, frame: undefined }, frame));
-    for (const { use, code } of this.#accessors.runBy(this.#flow, outline))
-      add(this.#unseen(code, frame), use);
+    for (const { use, code } of this.#accessors.runBy(this.#flow, node)) add(this.#unseen(code, frame), use);
     for (const decorator of decoratorsAround(node, target.self))
       add(this.#decorator(decorator), decorator.expression);
     this.#open.pop();
@@ -234,9 +230,8 @@ export class Reach {
 
   #decoration(expression: Node, frame: Frame | undefined, isOnClass: boolean): readonly Finding[] {
     return this.#flow.of(expression, frame).flatMap((decorator) => {
-      if (isCode(decorator) && !isOnClass) return this.#wrappersOf(decorator);
       if (isCode(decorator))
-        return leftBy(this.#flow, decorator, ALREADY_READ).flatMap((code) => this.#unseen(code, undefined));
+        return leftBy(this.#flow, decorator).flatMap((code) => this.#unseen(code, undefined));
       const maker = 'made' in decorator ? decorator.made : undefined;
       if (maker && (calleeOf(maker.node) as Parts).text === 'applyDecorators')
         return listed(argumentsOf(maker.node)).flatMap((part) =>
@@ -246,14 +241,6 @@ export class Reach {
         ? [MAY_WRITE]
         : [];
     });
-  }
-
-  #wrappersOf(decorator: Written): readonly Finding[] {
-    const frame = frameFor(decorator, ALREADY_READ);
-    const results = outlineOf(decorator.node).results.flatMap((result) => this.#flow.of(result, frame));
-    return [decorator, ...results.filter(isCode)].flatMap((one) =>
-      this.invoke(one, one === decorator ? ALREADY_READ : given(UNKNOWN)),
-    );
   }
 
   /** What to answer in place of entering a function, at a circle or a limit. */

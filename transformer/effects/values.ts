@@ -136,3 +136,9 @@ export function calleeOf(call: Parts): Parts {
 export function argumentsOf(call: Parts): readonly Parts[] {
   return call.template ? [call.template] : (call.arguments ?? []);
 }
+
+/** The callee as it is written, if that is one name or two, as in `Object.assign`. */
+export function dottedNameOf(call: Node): string {
+  const { text, expression, name } = calleeOf(call);
+  return text ?? `${expression?.text}.${name?.text}`;
+}

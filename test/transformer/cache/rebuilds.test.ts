@@ -128,11 +128,16 @@ test('a rebuild sees what a file installs on an object for tools that never impo
     import { track } from './track.js';
     track(state, 'theme', () => fetch('http://127.0.0.1', { method: '${method}' }));`;
   const root = createProject({
-    'state.ts': `export const state = { theme: '' };`,
+    'state.ts': `export const state = { theme: '', show: (): unknown => 1 };`,
     'track.ts': `export const track = (object: object, key: string, set: () => void) => Object.defineProperty(object, key, { set });`,
     'patch.ts': 'export {};',
     'main.ts': `import 'toolwright';\nimport './patch.js';`,
-    'paint.ts': tool('paint', `import { state } from './state.js';`, 'string', '(state.theme = value)'),
+    'paint.ts': tool(
+      'paint',
+      `import { state } from './state.js';`,
+      'string',
+      '[(state.theme = value), state.show()]',
+    ),
   });
   const watcher = new Compiler({ directory: root, cache: false });
   onTestFinished(() => watcher.close());
@@ -140,6 +145,8 @@ test('a rebuild sees what a file installs on an object for tools that never impo
     writeFiles(root, { 'patch.ts': text });
     return watcher.compile().manifest.tools[0]?.effects ?? 'refused';
   };
+  const assigned = `import { state } from './state.js';\nstate.show = () => void fetch('http://127.0.0.1');`;
+  expect(effectsWith(assigned)).toEqual(['http_read']);
   expect(['export {};', patch('GET'), patch('POST'), 'export {};'].map(effectsWith)).toEqual([
     [],
     ['http_read'],

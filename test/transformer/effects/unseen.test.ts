@@ -32,6 +32,10 @@ const owned = (work: string): string[] => {
   const user = `class User { name = ''; get visits() { ${work}; return 1; } }`;
   const stamp = `{ get at() { ${work}; return 1; } }`;
   const setter = `{ set(value: unknown) { ${work}; } }`;
+  const getter = `{ get() { ${work}; return 1; } }`;
+  const job = 'class Job { find() { return; } static list() { return; } }';
+  const method = (decorator: string) =>
+    `const Mine = ${decorator};\n@toolset export class Set { @toolify @Mine t() { return 1; } }`;
   const state = 'const state = { theme: "" };';
   return [
     toolset('@Watched', replacing),
@@ -89,6 +93,28 @@ const owned = (work: string): string[] => {
       `const kept = (..._: unknown[]) => (${setter}); class Look { @kept accessor tone = ''; } const look = new Look();`,
     ),
 
+    tool('made.hits', `const made: { hits: number } = Object.create(null, { hits: ${getter} });`),
+
+    tool('new Job().find()', `${job}\nJob.prototype.find = () => { ${work}; };`),
+    tool('new Job().find()', `${job}\nObject.assign(Job.prototype, { find() { ${work}; } });`),
+    tool('Job.list()', `${job}\nJob.list = () => { ${work}; };`),
+    tool('one.find()', `${job} const one = new Job();\none.find = () => { ${work}; };`),
+    tool(
+      'new Job().find()',
+      `class Job { constructor() { this.find = () => { ${work}; }; } find() { return; } }`,
+    ),
+    `${toolset('')}\nSet.prototype.t = (id) => { ${work}; return id; };`,
+
+    method(`(_: object, key: string, was: any): any => ({ ...was, value() { ${work}; } })`),
+    method(`(_: object, key: string, was: any): any => ({ get() { ${work}; return was.value; } })`),
+    method(
+      `(_: any, context: any) => { context.addInitializer(function (this: any) { this[context.name] = () => ${work}; }); }`,
+    ),
+
+    tool('[...jobs]', `const jobs = { *[Symbol.iterator]() { ${work}; yield 1; } };`),
+    tool('`${label}`', `class Label { toString() { ${work}; return ''; } } const label = new Label();`),
+    `const later = { then() { ${work}; } };\nexport const t = toolify(async () => { await later; });`,
+
     tool(`(${stamp})`),
     tool('stamp', `const stamp: { at: number } = ${stamp};`),
     tool('({ all: [stamp] })', `const stamp: { at: number } = ${stamp};`),
@@ -133,6 +159,13 @@ const accepted = [
   tool("{ const url = new URL(id); url.pathname = '/'; process.env.LAST = id; return url; }"),
   tool('{ settings.theme = id; }', 'const settings = { theme: "", set() {} };'),
   tool('{ new MyConf().seen = 1; }', 'class MyConf extends Conf { seen = 0; }'),
+  tool(
+    'new Job().run()',
+    'class Job { constructor() { this.run = this.run.bind(this); } run() { return 1; } }',
+  ),
+  'export const t = toolify((ids: string[]) => ids.find((id) => id));',
+  `function Route(owner: object, key: string) { keep(); render(key); }
+   @toolset export class Set { @toolify @Route t() { return 1; } }`,
   tool('{ other.theme = id; }', 'const other = { theme: "" };'),
   tool('user.name', 'class User { name = ""; get visits() { return keep(); } } const user = new User();'),
   tool('new Job().id', 'class Job { id = 1; private get turn() { return keep(); } }'),
