@@ -8,7 +8,11 @@ export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(va
 /** Runs a script in a new process, and gives the figures that it prints last, with the wall time. */
 export function runOnce(args) {
   const start = performance.now();
-  const output = execFileSync(process.execPath, args.map(String), { encoding: 'utf8', maxBuffer: Infinity });
+  const output = execFileSync(process.execPath, args.map(String), {
+    encoding: 'utf8',
+    maxBuffer: Infinity,
+    stdio: 'pipe',
+  });
   return { wall: performance.now() - start, ...JSON.parse(output.trim().split('\n').at(-1)) };
 }
 

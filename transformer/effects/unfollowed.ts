@@ -5,7 +5,7 @@ import { isElementAccessExpression, type Node, SyntaxKind } from 'typescript/ast
 import { listed, literalValue, unwrap, userOf } from '../project/syntax.js';
 import type { Flow } from './flow.js';
 import { methodsOf } from './library-calls.js';
-import { memberOf } from './members.js';
+import { baseOf, lineageOf, memberOf } from './members.js';
 import { isCall, isForward } from './outline.js';
 import { effectsOfSql } from './sql.js';
 import { isKnownModule } from './table.js';
@@ -155,6 +155,12 @@ export function decoratorMayWrite(expression: Node, decorator: Value, isOnClass:
  */
 export function assignmentMayWrite(flow: Flow, object: Node, key: string | undefined): boolean {
   if (key === 'cookie' && nameOf(object) === 'document') return true;
+  // Asking for a type is slow, and most assignments are to a literal or to an instance of the project's own class.
+  const isOwn = (one: Value): boolean =>
+    'node' in one &&
+    lineageOf(flow, one.node).every((owner) => baseOf(flow, owner).every(({ kind }) => kind === 'written'));
+  const objects = flow.of(object, undefined);
+  if (objects.length > 0 && objects.every(isOwn)) return false;
   return flow.names.typesAt(object).some((type) => {
     const setters = flow.names.foreignSettersOf(type, key);
     const keepsAny = setters.length === 0 && flow.names.hasForeignMethod(type, /^set(?:Item)?$/);
