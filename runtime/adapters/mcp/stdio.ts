@@ -70,9 +70,10 @@ class LateSignal {
 
   addEventListener(type: 'abort', listener: () => void): void {
     this.#listener = listener;
+    // The listener holds its call's result, so a callback that is still queued must not hold the listener.
     process.nextTick(() => {
       if (!this.#listener) return;
-      if (this.aborted) listener();
+      if (this.aborted) this.#listener();
       else this.#signal.addEventListener(type, () => this.#listener?.());
     });
   }

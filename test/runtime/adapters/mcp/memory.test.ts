@@ -1,4 +1,7 @@
-import { createHandler } from 'toolwright/mcp';
+import { PassThrough } from 'node:stream';
+import { createHandler, serveStdio } from 'toolwright/mcp';
+import { Toolbox } from 'toolwright';
+import { dynamicTool } from 'toolwright/dynamic';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { heapUsed } from '../../../support/heap.js';
 import { accept, connect, listen, NEW, OLD, open, overHttp, using } from './connect.js';
@@ -74,4 +77,26 @@ test('a session that has been idle for a day is closed with its calls, and can b
   onTestFinished(() => void vi.useRealTimers());
   expect((await call('SHOP_lookup', { id: '7' })).isError).toBeUndefined();
   expect(log).toEqual(['started', 'aborted']);
+});
+
+test('on stdio, calls that follow each other within one tick leave no result behind', async () => {
+  const [input, output] = [new PassThrough(), new PassThrough()];
+  const execute = ({ n }) => Buffer.alloc(1e6, `file ${n} `).toString();
+  const inputSchema = { type: 'object', properties: { n: { type: 'number' } } };
+  const tools = [dynamicTool({ name: 'read', inputSchema, permissions: ['read'], execute })];
+  serveStdio(new Toolbox({ tools, limits: { maxResultChars: 2e6 } }), { input, output });
+  let answered = (_chunk?) => {};
+  output.on('data', (chunk) => answered(chunk));
+  const call = (id: number) =>
+    new Promise<Buffer>((resolve) => {
+      answered = resolve;
+      const params = { name: 'read', arguments: { n: id } };
+      input.write(`${JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params })}\n`);
+    });
+
+  expect((await call(0)).length).toBeGreaterThan(1e6);
+  const before = heapUsed();
+  for (let id = 1; id <= 40; id++) await call(id);
+  expect(heapUsed() - before).toBeLessThan(15e6);
+  input.end();
 });
