@@ -34,8 +34,15 @@ export function projectResult(rule: Rule, value: unknown): Checked {
 export function trimResult(rule: Rule, value: unknown): Checked {
   const json = projectResult(new Rule(ANY), value);
   if (json.value === undefined) return json;
-  const trimmed = check(SALVAGE, rule, json.value);
-  return json.ok && trimmed.value === undefined ? trimmed : { ...json, value: trimmed.value };
+  let isLost = false;
+  // A scalar holds no forbidden field, so it stays. A structure in the wrong place can be neither sent nor left out.
+  const keepScalar = ({ members }: Rule, part: unknown): unknown => {
+    if (members.every(({ schema }) => schema.not)) return undefined;
+    if (!/^(object|array)$/.test(kindOf(part))) return part;
+    isLost = true;
+  };
+  const trimmed = check({ ...PROJECT, salvage: keepScalar }, rule, json.value);
+  return isLost && json.ok ? projectResult(rule, json.value) : { ...json, value: trimmed.value };
 }
 
 /** A copy of a producer's or an agent's value for a parameter. As in TypeScript, it may have more properties. */

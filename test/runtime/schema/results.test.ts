@@ -238,6 +238,15 @@ test.each([
   expect(judge(schema)(expected)).toBe(true);
 });
 
+test('a value that a JSON Schema does not forbid is sent or reported, and never left out', () => {
+  const trim = (schema: object, value: unknown) =>
+    trimResult(new Rule(trimmingSchemaOf({ properties: { a: schema }, required: ['a'] })), { a: value });
+  expect(outcome(trim(closed, null))).toEqual({ a: null });
+  expect(outcome(trim({ items: closed }, [user, 'x']))).toEqual({ a: [{ id: 'u' }, 'x'] });
+  expect(trim({ type: 'string' }, user)).toMatchObject({ ok: false, value: {} });
+  expect(trim(closed, [user])).toMatchObject({ ok: false, value: {} });
+});
+
 test('an injected value keeps what the parameter does not declare', () => {
   const schema = object({ at: date, n: { type: 'integer' } });
   expect(outcome(checkInjected(schema, { at: epoch.toISOString(), n: 1, extra: [epoch] }))).toEqual({
