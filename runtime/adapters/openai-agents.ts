@@ -1,7 +1,6 @@
 import { type FunctionTool, RunContext, RunResult, type RunState, tool } from '@openai/agents';
 import type { RunToolApprovalItem } from '@openai/agents';
 import { ensure } from '../maps.js';
-import { mayLoseMarks } from '../run/alone.js';
 import {
   coreOf,
   definitionOf,
@@ -9,6 +8,7 @@ import {
   type Media,
   textOf,
   type ToolCall,
+  untrustedToolsOf,
   withHandle,
 } from '../run/index.js';
 import type { Toolbox } from '../toolbox.js';
@@ -53,7 +53,7 @@ export function toAgentsTools<Context>(
   /** The calls that the SDK has asked about and not executed yet. Sub-agents share a context, and may make equal ones. */
   const pending = new WeakMap<RunContext, Map<string, Equal>>();
 
-  const needsHistory = mayLoseMarks(set.core);
+  const needsHistory = untrustedToolsOf(set.core.graph).length > 0;
   if (needsHistory) hearInputs();
 
   function hostOf(context: RunContext, signal?: AbortSignal): FrameworkHost {

@@ -6,6 +6,7 @@ import { type Admission, type Ending, failure, type NamedInput } from '../call/j
 import { callPlainly } from '../call/kernel.js';
 import { render, type Rendered } from '../call/render.js';
 import type { ToolEvent } from '../host.js';
+import { attempt } from '../schema/kinds.js';
 import { ANY } from '../schema/rule.js';
 import { identityOf, isRedacted } from '../secrets/sealing.js';
 import type { Vault } from '../secrets/vault.js';
@@ -20,10 +21,10 @@ import { missing, namingsOf, unknownHandle } from './inputs.js';
 import { adopt } from './kept.js';
 import { isUnknownRun } from './ledger.js';
 import { Session } from './session.js';
-import { markUnseen, mayLoseMarks } from './unseen-results.js';
+import { markUnseen } from './unseen-results.js';
 import { isScript, untrustedToolsOf } from './untrusted.js';
 
-export { mayLoseMarks, sourcesOf } from './unseen-results.js';
+export { sourcesOf } from './unseen-results.js';
 
 /** How many handles one call may pass. Each costs a read from the store. */
 const MAX_HANDLES = 100;
@@ -75,6 +76,13 @@ export function digestible(host: Host, args: unknown): unknown {
   const vault = vaultFor(host);
   const sealed = vault.isEmpty ? undefined : vault.seal(args, ANY);
   return sealed && isRedacted(sealed) ? identityOf(sealed) : args;
+}
+
+/** What to add to the refusal of an answer that fits no call. A digest of a private value depends on the signing key. */
+export function adviceOnDigest(host: Host, args: unknown): string {
+  return attempt(() => digestible(host, args) !== args)
+    ? ' For the host: The arguments quote a private value, so give every process the same privateData and signingKey.'
+    : '';
 }
 
 /** Makes the call in the kernel alone. Gives nothing if it needs a run. */
@@ -134,7 +142,7 @@ export function begin(host: Host, call: ToolCall, session = openAlone(host)): Pr
   const { core, options } = host;
   const run = session[INNER];
   return session.hold(async () => {
-    if (mayLoseMarks(core)) await markUnseen(host, session, call);
+    if (untrustedToolsOf(core.graph)[0]) await markUnseen(host, session, call);
     const { tool, ...given } = run.admit(call, session.terms);
     const admission = given.error ? given : await new Naming(host, session).complete(tool, given);
     const handle = core.graph.entry(call.tool) && (run.memory as HandleMemory).handleFor(tool);

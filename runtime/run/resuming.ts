@@ -20,17 +20,29 @@ export function checkOwner(run: Run, agent: string | undefined): void {
 }
 
 /** Checked before any answer is taken, so that an approval is not spent on a call that cannot run. */
-export function checkMeans({ journal, scheduler, executor }: Run, { locals }: Terms): void {
+export function checkMeans(run: Run, { locals }: Terms): void {
+  const { journal, scheduler, executor } = run;
+  const { keyring } = executor.vault;
   if (journal.open.size > 0 && journal.header.hasLocals && locals === undefined)
     throw new TypeError(`This run began with locals. ${INTACT} give them again, or cancel it.`);
-  for (const { tool } of journal.open) {
+  for (const call of journal.open) {
+    const { tool } = call;
     const entry = scheduler.graph.entry(tool.name);
     if (!entry)
       throw new Error(
         `${tool.name} is gone, and this run needs it. ${INTACT} resume it where that tool is, decline it, or cancel it.`,
       );
+    const { args, injected } = run.pathOf(call).job;
+    if (
+      !call.started &&
+      [args, ...injected.map(([, value]) => value)].some((one) => keyring.needsOtherKey(one))
+    )
+      throw new ToolError(
+        'private_data_missing',
+        `This run was stored under another signingKey, which ${tool.name} needs. ${INTACT} give the store that key, decline it, or cancel it.`,
+      );
     for (const edge of entry.dependencies) {
-      if (edge.kind !== 'privateData' || !executor.vault.keyring.isWithheld(edge.key)) continue;
+      if (edge.kind !== 'privateData' || !keyring.isWithheld(edge.key)) continue;
       throw new ToolError(
         'private_data_missing',
         `This run began with privateData of its own for "${edge.key}", which ${tool.name} needs. ${INTACT} give that again, or cancel it.`,

@@ -1,5 +1,5 @@
-// A framework's chat can outlive a store that is not durable, and with that store goes the thread's untrusted mark. So
-// the mark is set again if the chat holds a result which may quote a stranger, and which this store never saw made.
+// A framework's chat can part from its untrusted mark: it may outlive a memory store, or be copied to another thread. So
+// a thread is also marked if its chat holds a result which may quote a stranger, and which was not made in that thread.
 // A history is only ever used to ask for more approvals, so a forged one gains nothing.
 
 import type { ToolCall } from '../call/admit.js';
@@ -9,13 +9,9 @@ import { expose } from './nesting.js';
 import type { Session } from './session.js';
 import { isScript, untrustedToolsOf } from './untrusted.js';
 
-/** The thread's list of the calls that this store saw. A call that has dropped off it counts as unseen. */
+/** The thread's list of the calls that were made in it. A call that has dropped off it counts as unseen. */
 const SEEN = 'seen-calls';
 const MAX_SEEN = 1000;
-
-export function mayLoseMarks({ store, graph }: Core): boolean {
-  return !store.durable && untrustedToolsOf(graph).length > 0;
-}
 
 /** Marks the thread for the unseen results in the host's history, and notes that `call` was seen. */
 export async function markUnseen(

@@ -136,8 +136,14 @@ function standsAt(text: string, start: number, { text: wanted, secret, form }: N
 /** A text with placeholders, and how to undo that. It is `undefined` for a text that holds no secret. */
 export type Found = { readonly redacted: string; readonly parts: Part[] } | undefined;
 
-/** Makes the check by which a mark knows its private value again. */
-export type Checker = (secret: Pick<Secret, 'key' | 'id' | 'text'>) => number;
+/** Makes and tests the checks by which marks know their private values again. */
+export interface Checker {
+  checkOf(secret: Pick<Secret, 'key' | 'id' | 'text'>): number;
+  /** Whether the check is this text's, and is signed with the present key. */
+  matches(text: string, check: number): boolean;
+  /** Whether the check was signed with another key. */
+  isForeign(check: number): boolean;
+}
 
 /** What to search for, and how to check what is found. A plain checksum will do for marks that stay in this process. */
 export interface Search {
@@ -166,7 +172,7 @@ export function redact(
     // A secret in another case cannot be worked out from its key again.
     const found = isExact(match) ? secret : { ...secret, id: null, text: text.slice(start, end) };
     const check =
-      checker?.(found) ?? checkOf(found.id ? found.text : (salt ??= crypto.randomUUID()) + found.text);
+      checker?.checkOf(found) ?? checkOf(found.id ? found.text : (salt ??= crypto.randomUUID()) + found.text);
     parts.push(before, { secret: found.id, form, skip: Math.max(0, done - start), check });
     redacted += before + placeholder(secret.key);
     done = end;

@@ -127,7 +127,7 @@ export class Keyring {
     const secret = (key === undefined ? [] : this.learn(key)).find((one) =>
       check === undefined
         ? one.id === id && !this.isWithheld(key!)
-        : checkOf(one.text) === check || this.checker?.(one) === check,
+        : checkOf(one.text) === check || this.checker?.matches(one.text, check),
     );
     if (secret) return formsOf(secret)[form]!.slice(skip);
     const what = key === undefined ? 'a password' : `the private value "${key}"`;
@@ -135,6 +135,14 @@ export class Keyring {
       'private_data_missing',
       `A stored value held ${what}, which has changed or is no longer available. ` +
         'For the host: Give every process the same privateData and signingKey.',
+    );
+  }
+
+  /** Whether the value could be restored only under another key than the checker's. */
+  needsOtherKey(sealed: Sealed | null | undefined): boolean {
+    const parts = sealed?.marks?.flatMap((mark) => mark.parts ?? []) ?? [];
+    return parts.some(
+      (part) => typeof part !== 'string' && part.secret && this.checker?.isForeign(part.check!),
     );
   }
 

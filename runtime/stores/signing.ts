@@ -18,29 +18,50 @@ const MIN_KEY_LENGTH = 32;
 /** An API key or a token, which has too many characters to guess. */
 const TOKEN = /^(?=.*[a-z\d]{24})[\w.+/=-]+$/i;
 
-let processKey: Buffer | undefined;
+/** A plain checksum is below this. A signed check has its signature there, and the name of its key above. */
+const SIGNED = 2 ** 32;
+
+let ownKey: string | undefined;
 let hasWarned = false;
 
 /** `defaultKey` is asked for when the first value needs it, and only if the host gave no key. */
 export function checkerOf({ signingKey }: SigningOptions, defaultKey?: () => string | undefined): Checker {
-  if (signingKey !== undefined && !(typeof signingKey === 'string' && signingKey.length >= MIN_KEY_LENGTH))
+  // A key that was read from a file may end in a line break.
+  const given = typeof signingKey === 'string' ? signingKey.trim() : undefined;
+  if (signingKey !== undefined && (given ?? '').length < MIN_KEY_LENGTH)
     throw new TypeError(
       `signingKey must be a random text of at least ${MIN_KEY_LENGTH} characters, such as openssl rand -hex 32 prints.`,
     );
-  let found: string | undefined;
-  return ({ key, id, text }) => {
-    // A value without an id is never restored elsewhere, so not even the holder of the key may test guesses of it.
-    if (id !== null) {
-      if (signingKey) return sign(signingKey, text);
-      if (TOKEN.test(text)) return checkOf(text);
-      if ((found ??= defaultKey?.())) return sign(found, text);
-      warnOnce(key);
-    }
-    return sign((processKey ??= randomBytes(32)), text);
+  let lasting = given;
+  const currentKey = (): string => (lasting ??= defaultKey?.()) ?? processKey();
+  return {
+    checkOf({ key, id, text }) {
+      // A value without an id is never restored elsewhere, so not even the holder of the key may test guesses of it.
+      if (id === null) return sign(processKey(), text);
+      if (!given && TOKEN.test(text)) return checkOf(text);
+      const check = sign(currentKey(), text);
+      if (!lasting) warnOnce(key);
+      return check;
+    },
+    matches: (text, check) => check >= SIGNED && check === sign(currentKey(), text),
+    isForeign: (check) => check >= SIGNED && Math.floor(check / SIGNED) !== nameOf(currentKey()),
   };
 }
 
-function sign(key: string | Buffer, text: string): number {
+function processKey(): string {
+  return (ownKey ??= randomBytes(32).toString('hex'));
+}
+
+function sign(key: string, text: string): number {
+  return nameOf(key) * SIGNED + hmac(key, text);
+}
+
+/** A number from 1 to 2^20 that tells one key from another. */
+function nameOf(key: string): number {
+  return (hmac(key, '') >>> 12) + 1;
+}
+
+function hmac(key: string, text: string): number {
   // UTF-8 would make all lone surrogates equal.
   return createHmac('sha256', key).update(text, 'utf16le').digest().readUInt32BE();
 }

@@ -2,7 +2,7 @@
 // of the database does not get it.
 
 import { randomBytes } from 'node:crypto';
-import { readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { attempt } from '../schema/kinds.js';
 import { type Database, IN_MEMORY } from './sqlite-database.js';
 
@@ -13,7 +13,9 @@ export function keyBeside(databasePath: string, database: Database): string | un
   const path = (): string => `${realpathSync(databasePath)}-key`;
   const read = (): string | undefined => attempt(() => readFileSync(path(), 'utf8').trim());
   function create(): string {
-    writeFileSync(path(), key, { mode: 0o600, flush: true });
+    // An empty file would keep its own mode.
+    if (read() === '') rmSync(path());
+    writeFileSync(path(), key, { flag: 'wx', mode: 0o600, flush: true });
     return key;
   }
   // Under the database's lock, processes that start together agree on one key.

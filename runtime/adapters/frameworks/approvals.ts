@@ -6,6 +6,7 @@
 import { type CallError, callError } from '../../errors.js';
 import type { Interrupt, ToolEvent } from '../../host.js';
 import {
+  adviceOnDigest,
   begin,
   type Host,
   mayAsk,
@@ -147,7 +148,8 @@ export async function approve(
     if (!underway.status.ending) await underway.session.resume(answers, host.options.signal);
     return conclude(host, call, underway);
   };
-  return (ticket && (await reopenCall(pausing(host), ticket, answer))) ?? unmatched(call);
+  const shown = ticket && (await reopenCall(pausing(host), ticket, answer));
+  return shown ?? unmatched(call, tickets[0] ? '' : adviceOnDigest(host, call.args));
 }
 
 /**
@@ -262,11 +264,11 @@ async function conclude(host: Host, call: ToolCall, underway: Underway): Promise
 }
 
 /** The result of an approval that finds no waiting call, as when it is replayed. */
-export function unmatched({ tool }: ToolCall): Shown {
+export function unmatched({ tool }: ToolCall, advice = ''): Shown {
   const message =
     `This approval of ${tool} matches no call that waits, so nothing ran now. ` +
     'It may have run before: check with the user before you call it again.';
-  const error = callError('approval_denied', message);
+  const error = callError('approval_denied', message + advice);
   unmatchedErrors.add(error);
   return failed(error);
 }

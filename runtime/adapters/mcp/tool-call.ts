@@ -4,6 +4,7 @@
 import { type ClientCapabilities, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { callError, ToolError } from '../../errors.js';
 import {
+  adviceOnDigest,
   begin,
   digestible,
   type Host,
@@ -73,7 +74,8 @@ export async function answerCall(
 ): Promise<Standing> {
   const { host } = request;
   const message =
-    'This requestState was already used, has expired, or is not for this call. This request ran nothing, but if it was sent before, the call may have run then.';
+    'This requestState was already used, has expired, or is not for this call. This request ran nothing, but if it was sent before, the call may have run then.' +
+    adviceOnDigest(host, request.call.args);
   // A 2025 client has sent no state of its own: it lost the call's stream, and perhaps the result with it.
   const refusal = request.isOld
     ? inDoubt(request.call.tool)

@@ -149,6 +149,12 @@ describe.each(Object.entries(chats))('%s', (name, chat) => {
       expect((await say(box, history, [send], inThread)).result).toMatch(isRefused);
     });
 
+    test('needs it in a copy of the chat under another thread, on a durable store too', async () => {
+      const box = open({ store: { ...memoryStore(), durable: true } });
+      const { history } = await say(box, [], [page], inThread);
+      expect((await say(box, history, [send], { ...refusing, threadId: 'copy' })).result).toMatch(isRefused);
+    });
+
     test('needs none after a restart if the chat has only trusted results', async () => {
       const { history } = await say(open(), [], [lookup('1'), send], inThread);
       expect((await say(open(), history, [send], inThread)).result).toBe('sent to b');
@@ -218,4 +224,12 @@ test('a saved state of OpenAI Agents still marks its thread after a restart has 
   state.reject(state.getInterruptions()[0]);
   const { interruptions } = await runner.run(agent, state);
   expect(interruptions.map((one) => one.arguments)).toEqual(['{"to":"c"}']);
+});
+
+test('an approval that finds no call says what to check if its arguments quote a private value', async () => {
+  const model = aiModel([[{ tool: 'drop', args: { name: 'pin-4821' }, id: 'call-d' }]]);
+  const start = () => toAiTools(open({ privateData: { pin: 'pin-4821' } }));
+  const asked = await aiTurn({ model, tools: start(), messages: [user] });
+  const { messages } = await aiTurn({ model, tools: start(), messages: asked.answered(() => true) });
+  expect(aiResults(messages)['call-d']).toMatch(/matches no call.*signingKey/);
 });

@@ -1,7 +1,7 @@
 // What a database holds of a private value must not let its reader test guesses, and a tool must never get a changed
 // value in the place of the one that was approved.
 
-import { readFileSync, rmSync, statSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { compile } from '../../../support/compile.js';
@@ -14,6 +14,8 @@ const app = (await compile(readFileSync(join(import.meta.dirname, 'frozen/app.ts
 const KEY = 'k'.repeat(32);
 const PIN = '4821';
 const TOKEN = 'sk_live_4eC39HqLyjWDarjtT1zdp7dc';
+
+const OTHER_KEY = /another signingKey.*It is intact/;
 
 const holding = (key: string, signingKey?: string): HostOptions => ({
   options: { privateData: { key } },
@@ -31,8 +33,8 @@ async function pause(kind: (typeof kinds)[number], settings: HostOptions) {
   expect(checks).not.toEqual([]);
 
   /** Gives the link that the tool got, or else why it did not run. */
-  async function approve(later: HostOptions) {
-    const { calls } = await start(later).ask('resume', id, { [approval.id]: true });
+  async function approve(later: HostOptions, answer = true) {
+    const { calls } = await start(later).ask('resume', id, { [approval.id]: answer });
     return entries('effect')[0]?.link ?? `${calls[0].error!.code}: ${calls[0].error!.message}`;
   }
   return { check: checks[0][1], approve, location };
@@ -50,12 +52,15 @@ describe.each(kinds)('$name', (kind) => {
     expect(await approve(holding(PIN, KEY))).toBe(`/orders?key=${PIN}`);
   });
 
-  test.each([
-    ['value', holding('7350', KEY)],
-    ['key', holding(PIN, `${KEY}2`)],
-  ])('runs nothing once the %s has changed', async (_, later) => {
+  test('runs nothing once the value has changed', async () => {
     const { approve } = await pause(kind, holding(PIN, KEY));
-    expect(await approve(later)).toMatch(/^private_data_missing/);
+    expect(await approve(holding('7350', KEY))).toMatch(/^private_data_missing/);
+  });
+
+  test('leaves the run waiting under another key, until its own is back', async () => {
+    const { approve } = await pause(kind, holding(PIN, KEY));
+    await expect(approve(holding(PIN, `${KEY}2`))).rejects.toThrow(OTHER_KEY);
+    expect(await approve(holding(PIN, `${KEY}\n`))).toBe(`/orders?key=${PIN}`);
   });
 
   test.each([undefined, KEY])(
@@ -69,7 +74,9 @@ describe.each(kinds)('$name', (kind) => {
 
 test('Postgres without a key refuses a value that another process redacted, and says what to give', async () => {
   const { approve } = await pause(postgres, holding(PIN));
-  expect(await approve(holding(PIN))).toMatch(/^private_data_missing.*signingKey/);
+  await expect(approve(holding(PIN))).rejects.toThrow(OTHER_KEY);
+  // Declining ends the call, whose input is reported first.
+  expect(await approve(holding(PIN), false)).toMatch(/^private_data_missing/);
 });
 
 describe('SQLite without a key', () => {
@@ -78,6 +85,22 @@ describe('SQLite without a key', () => {
     expect(statSync(`${location}-key`).mode & 0o777).toBe(0o600);
     expect(sqlite.contents(location)).not.toContain(readFileSync(`${location}-key`, 'utf8'));
     expect(await approve(holding(PIN))).toBe(`/orders?key=${PIN}`);
+  });
+
+  test('leaves a run waiting if the file is missing, until it is back', async () => {
+    const { approve, location } = await pause(sqlite, holding(PIN));
+    renameSync(`${location}-key`, `${location}-saved`);
+    writeFileSync(`${location}-key`, '', { mode: 0o644 });
+    await expect(approve(holding(PIN))).rejects.toThrow(OTHER_KEY);
+    expect(statSync(`${location}-key`).mode & 0o777).toBe(0o600);
+    renameSync(`${location}-saved`, `${location}-key`);
+    expect(await approve(holding(PIN))).toBe(`/orders?key=${PIN}`);
+  });
+
+  test('restores a token that was signed with the option, once that key is in its file', async () => {
+    const { approve, location } = await pause(sqlite, holding(TOKEN, KEY));
+    writeFileSync(`${location}-key`, `${KEY}\n`);
+    expect(await approve(holding(TOKEN))).toBe(`/orders?key=${TOKEN}`);
   });
 
   test('can later be given that key in place of its file', async () => {
