@@ -2,6 +2,7 @@
 // value against a plain checksum, so a check that leaves the process is signed with a key that is not stored.
 
 import { createHmac, randomBytes } from 'node:crypto';
+import { ensure } from '../maps.js';
 import { checkOf, type Checker } from '../secrets/finder.js';
 
 /** An option of whatever keeps runs outside this process. */
@@ -34,15 +35,20 @@ export function checkerOf({ signingKey }: SigningOptions, defaultKey?: () => str
     );
   let lasting = given;
   const currentKey = (): string => (lasting ??= defaultKey?.()) ?? processKey();
+  /** One result may quote a value thousands of times. */
+  const checks = new WeakMap<object, number>();
+
+  function make({ key, id, text }: Parameters<Checker['checkOf']>[0]): number {
+    // A value without an id is never restored elsewhere, so not even the holder of the key may test guesses of it.
+    if (id === null) return sign(processKey(), text);
+    if (!given && TOKEN.test(text)) return checkOf(text);
+    const check = sign(currentKey(), text);
+    if (!lasting) warnOnce(key);
+    return check;
+  }
+
   return {
-    checkOf({ key, id, text }) {
-      // A value without an id is never restored elsewhere, so not even the holder of the key may test guesses of it.
-      if (id === null) return sign(processKey(), text);
-      if (!given && TOKEN.test(text)) return checkOf(text);
-      const check = sign(currentKey(), text);
-      if (!lasting) warnOnce(key);
-      return check;
-    },
+    checkOf: (secret) => ensure(checks, secret, () => make(secret)),
     matches: (text, check) => check >= SIGNED && check === sign(currentKey(), text),
     isForeign: (check) => check >= SIGNED && Math.floor(check / SIGNED) !== nameOf(currentKey()),
   };
