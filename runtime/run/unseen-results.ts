@@ -21,12 +21,12 @@ export async function markUnseen(
 ): Promise<void> {
   const { threadId } = options;
   if (!history || threadId === undefined) return;
-  const { store } = core;
+  const { threads } = session;
   const nameOf = ({ tool, id }: ToolCall): string => `${tool} ${id}`;
-  const seen = new Set(await store.readThread(threadId, SEEN));
+  const seen = new Set(await threads.readThread(threadId, SEEN));
   const unseen = new Set(history().flatMap((result) => (seen.has(nameOf(result)) ? [] : result.tool)));
   expose(session, [...new Set([...unseen].flatMap((tool) => sourcesOf(core, tool)))]);
-  if (sourcesOf(core, call.tool)[0]) await store.appendToThread(threadId, SEEN, [nameOf(call)], MAX_SEEN);
+  if (sourcesOf(core, call.tool)[0]) await threads.appendToThread(threadId, SEEN, [nameOf(call)], MAX_SEEN);
 }
 
 /** The untrusted tools whose text may be in a result of this tool. A script can reach any tool. */
