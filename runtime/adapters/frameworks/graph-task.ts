@@ -181,12 +181,12 @@ export class GraphTask {
 /**
  * The questions and answers of one execution of a task. LangGraph's own `interrupt()` hands out a task's answers by
  * position, and gives a resume value without an id to whoever asks next, so an answer can reach a question that nobody
- * saw. Here each question has an interrupt id of its own, and takes only an answer that names that id.
+ * saw. Here each question has an interrupt id of its own, and takes only an answer that cannot be for another.
  */
 class GraphAnswers {
   readonly #config: TaskConfig;
-  /** Whether the execution began with a resume value that names no interrupt. */
-  readonly #hasUnnamed: boolean;
+  /** The resume value that the execution began with, if that names no interrupt. */
+  readonly #unnamed: unknown;
   /** The ids of the questions that this execution has asked, so that it uses each answer once. */
   readonly #used = new Set<string>();
   /** Thrown again for each later question, since a task can show only one. */
@@ -196,7 +196,7 @@ class GraphAnswers {
   /** Must be made before the task's other tools run, so that none of them takes an answer to one of these questions. */
   constructor(config: TaskConfig) {
     const { __pregel_scratchpad: pad, __pregel_send: send } = (this.#config = config);
-    this.#hasUnnamed = pad.nullResume !== undefined;
+    this.#unnamed = pad.nullResume;
     // An empty answer, which `take` leaves, says that the task stopped at one of these questions.
     const kept = pad.resume.indexOf(undefined);
     if (kept < 0) return;
@@ -208,7 +208,8 @@ class GraphAnswers {
   /** The answer that this execution has brought for a question, unless it has been taken. */
   async find({ id }: Interrupt): Promise<unknown> {
     const named = this.#config.__pregel_resume_map;
-    if (!named || this.#used.has(id)) return undefined;
+    if (this.#used.has(id)) return undefined;
+    if (!named) return this.#unnamed !== undefined && (await this.#isAlone(id)) ? this.#unnamed : undefined;
     const own = named[await digest(id)];
     if (own !== undefined) return own;
     // An earlier version showed the question under the id of its position.
@@ -220,13 +221,16 @@ class GraphAnswers {
   async take(question: Interrupt): Promise<unknown> {
     const { __pregel_scratchpad: pad, __pregel_send: send, __pregel_checkpointer: saver } = this.#config;
     const answer = await this.find(question);
-    // A checkpoint keeps a resume value without an id, and would give it to the app's own next `interrupt()`.
-    if (this.#hasUnnamed && this.#used.size === 0)
+    const hasUnnamed = this.#unnamed !== undefined;
+    // A checkpoint keeps a resume value without an id, and would give it to the next question too.
+    // The app's own `interrupt()` may have taken that value already.
+    if ((hasUnnamed || pad.resume.length > 0) && this.#used.size === 0)
       for (const place of this.#checkpoints()) await saver.putWrites(place, [[RESUME, undefined]], NO_TASK);
+    const wasAnswered = this.#used.has(question.id);
     this.#used.add(question.id);
     if (answer !== undefined) return (pad.consumeNullResume(), answer);
     const lacksId =
-      this.#hasUnnamed && !this.#config.__pregel_resume_map && (await this.#shownAs(question.id));
+      hasUnnamed && !wasAnswered && !this.#config.__pregel_resume_map && (await this.#shownAs(question.id));
     if (this.#interrupt) throw this.#interrupt;
 
     // Loaded only inside a graph, so that LangChain alone is enough for the rest.
@@ -238,6 +242,15 @@ class GraphAnswers {
     const get = (): unknown => (send([[RESUME, [...pad.resume, undefined]]]), interrupts);
     this.#interrupt = new GraphInterrupt(interrupts);
     throw Object.defineProperty(this.#interrupt, 'interrupts', { get, enumerable: false });
+  }
+
+  /**
+   * Whether a resume value without an id can only be for this question. In a subgraph, the checkpoint may have kept the
+   * value from an earlier answer.
+   */
+  async #isAlone(id: string): Promise<boolean> {
+    if (this.#checkpoints()[1] || !(await this.#shownAs(id))) return false;
+    return (await this.#shown!).every(({ value }) => value?.id === id);
   }
 
   /** The interrupt by which the graph last showed the question with this id, if it did. */

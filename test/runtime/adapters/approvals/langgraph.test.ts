@@ -150,17 +150,25 @@ describe.each([
     },
   );
 
-  test.each([undefined, 'b'])('a yes without an id answers nothing, if the app asks %s', async (theirs) => {
-    const { invoke, files } = start(theirs);
-    const first = await invoke({ messages: [] });
-    const error = { code: 'invalid_answer', message: expect.stringContaining('[interrupt.id]') };
-    expect(await invoke(bareYes())).toMatchObject({ id: first.id, value: { ...first.value, error } });
-    expect([(await invoke(null)).id, files.log]).toEqual([first.id, []]);
-    await invoke(bareYes());
-    const second = await invoke(byId(first, true));
-    expect([(await invoke(null)).id, files.log]).toEqual([second.id, ['remove a']]);
-    expect([await invoke(byId(second, true)), files.log]).toEqual([undefined, ['remove a', 'remove b']]);
-  });
+  test.each([undefined, 'b'])(
+    'a yes without an id approves no unseen call, if the app asks %s',
+    async (theirs) => {
+      const { invoke, files } = start(theirs);
+      const first = await invoke({ messages: [] });
+      if (!isNested) {
+        const second = await invoke(bareYes());
+        expect([await invoke(null), files.log]).toEqual([second, ['remove a']]);
+        return expect([await invoke(bareYes()), files.log]).toEqual([undefined, ['remove a', 'remove b']]);
+      }
+      const error = { code: 'invalid_answer', message: expect.stringContaining('[interrupt.id]') };
+      expect(await invoke(bareYes())).toMatchObject({ id: first.id, value: { ...first.value, error } });
+      expect([(await invoke(null)).id, files.log]).toEqual([first.id, []]);
+      await invoke(bareYes());
+      const second = await invoke(byId(first, true));
+      expect([(await invoke(null)).id, files.log]).toEqual([second.id, ['remove a']]);
+      expect([await invoke(byId(second, true)), files.log]).toEqual([undefined, ['remove a', 'remove b']]);
+    },
+  );
 
   test("a yes without an id to the app's own question approves no call after it", async () => {
     const { invoke, files } = start('a');
@@ -183,3 +191,42 @@ test('a yes without an id approves none of the calls that a graph shows at once'
     [],
   ]);
 });
+
+test.each(['sync', 'async', 'exit'])(
+  "under %s, a yes without an id answers only an agent's present step",
+  async (durability) => {
+    const { box, files } = open();
+    const model = new ScriptedChat(withIds(['a', 'b'].map((path) => [call('remove', { path })])));
+    const agent = createAgent({ model, tools: toLangChainTools(box), checkpointer: new MemorySaver() });
+    const invoke = async (input) => (await agent.invoke(input, { ...config, durability })).__interrupt__?.[0];
+    await invoke({ messages: 'Go.' });
+    const second = await invoke(new Command({ resume: true }));
+    expect([await invoke(null), await invoke(null), files.log]).toEqual([second, second, ['remove a']]);
+    expect([await invoke(new Command({ resume: true })), files.log]).toEqual([
+      undefined,
+      ['remove a', 'remove b'],
+    ]);
+  },
+);
+
+test.each(['async', 'exit'])(
+  "under %s, a yes without an id that the app's own tool takes is not kept for a call",
+  async (durability) => {
+    const { box, files } = open();
+    const theirs = tool((args) => String(interrupt({ args })), { name: 'theirs', schema });
+    const model = new ScriptedChat(
+      withIds([[{ tool: 'theirs', args: { path: 'b' } }, call('remove', { path: 'a' })]]),
+    );
+    const agent = createAgent({
+      model,
+      tools: [theirs, ...toLangChainTools(box)],
+      checkpointer: new MemorySaver(),
+    });
+    const invoke = async (input) => (await agent.invoke(input, { ...config, durability })).__interrupt__;
+    expect(await invoke({ messages: 'Go.' })).toHaveLength(2);
+    await invoke(new Command({ resume: true }));
+    for (let again = 0; again < 2; again++)
+      expect(await invoke(null)).toMatchObject([{ value: { args: { path: 'a' } } }]);
+    expect(files.log).toEqual([]);
+  },
+);
