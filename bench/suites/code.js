@@ -8,6 +8,7 @@ import { dynamicTool } from '../../dist/runtime/adapters/dynamic/index.js';
 import { scriptedModel } from '../../dist/runtime/adapters/testing.js';
 import { Agent } from '../../dist/runtime/index.js';
 import { table, target } from '../lib/measure.js';
+import { sent } from '../lib/sent.js';
 
 const PROMPT = 'Remind everyone whose invoice is more than 90 days late.';
 const SCRIPT = `const late = (await tools.listInvoices({})).filter((invoice) => invoice.daysLate > 90);
@@ -72,7 +73,7 @@ const contenders = {
   },
 };
 
-async function bytesSent(contender, isScripted) {
+async function sentFor(contender, isScripted) {
   // Each names the script's parameter in its own way, and it is the only one.
   const write = ({ tools }) => ({
     calls: [{ tool: 'run_code', args: { [tools[0].inputSchema.required[0]]: SCRIPT } }],
@@ -85,18 +86,16 @@ async function bytesSent(contender, isScripted) {
   const reminded = [];
   await contender(model, toolsFor(reminded), isScripted);
   assert.deepEqual(reminded, late);
-  return model.requests.reduce(
-    (sum, { prompt, tools }) => sum + Buffer.byteLength(JSON.stringify({ prompt, tools })),
-    0,
-  );
+  return sent(model.requests);
 }
 
 export async function code() {
   const results = {};
   for (const [name, contender] of Object.entries(contenders)) {
-    const [plain, script] = [await bytesSent(contender, false), await bytesSent(contender, true)];
-    results[name] = { plain, script, '% fewer': 100 - (100 * script) / plain };
+    results[`${name}, plain calls`] = await sentFor(contender, false);
+    results[`${name}, a script`] = await sentFor(contender, true);
   }
-  table('Bytes sent to the model, over all requests, to filter 500 rows and act on five', results);
-  target('a script against plain calls', results.toolwright.script / results.toolwright.plain, 0.1);
+  table('Sent to the model, over all requests, to filter 500 rows and act on five', results);
+  const [plain, script] = Object.values(results);
+  target('bytes with a script against plain calls', script.bytes / plain.bytes, 0.1);
 }

@@ -7,6 +7,7 @@ import { toolSearch } from '../../dist/runtime/adapters/search/index.js';
 import { scriptedModel } from '../../dist/runtime/adapters/testing.js';
 import { Agent } from '../../dist/runtime/index.js';
 import { table, target } from '../lib/measure.js';
+import { sent } from '../lib/sent.js';
 
 const PROMPT = 'Help me.';
 
@@ -53,11 +54,14 @@ async function recall(contender, tools, queries) {
 }
 
 async function firstRequest(contender, tools) {
-  const bytes = async (isSearched) => {
-    const [request] = await contender(tools, [], isSearched);
-    return Buffer.byteLength(JSON.stringify({ prompt: request.prompt, tools: request.tools }));
+  const first = async (isSearched) => sent((await contender(tools, [], isSearched)).slice(0, 1));
+  const [plain, search] = [await first(false), await first(true)];
+  return {
+    tokens: plain.tokens,
+    'tokens with search': search.tokens,
+    bytes: plain.bytes,
+    'bytes with search': search.bytes,
   };
-  return { plain: await bytes(false), search: await bytes(true) };
 }
 
 async function forEachContender(measure) {
@@ -78,7 +82,11 @@ export async function search(_rounds, { data }) {
     const tool = tools[at % tools.length];
     return at < tools.length ? tool : { ...tool, name: `${tool.name.slice(0, 59)}_${at}` };
   });
-  const bytes = await forEachContender((contender) => firstRequest(contender, thousand));
-  table('Bytes in the first request, with 1,000 tools', bytes);
-  target('with search against without', bytes.toolwright.search / bytes.toolwright.plain, 0.02);
+  const sizes = await forEachContender((contender) => firstRequest(contender, thousand));
+  table('The first request, with 1,000 tools', sizes);
+  target(
+    'bytes with search against without',
+    sizes.toolwright['bytes with search'] / sizes.toolwright.bytes,
+    0.02,
+  );
 }

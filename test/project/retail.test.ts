@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { hosts } from '../../bench/lib/replay.js';
-import { compiled, play } from '../../bench/suites/retail.js';
+import { compiled, hosts, play } from '../../bench/lib/replay.js';
 
 const address = {
   address1: '1 Elm St',
