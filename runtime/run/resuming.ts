@@ -1,8 +1,10 @@
-// What must hold before a stored run goes on. Each check throws, and leaves the run as it is.
+// What must hold before a stored run goes on. A check that fails leaves the run as it is.
 
 import { ToolError } from '../errors.js';
 import type { Answers, Interrupt } from '../host.js';
-import type { Turn } from './journal.js';
+import type { Sealed } from '../secrets/sealed.js';
+import { edges } from './edges.js';
+import type { Call, Turn } from './journal.js';
 import { agentOf } from './migrations.js';
 import type { Run } from './run.js';
 import type { Terms } from './terms.js';
@@ -20,35 +22,43 @@ export function checkOwner(run: Run, agent: string | undefined): void {
 }
 
 /** Checked before any answer is taken, so that an approval is not spent on a call that cannot run. */
-export function checkMeans(run: Run, { locals }: Terms): void {
-  const { journal, scheduler, executor } = run;
-  const { keyring } = executor.vault;
-  if (journal.open.size > 0 && journal.header.hasLocals && locals === undefined)
-    throw new TypeError(`This run began with locals. ${INTACT} give them again, or cancel it.`);
-  for (const call of journal.open) {
-    const { tool } = call;
-    const entry = scheduler.graph.entry(tool.name);
-    if (!entry)
-      throw new Error(
-        `${tool.name} is gone, and this run needs it. ${INTACT} resume it where that tool is, decline it, or cancel it.`,
-      );
-    const { args, injected } = run.pathOf(call).job;
-    if (
-      !call.started &&
-      [args, ...injected.map(([, value]) => value)].some((one) => keyring.needsOtherKey(one))
-    )
-      throw new ToolError(
-        'private_data_missing',
-        `This run was stored under another signingKey, which ${tool.name} needs. ${INTACT} give the store that key, decline it, or cancel it.`,
-      );
-    for (const edge of entry.dependencies) {
-      if (edge.kind !== 'privateData' || !keyring.isWithheld(edge.key)) continue;
-      throw new ToolError(
-        'private_data_missing',
-        `This run began with privateData of its own for "${edge.key}", which ${tool.name} needs. ${INTACT} give that again, or cancel it.`,
-      );
-    }
+export function checkMeans(run: Run, terms: Terms): void {
+  const awaited = edges?.awaitedResults(run);
+  for (const call of run.journal.open) {
+    const lack = lackOf(run, call, terms, awaited?.get(call));
+    if (lack) throw lack;
   }
+}
+
+/** Says what an open call needs that this process or request lacks: locals, its tool, a key or private data. */
+export function lackOf(
+  run: Run,
+  call: Call,
+  { locals }: Terms,
+  awaited: (Sealed | undefined)[] = [],
+): Error | undefined {
+  const { keyring } = run.executor.vault;
+  const { name } = call.tool;
+  const { entry, job } = run.pathOf(call);
+  if (run.journal.header.hasLocals && locals === undefined)
+    return new TypeError(`This run began with locals. ${INTACT} give them again, or cancel it.`);
+  if (!entry)
+    return new Error(
+      `${name} is gone, and this run needs it. ${INTACT} resume it where that tool is, decline it, or cancel it.`,
+    );
+  const inputs = [job.args, ...job.injected.map(([, value]) => value), ...awaited];
+  if (!call.started && inputs.some((one) => keyring.needsOtherKey(one)))
+    return new ToolError(
+      'private_data_missing',
+      `This run was stored under another signingKey, which ${name} needs. ${INTACT} give the store that key, decline it, or cancel it.`,
+    );
+  for (const edge of entry.dependencies)
+    if (edge.kind === 'privateData' && keyring.isWithheld(edge.key))
+      return new ToolError(
+        'private_data_missing',
+        `This run began with privateData of its own for "${edge.key}", which ${name} needs. ${INTACT} give that again, or cancel it.`,
+      );
+  return undefined;
 }
 
 /** Whether the answers do nothing but decline approvals, which must work whatever has been deployed or lost. */

@@ -9,7 +9,7 @@ import { mayRetry } from './deploys.js';
 import type { Call, Turn } from './journal.js';
 import type { Threads } from './memory.js';
 import type { Opened } from './records.js';
-import { checkMeans, onlyDeclines, turnsToReport } from './resuming.js';
+import { checkMeans, lackOf, onlyDeclines, turnsToReport } from './resuming.js';
 import type { PlannedCall, Run, Sponsor } from './run.js';
 import type { Terms } from './terms.js';
 
@@ -107,7 +107,12 @@ export class Session {
       if ((lacksLocals && this.terms.delegate) || !(answers && onlyDeclines(run, answers, this.terms)))
         checkMeans(run, this.terms);
       for (const call of open) run.sponsors.set(call, sponsor);
-      const paused = open.filter((call) => call.sources);
+      // A decline is taken without the means to go on, and must not end the other calls that lack them.
+      const isAnswered = (call: Call): boolean =>
+        run.pathOf(call).interrupts.some(({ id }) => id in answers!);
+      const paused = open.filter(
+        (call) => call.sources && (!lackOf(run, call, this.terms) || isAnswered(call)),
+      );
       if (answers) for (const call of paused) run.pathOf(call).receive(answers, this.terms);
       void run.ledger.flush();
       for (const call of paused) run.drive(call);

@@ -1,0 +1,70 @@
+// A process that lacks what a paused call needs must leave that call as it is, whichever call its answers are for.
+
+import { memoryStore, Toolbox } from 'toolwright';
+import { expect, test } from 'vitest';
+import { checkerOf } from '../../../runtime/stores/signing.js';
+import { compile } from '../../support/compile.js';
+import { calls, preamble } from '../support.js';
+
+const { module: m } = await compile(`${preamble}
+import { type ToolContext as Context, precondition } from 'toolwright';
+type Order = { link: string };
+const lookup = toolify((): Order => ({ link: '/orders?key=Hunter2-pw-991' }));
+const drop = toolify(() => 'dropped', { destructive: true });
+const refund = toolify((order: Order) => order.link.length, { destructive: true, use: [dependsOnTool(lookup, 'order')] });
+const mail = toolify((order: Order, note: string) => order.link.length + note, { permissions: ['write'], use: [
+  dependsOnTool(lookup, 'order'), dependsOnTool(drop, 'note')] });
+const sign = toolify((token: string, dryRun: boolean) => dryRun ? new DryRunOutcome({ tool: 'sign' }) : token.length,
+  { destructive: true, use: [dependsOnPrivateData('token', 'token'), dryRunCapable] });
+const close = toolify(() => 'closed', { destructive: true, use: [
+  precondition('The user is root.', (_args, { locals }: Context<{ user: string }>) => locals.user === 'root')] });
+export const tools = [lookup, drop, refund, mail, sign, close];
+`);
+
+/** Gives a function that starts a process with a signing key. All share one store. */
+function deployment() {
+  const store = { ...memoryStore(), durable: true };
+  return (key: string) =>
+    new Toolbox({
+      tools: m.tools,
+      privateData: { password: 'Hunter2-pw-991' },
+      store: { ...store, checker: checkerOf({ signingKey: key.repeat(32) }) },
+    });
+}
+
+const answer = ({ interrupts }, tool: string, verdict: boolean) => ({
+  [interrupts.find((one) => one.tool === tool).id]: verdict,
+});
+const outputOf = ({ calls: made }, tool: string) => made.find((call) => call.tool === tool).output;
+
+test.each([
+  { lack: 'its signing key', key: 'b', tool: 'refund', options: {}, output: 26 },
+  {
+    lack: 'its private data',
+    key: 'a',
+    tool: 'sign',
+    options: { privateData: { token: 'tk-81f3' } },
+    output: 7,
+  },
+  { lack: 'its locals', key: 'a', tool: 'close', options: { locals: { user: 'root' } }, output: 'closed' },
+])('declining one call leaves another waiting that lacks $lack', async ({ key, tool, options, output }) => {
+  const start = deployment();
+  const paused = await start('a').run(calls('lookup', tool, 'drop'), options);
+  const declined = await start(key).resume(paused.id, answer(paused, 'drop', false));
+  expect(declined.calls.map(({ status, error }) => error?.code ?? status)).toEqual([
+    'ok',
+    'waiting',
+    'approval_denied',
+  ]);
+  expect(outputOf(await start('a').resume(paused.id, answer(paused, tool, true), options), tool)).toBe(
+    output,
+  );
+});
+
+test('an approval is not spent if a call that waits for it needs another signing key', async () => {
+  const start = deployment();
+  const paused = await start('a').run(calls('lookup', 'drop', 'mail'));
+  const yes = answer(paused, 'drop', true);
+  await expect(start('b').resume(paused.id, yes)).rejects.toThrow('another signingKey, which mail needs');
+  expect(outputOf(await start('a').resume(paused.id, yes), 'mail')).toBe('26dropped');
+});
