@@ -79,7 +79,11 @@ export function toAiTools<Context>(
     return withHistory(hostFor(set, context ?? shared, abortSignal), () =>
       (messages ?? [])
         .flatMap(partsOf)
-        .flatMap((part) => (part.type === 'tool-result' ? [[part.toolCallId, part.toolName] as const] : [])),
+        .flatMap((part) =>
+          part.type === 'tool-result' && part.output.type !== 'execution-denied'
+            ? [[part.toolCallId, part.toolName] as const]
+            : [],
+        ),
     );
   }
 

@@ -209,6 +209,16 @@ describe.each(Object.entries(chats))('%s', (name, chat) => {
   });
 });
 
+test("a read that the AI SDK's policy denied does not mark its thread", async () => {
+  const model = aiModel([
+    [{ tool: 'page', args: { url: 'a' }, id: 'call-p' }],
+    [{ tool: 'send', args: { to: 'b' }, id: 'call-s' }],
+  ]);
+  const tools = toAiTools(open(), { threadId: 'one' });
+  const { messages } = await aiTurn({ model, tools, messages: [user], toolApproval: { page: 'denied' } });
+  expect(aiResults(messages)).toEqual({ 'call-p': 'execution-denied', 'call-s': 'sent to b' });
+});
+
 test('a saved state of OpenAI Agents still marks its thread after a restart has emptied the default store', async () => {
   const step = (tool, args, id) => [{ tool, args, id }];
   const model = agentsModel([
