@@ -19,7 +19,7 @@ const MIN_KEY_LENGTH = 32;
 /** An API key or a token, which has too many characters to guess. */
 const TOKEN = /^(?=.*[a-z\d]{24})[\w.+/=-]+$/i;
 
-/** A plain checksum is below this. A signed check has its signature there, and the name of its key above. */
+/** A plain checksum has 32 bits. A signed check has its signature in those, and the name of its key in the higher bits. */
 const SIGNED = 2 ** 32;
 
 let ownKey: string | undefined;

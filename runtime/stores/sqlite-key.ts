@@ -13,7 +13,7 @@ export function keyBeside(databasePath: string, database: Database): string | un
   const path = (): string => `${realpathSync(databasePath)}-key`;
   const read = (): string | undefined => attempt(() => readFileSync(path(), 'utf8').trim());
   function create(): string {
-    // An empty file would keep its own mode.
+    // An empty file may be readable by others, so it is removed and made anew with the mode below.
     if (read() === '') rmSync(path());
     writeFileSync(path(), key, { flag: 'wx', mode: 0o600, flush: true });
     return key;

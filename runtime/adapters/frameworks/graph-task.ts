@@ -222,8 +222,8 @@ class GraphAnswers {
     const { __pregel_scratchpad: pad, __pregel_send: send, __pregel_checkpointer: saver } = this.#config;
     const answer = await this.find(question);
     const hasUnnamed = this.#unnamed !== undefined;
-    // A checkpoint keeps a resume value without an id, and would give it to the next question too.
-    // The app's own `interrupt()` may have taken that value already.
+    // A checkpoint keeps a resume value without an id, and would give it to the next question too. So that value is
+    // erased here, even if the app's own `interrupt()` has taken it already.
     if ((hasUnnamed || pad.resume.length > 0) && this.#used.size === 0)
       for (const place of this.#checkpoints()) await saver.putWrites(place, [[RESUME, undefined]], NO_TASK);
     const wasAnswered = this.#used.has(question.id);

@@ -30,7 +30,7 @@ export function resultsIn(context: RunContext): PastResult[] {
   return entriesIn(context).flatMap(({ result }) => (result ? [result] : []));
 }
 
-/** By an input, the toolboxes that have read it. Each of their tools asks before each step. */
+/** The toolboxes that have read each input. `noteInput` is called from every tool's `isEnabled`, before every step. */
 const readers = new WeakMap<object, Set<object>>();
 
 /** Lists the results in the agent's input. */
