@@ -2,8 +2,9 @@
 // each call finds its run by a ticket.
 
 import type { BaseCheckpointSaver } from '@langchain/langgraph';
-import { callError, messageOf } from '../../errors.js';
+import { type CallError, callError, messageOf } from '../../errors.js';
 import type { Interrupt } from '../../host.js';
+import { keepNewest } from '../../maps.js';
 import {
   begin,
   type Host,
@@ -13,7 +14,7 @@ import {
   tryPlainly,
   type Underway,
 } from '../../run/alone.js';
-import { questionsOf, type ToolCall, unknownOutcome } from '../../run/index.js';
+import { questionsOf, refuse, type ToolCall, unknownOutcome } from '../../run/index.js';
 import { digest } from '../../tokens.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { failed } from './approvals.js';
@@ -48,17 +49,30 @@ const NO_TASK = '00000000-0000-0000-0000-000000000000';
 const NEEDS_ID =
   'This answer does not say which interrupt it is for. Resume with new Command({ resume: { [interrupt.id]: answer } }).';
 
+/**
+ * For each task that has asked a question in this process, the keys of the writes that it has begun. A checkpointer may
+ * outlive a memory store, and then only this can tell a write that has lost its ticket from a new one.
+ */
+const writesByTask = new Map<string, Set<string>>();
+const MAX_TASKS = 100_000;
+
 /** One execution of a task, which may make several calls. */
 export class GraphTask {
   readonly #name: string;
   readonly #answers: GraphAnswers;
   readonly #calls: Promise<unknown>[] = [];
   readonly #counts = new Map<string, number>();
+  readonly #writes: Set<string>;
+  /** The task asked its last question in another process. */
+  readonly #isFromElsewhere: boolean;
   #asking: Promise<unknown> = Promise.resolve();
 
   constructor(config: TaskConfig) {
     this.#name = config.checkpoint_ns;
     this.#answers = new GraphAnswers(config);
+    const writes = writesByTask.get(this.#name);
+    this.#writes = writes ?? new Set();
+    this.#isFromElsewhere = this.#answers.hasAsked && !writes;
   }
 
   /** Throws LangGraph's interrupt if the call must wait. */
@@ -121,14 +135,23 @@ export class GraphTask {
       !questionsOf(status)[0];
     if (earlier && !wasCut(earlier)) return earlier;
 
+    const isForgotten = this.#writes.has(key) || (this.#isFromElsewhere && !host.core.store.durable);
+    // A write that may have run before goes only as far as a question, which lets a person decide anew.
+    const hold = { isOn: isForgotten && !ticket && !mayRepeat && !dryRun };
     for (let isRetry = false; ; isRetry = true) {
-      const recorded = withOptions(host, { key, isStored: mayRepeat ? 'onPause' : 'always' });
+      const recorded = withOptions(host, { key, hold, isStored: mayRepeat ? 'onPause' : 'always' });
       const session = openAlone(recorded, CALL_PREFIX);
       const own = { key, tool, run: session.id };
       const underway = await session
         .hold(async () => {
-          if (!mayRepeat) await Promise.resolve(session.flush()).then(() => addTicket(host, own));
-          return begin(recorded, call, session);
+          if (!mayRepeat) {
+            await Promise.resolve(session.flush()).then(() => addTicket(host, own));
+            this.#writes.add(key);
+          }
+          const begun = await begin(recorded, call, session);
+          if (hold.isOn && !session.interrupts[0]) await refuse(session, begun.status, forgotten(tool));
+          hold.isOn = false;
+          return begun;
         })
         .catch((thrown: unknown) => {
           if (isRetry || session.calls[0] || (thrown as { code?: string }).code !== 'limit_exceeded')
@@ -160,6 +183,7 @@ export class GraphTask {
 
   #ask(host: Host, underway: Underway): Promise<void> {
     const { session, status } = underway;
+    keepNewest(writesByTask, this.#name, this.#writes, MAX_TASKS);
     return session.hold(async () => {
       while (!status.ending) {
         // Another request of this process may have given the same answer, and be running the call now.
@@ -178,12 +202,22 @@ export class GraphTask {
   }
 }
 
+function forgotten(tool: string): CallError {
+  const advice = 'For the host: The graph has outlived the memory store. Give the toolbox a durable store.';
+  return callError(
+    'outcome_unknown',
+    `${tool} may have run before the graph paused. Do not repeat it; tell the user. ${advice}`,
+  );
+}
+
 /**
  * The questions and answers of one execution of a task. LangGraph's own `interrupt()` hands out a task's answers by
  * position, and gives a resume value without an id to whoever asks next, so an answer can reach a question that nobody
  * saw. Here each question has an interrupt id of its own, and takes only an answer that cannot be for another.
  */
 class GraphAnswers {
+  /** Whether the task's last execution stopped at one of these questions. */
+  readonly hasAsked: boolean;
   readonly #config: TaskConfig;
   /** The resume value that the execution began with, if that names no interrupt. */
   readonly #unnamed: unknown;
@@ -199,7 +233,8 @@ class GraphAnswers {
     this.#unnamed = pad.nullResume;
     // An empty answer, which `take` leaves, says that the task stopped at one of these questions.
     const kept = pad.resume.indexOf(undefined);
-    if (kept < 0) return;
+    this.hasAsked = kept >= 0;
+    if (!this.hasAsked) return;
     pad.resume.length = kept;
     pad.consumeNullResume();
     send([[RESUME, pad.resume]]);
