@@ -113,14 +113,14 @@ export function injectedInto(
  * For the first call that waits for each producer, the results that this producer has given so far. Any of them may
  * come to fill a parameter. Later calls are left out, as thousands may wait for the same results.
  */
-export function awaitedResults({ journal, scheduler }: Run): Map<Call, (Sealed | undefined)[]> {
+export function awaitedResults({ journal, scheduler }: Run): Map<Call, Sealed[]> {
   const producers = new Set<string>();
-  const awaited = new Map<Call, (Sealed | undefined)[]>();
+  const awaited = new Map<Call, Sealed[]>();
   for (const call of journal.open)
     for (const edge of call.sources ? [] : scheduler.graph.node(call.tool.name).needs) {
       if (edge.kind !== 'tool' || producers.has(edge.tool)) continue;
       producers.add(edge.tool);
-      const results = journal.tool(edge.tool).calls.map(({ ending }) => ending?.output);
+      const results = journal.tool(edge.tool).calls.flatMap(({ ending }) => ending?.output ?? []);
       awaited.set(call, results.concat(awaited.get(call) ?? []));
     }
   return awaited;

@@ -127,7 +127,8 @@ export class CallPath {
       if (entry.preconditions) next ??= await this.#checkPreconditions(terms);
       next ??= this.#openInputs() ?? (await this.#approve(terms));
       if (!next) break;
-      if (!Array.isArray(next)) return next;
+      // A person's decline is reported in place of whatever else is wrong with the call.
+      if (!Array.isArray(next)) return denialOf(call) ?? next;
       this.unlock();
       stop = call.ending ? PAUSED : await this.#asking.ask(next, terms);
     }

@@ -23,42 +23,45 @@ export function checkOwner(run: Run, agent: string | undefined): void {
 
 /** Checked before any answer is taken, so that an approval is not spent on a call that cannot run. */
 export function checkMeans(run: Run, terms: Terms): void {
+  const lack = lackOfRequest(run, terms);
   const awaited = edges?.awaitedResults(run);
   for (const call of run.journal.open) {
-    const lack = lackOf(run, call, terms, awaited?.get(call));
-    if (lack) throw lack;
+    const found = lack ?? lackOfProcess(run, call, awaited?.get(call));
+    if (found) throw found;
   }
 }
 
-/** Says what an open call needs that this process or request lacks: locals, its tool, a key or private data. */
-export function lackOf(
-  run: Run,
-  call: Call,
-  { locals }: Terms,
-  awaited: (Sealed | undefined)[] = [],
-): Error | undefined {
-  const { keyring } = run.executor.vault;
+/**
+ * What the run began with that this request has not given again. Any tool's result may quote the private data, which
+ * could not be redacted without it.
+ */
+export function lackOfRequest({ journal, executor }: Run, { locals }: Terms): Error | undefined {
+  const { keyring } = executor.vault;
+  if (journal.header.hasLocals && locals === undefined)
+    return new TypeError(`This run began with locals. ${INTACT} give them again, or cancel it.`);
+  for (const key of keyring.reserved)
+    if (keyring.isWithheld(key))
+      return new ToolError(
+        'private_data_missing',
+        `This run began with privateData of its own for "${key}". ${INTACT} give that again, or cancel it.`,
+      );
+  return undefined;
+}
+
+/** What a call needs that this process lacks: its tool, or the means to restore its inputs and the `awaited` results. */
+export function lackOfProcess(run: Run, call: Call, awaited: Sealed[] = []): Error | undefined {
   const { name } = call.tool;
   const { entry, job } = run.pathOf(call);
-  if (run.journal.header.hasLocals && locals === undefined)
-    return new TypeError(`This run began with locals. ${INTACT} give them again, or cancel it.`);
   if (!entry)
     return new Error(
       `${name} is gone, and this run needs it. ${INTACT} resume it where that tool is, decline it, or cancel it.`,
     );
   const inputs = [job.args, ...job.injected.map(([, value]) => value), ...awaited];
-  if (!call.started && inputs.some((one) => keyring.needsOtherKey(one)))
-    return new ToolError(
-      'private_data_missing',
-      `This run was stored under another signingKey, which ${name} needs. ${INTACT} give the store that key, decline it, or cancel it.`,
-    );
-  for (const edge of entry.dependencies)
-    if (edge.kind === 'privateData' && keyring.isWithheld(edge.key))
-      return new ToolError(
-        'private_data_missing',
-        `This run began with privateData of its own for "${edge.key}", which ${name} needs. ${INTACT} give that again, or cancel it.`,
-      );
-  return undefined;
+  if (call.started || !inputs.some((one) => run.executor.vault.keyring.isForeign(one))) return undefined;
+  return new ToolError(
+    'private_data_missing',
+    `This run was stored under another signingKey or privateData, which ${name} needs. ${INTACT} give that again, decline it, or cancel it.`,
+  );
 }
 
 /** Whether the answers do nothing but decline approvals, which must work whatever has been deployed or lost. */

@@ -62,6 +62,8 @@ export interface Sponsor {
   readonly scope: Scope;
   /** A model asked to reevaluate, so the boundaries that its calls cause have the source `llm`. */
   readonly reevaluates?: boolean;
+  /** Says which calls must wait for another request. */
+  readonly holds?: (call: Call) => unknown;
 }
 
 /** A call on its way along its path. `hasNews` says that answers have come since it set out. */
@@ -209,9 +211,9 @@ export class Run {
   drive(call: Call): void {
     const underWay = this.#passages.get(call);
     if (underWay) return void (underWay.hasNews = true);
-    const { terms, scope } = this.sponsors.get(call)!;
+    const { terms, scope, holds } = this.sponsors.get(call)!;
     const path = this.pathOf(call);
-    if (path.mayHaveActed) return;
+    if (path.mayHaveActed || holds?.(call)) return;
     const passage: Passage = { ending: scope(() => path.advance(terms)) };
     this.#passages.set(call, passage);
     const unlock = (): void => path.unlock();

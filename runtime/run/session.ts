@@ -9,7 +9,7 @@ import { mayRetry } from './deploys.js';
 import type { Call, Turn } from './journal.js';
 import type { Threads } from './memory.js';
 import type { Opened } from './records.js';
-import { checkMeans, lackOf, onlyDeclines, turnsToReport } from './resuming.js';
+import { checkMeans, lackOfProcess, lackOfRequest, onlyDeclines, turnsToReport } from './resuming.js';
 import type { PlannedCall, Run, Sponsor } from './run.js';
 import type { Terms } from './terms.js';
 
@@ -102,17 +102,19 @@ export class Session {
       const open = [...run.journal.open];
       // Cancelling must work whatever has been deployed since.
       if (signal?.aborted) return turns;
-      // An agent's model goes on after a decline, and its tools may need the locals.
-      const lacksLocals = run.journal.header.hasLocals && this.terms.locals === undefined;
-      if ((lacksLocals && this.terms.delegate) || !(answers && onlyDeclines(run, answers, this.terms)))
-        checkMeans(run, this.terms);
-      for (const call of open) run.sponsors.set(call, sponsor);
-      // A decline is taken without the means to go on, and must not end the other calls that lack them.
-      const isAnswered = (call: Call): boolean =>
-        run.pathOf(call).interrupts.some(({ id }) => id in answers!);
-      const paused = open.filter(
-        (call) => call.sources && (!lackOf(run, call, this.terms) || isAnswered(call)),
-      );
+      const lack = lackOfRequest(run, this.terms);
+      // An agent's model or a script goes on after a decline, and may call any tool.
+      const plansOn = this.terms.delegate && (!this.header.standsAlone || open.some((call) => call.relayed));
+      let held = sponsor;
+      if (answers && !(lack && plansOn) && onlyDeclines(run, answers, this.terms)) {
+        // A decline needs no means to go on, so the other calls must stay as they are if they lack those.
+        const isDeclined = (call: Call): boolean =>
+          run.pathOf(call).interrupts.some(({ id }) => id in answers);
+        const declined = new Set(open.filter(isDeclined));
+        held = { ...sponsor, holds: (call) => !declined.has(call) && (lack ?? lackOfProcess(run, call)) };
+      } else checkMeans(run, this.terms);
+      for (const call of open) run.sponsors.set(call, held);
+      const paused = open.filter((call) => call.sources);
       if (answers) for (const call of paused) run.pathOf(call).receive(answers, this.terms);
       void run.ledger.flush();
       for (const call of paused) run.drive(call);

@@ -2,7 +2,7 @@
 
 import { ensure } from '../maps.js';
 import { formsOf } from './forms.js';
-import type { Part } from './sealed.js';
+import type { Part, Sealed } from './sealed.js';
 import { isShort, type Secret } from './secret.js';
 
 /** In a shorter text, case is much of what tells it from others, and an encoding could turn up by chance. */
@@ -141,8 +141,8 @@ export interface Checker {
   checkOf(secret: Pick<Secret, 'key' | 'id' | 'text'>): number;
   /** Whether the check is this text's, and is signed with the present key. */
   matches(text: string, check: number): boolean;
-  /** Whether the check was signed with another key. */
-  isForeign(check: number): boolean;
+  /** Whether one of the value's marks was signed with another key, or stands for private data that has no value here. */
+  isForeign(sealed: Sealed, secretsOf: (key: string) => Secret[]): boolean;
 }
 
 /** What to search for, and how to check what is found. A plain checksum will do for marks that stay in this process. */

@@ -138,11 +138,10 @@ export class Keyring {
     );
   }
 
-  /** Whether the value could be restored only under another key than the checker's. */
-  needsOtherKey(sealed: Sealed | null | undefined): boolean {
-    const parts = sealed?.marks?.flatMap((mark) => mark.parts ?? []) ?? [];
-    return parts.some(
-      (part) => typeof part !== 'string' && part.secret && this.checker?.isForeign(part.check!),
+  /** Whether a stored value could be restored only with another signing key, or with private data that is not here. */
+  isForeign(sealed: Sealed | null): boolean | undefined {
+    return (
+      !!sealed && !this.originals.has(sealed) && this.checker?.isForeign(sealed, (key) => this.learn(key))
     );
   }
 

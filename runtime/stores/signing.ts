@@ -50,7 +50,16 @@ export function checkerOf({ signingKey }: SigningOptions, defaultKey?: () => str
   return {
     checkOf: (secret) => ensure(checks, secret, () => make(secret)),
     matches: (text, check) => check >= SIGNED && check === sign(currentKey(), text),
-    isForeign: (check) => check >= SIGNED && Math.floor(check / SIGNED) !== nameOf(currentKey()),
+    isForeign: ({ marks = [] }, secretsOf) =>
+      marks
+        .flatMap(({ parts = [] }) => parts)
+        .some((part) => {
+          if (typeof part === 'string' || !part.secret) return false;
+          const signer = Math.floor((part.check ?? 0) / SIGNED);
+          return (
+            (signer > 0 && signer !== nameOf(currentKey())) || !secretsOf(part.secret.split('\n')[0]!)[0]
+          );
+        }),
   };
 }
 

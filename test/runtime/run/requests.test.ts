@@ -80,12 +80,17 @@ describe("a run's own private value", () => {
       return new Swarm({ model: scriptedModel(turns), agents, tools: m.tools, store, privateData });
     };
     const asked = await start({ calls: [{ tool: 'remove' }] }).invoke('Go.', own);
-    const done = await start(later, { calls: [{ tool: 'inner' }] }, { text: 'No.' }).resume(
-      asked.id,
-      answers(asked, true),
-    );
-    expect(endings(done)).toEqual(['ok', 'private_data_missing', 'ok']);
+    const resume = (verdict: boolean, options = {}) =>
+      start(later, { calls: [{ tool: 'inner' }] }, { text: 'No.' }).resume(
+        asked.id,
+        answers(asked, verdict),
+        options,
+      );
+    for (const verdict of [true, false])
+      await expect(resume(verdict)).rejects.toThrow('of its own for "key"');
     expect(m.log).toEqual([]);
+    expect(endings(await resume(true, own))).toEqual(['ok', 'ok', 'ok']);
+    expect(m.log).toEqual(['own-key-1', 'own-key-1']);
   });
 });
 

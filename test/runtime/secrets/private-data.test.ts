@@ -218,11 +218,8 @@ describe('along a declared edge', () => {
         await (isRestarted ? fresh() : box).resume(paused.id, answers(paused, true), options),
       )[0];
     };
-    expect([await resume(false), await resume(true, { privateData }), await resume(true)]).toEqual([
-      'ok',
-      'ok',
-      'private_data_missing',
-    ]);
+    expect([await resume(false), await resume(true, { privateData })]).toEqual(['ok', 'ok']);
+    await expect(resume(true)).rejects.toMatchObject({ code: 'private_data_missing' });
     expect(m.log).toEqual([KEY, KEY]);
   });
 });

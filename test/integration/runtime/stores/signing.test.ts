@@ -75,8 +75,7 @@ describe.each(kinds)('$name', (kind) => {
 test('Postgres without a key refuses a value that another process redacted, and says what to give', async () => {
   const { approve } = await pause(postgres, holding(PIN));
   await expect(approve(holding(PIN))).rejects.toThrow(OTHER_KEY);
-  // Declining ends the call, whose input is reported first.
-  expect(await approve(holding(PIN), false)).toMatch(/^private_data_missing/);
+  expect(await approve(holding(PIN), false)).toMatch(/^approval_denied/);
 });
 
 describe('SQLite without a key', () => {
