@@ -64,6 +64,9 @@ export class Loop {
     const about = { runId: session.id, agent: planner.name };
     let reason = read(session, 'stop');
     if (reason) return this.#stop(reason);
+    // Even if no call is open, as after a model's failure, the next step may call any tool.
+    const { lack } = session;
+    if (lack && !signal?.aborted) throw lack;
 
     session.emit(() => ({ type: 'agent_start', ...about, threadId: session.header.threadId, parent }));
     try {

@@ -74,6 +74,11 @@ export class Session {
     return this[INNER].cause;
   }
 
+  /** The error to throw if this request has not given again the locals or private data that the run began with. */
+  get lack(): Error | undefined {
+    return lackOfRequest(this[INNER], this.terms);
+  }
+
   call(index: number): CallStatus {
     return new CallStatus(this[INNER], this[INNER].journal.calls[index]!);
   }
@@ -102,7 +107,7 @@ export class Session {
       const open = [...run.journal.open];
       // Cancelling must work whatever has been deployed since.
       if (signal?.aborted) return turns;
-      const lack = lackOfRequest(run, this.terms);
+      const { lack } = this;
       // An agent's model or a script goes on after a decline, and may call any tool.
       const plansOn = this.terms.delegate && (!this.header.standsAlone || open.some((call) => call.relayed));
       let held = sponsor;

@@ -1,6 +1,7 @@
 // A process that lacks what a paused call needs must leave that call as it is, whichever call its answers are for.
 
-import { memoryStore, Toolbox } from 'toolwright';
+import { Agent, memoryStore, Toolbox } from 'toolwright';
+import { scriptedModel } from 'toolwright/testing';
 import { expect, test } from 'vitest';
 import { checkerOf } from '../../../runtime/stores/signing.js';
 import { compile } from '../../support/compile.js';
@@ -112,4 +113,17 @@ test('a decline under another signing key is recorded as one, with its reason', 
     code: 'approval_denied',
     message: expect.stringContaining('Too late.'),
   });
+});
+
+test.each([
+  [{ privateData: { token: 'tk-81f3' } }, 'of its own for "token"'],
+  [{ locals: { user: 'root' } }, 'began with locals'],
+])('an agent whose model failed goes on only with %j', async (own, error) => {
+  const store = { ...memoryStore(), durable: true };
+  const start = (...turns) => new Agent({ model: scriptedModel(turns), tools: m.tools, store });
+  const { reply } = await start({ calls: calls('lookup') })
+    .invoke('Go.', own)
+    .catch((thrown) => thrown);
+  await expect(start({ text: 'Done.' }).resume(reply.id)).rejects.toThrow(error);
+  expect((await start({ text: 'Done.' }).resume(reply.id, {}, own)).text).toBe('Done.');
 });
