@@ -6,7 +6,8 @@ import { ensure } from '../maps.js';
 import { coreOf, type Media, textOf, withHandle } from '../run/index.js';
 import type { Toolbox } from '../toolbox.js';
 import { execute } from './frameworks/approvals.js';
-import { GraphTask, type TaskConfig } from './frameworks/graph-task.js';
+import type { TaskConfig } from './frameworks/graph-checkpoints.js';
+import { GraphTask } from './frameworks/graph-task.js';
 import {
   callOf,
   type FrameworkHost,
@@ -20,9 +21,10 @@ import {
 
 export type { FrameworkOptions };
 
-/** A graph adds the writer of its `custom` stream, and a `ToolNode` adds its input. */
+/** A graph adds the writer of its `custom` stream and the count of a node's attempts. A `ToolNode` adds its input. */
 type Config = ToolRunnableConfig & {
   readonly writer?: ((chunk: unknown) => void) | null;
+  readonly executionInfo?: { readonly nodeAttempt: number };
   readonly state?: unknown;
 };
 
@@ -56,7 +58,9 @@ export function toLangChainTools<Context>(
     const host = hostOf(config);
     const call = callOf(host, id, tool, args);
     const task = taskOf(config);
-    const shown = await (task ? task.execute(host, call) : execute(host, call));
+    const shown = await (task
+      ? task.execute(host, call, config.executionInfo?.nodeAttempt)
+      : execute(host, call));
     const { value, error, handle, media } = shown;
     // Without a call id it was the app that invoked the tool, and no model waits for a message.
     if (id === undefined) {

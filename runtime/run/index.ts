@@ -4,7 +4,7 @@
 // A toolbox's core opens sessions, which take calls and answers and tell each call's status.
 export { checkGrants, type ToolCall, unknownTool } from '../call/admit.js';
 export { AROUND, type Around, showEnding } from '../call/events.js';
-export { type Job, unknownOutcome } from '../call/job.js';
+export { aborted, type Job, unknownOutcome } from '../call/job.js';
 export { callPlainly, checkCounts } from '../call/kernel.js';
 export { ToolGraph } from '../tool/graph.js';
 export type { CallStatus } from './call-status.js';

@@ -289,7 +289,7 @@ export class CallPath {
   ): Promise<Ending | typeof PAUSED> {
     const control = { runId: this.#run.id, abort: this.#abort, listeners, locals, isPreview };
     const execute = (): Promise<Ending | undefined> => this.#run.executor.execute(job, control);
-    const wrapped = around ? (): Promise<Ending | undefined> => around(execute) : execute;
+    const wrapped = around ? (): Promise<Ending | undefined> => around(execute, this) : execute;
     return (await (this.#lock?.within?.(wrapped) ?? wrapped())) ?? PAUSED;
   }
 

@@ -3,6 +3,7 @@
 import type { Ending, Job, Listener } from '../call/job.js';
 import type { CallError } from '../errors.js';
 import type { Answers, Interrupt, InterruptHandler } from '../host.js';
+import type { ManifestTool } from '../manifest.js';
 import type { Sealed } from '../secrets/sealed.js';
 import type { Call } from './journal.js';
 import type { PAUSED } from './questions.js';
@@ -28,8 +29,11 @@ export interface Terms {
    * `onInterrupt`. A question that neither pauses nor has anyone to ask fails its call.
    */
   readonly pauses?: (question: Interrupt, hasHandler: boolean) => boolean;
-  /** Wraps each entry into a body. */
-  readonly around?: <Value>(body: () => Promise<Value>) => Promise<Value>;
+  /** Wraps each entry into a body. `mayHaveActed` is true if that is the body of a real write. */
+  readonly around?: (
+    body: () => Promise<Ending | undefined>,
+    path: { readonly entry: ManifestTool; readonly mayHaveActed: boolean },
+  ) => Promise<Ending | undefined>;
   readonly listeners: readonly Listener[];
   readonly delegate?: (
     call: Call,

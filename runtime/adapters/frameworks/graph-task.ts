@@ -1,10 +1,8 @@
-// Calls in a LangGraph graph that has a checkpointer. LangGraph resumes a task by running it again from its start, so
-// each call finds its run by a ticket.
+// Calls in a LangGraph graph that has a checkpointer. LangGraph resumes or retries a task by running it again from its
+// start, so each call finds its run by a ticket. A write also leaves a receipt in the checkpoint, in case the store
+// loses the run.
 
-import type { BaseCheckpointSaver } from '@langchain/langgraph';
 import { type CallError, callError, messageOf } from '../../errors.js';
-import type { Interrupt } from '../../host.js';
-import { keepNewest } from '../../maps.js';
 import {
   begin,
   type Host,
@@ -13,70 +11,50 @@ import {
   shownOf,
   tryPlainly,
   type Underway,
+  vaultFor,
 } from '../../run/alone.js';
-import { questionsOf, refuse, type ToolCall, unknownOutcome } from '../../run/index.js';
+import { aborted, questionsOf, type ToolCall } from '../../run/index.js';
+import { ANY } from '../../schema/rule.js';
 import { digest } from '../../tokens.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { failed } from './approvals.js';
+import { GraphAnswers } from './graph-answers.js';
+import { type Receipt, TaskCheckpoint, type TaskConfig } from './graph-checkpoints.js';
 import { addTicket, asksOf, CALL_PREFIX, findFormer, findTickets, makeRoom } from './tickets.js';
 import { reopenCall, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
 
-/** What LangGraph puts into the `configurable` of a task, in a graph that has a checkpointer. */
-export interface TaskConfig {
-  readonly thread_id: string;
-  /** Names the task. It is the same in each execution of this task, and no other task has it. */
-  readonly checkpoint_ns: string;
-  /** The checkpoint of each graph around the task by its namespace, outermost first. */
-  readonly checkpoint_map: Record<string, string>;
-  readonly __pregel_checkpointer: BaseCheckpointSaver;
-  readonly __pregel_resume_map?: Record<string, unknown>;
-  readonly __pregel_send: (writes: [channel: string, value: unknown][]) => void;
-  readonly __pregel_scratchpad: {
-    /** The answers by position. */
-    readonly resume: unknown[];
-    /** A resume value that names no interrupt. It goes to whoever asks first. */
-    readonly nullResume?: unknown;
-    readonly consumeNullResume: () => unknown;
-  };
+/** A call of a task, with the names under which each execution finds it again. */
+interface TaskCall extends ToolCall {
+  /** It only reads, so nothing is lost if it runs again. */
+  readonly mayRepeat: boolean;
+  /** The key of its tickets. */
+  readonly key: string;
+  /** Its name in a receipt. */
+  readonly mark: string;
 }
 
-type ShownInterrupt = { readonly id: string; readonly value?: Partial<Interrupt> };
-
-const RESUME = '__resume__';
-const NO_TASK = '00000000-0000-0000-0000-000000000000';
-
-const NEEDS_ID =
-  'This answer does not say which interrupt it is for. Resume with new Command({ resume: { [interrupt.id]: answer } }).';
-
-/**
- * For each task that has asked a question in this process, the keys of the writes that it has begun. A checkpointer may
- * outlive a memory store, and then only this can tell a write that has lost its ticket from a new one.
- */
-const writesByTask = new Map<string, Set<string>>();
-const MAX_TASKS = 100_000;
-
-/** One execution of a task, which may make several calls. */
+/** One execution of a task, which may make several calls. It includes the further attempts of a retry policy. */
 export class GraphTask {
   readonly #name: string;
   readonly #answers: GraphAnswers;
+  readonly #checkpoint: TaskCheckpoint;
   readonly #calls: Promise<unknown>[] = [];
+  /** How often each call has been made in the present attempt. */
   readonly #counts = new Map<string, number>();
-  readonly #writes: Set<string>;
-  /** The task asked its last question in another process. */
-  readonly #isFromElsewhere: boolean;
+  #attempt = 1;
   #asking: Promise<unknown> = Promise.resolve();
 
   constructor(config: TaskConfig) {
     this.#name = config.checkpoint_ns;
     this.#answers = new GraphAnswers(config);
-    const writes = writesByTask.get(this.#name);
-    this.#writes = writes ?? new Set();
-    this.#isFromElsewhere = this.#answers.hasAsked && !writes;
+    this.#checkpoint = new TaskCheckpoint(config);
   }
 
   /** Throws LangGraph's interrupt if the call must wait. */
-  async execute(given: FrameworkHost, call: ToolCall): Promise<Shown> {
+  async execute(given: FrameworkHost, call: ToolCall, attempt = 1): Promise<Shown> {
+    if (attempt > this.#attempt) this.#counts.clear();
+    this.#attempt = Math.max(attempt, this.#attempt);
     // A checkpointer stores every answer, so a password never goes that way.
     const host = withOptions(given, {
       pauses: ({ kind, inputType }, hasHandler) =>
@@ -84,9 +62,9 @@ export class GraphTask {
           ? kind === 'approval' && given.options.approvals !== 'onInterrupt'
           : inputType !== 'password',
     });
+    const { entry, origin } = host.core.registry.links.byName.get(call.tool)!;
     const mayRepeat =
-      isReadOnly(host.core.graph.entry(call.tool)!) &&
-      !!host.core.registry.links.byName.get(call.tool)!.origin.body;
+      isReadOnly(entry) && !!origin.body && !entry.dependencies.some(({ kind }) => kind === 'agent');
     const started = (mayRepeat && tryPlainly(host, call)) || this.#start(host, call, mayRepeat);
     this.#calls.push(started);
     // The calls ask in the order in which they were made, whichever is ready first.
@@ -105,56 +83,74 @@ export class GraphTask {
   }
 
   /** Takes the call as far as it can go: in the run that an earlier execution gave it, or in a new one. */
-  async #start(host: Host, call: ToolCall, mayRepeat: boolean): Promise<Underway | Shown> {
-    const { threadId, dryRun, signal } = host.options;
-    const { id, tool, args } = call;
-    // A node of the app's own may make equal calls that have no id.
+  async #start(host: Host, given: ToolCall, mayRepeat: boolean): Promise<Underway | Shown> {
+    const { threadId, dryRun } = host.options;
+    const { id, tool, args } = given;
+    const digestOf = (name: string, count: number): Promise<string> =>
+      digest(threadId, !!dryRun, this.#name, name, count);
+    // The task's name is random and is not in the store, so a reader of the store cannot test guesses of the arguments.
+    // A reader of the checkpointer does have that name, so a mark is made without private values.
     const name = JSON.stringify([id, tool, args]);
-    const count = this.#counts.set(name, (this.#counts.get(name) ?? 0) + 1).get(name);
-    // The task's name is random and is not stored, so this digest gives away no private value in the arguments.
-    const key = await digest(threadId, !!dryRun, this.#name, name, count);
-    const ticket = (await findTickets(host, key))[0] ?? (await this.#migrate(host, call, key));
-    const earlier =
-      ticket &&
-      (await reopenCall(host, ticket, async (underway) => {
-        if (underway.status.ending) return underway;
-        // If the question has an answer, `#ask` resumes with it. Resuming without it could, after a deploy, replace the
-        // question and so lose a denial.
-        const [question] = asksOf(underway);
-        if (!question || (await this.#answers.find(question)) === undefined)
-          await underway.session.resume(undefined, signal).catch((thrown: unknown) => {
-            if (!question || question.inputType === 'password') throw thrown;
-          });
-        return underway;
-      }));
-    if (ticket && !earlier && !mayRepeat) return failed(unknownOutcome(tool).error!);
-    // A call that an abort cut short starts afresh, unless it may have acted or the host has cancelled its question.
-    const wasCut = ({ status }: Underway): boolean =>
-      status.ending?.error?.code === 'aborted' &&
-      (mayRepeat || !status.hasStarted) &&
-      !questionsOf(status)[0];
-    if (earlier && !wasCut(earlier)) return earlier;
+    const openName = JSON.stringify([id ?? [vaultFor(host).seal(args, ANY).json], tool]);
+    const count = this.#count(name);
+    const [key, mark] = await Promise.all([digestOf(name, count), digestOf(openName, this.#count(openName))]);
+    const call = { ...given, mayRepeat, key, mark };
 
-    const isForgotten = this.#writes.has(key) || (this.#isFromElsewhere && !host.core.store.durable);
-    // A write that may have run before goes only as far as a question, which lets a person decide anew.
-    const hold = { isOn: isForgotten && !ticket && !mayRepeat && !dryRun };
-    for (let isRetry = false; ; isRetry = true) {
-      const recorded = withOptions(host, { key, hold, isStored: mayRepeat ? 'onPause' : 'always' });
+    const receipts = mayRepeat
+      ? []
+      : (await this.#checkpoint.past()).receipts.filter((one) => one.call === mark);
+    const tickets = await findTickets(host, key);
+    if (receipts.some(({ run }) => !tickets.some((ticket) => ticket.run === run)))
+      return failed(forgotten(tool));
+    const ticket = tickets[0] ?? (await this.#migrate(host, call));
+    const earlier = ticket && (await this.#reopen(host, call, ticket));
+    if (!earlier) return ticket && !mayRepeat ? failed(forgotten(tool)) : this.#begin(host, call);
+    // If the node itself went on to repeat a failed call, it must fail again so that the node finds that repeat.
+    const isRetried =
+      mayRetry(host, earlier) &&
+      (await this.#followsError()) &&
+      !(await findTickets(host, await digestOf(name, count + 1)))[0];
+    return isRetried || wasCut(earlier, mayRepeat) ? this.#begin(host, call) : earlier;
+  }
+
+  /** Tells apart the equal calls that a node of the app's own may make. */
+  #count(name: string): number {
+    return this.#counts.set(name, (this.#counts.get(name) ?? 0) + 1).get(name)!;
+  }
+
+  /** Whether a retry policy or the host runs the task again because it threw, and not to give it an answer. */
+  async #followsError(): Promise<boolean> {
+    return this.#attempt > 1 || (!this.#answers.hasAny && (await this.#checkpoint.past()).hasFailed);
+  }
+
+  #reopen(host: Host, { mark }: TaskCall, ticket: Ticket): Promise<Underway | undefined> {
+    const noting = this.#withReceipt(host, () => ({ call: mark, run: ticket.run }));
+    return reopenCall(noting, ticket, async (underway) => {
+      if (underway.status.ending) return underway;
+      // If the question has an answer, `#ask` resumes with it. Resuming without it could, after a deploy, replace the
+      // question and so lose a denial.
+      const [question] = asksOf(underway);
+      if (!question || (await this.#answers.find(question)) === undefined)
+        await underway.session.resume(undefined, host.options.signal).catch((thrown: unknown) => {
+          if (!question || question.inputType === 'password') throw thrown;
+        });
+      return underway;
+    });
+  }
+
+  async #begin(host: Host, { mayRepeat, key, mark, ...call }: TaskCall): Promise<Underway> {
+    for (let hasMadeRoom = false; ; hasMadeRoom = true) {
+      const noting = this.#withReceipt(host, () => ({ call: mark, run: own.run }));
+      const recorded = withOptions(noting, { key, isStored: mayRepeat ? 'onPause' : 'always' });
       const session = openAlone(recorded, CALL_PREFIX);
-      const own = { key, tool, run: session.id };
+      const own: Ticket = { key, tool: call.tool, run: session.id };
       const underway = await session
         .hold(async () => {
-          if (!mayRepeat) {
-            await Promise.resolve(session.flush()).then(() => addTicket(host, own));
-            this.#writes.add(key);
-          }
-          const begun = await begin(recorded, call, session);
-          if (hold.isOn && !session.interrupts[0]) await refuse(session, begun.status, forgotten(tool));
-          hold.isOn = false;
-          return begun;
+          if (!mayRepeat) await Promise.resolve(session.flush()).then(() => addTicket(host, own));
+          return begin(recorded, call, session);
         })
         .catch((thrown: unknown) => {
-          if (isRetry || session.calls[0] || (thrown as { code?: string }).code !== 'limit_exceeded')
+          if (hasMadeRoom || session.calls[0] || (thrown as { code?: string }).code !== 'limit_exceeded')
             throw thrown;
         });
       if (underway && mayRepeat && questionsOf(underway.status).length + session.interrupts.length > 0)
@@ -164,9 +160,25 @@ export class GraphTask {
     }
   }
 
+  /** A host under which no write begins until the checkpointer has the call's receipt. */
+  #withReceipt(host: Host, receiptOf: () => Receipt): Host {
+    return withOptions(host, {
+      around: async (body, { entry, mayHaveActed }) => {
+        if (!mayHaveActed) return body();
+        try {
+          await this.#checkpoint.add(receiptOf());
+        } catch (cause) {
+          const message = `${entry.name} did not run, because the graph's checkpointer failed.`;
+          return { status: 'error', error: callError('tool_failed', message, true), cause };
+        }
+        return host.options.signal?.aborted ? aborted(entry.name) : body();
+      },
+    });
+  }
+
   /** Earlier versions had one run for a whole step, and noted in it what each task had asked. */
-  async #migrate(host: Host, call: ToolCall, key: string): Promise<Ticket | undefined> {
-    const { id, tool, args } = call;
+  async #migrate(host: Host, call: TaskCall): Promise<Ticket | undefined> {
+    const { id, tool, args, key } = call;
     for (const { session, status } of await findFormer(
       host,
       call,
@@ -183,7 +195,6 @@ export class GraphTask {
 
   #ask(host: Host, underway: Underway): Promise<void> {
     const { session, status } = underway;
-    keepNewest(writesByTask, this.#name, this.#writes, MAX_TASKS);
     return session.hold(async () => {
       while (!status.ending) {
         // Another request of this process may have given the same answer, and be running the call now.
@@ -203,109 +214,27 @@ export class GraphTask {
 }
 
 function forgotten(tool: string): CallError {
-  const advice = 'For the host: The graph has outlived the memory store. Give the toolbox a durable store.';
+  const advice =
+    "For the host: The toolbox's store no longer has this call. Give every process one durable store.";
   return callError(
     'outcome_unknown',
-    `${tool} may have run before the graph paused. Do not repeat it; tell the user. ${advice}`,
+    `${tool} may have run when the graph last took this step. Do not repeat it; tell the user. ${advice}`,
   );
 }
 
-/**
- * The questions and answers of one execution of a task. LangGraph's own `interrupt()` hands out a task's answers by
- * position, and gives a resume value without an id to whoever asks next, so an answer can reach a question that nobody
- * saw. Here each question has an interrupt id of its own, and takes only an answer that cannot be for another.
- */
-class GraphAnswers {
-  /** Whether the task's last execution stopped at one of these questions. */
-  readonly hasAsked: boolean;
-  readonly #config: TaskConfig;
-  /** The resume value that the execution began with, if that names no interrupt. */
-  readonly #unnamed: unknown;
-  /** The ids of the questions that this execution has asked, so that it uses each answer once. */
-  readonly #used = new Set<string>();
-  /** Thrown again for each later question, since a task can show only one. */
-  #interrupt: Error | undefined;
-  #shown: Promise<ShownInterrupt[]> | undefined;
+/** Whether an abort cut the call short, before it could act or the host cancelled its question. */
+function wasCut({ status }: Underway, mayRepeat: boolean): boolean {
+  return (
+    status.ending?.error?.code === 'aborted' && (mayRepeat || !status.hasStarted) && !questionsOf(status)[0]
+  );
+}
 
-  /** Must be made before the task's other tools run, so that none of them takes an answer to one of these questions. */
-  constructor(config: TaskConfig) {
-    const { __pregel_scratchpad: pad, __pregel_send: send } = (this.#config = config);
-    this.#unnamed = pad.nullResume;
-    // An empty answer, which `take` leaves, says that the task stopped at one of these questions.
-    const kept = pad.resume.indexOf(undefined);
-    this.hasAsked = kept >= 0;
-    if (!this.hasAsked) return;
-    pad.resume.length = kept;
-    pad.consumeNullResume();
-    send([[RESUME, pad.resume]]);
-  }
-
-  /** The answer that this execution has brought for a question, unless it has been taken. */
-  async find({ id }: Interrupt): Promise<unknown> {
-    const named = this.#config.__pregel_resume_map;
-    if (this.#used.has(id)) return undefined;
-    if (!named) return this.#unnamed !== undefined && (await this.#isAlone(id)) ? this.#unnamed : undefined;
-    const own = named[await digest(id)];
-    if (own !== undefined) return own;
-    // An earlier version showed the question under the id of its position.
-    const shown = await this.#shownAs(id);
-    return shown && named[shown.id];
-  }
-
-  /** Gives the answer to a question, or throws the interrupt that asks it. */
-  async take(question: Interrupt): Promise<unknown> {
-    const { __pregel_scratchpad: pad, __pregel_send: send, __pregel_checkpointer: saver } = this.#config;
-    const answer = await this.find(question);
-    const hasUnnamed = this.#unnamed !== undefined;
-    // A checkpoint keeps a resume value without an id, and would give it to the next question too. So that value is
-    // erased here, even if the app's own `interrupt()` has taken it already.
-    if ((hasUnnamed || pad.resume.length > 0) && this.#used.size === 0)
-      for (const place of this.#checkpoints()) await saver.putWrites(place, [[RESUME, undefined]], NO_TASK);
-    const wasAnswered = this.#used.has(question.id);
-    this.#used.add(question.id);
-    if (answer !== undefined) return (pad.consumeNullResume(), answer);
-    const lacksId =
-      hasUnnamed && !wasAnswered && !this.#config.__pregel_resume_map && (await this.#shownAs(question.id));
-    if (this.#interrupt) throw this.#interrupt;
-
-    // Loaded only inside a graph, so that LangChain alone is enough for the rest.
-    const { GraphInterrupt } = await import('@langchain/langgraph');
-    const value = lacksId ? { ...question, error: callError('invalid_answer', NEEDS_ID) } : question;
-    const interrupts = [{ id: await digest(question.id), value }];
-    // LangGraph reads `interrupts` only of the error that ends the task. So the getter learns that this question is the
-    // one shown, and leaves an empty answer to tell the next execution of that.
-    const get = (): unknown => (send([[RESUME, [...pad.resume, undefined]]]), interrupts);
-    this.#interrupt = new GraphInterrupt(interrupts);
-    throw Object.defineProperty(this.#interrupt, 'interrupts', { get, enumerable: false });
-  }
-
-  /**
-   * Whether a resume value without an id can only be for this question. In a subgraph, the checkpoint may have kept the
-   * value from an earlier answer.
-   */
-  async #isAlone(id: string): Promise<boolean> {
-    if (this.#checkpoints()[1] || !(await this.#shownAs(id))) return false;
-    return (await this.#shown!).every(({ value }) => value?.id === id);
-  }
-
-  /** The interrupt by which the graph last showed the question with this id, if it did. */
-  async #shownAs(id: string): Promise<ShownInterrupt | undefined> {
-    return (await (this.#shown ??= this.#readShown())).find(({ value }) => value?.id === id);
-  }
-
-  /** A task shows only one of the interrupts that are thrown in it, so only the outermost graph knows what was shown. */
-  async #readShown(): Promise<ShownInterrupt[]> {
-    for (const place of this.#checkpoints()) {
-      const writes = (await this.#config.__pregel_checkpointer.getTuple(place))?.pendingWrites;
-      if (writes)
-        return writes.flatMap(([, channel, value]) => (channel === '__interrupt__' ? (value as []) : []));
-    }
-    return [];
-  }
-
-  #checkpoints(): { configurable: object }[] {
-    return Object.entries(this.#config.checkpoint_map).map(([checkpoint_ns, checkpoint_id]) => ({
-      configurable: { ...this.#config, checkpoint_ns, checkpoint_id },
-    }));
-  }
+/** Whether a call has failed in a way that a retry may mend. A script or an agent may have made writes before it failed. */
+function mayRetry({ core }: Host, { status: { ending, hasStarted, tool } }: Underway): boolean {
+  const error = ending?.error;
+  if (!error || ['approval_denied', 'aborted', 'outcome_unknown'].includes(error.code)) return false;
+  return (
+    !hasStarted ||
+    (!!core.registry.links.byName.get(tool)?.origin.body && (error.code === 'tool_failed' || error.retryable))
+  );
 }

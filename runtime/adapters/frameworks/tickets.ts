@@ -81,7 +81,7 @@ async function linkKeyOf({ id }: ToolCall, request: string): Promise<string> {
   return `approval ${await digest(id, request)}`;
 }
 
-function stored(value: Ticket | Link): Json {
+export function stored(value: object): Json {
   return JSON.parse(JSON.stringify({ version: VERSION, ...value })) as Json;
 }
 

@@ -5,8 +5,6 @@ import { Command, entrypoint, interrupt, MemorySaver, task } from '@langchain/la
 import { MessagesAnnotation, StateGraph } from '@langchain/langgraph';
 import { ToolNode } from '@langchain/langgraph/prebuilt';
 import { createAgent, tool } from 'langchain';
-import { Toolbox } from 'toolwright';
-import { dynamicTool } from 'toolwright/dynamic';
 import { toLangChainTools } from 'toolwright/langchain';
 import { describe, expect, test, vi } from 'vitest';
 import { withIds } from '../driver.js';
@@ -232,56 +230,3 @@ test.each(['async', 'exit'])(
     expect(files.log).toEqual([]);
   },
 );
-
-describe('a write that needs no approval', () => {
-  function mailer() {
-    const sent: string[] = [];
-    const execute = () => (sent.push('mail'), 'sent');
-    const mail = dynamicTool({
-      name: 'mail',
-      description: 'Mail.',
-      inputSchema: schema,
-      permissions: ['write'],
-      untrusted: false,
-      execute,
-    });
-    return { sent, mail };
-  }
-
-  test.each(['process', 'toolbox'])(
-    'is not repeated by a new %s whose memory store lacks the step',
-    async (what) => {
-      const { sent, mail } = mailer();
-      const options = { checkpointer: new MemorySaver() };
-      const { files } = open();
-      async function start([core, adapter] = ['toolwright', 'toolwright/langchain']) {
-        const box = new (await import(core)).Toolbox({ tools: [files, mail] });
-        return graphOf(new ToolNode((await import(adapter)).toLangChainTools(box)), options);
-      }
-      const calls = [
-        { id: 'a', name: 'FILES_remove', args: { path: 'a' } },
-        { id: 'b', name: 'mail', args: {} },
-      ];
-      const first = await (
-        await start()
-      ).invoke({ messages: [new AIMessage({ tool_calls: calls })] }, config);
-      // The source is a second copy of the package, which like a new process knows nothing of the first.
-      const later = await start(
-        what === 'process'
-          ? ['../../../../runtime/index.js', '../../../../runtime/adapters/langchain.js']
-          : undefined,
-      );
-      const again = await later.invoke(byId(first.__interrupt__[0], true), config);
-      const { messages } = await later.invoke(byId(again.__interrupt__[0], true), config);
-      expect([sent, files.log]).toEqual([['mail'], ['remove a']]);
-      expect(messages.at(-1).content).toMatch(/^outcome_unknown.*durable store/);
-    },
-  );
-
-  test("runs when it follows another toolbox's question in one node", async () => {
-    const { sent, mail } = mailer();
-    const [remove, [send]] = [removeOf(open().box), toLangChainTools(new Toolbox({ tools: [mail] }))];
-    const graph = graphOf(async () => (await remove.invoke({ path: 'a' }), await send.invoke({}), {}));
-    expect([await converse(graph, { messages: [] }, 'a'), sent]).toEqual([['a'], ['mail']]);
-  });
-});

@@ -1,0 +1,109 @@
+import { callError } from '../../errors.js';
+import type { Interrupt } from '../../host.js';
+import { digest } from '../../tokens.js';
+import { checkpointsOf, type TaskConfig } from './graph-checkpoints.js';
+
+type ShownInterrupt = { readonly id: string; readonly value?: Partial<Interrupt> };
+
+const RESUME = '__resume__';
+const NO_TASK = '00000000-0000-0000-0000-000000000000';
+
+const NEEDS_ID =
+  'This answer does not say which interrupt it is for. Resume with new Command({ resume: { [interrupt.id]: answer } }).';
+
+/**
+ * The questions and answers of one execution of a task. LangGraph's own `interrupt()` hands out a task's answers by
+ * position, and gives a resume value without an id to whoever asks next, so an answer can reach a question that nobody
+ * saw. Here each question has an interrupt id of its own, and takes only an answer that cannot be for another.
+ */
+export class GraphAnswers {
+  readonly #config: TaskConfig;
+  /** The resume value that the execution began with, if that names no interrupt. */
+  readonly #unnamed: unknown;
+  /** The ids of the questions that this execution has asked, so that it uses each answer once. */
+  readonly #used = new Set<string>();
+  /** Thrown again for each later question, since a task can show only one. */
+  #interrupt: Error | undefined;
+  #shown: Promise<ShownInterrupt[]> | undefined;
+
+  /** Must be made before the task's other tools run, so that none of them takes an answer to one of these questions. */
+  constructor(config: TaskConfig) {
+    const { __pregel_scratchpad: pad, __pregel_send: send } = (this.#config = config);
+    this.#unnamed = pad.nullResume;
+    // An empty answer, which `take` leaves, says that the task stopped at one of these questions.
+    const kept = pad.resume.indexOf(undefined);
+    if (kept < 0) return;
+    pad.resume.length = kept;
+    pad.consumeNullResume();
+    send([[RESUME, pad.resume]]);
+  }
+
+  /** Whether the host resumed the graph with an answer, to whichever question. */
+  get hasAny(): boolean {
+    return this.#unnamed !== undefined || !!this.#config.__pregel_resume_map;
+  }
+
+  /** The answer that this execution has brought for a question, unless it has been taken. */
+  async find({ id }: Interrupt): Promise<unknown> {
+    const named = this.#config.__pregel_resume_map;
+    if (this.#used.has(id)) return undefined;
+    if (!named) return this.#unnamed !== undefined && (await this.#isAlone(id)) ? this.#unnamed : undefined;
+    const own = named[await digest(id)];
+    if (own !== undefined) return own;
+    // An earlier version showed the question under the id of its position.
+    const shown = await this.#shownAs(id);
+    return shown && named[shown.id];
+  }
+
+  /** Gives the answer to a question, or throws the interrupt that asks it. */
+  async take(question: Interrupt): Promise<unknown> {
+    const { __pregel_scratchpad: pad, __pregel_send: send, __pregel_checkpointer: saver } = this.#config;
+    const answer = await this.find(question);
+    const hasUnnamed = this.#unnamed !== undefined;
+    // A checkpoint keeps a resume value without an id, and would give it to the next question too. So that value is
+    // erased here, even if the app's own `interrupt()` has taken it already.
+    if ((hasUnnamed || pad.resume.length > 0) && this.#used.size === 0)
+      for (const place of checkpointsOf(this.#config))
+        await saver.putWrites(place, [[RESUME, undefined]], NO_TASK);
+    const wasAnswered = this.#used.has(question.id);
+    this.#used.add(question.id);
+    if (answer !== undefined) return (pad.consumeNullResume(), answer);
+    const lacksId =
+      hasUnnamed && !wasAnswered && !this.#config.__pregel_resume_map && (await this.#shownAs(question.id));
+    if (this.#interrupt) throw this.#interrupt;
+
+    // Loaded only inside a graph, so that LangChain alone is enough for the rest.
+    const { GraphInterrupt } = await import('@langchain/langgraph');
+    const value = lacksId ? { ...question, error: callError('invalid_answer', NEEDS_ID) } : question;
+    const interrupts = [{ id: await digest(question.id), value }];
+    // LangGraph reads `interrupts` only of the error that ends the task. So the getter learns that this question is the
+    // one shown, and leaves an empty answer to tell the next execution of that.
+    const get = (): unknown => (send([[RESUME, [...pad.resume, undefined]]]), interrupts);
+    this.#interrupt = new GraphInterrupt(interrupts);
+    throw Object.defineProperty(this.#interrupt, 'interrupts', { get, enumerable: false });
+  }
+
+  /**
+   * Whether a resume value without an id can only be for this question. In a subgraph, the checkpoint may have kept the
+   * value from an earlier answer.
+   */
+  async #isAlone(id: string): Promise<boolean> {
+    if (checkpointsOf(this.#config)[1] || !(await this.#shownAs(id))) return false;
+    return (await this.#shown!).every(({ value }) => value?.id === id);
+  }
+
+  /** The interrupt by which the graph last showed the question with this id, if it did. */
+  async #shownAs(id: string): Promise<ShownInterrupt | undefined> {
+    return (await (this.#shown ??= this.#readShown())).find(({ value }) => value?.id === id);
+  }
+
+  /** A task shows only one of the interrupts that are thrown in it, so only the outermost graph knows what was shown. */
+  async #readShown(): Promise<ShownInterrupt[]> {
+    for (const place of checkpointsOf(this.#config)) {
+      const writes = (await this.#config.__pregel_checkpointer.getTuple(place))?.pendingWrites;
+      if (writes)
+        return writes.flatMap(([, channel, value]) => (channel === '__interrupt__' ? (value as []) : []));
+    }
+    return [];
+  }
+}

@@ -1,0 +1,260 @@
+// LangGraph runs a step again from its start after a pause or an error. A write that has begun must not begin again.
+
+import { readFileSync } from 'node:fs';
+import { AIMessage } from '@langchain/core/messages';
+import { Command, entrypoint, interrupt, MemorySaver, task } from '@langchain/langgraph';
+import { MessagesAnnotation, StateGraph } from '@langchain/langgraph';
+import { ToolNode } from '@langchain/langgraph/prebuilt';
+import { tool } from 'langchain';
+import { memoryStore, Toolbox } from 'toolwright';
+import { dynamicTool } from 'toolwright/dynamic';
+import { toLangChainTools } from 'toolwright/langchain';
+import { describe, expect, test, vi } from 'vitest';
+
+const schema = { type: 'object' };
+const config = { configurable: { thread_id: 'a' } };
+const empty = { messages: [] };
+const yes = ({ __interrupt__: [{ id }] }) => new Command({ resume: { [id]: true } });
+const retryPolicy = { initialInterval: 1, jitter: false, logWarning: false };
+const codeOf = (call) => call.catch((thrown) => thrown.code ?? Promise.reject(thrown));
+
+function graphOf(node, options = { checkpointer: new MemorySaver() }, nodeOptions = {}) {
+  return new StateGraph(MessagesAnnotation)
+    .addNode('node', node, nodeOptions)
+    .addEdge('__start__', 'node')
+    .compile(options);
+}
+
+/** Each `open()` gives a mail tool, whose toolbox has a store of its own unless it is given one. */
+function mailer(declared = {}, act = () => undefined) {
+  const sent = [];
+  const mail = dynamicTool({
+    name: 'mail',
+    description: 'Mail.',
+    inputSchema: schema,
+    permissions: ['write'],
+    untrusted: false,
+    execute: async ({ to }) => (await act(to), sent.push(to), 'sent'),
+    ...declared,
+  });
+  const open = (store?, options?) => toLangChainTools(new Toolbox({ tools: [mail], store }), options)[0];
+  return { sent, open };
+}
+
+/** The ways in which an app may run `work` as one task. */
+const shapes = {
+  'a node': (work) => graphOf(work),
+  'a subgraph': (work) => graphOf(graphOf(work, {})),
+  'a subgraph with its own history': (work) => graphOf(graphOf(work, { checkpointer: true })),
+  'an entrypoint': (work) => entrypoint({ name: 'flow', checkpointer: new MemorySaver() }, work),
+  'a task': (work) =>
+    entrypoint({ name: 'flow', checkpointer: new MemorySaver() }, () => task('a|b', work)()),
+};
+
+describe.each(
+  Object.keys(shapes).flatMap((shape) => ['sync', 'async', 'exit'].map((durability) => [shape, durability])),
+)("%s that stops at the app's own interrupt, under %s,", (shape, durability) => {
+  test.each([true, false])(
+    'repeats no earlier write and makes each later one, if the store is kept: %s',
+    async (isKept) => {
+      const { sent, open } = mailer();
+      const store = isKept ? memoryStore() : undefined;
+      let told;
+      const graph = shapes[shape](async () => {
+        const mail = open(store);
+        const before = await codeOf(mail.invoke({ to: 'before' }));
+        interrupt('Go on?');
+        told = [before, await mail.invoke({ to: 'after' })];
+        return {};
+      });
+      await graph.invoke(yes(await graph.invoke(empty, { ...config, durability })), {
+        ...config,
+        durability,
+      });
+      expect(sent).toEqual(['before', 'after']);
+      expect(told).toEqual([isKept ? 'sent' : 'outcome_unknown', 'sent']);
+    },
+  );
+});
+
+describe('when the store has lost a step', () => {
+  test("a ToolNode tells the model that a write's outcome is unknown, and its state shows no receipt", async () => {
+    const { sent, open } = mailer();
+    const ask = async () => (
+      await vi.waitFor(() => expect(sent).toHaveLength(1)),
+      String(interrupt('Go on?'))
+    );
+    const options = { checkpointer: new MemorySaver() };
+    const start = () => graphOf(new ToolNode([tool(ask, { name: 'ask', schema }), open()]), options);
+    const calls = ['ask', 'mail'].map((name) => ({ id: name, name, args: { to: 'a' } }));
+    const first = await start().invoke({ messages: [new AIMessage({ tool_calls: calls })] }, config);
+    const state = await start().getState(config);
+    expect([Object.keys(state.values), state.next, state.tasks.length]).toEqual([['messages'], ['node'], 1]);
+    const { messages } = await start().invoke(yes(first), config);
+    expect(sent).toEqual(['a']);
+    expect(messages.at(-1).content).toMatch(/^outcome_unknown.*durable store/);
+  });
+
+  test('a write that waited is asked about again, and one that was approved is not', async () => {
+    const { sent, open } = mailer({ needsApproval: true });
+    let mail = open();
+    let told;
+    const graph = graphOf(
+      async () => ((told = await codeOf(mail.invoke({ to: 'a' }))), interrupt('Go on?'), {}),
+    );
+    const first = await graph.invoke(empty, config);
+    const former = mail;
+    mail = open();
+    const again = await graph.invoke(yes(first), config);
+    expect([again.__interrupt__[0].value.kind, sent]).toEqual(['approval', []]);
+    const theirs = await graph.invoke(yes(again), config);
+    // The first process still has the call, and believes that it waits.
+    mail = former;
+    expect((await graph.invoke(yes(theirs), config)).__interrupt__).toBeUndefined();
+    expect([sent, told]).toEqual([['a'], 'outcome_unknown']);
+  });
+
+  test('a write that a crash cut off is not made again', async () => {
+    const act = vi.fn(() => new Promise(() => undefined));
+    const { open } = mailer({}, act);
+    const graph = graphOf(async () => (await open().invoke({}), {}));
+    void graph.invoke(empty, { ...config, durability: 'sync' });
+    await vi.waitFor(() => expect(act).toHaveBeenCalled());
+    await expect(graph.invoke(null, config)).rejects.toMatchObject({ code: 'outcome_unknown' });
+    expect(act).toHaveBeenCalledOnce();
+  });
+
+  test('the receipt of version 3 stops a write', async () => {
+    const { checkpoint, metadata, pendingWrites } = JSON.parse(
+      readFileSync(new URL('../frozen/receipt-3.json', import.meta.url), 'utf8'),
+    );
+    const checkpointer = new MemorySaver();
+    const place = await checkpointer.put(
+      { configurable: { thread_id: 'a', checkpoint_ns: '' } },
+      checkpoint,
+      metadata,
+    );
+    for (const [taskId, ...write] of pendingWrites) await checkpointer.putWrites(place, [write], taskId);
+    const { sent, open } = mailer();
+    const graph = graphOf(async () => (await open().invoke({ to: 'a' }), {}), { checkpointer });
+    await expect(graph.invoke(null, config)).rejects.toMatchObject({ code: 'outcome_unknown' });
+    expect(sent).toEqual([]);
+  });
+});
+
+test('equal calls to toolboxes with different stores each run once', async () => {
+  const { sent, open } = mailer();
+  const mails = [open(), open()];
+  const graph = graphOf(async () => {
+    for (const mail of mails) await mail.invoke({ to: 'a' });
+    return (interrupt('Go on?'), {});
+  });
+  await graph.invoke(yes(await graph.invoke(empty, config)), config);
+  expect(sent).toEqual(['a', 'a']);
+});
+
+test('a receipt is the same whatever private value the arguments hold', async () => {
+  const { open } = mailer();
+  const checkpointer = new MemorySaver();
+  let pin = '4821-0937';
+  let told;
+  const graph = graphOf(
+    async () => {
+      told = await codeOf(open(undefined, { privateData: { pin } }).invoke({ to: pin }));
+      return (interrupt('Go on?'), {});
+    },
+    { checkpointer },
+  );
+  const first = await graph.invoke(empty, config);
+  pin = '5555-1212';
+  await graph.invoke(yes(first), config);
+  expect(told).toBe('outcome_unknown');
+});
+
+test('a write does not begin if the checkpointer refuses its receipt, and can be tried again', async () => {
+  const { sent, open } = mailer();
+  const [mail, checkpointer] = [open(), new MemorySaver()];
+  const graph = graphOf(
+    async () => {
+      if (!sent[0] && !vi.isMockFunction(checkpointer.putWrites))
+        vi.spyOn(checkpointer, 'putWrites').mockRejectedValueOnce(new Error('Down'));
+      return (await mail.invoke({ to: 'a' }), {});
+    },
+    { checkpointer },
+  );
+  await expect(graph.invoke(empty, config)).rejects.toThrow(
+    "mail did not run, because the graph's checkpointer failed.",
+  );
+  expect(sent).toEqual([]);
+  await graph.invoke(null, config);
+  expect(sent).toEqual(['a']);
+});
+
+describe.each(['a retry policy', 'invoke(null)'])('after an error, %s', (how) => {
+  /** Runs a node at most twice. Gives the code or the message of its last error. */
+  async function twice(node) {
+    const isPolicy = how === 'a retry policy';
+    const graph = graphOf(
+      async () => (await node(), {}),
+      undefined,
+      isPolicy ? { retryPolicy: { ...retryPolicy, maxAttempts: 2 } } : {},
+    );
+    const first = graph.invoke(empty, config);
+    return (isPolicy ? first : first.catch(() => graph.invoke(null, config))).then(
+      () => undefined,
+      (thrown) => thrown.code ?? thrown.message,
+    );
+  }
+  const failsOnce = () => vi.fn().mockRejectedValueOnce(new Error('Down'));
+
+  test('makes the write that failed, and not the one that succeeded', async () => {
+    const flaky = failsOnce();
+    const { sent, open } = mailer({}, (to) => to === 'b' && flaky());
+    const mail = open();
+    expect(
+      await twice(async () => [await mail.invoke({ to: 'a' }), await mail.invoke({ to: 'b' })]),
+    ).toBeUndefined();
+    expect(sent).toEqual(['a', 'b']);
+  });
+
+  test('does not make a write that the node itself has repeated', async () => {
+    const { sent, open } = mailer({}, failsOnce());
+    const [mail, after] = [open(), failsOnce()];
+    const send = () => mail.invoke({ to: 'a' });
+    expect(await twice(() => send().catch(send).then(after))).toBeUndefined();
+    expect(sent).toEqual(['a']);
+  });
+
+  test('does not make a write that timed out', async () => {
+    const act = vi.fn(() => new Promise(() => undefined));
+    const mail = mailer({ timeoutMs: 1 }, act).open();
+    expect(await twice(() => mail.invoke({}))).toBe('outcome_unknown');
+    expect(act).toHaveBeenCalledOnce();
+  });
+
+  test('does not make a write that a new toolbox knows nothing of', async () => {
+    const { sent, open } = mailer();
+    const after = failsOnce();
+    expect(await twice(() => open().invoke({ to: 'a' }).then(after))).toBe('outcome_unknown');
+    expect(sent).toEqual(['a']);
+  });
+});
+
+test('a retry policy does not ask again about a write that was declined', async () => {
+  const { sent, open } = mailer({ needsApproval: true });
+  const mail = open();
+  const graph = graphOf(async () => (await mail.invoke({ to: 'a' }), {}), undefined, { retryPolicy });
+  const [{ id }] = (await graph.invoke(empty, config)).__interrupt__;
+  await expect(graph.invoke(new Command({ resume: { [id]: false } }), config)).rejects.toMatchObject({
+    code: 'approval_denied',
+  });
+  expect(sent).toEqual([]);
+});
+
+test('an answer does not make a write again that failed before the question', async () => {
+  const act = vi.fn().mockRejectedValue(new Error('Down'));
+  const mail = mailer({}, act).open();
+  const graph = graphOf(async () => (await codeOf(mail.invoke({})), interrupt('Go on?'), {}));
+  await graph.invoke(yes(await graph.invoke(empty, config)), config);
+  expect(act).toHaveBeenCalledOnce();
+});
