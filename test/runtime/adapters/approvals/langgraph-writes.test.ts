@@ -26,7 +26,7 @@ function graphOf(node, options = { checkpointer: new MemorySaver() }, nodeOption
 }
 
 /** Each `open()` gives a mail tool, whose toolbox has a store of its own unless it is given one. */
-function mailer(declared = {}, act = () => undefined) {
+function mailer(declared = {}, act = async () => undefined) {
   const sent = [];
   const mail = dynamicTool({
     name: 'mail',
@@ -209,7 +209,7 @@ describe.each(['a retry policy', 'invoke(null)'])('after an error, %s', (how) =>
 
   test('makes the write that failed, and not the one that succeeded', async () => {
     const flaky = failsOnce();
-    const { sent, open } = mailer({}, (to) => to === 'b' && flaky());
+    const { sent, open } = mailer({}, async (to) => to === 'b' && flaky());
     const mail = open();
     expect(
       await twice(async () => [await mail.invoke({ to: 'a' }), await mail.invoke({ to: 'b' })]),
