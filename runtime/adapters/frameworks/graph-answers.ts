@@ -1,7 +1,7 @@
 import { callError } from '../../errors.js';
 import type { Interrupt } from '../../host.js';
 import { digest } from '../../tokens.js';
-import { checkpointsOf, type TaskConfig } from './graph-checkpoints.js';
+import { checkpointsOf, pendingWritesOf, type TaskConfig } from './graph-checkpoints.js';
 
 type ShownInterrupt = { readonly id: string; readonly value?: Partial<Interrupt> };
 
@@ -100,7 +100,7 @@ export class GraphAnswers {
   /** A task shows only one of the interrupts that are thrown in it, so only the outermost graph knows what was shown. */
   async #readShown(): Promise<ShownInterrupt[]> {
     for (const place of checkpointsOf(this.#config)) {
-      const writes = (await this.#config.__pregel_checkpointer.getTuple(place))?.pendingWrites;
+      const writes = await pendingWritesOf(place);
       if (writes)
         return writes.flatMap(([, channel, value]) => (channel === '__interrupt__' ? (value as []) : []));
     }

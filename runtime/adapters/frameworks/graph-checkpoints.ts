@@ -1,6 +1,7 @@
 // What a task of a LangGraph graph reads from its checkpoint, and adds to it.
 
-import type { BaseCheckpointSaver } from '@langchain/langgraph';
+import type { BaseCheckpointSaver, CheckpointTuple } from '@langchain/langgraph';
+import { ensure } from '../../maps.js';
 import { digest } from '../../tokens.js';
 import { stored } from './tickets.js';
 
@@ -48,6 +49,18 @@ export function checkpointsOf(config: TaskConfig): Checkpoint[] {
   }));
 }
 
+/** By checkpointer and checkpoint, the reads that are under way. */
+const reads = new WeakMap<object, Map<string, Promise<CheckpointTuple | undefined>>>();
+
+/** A checkpoint comes only with the graph's whole state, so the tasks of a step share one read of it. */
+export async function pendingWritesOf(place: Checkpoint): Promise<CheckpointTuple['pendingWrites']> {
+  const { __pregel_checkpointer: saver, thread_id, checkpoint_ns, checkpoint_id } = place.configurable;
+  const open = ensure(reads, saver, () => new Map());
+  const key = JSON.stringify([thread_id, checkpoint_ns, checkpoint_id]);
+  return (await ensure(open, key, () => saver.getTuple(place).finally(() => open.delete(key))))
+    ?.pendingWrites;
+}
+
 /**
  * The checkpoint from which a task starts. A checkpointer may outlive the toolbox's store, and then only this can tell a
  * write that has begun before from a new one.
@@ -77,8 +90,8 @@ export class TaskCheckpoint {
   }
 
   async #read(): Promise<Past> {
-    const { __pregel_checkpointer: saver, __pregel_task_id: own } = this.#config;
-    const pending = (await saver.getTuple(this.#place))?.pendingWrites ?? [];
+    const own = this.#config.__pregel_task_id;
+    const pending = (await pendingWritesOf(this.#place)) ?? [];
     return {
       receipts: pending.flatMap(([, channel, value]) => (channel === RECEIPTS ? (value as Receipt) : [])),
       hasFailed: pending.some(([task, channel]) => task === own && channel === '__error__'),

@@ -93,12 +93,14 @@ export class GraphTask {
     const name = JSON.stringify([id, tool, args]);
     const openName = JSON.stringify([id ?? [vaultFor(host).seal(args, ANY).json], tool]);
     const count = this.#count(name);
-    const [key, mark] = await Promise.all([digestOf(name, count), digestOf(openName, this.#count(openName))]);
+    const [key, mark, past] = await Promise.all([
+      digestOf(name, count),
+      digestOf(openName, this.#count(openName)),
+      mayRepeat ? undefined : this.#checkpoint.past(),
+    ]);
     const call = { ...given, mayRepeat, key, mark };
 
-    const receipts = mayRepeat
-      ? []
-      : (await this.#checkpoint.past()).receipts.filter((one) => one.call === mark);
+    const receipts = past?.receipts.filter((one) => one.call === mark) ?? [];
     const tickets = await findTickets(host, key);
     if (receipts.some(({ run }) => !tickets.some((ticket) => ticket.run === run)))
       return failed(forgotten(tool));

@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { AIMessage } from '@langchain/core/messages';
 import { Command, entrypoint, interrupt, MemorySaver, task } from '@langchain/langgraph';
-import { MessagesAnnotation, StateGraph } from '@langchain/langgraph';
+import { MessagesAnnotation, Send, StateGraph } from '@langchain/langgraph';
 import { ToolNode } from '@langchain/langgraph/prebuilt';
 import { tool } from 'langchain';
 import { memoryStore, Toolbox } from 'toolwright';
@@ -257,4 +257,17 @@ test('an answer does not make a write again that failed before the question', as
   const graph = graphOf(async () => (await codeOf(mail.invoke({})), interrupt('Go on?'), {}));
   await graph.invoke(yes(await graph.invoke(empty, config)), config);
   expect(act).toHaveBeenCalledOnce();
+});
+
+test("the parallel writes of a step read the graph's state once", async () => {
+  const { sent, open } = mailer();
+  const [mail, checkpointer] = [open(), new MemorySaver()];
+  const reads = vi.spyOn(checkpointer, 'getTuple');
+  const graph = new StateGraph(MessagesAnnotation)
+    .addNode('node', async (args) => (await mail.invoke(args), {}))
+    .addConditionalEdges('__start__', () => ['a', 'b', 'c'].map((to) => new Send('node', { to })))
+    .compile({ checkpointer });
+  await graph.invoke(empty, config);
+  expect(sent).toHaveLength(3);
+  expect(reads.mock.calls.filter(([{ configurable }]) => configurable.checkpoint_id)).toHaveLength(1);
 });
