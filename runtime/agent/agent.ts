@@ -3,6 +3,7 @@ import { ensure } from '../maps.js';
 import {
   coreOf,
   delegateTo,
+  FinalCalls,
   holding,
   type LockKey,
   refuseOwnLock,
@@ -39,6 +40,7 @@ export class Agent extends Toolbox {
     core.delegate = delegateTo((session, delegation) =>
       this.#delegatorOf(session).delegate(session, delegation),
     );
+    core.Finals = FinalCalls;
     this.#profile = new Profile(core, options);
     this.name = core.name = this.#profile.name;
     Object.defineProperty(this, PROFILE, { value: this.#profile });

@@ -80,7 +80,7 @@ function work(
     async turn(_session, calls, options) {
       await checkTrust();
       await session.turn(calls, { ...options, onPlanned: () => notes.update() });
-      notes.update(true);
+      notes.update();
     },
   };
 
@@ -98,7 +98,7 @@ function work(
     await checkTrust();
     if (session.open[0]) notes.update();
     const stop = await new Loop({ planner, alias, session, root, signal, parent, sink }).advance(answers);
-    notes.update(true);
+    notes.update();
     if (stop.isComplete) notes.close();
     if (session.open[0]) return { interrupts: session.interrupts };
     if (!stop.isComplete)

@@ -1,6 +1,12 @@
 import type { StopReason, Usage } from '../agent-events.js';
 import type { Answers } from '../host.js';
-import type { CallStatus, PlannedCall, Session, TurnOptions } from '../run/index.js';
+import {
+  type CallStatus,
+  checkRequest,
+  type PlannedCall,
+  type Session,
+  type TurnOptions,
+} from '../run/index.js';
 import { Duties, namesOf } from './duties.js';
 import type { Sink } from './event-stream.js';
 import { lastStepOf } from './history.js';
@@ -65,8 +71,7 @@ export class Loop {
     let reason = read(session, 'stop');
     if (reason) return this.#stop(reason);
     // Even if no call is open, as after a model's failure, the next step may call any tool.
-    const { lack } = session;
-    if (lack && !signal?.aborted) throw lack;
+    if (!signal?.aborted) checkRequest(session);
 
     session.emit(() => ({ type: 'agent_start', ...about, threadId: session.header.threadId, parent }));
     try {

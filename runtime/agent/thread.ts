@@ -1,6 +1,14 @@
 // The messages that a thread keeps: one exchange for each invocation, in a list for each agent.
 
-import { addToThread, nestedJournals, openCopy, type Session, writesNoted } from '../run/index.js';
+import {
+  addToThread,
+  alongside,
+  nestedJournals,
+  onLeave,
+  openCopy,
+  type Session,
+  writesNoted,
+} from '../run/index.js';
 import type { Json } from '../schema/schema.js';
 import { type Cut, type Omits, type Past, REPLACED } from './history.js';
 import type { Assignment } from './loop.js';
@@ -142,7 +150,7 @@ export async function writeExchange({
   if (!session.header.threadId) return;
   const transcript = new Transcript(session);
   const exchange = exchangeOf(session, transcript);
-  await root.alongside(() => appendExchange(session, alias, exchange));
+  await alongside(root, () => appendExchange(session, alias, exchange));
   write(session, 'shared', exchange.revision!);
   if (!planner.sharesWhole) write(session, 'sharedMessages', transcript.messages.length);
 }
@@ -151,7 +159,7 @@ export async function writeExchange({
 export function shareOnLeave(job: Assignment): void {
   const { session } = job;
   if (!session.header.threadId) return;
-  session.onLeave(() => {
+  onLeave(session, () => {
     // A run that was finished before requests named their agent is in its thread, without a note that says so.
     const isOld =
       read(session, 'request')!.agent === undefined && read(session, 'stop') && !read(session, 'shared');
@@ -193,7 +201,7 @@ export async function enterThread(
   }
 
   // This comes before the wait for the lock, since a cancel skips that wait and may end the run.
-  await session.alongside(() => shareInner(session));
+  await alongside(session, () => shareInner(session));
   if (read(session, 'stop')) return;
   for (const run of await lead.core.store.lock(threadId, listOf(lead.name), session.id, signal)) {
     const copy = openCopy(lead.core, session, run);

@@ -109,6 +109,11 @@ export function injectedInto(
   return injected;
 }
 
+/** The untrusted tools whose text may be in what tools and agents gave a call. */
+export function labelsOfInput({ sources = [], suppliedLabels = [] }: Call): string[] {
+  return [...suppliedLabels, ...sources.flatMap(([, { ending }]) => ending!.untrusted ?? [])];
+}
+
 /**
  * For the first call that waits for each producer, the results that this producer has given so far. Any of them may
  * come to fill a parameter. Later calls are left out, as thousands may wait for the same results.

@@ -107,7 +107,11 @@ export function denialOf({ approval, answers, started, tool, reason }: Call): En
   if (!approval) return undefined;
   const isExpired = !started && Date.now() > Date.parse(approval.expiresAt ?? '');
   if (!isExpired && (!answers?.has(approval.id) || answers.get(approval.id)?.json === true)) return undefined;
+  return declined(tool.name, reason, isExpired);
+}
+
+export function declined(tool: string, reason?: string, isExpired?: boolean): Ending {
   const why = isExpired ? 'The approval expired for' : 'A person declined';
-  const message = `${why} this call of ${tool.name}. Do not retry it unless asked to.`;
+  const message = `${why} this call of ${tool}. Do not retry it unless asked to.`;
   return failure('approval_denied', reason ? `${message} Their reason: ${reason}` : message);
 }

@@ -36,8 +36,10 @@ export interface SessionOptions
 
 /** A toolbox's kernel with its engine. It opens the sessions through which agents and adapters work. */
 export class Core extends Kernel {
-  /** Set by an agent, to run the other agents that calls need. When it is set, final tools wait for the other calls. */
+  /** Set by an agent, to run the other agents that calls need. */
   delegate: Delegate | undefined;
+  /** Set by an agent, whose final tools wait for the other calls. */
+  Finals: RunSetup['Finals'];
   /** The agent's name, if this toolbox is an agent. */
   name: string | undefined;
   /** Running and paused runs, with what the store may not have of them. */
@@ -131,7 +133,7 @@ export class Core extends Kernel {
       isStored,
       isUnnamed,
       maxConcurrency: maxConcurrency ?? this.options.maxConcurrency ?? Infinity,
-      finalLast: !!this.delegate,
+      Finals: this.Finals,
       reader: this.name === undefined ? undefined : { name: this.name },
       maxResultChars: this.limits.maxResultChars,
       onUse: this.#remember,
@@ -179,7 +181,7 @@ export class Core extends Kernel {
       waivedFor,
       onInterrupt: options.onInterrupt ?? onInterrupt,
       listeners,
-      delegate: delegate && ((call, given) => delegate.relay(session, call, given)),
+      delegate: delegate && ((...given) => delegate.relay(session, ...given)),
     });
     return session;
   }

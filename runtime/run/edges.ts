@@ -1,7 +1,14 @@
 // All of the engine that only edges to tools, agents and people need. The rest of it reaches that code through this file alone, so
 // a build that sees no such edge can leave it out.
 
-import { awaitedResults, consultAgents, injectedInto, openInputs, take } from './added-calls.js';
+import {
+  awaitedResults,
+  consultAgents,
+  injectedInto,
+  labelsOfInput,
+  openInputs,
+  take,
+} from './added-calls.js';
 import { EdgeScheduler } from './edge-scheduler.js';
 import { hasReading, refresh } from './freshness.js';
 import { revise } from './inputs.js';
@@ -15,6 +22,7 @@ const all = {
   consultAgents,
   openInputs,
   injectedInto,
+  labelsOfInput,
   awaitedResults,
   hasReading,
   refresh,

@@ -159,7 +159,12 @@ export class Journal {
         Object.assign(call, { approval: question, approvedBy: undefined, mark });
     } else if (record.type === 'answered') {
       (call.answers ??= new Map()).set(record.id, record.value);
-      if (record.id === call.approval?.id && record.value?.json === true) call.approvedBy = record.by;
+      const question = call.questions?.get(record.id);
+      if (question?.kind === 'approval') {
+        // A decline counts even if its approval has lapsed.
+        call.approval = question;
+        if (record.value?.json === true) call.approvedBy = record.by;
+      }
       call.reason ??= record.reason;
       call.tool.isAllowed ??= record.always;
       if (record.args) {

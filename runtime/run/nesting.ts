@@ -6,6 +6,7 @@ import type { Answers, Interrupt } from '../host.js';
 import type { Json } from '../schema/schema.js';
 import { adopt as adoptSecrets } from '../secrets/keyring.js';
 import type { Claim, UnsettledRun } from '../stores/store.js';
+import { labelsOfInput } from './added-calls.js';
 import { type CallStatus, INNER } from './call-status.js';
 import type { Core } from './core.js';
 import type { Call } from './journal.js';
@@ -18,7 +19,7 @@ import type { JournalRecord } from './records.js';
 import { Run } from './run.js';
 import { Session } from './session.js';
 import type { Delegated, Delegation, Terms } from './terms.js';
-import { labelsOfInput, mayHoldText, RUN_CODE, shownBefore } from './untrusted.js';
+import { mayHoldText, RUN_CODE, shownBefore } from './untrusted.js';
 
 export interface Nesting {
   readonly root: Session;
@@ -78,7 +79,7 @@ export function openNested(core: Core, nesting: Nesting): Session {
     approvalTtlMs: approvalTtlMs ?? terms.approvalTtlMs,
     onInterrupt: onInterrupt ?? terms.onInterrupt,
     listeners: [...new Set([nesting.listener ?? [], onEvent ?? [], terms.listeners].flat())],
-    delegate: (call, given) => delegateTo(delegate).relay(session, call, given),
+    delegate: (...given) => delegateTo(delegate).relay(session, ...given),
   });
   sessions.set(key, session);
   return session;
@@ -177,10 +178,21 @@ export interface Delegate {
 export function delegateTo(work: Work): Delegate {
   return {
     work,
-    async relay(session, call, given) {
+    async relay(session, call, signal, arg) {
+      const path = session[INNER].pathOf(call);
+      const { job, news } = path;
+      path.news = undefined;
+      const labels = [...(await path.exposures()), ...(arg === undefined ? labelsOfInput(call) : [])];
       const { index, relayed } = call;
-      const labels = [...given.untrusted, ...(given.arg === undefined ? labelsOfInput(call) : [])];
-      const delegation = { ...given, call: index, locals: session.terms.locals, untrusted: labels };
+      const delegation = {
+        arg,
+        job,
+        signal,
+        ...news,
+        call: index,
+        locals: session.terms.locals,
+        untrusted: labels,
+      };
       const { value, isPlan, error, interrupts, untrusted } = await work(session, delegation);
       if (interrupts?.[0] || relayed?.[0]) {
         const copy = JSON.parse(JSON.stringify(interrupts ?? [])) as Interrupt[];

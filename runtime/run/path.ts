@@ -9,8 +9,8 @@ import type { ManifestTool } from '../manifest.js';
 import type { Fields } from '../schema/kinds.js';
 import type { Sealed } from '../secrets/sealed.js';
 import { identityOf } from '../secrets/sealing.js';
-import { isReadOnly } from '../tool/registered-tool.js';
-import { approvalOf, authorsRule, denialOf, mayNeedApproval, untrustedRule } from './approval.js';
+import { isReadOnly, mayWrite } from '../tool/registered-tool.js';
+import { approvalOf, authorsRule, declined, denialOf, mayNeedApproval, untrustedRule } from './approval.js';
 import { hasSameSafeguards, outgrown, versionOf } from './deploys.js';
 import { edges } from './edges.js';
 import type { Call } from './journal.js';
@@ -34,6 +34,8 @@ export class CallPath {
   #giveSlot: (() => void) | undefined;
   /** Whether this process has entered the call's body. */
   hasEntered = false;
+  /** The call's first start is being stored, so nothing has run yet. */
+  isStarting = false;
 
   constructor(run: Run, call: Call) {
     this.#run = run;
@@ -42,7 +44,7 @@ export class CallPath {
 
   get interrupts(): Interrupt[] {
     const relayed = (this.#call.relayed ?? []).map((interrupt) => ({ ...interrupt }));
-    return [...relayed, ...this.#asking.open.map((question) => this.#asking.show(question))];
+    return [...relayed, ...this.asking.open.map((question) => this.asking.show(question))];
   }
 
   /** Whether this open call is a write that has started. It may have acted, so it must not run again. */
@@ -50,7 +52,7 @@ export class CallPath {
     const { started, mayRepeat, tool } = this.#call;
     const { executor, scheduler } = this.#run;
     if (!started || mayRepeat || scheduler.journal.header.dryRun) return false;
-    return !isReadOnly(this.entry) && executor.hasBody(tool.name);
+    return mayWrite(this.entry) && executor.hasBody(tool.name);
   }
 
   /** The tool as it is deployed now. */
@@ -61,7 +63,7 @@ export class CallPath {
   get job(): Job {
     const { journal } = this.#run.scheduler;
     const { id, index, tool, planned } = this.#call;
-    const injected = edges?.injectedInto(this.#call, this.#asking) ?? [];
+    const injected = edges?.injectedInto(this.#call, this.asking) ?? [];
     const { threadId, dryRun, key = this.#run.id } = journal.header;
     const idempotencyKey = `${key}.${index}`;
     return { tool: tool.name, callId: id, idempotencyKey, threadId, dryRun, args: planned.args!, injected };
@@ -74,7 +76,7 @@ export class CallPath {
   }
 
   receive(answers: Answers, terms: Terms): void {
-    this.#asking.receive(answers, terms);
+    this.asking.receive(answers, terms);
     if (this.#call.relayed?.[0]) this.news = { answers };
   }
 
@@ -128,9 +130,9 @@ export class CallPath {
       next ??= this.#openInputs() ?? (await this.#approve(terms));
       if (!next) break;
       // A person's decline is reported in place of whatever else is wrong with the call.
-      if (!Array.isArray(next)) return denialOf(call) ?? next;
+      if (denialOf(call) || !Array.isArray(next)) return denialOf(call) ?? (next as Ending | typeof PAUSED);
       this.unlock();
-      stop = call.ending ? PAUSED : await this.#asking.ask(next, terms);
+      stop = call.ending ? PAUSED : await this.asking.ask(next, terms);
     }
     if (stop) return stop;
     const { hold } = terms;
@@ -147,7 +149,7 @@ export class CallPath {
     );
   }
 
-  get #asking(): Questions {
+  get asking(): Questions {
     return (this.#questions ??= new Questions(this.#run, this.#call, () => this.job));
   }
 
@@ -158,7 +160,8 @@ export class CallPath {
   #afterDeploy(terms: Terms): Ending | typeof PAUSED | undefined {
     const { index: call, planned, started } = this.#call;
     const { entry } = this;
-    if (!entry) return PAUSED;
+    // An agent or a script that is gone is woken only by a decline of one of its calls.
+    if (!entry) return this.news ? declined(planned.tool) : PAUSED;
     if (!this.stillFits(terms)) return outgrown(entry.name);
     if (started || hasSameSafeguards(planned, entry)) return undefined;
     this.#run.scheduler.append({ type: 'renewed', call, ...versionOf(entry) });
@@ -168,11 +171,7 @@ export class CallPath {
   async #delegate({ delegate }: Terms, arg?: string): Promise<Ending | typeof PAUSED> {
     const call = this.#call;
     if (call.ending) return PAUSED;
-    if (!delegate) return needsAgent(call.tool.name);
-    const { job, news } = this;
-    const { signal } = this.#abort;
-    this.news = undefined;
-    return delegate(call, { arg, job, signal, ...news, untrusted: await this.#exposures() });
+    return delegate?.(call, this.#abort.signal, arg) ?? needsAgent(call.tool.name);
   }
 
   /**
@@ -204,7 +203,7 @@ export class CallPath {
   }
 
   #openInputs(): Question[] | undefined {
-    return edges?.openInputs(this.#run, this.#call, this.#asking);
+    return edges?.openInputs(this.#run, this.#call, this.asking);
   }
 
   /** Gives the approval that is still to be answered, if any. Once raised, it holds under any later request's options. */
@@ -215,11 +214,11 @@ export class CallPath {
     const [entry, job] = [this.entry, this.job];
     const denial = denialOf(call);
     if (denial || call.ending) return denial ?? PAUSED;
-    if (approval && !this.#asking.isAnswered(approval.id)) return [approval];
+    if (approval && !this.asking.isAnswered(approval.id)) return [approval];
     if (approval && (call.started || !approval.plan)) return undefined;
     const untrusted = approval
       ? (approval.untrusted ?? [])
-      : await untrustedRule(entry, call, job.dryRun, terms, () => this.#exposures());
+      : await untrustedRule(entry, call, job.dryRun, terms, () => this.exposures());
     if ('status' in untrusted) return untrusted;
     // Once a person has been asked about a call, only a person lets it go ahead.
     const first = `${id}.${index}`;
@@ -242,12 +241,12 @@ export class CallPath {
     const own = writing && (await writing);
     const questionId = wasAsked ? `${first}~${journal.records.length}` : first;
     const question = approvalOf(questionId, entry, job, plan, untrusted, own, terms);
-    this.#asking.raise(question, terms, mark);
+    this.asking.raise(question, terms, mark);
     return [question];
   }
 
   /** The untrusted tools whose text the planner had read when it asked for this call. Later texts cannot have led to it. */
-  #exposures(): Promise<string[]> {
+  exposures(): Promise<string[]> {
     const { journal, memory } = this.#run;
     return (this.#exposed ??= memory
       .exposures()
@@ -271,8 +270,10 @@ export class CallPath {
       scheduler.append({ type: 'started', call: call.index, writes, mark });
     }
     this.hasEntered = false;
+    this.isStarting = isFirst;
     const flushed = ledger.flush();
     if (flushed) await flushed;
+    this.isStarting = false;
     if (call.ending) return PAUSED;
     this.hasEntered = true;
     if (hasBody) return this.#enter(job, terms);

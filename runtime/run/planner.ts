@@ -4,6 +4,7 @@ import type { Question } from '../call/job.js';
 import type { CallError } from '../errors.js';
 import type { Json } from '../schema/schema.js';
 import { type CallStatus, INNER } from './call-status.js';
+import { lackOfRequest } from './resuming.js';
 import type { Session } from './session.js';
 
 export function lastTurnOf(session: Session): CallStatus[] {
@@ -19,10 +20,32 @@ export function questionsOf({ [INNER]: call }: CallStatus): Question[] {
   return [...(call.questions?.values() ?? [])];
 }
 
+/** Whether the last question of a call that has ended got no answer. */
+export function endedAsking(status: CallStatus): boolean {
+  const last = questionsOf(status).at(-1);
+  return !!last && !status.hasStarted && !status[INNER].answers?.has(last.id);
+}
+
 /** The call that raised an interrupt, if any ever did. */
 export function askerOf(session: Session, interruptId: string): CallStatus | undefined {
   const call = session[INNER].journal.askers.get(interruptId);
   return call && session.call(call.index);
+}
+
+/** Throws if the request has not given again the locals or private data that the run began with. */
+export function checkRequest({ [INNER]: run, terms }: Session): void {
+  const lack = lackOfRequest(run, terms);
+  if (lack) throw lack;
+}
+
+/** Does a write to the store that goes with the journal. If it fails, the run is left as after a crash. */
+export function alongside(session: Session, write: () => Promise<void>): Promise<void> {
+  return session[INNER].ledger.alongside(write);
+}
+
+/** Has `finish` called each time before this process lets the run go, and again until it returns nothing. */
+export function onLeave(session: Session, finish: () => Promise<void> | undefined): void {
+  session[INNER].onLeave = finish;
 }
 
 /** Adds what the planner has seen to its thread, after the labels of any untrusted text in it. */

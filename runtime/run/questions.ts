@@ -1,5 +1,5 @@
 import { emit, showEnding } from '../call/events.js';
-import { type Ending, failure, type Job, type Question } from '../call/job.js';
+import { type Ending, failure, type Job, type Question, type ReadAnswer } from '../call/job.js';
 import { type CallError, messageOf } from '../errors.js';
 import type { Answers, Interrupt, InterruptHandler } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
@@ -97,7 +97,12 @@ export class Questions {
    * the call has no other.
    */
   receive(answers: Answers, terms: Terms): void {
-    const addressed = this.open.filter(({ id }) => Object.hasOwn(answers, id));
+    const { open } = this;
+    // Whoever declines may not have seen that the approval has lapsed. A yes to a lapsed approval counts for nothing.
+    const addressed = this.#addressedBy(answers).filter(
+      (question) =>
+        open.includes(question) || (!this.#call.started && this.#declineOf(question, answers, terms)),
+    );
     for (const question of addressed) this.#take(question, answers[question.id], terms);
     const rest = this.open;
     if (addressed.length === 0 && Object.keys(answers).length > 0) return;
@@ -106,8 +111,32 @@ export class Questions {
     }
   }
 
+  /** For each answer to this call or to what works for it, the decline that it is. Any other answer gives `false`. */
+  declinesIn(answers: Answers, terms: Terms): (ReadAnswer | false)[] {
+    return this.#addressedBy(answers, this.#call.relayed).map((question) =>
+      this.#declineOf(question, answers, terms),
+    );
+  }
+
   isAnswered(id: string): boolean {
     return this.#passwords.has(id) || this.#call.answers?.has(id) === true;
+  }
+
+  /** The unanswered questions that `answers` name, lapsed approvals included. */
+  #addressedBy(
+    answers: Answers,
+    relayed: readonly Pick<Question, 'id' | 'kind' | 'inputType' | 'prompt'>[] = [],
+  ): Question[] {
+    return [...(this.#call.questions?.values() ?? []), ...relayed].filter(
+      ({ id }) => Object.hasOwn(answers, id) && !this.isAnswered(id),
+    );
+  }
+
+  #declineOf(question: Question, answers: Answers, { locals }: Terms): ReadAnswer | false {
+    const read =
+      question.kind === 'approval' &&
+      this.#run.executor.readAnswer(this.#call.tool.name, question, answers[question.id], locals);
+    return read && read.value?.json === false && read;
   }
 
   /** A handler that gives no answer leaves the question to a later resume, unless it is optional. */

@@ -1,12 +1,12 @@
 // What must hold before a stored run goes on. A check that fails leaves the run as it is.
 
-import { ToolError } from '../errors.js';
-import type { Answers, Interrupt } from '../host.js';
+import { isToolError, ToolError } from '../errors.js';
+import type { Answers } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
 import { edges } from './edges.js';
 import type { Call, Turn } from './journal.js';
 import { agentOf } from './migrations.js';
-import type { Run } from './run.js';
+import type { Run, Sponsor } from './run.js';
 import type { Terms } from './terms.js';
 
 const INTACT = 'It is intact:';
@@ -21,14 +21,28 @@ export function checkOwner(run: Run, agent: string | undefined): void {
   throw new Error(`This run belongs to ${name}. ${INTACT} answer it there, or cancel it.`);
 }
 
-/** Checked before any answer is taken, so that an approval is not spent on a call that cannot run. */
-export function checkMeans(run: Run, terms: Terms): void {
+/**
+ * Throws if the request or the process lacks what a call needs. This comes before any answer is taken, so that an
+ * approval is not spent on a call that cannot run. A call that is declined needs nothing. If the answers only decline,
+ * the result says which other calls must wait for a request that has the means.
+ */
+export function checkMeans(run: Run, terms: Terms, answers: Answers = {}): Sponsor['holds'] {
+  const open = [...run.journal.open];
   const lack = lackOfRequest(run, terms);
+  const reads = open.map((call) => run.pathOf(call).asking.declinesIn(answers, terms));
+  const declined = new Set(open.filter((_call, at) => reads[at]![0] && reads[at]!.every(Boolean)));
+  const all = reads.flat();
+  // An agent's model or a script goes on after a decline, and may call any tool.
+  const plansOn = terms.delegate && (!run.journal.header.standsAlone || open.some((call) => call.relayed));
+  // A reason may quote the private data, and would then be stored as it is.
+  if (all[0] && all.every((read) => read && !(lack && (plansOn || (read.reason && isToolError(lack))))))
+    return (call) => !declined.has(call) && (lack ?? lackOfProcess(run, call));
   const awaited = edges?.awaitedResults(run);
-  for (const call of run.journal.open) {
-    const found = lack ?? lackOfProcess(run, call, awaited?.get(call));
+  for (const call of open) {
+    const found = lack ?? (!declined.has(call) && lackOfProcess(run, call, awaited?.get(call)));
     if (found) throw found;
   }
+  return undefined;
 }
 
 /**
@@ -37,40 +51,31 @@ export function checkMeans(run: Run, terms: Terms): void {
  */
 export function lackOfRequest({ journal, executor }: Run, { locals }: Terms): Error | undefined {
   const { keyring } = executor.vault;
-  if (journal.header.hasLocals && locals === undefined)
-    return new TypeError(`This run began with locals. ${INTACT} give them again, or cancel it.`);
   for (const key of keyring.reserved)
     if (keyring.isWithheld(key))
       return new ToolError(
         'private_data_missing',
         `This run began with privateData of its own for "${key}". ${INTACT} give that again, or cancel it.`,
       );
+  if (journal.header.hasLocals && locals === undefined)
+    return new TypeError(`This run began with locals. ${INTACT} give them again, or cancel it.`);
   return undefined;
 }
 
 /** What a call needs that this process lacks: its tool, or the means to restore its inputs and the `awaited` results. */
-export function lackOfProcess(run: Run, call: Call, awaited: Sealed[] = []): Error | undefined {
+function lackOfProcess(run: Run, call: Call, awaited: Sealed[] = []): Error | undefined {
   const { name } = call.tool;
   const { entry, job } = run.pathOf(call);
   if (!entry)
     return new Error(
-      `${name} is gone, and this run needs it. ${INTACT} resume it where that tool is, decline it, or cancel it.`,
+      `${name} is gone, and this run needs it. ${INTACT} resume it where that tool is, or cancel it.`,
     );
   const inputs = [job.args, ...job.injected.map(([, value]) => value), ...awaited];
   if (call.started || !inputs.some((one) => run.executor.vault.keyring.isForeign(one))) return undefined;
   return new ToolError(
     'private_data_missing',
-    `This run was stored under another signingKey or privateData, which ${name} needs. ${INTACT} give that again, decline it, or cancel it.`,
+    `This run was stored under another signingKey or privateData, which ${name} needs. ${INTACT} give that again, or cancel it.`,
   );
-}
-
-/** Whether the answers do nothing but decline approvals, which must work whatever has been deployed or lost. */
-export function onlyDeclines({ interrupts, executor }: Run, answers: Answers, { locals }: Terms): boolean {
-  const addressed = interrupts.filter(({ id }) => Object.hasOwn(answers, id));
-  const isDeclined = ({ id, tool, kind, inputType, prompt }: Interrupt): boolean =>
-    kind === 'approval' &&
-    executor.readAnswer(tool, { id, kind, inputType, prompt }, answers[id], locals).value?.json === false;
-  return !!addressed[0] && addressed.every(isDeclined);
 }
 
 /** The turns that are unfinished or that `answers` belong to, or else the last. */

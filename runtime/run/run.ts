@@ -10,6 +10,7 @@ import type { ToolGraph } from '../tool/graph.js';
 import { versionOf } from './deploys.js';
 import type { EdgeScheduler } from './edge-scheduler.js';
 import { edges } from './edges.js';
+import type { FinalCalls } from './final-calls.js';
 import type { Call, Journal, Source, Turn } from './journal.js';
 import { type Keeping, Ledger } from './ledger.js';
 import type { EdgeMemory } from './kept.js';
@@ -43,7 +44,8 @@ export interface RunSetup extends Keeping {
   readonly Memory?: typeof Memory;
   readonly Scheduler?: typeof Scheduler;
   readonly maxConcurrency: number;
-  readonly finalLast?: boolean;
+  /** Given for an agent's run. */
+  readonly Finals?: typeof FinalCalls;
   /** The agent that plans its calls: its name in the thread, and whether it works for another. */
   readonly reader?: Reader;
   /** How many characters of a result a model is shown. */
@@ -128,7 +130,7 @@ export class Run {
     this.executor = setup.executor;
     this.scheduler = new (setup.Scheduler ?? edges?.EdgeScheduler ?? Scheduler)(
       setup.graph(),
-      setup.finalLast,
+      setup.Finals && new setup.Finals(),
     );
     this.journal = this.scheduler.journal;
     this.ledger = new Ledger(id, this.scheduler, setup);
@@ -266,7 +268,11 @@ export class Run {
       const isWriting = paths[at]!.hasEntered && paths[at]!.mayHaveActed;
       const passage = this.#passages.get(call);
       if (isWriting && passage) this.#leaveRunning(call, passage.ending);
-      else this.end(call, isWriting ? unknownOutcome(name) : aborted(name, call.started));
+      else
+        this.end(
+          call,
+          isWriting ? unknownOutcome(name) : aborted(name, call.started && !paths[at]!.isStarting),
+        );
     });
     for (const path of paths) path.abort(reason);
     this.proceed();

@@ -1,5 +1,6 @@
 import type { Admission, Ending } from '../call/job.js';
 import type { ToolGraph } from '../tool/graph.js';
+import type { FinalCalls } from './final-calls.js';
 import { type Call, Journal, type Source } from './journal.js';
 import type { Boundary, JournalRecord } from './records.js';
 import { Queue } from './slots.js';
@@ -29,17 +30,13 @@ export class Scheduler {
   readonly journal: Journal = new Journal();
   /** May be replaced between turns, as tools are added. */
   graph: ToolGraph;
-  readonly #finalLast: boolean;
+  readonly #finals: FinalCalls | undefined;
   /** The calls to judge, because they are new or what they waited for has happened. */
   protected readonly ready = new Queue<Call>();
-  /** The open calls that a final tool waits for, and the calls of that tool which wait. */
-  readonly #beforeFinal = new Set<Call>();
-  readonly #finals = new Set<Call>();
 
-  /** With `finalLast`, a final tool waits for every call that does not wait for it. */
-  constructor(graph: ToolGraph, finalLast = false) {
+  constructor(graph: ToolGraph, finals?: FinalCalls) {
     this.graph = graph;
-    this.#finalLast = finalLast;
+    this.#finals = finals;
   }
 
   /** Ignores a record about a call that has ended. */
@@ -52,7 +49,7 @@ export class Scheduler {
     journal.append(record);
     if (type === 'planned') {
       const added = journal.calls.at(-1)!;
-      if (this.#finalLast && !this.graph.runsLast(added.tool.name)) this.#beforeFinal.add(added);
+      this.#finals?.planned(added, this.graph);
       this.planned(added);
     } else if (type === 'renewed') this.planned(call!);
     else if (type === 'ended') this.ended(call!);
@@ -78,15 +75,10 @@ export class Scheduler {
 
   /** Gives nothing if the call must wait. */
   protected judge(call: Call, sources: readonly Source[] = []): Action | undefined {
-    if (!this.#beforeFinal.size || !this.graph.entry(call.tool.name)?.finalTool)
-      return { type: 'bind', call, sources };
-    this.#finals.add(call);
-    return undefined;
+    return this.#finals?.holds(call, this.graph) ? undefined : { type: 'bind', call, sources };
   }
 
   protected ended(call: Call): void {
-    if (!this.#beforeFinal.delete(call) || this.#beforeFinal.size) return;
-    for (const final of this.#finals) this.ready.push(final);
-    this.#finals.clear();
+    for (const final of this.#finals?.ended(call) ?? []) this.ready.push(final);
   }
 }

@@ -9,7 +9,7 @@ import { mayRetry } from './deploys.js';
 import type { Call, Turn } from './journal.js';
 import type { Threads } from './memory.js';
 import type { Opened } from './records.js';
-import { checkMeans, lackOfProcess, lackOfRequest, onlyDeclines, turnsToReport } from './resuming.js';
+import { checkMeans, turnsToReport } from './resuming.js';
 import type { PlannedCall, Run, Sponsor } from './run.js';
 import type { Terms } from './terms.js';
 
@@ -74,11 +74,6 @@ export class Session {
     return this[INNER].cause;
   }
 
-  /** The error to throw if this request has not given again the locals or private data that the run began with. */
-  get lack(): Error | undefined {
-    return lackOfRequest(this[INNER], this.terms);
-  }
-
   call(index: number): CallStatus {
     return new CallStatus(this[INNER], this[INNER].journal.calls[index]!);
   }
@@ -107,22 +102,13 @@ export class Session {
       const open = [...run.journal.open];
       // Cancelling must work whatever has been deployed since.
       if (signal?.aborted) return turns;
-      const { lack } = this;
-      // An agent's model or a script goes on after a decline, and may call any tool.
-      const plansOn = this.terms.delegate && (!this.header.standsAlone || open.some((call) => call.relayed));
-      let held = sponsor;
-      if (answers && !(lack && plansOn) && onlyDeclines(run, answers, this.terms)) {
-        // A decline needs no means to go on, so the other calls must stay as they are if they lack those.
-        const isDeclined = (call: Call): boolean =>
-          run.pathOf(call).interrupts.some(({ id }) => id in answers);
-        const declined = new Set(open.filter(isDeclined));
-        held = { ...sponsor, holds: (call) => !declined.has(call) && (lack ?? lackOfProcess(run, call)) };
-      } else checkMeans(run, this.terms);
-      for (const call of open) run.sponsors.set(call, held);
-      const paused = open.filter((call) => call.sources);
-      if (answers) for (const call of paused) run.pathOf(call).receive(answers, this.terms);
+      const held = { ...sponsor, holds: checkMeans(run, this.terms, answers) };
+      for (const call of open) {
+        run.sponsors.set(call, held);
+        if (answers) run.pathOf(call).receive(answers, this.terms);
+      }
       void run.ledger.flush();
-      for (const call of paused) run.drive(call);
+      for (const call of open) if (call.sources) run.drive(call);
       return turns;
     });
   }
@@ -172,16 +158,6 @@ export class Session {
   /** Resolves when every record so far would survive a crash. Returns nothing if the store is not durable. */
   flush(): Promise<void> | undefined {
     return this[INNER].ledger.flush();
-  }
-
-  /** Does a write to the store that goes with the journal. If it fails, the run is left as after a crash. */
-  alongside(write: () => Promise<void>): Promise<void> {
-    return this[INNER].ledger.alongside(write);
-  }
-
-  /** Has `finish` called each time before this process lets the run go, and again until it returns nothing. */
-  onLeave(finish: () => Promise<void> | undefined): void {
-    this[INNER].onLeave = finish;
   }
 
   /** Tells the request's listeners. `event` is called only if there are any. */

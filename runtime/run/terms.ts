@@ -35,10 +35,7 @@ export interface Terms {
     path: { readonly entry: ManifestTool; readonly mayHaveActed: boolean },
   ) => Promise<Ending | undefined>;
   readonly listeners: readonly Listener[];
-  readonly delegate?: (
-    call: Call,
-    given: Omit<Delegation, 'call' | 'locals'>,
-  ) => Promise<Ending | typeof PAUSED>;
+  readonly delegate?: (call: Call, signal: AbortSignal, arg?: string) => Promise<Ending | typeof PAUSED>;
 }
 
 /** Work that an agent does for a call: filling a `dependsOnAgent` parameter, or standing in for the body. */

@@ -7,6 +7,7 @@ import { ensure } from '../maps.js';
 import { holdsFreeText } from '../schema/free-text.js';
 import type { ToolGraph } from '../tool/graph.js';
 import { isReadOnly } from '../tool/registered-tool.js';
+import { edges } from './edges.js';
 import type { Call, Journal } from './journal.js';
 
 /** The tool of `codeMode`, through which a model can reach any other. */
@@ -32,11 +33,6 @@ export function mayHoldText({ outputUnchecked, outputSchema }: ManifestTool): bo
   return outputUnchecked ?? holdsFreeText(outputSchema);
 }
 
-/** The labels of what tools and agents gave a call. */
-export function labelsOfInput({ sources = [], suppliedLabels = [] }: Call): string[] {
-  return [...suppliedLabels, ...sources.flatMap(([, { ending }]) => ending!.untrusted ?? [])];
-}
-
 /** The ending with its label. A tool that was given a stranger's words may repeat them. */
 export function labelled(ending: Ending, call: Call, entry: ManifestTool | undefined): Ending {
   const { error, output, isPlan, untrusted: quoted } = ending;
@@ -45,7 +41,9 @@ export function labelled(ending: Ending, call: Call, entry: ManifestTool | undef
   const own = entry.untrusted && hasRun ? [entry.name] : [];
   // An agent's result and a stale call's error come with a label that accounts for all that they may quote.
   const given =
-    quoted && (!error || (error.code === 'dependency_stale' && !call.started)) ? [] : labelsOfInput(call);
+    quoted && (!error || (error.code === 'dependency_stale' && !call.started))
+      ? []
+      : (edges?.labelsOfInput(call) ?? []);
   const labels = [...new Set([...own, ...(quoted ?? []), ...given])];
   const isWithheld = entry.withhold && !error;
   if (!labels[0] && !isWithheld && !quoted) return ending;

@@ -1,5 +1,6 @@
 // The notes that tell a model what a script or an inner agent has written.
 
+import { AROUND } from '../call/events.js';
 import { clip } from '../errors.js';
 import type { ToolEvent } from '../host.js';
 import type { Json } from '../schema/schema.js';
@@ -55,25 +56,24 @@ export class WriteNotes {
     this.#session = session;
   }
 
-  /**
-   * Brings the notes up to date. A write that has not started is noted as unfinished, since it may start before a
-   * crash, unless the run `isAtRest` and so starts nothing.
-   */
-  update(isAtRest = false): void {
+  /** Brings the notes up to date. Call it when the run has new calls, before any of them starts. */
+  update(): void {
     const { header, calls } = this.#session;
     for (const call of calls.slice(this.#seen))
       if ((isWrite(call) || delegates(call)) && !header.dryRun)
         this.#open.set(call.id, [call, this.#count++]);
     this.#seen = calls.length;
-    for (const [call, nth] of this.#open.values()) this.#note(call, nth, isAtRest);
+    for (const [call, nth] of this.#open.values()) this.#note(call, nth);
   }
 
-  /** Takes the events of the run, which include those of the runs inside it. */
-  hear(event: ToolEvent): void {
-    if (event.type !== 'call_start' && event.type !== 'call_end') return;
-    const own = event.type === 'call_end' && this.#open.get(event.callId);
-    if (event.runId !== this.#session.id) for (const open of this.#open.values()) this.#note(...open, false);
-    else if (own) this.#note(...own, false);
+  /** Takes the events of the run, which include those of the runs inside it. A write waits until its note is stored. */
+  hear(event: ToolEvent): unknown {
+    if (event.type !== 'call_start' && event.type !== 'call_end') return undefined;
+    const own = this.#open.get(event.callId);
+    const notes = event.runId === this.#session.id ? (own ? [own] : []) : [...this.#open.values()];
+    for (const open of notes) this.#note(...open);
+    const saved = notes[0] && this.#caller.flush();
+    return saved && { [AROUND]: (body: () => unknown) => saved.then(body) };
   }
 
   /** Records that the run has ended with a report of its own, so the notes need not be added to its result. */
@@ -82,11 +82,11 @@ export class WriteNotes {
     noteWrite(this.#caller, `${this.#list}:reported`, true);
   }
 
-  #note(call: CallStatus, nth: number, isAtRest: boolean): void {
+  #note(call: CallStatus, nth: number): void {
     const hasEnded = !!call.ending && !call.isInDoubt;
     // An aborted call ends at once, while what works for it may still be writing.
     if (hasEnded && !delegates(call)) this.#open.delete(call.id);
-    const isUntouched = !isWrite(call) || (!call.hasStarted && (hasEnded || isAtRest));
+    const isUntouched = !isWrite(call) || !call.hasStarted;
     const how = hasEnded ? howOf(call) : 'not finished, and it may have taken effect';
     let nested = linesOf(this.#session, listsOf(call));
     // A script may have read untrusted text since this run's turn began.

@@ -164,7 +164,7 @@ class Script {
     await work();
     const answers = signal.aborted ? undefined : spendAnswers(session);
     if (answers) await session.resume(answers, signal);
-    this.#notes.update(true);
+    this.#notes.update();
   }
 
   async #answer(text: unknown, isWanted: Promise<void>): Promise<object | undefined> {

@@ -7,6 +7,7 @@ import {
 } from '@temporalio/workflow';
 import type { Answers, Interrupt, Outcome } from '../../../host.js';
 import {
+  FinalCalls,
   type PlannedCall,
   questionsOf,
   type Session,
@@ -161,7 +162,7 @@ export abstract class WorkflowRun<Request = unknown> {
       executor,
       threads: threadsOf(this.workers, { deletion: plan.deletion }),
       maxConcurrency,
-      finalLast,
+      Finals: finalLast ? FinalCalls : undefined,
       scope: this.workers.isOld ? undefined : inBatches,
       maxResultChars: plan.maxResultChars,
       header: { threadId, dryRun, grants, version: this.workers.journalVersion },
