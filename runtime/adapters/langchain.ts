@@ -1,4 +1,4 @@
-import { type ContentBlock, ToolMessage } from '@langchain/core/messages';
+import { AIMessage, type ContentBlock, ToolMessage } from '@langchain/core/messages';
 import { DynamicStructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
 import type { JSONSchema } from '@langchain/core/utils/json_schema';
 import type { ToolEvent } from '../host.js';
@@ -59,7 +59,10 @@ export function toLangChainTools<Context>(
     const call = callOf(host, id, tool, args);
     const task = taskOf(config);
     const shown = await (task
-      ? task.execute(host, call, config.executionInfo?.nodeAttempt)
+      ? task.execute(host, call, {
+          attempt: config.executionInfo?.nodeAttempt,
+          stepCalls: stepCallsOf(config),
+        })
       : execute(host, call));
     const { value, error, handle, media } = shown;
     // Without a call id it was the app that invoked the tool, and no model waits for a message.
@@ -96,9 +99,21 @@ function taskOf({ configurable }: Config): GraphTask | undefined {
   return ensure(tasks, config.__pregel_scratchpad, () => new GraphTask(config));
 }
 
-function resultsIn(state: unknown): PastResult[] {
+function messagesIn(state: unknown): unknown[] {
   const messages = (state as { messages?: unknown } | undefined)?.messages ?? state;
-  return (Array.isArray(messages) ? messages : [])
+  return Array.isArray(messages) ? messages : [];
+}
+
+/** A `ToolNode` runs all the calls of the last AI message in one task, unless it has been sent only one. */
+function stepCallsOf({ state, configurable }: Config): (string | undefined)[] | undefined {
+  if (configurable?.['__pregel_scratchpad'].currentTaskInput?.lg_tool_call) return undefined;
+  return messagesIn(state)
+    .findLast((message) => AIMessage.isInstance(message))
+    ?.tool_calls?.map(({ id }) => id);
+}
+
+function resultsIn(state: unknown): PastResult[] {
+  return messagesIn(state)
     .filter((message) => ToolMessage.isInstance(message))
     .map(({ tool_call_id: id, name = '' }) => [id, name]);
 }

@@ -30,7 +30,7 @@ export class GraphAnswers {
   constructor(config: TaskConfig) {
     const { __pregel_scratchpad: pad, __pregel_send: send } = (this.#config = config);
     this.#unnamed = pad.nullResume;
-    // An empty answer, which `take` leaves, says that the task stopped at one of these questions.
+    // An empty answer, which `take` leaves beside the app's own tools, says that the task stopped at one of these questions.
     const kept = pad.resume.indexOf(undefined);
     if (kept < 0) return;
     pad.resume.length = kept;
@@ -43,8 +43,16 @@ export class GraphAnswers {
     return this.#unnamed !== undefined || !!this.#config.__pregel_resume_map;
   }
 
+  /** Keeps a resume value without an id from the app's own `interrupt()`, if the graph showed only these questions. */
+  async withhold(): Promise<void> {
+    if (this.#unnamed === undefined) return;
+    const shown = await (this.#shown ??= this.#readShown());
+    const areOurs = await Promise.all(shown.map(async ({ id, value }) => id === (await digest(value?.id))));
+    if (shown[0] && areOurs.every(Boolean)) this.#config.__pregel_scratchpad.consumeNullResume();
+  }
+
   /** The answer that this execution has brought for a question, unless it has been taken. */
-  async find({ id }: Interrupt): Promise<unknown> {
+  async find({ id }: Pick<Interrupt, 'id'>): Promise<unknown> {
     const named = this.#config.__pregel_resume_map;
     if (this.#used.has(id)) return undefined;
     if (!named) return this.#unnamed !== undefined && (await this.#isAlone(id)) ? this.#unnamed : undefined;
@@ -55,8 +63,8 @@ export class GraphAnswers {
     return shown && named[shown.id];
   }
 
-  /** Gives the answer to a question, or throws the interrupt that asks it. */
-  async take(question: Interrupt): Promise<unknown> {
+  /** Gives the answer to a question, or throws the interrupt that asks it. `hasRivals` says that the app's own tools run in this task. */
+  async take(question: Interrupt, hasRivals: boolean): Promise<unknown> {
     const { __pregel_scratchpad: pad, __pregel_send: send, __pregel_checkpointer: saver } = this.#config;
     const answer = await this.find(question);
     const hasUnnamed = this.#unnamed !== undefined;
@@ -76,10 +84,12 @@ export class GraphAnswers {
     const { GraphInterrupt } = await import('@langchain/langgraph');
     const value = lacksId ? { ...question, error: callError('invalid_answer', NEEDS_ID) } : question;
     const interrupts = [{ id: await digest(question.id), value }];
-    // LangGraph reads `interrupts` only of the error that ends the task. So the getter learns that this question is the
-    // one shown, and leaves an empty answer to tell the next execution of that.
-    const get = (): unknown => (send([[RESUME, [...pad.resume, undefined]]]), interrupts);
     this.#interrupt = new GraphInterrupt(interrupts);
+    if (!hasRivals) throw this.#interrupt;
+    // A rival may ask before `withhold` has read the checkpoint, so an empty answer is left to tell the next execution at
+    // once. Only rivals justify that, since `getState` then leaves the task out of `next`. LangGraph reads `interrupts`
+    // only of the error that ends the task, which is how the getter learns that this question is the one shown.
+    const get = (): unknown => (send([[RESUME, [...pad.resume, undefined]]]), interrupts);
     throw Object.defineProperty(this.#interrupt, 'interrupts', { get, enumerable: false });
   }
 

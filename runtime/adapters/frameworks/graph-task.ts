@@ -3,6 +3,7 @@
 // loses the run.
 
 import { type CallError, callError, messageOf } from '../../errors.js';
+import type { Answers } from '../../host.js';
 import {
   begin,
   type Host,
@@ -13,7 +14,7 @@ import {
   type Underway,
   vaultFor,
 } from '../../run/alone.js';
-import { aborted, questionsOf, type ToolCall } from '../../run/index.js';
+import { aborted, endedAsking, questionsOf, type ToolCall } from '../../run/index.js';
 import { ANY } from '../../schema/rule.js';
 import { digest } from '../../tokens.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
@@ -23,6 +24,14 @@ import { type Receipt, TaskCheckpoint, type TaskConfig } from './graph-checkpoin
 import { addTicket, asksOf, CALL_PREFIX, findFormer, findTickets, makeRoom } from './tickets.js';
 import { reopenCall, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
+
+/** What LangGraph tells of the circumstances of a call. */
+interface Occasion {
+  /** Which attempt of the node's retry policy this is. */
+  readonly attempt?: number;
+  /** The ids of all the calls that a `ToolNode` runs together in this task. */
+  readonly stepCalls?: readonly (string | undefined)[];
+}
 
 /** A call of a task, with the names under which each execution finds it again. */
 interface TaskCall extends ToolCall {
@@ -34,6 +43,9 @@ interface TaskCall extends ToolCall {
   readonly mark: string;
 }
 
+/** By run, the calls that this process is starting. A run's claim keeps out only other processes until it has its call. */
+const beginnings = new Map<string, Promise<unknown>>();
+
 /** One execution of a task, which may make several calls. It includes the further attempts of a retry policy. */
 export class GraphTask {
   readonly #name: string;
@@ -42,6 +54,7 @@ export class GraphTask {
   readonly #calls: Promise<unknown>[] = [];
   /** How often each call has been made in the present attempt. */
   readonly #counts = new Map<string, number>();
+  readonly #ids = new Set<string | undefined>();
   #attempt = 1;
   #asking: Promise<unknown> = Promise.resolve();
 
@@ -52,9 +65,14 @@ export class GraphTask {
   }
 
   /** Throws LangGraph's interrupt if the call must wait. */
-  async execute(given: FrameworkHost, call: ToolCall, attempt = 1): Promise<Shown> {
+  async execute(
+    given: FrameworkHost,
+    call: ToolCall,
+    { attempt = 1, stepCalls = [] }: Occasion,
+  ): Promise<Shown> {
     if (attempt > this.#attempt) this.#counts.clear();
     this.#attempt = Math.max(attempt, this.#attempt);
+    this.#ids.add(call.id);
     // A checkpointer stores every answer, so a password never goes that way.
     const host = withOptions(given, {
       pauses: ({ kind, inputType }, hasHandler) =>
@@ -73,10 +91,14 @@ export class GraphTask {
       if (!('session' in underway) || underway.status.ending) return;
       // The graph stops at the first question, which must not cut off the task's other calls.
       await Promise.allSettled(this.#calls);
-      await this.#ask(host, underway);
+      await this.#ask(
+        host,
+        underway,
+        stepCalls.some((id) => !this.#ids.has(id)),
+      );
     });
     this.#asking = asking.catch(() => undefined);
-    const underway = await started;
+    const [underway] = await Promise.all([started, this.#answers.withhold()]);
     if (!('session' in underway)) return underway;
     if (!underway.status.ending) await asking;
     return shownOf(underway);
@@ -104,15 +126,15 @@ export class GraphTask {
     const tickets = await findTickets(host, key);
     if (receipts.some(({ run }) => !tickets.some((ticket) => ticket.run === run)))
       return failed(forgotten(tool));
-    const ticket = tickets[0] ?? (await this.#migrate(host, call));
+    const ticket = standing(tickets) ?? (await this.#migrate(host, call));
     const earlier = ticket && (await this.#reopen(host, call, ticket));
-    if (!earlier) return ticket && !mayRepeat ? failed(forgotten(tool)) : this.#begin(host, call);
+    if (!earlier) return ticket && !mayRepeat ? failed(forgotten(tool)) : this.#begin(host, call, ticket);
     // If the node itself went on to repeat a failed call, it must fail again so that the node finds that repeat.
     const isRetried =
       mayRetry(host, earlier) &&
       (await this.#followsError()) &&
       !(await findTickets(host, await digestOf(name, count + 1)))[0];
-    return isRetried || wasCut(earlier, mayRepeat) ? this.#begin(host, call) : earlier;
+    return isRetried || wasCut(earlier, mayRepeat) ? this.#begin(host, call, ticket) : earlier;
   }
 
   /** Tells apart the equal calls that a node of the app's own may make. */
@@ -125,7 +147,8 @@ export class GraphTask {
     return this.#attempt > 1 || (!this.#answers.hasAny && (await this.#checkpoint.past()).hasFailed);
   }
 
-  #reopen(host: Host, { mark }: TaskCall, ticket: Ticket): Promise<Underway | undefined> {
+  async #reopen(host: Host, { mark }: TaskCall, ticket: Ticket): Promise<Underway | undefined> {
+    await beginnings.get(ticket.run)?.catch(() => undefined);
     const noting = this.#withReceipt(host, () => ({ call: mark, run: ticket.run }));
     return reopenCall(noting, ticket, async (underway) => {
       if (underway.status.ending) return underway;
@@ -133,33 +156,60 @@ export class GraphTask {
       // question and so lose a denial.
       const [question] = asksOf(underway);
       if (!question || (await this.#answers.find(question)) === undefined)
-        await underway.session.resume(undefined, host.options.signal).catch((thrown: unknown) => {
-          if (!question || question.inputType === 'password') throw thrown;
-        });
+        await underway.session
+          .resume(await this.#lateAnswers(underway), host.options.signal)
+          .catch((thrown: unknown) => {
+            if (!question || question.inputType === 'password') throw thrown;
+          });
       return underway;
     });
   }
 
-  async #begin(host: Host, { mayRepeat, key, mark, ...call }: TaskCall): Promise<Underway> {
-    for (let hasMadeRoom = false; ; hasMadeRoom = true) {
-      const noting = this.#withReceipt(host, () => ({ call: mark, run: own.run }));
-      const recorded = withOptions(noting, { key, isStored: mayRepeat ? 'onPause' : 'always' });
-      const session = openAlone(recorded, CALL_PREFIX);
-      const own: Ticket = { key, tool: call.tool, run: session.id };
-      const underway = await session
-        .hold(async () => {
-          if (!mayRepeat) await Promise.resolve(session.flush()).then(() => addTicket(host, own));
-          return begin(recorded, call, session);
-        })
-        .catch((thrown: unknown) => {
-          if (hasMadeRoom || session.calls[0] || (thrown as { code?: string }).code !== 'limit_exceeded')
-            throw thrown;
-        });
-      if (underway && mayRepeat && questionsOf(underway.status).length + session.interrupts.length > 0)
-        await addTicket(host, own);
-      if (underway) return underway;
-      await makeRoom(host);
+  /** The answers to approvals that the call has since replaced. A decline among them still counts. */
+  async #lateAnswers({ status }: Underway): Promise<Answers | undefined> {
+    const late: [string, unknown][] = [];
+    for (const question of questionsOf(status)) {
+      const answer = question.kind === 'approval' ? await this.#answers.find(question) : undefined;
+      if (answer !== undefined) late.push([question.id, answer]);
     }
+    return late[0] && Object.fromEntries(late);
+  }
+
+  /** Makes the call in a new run, unless another execution of the task gets there first. */
+  async #begin(
+    host: Host,
+    call: TaskCall,
+    replaced?: Ticket,
+    hasMadeRoom = false,
+  ): Promise<Underway | Shown> {
+    const { mayRepeat, key, mark, ...made } = call;
+    const noting = this.#withReceipt(host, () => ({ call: mark, run: own.run }));
+    const recorded = withOptions(noting, { key, isStored: mayRepeat ? 'onPause' : 'always' });
+    const session = openAlone(recorded, CALL_PREFIX);
+    const own: Ticket = { key, tool: call.tool, run: session.id, replaces: replaced?.run };
+    const beginning = session.hold(async () => {
+      if (!mayRepeat) {
+        await session.flush();
+        await addTicket(host, own);
+        const first = standing(await findTickets(host, key)) ?? own;
+        if (first.run !== own.run) return first;
+      }
+      return begin(recorded, made, session);
+    });
+    beginnings.set(own.run, beginning);
+    let begun: Underway | Ticket;
+    try {
+      begun = await beginning.finally(() => beginnings.delete(own.run));
+    } catch (thrown) {
+      if (hasMadeRoom || session.calls[0] || (thrown as { code?: string }).code !== 'limit_exceeded')
+        throw thrown;
+      await makeRoom(host);
+      return this.#begin(host, call, replaced, true);
+    }
+    if ('run' in begun) return (await this.#reopen(host, call, begun)) ?? failed(forgotten(call.tool));
+    if (mayRepeat && questionsOf(begun.status).length + session.interrupts.length > 0)
+      await addTicket(host, own);
+    return begun;
   }
 
   /** A host under which no write begins until the checkpointer has the call's receipt. */
@@ -195,7 +245,7 @@ export class GraphTask {
     return undefined;
   }
 
-  #ask(host: Host, underway: Underway): Promise<void> {
+  #ask(host: Host, underway: Underway, hasRivals: boolean): Promise<void> {
     const { session, status } = underway;
     return session.hold(async () => {
       while (!status.ending) {
@@ -203,16 +253,24 @@ export class GraphTask {
         if (!session.interrupts[0]) await session.resume(undefined, host.options.signal);
         const [question] = asksOf(underway);
         if (status.ending || !question) return;
-        const answers = { [question.id]: await this.#answers.take(question) };
+        const answers = { [question.id]: await this.#answers.take(question, hasRivals) };
         await session.resume(answers, host.options.signal).catch((thrown: unknown) => {
           if (asksOf(underway)[0]?.id !== question.id) throw thrown;
           // The request lacks what the run needs, such as its context. If the call failed, the graph would go on without it.
           const error = callError('invalid_answer', session.vault.redactText(messageOf(thrown)));
-          return this.#answers.take({ ...question, error });
+          return this.#answers.take({ ...question, error }, hasRivals);
         });
       }
     });
   }
+}
+
+/** The ticket of a call's latest attempt. If several executions began that attempt at once, the first ticket counts. */
+function standing(newestFirst: readonly Ticket[]): Ticket | undefined {
+  return newestFirst.reduceRight<Ticket | undefined>(
+    (last, one) => (one.replaces === last?.run ? one : last),
+    undefined,
+  );
 }
 
 function forgotten(tool: string): CallError {
@@ -224,10 +282,13 @@ function forgotten(tool: string): CallError {
   );
 }
 
-/** Whether an abort cut the call short, before it could act or the host cancelled its question. */
+/** Whether an abort cut the call short before it could act. A call that ended at a question was cancelled by the host. */
 function wasCut({ status }: Underway, mayRepeat: boolean): boolean {
+  const error = status.ending?.error;
   return (
-    status.ending?.error?.code === 'aborted' && (mayRepeat || !status.hasStarted) && !questionsOf(status)[0]
+    error?.code === 'aborted' &&
+    (mayRepeat || error.message === aborted(status.tool).error!.message) &&
+    !endedAsking(status)
   );
 }
 

@@ -30,6 +30,8 @@ export type Ticket = {
   readonly run: string;
   /** The call's position in its run, which has several calls if an earlier version began it. Defaults to the first. */
   readonly call?: number;
+  /** In a graph, the run of the earlier attempt that this one replaces. */
+  readonly replaces?: string;
   /** The ids of the approvals that it waits for. */
   readonly asks?: readonly string[];
   /** A digest of what those would act on besides the call's arguments. Absent if there is nothing else. */

@@ -271,3 +271,81 @@ test("the parallel writes of a step read the graph's state once", async () => {
   expect(sent).toHaveLength(3);
   expect(reads.mock.calls.filter(([{ configurable }]) => configurable.checkpoint_id)).toHaveLength(1);
 });
+
+/** A durable store in which each operation of a claim or a list takes a while. `onAppend` hears of a run's new records. */
+function slowStore(onAppend = (_records) => undefined) {
+  const store = memoryStore();
+  const slow =
+    (work) =>
+    async (...args) => (await new Promise(setImmediate), work(...args));
+  const watch =
+    (open) =>
+    async (...args) => {
+      const claim = await open(...args);
+      return claim && { ...claim, append: slow((records) => (onAppend(records), claim.append(records))) };
+    };
+  const { readThread, appendToThread, create, claim } = store;
+  return {
+    ...store,
+    durable: true,
+    readThread: slow(readThread),
+    appendToThread: slow(appendToThread),
+    create: watch(create),
+    claim: watch(claim),
+  };
+}
+
+test.each([1, 2])(
+  'an answer that is sent twice at once to %i toolboxes makes the next write once',
+  async (count) => {
+    const { sent, open } = mailer();
+    const [store, options] = [slowStore(), { checkpointer: new MemorySaver() }];
+    const told = [];
+    const graphs = Array.from({ length: count }, () => {
+      const mail = open(store);
+      return graphOf(
+        async () => (interrupt('Go on?'), told.push(await mail.invoke({ to: 'a' })), {}),
+        options,
+      );
+    });
+    const first = await graphs[0].invoke(empty, config);
+    await Promise.all([0, count - 1].map((at) => graphs[at].invoke(yes(first), config)));
+    expect([sent, told]).toEqual([['a'], ['sent', 'sent']]);
+  },
+);
+
+test.each(['start', 'receipt'])(
+  'a write that is aborted while its %s is stored is made later',
+  async (moment) => {
+    const { sent, open } = mailer();
+    const [abort, checkpointer, ended] = [new AbortController(), new MemorySaver(), []];
+    const store = slowStore((records) => {
+      if (moment === 'start' && records.some(({ type }) => type === 'started')) abort.abort();
+    });
+    const putWrites = checkpointer.putWrites.bind(checkpointer);
+    checkpointer.putWrites = (place, writes, ...rest) => {
+      if (writes[0][0] === '__toolwright_write__') abort.abort();
+      return putWrites(place, writes, ...rest);
+    };
+    const mail = open(store, {
+      onEvent: ({ type, error }) => type === 'call_end' && ended.push(error?.message),
+    });
+    const graph = graphOf(async () => (await mail.invoke({ to: 'a' }), {}), { checkpointer });
+    await expect(graph.invoke(empty, { ...config, signal: abort.signal })).rejects.toThrow(/abort/i);
+    await vi.waitFor(() => expect([ended, sent]).toEqual([['mail was aborted before it ran.'], []]));
+    await graph.invoke(null, config);
+    expect(sent).toEqual(['a']);
+  },
+);
+
+test('a decline counts although a deploy has had the approval asked for again', async () => {
+  const store = memoryStore();
+  let { open } = mailer({ needsApproval: true });
+  const graph = graphOf(async () => (await open(store).invoke({}), {}));
+  const [{ id }] = (await graph.invoke(empty, config)).__interrupt__;
+  ({ open } = mailer({ permissions: ['delete'] }));
+  expect((await graph.invoke(null, config)).__interrupt__[0].id).not.toBe(id);
+  await expect(graph.invoke(new Command({ resume: { [id]: false } }), config)).rejects.toMatchObject({
+    code: 'approval_denied',
+  });
+});

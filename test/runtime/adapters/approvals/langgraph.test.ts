@@ -230,3 +230,49 @@ test.each(['async', 'exit'])(
     expect(files.log).toEqual([]);
   },
 );
+
+test("a graph's state names the node that waits for an approval", async () => {
+  const { box } = open();
+  const theirs = tool(() => 'Done.', { name: 'theirs', schema });
+  const model = new ScriptedChat(withIds([[{ tool: 'theirs', args: {} }, call('remove', { path: 'a' })]]));
+  const agent = createAgent({
+    model,
+    tools: [theirs, ...toLangChainTools(box)],
+    checkpointer: new MemorySaver(),
+  });
+  const node = graphOf(async () => (await removeOf(box).invoke({ path: 'a' }), {}));
+  const next = [];
+  for (const [graph, input] of [
+    [agent.graph, { messages: 'Go.' }],
+    [node, { messages: [] }],
+    stepOf({ a: removeOf(box), b: removeOf(box) }),
+  ]) {
+    await graph.invoke(input, config);
+    next.push((await graph.getState(config)).next);
+  }
+  expect(next).toEqual([['tools'], ['node'], ['node']]);
+});
+
+test("a yes without an id does not reach the app's own tool, which asks sooner on the resume", async () => {
+  const { box } = open();
+  const [answers, held] = [[], [new Promise(() => undefined)]];
+  const theirs = tool(async () => answers.push((await held.pop(), interrupt('Theirs?'))), {
+    name: 'b',
+    schema,
+  });
+  const [graph, input] = stepOf({ b: theirs, a: removeOf(box) });
+  await graph.invoke(input, config);
+  const state = await graph.invoke(new Command({ resume: true }), config);
+  expect([state.__interrupt__[0].value, answers]).toEqual(['Theirs?', []]);
+});
+
+test("a yes without an id to a cancelled call does not reach the node's next question", async () => {
+  const { box } = open();
+  const graph = graphOf(async () => {
+    await removeOf(box).invoke({ type: 'tool_call', id: 'a', args: { path: 'a' } });
+    return (interrupt('Theirs?'), {});
+  });
+  await graph.invoke({ messages: [] }, config);
+  await box.cancel((await box.waiting({ resumable: false }))[0].id);
+  expect((await graph.invoke(new Command({ resume: true }), config)).__interrupt__[0].value).toBe('Theirs?');
+});
