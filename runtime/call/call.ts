@@ -74,13 +74,12 @@ function observe(
     return ending;
   }
 
-  let run = beforeExecute || afterExecute ? hooked : work;
-  for (const returned of emit(listeners, () => ({ type: 'call_start', runId, ...about, args: args() }))) {
-    const around = (returned as { [AROUND]?: Around } | undefined)?.[AROUND];
-    const inner = run;
-    if (around) run = () => around(inner);
-  }
-  return run();
+  const arounds = emit(listeners, () => ({ type: 'call_start', runId, ...about, args: args() })).flatMap(
+    (returned) => (returned as { [AROUND]?: Around } | undefined)?.[AROUND] ?? [],
+  );
+  // A wrapper may wait as a hook may, and the call may be aborted meanwhile.
+  const innermost = beforeExecute || afterExecute || arounds[0] ? hooked : work;
+  return arounds.reduce<typeof work>((inner, around) => () => around(inner), innermost)();
 }
 
 /** The hidden parameters that come from outside the call, by name, or why the call cannot have them. */

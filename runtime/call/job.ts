@@ -104,6 +104,7 @@ export function unknownOutcome(tool: string): Ending {
   return failure('outcome_unknown', message);
 }
 
+/** The message is the only record of whether the call ran. LangGraph's adapter reads it to decide on another try. */
 export function aborted(tool: string, hasStarted?: boolean): Ending {
   const when = hasStarted ? 'while it ran, and may have taken effect' : 'before it ran';
   return failure('aborted', `${tool} was aborted ${when}.`);

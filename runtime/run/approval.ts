@@ -103,11 +103,9 @@ function valuesOf({ args, injected }: Job): string {
 }
 
 /** The ending of a call whose approval was declined or has expired. A retry goes on with a call that went ahead in time. */
-export function denialOf({ approval, answers, started, tool, reason }: Call): Ending | undefined {
-  if (!approval) return undefined;
-  const isExpired = !started && Date.now() > Date.parse(approval.expiresAt ?? '');
-  if (!isExpired && (!answers?.has(approval.id) || answers.get(approval.id)?.json === true)) return undefined;
-  return declined(tool.name, reason, isExpired);
+export function denialOf({ approval, isDeclined, started, tool, reason }: Call): Ending | undefined {
+  const isExpired = !started && Date.now() > Date.parse(approval?.expiresAt ?? '');
+  return isExpired || isDeclined ? declined(tool.name, reason, isExpired) : undefined;
 }
 
 export function declined(tool: string, reason?: string, isExpired?: boolean): Ending {

@@ -40,6 +40,8 @@ export interface Call {
   /** The approval that was raised for the call's present values. */
   approval?: Question;
   approvedBy?: string;
+  /** A person has declined one of its approvals, which may have lapsed. No later answer undoes that. */
+  isDeclined?: true;
   /** Why a person declined it. */
   reason?: string;
   /** The arguments that a person put in place of the planner's. */
@@ -159,11 +161,9 @@ export class Journal {
         Object.assign(call, { approval: question, approvedBy: undefined, mark });
     } else if (record.type === 'answered') {
       (call.answers ??= new Map()).set(record.id, record.value);
-      const question = call.questions?.get(record.id);
-      if (question?.kind === 'approval') {
-        // A decline counts even if its approval has lapsed.
-        call.approval = question;
+      if (call.questions?.get(record.id)?.kind === 'approval') {
         if (record.value?.json === true) call.approvedBy = record.by;
+        else call.isDeclined = true;
       }
       call.reason ??= record.reason;
       call.tool.isAllowed ??= record.always;

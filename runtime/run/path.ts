@@ -111,7 +111,7 @@ export class CallPath {
     // While a person thinks, other writes go ahead. So after each answer the guards are passed once more.
     while (
       !stop &&
-      (entry.dependencies[0] || entry.preconditions || call.approval || mayNeedApproval(entry, true))
+      (entry.dependencies[0] || entry.preconditions || call.questions || mayNeedApproval(entry, true))
     ) {
       let next: Question[] | Ending | typeof PAUSED | undefined = denialOf(call)
         ? undefined
@@ -160,8 +160,11 @@ export class CallPath {
   #afterDeploy(terms: Terms): Ending | typeof PAUSED | undefined {
     const { index: call, planned, started } = this.#call;
     const { entry } = this;
-    // An agent or a script that is gone is woken only by a decline of one of its calls.
-    if (!entry) return this.news ? declined(planned.tool) : PAUSED;
+    if (!entry) {
+      // A decline of one of its calls ends an agent or a script that is gone.
+      const [decline] = this.asking.declinesIn(this.news?.answers ?? {}, terms);
+      return decline ? declined(planned.tool, decline.reason) : PAUSED;
+    }
     if (!this.stillFits(terms)) return outgrown(entry.name);
     if (started || hasSameSafeguards(planned, entry)) return undefined;
     this.#run.scheduler.append({ type: 'renewed', call, ...versionOf(entry) });

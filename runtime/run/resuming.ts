@@ -1,5 +1,6 @@
 // What must hold before a stored run goes on. A check that fails leaves the run as it is.
 
+import type { ReadAnswer } from '../call/job.js';
 import { isToolError, ToolError } from '../errors.js';
 import type { Answers } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
@@ -35,8 +36,9 @@ export function checkMeans(run: Run, terms: Terms, answers: Answers = {}): Spons
   // An agent's model or a script goes on after a decline, and may call any tool.
   const plansOn = terms.delegate && (!run.journal.header.standsAlone || open.some((call) => call.relayed));
   // A reason may quote the private data, and would then be stored as it is.
-  if (all[0] && all.every((read) => read && !(lack && (plansOn || (read.reason && isToolError(lack))))))
-    return (call) => !declined.has(call) && (lack ?? lackOfProcess(run, call));
+  const lacksMeans = (read: ReadAnswer): unknown => lack && (plansOn || (read.reason && isToolError(lack)));
+  const onlyDeclines = all[0] && all.every((read) => read && !lacksMeans(read));
+  if (onlyDeclines) return (call) => !declined.has(call) && (lack ?? lackOfProcess(run, call));
   const awaited = edges?.awaitedResults(run);
   for (const call of open) {
     const found = lack ?? (!declined.has(call) && lackOfProcess(run, call, awaited?.get(call)));

@@ -102,7 +102,7 @@ export class Session {
       const open = [...run.journal.open];
       // Cancelling must work whatever has been deployed since.
       if (signal?.aborted) return turns;
-      const held = { ...sponsor, holds: checkMeans(run, this.terms, answers) };
+      const held = { ...sponsor, holds: checkMeans(run, this.terms, answers ?? {}) };
       for (const call of open) {
         run.sponsors.set(call, held);
         if (answers) run.pathOf(call).receive(answers, this.terms);

@@ -35,7 +35,9 @@ describe('an approval that has been asked for again', () => {
     const box = new Toolbox({ tools: [write('refund', { permissions: ['delete'] }), write('mail')], store });
     const again = await box.resume(id, { [interrupts[1].id]: true });
     expect(again.interrupts[0].id).not.toBe(interrupts[0].id);
-    return { done, resume: (answer, options?) => box.resume(id, { [interrupts[0].id]: answer }, options) };
+    const resume = (answer, options?, more?) =>
+      box.resume(id, { [interrupts[0].id]: answer, ...more }, options);
+    return { done, resume, secondId: again.interrupts[0].id };
   }
 
   test('is declined under its first id, even if a handler would approve', async () => {
@@ -46,6 +48,14 @@ describe('an approval that has been asked for again', () => {
       message: expect.stringContaining('Too much.'),
     });
     expect(done).toEqual(['mail']);
+  });
+
+  test('stays declined if a yes comes under its second id', async () => {
+    const { done, resume, secondId } = await lapse();
+    expect([codesOf(await resume(false, {}, { [secondId]: true })), done]).toEqual([
+      ['approval_denied', 'ok'],
+      ['mail'],
+    ]);
   });
 
   test('is not approved under its first id', async () => {
@@ -98,8 +108,32 @@ describe.each(Object.keys(delegators))('%s', (kind) => {
     const { id, interrupts } = await delegators[kind]([write('refund'), write('mail')], store).invoke('Go.');
     const later = new Agent({ name: 'desk', model: scriptedModel([{ text: 'Sorry.' }]), store });
     await expect(later.resume(id, { [interrupts[0].id]: true })).rejects.toThrow('is gone');
-    const reply = await later.resume(id, { [interrupts[0].id]: false });
+    const reply = await later.resume(id, { [interrupts[0].id]: { approve: false, reason: 'Too much.' } });
+    expect(reply.calls[0].error.message).toContain('Too much.');
     expect([codesOf(reply), reply.text, done]).toEqual([['approval_denied'], 'Sorry.', []]);
+  });
+
+  test('begins no write that is aborted while its note is stored', async () => {
+    const { done, write, store } = deployment();
+    const [abort, ended] = [new AbortController(), []];
+    const claim = async (...args) => {
+      const own = await store.claim(...args);
+      const append = (records) => (
+        JSON.stringify(records).includes('not finished') && abort.abort(),
+        own.append(records)
+      );
+      return own && { ...own, append };
+    };
+    const agent = delegators[kind]([write('refund'), write('mail')], { ...store, claim });
+    const { id, interrupts } = await agent.invoke('Go.');
+    const onEvent = ({ type, tool, error }) =>
+      type === 'call_end' && tool === 'refund' && ended.push(error?.code);
+    await agent.resume(
+      id,
+      { [interrupts.find(({ tool }) => tool === 'refund').id]: true },
+      { signal: abort.signal, onEvent },
+    );
+    await vi.waitFor(() => expect([ended, done]).toEqual([['aborted'], []]));
   });
 
   test('has stored a note of a write when that begins, and none of a write that still waits', async () => {
