@@ -60,7 +60,7 @@ export function toLangChainTools<Context>(
     const task = taskOf(config);
     const shown = await (task
       ? task.execute(host, call, {
-          attempt: config.executionInfo?.nodeAttempt,
+          nodeAttempt: config.executionInfo?.nodeAttempt,
           stepCalls: stepCallsOf(config),
         })
       : execute(host, call));
@@ -93,10 +93,11 @@ export function toLangChainTools<Context>(
   );
 }
 
-function taskOf({ configurable }: Config): GraphTask | undefined {
+function taskOf({ configurable, writer }: Config): GraphTask | undefined {
   const config = configurable as TaskConfig | undefined;
   if (!config?.__pregel_checkpointer || !config.__pregel_scratchpad) return undefined;
-  return ensure(tasks, config.__pregel_scratchpad, () => new GraphTask(config));
+  // Each invocation of a graph makes a writer of its own.
+  return ensure(tasks, config.__pregel_scratchpad, () => new GraphTask(config, writer ?? config));
 }
 
 function messagesIn(state: unknown): unknown[] {

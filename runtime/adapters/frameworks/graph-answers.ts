@@ -1,15 +1,18 @@
 import { callError } from '../../errors.js';
 import type { Interrupt } from '../../host.js';
+import { keepNewest } from '../../maps.js';
 import { digest } from '../../tokens.js';
-import { checkpointsOf, pendingWritesOf, type TaskConfig } from './graph-checkpoints.js';
-
-type ShownInterrupt = { readonly id: string; readonly value?: Partial<Interrupt> };
+import type { ShownInterrupt, TaskCheckpoints, TaskConfig } from './graph-checkpoints.js';
 
 const RESUME = '__resume__';
 const NO_TASK = '00000000-0000-0000-0000-000000000000';
 
 const NEEDS_ID =
   'This answer does not say which interrupt it is for. Resume with new Command({ resume: { [interrupt.id]: answer } }).';
+
+/** The tasks that stopped at one of these questions in this process, and have not run since. */
+const stoppedHere = new Map<string, true>();
+const MAX_STOPPED = 100_000;
 
 /**
  * The questions and answers of one execution of a task. LangGraph's own `interrupt()` hands out a task's answers by
@@ -18,37 +21,34 @@ const NEEDS_ID =
  */
 export class GraphAnswers {
   readonly #config: TaskConfig;
+  readonly #checkpoints: TaskCheckpoints;
   /** The resume value that the execution began with, if that names no interrupt. */
   readonly #unnamed: unknown;
   /** The ids of the questions that this execution has asked, so that it uses each answer once. */
   readonly #used = new Set<string>();
   /** Thrown again for each later question, since a task can show only one. */
   #interrupt: Error | undefined;
-  #shown: Promise<ShownInterrupt[]> | undefined;
 
   /** Must be made before the task's other tools run, so that none of them takes an answer to one of these questions. */
-  constructor(config: TaskConfig) {
+  constructor(config: TaskConfig, checkpoints: TaskCheckpoints) {
     const { __pregel_scratchpad: pad, __pregel_send: send } = (this.#config = config);
+    this.#checkpoints = checkpoints;
     this.#unnamed = pad.nullResume;
-    // An empty answer, which `take` leaves beside the app's own tools, says that the task stopped at one of these questions.
     const kept = pad.resume.indexOf(undefined);
+    if (stoppedHere.delete(config.checkpoint_ns) || kept >= 0) pad.consumeNullResume();
     if (kept < 0) return;
     pad.resume.length = kept;
-    pad.consumeNullResume();
     send([[RESUME, pad.resume]]);
   }
 
-  /** Whether the host resumed the graph with an answer, to whichever question. */
-  get hasAny(): boolean {
-    return this.#unnamed !== undefined || !!this.#config.__pregel_resume_map;
+  /** Whether this execution may bring an answer to one of these questions. */
+  async mayHaveAny(): Promise<boolean> {
+    return !!this.#config.__pregel_resume_map || this.#isUnnamedOurs();
   }
 
   /** Keeps a resume value without an id from the app's own `interrupt()`, if the graph showed only these questions. */
   async withhold(): Promise<void> {
-    if (this.#unnamed === undefined) return;
-    const shown = await (this.#shown ??= this.#readShown());
-    const areOurs = await Promise.all(shown.map(async ({ id, value }) => id === (await digest(value?.id))));
-    if (shown[0] && areOurs.every(Boolean)) this.#config.__pregel_scratchpad.consumeNullResume();
+    if (await this.#isUnnamedOurs()) this.#config.__pregel_scratchpad.consumeNullResume();
   }
 
   /** The answer that this execution has brought for a question, unless it has been taken. */
@@ -63,16 +63,15 @@ export class GraphAnswers {
     return shown && named[shown.id];
   }
 
-  /** Gives the answer to a question, or throws the interrupt that asks it. `hasRivals` says that the app's own tools run in this task. */
-  async take(question: Interrupt, hasRivals: boolean): Promise<unknown> {
+  /** Gives the answer to a question, or throws the interrupt that asks it. `isMixed` says that the task also runs tools of the app's own. */
+  async take(question: Interrupt, isMixed: boolean): Promise<unknown> {
     const { __pregel_scratchpad: pad, __pregel_send: send, __pregel_checkpointer: saver } = this.#config;
     const answer = await this.find(question);
     const hasUnnamed = this.#unnamed !== undefined;
     // A checkpoint keeps a resume value without an id, and would give it to the next question too. So that value is
     // erased here, even if the app's own `interrupt()` has taken it already.
     if ((hasUnnamed || pad.resume.length > 0) && this.#used.size === 0)
-      for (const place of checkpointsOf(this.#config))
-        await saver.putWrites(place, [[RESUME, undefined]], NO_TASK);
+      for (const place of this.#checkpoints.all) await saver.putWrites(place, [[RESUME, undefined]], NO_TASK);
     const wasAnswered = this.#used.has(question.id);
     this.#used.add(question.id);
     if (answer !== undefined) return (pad.consumeNullResume(), answer);
@@ -85,11 +84,14 @@ export class GraphAnswers {
     const value = lacksId ? { ...question, error: callError('invalid_answer', NEEDS_ID) } : question;
     const interrupts = [{ id: await digest(question.id), value }];
     this.#interrupt = new GraphInterrupt(interrupts);
-    if (!hasRivals) throw this.#interrupt;
-    // A rival may ask before `withhold` has read the checkpoint, so an empty answer is left to tell the next execution at
-    // once. Only rivals justify that, since `getState` then leaves the task out of `next`. LangGraph reads `interrupts`
-    // only of the error that ends the task, which is how the getter learns that this question is the one shown.
-    const get = (): unknown => (send([[RESUME, [...pad.resume, undefined]]]), interrupts);
+    // LangGraph reads `interrupts` only of the error that ends the task, so the getter learns that this one is shown.
+    const get = (): unknown => {
+      // The app's own `interrupt()` may come before `withhold` has read the checkpoint, so the constructor must know too.
+      // An empty answer tells any process. But `getState` then leaves the task out of `next`, so few tasks get one.
+      if (isMixed) send([[RESUME, [...pad.resume, undefined]]]);
+      else keepNewest(stoppedHere, this.#config.checkpoint_ns, true, MAX_STOPPED);
+      return interrupts;
+    };
     throw Object.defineProperty(this.#interrupt, 'interrupts', { get, enumerable: false });
   }
 
@@ -98,22 +100,17 @@ export class GraphAnswers {
    * value from an earlier answer.
    */
   async #isAlone(id: string): Promise<boolean> {
-    if (checkpointsOf(this.#config)[1] || !(await this.#shownAs(id))) return false;
-    return (await this.#shown!).every(({ value }) => value?.id === id);
+    if (this.#checkpoints.all[1]) return false;
+    const { shown } = await this.#checkpoints.outermost();
+    return !!shown[0] && shown.every(({ value }) => value?.id === id);
+  }
+
+  async #isUnnamedOurs(): Promise<boolean> {
+    return this.#unnamed !== undefined && (await this.#checkpoints.outermost()).showsOnlyOurs;
   }
 
   /** The interrupt by which the graph last showed the question with this id, if it did. */
   async #shownAs(id: string): Promise<ShownInterrupt | undefined> {
-    return (await (this.#shown ??= this.#readShown())).find(({ value }) => value?.id === id);
-  }
-
-  /** A task shows only one of the interrupts that are thrown in it, so only the outermost graph knows what was shown. */
-  async #readShown(): Promise<ShownInterrupt[]> {
-    for (const place of checkpointsOf(this.#config)) {
-      const writes = await pendingWritesOf(place);
-      if (writes)
-        return writes.flatMap(([, channel, value]) => (channel === '__interrupt__' ? (value as []) : []));
-    }
-    return [];
+    return (await this.#checkpoints.outermost()).shown.find(({ value }) => value?.id === id);
   }
 }

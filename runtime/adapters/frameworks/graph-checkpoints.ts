@@ -1,6 +1,7 @@
 // What a task of a LangGraph graph reads from its checkpoint, and adds to it.
 
-import type { BaseCheckpointSaver, CheckpointTuple } from '@langchain/langgraph';
+import type { BaseCheckpointSaver } from '@langchain/langgraph';
+import type { Interrupt } from '../../host.js';
 import { ensure } from '../../maps.js';
 import { digest } from '../../tokens.js';
 import { stored } from './tickets.js';
@@ -27,84 +28,133 @@ export interface TaskConfig {
 
 type Checkpoint = { readonly configurable: TaskConfig & { readonly checkpoint_id: string } };
 
+export type ShownInterrupt = { readonly id: string; readonly value?: Partial<Interrupt> };
+
 /** Says that a call has begun to write, and in which run. */
 export interface Receipt {
   readonly call: string;
   readonly run: string;
+  /** The runs whose failure the node had got past when it made this call, unless another receipt has them. */
+  readonly passed?: readonly string[];
 }
 
-/** What the earlier executions of a task have left in its checkpoint. */
-interface Past {
-  readonly receipts: Receipt[];
-  readonly hasFailed: boolean;
+/** What the earlier executions of a step have left in its checkpoint. */
+export interface Past {
+  /** False if the checkpointer does not have the checkpoint. */
+  readonly isSaved: boolean;
+  /** By call, the runs in which it has begun to write. */
+  readonly runs: Map<string, string[]>;
+  readonly passed: Set<string>;
+  readonly failedTasks: Set<string>;
+  readonly shown: ShownInterrupt[];
+  /** Whether there are interrupts, and all are questions of a toolbox. */
+  readonly showsOnlyOurs: boolean;
 }
 
 /** The channel of the receipts among a checkpoint's pending writes. No graph has it, so LangGraph ignores them. */
 const RECEIPTS = '__toolwright_write__';
 
-/** The checkpoint of each graph around a task, outermost first. */
-export function checkpointsOf(config: TaskConfig): Checkpoint[] {
-  return Object.entries(config.checkpoint_map).map(([checkpoint_ns, checkpoint_id]) => ({
-    configurable: { ...config, checkpoint_ns, checkpoint_id },
-  }));
-}
-
-/** By checkpointer and checkpoint, the reads that are under way. */
-const reads = new WeakMap<object, Map<string, Promise<CheckpointTuple | undefined>>>();
-
-/** A checkpoint comes only with the graph's whole state, so the tasks of a step share one read of it. */
-export async function pendingWritesOf(place: Checkpoint): Promise<CheckpointTuple['pendingWrites']> {
-  const { __pregel_checkpointer: saver, thread_id, checkpoint_ns, checkpoint_id } = place.configurable;
-  const open = ensure(reads, saver, () => new Map());
-  const key = JSON.stringify([thread_id, checkpoint_ns, checkpoint_id]);
-  return (await ensure(open, key, () => saver.getTuple(place).finally(() => open.delete(key))))
-    ?.pendingWrites;
-}
+/**
+ * By invocation and checkpoint, a read and the tasks that have used it. A read brings the graph's whole state and what
+ * every task has written, so the tasks of a step share one.
+ */
+const reads = new WeakMap<
+  object,
+  Map<string, { past: Promise<Past>; users: Map<string, TaskCheckpoints> }>
+>();
 
 /**
- * The checkpoint from which a task starts. A checkpointer may outlive the toolbox's store, and then only this can tell a
- * write that has begun before from a new one.
+ * The checkpoints around one execution of a task. A checkpointer may outlive the toolbox's store, and then only they can
+ * tell a write that has begun before from a new one.
  */
-export class TaskCheckpoint {
+export class TaskCheckpoints {
+  /** That of each graph around the task, outermost first. */
+  readonly all: readonly Checkpoint[];
   readonly #config: TaskConfig;
-  #past: Promise<Past> | undefined;
+  readonly #invocation: object;
 
-  constructor(config: TaskConfig) {
+  /** `invocation` is any object that the tasks of one invocation of the graph share. */
+  constructor(config: TaskConfig, invocation: object) {
     this.#config = config;
-  }
-
-  past(): Promise<Past> {
-    return (this.#past ??= this.#read().catch((thrown: unknown) => {
-      this.#past = undefined;
-      throw thrown;
+    this.#invocation = invocation;
+    this.all = Object.entries(config.checkpoint_map).map(([checkpoint_ns, checkpoint_id]) => ({
+      configurable: { ...config, checkpoint_ns, checkpoint_id },
     }));
   }
 
-  async add(receipt: Receipt): Promise<void> {
-    const { receipts } = await this.past();
-    if (receipts.some(({ call, run }) => call === receipt.call && run === receipt.run)) return;
+  /** The past of the task's own step. */
+  past(): Promise<Past> {
+    return this.#read(this.#own);
+  }
+
+  /** A task shows only one of the interrupts that are thrown in it, so only the outermost graph knows what was shown. */
+  async outermost(): Promise<Past> {
+    for (const place of this.all) {
+      const past = await this.#read(place);
+      if (past.isSaved) return past;
+    }
+    return this.past();
+  }
+
+  async hasFailed(): Promise<boolean> {
+    return (await this.past()).failedTasks.has(this.#config.__pregel_task_id);
+  }
+
+  async add({ call, run, passed = [] }: Receipt): Promise<void> {
+    const past = await this.past();
+    if (past.runs.get(call)?.includes(run)) return;
+    const fresh = passed.filter((one) => !past.passed.has(one));
+    const receipt = { call, run, ...(fresh[0] && { passed: fresh }) };
     // Under the task's own id, LangGraph would take the receipt for the task's result.
-    const taskId = await digest(receipt.call, receipt.run);
-    await this.#config.__pregel_checkpointer.putWrites(this.#place, [[RECEIPTS, stored(receipt)]], taskId);
-    receipts.push(receipt);
+    const taskId = await digest(call, run);
+    await this.#config.__pregel_checkpointer.putWrites(this.#own, [[RECEIPTS, stored(receipt)]], taskId);
+    enter(past, receipt);
   }
 
-  async #read(): Promise<Past> {
-    const own = this.#config.__pregel_task_id;
-    const pending = (await pendingWritesOf(this.#place)) ?? [];
-    return {
-      receipts: pending.flatMap(([, channel, value]) => (channel === RECEIPTS ? (value as Receipt) : [])),
-      hasFailed: pending.some(([task, channel]) => task === own && channel === '__error__'),
-    };
+  #read(place: Checkpoint): Promise<Past> {
+    const { thread_id, checkpoint_ns, checkpoint_id } = place.configurable;
+    const key = JSON.stringify([thread_id, checkpoint_ns, checkpoint_id]);
+    const task = this.#config.checkpoint_ns;
+    const known = ensure(reads, this.#invocation, () => new Map());
+    // A node may resume a graph of its own, whose tasks then run again within one outer invocation.
+    if ((known.get(key)?.users.get(task) ?? this) !== this) known.delete(key);
+    const { past, users } = ensure(known, key, () => ({
+      past: pastOf(place).catch((thrown: unknown) => (known.delete(key), Promise.reject(thrown))),
+      users: new Map(),
+    }));
+    users.set(task, this);
+    return past;
   }
 
-  get #place(): Checkpoint {
-    const all = checkpointsOf(this.#config);
-    const name = this.#config.checkpoint_ns;
-    const { checkpoint_id: id } = all.findLast(({ configurable }) =>
-      name.startsWith(configurable.checkpoint_ns),
+  get #own(): Checkpoint {
+    const task = this.#config.checkpoint_ns;
+    const { checkpoint_id: id } = this.all.findLast(({ configurable }) =>
+      task.startsWith(configurable.checkpoint_ns),
     )!.configurable;
     // A functional `task()` lists its caller's checkpoint again, under a namespace in which nothing is saved.
-    return all.find(({ configurable }) => configurable.checkpoint_id === id)!;
+    return this.all.find(({ configurable }) => configurable.checkpoint_id === id)!;
   }
+}
+
+async function pastOf(place: Checkpoint): Promise<Past> {
+  const saved = await place.configurable.__pregel_checkpointer.getTuple(place);
+  const writes = saved?.pendingWrites ?? [];
+  const on = (wanted: string): typeof writes => writes.filter(([, channel]) => channel === wanted);
+  const shown = on('__interrupt__').flatMap(([, , value]) => value as ShownInterrupt[]);
+  const areOurs = await Promise.all(shown.map(async ({ id, value }) => id === (await digest(value?.id))));
+  const past: Past = {
+    isSaved: !!saved,
+    runs: new Map(),
+    passed: new Set(),
+    failedTasks: new Set(on('__error__').map(([task]) => task)),
+    shown,
+    showsOnlyOurs: !!shown[0] && areOurs.every(Boolean),
+  };
+  for (const [, , receipt] of on(RECEIPTS)) enter(past, receipt as Receipt);
+  return past;
+}
+
+function enter(past: Past, { call, run, passed = [] }: Receipt): void {
+  ensure(past.runs, call, () => []).push(run);
+  for (const failed of passed) past.passed.add(failed);
 }

@@ -4,6 +4,7 @@
 
 import { type CallError, callError, messageOf } from '../../errors.js';
 import type { Answers } from '../../host.js';
+import { ensure } from '../../maps.js';
 import {
   begin,
   type Host,
@@ -14,13 +15,13 @@ import {
   type Underway,
   vaultFor,
 } from '../../run/alone.js';
-import { aborted, endedAsking, questionsOf, type ToolCall } from '../../run/index.js';
+import { aborted, delegates, endedAsking, questionsOf, type ToolCall } from '../../run/index.js';
 import { ANY } from '../../schema/rule.js';
 import { digest } from '../../tokens.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { failed } from './approvals.js';
 import { GraphAnswers } from './graph-answers.js';
-import { type Receipt, TaskCheckpoint, type TaskConfig } from './graph-checkpoints.js';
+import { TaskCheckpoints, type TaskConfig } from './graph-checkpoints.js';
 import { addTicket, asksOf, CALL_PREFIX, findFormer, findTickets, makeRoom } from './tickets.js';
 import { reopenCall, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
@@ -28,7 +29,7 @@ import { type FrameworkHost, withOptions } from './tool-set.js';
 /** What LangGraph tells of the circumstances of a call. */
 interface Occasion {
   /** Which attempt of the node's retry policy this is. */
-  readonly attempt?: number;
+  readonly nodeAttempt?: number;
   /** The ids of all the calls that a `ToolNode` runs together in this task. */
   readonly stepCalls?: readonly (string | undefined)[];
 }
@@ -41,6 +42,16 @@ interface TaskCall extends ToolCall {
   readonly key: string;
   /** Its name in a receipt. */
   readonly mark: string;
+  /** The runs of the calls that had failed when the node made this one. */
+  readonly passed: readonly string[];
+}
+
+/** One run through a node. A branch of an attempt that has thrown may go on beside the next attempt. */
+interface Attempt {
+  readonly isFirst: boolean;
+  /** How often each call has been made, which tells apart the equal calls of a node of the app's own. */
+  readonly counts: Map<string, number>;
+  failed: readonly string[];
 }
 
 /** By run, the calls that this process is starting. A run's claim keeps out only other processes until it has its call. */
@@ -50,28 +61,29 @@ const beginnings = new Map<string, Promise<unknown>>();
 export class GraphTask {
   readonly #name: string;
   readonly #answers: GraphAnswers;
-  readonly #checkpoint: TaskCheckpoint;
+  readonly #checkpoints: TaskCheckpoints;
   readonly #calls: Promise<unknown>[] = [];
-  /** How often each call has been made in the present attempt. */
-  readonly #counts = new Map<string, number>();
   readonly #ids = new Set<string | undefined>();
-  #attempt = 1;
+  readonly #attempts = new Map<number, Attempt>();
   #asking: Promise<unknown> = Promise.resolve();
 
-  constructor(config: TaskConfig) {
+  constructor(config: TaskConfig, invocation: object) {
     this.#name = config.checkpoint_ns;
-    this.#answers = new GraphAnswers(config);
-    this.#checkpoint = new TaskCheckpoint(config);
+    this.#checkpoints = new TaskCheckpoints(config, invocation);
+    this.#answers = new GraphAnswers(config, this.#checkpoints);
   }
 
   /** Throws LangGraph's interrupt if the call must wait. */
   async execute(
     given: FrameworkHost,
     call: ToolCall,
-    { attempt = 1, stepCalls = [] }: Occasion,
+    { nodeAttempt = 1, stepCalls = [] }: Occasion,
   ): Promise<Shown> {
-    if (attempt > this.#attempt) this.#counts.clear();
-    this.#attempt = Math.max(attempt, this.#attempt);
+    const attempt = ensure(this.#attempts, nodeAttempt, (): Attempt => ({
+      isFirst: nodeAttempt === 1,
+      counts: new Map(),
+      failed: [],
+    }));
     this.#ids.add(call.id);
     // A checkpointer stores every answer, so a password never goes that way.
     const host = withOptions(given, {
@@ -83,7 +95,7 @@ export class GraphTask {
     const { entry, origin } = host.core.registry.links.byName.get(call.tool)!;
     const mayRepeat =
       isReadOnly(entry) && !!origin.body && !entry.dependencies.some(({ kind }) => kind === 'agent');
-    const started = (mayRepeat && tryPlainly(host, call)) || this.#start(host, call, mayRepeat);
+    const started = (mayRepeat && tryPlainly(host, call)) || this.#start(host, call, mayRepeat, attempt);
     this.#calls.push(started);
     // The calls ask in the order in which they were made, whichever is ready first.
     const asking = this.#asking.then(async () => {
@@ -91,65 +103,61 @@ export class GraphTask {
       if (!('session' in underway) || underway.status.ending) return;
       // The graph stops at the first question, which must not cut off the task's other calls.
       await Promise.allSettled(this.#calls);
-      await this.#ask(
-        host,
-        underway,
-        stepCalls.some((id) => !this.#ids.has(id)),
-      );
+      const isMixed = stepCalls.some((id) => !this.#ids.has(id));
+      await this.#ask(host, underway, isMixed);
     });
     this.#asking = asking.catch(() => undefined);
     const [underway] = await Promise.all([started, this.#answers.withhold()]);
     if (!('session' in underway)) return underway;
     if (!underway.status.ending) await asking;
+    if (underway.status.ending?.error) attempt.failed = [...attempt.failed, underway.session.id];
     return shownOf(underway);
   }
 
   /** Takes the call as far as it can go: in the run that an earlier execution gave it, or in a new one. */
-  async #start(host: Host, given: ToolCall, mayRepeat: boolean): Promise<Underway | Shown> {
+  async #start(host: Host, given: ToolCall, mayRepeat: boolean, attempt: Attempt): Promise<Underway | Shown> {
     const { threadId, dryRun } = host.options;
     const { id, tool, args } = given;
-    const digestOf = (name: string, count: number): Promise<string> =>
-      digest(threadId, !!dryRun, this.#name, name, count);
+    const { counts, failed: passed } = attempt;
+    const digestOf = (...parts: unknown[]): Promise<string> => {
+      const name = JSON.stringify(parts);
+      const count = counts.set(name, (counts.get(name) ?? 0) + 1).get(name);
+      return digest(threadId, !!dryRun, this.#name, name, count);
+    };
     // The task's name is random and is not in the store, so a reader of the store cannot test guesses of the arguments.
     // A reader of the checkpointer does have that name, so a mark is made without private values.
-    const name = JSON.stringify([id, tool, args]);
-    const openName = JSON.stringify([id ?? [vaultFor(host).seal(args, ANY).json], tool]);
-    const count = this.#count(name);
     const [key, mark, past] = await Promise.all([
-      digestOf(name, count),
-      digestOf(openName, this.#count(openName)),
-      mayRepeat ? undefined : this.#checkpoint.past(),
+      digestOf(id, tool, args),
+      digestOf(id ?? [vaultFor(host).seal(args, ANY).json], tool),
+      mayRepeat ? undefined : this.#checkpoints.past(),
     ]);
-    const call = { ...given, mayRepeat, key, mark };
+    const call = { ...given, mayRepeat, key, mark, passed };
 
-    const receipts = past?.receipts.filter((one) => one.call === mark) ?? [];
+    const begun = [...(past?.runs.get(mark) ?? [])];
     const tickets = await findTickets(host, key);
-    if (receipts.some(({ run }) => !tickets.some((ticket) => ticket.run === run)))
-      return failed(forgotten(tool));
+    if (begun.some((run) => !tickets.some((ticket) => ticket.run === run))) return failed(forgotten(tool));
     const ticket = standing(tickets) ?? (await this.#migrate(host, call));
     const earlier = ticket && (await this.#reopen(host, call, ticket));
     if (!earlier) return ticket && !mayRepeat ? failed(forgotten(tool)) : this.#begin(host, call, ticket);
-    // If the node itself went on to repeat a failed call, it must fail again so that the node finds that repeat.
-    const isRetried =
-      mayRetry(host, earlier) &&
-      (await this.#followsError()) &&
-      !(await findTickets(host, await digestOf(name, count + 1)))[0];
-    return isRetried || wasCut(earlier, mayRepeat) ? this.#begin(host, call, ticket) : earlier;
+    // An agent that worked for the call may have made writes of its own.
+    const startsAfresh =
+      !delegates(earlier.status) &&
+      (wasCut(earlier, mayRepeat) || (mayRetry(earlier) && (await this.#retries(ticket, attempt))));
+    return startsAfresh ? this.#begin(host, call, ticket) : earlier;
   }
 
-  /** Tells apart the equal calls that a node of the app's own may make. */
-  #count(name: string): number {
-    return this.#counts.set(name, (this.#counts.get(name) ?? 0) + 1).get(name)!;
+  /**
+   * Whether the node runs again because it threw, so that a failed call gets another try. If the node wrote something
+   * after that failure, as in `pay().catch(payOtherwise)`, the call must fail again, or both writes would be made.
+   */
+  async #retries({ run }: Ticket, { isFirst }: Attempt): Promise<boolean> {
+    if ((await this.#checkpoints.past()).passed.has(run)) return false;
+    return !isFirst || ((await this.#checkpoints.hasFailed()) && !(await this.#answers.mayHaveAny()));
   }
 
-  /** Whether a retry policy or the host runs the task again because it threw, and not to give it an answer. */
-  async #followsError(): Promise<boolean> {
-    return this.#attempt > 1 || (!this.#answers.hasAny && (await this.#checkpoint.past()).hasFailed);
-  }
-
-  async #reopen(host: Host, { mark }: TaskCall, ticket: Ticket): Promise<Underway | undefined> {
+  async #reopen(host: Host, call: TaskCall, ticket: Ticket): Promise<Underway | undefined> {
     await beginnings.get(ticket.run)?.catch(() => undefined);
-    const noting = this.#withReceipt(host, () => ({ call: mark, run: ticket.run }));
+    const noting = this.#withReceipt(host, call, () => ticket.run);
     return reopenCall(noting, ticket, async (underway) => {
       if (underway.status.ending) return underway;
       // If the question has an answer, `#ask` resumes with it. Resuming without it could, after a deploy, replace the
@@ -182,11 +190,11 @@ export class GraphTask {
     replaced?: Ticket,
     hasMadeRoom = false,
   ): Promise<Underway | Shown> {
-    const { mayRepeat, key, mark, ...made } = call;
-    const noting = this.#withReceipt(host, () => ({ call: mark, run: own.run }));
+    const { mayRepeat, key, id, tool, args } = call;
+    const noting = this.#withReceipt(host, call, () => own.run);
     const recorded = withOptions(noting, { key, isStored: mayRepeat ? 'onPause' : 'always' });
     const session = openAlone(recorded, CALL_PREFIX);
-    const own: Ticket = { key, tool: call.tool, run: session.id, replaces: replaced?.run };
+    const own: Ticket = { key, tool, run: session.id, replaces: replaced?.run };
     const beginning = session.hold(async () => {
       if (!mayRepeat) {
         await session.flush();
@@ -194,7 +202,7 @@ export class GraphTask {
         const first = standing(await findTickets(host, key)) ?? own;
         if (first.run !== own.run) return first;
       }
-      return begin(recorded, made, session);
+      return begin(recorded, { id, tool, args }, session);
     });
     beginnings.set(own.run, beginning);
     let begun: Underway | Ticket;
@@ -206,19 +214,19 @@ export class GraphTask {
       await makeRoom(host);
       return this.#begin(host, call, replaced, true);
     }
-    if ('run' in begun) return (await this.#reopen(host, call, begun)) ?? failed(forgotten(call.tool));
+    if ('run' in begun) return (await this.#reopen(host, call, begun)) ?? failed(forgotten(tool));
     if (mayRepeat && questionsOf(begun.status).length + session.interrupts.length > 0)
       await addTicket(host, own);
     return begun;
   }
 
   /** A host under which no write begins until the checkpointer has the call's receipt. */
-  #withReceipt(host: Host, receiptOf: () => Receipt): Host {
+  #withReceipt(host: Host, { mark, passed }: TaskCall, runOf: () => string): Host {
     return withOptions(host, {
       around: async (body, { entry, mayHaveActed }) => {
         if (!mayHaveActed) return body();
         try {
-          await this.#checkpoint.add(receiptOf());
+          await this.#checkpoints.add({ call: mark, run: runOf(), passed });
         } catch (cause) {
           const message = `${entry.name} did not run, because the graph's checkpointer failed.`;
           return { status: 'error', error: callError('tool_failed', message, true), cause };
@@ -245,7 +253,7 @@ export class GraphTask {
     return undefined;
   }
 
-  #ask(host: Host, underway: Underway, hasRivals: boolean): Promise<void> {
+  #ask(host: Host, underway: Underway, isMixed: boolean): Promise<void> {
     const { session, status } = underway;
     return session.hold(async () => {
       while (!status.ending) {
@@ -253,12 +261,12 @@ export class GraphTask {
         if (!session.interrupts[0]) await session.resume(undefined, host.options.signal);
         const [question] = asksOf(underway);
         if (status.ending || !question) return;
-        const answers = { [question.id]: await this.#answers.take(question, hasRivals) };
+        const answers = { [question.id]: await this.#answers.take(question, isMixed) };
         await session.resume(answers, host.options.signal).catch((thrown: unknown) => {
           if (asksOf(underway)[0]?.id !== question.id) throw thrown;
           // The request lacks what the run needs, such as its context. If the call failed, the graph would go on without it.
           const error = callError('invalid_answer', session.vault.redactText(messageOf(thrown)));
-          return this.#answers.take({ ...question, error }, hasRivals);
+          return this.#answers.take({ ...question, error }, isMixed);
         });
       }
     });
@@ -292,12 +300,9 @@ function wasCut({ status }: Underway, mayRepeat: boolean): boolean {
   );
 }
 
-/** Whether a call has failed in a way that a retry may mend. A script or an agent may have made writes before it failed. */
-function mayRetry({ core }: Host, { status: { ending, hasStarted, tool } }: Underway): boolean {
+/** Whether a call has failed in a way that another try may mend. */
+function mayRetry({ status: { ending, hasStarted } }: Underway): boolean {
   const error = ending?.error;
   if (!error || ['approval_denied', 'aborted', 'outcome_unknown'].includes(error.code)) return false;
-  return (
-    !hasStarted ||
-    (!!core.registry.links.byName.get(tool)?.origin.body && (error.code === 'tool_failed' || error.retryable))
-  );
+  return !hasStarted || error.code === 'tool_failed' || error.retryable;
 }

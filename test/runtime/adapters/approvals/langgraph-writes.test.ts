@@ -10,6 +10,7 @@ import { memoryStore, Toolbox } from 'toolwright';
 import { dynamicTool } from 'toolwright/dynamic';
 import { toLangChainTools } from 'toolwright/langchain';
 import { describe, expect, test, vi } from 'vitest';
+import { compile } from '../../../support/compile.js';
 
 const schema = { type: 'object' };
 const config = { configurable: { thread_id: 'a' } };
@@ -225,6 +226,27 @@ describe.each(['a retry policy', 'invoke(null)'])('after an error, %s', (how) =>
     expect(sent).toEqual(['a']);
   });
 
+  test('does not make a write that the node has replaced with another', async () => {
+    const { sent, open } = mailer({}, failsOnce());
+    const [mail, after] = [open(), failsOnce()];
+    const node = () =>
+      mail
+        .invoke({ to: 'a' })
+        .catch(() => mail.invoke({ to: 'b' }))
+        .then(after);
+    expect([await twice(node), sent]).toEqual([undefined, ['b']]);
+  });
+
+  test('makes the one of two equal parallel writes that failed', async () => {
+    const { sent, open } = mailer({}, failsOnce());
+    const mail = open();
+    async function node() {
+      const both = [mail.invoke({ to: 'a' }), mail.invoke({ to: 'a' })];
+      return Promise.allSettled(both).then(() => Promise.all(both));
+    }
+    expect([await twice(node), sent]).toEqual([undefined, ['a', 'a']]);
+  });
+
   test('does not make a write that timed out', async () => {
     const act = vi.fn(() => new Promise(() => undefined));
     const mail = mailer({ timeoutMs: 1 }, act).open();
@@ -267,7 +289,7 @@ test("the parallel writes of a step read the graph's state once", async () => {
     .addNode('node', async (args) => (await mail.invoke(args), {}))
     .addConditionalEdges('__start__', () => ['a', 'b', 'c'].map((to) => new Send('node', { to })))
     .compile({ checkpointer });
-  await graph.invoke(empty, config);
+  await graph.invoke(empty, { ...config, maxConcurrency: 2 });
   expect(sent).toHaveLength(3);
   expect(reads.mock.calls.filter(([{ configurable }]) => configurable.checkpoint_id)).toHaveLength(1);
 });
@@ -348,4 +370,44 @@ test('a decline counts although a deploy has had the approval asked for again', 
   await expect(graph.invoke(new Command({ resume: { [id]: false } }), config)).rejects.toMatchObject({
     code: 'approval_denied',
   });
+});
+
+test('a branch that outlives its attempt does not repeat the write of the next', async () => {
+  const { sent, open } = mailer();
+  const mail = open();
+  let release;
+  let late;
+  const node = async () => {
+    if (late) return (await mail.invoke({ to: 'a' }), release(), await late, {});
+    late = new Promise((resolve) => (release = resolve)).then(() => mail.invoke({ to: 'a' }));
+    throw new Error('Down');
+  };
+  await graphOf(node, undefined, { retryPolicy }).invoke(empty, config);
+  expect([await late, sent]).toEqual(['sent', ['a']]);
+});
+
+test("a failed write is tried again after a yes without an id to the app's own question", async () => {
+  const { sent, open } = mailer({}, vi.fn().mockRejectedValueOnce(new Error('Down')));
+  const mail = open();
+  const graph = graphOf(async () => (interrupt('Go on?'), await mail.invoke({ to: 'a' }), {}));
+  await graph.invoke(empty, config);
+  await expect(graph.invoke(new Command({ resume: true }), config)).rejects.toThrow('Down');
+  await graph.invoke(null, config);
+  expect(sent).toEqual(['a']);
+});
+
+test("a retry policy does not repeat the writes of a failed call's agent", async () => {
+  const { module } = await compile(`
+    import { Agent, dependsOnAgent, toolify } from 'toolwright';
+    import { scriptedModel } from 'toolwright/testing';
+    export const done: string[] = [];
+    const refund = toolify(() => done.push('refund'), { permissions: ['write'] });
+    const turns = [{ calls: [{ tool: 'refund' }] }, { text: 'Done.' }];
+    const billing = new Agent({ name: 'billing', model: scriptedModel([...turns, ...turns]), tools: [refund] });
+    const report = toolify((text: string): string => { throw new Error(text); }, { use: [dependsOnAgent(billing, 'text')] });
+    export const desk = new Agent({ name: 'desk', model: scriptedModel([]), tools: [report] });`);
+  const [report] = toLangChainTools(module.desk);
+  const graph = graphOf(async () => (await report.invoke({}), {}), undefined, { retryPolicy });
+  await expect(graph.invoke(empty, config)).rejects.toThrow('Done.');
+  expect(module.done).toEqual(['refund']);
 });

@@ -276,3 +276,12 @@ test("a yes without an id to a cancelled call does not reach the node's next que
   await box.cancel((await box.waiting({ resumable: false }))[0].id);
   expect((await graph.invoke(new Command({ resume: true }), config)).__interrupt__[0].value).toBe('Theirs?');
 });
+
+test("a yes without an id does not reach a node's parallel branch, which asks sooner on the resume", async () => {
+  const held = [new Promise(() => undefined)];
+  const remove = removeOf(open().box);
+  const theirs = async () => (await held.pop(), interrupt('Theirs?'));
+  const graph = graphOf(async () => (await Promise.all([remove.invoke({ path: 'a' }), theirs()]), {}));
+  await graph.invoke({ messages: [] }, config);
+  expect((await graph.invoke(new Command({ resume: true }), config)).__interrupt__[0].value).toBe('Theirs?');
+});
