@@ -383,7 +383,8 @@ test('a branch that outlives its attempt does not repeat the write of the next',
     throw new Error('Down');
   };
   await graphOf(node, undefined, { retryPolicy }).invoke(empty, config);
-  expect([await late, sent]).toEqual(['sent', ['a']]);
+  expect(sent).toEqual(['a']);
+  await expect(late).resolves.toBe('sent');
 });
 
 test("a failed write is tried again after a yes without an id to the app's own question", async () => {
