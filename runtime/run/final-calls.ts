@@ -7,7 +7,8 @@ export class FinalCalls {
   readonly #held = new Set<Call>();
 
   planned(call: Call, graph: ToolGraph): void {
-    if (!graph.runsLast(call.tool.name)) this.#earlier.add(call);
+    const { name } = call.tool;
+    if (!graph.node(name).followsFinal && !graph.entry(name)?.finalTool) this.#earlier.add(call);
   }
 
   /** Whether the call must wait. If so, `ended` gives it back once it may go. */

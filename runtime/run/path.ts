@@ -260,6 +260,7 @@ export class CallPath {
     const { id: runId, executor, scheduler, ledger, memory } = this.#run;
     const call = this.#call;
     const { job } = this;
+    if (call.isDeclined) return denialOf(call)!;
     const isFirst = !call.started;
     const hasBody = executor.hasBody(job.tool);
     if (isFirst || call.mayRepeat) {

@@ -120,7 +120,9 @@ function sort(graph: ToolGraph, nodes: ReadonlyMap<string, ToolNode>): void {
       const awaited = node.needs.filter((edge) => edge.kind !== 'reevaluate' || edge.timing === 'after');
       const next = awaited.find((edge) => !done.has(edge.tool))?.tool;
       if (next === undefined) {
-        node.followsFinal = awaited.some((edge) => graph.runsLast(edge.tool));
+        node.followsFinal = awaited.some(
+          (edge) => graph.node(edge.tool).followsFinal || graph.entry(edge.tool)?.finalTool,
+        );
         done.add(name);
         onPath.delete(path.pop()!);
       } else if (onPath.has(next)) {

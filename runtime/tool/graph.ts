@@ -57,9 +57,4 @@ export class ToolGraph {
   isWired(name: string): boolean {
     return this.#nodes.has(name);
   }
-
-  /** Whether it is a final tool or waits for one. */
-  runsLast(name: string): boolean {
-    return this.node(name).followsFinal || this.entry(name)?.finalTool === true;
-  }
 }
