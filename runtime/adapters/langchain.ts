@@ -93,11 +93,15 @@ export function toLangChainTools<Context>(
   );
 }
 
-function taskOf({ configurable, writer }: Config): GraphTask | undefined {
+function taskOf({ configurable, writer, executionInfo }: Config): GraphTask | undefined {
   const config = configurable as TaskConfig | undefined;
   if (!config?.__pregel_checkpointer || !config.__pregel_scratchpad) return undefined;
   // Each invocation of a graph makes a writer of its own.
-  return ensure(tasks, config.__pregel_scratchpad, () => new GraphTask(config, writer ?? config));
+  return ensure(
+    tasks,
+    config.__pregel_scratchpad,
+    () => new GraphTask(config, writer ?? config, executionInfo?.nodeAttempt),
+  );
 }
 
 function messagesIn(state: unknown): unknown[] {

@@ -28,6 +28,8 @@ export class GraphAnswers {
   readonly #used = new Set<string>();
   /** Thrown again for each later question, since a task can show only one. */
   #interrupt: Error | undefined;
+  /** The resume value is kept from the app only on this process's word, which another process may have outdated. */
+  #isHidden = false;
 
   /** Must be made before the task's other tools run, so that none of them takes an answer to one of these questions. */
   constructor(config: TaskConfig, checkpoints: TaskCheckpoints) {
@@ -35,20 +37,24 @@ export class GraphAnswers {
     this.#checkpoints = checkpoints;
     this.#unnamed = pad.nullResume;
     const kept = pad.resume.indexOf(undefined);
-    if (stoppedHere.delete(config.checkpoint_ns) || kept >= 0) pad.consumeNullResume();
-    if (kept < 0) return;
+    if (kept < 0) {
+      this.#isHidden = stoppedHere.delete(config.checkpoint_ns);
+      if (this.#isHidden) delete pad.nullResume;
+      return;
+    }
     pad.resume.length = kept;
+    pad.consumeNullResume();
     send([[RESUME, pad.resume]]);
-  }
-
-  /** Whether this execution may bring an answer to one of these questions. */
-  async mayHaveAny(): Promise<boolean> {
-    return !!this.#config.__pregel_resume_map || this.#isUnnamedOurs();
   }
 
   /** Keeps a resume value without an id from the app's own `interrupt()`, if the graph showed only these questions. */
   async withhold(): Promise<void> {
-    if (await this.#isUnnamedOurs()) this.#config.__pregel_scratchpad.consumeNullResume();
+    if (this.#unnamed === undefined) return;
+    const { showsOnlyOurs } = await this.#checkpoints.outermost();
+    const pad = this.#config.__pregel_scratchpad;
+    if (this.#isHidden) pad.nullResume = this.#unnamed;
+    this.#isHidden = false;
+    if (showsOnlyOurs) pad.consumeNullResume();
   }
 
   /** The answer that this execution has brought for a question, unless it has been taken. */
@@ -103,10 +109,6 @@ export class GraphAnswers {
     if (this.#checkpoints.all[1]) return false;
     const { shown } = await this.#checkpoints.outermost();
     return !!shown[0] && shown.every(({ value }) => value?.id === id);
-  }
-
-  async #isUnnamedOurs(): Promise<boolean> {
-    return this.#unnamed !== undefined && (await this.#checkpoints.outermost()).showsOnlyOurs;
   }
 
   /** The interrupt by which the graph last showed the question with this id, if it did. */

@@ -13,7 +13,6 @@ export interface TaskConfig {
   readonly checkpoint_ns: string;
   /** The checkpoint of each graph around the task by its namespace, outermost first. */
   readonly checkpoint_map: Record<string, string>;
-  readonly __pregel_task_id: string;
   readonly __pregel_checkpointer: BaseCheckpointSaver;
   readonly __pregel_resume_map?: Record<string, unknown>;
   readonly __pregel_send: (writes: [channel: string, value: unknown][]) => void;
@@ -21,7 +20,9 @@ export interface TaskConfig {
     /** The answers by position. */
     readonly resume: unknown[];
     /** A resume value that names no interrupt. It goes to whoever asks first. */
-    readonly nullResume?: unknown;
+    nullResume?: unknown;
+    /** The position of the app's last `interrupt()`. A retry policy sets it back to -1. */
+    interruptCounter: number;
     readonly consumeNullResume: () => unknown;
   };
 }
@@ -34,8 +35,6 @@ export type ShownInterrupt = { readonly id: string; readonly value?: Partial<Int
 export interface Receipt {
   readonly call: string;
   readonly run: string;
-  /** The runs whose failure the node had got past when it made this call, unless another receipt has them. */
-  readonly passed?: readonly string[];
 }
 
 /** What the earlier executions of a step have left in its checkpoint. */
@@ -44,8 +43,6 @@ export interface Past {
   readonly isSaved: boolean;
   /** By call, the runs in which it has begun to write. */
   readonly runs: Map<string, string[]>;
-  readonly passed: Set<string>;
-  readonly failedTasks: Set<string>;
   readonly shown: ShownInterrupt[];
   /** Whether there are interrupts, and all are questions of a toolbox. */
   readonly showsOnlyOurs: boolean;
@@ -58,10 +55,7 @@ const RECEIPTS = '__toolwright_write__';
  * By invocation and checkpoint, a read and the tasks that have used it. A read brings the graph's whole state and what
  * every task has written, so the tasks of a step share one.
  */
-const reads = new WeakMap<
-  object,
-  Map<string, { past: Promise<Past>; users: Map<string, TaskCheckpoints> }>
->();
+const reads = new WeakMap<object, Map<string, { past: Promise<Past>; users: Map<string, symbol> }>>();
 
 /**
  * The checkpoints around one execution of a task. A checkpointer may outlive the toolbox's store, and then only they can
@@ -72,6 +66,8 @@ export class TaskCheckpoints {
   readonly all: readonly Checkpoint[];
   readonly #config: TaskConfig;
   readonly #invocation: object;
+  /** Stands for this execution in `reads`, which must not keep the task's input alive. */
+  readonly #user = Symbol();
 
   /** `invocation` is any object that the tasks of one invocation of the graph share. */
   constructor(config: TaskConfig, invocation: object) {
@@ -96,17 +92,11 @@ export class TaskCheckpoints {
     return this.past();
   }
 
-  async hasFailed(): Promise<boolean> {
-    return (await this.past()).failedTasks.has(this.#config.__pregel_task_id);
-  }
-
-  async add({ call, run, passed = [] }: Receipt): Promise<void> {
+  async add(receipt: Receipt): Promise<void> {
     const past = await this.past();
-    if (past.runs.get(call)?.includes(run)) return;
-    const fresh = passed.filter((one) => !past.passed.has(one));
-    const receipt = { call, run, ...(fresh[0] && { passed: fresh }) };
+    if (past.runs.get(receipt.call)?.includes(receipt.run)) return;
     // Under the task's own id, LangGraph would take the receipt for the task's result.
-    const taskId = await digest(call, run);
+    const taskId = await digest(receipt.call, receipt.run);
     await this.#config.__pregel_checkpointer.putWrites(this.#own, [[RECEIPTS, stored(receipt)]], taskId);
     enter(past, receipt);
   }
@@ -117,12 +107,12 @@ export class TaskCheckpoints {
     const task = this.#config.checkpoint_ns;
     const known = ensure(reads, this.#invocation, () => new Map());
     // A node may resume a graph of its own, whose tasks then run again within one outer invocation.
-    if ((known.get(key)?.users.get(task) ?? this) !== this) known.delete(key);
+    if ((known.get(key)?.users.get(task) ?? this.#user) !== this.#user) known.delete(key);
     const { past, users } = ensure(known, key, () => ({
       past: pastOf(place).catch((thrown: unknown) => (known.delete(key), Promise.reject(thrown))),
       users: new Map(),
     }));
-    users.set(task, this);
+    users.set(task, this.#user);
     return past;
   }
 
@@ -145,8 +135,6 @@ async function pastOf(place: Checkpoint): Promise<Past> {
   const past: Past = {
     isSaved: !!saved,
     runs: new Map(),
-    passed: new Set(),
-    failedTasks: new Set(on('__error__').map(([task]) => task)),
     shown,
     showsOnlyOurs: !!shown[0] && areOurs.every(Boolean),
   };
@@ -154,7 +142,6 @@ async function pastOf(place: Checkpoint): Promise<Past> {
   return past;
 }
 
-function enter(past: Past, { call, run, passed = [] }: Receipt): void {
-  ensure(past.runs, call, () => []).push(run);
-  for (const failed of passed) past.passed.add(failed);
+function enter({ runs }: Past, { call, run }: Receipt): void {
+  ensure(runs, call, () => []).push(run);
 }

@@ -1,6 +1,7 @@
 // Calls in a LangGraph graph that has a checkpointer. LangGraph resumes or retries a task by running it again from its
 // start, so each call finds its run by a ticket. A write also leaves a receipt in the checkpoint, in case the store
-// loses the run.
+// loses the run. A write that failed fails again, since another result could lead the node down another path, where it
+// would make other writes or give an answer to another question.
 
 import { type CallError, callError, messageOf } from '../../errors.js';
 import type { Answers } from '../../host.js';
@@ -28,7 +29,7 @@ import { type FrameworkHost, withOptions } from './tool-set.js';
 
 /** What LangGraph tells of the circumstances of a call. */
 interface Occasion {
-  /** Which attempt of the node's retry policy this is. */
+  /** Which attempt of the node's retry policy this is. A runnable between the node and the tool drops it. */
   readonly nodeAttempt?: number;
   /** The ids of all the calls that a `ToolNode` runs together in this task. */
   readonly stepCalls?: readonly (string | undefined)[];
@@ -42,16 +43,6 @@ interface TaskCall extends ToolCall {
   readonly key: string;
   /** Its name in a receipt. */
   readonly mark: string;
-  /** The runs of the calls that had failed when the node made this one. */
-  readonly passed: readonly string[];
-}
-
-/** One run through a node. A branch of an attempt that has thrown may go on beside the next attempt. */
-interface Attempt {
-  readonly isFirst: boolean;
-  /** How often each call has been made, which tells apart the equal calls of a node of the app's own. */
-  readonly counts: Map<string, number>;
-  failed: readonly string[];
 }
 
 /** By run, the calls that this process is starting. A run's claim keeps out only other processes until it has its call. */
@@ -64,26 +55,34 @@ export class GraphTask {
   readonly #checkpoints: TaskCheckpoints;
   readonly #calls: Promise<unknown>[] = [];
   readonly #ids = new Set<string | undefined>();
-  readonly #attempts = new Map<number, Attempt>();
+  /** By attempt, how often each call has been made. A branch of one attempt may go on beside the next. */
+  readonly #counts = new Map<number, Map<string, number>>();
+  #attempt: number;
   #asking: Promise<unknown> = Promise.resolve();
 
-  constructor(config: TaskConfig, invocation: object) {
+  constructor(config: TaskConfig, invocation: object, attempt = 1) {
     this.#name = config.checkpoint_ns;
     this.#checkpoints = new TaskCheckpoints(config, invocation);
     this.#answers = new GraphAnswers(config, this.#checkpoints);
+    this.#attempt = attempt;
+    // The reset of this counter is the only sign of a retry that reaches every call.
+    let position = config.__pregel_scratchpad.interruptCounter;
+    Object.defineProperty(config.__pregel_scratchpad, 'interruptCounter', {
+      get: () => position,
+      set: (value: number) => {
+        position = value;
+        if (value < 0) this.#attempt++;
+      },
+    });
   }
 
   /** Throws LangGraph's interrupt if the call must wait. */
   async execute(
     given: FrameworkHost,
     call: ToolCall,
-    { nodeAttempt = 1, stepCalls = [] }: Occasion,
+    { nodeAttempt = this.#attempt, stepCalls = [] }: Occasion,
   ): Promise<Shown> {
-    const attempt = ensure(this.#attempts, nodeAttempt, (): Attempt => ({
-      isFirst: nodeAttempt === 1,
-      counts: new Map(),
-      failed: [],
-    }));
+    const counts = ensure(this.#counts, nodeAttempt, () => new Map());
     this.#ids.add(call.id);
     // A checkpointer stores every answer, so a password never goes that way.
     const host = withOptions(given, {
@@ -95,7 +94,7 @@ export class GraphTask {
     const { entry, origin } = host.core.registry.links.byName.get(call.tool)!;
     const mayRepeat =
       isReadOnly(entry) && !!origin.body && !entry.dependencies.some(({ kind }) => kind === 'agent');
-    const started = (mayRepeat && tryPlainly(host, call)) || this.#start(host, call, mayRepeat, attempt);
+    const started = (mayRepeat && tryPlainly(host, call)) || this.#start(host, call, mayRepeat, counts);
     this.#calls.push(started);
     // The calls ask in the order in which they were made, whichever is ready first.
     const asking = this.#asking.then(async () => {
@@ -110,15 +109,19 @@ export class GraphTask {
     const [underway] = await Promise.all([started, this.#answers.withhold()]);
     if (!('session' in underway)) return underway;
     if (!underway.status.ending) await asking;
-    if (underway.status.ending?.error) attempt.failed = [...attempt.failed, underway.session.id];
     return shownOf(underway);
   }
 
   /** Takes the call as far as it can go: in the run that an earlier execution gave it, or in a new one. */
-  async #start(host: Host, given: ToolCall, mayRepeat: boolean, attempt: Attempt): Promise<Underway | Shown> {
+  async #start(
+    host: Host,
+    given: ToolCall,
+    mayRepeat: boolean,
+    counts: Map<string, number>,
+  ): Promise<Underway | Shown> {
     const { threadId, dryRun } = host.options;
     const { id, tool, args } = given;
-    const { counts, failed: passed } = attempt;
+    // The count tells apart the equal calls that a node of the app's own may make.
     const digestOf = (...parts: unknown[]): Promise<string> => {
       const name = JSON.stringify(parts);
       const count = counts.set(name, (counts.get(name) ?? 0) + 1).get(name);
@@ -131,7 +134,7 @@ export class GraphTask {
       digestOf(id ?? [vaultFor(host).seal(args, ANY).json], tool),
       mayRepeat ? undefined : this.#checkpoints.past(),
     ]);
-    const call = { ...given, mayRepeat, key, mark, passed };
+    const call = { ...given, mayRepeat, key, mark };
 
     const begun = [...(past?.runs.get(mark) ?? [])];
     const tickets = await findTickets(host, key);
@@ -139,20 +142,9 @@ export class GraphTask {
     const ticket = standing(tickets) ?? (await this.#migrate(host, call));
     const earlier = ticket && (await this.#reopen(host, call, ticket));
     if (!earlier) return ticket && !mayRepeat ? failed(forgotten(tool)) : this.#begin(host, call, ticket);
-    // An agent that worked for the call may have made writes of its own.
-    const startsAfresh =
-      !delegates(earlier.status) &&
-      (wasCut(earlier, mayRepeat) || (mayRetry(earlier) && (await this.#retries(ticket, attempt))));
+    // An agent that worked for the call may have written before the call itself could start.
+    const startsAfresh = wasCut(earlier, mayRepeat) && !(begun[0] && delegates(earlier.status));
     return startsAfresh ? this.#begin(host, call, ticket) : earlier;
-  }
-
-  /**
-   * Whether the node runs again because it threw, so that a failed call gets another try. If the node wrote something
-   * after that failure, as in `pay().catch(payOtherwise)`, the call must fail again, or both writes would be made.
-   */
-  async #retries({ run }: Ticket, { isFirst }: Attempt): Promise<boolean> {
-    if ((await this.#checkpoints.past()).passed.has(run)) return false;
-    return !isFirst || ((await this.#checkpoints.hasFailed()) && !(await this.#answers.mayHaveAny()));
   }
 
   async #reopen(host: Host, call: TaskCall, ticket: Ticket): Promise<Underway | undefined> {
@@ -221,12 +213,12 @@ export class GraphTask {
   }
 
   /** A host under which no write begins until the checkpointer has the call's receipt. */
-  #withReceipt(host: Host, { mark, passed }: TaskCall, runOf: () => string): Host {
+  #withReceipt(host: Host, { mark }: TaskCall, runOf: () => string): Host {
     return withOptions(host, {
       around: async (body, { entry, mayHaveActed }) => {
         if (!mayHaveActed) return body();
         try {
-          await this.#checkpoints.add({ call: mark, run: runOf(), passed });
+          await this.#checkpoints.add({ call: mark, run: runOf() });
         } catch (cause) {
           const message = `${entry.name} did not run, because the graph's checkpointer failed.`;
           return { status: 'error', error: callError('tool_failed', message, true), cause };
@@ -298,11 +290,4 @@ function wasCut({ status }: Underway, mayRepeat: boolean): boolean {
     (mayRepeat || error.message === aborted(status.tool).error!.message) &&
     !endedAsking(status)
   );
-}
-
-/** Whether a call has failed in a way that another try may mend. */
-function mayRetry({ status: { ending, hasStarted } }: Underway): boolean {
-  const error = ending?.error;
-  if (!error || ['approval_denied', 'aborted', 'outcome_unknown'].includes(error.code)) return false;
-  return !hasStarted || error.code === 'tool_failed' || error.retryable;
 }

@@ -172,13 +172,12 @@ test('a receipt is the same whatever private value the arguments hold', async ()
   expect(told).toBe('outcome_unknown');
 });
 
-test('a write does not begin if the checkpointer refuses its receipt, and can be tried again', async () => {
+test('a write does not begin if the checkpointer refuses its receipt', async () => {
   const { sent, open } = mailer();
   const [mail, checkpointer] = [open(), new MemorySaver()];
   const graph = graphOf(
     async () => {
-      if (!sent[0] && !vi.isMockFunction(checkpointer.putWrites))
-        vi.spyOn(checkpointer, 'putWrites').mockRejectedValueOnce(new Error('Down'));
+      vi.spyOn(checkpointer, 'putWrites').mockRejectedValueOnce(new Error('Down'));
       return (await mail.invoke({ to: 'a' }), {});
     },
     { checkpointer },
@@ -187,8 +186,6 @@ test('a write does not begin if the checkpointer refuses its receipt, and can be
     "mail did not run, because the graph's checkpointer failed.",
   );
   expect(sent).toEqual([]);
-  await graph.invoke(null, config);
-  expect(sent).toEqual(['a']);
 });
 
 describe.each(['a retry policy', 'invoke(null)'])('after an error, %s', (how) => {
@@ -208,14 +205,21 @@ describe.each(['a retry policy', 'invoke(null)'])('after an error, %s', (how) =>
   }
   const failsOnce = () => vi.fn().mockRejectedValueOnce(new Error('Down'));
 
-  test('makes the write that failed, and not the one that succeeded', async () => {
+  test('gives each write its first result or error', async () => {
     const flaky = failsOnce();
     const { sent, open } = mailer({}, async (to) => to === 'b' && flaky());
     const mail = open();
-    expect(
-      await twice(async () => [await mail.invoke({ to: 'a' }), await mail.invoke({ to: 'b' })]),
-    ).toBeUndefined();
-    expect(sent).toEqual(['a', 'b']);
+    expect(await twice(async () => [await mail.invoke({ to: 'a' }), await mail.invoke({ to: 'b' })])).toBe(
+      'tool_failed',
+    );
+    expect(sent).toEqual(['a']);
+  });
+
+  test('does not make a write again that a runnable has made for the node', async () => {
+    const { sent, open } = mailer();
+    const [mail, after] = [open(), failsOnce()];
+    const wrapper = tool(() => mail.invoke({ to: 'a' }), { name: 'wrapper', schema });
+    expect([await twice(() => wrapper.invoke({}).then(after)), sent]).toEqual([undefined, ['a']]);
   });
 
   test('does not make a write that the node itself has repeated', async () => {
@@ -235,16 +239,6 @@ describe.each(['a retry policy', 'invoke(null)'])('after an error, %s', (how) =>
         .catch(() => mail.invoke({ to: 'b' }))
         .then(after);
     expect([await twice(node), sent]).toEqual([undefined, ['b']]);
-  });
-
-  test('makes the one of two equal parallel writes that failed', async () => {
-    const { sent, open } = mailer({}, failsOnce());
-    const mail = open();
-    async function node() {
-      const both = [mail.invoke({ to: 'a' }), mail.invoke({ to: 'a' })];
-      return Promise.allSettled(both).then(() => Promise.all(both));
-    }
-    expect([await twice(node), sent]).toEqual([undefined, ['a', 'a']]);
   });
 
   test('does not make a write that timed out', async () => {
@@ -385,16 +379,6 @@ test('a branch that outlives its attempt does not repeat the write of the next',
   await graphOf(node, undefined, { retryPolicy }).invoke(empty, config);
   expect(sent).toEqual(['a']);
   await expect(late).resolves.toBe('sent');
-});
-
-test("a failed write is tried again after a yes without an id to the app's own question", async () => {
-  const { sent, open } = mailer({}, vi.fn().mockRejectedValueOnce(new Error('Down')));
-  const mail = open();
-  const graph = graphOf(async () => (interrupt('Go on?'), await mail.invoke({ to: 'a' }), {}));
-  await graph.invoke(empty, config);
-  await expect(graph.invoke(new Command({ resume: true }), config)).rejects.toThrow('Down');
-  await graph.invoke(null, config);
-  expect(sent).toEqual(['a']);
 });
 
 test("a retry policy does not repeat the writes of a failed call's agent", async () => {

@@ -5,6 +5,7 @@ import { Command, entrypoint, interrupt, MemorySaver, task } from '@langchain/la
 import { MessagesAnnotation, StateGraph } from '@langchain/langgraph';
 import { ToolNode } from '@langchain/langgraph/prebuilt';
 import { createAgent, tool } from 'langchain';
+import { memoryStore, Toolbox } from 'toolwright';
 import { toLangChainTools } from 'toolwright/langchain';
 import { describe, expect, test, vi } from 'vitest';
 import { withIds } from '../driver.js';
@@ -284,4 +285,27 @@ test("a yes without an id does not reach a node's parallel branch, which asks so
   const graph = graphOf(async () => (await Promise.all([remove.invoke({ path: 'a' }), theirs()]), {}));
   await graph.invoke({ messages: [] }, config);
   expect((await graph.invoke(new Command({ resume: true }), config)).__interrupt__[0].value).toBe('Theirs?');
+});
+
+test("an answer without an id reaches the node's own question, although another process took the approval", async () => {
+  const { files } = open();
+  const [store, options, notes] = [
+    { ...memoryStore(), durable: true },
+    { checkpointer: new MemorySaver() },
+    [],
+  ];
+  // The source is a second copy of the package, which like another process knows nothing of the first.
+  const [core, adapter] = await Promise.all([
+    import('../../../../runtime/index.js'),
+    import('../../../../runtime/adapters/langchain.js'),
+  ]);
+  const [here, there] = [
+    removeOf(new Toolbox({ tools: [files], store })),
+    adapter.toLangChainTools(new core.Toolbox({ tools: [files], store }))[0],
+  ].map((remove) =>
+    graphOf(async () => (await remove.invoke({ path: 'a' }), notes.push(interrupt('Note?')), {}), options),
+  );
+  await there.invoke(byId((await here.invoke({ messages: [] }, config)).__interrupt__[0], true), config);
+  await here.invoke(new Command({ resume: 'Noted.' }), config);
+  expect([notes, files.log]).toEqual([['Noted.'], ['remove a']]);
 });
