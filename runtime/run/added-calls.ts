@@ -3,11 +3,13 @@
 
 import { emit } from '../call/events.js';
 import type { Ending, Job, Question } from '../call/job.js';
+import type { Answers } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
 import type { Call, Source } from './journal.js';
-import { PAUSED, type Questions } from './questions.js';
+import type { Questions } from './questions.js';
 import type { EdgeRun, PlannedCall, Run } from './run.js';
 import type { Action } from './scheduler.js';
+import { PAUSED } from './terms.js';
 
 export function take(run: EdgeRun, action: Exclude<Action, { type: 'bind' }>): void {
   if (action.type === 'recall') {
@@ -93,6 +95,15 @@ export function openInputs(
     .questionsOf(tool.name)
     .map((one) => ({ ...one, id: `${id}.${index}.${one.arg}` }));
   return questions.some((one) => !asking.isAnswered(one.id)) ? questions : undefined;
+}
+
+/**
+ * As on a form, the optional questions that a resume leaves out count as left blank, once the call has no other `open`.
+ * Answers that are all for other calls leave nothing blank.
+ */
+export function leftBlank(open: Question[], addressed: readonly Question[], answers: Answers): Question[] {
+  const isForOthers = !addressed[0] && Object.keys(answers).length > 0;
+  return !isForOthers && open.every((one) => one.optional && !addressed.includes(one)) ? open : [];
 }
 
 /** What tools, agents and people have given the call so far. */

@@ -6,6 +6,7 @@ import {
   consultAgents,
   injectedInto,
   labelsOfInput,
+  leftBlank,
   openInputs,
   take,
 } from './added-calls.js';
@@ -23,6 +24,7 @@ const all = {
   openInputs,
   injectedInto,
   labelsOfInput,
+  leftBlank,
   awaitedResults,
   hasReading,
   refresh,

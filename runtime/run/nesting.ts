@@ -14,11 +14,10 @@ import { adopt, type Kept, keptOf } from './kept.js';
 import type { Keeper } from './ledger.js';
 import type { OfferCall } from './offer.js';
 import { askerOf } from './planner.js';
-import { PAUSED } from './questions.js';
 import type { JournalRecord } from './records.js';
 import { Run } from './run.js';
 import { Session } from './session.js';
-import type { Delegated, Delegation, Terms } from './terms.js';
+import { type Delegated, type Delegation, PAUSED, type Terms } from './terms.js';
 import { mayHoldText, RUN_CODE, shownBefore } from './untrusted.js';
 
 export interface Nesting {

@@ -15,10 +15,10 @@ import { hasSameSafeguards, outgrown, versionOf } from './deploys.js';
 import { edges } from './edges.js';
 import type { Call } from './journal.js';
 import type { Lock } from './locks.js';
-import { PAUSED, Questions } from './questions.js';
+import { Questions } from './questions.js';
 import type { Mark } from './records.js';
 import type { EdgeRun, Run } from './run.js';
-import type { Delegation, Terms } from './terms.js';
+import { type Delegation, PAUSED, type Terms } from './terms.js';
 import { shownBefore } from './untrusted.js';
 
 /** Each guard skips what the journal already has, so after a pause or a restart the call simply passes it again. */

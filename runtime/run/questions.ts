@@ -3,15 +3,13 @@ import { type Ending, failure, type Job, type Question, type ReadAnswer } from '
 import { type CallError, messageOf } from '../errors.js';
 import type { Answers, Interrupt, InterruptHandler } from '../host.js';
 import type { Sealed } from '../secrets/sealed.js';
+import { edges } from './edges.js';
 import type { Call } from './journal.js';
 import type { Mark } from './records.js';
 import type { Run } from './run.js';
-import type { Terms } from './terms.js';
+import { PAUSED, type Terms } from './terms.js';
 
 const MAX_TRIES = 3;
-
-/** Stands in the place of an ending for a call that must wait for a resume. */
-export const PAUSED = 'paused';
 
 /** The questions of one call, its approval among them. */
 export class Questions {
@@ -92,10 +90,7 @@ export class Questions {
     return this.open[0] && PAUSED;
   }
 
-  /**
-   * Takes a resume's answers. As on a form, optional questions that it leaves out count as left blank, once
-   * the call has no other.
-   */
+  /** Takes a resume's answers. */
   receive(answers: Answers, terms: Terms): void {
     const { open } = this;
     // Whoever declines may not have seen that the approval has lapsed. A yes to a lapsed approval counts for nothing.
@@ -104,11 +99,8 @@ export class Questions {
         open.includes(question) || (!this.#call.started && this.#declineOf(question, answers, terms)),
     );
     for (const question of addressed) this.#take(question, answers[question.id], terms);
-    const rest = this.open;
-    if (addressed.length === 0 && Object.keys(answers).length > 0) return;
-    if (rest.every((question) => question.optional && !addressed.includes(question))) {
-      for (const question of rest) this.#take(question, undefined, terms);
-    }
+    for (const question of edges?.leftBlank(this.open, addressed, answers) ?? [])
+      this.#take(question, undefined, terms);
   }
 
   /** For each answer to this call or to what works for it, the decline that it is. Any other answer gives `false`. */

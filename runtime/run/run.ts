@@ -17,12 +17,11 @@ import type { EdgeMemory } from './kept.js';
 import type { Lock } from './locks.js';
 import { Memory, type Reader, type Threads } from './memory.js';
 import { CallPath } from './path.js';
-import { PAUSED } from './questions.js';
 import { JOURNAL_VERSION, type Opened, type Planned } from './records.js';
 import { Scheduler } from './scheduler.js';
 import type { Scope } from './session.js';
 import { Slots } from './slots.js';
-import type { Terms } from './terms.js';
+import { PAUSED, type Terms } from './terms.js';
 import { labelled } from './untrusted.js';
 
 /** A call as a planner asks a session for it. */

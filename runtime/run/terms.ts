@@ -6,7 +6,9 @@ import type { Answers, Interrupt, InterruptHandler } from '../host.js';
 import type { ManifestTool } from '../manifest.js';
 import type { Sealed } from '../secrets/sealed.js';
 import type { Call } from './journal.js';
-import type { PAUSED } from './questions.js';
+
+/** Stands in the place of an ending for a call that must wait for a resume. */
+export const PAUSED = 'paused';
 
 export interface Terms {
   /** The request's grants. They narrow those that the run began with. */
