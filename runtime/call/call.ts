@@ -110,6 +110,7 @@ async function enter(
 ): Promise<Ending> {
   const { callId, threadId, dryRun } = job;
   const reporter = new Reporter(tool, callId, control, vault);
+  let returned: unknown;
   try {
     const hidden = inject(tool, job, vault);
     if (!(hidden instanceof Map)) return hidden;
@@ -132,7 +133,6 @@ async function enter(
       };
       return wrap(shown, () => next(depth + 1));
     };
-    let returned: unknown;
     try {
       returned = await next(0);
     } finally {
@@ -143,6 +143,12 @@ async function enter(
   } catch (thrown) {
     const isWrite = !dryRun && !isReadOnly(tool.entry);
     const ending = failureOf(thrown, vault);
+    // A result's getter may throw, as a relation that was not loaded does. The body has acted all the same.
+    if (returned && isWrite)
+      return failure(
+        'invalid_output',
+        `${tool.name} ran, so do not repeat the call, but it returned what threw: ${ending.error!.message}`,
+      );
     return isWrite && gaveUp(thrown, control.abort.signal)
       ? { ...ending, ...unknownOutcome(tool.name) }
       : ending;
