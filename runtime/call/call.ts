@@ -141,17 +141,18 @@ async function enter(
     }
     return await endingOf(tool, returned, dryRun, vault, { callId, args });
   } catch (thrown) {
-    const isWrite = !dryRun && !isReadOnly(tool.entry);
     const ending = failureOf(thrown, vault);
+    if (dryRun || isReadOnly(tool.entry)) return ending;
     // A result's getter may throw, as a relation that was not loaded does. The body has acted all the same.
-    if (returned && isWrite)
-      return failure(
-        'invalid_output',
-        `${tool.name} ran, so do not repeat the call, but it returned what threw: ${ending.error!.message}`,
-      );
-    return isWrite && gaveUp(thrown, control.abort.signal)
-      ? { ...ending, ...unknownOutcome(tool.name) }
-      : ending;
+    if (returned)
+      return {
+        ...ending,
+        ...failure(
+          'invalid_output',
+          `${tool.name} ran, so do not repeat the call, but it returned what threw: ${ending.error!.message}`,
+        ),
+      };
+    return gaveUp(thrown, control.abort.signal) ? { ...ending, ...unknownOutcome(tool.name) } : ending;
   }
 }
 

@@ -13,6 +13,7 @@ test('a write whose result throws when it is read is not retried, and the model 
   const box = new Toolbox({ tools: [module.place], privateData: { token: 'tk-81f3-0093' } });
   await expect(box.call('place', {})).rejects.toMatchObject({
     code: 'invalid_output',
+    cause: { message: 'Not loaded with {{private:token}}.' },
     message: expect.stringMatching(/do not repeat the call.*Not loaded with \{\{private:token\}\}/),
   });
   expect(module.placed).toEqual(['order']);
