@@ -1,4 +1,5 @@
 import type { ToolGraph } from '../tool/graph.js';
+import { runsLast } from '../tool/runs-last.js';
 import type { Call } from './journal.js';
 
 /** In an agent's run, a call of a final tool waits for every call that does not itself wait for such a tool. */
@@ -7,8 +8,7 @@ export class FinalCalls {
   readonly #held = new Set<Call>();
 
   planned(call: Call, graph: ToolGraph): void {
-    const { name } = call.tool;
-    if (!graph.node(name).followsFinal && !graph.entry(name)?.finalTool) this.#earlier.add(call);
+    if (!runsLast(graph, call.tool.name)) this.#earlier.add(call);
   }
 
   /** Whether the call must wait. If so, `ended` gives it back once it may go. */

@@ -130,7 +130,8 @@ export class CallPath {
       next ??= this.#openInputs() ?? (await this.#approve(terms));
       if (!next) break;
       // A person's decline is reported in place of whatever else is wrong with the call.
-      if (denialOf(call) || !Array.isArray(next)) return denialOf(call) ?? (next as Ending | typeof PAUSED);
+      next = denialOf(call) ?? next;
+      if (!Array.isArray(next)) return next;
       this.unlock();
       stop = call.ending ? PAUSED : await this.asking.ask(next, terms);
     }

@@ -20,7 +20,7 @@ export interface Terms {
   /** The id of a call that a person has approved in advance. That does not waive the untrusted rule. */
   readonly waivedFor?: string;
   /** While it is on, that call and every write stop before their bodies, for a host that must first know what they ask. */
-  readonly hold?: { readonly callId?: string; readonly isOn: boolean };
+  readonly hold?: { readonly callId: string | undefined; readonly isOn: boolean };
   readonly approvalTtlMs?: number;
   /** Redacted. */
   readonly answeredBy?: string;

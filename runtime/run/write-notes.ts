@@ -72,7 +72,7 @@ export class WriteNotes {
     const own = this.#open.get(event.callId);
     const notes = event.runId === this.#session.id ? (own ? [own] : []) : [...this.#open.values()];
     for (const open of notes) this.#note(...open);
-    const saved = notes[0] && this.#caller.flush();
+    const saved = event.type === 'call_start' && notes[0] && this.#caller.flush();
     return saved && { [AROUND]: (body: () => unknown) => saved.then(body) };
   }
 

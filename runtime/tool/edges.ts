@@ -6,6 +6,7 @@ import type { Edge, ToolGraph, ToolNode } from './graph.js';
 import { alternativesOf } from './inputs.js';
 import { isRepeatable, type RegisteredTool } from './registered-tool.js';
 import type { Links } from './registry.js';
+import { runsLast } from './runs-last.js';
 
 const all = { resolve, wire };
 
@@ -120,9 +121,7 @@ function sort(graph: ToolGraph, nodes: ReadonlyMap<string, ToolNode>): void {
       const awaited = node.needs.filter((edge) => edge.kind !== 'reevaluate' || edge.timing === 'after');
       const next = awaited.find((edge) => !done.has(edge.tool))?.tool;
       if (next === undefined) {
-        node.followsFinal = awaited.some(
-          (edge) => graph.node(edge.tool).followsFinal || graph.entry(edge.tool)?.finalTool,
-        );
+        node.followsFinal = awaited.some((edge) => runsLast(graph, edge.tool));
         done.add(name);
         onPath.delete(path.pop()!);
       } else if (onPath.has(next)) {
