@@ -1,5 +1,9 @@
-import { AIMessage, type ContentBlock, ToolMessage } from '@langchain/core/messages';
-import { DynamicStructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
+import { type ContentBlock, ToolMessage } from '@langchain/core/messages';
+import {
+  DynamicStructuredTool,
+  type DynamicStructuredToolInput,
+  type ToolRunnableConfig,
+} from '@langchain/core/tools';
 import type { JSONSchema } from '@langchain/core/utils/json_schema';
 import type { ToolEvent } from '../host.js';
 import { ensure } from '../maps.js';
@@ -58,12 +62,7 @@ export function toLangChainTools<Context>(
     const host = hostOf(config);
     const call = callOf(host, id, tool, args);
     const task = taskOf(config);
-    const shown = await (task
-      ? task.execute(host, call, {
-          nodeAttempt: config.executionInfo?.nodeAttempt,
-          stepCalls: stepCallsOf(config),
-        })
-      : execute(host, call));
+    const shown = await (task?.execute(host, call, config.executionInfo?.nodeAttempt) ?? execute(host, call));
     const { value, error, handle, media } = shown;
     // Without a call id it was the app that invoked the tool, and no model waits for a message.
     if (id === undefined) {
@@ -83,13 +82,17 @@ export function toLangChainTools<Context>(
 
   return offeredTools({ core, options }).map(
     ({ name, offeredName, description, inputSchema, entry: { title } }) =>
-      new UncheckedTool({
-        name: offeredName,
-        description,
-        ...(title && { metadata: { title } }),
-        schema: inputSchema as JSONSchema,
-        func: (args, _manager, config = {}) => run(name, offeredName, args, config),
-      }),
+      new ToolboxTool(
+        {
+          name: offeredName,
+          description,
+          ...(title && { metadata: { title } }),
+          schema: inputSchema as JSONSchema,
+          func: (args, _manager, config = {}) => run(name, offeredName, args, config),
+        },
+        // A graph that can pause always has a thread.
+        core.needsRun(name, { threadId: 'any' }),
+      ),
   );
 }
 
@@ -104,21 +107,9 @@ function taskOf({ configurable, writer, executionInfo }: Config): GraphTask | un
   );
 }
 
-function messagesIn(state: unknown): unknown[] {
-  const messages = (state as { messages?: unknown } | undefined)?.messages ?? state;
-  return Array.isArray(messages) ? messages : [];
-}
-
-/** A `ToolNode` runs all the calls of the last AI message in one task, unless it has been sent only one. */
-function stepCallsOf({ state, configurable }: Config): (string | undefined)[] | undefined {
-  if (configurable?.['__pregel_scratchpad'].currentTaskInput?.lg_tool_call) return undefined;
-  return messagesIn(state)
-    .findLast((message) => AIMessage.isInstance(message))
-    ?.tool_calls?.map(({ id }) => id);
-}
-
 function resultsIn(state: unknown): PastResult[] {
-  return messagesIn(state)
+  const messages = (state as { messages?: unknown } | undefined)?.messages ?? state;
+  return (Array.isArray(messages) ? messages : [])
     .filter((message) => ToolMessage.isInstance(message))
     .map(({ tool_call_id: id, name = '' }) => [id, name]);
 }
@@ -129,13 +120,21 @@ function mediaBlock({ mediaType: mimeType, data, name }: Media): ContentBlock.St
   return { type, mimeType, data, ...(type === 'file' && { metadata: { filename: name ?? 'attachment' } }) };
 }
 
-/** LangChain's own check would refuse arguments that the toolbox repairs, and would not tell the model why. */
-class UncheckedTool extends DynamicStructuredTool {
+class ToolboxTool extends DynamicStructuredTool {
+  constructor(
+    fields: DynamicStructuredToolInput,
+    private readonly mayPause: boolean,
+  ) {
+    super(fields);
+  }
+
   override call(
     ...args: Parameters<DynamicStructuredTool['call']>
   ): ReturnType<DynamicStructuredTool['call']> {
     // The task must be known before the app's own tools run, and a `ToolNode` gets this far with each call before that.
-    taskOf((args[1] ?? {}) as Config);
+    const task = taskOf((args[1] ?? {}) as Config);
+    if (this.mayPause) task?.expectQuestion();
+    // LangChain's own check would refuse arguments that the toolbox repairs, and would not tell the model why.
     return super.call.apply(Object.create(this, { schema: { value: {} } }), args);
   }
 }

@@ -1,6 +1,5 @@
 import { callError } from '../../errors.js';
 import type { Interrupt } from '../../host.js';
-import { keepNewest } from '../../maps.js';
 import { digest } from '../../tokens.js';
 import type { ShownInterrupt, TaskCheckpoints, TaskConfig } from './graph-checkpoints.js';
 
@@ -9,10 +8,6 @@ const NO_TASK = '00000000-0000-0000-0000-000000000000';
 
 const NEEDS_ID =
   'This answer does not say which interrupt it is for. Resume with new Command({ resume: { [interrupt.id]: answer } }).';
-
-/** The tasks that stopped at one of these questions in this process, and have not run since. */
-const stoppedHere = new Map<string, true>();
-const MAX_STOPPED = 100_000;
 
 /**
  * The questions and answers of one execution of a task. LangGraph's own `interrupt()` hands out a task's answers by
@@ -28,33 +23,42 @@ export class GraphAnswers {
   readonly #used = new Set<string>();
   /** Thrown again for each later question, since a task can show only one. */
   #interrupt: Error | undefined;
-  /** The resume value is kept from the app only on this process's word, which another process may have outdated. */
-  #isHidden = false;
+  /** How far it is settled whether the app may take the resume value. */
+  #stage: 'open' | 'hidden' | 'refused' | 'decided' = 'open';
+  #erasing: Promise<unknown> | undefined;
 
-  /** Must be made before the task's other tools run, so that none of them takes an answer to one of these questions. */
   constructor(config: TaskConfig, checkpoints: TaskCheckpoints) {
-    const { __pregel_scratchpad: pad, __pregel_send: send } = (this.#config = config);
+    this.#config = config;
     this.#checkpoints = checkpoints;
-    this.#unnamed = pad.nullResume;
-    const kept = pad.resume.indexOf(undefined);
-    if (kept < 0) {
-      this.#isHidden = stoppedHere.delete(config.checkpoint_ns);
-      if (this.#isHidden) delete pad.nullResume;
-      return;
-    }
-    pad.resume.length = kept;
-    pad.consumeNullResume();
-    send([[RESUME, pad.resume]]);
+    this.#unnamed = config.__pregel_scratchpad.nullResume;
   }
 
-  /** Keeps a resume value without an id from the app's own `interrupt()`, if the graph showed only these questions. */
-  async withhold(): Promise<void> {
+  /**
+   * Keeps a resume value without an id from the app until `decide` has read whose question was shown. The app's
+   * `interrupt()` and subgraphs cannot wait for that read, so one that asks sooner gets no answer, and shows its question.
+   */
+  hide(): void {
+    const pad = this.#config.__pregel_scratchpad;
+    if (this.#stage !== 'open' || pad.nullResume === undefined) return;
+    this.#stage = 'hidden';
+    const refuse = (): undefined => {
+      this.#withhold();
+      this.#stage = 'refused';
+      // The task may end at once, so nothing can wait for this. If it fails, the next question of a tool tries again.
+      this.#erase().catch(() => undefined);
+    };
+    Object.defineProperty(pad, 'nullResume', { get: refuse, enumerable: false });
+  }
+
+  /** Leaves a resume value without an id to the app, unless the graph showed only the questions of toolboxes. */
+  async decide(): Promise<void> {
     if (this.#unnamed === undefined) return;
     const { showsOnlyOurs } = await this.#checkpoints.outermost();
-    const pad = this.#config.__pregel_scratchpad;
-    if (this.#isHidden) pad.nullResume = this.#unnamed;
-    this.#isHidden = false;
-    if (showsOnlyOurs) pad.consumeNullResume();
+    // The app's interrupt has no field for an error, so only the log can say why it is shown again.
+    if (this.#stage === 'refused' && !showsOnlyOurs && !this.#config.__pregel_resume_map)
+      console.warn(`Toolwright: interrupt() ran in parallel with a tool that may ask too. ${NEEDS_ID}`);
+    if (showsOnlyOurs) this.#withhold();
+    else this.#reveal();
   }
 
   /** The answer that this execution has brought for a question, unless it has been taken. */
@@ -69,18 +73,15 @@ export class GraphAnswers {
     return shown && named[shown.id];
   }
 
-  /** Gives the answer to a question, or throws the interrupt that asks it. `isMixed` says that the task also runs tools of the app's own. */
-  async take(question: Interrupt, isMixed: boolean): Promise<unknown> {
-    const { __pregel_scratchpad: pad, __pregel_send: send, __pregel_checkpointer: saver } = this.#config;
+  /** Gives the answer to a question, or throws the interrupt that asks it. */
+  async take(question: Interrupt): Promise<unknown> {
     const answer = await this.find(question);
     const hasUnnamed = this.#unnamed !== undefined;
-    // A checkpoint keeps a resume value without an id, and would give it to the next question too. So that value is
-    // erased here, even if the app's own `interrupt()` has taken it already.
-    if ((hasUnnamed || pad.resume.length > 0) && this.#used.size === 0)
-      for (const place of this.#checkpoints.all) await saver.putWrites(place, [[RESUME, undefined]], NO_TASK);
+    // The checkpoint keeps the resume value even if the app's own `interrupt()` has taken it.
+    if (hasUnnamed || this.#config.__pregel_scratchpad.resume.length > 0) await this.#erase();
     const wasAnswered = this.#used.has(question.id);
     this.#used.add(question.id);
-    if (answer !== undefined) return (pad.consumeNullResume(), answer);
+    if (answer !== undefined) return (this.#withhold(), answer);
     const lacksId =
       hasUnnamed && !wasAnswered && !this.#config.__pregel_resume_map && (await this.#shownAs(question.id));
     if (this.#interrupt) throw this.#interrupt;
@@ -88,17 +89,29 @@ export class GraphAnswers {
     // Loaded only inside a graph, so that LangChain alone is enough for the rest.
     const { GraphInterrupt } = await import('@langchain/langgraph');
     const value = lacksId ? { ...question, error: callError('invalid_answer', NEEDS_ID) } : question;
-    const interrupts = [{ id: await digest(question.id), value }];
-    this.#interrupt = new GraphInterrupt(interrupts);
-    // LangGraph reads `interrupts` only of the error that ends the task, so the getter learns that this one is shown.
-    const get = (): unknown => {
-      // The app's own `interrupt()` may come before `withhold` has read the checkpoint, so the constructor must know too.
-      // An empty answer tells any process. But `getState` then leaves the task out of `next`, so few tasks get one.
-      if (isMixed) send([[RESUME, [...pad.resume, undefined]]]);
-      else keepNewest(stoppedHere, this.#config.checkpoint_ns, true, MAX_STOPPED);
-      return interrupts;
-    };
-    throw Object.defineProperty(this.#interrupt, 'interrupts', { get, enumerable: false });
+    throw (this.#interrupt = new GraphInterrupt([{ id: await digest(question.id), value }]));
+  }
+
+  /** Ends the hiding of the resume value. */
+  #reveal(): void {
+    const plain = { value: this.#unnamed, writable: true };
+    if (this.#stage === 'hidden')
+      Object.defineProperty(this.#config.__pregel_scratchpad, 'nullResume', plain);
+    this.#stage = 'decided';
+  }
+
+  /** Takes the resume value from the app for the rest of this execution. */
+  #withhold(): void {
+    this.#reveal();
+    this.#config.__pregel_scratchpad.consumeNullResume();
+  }
+
+  /** Takes the resume value out of the checkpoints, which would give it to a later execution. */
+  #erase(): Promise<unknown> {
+    const saver = this.#config.__pregel_checkpointer;
+    return (this.#erasing ??= Promise.all(
+      this.#checkpoints.all.map((place) => saver.putWrites(place, [[RESUME, undefined]], NO_TASK)),
+    ).catch((thrown: unknown) => ((this.#erasing = undefined), Promise.reject(thrown))));
   }
 
   /**

@@ -15,7 +15,6 @@ export interface TaskConfig {
   readonly checkpoint_map: Record<string, string>;
   readonly __pregel_checkpointer: BaseCheckpointSaver;
   readonly __pregel_resume_map?: Record<string, unknown>;
-  readonly __pregel_send: (writes: [channel: string, value: unknown][]) => void;
   readonly __pregel_scratchpad: {
     /** The answers by position. */
     readonly resume: unknown[];

@@ -27,14 +27,6 @@ import { addTicket, asksOf, CALL_PREFIX, findFormer, findTickets, makeRoom } fro
 import { reopenCall, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
 
-/** What LangGraph tells of the circumstances of a call. */
-interface Occasion {
-  /** Which attempt of the node's retry policy this is. A runnable between the node and the tool drops it. */
-  readonly nodeAttempt?: number;
-  /** The ids of all the calls that a `ToolNode` runs together in this task. */
-  readonly stepCalls?: readonly (string | undefined)[];
-}
-
 /** A call of a task, with the names under which each execution finds it again. */
 interface TaskCall extends ToolCall {
   /** It only reads, so nothing is lost if it runs again. */
@@ -54,7 +46,6 @@ export class GraphTask {
   readonly #answers: GraphAnswers;
   readonly #checkpoints: TaskCheckpoints;
   readonly #calls: Promise<unknown>[] = [];
-  readonly #ids = new Set<string | undefined>();
   /** By attempt, how often each call has been made. A branch of one attempt may go on beside the next. */
   readonly #counts = new Map<number, Map<string, number>>();
   #attempt: number;
@@ -76,14 +67,17 @@ export class GraphTask {
     });
   }
 
-  /** Throws LangGraph's interrupt if the call must wait. */
-  async execute(
-    given: FrameworkHost,
-    call: ToolCall,
-    { nodeAttempt = this.#attempt, stepCalls = [] }: Occasion,
-  ): Promise<Shown> {
+  /** Says that a call is about to come which may have a question. Must be said before the task's other work goes on. */
+  expectQuestion(): void {
+    this.#answers.hide();
+  }
+
+  /**
+   * Throws LangGraph's interrupt if the call must wait. `nodeAttempt` is LangGraph's count of the node's attempts, which a
+   * runnable between the node and the tool drops.
+   */
+  async execute(given: FrameworkHost, call: ToolCall, nodeAttempt = this.#attempt): Promise<Shown> {
     const counts = ensure(this.#counts, nodeAttempt, () => new Map());
-    this.#ids.add(call.id);
     // A checkpointer stores every answer, so a password never goes that way.
     const host = withOptions(given, {
       pauses: ({ kind, inputType }, hasHandler) =>
@@ -102,11 +96,10 @@ export class GraphTask {
       if (!('session' in underway) || underway.status.ending) return;
       // The graph stops at the first question, which must not cut off the task's other calls.
       await Promise.allSettled(this.#calls);
-      const isMixed = stepCalls.some((id) => !this.#ids.has(id));
-      await this.#ask(host, underway, isMixed);
+      await this.#ask(host, underway);
     });
     this.#asking = asking.catch(() => undefined);
-    const [underway] = await Promise.all([started, this.#answers.withhold()]);
+    const [underway] = await Promise.all([started, this.#answers.decide()]);
     if (!('session' in underway)) return underway;
     if (!underway.status.ending) await asking;
     return shownOf(underway);
@@ -245,7 +238,7 @@ export class GraphTask {
     return undefined;
   }
 
-  #ask(host: Host, underway: Underway, isMixed: boolean): Promise<void> {
+  #ask(host: Host, underway: Underway): Promise<void> {
     const { session, status } = underway;
     return session.hold(async () => {
       while (!status.ending) {
@@ -253,12 +246,12 @@ export class GraphTask {
         if (!session.interrupts[0]) await session.resume(undefined, host.options.signal);
         const [question] = asksOf(underway);
         if (status.ending || !question) return;
-        const answers = { [question.id]: await this.#answers.take(question, isMixed) };
+        const answers = { [question.id]: await this.#answers.take(question) };
         await session.resume(answers, host.options.signal).catch((thrown: unknown) => {
           if (asksOf(underway)[0]?.id !== question.id) throw thrown;
           // The request lacks what the run needs, such as its context. If the call failed, the graph would go on without it.
           const error = callError('invalid_answer', session.vault.redactText(messageOf(thrown)));
-          return this.#answers.take({ ...question, error }, isMixed);
+          return this.#answers.take({ ...question, error });
         });
       }
     });

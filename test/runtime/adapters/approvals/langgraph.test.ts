@@ -1,5 +1,6 @@
 // Several askers in one task of a graph. Each answer must reach the question that it was given to, and no other.
 
+import { setTimeout } from 'node:timers/promises';
 import { AIMessage } from '@langchain/core/messages';
 import { Command, entrypoint, interrupt, MemorySaver, task } from '@langchain/langgraph';
 import { MessagesAnnotation, StateGraph } from '@langchain/langgraph';
@@ -7,7 +8,7 @@ import { ToolNode } from '@langchain/langgraph/prebuilt';
 import { createAgent, tool } from 'langchain';
 import { memoryStore, Toolbox } from 'toolwright';
 import { toLangChainTools } from 'toolwright/langchain';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { withIds } from '../driver.js';
 import { ScriptedChat } from '../drivers/langchain.js';
 import { call, compileSamples } from '../samples.js';
@@ -247,24 +248,12 @@ test("a graph's state names the node that waits for an approval", async () => {
     [agent.graph, { messages: 'Go.' }],
     [node, { messages: [] }],
     stepOf({ a: removeOf(box), b: removeOf(box) }),
+    stepOf({ a: theirs, b: removeOf(box) }),
   ]) {
     await graph.invoke(input, config);
     next.push((await graph.getState(config)).next);
   }
-  expect(next).toEqual([['tools'], ['node'], ['node']]);
-});
-
-test("a yes without an id does not reach the app's own tool, which asks sooner on the resume", async () => {
-  const { box } = open();
-  const [answers, held] = [[], [new Promise(() => undefined)]];
-  const theirs = tool(async () => answers.push((await held.pop(), interrupt('Theirs?'))), {
-    name: 'b',
-    schema,
-  });
-  const [graph, input] = stepOf({ b: theirs, a: removeOf(box) });
-  await graph.invoke(input, config);
-  const state = await graph.invoke(new Command({ resume: true }), config);
-  expect([state.__interrupt__[0].value, answers]).toEqual(['Theirs?', []]);
+  expect(next).toEqual([['tools'], ['node'], ['node'], ['node']]);
 });
 
 test("a yes without an id to a cancelled call does not reach the node's next question", async () => {
@@ -278,34 +267,117 @@ test("a yes without an id to a cancelled call does not reach the node's next que
   expect((await graph.invoke(new Command({ resume: true }), config)).__interrupt__[0].value).toBe('Theirs?');
 });
 
-test("a yes without an id does not reach a node's parallel branch, which asks sooner on the resume", async () => {
-  const held = [new Promise(() => undefined)];
-  const remove = removeOf(open().box);
-  const theirs = async () => (await held.pop(), interrupt('Theirs?'));
-  const graph = graphOf(async () => (await Promise.all([remove.invoke({ path: 'a' }), theirs()]), {}));
-  await graph.invoke({ messages: [] }, config);
-  expect((await graph.invoke(new Command({ resume: true }), config)).__interrupt__[0].value).toBe('Theirs?');
-});
-
-test("an answer without an id reaches the node's own question, although another process took the approval", async () => {
-  const { files } = open();
-  const [store, options, notes] = [
-    { ...memoryStore(), durable: true },
-    { checkpointer: new MemorySaver() },
-    [],
-  ];
+describe('with two processes', async () => {
   // The source is a second copy of the package, which like another process knows nothing of the first.
   const [core, adapter] = await Promise.all([
     import('../../../../runtime/index.js'),
     import('../../../../runtime/adapters/langchain.js'),
   ]);
-  const [here, there] = [
-    removeOf(new Toolbox({ tools: [files], store })),
-    adapter.toLangChainTools(new core.Toolbox({ tools: [files], store }))[0],
-  ].map((remove) =>
-    graphOf(async () => (await remove.invoke({ path: 'a' }), notes.push(interrupt('Note?')), {}), options),
+
+  /** The graph that `build` makes around `remove`, once for each process. */
+  function twoOf(build, setOptions?) {
+    const { files } = open();
+    const [store, options] = [{ ...memoryStore(), durable: true }, { checkpointer: new MemorySaver() }];
+    const [here, there] = [
+      toLangChainTools(new Toolbox({ tools: [files], store }), setOptions)[0],
+      adapter.toLangChainTools(new core.Toolbox({ tools: [files], store }), setOptions)[0],
+    ].map((remove) => graphOf(build(remove), options));
+    return { here, there, files };
+  }
+
+  test("an answer without an id reaches the node's own question, although the other took the approval", async () => {
+    const notes = [];
+    const { here, there, files } = twoOf((remove) => async () => {
+      await remove.invoke({ path: 'a' });
+      return (notes.push(interrupt('Note?')), {});
+    });
+    await there.invoke(byId((await here.invoke({ messages: [] }, config)).__interrupt__[0], true), config);
+    await here.invoke(new Command({ resume: 'Noted.' }), config);
+    expect([notes, files.log]).toEqual([['Noted.'], ['remove a']]);
+  });
+
+  const toolNode = (remove, theirs) => new ToolNode([tool(theirs, { name: 'theirs', schema }), remove]);
+  const shapes = {
+    'a tool of the same ToolNode': toolNode,
+    'a parallel branch': (remove, theirs) => async () => (
+      await Promise.all([remove.invoke({ path: 'a' }), theirs()]),
+      {}
+    ),
+  };
+  const calls = [
+    { id: 'b', name: 'theirs', args: {} },
+    { id: 'a', name: 'FILES_remove', args: { path: 'a' } },
+  ];
+  const input = () => ({ messages: [new AIMessage({ tool_calls: calls })] });
+
+  describe.each(Object.keys(shapes).flatMap((shape) => ['async', 'exit'].map((one) => [shape, one])))(
+    '%s of the app, under %s,',
+    (shape, durability) => {
+      const options = { ...config, durability };
+
+      /** The app asks at once, unless `delayOf` gives a promise for the execution with that number. */
+      function start(delayOf?, setOptions?) {
+        const answers = [];
+        let executions = 0;
+        async function theirs() {
+          await delayOf?.(executions++);
+          return String(answers.push(interrupt('Theirs?')));
+        }
+        const warn = vi.spyOn(console, 'warn').mockImplementation(() => undefined);
+        onTestFinished(() => warn.mockRestore());
+        return { ...twoOf((remove) => shapes[shape](remove, theirs), setOptions), answers, warn };
+      }
+
+      test.each(['here', 'there'])(
+        "does not take a call's yes without an id, if it asks sooner on a resume %s",
+        async (where) => {
+          const { files, answers, warn, ...graphs } = start(
+            (execution) => execution === 0 && new Promise(() => undefined),
+          );
+          await graphs.here.invoke(input(), options);
+          const state = await graphs[where].invoke(new Command({ resume: true }), options);
+          expect(state.__interrupt__[0].value).toBe('Theirs?');
+          await vi.waitFor(() => expect(warn).toHaveBeenCalledOnce());
+          expect((await graphs.here.invoke(null, options)).__interrupt__).toEqual(state.__interrupt__);
+          expect([answers, files.log]).toEqual([[], []]);
+        },
+      );
+
+      test('does not find a refused answer in the checkpoint, if it asks later next time', async () => {
+        const approving = { approvals: 'onInterrupt', onInterrupt: () => true };
+        const { here, answers, warn } = start((execution) => execution === 2 && setTimeout(20), approving);
+        await here.invoke(input(), options);
+        await here.invoke(new Command({ resume: true }), options);
+        await vi.waitFor(() => expect(warn).toHaveBeenCalledOnce());
+        expect([(await here.invoke(null, options)).__interrupt__?.[0].value, answers]).toEqual([
+          'Theirs?',
+          [],
+        ]);
+      });
+
+      test('is asked again after an answer without an id, and the log says what to give', async () => {
+        const { here, there, files, answers, warn } = start();
+        const [shown] = (await here.invoke(input(), options)).__interrupt__;
+        expect((await there.invoke(new Command({ resume: true }), options)).__interrupt__).toEqual([shown]);
+        await vi.waitFor(() =>
+          expect(warn.mock.calls).toEqual([[expect.stringContaining('[interrupt.id]')]]),
+        );
+        expect((await here.getState(config)).next).toEqual(['node']);
+        const state = await there.invoke(byId(shown, false), options);
+        expect([state.__interrupt__[0].value.args, answers, files.log]).toEqual([{ path: 'a' }, [false], []]);
+      });
+    },
   );
-  await there.invoke(byId((await here.invoke({ messages: [] }, config)).__interrupt__[0], true), config);
-  await here.invoke(new Command({ resume: 'Noted.' }), config);
-  expect([notes, files.log]).toEqual([['Noted.'], ['remove a']]);
+});
+
+test("an answer without an id reaches the app's own tool beside a call that cannot ask", async () => {
+  const stat = toLangChainTools(open().box).find(({ name }) => name === 'FILES_stat');
+  const theirs = tool(() => interrupt('Theirs?'), { name: 'theirs', schema });
+  const graph = graphOf(new ToolNode([stat, theirs]));
+  const calls = [
+    { id: 'a', name: stat.name, args: { tags: [] } },
+    { id: 'b', name: 'theirs', args: {} },
+  ];
+  await graph.invoke({ messages: [new AIMessage({ tool_calls: calls })] }, config);
+  expect((await graph.invoke(new Command({ resume: 'Mine.' }), config)).messages.at(-1).text).toBe('Mine.');
 });
