@@ -149,7 +149,7 @@ async function enter(
         ...ending,
         ...failure(
           'invalid_output',
-          `${tool.name} ran, so do not repeat the call, but it returned what threw: ${ending.error!.message}`,
+          `${tool.name} ran, so do not repeat the call, but its result is unreadable: ${ending.error!.message}`,
         ),
       };
     return gaveUp(thrown, control.abort.signal) ? { ...ending, ...unknownOutcome(tool.name) } : ending;
