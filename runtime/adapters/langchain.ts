@@ -7,6 +7,7 @@ import {
 import type { JSONSchema } from '@langchain/core/utils/json_schema';
 import type { ToolEvent } from '../host.js';
 import { ensure } from '../maps.js';
+import { mayAsk } from '../run/alone.js';
 import { coreOf, type Media, textOf, withHandle } from '../run/index.js';
 import type { Toolbox } from '../toolbox.js';
 import { execute } from './frameworks/approvals.js';
@@ -62,7 +63,11 @@ export function toLangChainTools<Context>(
     const host = hostOf(config);
     const call = callOf(host, id, tool, args);
     const task = taskOf(config);
-    const shown = await (task?.execute(host, call, config.executionInfo?.nodeAttempt) ?? execute(host, call));
+    const occasion = {
+      nodeAttempt: config.executionInfo?.nodeAttempt,
+      isResuming: config.configurable?.['__pregel_resuming'] === true,
+    };
+    const shown = await (task?.execute(host, call, occasion) ?? execute(host, call));
     const { value, error, handle, media } = shown;
     // Without a call id it was the app that invoked the tool, and no model waits for a message.
     if (id === undefined) {
@@ -90,8 +95,8 @@ export function toLangChainTools<Context>(
           schema: inputSchema as JSONSchema,
           func: (args, _manager, config = {}) => run(name, offeredName, args, config),
         },
-        // A graph that can pause always has a thread.
-        core.needsRun(name, { threadId: 'any' }),
+        // A graph that can pause always has a thread, in which more calls need approval.
+        core.needsRun(name, {}) || mayAsk({ core, options: { threadId: '' } }, name),
       ),
   );
 }

@@ -3,11 +3,8 @@ import type { Interrupt } from '../../host.js';
 import { digest } from '../../tokens.js';
 import type { ShownInterrupt, TaskCheckpoints, TaskConfig } from './graph-checkpoints.js';
 
-const RESUME = '__resume__';
-const NO_TASK = '00000000-0000-0000-0000-000000000000';
-
 const NEEDS_ID =
-  'This answer does not say which interrupt it is for. Resume with new Command({ resume: { [interrupt.id]: answer } }).';
+  'An answer without an id could be for another question here. Resume with new Command({ resume: { [interrupt.id]: answer } }).';
 
 /**
  * The questions and answers of one execution of a task. LangGraph's own `interrupt()` hands out a task's answers by
@@ -23,9 +20,10 @@ export class GraphAnswers {
   readonly #used = new Set<string>();
   /** Thrown again for each later question, since a task can show only one. */
   #interrupt: Error | undefined;
-  /** How far it is settled whether the app may take the resume value. */
-  #stage: 'open' | 'hidden' | 'refused' | 'decided' = 'open';
-  #erasing: Promise<unknown> | undefined;
+  #isHidden = false;
+  /** The app asked while the resume value was hidden. */
+  #wasRefused = false;
+  #isDecided = false;
 
   constructor(config: TaskConfig, checkpoints: TaskCheckpoints) {
     this.#config = config;
@@ -39,15 +37,15 @@ export class GraphAnswers {
    */
   hide(): void {
     const pad = this.#config.__pregel_scratchpad;
-    if (this.#stage !== 'open' || pad.nullResume === undefined) return;
-    this.#stage = 'hidden';
+    if (this.#isDecided || this.#isHidden || pad.nullResume === undefined) return;
+    this.#isHidden = true;
+    // The task may end before either promise does. If it goes on, its calls try both again and report a failure.
     const refuse = (): undefined => {
-      this.#withhold();
-      this.#stage = 'refused';
-      // The task may end at once, so nothing can wait for this. If it fails, the next question of a tool tries again.
-      this.#erase().catch(() => undefined);
+      this.#wasRefused = true;
+      this.#withhold().catch(() => undefined);
     };
     Object.defineProperty(pad, 'nullResume', { get: refuse, enumerable: false });
+    this.decide().catch(() => undefined);
   }
 
   /** Leaves a resume value without an id to the app, unless the graph showed only the questions of toolboxes. */
@@ -55,9 +53,12 @@ export class GraphAnswers {
     if (this.#unnamed === undefined) return;
     const { showsOnlyOurs } = await this.#checkpoints.outermost();
     // The app's interrupt has no field for an error, so only the log can say why it is shown again.
-    if (this.#stage === 'refused' && !showsOnlyOurs && !this.#config.__pregel_resume_map)
-      console.warn(`Toolwright: interrupt() ran in parallel with a tool that may ask too. ${NEEDS_ID}`);
-    if (showsOnlyOurs) this.#withhold();
+    if (this.#wasRefused && !this.#isDecided && !showsOnlyOurs && !this.#config.__pregel_resume_map)
+      console.warn(
+        `Toolwright: interrupt() or a subgraph ran beside a tool that can write or ask. ${NEEDS_ID}`,
+      );
+    this.#isDecided = true;
+    if (showsOnlyOurs) await this.#withhold();
     else this.#reveal();
   }
 
@@ -75,15 +76,19 @@ export class GraphAnswers {
 
   /** Gives the answer to a question, or throws the interrupt that asks it. */
   async take(question: Interrupt): Promise<unknown> {
-    const answer = await this.find(question);
-    const hasUnnamed = this.#unnamed !== undefined;
-    // The checkpoint keeps the resume value even if the app's own `interrupt()` has taken it.
-    if (hasUnnamed || this.#config.__pregel_scratchpad.resume.length > 0) await this.#erase();
+    const pad = this.#config.__pregel_scratchpad;
+    const [answer] = await Promise.all([this.find(question), this.decide()]);
+    // A subgraph or another task does not use up the value that it takes, so it can come back although it is erased: from
+    // a branch that outlives its execution, or when LangGraph saves the step under `durability: 'exit'`.
+    if (answer === undefined && pad.nullResume !== undefined) await this.#checkpoints.requireIds();
+    // The checkpoint keeps the resume value even if the app's own `interrupt()` has taken it, here or in an outer task.
+    if (this.#unnamed !== undefined || pad.resume.length > 0 || this.#checkpoints.all[1])
+      await this.#withhold();
     const wasAnswered = this.#used.has(question.id);
     this.#used.add(question.id);
-    if (answer !== undefined) return (this.#withhold(), answer);
-    const lacksId =
-      hasUnnamed && !wasAnswered && !this.#config.__pregel_resume_map && (await this.#shownAs(question.id));
+    if (answer !== undefined) return answer;
+    const isUnnamed = this.#unnamed !== undefined && !this.#config.__pregel_resume_map;
+    const lacksId = isUnnamed && !wasAnswered && (await this.#shownAs(question.id));
     if (this.#interrupt) throw this.#interrupt;
 
     // Loaded only inside a graph, so that LangChain alone is enough for the rest.
@@ -92,26 +97,16 @@ export class GraphAnswers {
     throw (this.#interrupt = new GraphInterrupt([{ id: await digest(question.id), value }]));
   }
 
-  /** Ends the hiding of the resume value. */
   #reveal(): void {
     const plain = { value: this.#unnamed, writable: true };
-    if (this.#stage === 'hidden')
-      Object.defineProperty(this.#config.__pregel_scratchpad, 'nullResume', plain);
-    this.#stage = 'decided';
+    if (this.#isHidden) Object.defineProperty(this.#config.__pregel_scratchpad, 'nullResume', plain);
+    this.#isHidden = false;
   }
 
-  /** Takes the resume value from the app for the rest of this execution. */
-  #withhold(): void {
+  /** Takes the resume value from the app, in this execution and in later ones. */
+  #withhold(): Promise<unknown> {
     this.#reveal();
-    this.#config.__pregel_scratchpad.consumeNullResume();
-  }
-
-  /** Takes the resume value out of the checkpoints, which would give it to a later execution. */
-  #erase(): Promise<unknown> {
-    const saver = this.#config.__pregel_checkpointer;
-    return (this.#erasing ??= Promise.all(
-      this.#checkpoints.all.map((place) => saver.putWrites(place, [[RESUME, undefined]], NO_TASK)),
-    ).catch((thrown: unknown) => ((this.#erasing = undefined), Promise.reject(thrown))));
+    return this.#checkpoints.eraseUnnamed();
   }
 
   /**
@@ -120,8 +115,8 @@ export class GraphAnswers {
    */
   async #isAlone(id: string): Promise<boolean> {
     if (this.#checkpoints.all[1]) return false;
-    const { shown } = await this.#checkpoints.outermost();
-    return !!shown[0] && shown.every(({ value }) => value?.id === id);
+    const { shown, requiresIds } = await this.#checkpoints.outermost();
+    return !requiresIds && !!shown[0] && shown.every(({ value }) => value?.id === id);
   }
 
   /** The interrupt by which the graph last showed the question with this id, if it did. */

@@ -45,10 +45,19 @@ export interface Past {
   readonly shown: ShownInterrupt[];
   /** Whether there are interrupts, and all are questions of a toolbox. */
   readonly showsOnlyOurs: boolean;
+  /** Whether a resume value without an id may be left over from another question of the step. */
+  readonly requiresIds: boolean;
 }
 
-/** The channel of the receipts among a checkpoint's pending writes. No graph has it, so LangGraph ignores them. */
+// These are channels of a checkpoint's pending writes. No graph has them, so LangGraph ignores what they hold.
 const RECEIPTS = '__toolwright_write__';
+const REQUIRES_IDS = '__toolwright_by_id__';
+
+/** The task under which LangGraph keeps a resume value without an id. */
+const NO_TASK = '00000000-0000-0000-0000-000000000000';
+
+/** By invocation, the checkpoints whose resume value has been consumed. */
+const consumed = new WeakMap<object, Set<string>>();
 
 /**
  * By invocation and checkpoint, a read and the tasks that have used it. A read brings the graph's whole state and what
@@ -67,6 +76,7 @@ export class TaskCheckpoints {
   readonly #invocation: object;
   /** Stands for this execution in `reads`, which must not keep the task's input alive. */
   readonly #user = Symbol();
+  #erasing: Promise<unknown> | undefined;
 
   /** `invocation` is any object that the tasks of one invocation of the graph share. */
   constructor(config: TaskConfig, invocation: object) {
@@ -94,10 +104,31 @@ export class TaskCheckpoints {
   async add(receipt: Receipt): Promise<void> {
     const past = await this.past();
     if (past.runs.get(receipt.call)?.includes(receipt.run)) return;
-    // Under the task's own id, LangGraph would take the receipt for the task's result.
-    const taskId = await digest(receipt.call, receipt.run);
-    await this.#config.__pregel_checkpointer.putWrites(this.#own, [[RECEIPTS, stored(receipt)]], taskId);
+    await this.#put(RECEIPTS, receipt, await digest(receipt.call, receipt.run));
     enter(past, receipt);
+  }
+
+  /** From now on, the questions of this step take only answers by id. */
+  async requireIds(): Promise<void> {
+    await this.#put(REQUIRES_IDS, {}, await digest(REQUIRES_IDS));
+  }
+
+  /** Removes a resume value without an id: from the task at once, and then from the checkpoints. */
+  eraseUnnamed(): Promise<unknown> {
+    const { __pregel_scratchpad: pad, __pregel_checkpointer: saver } = this.#config;
+    const { checkpoint_id: id } = this.#own.configurable;
+    const known = ensure(consumed, this.#invocation, () => new Set());
+    // If a second task of the step consumes the value, LangGraph drops some other pending write in its place.
+    if (!known.has(id) && pad.consumeNullResume() !== undefined) known.add(id);
+    delete pad.nullResume;
+    return (this.#erasing ??= Promise.all(
+      this.all.map((place) => saver.putWrites(place, [['__resume__', undefined]], NO_TASK)),
+    ).catch((thrown: unknown) => ((this.#erasing = undefined), Promise.reject(thrown))));
+  }
+
+  /** `taskId` must be that of no real task, or LangGraph would take the value for that task's result. */
+  #put(channel: string, value: object, taskId: string): Promise<void> {
+    return this.#config.__pregel_checkpointer.putWrites(this.#own, [[channel, stored(value)]], taskId);
   }
 
   #read(place: Checkpoint): Promise<Past> {
@@ -136,6 +167,7 @@ async function pastOf(place: Checkpoint): Promise<Past> {
     runs: new Map(),
     shown,
     showsOnlyOurs: !!shown[0] && areOurs.every(Boolean),
+    requiresIds: !!on(REQUIRES_IDS)[0],
   };
   for (const [, , receipt] of on(RECEIPTS)) enter(past, receipt as Receipt);
   return past;

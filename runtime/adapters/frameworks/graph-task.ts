@@ -27,6 +27,14 @@ import { addTicket, asksOf, CALL_PREFIX, findFormer, findTickets, makeRoom } fro
 import { reopenCall, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
 
+/** What LangGraph tells a call of the node's retry policy. */
+interface Occasion {
+  /** Which attempt this is. A runnable between the node and the tool drops it. */
+  readonly nodeAttempt?: number;
+  /** True in each retry, but also in the first step of a resumed graph. */
+  readonly isResuming: boolean;
+}
+
 /** A call of a task, with the names under which each execution finds it again. */
 interface TaskCall extends ToolCall {
   /** It only reads, so nothing is lost if it runs again. */
@@ -35,6 +43,13 @@ interface TaskCall extends ToolCall {
   readonly key: string;
   /** Its name in a receipt. */
   readonly mark: string;
+}
+
+/** How often each call has been made in one attempt. */
+interface Tally {
+  readonly counts: Map<string, number>;
+  /** It has a call whose attempt was not known, and which may have been a late branch of an earlier one. */
+  isUnsure?: true;
 }
 
 /** By run, the calls that this process is starting. A run's claim keeps out only other processes until it has its call. */
@@ -46,8 +61,8 @@ export class GraphTask {
   readonly #answers: GraphAnswers;
   readonly #checkpoints: TaskCheckpoints;
   readonly #calls: Promise<unknown>[] = [];
-  /** By attempt, how often each call has been made. A branch of one attempt may go on beside the next. */
-  readonly #counts = new Map<number, Map<string, number>>();
+  /** By attempt, since a branch of one attempt may go on beside the next. */
+  readonly #tallies = new Map<number, Tally>();
   #attempt: number;
   #asking: Promise<unknown> = Promise.resolve();
 
@@ -72,12 +87,11 @@ export class GraphTask {
     this.#answers.hide();
   }
 
-  /**
-   * Throws LangGraph's interrupt if the call must wait. `nodeAttempt` is LangGraph's count of the node's attempts, which a
-   * runnable between the node and the tool drops.
-   */
-  async execute(given: FrameworkHost, call: ToolCall, nodeAttempt = this.#attempt): Promise<Shown> {
-    const counts = ensure(this.#counts, nodeAttempt, () => new Map());
+  /** Throws LangGraph's interrupt if the call must wait. */
+  async execute(given: FrameworkHost, call: ToolCall, { nodeAttempt, isResuming }: Occasion): Promise<Shown> {
+    const attempt = nodeAttempt ?? (isResuming ? this.#attempt : 1);
+    const tally = ensure(this.#tallies, attempt, (): Tally => ({ counts: new Map() }));
+    if (isResuming && nodeAttempt === undefined) tally.isUnsure = true;
     // A checkpointer stores every answer, so a password never goes that way.
     const host = withOptions(given, {
       pauses: ({ kind, inputType }, hasHandler) =>
@@ -88,7 +102,7 @@ export class GraphTask {
     const { entry, origin } = host.core.registry.links.byName.get(call.tool)!;
     const mayRepeat =
       isReadOnly(entry) && !!origin.body && !entry.dependencies.some(({ kind }) => kind === 'agent');
-    const started = (mayRepeat && tryPlainly(host, call)) || this.#start(host, call, mayRepeat, counts);
+    const started = (mayRepeat && tryPlainly(host, call)) || this.#start(host, call, mayRepeat, tally);
     this.#calls.push(started);
     // The calls ask in the order in which they were made, whichever is ready first.
     const asking = this.#asking.then(async () => {
@@ -110,10 +124,11 @@ export class GraphTask {
     host: Host,
     given: ToolCall,
     mayRepeat: boolean,
-    counts: Map<string, number>,
+    { counts, isUnsure }: Tally,
   ): Promise<Underway | Shown> {
     const { threadId, dryRun } = host.options;
     const { id, tool, args } = given;
+    const mayBeEcho = isUnsure && !mayRepeat && counts.has(JSON.stringify([id, tool, args]));
     // The count tells apart the equal calls that a node of the app's own may make.
     const digestOf = (...parts: unknown[]): Promise<string> => {
       const name = JSON.stringify(parts);
@@ -133,6 +148,7 @@ export class GraphTask {
     const tickets = await findTickets(host, key);
     if (begun.some((run) => !tickets.some((ticket) => ticket.run === run))) return failed(forgotten(tool));
     const ticket = standing(tickets) ?? (await this.#migrate(host, call));
+    if (mayBeEcho && !ticket) return failed(echoed(tool));
     const earlier = ticket && (await this.#reopen(host, call, ticket));
     if (!earlier) return ticket && !mayRepeat ? failed(forgotten(tool)) : this.#begin(host, call, ticket);
     // An agent that worked for the call may have written before the call itself could start.
@@ -273,6 +289,12 @@ function forgotten(tool: string): CallError {
     'outcome_unknown',
     `${tool} may have run when the graph last took this step. Do not repeat it; tell the user. ${advice}`,
   );
+}
+
+function echoed(tool: string): CallError {
+  const advice =
+    'For the host: It may come from a retry of the node. To make both calls, give each its own id.';
+  return callError('tool_failed', `${tool} did not run, because this step has made an equal call. ${advice}`);
 }
 
 /** Whether an abort cut the call short before it could act. A call that ended at a question was cancelled by the host. */

@@ -2,6 +2,7 @@
 
 import { readFileSync } from 'node:fs';
 import { AIMessage } from '@langchain/core/messages';
+import { RunnableLambda } from '@langchain/core/runnables';
 import { Command, entrypoint, interrupt, MemorySaver, task } from '@langchain/langgraph';
 import { MessagesAnnotation, Send, StateGraph } from '@langchain/langgraph';
 import { ToolNode } from '@langchain/langgraph/prebuilt';
@@ -380,6 +381,27 @@ test('a branch that outlives its attempt does not repeat the write of the next',
   expect(sent).toEqual(['a']);
   await expect(late).resolves.toBe('sent');
 });
+
+test.each([false, true])(
+  'a late branch does not double a write that a runnable wraps, if the graph was resumed: %s',
+  async (isResumed) => {
+    const { sent, open } = mailer();
+    const mail = open();
+    const wrapped = RunnableLambda.from((args) => mail.invoke(args));
+    let release;
+    let late;
+    const node = async () => {
+      if (isResumed) interrupt('Go on?');
+      if (late) return (release(), await late, await wrapped.invoke({ to: 'a' }), {});
+      late = new Promise((resolve) => (release = resolve)).then(() => wrapped.invoke({ to: 'a' }));
+      throw new Error('Down');
+    };
+    const graph = graphOf(node, undefined, { retryPolicy });
+    const state = await graph.invoke(empty, config);
+    if (isResumed) await graph.invoke(yes(state), config);
+    expect(sent).toEqual(['a']);
+  },
+);
 
 test("a retry policy does not repeat the writes of a failed call's agent", async () => {
   const { module } = await compile(`

@@ -7,6 +7,7 @@ import { MessagesAnnotation, StateGraph } from '@langchain/langgraph';
 import { ToolNode } from '@langchain/langgraph/prebuilt';
 import { createAgent, tool } from 'langchain';
 import { memoryStore, Toolbox } from 'toolwright';
+import { dynamicTool } from 'toolwright/dynamic';
 import { toLangChainTools } from 'toolwright/langchain';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { withIds } from '../driver.js';
@@ -264,7 +265,91 @@ test("a yes without an id to a cancelled call does not reach the node's next que
   });
   await graph.invoke({ messages: [] }, config);
   await box.cancel((await box.waiting({ resumable: false }))[0].id);
-  expect((await graph.invoke(new Command({ resume: true }), config)).__interrupt__[0].value).toBe('Theirs?');
+  for (const input of [new Command({ resume: true }), null])
+    expect((await graph.invoke(input, config)).__interrupt__?.[0].value).toBe('Theirs?');
+});
+
+describe.each(['sync', 'async', 'exit'])(
+  "under %s, a yes without an id to a subgraph's question",
+  (durability) => {
+    const options = { ...config, durability };
+
+    test('approves nothing through a branch that outlives its execution', async () => {
+      const { box, files } = open();
+      const sub = graphOf(async () => (interrupt('One?'), interrupt('Two?'), {}), {});
+      const branches = [];
+      const graph = graphOf(async () => {
+        let release;
+        const held = new Promise((resolve) => (release = resolve));
+        const call = held.then(() => removeOf(box).invoke({ path: 'a' }));
+        branches.push({ release, call });
+        await Promise.all([sub.invoke({ messages: [] }).then(release), call]);
+        return {};
+      });
+      await graph.invoke({ messages: [] }, options);
+      const [two] = (await graph.invoke(new Command({ resume: true }), options)).__interrupt__;
+      const [approval] = (await graph.invoke(byId(two, true), options)).__interrupt__;
+      branches[1].release();
+      await expect(branches[1].call).rejects.toMatchObject({ name: 'GraphInterrupt' });
+      expect([approval.value.args, files.log]).toEqual([{ path: 'a' }, []]);
+    });
+
+    test('is not kept for a later call', async () => {
+      const { box, files } = open();
+      const sub = graphOf(async () => (interrupt('Theirs?'), {}), {});
+      const other = task('other', () => 1);
+      const flow = entrypoint({ name: 'flow', checkpointer: new MemorySaver() }, async () => {
+        await sub.invoke({ messages: [] });
+        // Once LangGraph has noted a task's result, consuming the value no longer keeps it from being saved.
+        await other();
+        return removeOf(box).invoke({ path: 'a' });
+      });
+      await flow.invoke({}, options);
+      const [approval] = (await flow.invoke(new Command({ resume: true }), options)).__interrupt__;
+      await flow.invoke(null, options);
+      expect([approval.value.args, files.log]).toEqual([{ path: 'a' }, []]);
+    });
+  },
+);
+
+test('a step that version 3 marked takes no answer without an id', async () => {
+  const { box, files } = open();
+  const [graph, input] = stepOf({ a: removeOf(box) });
+  await graph.invoke(input, config);
+  const { config: place } = await graph.getState(config);
+  await graph.checkpointer.putWrites(place, [['__toolwright_by_id__', { version: 3 }]], 'frozen');
+  const [shown] = (await graph.invoke(new Command({ resume: true }), config)).__interrupt__;
+  expect([shown.value.error.code, files.log]).toEqual(['invalid_answer', []]);
+  await graph.invoke(byId(shown, true), config);
+  expect(files.log).toEqual(['remove a']);
+});
+
+test("a yes without an id to an entrypoint's question is not kept across a task's approval", async () => {
+  const { box } = open();
+  const remove = task('remove', (args) => removeOf(box).invoke(args));
+  const flow = entrypoint({ name: 'flow', checkpointer: new MemorySaver() }, async () => {
+    interrupt('First?');
+    await remove({ path: 'a' });
+    return interrupt('Last?');
+  });
+  await flow.invoke({}, config);
+  const [approval] = (await flow.invoke(new Command({ resume: true }), config)).__interrupt__;
+  expect((await flow.invoke(byId(approval, true), config)).__interrupt__?.[0].value).toBe('Last?');
+});
+
+test("a refused answer does not make an entrypoint repeat a task of the app's", async () => {
+  const { box, files } = open();
+  const remove = task('remove', (path) => removeOf(box).invoke({ path }));
+  const mail = task('mail', async () => files.log.push('mail'));
+  const flow = entrypoint({ name: 'flow', checkpointer: new MemorySaver() }, async () => {
+    const removals = [remove('a'), remove('b')];
+    await Promise.allSettled(removals);
+    await mail();
+    return Promise.all(removals);
+  });
+  await flow.invoke({}, config);
+  await flow.invoke(new Command({ resume: true }), config);
+  expect(files.log).toEqual(['mail']);
 });
 
 describe('with two processes', async () => {
@@ -371,11 +456,20 @@ describe('with two processes', async () => {
 });
 
 test("an answer without an id reaches the app's own tool beside a call that cannot ask", async () => {
-  const stat = toLangChainTools(open().box).find(({ name }) => name === 'FILES_stat');
+  const declared = {
+    description: 'Stat.',
+    inputSchema: schema,
+    permissions: ['read'],
+    openWorld: false,
+    untrusted: true,
+  };
+  const [stat] = toLangChainTools(
+    new Toolbox({ tools: [dynamicTool({ name: 'stat', ...declared, execute: () => 'Big.' })] }),
+  );
   const theirs = tool(() => interrupt('Theirs?'), { name: 'theirs', schema });
   const graph = graphOf(new ToolNode([stat, theirs]));
   const calls = [
-    { id: 'a', name: stat.name, args: { tags: [] } },
+    { id: 'a', name: stat.name, args: {} },
     { id: 'b', name: 'theirs', args: {} },
   ];
   await graph.invoke({ messages: [new AIMessage({ tool_calls: calls })] }, config);
