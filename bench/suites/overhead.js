@@ -3,7 +3,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { valid } from '../lib/generate.js';
-import { interleaved, table, target, worker } from '../lib/measure.js';
+import { compare, interleaved, table, target, worker } from '../lib/measure.js';
 import { bundle, ours, zod } from '../lib/programs.js';
 
 const input = JSON.stringify(valid(0));
@@ -60,6 +60,58 @@ export async function step(rounds) {
   table('One AI SDK step with one call (µs)', results);
   for (const name of Object.keys(programs).slice(0, 2))
     target(`CPU of ${name}, against the same tool in zod`, results[name].cpu / results.zod.cpu, 1.2);
+}
+
+/** A step of a graph on `MemorySaver`, in a new chat and in a long one. Without a durable store, a write loads its checkpoint. */
+export async function graph(rounds) {
+  const loop = (tool, length) => `import { AIMessage, HumanMessage } from '@langchain/core/messages';
+    import { tool } from '@langchain/core/tools';
+    import { MemorySaver, MessagesAnnotation, StateGraph } from '@langchain/langgraph';
+    import { ToolNode, toolsCondition } from '@langchain/langgraph/prebuilt';
+    const one = ${tool};
+    export default (_, maxSteps) => async () => {
+      let step = 0;
+      const reply = () => (++step < maxSteps ? [{ id: 'c' + step, name: one.name, args: ${input} }] : []);
+      const graph = new StateGraph(MessagesAnnotation)
+        .addNode('model', () => ({ messages: [new AIMessage({ content: '', tool_calls: reply() })] }))
+        .addNode('tools', new ToolNode([one]))
+        .addEdge('__start__', 'model')
+        .addConditionalEdges('model', toolsCondition)
+        .addEdge('tools', 'model')
+        .compile({ checkpointer: new MemorySaver() });
+      const chat = Array.from({ length: ${length} }, (_, at) => new HumanMessage('Message ' + at));
+      const config = { configurable: { thread_id: crypto.randomUUID() }, recursionLimit: 2 * maxSteps };
+      return (await graph.invoke({ messages: chat }, config)).messages.filter(({ text }) => text === 'a1').length;
+    };`;
+  const imports = `import { memoryStore, Toolbox } from 'toolwright';
+    import { dynamicTool } from 'toolwright/dynamic';
+    import { toLangChainTools } from 'toolwright/langchain';\n`;
+  const first = (tools, store) => `toLangChainTools(new Toolbox({ tools: ${tools}, store: ${store} }))[0]`;
+  // A store that only says it is durable leaves a database's own time out.
+  const durable = '{ ...memoryStore(), durable: true }';
+  const write = `dynamicTool({ name: 'pay', description: 'Pay.', inputSchema: { type: 'object' }, permissions: ['write'], execute: ({ id }) => id })`;
+  const withZod = "tool(({ id }) => id, { name: 'F0_tool0', description: 'Tool 0.', schema: tools[0] })";
+  const options = { external: ['@langchain/*'] };
+  for (const [length, repeats] of [
+    [1, 10],
+    [500, 1],
+  ]) {
+    const programs = {
+      'toolwright, a read': await ours('graph', 1, imports + loop(first('tools'), length), options),
+      'toolwright, a write': await ours('graph', 2, imports + loop(first(`[${write}]`), length), options),
+      'toolwright, a write, durable store': await ours(
+        'graph',
+        10,
+        imports + loop(first(`[${write}]`, durable), length),
+        options,
+      ),
+      zod: await zod('graph', 1, loop(withZod, length), options),
+    };
+    const results = measure(programs, repeats, rounds);
+    table(`One LangGraph step with one call, after ${length} of the user's messages (µs)`, results);
+    for (const name of Object.keys(programs).slice(0, -1))
+      compare(`CPU of ${name}, against a tool in zod`, results[name].cpu / results.zod.cpu);
+  }
 }
 
 function measure(programs, repeats, rounds) {

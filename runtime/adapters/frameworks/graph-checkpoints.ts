@@ -76,6 +76,8 @@ export class TaskCheckpoints {
   readonly #invocation: object;
   /** Stands for this execution in `reads`, which must not keep the task's input alive. */
   readonly #user = Symbol();
+  /** The receipts that this execution has saved. A script makes many writes under one. */
+  readonly #added = new Set<string>();
   #erasing: Promise<unknown> | undefined;
 
   /** `invocation` is any object that the tasks of one invocation of the graph share. */
@@ -102,10 +104,13 @@ export class TaskCheckpoints {
   }
 
   async add(receipt: Receipt): Promise<void> {
-    const past = await this.past();
-    if (past.runs.get(receipt.call)?.includes(receipt.run)) return;
-    await this.#put(RECEIPTS, receipt, await digest(receipt.call, receipt.run));
-    enter(past, receipt);
+    const id = await digest(receipt.call, receipt.run);
+    if (this.#added.has(id)) return;
+    await this.#put(RECEIPTS, receipt, id);
+    this.#added.add(id);
+    // A read that began before the receipt was saved may lack it, and a retry of the node would use that read.
+    const read = reads.get(this.#invocation)?.get(keyOf(this.#own));
+    if (read) enter(await read.past, receipt);
   }
 
   /** From now on, the questions of this step take only answers by id. */
@@ -116,10 +121,10 @@ export class TaskCheckpoints {
   /** Removes a resume value without an id: from the task at once, and then from the checkpoints. */
   eraseUnnamed(): Promise<unknown> {
     const { __pregel_scratchpad: pad, __pregel_checkpointer: saver } = this.#config;
-    const { checkpoint_id: id } = this.#own.configurable;
+    const key = keyOf(this.#own);
     const known = ensure(consumed, this.#invocation, () => new Set());
     // If a second task of the step consumes the value, LangGraph drops some other pending write in its place.
-    if (!known.has(id) && pad.consumeNullResume() !== undefined) known.add(id);
+    if (!known.has(key) && pad.consumeNullResume() !== undefined) known.add(key);
     delete pad.nullResume;
     return (this.#erasing ??= Promise.all(
       this.all.map((place) => saver.putWrites(place, [['__resume__', undefined]], NO_TASK)),
@@ -132,8 +137,7 @@ export class TaskCheckpoints {
   }
 
   #read(place: Checkpoint): Promise<Past> {
-    const { thread_id, checkpoint_ns, checkpoint_id } = place.configurable;
-    const key = JSON.stringify([thread_id, checkpoint_ns, checkpoint_id]);
+    const key = keyOf(place);
     const task = this.#config.checkpoint_ns;
     const known = ensure(reads, this.#invocation, () => new Map());
     // A node may resume a graph of its own, whose tasks then run again within one outer invocation.
@@ -154,6 +158,10 @@ export class TaskCheckpoints {
     // A functional `task()` lists its caller's checkpoint again, under a namespace in which nothing is saved.
     return this.all.find(({ configurable }) => configurable.checkpoint_id === id)!;
   }
+}
+
+function keyOf({ configurable: { thread_id, checkpoint_ns, checkpoint_id } }: Checkpoint): string {
+  return JSON.stringify([thread_id, checkpoint_ns, checkpoint_id]);
 }
 
 async function pastOf(place: Checkpoint): Promise<Past> {

@@ -22,7 +22,7 @@ import { digest } from '../../tokens.js';
 import { isReadOnly } from '../../tool/registered-tool.js';
 import { failed } from './approvals.js';
 import { GraphAnswers } from './graph-answers.js';
-import { TaskCheckpoints, type TaskConfig } from './graph-checkpoints.js';
+import { type Past, TaskCheckpoints, type TaskConfig } from './graph-checkpoints.js';
 import { addTicket, asksOf, CALL_PREFIX, findFormer, findTickets, makeRoom } from './tickets.js';
 import { reopenCall, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
@@ -102,7 +102,12 @@ export class GraphTask {
     const { entry, origin } = host.core.registry.links.byName.get(call.tool)!;
     const mayRepeat =
       isReadOnly(entry) && !!origin.body && !entry.dependencies.some(({ kind }) => kind === 'agent');
-    const started = (mayRepeat && tryPlainly(host, call)) || this.#start(host, call, mayRepeat, tally);
+    // Reading the receipts costs as much as loading the graph's state. A step that this invocation has just made has none
+    // but those of a concurrent invocation, which a durable store knows of too. A subgraph may be resumed by its node alone.
+    const isNew = !isResuming && !this.#checkpoints.all[1] && host.core.store.durable;
+    const started =
+      (mayRepeat && tryPlainly(host, call)) ||
+      this.#start(host, call, mayRepeat, tally, mayRepeat || isNew ? undefined : this.#checkpoints.past());
     this.#calls.push(started);
     // The calls ask in the order in which they were made, whichever is ready first.
     const asking = this.#asking.then(async () => {
@@ -125,6 +130,7 @@ export class GraphTask {
     given: ToolCall,
     mayRepeat: boolean,
     { counts, isUnsure }: Tally,
+    reading: Promise<Past> | undefined,
   ): Promise<Underway | Shown> {
     const { threadId, dryRun } = host.options;
     const { id, tool, args } = given;
@@ -140,7 +146,7 @@ export class GraphTask {
     const [key, mark, past] = await Promise.all([
       digestOf(id, tool, args),
       digestOf(id ?? [vaultFor(host).seal(args, ANY).json], tool),
-      mayRepeat ? undefined : this.#checkpoints.past(),
+      reading,
     ]);
     const call = { ...given, mayRepeat, key, mark };
 

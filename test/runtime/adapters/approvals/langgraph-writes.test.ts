@@ -79,6 +79,46 @@ describe.each(
   );
 });
 
+const durableStore = () => ({ ...memoryStore(), durable: true });
+
+test('with a durable store, a write in a new step does not load the checkpoint', async () => {
+  const { sent, open } = mailer();
+  const [mail, checkpointer] = [open(durableStore()), new MemorySaver()];
+  const load = vi.spyOn(checkpointer, 'getTuple');
+  await graphOf(async () => (load.mockClear(), await mail.invoke({ to: 'a' }), {}), { checkpointer }).invoke(
+    empty,
+    config,
+  );
+  expect([sent, load.mock.calls]).toEqual([['a'], []]);
+});
+
+describe.each(Object.keys(shapes))('%s whose durable store has lost a write', (shape) => {
+  test.each(['an interrupt', 'an error'])('does not repeat it after %s', async (stop) => {
+    const { sent, open } = mailer();
+    const told = [];
+    const graph = shapes[shape](async () => {
+      told.push(await codeOf(open(durableStore()).invoke({ to: 'a' })));
+      if (stop === 'an interrupt') interrupt('Go on?');
+      else if (!told[1]) throw new Error('Down');
+      return {};
+    });
+    const state = await graph.invoke(empty, config).catch(() => null);
+    await graph.invoke(state && yes(state), config);
+    expect([told, sent]).toEqual([['sent', 'outcome_unknown'], ['a']]);
+  });
+});
+
+test('a retry policy does not repeat a write that its durable store has lost', async () => {
+  const { sent, open } = mailer();
+  const told = [];
+  const node = async () => {
+    if (told.push(await codeOf(open(durableStore()).invoke({ to: 'a' }))) === 1) throw new Error('Down');
+    return {};
+  };
+  await graphOf(node, undefined, { retryPolicy }).invoke(empty, config);
+  expect([told, sent]).toEqual([['sent', 'outcome_unknown'], ['a']]);
+});
+
 describe('when the store has lost a step', () => {
   test("a ToolNode tells the model that a write's outcome is unknown, and its state shows no receipt", async () => {
     const { sent, open } = mailer();
