@@ -39,12 +39,13 @@ export class GraphAnswers {
     const pad = this.#config.__pregel_scratchpad;
     if (this.#isDecided || this.#isHidden || pad.nullResume === undefined) return;
     this.#isHidden = true;
-    // The task may end before either promise does. If it goes on, its calls try both again and report a failure.
     const refuse = (): undefined => {
       this.#wasRefused = true;
+      // The task may end at once, so nothing can wait for the erasure.
       this.#withhold().catch(() => undefined);
     };
     Object.defineProperty(pad, 'nullResume', { get: refuse, enumerable: false });
+    // Each call waits for the decision too, and reports a failure.
     this.decide().catch(() => undefined);
   }
 
@@ -77,10 +78,7 @@ export class GraphAnswers {
   /** Gives the answer to a question, or throws the interrupt that asks it. */
   async take(question: Interrupt): Promise<unknown> {
     const pad = this.#config.__pregel_scratchpad;
-    const [answer] = await Promise.all([this.find(question), this.decide()]);
-    // A subgraph or another task does not use up the value that it takes, so it can come back although it is erased: from
-    // a branch that outlives its execution, or when LangGraph saves the step under `durability: 'exit'`.
-    if (answer === undefined && pad.nullResume !== undefined) await this.#checkpoints.requireIds();
+    const answer = await this.find(question);
     // The checkpoint keeps the resume value even if the app's own `interrupt()` has taken it, here or in an outer task.
     if (this.#unnamed !== undefined || pad.resume.length > 0 || this.#checkpoints.all[1])
       await this.#withhold();
@@ -90,6 +88,9 @@ export class GraphAnswers {
     const isUnnamed = this.#unnamed !== undefined && !this.#config.__pregel_resume_map;
     const lacksId = isUnnamed && !wasAnswered && (await this.#shownAs(question.id));
     if (this.#interrupt) throw this.#interrupt;
+    // An earlier question's answer can come back although it is erased: if it was sent twice, if LangGraph saves it late,
+    // or from a branch that outlives its execution. Without an id it would pass for the answer to this question.
+    if (!(await this.#isFirst(question.id))) await this.#checkpoints.requireIds();
 
     // Loaded only inside a graph, so that LangChain alone is enough for the rest.
     const { GraphInterrupt } = await import('@langchain/langgraph');
@@ -117,6 +118,13 @@ export class GraphAnswers {
     if (this.#checkpoints.all[1]) return false;
     const { shown, requiresIds } = await this.#checkpoints.outermost();
     return !requiresIds && !!shown[0] && shown.every(({ value }) => value?.id === id);
+  }
+
+  /** Whether the step has had no other question, and no answer that came before this question was shown. */
+  async #isFirst(id: string): Promise<boolean> {
+    const { shown } = await this.#checkpoints.outermost();
+    if (shown[0]) return shown.every(({ value }) => value?.id === id);
+    return this.#unnamed === undefined && this.#config.__pregel_scratchpad.resume.length === 0;
   }
 
   /** The interrupt by which the graph last showed the question with this id, if it did. */

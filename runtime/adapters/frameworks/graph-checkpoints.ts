@@ -45,7 +45,7 @@ export interface Past {
   readonly shown: ShownInterrupt[];
   /** Whether there are interrupts, and all are questions of a toolbox. */
   readonly showsOnlyOurs: boolean;
-  /** Whether a resume value without an id may be left over from another question of the step. */
+  /** Whether the step has had several questions, so that a resume value without an id may be for an earlier one. */
   readonly requiresIds: boolean;
 }
 

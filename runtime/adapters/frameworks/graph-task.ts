@@ -29,7 +29,7 @@ import { type FrameworkHost, withOptions } from './tool-set.js';
 
 /** What LangGraph tells a call of the node's retry policy. */
 interface Occasion {
-  /** Which attempt this is. A runnable between the node and the tool drops it. */
+  /** Which attempt this is. It is lost if the tool is invoked inside a lambda or another tool. */
   readonly nodeAttempt?: number;
   /** True in each retry, but also in the first step of a resumed graph. */
   readonly isResuming: boolean;
@@ -45,13 +45,6 @@ interface TaskCall extends ToolCall {
   readonly mark: string;
 }
 
-/** How often each call has been made in one attempt. */
-interface Tally {
-  readonly counts: Map<string, number>;
-  /** It has a call whose attempt was not known, and which may have been a late branch of an earlier one. */
-  isUnsure?: true;
-}
-
 /** By run, the calls that this process is starting. A run's claim keeps out only other processes until it has its call. */
 const beginnings = new Map<string, Promise<unknown>>();
 
@@ -61,8 +54,8 @@ export class GraphTask {
   readonly #answers: GraphAnswers;
   readonly #checkpoints: TaskCheckpoints;
   readonly #calls: Promise<unknown>[] = [];
-  /** By attempt, since a branch of one attempt may go on beside the next. */
-  readonly #tallies = new Map<number, Tally>();
+  /** By attempt, how often each call has been made. A branch of one attempt may go on beside the next. */
+  readonly #counts = new Map<number, Map<string, number>>();
   #attempt: number;
   #asking: Promise<unknown> = Promise.resolve();
 
@@ -89,9 +82,8 @@ export class GraphTask {
 
   /** Throws LangGraph's interrupt if the call must wait. */
   async execute(given: FrameworkHost, call: ToolCall, { nodeAttempt, isResuming }: Occasion): Promise<Shown> {
-    const attempt = nodeAttempt ?? (isResuming ? this.#attempt : 1);
-    const tally = ensure(this.#tallies, attempt, (): Tally => ({ counts: new Map() }));
-    if (isResuming && nodeAttempt === undefined) tally.isUnsure = true;
+    // The first attempt of a new step is always known, even to a call that has lost `nodeAttempt`.
+    const counts = ensure(this.#counts, isResuming ? (nodeAttempt ?? this.#attempt) : 0, () => new Map());
     // A checkpointer stores every answer, so a password never goes that way.
     const host = withOptions(given, {
       pauses: ({ kind, inputType }, hasHandler) =>
@@ -103,11 +95,12 @@ export class GraphTask {
     const mayRepeat =
       isReadOnly(entry) && !!origin.body && !entry.dependencies.some(({ kind }) => kind === 'agent');
     // Reading the receipts costs as much as loading the graph's state. A step that this invocation has just made has none
-    // but those of a concurrent invocation, which a durable store knows of too. A subgraph may be resumed by its node alone.
+    // but those of a concurrent invocation, which a durable store knows of too. In a subgraph, `isResuming` tells only
+    // of the outer graph, so the step may be old all the same.
     const isNew = !isResuming && !this.#checkpoints.all[1] && host.core.store.durable;
     const started =
       (mayRepeat && tryPlainly(host, call)) ||
-      this.#start(host, call, mayRepeat, tally, mayRepeat || isNew ? undefined : this.#checkpoints.past());
+      this.#start(host, call, mayRepeat, counts, mayRepeat || isNew ? undefined : this.#checkpoints.past());
     this.#calls.push(started);
     // The calls ask in the order in which they were made, whichever is ready first.
     const asking = this.#asking.then(async () => {
@@ -129,12 +122,11 @@ export class GraphTask {
     host: Host,
     given: ToolCall,
     mayRepeat: boolean,
-    { counts, isUnsure }: Tally,
+    counts: Map<string, number>,
     reading: Promise<Past> | undefined,
   ): Promise<Underway | Shown> {
     const { threadId, dryRun } = host.options;
     const { id, tool, args } = given;
-    const mayBeEcho = isUnsure && !mayRepeat && counts.has(JSON.stringify([id, tool, args]));
     // The count tells apart the equal calls that a node of the app's own may make.
     const digestOf = (...parts: unknown[]): Promise<string> => {
       const name = JSON.stringify(parts);
@@ -154,7 +146,6 @@ export class GraphTask {
     const tickets = await findTickets(host, key);
     if (begun.some((run) => !tickets.some((ticket) => ticket.run === run))) return failed(forgotten(tool));
     const ticket = standing(tickets) ?? (await this.#migrate(host, call));
-    if (mayBeEcho && !ticket) return failed(echoed(tool));
     const earlier = ticket && (await this.#reopen(host, call, ticket));
     if (!earlier) return ticket && !mayRepeat ? failed(forgotten(tool)) : this.#begin(host, call, ticket);
     // An agent that worked for the call may have written before the call itself could start.
@@ -295,12 +286,6 @@ function forgotten(tool: string): CallError {
     'outcome_unknown',
     `${tool} may have run when the graph last took this step. Do not repeat it; tell the user. ${advice}`,
   );
-}
-
-function echoed(tool: string): CallError {
-  const advice =
-    'For the host: It may come from a retry of the node. To make both calls, give each its own id.';
-  return callError('tool_failed', `${tool} did not run, because this step has made an equal call. ${advice}`);
 }
 
 /** Whether an abort cut the call short before it could act. A call that ended at a question was cancelled by the host. */

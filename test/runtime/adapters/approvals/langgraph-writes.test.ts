@@ -422,26 +422,35 @@ test('a branch that outlives its attempt does not repeat the write of the next',
   await expect(late).resolves.toBe('sent');
 });
 
-test.each([false, true])(
-  'a late branch does not double a write that a runnable wraps, if the graph was resumed: %s',
-  async (isResumed) => {
+test.each([true, false])(
+  'a late branch does not double a write inside a lambda, if it comes first: %s',
+  async (isFirst) => {
     const { sent, open } = mailer();
     const mail = open();
-    const wrapped = RunnableLambda.from((args) => mail.invoke(args));
+    const send = () => RunnableLambda.from((args) => mail.invoke(args)).invoke({ to: 'a' });
     let release;
     let late;
     const node = async () => {
-      if (isResumed) interrupt('Go on?');
-      if (late) return (release(), await late, await wrapped.invoke({ to: 'a' }), {});
-      late = new Promise((resolve) => (release = resolve)).then(() => wrapped.invoke({ to: 'a' }));
+      if (late) {
+        for (const step of isFirst ? [release, () => late, send] : [send, release, () => late]) await step();
+        return {};
+      }
+      late = new Promise((resolve) => (release = resolve)).then(send);
       throw new Error('Down');
     };
-    const graph = graphOf(node, undefined, { retryPolicy });
-    const state = await graph.invoke(empty, config);
-    if (isResumed) await graph.invoke(yes(state), config);
+    await graphOf(node, undefined, { retryPolicy }).invoke(empty, config);
     expect(sent).toEqual(['a']);
   },
 );
+
+test('a lambda makes two equal writes after a resume', async () => {
+  const { sent, open } = mailer();
+  const mail = open();
+  const send = () => RunnableLambda.from((args) => mail.invoke(args)).invoke({ to: 'a' });
+  const graph = graphOf(async () => (interrupt('Go on?'), await send(), await send(), {}));
+  await graph.invoke(yes(await graph.invoke(empty, config)), config);
+  expect(sent).toEqual(['a', 'a']);
+});
 
 test("a retry policy does not repeat the writes of a failed call's agent", async () => {
   const { module } = await compile(`

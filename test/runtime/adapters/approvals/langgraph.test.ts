@@ -161,7 +161,9 @@ describe.each([
       if (!isNested) {
         const second = await invoke(bareYes());
         expect([await invoke(null), files.log]).toEqual([second, ['remove a']]);
-        return expect([await invoke(bareYes()), files.log]).toEqual([undefined, ['remove a', 'remove b']]);
+        if (!theirs) expect((await invoke(bareYes())).value.error.code).toBe('invalid_answer');
+        const last = theirs ? bareYes() : byId(second, true);
+        return expect([await invoke(last), files.log]).toEqual([undefined, ['remove a', 'remove b']]);
       }
       const error = { code: 'invalid_answer', message: expect.stringContaining('[interrupt.id]') };
       expect(await invoke(bareYes())).toMatchObject({ id: first.id, value: { ...first.value, error } });
@@ -311,6 +313,47 @@ describe.each(['sync', 'async', 'exit'])(
     });
   },
 );
+
+describe('a yes without an id to the first of two calls does not approve the second', () => {
+  const bareYes = () => new Command({ resume: true });
+
+  async function start(before = async () => undefined) {
+    const { box, files } = open();
+    const graph = graphOf(async () => {
+      await before();
+      for (const path of ['a', 'b']) await removeOf(box).invoke({ path });
+      return {};
+    });
+    await graph.invoke({ messages: [] }, config);
+    return { graph, files };
+  }
+
+  test('if LangGraph saves it after it was erased', async () => {
+    const { graph, files } = await start();
+    const putWrites = vi.spyOn(graph.checkpointer, 'putWrites');
+    await graph.invoke(bareYes(), config);
+    await graph.checkpointer.putWrites(...putWrites.mock.calls.find(([, [[, value]]]) => value === true));
+    expect([(await graph.invoke(null, config)).__interrupt__?.length, files.log]).toEqual([1, ['remove a']]);
+  });
+
+  test('if it is sent twice at once', async () => {
+    const waits = [];
+    const { graph, files } = await start(() => waits.shift()?.());
+    let first;
+    // The first request goes on once the second has reached the node, and the second once the first has ended.
+    await new Promise((reached) => {
+      let release;
+      const both = new Promise((resolve) => (release = resolve));
+      waits.push(
+        () => (reached(), both),
+        () => (release(), first),
+      );
+      first = graph.invoke(bareYes(), config);
+    });
+    await graph.invoke(bareYes(), config);
+    expect(files.log).toEqual(['remove a']);
+  });
+});
 
 test('a step that version 3 marked takes no answer without an id', async () => {
   const { box, files } = open();
