@@ -52,12 +52,11 @@ export class GraphAnswers {
   /** Leaves a resume value without an id to the app, unless the graph showed only the questions of toolboxes. */
   async decide(): Promise<void> {
     if (this.#unnamed === undefined) return;
-    const { showsOnlyOurs } = await this.#checkpoints.outermost();
-    // The app's interrupt has no field for an error, so only the log can say why it is shown again.
-    if (this.#wasRefused && !this.#isDecided && !showsOnlyOurs && !this.#config.__pregel_resume_map)
-      console.warn(
-        `Toolwright: interrupt() or a subgraph ran beside a tool that can write or ask. ${NEEDS_ID}`,
-      );
+    const { showsOnlyOurs, requiresIds } = await this.#checkpoints.outermost();
+    // The graph may next show a question of the app's, which has no field for an error. Only the log can say why.
+    const isRefused = showsOnlyOurs ? requiresIds : this.#wasRefused;
+    if (isRefused && !this.#isDecided && !this.#config.__pregel_resume_map)
+      console.warn(`Toolwright: ${NEEDS_ID}`);
     this.#isDecided = true;
     if (showsOnlyOurs) await this.#withhold();
     else this.#reveal();
@@ -120,8 +119,9 @@ export class GraphAnswers {
     return !requiresIds && !!shown[0] && shown.every(({ value }) => value?.id === id);
   }
 
-  /** Whether the step has had no other question, and no answer that came before this question was shown. */
+  /** Whether this is a question of the outermost graph, whose step has had no other, nor an answer before it. */
   async #isFirst(id: string): Promise<boolean> {
+    if (this.#checkpoints.all[1]) return false;
     const { shown } = await this.#checkpoints.outermost();
     if (shown[0]) return shown.every(({ value }) => value?.id === id);
     return this.#unnamed === undefined && this.#config.__pregel_scratchpad.resume.length === 0;

@@ -45,7 +45,7 @@ export interface Past {
   readonly shown: ShownInterrupt[];
   /** Whether there are interrupts, and all are questions of a toolbox. */
   readonly showsOnlyOurs: boolean;
-  /** Whether the step has had several questions, so that a resume value without an id may be for an earlier one. */
+  /** Whether a resume value without an id may be left over, as the step has had several questions or one in a subgraph. */
   readonly requiresIds: boolean;
 }
 
@@ -106,16 +106,16 @@ export class TaskCheckpoints {
   async add(receipt: Receipt): Promise<void> {
     const id = await digest(receipt.call, receipt.run);
     if (this.#added.has(id)) return;
-    await this.#put(RECEIPTS, receipt, id);
+    await this.#put(this.#own, RECEIPTS, receipt, id);
     this.#added.add(id);
     // A read that began before the receipt was saved may lack it, and a retry of the node would use that read.
     const read = reads.get(this.#invocation)?.get(keyOf(this.#own));
     if (read) enter(await read.past, receipt);
   }
 
-  /** From now on, the questions of this step take only answers by id. */
+  /** From now on, the questions of the outermost graph's step take only answers by id. */
   async requireIds(): Promise<void> {
-    await this.#put(REQUIRES_IDS, {}, await digest(REQUIRES_IDS));
+    await this.#put(this.all[0]!, REQUIRES_IDS, {}, await digest(REQUIRES_IDS));
   }
 
   /** Removes a resume value without an id: from the task at once, and then from the checkpoints. */
@@ -132,8 +132,8 @@ export class TaskCheckpoints {
   }
 
   /** `taskId` must be that of no real task, or LangGraph would take the value for that task's result. */
-  #put(channel: string, value: object, taskId: string): Promise<void> {
-    return this.#config.__pregel_checkpointer.putWrites(this.#own, [[channel, stored(value)]], taskId);
+  #put(place: Checkpoint, channel: string, value: object, taskId: string): Promise<void> {
+    return this.#config.__pregel_checkpointer.putWrites(place, [[channel, stored(value)]], taskId);
   }
 
   #read(place: Checkpoint): Promise<Past> {

@@ -9,7 +9,7 @@ import { createAgent, tool } from 'langchain';
 import { memoryStore, Toolbox } from 'toolwright';
 import { dynamicTool } from 'toolwright/dynamic';
 import { toLangChainTools } from 'toolwright/langchain';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { beforeEach, describe, expect, test, vi } from 'vitest';
 import { withIds } from '../driver.js';
 import { ScriptedChat } from '../drivers/langchain.js';
 import { call, compileSamples } from '../samples.js';
@@ -17,6 +17,8 @@ import { call, compileSamples } from '../samples.js';
 const open = await compileSamples();
 const schema = { type: 'object' };
 const config = { configurable: { thread_id: 'a' } };
+const warn = vi.spyOn(console, 'warn').mockImplementation(() => undefined);
+beforeEach(() => void warn.mockClear());
 const removeOf = (box) => toLangChainTools(box)[0];
 
 function graphOf(node, options = { checkpointer: new MemorySaver() }) {
@@ -355,6 +357,19 @@ describe('a yes without an id to the first of two calls does not approve the sec
   });
 });
 
+test("the log says why a sub-agent's approval beside a write takes no yes without an id", async () => {
+  const { box, files } = open();
+  const [remove] = toLangChainTools(box, { approvals: 'onInterrupt', onInterrupt: () => true });
+  const [graph, input] = stepOf({ a: subAgentOf(box, 'a'), b: remove });
+  await graph.invoke(input, config);
+  const [shown] = (await graph.invoke(new Command({ resume: true }), config)).__interrupt__;
+  expect([shown.value.args.path, warn.mock.calls]).toEqual([
+    'a',
+    [[expect.stringContaining('[interrupt.id]')]],
+  ]);
+  expect(files.log).not.toContain('remove a');
+});
+
 test('a step that version 3 marked takes no answer without an id', async () => {
   const { box, files } = open();
   const [graph, input] = stepOf({ a: removeOf(box) });
@@ -451,15 +466,13 @@ describe('with two processes', async () => {
           await delayOf?.(executions++);
           return String(answers.push(interrupt('Theirs?')));
         }
-        const warn = vi.spyOn(console, 'warn').mockImplementation(() => undefined);
-        onTestFinished(() => warn.mockRestore());
-        return { ...twoOf((remove) => shapes[shape](remove, theirs), setOptions), answers, warn };
+        return { ...twoOf((remove) => shapes[shape](remove, theirs), setOptions), answers };
       }
 
       test.each(['here', 'there'])(
         "does not take a call's yes without an id, if it asks sooner on a resume %s",
         async (where) => {
-          const { files, answers, warn, ...graphs } = start(
+          const { files, answers, ...graphs } = start(
             (execution) => execution === 0 && new Promise(() => undefined),
           );
           await graphs.here.invoke(input(), options);
@@ -473,7 +486,7 @@ describe('with two processes', async () => {
 
       test('does not find a refused answer in the checkpoint, if it asks later next time', async () => {
         const approving = { approvals: 'onInterrupt', onInterrupt: () => true };
-        const { here, answers, warn } = start((execution) => execution === 2 && setTimeout(20), approving);
+        const { here, answers } = start((execution) => execution === 2 && setTimeout(20), approving);
         await here.invoke(input(), options);
         await here.invoke(new Command({ resume: true }), options);
         await vi.waitFor(() => expect(warn).toHaveBeenCalledOnce());
@@ -484,7 +497,7 @@ describe('with two processes', async () => {
       });
 
       test('is asked again after an answer without an id, and the log says what to give', async () => {
-        const { here, there, files, answers, warn } = start();
+        const { here, there, files, answers } = start();
         const [shown] = (await here.invoke(input(), options)).__interrupt__;
         expect((await there.invoke(new Command({ resume: true }), options)).__interrupt__).toEqual([shown]);
         await vi.waitFor(() =>
