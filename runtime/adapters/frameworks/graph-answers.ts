@@ -76,11 +76,10 @@ export class GraphAnswers {
 
   /** Gives the answer to a question, or throws the interrupt that asks it. */
   async take(question: Interrupt): Promise<unknown> {
-    const pad = this.#config.__pregel_scratchpad;
     const answer = await this.find(question);
+    const hasHadAnswer = this.#unnamed !== undefined || this.#config.__pregel_scratchpad.resume.length > 0;
     // The checkpoint keeps the resume value even if the app's own `interrupt()` has taken it, here or in an outer task.
-    if (this.#unnamed !== undefined || pad.resume.length > 0 || this.#checkpoints.all[1])
-      await this.#withhold();
+    if (hasHadAnswer || this.#checkpoints.isNested) await this.#withhold();
     const wasAnswered = this.#used.has(question.id);
     this.#used.add(question.id);
     if (answer !== undefined) return answer;
@@ -89,7 +88,7 @@ export class GraphAnswers {
     if (this.#interrupt) throw this.#interrupt;
     // An earlier question's answer can come back although it is erased: if it was sent twice, if LangGraph saves it late,
     // or from a branch that outlives its execution. Without an id it would pass for the answer to this question.
-    if (!(await this.#isFirst(question.id))) await this.#checkpoints.requireIds();
+    if (!(await this.#isAlone(question.id, !hasHadAnswer))) await this.#checkpoints.requireIds();
 
     // Loaded only inside a graph, so that LangChain alone is enough for the rest.
     const { GraphInterrupt } = await import('@langchain/langgraph');
@@ -110,21 +109,13 @@ export class GraphAnswers {
   }
 
   /**
-   * Whether a resume value without an id can only be for this question. In a subgraph, the checkpoint may have kept the
-   * value from an earlier answer.
+   * Whether a resume value without an id can only be for this question. `ifNoneShown` decides for a step that has shown
+   * no interrupt yet. In a subgraph, the checkpoint may have kept the value from an earlier answer.
    */
-  async #isAlone(id: string): Promise<boolean> {
-    if (this.#checkpoints.all[1]) return false;
+  async #isAlone(id: string, ifNoneShown = false): Promise<boolean> {
+    if (this.#checkpoints.isNested) return false;
     const { shown, requiresIds } = await this.#checkpoints.outermost();
-    return !requiresIds && !!shown[0] && shown.every(({ value }) => value?.id === id);
-  }
-
-  /** Whether this is a question of the outermost graph, whose step has had no other, nor an answer before it. */
-  async #isFirst(id: string): Promise<boolean> {
-    if (this.#checkpoints.all[1]) return false;
-    const { shown } = await this.#checkpoints.outermost();
-    if (shown[0]) return shown.every(({ value }) => value?.id === id);
-    return this.#unnamed === undefined && this.#config.__pregel_scratchpad.resume.length === 0;
+    return !requiresIds && (shown[0] ? shown.every(({ value }) => value?.id === id) : ifNoneShown);
   }
 
   /** The interrupt by which the graph last showed the question with this id, if it did. */

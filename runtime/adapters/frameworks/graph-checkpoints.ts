@@ -71,7 +71,7 @@ const reads = new WeakMap<object, Map<string, { past: Promise<Past>; users: Map<
  */
 export class TaskCheckpoints {
   /** That of each graph around the task, outermost first. */
-  readonly all: readonly Checkpoint[];
+  readonly #all: readonly Checkpoint[];
   readonly #config: TaskConfig;
   readonly #invocation: object;
   /** Stands for this execution in `reads`, which must not keep the task's input alive. */
@@ -84,9 +84,14 @@ export class TaskCheckpoints {
   constructor(config: TaskConfig, invocation: object) {
     this.#config = config;
     this.#invocation = invocation;
-    this.all = Object.entries(config.checkpoint_map).map(([checkpoint_ns, checkpoint_id]) => ({
+    this.#all = Object.entries(config.checkpoint_map).map(([checkpoint_ns, checkpoint_id]) => ({
       configurable: { ...config, checkpoint_ns, checkpoint_id },
     }));
+  }
+
+  /** Whether the task is in a subgraph, or is a functional `task()`. */
+  get isNested(): boolean {
+    return this.#all.length > 1;
   }
 
   /** The past of the task's own step. */
@@ -96,7 +101,7 @@ export class TaskCheckpoints {
 
   /** A task shows only one of the interrupts that are thrown in it, so only the outermost graph knows what was shown. */
   async outermost(): Promise<Past> {
-    for (const place of this.all) {
+    for (const place of this.#all) {
       const past = await this.#read(place);
       if (past.isSaved) return past;
     }
@@ -115,7 +120,7 @@ export class TaskCheckpoints {
 
   /** From now on, the questions of the outermost graph's step take only answers by id. */
   async requireIds(): Promise<void> {
-    await this.#put(this.all[0]!, REQUIRES_IDS, {}, await digest(REQUIRES_IDS));
+    await this.#put(this.#all[0]!, REQUIRES_IDS, {}, await digest(REQUIRES_IDS));
   }
 
   /** Removes a resume value without an id: from the task at once, and then from the checkpoints. */
@@ -127,7 +132,7 @@ export class TaskCheckpoints {
     if (!known.has(key) && pad.consumeNullResume() !== undefined) known.add(key);
     delete pad.nullResume;
     return (this.#erasing ??= Promise.all(
-      this.all.map((place) => saver.putWrites(place, [['__resume__', undefined]], NO_TASK)),
+      this.#all.map((place) => saver.putWrites(place, [['__resume__', undefined]], NO_TASK)),
     ).catch((thrown: unknown) => ((this.#erasing = undefined), Promise.reject(thrown))));
   }
 
@@ -152,11 +157,11 @@ export class TaskCheckpoints {
 
   get #own(): Checkpoint {
     const task = this.#config.checkpoint_ns;
-    const { checkpoint_id: id } = this.all.findLast(({ configurable }) =>
+    const { checkpoint_id: id } = this.#all.findLast(({ configurable }) =>
       task.startsWith(configurable.checkpoint_ns),
     )!.configurable;
     // A functional `task()` lists its caller's checkpoint again, under a namespace in which nothing is saved.
-    return this.all.find(({ configurable }) => configurable.checkpoint_id === id)!;
+    return this.#all.find(({ configurable }) => configurable.checkpoint_id === id)!;
   }
 }
 

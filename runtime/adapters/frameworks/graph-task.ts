@@ -97,7 +97,7 @@ export class GraphTask {
     // Reading the receipts costs as much as loading the graph's state. A step that this invocation has just made has none
     // but those of a concurrent invocation, which a durable store knows of too. In a subgraph, `isResuming` tells only
     // of the outer graph, so the step may be old all the same.
-    const isNew = !isResuming && !this.#checkpoints.all[1] && host.core.store.durable;
+    const isNew = !isResuming && !this.#checkpoints.isNested && host.core.store.durable;
     const started =
       (mayRepeat && tryPlainly(host, call)) ||
       this.#start(host, call, mayRepeat, counts, mayRepeat || isNew ? undefined : this.#checkpoints.past());
