@@ -23,6 +23,7 @@ import { isReadOnly } from '../../tool/registered-tool.js';
 import { failed } from './approvals.js';
 import { GraphAnswers } from './graph-answers.js';
 import { type Past, TaskCheckpoints, type TaskConfig } from './graph-checkpoints.js';
+import { GraphOrder } from './graph-order.js';
 import { addTicket, asksOf, CALL_PREFIX, findFormer, findTickets, makeRoom } from './tickets.js';
 import { reopenCall, type Ticket } from './tickets.js';
 import { type FrameworkHost, withOptions } from './tool-set.js';
@@ -56,23 +57,17 @@ export class GraphTask {
   readonly #calls: Promise<unknown>[] = [];
   /** By attempt, how often each call has been made. A branch of one attempt may go on beside the next. */
   readonly #counts = new Map<number, Map<string, number>>();
-  #attempt: number;
+  readonly #order: GraphOrder;
+  /** The attempt in which the task made its first call. */
+  readonly #firstAttempt: number;
   #asking: Promise<unknown> = Promise.resolve();
 
   constructor(config: TaskConfig, invocation: object, attempt = 1) {
     this.#name = config.checkpoint_ns;
     this.#checkpoints = new TaskCheckpoints(config, invocation);
     this.#answers = new GraphAnswers(config, this.#checkpoints);
-    this.#attempt = attempt;
-    // The reset of this counter is the only sign of a retry that reaches every call.
-    let position = config.__pregel_scratchpad.interruptCounter;
-    Object.defineProperty(config.__pregel_scratchpad, 'interruptCounter', {
-      get: () => position,
-      set: (value: number) => {
-        position = value;
-        if (value < 0) this.#attempt++;
-      },
-    });
+    this.#order = new GraphOrder(config);
+    this.#firstAttempt = attempt;
   }
 
   /** Says that a call is about to come which may have a question. Must be said before the task's other work goes on. */
@@ -83,7 +78,9 @@ export class GraphTask {
   /** Throws LangGraph's interrupt if the call must wait. */
   async execute(given: FrameworkHost, call: ToolCall, { nodeAttempt, isResuming }: Occasion): Promise<Shown> {
     // The first attempt of a new step is always known, even to a call that has lost `nodeAttempt`.
-    const counts = ensure(this.#counts, isResuming ? (nodeAttempt ?? this.#attempt) : 0, () => new Map());
+    const attempt = isResuming ? (nodeAttempt ?? this.#firstAttempt + this.#order.retries) : 0;
+    const counts = ensure(this.#counts, attempt, () => new Map());
+    const keepOrder = this.#order.begin(given);
     // A checkpointer stores every answer, so a password never goes that way.
     const host = withOptions(given, {
       pauses: ({ kind, inputType }, hasHandler) =>
@@ -114,6 +111,7 @@ export class GraphTask {
     const [underway] = await Promise.all([started, this.#answers.decide()]);
     if (!('session' in underway)) return underway;
     if (!underway.status.ending) await asking;
+    if (!mayRepeat) await keepOrder(underway);
     return shownOf(underway);
   }
 

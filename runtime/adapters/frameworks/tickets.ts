@@ -239,7 +239,7 @@ export async function claimFirst(
 }
 
 /** Notes a value in a call's run, unless another has come first. Gives the one that stands, or nothing if the run is gone. */
-export function noteOnce(host: Host, place: Place, key: string, value: string): Promise<Json | undefined> {
+export function noteOnce(host: Host, place: Place, key: string, value: Json): Promise<Json | undefined> {
   return reopenCall(onlooker(host), place, async ({ session }) => {
     if (!session.noted(key)) session.note(key, value);
     return session.noted(key);

@@ -1,6 +1,7 @@
 // LangGraph runs a step again from its start after a pause or an error. A write that has begun must not begin again.
 
 import { readFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { AIMessage } from '@langchain/core/messages';
 import { RunnableLambda } from '@langchain/core/runnables';
 import { Command, entrypoint, interrupt, MemorySaver, task } from '@langchain/langgraph';
@@ -10,7 +11,7 @@ import { tool } from 'langchain';
 import { memoryStore, Toolbox } from 'toolwright';
 import { dynamicTool } from 'toolwright/dynamic';
 import { toLangChainTools } from 'toolwright/langchain';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { compile } from '../../../support/compile.js';
 
 const schema = { type: 'object' };
@@ -466,4 +467,53 @@ test("a retry policy does not repeat the writes of a failed call's agent", async
   const graph = graphOf(async () => (await report.invoke({}), {}), undefined, { retryPolicy });
   await expect(graph.invoke(empty, config)).rejects.toThrow('Done.');
   expect(module.done).toEqual(['refund']);
+});
+
+describe("a replayed write keeps its place among the node's own questions", () => {
+  /** The write to `slow` ends only after the graph has first paused. Gives that pause, once the write has been delivered. */
+  async function pause(nodeOf) {
+    const [held, delivered] = [[], []];
+    const gate = new Promise((resolve) => held.push(resolve));
+    const { sent, open } = mailer({}, async (to) => to === 'slow' && gate);
+    const mail = open();
+    const graph = graphOf(nodeOf(async (to) => void (await mail.invoke({ to }), delivered.push(to))));
+    // The write seems to take a minute, so that only a question can end its wait within the test.
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => vi.useRealTimers());
+    const state = await graph.invoke(empty, config);
+    vi.setSystemTime(Date.now() + 60_000);
+    held[0]();
+    await vi.waitFor(() => expect(delivered).toContain('slow'));
+    return { graph, state, sent };
+  }
+
+  test.each(['a write', 'a timer'])('so an answer reaches the branch that asked after %s', async (work) => {
+    const answers = {};
+    const { graph, state, sent } = await pause((send) => async () => {
+      const ask = (name) => (answers[name] = interrupt(name));
+      const quick = () => (work === 'a write' ? send('quick') : setTimeout(20));
+      await Promise.all([send('slow').then(() => ask('slow')), quick().then(() => ask('quick'))]);
+      return {};
+    });
+    const next = await graph.invoke(yes(state), config);
+    const [{ id, value }] = next.__interrupt__;
+    expect([state.__interrupt__[0].value, value]).toEqual(['quick', 'slow']);
+    await graph.invoke(new Command({ resume: { [id]: false } }), config);
+    expect([answers, sent.filter((to) => to === 'slow')]).toEqual([{ quick: true, slow: false }, ['slow']]);
+  });
+
+  test('but waits no longer than it first took for one that does not come', async () => {
+    const { sent, open } = mailer({}, () => setTimeout(20));
+    const mail = open();
+    const calls: Promise<unknown>[] = [];
+    const graph = graphOf(async () => {
+      calls.push(mail.invoke({ to: 'a' }));
+      await setTimeout(1);
+      if (calls.length === 1) interrupt('Go on?');
+      return (await Promise.all(calls), {});
+    });
+    const state = await graph.invoke(empty, config);
+    await Promise.all(calls);
+    expect([(await graph.invoke(yes(state), config)).__interrupt__, sent]).toEqual([undefined, ['a']]);
+  });
 });
